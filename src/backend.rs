@@ -1,0 +1,84 @@
+//! What every place that evaluates plans offers: Polars over files, or a warehouse.
+
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::outcome::Row;
+use crate::plan::{Expr, Probe, Selection, Value};
+use crate::watch::Watch;
+
+pub trait Backend: Send + Sync {
+    /// An answer for each probe, in order, from as few scans as possible. One probe's error spares the others.
+    fn measure(&self, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>>;
+
+    fn select(&self, selection: Selection, watch: &Watch) -> Result<Arc<dyn RowSet>> {
+        let answer = self.measure(&[Probe::Count(selection, Default::default())], watch).remove(0)?;
+        answer.rows.ok_or_else(|| crate::error::Error::new("internal error: a count came back without its rows"))
+    }
+}
+
+#[derive(Clone)]
+pub struct Measurement {
+    /// The count or statistic.
+    pub value: Value,
+    /// What a count counted.
+    pub rows: Option<Arc<dyn RowSet>>,
+    pub sample: Vec<Row>,
+}
+
+/// The rows of a selection, in a set order. Every call but the first two may read data, so none belongs on a
+/// drawing thread. Expressions are made from [`Selection::column`], and positions are among [`Selection::fields`].
+pub trait RowSet: Send + Sync {
+    fn selection(&self) -> &Selection;
+
+    fn count(&self) -> u64;
+
+    /// A range past the end is cut short.
+    fn page(&self, range: Range<u64>, watch: &Watch) -> Result<Vec<Row>>;
+
+    /// Hands over all rows in order, a batch at a time. Cells outside `columns` may be NULL.
+    fn stream(
+        &self,
+        columns: &[usize],
+        watch: &Watch,
+        receive: &mut dyn FnMut(Vec<Row>) -> Result<ControlFlow<()>>,
+    ) -> Result<()>;
+
+    /// Those for which the condition is TRUE, in the selection's own order.
+    fn narrowed(&self, condition: Expr, watch: &Watch) -> Result<Arc<dyn RowSet>>;
+
+    /// NULLs come last either way, and ties keep the selection's own order.
+    fn sorted(&self, column: usize, descending: bool, watch: &Watch) -> Result<Arc<dyn RowSet>>;
+
+    /// The position of the nearest row with a cell whose text holds `needle`, in any letter case. It starts at
+    /// `from` itself and wraps round.
+    fn find(&self, needle: &str, from: u64, backwards: bool, watch: &Watch) -> Result<Option<u64>>;
+
+    /// Whether each of these rows, from a page of the same table, is among its own.
+    fn holds(&self, rows: &[Row], watch: &Watch) -> Result<Vec<bool>>;
+
+    /// For each expression, its `top` commonest values among these rows.
+    fn summarise(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>>;
+
+    /// For each condition, how many of these rows meet it.
+    fn count_where(&self, conditions: &[Expr], watch: &Watch) -> Result<Vec<u64>>;
+
+    /// How many of these rows each source file holds, in file order. Empty where there are no files.
+    fn count_by_file(&self) -> Vec<(Arc<str>, u64)>;
+
+    /// Those from one source file. Its selection can't say so, and its SQL would return more.
+    fn within_file(&self, file: &str) -> Result<Arc<dyn RowSet>>;
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    pub nulls: u64,
+    /// Of the values that are not NULL, as are the fields below.
+    pub distinct: u64,
+    /// NaN is left out of these two.
+    pub min: Value,
+    pub max: Value,
+    /// The commonest first, and ties from the least value.
+    pub top: Vec<(Value, u64)>,
+}

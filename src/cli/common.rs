@@ -1,0 +1,110 @@
+//! The arguments and exit codes that the commands share.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::error::Result;
+use crate::run::{self, CheckRun, Run};
+use crate::suite::{Overrides, Suite};
+use crate::text::printable;
+use crate::watch::Watch;
+
+/// A command that returns an error exits as `Invalid`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Passed = 0,
+    Failed = 1,
+    Invalid = 2,
+    CheckError = 3,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "For every command")]
+pub struct Globals {
+    /// Fix the clock, as in 2026-01-01T00:00:00Z
+    #[arg(long, global = true, value_name = "TIME", value_parser = parse_moment)]
+    pub now: Option<i64>,
+    /// Replace one of the suite's variables
+    #[arg(long = "var", global = true, value_name = "NAME=VALUE", value_parser = parse_pair)]
+    vars: Vec<(String, String)>,
+    /// Point a dataset at another file, folder or glob
+    #[arg(long = "path", global = true, value_name = "DATASET=FILE", value_parser = parse_pair)]
+    paths: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct SuitePath {
+    /// A suite file, or a folder with a rowcall.yaml
+    #[arg(default_value = ".")]
+    pub suite: PathBuf,
+}
+
+impl Globals {
+    pub fn overrides(&self) -> Overrides {
+        Overrides { vars: self.vars.clone(), paths: self.paths.clone() }
+    }
+
+    pub fn clock(&self) -> i64 {
+        self.now.unwrap_or_else(|| Utc::now().timestamp_micros())
+    }
+
+    pub fn load(&self, suite: &Path) -> Result<Suite> {
+        Suite::load(suite, &self.overrides())
+    }
+
+    pub fn run(&self, suite: &Suite, checks: Vec<usize>) -> Run {
+        let options = run::Options { now: self.clock(), checks };
+        with_progress(|watch| run::run(suite, &options, watch, &mut |_| {}))
+    }
+
+    /// Runs the check with this id alone.
+    pub fn run_one(&self, suite: &Suite, id: &str) -> Result<CheckRun> {
+        Ok(self.run(suite, vec![suite.check_named(id)?]).checks.remove(0))
+    }
+}
+
+/// Shows a bar on a terminal's standard error once the work has taken a moment.
+pub fn with_progress<T>(work: impl FnOnce(&Watch) -> T) -> T {
+    const STEPS: f64 = 1000.0;
+    let watch = Watch::default();
+    if !std::io::stderr().is_terminal() {
+        return work(&watch);
+    }
+    std::thread::scope(|scope| {
+        let (working, done) = std::sync::mpsc::channel::<()>();
+        let watch = &watch;
+        scope.spawn(move || {
+            let style = ProgressStyle::with_template("{spinner} {msg} {bar:30} {elapsed}");
+            let bar = ProgressBar::new(STEPS as u64).with_style(style.unwrap_or(ProgressStyle::default_bar()));
+            let mut wait = Duration::from_millis(500);
+            while done.recv_timeout(wait) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+                let (stage, fraction) = watch.progress();
+                bar.set_message(printable(&stage).into_owned());
+                bar.set_position((fraction.unwrap_or(0.0) * STEPS) as u64);
+                wait = Duration::from_millis(100);
+            }
+            bar.finish_and_clear();
+        });
+        let result = work(watch);
+        drop(working);
+        result
+    })
+}
+
+fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write a name, then =, then its value")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn parse_moment(text: &str) -> Result<i64, &'static str> {
+    DateTime::parse_from_rfc3339(text)
+        .map(|moment| moment.naive_utc())
+        .or_else(|_| text.replace(' ', "T").parse::<NaiveDateTime>())
+        .or_else(|_| text.parse::<NaiveDate>().map(|date| date.and_time(NaiveTime::MIN)))
+        .map(|moment| moment.and_utc().timestamp_micros())
+        .map_err(|_| "write a date or a time, such as 2026-01-01 or 2026-01-01T00:00:00Z")
+}

@@ -1,0 +1,11 @@
+//! `rowcall import`.
+
+use super::common::{Exit, Globals};
+use crate::error::Result;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _globals: &Globals) -> Result<Exit> {
+    todo!()
+}

@@ -1,0 +1,1 @@
+//! What failed rows have in common, and what a column holds.

@@ -1,0 +1,49 @@
+//! One thing to look into: a failing row, or a check's failure as a whole.
+
+use super::Place;
+use crate::plan::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Anomaly {
+    pub message: String,
+    /// `None` for a Shape anomaly. A check's Record anomalies are its first failed rows, in their order.
+    pub record: Option<Record>,
+    pub fingerprint: String,
+    pub status: Triage,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub place: Option<Place>,
+    /// The dataset's key fields with this row's values; empty without a key.
+    pub key: Vec<(String, Value)>,
+    /// The highlighted cells.
+    pub fields: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Triage {
+    #[default]
+    Active,
+    Acknowledged,
+    Resolved,
+    Invalid,
+    Duplicate,
+    Discarded,
+}
+
+impl Triage {
+    pub const ALL: [Self; 6] =
+        [Self::Active, Self::Acknowledged, Self::Resolved, Self::Invalid, Self::Duplicate, Self::Discarded];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Acknowledged => "acknowledged",
+            Self::Resolved => "resolved",
+            Self::Invalid => "invalid",
+            Self::Duplicate => "duplicate",
+            Self::Discarded => "discarded",
+        }
+    }
+}

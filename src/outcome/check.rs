@@ -1,0 +1,136 @@
+//! The verdicts on checks and datasets.
+
+use super::Anomaly;
+use crate::plan::{Field, Value};
+
+/// Ordered from the most pressing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Fail,
+    Error,
+    Warn,
+    Pass,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fail => "fail",
+            Self::Error => "error",
+            Self::Warn => "warn",
+            Self::Pass => "pass",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dimension {
+    Completeness,
+    Validity,
+    Uniqueness,
+    Statistical,
+    Timeliness,
+    Volume,
+    Consistency,
+    Custom,
+}
+
+impl Dimension {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Completeness => "completeness",
+            Self::Validity => "validity",
+            Self::Uniqueness => "uniqueness",
+            Self::Statistical => "statistical",
+            Self::Timeliness => "timeliness",
+            Self::Volume => "volume",
+            Self::Consistency => "consistency",
+            Self::Custom => "custom",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CheckOutcome {
+    pub id: String,
+    pub dataset: String,
+    pub rule: &'static str,
+    pub dimension: Dimension,
+    pub description: Option<String>,
+    /// As the data spells them, once they are resolved.
+    pub fields: Vec<String>,
+    pub status: Status,
+    /// NULL in an error, or with nothing to measure.
+    pub value: Value,
+    /// The value for a person: `14 of 1,180`, `6.2%`, `3d 4h`.
+    pub shown_value: String,
+    /// What the value must be, for a person: `≤ 5%`. `None` for a row rule without a tolerance.
+    pub shown_bound: Option<String>,
+    /// How far the value lies from its bound: 0 within it, and infinite for a NULL.
+    pub excess: f64,
+    pub evaluated_rows: Option<u64>,
+    /// `None` for rules without failed rows.
+    pub failed_rows: Option<u64>,
+    pub reconciled: Option<Reconciled>,
+    pub error: Option<String>,
+    pub notes: Vec<String>,
+    pub anomalies: Vec<Anomaly>,
+}
+
+/// The two sides of a reconciliation.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reconciled {
+    /// `row count`, `sum of total`.
+    pub metric: String,
+    pub target_dataset: String,
+    pub source_value: Value,
+    pub target_value: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DatasetOutcome {
+    pub name: String,
+    /// After the dataset's filter. `None` if no check read it.
+    pub rows: Option<u64>,
+    pub fields: Vec<Field>,
+    pub notes: Vec<String>,
+}
+
+/// The cells of a failed row that are at fault.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Highlight {
+    /// Positions among the failed rows' fields.
+    pub columns: Vec<usize>,
+    /// Only those of them that are NULL.
+    pub only_nulls: bool,
+}
+
+impl Highlight {
+    pub fn marks(&self, column: usize, cell: &Value) -> bool {
+        self.columns.contains(&column) && (!self.only_nulls || cell.is_null())
+    }
+}
+
+/// How many checks have each status.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub pass: usize,
+    pub warn: usize,
+    pub fail: usize,
+    pub error: usize,
+}
+
+impl FromIterator<Status> for Tally {
+    fn from_iter<I: IntoIterator<Item = Status>>(statuses: I) -> Self {
+        let mut tally = Self::default();
+        for status in statuses {
+            *match status {
+                Status::Pass => &mut tally.pass,
+                Status::Warn => &mut tally.warn,
+                Status::Fail => &mut tally.fail,
+                Status::Error => &mut tally.error,
+            } += 1;
+        }
+        tally
+    }
+}

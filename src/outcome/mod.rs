@@ -1,0 +1,9 @@
+//! What a run found, as plain data.
+
+mod anomaly;
+mod check;
+mod page;
+
+pub use anomaly::{Anomaly, Record, Triage};
+pub use check::{CheckOutcome, DatasetOutcome, Dimension, Highlight, Reconciled, Status, Tally};
+pub use page::{Place, Row};

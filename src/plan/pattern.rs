@@ -1,0 +1,159 @@
+//! Regular expressions in their parsed form, from which the engine's matcher and each dialect's text are made.
+
+use std::sync::Arc;
+
+use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem};
+use regex_syntax::hir::{Hir, Look, translate::TranslatorBuilder};
+
+use crate::error::{Error, Result, fail};
+
+const MAX_LENGTH: usize = 100_000;
+const MAX_COMPILED_BYTES: usize = 32 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Pattern(Arc<Parsed>);
+
+#[derive(Debug)]
+struct Parsed {
+    text: String,
+    hir: Hir,
+    regex: regex::Regex,
+}
+
+impl Pattern {
+    /// Rust's syntax, except that `\d`, `\w`, `\s` and `\b` are ASCII.
+    pub fn new(text: &str, full_match: bool, ignore_case: bool) -> Result<Self> {
+        if text.len() > MAX_LENGTH {
+            fail!(
+                "the pattern has {} bytes, and the limit is {MAX_LENGTH}; use valid_values for long lists",
+                text.len()
+            );
+        }
+        let invalid = |cause: &dyn std::fmt::Display, span: &ast::Span| {
+            let place = text[..span.start.offset].chars().count() + 1;
+            Error::new(format!("the pattern '{text}' is invalid at character {place}: {cause}"))
+        };
+        let mut tree = ast::parse::Parser::new().parse(text).map_err(|error| invalid(error.kind(), error.span()))?;
+        make_ascii(&mut tree);
+        let mut translator = TranslatorBuilder::new().case_insensitive(ignore_case).build();
+        let mut hir = translator.translate(text, &tree).map_err(|error| invalid(error.kind(), error.span()))?;
+        if full_match {
+            hir = Hir::concat(vec![Hir::look(Look::Start), hir, Hir::look(Look::End)]);
+        }
+        let regex = regex::RegexBuilder::new(&hir.to_string()).size_limit(MAX_COMPILED_BYTES).nest_limit(1000).build();
+        let Ok(regex) = regex else {
+            fail!(
+                "the pattern '{}' is too large to compile; lower its repeat counts",
+                crate::text::shortened(text, 80)
+            );
+        };
+        Ok(Self(Arc::new(Parsed { text: text.to_owned(), hir, regex })))
+    }
+
+    /// As typed, for messages.
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// The whole meaning: anchors for a full match and case folding are in it.
+    pub fn hir(&self) -> &Hir {
+        &self.0.hir
+    }
+
+    pub fn regex(&self) -> &regex::Regex {
+        &self.0.regex
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.regex().as_str() == other.regex().as_str()
+    }
+}
+
+impl Eq for Pattern {}
+
+impl std::hash::Hash for Pattern {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.regex().as_str().hash(state);
+    }
+}
+
+fn make_ascii(tree: &mut Ast) {
+    match tree {
+        Ast::ClassPerl(class) => {
+            let kind = ClassSet::Item(ascii_class(class));
+            *tree = Ast::class_bracketed(ast::ClassBracketed { span: class.span, negated: false, kind });
+        }
+        Ast::ClassBracketed(class) => make_set_ascii(&mut class.kind),
+        Ast::Assertion(assertion) => {
+            let span = assertion.span;
+            let item = |kind| ast::FlagsItem { span, kind };
+            let items = vec![item(ast::FlagsItemKind::Negation), item(ast::FlagsItemKind::Flag(ast::Flag::Unicode))];
+            let kind = ast::GroupKind::NonCapturing(ast::Flags { span, items });
+            *tree = Ast::group(ast::Group { span, kind, ast: Box::new(tree.clone()) });
+        }
+        Ast::Repetition(repetition) => make_ascii(&mut repetition.ast),
+        Ast::Group(group) => make_ascii(&mut group.ast),
+        Ast::Alternation(alternation) => alternation.asts.iter_mut().for_each(make_ascii),
+        Ast::Concat(concat) => concat.asts.iter_mut().for_each(make_ascii),
+        Ast::Empty(_) | Ast::Flags(_) | Ast::Literal(_) | Ast::Dot(_) | Ast::ClassUnicode(_) => {}
+    }
+}
+
+fn make_set_ascii(set: &mut ClassSet) {
+    match set {
+        ClassSet::Item(item) => make_item_ascii(item),
+        ClassSet::BinaryOp(operation) => {
+            make_set_ascii(&mut operation.lhs);
+            make_set_ascii(&mut operation.rhs);
+        }
+    }
+}
+
+fn make_item_ascii(item: &mut ClassSetItem) {
+    match item {
+        ClassSetItem::Perl(class) => *item = ascii_class(class),
+        ClassSetItem::Bracketed(class) => make_set_ascii(&mut class.kind),
+        ClassSetItem::Union(union) => union.items.iter_mut().for_each(make_item_ascii),
+        _ => {}
+    }
+}
+
+fn ascii_class(class: &ast::ClassPerl) -> ClassSetItem {
+    let kind = match class.kind {
+        ast::ClassPerlKind::Digit => ast::ClassAsciiKind::Digit,
+        ast::ClassPerlKind::Space => ast::ClassAsciiKind::Space,
+        ast::ClassPerlKind::Word => ast::ClassAsciiKind::Word,
+    };
+    ClassSetItem::Ascii(ast::ClassAscii { span: class.span, kind, negated: class.negated })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(pattern: &str, text: &str) -> bool {
+        Pattern::new(pattern, false, false).unwrap().regex().is_match(text)
+    }
+
+    #[test]
+    fn shorthand_classes_are_ascii() {
+        assert!(found(r"\d", "3") && !found(r"\d", "٣") && !found(r"[\d]", "٣") && found(r"^\D$", "٣"));
+        assert!(!found(r"\w", "é") && !found(r"\s", "\u{a0}") && found(r"a\b", "aé") && found(r"\p{L}", "é"));
+    }
+
+    #[test]
+    fn the_end_is_the_very_end_and_a_full_match_covers_every_alternative() {
+        assert!(!found("a$", "a\n") && !found("a.b", "a\nb") && found("^(?:a+)?$", ""));
+        let whole = Pattern::new("a|ab", true, false).unwrap();
+        assert!(whole.regex().is_match("ab") && !whole.regex().is_match("abc"));
+    }
+
+    #[test]
+    fn bad_and_huge_patterns_are_refused() {
+        let message = |pattern: &str| Pattern::new(pattern, false, false).unwrap_err().to_string();
+        assert_eq!(message("ab(c"), "the pattern 'ab(c' is invalid at character 3: unclosed group");
+        assert!(message("((a{1000}){1000}){1000}").contains("too large"));
+    }
+}

@@ -1,0 +1,60 @@
+//! A dataset's `read` options. What is `None` is detected.
+
+use super::Type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Csv,
+    Tsv,
+    Parquet,
+    Ipc,
+    Json,
+    JsonLines,
+    Xlsx,
+}
+
+impl Format {
+    pub const NAMED: [(&str, Self); 9] = [
+        ("csv", Self::Csv),
+        ("tsv", Self::Tsv),
+        ("parquet", Self::Parquet),
+        ("ipc", Self::Ipc),
+        ("arrow", Self::Ipc),
+        ("json", Self::Json),
+        ("jsonl", Self::JsonLines),
+        ("ndjson", Self::JsonLines),
+        ("xlsx", Self::Xlsx),
+    ];
+}
+
+/// Which empty CSV fields are NULL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EmptyIsNull {
+    /// Unquoted ones; `""` is the empty string in a text column.
+    Bare,
+    All,
+    /// None in a text column.
+    None,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ReadOptions {
+    pub format: Option<Format>,
+    /// An ASCII character.
+    pub delimiter: Option<u8>,
+    pub encoding: Option<&'static encoding_rs::Encoding>,
+    pub header: Option<bool>,
+    /// Lines, or a sheet's rows, above the header.
+    pub skip_rows: Option<usize>,
+    /// A sheet's name, else its position from 1.
+    pub sheet: Option<String>,
+    pub null_values: Vec<String>,
+    pub empty_is_null: Option<EmptyIsNull>,
+    pub trim: Option<bool>,
+    pub decimal_comma: Option<bool>,
+    /// In `strftime` notation.
+    pub date_format: Option<String>,
+    pub timezone: Option<chrono_tz::Tz>,
+    /// By field name. For `Decimal`, the scale given is the least: the file's longest fraction decides.
+    pub types: Vec<(String, Type)>,
+}

@@ -1,0 +1,184 @@
+//! One cell, literal or metric.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+
+use super::{Decimal, Type};
+
+pub const MICROS_PER_SECOND: i64 = 1_000_000;
+pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
+
+/// Equality is that of grouping: NULL equals NULL and NaN equals NaN. Values of two types are never equal.
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    Null,
+    Boolean(bool),
+    Integer(i64),
+    Decimal(Decimal),
+    Float(f64),
+    Text(String),
+    /// Days since 1970-01-01.
+    Date(i32),
+    /// Microseconds since 1970-01-01 00:00 UTC.
+    Timestamp(i64),
+    /// Microseconds since midnight.
+    Time(i64),
+    Binary(Vec<u8>),
+    /// A list, struct or map, as JSON text.
+    Nested(String),
+}
+
+impl Value {
+    pub fn ty(&self) -> Type {
+        match self {
+            Self::Null => Type::Null,
+            Self::Boolean(_) => Type::Boolean,
+            Self::Integer(_) => Type::Integer,
+            Self::Decimal(decimal) => Type::Decimal(decimal.scale),
+            Self::Float(_) => Type::Float,
+            Self::Text(_) => Type::Text,
+            Self::Date(_) => Type::Date,
+            Self::Timestamp(_) => Type::Timestamp,
+            Self::Time(_) => Type::Time,
+            Self::Binary(_) => Type::Binary,
+            Self::Nested(_) => Type::Nested,
+        }
+    }
+
+    pub fn count(count: u64) -> Self {
+        Self::Integer(count.try_into().unwrap_or(i64::MAX))
+    }
+
+    pub fn date(date: NaiveDate) -> Self {
+        Self::Date((date - NaiveDate::default()).num_days() as i32)
+    }
+
+    pub fn timestamp(moment: NaiveDateTime) -> Self {
+        Self::Timestamp(moment.and_utc().timestamp_micros())
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn is_nan(&self) -> bool {
+        matches!(self, Self::Float(number) if number.is_nan())
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_f64(&self) -> Option<f64> {
+        match self {
+            Self::Float(number) => Some(*number),
+            _ => self.as_decimal().map(Decimal::to_f64),
+        }
+    }
+
+    /// Integers and decimals; a float is not exact.
+    pub fn as_decimal(&self) -> Option<Decimal> {
+        match self {
+            Self::Integer(number) => Some(Decimal::whole(*number)),
+            Self::Decimal(decimal) => Some(*decimal),
+            _ => None,
+        }
+    }
+
+    /// A timestamp's microseconds, or those of a date's midnight.
+    pub fn as_micros(&self) -> Option<i64> {
+        match self {
+            Self::Date(days) => i64::from(*days).checked_mul(MICROS_PER_DAY),
+            Self::Timestamp(micros) => Some(*micros),
+            _ => None,
+        }
+    }
+
+    pub fn as_datetime(&self) -> Option<NaiveDateTime> {
+        DateTime::from_timestamp_micros(self.as_micros()?).map(|moment| moment.naive_utc())
+    }
+
+    /// SQL's order, in which NaN is the largest float. `None` for a NULL or for types that don't compare.
+    pub fn compare(&self, other: &Self) -> Option<Ordering> {
+        Some(match (self, other) {
+            (Self::Boolean(a), Self::Boolean(b)) => a.cmp(b),
+            (Self::Integer(a), Self::Integer(b)) | (Self::Time(a), Self::Time(b)) => a.cmp(b),
+            (Self::Text(a), Self::Text(b)) | (Self::Nested(a), Self::Nested(b)) => a.cmp(b),
+            (Self::Binary(a), Self::Binary(b)) => a.cmp(b),
+            (Self::Date(_) | Self::Timestamp(_), _) => self.as_micros()?.cmp(&other.as_micros()?),
+            (Self::Float(_), _) | (_, Self::Float(_)) => {
+                let (a, b) = (self.as_f64()?, other.as_f64()?);
+                a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
+            }
+            _ => self.as_decimal()?.compare(other.as_decimal()?),
+        })
+    }
+
+    /// As a message names it: text in quotes, so that `'NULL'` and `' a'` stand out.
+    pub fn quoted(&self) -> String {
+        match self {
+            Self::Text(text) => format!("'{}'", crate::text::shortened(text, 200)),
+            other => other.to_string(),
+        }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        self.ty() == other.ty() && (self.is_null() || self.compare(other) == Some(Ordering::Equal))
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Null => {}
+            Self::Boolean(flag) => flag.hash(state),
+            Self::Integer(number) | Self::Timestamp(number) | Self::Time(number) => number.hash(state),
+            Self::Decimal(decimal) => decimal.hash(state),
+            // Adding zero makes -0.0 and 0.0 alike.
+            Self::Float(number) => (!number.is_nan()).then(|| (number + 0.0).to_bits()).hash(state),
+            Self::Text(text) | Self::Nested(text) => text.hash(state),
+            Self::Date(days) => days.hash(state),
+            Self::Binary(bytes) => bytes.hash(state),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("NULL"),
+            Self::Boolean(flag) => write!(f, "{flag}"),
+            Self::Integer(number) => write!(f, "{number}"),
+            Self::Decimal(decimal) => write!(f, "{decimal}"),
+            Self::Float(number) => write!(f, "{number:?}"),
+            Self::Text(text) | Self::Nested(text) => f.write_str(text),
+            Self::Date(days) => match self.as_datetime() {
+                Some(moment) => write!(f, "{}", moment.date()),
+                None => write!(f, "{days} days from 1970"),
+            },
+            Self::Timestamp(micros) => match self.as_datetime() {
+                Some(moment) => write!(f, "{} {}", moment.date(), clock(moment.time())),
+                None => write!(f, "{micros} µs from 1970"),
+            },
+            Self::Time(micros) => f.write_str(&clock(NaiveTime::MIN + chrono::Duration::microseconds(*micros))),
+            Self::Binary(bytes) => {
+                f.write_str("0x")?;
+                bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+            }
+        }
+    }
+}
+
+fn clock(time: NaiveTime) -> String {
+    let fraction = format!(".{:06}", time.nanosecond() / 1000);
+    let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
+    format!("{:02}:{:02}:{:02}{fraction}", time.hour(), time.minute(), time.second())
+}

@@ -1,0 +1,6 @@
+//! The rules.
+
+pub struct Rule {
+    pub name: &'static str,
+    pub dimension: crate::outcome::Dimension,
+}

@@ -1,0 +1,4 @@
+//! Users' SQL into plans, and plans into each dialect's SQL.
+
+pub mod bind;
+pub mod print;

@@ -1,0 +1,1 @@
+//! Proposes a suite for data files.

@@ -1,0 +1,1 @@
+//! Decisions on anomalies, and the history of runs.
