@@ -1,17 +1,244 @@
-//! The stable identity of an anomaly.
+//! The stable identity of an anomaly. Stores and baselines hold these, so the encoding must never change.
+//!
+//! A fingerprint is the first 8 bytes of a BLAKE3 hash, in hexadecimal. What is hashed is a list of strings, each
+//! as its length in bytes (8 bytes, little-endian) and its UTF-8:
+//!
+//! - a Shape anomaly: `shape`, the check's id;
+//! - a Record anomaly: `record`, the check's id, then `row`, name, value for each identifying cell that is not NULL,
+//!   then `cell`, name, value for each violating cell, or `null`, name where that cell is NULL.
+//!
+//! Names are trimmed and in lower case, and cells are sorted by them, so moving columns changes nothing. A value
+//! carries no type (see [`spell`]), since the type of a file's column can drift from one load to the next.
+
+use std::fmt::Write;
 
 use crate::outcome::{Highlight, Row};
-use crate::plan::Selection;
+use crate::plan::{MICROS_PER_DAY, MICROS_PER_SECOND, Selection, Value};
 
-pub fn of_shape(_check: &str) -> String {
-    todo!()
+pub fn of_shape(check: &str) -> String {
+    of_words(&["shape", check])
 }
 
 /// The positions of the cells that [`of_row`] reads.
-pub fn columns(_selection: &Selection, _highlight: &Highlight) -> Vec<usize> {
-    todo!()
+pub fn columns(selection: &Selection, highlight: &Highlight) -> Vec<usize> {
+    let mut columns = identifying(selection);
+    columns.extend(&highlight.columns);
+    columns.sort_unstable();
+    columns.dedup();
+    columns
 }
 
-pub fn of_row(_check: &str, _selection: &Selection, _highlight: &Highlight, _row: &Row) -> String {
-    todo!()
+pub fn of_row(check: &str, selection: &Selection, highlight: &Highlight, row: &Row) -> String {
+    RowHasher::new(check, selection, highlight).of(row)
+}
+
+pub fn to_text(fingerprint: u64) -> String {
+    format!("{fingerprint:016x}")
+}
+
+pub fn from_text(text: &str) -> Option<u64> {
+    let well_formed = text.len() == 16 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
+    u64::from_str_radix(text, 16).ok().filter(|_| well_formed)
+}
+
+/// A hash of any strings, in the encoding of fingerprints.
+pub fn of_words(words: &[&str]) -> String {
+    let mut bytes = Vec::new();
+    put(&mut bytes, words);
+    to_text(hash(&bytes))
+}
+
+/// Fingerprints many rows of one selection.
+pub struct RowHasher {
+    opening: Vec<u8>,
+    identifying: Vec<(String, usize)>,
+    violating: Vec<(String, usize)>,
+    only_nulls: bool,
+}
+
+impl RowHasher {
+    pub fn new(check: &str, selection: &Selection, highlight: &Highlight) -> Self {
+        let fields = selection.fields();
+        let by_name = |mut columns: Vec<usize>| {
+            columns.sort_by_cached_key(|&column| (fields[column].name.trim().to_lowercase(), &fields[column].name));
+            columns.dedup();
+            columns.into_iter().map(|column| (fields[column].name.trim().to_lowercase(), column)).collect()
+        };
+        let mut opening = Vec::new();
+        put(&mut opening, &["record", check]);
+        Self {
+            opening,
+            identifying: by_name(identifying(selection)),
+            violating: by_name(highlight.columns.clone()),
+            only_nulls: highlight.only_nulls,
+        }
+    }
+
+    pub fn of(&self, row: &Row) -> String {
+        to_text(self.number(row))
+    }
+
+    pub fn number(&self, row: &Row) -> u64 {
+        let mut bytes = Vec::with_capacity(256);
+        bytes.extend(&self.opening);
+        let mut spelling = String::new();
+        for (name, column) in self.identifying.iter().filter(|(_, column)| !row.cells[*column].is_null()) {
+            put(&mut bytes, &["row", name, spell(&row.cells[*column], &mut spelling)]);
+        }
+        for (name, column) in &self.violating {
+            match &row.cells[*column] {
+                Value::Null => put(&mut bytes, &["null", name]),
+                _ if self.only_nulls => {}
+                cell => put(&mut bytes, &["cell", name, spell(cell, &mut spelling)]),
+            }
+        }
+        hash(&bytes)
+    }
+}
+
+/// The dataset's key, else all that the row has apart from computed fields.
+fn identifying(selection: &Selection) -> Vec<usize> {
+    let key = &selection.scope.table.key;
+    if selection.is_source_rows() && !key.is_empty() {
+        return key.clone();
+    }
+    (0..selection.exported_columns()).collect()
+}
+
+fn put(bytes: &mut Vec<u8>, words: &[&str]) {
+    for word in words {
+        bytes.extend((word.len() as u64).to_le_bytes());
+        bytes.extend(word.as_bytes());
+    }
+}
+
+fn hash(bytes: &[u8]) -> u64 {
+    blake3::hash(bytes).as_bytes()[..8].iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+/// Numbers in plain digits without trailing zeros, and a timestamp at midnight as its date. It does not use `Display`,
+/// which is for people and free to change.
+fn spell<'a>(value: &'a Value, buffer: &'a mut String) -> &'a str {
+    buffer.clear();
+    // Writing to a string can't fail.
+    let _ = match value {
+        Value::Text(text) | Value::Nested(text) => return text,
+        Value::Null => Ok(()),
+        Value::Boolean(flag) => write!(buffer, "{flag}"),
+        Value::Integer(number) => write!(buffer, "{number}"),
+        Value::Decimal(decimal) => write!(buffer, "{}", decimal.reduced()),
+        // Adding zero turns -0.0 into 0.0.
+        Value::Float(number) => write!(buffer, "{}", number + 0.0),
+        Value::Date(days) => spell_moment(value, (*days).into(), buffer),
+        Value::Timestamp(micros) => spell_moment(value, *micros, buffer),
+        Value::Time(micros) => spell_clock(*micros, buffer),
+        Value::Binary(bytes) => bytes.iter().try_for_each(|byte| write!(buffer, "{byte:02x}")),
+    };
+    buffer
+}
+
+fn spell_moment(value: &Value, raw: i64, buffer: &mut String) -> std::fmt::Result {
+    let Some(moment) = value.as_datetime() else { return write!(buffer, "@{raw}") };
+    write!(buffer, "{}", moment.date())?;
+    match moment.and_utc().timestamp_micros().rem_euclid(MICROS_PER_DAY) {
+        0 => Ok(()),
+        micros => {
+            buffer.push(' ');
+            spell_clock(micros, buffer)
+        }
+    }
+}
+
+fn spell_clock(micros: i64, buffer: &mut String) -> std::fmt::Result {
+    let (seconds, fraction) = (micros / MICROS_PER_SECOND, micros % MICROS_PER_SECOND);
+    write!(buffer, "{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)?;
+    if fraction == 0 { Ok(()) } else { write!(buffer, ".{fraction:06}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::plan::{Decimal, Field, Origin, Rows, Scope, Table};
+
+    fn print(cells: &[(&str, Value)], key: &[usize], violating: &[usize]) -> String {
+        let table = Table {
+            name: "t".into(),
+            origin: Origin::Named("t".into()),
+            fields: cells.iter().map(|(name, cell)| Field::new(*name, cell.ty())).collect(),
+            computed: Vec::new(),
+            filter: None,
+            key: key.to_vec(),
+        };
+        let selection = Selection::new(Scope::whole(&Arc::new(table)), Rows::All);
+        let row = Row { place: None, cells: cells.iter().map(|(_, cell)| cell.clone()).collect() };
+        of_row("reachable", &selection, &Highlight { columns: violating.to_vec(), only_nulls: false }, &row)
+    }
+
+    fn text(text: &str) -> Value {
+        Value::Text(text.into())
+    }
+
+    #[test]
+    fn fingerprints_keep_their_values() {
+        assert_eq!(of_shape("reachable"), "4b7495afac482c1e");
+        let cells = [("id", Value::Integer(17)), ("email", Value::Null), ("name", text("Zoë"))];
+        assert_eq!(print(&cells, &[0], &[1]), "4f4d936da3f7d049");
+        assert_eq!(print(&cells, &[], &[2]), "59917059e8365652");
+    }
+
+    #[test]
+    fn values_keep_their_spellings() {
+        for (value, spelling) in [
+            (Value::Boolean(true), "true"),
+            (Value::Float(-0.0), "0"),
+            (Value::Float(1e21), "1000000000000000000000"),
+            (Value::Float(0.1), "0.1"),
+            (Value::Float(f64::NAN), "NaN"),
+            (Value::Float(f64::NEG_INFINITY), "-inf"),
+            (Value::Decimal(Decimal::parse("-12.500").unwrap()), "-12.5"),
+            (Value::Date(20_000), "2024-10-04"),
+            (Value::Date(i32::MAX), "@2147483647"),
+            (Value::Timestamp(20_000 * MICROS_PER_DAY), "2024-10-04"),
+            (Value::Timestamp(-1), "1969-12-31 23:59:59.999999"),
+            (Value::Time(3_661_000_000), "01:01:01"),
+            (Value::Binary(vec![0, 255]), "00ff"),
+        ] {
+            assert_eq!(spell(&value, &mut String::new()), spelling);
+        }
+    }
+
+    #[test]
+    fn a_drifting_type_changes_nothing() {
+        let whole = print(&[("n", Value::Integer(5))], &[], &[0]);
+        for drifted in [Value::Float(5.0), Value::Decimal(Decimal::parse("5.00").unwrap()), text("5")] {
+            assert_eq!(print(&[("n", drifted)], &[], &[0]), whole);
+        }
+    }
+
+    #[test]
+    fn column_order_letter_case_and_new_empty_columns_change_nothing() {
+        assert_eq!(
+            print(&[("a", text("x")), ("b", text("y"))], &[], &[1]),
+            print(&[("B", text("y")), ("new", Value::Null), ("A ", text("x"))], &[], &[0]),
+        );
+    }
+
+    #[test]
+    fn with_a_key_only_the_key_and_the_violating_cells_count() {
+        let row = |id, bad, other| print(&[("id", text(id)), ("bad", text(bad)), ("other", text(other))], &[0], &[1]);
+        assert_eq!(row("1", "x", "a"), row("1", "x", "b"));
+        assert_ne!(row("1", "x", "a"), row("2", "x", "a"));
+        assert_ne!(row("1", "x", "a"), row("1", "y", "a"));
+    }
+
+    #[test]
+    fn look_alikes_differ() {
+        let prints =
+            [Value::Null, text(""), text("NULL"), text("007"), text("7")].map(|v| print(&[("a", v)], &[], &[0]));
+        assert_eq!(prints.iter().collect::<std::collections::HashSet<_>>().len(), prints.len());
+        let split = |a, b| print(&[("a", text(a)), ("b", text(b))], &[], &[]);
+        assert_ne!(split("xy", "z"), split("x", "yz"));
+    }
 }

@@ -1,0 +1,246 @@
+//! Finds the segments in which a check's failures gather.
+
+use std::collections::{HashMap, HashSet};
+
+use super::chance::Count;
+use super::segment::{Kind, Segment};
+use super::spans::{self, Search};
+use super::{count_each, evaluated_rows, percent, prune};
+use crate::backend::RowSet;
+use crate::error::Result;
+use crate::outcome::Highlight;
+use crate::plan::{Expr, Rows, Selection, Table, Type, Value};
+use crate::run::{CheckRun, Evidence};
+use crate::text::counted;
+use crate::watch::Watch;
+
+/// The chance of naming any segment at all when the failures are spread at random.
+const FALSE_ALARM: f64 = 0.01;
+/// How far a segment's share of the failures must exceed its share of the other rows to be worth telling.
+const LEAST_LEAD: f64 = 0.05;
+const TOP_VALUES: usize = 8;
+const SAMPLED_ROWS: u64 = 500;
+const CUTS: usize = 32;
+/// How many segments are compared with each other, and how many of them are told.
+const COMPARED: usize = 12;
+const TOLD: usize = 6;
+
+#[derive(Clone)]
+pub struct Explanation {
+    pub failed_rows: u64,
+    /// The evaluated rows; 0 where the failed rows are no rows of the dataset.
+    pub rows: u64,
+    /// The strongest first.
+    pub segments: Vec<Segment>,
+    /// The rows that the segments divide: the check's own, except that repeated values become the rows that have them.
+    pub subject: Evidence,
+}
+
+impl Explanation {
+    /// `93% have source = 'kiosk', against 8% of all rows`.
+    pub fn headline(&self) -> Option<String> {
+        let first = self.segments.first()?;
+        let share = if first.failed_rows == self.failed_rows {
+            "all".into()
+        } else {
+            percent(first.failed_rows, self.failed_rows)
+        };
+        Some(format!("{share} {}, against {} of all rows", first.predicate(), percent(first.rows, self.rows)))
+    }
+
+    /// The headline, or why there is none.
+    pub fn summary(&self) -> String {
+        self.headline().unwrap_or_else(|| match self.failed_rows {
+            0 => "No row fails, so there is nothing to explain".to_owned(),
+            _ if !self.subject.rows.selection().is_source_rows() => {
+                "No pattern to look for: these are no rows of the dataset, so there is nothing to compare them with"
+                    .to_owned()
+            }
+            failed if failed >= self.rows => "No pattern: every evaluated row fails".to_owned(),
+            failed @ ..5 => format!("No pattern: {} can't be told from chance", counted(failed, "failed row")),
+            _ => "No pattern: the failed rows are spread like all the others".to_owned(),
+        })
+    }
+}
+
+/// The failed rows and all evaluated rows, which every question is put to.
+#[derive(Clone, Copy)]
+pub(super) struct Sides<'a> {
+    pub failed: &'a dyn RowSet,
+    pub all: &'a dyn RowSet,
+    pub whole: Count,
+    /// How many failed rows make one piece of evidence: the copies of a row fail together and look alike.
+    pub clustering: f64,
+    pub watch: &'a Watch,
+}
+
+impl Sides<'_> {
+    pub fn count(&self, conditions: &[Expr]) -> Result<Vec<Count>> {
+        let failed = count_each(self.failed, conditions, self.watch)?;
+        let all = count_each(self.all, conditions, self.watch)?;
+        Ok(failed.into_iter().zip(all).map(|(failed, rows)| Count::new(failed, rows)).collect())
+    }
+}
+
+pub fn explain(check: &CheckRun, watch: &Watch) -> Result<Explanation> {
+    let subject = subject_of(check.evidence()?, watch)?;
+    let mut explanation = Explanation { failed_rows: subject.rows.count(), rows: 0, segments: Vec::new(), subject };
+    let subject = &explanation.subject;
+    let Some(all) = evaluated_rows(subject, watch)? else { return Ok(explanation) };
+    let whole = Count::new(explanation.failed_rows, all.count());
+    explanation.rows = whole.rows;
+    if whole.failed > 1 && whole.failed < whole.rows {
+        let clustering = clustering(subject, watch)?;
+        let sides = Sides { failed: &*subject.rows, all: &*all, whole, clustering, watch };
+        let mut segments = candidates(&other_columns(subject, &check.outcome.fields), &sides)?;
+        segments.truncate(COMPARED);
+        explanation.segments = prune::independent(segments, &sides)?;
+        explanation.segments.truncate(TOLD);
+    }
+    Ok(explanation)
+}
+
+fn subject_of(evidence: &Evidence, watch: &Watch) -> Result<Evidence> {
+    let Selection { scope, rows: Rows::DuplicateValues { keys, ignore_nulls }, .. } = evidence.rows.selection() else {
+        return Ok(evidence.clone());
+    };
+    let columns = keys.iter().filter_map(|(name, _)| scope.table.position(name).ok()).collect();
+    let rows =
+        Rows::Duplicated { keys: keys.iter().map(|(_, key)| key.clone()).collect(), ignore_nulls: *ignore_nulls };
+    let rows = evidence.backend.select(Selection::new(scope.clone(), rows), watch)?;
+    Ok(Evidence { rows, highlight: Highlight { columns, only_nulls: false }, ..evidence.clone() })
+}
+
+fn clustering(subject: &Evidence, watch: &Watch) -> Result<f64> {
+    let Selection { scope, rows: Rows::Duplicated { keys, ignore_nulls }, .. } = subject.rows.selection() else {
+        return Ok(1.0);
+    };
+    let keys = keys.iter().enumerate().map(|(index, key)| (format!("key_{index}"), key.clone())).collect();
+    let groups = Selection::new(scope.clone(), Rows::DuplicateValues { keys, ignore_nulls: *ignore_nulls });
+    let groups = subject.backend.select(groups, watch)?.count();
+    // A very large group is a placeholder that unrelated rows share, rather than copies.
+    Ok((subject.rows.count() as f64 / groups.max(1) as f64).clamp(1.0, 4.0))
+}
+
+/// The columns that may explain the failures: not the check's own, nor any made from the same source columns.
+fn other_columns(subject: &Evidence, named: &[String]) -> Vec<(usize, Expr)> {
+    let table: &Table = &subject.rows.selection().scope.table;
+    let own =
+        subject.highlight.columns.iter().copied().chain(named.iter().filter_map(|name| table.position(name).ok()));
+    let own: Vec<Expr> = own.filter_map(|position| table.expr(position).ok()).collect();
+    let sources: HashSet<&str> = own.iter().flat_map(Expr::columns).map(|column| column.name.as_str()).collect();
+    let usable = |expr: &Expr| {
+        // A computed field may be valid only on the rows that fail, and its error would end the whole explanation.
+        let is_comparable = !matches!(expr.ty, Type::Null | Type::Nested | Type::Binary) && !expr.can_fail();
+        is_comparable && expr.columns().iter().all(|column| !sources.contains(column.name.as_str()))
+    };
+    let columns = (0..table.all_fields().count()).filter_map(|position| Some((position, table.expr(position).ok()?)));
+    columns.filter(|(_, expr)| usable(expr)).collect()
+}
+
+/// The segments that chance does not account for, the strongest first.
+fn candidates(columns: &[(usize, Expr)], sides: &Sides) -> Result<Vec<Segment>> {
+    let files = file_segments(sides);
+    let guard = Guard { sides, fields: columns.len() + usize::from(!files.is_empty()) };
+    let (mut segments, mut searches) = first_pass(columns, sides)?;
+    segments.extend(files);
+
+    // Only a span that is nearly convincing already is worth finer cuts.
+    let strength = |search: &Search| search.best(sides.whole).map_or(0.0, |(_, count)| count.strength(sides.whole));
+    searches.retain(|search| strength(search) > -FALSE_ALARM.ln() * 2.0);
+    searches.sort_by_cached_key(|search| std::cmp::Reverse(strength(search).to_bits()));
+    searches.truncate(COMPARED);
+    for search in &mut searches {
+        if let Some((span, _)) = search.best(sides.whole) {
+            search.refine(&span, CUTS);
+        }
+    }
+    let mut counts = sides.count(&searches.iter().flat_map(Search::questions).collect::<Vec<_>>())?.into_iter();
+    for mut search in searches {
+        search.learn(&mut counts);
+        if let Some((span, count)) = search.best(sides.whole) {
+            segments.push(Segment::new(Kind::Span(span), Some((search.name, search.column)), count));
+        }
+    }
+
+    segments.retain(|segment| guard.admits(segment));
+    let rank = |segment: &Segment| segment.count().strength(sides.whole) * plainness(segment);
+    segments.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+    Ok(segments)
+}
+
+/// Counts the commonest values of the failed rows, and a coarse grid over each number and date.
+fn first_pass(columns: &[(usize, Expr)], sides: &Sides) -> Result<(Vec<Segment>, Vec<Search>)> {
+    if columns.is_empty() {
+        return Ok(Default::default());
+    }
+    let table = &sides.failed.selection().scope.table;
+    let exprs: Vec<Expr> = columns.iter().map(|(_, expr)| expr.clone()).collect();
+    let summaries = sides.failed.summarise(&exprs, TOP_VALUES, sides.watch)?;
+    let ordered = exprs.iter().filter(|expr| expr.ty.is_numeric() || expr.ty.is_temporal()).count();
+    let sample = if ordered > 0 { sides.failed.page(0..SAMPLED_ROWS, sides.watch)? } else { Vec::new() };
+    let cuts = (25 * CUTS / ordered.max(1)).clamp(4, CUTS);
+
+    let least = (sides.whole.failed as f64 * LEAST_LEAD).max(2.0);
+    let (mut segments, mut searches) = (Vec::new(), Vec::new());
+    for ((position, expr), summary) in columns.iter().zip(&summaries) {
+        let name = &table.field(*position).name;
+        let values = summary.top.iter().map(|(value, failed)| (Kind::Value(value.clone()), *failed));
+        let valued = sides.whole.failed.saturating_sub(summary.nulls);
+        for (kind, failed) in values.chain([(Kind::Value(Value::Null), summary.nulls), (Kind::NotNull, valued)]) {
+            if failed as f64 >= least {
+                segments.push(Segment::new(kind, Some((name.clone(), expr.clone())), Count::new(failed, failed)));
+            }
+        }
+        searches.extend(Search::new(name, expr, summary, sample.iter().map(|row| &row.cells[*position]), cuts));
+    }
+
+    let questions = segments.iter().filter_map(Segment::condition).chain(searches.iter().flat_map(Search::questions));
+    let mut counts = sides.count(&questions.collect::<Vec<_>>())?.into_iter();
+    for (segment, count) in segments.iter_mut().zip(&mut counts) {
+        (segment.failed_rows, segment.rows) = (count.failed, count.rows);
+    }
+    searches.iter_mut().for_each(|search| search.learn(&mut counts));
+    Ok((segments, searches))
+}
+
+fn file_segments(sides: &Sides) -> Vec<Segment> {
+    let all: HashMap<_, _> = sides.all.count_by_file().into_iter().collect();
+    let segments = sides.failed.count_by_file().into_iter().filter(|_| all.len() > 1).map(|(file, failed)| {
+        let count = Count::new(failed, all.get(&file).copied().unwrap_or(0));
+        Segment::new(Kind::File(file), None, count)
+    });
+    segments.collect()
+}
+
+/// Where two segments fit about as well, a person learns more from a value than from a span, and more from a date than
+/// from an id that grows with it.
+fn plainness(segment: &Segment) -> f64 {
+    match (&segment.kind, &segment.column) {
+        (Kind::Span(_), Some((_, column))) if column.ty.is_temporal() => 0.95,
+        (Kind::Span(_), _) => 0.8,
+        (Kind::File(_), _) => 0.99,
+        (Kind::NotNull, _) => 0.98,
+        _ => 1.0,
+    }
+}
+
+/// A weighted Bonferroni correction. The false alarms allowed are shared equally among the fields, and within a field
+/// by each segment's share of the rows, so that the values which were never counted are paid for too.
+struct Guard<'a> {
+    sides: &'a Sides<'a>,
+    fields: usize,
+}
+
+impl Guard<'_> {
+    fn admits(&self, segment: &Segment) -> bool {
+        let (count, whole) = (segment.count(), self.sides.whole);
+        let passed = |count: Count| (count.rows - count.failed) as f64;
+        let lead = count.failed as f64 / whole.failed as f64 - passed(count) / passed(whole);
+        let tries = if let Kind::Span(span) = &segment.kind { spans::tries(span) } else { 1.0 };
+        let allowed = FALSE_ALARM / self.fields as f64 * (count.rows as f64 / whole.rows as f64) / tries;
+        lead >= LEAST_LEAD
+            && count.stands_out_from(whole)
+            && count.surprise(whole) / self.sides.clustering > -allowed.ln()
+    }
+}

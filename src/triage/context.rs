@@ -1,0 +1,75 @@
+//! What a check looked at, so that a run on other files or variables is not taken for proof of a fix.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::fingerprint;
+use crate::plan::Rows;
+use crate::run::CheckRun;
+use crate::suite::Suite;
+
+#[derive(Clone)]
+pub struct Inputs {
+    datasets: Arc<[DatasetInput]>,
+    checks: Arc<HashMap<String, CheckInput>>,
+}
+
+struct CheckInput {
+    /// Of the variables that it uses.
+    hash: String,
+    reads_files: bool,
+}
+
+struct DatasetInput {
+    name: String,
+    /// Of its path and the variables that it uses.
+    hash: String,
+}
+
+impl Inputs {
+    pub fn of(suite: &Suite) -> Self {
+        let hash = |path: &str| {
+            let mut vars: Vec<_> = suite.vars.iter().collect();
+            vars.sort();
+            let words = vars.into_iter().flat_map(|(name, value)| [name.as_str(), value]);
+            fingerprint::of_words(&[path].into_iter().chain(words).collect::<Vec<_>>())
+        };
+        let datasets = suite.datasets.iter().map(|dataset| DatasetInput {
+            name: dataset.name.clone(),
+            hash: hash(dataset.path.as_deref().unwrap_or_default()),
+        });
+        let checks = suite.checks.iter().map(|check| {
+            let reads_files = suite.datasets[check.dataset].path.is_some();
+            (check.id.clone(), CheckInput { hash: hash(""), reads_files })
+        });
+        Self { datasets: datasets.collect(), checks: Arc::new(checks.collect()) }
+    }
+
+    /// Equal for two runs of a check that looked at the same thing. Being a hash, it gives no value away.
+    pub fn context(&self, check: &CheckRun) -> String {
+        let mut hashes: Vec<&str> = self.read_by(check).map(|dataset| dataset.hash.as_str()).collect();
+        hashes.sort_unstable();
+        hashes.extend(self.checks.get(&check.outcome.id).map(|check| check.hash.as_str()));
+        fingerprint::of_words(&hashes)
+    }
+
+    /// Whether all its failed rows can be read without fetching them from a warehouse.
+    pub fn reads_files(&self, check: &str) -> bool {
+        self.checks.get(check).is_none_or(|check| check.reads_files)
+    }
+
+    fn read_by<'a>(&'a self, check: &'a CheckRun) -> impl Iterator<Item = &'a DatasetInput> {
+        let outcome = &check.outcome;
+        let mut names = vec![&outcome.dataset];
+        names.extend(outcome.reconciled.iter().map(|sides| &sides.target_dataset));
+        let rows = check.evidence.as_ref().map(|evidence| &evidence.rows.selection().rows);
+        match rows {
+            Some(Rows::Orphaned { target, .. }) => names.push(&target.table.name),
+            Some(Rows::Query(query)) => names.extend(query.tables().into_iter().map(|table| &table.name)),
+            _ => {}
+        }
+        // A query that returns a number leaves no trace of the datasets that it read.
+        let unknown = rows.is_none() && outcome.rule == "custom_sql";
+        self.datasets.iter().filter(move |dataset| unknown || names.contains(&&dataset.name))
+    }
+}
