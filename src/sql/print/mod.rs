@@ -1,7 +1,25 @@
-//! Plans as SQL text.
+//! Plans as SQL text. What all dialects share is here; where one departs from it, its file in `dialects` says how.
 
-use crate::error::Result;
-use crate::plan::{Dialect, Selection};
+mod aggregate;
+mod cast;
+mod dialects;
+mod expr;
+mod fragment;
+mod function;
+mod literal;
+mod logic;
+mod name;
+mod number;
+mod pattern;
+mod query;
+mod rows;
+mod statement;
+mod temporal;
+
+use dialects::Syntax;
+
+use crate::error::{Error, Result};
+use crate::plan::{Dialect, Select, Selection};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Style {
@@ -11,6 +29,40 @@ pub struct Style {
 }
 
 /// One statement that returns exactly the selection's rows.
-pub fn selection(_selection: &Selection, _style: Style) -> Result<String> {
-    todo!()
+pub fn selection(selection: &Selection, style: Style) -> Result<String> {
+    Ok(Printer::new(style).selection(selection)?.finish())
+}
+
+/// A style, and where in a statement it is printing.
+#[derive(Clone, Copy)]
+struct Printer<'a> {
+    style: Style,
+    syntax: &'static dyn Syntax,
+    /// Goes before the columns that name no relation.
+    qualifier: Option<&'a str>,
+    /// Set inside a user's query.
+    query: Option<query::Place<'a>>,
+}
+
+impl Printer<'_> {
+    fn new(style: Style) -> Self {
+        Self { style, syntax: dialects::syntax(style.dialect), qualifier: None, query: None }
+    }
+
+    fn is(&self, dialect: Dialect) -> bool {
+        self.style.dialect == dialect
+    }
+
+    fn select(&self) -> Option<&Select> {
+        self.query.and_then(|place| place.select)
+    }
+
+    fn refuse<T>(&self, construct: impl std::fmt::Display) -> Result<T> {
+        Err(refusal(self.syntax, construct))
+    }
+}
+
+fn refusal(syntax: &dyn Syntax, construct: impl std::fmt::Display) -> Error {
+    let title = syntax.traits().title;
+    Error::new(format!("{title} has no SQL with the same meaning for {construct}; reword it, or use another dialect"))
 }

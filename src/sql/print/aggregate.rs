@@ -1,0 +1,164 @@
+//! Aggregates, window functions and sort keys.
+
+use super::Printer;
+use super::expr::{before_widening, is_null};
+use super::fragment::{Sql, atom, joined, sql};
+use super::number::may_be_nan;
+use crate::error::Result;
+use crate::plan::{
+    Aggregate, AggregateFunction, Dialect, Expr, Frame, FrameEdge, SortKey, Type, Window, WindowFunction,
+};
+
+impl Printer<'_> {
+    pub(super) fn aggregate(&self, aggregate: &Aggregate) -> Result<Sql> {
+        self.aggregated(aggregate.function, aggregate.argument.as_ref(), aggregate.distinct, "")
+    }
+
+    /// `over` follows each call.
+    fn aggregated(&self, function: AggregateFunction, argument: Option<&Expr>, distinct: bool, over: &str) -> Result<Sql> {
+        let call = |name: &str, x: &Sql| atom!("{name}({}{x}){over}", if distinct { "DISTINCT " } else { "" });
+        let Some(argument) = argument else { return Ok(call("COUNT", &atom!("*"))) };
+        let argument = &if argument.ty == Type::Null { Expr::null(Type::Integer) } else { argument.clone() };
+        let (x, ty) = (self.expr(argument)?, argument.ty);
+        let on_floats = |name| match self.style.dialect {
+            Dialect::DuckDb => Ok(call(name, &self.loose_unless_null(argument)?)),
+            _ => Ok(call(name, &self.expr(&argument.clone().widened(Type::Float))?)),
+        };
+        let is_min = function == AggregateFunction::Min;
+        Ok(match function {
+            AggregateFunction::Count => call("COUNT", &self.stored(argument)?),
+            AggregateFunction::Sum => call("SUM", &self.summand(x, ty)?),
+            AggregateFunction::Min | AggregateFunction::Max if ty == Type::Boolean && self.is(Dialect::Postgres) => {
+                call(if is_min { "BOOL_AND" } else { "BOOL_OR" }, &x)
+            }
+            // BigQuery's MIN is NaN as soon as one value is.
+            AggregateFunction::Min if self.is(Dialect::BigQuery) && may_be_nan(argument) => {
+                atom!("COALESCE({}, {})", call("MIN", &atom!("IF(IS_NAN({x}), NULL, {x})")), call("MIN", &x))
+            }
+            AggregateFunction::Min | AggregateFunction::Max => {
+                self.in_usual_order(call(if is_min { "MIN" } else { "MAX" }, &self.in_code_point_order(x, ty)), ty)
+            }
+            // The warehouses round the average of exact numbers to a few places.
+            AggregateFunction::Average if before_widening(argument).ty != Type::Float && !self.is(Dialect::DuckDb) => {
+                let exact = if is_null(argument) { argument } else { before_widening(argument) };
+                let x = self.expr(exact)?;
+                let sum = self.plain_cast(&call("SUM", &self.summand(x.clone(), exact.ty)?), Type::Float)?;
+                sql!(Product, "{sum} / NULLIF({}, 0)", call("COUNT", &x))
+            }
+            AggregateFunction::Average => on_floats("AVG")?,
+            AggregateFunction::StdDevSample => on_floats("STDDEV_SAMP")?,
+            AggregateFunction::StdDevPopulation => on_floats("STDDEV_POP")?,
+            AggregateFunction::VarianceSample => on_floats("VAR_SAMP")?,
+            AggregateFunction::VariancePopulation => on_floats("VAR_POP")?,
+        })
+    }
+
+    fn loose_unless_null(&self, expr: &Expr) -> Result<Sql> {
+        if is_null(expr) { self.expr(expr) } else { self.loose(expr) }
+    }
+
+    /// Spark and BigQuery add integers in 64 bits.
+    fn summand(&self, x: Sql, ty: Type) -> Result<Sql> {
+        let overflows = ty == Type::Integer && (self.is(Dialect::Databricks) || self.is(Dialect::BigQuery));
+        if overflows { self.plain_cast(&x, Type::Decimal(0)) } else { Ok(x) }
+    }
+
+    /// A value by which rows are partitioned or matched, under which NaN equals NaN.
+    pub(super) fn key(&self, expr: &Expr) -> Result<Sql> {
+        match expr.ty {
+            Type::Float if self.is(Dialect::BigQuery) => self.plain_cast(&self.expr(expr)?, Type::Text),
+            Type::Null => self.expr(&Expr::null(Type::Integer)),
+            _ => self.stored(expr),
+        }
+    }
+
+    pub(super) fn window(&self, window: &Window) -> Result<Sql> {
+        let has_frame = matches!(
+            window.function,
+            WindowFunction::FirstValue | WindowFunction::LastValue | WindowFunction::Aggregate(_)
+        );
+        let mut clauses = Vec::new();
+        let keys = window.partition_by.iter().filter(|key| !is_constant(key)).map(|key| self.key(key));
+        let keys = keys.collect::<Result<Vec<_>>>()?;
+        clauses.extend((!keys.is_empty()).then(|| format!("PARTITION BY {}", joined(keys, ", "))));
+        let mut order = Vec::new();
+        for key in window.order_by.iter().filter(|key| !is_constant(&key.expr)) {
+            let sql = self.stored(&key.expr)?;
+            // BigQuery's RANGE frames keep NULLs at their usual end.
+            if has_frame && self.is(Dialect::BigQuery) && key.nulls_first == key.descending {
+                order.push(format!("{} IS NULL{}", sql.side(), if key.nulls_first { " DESC" } else { "" }));
+                order.extend(self.sort_key(sql, &SortKey { nulls_first: !key.descending, ..key.clone() }));
+            } else {
+                order.extend(self.sort_key(sql, key));
+            }
+        }
+        let wants_order = !matches!(window.function, WindowFunction::Aggregate(_)) || window.frame.is_some();
+        if order.is_empty() && wants_order && !self.is(Dialect::DuckDb) && !self.is(Dialect::Postgres) {
+            order.push("1".to_owned());
+        }
+        clauses.extend((!order.is_empty()).then(|| format!("ORDER BY {}", order.join(", "))));
+        // Snowflake's default for these two is the whole partition.
+        let standard = Frame { rows: false, start: FrameEdge::Unbounded, end: FrameEdge::Offset(0) };
+        let spelled_out = (window.function == WindowFunction::LastValue && self.is(Dialect::Snowflake)).then_some(standard);
+        clauses.extend(window.frame.or(spelled_out).filter(|_| has_frame).map(frame));
+
+        let over = format!(" OVER ({})", clauses.join(" "));
+        let shifted = |name: &str, rows: u32| -> Result<String> {
+            let value = self.expr(&window.arguments[0])?;
+            Ok(match (window.arguments.get(1), rows) {
+                (None, 1) => format!("{name}({value})"),
+                (None, _) => format!("{name}({value}, {rows})"),
+                (Some(default), _) => format!("{name}({value}, {rows}, {})", self.expr(default)?),
+            })
+        };
+        let call = match window.function {
+            WindowFunction::Aggregate(function) => return self.aggregated(function, window.arguments.first(), false, &over),
+            WindowFunction::RowNumber => "ROW_NUMBER()".to_owned(),
+            WindowFunction::Rank => "RANK()".to_owned(),
+            WindowFunction::DenseRank => "DENSE_RANK()".to_owned(),
+            WindowFunction::PercentRank => "PERCENT_RANK()".to_owned(),
+            WindowFunction::CumeDist => "CUME_DIST()".to_owned(),
+            WindowFunction::Ntile(buckets) => format!("NTILE({buckets})"),
+            WindowFunction::Lag(rows) => shifted("LAG", rows)?,
+            WindowFunction::Lead(rows) => shifted("LEAD", rows)?,
+            WindowFunction::FirstValue => format!("FIRST_VALUE({})", self.expr(&window.arguments[0])?),
+            WindowFunction::LastValue => format!("LAST_VALUE({})", self.expr(&window.arguments[0])?),
+        };
+        Ok(atom!("{call}{over}"))
+    }
+
+    /// The terms of an `ORDER BY` for a key that is printed as `sql`.
+    pub(super) fn sort_key(&self, sql: Sql, key: &SortKey) -> Vec<String> {
+        let usual = self.syntax.traits().nulls_first[usize::from(key.descending)];
+        let nulls = match key.nulls_first {
+            first if usual == Some(first) => "",
+            true => " NULLS FIRST",
+            false => " NULLS LAST",
+        };
+        let suffix = format!("{}{nulls}", if key.descending { " DESC" } else { "" });
+        let nan_last = (self.is(Dialect::BigQuery) && may_be_nan(&key.expr)).then(|| self.syntax.is_nan(&sql));
+        let terms = nan_last.into_iter().chain([self.in_code_point_order(sql, key.expr.ty)]);
+        terms.map(|term| format!("{term}{suffix}")).collect()
+    }
+
+    /// Whether the engine's own order for it is the right one, so that an output column's name serves as the key.
+    pub(super) fn sorts_as_is(&self, key: &Expr) -> bool {
+        !(self.is(Dialect::BigQuery) && may_be_nan(key) || self.is(Dialect::Postgres) && key.ty == Type::Text)
+    }
+}
+
+/// As a key, a constant changes nothing, and an integer would be read as a position.
+pub fn is_constant(expr: &Expr) -> bool {
+    is_null(expr) || before_widening(expr).as_literal().is_some()
+}
+
+fn frame(frame: Frame) -> String {
+    let edge = |edge, unbounded: &str| match edge {
+        FrameEdge::Unbounded => format!("UNBOUNDED {unbounded}"),
+        FrameEdge::Offset(0) => "CURRENT ROW".to_owned(),
+        FrameEdge::Offset(rows @ ..0) => format!("{} PRECEDING", rows.unsigned_abs()),
+        FrameEdge::Offset(rows) => format!("{rows} FOLLOWING"),
+    };
+    let unit = if frame.rows { "ROWS" } else { "RANGE" };
+    format!("{unit} BETWEEN {} AND {}", edge(frame.start, "PRECEDING"), edge(frame.end, "FOLLOWING"))
+}

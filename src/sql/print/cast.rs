@@ -1,0 +1,138 @@
+//! Conversions. DuckDB's are the meaning, and the other dialects round, trim and test until theirs match.
+
+use super::Printer;
+use super::expr::{is_null, text_literal};
+use super::fragment::{Sql, atom, sql};
+use crate::error::Result;
+use crate::plan::{Cast, CastMode, Decimal, Dialect, Expr, Function, Node, Pattern, Type, Value, Width};
+
+const NUMBER: &str = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?";
+const CLOCK: &str = r"([01]?\d|2[0-3]):[0-5]?\d(:[0-5]?\d(\.\d+)?)?";
+const OFFSET: &str = r"(Z|[+-]\d\d(:?\d\d)?)";
+const DATE_SHAPE: &str = r"\d{4}(-\d\d?-|/\d\d?/)\d\d?";
+/// For an engine that has no `TRY_CAST` to turn down the 30th of February.
+const REAL_DATE: &str = r"(\d{4}[-/]((0?[1-9]|1[0-2])[-/](0?[1-9]|1\d|2[0-8])|(0?[13-9]|1[0-2])[-/](29|30)|(0?[13578]|1[02])[-/]31)|(\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)[-/]0?2[-/]29)";
+
+impl Printer<'_> {
+    pub(super) fn plain_cast(&self, sql: &Sql, ty: Type) -> Result<Sql> {
+        Ok(atom!("CAST({sql} AS {})", self.type_name(ty)?))
+    }
+
+    pub(super) fn cast(&self, operand: &Expr, to: Type, cast: Cast) -> Result<Sql> {
+        if is_null(operand) {
+            return self.literal(&Value::Null, to);
+        }
+        let x = self.expr(operand)?;
+        let (from, lenient) = (operand.ty, cast.mode == CastMode::Try);
+        if from == to && cast.width == Width::Full && to != Type::Integer {
+            return Ok(x);
+        }
+        if self.is(Dialect::DuckDb) || cast.mode == CastMode::Implicit {
+            return self.native_cast(&x, to, cast.width, lenient);
+        }
+        match (from, to) {
+            (_, Type::Text) => self.syntax.to_text(&x, from).map_or_else(|| self.refuse(format!("CAST of a {from} to text")), Ok),
+            (Type::Text, _) => self.parsed(operand, to, cast),
+            (_, Type::Boolean) if from.is_numeric() => Ok(sql!(Predicate, "{} <> 0", x.side())),
+            (Type::Boolean, _) if to.is_numeric() => {
+                self.exact_or_float(&atom!("CASE {} WHEN TRUE THEN 1 WHEN FALSE THEN 0 END", x.side()), to, cast)
+            }
+            (Type::Float, Type::Integer) => self.exact_or_float(&self.syntax.round_half_even(&x), to, cast),
+            (Type::Float, Type::Decimal(scale)) => self.exact_or_float(&self.round_float(&x, scale as i8), to, cast),
+            (Type::Decimal(1..), Type::Integer) => self.exact_or_float(&atom!("ROUND({x})"), to, cast),
+            (Type::Decimal(longer), Type::Decimal(scale)) if longer > scale => {
+                self.exact_or_float(&atom!("ROUND({x}, {scale})"), to, cast)
+            }
+            _ if from.is_numeric() && to.is_numeric() => self.exact_or_float(&x, to, cast),
+            (Type::Date | Type::Timestamp, Type::Date | Type::Timestamp) | (Type::Timestamp, Type::Time) => {
+                self.plain_cast(&x, to)
+            }
+            _ => self.refuse(format!("CAST of a {from} to {to}")),
+        }
+    }
+
+    fn native_cast(&self, x: &Sql, to: Type, width: Width, lenient: bool) -> Result<Sql> {
+        let traits = self.syntax.traits();
+        let name = match (to, width) {
+            (_, Width::Bits(8)) if traits.enforces_widths => "TINYINT".to_owned(),
+            (_, Width::Bits(16)) if traits.enforces_widths => "SMALLINT".to_owned(),
+            (_, Width::Bits(32)) if traits.enforces_widths && to == Type::Integer => "INTEGER".to_owned(),
+            (Type::Decimal(scale), Width::Digits(digits)) if !self.is(Dialect::BigQuery) => {
+                format!("DECIMAL({digits}, {scale})")
+            }
+            _ => self.type_name(to)?,
+        };
+        Ok(atom!("{}({x} AS {name})", traits.try_cast.filter(|_| lenient).unwrap_or("CAST")))
+    }
+
+    /// A number that is already rounded, in its new type.
+    fn exact_or_float(&self, x: &Sql, to: Type, cast: Cast) -> Result<Sql> {
+        let lenient = cast.mode == CastMode::Try && to != Type::Float;
+        if !lenient || self.syntax.traits().enforces_widths {
+            return self.native_cast(x, to, cast.width, lenient);
+        }
+        // The upper bound is left out, since a float can't hold the number just below it.
+        let (operator, limit) = match (to, cast.width) {
+            (Type::Decimal(scale), width) => {
+                let digits = if let Width::Digits(digits) = width { digits } else { Decimal::MAX_DIGITS };
+                (">", format!("1e{}", digits.saturating_sub(scale)))
+            }
+            (_, Width::Bits(bits)) => (">=", (1u128 << (bits - 1)).to_string()),
+            _ => (">=", self.syntax.decimal(Decimal { units: 1 << 63, scale: 0 }).text),
+        };
+        let converted = self.native_cast(x, to, cast.width, self.is(Dialect::BigQuery))?;
+        Ok(atom!("CASE WHEN {0} {operator} -{limit} AND {0} < {limit} THEN {converted} END", x.side()))
+    }
+
+    fn parsed(&self, text: &Expr, to: Type, cast: Cast) -> Result<Sql> {
+        let lenient = cast.mode == CastMode::Try;
+        let x = self.expr(text)?;
+        let date = if self.syntax.traits().try_cast.is_some() { DATE_SHAPE } else { REAL_DATE };
+        let moment = format!("{date}([ T]{CLOCK}{OFFSET}?)?");
+        let (shape, converted) = match to {
+            Type::Boolean => {
+                let otherwise = if lenient { String::new() } else { format!(" ELSE {}", self.plain_cast(&x, to)?) };
+                return Ok(atom!(
+                    "CASE WHEN LOWER({x}) IN ('true', 't', 'yes', 'y', '1') THEN TRUE \
+                     WHEN LOWER({x}) IN ('false', 'f', 'no', 'n', '0') THEN FALSE{otherwise} END"
+                ));
+            }
+            Type::Float => {
+                (format!("({NUMBER}|[+-]?(?i:nan|inf|infinity))"), self.native_cast(&x, to, Width::Full, lenient)?)
+            }
+            Type::Integer | Type::Decimal(_) => {
+                // By way of a decimal, which reads and rounds '1.5' and '1e3'.
+                let scale = if let Type::Decimal(scale) = to { scale } else { 0 };
+                let exact = match self.style.dialect {
+                    Dialect::BigQuery => {
+                        atom!("ROUND({}({x} AS BIGNUMERIC), {scale})", if lenient { "SAFE_CAST" } else { "CAST" })
+                    }
+                    Dialect::Postgres => atom!("ROUND(CAST({x} AS NUMERIC), {scale})"),
+                    _ => self.native_cast(&x, Type::Decimal(scale), Width::Full, lenient)?,
+                };
+                (NUMBER.to_owned(), self.exact_or_float(&exact, to, cast)?)
+            }
+            Type::Date | Type::Timestamp => {
+                let text = if self.is(Dialect::Postgres) { text.clone() } else { iso_moment(text, to)? };
+                (moment, self.native_cast(&self.expr(&text)?, to, Width::Full, lenient)?)
+            }
+            Type::Time => (CLOCK.to_owned(), self.native_cast(&x, to, Width::Full, lenient)?),
+            _ => return self.refuse(format!("CAST of text to {to}")),
+        };
+        let is_strict_enough = to.is_numeric() && (self.is(Dialect::Snowflake) || to != Type::Float && self.is(Dialect::Databricks));
+        if !lenient || is_strict_enough {
+            return Ok(converted);
+        }
+        let fits = Expr::boolean(Node::Matches(Box::new(text.clone()), Pattern::new(&format!(r"\s*{shape}\s*"), true, false)?));
+        Ok(atom!("CASE WHEN {} THEN {converted} END", self.expr(&fits)?))
+    }
+}
+
+/// The text with dashes in its date, and without what the conversion drops: the offset, or for a date the clock.
+fn iso_moment(text: &Expr, to: Type) -> Result<Expr> {
+    let call = |function, arguments| Expr::call(function, arguments, Type::Text);
+    let dashed = call(Function::Replace, vec![text.clone(), text_literal("/"), text_literal("-")]);
+    let dropped = if to == Type::Date { r"^\s+|[ T]\d\d?:.*|\s+$" } else { r"^\s+|(Z|[+-]\d\d:\d\d|\+\d+)\s*$|\s+$" };
+    let pattern = Pattern::new(dropped, false, false)?;
+    Ok(call(Function::RegexReplace { pattern, replacement: String::new(), all: true }, vec![dashed]))
+}

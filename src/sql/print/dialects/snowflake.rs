@@ -1,0 +1,152 @@
+//! Snowflake.
+
+use regex_syntax::hir::Look;
+
+use super::super::fragment::{Sql, atom, sql};
+use super::super::literal::{backslashed, loose_float};
+use super::super::refusal;
+use super::super::temporal::{standard_extract, unit_name};
+use super::{Flavour, Folding, Printer, Syntax, Traits, negated_if};
+use crate::error::Result;
+use crate::plan::{Arithmetic, DatePart, Expr, Function, Pattern, TimeUnit, Type};
+
+/// A product is rounded to this many places, unless an operand has more.
+const PRODUCT_PLACES: u8 = 12;
+
+pub struct Snowflake;
+
+impl Syntax for Snowflake {
+    fn traits(&self) -> &'static Traits {
+        &Traits {
+            title: "Snowflake",
+            folding: Folding::Upper,
+            reserved: "ALTER ASOF CONNECT CURRENT DELETE DROP FOLLOWING INCREMENT INSERT MATCH_CONDITION MINUS OF REGEXP \
+                REVOKE RLIKE ROW ROWS SAMPLE SET START TRIGGER TRY_CAST UPDATE WHENEVER",
+            flavour: Flavour::Posix,
+            type_names: ["VARCHAR", "BIGINT", "DOUBLE", "TIMESTAMP_NTZ"],
+            nulls_first: [None, None],
+            try_cast: Some("TRY_CAST"),
+            enforces_widths: false,
+            has_narrow_numbers: false,
+            has_float_remainder: true,
+            has_qualify: true,
+            divides_integers_as_floats: false,
+            like_escapes_by_backslash: false,
+            recases_by_context: true,
+        }
+    }
+
+    fn string(&self, text: &str) -> Result<Sql> {
+        Ok(atom!("'{}'", backslashed(text, '\'', "''")))
+    }
+
+    fn float(&self, number: f64) -> Sql {
+        atom!("CAST({} AS DOUBLE)", loose_float(number))
+    }
+
+    fn special_float(&self, name: &str) -> Sql {
+        atom!("'{}'::DOUBLE", name.replace("Infinity", "inf"))
+    }
+
+    fn timestamp(&self, utc: &str) -> Sql {
+        atom!("'{utc}'::TIMESTAMP_NTZ")
+    }
+
+    fn timestamp_beside(&self, utc: &str, zoned: bool) -> Sql {
+        if zoned { atom!("'{utc}+00:00'::TIMESTAMP_TZ") } else { self.timestamp(utc) }
+    }
+
+    fn binary(&self, hex: &str) -> Sql {
+        atom!("X'{hex}'")
+    }
+
+    fn zoned_in_utc(&self, column: &Sql) -> Sql {
+        atom!("CONVERT_TIMEZONE('UTC', {column})::TIMESTAMP_NTZ")
+    }
+
+    fn local_in_utc(&self, column: &Sql, zone: &str) -> Sql {
+        atom!("CONVERT_TIMEZONE('{zone}', 'UTC', {column})")
+    }
+
+    /// Without a format, dates and times follow the session's settings.
+    fn to_text(&self, x: &Sql, ty: Type) -> Option<Sql> {
+        let without_zeros = |format| atom!("RTRIM(RTRIM(TO_CHAR({x}, '{format}'), '0'), '.')");
+        Some(match ty {
+            Type::Boolean | Type::Integer => atom!("CAST({x} AS VARCHAR)"),
+            Type::Decimal(scale) => atom!("CAST(CAST({x} AS DECIMAL(38, {scale})) AS VARCHAR)"),
+            Type::Date => atom!("TO_CHAR({x}, 'YYYY-MM-DD')"),
+            Type::Timestamp => without_zeros("YYYY-MM-DD HH24:MI:SS.FF6"),
+            Type::Time => without_zeros("HH24:MI:SS.FF6"),
+            _ => return None,
+        })
+    }
+
+    fn decimal_operands(&self, whole: &Expr, operator: Arithmetic, operands: [(&Expr, Sql); 2]) -> Result<(Sql, Sql)> {
+        let [(left, a), (right, b)] = operands;
+        let is_rounded = matches!(whole.ty, Type::Decimal(places) if places > PRODUCT_PLACES);
+        if operator == Arithmetic::Multiply && is_rounded && whole.ty != left.ty && whole.ty != right.ty {
+            return Err(refusal(self, format!("a product of decimals with more than {PRODUCT_PLACES} places")));
+        }
+        Ok((a, b))
+    }
+
+    fn quotient(&self, x: &Sql, divisor: i64) -> Sql {
+        atom!("CAST(TRUNC({} / {divisor}) AS BIGINT)", x.factor())
+    }
+
+    fn call(&self, printer: &Printer, function: &Function, arguments: &[Expr]) -> Result<Option<Sql>> {
+        Ok(Some(match function {
+            Function::Greatest if arguments.len() > 1 => Sql::call("GREATEST_IGNORE_NULLS", &printer.peers(arguments)?),
+            Function::Least if arguments.len() > 1 => Sql::call("LEAST_IGNORE_NULLS", &printer.peers(arguments)?),
+            Function::Position => atom!("POSITION({}, {})", printer.expr(&arguments[1])?, printer.expr(&arguments[0])?),
+            Function::StartsWith => Sql::call("STARTSWITH", &printer.exprs(arguments)?),
+            Function::EndsWith => Sql::call("ENDSWITH", &printer.exprs(arguments)?),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// `REGEXP_LIKE` wants the whole text to match, and `REGEXP_INSTR` has no position for an empty match.
+    fn matches(&self, printer: &Printer, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
+        let (written, facts) = (printer.search_pattern(pattern)?, pattern.hir().properties());
+        if facts.look_set_prefix().contains(Look::Start) && facts.look_set_suffix().contains(Look::End) {
+            return Ok(negated_if(negated, atom!("REGEXP_LIKE({text}, {})", self.string(&written)?)));
+        }
+        if facts.minimum_len() == Some(0) {
+            let anywhere = self.string(&format!(".*({written}).*"))?;
+            return Ok(negated_if(negated, atom!("REGEXP_LIKE({text}, {anywhere}, 's')")));
+        }
+        Ok(sql!(Predicate, "REGEXP_INSTR({text}, {}) {} 0", self.string(&written)?, if negated { '=' } else { '>' }))
+    }
+
+    fn replace(&self, printer: &Printer, text: &Sql, pattern: &Pattern, replacement: &str, all: bool) -> Result<Sql> {
+        let (pattern, replacement) = (printer.match_pattern(pattern)?, replacement.replace('\\', r"\\"));
+        let first_only = if all { "" } else { ", 1, 1" };
+        Ok(atom!("REGEXP_REPLACE({text}, {}, {}{first_only})", self.string(&pattern)?, self.string(&replacement)?))
+    }
+
+    /// The parts without `ISO` in their names follow the session's `WEEK_START`.
+    fn extract(&self, part: DatePart, moment: &Sql) -> Sql {
+        match part {
+            DatePart::Week => atom!("WEEKISO({moment})"),
+            DatePart::DayOfWeek => sql!(Product, "DAYOFWEEKISO({moment}) % 7"),
+            DatePart::IsoDayOfWeek => atom!("DAYOFWEEKISO({moment})"),
+            DatePart::DayOfYear => atom!("DAYOFYEAR({moment})"),
+            _ => standard_extract(part, moment),
+        }
+    }
+
+    fn date_trunc(&self, unit: TimeUnit, moment: &Sql, _ty: Type) -> Sql {
+        match unit {
+            TimeUnit::Week => atom!("DATEADD(DAY, 1 - DAYOFWEEKISO({moment}), DATE_TRUNC('DAY', {moment}))"),
+            _ => atom!("DATE_TRUNC('{}', {moment})", unit_name(unit)),
+        }
+    }
+
+    fn date_add(&self, printer: &Printer, unit: TimeUnit, moment: &Expr, count: &Expr) -> Result<Sql> {
+        Ok(atom!("DATEADD({}, {}, {})", unit_name(unit), printer.expr(count)?, printer.expr(moment)?))
+    }
+
+    fn date_diff(&self, printer: &Printer, unit: TimeUnit, start: &Expr, end: &Expr) -> Result<Sql> {
+        Ok(atom!("DATEDIFF({}, {}, {})", unit_name(unit), printer.expr(start)?, printer.expr(end)?))
+    }
+}

@@ -1,0 +1,145 @@
+//! Expressions: columns as their sources hold them, and the way from each node to its printer.
+
+use super::Printer;
+use super::fragment::{Sql, atom, joined};
+use crate::error::{Result, fail};
+use crate::plan::{Cast, CastMode, Column, Expr, Node, Storage, Type, Value};
+
+/// Some translations repeat an operand, so that nesting them multiplies the text.
+const MAX_BYTES: usize = 16 << 20;
+
+impl Printer<'_> {
+    /// SQL whose value and type are the expression's. A timestamp is UTC's wall-clock time, without a zone.
+    pub(super) fn expr(&self, expr: &Expr) -> Result<Sql> {
+        let sql = match &expr.node {
+            Node::Column(_) if expr.ty == Type::Null => Ok(atom!("NULL")),
+            Node::Column(column) => self.column_value(column, expr.ty),
+            Node::Literal(value) => self.literal(value, expr.ty),
+            Node::Not(operand) => self.logic(operand, true),
+            Node::And(_)
+            | Node::Or(_)
+            | Node::IsNull(_)
+            | Node::IsTrue(_)
+            | Node::Compare(..)
+            | Node::InList(..)
+            | Node::Like { .. }
+            | Node::Matches(..) => self.logic(expr, false),
+            Node::Arithmetic(operator, left, right) => self.arithmetic(expr, *operator, left, right),
+            Node::Negate(operand) => self.negation(operand),
+            Node::Case { branches, otherwise } => self.case(branches, otherwise),
+            Node::Cast(operand, cast) => self.cast(operand, expr.ty, *cast),
+            Node::Call(function, arguments) => self.call(function, arguments, expr.ty),
+            Node::Aggregate(aggregate) => self.aggregate(aggregate),
+            Node::Window(window) => self.window(window),
+            Node::Subquery(subquery) => self.subquery(subquery, false),
+        }?;
+        if sql.text.len() > MAX_BYTES {
+            fail!("its SQL would be longer than {} MiB; nest fewer calls, or use shorter lists", MAX_BYTES >> 20);
+        }
+        Ok(sql)
+    }
+
+    pub(super) fn exprs(&self, exprs: &[Expr]) -> Result<Vec<Sql>> {
+        exprs.iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    /// For uses that don't depend on how a column is held: tests for NULL, counts and groups.
+    pub(super) fn stored(&self, expr: &Expr) -> Result<Sql> {
+        match &expr.node {
+            Node::Column(column) if expr.ty != Type::Null && column.storage != Storage::Rendered => self.column(column),
+            _ => self.expr(expr),
+        }
+    }
+
+    pub(super) fn column(&self, column: &Column) -> Result<Sql> {
+        let name = self.name(&column.name)?;
+        let qualifier = match &column.relation {
+            Some(alias) => self.needs_qualifier(column, alias).then_some(alias.name.as_str()),
+            None => self.qualifier,
+        };
+        Ok(match qualifier {
+            Some(qualifier) => atom!("{}.{name}", self.name(qualifier)?),
+            None => atom!("{name}"),
+        })
+    }
+
+    fn column_value(&self, column: &Column, ty: Type) -> Result<Sql> {
+        let sql = self.column(column)?;
+        Ok(match column.storage {
+            Storage::SingleFloat if self.syntax.traits().has_narrow_numbers => self.plain_cast(&sql, Type::Float)?,
+            Storage::Rendered => self.plain_cast(&sql, Type::Text)?,
+            Storage::Zoned => self.syntax.zoned_in_utc(&sql),
+            Storage::Local(zone) => self.syntax.local_in_utc(&sql, zone.name()),
+            _ if ty == Type::Timestamp => self.syntax.unzoned(sql),
+            _ => sql,
+        })
+    }
+
+    /// Operands of one type. As long as one of them has it, the engine widens the others by itself.
+    pub(super) fn peers<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Vec<Sql>> {
+        let exprs: Vec<&Expr> = exprs.into_iter().collect();
+        let has_type = |expr: &&Expr| match &expr.node {
+            Node::Literal(value) => !matches!(value, Value::Null | Value::Float(_)),
+            _ => before_widening(expr).ty == expr.ty,
+        };
+        let anchor = exprs.iter().position(has_type).or(exprs.iter().position(|expr| !is_null(expr))).unwrap_or(0);
+        let print = |(index, expr): (usize, &&Expr)| if index == anchor { self.expr(expr) } else { self.loose(expr) };
+        exprs.iter().enumerate().map(print).collect()
+    }
+
+    /// As [`Printer::peers`], for an operator. BigQuery refuses a bare NULL beside some of them.
+    pub(super) fn pair(&self, left: &Expr, right: &Expr) -> Result<(Sql, Sql)> {
+        if is_null(left) || is_null(right) {
+            let typed = |expr: &Expr| match expr.ty {
+                Type::Null => self.literal(&Value::Null, Type::Integer),
+                _ => self.expr(expr),
+            };
+            return Ok((typed(left)?, typed(right)?));
+        }
+        let mut both = self.peers([left, right])?;
+        Ok((both.remove(0), both.remove(0)))
+    }
+
+    /// Without the widening that an engine makes by itself.
+    pub(super) fn loose(&self, expr: &Expr) -> Result<Sql> {
+        let inner = before_widening(expr);
+        match &inner.node {
+            _ if inner.ty == Type::Null => Ok(atom!("NULL")),
+            Node::Literal(value) => self.loose_literal(value),
+            _ => self.expr(inner),
+        }
+    }
+
+    fn case(&self, branches: &[(Expr, Expr)], otherwise: &Expr) -> Result<Sql> {
+        let results = self.peers(branches.iter().map(|(_, then)| then).chain([otherwise]))?;
+        let mut parts = Vec::new();
+        for ((when, _), then) in branches.iter().zip(&results) {
+            parts.push(format!("WHEN {} THEN {then}", self.condition(when)?));
+        }
+        if !is_null(otherwise) {
+            parts.extend(results.last().map(|last| format!("ELSE {last}")));
+        }
+        Ok(if branches.is_empty() { self.expr(otherwise)? } else { atom!("CASE {} END", joined(parts, " ")) })
+    }
+}
+
+pub fn before_widening(expr: &Expr) -> &Expr {
+    match &expr.node {
+        Node::Cast(operand, Cast { mode: CastMode::Implicit, .. }) => before_widening(operand),
+        _ => expr,
+    }
+}
+
+/// Whether it is NULL in every row.
+pub fn is_null(expr: &Expr) -> bool {
+    let inner = before_widening(expr);
+    inner.ty == Type::Null || inner.as_literal().is_some_and(Value::is_null)
+}
+
+pub fn integer(expr: &Expr) -> Option<i64> {
+    if let Some(Value::Integer(number)) = expr.as_literal() { Some(*number) } else { None }
+}
+
+pub fn text_literal(text: &str) -> Expr {
+    Expr::literal(Value::Text(text.to_owned()))
+}

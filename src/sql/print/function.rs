@@ -1,0 +1,162 @@
+//! Calls of scalar functions: those that take any type, and those on text.
+
+use super::Printer;
+use super::expr::integer;
+use super::fragment::{Sql, atom, joined, sql};
+use super::number::{lower_bound, may_be_nan};
+use crate::error::Result;
+use crate::plan::{Comparison, Dialect, Expr, Function, Node, Side, Type, Value};
+
+/// Unicode's space separators, which DuckDB's `TRIM` removes.
+const SPACES: &str = " \u{a0}\u{1680}\u{2000}\u{2001}\u{2002}\u{2003}\u{2004}\u{2005}\u{2006}\u{2007}\u{2008}\u{2009}\
+    \u{200a}\u{202f}\u{205f}\u{3000}";
+
+impl Printer<'_> {
+    pub(super) fn call(&self, function: &Function, arguments: &[Expr], ty: Type) -> Result<Sql> {
+        if let Some(own) = self.syntax.call(self, function, arguments)? {
+            return Ok(own);
+        }
+        let plain = |name: &str| Ok(Sql::call(name, &self.exprs(arguments)?));
+        match function {
+            Function::Coalesce | Function::Greatest | Function::Least if arguments.len() == 1 => self.expr(&arguments[0]),
+            Function::Coalesce => Ok(Sql::call("COALESCE", &self.peers(arguments)?)),
+            Function::NullIf => self.null_if(&arguments[0], &arguments[1]),
+            Function::Greatest | Function::Least => {
+                let mut operands = self.peers(arguments)?;
+                operands[0] = self.in_code_point_order(operands[0].clone(), ty);
+                let name = if *function == Function::Greatest { "GREATEST" } else { "LEAST" };
+                Ok(self.in_usual_order(Sql::call(name, &operands), ty))
+            }
+            Function::Length => plain("LENGTH"),
+            Function::Lower | Function::Upper => self.recased(&arguments[0], *function == Function::Upper, None),
+            Function::Trim(side) => self.trim(*side, arguments),
+            Function::Substring => self.substring(&arguments[0], &arguments[1], arguments.get(2)),
+            Function::Left => self.end_of("LEFT", &arguments[0], &arguments[1]),
+            Function::Right => self.end_of("RIGHT", &arguments[0], &arguments[1]),
+            Function::Replace => plain("REPLACE"),
+            Function::Concat => {
+                let operands = self.exprs(arguments)?;
+                Ok(sql!(Concat, "{}", joined(operands.iter().map(Sql::tight), " || ")))
+            }
+            Function::Position => plain("STRPOS"),
+            Function::StartsWith => plain("STARTS_WITH"),
+            Function::EndsWith => plain("ENDS_WITH"),
+            Function::Contains => plain("CONTAINS"),
+            Function::PadLeft => plain("LPAD"),
+            Function::PadRight => plain("RPAD"),
+            Function::SplitPart => plain("SPLIT_PART"),
+            Function::RegexReplace { pattern, replacement, all } => {
+                self.syntax.replace(self, &self.expr(&arguments[0])?, pattern, replacement, *all)
+            }
+            Function::Extract(part) => self.extract(*part, &arguments[0]),
+            Function::DateTrunc(unit) => self.truncated(*unit, &arguments[0]),
+            Function::DateAdd(unit) => self.syntax.date_add(self, *unit, &arguments[0], &arguments[1]),
+            Function::DateDiff(unit) => self.date_diff(*unit, &arguments[0], &arguments[1]),
+            Function::Abs
+            | Function::Sign
+            | Function::Round(_)
+            | Function::Truncate
+            | Function::Floor
+            | Function::Ceil
+            | Function::Power
+            | Function::Sqrt
+            | Function::Exp
+            | Function::Ln
+            | Function::Log10
+            | Function::IsNan => self.number_function(function, arguments, ty),
+        }
+    }
+
+    /// Undoes [`Printer::in_code_point_order`] on a result, under which PostgreSQL would change the case of ASCII only.
+    pub(super) fn in_usual_order(&self, sql: Sql, ty: Type) -> Sql {
+        if ty == Type::Text && self.is(Dialect::Postgres) { atom!("({sql} COLLATE \"default\")") } else { sql }
+    }
+
+    fn null_if(&self, value: &Expr, unwanted: &Expr) -> Result<Sql> {
+        if self.is(Dialect::BigQuery) && may_be_nan(value) && may_be_nan(unwanted) {
+            let equal = self.comparison(Comparison::Equal, value, unwanted)?;
+            return Ok(atom!("IF({equal}, NULL, {})", self.expr(value)?));
+        }
+        Ok(atom!("NULLIF({}, {})", self.expr(value)?, self.loose(unwanted)?))
+    }
+
+    /// `LOWER` or `UPPER`. Engines differ over a few letters, which are changed first, unless the result is only
+    /// compared with values that can't tell.
+    pub(super) fn recased(&self, text: &Expr, upper: bool, compared_with: Option<&[Value]>) -> Result<Sql> {
+        let sql = self.expr(text)?;
+        let (name, from, to, telling): (_, _, _, &[&str]) = match upper {
+            true => ("UPPER", "ß", "ẞ", &["SS", "ß", "ẞ"]),
+            false => ("LOWER", "İΣ", "iσ", &["i", "σ", "ς"]),
+        };
+        let differs = if upper { !self.is(Dialect::DuckDb) } else { self.syntax.traits().recases_by_context };
+        // An expression in a grouped query must be spelled as its GROUP BY spells it.
+        let is_grouped = self.select().is_some_and(|select| select.group_by.is_some());
+        let tells = |value: &Value| value.as_text().is_some_and(|text| telling.iter().any(|part| text.contains(part)));
+        let is_ascii = matches!(&text.node, Node::Literal(Value::Text(text)) if text.is_ascii());
+        Ok(match differs && !is_ascii && (is_grouped || compared_with.is_none_or(|values| values.iter().any(tells))) {
+            true => atom!("{name}(TRANSLATE({sql}, '{from}', '{to}'))"),
+            false => atom!("{name}({sql})"),
+        })
+    }
+
+    fn trim(&self, side: Side, arguments: &[Expr]) -> Result<Sql> {
+        let mut operands = self.exprs(arguments)?;
+        if operands.len() == 1 && !self.is(Dialect::DuckDb) {
+            operands.push(self.string(SPACES)?);
+        }
+        let (name, keyword) = match side {
+            Side::Both => ("TRIM", "BOTH"),
+            Side::Leading => ("LTRIM", "LEADING"),
+            Side::Trailing => ("RTRIM", "TRAILING"),
+        };
+        Ok(match &operands[..] {
+            [text, characters] if self.is(Dialect::Databricks) => atom!("TRIM({keyword} {characters} FROM {text})"),
+            _ => Sql::call(name, &operands),
+        })
+    }
+
+    /// Engines agree only on a start from 1 and a length from 0.
+    fn substring(&self, text: &Expr, start: &Expr, length: Option<&Expr>) -> Result<Sql> {
+        let text = self.expr(text)?;
+        let is_forward = length.is_none_or(|length| lower_bound(length) >= Some(0));
+        if self.is(Dialect::DuckDb) || lower_bound(start) >= Some(1) && is_forward {
+            let counts = [start].into_iter().chain(length).map(|count| self.count(count));
+            return Ok(Sql::call("SUBSTR", &[Ok(text)].into_iter().chain(counts).collect::<Result<Vec<_>>>()?));
+        }
+        let given = self.count(start)?;
+        let from_end = format!("LENGTH({text}) + 1 + {}", given.factor());
+        let first = match (lower_bound(start), integer(start)) {
+            (Some(0..), _) => given.term().into_owned(),
+            (_, Some(_)) => from_end,
+            _ => format!("CASE WHEN {} < 0 THEN {from_end} ELSE {given} END", given.side()),
+        };
+        let size = length.map(|length| self.count(length)).transpose()?;
+        let part = match &size {
+            None => atom!("SUBSTR({text}, GREATEST({first}, 1))"),
+            Some(size) => {
+                let other = format!("{first} + {}", size.factor());
+                let low = if is_forward { first.clone() } else { format!("LEAST({first}, {other})") };
+                atom!("SUBSTR({text}, GREATEST({low}, 1), GREATEST({first}, {other}, 1) - GREATEST({low}, 1))")
+            }
+        };
+        // GREATEST skips NULLs in some engines.
+        let unknown = [(start, &given)].into_iter().chain(length.zip(size.as_ref()));
+        let known: Vec<Sql> = unknown
+            .filter(|(count, _)| integer(count).is_none())
+            .map(|(_, count)| sql!(Predicate, "{} IS NOT NULL", count.side()))
+            .collect();
+        Ok(if known.is_empty() { part } else { atom!("CASE WHEN {} THEN {part} END", Sql::all(known)) })
+    }
+
+    fn end_of(&self, name: &str, text: &Expr, count: &Expr) -> Result<Sql> {
+        let (text, given) = (self.expr(text)?, self.count(count)?);
+        if self.is(Dialect::DuckDb) || self.is(Dialect::Postgres) || lower_bound(count) >= Some(0) {
+            return Ok(atom!("{name}({text}, {given})"));
+        }
+        let rest = format!("GREATEST(LENGTH({text}) + {}, 0)", given.factor());
+        Ok(match integer(count) {
+            Some(_) => atom!("{name}({text}, {rest})"),
+            None => atom!("{name}({text}, CASE WHEN {} < 0 THEN {rest} ELSE {given} END)", given.side()),
+        })
+    }
+}

@@ -1,0 +1,278 @@
+//! A user's query, with its datasets bound by leading CTEs where their names alone would not do.
+
+use super::Printer;
+use super::aggregate::is_constant;
+use super::fragment::{Sql, atom, enclosed, sql};
+use super::logic::needs_shield;
+use super::name::{implied_alias, same_name, unused_name};
+use super::number::may_be_nan;
+use super::rows::names;
+use super::statement::Statement;
+use crate::error::Result;
+use crate::plan::{
+    Alias, Body, Column, Dialect, Expr, Field, From, JoinKind, Node, Origin, Query, Relation, Scope, Select,
+    SetOperator, Subquery, Type,
+};
+
+/// Where in a user's query the printer is.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    /// Each dataset's name, and the SQL that selects from it.
+    datasets: &'a [(String, String)],
+    pub select: Option<&'a Select>,
+    fields: &'a [Field],
+    /// The one item of the `FROM`, if its columns can do without its name.
+    only_item: Option<u32>,
+}
+
+impl Printer<'_> {
+    pub(super) fn whole_query(&self, query: &Query) -> Result<Statement> {
+        let tables = query.tables();
+        let mut is_fallible = false;
+        let mut taken: Vec<String> = Vec::new();
+        query.visit(&mut |query| {
+            is_fallible |= query.exprs().into_iter().any(needs_shield);
+            taken.extend(query.with.iter().map(|cte| cte.name.clone()));
+        });
+        // A CTE must not hide a table that it, or another, selects from.
+        for table in &tables {
+            match &table.origin {
+                Origin::Named(typed) if typed.contains('.') => {}
+                Origin::Files { duckdb: Ok(_) } if self.is(Dialect::DuckDb) => {}
+                _ => taken.push(implied_alias(table)),
+            }
+        }
+        let (mut comments, mut with, mut datasets) = (Vec::new(), Vec::new(), Vec::new());
+        for table in tables {
+            let mut rows = self.scan(&Scope::whole(table), [])?;
+            comments.append(&mut rows.comments);
+            rows.items = self.with_computed(table)?.unwrap_or_default();
+            let mut name = self.name(&table.name)?;
+            if !rows.items.is_empty() || !rows.filter.is_empty() || self.relation(table)?.0 != name {
+                taken.push(unused_name(&table.name, taken.iter().map(String::as_str)));
+                name = self.name(&taken[taken.len() - 1])?;
+                // Otherwise these two may try the query's casts on rows that the filter drops.
+                let fence = is_fallible && !rows.filter.is_empty() && (self.is(Dialect::DuckDb) || self.is(Dialect::Postgres));
+                with.push(format!("{name} AS {}{}", if fence { "MATERIALIZED " } else { "" }, enclosed(&rows.text())));
+            }
+            datasets.push((table.name.clone(), name));
+        }
+        let place = Place { datasets: &datasets, select: None, fields: &[], only_item: None };
+        let mut statement = Printer { query: Some(place), ..Printer::new(self.style) }.query(query, &query.fields)?;
+        with.append(&mut statement.with);
+        Ok(Statement { comments, with, ..statement })
+    }
+
+    /// Its columns get the types and storage of `wanted`, and keep their own names.
+    fn query(&self, query: &Query, wanted: &[Field]) -> Result<Statement> {
+        let mut statement = match &query.body {
+            Body::Select(select) => {
+                let datasets = self.query.map_or(&[][..], |place| place.datasets);
+                let place = Place { datasets, select: Some(select), fields: &query.fields, only_item: only_item(query) };
+                Printer { query: Some(place), ..Printer::new(self.style) }.select_of(query, select, wanted)?
+            }
+            Body::Set { operator, all, left, right } => {
+                let operator = self.set_operator(*operator, *all)?;
+                let compound = format!("{}\n{operator}\n{}", self.set_side(left, wanted)?, self.set_side(right, wanted)?);
+                let mut statement = Statement { compound: Some(compound), ..Statement::default() };
+                if !query.order_by.iter().all(|key| self.sorts_as_is(&key.expr)) {
+                    statement = self.nested(statement, &query.fields)?;
+                }
+                for key in query.order_by.iter().filter(|key| !is_constant(&key.expr)) {
+                    statement.order_by.extend(self.sort_key(self.stored_output(&key.expr)?, key));
+                }
+                statement
+            }
+        };
+        for cte in &query.with {
+            let body = self.query(&cte.query, &cte.query.fields)?.text();
+            statement.with.push(format!("{} AS {}", self.name(&cte.name)?, enclosed(&body)));
+        }
+        statement.window = self.limit(query.limit, query.offset);
+        Ok(statement)
+    }
+
+    fn stored_output(&self, expr: &Expr) -> Result<Sql> {
+        if let Node::Column(column) = &expr.node { self.column(column) } else { self.expr(expr) }
+    }
+
+    pub(super) fn limit(&self, limit: Option<u64>, offset: u64) -> Option<String> {
+        // Spark's limits are 32 bits, and with the offset must fit too.
+        let most = if self.is(Dialect::Databricks) { i32::MAX as u64 } else { i64::MAX as u64 };
+        let offset = offset.min(most);
+        let needs_limit = offset > 0 && (self.is(Dialect::BigQuery) || self.is(Dialect::Snowflake));
+        let limit = limit.or(needs_limit.then_some(most / 2)).map(|limit| format!("LIMIT {}", limit.min(most - offset)));
+        let clauses: Vec<String> = limit.into_iter().chain((offset > 0).then(|| format!("OFFSET {offset}"))).collect();
+        (!clauses.is_empty()).then(|| clauses.join(" "))
+    }
+
+    fn set_operator(&self, operator: SetOperator, all: bool) -> Result<String> {
+        let name = match operator {
+            SetOperator::Union => "UNION",
+            SetOperator::Except => "EXCEPT",
+            SetOperator::Intersect => "INTERSECT",
+        };
+        Ok(match all {
+            true if operator != SetOperator::Union && (self.is(Dialect::BigQuery) || self.is(Dialect::Snowflake)) => {
+                return self.refuse(format!("{name} ALL"));
+            }
+            true => format!("{name} ALL"),
+            false if self.is(Dialect::BigQuery) => format!("{name} DISTINCT"),
+            false => name.to_owned(),
+        })
+    }
+
+    fn set_side(&self, side: &Query, wanted: &[Field]) -> Result<String> {
+        let statement = self.query(side, wanted)?;
+        let is_simple = statement.compound.is_none()
+            && statement.with.is_empty()
+            && statement.order_by.is_empty()
+            && statement.window.is_none();
+        Ok(if is_simple { statement.text() } else { enclosed(&statement.text()) })
+    }
+
+    /// An expression as an output column: a column that passes through stays as its source holds it.
+    pub(super) fn output(&self, expr: &Expr, field: &Field) -> Result<Sql> {
+        match &expr.node {
+            Node::Column(column) if passes_through(expr, field) => self.column(column),
+            _ if expr.ty == Type::Null => self.expr(&Expr::null(field.ty)),
+            _ => self.expr(expr),
+        }
+    }
+
+    fn select_of(&self, query: &Query, select: &Select, wanted: &[Field]) -> Result<Statement> {
+        let mut statement = Statement::default();
+        let mut is_star = select.star;
+        for ((item, field), wanted) in select.items.iter().zip(&query.fields).zip(wanted) {
+            let is_as_named = passes_through(item, wanted) && matches!(&item.node, Node::Column(column) if column.name == field.name);
+            let sql = self.output(item, wanted)?;
+            is_star &= is_as_named;
+            statement.items.push(if is_as_named { sql.text } else { self.item(sql, &field.name)? });
+        }
+        statement.from = select.from.as_ref().map(|from| self.tables(from)).transpose()?;
+        let conjuncts = |clause: &Option<Expr>| clause.as_ref().map_or(Ok(Vec::new()), |clause| self.conjuncts(clause));
+        (statement.filter, statement.having) = (conjuncts(&select.filter)?, conjuncts(&select.having)?);
+        if select.from.is_none() && !statement.filter.is_empty() && self.is(Dialect::BigQuery) {
+            statement.from = Some("UNNEST([1])".to_owned());
+        }
+        let keys = select.group_by.as_deref().unwrap_or_default();
+        for key in keys.iter().filter(|key| !is_constant(key) || !key.columns().is_empty()) {
+            statement.group_by.push(self.stored_output(key)?.text);
+        }
+        if statement.group_by.is_empty() && !keys.is_empty() {
+            statement.having.push(sql!(Predicate, "COUNT(*) > 0"));
+        }
+
+        let keys: Vec<_> = query.order_by.iter().filter(|key| !is_constant(&key.expr)).collect();
+        let output_name = |key: &Expr| select.items.iter().position(|item| item == key).map(|at| &query.fields[at].name);
+        let lacks_qualify = select.qualify.is_some() && !self.syntax.traits().has_qualify;
+        if !(lacks_qualify || select.distinct && !keys.iter().all(|key| self.sorts_as_is(&key.expr))) {
+            statement.qualify = conjuncts(&select.qualify)?;
+            for key in keys {
+                let sql = match output_name(&key.expr).filter(|_| self.sorts_as_is(&key.expr)) {
+                    Some(name) => atom!("{}", self.name(name)?),
+                    None => self.stored(&key.expr)?,
+                };
+                statement.order_by.extend(self.sort_key(sql, key));
+            }
+            let items = if is_star { Vec::new() } else { statement.items };
+            return Ok(Statement { distinct: select.distinct, items, ..statement });
+        }
+
+        // What the engine can't do in one step becomes a further column, for an outer query to use.
+        let mut fields = query.fields.clone();
+        let mut add_column = |wanted: &str, sql: Sql| -> Result<String> {
+            fields.push(Field::new(unused_name(wanted, names(&fields)), Type::Null));
+            let name = &fields[fields.len() - 1].name;
+            statement.items.push(self.item(sql, name)?);
+            self.name(name)
+        };
+        let kept = select.qualify.as_ref().map(|qualify| add_column("qualifies", self.condition(qualify)?)).transpose()?;
+        let mut order_by = Vec::new();
+        for key in &keys {
+            let name = match output_name(&key.expr) {
+                Some(name) => self.name(name)?,
+                None => add_column("sort_key", self.stored(&key.expr)?)?,
+            };
+            order_by.extend(self.sort_key(atom!("{name}"), key));
+        }
+        let filter = kept.iter().map(|name| atom!("{name}")).collect();
+        let items = self.column_names(&query.fields)?;
+        let mut outer = Statement { distinct: select.distinct, items, filter, ..self.nested(statement, &fields)? };
+        if select.distinct && !keys.is_empty() {
+            outer = self.nested(outer, &fields)?;
+        }
+        Ok(Statement { order_by, ..outer })
+    }
+
+    fn tables(&self, from: &From) -> Result<String> {
+        let (kind, left, right, on) = match from {
+            From::Item(relation, alias) => return self.table(relation, alias),
+            From::Join { kind, left, right, on } => (kind, left, right, on),
+        };
+        let (left, is_nested) = (self.tables(left)?, matches!(**right, From::Join { .. }));
+        let right = if is_nested { enclosed(&self.tables(right)?) } else { self.tables(right)? };
+        let Some(on) = on else { return Ok(format!("{left}\nCROSS JOIN {right}")) };
+        let join = match kind {
+            JoinKind::Inner => "JOIN",
+            JoinKind::Left => "LEFT JOIN",
+            JoinKind::Right => "RIGHT JOIN",
+            JoinKind::Full => "FULL JOIN",
+        };
+        Ok(format!("{left}\n{join} {right} ON {}", self.condition(on)?))
+    }
+
+    fn table(&self, relation: &Relation, alias: &Alias) -> Result<String> {
+        let source = match relation {
+            Relation::Dataset(table) => {
+                let datasets = self.query.map_or(&[][..], |place| place.datasets);
+                let bound = datasets.iter().find(|(name, _)| *name == table.name);
+                bound.map_or_else(|| self.name(&table.name), |(_, sql)| Ok(sql.clone()))?
+            }
+            Relation::Cte(cte) => self.name(&cte.name)?,
+            Relation::Derived(query) => enclosed(&self.query(query, &query.fields)?.text()),
+        };
+        let alias = self.name(&alias.name)?;
+        Ok(if source == alias { source } else { format!("{source} AS {alias}") })
+    }
+
+    pub(super) fn subquery(&self, subquery: &Subquery, negated: bool) -> Result<Sql> {
+        let not = if negated { "NOT " } else { "" };
+        let query = subquery.query();
+        let plain = |ty| [Field::new(&query.fields[0].name, ty)];
+        Ok(match subquery {
+            Subquery::Scalar(_) => atom!("{}", enclosed(&self.query(query, &plain(query.fields[0].ty))?.text())),
+            Subquery::Exists(_) => sql!(Not, "{not}EXISTS {}", enclosed(&self.query(query, &query.fields)?.text())),
+            Subquery::In(operand, _) => {
+                let mut values = self.query(query, &plain(operand.ty))?;
+                let mut sql = self.expr(operand)?;
+                if self.is(Dialect::BigQuery) && may_be_nan(operand) {
+                    let column = Expr::column(&query.fields[0]).widened(Type::Float);
+                    let items = vec![self.key(&column)?.text];
+                    (sql, values) = (self.key(operand)?, Statement { items, ..self.nested(values, &query.fields)? });
+                }
+                sql!(Predicate, "{} {not}IN {}", sql.side(), enclosed(&values.text()))
+            }
+        })
+    }
+
+    /// A column goes without its relation's name where nothing else could be meant.
+    pub(super) fn needs_qualifier(&self, column: &Column, alias: &Alias) -> bool {
+        let Some(Place { select: Some(select), fields, only_item, .. }) = self.query else { return true };
+        let is_other = |item: &Expr| !matches!(&item.node, Node::Column(same) if same == column);
+        only_item != Some(alias.id)
+            || same_name(&column.name, &alias.name)
+            || select.items.iter().zip(fields).any(|(item, field)| same_name(&field.name, &column.name) && is_other(item))
+    }
+}
+
+fn passes_through(expr: &Expr, field: &Field) -> bool {
+    matches!(&expr.node, Node::Column(column) if column.storage == field.storage && (expr.ty != Type::Null || field.ty == Type::Null))
+}
+
+/// The id of a query's one `FROM` item, unless it also uses the columns of a query round it.
+fn only_item(query: &Query) -> Option<u32> {
+    let [(_, alias)] = query.items()[..] else { return None };
+    let is_own = |column: &&Column| column.relation.as_ref() == Some(alias);
+    query.exprs().iter().all(|expr| expr.columns().iter().all(is_own)).then_some(alias.id)
+}
