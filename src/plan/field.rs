@@ -88,6 +88,8 @@ pub enum Storage {
     Zoned,
     /// A `Timestamp` written as wall-clock time in this zone (`read.timezone`).
     Local(chrono_tz::Tz),
+    /// A `Text` that a warehouse holds in another type, such as a UUID or an enum, and that SQL must cast to text.
+    Rendered,
 }
 
 /// Why a text column is not the numbers or dates that it looks like. Treating it as such is an error with this message.

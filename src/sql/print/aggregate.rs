@@ -15,7 +15,13 @@ impl Printer<'_> {
     }
 
     /// `over` follows each call.
-    fn aggregated(&self, function: AggregateFunction, argument: Option<&Expr>, distinct: bool, over: &str) -> Result<Sql> {
+    fn aggregated(
+        &self,
+        function: AggregateFunction,
+        argument: Option<&Expr>,
+        distinct: bool,
+        over: &str,
+    ) -> Result<Sql> {
         let call = |name: &str, x: &Sql| atom!("{name}({}{x}){over}", if distinct { "DISTINCT " } else { "" });
         let Some(argument) = argument else { return Ok(call("COUNT", &atom!("*"))) };
         let argument = &if argument.ty == Type::Null { Expr::null(Type::Integer) } else { argument.clone() };
@@ -99,7 +105,8 @@ impl Printer<'_> {
         clauses.extend((!order.is_empty()).then(|| format!("ORDER BY {}", order.join(", "))));
         // Snowflake's default for these two is the whole partition.
         let standard = Frame { rows: false, start: FrameEdge::Unbounded, end: FrameEdge::Offset(0) };
-        let spelled_out = (window.function == WindowFunction::LastValue && self.is(Dialect::Snowflake)).then_some(standard);
+        let spelled_out =
+            (window.function == WindowFunction::LastValue && self.is(Dialect::Snowflake)).then_some(standard);
         clauses.extend(window.frame.or(spelled_out).filter(|_| has_frame).map(frame));
 
         let over = format!(" OVER ({})", clauses.join(" "));
@@ -112,7 +119,9 @@ impl Printer<'_> {
             })
         };
         let call = match window.function {
-            WindowFunction::Aggregate(function) => return self.aggregated(function, window.arguments.first(), false, &over),
+            WindowFunction::Aggregate(function) => {
+                return self.aggregated(function, window.arguments.first(), false, &over);
+            }
             WindowFunction::RowNumber => "ROW_NUMBER()".to_owned(),
             WindowFunction::Rank => "RANK()".to_owned(),
             WindowFunction::DenseRank => "DENSE_RANK()".to_owned(),

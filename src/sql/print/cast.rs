@@ -31,7 +31,9 @@ impl Printer<'_> {
             return self.native_cast(&x, to, cast.width, lenient);
         }
         match (from, to) {
-            (_, Type::Text) => self.syntax.to_text(&x, from).map_or_else(|| self.refuse(format!("CAST of a {from} to text")), Ok),
+            (_, Type::Text) => {
+                self.syntax.to_text(&x, from).map_or_else(|| self.refuse(format!("CAST of a {from} to text")), Ok)
+            }
             (Type::Text, _) => self.parsed(operand, to, cast),
             (_, Type::Boolean) if from.is_numeric() => Ok(sql!(Predicate, "{} <> 0", x.side())),
             (Type::Boolean, _) if to.is_numeric() => {
@@ -119,11 +121,15 @@ impl Printer<'_> {
             Type::Time => (CLOCK.to_owned(), self.native_cast(&x, to, Width::Full, lenient)?),
             _ => return self.refuse(format!("CAST of text to {to}")),
         };
-        let is_strict_enough = to.is_numeric() && (self.is(Dialect::Snowflake) || to != Type::Float && self.is(Dialect::Databricks));
+        let is_strict_enough =
+            to.is_numeric() && (self.is(Dialect::Snowflake) || to != Type::Float && self.is(Dialect::Databricks));
         if !lenient || is_strict_enough {
             return Ok(converted);
         }
-        let fits = Expr::boolean(Node::Matches(Box::new(text.clone()), Pattern::new(&format!(r"\s*{shape}\s*"), true, false)?));
+        let fits = Expr::boolean(Node::Matches(
+            Box::new(text.clone()),
+            Pattern::new(&format!(r"\s*{shape}\s*"), true, false)?,
+        ));
         Ok(atom!("CASE WHEN {} THEN {converted} END", self.expr(&fits)?))
     }
 }

@@ -126,7 +126,8 @@ pub fn wrapped(items: &[String]) -> String {
 }
 
 pub fn fits_a_line(items: &[String]) -> bool {
-    items.iter().map(|item| item.len() + 2).sum::<usize>() <= LINE_WIDTH && items.iter().all(|item| !item.contains('\n'))
+    items.iter().map(|item| item.len() + 2).sum::<usize>() <= LINE_WIDTH
+        && items.iter().all(|item| !item.contains('\n'))
 }
 
 pub fn hold_line_feeds(text: &str) -> String {

@@ -18,7 +18,9 @@ impl Printer<'_> {
         }
         let plain = |name: &str| Ok(Sql::call(name, &self.exprs(arguments)?));
         match function {
-            Function::Coalesce | Function::Greatest | Function::Least if arguments.len() == 1 => self.expr(&arguments[0]),
+            Function::Coalesce | Function::Greatest | Function::Least if arguments.len() == 1 => {
+                self.expr(&arguments[0])
+            }
             Function::Coalesce => Ok(Sql::call("COALESCE", &self.peers(arguments)?)),
             Function::NullIf => self.null_if(&arguments[0], &arguments[1]),
             Function::Greatest | Function::Least => {

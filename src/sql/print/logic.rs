@@ -4,9 +4,7 @@ use super::Printer;
 use super::expr::{before_widening, is_null};
 use super::fragment::{Level, Sql, atom, sql, wrapped};
 use crate::error::Result;
-use crate::plan::{
-    CastMode, Comparison, Dialect, Expr, Function, LikePart, Node, Storage, Subquery, Type, Value,
-};
+use crate::plan::{CastMode, Comparison, Dialect, Expr, Function, LikePart, Node, Storage, Subquery, Type, Value};
 
 impl Printer<'_> {
     /// SQL that is TRUE where it is, and may be FALSE where it is NULL or the reverse.
@@ -41,12 +39,14 @@ impl Printer<'_> {
             Node::Not(operand) => return self.logic(operand, !negated),
             Node::IsNull(operand) => {
                 let operand = before_widening(operand);
-                let sql = if let Node::Column(column) = &operand.node { self.column(column)? } else { self.expr(operand)? };
+                let sql =
+                    if let Node::Column(column) = &operand.node { self.column(column)? } else { self.expr(operand)? };
                 return Ok(sql!(Predicate, "{} IS {not}NULL", sql.side()));
             }
             Node::IsTrue(operand) if self.is(Dialect::Snowflake) => atom!("COALESCE({}, FALSE)", self.expr(operand)?),
             Node::IsTrue(operand) => {
-                let (operand, truth) = if let Node::Not(inner) = &operand.node { (inner, "FALSE") } else { (operand, "TRUE") };
+                let (operand, truth) =
+                    if let Node::Not(inner) = &operand.node { (inner, "FALSE") } else { (operand, "TRUE") };
                 return Ok(sql!(Predicate, "{} IS {not}{truth}", self.expr(operand)?.side()));
             }
             Node::Compare(comparison, left, right) => {
@@ -254,7 +254,6 @@ pub fn needs_shield(expr: &Expr) -> bool {
                 && (operand.ty == Type::Text && expr.ty != Type::Text
                     || operand.ty.is_numeric() && matches!(expr.ty, Type::Integer | Type::Decimal(_)))
         }
-        Node::Call(Function::Sqrt | Function::Ln | Function::Log10, _) => true,
         _ => false,
     })
 }

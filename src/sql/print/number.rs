@@ -97,7 +97,11 @@ impl Printer<'_> {
             }
             Function::Sign => self.plain_cast(&atom!("SIGN({x})"), Type::Integer)?,
             Function::Round(places) if ty == Type::Float => self.round_float(&x, *places),
-            Function::Round(0..) | Function::Truncate | Function::Floor | Function::Ceil if operand.ty == Type::Integer => x,
+            Function::Round(0..) | Function::Truncate | Function::Floor | Function::Ceil
+                if operand.ty == Type::Integer =>
+            {
+                x
+            }
             Function::Round(places) if ty == Type::Integer && self.is(Dialect::BigQuery) => {
                 atom!("CAST(ROUND(CAST({x} AS NUMERIC), {places}) AS INT64)")
             }
@@ -107,10 +111,10 @@ impl Printer<'_> {
             Function::Floor => self.syntax.to_whole("FLOOR", &x, ty),
             Function::Ceil => self.syntax.to_whole("CEIL", &x, ty),
             Function::Power => self.power(operand, &arguments[1])?,
-            Function::Sqrt => self.syntax.partial(atom!("SQRT({x})"), &x, "< 0"),
-            Function::Ln => self.syntax.partial(atom!("LN({x})"), &x, "<= 0"),
-            Function::Log10 if self.is(Dialect::Snowflake) => atom!("LOG(10, {x})"),
-            Function::Log10 => self.syntax.partial(atom!("LOG10({x})"), &x, "<= 0"),
+            Function::Sqrt => self.total(atom!("SQRT({x})"), operand, &x, false),
+            Function::Ln => self.total(atom!("LN({x})"), operand, &x, true),
+            Function::Log10 if self.is(Dialect::Snowflake) => self.total(atom!("LOG(10, {x})"), operand, &x, true),
+            Function::Log10 => self.total(atom!("LOG10({x})"), operand, &x, true),
             _ => atom!("EXP({x})"),
         })
     }
@@ -125,7 +129,19 @@ impl Printer<'_> {
         }
     }
 
-    /// Some engines raise an error where IEEE 754 has NaN or infinity.
+    /// A root or logarithm. Where IEEE 754 has NaN or infinity, the other engines have an error or NULL.
+    fn total(&self, call: Sql, operand: &Expr, x: &Sql, is_logarithm: bool) -> Sql {
+        let is_safe =
+            !is_logarithm && (self.is(Dialect::Databricks) || lower_bound(before_widening(operand)) >= Some(0));
+        if is_safe || self.is(Dialect::DuckDb) {
+            return call;
+        }
+        let ([nan, least], x) = (["NaN", "-Infinity"].map(|name| self.syntax.special_float(name)), x.side());
+        let at_zero = if is_logarithm { format!(" WHEN {x} = 0 THEN {least}") } else { String::new() };
+        atom!("CASE WHEN {x} < 0 THEN {nan}{at_zero} ELSE {call} END")
+    }
+
+    /// As in [`Printer::total`], some engines raise an error for NaN or infinity.
     fn power(&self, base: &Expr, exponent: &Expr) -> Result<Sql> {
         let (x, y) = (self.expr(base)?, self.loose(exponent)?);
         let plain = atom!("POWER({x}, {y})");
@@ -140,7 +156,9 @@ impl Printer<'_> {
         let [nan, infinity] = ["NaN", "Infinity"].map(|name| self.syntax.special_float(name));
         let (x, y) = (x.side(), self.expr(exponent)?);
         let (whole, y) = (atom!("FLOOR({y})"), y.side());
-        Ok(atom!("CASE WHEN {x} < 0 AND {y} <> {whole} THEN {nan} WHEN {x} = 0 AND {y} < 0 THEN {infinity} ELSE {plain} END"))
+        Ok(atom!(
+            "CASE WHEN {x} < 0 AND {y} <> {whole} THEN {nan} WHEN {x} = 0 AND {y} < 0 THEN {infinity} ELSE {plain} END"
+        ))
     }
 }
 
@@ -166,7 +184,9 @@ fn is_wide(expr: &Expr) -> bool {
         Node::Arithmetic(Arithmetic::Remainder, left, _) => is_wide(left),
         Node::Arithmetic(..) | Node::Negate(_) | Node::Call(Function::Abs, _) => !is_small(expr),
         Node::Cast(_, cast) => cast.width == Width::Full,
-        Node::Call(Function::Coalesce | Function::Greatest | Function::Least, arguments) => arguments.iter().any(is_wide),
+        Node::Call(Function::Coalesce | Function::Greatest | Function::Least, arguments) => {
+            arguments.iter().any(is_wide)
+        }
         Node::Call(Function::NullIf, arguments) => is_wide(&arguments[0]),
         Node::Aggregate(aggregate) => aggregate.function == AggregateFunction::Count,
         _ => false,

@@ -185,7 +185,9 @@ impl Writer {
             return rest;
         }
         for name in CATEGORIES.map(|name| format!(r"\p{{{name}}}")) {
-            let Ok(HirKind::Class(Class::Unicode(category))) = regex_syntax::parse(&name).map(Hir::into_kind) else { continue };
+            let Ok(HirKind::Class(Class::Unicode(category))) = regex_syntax::parse(&name).map(Hir::into_kind) else {
+                continue;
+            };
             let mut missing = category.clone();
             missing.difference(&rest);
             if missing.ranges().is_empty() {
@@ -240,7 +242,8 @@ fn takes_longest(hir: &Hir) -> bool {
         && match uncaptured(hir).kind() {
             // Stripping both ends, as in `^\s+|\s+$`: where the first and a later branch match, they match alike.
             HirKind::Alternation(branches) if branches.iter().skip(1).all(is_anchored) => {
-                branches[0].properties().look_set_prefix().contains(Look::Start) && is_settled(&branches[0]) || is_settled(hir)
+                branches[0].properties().look_set_prefix().contains(Look::Start) && is_settled(&branches[0])
+                    || is_settled(hir)
             }
             _ => is_settled(hir),
         }
@@ -297,7 +300,10 @@ fn starts(hir: &Hir, follow: &ClassUnicode) -> ClassUnicode {
     let mut first = ClassUnicode::empty();
     match hir.kind() {
         HirKind::Literal(literal) => {
-            String::from_utf8_lossy(&literal.0).chars().take(1).for_each(|it| first.push(ClassUnicodeRange::new(it, it)));
+            String::from_utf8_lossy(&literal.0)
+                .chars()
+                .take(1)
+                .for_each(|it| first.push(ClassUnicodeRange::new(it, it)));
         }
         HirKind::Class(class) => first = unicode(class),
         HirKind::Concat(parts) => first = parts.iter().rev().fold(follow.clone(), |next, part| starts(part, &next)),

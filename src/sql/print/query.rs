@@ -52,7 +52,8 @@ impl Printer<'_> {
                 taken.push(unused_name(&table.name, taken.iter().map(String::as_str)));
                 name = self.name(&taken[taken.len() - 1])?;
                 // Otherwise these two may try the query's casts on rows that the filter drops.
-                let fence = is_fallible && !rows.filter.is_empty() && (self.is(Dialect::DuckDb) || self.is(Dialect::Postgres));
+                let fence =
+                    is_fallible && !rows.filter.is_empty() && (self.is(Dialect::DuckDb) || self.is(Dialect::Postgres));
                 with.push(format!("{name} AS {}{}", if fence { "MATERIALIZED " } else { "" }, enclosed(&rows.text())));
             }
             datasets.push((table.name.clone(), name));
@@ -68,12 +69,14 @@ impl Printer<'_> {
         let mut statement = match &query.body {
             Body::Select(select) => {
                 let datasets = self.query.map_or(&[][..], |place| place.datasets);
-                let place = Place { datasets, select: Some(select), fields: &query.fields, only_item: only_item(query) };
+                let place =
+                    Place { datasets, select: Some(select), fields: &query.fields, only_item: only_item(query) };
                 Printer { query: Some(place), ..Printer::new(self.style) }.select_of(query, select, wanted)?
             }
             Body::Set { operator, all, left, right } => {
                 let operator = self.set_operator(*operator, *all)?;
-                let compound = format!("{}\n{operator}\n{}", self.set_side(left, wanted)?, self.set_side(right, wanted)?);
+                let compound =
+                    format!("{}\n{operator}\n{}", self.set_side(left, wanted)?, self.set_side(right, wanted)?);
                 let mut statement = Statement { compound: Some(compound), ..Statement::default() };
                 if !query.order_by.iter().all(|key| self.sorts_as_is(&key.expr)) {
                     statement = self.nested(statement, &query.fields)?;
@@ -101,7 +104,8 @@ impl Printer<'_> {
         let most = if self.is(Dialect::Databricks) { i32::MAX as u64 } else { i64::MAX as u64 };
         let offset = offset.min(most);
         let needs_limit = offset > 0 && (self.is(Dialect::BigQuery) || self.is(Dialect::Snowflake));
-        let limit = limit.or(needs_limit.then_some(most / 2)).map(|limit| format!("LIMIT {}", limit.min(most - offset)));
+        let limit =
+            limit.or(needs_limit.then_some(most / 2)).map(|limit| format!("LIMIT {}", limit.min(most - offset)));
         let clauses: Vec<String> = limit.into_iter().chain((offset > 0).then(|| format!("OFFSET {offset}"))).collect();
         (!clauses.is_empty()).then(|| clauses.join(" "))
     }
@@ -144,7 +148,8 @@ impl Printer<'_> {
         let mut statement = Statement::default();
         let mut is_star = select.star;
         for ((item, field), wanted) in select.items.iter().zip(&query.fields).zip(wanted) {
-            let is_as_named = passes_through(item, wanted) && matches!(&item.node, Node::Column(column) if column.name == field.name);
+            let is_as_named =
+                passes_through(item, wanted) && matches!(&item.node, Node::Column(column) if column.name == field.name);
             let sql = self.output(item, wanted)?;
             is_star &= is_as_named;
             statement.items.push(if is_as_named { sql.text } else { self.item(sql, &field.name)? });
@@ -164,7 +169,8 @@ impl Printer<'_> {
         }
 
         let keys: Vec<_> = query.order_by.iter().filter(|key| !is_constant(&key.expr)).collect();
-        let output_name = |key: &Expr| select.items.iter().position(|item| item == key).map(|at| &query.fields[at].name);
+        let output_name =
+            |key: &Expr| select.items.iter().position(|item| item == key).map(|at| &query.fields[at].name);
         let lacks_qualify = select.qualify.is_some() && !self.syntax.traits().has_qualify;
         if !(lacks_qualify || select.distinct && !keys.iter().all(|key| self.sorts_as_is(&key.expr))) {
             statement.qualify = conjuncts(&select.qualify)?;
@@ -187,7 +193,8 @@ impl Printer<'_> {
             statement.items.push(self.item(sql, name)?);
             self.name(name)
         };
-        let kept = select.qualify.as_ref().map(|qualify| add_column("qualifies", self.condition(qualify)?)).transpose()?;
+        let kept =
+            select.qualify.as_ref().map(|qualify| add_column("qualifies", self.condition(qualify)?)).transpose()?;
         let mut order_by = Vec::new();
         for key in &keys {
             let name = match output_name(&key.expr) {
@@ -262,7 +269,11 @@ impl Printer<'_> {
         let is_other = |item: &Expr| !matches!(&item.node, Node::Column(same) if same == column);
         only_item != Some(alias.id)
             || same_name(&column.name, &alias.name)
-            || select.items.iter().zip(fields).any(|(item, field)| same_name(&field.name, &column.name) && is_other(item))
+            || select
+                .items
+                .iter()
+                .zip(fields)
+                .any(|(item, field)| same_name(&field.name, &column.name) && is_other(item))
     }
 }
 

@@ -73,13 +73,15 @@ impl Printer<'_> {
         let copies = sql!(Atom, "COUNT(*) OVER ({partition})");
         let narrowing = selection.narrowing.iter().map(|narrowing| self.condition(narrowing));
         if self.syntax.traits().has_qualify {
-            statement.qualify = [Ok(sql!(Predicate, "{copies} > 1"))].into_iter().chain(narrowing).collect::<Result<_>>()?;
+            statement.qualify =
+                [Ok(sql!(Predicate, "{copies} > 1"))].into_iter().chain(narrowing).collect::<Result<_>>()?;
             return Ok(statement);
         }
         let fields = &selection.scope.table.fields;
         let name = unused_name("copies", names(fields));
         statement.items = vec!["*".to_owned(), self.item(copies, &name)?];
-        let filter = [Ok(sql!(Predicate, "{} > 1", self.name(&name)?))].into_iter().chain(narrowing).collect::<Result<_>>()?;
+        let filter =
+            [Ok(sql!(Predicate, "{} > 1", self.name(&name)?))].into_iter().chain(narrowing).collect::<Result<_>>()?;
         Ok(Statement { items: self.column_names(fields)?, filter, ..self.nested(statement, fields)? })
     }
 
@@ -91,10 +93,10 @@ impl Printer<'_> {
         nulls_fail: bool,
     ) -> Result<Statement> {
         let scope = &selection.scope;
-        let columns = names(&scope.table.fields).chain(names(&target.table.fields));
-        let own_alias = unused_name(&scope.table.name, columns.clone());
+        let columns = || names(&scope.table.fields).chain(names(&target.table.fields));
+        let own_alias = unused_name(&scope.table.name, columns());
         let wanted = if same_name(&target.table.name, &scope.table.name) { "target" } else { &target.table.name };
-        let target_alias = unused_name(wanted, columns.chain([own_alias.as_str()]));
+        let target_alias = unused_name(wanted, columns().chain([own_alias.as_str()]));
         let (outer, inner) = (self.qualified(&own_alias), self.qualified(&target_alias));
 
         let required = present(keys.iter().filter(|_| !nulls_fail));
@@ -126,7 +128,12 @@ impl Printer<'_> {
         }
     }
 
-    fn duplicate_values(&self, selection: &Selection, keys: &[(String, Expr)], ignore_nulls: bool) -> Result<Statement> {
+    fn duplicate_values(
+        &self,
+        selection: &Selection,
+        keys: &[(String, Expr)],
+        ignore_nulls: bool,
+    ) -> Result<Statement> {
         let required = present(keys.iter().map(|(_, key)| key).filter(|_| ignore_nulls));
         let mut statement = self.scan(&selection.scope, required)?;
         for (position, (name, key)) in keys.iter().enumerate() {

@@ -41,7 +41,8 @@ pub fn standard_extract(part: DatePart, moment: &Sql) -> Sql {
 
 impl Printer<'_> {
     pub(super) fn extract(&self, part: DatePart, moment: &Expr) -> Result<Sql> {
-        let needs_clock = moment.ty == Type::Date && matches!(part, DatePart::Hour | DatePart::Minute | DatePart::Second);
+        let needs_clock =
+            moment.ty == Type::Date && matches!(part, DatePart::Hour | DatePart::Minute | DatePart::Second);
         let moment = if needs_clock { self.as_timestamp(moment)? } else { self.expr(moment)? };
         Ok(self.syntax.extract(part, &moment))
     }
@@ -61,7 +62,8 @@ impl Printer<'_> {
         let start = self.expr(moment)?;
         let (step, name) = if unit == TimeUnit::Quarter { (3, "MONTH") } else { (1, unit_name(unit)) };
         let in_days = moment.ty == Type::Date && unit == TimeUnit::Day;
-        let interval = |count: u64| format!("INTERVAL '{count} {}{}'", name.to_lowercase(), if count == 1 { "" } else { "s" });
+        let interval =
+            |count: u64| format!("INTERVAL '{count} {}{}'", name.to_lowercase(), if count == 1 { "" } else { "s" });
         let sum = match integer(count).and_then(|count| i32::try_from(count).ok()) {
             Some(count) => {
                 let size = u64::from(count.unsigned_abs()) * step;

@@ -107,7 +107,9 @@ impl Syntax for BigQuery {
             _ if !may_be_nan(high) => return plain,
             Comparison::Equal | Comparison::NotEqual if !may_be_nan(low) => return plain,
             Comparison::Equal | Comparison::NotEqual => both.push(self.is_nan(low_sql)),
-            Comparison::Less | Comparison::Greater if may_be_nan(low) => both.push(negated_if(true, self.is_nan(low_sql))),
+            Comparison::Less | Comparison::Greater if may_be_nan(low) => {
+                both.push(negated_if(true, self.is_nan(low_sql)))
+            }
             _ if is_known => {}
             _ => both.push(sql!(Predicate, "{} IS NOT NULL", low_sql.side())),
         }
@@ -198,7 +200,8 @@ fn extreme(printer: &Printer, function: &Function, arguments: &[Expr]) -> Result
     let all = printer.peers(arguments)?;
     let skips_nan = *function == Function::Least && arguments.iter().any(may_be_nan);
     let numbers: Vec<Sql> = all.iter().filter(|_| skips_nan).map(|x| atom!("IF(IS_NAN({x}), NULL, {x})")).collect();
-    let from = |list: &[Sql], first: usize| list.iter().cycle().skip(first).take(list.len()).cloned().collect::<Vec<_>>();
+    let from =
+        |list: &[Sql], first: usize| list.iter().cycle().skip(first).take(list.len()).cloned().collect::<Vec<_>>();
     let each = arguments.iter().enumerate().map(|(index, argument)| match argument.as_literal() {
         Some(value) if !value.is_null() && !value.is_nan() => all[index].clone(),
         _ => Sql::call("COALESCE", &[from(&numbers, index), from(&all, index)].concat()),

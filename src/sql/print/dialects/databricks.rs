@@ -99,12 +99,6 @@ impl Syntax for Databricks {
         atom!("RINT({x})")
     }
 
-    /// Spark's are NULL or NaN there, which would let a check pass.
-    fn partial(&self, call: Sql, x: &Sql, test: &str) -> Sql {
-        let name = call.text.split('(').next().unwrap_or_default();
-        atom!("CASE WHEN {} {test} THEN RAISE_ERROR('{name} of a number {test}') ELSE {call} END", x.side())
-    }
-
     fn quotient(&self, x: &Sql, divisor: i64) -> Sql {
         sql!(Product, "{} DIV {divisor}", x.factor())
     }
@@ -125,7 +119,8 @@ impl Syntax for Databricks {
     }
 
     fn replace(&self, printer: &Printer, text: &Sql, pattern: &Pattern, replacement: &str, all: bool) -> Result<Sql> {
-        let (mut pattern, mut replacement) = (printer.match_pattern(pattern)?, replacement.replace('\\', r"\\").replace('$', r"\$"));
+        let (mut pattern, mut replacement) =
+            (printer.match_pattern(pattern)?, replacement.replace('\\', r"\\").replace('$', r"\$"));
         if !all {
             (pattern, replacement) = (first_match_only(&pattern), format!("$1{replacement}"));
         }
@@ -144,7 +139,8 @@ impl Syntax for Databricks {
     /// Spark's `DATE_TRUNC` works in the session's zone, where some hours don't exist.
     fn date_trunc(&self, unit: TimeUnit, moment: &Sql, ty: Type) -> Sql {
         let name = unit_name(unit);
-        let date = if unit <= TimeUnit::Day { atom!("CAST({moment} AS DATE)") } else { atom!("TRUNC({moment}, '{name}')") };
+        let date =
+            if unit <= TimeUnit::Day { atom!("CAST({moment} AS DATE)") } else { atom!("TRUNC({moment}, '{name}')") };
         let midnight = atom!("CAST({date} AS TIMESTAMP_NTZ)");
         match unit {
             _ if ty == Type::Date => date,
@@ -158,9 +154,14 @@ impl Syntax for Databricks {
         if moment.ty != Type::Date {
             return Ok(atom!("TIMESTAMPADD({}, {}, {start})", unit_name(unit), printer.expr(count)?));
         }
-        let (name, step) = unit.months().map_or(("DATE_ADD", if unit == TimeUnit::Week { 7 } else { 1 }), |step| ("ADD_MONTHS", step));
+        let (name, step) =
+            unit.months().map_or(("DATE_ADD", if unit == TimeUnit::Week { 7 } else { 1 }), |step| ("ADD_MONTHS", step));
         let count = printer.count(count)?;
-        Ok(if step == 1 { atom!("{name}({start}, {count})") } else { atom!("{name}({start}, {} * {step})", count.factor()) })
+        Ok(if step == 1 {
+            atom!("{name}({start}, {count})")
+        } else {
+            atom!("{name}({start}, {} * {step})", count.factor())
+        })
     }
 
     fn date_diff(&self, printer: &Printer, unit: TimeUnit, start: &Expr, end: &Expr) -> Result<Sql> {

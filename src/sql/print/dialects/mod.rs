@@ -122,7 +122,12 @@ pub trait Syntax: Sync {
     }
 
     /// Operands under which the result keeps all its places.
-    fn decimal_operands(&self, _whole: &Expr, _operator: Arithmetic, operands: [(&Expr, Sql); 2]) -> Result<(Sql, Sql)> {
+    fn decimal_operands(
+        &self,
+        _whole: &Expr,
+        _operator: Arithmetic,
+        operands: [(&Expr, Sql); 2],
+    ) -> Result<(Sql, Sql)> {
         let [(_, a), (_, b)] = operands;
         Ok((a, b))
     }
@@ -140,11 +145,6 @@ pub trait Syntax: Sync {
     /// Of a float.
     fn round_half_even(&self, x: &Sql) -> Sql {
         atom!("CASE WHEN ABS({0} - TRUNC({x})) = 0.5 THEN 2 * ROUND({0} / 2) ELSE ROUND({x}) END", x.factor())
-    }
-
-    /// A call that must raise an error where `x` meets the test.
-    fn partial(&self, call: Sql, _x: &Sql, _test: &str) -> Sql {
-        call
     }
 
     /// Of integers, towards zero.

@@ -36,7 +36,8 @@ impl Syntax for Postgres {
         if !name.contains(is_unseen) {
             return Ok(double_quoted(name));
         }
-        let escaped = |it: char| if is_unseen(it) || it == '\\' { format!(r"\{:04X}", u32::from(it)) } else { it.into() };
+        let escaped =
+            |it: char| if is_unseen(it) || it == '\\' { format!(r"\{:04X}", u32::from(it)) } else { it.into() };
         Ok(format!("U&{}", double_quoted(&name.chars().map(escaped).collect::<String>())))
     }
 
