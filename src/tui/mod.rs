@@ -1,13 +1,50 @@
 //! The terminal interface.
+//!
+//! A key becomes an action by the table in `keys`. `update` applies it to the `state`, and starts `jobs` for whatever
+//! reads data. `view` draws the state and changes nothing. Only `session` and `system` touch the real terminal.
+
+mod cell;
+mod jobs;
+mod keys;
+mod paint;
+mod session;
+mod state;
+mod system;
+#[cfg(test)]
+mod tests;
+mod theme;
+mod update;
+mod view;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
 
-use crate::error::Result;
+use clap::ValueEnum;
+pub use system::clipboard::hold_clipboard_if_asked;
+
+use self::jobs::{Jobs, Reply};
+use self::session::Message;
+use self::state::{App, Pane, Suggestion};
+use self::theme::{Choice, Theme};
+use crate::error::{Error, Result};
+use crate::output::cause;
 use crate::suite::{Overrides, Suite};
 use crate::watch::Watch;
 
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct Flags {}
+#[command(next_help_heading = "For the interface")]
+pub struct Flags {
+    /// Run again whenever the suite or its data files change
+    #[arg(long)]
+    pub watch: bool,
+    /// The colours [default: $ROWCALL_THEME, else auto]
+    #[arg(long, value_enum)]
+    theme: Option<Choice>,
+    /// Leave the mouse to the terminal, for selecting text
+    #[arg(long)]
+    no_mouse: bool,
+}
 
 pub struct Launch {
     pub subject: Subject,
@@ -17,17 +54,72 @@ pub struct Launch {
     pub flags: Flags,
 }
 
+type Write = Box<dyn Fn(&Watch) -> Result<String> + Send + Sync>;
+
 pub enum Subject {
     /// Already valid. Each later run loads its file again.
     Suite(Suite),
     /// Data files without a suite. `write` reads them, so it runs on a worker, and gives the text of a suite whose
     /// paths are relative to `file`. One key saves it there.
-    Suggested { file: PathBuf, data: Vec<PathBuf>, write: Box<dyn Fn(&Watch) -> Result<String> + Send + Sync> },
+    Suggested { file: PathBuf, data: Vec<PathBuf>, write: Write },
 }
 
-pub fn open(_launch: Launch) -> Result<()> {
-    todo!()
+pub fn open(launch: Launch) -> Result<()> {
+    let named = std::env::var("ROWCALL_THEME").ok().filter(|name| !name.is_empty());
+    let unknown = |name| Error::new(format!("ROWCALL_THEME is '{name}'; set it to auto, dark, light or mono"));
+    let choice = match (launch.flags.theme, named) {
+        (None, Some(name)) => Choice::from_str(&name, true).map_err(|_| unknown(name))?,
+        (choice, _) => choice.unwrap_or_default(),
+    };
+    let (mouse, channel) = (!launch.flags.no_mouse, std::sync::mpsc::channel());
+    let post = channel.0.clone();
+    let app = app(launch, Theme::detect(choice), move |reply| drop(post.send(Message::Reply(reply))));
+    session::run(app, mouse, channel, |app| update::runs::start(app, app.suite.clone()))
+        .map_err(|error| Error::new(format!("can't use the terminal: {}; `rowcall check` needs none", cause(&error))))
 }
 
-/// Called first in `main`. Where this process was started only to keep copied text on the clipboard, it never returns.
-pub fn hold_clipboard_if_asked() {}
+/// The state of the first frame. No data has been read.
+fn app(launch: Launch, theme: Theme, post: impl Fn(Reply<App>) + Send + Sync + 'static) -> App {
+    let (file, suite, suggestion) = match launch.subject {
+        Subject::Suite(suite) => (suite.file.clone(), Some(Arc::new(suite)), None),
+        Subject::Suggested { file, data, write } => {
+            (file, None, Some(Suggestion { data, write: write.into(), text: None }))
+        }
+    };
+    let mut app = App {
+        file,
+        overrides: launch.overrides,
+        fixed_clock: launch.now,
+        watching: launch.flags.watch,
+        suggestion,
+        suite: None,
+        broken: None,
+        clock: 0,
+        run_began: Instant::now(),
+        recording: None,
+        store: None,
+        store_trouble: None,
+        undo: Arc::default(),
+        undoable: 0,
+        target: None,
+        board: Default::default(),
+        records: Default::default(),
+        explaining: None,
+        focus: Pane::Checks,
+        zoomed: false,
+        moved: false,
+        overlay: None,
+        prompt: None,
+        notice: None,
+        search: None,
+        chosen_dialect: None,
+        theme,
+        screen: Default::default(),
+        layout: Default::default(),
+        jobs: Jobs::new(post),
+        effects: Vec::new(),
+        quitting: false,
+    };
+    suite.into_iter().for_each(|suite| update::runs::announce(&mut app, suite));
+    app
+}

@@ -1,0 +1,314 @@
+//! A window on a set of rows: the few pages in memory, the cursor, and where the columns lie.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::Cursor;
+use crate::backend::RowSet;
+use crate::error::Result;
+use crate::outcome::{Highlight, Row};
+use crate::plan::Field;
+use crate::text::grouped;
+use crate::tui::{cell, paint};
+use crate::watch::Watch;
+
+pub const PAGES_KEPT: usize = 8;
+/// A cell has an edge on either side, which holds its outline when it violates.
+const EDGES: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Failed,
+    All,
+    /// The rows behind one duplicated or distinct value.
+    Value,
+}
+
+/// Which rows a grid shows, and which of their cells violate.
+#[derive(Clone)]
+pub struct Lens {
+    pub kind: Kind,
+    pub rows: Arc<dyn RowSet>,
+    pub unsorted: Arc<dyn RowSet>,
+    /// A column, and whether it descends.
+    pub sort: Option<(usize, bool)>,
+    /// What it has been narrowed by, in words.
+    pub trail: Vec<String>,
+    /// The one file that it is narrowed to, which its SQL can't say.
+    pub file: Option<String>,
+    pub highlight: Highlight,
+    pub failing: Failing,
+}
+
+/// Which of a grid's rows fail.
+#[derive(Clone)]
+pub enum Failing {
+    All,
+    Among(Arc<dyn RowSet>),
+    None,
+}
+
+pub struct Page {
+    rows: Vec<Row>,
+    failed: Vec<bool>,
+    widths: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fetch {
+    Allowed,
+    /// Until the user asks: a warehouse charges for each page.
+    Held,
+    Failed(String),
+}
+
+pub struct Grid {
+    pub id: u64,
+    pub lens: Lens,
+    pub fields: Vec<Field>,
+    /// Positions among the fields, as shown: the keys first.
+    pub order: Vec<usize>,
+    keys: usize,
+    widths: Vec<usize>,
+    number_width: usize,
+    pub cursor: Cursor,
+    /// The cursor's, and the first shown after those that stay put. Both count in `order`.
+    pub column: usize,
+    left: usize,
+    /// Whether the violating cells have been brought on screen, or the user has chosen a column.
+    pub aimed: bool,
+    pub fetch: Fetch,
+    pub pages: BTreeMap<usize, Page>,
+}
+
+/// A column on screen. `x` and `width` take in its edges.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub column: usize,
+    pub x: usize,
+    pub width: usize,
+    pub whole: bool,
+}
+
+pub struct Slots {
+    pub number_width: usize,
+    /// Where the line between the columns that stay put and the others lies.
+    pub divider: usize,
+    pub pinned: usize,
+    pub columns: Vec<Slot>,
+}
+
+impl Lens {
+    pub fn new(kind: Kind, rows: Arc<dyn RowSet>, highlight: Highlight) -> Self {
+        Self {
+            kind,
+            unsorted: rows.clone(),
+            rows,
+            sort: None,
+            trail: Vec::new(),
+            file: None,
+            highlight,
+            failing: Failing::All,
+        }
+    }
+
+    /// The same lens on these rows, in this order.
+    pub fn arranged(self, unsorted: Arc<dyn RowSet>, sort: Option<(usize, bool)>, watch: &Watch) -> Result<Self> {
+        let rows = match sort {
+            Some((column, descending)) => unsorted.sorted(column, descending, watch)?,
+            None => unsorted.clone(),
+        };
+        Ok(Self { rows, unsorted, sort, ..self })
+    }
+
+    pub fn load(&self, range: Range<u64>, watch: &Watch) -> Result<Page> {
+        let rows = self.rows.page(range, watch)?;
+        let failed = match &self.failing {
+            Failing::Among(failed) => failed.holds(&rows, watch)?,
+            Failing::All => vec![true; rows.len()],
+            Failing::None => vec![false; rows.len()],
+        };
+        let mut widths = vec![0; rows.first().map_or(0, |row| row.cells.len())];
+        for row in &rows {
+            widths.iter_mut().zip(&row.cells).for_each(|(width, value)| *width = cell::width(value).max(*width));
+        }
+        Ok(Page { rows, failed, widths })
+    }
+}
+
+impl Grid {
+    pub fn new(lens: Lens, fetch: Fetch) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let selection = lens.rows.selection();
+        let fields = selection.fields();
+        let keys = if selection.is_source_rows() { selection.scope.table.key.clone() } else { Vec::new() };
+        let sorted_by = lens.sort.map(|(column, _)| column);
+        let heading = |(field, index): (&Field, _)| {
+            paint::text_width(&field.name).clamp(1, 200) + if sorted_by == Some(index) { 2 } else { 0 }
+        };
+        Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            order: keys.iter().copied().chain((0..fields.len()).filter(|field| !keys.contains(field))).collect(),
+            keys: keys.len(),
+            widths: fields.iter().zip(0..).map(heading).collect(),
+            number_width: 3,
+            fields,
+            lens,
+            cursor: Cursor::default(),
+            column: 0,
+            left: 0,
+            aimed: false,
+            fetch,
+            pages: BTreeMap::new(),
+        }
+    }
+
+    /// Keeps the columns where they were in another grid of the same fields.
+    pub fn follow(&mut self, other: &Self) {
+        if self.fields == other.fields && self.keys == other.keys {
+            (self.column, self.left, self.aimed) = (other.column, other.left, other.aimed);
+            self.order.clone_from(&other.order);
+            self.widths.iter_mut().zip(&other.widths).for_each(|(own, other)| *own = (*own).max(*other));
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.lens.rows.count() as usize
+    }
+
+    /// Whether its rows are the check's failed rows in their own order, as the Record anomalies are.
+    pub fn is_plain(&self) -> bool {
+        self.lens.kind == Kind::Failed && self.lens.trail.is_empty() && self.lens.sort.is_none()
+    }
+
+    /// The position among the fields of the cursor's column.
+    pub fn field(&self) -> Option<usize> {
+        self.order.get(self.column).copied()
+    }
+
+    fn page_rows(&self) -> usize {
+        (20_000 / self.fields.len().max(1)).clamp(64, 256)
+    }
+
+    /// The row, and whether it fails, if its page is in memory.
+    pub fn row(&self, position: usize) -> Option<(&Row, bool)> {
+        let page = self.pages.get(&(position / self.page_rows()))?;
+        let within = position % self.page_rows();
+        Some((page.rows.get(within)?, *page.failed.get(within)?))
+    }
+
+    pub fn current(&self) -> Option<(&Row, bool)> {
+        self.row(self.cursor.at)
+    }
+
+    /// The most urgent page to load for a window of this height, and its rows. `ahead` adds the next screen either way.
+    pub fn missing_page(&self, height: usize, ahead: bool) -> Option<(usize, Range<u64>)> {
+        let size = self.page_rows();
+        let last = self.len().checked_sub(1)?;
+        let (top, bottom) = (self.cursor.top, self.cursor.top + height.saturating_sub(1));
+        let around = [bottom + height, top.saturating_sub(height)].into_iter().filter(|_| ahead);
+        let shown = (top..bottom).step_by(size).chain([bottom]);
+        let wanted = [self.cursor.at].into_iter().chain(shown).chain(around).take(PAGES_KEPT / 2 + 3);
+        let number = wanted.map(|row| row.min(last) / size).find(|number| !self.pages.contains_key(number))?;
+        Some((number, (number * size) as u64..((number + 1) * size).min(last + 1) as u64))
+    }
+
+    pub fn keep(&mut self, number: usize, page: Page) {
+        self.widths.iter_mut().zip(&page.widths).for_each(|(own, seen)| *own = (*own).max(*seen));
+        let places = page.rows.iter().filter_map(|row| row.place.as_ref().map(|place| place.row));
+        let highest = places.max().unwrap_or((number * self.page_rows() + page.rows.len()) as u64);
+        self.number_width = self.number_width.max(grouped(highest).len());
+        // The page that has just come always stays, or a very tall window would ask for it without end.
+        let here = self.cursor.at / self.page_rows();
+        let far = self.pages.keys().copied().max_by_key(|other| other.abs_diff(here));
+        if let Some(far) = far.filter(|far| self.pages.len() >= PAGES_KEPT && far.abs_diff(here) > PAGES_KEPT / 2) {
+            self.pages.remove(&far);
+        }
+        self.pages.insert(number, page);
+    }
+
+    pub fn slots(&self, room: usize) -> Slots {
+        let start = self.number_width + 2;
+        let fits = |cap: &usize| start + self.widths.iter().map(|width| width.min(cap) + EDGES).sum::<usize>() < room;
+        let cap = [200, 120, 80, 60, 48, 40, 32].into_iter().find(fits).unwrap_or((room / 4).clamp(24, 40));
+        let width = |column: usize| self.widths[self.order[column]].min(cap) + EDGES;
+        let mut columns = Vec::new();
+        let mut x = start;
+        while columns.len() < self.keys && x + width(columns.len()) <= room * 3 / 5 {
+            columns.push(Slot { column: columns.len(), x, width: width(columns.len()), whole: true });
+            x += width(columns.len() - 1);
+        }
+        let (pinned, divider) = (columns.len(), x);
+        x += 1;
+        for column in self.left.max(pinned)..self.order.len() {
+            let shown = width(column).min(room.saturating_sub(x));
+            if shown < width(column).min(6) {
+                break;
+            }
+            columns.push(Slot { column, x, width: shown, whole: shown == width(column) });
+            x += shown;
+        }
+        Slots { number_width: self.number_width, divider, pinned, columns }
+    }
+
+    /// Scrolls sideways to the cursor, which starts on the first violating cell.
+    pub fn reveal_column(&mut self, room: usize) {
+        if !self.aimed && !self.pages.is_empty() {
+            self.aimed = true;
+            self.aim(room);
+        }
+        self.scroll_to(self.column, room);
+    }
+
+    fn aim(&mut self, room: usize) {
+        let highlight = self.lens.highlight.clone();
+        let marked = |grid: &Self| -> Vec<usize> {
+            (0..grid.order.len()).filter(|column| highlight.columns.contains(&grid.order[*column])).collect()
+        };
+        let columns = marked(self);
+        columns.iter().rev().for_each(|column| self.scroll_to(*column, room));
+        if !columns.iter().all(|column| self.shows(*column, room)) {
+            // They lie too far apart to be seen together, so they move up beside the keys.
+            self.order[self.keys..].sort_by_key(|field| !highlight.columns.contains(field));
+            self.left = 0;
+        }
+        let columns = marked(self);
+        let violates = |column: &&usize| {
+            let field = self.order[**column];
+            self.current().and_then(|(row, _)| row.cells.get(field)).is_some_and(|cell| highlight.marks(field, cell))
+        };
+        self.column = columns.iter().find(violates).or(columns.first()).copied().unwrap_or(0);
+    }
+
+    fn shows(&self, column: usize, room: usize) -> bool {
+        self.slots(room).columns.iter().any(|slot| slot.column == column && slot.whole)
+    }
+
+    fn scroll_to(&mut self, column: usize, room: usize) {
+        let pinned = self.slots(room).pinned;
+        if column >= pinned && !self.shows(column, room) {
+            let rightwards = column > self.left;
+            self.left = column;
+            if rightwards {
+                self.scroll_back_while_showing(column, pinned, room);
+            }
+        }
+        // A window that has grown has room for more on the left.
+        let last = self.order.len().saturating_sub(1);
+        if self.shows(last, room) {
+            self.scroll_back_while_showing(last, pinned, room);
+        }
+    }
+
+    fn scroll_back_while_showing(&mut self, column: usize, pinned: usize, room: usize) {
+        while self.left > pinned {
+            self.left -= 1;
+            if !self.shows(column, room) {
+                self.left += 1;
+                return;
+            }
+        }
+    }
+}

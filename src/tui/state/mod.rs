@@ -1,0 +1,240 @@
+//! Everything that the interface knows. `update` changes it, and `view` only reads it.
+
+mod board;
+mod cursor;
+mod grid;
+mod layout;
+mod overlay;
+mod prompt;
+mod records;
+mod situation;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+pub use board::{Board, Entry};
+pub use cursor::{Cursor, moved};
+pub use grid::{Failing, Fetch, Grid, Kind, Lens, Slot, Slots};
+pub use layout::{Layout, Needs, Pane};
+pub use overlay::{Answer, Overlay, Sheet, Topic};
+pub use prompt::{Prompt, Question};
+use ratatui::layout::Rect;
+pub use records::Records;
+
+use super::jobs::{Jobs, Lane};
+use super::theme::Theme;
+use crate::error::{Error, Result, contain_panic, fail};
+use crate::outcome::{Record, Row};
+use crate::plan::{Dialect, Value};
+use crate::run::CheckRun;
+use crate::sql::print::{self, Style};
+use crate::suite::{Overrides, Suite};
+use crate::triage::{Store, Undo};
+use crate::watch::Watch;
+
+pub struct App {
+    pub file: PathBuf,
+    pub overrides: Overrides,
+    pub fixed_clock: Option<i64>,
+    pub watching: bool,
+    /// Until the suggested checks are saved.
+    pub suggestion: Option<Suggestion>,
+    /// The one whose results are on screen.
+    pub suite: Option<Arc<Suite>>,
+    /// Why the suite could not be loaded again.
+    pub broken: Option<String>,
+    /// The clock of the run on screen, and when the latest run began.
+    pub clock: i64,
+    pub run_began: Instant,
+    /// While a finished run is set against the store.
+    pub recording: Option<Watch>,
+
+    pub store: Option<Store>,
+    /// Why the last run could not be recorded.
+    pub store_trouble: Option<String>,
+    /// By check id. The store's worker keeps it, so that an undo always follows the decisions before it.
+    pub undo: Arc<Mutex<Vec<(String, Undo)>>>,
+    pub undoable: usize,
+    /// What the open menu or prompt decides on.
+    pub target: Option<Target>,
+
+    pub board: Board,
+    pub records: Records,
+    /// The check for which an explanation is being sought.
+    pub explaining: Option<usize>,
+    pub focus: Pane,
+    pub zoomed: bool,
+    /// Until the user moves, the selection follows the most pressing check.
+    pub moved: bool,
+    pub overlay: Option<Overlay>,
+    pub prompt: Option<Prompt>,
+    pub notice: Option<Notice>,
+    /// In lower case.
+    pub search: Option<String>,
+    pub chosen_dialect: Option<Dialect>,
+
+    pub theme: Theme,
+    pub screen: Rect,
+    pub layout: Layout,
+    pub jobs: Jobs<App>,
+    pub effects: Vec<Effect>,
+    /// The program ends once nothing is left to write.
+    pub quitting: bool,
+}
+
+pub type Suggest = Arc<dyn Fn(&Watch) -> Result<String> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Suggestion {
+    pub data: Vec<PathBuf>,
+    pub write: Suggest,
+    pub text: Option<String>,
+}
+
+/// Some of a check's anomalies.
+#[derive(Clone)]
+pub struct Target {
+    pub check: Arc<CheckRun>,
+    pub anomalies: Vec<usize>,
+}
+
+impl Target {
+    /// `3 anomalies of reachable`.
+    pub fn words(&self) -> String {
+        let noun = if self.anomalies.len() == 1 { "anomaly" } else { "anomalies" };
+        format!("{} {noun} of {}", crate::text::grouped(self.anomalies.len() as u64), self.check.outcome.id)
+    }
+}
+
+/// What only the real terminal or machine can do.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Effect {
+    Copy {
+        text: String,
+        what: String,
+        caveat: Option<String>,
+    },
+    /// Asks the terminal to copy.
+    Osc52(String),
+    Edit {
+        line: usize,
+    },
+    Watch(Vec<PathBuf>),
+    Redraw,
+    Suspend,
+    /// Without waiting for anything.
+    Abort,
+}
+
+pub struct Notice {
+    pub tone: Tone,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Done,
+    Plain,
+    Trouble,
+}
+
+impl App {
+    pub fn tell(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { tone: Tone::Plain, text: text.into() });
+    }
+
+    pub fn confirm(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { tone: Tone::Done, text: text.into() });
+    }
+
+    /// It also calls off a quit, which would hide it.
+    pub fn complain(&mut self, error: Error) {
+        self.notice = Some(Notice { tone: Tone::Trouble, text: error.to_string() });
+        self.quitting = false;
+    }
+
+    pub fn now(&self) -> i64 {
+        self.fixed_clock.unwrap_or_else(|| chrono::Utc::now().timestamp_micros())
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.jobs.is_busy(Lane::Run) || self.recording.is_some()
+    }
+
+    /// Whether leaving now would lose a decision, a copy or an export.
+    pub fn is_writing(&self) -> bool {
+        [Lane::Store, Lane::Clipboard, Lane::Export].into_iter().any(|lane| self.jobs.is_busy(lane))
+    }
+
+    pub fn has_keys(&self, pane: Pane) -> bool {
+        self.focus == pane && self.overlay.is_none()
+    }
+
+    /// A pane's cursor, and how many lines it has.
+    pub fn cursor(&self, pane: Pane) -> (Cursor, usize) {
+        match pane {
+            Pane::Datasets => (self.board.dataset, self.board.dataset_lines.len()),
+            Pane::Checks => (self.board.checks, self.board.listed.len()),
+            Pane::Anomalies => (self.board.anomaly, self.board.anomalies().len()),
+            Pane::Rows => self.records.grid().map(|grid| (grid.cursor, grid.len())).unwrap_or_default(),
+        }
+    }
+
+    /// The grid on screen, or why there is none.
+    pub fn grid(&self) -> Result<&Grid> {
+        match self.records.grid() {
+            Some(grid) => Ok(grid),
+            None => Err(self.board.finished()?.evidence().err().unwrap_or(Error::new("there are no rows here"))),
+        }
+    }
+
+    pub fn row(&self) -> Result<&Row> {
+        let grid = self.grid()?;
+        match grid.current() {
+            Some((row, _)) => Ok(row),
+            None if grid.len() == 0 => fail!("there are no rows here"),
+            None => fail!("this row has not been fetched yet"),
+        }
+    }
+
+    /// The cursor's field and its value.
+    pub fn cell(&self) -> Result<(usize, &Value)> {
+        let row = self.row()?;
+        let cell = self.grid()?.field().and_then(|field| Some((field, row.cells.get(field)?)));
+        cell.ok_or_else(|| Error::new("there are no columns here"))
+    }
+
+    /// The position of the Record anomaly of the cursor's row.
+    pub fn row_anomaly(&self) -> Option<usize> {
+        let (grid, anomalies) = (self.records.grid()?, self.board.anomalies());
+        let (row, _) = grid.current().filter(|(_, fails)| *fails)?;
+        let key = &grid.lens.rows.selection().scope.table.key;
+        let is_row = |record: &Record| match &record.place {
+            Some(place) => Some(place) == row.place.as_ref(),
+            None => {
+                !key.is_empty()
+                    && record.key.iter().map(|(_, value)| Some(value)).eq(key.iter().map(|at| row.cells.get(*at)))
+            }
+        };
+        anomalies.iter().position(|anomaly| anomaly.record.as_ref().is_some_and(is_row))
+    }
+
+    fn style(&self) -> Style {
+        let own = self.board.evidence().or_else(|| self.board.evidence_on_same_dataset()).map(|found| found.style);
+        let own = own.or(self.suite.as_ref().map(|suite| suite.style)).unwrap_or_default();
+        Style { dialect: self.chosen_dialect.unwrap_or(own.dialect), ..own }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.style().dialect
+    }
+
+    /// The statement that returns the rows on screen, or says at its top that it can't.
+    pub fn sql(&self) -> Result<String> {
+        let lens = &self.grid()?.lens;
+        let sql = contain_panic(|| print::selection(lens.rows.selection(), self.style()))?;
+        let caveat = "-- The rows on screen are those of one file. This returns them from every file.\n";
+        Ok(if lens.file.is_some() { format!("{caveat}{sql}") } else { sql })
+    }
+}

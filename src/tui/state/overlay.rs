@@ -1,0 +1,53 @@
+//! A sheet that lies over the panes.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::insight::Profile;
+use crate::tui::paint::Spans;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    Help,
+    Sql,
+    Detail,
+    Explain,
+    Profile,
+    About,
+    Summary,
+    Statuses,
+}
+
+pub struct Overlay {
+    pub topic: Topic,
+    pub top: usize,
+    pub choice: usize,
+    /// Laid out again whenever what it shows may have changed.
+    pub sheet: Option<Sheet>,
+    /// The grid, and its row or column, that `answer` is or will be about.
+    pub asked: Option<(u64, usize)>,
+    pub answer: Option<Result<Answer>>,
+}
+
+pub enum Answer {
+    /// With the heading of its first side.
+    Profile(Box<Profile>, &'static str),
+    /// The checks that the row fails, by their positions in the suite, and those that could not be asked.
+    Fails(Vec<(usize, Result<()>)>),
+}
+
+#[derive(Default)]
+pub struct Sheet {
+    pub title: Spans,
+    pub corner: Spans,
+    pub lines: Vec<Spans>,
+    pub width: usize,
+    /// The lines of each thing that Enter can choose.
+    pub choices: Vec<Range<usize>>,
+}
+
+impl Overlay {
+    pub fn new(topic: Topic) -> Self {
+        Self { topic, top: 0, choice: 0, sheet: None, asked: None, answer: None }
+    }
+}

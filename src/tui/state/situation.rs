@@ -1,0 +1,73 @@
+//! Where the user is and what can be done there, for the footer.
+
+use super::{App, Fetch, Kind, Pane, Question, Topic};
+use crate::outcome::Status;
+use crate::plan::Rows;
+use crate::tui::jobs::Lane;
+use crate::tui::keys::{Place, When};
+
+impl App {
+    pub fn place(&self) -> Place {
+        if let Some(prompt) = &self.prompt {
+            return if prompt.question == Question::Condition { Place::ConditionPrompt } else { Place::Prompt };
+        }
+        match (self.overlay.as_ref().map(|overlay| overlay.topic), self.focus) {
+            (Some(Topic::Sql), _) => Place::Sql,
+            (Some(Topic::Detail), _) => Place::Detail,
+            (Some(Topic::Explain), _) => Place::Explain,
+            (Some(Topic::Profile), _) => Place::Profile,
+            (Some(Topic::Statuses), _) => Place::Menu,
+            (Some(Topic::Help | Topic::About | Topic::Summary), _) => Place::Reading,
+            (None, Pane::Datasets) => Place::Datasets,
+            (None, Pane::Checks) => Place::Checks,
+            (None, Pane::Anomalies) => Place::Anomalies,
+            (None, Pane::Rows) => Place::Rows,
+        }
+    }
+
+    /// The work that Esc would stop. A page of a file comes too soon to be worth it.
+    pub fn cancellable(&self) -> Option<Lane> {
+        let page = self.board.is_remote().then_some(Lane::Page);
+        let lanes = [Some(Lane::Query), page, Some(Lane::Export), Some(Lane::Run)];
+        lanes.into_iter().flatten().find(|lane| self.jobs.can_cancel(*lane))
+    }
+
+    pub fn is(&self, when: When) -> bool {
+        let (entry, grid) = (self.board.current(), self.records.grid());
+        let sheet = self.overlay.as_ref().and_then(|overlay| overlay.sheet.as_ref());
+        let decidable = self.store.is_some();
+        match when {
+            When::Always => true,
+            When::Busy => self.cancellable().is_some(),
+            When::Sql => grid.is_some(),
+            When::Rows => grid.is_some_and(|grid| grid.len() > 0),
+            When::Unfetched => {
+                self.is(When::Rows) && grid.is_some_and(|g| g.fetch != Fetch::Allowed && g.current().is_none())
+            }
+            When::NoRows => grid.is_none() && entry.is_some_and(|entry| entry.run.is_some()),
+            When::RowsElsewhere => self.is(When::NoRows) && self.board.evidence_on_same_dataset().is_some(),
+            When::OtherRows => self.records.is_derived(),
+            When::AllRows => self.records.stack.iter().any(|grid| grid.lens.kind == Kind::All),
+            When::Duplicates => grid.filter(|grid| grid.len() > 0).is_some_and(|grid| {
+                matches!(grid.lens.rows.selection().rows, Rows::DuplicateValues { .. } | Rows::DistinctValues { .. })
+            }),
+            When::Explainable => {
+                !self.records.is_derived() && self.board.evidence().is_some_and(|evidence| evidence.rows.count() > 0)
+            }
+            When::Choices => sheet.is_some_and(|sheet| !sheet.choices.is_empty()),
+            When::Anomalies => decidable && !self.board.anomalies().is_empty(),
+            When::Undecided => decidable && entry.is_some_and(|entry| entry.active().next().is_some()),
+            When::RowAnomaly => decidable && self.row_anomaly().is_some(),
+            When::Marked => !self.board.marked.is_empty(),
+            When::Undoable => self.undoable > 0,
+            When::Searched => self.search.is_some(),
+            When::Broken => self.broken.is_some() || entry.is_some_and(|entry| entry.status() == Some(Status::Error)),
+            When::Unsaved => self.suggestion.as_ref().is_some_and(|suggestion| suggestion.text.is_some()),
+            When::Saved => self.suggestion.is_none(),
+            When::FailingOnly => self.board.failing_only,
+            When::Zoomed => self.zoomed,
+            When::Scrolls => sheet.is_some_and(|sheet| sheet.lines.len() + 2 > usize::from(self.layout.body.height)),
+            When::Unasked => self.board.is_remote() && self.overlay.as_ref().is_some_and(|open| open.asked.is_none()),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Moving within and between the panes, drilling in and backing out.
+
+use super::{rows, sheets};
+use crate::tui::jobs::Lane;
+use crate::tui::keys::Motion;
+use crate::tui::state::{App, Fetch, Pane, Topic, moved};
+
+pub fn step(app: &mut App, pane: Pane, motion: Motion) {
+    let page = usize::from(app.layout.list(pane).height);
+    match (pane, motion) {
+        (Pane::Datasets, Motion::Right) => focus(app, Pane::Checks),
+        (Pane::Checks, Motion::Left) => focus(app, Pane::Datasets),
+        (Pane::Anomalies, Motion::Left) => focus(app, Pane::Checks),
+        (Pane::Checks | Pane::Anomalies, Motion::Right) => focus(app, Pane::Rows),
+        (_, Motion::Left | Motion::Right | Motion::FirstColumn | Motion::LastColumn) => step_sideways(app, motion),
+        _ => {
+            let (cursor, length) = app.cursor(pane);
+            go_to(app, pane, moved(cursor.at, motion, length, page));
+        }
+    }
+}
+
+pub fn step_sideways(app: &mut App, motion: Motion) {
+    let Some(grid) = app.records.grid_mut() else { return };
+    let along = match motion {
+        Motion::Left => Motion::Up,
+        Motion::Right => Motion::Down,
+        Motion::FirstColumn => Motion::Top,
+        _ => Motion::Bottom,
+    };
+    grid.column = moved(grid.column, along, grid.order.len(), 1);
+    grid.aimed = true;
+}
+
+/// A Record anomaly and its row move together.
+pub fn go_to(app: &mut App, pane: Pane, position: usize) {
+    app.moved = true;
+    let is_record = app.board.anomalies().get(position).is_some_and(|anomaly| anomaly.record.is_some());
+    match pane {
+        Pane::Datasets => app.board.choose_dataset(position),
+        Pane::Checks => app.board.checks.at = position,
+        Pane::Anomalies => {
+            app.board.anomaly.at = position;
+            if let Some(grid) = app.records.grid_mut().filter(|grid| is_record && grid.is_plain()) {
+                grid.cursor.at = position;
+            }
+        }
+        Pane::Rows => {
+            let Some(grid) = app.records.grid_mut() else { return };
+            grid.cursor.at = position;
+            if is_record && grid.is_plain() {
+                app.board.anomaly.at = position;
+            }
+        }
+    }
+}
+
+pub fn focus(app: &mut App, pane: Pane) {
+    app.moved = true;
+    app.focus = pane;
+    if let Some(grid) = app.records.grid_mut().filter(|grid| pane == Pane::Rows && grid.fetch == Fetch::Held) {
+        grid.fetch = Fetch::Allowed;
+    }
+}
+
+pub fn cycle(app: &mut App, steps: usize) {
+    focus(app, Pane::ALL[(app.focus as usize + steps) % Pane::ALL.len()]);
+}
+
+/// From any pane, the keys go back to the checks, where the footer says what to do with the new one.
+pub fn step_check(app: &mut App, motion: Motion) {
+    step(app, Pane::Checks, motion);
+    if !app.zoomed {
+        app.focus = Pane::Checks;
+    }
+}
+
+pub fn open(app: &mut App) {
+    if app.focus == Pane::Datasets {
+        return focus(app, Pane::Checks);
+    }
+    let Some(grid) = app.records.grid_mut() else { return sheets::toggle(app, Topic::About) };
+    let was_fetching = std::mem::replace(&mut grid.fetch, Fetch::Allowed) == Fetch::Allowed;
+    match app.focus {
+        Pane::Checks if !app.board.anomalies().is_empty() => focus(app, Pane::Anomalies),
+        Pane::Rows if was_fetching => rows::open_row(app),
+        Pane::Anomalies if app.board.current_anomaly().is_some_and(|anomaly| anomaly.record.is_some()) => {
+            rows::reset(app);
+            go_to(app, Pane::Anomalies, app.board.anomaly.at);
+            focus(app, Pane::Rows);
+        }
+        _ => focus(app, Pane::Rows),
+    }
+}
+
+pub fn back(app: &mut App) {
+    match app.cancellable() {
+        Some(lane) => cancel(app, lane),
+        None if !app.board.marked.is_empty() => app.board.marked.clear(),
+        None if app.search.is_some() => app.search = None,
+        None if app.records.is_derived() => drop(app.records.stack.pop()),
+        None => match app.focus {
+            Pane::Rows if !app.board.anomalies().is_empty() => focus(app, Pane::Anomalies),
+            Pane::Rows | Pane::Anomalies => focus(app, Pane::Checks),
+            _ if app.zoomed => app.zoomed = false,
+            _ => focus(app, Pane::Datasets),
+        },
+    }
+}
+
+fn cancel(app: &mut App, lane: Lane) {
+    match lane {
+        // These two say for themselves how far they got.
+        Lane::Run | Lane::Export if !app.jobs.has_waiting(lane) => return app.jobs.interrupt(lane),
+        Lane::Page => app.records.grid_mut().into_iter().for_each(|grid| grid.fetch = Fetch::Held),
+        _ => {}
+    }
+    app.jobs.abandon(lane);
+    app.tell("Cancelled");
+}

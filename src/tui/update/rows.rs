@@ -1,0 +1,184 @@
+//! Loads the grid's pages, and leads to other rows: narrowed, sorted, all of them, or those behind a value.
+
+use super::sheets;
+use crate::error::{Result, fail};
+use crate::insight::{self, Segment};
+use crate::outcome::Highlight;
+use crate::plan::{Expr, Rows, Scope, Selection, Table, Value};
+use crate::run::Evidence;
+use crate::sql::bind;
+use crate::tui::jobs::Lane;
+use crate::tui::state::{App, Failing, Fetch, Grid, Kind, Lens, Pane, Topic};
+use crate::watch::Watch;
+
+/// Asks for the page that the screen needs most, in place of one that it no longer needs.
+pub fn load_pages(app: &mut App) {
+    let height = usize::from(app.layout.list(Pane::Rows).height);
+    let ahead = !app.board.is_remote();
+    let grid = app.records.grid().filter(|grid| grid.fetch == Fetch::Allowed);
+    let wanted = grid.and_then(|grid| Some((grid.id, grid.lens.clone(), grid.missing_page(height, ahead)?)));
+    let loading = wanted.as_ref().map(|(id, _, (number, _))| (*id, *number));
+    if std::mem::replace(&mut app.records.loading, loading) == loading {
+        return;
+    }
+    let Some((id, lens, (number, range))) = wanted else { return app.jobs.abandon(Lane::Page) };
+    let keep = move |app: &mut App, page: Result<_>| {
+        app.records.loading = None;
+        let Some(grid) = app.records.grid_mut().filter(|grid| grid.id == id) else { return };
+        match page {
+            Ok(page) => grid.keep(number, page),
+            Err(error) => grid.fetch = Fetch::Failed(error.to_string()),
+        }
+    };
+    app.jobs.replace(Lane::Page, "fetching rows", move |worker| lens.load(range, &worker.watch), keep);
+}
+
+/// Makes a lens on a worker, and shows it with the cursor on the row at `start`.
+fn show(
+    app: &mut App,
+    label: &'static str,
+    in_place: bool,
+    start: usize,
+    make: impl FnOnce(&Watch) -> Result<Lens> + Send + 'static,
+) {
+    let done = move |app: &mut App, lens: Result<Lens>| match lens {
+        Ok(lens) => {
+            let mut grid = Grid::new(lens, Fetch::Allowed);
+            app.records.grid().inspect(|previous| grid.follow(previous));
+            grid.cursor.at = start;
+            if in_place {
+                app.records.stack.pop();
+            }
+            app.records.stack.push(grid);
+        }
+        Err(error) => app.complain(error),
+    };
+    app.moved = true;
+    app.focus = Pane::Rows;
+    app.overlay = None;
+    app.jobs.replace(Lane::Query, label, move |worker| make(&worker.watch), done);
+}
+
+/// Back to the check's failed rows, in their own order.
+pub fn reset(app: &mut App) {
+    app.jobs.abandon(Lane::Query);
+    app.records.leave_derived();
+    if let Some(grid) = app.records.grid_mut().filter(|grid| grid.lens.sort.is_some()) {
+        let lens = Lens { rows: grid.lens.unsorted.clone(), sort: None, ..grid.lens.clone() };
+        let sorted = std::mem::replace(grid, Grid::new(lens, Fetch::Allowed));
+        grid.follow(&sorted);
+    }
+}
+
+/// `words` say what the condition does.
+pub fn narrow(app: &mut App, condition: Expr, words: String) -> Result<()> {
+    let mut lens = app.grid()?.lens.clone();
+    lens.trail.push(words);
+    show(app, "narrowing", false, 0, move |watch| {
+        let (rows, sort) = (lens.unsorted.narrowed(condition, watch)?, lens.sort);
+        lens.arranged(rows, sort, watch)
+    });
+    Ok(())
+}
+
+pub fn narrow_to_segment(app: &mut App, subject: Evidence, segment: Segment) {
+    let is_own = app.board.evidence().is_some_and(|evidence| evidence.rows.selection().is_source_rows());
+    let file = if let insight::Kind::File(file) = &segment.kind { Some(file.to_string()) } else { None };
+    app.records.leave_derived();
+    show(app, "narrowing", false, 0, move |watch| {
+        let rows = segment.narrow(&*subject.rows, watch)?;
+        let lens = Lens::new(if is_own { Kind::Failed } else { Kind::Value }, rows, subject.highlight);
+        Ok(Lens { trail: vec![segment.label()], file, ..lens })
+    });
+}
+
+pub fn narrow_by_text(app: &mut App, text: &str) -> Result<()> {
+    let condition = bind::narrowing(text, app.grid()?.lens.rows.selection(), app.clock)?;
+    narrow(app, condition, text.trim().to_owned())
+}
+
+pub fn narrow_to_cell(app: &mut App) -> Result<()> {
+    let (grid, (field, value)) = (app.grid()?, app.cell()?);
+    let name = &grid.fields[field].name;
+    if matches!(value, Value::Nested(_)) {
+        fail!("the field '{name}' is nested, and can't be compared; search it with /");
+    }
+    let condition = grid.lens.rows.selection().column(field)?.having_value(value.clone());
+    narrow(app, condition, equality(name, value))
+}
+
+fn equality(name: &str, value: &Value) -> String {
+    if value.is_null() { format!("{name} IS NULL") } else { format!("{name} = {}", value.quoted()) }
+}
+
+pub fn sort(app: &mut App) -> Result<()> {
+    let grid = app.grid()?;
+    let Some(field) = grid.field() else { return Ok(()) };
+    let sort = match grid.lens.sort {
+        Some((column, false)) if column == field => Some((field, true)),
+        Some((column, true)) if column == field => None,
+        _ => Some((field, false)),
+    };
+    let (lens, unsorted) = (grid.lens.clone(), grid.lens.unsorted.clone());
+    show(app, "sorting", true, 0, move |watch| lens.arranged(unsorted, sort, watch));
+    Ok(())
+}
+
+/// The columns of a table that a check names.
+fn named_columns(table: &Table, fields: &[String]) -> Highlight {
+    Highlight { columns: fields.iter().filter_map(|name| table.position(name).ok()).collect(), only_nulls: false }
+}
+
+pub fn toggle_all(app: &mut App) -> Result<()> {
+    if let Some(all) = app.records.stack.iter().position(|grid| grid.lens.kind == Kind::All) {
+        app.jobs.abandon(Lane::Query);
+        app.records.stack.truncate(all);
+        return Ok(());
+    }
+    let check = app.board.finished()?;
+    let Some(evidence) = check.evidence.as_ref().or_else(|| app.board.evidence_on_same_dataset()).cloned() else {
+        fail!("no check on '{}' has rows to browse; add a row rule, such as not_null", check.outcome.dataset);
+    };
+    let selection = evidence.rows.selection().clone();
+    let (own, table) = (check.evidence.is_some(), selection.scope.table.clone());
+    let named = named_columns(&table, &check.outcome.fields);
+    // Without a filter on the dataset, a row's index is its position among all rows.
+    let place = app.records.grid().and_then(|grid| grid.current()?.0.place.as_ref());
+    let start = place.filter(|_| table.filter.is_none()).map_or(0, |place| place.index as usize);
+    show(app, "opening all rows", false, start, move |watch| {
+        let (highlight, failing) = match &selection.rows {
+            _ if own && selection.is_source_rows() => (evidence.highlight, Failing::Among(evidence.rows)),
+            Rows::DuplicateValues { keys, ignore_nulls } if own => {
+                let keys = keys.iter().map(|(_, key)| key.clone()).collect();
+                let rows = Rows::Duplicated { keys, ignore_nulls: *ignore_nulls };
+                (named, Failing::Among(evidence.backend.select(Selection::new(selection.scope, rows), watch)?))
+            }
+            _ => (named, Failing::None),
+        };
+        let all = evidence.backend.select(Selection::new(Scope::whole(&table), Rows::All), watch)?;
+        Ok(Lens { failing, ..Lens::new(Kind::All, all, highlight) })
+    });
+    Ok(())
+}
+
+/// A grouped value opens its rows, and any other row its detail.
+pub fn open_row(app: &mut App) {
+    let Some((grid, (row, _))) = app.records.grid().and_then(|grid| Some((grid, grid.current()?))) else { return };
+    let Selection { scope, rows, .. } = grid.lens.rows.selection();
+    let keys = match rows {
+        Rows::DuplicateValues { keys, .. } => keys.clone(),
+        Rows::DistinctValues { name, key } => vec![(name.clone(), key.clone())],
+        _ => return sheets::toggle(app, Topic::Detail),
+    };
+    let Some(backend) = app.board.evidence().map(|evidence| evidence.backend.clone()) else { return };
+    let pairs = || keys.iter().zip(&row.cells);
+    let words: Vec<String> = pairs().map(|((name, _), value)| equality(name, value)).collect();
+    let condition = Expr::all(pairs().map(|((_, key), value)| key.clone().having_value(value.clone())));
+    let names: Vec<String> = keys.iter().map(|(name, _)| name.clone()).collect();
+    let highlight = named_columns(&scope.table, &names);
+    let selection = Selection::new(scope.clone(), Rows::Where(condition));
+    show(app, "opening its rows", false, 0, move |watch| {
+        let rows = backend.select(selection, watch)?;
+        Ok(Lens { trail: vec![words.join(" AND ")], ..Lens::new(Kind::Value, rows, highlight) })
+    });
+}

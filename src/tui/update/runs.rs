@@ -1,0 +1,198 @@
+//! Loads the suite, runs it, records the run and takes its results on board.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::error::{Error, Result, fail};
+use crate::output::write_text;
+use crate::run::{self, Run};
+use crate::suite::Suite;
+use crate::text::grouped;
+use crate::triage::{Review, Store};
+use crate::tui::jobs::{Lane, Worker};
+use crate::tui::state::{App, Board, Effect, Fetch, Prompt, Question, Records, Suggestion};
+use crate::watch::Watch;
+
+/// Runs `loaded`, or else the suite as its file now has it.
+pub fn start(app: &mut App, loaded: Option<Arc<Suite>>) {
+    let (file, overrides, now) = (app.file.clone(), app.overrides.clone(), app.now());
+    let suggestion = app.suggestion.clone();
+    let work = move |worker: &Worker<App>| {
+        let suite = match (loaded, suggestion) {
+            (Some(suite), _) => suite,
+            (None, None) => Arc::new(Suite::load(&file, &overrides)?),
+            (None, Some(Suggestion { text, write, .. })) => {
+                let text = text.map_or_else(|| write(&worker.watch), Ok)?;
+                let suite = Suite::parse(&text, &file, &overrides)?;
+                worker
+                    .report(|app| app.suggestion.iter_mut().zip([text]).for_each(|(own, text)| own.text = Some(text)));
+                Arc::new(suite)
+            }
+        };
+        let announced = suite.clone();
+        worker.report(move |app| announce(app, announced));
+        let options = run::Options { now, checks: (0..suite.checks.len()).collect() };
+        let run = run::run(&suite, &options, &worker.watch, &mut |check| {
+            let (suite, check) = (suite.clone(), Arc::new(check.clone()));
+            worker.report(move |app| {
+                if shows(app, &suite) {
+                    let index = check.index;
+                    app.board.entries[index].run = Some(check);
+                    app.board.unlisted = true;
+                }
+            });
+        });
+        Ok((suite, run))
+    };
+    app.run_began = Instant::now();
+    app.jobs.replace(Lane::Run, "running", work, |app, ran| match ran {
+        Ok((suite, run)) if run.cancelled && !shows(app, &suite) => {
+            app.tell("Cancelled. These are still the results of the run before");
+        }
+        Ok((suite, run)) => record(app, suite, run),
+        Err(Error::Cancelled) => app.tell("Cancelled. Press r to run again"),
+        Err(error) => app.broken = Some(error.to_string()),
+    });
+}
+
+fn shows(app: &App, suite: &Arc<Suite>) -> bool {
+    app.suite.as_ref().is_some_and(|shown| Arc::ptr_eq(shown, suite))
+}
+
+/// A first run's results fill in as they come. A later run's wait for its end, so the screen never mixes two.
+pub fn announce(app: &mut App, suite: Arc<Suite>) {
+    app.broken = None;
+    if app.watching {
+        let folder = suite.file.parent().unwrap_or(Path::new(""));
+        let data = suite.datasets.iter().filter_map(|dataset| Some(folder.join(dataset.path.as_ref()?)));
+        app.effects.push(Effect::Watch(data.chain([suite.file.clone()]).collect()));
+    }
+    if !shows(app, &suite) && app.board.entries.iter().all(|entry| entry.run.is_none()) {
+        app.clock = app.now();
+        adopt(app, Board::of(&suite), suite);
+    }
+}
+
+fn adopt(app: &mut App, mut board: Board, suite: Arc<Suite>) {
+    board.follow(&app.board);
+    app.store = app.suggestion.is_none().then(|| Store::of(&suite));
+    app.suite = Some(suite);
+    let old = std::mem::replace(&mut app.board, board);
+    let old_records = std::mem::replace(&mut app.records, Records::default());
+    app.explaining = None;
+    for lane in [Lane::Query, Lane::Page, Lane::Explain, Lane::Sheet] {
+        app.jobs.abandon(lane);
+    }
+    app.overlay.iter_mut().for_each(|overlay| (overlay.asked, overlay.answer) = (None, None));
+    if !app.moved {
+        app.board.list(None);
+    }
+    app.records.turn_to(app.board.selected(), app.board.evidence(), Fetch::Allowed);
+    let same_check = old.current().map(|entry| &entry.id) == app.board.current().map(|entry| &entry.id);
+    if let (true, Some(grid), Some(before)) = (same_check, app.records.grid_mut(), old_records.stack.first()) {
+        grid.follow(before);
+        grid.cursor = before.cursor;
+        grid.cursor.at = grid.cursor.at.min(grid.len().saturating_sub(1));
+        app.board.anomaly = old.anomaly;
+    }
+    // The last handle on a dataset frees its memory or closes its connection, which no key should wait for.
+    std::thread::spawn(move || drop((old, old_records)));
+}
+
+/// It takes its turn among the decisions, so that it shows each one made before it.
+fn record(app: &mut App, suite: Arc<Suite>, mut run: Run) {
+    let store = app.suggestion.is_none().then(|| Store::of(&suite));
+    let watch = app.recording.insert(Watch::default()).clone();
+    let work = move |_: &Worker<App>| {
+        let recorded = store.as_ref().map(|store| crate::error::contain_panic(|| store.record(&mut run, &watch)));
+        let (review, trouble) = match (recorded, store) {
+            (Some(Err(error)), Some(store)) => (store.review(&mut run, &watch).unwrap_or_default(), Some(error)),
+            (recorded, _) => (recorded.and_then(Result::ok).unwrap_or_default(), None),
+        };
+        Ok((run, review, trouble))
+    };
+    app.jobs.queue(Lane::Store, "recording the run", work, |app, recorded| {
+        app.recording = None;
+        match recorded {
+            Ok(_) if app.quitting => {}
+            Ok((run, review, trouble)) => finish(app, suite, run, review, trouble),
+            Err(error) => app.complain(error),
+        }
+    });
+}
+
+fn finish(app: &mut App, suite: Arc<Suite>, run: Run, mut review: Review, trouble: Option<Error>) {
+    let is_first = shows(app, &suite);
+    let mut board = if is_first { std::mem::take(&mut app.board) } else { Board::of(&suite) };
+    for check in run.checks {
+        let entry = &mut board.entries[check.index];
+        entry.review = review.remove(&entry.id).unwrap_or_default();
+        entry.run = Some(Arc::new(check));
+    }
+    for outcome in run.datasets {
+        let dataset = board.datasets.iter_mut().find(|dataset| dataset.name == outcome.name);
+        dataset.into_iter().zip([outcome]).for_each(|(dataset, outcome)| dataset.outcome = Some(outcome));
+    }
+    if is_first {
+        // What the user has opened while the run went on stays open.
+        board.list(board.selected().filter(|_| app.moved));
+        app.board = board;
+        if !app.moved && app.records.owner != app.board.selected() {
+            app.records.turn_to(app.board.selected(), app.board.evidence(), Fetch::Allowed);
+        }
+        app.records.grid_mut().filter(|_| !app.moved).into_iter().for_each(|grid| grid.fetch = Fetch::Allowed);
+    } else {
+        adopt(app, board, suite);
+    }
+    app.clock = run.now;
+    app.store_trouble = trouble.as_ref().map(Error::to_string);
+    match (trouble, app.board.since(None)) {
+        (Some(error), _) => app.complain(error.within("this run is not recorded")),
+        _ if run.cancelled => app.tell("Cancelled. Press r to run again"),
+        (None, Some(since)) if !is_first || since.new + since.gone > 0 => {
+            let [new, open, gone] = [since.new, since.open, since.gone].map(grouped);
+            app.tell(format!("Anomalies since the last run: {new} new, {open} still open, {gone} gone"));
+        }
+        _ => {}
+    }
+}
+
+pub fn edit(app: &mut App) -> Result<()> {
+    if app.suggestion.is_some() {
+        fail!("these checks are only suggested; press w to save them, then edit them");
+    }
+    let name = app.file.file_name().unwrap_or_default().to_string_lossy();
+    let of_error = app.broken.as_ref().and_then(|message| {
+        let (_, rest) = message.split_once(&format!("{name}:"))?;
+        rest.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+    });
+    let of_check = app.suite.as_ref().zip(app.board.selected()).map(|(suite, check)| suite.line_of(check));
+    app.effects.push(Effect::Edit { line: of_error.or(of_check).unwrap_or(1) });
+    Ok(())
+}
+
+/// Saves the suggested checks, under `name` if their own is taken.
+pub fn save(app: &mut App, name: Option<&str>) -> Result<()> {
+    let Some(suggestion) = &app.suggestion else { fail!("this suite is saved already, as {}", app.file.display()) };
+    let Some(text) = suggestion.text.clone() else { fail!("there are no suggested checks yet") };
+    if name.is_some_and(|name| Path::new(name).file_name() != Some(name.as_ref())) {
+        fail!("give a file name without a folder: the suite's paths start from where it lies");
+    }
+    let file: PathBuf = name.map_or_else(|| app.file.clone(), |name| app.file.with_file_name(name));
+    if file.symlink_metadata().is_ok() {
+        let stem = suggestion.data.first().and_then(|data| data.file_stem()).unwrap_or_default().to_string_lossy();
+        app.prompt = Some(Prompt::new(Question::Save, name.map_or(format!("{stem}.rowcall.yaml"), str::to_owned)));
+        fail!("{} exists already; choose another name", file.display());
+    }
+    let work = move |_: &Worker<App>| write_text(&file, false, &text).map(|()| file);
+    app.jobs.queue(Lane::Store, "saving", work, |app, saved| match saved {
+        Ok(file) => {
+            app.confirm(format!("Saved the suite as {}", file.display()));
+            (app.file, app.suggestion) = (file, None);
+            start(app, None);
+        }
+        Err(error) => app.complain(error),
+    });
+    Ok(())
+}

@@ -1,0 +1,162 @@
+//! The checks, the most pressing first, with as many columns as there is room for.
+
+use ratatui::buffer::Buffer;
+use ratatui::style::Style;
+
+use super::frame::{self, Captions};
+use super::words;
+use crate::outcome::Status;
+use crate::text::grouped;
+use crate::tui::paint::{Spans, gap, left, plain, right, span};
+use crate::tui::state::{App, Entry, Pane};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Column {
+    Id,
+    Dataset,
+    Rule,
+    Fields,
+    Value,
+    Bound,
+    History,
+    Standing,
+}
+
+const SHOWN: [Column; 8] = {
+    use Column::*;
+    [Id, Dataset, Rule, Fields, Value, Bound, History, Standing]
+};
+
+/// Room is given out in this order, each time up to this width. A column that can't have its first share gets none.
+const SHARES: [(Column, usize); 13] = {
+    use Column::*;
+    [
+        (Id, 22),
+        (Value, 22),
+        (Standing, 9),
+        (History, 6),
+        (Bound, 12),
+        (Id, 30),
+        (Rule, 16),
+        (Dataset, 16),
+        (Fields, 14),
+        (History, 12),
+        (Id, 60),
+        (Rule, 32),
+        (Fields, 40),
+    ]
+};
+
+pub fn draw(buffer: &mut Buffer, app: &App) {
+    let (theme, board) = (&app.theme, &app.board);
+    let area = app.layout.list(Pane::Checks);
+    let widths = widths(app, usize::from(area.width).saturating_sub(2));
+    let captions = Captions {
+        title: board.failing_only.then(|| span("failing only", theme.warn)).into_iter().collect(),
+        top_right: frame::position(board.checks.at, board.listed.len(), theme),
+        bottom_left: board
+            .current()
+            .map(|entry| gist(app, entry, widths[Column::Rule as usize] > 0))
+            .unwrap_or_default(),
+        ..Captions::default()
+    };
+    frame::pane(buffer, app, Pane::Checks, "Checks", captions);
+    if board.listed.is_empty() {
+        let words = match (&app.suite, board.of_dataset(board.chosen_dataset()).next()) {
+            (None, _) if app.is_running() => "Reading the data to suggest checks…",
+            (_, Some(_)) => "No check fails here. f shows them all.",
+            _ => "There are no checks here.",
+        };
+        return frame::remark(buffer, area, vec![span(words, theme.dim)]);
+    }
+    frame::list(buffer, app, Pane::Checks, board.checks, board.listed.len(), |line| {
+        let entry = &board.entries[board.listed[line]];
+        let (sign, style) = theme.status(entry.status());
+        let columns = SHOWN.into_iter().zip(widths).filter(|(_, width)| *width > 0).map(|(column, width)| {
+            let align = if matches!(column, Column::Value | Column::History) { right } else { left };
+            align(content(app, entry, column, width), width)
+        });
+        [vec![span(sign, style), gap(1)], columns.collect::<Vec<_>>().join(&gap(2))].concat()
+    });
+}
+
+/// What the check asks: its description, and its rule where the list has no room for that.
+fn gist(app: &App, entry: &Entry, rule_shows: bool) -> Spans {
+    let description = entry.run.as_ref().and_then(|run| run.outcome.description.as_deref());
+    let rule = match entry.fields() {
+        fields if fields.is_empty() => entry.rule.to_owned(),
+        fields => format!("{} on {fields}", entry.rule),
+    };
+    let gist = description.map(|text| text.trim_end().replace('\n', " ")).or((!rule_shows).then_some(rule));
+    gist.map(|gist| span(gist, app.theme.dim)).into_iter().collect()
+}
+
+fn widths(app: &App, room: usize) -> [usize; 8] {
+    let board = &app.board;
+    let mut wanted = [0; 8];
+    for entry in board.listed.iter().map(|index| &board.entries[*index]) {
+        let outcome = entry.run.as_ref().map(|run| &run.outcome);
+        let length =
+            |text: &str| if text.is_ascii() { text.len() } else { unicode_width::UnicodeWidthStr::width(text) };
+        let own = [
+            length(&entry.id),
+            if board.chosen_dataset().is_none() { length(&board.datasets[entry.dataset].name) } else { 0 },
+            entry.rule.len(),
+            outcome.map_or(0, |outcome| outcome.fields.iter().map(|field| length(field) + 2).sum::<usize>().max(2) - 2),
+            outcome.map_or(0, |outcome| length(&outcome.shown_value)).max(7),
+            outcome.and_then(|outcome| outcome.shown_bound.as_deref()).map_or(0, length),
+            Some(entry.review.history.len()).filter(|runs| *runs > 1).unwrap_or(0),
+            standing(entry).map_or(0, |(word, _)| word.len()),
+        ];
+        wanted.iter_mut().zip(own).for_each(|(most, own)| *most = own.max(*most));
+    }
+    let (mut widths, mut left) = ([0; 8], room);
+    for (column, share) in SHARES {
+        let (width, more) = (widths[column as usize], wanted[column as usize].min(share));
+        let (extra, between) = (more.saturating_sub(width), if width == 0 { 2 } else { 0 });
+        let given = if width > 0 || column == Column::Id { extra.min(left.saturating_sub(between)) } else { extra };
+        if given > 0 && given + between <= left {
+            widths[column as usize] += given;
+            left -= given + between;
+        }
+    }
+    widths
+}
+
+/// How far its triage has come, and whether that calls for a look.
+fn standing(entry: &Entry) -> Option<(String, bool)> {
+    let (all, active) = (entry.anomalies().len(), entry.active().count());
+    match entry.active().filter(|anomaly| entry.is_new(*anomaly)).count() {
+        0 if active == all => None,
+        0 if active > 0 => Some((format!("{} left", grouped(active as u64)), false)),
+        0 if (0..all).all(|anomaly| entry.triage(anomaly) == crate::outcome::Triage::Acknowledged) => {
+            Some(("ack".to_owned(), false))
+        }
+        0 => Some(("decided".to_owned(), false)),
+        new => Some((format!("{} new", grouped(new as u64)), true)),
+    }
+}
+
+fn content(app: &App, entry: &Entry, column: Column, width: usize) -> Spans {
+    let theme = &app.theme;
+    let outcome = entry.run.as_ref().map(|run| &run.outcome);
+    let quiet = !entry.is_failing() || entry.is_decided();
+    vec![match column {
+        Column::Id if quiet => plain(&entry.id),
+        Column::Id => span(&entry.id, Style::new().bold()),
+        Column::Dataset => span(&app.board.datasets[entry.dataset].name, theme.dim),
+        Column::Rule => span(entry.rule, theme.dim),
+        Column::Fields => span(entry.fields(), theme.dim),
+        Column::Value => match outcome {
+            None => span(if app.is_running() { "waiting" } else { "not run" }, theme.dim),
+            Some(outcome) if outcome.status == Status::Error => span("error", theme.status(entry.status()).1),
+            Some(outcome) => span(&outcome.shown_value, if quiet { theme.dim } else { theme.status(entry.status()).1 }),
+        },
+        Column::Bound => span(outcome.and_then(|outcome| outcome.shown_bound.clone()).unwrap_or_default(), theme.dim),
+        Column::History => return words::history(entry, width, theme),
+        Column::Standing => match standing(entry) {
+            Some((word, calls)) => span(word, if calls { theme.key } else { theme.number }),
+            None => gap(0),
+        },
+    }]
+}

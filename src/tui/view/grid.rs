@@ -1,0 +1,156 @@
+//! The source records, with their violating cells outlined in orange.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+
+use super::frame::{self, Captions};
+use super::verdict;
+use crate::outcome::Row;
+use crate::text::{counted, grouped};
+use crate::tui::cell;
+use crate::tui::paint::{Spans, gap, left, plain, put, right, span};
+use crate::tui::state::{App, Failing, Fetch, Grid, Kind, Pane, Slot, Slots};
+
+pub fn draw(buffer: &mut Buffer, app: &App) {
+    let Some(grid) = app.records.grid() else { return verdict::draw(buffer, app) };
+    let (inside, area) = (app.layout.inside(Pane::Rows), app.layout.list(Pane::Rows));
+    let slots = grid.slots(area.width.into());
+    frame::pane(buffer, app, Pane::Rows, "Source records", captions(app, grid, &slots));
+    let mut above = inside.rows().take(usize::from(area.y - inside.y)).collect::<Vec<_>>();
+    if let Some(line) = above.pop() {
+        header(buffer, line, app, grid, &slots);
+    }
+    if let Some(line) = above.pop() {
+        put(buffer, line, [vec![gap(1)], headline(app, grid)].concat());
+    }
+    if let Some(words) = excuse(app, grid) {
+        return frame::remark(buffer, area, words);
+    }
+    for (line, position) in area.rows().zip(grid.cursor.visible(grid.len(), area.height.into())) {
+        let sign = frame::cursor_line(buffer, line, position == grid.cursor.at, app.has_keys(Pane::Rows), &app.theme);
+        let row = grid.row(position);
+        let number = row.map(|(row, _)| grouped(row.place.as_ref().map_or(position as u64 + 1, |place| place.row)));
+        let number = vec![span(number.unwrap_or("…".to_owned()), app.theme.dim)];
+        put(buffer, line, [sign, right(number, slots.number_width)].concat());
+        put(buffer, part(line, slots.divider, 1), vec![span("│", app.theme.border)]);
+        let Some(row) = row else { continue };
+        for slot in &slots.columns {
+            let on_cursor = position == grid.cursor.at && slot.column == grid.column && app.focus == Pane::Rows;
+            draw_cell(buffer, part(line, slot.x, slot.width), app, grid, slot, row, on_cursor);
+        }
+    }
+    let thumb = if app.has_keys(Pane::Rows) { app.theme.accent } else { app.theme.dim };
+    frame::scroll_bar(buffer, area, grid.cursor.top, grid.len(), thumb);
+}
+
+fn part(line: Rect, x: usize, width: usize) -> Rect {
+    Rect { x: line.x.saturating_add(x as u16), width: width as u16, ..line }.intersection(line)
+}
+
+fn aligned(grid: &Grid, slot: &Slot, spans: Spans) -> Spans {
+    let align = if grid.fields[grid.order[slot.column]].ty.is_numeric() { right } else { left };
+    align(spans, slot.width.saturating_sub(2))
+}
+
+fn draw_cell(buffer: &mut Buffer, area: Rect, app: &App, grid: &Grid, slot: &Slot, row: (&Row, bool), on_cursor: bool) {
+    let (theme, field) = (&app.theme, grid.order[slot.column]);
+    let Some(value) = row.0.cells.get(field) else { return };
+    let violates = row.1 && grid.lens.highlight.marks(field, value);
+    let found = app.search.as_ref().is_some_and(|needle| cell::holds(value, needle));
+    let over = match (violates, on_cursor) {
+        (true, true) => theme.violation_cursor,
+        (true, false) if found => theme.violation.underlined(),
+        (true, false) => theme.violation,
+        (false, true) => theme.cursor,
+        (false, false) if found => theme.found,
+        (false, false) => Style::new(),
+    };
+    let mut spans = aligned(grid, slot, cell::brief(value, theme));
+    if over != Style::new() {
+        spans.iter_mut().for_each(|piece| piece.style = piece.style.patch(over).not_dim());
+    }
+    let edge = |mark| if violates { span(mark, theme.violation_edge) } else { span(" ", over.not_underlined()) };
+    put(buffer, area, [vec![edge("▐")], spans, vec![edge("▌")]].concat());
+}
+
+fn header(buffer: &mut Buffer, line: Rect, app: &App, grid: &Grid, slots: &Slots) {
+    let theme = &app.theme;
+    let selection = grid.lens.rows.selection();
+    let numbered = selection.is_source_rows() && !app.board.is_remote();
+    put(buffer, line, right(vec![span(if numbered { "row" } else { "#" }, theme.dim)], slots.number_width + 1));
+    put(buffer, part(line, slots.divider, 1), vec![span("│", theme.border)]);
+    let computed_from = selection.exported_columns();
+    for slot in &slots.columns {
+        let field = grid.order[slot.column];
+        let style = if slot.column == grid.column && app.focus == Pane::Rows { theme.key } else { Style::new().bold() };
+        let style = if field >= computed_from { style.italic() } else { style };
+        let mut name = vec![span(&grid.fields[field].name, style)];
+        if let Some((_, descending)) = grid.lens.sort.filter(|(column, _)| *column == field) {
+            name.insert(0, span(if descending { "↓ " } else { "↑ " }, theme.accent));
+        }
+        put(buffer, part(line, slot.x + 1, slot.width.saturating_sub(2)), aligned(grid, slot, name));
+    }
+}
+
+fn captions(app: &App, grid: &Grid, slots: &Slots) -> Captions {
+    let theme = &app.theme;
+    let scrolling = &slots.columns[slots.pinned..];
+    let before = scrolling.first().map_or(0, |slot| slot.column - slots.pinned);
+    let after = scrolling.last().map_or(0, |slot| grid.order.len() - slot.column - usize::from(slot.whole));
+    let more = match (before, after) {
+        (0, 0) => Vec::new(),
+        (0, _) => vec![span(format!("{} →", counted(after as u64, "more column")), theme.dim)],
+        (_, 0) => vec![span(format!("← {}", counted(before as u64, "more column")), theme.dim)],
+        _ => vec![span(format!("← {} · {} →", grouped(before as u64), counted(after as u64, "column")), theme.dim)],
+    };
+    let place = grid.current().and_then(|(row, _)| row.place.as_ref());
+    Captions {
+        title: vec![plain(&grid.lens.rows.selection().scope.table.name)],
+        top_right: frame::position(grid.cursor.at, grid.len(), theme),
+        bottom_left: place.map(|place| span(&*place.file, theme.dim)).into_iter().collect(),
+        bottom_right: more,
+    }
+}
+
+/// What the rows are, or what they have in common.
+fn headline(app: &App, grid: &Grid) -> Spans {
+    let theme = &app.theme;
+    let (count, lens) = (grid.len() as u64, &grid.lens);
+    if let Some(words) = app.board.current().and_then(|entry| entry.headline()).filter(|_| !app.records.is_derived()) {
+        return vec![span("◆ ", theme.accent), span(words, theme.accent)];
+    }
+    let passes = app.board.current().is_some_and(|entry| !entry.is_failing());
+    let noun = match (lens.kind, &lens.rows.selection().rows) {
+        (_, crate::plan::Rows::DuplicateValues { .. }) => "duplicated value",
+        (_, crate::plan::Rows::DistinctValues { .. }) => "distinct value",
+        (Kind::Failed, _) if passes && count > 0 => "tolerated row",
+        (Kind::Failed, _) => "failed row",
+        (Kind::All | Kind::Value, _) => "row",
+    };
+    let all = if lens.kind == Kind::All && lens.trail.is_empty() { "All " } else { "" };
+    let mut words = vec![span(format!("{all}{}", counted(count, noun)), theme.dim)];
+    for (index, step) in lens.trail.iter().enumerate() {
+        words.extend([span(if index == 0 { " where " } else { " and " }, theme.dim), span(step, theme.accent)]);
+    }
+    if let Failing::Among(failed) = &lens.failing
+        && lens.trail.is_empty()
+    {
+        words.push(span(format!(", {} of them failed", grouped(failed.count())), theme.dim));
+    }
+    words
+}
+
+/// Why there are no rows to draw.
+fn excuse(app: &App, grid: &Grid) -> Option<Spans> {
+    let theme = &app.theme;
+    let enter = |words: &str| [span("Enter", theme.key), span(words, theme.dim)];
+    match &grid.fetch {
+        _ if grid.len() == 0 && app.records.is_derived() => Some(vec![span("No row fits. Esc goes back.", theme.dim)]),
+        _ if grid.len() == 0 => Some(vec![span("✓ ", theme.pass), span("No row fails this check.", theme.dim)]),
+        _ if grid.current().is_some() => None,
+        Fetch::Allowed => None,
+        Fetch::Held => Some(enter(" fetches these rows from the warehouse.").into()),
+        Fetch::Failed(error) => Some([&[span(format!("{error}\n"), theme.fail)], &enter(" tries again.")[..]].concat()),
+    }
+}

@@ -1,0 +1,67 @@
+//! Draws the state. It changes nothing and reads no data.
+
+mod anomalies;
+mod checks;
+mod datasets;
+pub mod footer;
+mod frame;
+mod grid;
+mod header;
+mod highlight;
+mod sheets;
+mod verdict;
+mod words;
+
+use ratatui::Frame;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+pub use sheets::sheet;
+
+use super::paint::{Spans, fill, gap, hanging, put, span, width};
+use super::state::{App, Notice, Pane, Tone};
+
+pub fn draw(frame: &mut Frame, app: &App) {
+    let buffer = frame.buffer_mut();
+    fill(buffer, buffer.area, app.theme.base);
+    header::draw(buffer, app);
+    frame::put_clipped(buffer, app.layout.banner, banner_lines(app));
+    let panes: [fn(&mut Buffer, &App); 4] = [datasets::draw, checks::draw, anomalies::draw, grid::draw];
+    for (_, draw) in Pane::ALL.into_iter().zip(panes).filter(|(pane, _)| !app.layout.pane(*pane).is_empty()) {
+        draw(buffer, app);
+    }
+    app.overlay.iter().for_each(|overlay| sheets::draw(buffer, app, overlay));
+    app.notice.iter().for_each(|notice| draw_notice(buffer, app, notice));
+    if let Some(cursor) = footer::draw(buffer, app) {
+        frame.set_cursor_position(cursor);
+    }
+}
+
+/// Why the suite can't be run, for as long as that lasts.
+pub fn banner_lines(app: &App) -> Vec<Spans> {
+    let Some(error) = &app.broken else { return Vec::new() };
+    let mut words = vec![span(error.trim_end(), app.theme.fail)];
+    if app.board.entries.iter().any(|entry| entry.run.is_some()) {
+        words.push(span("\nThe results below are those of the last run.", app.theme.dim));
+    }
+    hanging(vec![span(" ✗", app.theme.fail.bold())], 3, &words, app.screen.width.saturating_sub(1).into())
+}
+
+/// It lies on the lowest border, so that the footer's keys stay in sight.
+fn draw_notice(buffer: &mut Buffer, app: &App, notice: &Notice) {
+    let theme = &app.theme;
+    let (sign, style) = match notice.tone {
+        Tone::Done => (" ✓", theme.pass),
+        Tone::Plain => (" •", theme.accent),
+        Tone::Trouble => (" ✗", theme.fail),
+    };
+    let area = app.layout.body.inner(Margin::new(1, 0));
+    let words = [span(crate::text::shortened(&notice.text, 2000), style)];
+    let lines = hanging(vec![span(sign, style.bold())], 3, &words, area.width.saturating_sub(1).into());
+    let height = lines.len().min(usize::from(area.height / 2).max(1)).min(area.height.into()) as u16;
+    let area = Rect { y: area.bottom() - height, height, ..area };
+    for (row, line) in area.rows().zip(lines) {
+        let covered = if height == 1 && width(&line) < usize::from(row.width / 2) { row.width / 2 } else { row.width };
+        fill(buffer, Rect { width: covered, ..row }, theme.base.patch(theme.resting_line));
+        put(buffer, row, [line, vec![gap(1)]].concat());
+    }
+}

@@ -1,0 +1,73 @@
+//! One column among the failed rows, beside the same column among all rows.
+
+use ratatui::style::Style;
+
+use super::waiting;
+use crate::error::Result;
+use crate::insight::{Side, percent};
+use crate::text::grouped;
+use crate::tui::cell;
+use crate::tui::paint::{Spans, bar, gap, left, plain, right, span, text_width};
+use crate::tui::state::{Answer, App, Overlay, Sheet};
+
+pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
+    let (theme, grid) = (&app.theme, app.grid()?);
+    let answer = overlay.answer.as_ref().map(|answer| answer.as_ref().map_err(Clone::clone)).transpose()?;
+    let Some(Answer::Profile(profile, heading)) = answer else {
+        return Ok(waiting(app, grid.field().map_or("", |field| &grid.fields[field].name), "Counting…", room));
+    };
+    let first_style = if *heading == "all rows" { theme.accent } else { theme.fail };
+    let mut sides = vec![(*heading, &profile.failed, first_style)];
+    sides.extend(profile.all.iter().map(|all| ("all rows", all, theme.accent)));
+    let room = room.min(110);
+    let labels = profile.bars.iter().map(|bar| text_width(&bar.label)).fold(8, usize::max).min(room * 2 / 5);
+    let each = ((room - labels) / sides.len()).min(44);
+    let line = |label: Spans, cells: Vec<Spans>| -> Spans {
+        let cells = cells.into_iter().flat_map(|cell| left([vec![gap(2)], cell].concat(), each));
+        left(label, labels).into_iter().chain(cells).collect()
+    };
+    let fact = |name: &str, of: &dyn Fn(&Side) -> Spans| {
+        line(vec![span(name, theme.dim)], sides.iter().map(|(_, side, _)| of(side)).collect())
+    };
+    let nulls = |side: &Side| {
+        vec![plain(grouped(side.nulls)), span(format!(" ({})", percent(side.nulls, side.rows)), theme.dim)]
+    };
+    let mut lines = vec![
+        line(Vec::new(), sides.iter().map(|(heading, _, style)| vec![span(*heading, style.bold())]).collect()),
+        fact("rows", &|side| vec![plain(grouped(side.rows))]),
+        fact("NULLs", &nulls),
+        fact("distinct", &|side| side.distinct.map(|distinct| plain(grouped(distinct))).into_iter().collect()),
+        fact("least", &|side| cell::brief(&side.min, theme)),
+        fact("greatest", &|side| cell::brief(&side.max, theme)),
+        Vec::new(),
+    ];
+    let counts =
+        |side: usize| profile.bars.iter().map(move |bar| if side == 0 { bar.failed } else { bar.all.unwrap_or(0) });
+    let share = |count: u64, side: &Side| count as f64 / side.rows.max(1) as f64;
+    // One scale for both sides, so that their bars can be compared.
+    let shares =
+        sides.iter().enumerate().flat_map(|(index, (_, side, _))| counts(index).map(|count| share(count, side)));
+    let longest = shares.fold(f64::MIN_POSITIVE, f64::max);
+    let first = lines.len();
+    for own in &profile.bars {
+        let cell = |((_, side, style), count): (&(_, &Side, Style), u64)| {
+            let text = span(percent(count, side.rows), if count == 0 { theme.dim } else { Style::new() });
+            [
+                right(vec![text], 5),
+                vec![gap(1), span(bar(share(count, side) / longest, each.saturating_sub(8)), *style)],
+            ]
+            .concat()
+        };
+        lines.push(line(
+            vec![plain(&own.label)],
+            sides.iter().zip([own.failed, own.all.unwrap_or(0)]).map(cell).collect(),
+        ));
+    }
+    Ok(Sheet {
+        title: vec![plain(&profile.field.name)],
+        corner: vec![span(profile.field.type_name(), theme.dim)],
+        choices: (first..lines.len()).map(|line| line..line + 1).collect(),
+        lines,
+        ..Sheet::default()
+    })
+}
