@@ -1,17 +1,52 @@
 //! Files to Polars frames: detection, types, and parts that can be read in any order.
 
+mod bytes;
+mod columnar;
+mod context;
+mod delimited;
+mod duckdb;
+mod encoding;
+mod file;
+mod format;
+mod limits;
+mod locate;
+mod names;
+mod open;
+mod partition;
+mod schema;
+mod typing;
+
 use std::path::Path;
 use std::sync::Arc;
 
-use polars::prelude::DataFrame;
+use polars::prelude::{self as pl, DataFrame, IntoColumn, Series};
 
-use crate::error::Result;
+use self::columnar::{Target, dtype_of};
+use self::file::{Content, File};
+use self::schema::Column;
+use self::typing::{Decided, Spellings};
+use crate::error::{Error, Result, contain_panic, fail};
 use crate::outcome::Place;
 use crate::plan::{Field, ReadOptions, Value};
+use crate::text::grouped;
 use crate::watch::Watch;
 
 /// A dataset's files, with their final types and row counts known.
-pub struct Source {}
+pub struct Source {
+    /// The files' columns, then the partitions' keys.
+    fields: Vec<Field>,
+    columns: Vec<Column>,
+    /// For each partition key, its value in each file.
+    partition_values: Vec<Series>,
+    partitions_suit_duckdb: bool,
+    notes: Vec<String>,
+    files: Vec<SourceFile>,
+    opened: Vec<File>,
+    parts: Vec<Part>,
+    /// For each file, the position of its first part.
+    first_parts: Vec<usize>,
+    spellings: Spellings,
+}
 
 /// Consecutive rows of one file, few enough to hold in memory.
 #[derive(Clone, Debug)]
@@ -32,50 +67,153 @@ pub struct SourceFile {
 
 impl Source {
     /// `path` is a file, folder or glob, relative to `base`. Files whose Hive partition values `keep` turns down are
-    /// not opened.
+    /// not opened, but for one that gives the columns where it turns down all.
     pub fn open(
-        _base: &Path,
-        _path: &str,
-        _options: &ReadOptions,
-        _keep: &dyn Fn(&[(Field, Value)]) -> bool,
-        _watch: &Watch,
+        base: &Path,
+        path: &str,
+        options: &ReadOptions,
+        keep: &dyn Fn(&[(Field, Value)]) -> bool,
+        watch: &Watch,
     ) -> Result<Self> {
-        todo!()
+        contain_panic(|| open::open(base, path, options, keep, watch))
     }
 
     pub fn fields(&self) -> &[Field] {
-        todo!()
+        &self.fields
     }
 
     pub fn notes(&self) -> &[String] {
-        todo!()
+        &self.notes
     }
 
     pub fn files(&self) -> &[SourceFile] {
-        todo!()
+        &self.files
     }
 
     /// In order, and none of them empty.
     pub fn parts(&self) -> &[Part] {
-        todo!()
+        &self.parts
+    }
+
+    /// The words such as `NA` that alone keep this field from being numbers or dates.
+    pub fn missing_words(&self, field: usize) -> &[String] {
+        match self.columns.get(field) {
+            Some(Column::Read(decided)) => &decided.missing_words,
+            _ => &[],
+        }
     }
 
     /// These columns of one part, named as their fields, and of the part's height even when there are none.
-    pub fn read(&self, _part: usize, _columns: &[usize]) -> Result<DataFrame> {
-        todo!()
+    pub fn read(&self, part: usize, columns: &[usize]) -> Result<DataFrame> {
+        self.frame(part, columns, None)
     }
 
     /// As [`Source::read`], but only these rows, which ascend and count from the part's first.
-    pub fn read_rows(&self, _part: usize, _columns: &[usize], _rows: &[u32]) -> Result<DataFrame> {
-        todo!()
+    pub fn read_rows(&self, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame> {
+        self.frame(part, columns, Some(rows))
     }
 
-    pub fn place(&self, _index: u64) -> Place {
-        todo!()
+    fn frame(&self, part: usize, columns: &[usize], rows: Option<&[u32]>) -> Result<DataFrame> {
+        let index = self.parts[part].file;
+        let (file, own_part) = (&self.opened[index], part - self.first_parts[index]);
+        let height = rows.map_or(self.parts[part].rows, <[u32]>::len);
+        let held = columns.iter().filter_map(|field| Some(((*file.columns.get(*field)?)?, &self.columns[*field])));
+        let read = contain_panic(|| match &file.content {
+            Content::Text(sheet) => {
+                let wanted: Vec<_> = held.filter_map(|(own, column)| Some((own, decided(column)?))).collect();
+                sheet.read(own_part, &wanted, rows, &self.spellings)
+            }
+            Content::Typed(columnar) => {
+                let wanted: Vec<_> = held.map(|(own, column)| (own, target(column))).collect();
+                columnar.read(own_part, &wanted, rows, &self.spellings)
+            }
+        });
+        let mut read = read.map_err(|error| error.within(&self.files[index].name))?.into_iter();
+        let column = |&position: &usize| {
+            let field = &self.fields[position];
+            let series = match file.columns.get(position) {
+                Some(held) => held.and_then(|_| read.next()),
+                None => Some(self.partition_values[position - self.columns.len()].new_from_index(index, height)),
+            };
+            let series = series.unwrap_or_else(|| Series::full_null(pl::PlSmallStr::EMPTY, height, &dtype_of(field)));
+            series.with_name(field.name.as_str().into()).into_column()
+        };
+        DataFrame::new(height, columns.iter().map(column).collect())
+            .map_err(|error| Error::new(format!("internal error, please report it: {error}")))
+    }
+
+    pub fn place(&self, index: u64) -> Place {
+        let part = self.parts.partition_point(|part| part.first_row <= index).saturating_sub(1);
+        let file = self.parts[part].file;
+        let row = index - self.parts[self.first_parts[file]].first_row + 1;
+        Place { file: self.files[file].name.clone(), row, index }
     }
 
     /// For [`crate::plan::Origin::Files`].
     pub fn duckdb_relation(&self) -> Result<String> {
-        todo!()
+        let calls = self.opened.iter().zip(&self.files).map(|(file, named)| {
+            let call = self.duckdb_call(file, named).map_err(|error| error.within(&named.name))?;
+            Ok((file.path.as_path(), call))
+        });
+        duckdb::relation(&self.fields, calls.collect::<Result<_>>()?)
     }
+
+    fn duckdb_call(&self, file: &File, named: &SourceFile) -> Result<duckdb::Call> {
+        // A column that a partition key overrides is read as text and not used.
+        let spare: Vec<Column> = file.names().iter().map(|name| Column::Read(Box::new(Decided::text(name)))).collect();
+        let mut own: Vec<&Column> = spare.iter().collect();
+        for (column, held) in self.columns.iter().zip(&file.columns) {
+            held.inspect(|held| own[*held] = column);
+        }
+        let mut call = match &file.content {
+            Content::Text(sheet) => {
+                sheet.duckdb_call(&own.into_iter().filter_map(decided).collect::<Vec<_>>(), &self.spellings)?
+            }
+            Content::Typed(columnar) => {
+                columnar.duckdb_call(&own.into_iter().map(target).collect::<Vec<_>>(), &self.spellings)?
+            }
+        };
+        call.has_other_columns |= !file.columns.iter().copied().eq((0..spare.len()).map(Some));
+        let value = |(held, field): (&Option<usize>, &Field)| match held {
+            Some(held) => call.values[*held].clone(),
+            None if field.ty == crate::plan::Type::Nested => "NULL".to_owned(),
+            None => duckdb::constant(&Value::Null, field),
+        };
+        call.values = file.columns.iter().zip(&self.fields).map(value).collect();
+        let keys = &self.fields[self.columns.len()..];
+        let uses_hive =
+            self.partitions_suit_duckdb && !keys.is_empty() && file.columns.iter().flatten().count() == spare.len();
+        if uses_hive {
+            let types = keys.iter().map(|key| format!("{}: '{}'", duckdb::literal(&key.name), duckdb::type_name(key)));
+            call.option("hive_partitioning", true);
+            call.option("hive_types", format!("{{{}}}", types.collect::<Vec<_>>().join(", ")));
+            // DuckDB sorts the keys by name.
+            call.has_other_columns |= keys.len() > 1;
+        }
+        for (key, (_, value)) in keys.iter().zip(&named.partition) {
+            call.values.push(if uses_hive { duckdb::identifier(&key.name) } else { duckdb::constant(value, key) });
+        }
+        Ok(call)
+    }
+}
+
+fn decided(column: &Column) -> Option<&Decided> {
+    if let Column::Read(decided) = column { Some(decided) } else { None }
+}
+
+fn target(column: &Column) -> Target<'_> {
+    match column {
+        Column::Stored(field) => Target::Own(field),
+        Column::Read(decided) => Target::Reread(decided),
+    }
+}
+
+fn check_rows(rows: u64) -> Result<()> {
+    if rows > limits::ROWS {
+        fail!(
+            "it has more than {} rows, which is the limit; check it in parts, or in a warehouse",
+            grouped(limits::ROWS)
+        );
+    }
+    Ok(())
 }

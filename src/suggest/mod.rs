@@ -1,1 +1,3 @@
 //! Proposes a suite for data files.
+
+pub mod yaml;

@@ -1,0 +1,187 @@
+//! The many types of Arrow and Parquet, brought to the few of a plan.
+
+use chrono_tz::Tz;
+use polars::prelude::*;
+use polars_arrow::array::Array;
+use polars_arrow::datatypes::TimeUnit as ArrowUnit;
+use polars_compute::cast::CastOptionsImpl;
+
+use super::nested;
+use crate::error::{Result, fail};
+use crate::plan::{self, Decimal, Storage, Type, Value};
+use crate::source::typing::to_utc;
+
+/// A column as its file has it.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    pub ty: Type,
+    pub storage: Storage,
+    pub has_nanoseconds: bool,
+    /// Unsigned 64-bit integers, which may not fit signed ones.
+    pub may_overflow: bool,
+    /// Sixteen bytes that are shown as text.
+    pub is_uuid: bool,
+}
+
+impl Stored {
+    pub fn of(name: &str, dtype: &ArrowDataType) -> Result<Self> {
+        use ArrowDataType as A;
+        let (ty, storage) = match dtype {
+            A::Extension(extension) if extension.name == "arrow.uuid" => return Ok(Self::text(true)),
+            A::Extension(extension) => return Self::of(name, &extension.inner),
+            A::Dictionary(_, values, _) => return Self::of(name, values),
+            A::Null => (Type::Null, Storage::Plain),
+            A::Boolean => (Type::Boolean, Storage::Plain),
+            A::Int64 | A::Duration(_) => (Type::Integer, Storage::Plain),
+            A::Int8 | A::Int16 | A::Int32 | A::UInt8 | A::UInt16 | A::UInt32 | A::UInt64 => {
+                (Type::Integer, Storage::NarrowInteger)
+            }
+            A::Int128 | A::UInt128 => (Type::Decimal(0), Storage::WideInteger),
+            A::Float16 | A::Float32 => (Type::Float, Storage::SingleFloat),
+            A::Float64 => (Type::Float, Storage::Plain),
+            A::Decimal(precision, scale) | A::Decimal32(precision, scale) | A::Decimal64(precision, scale)
+                if *precision <= Decimal::MAX_DIGITS.into() && scale <= precision =>
+            {
+                (Type::Decimal(*scale as u8), Storage::Plain)
+            }
+            A::Utf8 | A::LargeUtf8 | A::Utf8View => (Type::Text, Storage::Plain),
+            A::Binary | A::LargeBinary | A::BinaryView | A::FixedSizeBinary(_) => (Type::Binary, Storage::Plain),
+            A::Date32 | A::Date64 => (Type::Date, Storage::Plain),
+            A::Timestamp(_, zone) => (Type::Timestamp, if zone.is_some() { Storage::Zoned } else { Storage::Plain }),
+            A::Time32(_) | A::Time64(_) => (Type::Time, Storage::Plain),
+            A::List(_) | A::LargeList(_) | A::FixedSizeList(..) | A::Struct(_) | A::Map(..) => {
+                (Type::Nested, Storage::Plain)
+            }
+            _ => fail!(
+                "the column '{name}' is an interval, a union or a decimal of over 38 digits, which rowcall does not \
+                 read; export it as text"
+            ),
+        };
+        let has_nanoseconds =
+            matches!(dtype, A::Timestamp(ArrowUnit::Nanosecond, _) | A::Time64(ArrowUnit::Nanosecond));
+        Ok(Self { ty, storage, has_nanoseconds, may_overflow: *dtype == A::UInt64, is_uuid: false })
+    }
+
+    pub fn text(is_uuid: bool) -> Self {
+        Self { ty: Type::Text, storage: Storage::Plain, has_nanoseconds: false, may_overflow: false, is_uuid }
+    }
+
+    /// To the dtype of `field`, whose type holds this one's values. `zone` is that of timestamps without their own.
+    pub fn convert(&self, series: Series, field: &plan::Field, zone: Option<Tz>) -> PolarsResult<Series> {
+        let target = dtype_of(field);
+        let series = match (self.ty, series.dtype()) {
+            (Type::Null, _) | (_, DataType::Null) => {
+                return Ok(Series::full_null(PlSmallStr::EMPTY, series.len(), &target));
+            }
+            (Type::Nested, _) => nested::to_json(&series)?.into_series(),
+            (Type::Text, DataType::Binary) if self.is_uuid => {
+                series.binary()?.iter().map(|bytes| bytes.map(uuid)).collect::<StringChunked>().into_series()
+            }
+            (Type::Integer, DataType::Duration(_)) => series.to_physical_repr().into_owned(),
+            (Type::Time, _) if self.has_nanoseconds => {
+                (series.time()?.physical() / 1000 * 1000).into_time().into_series()
+            }
+            (Type::Timestamp, DataType::Datetime(unit, _)) => {
+                let stored = series.datetime()?.physical();
+                let micros = match unit {
+                    TimeUnit::Nanoseconds => stored.apply_values(|nanos| nanos / 1000),
+                    TimeUnit::Microseconds => stored.clone(),
+                    TimeUnit::Milliseconds => stored.apply_values(|millis| millis.saturating_mul(1000)),
+                };
+                micros.into_datetime(TimeUnit::Microseconds, None).into_series()
+            }
+            _ => series,
+        };
+        let series = if *series.dtype() == target { series } else { series.strict_cast(&target)? };
+        match zone.filter(|_| field.ty == Type::Timestamp && self.storage != Storage::Zoned) {
+            Some(zone) => {
+                let micros = series.datetime()?.physical().apply_values(|micros| to_utc(micros, zone));
+                Ok(micros.into_datetime(TimeUnit::Microseconds, None).into_series())
+            }
+            None => Ok(series),
+        }
+    }
+
+    /// Each value as it is shown, with an offset where it has a zone.
+    pub fn to_text(&self, series: Series) -> PolarsResult<StringChunked> {
+        let field = plan::Field { storage: self.storage, ..plan::Field::new("", self.ty) };
+        let series = self.convert(series, &field, None)?;
+        if matches!(self.ty, Type::Text | Type::Nested | Type::Binary | Type::Null)
+            || self.storage == Storage::SingleFloat
+        {
+            return Ok(series.strict_cast(&DataType::String)?.str()?.clone());
+        }
+        let (series, offset) = (series.rechunk(), if self.storage == Storage::Zoned { "+00" } else { "" });
+        let values = (0..series.len()).map(|row| value_at(&series, row));
+        Ok(values.map(|value| (!value.is_null()).then(|| format!("{value}{offset}"))).collect())
+    }
+}
+
+pub fn dtype_of(field: &plan::Field) -> DataType {
+    match field.ty {
+        Type::Null => DataType::Null,
+        Type::Boolean => DataType::Boolean,
+        Type::Integer => DataType::Int64,
+        Type::Decimal(scale) => DataType::Decimal(Decimal::MAX_DIGITS.into(), scale.into()),
+        Type::Float if field.storage == Storage::SingleFloat => DataType::Float32,
+        Type::Float => DataType::Float64,
+        Type::Text | Type::Nested => DataType::String,
+        Type::Date => DataType::Date,
+        Type::Timestamp => DataType::Datetime(TimeUnit::Microseconds, None),
+        Type::Time => DataType::Time,
+        Type::Binary => DataType::Binary,
+    }
+}
+
+/// For a series whose dtype is one that [`dtype_of`] gives.
+pub fn value_at(series: &Series, row: usize) -> Value {
+    match series.get(row).unwrap_or_default() {
+        AnyValue::Boolean(flag) => Value::Boolean(flag),
+        AnyValue::Int64(number) => Value::Integer(number),
+        AnyValue::Decimal(units, _, scale) => Value::Decimal(Decimal { units, scale: scale as u8 }),
+        AnyValue::Float32(number) => Value::Float(number.into()),
+        AnyValue::Float64(number) => Value::Float(number),
+        AnyValue::String(text) => Value::Text(text.to_owned()),
+        AnyValue::Date(days) => Value::Date(days),
+        AnyValue::Datetime(micros, ..) => Value::Timestamp(micros),
+        AnyValue::Time(nanos) => Value::Time(nanos / 1000),
+        AnyValue::Binary(bytes) => Value::Binary(bytes.to_vec()),
+        _ => Value::Null,
+    }
+}
+
+/// Dictionaries are expanded, and extension types give way to what stores them.
+pub fn plain_dtype(dtype: &ArrowDataType) -> &ArrowDataType {
+    match dtype {
+        ArrowDataType::Dictionary(_, values, _) => plain_dtype(values),
+        other => other.to_storage(),
+    }
+}
+
+pub fn plain_array(mut array: Box<dyn Array>) -> PolarsResult<Box<dyn Array>> {
+    *array.dtype_mut() = array.dtype().to_storage().clone();
+    match plain_dtype(array.dtype()) {
+        plain if plain == array.dtype() => Ok(array),
+        plain => polars_compute::cast::cast(array.as_ref(), plain, CastOptionsImpl::default()),
+    }
+}
+
+pub fn series(arrays: Vec<Box<dyn Array>>) -> PolarsResult<Series> {
+    let mut arrays = arrays.into_iter().map(plain_array).collect::<PolarsResult<Vec<_>>>()?;
+    for array in &mut arrays {
+        // The instant is all that counts, and Polars refuses some zones' names.
+        if let ArrowDataType::Timestamp(_, zone) = array.dtype_mut() {
+            *zone = None;
+        }
+    }
+    if arrays.is_empty() {
+        Ok(Series::new_null(PlSmallStr::EMPTY, 0))
+    } else {
+        Series::from_arrow_chunks(PlSmallStr::EMPTY, arrays)
+    }
+}
+
+fn uuid(bytes: &[u8]) -> String {
+    let dash = |index: usize| if matches!(index, 4 | 6 | 8 | 10) { "-" } else { "" };
+    bytes.iter().enumerate().map(|(index, byte)| format!("{}{byte:02x}", dash(index))).collect()
+}

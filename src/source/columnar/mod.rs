@@ -1,0 +1,230 @@
+//! Files that carry their own types: Parquet and Arrow IPC.
+
+mod convert;
+mod ipc;
+mod nested;
+mod parquet;
+mod sql;
+
+use std::ops::Range;
+
+use polars::prelude::*;
+use polars_arrow::array::Array;
+
+pub use self::convert::{Stored, dtype_of, value_at};
+use super::bytes::{Bytes, changed};
+use super::context::Context;
+use super::typing::{Builder, Cell, Decided, Quotes, Spellings, Style, Tally};
+use super::{limits, names};
+use crate::error::{Error, Result, contain_panic};
+use crate::plan::{self, EmptyIsNull, Format, Type};
+use crate::text::shortened;
+
+/// Small row groups are read together until a part has this many rows.
+const LEAST_PART_ROWS: usize = 50_000;
+
+pub struct Columnar {
+    bytes: Bytes,
+    container: Container,
+    /// For each part, its rows in each row group or record batch.
+    parts: Vec<Vec<(usize, Range<usize>)>>,
+    is_packed: bool,
+    pub names: Vec<String>,
+    pub stored: Vec<Stored>,
+    pub style: Style,
+}
+
+enum Container {
+    Parquet(parquet::Footer),
+    Ipc(ipc::Footer),
+}
+
+/// What a stored column is read as.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    /// A type that holds its values as they are.
+    Own(&'a plan::Field),
+    /// What its values' text reads as, where the `read` options ask for that.
+    Reread(&'a Decided),
+}
+
+/// A library's error or panic on a file's bytes, in the project's words.
+fn decoding<T>(bytes: &Bytes, work: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
+    let cause = match contain_panic(|| Ok(work())) {
+        Ok(Ok(decoded)) => return Ok(decoded),
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "its content contradicts itself".to_owned(),
+    };
+    bytes.verify()?;
+    let cause = cause.lines().next().unwrap_or_default().rsplit(": ").next().unwrap_or_default();
+    Err(Error::new(format!("the file is cut off or damaged ({}); fetch or export it again", shortened(cause, 100))))
+}
+
+impl Columnar {
+    pub fn open(
+        bytes: Bytes,
+        format: Format,
+        is_packed: bool,
+        context: &Context,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let (bytes, container, written, stored, groups) = if format == Format::Parquet {
+            let footer = parquet::Footer::read(&bytes)?;
+            let (written, stored, groups) = (footer.names(), footer.stored()?, footer.group_rows());
+            (bytes, Container::Parquet(footer), written, stored, groups)
+        } else {
+            let (bytes, footer) = ipc::Footer::read(bytes, context)?;
+            let (written, stored, groups) = (footer.names(), footer.stored()?, footer.batch_rows.clone());
+            (bytes, Container::Ipc(footer), written, stored, groups)
+        };
+        limits::check_columns(written.len())?;
+        super::check_rows(groups.iter().fold(0, |sum: u64, rows| sum.saturating_add(*rows as u64)))?;
+        let empty =
+            context.options.empty_is_null.filter(|empty| *empty == EmptyIsNull::All).unwrap_or(EmptyIsNull::None);
+        let style = Style { trim: context.options.trim == Some(true), empty, quotes: Quotes::MarkText };
+        let parts = plan_parts(&groups, limits::part_rows(written.len()));
+        let mut file =
+            Self { bytes, container, parts, is_packed, names: names::usable(&written, notes), stored, style };
+        for column in 0..file.stored.len() {
+            if file.stored[column].may_overflow {
+                file.settle_width(column, context)?;
+            }
+        }
+        let fine: Vec<_> = file
+            .names
+            .iter()
+            .zip(&file.stored)
+            .filter(|(_, stored)| stored.has_nanoseconds)
+            .map(|(name, _)| name)
+            .collect();
+        if !fine.is_empty() {
+            notes.push(format!("{}: stored in nanoseconds, and read to the microsecond", names::listed(&fine)));
+        }
+        Ok(file)
+    }
+
+    /// Unsigned 64-bit integers are plain ones unless a value needs the top bit.
+    fn settle_width(&mut self, column: usize, context: &Context) -> Result<()> {
+        for part in 0..self.parts.len() {
+            context.watch.check()?;
+            let series = self.decode(part, column, None)?;
+            if series.u64().is_ok_and(|values| values.max() > Some(i64::MAX as u64)) {
+                (self.stored[column].ty, self.stored[column].storage) = (Type::Decimal(0), plan::Storage::WideInteger);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn part_rows(&self) -> Vec<usize> {
+        self.parts.iter().map(|slices| slices.iter().map(|(_, rows)| rows.len()).sum()).collect()
+    }
+
+    /// Reads the whole column, as text.
+    pub fn tally(&self, column: usize, forced: Option<Type>, context: &Context) -> Result<Tally> {
+        let (mut tally, mut first_row) = (Tally::default(), 0);
+        for part in 0..self.parts.len() {
+            context.watch.check()?;
+            let text = self.text(self.decode(part, column, None)?, column)?;
+            tally.add(self.cells(&text, column), first_row, (context.spellings, self.style, forced));
+            first_row += text.len() as u64;
+        }
+        Ok(tally)
+    }
+
+    pub fn read(
+        &self,
+        part: usize,
+        columns: &[(usize, Target)],
+        rows: Option<&[u32]>,
+        spellings: &Spellings,
+    ) -> Result<Vec<Series>> {
+        self.bytes.verify()?;
+        let read = |&(column, target): &(usize, Target)| {
+            let series = self.decode(part, column, rows)?;
+            match target {
+                Target::Own(field) => {
+                    decoding(&self.bytes, || self.stored[column].convert(series, field, spellings.timezone))
+                }
+                Target::Reread(decided) => {
+                    let text = self.text(series, column)?;
+                    let mut builder = Builder::new(decided, spellings, self.style, text.len());
+                    builder.extend(self.cells(&text, column)).ok_or_else(changed)?;
+                    Ok(builder.finish())
+                }
+            }
+        };
+        columns.iter().map(read).collect()
+    }
+
+    fn text(&self, series: Series, column: usize) -> Result<StringChunked> {
+        decoding(&self.bytes, || self.stored[column].to_text(series))
+    }
+
+    fn cells<'a>(&self, text: &'a StringChunked, column: usize) -> impl ExactSizeIterator<Item = Cell<'a>> {
+        let quoted = self.stored[column].ty == Type::Text;
+        text.iter().map(|value| Cell::of(value, quoted)).collect::<Vec<_>>().into_iter()
+    }
+
+    /// One column of a part, in Polars' nearest type.
+    fn decode(&self, part: usize, column: usize, rows: Option<&[u32]>) -> Result<Series> {
+        let mut arrays: Vec<Box<dyn Array>> = Vec::new();
+        let (mut first, mut height) = (0, 0);
+        for (group, range) in &self.parts[part] {
+            let wanted = rows.map(|rows| {
+                let within = rows.partition_point(|row| (*row as usize) < first)
+                    ..rows.partition_point(|row| (*row as usize) < first + range.len());
+                rows[within].iter().map(|row| *row as usize - first + range.start).collect::<Vec<_>>()
+            });
+            first += range.len();
+            height += wanted.as_ref().map_or(range.len(), Vec::len);
+            if wanted.as_ref().is_some_and(Vec::is_empty) {
+                continue;
+            }
+            arrays.extend(match &self.container {
+                Container::Parquet(footer) => {
+                    footer.decode(&self.bytes, *group, column, range.clone(), wanted.as_deref())?
+                }
+                Container::Ipc(footer) => vec![footer.decode(&self.bytes, *group, column, wanted.as_deref())?],
+            });
+        }
+        decoding(&self.bytes, || {
+            let series = convert::series(arrays)?;
+            polars_ensure!(series.len() == height, ComputeError: "a column has the wrong number of rows");
+            Ok(series)
+        })
+    }
+}
+
+fn plan_parts(groups: &[usize], most_rows: usize) -> Vec<Vec<(usize, Range<usize>)>> {
+    let mut parts: Vec<Vec<(usize, Range<usize>)>> = Vec::new();
+    let mut filled = usize::MAX;
+    for (group, &rows) in groups.iter().enumerate().filter(|(_, rows)| **rows > 0) {
+        let step = rows.div_ceil(rows.div_ceil(most_rows));
+        for start in (0..rows).step_by(step) {
+            let slice = start..rows.min(start + step);
+            match parts.last_mut() {
+                Some(last) if filled < LEAST_PART_ROWS && filled + slice.len() <= most_rows => {
+                    filled += slice.len();
+                    last.push((group, slice));
+                }
+                _ => {
+                    filled = slice.len();
+                    parts.push(vec![(group, slice)]);
+                }
+            }
+        }
+    }
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_groups_join_and_big_ones_split_evenly() {
+        let parts = plan_parts(&[3, 0, 4, 25], 10);
+        assert_eq!(parts, [vec![(0, 0..3), (2, 0..4)], vec![(3, 0..9)], vec![(3, 9..18)], vec![(3, 18..25)]]);
+    }
+}

@@ -1,0 +1,116 @@
+//! Parquet's footer, and the decoding of one column of one row group.
+
+use std::io::Cursor;
+use std::ops::Range;
+
+use polars::prelude::{ArrowField, polars_err};
+use polars_arrow::array::Array;
+use polars_arrow::bitmap::MutableBitmap;
+use polars_arrow::datatypes::TimeUnit;
+use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
+use polars_parquet::read::{
+    BasicDecompressor, FileMetadata, Filter, PageReader, ParquetType, PrimitiveConvertedType, PrimitiveLogicalType,
+    column_iter_to_arrays, read_metadata,
+};
+
+use super::{Stored, decoding};
+use crate::error::{Result, fail};
+use crate::source::bytes::Bytes;
+use crate::source::names::quoted;
+
+pub struct Footer {
+    metadata: FileMetadata,
+    /// From Parquet's own types, as DuckDB goes by them, and not from any Arrow schema that the writer added.
+    pub fields: Vec<ArrowField>,
+}
+
+impl Footer {
+    pub fn read(bytes: &Bytes) -> Result<Self> {
+        match (&bytes.read_up_to(0, 4)?[..], &bytes.read_up_to(bytes.len().saturating_sub(4), 4)?[..]) {
+            (b"PAR1", b"PAR1") => {}
+            (_, b"PARE") => fail!("the Parquet file is encrypted; export it without encryption"),
+            (b"PAR1", _) => fail!("the Parquet file is cut off, or still being written; fetch or export it again"),
+            _ => fail!("it is not a Parquet file; set read.format to what it is"),
+        }
+        let metadata = decoding(bytes, || read_metadata(&mut bytes.reader()))?;
+        // Nanoseconds would wrap round outside the years 1678 to 2262.
+        let options = Some(SchemaInferenceOptions { int96_coerce_to_timeunit: TimeUnit::Microsecond });
+        let mut fields: Vec<ArrowField> = Vec::new();
+        let mut names = std::collections::HashSet::new();
+        for column in metadata.schema().fields() {
+            if !names.insert(column.name()) {
+                fail!("two columns are called {}; export it with a name for each", quoted(column.name()));
+            }
+            fields.push(decoding(bytes, || {
+                let schema = parquet_to_arrow_schema_with_options(std::slice::from_ref(column), &options);
+                schema.into_iter_values().next().ok_or_else(|| polars_err!(ComputeError: "a group has no columns"))
+            })?);
+        }
+        Ok(Self { metadata, fields })
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.fields.iter().map(|field| field.name.to_string()).collect()
+    }
+
+    pub fn stored(&self) -> Result<Vec<Stored>> {
+        let stored = |(field, column): (&ArrowField, &ParquetType)| {
+            let stored = Stored::of(&field.name, &field.dtype)?;
+            let ParquetType::PrimitiveType(primitive) = column else { return Ok(stored) };
+            Ok(match (primitive.logical_type, primitive.converted_type) {
+                _ if stored.ty != crate::plan::Type::Binary => stored,
+                (Some(PrimitiveLogicalType::Uuid), _) => Stored::text(true),
+                (Some(PrimitiveLogicalType::Enum | PrimitiveLogicalType::Json), _)
+                | (_, Some(PrimitiveConvertedType::Enum | PrimitiveConvertedType::Json)) => Stored::text(false),
+                _ => stored,
+            })
+        };
+        self.fields.iter().zip(self.metadata.schema().fields()).map(stored).collect()
+    }
+
+    /// Whether DuckDB gives the column a type of its own, such as `UUID` or `JSON`, where rowcall has text.
+    pub fn is_special_text(&self, column: usize) -> bool {
+        self.fields[column].dtype != polars_arrow::datatypes::ArrowDataType::Utf8View
+    }
+
+    pub fn group_rows(&self) -> Vec<usize> {
+        self.metadata.row_groups.iter().map(|group| group.num_rows()).collect()
+    }
+
+    /// The rows of `range`, or those of them that are `wanted`.
+    pub fn decode(
+        &self,
+        bytes: &Bytes,
+        group: usize,
+        column: usize,
+        range: Range<usize>,
+        wanted: Option<&[usize]>,
+    ) -> Result<Vec<Box<dyn Array>>> {
+        let (group, field) = (&self.metadata.row_groups[group], &self.fields[column]);
+        let chunks: Vec<_> = group.columns_under_root_iter(&field.name).into_iter().flatten().collect();
+        let mut buffers = Vec::new();
+        for chunk in &chunks {
+            let mut buffer = Vec::new();
+            bytes.read_into(decoding(bytes, || Ok(chunk.byte_range()))?, &mut buffer)?;
+            buffers.push(buffer);
+        }
+        let filter = match wanted {
+            Some(wanted) => {
+                let mut mask = MutableBitmap::from_len_zeroed(group.num_rows());
+                wanted.iter().for_each(|row| mask.set(*row, true));
+                Filter::Mask(mask.freeze())
+            }
+            None => Filter::Range(range),
+        };
+        decoding(bytes, || {
+            let pages = chunks.iter().zip(buffers).map(|(chunk, buffer)| {
+                BasicDecompressor::new(
+                    PageReader::new(Cursor::new(buffer.into()), chunk, Vec::new(), usize::MAX),
+                    Vec::new(),
+                )
+            });
+            let types = chunks.iter().map(|chunk| &chunk.descriptor().descriptor.primitive_type).collect();
+            Ok(column_iter_to_arrays(pages.collect(), types, field.clone(), Some(filter))?.0)
+        })
+    }
+}

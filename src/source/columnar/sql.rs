@@ -1,0 +1,79 @@
+//! The DuckDB call that reads a Parquet file as rowcall did.
+
+use super::{Columnar, Container, Target};
+use crate::error::{Result, fail};
+use crate::plan::{EmptyIsNull, Storage, Type};
+use crate::source::duckdb::{Call, check_names, identifier, literal, type_name};
+use crate::source::typing::{Reading, Spellings, text_sql, typed_text_sql};
+
+impl Columnar {
+    /// `targets` has an entry for each of the file's columns.
+    pub fn duckdb_call(&self, targets: &[Target], spellings: &Spellings) -> Result<Call> {
+        let Container::Parquet(footer) = &self.container else { fail!("it is in Arrow IPC format") };
+        if self.is_packed || footer.names() != self.names {
+            fail!("it is a Parquet file inside a compressed one, or has a column without a name");
+        }
+        check_names(self.names.iter().map(String::as_str))?;
+        let mut call = Call::new("read_parquet");
+        for (column, (stored, target)) in self.stored.iter().zip(targets).enumerate() {
+            let name = identifier(&self.names[column]);
+            let own = match stored.ty {
+                Type::Text if footer.is_special_text(column) => format!("CAST({name} AS VARCHAR)"),
+                // A cast would round.
+                Type::Timestamp if stored.has_nanoseconds => {
+                    let micros = format!("make_timestamp(epoch_ns({name}) // 1000)");
+                    if stored.storage == Storage::Zoned { format!("timezone('UTC', {micros})") } else { micros }
+                }
+                Type::Time if stored.has_nanoseconds => format!("CAST(left(CAST({name} AS VARCHAR), 15) AS TIME)"),
+                _ => name,
+            };
+            call.values.push(match target {
+                Target::Own(field) if field.storage == Storage::Zoned && stored.storage != Storage::Zoned => {
+                    let zone = literal(spellings.timezone.map_or("UTC", |zone| zone.name()));
+                    format!("timezone({zone}, CAST({own} AS TIMESTAMP))")
+                }
+                Target::Own(field) => {
+                    let is_widened = stored.storage == Storage::SingleFloat && field.storage != Storage::SingleFloat;
+                    let is_cast = stored.ty != field.ty || is_widened || stored.storage == Storage::WideInteger;
+                    if is_cast && field.ty != Type::Nested {
+                        format!("CAST({own} AS {})", type_name(field))
+                    } else {
+                        own
+                    }
+                }
+                Target::Reread(decided) => {
+                    let text = match stored.ty {
+                        Type::Text => own,
+                        Type::Binary => format!("decode({own})"),
+                        Type::Nested => {
+                            fail!("it would spell the nested values in '{}' differently", decided.field.name)
+                        }
+                        Type::Timestamp if stored.storage == Storage::Zoned => {
+                            format!("(CAST(timezone('UTC', {own}) AS VARCHAR) || '+00')")
+                        }
+                        _ => format!("CAST({own} AS VARCHAR)"),
+                    };
+                    let nulls = &spellings.null_values;
+                    let text = match decided.reading {
+                        Reading::AsWritten if self.style.empty == EmptyIsNull::All => {
+                            format!("nullif({}, '')", text_sql(&text, self.style, nulls))
+                        }
+                        Reading::AsWritten => text_sql(&text, self.style, nulls),
+                        _ => typed_text_sql(
+                            &text,
+                            decided.tally.quoted_empty || decided.tally.only_spaces,
+                            self.style.trim,
+                            nulls,
+                        ),
+                    };
+                    decided.sql(&text, spellings)?
+                }
+            });
+        }
+        if self.stored.iter().any(|stored| stored.ty == Type::Float) {
+            call.option("can_have_nan", true);
+        }
+        call.signature = format!("{:?}", footer.fields);
+        Ok(call)
+    }
+}

@@ -1,0 +1,121 @@
+//! A batch of rows, all of one width, small enough to stay in the processor's cache while its columns are walked.
+
+use super::split::{Fault, Span, Splitter};
+use crate::source::typing::{Cell, Quotes};
+
+const CELLS: usize = 8192;
+
+/// What it takes to split a file's rows.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub delimiter: u8,
+    pub width: usize,
+    pub trim: bool,
+    pub quotes: Quotes,
+}
+
+/// The rows that were not as wide as the header.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ragged {
+    pub short_rows: u64,
+    /// From 0.
+    pub first_short_row: u64,
+    /// Whether the latest row was short.
+    pub ends_short: bool,
+    /// Whether any row was padded, those without values included.
+    pub padded: bool,
+    pub lines_of_spaces: bool,
+    pub longest_row: usize,
+}
+
+pub struct Grid<'a> {
+    bytes: &'a [u8],
+    layout: Layout,
+    cells: Vec<Span>,
+    pub splitter: Splitter<'a>,
+    /// How many rows came before this batch.
+    pub first_row: u64,
+    pub ragged: Ragged,
+}
+
+impl<'a> Grid<'a> {
+    pub fn new(bytes: &'a [u8], layout: Layout) -> Self {
+        let splitter = Splitter::new(bytes, 0, layout.delimiter, layout.trim);
+        Self { bytes, layout, cells: Vec::new(), splitter, first_row: 0, ragged: Ragged::default() }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.cells.len() / self.layout.width
+    }
+
+    /// Moves on to the next batch, of at most `most` rows. After a fault it holds the rows before that.
+    pub fn advance(&mut self, most: usize) -> Result<(), Fault> {
+        let width = self.layout.width;
+        self.first_row += self.rows() as u64;
+        self.cells.clear();
+        let full = most.min((CELLS / width).max(16)) * width;
+        while self.cells.len() < full && !self.splitter.is_done() {
+            let (before, start) = (self.cells.len(), self.splitter.at);
+            let mut split = self.splitter.row(&mut self.cells);
+            self.ragged.longest_row = self.ragged.longest_row.max(self.splitter.at - start);
+            self.ragged.ends_short = false;
+            if split.is_ok() && self.cells.len() != before + width {
+                split = self.even_out(before, start);
+            }
+            if split.is_err() {
+                self.cells.truncate(before);
+                return split;
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn even_out(&mut self, before: usize, start: usize) -> Result<(), Fault> {
+        let row = &self.cells[before..];
+        let has_values = !row.iter().all(|span| span.is_bare_empty());
+        if row.len() > self.layout.width && has_values {
+            return Err(Fault::TooMany(start, row.len()));
+        }
+        if self.layout.quotes == Quotes::Meaningless {
+            let first = row[0].cell(self.bytes);
+            // Ctrl-Z is how DOS ended a file.
+            if row.len() == 1 && !first.quoted && matches!(first.text().trim_ascii(), [] | [0x1a]) {
+                self.ragged.lines_of_spaces |= has_values;
+                self.cells.truncate(before);
+                return Ok(());
+            }
+            self.ragged.padded |= row.len() < self.layout.width;
+            if has_values {
+                if self.ragged.short_rows == 0 {
+                    self.ragged.first_short_row = self.first_row + (before / self.layout.width) as u64;
+                }
+                self.ragged.short_rows += 1;
+                self.ragged.ends_short = true;
+            }
+        }
+        self.cells.resize(before + self.layout.width, Span::ABSENT);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Cell<'a>> {
+        let bytes = self.bytes;
+        self.cells.chunks_exact(self.layout.width).map(move |row| row[column].cell(bytes))
+    }
+
+    /// Keeps these of the batch's rows, which ascend and count from the first of all.
+    pub fn picked(&self, column: usize, rows: &[u32]) -> impl Iterator<Item = Cell<'a>> {
+        let first = self.first_row as usize;
+        rows.iter().map(move |row| self.cells[(*row as usize - first) * self.layout.width + column].cell(self.bytes))
+    }
+
+    /// How many rows at the end of the batch are nothing but separators.
+    pub fn empty_rows_at_end(&self) -> usize {
+        self.cells.iter().rev().take_while(|span| span.is_bare_empty()).count() / self.layout.width
+    }
+
+    pub fn every_separator_has_a_space(&self) -> bool {
+        self.cells.chunks_exact(self.layout.width).all(|row| row[1..].iter().all(|span| span.follows_space(self.bytes)))
+    }
+}

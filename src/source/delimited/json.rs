@@ -1,0 +1,337 @@
+//! Opens a JSON array of objects, or JSON Lines, by copying its records into rows of cells.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use indexmap::IndexSet;
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::{Origin, Sheet, push_quoted};
+use crate::error::{Result, fail};
+use crate::source::bytes::{Bytes, SpoolWriter};
+use crate::source::context::Context;
+use crate::source::encoding::Text;
+use crate::source::{limits, names};
+
+const WINDOW: usize = if cfg!(test) { 64 } else { 1 << 20 };
+/// Python writes these where JSON has no spelling for a float.
+const NON_FINITE: [&str; 2] = ["NaN", "Infinity"];
+
+/// What DuckDB must be told about the file.
+#[derive(Default)]
+pub struct Written {
+    pub keys: IndexSet<String, foldhash::fast::RandomState>,
+    pub columns: Vec<Column>,
+    pub is_array: bool,
+    /// Whether it is anything but UTF-8 without a byte-order mark.
+    pub is_recoded: bool,
+    pub longest_record: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Column {
+    pub has_nested: bool,
+    pub has_scalars: bool,
+    /// Whether it has a number that DuckDB, reading it as text, would spell differently.
+    pub has_respelled: bool,
+}
+
+pub fn open(bytes: Bytes, context: &Context, notes: &mut Vec<String>) -> Result<Sheet> {
+    let mut text = Text::open(bytes, context, notes)?;
+    if let Some(offset) = text.first_invalid()? {
+        text = text.reread(offset, context, notes)?;
+    }
+    let is_recoded = text.start > 0 || text.encoding != encoding_rs::UTF_8;
+    let mut copier = Copier {
+        input: Input { bytes: &text.bytes, offset: text.start, window: Vec::new(), at: 0 },
+        copy: context.spool.writer(&text.bytes),
+        written: Written { is_recoded, ..Written::default() },
+        values: Vec::new(),
+        row: Vec::new(),
+    };
+    let records = copier.records(context)?;
+    let Copier { copy, written, .. } = copier;
+    if records == 1 && !written.is_array && written.columns.iter().any(|column| column.has_nested) {
+        notes.push("the file is one object, and so one row; a list of records inside it is not unpacked".to_owned());
+    }
+    let names = names::usable(&written.keys.iter().cloned().collect::<Vec<_>>(), notes);
+    Sheet::of_copy(copy.finish()?, 0, names, Origin::Json(written), context)
+}
+
+struct Input<'a> {
+    bytes: &'a Bytes,
+    /// Of the window in the file.
+    offset: u64,
+    window: Vec<u8>,
+    at: usize,
+}
+
+/// A record's keys, with where their values lie in the window.
+type Members = Vec<(Key, Range<usize>)>;
+
+enum Key {
+    Plain(Range<usize>),
+    Unescaped(String),
+}
+
+impl Input<'_> {
+    /// Moves the window on, and says whether that brought more of the file in.
+    fn refill(&mut self) -> Result<bool> {
+        let left = self.window.len() - self.at;
+        if left > limits::RECORD_BYTES {
+            return Err(limits::long_record(self.line(self.at)?));
+        }
+        self.offset += self.at as u64;
+        self.at = 0;
+        self.window = self.bytes.read_up_to(self.offset, (left * 4).clamp(WINDOW, limits::RECORD_BYTES + 1))?;
+        Ok(self.window.len() > left)
+    }
+
+    fn line(&self, at: usize) -> Result<u64> {
+        self.bytes.line_at(self.offset + at as u64)
+    }
+
+    /// The next byte that is not white space.
+    fn peek(&mut self) -> Result<Option<u8>> {
+        loop {
+            match self.window.get(self.at).copied() {
+                Some(b' ' | b'\t' | b'\r' | b'\n') => self.at += 1,
+                Some(byte) => return Ok(Some(byte)),
+                None if self.refill()? => {}
+                None => return Ok(None),
+            }
+        }
+    }
+
+    /// Parses the object at `at` and moves past it.
+    fn record(&mut self) -> Result<Members> {
+        let mut disguised = false;
+        loop {
+            // The parser refuses NaN, so it is given a copy with digits in its place, and offsets lead back.
+            let copy = disguised.then(|| disguise(&self.window[self.at..]));
+            let rest = copy.as_deref().unwrap_or(&self.window[self.at..]);
+            let place = |text: &str| {
+                let start = self.at + (text.as_ptr() as usize - rest.as_ptr() as usize);
+                start..start + text.len()
+            };
+            let mut stream = serde_json::Deserializer::from_slice(rest).into_iter::<Record>();
+            let member = |(key, value): (Name, &RawValue)| match key.0 {
+                Cow::Borrowed(key) => (Key::Plain(place(key)), place(value.get())),
+                Cow::Owned(key) => (Key::Unescaped(key), place(value.get())),
+            };
+            let parsed = stream.next().map(|record| record.map(|record| record.0.into_iter().map(member).collect()));
+            let length = stream.byte_offset();
+            let error = match parsed {
+                Some(Ok(members)) => {
+                    self.at += length;
+                    return Ok(members);
+                }
+                Some(Err(error)) => error,
+                None => fail!("the file is cut off; fetch or export it again"),
+            };
+            if !error.is_eof() && !disguised {
+                disguised = true;
+                continue;
+            }
+            // A word that the window cuts in two looks like an error too.
+            let could_go_on = rest.len() == self.window.len() - self.at && rest.len() < limits::RECORD_BYTES;
+            if (error.is_eof() || could_go_on) && self.refill()? {
+                continue;
+            }
+            if error.is_eof() {
+                fail!(
+                    "the file is cut off in the record that starts on line {}; fetch or export it again",
+                    self.line(self.at)?
+                );
+            }
+            let (line, cause) = (self.line(self.at)? + error.line().max(1) as u64 - 1, error.to_string());
+            fail!("line {line} is not valid JSON: {}", cause.split(" at line ").next().unwrap_or_default());
+        }
+    }
+}
+
+/// A copy of the first value, as far as it goes, with digits in place of each word for a float.
+fn disguise(text: &[u8]) -> Vec<u8> {
+    let mut copy = Vec::new();
+    let (mut depth, mut in_string) = (0, false);
+    while let Some(&byte) = text.get(copy.len()) {
+        let rest = &text[copy.len()..];
+        if let Some(word) = NON_FINITE.iter().find(|word| !in_string && rest.starts_with(word.as_bytes())) {
+            // A digit before or after the word must stay an error.
+            let is_apart = copy.last().is_some_and(|before| b" \t\r\n:,[-".contains(before))
+                && rest.get(word.len()).is_none_or(|after| b" \t\r\n,]}".contains(after));
+            copy.resize(copy.len() + word.len(), if is_apart { b'1' } else { b'?' });
+            continue;
+        }
+        copy.push(byte);
+        match byte {
+            b'\\' if in_string => copy.extend(rest.get(1)),
+            b'"' => in_string = !in_string,
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string && depth == 1 => break,
+            b'}' | b']' if !in_string => depth -= 1,
+            _ => {}
+        }
+    }
+    copy
+}
+
+struct Copier<'a> {
+    input: Input<'a>,
+    copy: SpoolWriter,
+    written: Written,
+    /// The current record's, by column.
+    values: Vec<Option<Range<usize>>>,
+    row: Vec<u8>,
+}
+
+impl Copier<'_> {
+    fn records(&mut self, context: &Context) -> Result<u64> {
+        let is_array = match self.input.peek()? {
+            Some(first) => first == b'[',
+            None => fail!("the file is empty but for blank lines; check the export that made it"),
+        };
+        self.written.is_array = is_array;
+        self.input.at += usize::from(is_array);
+        let mut records = 0;
+        let mut after_comma = false;
+        loop {
+            context.watch.check()?;
+            let expects_record = !is_array || records == 0 || after_comma;
+            let problem = match self.input.peek()? {
+                Some(b'{') if expects_record => {
+                    self.record()?;
+                    (records, after_comma) = (records + 1, false);
+                    continue;
+                }
+                Some(b',') if !expects_record => {
+                    (self.input.at, after_comma) = (self.input.at + 1, true);
+                    continue;
+                }
+                Some(b']') if is_array && after_comma => "is not valid JSON: trailing comma",
+                Some(b']') if is_array => {
+                    self.input.at += 1;
+                    match self.input.peek()? {
+                        None => return Ok(records),
+                        Some(_) => {
+                            "goes on after the end of the array; a file holds one array of objects, or one object a line"
+                        }
+                    }
+                }
+                None if is_array => {
+                    "is the last, and the array is not closed: the file is cut off; fetch or export it again"
+                }
+                None => return Ok(records),
+                Some(b'/' | b'#') => "is not valid JSON, which has no comments",
+                Some(_) if expects_record => "holds no object; each record must be one, as in {\"id\": 1}",
+                Some(_) => "is not valid JSON: expected a comma between records",
+            };
+            fail!("line {} {problem}", self.input.line(self.input.at)?);
+        }
+    }
+
+    fn record(&mut self) -> Result<()> {
+        let start = self.input.offset + self.input.at as u64;
+        let members = self.input.record()?;
+        let (input, written) = (&self.input, &mut self.written);
+        written.longest_record = written.longest_record.max((input.offset + input.at as u64 - start) as usize);
+        let text = |range: &Range<usize>| String::from_utf8_lossy(&input.window[range.clone()]);
+        self.values.clear();
+        for (position, (key, value)) in members.iter().enumerate() {
+            let key = match key {
+                Key::Plain(range) => text(range),
+                Key::Unescaped(key) => Cow::Borrowed(key.as_str()),
+            };
+            // Records mostly have their keys in one order.
+            let known = written.keys.get_index(position).filter(|known| **known == key).map(|_| position);
+            let column = match known.or_else(|| written.keys.get_index_of(&*key)) {
+                Some(column) => column,
+                None => {
+                    limits::check_columns(written.keys.len() + 1)?;
+                    written.columns.push(Column::default());
+                    written.keys.insert_full(key.to_string()).0
+                }
+            };
+            self.values.resize(self.values.len().max(column + 1), None);
+            if self.values[column].replace(value.clone()).is_some() {
+                let (line, key) = (input.line(value.start)?, names::quoted(&key));
+                fail!(
+                    "line {line} repeats the key {key} in one record, so one value would be lost; remove one of them"
+                );
+            }
+        }
+        self.row.clear();
+        for (value, column) in self.values.iter().zip(&mut written.columns) {
+            if let Some(range) = value
+                && push_value(&mut self.row, &text(range), column).is_none()
+            {
+                fail!("line {} is not valid JSON: a string has half of a surrogate pair", input.line(range.start)?);
+            }
+            self.row.push(b',');
+        }
+        self.row.pop();
+        self.row.push(b'\n');
+        self.copy.push(&self.row)
+    }
+}
+
+fn push_value(row: &mut Vec<u8>, raw: &str, column: &mut Column) -> Option<()> {
+    match raw.as_bytes()[0] {
+        b'n' => return Some(()),
+        b'{' | b'[' => {
+            column.has_nested = true;
+            push_quoted(row, &minified(raw));
+            return Some(());
+        }
+        b'"' if raw.contains('\\') => push_quoted(row, &serde_json::from_str::<String>(raw).ok()?),
+        b'"' | b't' | b'f' => row.extend_from_slice(raw.as_bytes()),
+        _ => {
+            let has_spare_zero = raw.contains('.') && raw.ends_with('0') && !raw.ends_with(".0");
+            column.has_respelled |= has_spare_zero || raw.contains(['e', 'E']) || raw.contains('.') && raw.len() > 16;
+            row.extend_from_slice(raw.as_bytes());
+        }
+    }
+    column.has_scalars = true;
+    Some(())
+}
+
+fn minified(json: &str) -> String {
+    let (mut in_string, mut escaped) = (false, false);
+    let keep = |character: &char| {
+        in_string ^= *character == '"' && !escaped;
+        escaped = *character == '\\' && !escaped;
+        in_string || !character.is_ascii_whitespace()
+    };
+    json.chars().filter(keep).collect()
+}
+
+/// An object's members in order, repeated keys included, with their values as written.
+struct Record<'a>(Vec<(Name<'a>, &'a RawValue)>);
+
+#[derive(serde::Deserialize)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de> Deserialize<'de> for Record<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        deserializer.deserialize_map(Record(Vec::with_capacity(16)))
+    }
+}
+
+impl<'de> Visitor<'de> for Record<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
+        // Past the limit on columns, the rest is only checked: the limit is reported afterwards.
+        while let Some(member) = map.next_entry()? {
+            if self.0.len() <= limits::COLUMNS {
+                self.0.push(member);
+            }
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,229 @@
+//! The one pass over a whole file, in parallel: it validates, counts, tallies types and keeps where its chunks lie.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::grid::{Grid, Layout, Ragged};
+use super::split::{Fault, Seen};
+use crate::error::{Error, Result, contain_panic, fail};
+use crate::plan::{EmptyIsNull, Type};
+use crate::source::bytes::Bytes;
+use crate::source::context::Context;
+use crate::source::limits;
+use crate::source::typing::{Style, Tally};
+use crate::text::counted;
+
+/// Tests use short stretches, so that small files cross many boundaries.
+const STRETCH_BYTES: u64 = if cfg!(test) { 512 } else { 8 << 20 };
+
+/// Whole rows, which can be read without the rest of the file.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    pub bytes: Range<u64>,
+    pub rows: usize,
+}
+
+#[derive(Default)]
+pub struct Scan {
+    pub chunks: Vec<Chunk>,
+    pub rows: u64,
+    pub tallies: Vec<Tally>,
+    pub seen: Seen,
+    pub ragged: Ragged,
+    pub empty_rows_at_end: u64,
+    /// Whether some separator has no space after it, where that was asked.
+    pub has_tight_separator: bool,
+}
+
+pub enum Scanned {
+    Whole(Scan),
+    /// The byte at this offset is not.
+    NotUtf8(u64),
+}
+
+pub struct Scanner<'a> {
+    pub bytes: &'a Bytes,
+    pub layout: Layout,
+    pub forced: Vec<Option<Type>>,
+    pub watch_spaces: bool,
+    pub context: &'a Context<'a>,
+}
+
+/// The scan of the bytes between two line ends, on the guess that the first of them is not inside quotes.
+struct Stretch {
+    start: u64,
+    scan: Scan,
+    /// After the last whole row.
+    end: u64,
+    fault: Option<Fault>,
+    invalid: Option<u64>,
+}
+
+/// Lends this thread's buffer, which saves the system from clearing new pages for every chunk.
+pub fn with_bytes<T>(bytes: &Bytes, range: Range<u64>, work: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    thread_local!(static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+    let mut buffer = BUFFER.take();
+    let result = bytes.read_into(range, &mut buffer).and_then(|()| work(&buffer));
+    BUFFER.set(buffer);
+    result
+}
+
+impl Scanner<'_> {
+    pub fn scan(&self, start: u64) -> Result<Scanned> {
+        let mut whole = Scan { tallies: vec![Tally::default(); self.layout.width], ..Scan::default() };
+        let mut at = start;
+        let mut planned = start;
+        while planned < self.bytes.len() {
+            let mut ranges = Vec::new();
+            while planned < self.bytes.len() && ranges.len() < 16 * rayon::current_num_threads() {
+                let end = self.line_end_after(planned + STRETCH_BYTES)?;
+                ranges.push(planned..end);
+                planned = end;
+            }
+            let guessed: Vec<_> =
+                ranges.par_iter().map(|range| contain_panic(|| self.stretch(range.clone()))).collect();
+            for (range, guessed) in ranges.into_iter().zip(guessed) {
+                let stretch = if range.start == at { guessed? } else { self.stretch(at..range.end)? };
+                if let Some(offset) = stretch.invalid {
+                    return Ok(Scanned::NotUtf8(offset));
+                }
+                let is_open = matches!(stretch.fault, Some(Fault::Unclosed(_))) && range.end < self.bytes.len();
+                if let Some(fault) = stretch.fault.filter(|_| !is_open) {
+                    return Err(explain(fault, self.bytes, stretch.start, self.layout.width)?);
+                }
+                if is_open && range.end - stretch.end > limits::RECORD_BYTES as u64 {
+                    return Err(limits::long_record(self.bytes.line_at(stretch.end)?));
+                }
+                at = stretch.end;
+                whole.append(stretch.scan);
+            }
+        }
+        Ok(Scanned::Whole(whole))
+    }
+
+    /// The offset just past the first line end from `from` on.
+    fn line_end_after(&self, from: u64) -> Result<u64> {
+        const WINDOW: usize = 1 << 14;
+        for at in (from..self.bytes.len()).step_by(WINDOW) {
+            let window = self.bytes.read_up_to(at, WINDOW + 1)?;
+            if let Some(end) = memchr::memchr2(b'\n', b'\r', &window).filter(|end| *end < WINDOW) {
+                return Ok(at + end as u64 + if window[end..].starts_with(b"\r\n") { 2 } else { 1 });
+            }
+            if at - from > limits::RECORD_BYTES as u64 {
+                return Err(limits::long_record(self.bytes.line_at(from)?));
+            }
+        }
+        Ok(self.bytes.len())
+    }
+
+    fn stretch(&self, range: Range<u64>) -> Result<Stretch> {
+        self.context.watch.check()?;
+        let start = range.start;
+        let stretch = with_bytes(self.bytes, range.clone(), |bytes| {
+            Ok(match simdutf8::compat::from_utf8(bytes) {
+                Ok(_) => self.rows(bytes, start),
+                Err(error) => {
+                    let invalid = Some(start + error.valid_up_to() as u64);
+                    Stretch { start, scan: Scan::default(), end: start, fault: None, invalid }
+                }
+            })
+        });
+        self.context.watch.advance(range.end - start);
+        stretch
+    }
+
+    fn rows(&self, bytes: &[u8], start: u64) -> Stretch {
+        let Layout { width, trim, quotes, .. } = self.layout;
+        let style = Style { trim, empty: EmptyIsNull::Bare, quotes };
+        let most_rows = limits::part_rows(width);
+        let mut scan = Scan { tallies: vec![Tally::default(); width], ..Scan::default() };
+        let mut grid = Grid::new(bytes, self.layout);
+        let mut chunk = Chunk { bytes: start..start, rows: 0 };
+        let mut fault = None;
+        while !grid.splitter.is_done() && fault.is_none() {
+            let seen = grid.splitter.seen;
+            fault = grid.advance(most_rows - chunk.rows).err();
+            if fault.is_some() {
+                // The unfinished row is split again with the next stretch, and must not count twice.
+                let cells = (0..width).flat_map(|column| grid.column(column));
+                grid.splitter.seen.quoted_cells = seen.quoted_cells + cells.filter(|cell| cell.quoted).count() as u64;
+            }
+            for (column, tally) in scan.tallies.iter_mut().enumerate() {
+                tally.add(grid.column(column), grid.first_row, (self.context.spellings, style, self.forced[column]));
+            }
+            scan.has_tight_separator |= self.watch_spaces && !grid.every_separator_has_a_space();
+            scan.count(grid.rows() as u64, grid.empty_rows_at_end() as u64);
+            chunk.rows += grid.rows();
+            chunk.bytes.end = start + grid.splitter.at as u64;
+            if chunk.rows == most_rows {
+                let next = Chunk { bytes: chunk.bytes.end..chunk.bytes.end, rows: 0 };
+                scan.chunks.push(std::mem::replace(&mut chunk, next));
+            }
+        }
+        let end = chunk.bytes.end;
+        scan.chunks.extend(Some(chunk).filter(|chunk| chunk.rows > 0));
+        (scan.seen, scan.ragged) = (grid.splitter.seen, grid.ragged);
+        Stretch { start, scan, end, fault, invalid: None }
+    }
+}
+
+impl Scan {
+    fn count(&mut self, rows: u64, empty_at_end: u64) {
+        self.rows += rows;
+        self.empty_rows_at_end = empty_at_end + if empty_at_end == rows { self.empty_rows_at_end } else { 0 };
+    }
+
+    fn append(&mut self, later: Self) {
+        for (tally, later) in self.tallies.iter_mut().zip(&later.tallies) {
+            tally.merge(later, 0, self.rows);
+        }
+        let ragged = &mut self.ragged;
+        if ragged.short_rows == 0 {
+            ragged.first_short_row = self.rows + later.ragged.first_short_row;
+        }
+        ragged.short_rows += later.ragged.short_rows;
+        ragged.ends_short = later.ragged.ends_short;
+        ragged.padded |= later.ragged.padded;
+        ragged.lines_of_spaces |= later.ragged.lines_of_spaces;
+        ragged.longest_row = ragged.longest_row.max(later.ragged.longest_row);
+        self.count(later.rows, later.empty_rows_at_end);
+        self.chunks.extend(later.chunks);
+        self.seen.merge(later.seen);
+        self.has_tight_separator |= later.has_tight_separator;
+    }
+
+    pub fn drop_empty_rows_at_end(&mut self) {
+        let mut left = self.empty_rows_at_end as usize;
+        self.rows -= self.empty_rows_at_end;
+        for chunk in self.chunks.iter_mut().rev() {
+            let dropped = left.min(chunk.rows);
+            chunk.rows -= dropped;
+            left -= dropped;
+        }
+        self.chunks.retain(|chunk| chunk.rows > 0);
+    }
+}
+
+/// The message for a fault whose offset counts from `start`.
+pub fn explain(fault: Fault, bytes: &Bytes, start: u64, width: usize) -> Result<Error> {
+    let (Fault::Unclosed(at) | Fault::TextAfterQuote(at) | Fault::TooMany(at, _)) = fault;
+    let line = bytes.line_at(start + at as u64)?;
+    Ok(Error::new(match fault {
+        Fault::Unclosed(_) => format!(
+            "the quote that opens on line {line} is never closed; close it, or fetch the file again if it is cut off"
+        ),
+        Fault::TextAfterQuote(_) => format!(
+            "the quote that opens on line {line} is not closed at the end of a field; close it, and write each quote \
+             inside a field twice (\"\"), not with a backslash"
+        ),
+        Fault::TooMany(_, cells) if cells > limits::COLUMNS => {
+            fail!("line {line} has more than {}, which is the limit", counted(limits::COLUMNS as u64, "column"))
+        }
+        Fault::TooMany(_, cells) => format!(
+            "line {line} has {cells} fields, but the header has {width}; put quotes round a value that holds the \
+             separator, or set read.delimiter or read.skip_rows if the header was misread"
+        ),
+    }))
+}

@@ -1,0 +1,163 @@
+//! The DuckDB call that reads a sheet's file as rowcall did.
+
+use super::{Origin, Sheet, csv, json};
+use crate::error::{Result, fail};
+use crate::plan::{EmptyIsNull, Type};
+use crate::source::duckdb::{Call, identifier, literal, literals, type_name};
+use crate::source::format::Packing;
+use crate::source::typing::{Decided, Reading, Spellings, text_sql, typed_text_sql};
+
+/// DuckDB's own limits on a CSV row and a JSON record, less a margin.
+const LONGEST_LINE: usize = 1_900_000;
+const LONGEST_OBJECT: usize = 16_000_000;
+
+impl Sheet {
+    /// `columns` has an entry for each of the sheet's.
+    pub fn duckdb_call(&self, columns: &[&Decided], spellings: &Spellings) -> Result<Call> {
+        let mut call = match &self.origin {
+            Origin::Csv(written) => self.csv_call(written, columns, spellings)?,
+            Origin::Json(written) => self.json_call(written, columns, spellings)?,
+            Origin::Workbook => fail!("it is an xlsx workbook"),
+        };
+        call.compression = Some(match self.packing {
+            Some(Packing::Gzip) => "gzip",
+            Some(Packing::Zstd) => "zstd",
+            None => "none",
+        });
+        Ok(call)
+    }
+
+    fn csv_call(&self, written: &csv::Written, columns: &[&Decided], spellings: &Spellings) -> Result<Call> {
+        let (seen, ragged, style) = (self.scan.seen, self.scan.ragged, self.style);
+        let encoding = match written.encoding {
+            Ok(encoding) => encoding,
+            Err(name) => fail!("it is in {name}, with characters that DuckDB's built-in encodings lack"),
+        };
+        if seen.odd_quotes {
+            fail!("some of its fields have text or spaces outside their quotes");
+        }
+        if ragged.lines_of_spaces {
+            fail!("some of its lines hold only spaces");
+        }
+        if written.has_tall_header {
+            fail!("its header, or a line above it, has a line end inside quotes");
+        }
+        // DuckDB's options treat `""` and a quoted null value alike.
+        let quoted_nulls = style.empty == EmptyIsNull::All || !seen.quoted_empty && !spellings.null_values.is_empty();
+        let keeps_blanks = style.empty == EmptyIsNull::None;
+        let lists_nulls = quoted_nulls && !keeps_blanks && !style.trim && !spellings.null_values.is_empty();
+        let nulls = if lists_nulls { &[] } else { &spellings.null_values[..] };
+
+        let mut call = Call::new("read_csv");
+        let (mut types, mut never_null) = (Vec::new(), Vec::new());
+        for (index, column) in columns.iter().enumerate() {
+            let (name, tally) = (identifier(&column.field.name), self.tally(index));
+            let is_text = column.reading == Reading::AsWritten;
+            let has_blanks = tally.only_spaces || tally.quoted_empty && !quoted_nulls;
+            let text = match is_text {
+                true => self.text_sql(&name, nulls),
+                false => typed_text_sql(&name, has_blanks, style.trim, if tally.listed_null { nulls } else { &[] }),
+            };
+            let is_direct = text == name && column.is_castable();
+            types.push((
+                column.field.name.clone(),
+                if is_direct { type_name(&column.field) } else { "VARCHAR".to_owned() },
+            ));
+            call.values.push(if is_direct { name } else { column.sql(&text, spellings)? });
+            never_null.extend((is_text && keeps_blanks).then_some(&column.field.name));
+        }
+        for unused in columns.len()..self.layout.width {
+            types.push((format!("(unused {})", unused + 1), "VARCHAR".to_owned()));
+            call.has_other_columns = true;
+        }
+        call.option("header", written.has_header);
+        call.option("auto_detect", false);
+        call.option(
+            "delim",
+            if self.layout.delimiter == b'\t' {
+                "'\\t'".to_owned()
+            } else {
+                literal(&char::from(self.layout.delimiter).to_string())
+            },
+        );
+        call.option("quote", "'\"'");
+        call.option("escape", "'\"'");
+        if encoding != "utf-8" {
+            call.option("encoding", literal(encoding));
+        }
+        if written.skipped_lines > 0 {
+            call.option("skip", written.skipped_lines);
+        }
+        if lists_nulls {
+            call.option("nullstr", literals(&[&[String::new()], &spellings.null_values[..]].concat()));
+        }
+        if !quoted_nulls {
+            call.option("allow_quoted_nulls", false);
+        }
+        if !never_null.is_empty() {
+            call.option(
+                "force_not_null",
+                format!("[{}]", never_null.iter().map(|name| literal(name)).collect::<Vec<_>>().join(", ")),
+            );
+        }
+        if ragged.padded {
+            call.option("null_padding", true);
+            call.option("parallel", false);
+        }
+        if seen.mixes_line_ends() {
+            call.option("strict_mode", false);
+        }
+        if ragged.longest_row > LONGEST_LINE {
+            call.option("max_line_size", ragged.longest_row * 2);
+        }
+        call.columns(&types);
+        call.limit = written.dropped_rows.then_some(self.scan.rows);
+        Ok(call)
+    }
+
+    fn json_call(&self, written: &json::Written, columns: &[&Decided], spellings: &Spellings) -> Result<Call> {
+        if written.is_recoded {
+            fail!("it is JSON with a byte-order mark, or in another encoding than UTF-8");
+        }
+        if columns.is_empty() || !written.keys.iter().eq(&self.names) {
+            fail!("its records have no keys, or a blank one");
+        }
+        let mut call = Call::new("read_json");
+        let mut types = Vec::new();
+        for (index, (column, key)) in columns.iter().zip(&self.names).enumerate() {
+            let (name, tally, ty) = (identifier(key), self.tally(index), column.field.ty);
+            let is_long = matches!(ty, Type::Decimal(1..)) && tally.most_digits() > 15;
+            if written.columns[index].has_respelled && (ty == Type::Text || is_long) {
+                fail!("it would respell the numbers in '{key}'");
+            }
+            let nulls = &spellings.null_values;
+            let text = match column.reading {
+                Reading::AsWritten if self.style.empty == EmptyIsNull::All => {
+                    format!("nullif({}, '')", self.text_sql(&name, nulls))
+                }
+                Reading::AsWritten => self.text_sql(&name, nulls),
+                _ => typed_text_sql(
+                    &name,
+                    tally.only_spaces || tally.quoted_empty,
+                    self.style.trim,
+                    if tally.listed_null { nulls } else { &[] },
+                ),
+            };
+            // Its JSON reader has date formats of its own, and takes big numbers through floats.
+            let is_direct = text == name && column.is_castable() && !matches!(ty, Type::Decimal(_) | Type::Timestamp);
+            types.push((key.clone(), if is_direct { type_name(&column.field) } else { "VARCHAR".to_owned() }));
+            call.values.push(if is_direct { name } else { column.sql(&text, spellings)? });
+        }
+        call.option("format", if written.is_array { "'array'" } else { "'unstructured'" });
+        call.option("records", true);
+        if written.longest_record > LONGEST_OBJECT {
+            call.option("maximum_object_size", written.longest_record * 2);
+        }
+        call.columns(&types);
+        Ok(call)
+    }
+
+    fn text_sql(&self, name: &str, nulls: &[String]) -> String {
+        text_sql(name, self.style, nulls)
+    }
+}

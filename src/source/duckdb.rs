@@ -1,0 +1,196 @@
+//! The table function, or subquery, by which DuckDB reads a dataset's files.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Result, fail};
+use crate::plan::{Field, Storage, Type, Value};
+
+/// Up to this many files are always listed. More become a glob, where one matches exactly them.
+const LISTED_FILES: usize = 8;
+
+/// How DuckDB reads one file, whatever its path.
+#[derive(Clone, PartialEq)]
+pub struct Call {
+    function: &'static str,
+    options: Vec<String>,
+    /// An expression for each column.
+    pub values: Vec<String>,
+    /// Whether the function also returns columns that are no fields, or returns them in another order.
+    pub has_other_columns: bool,
+    /// For the functions that would otherwise go by the file's extension.
+    pub compression: Option<&'static str>,
+    pub limit: Option<u64>,
+    /// Files share a call only if this is equal too.
+    pub signature: String,
+}
+
+impl Call {
+    pub fn new(function: &'static str) -> Self {
+        Self {
+            function,
+            options: Vec::new(),
+            values: Vec::new(),
+            has_other_columns: false,
+            compression: None,
+            limit: None,
+            signature: String::new(),
+        }
+    }
+
+    pub fn option(&mut self, name: &str, value: impl Display) {
+        self.options.push(format!("{name} = {value}"));
+    }
+
+    pub fn columns(&mut self, types: &[(String, String)]) {
+        let types: Vec<String> = types.iter().map(|(name, ty)| format!("{}: '{ty}'", literal(name))).collect();
+        self.option("columns", format!("{{{}}}", types.join(", ")));
+    }
+
+    fn has_option(&self, name: &str) -> bool {
+        self.options.iter().any(|option| option.split(' ').next() == Some(name))
+    }
+}
+
+/// Joins the calls, each of which has a value for each field.
+pub fn relation(fields: &[Field], calls: Vec<(&Path, Call)>) -> Result<String> {
+    check_names(fields.iter().map(|field| field.name.as_str()))?;
+    let mut groups: Vec<(Call, Vec<&Path>)> = Vec::new();
+    for (path, mut call) in calls {
+        let implied = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("gz") => "gzip",
+            Some("zst") => "zstd",
+            _ => "none",
+        };
+        if let Some(compression) = call.compression.take().filter(|compression| *compression != implied) {
+            call.option("compression", literal(if compression == "none" { "uncompressed" } else { compression }));
+        }
+        if path.to_string_lossy().contains('=') && !call.has_option("hive_partitioning") {
+            call.option("hive_partitioning", false);
+        }
+        match groups.last_mut() {
+            Some((last, paths)) if *last == call && call.limit.is_none() => paths.push(path),
+            _ => groups.push((call, vec![path])),
+        }
+    }
+    let mut selects = Vec::new();
+    for (call, paths) in &groups {
+        let arguments: Vec<String> = [paths_argument(paths)?].into_iter().chain(call.options.clone()).collect();
+        let function = format!("{}({})", call.function, arguments.join(", "));
+        let item = |(value, field): (&String, &Field)| match identifier(&field.name) {
+            name if name == *value => name,
+            name => format!("{value} AS {name}"),
+        };
+        let items: Vec<String> = call.values.iter().zip(fields).map(item).collect();
+        let is_plain = !call.has_other_columns && items == call.values;
+        if is_plain && call.limit.is_none() && groups.len() == 1 {
+            return Ok(function);
+        }
+        let select = format!("SELECT {} FROM {function}", if is_plain { "*".to_owned() } else { items.join(", ") });
+        selects.push(match call.limit {
+            Some(rows) if groups.len() > 1 => format!("({select} LIMIT {rows})"),
+            Some(rows) => format!("{select} LIMIT {rows}"),
+            None => select,
+        });
+    }
+    Ok(format!("({})", selects.join("\nUNION ALL\n")))
+}
+
+pub fn check_names<'a>(names: impl Iterator<Item = &'a str>) -> Result<()> {
+    let mut seen = HashSet::new();
+    for name in names {
+        if !seen.insert(name.to_ascii_lowercase()) {
+            fail!("it can't tell the column '{name}' from another that differs only by letter case");
+        }
+        if name.contains('\0') {
+            fail!("a column's name has a NUL character");
+        }
+    }
+    Ok(())
+}
+
+fn paths_argument(paths: &[&Path]) -> Result<String> {
+    let mut patterns = Vec::new();
+    for path in paths {
+        match path.to_str() {
+            // DuckDB splits a glob at backslashes too.
+            Some(text) if !(text.contains('\\') && text.contains(['*', '?', '['])) => patterns.push(escaped(text)),
+            _ => fail!("it can't spell the path {}", path.display()),
+        }
+    }
+    Ok(match shared_glob(paths) {
+        Some(pattern) => literal(&pattern),
+        None => literals(&patterns),
+    })
+}
+
+fn escaped(path: &str) -> String {
+    path.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]")
+}
+
+/// A glob that matches these files and no others.
+fn shared_glob(paths: &[&Path]) -> Option<String> {
+    let first = paths.first().filter(|_| paths.len() > LISTED_FILES)?;
+    let mut pattern = PathBuf::new();
+    for (depth, part) in first.iter().enumerate() {
+        let part = part.to_str()?;
+        let others = || paths.iter().filter_map(|path| path.iter().nth(depth)?.to_str());
+        if others().all(|other| other == part) {
+            pattern.push(escaped(part));
+            continue;
+        }
+        let prefix = part
+            .split_inclusive(['=', '-', '_'])
+            .next()
+            .filter(|prefix| others().all(|other| other.starts_with(prefix)));
+        let suffix =
+            part.rfind('.').map(|dot| &part[dot..]).filter(|suffix| others().all(|other| other.ends_with(suffix)));
+        pattern.push(format!("{}*{}", escaped(prefix.unwrap_or_default()), escaped(suffix.unwrap_or_default())));
+    }
+    let pattern = pattern.to_str()?;
+    let matches: Vec<PathBuf> = glob::glob(pattern).ok()?.collect::<Result<_, _>>().ok()?;
+    matches.iter().eq(paths.iter().copied()).then(|| pattern.to_owned())
+}
+
+pub fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+pub fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
+
+/// One literal, or a list of several.
+pub fn literals(texts: &[String]) -> String {
+    match texts {
+        [only] => literal(only),
+        _ => format!("[{}]", texts.iter().map(|text| literal(text)).collect::<Vec<_>>().join(", ")),
+    }
+}
+
+pub fn constant(value: &Value, field: &Field) -> String {
+    let text = match value {
+        Value::Null => "NULL".to_owned(),
+        Value::Timestamp(_) if field.storage == Storage::Zoned => format!("'{value}+00'"),
+        _ => literal(&value.to_string()),
+    };
+    format!("CAST({text} AS {})", type_name(field))
+}
+
+pub fn type_name(field: &Field) -> String {
+    match (field.ty, field.storage) {
+        (Type::Decimal(scale), _) => return format!("DECIMAL(38, {scale})"),
+        (Type::Null | Type::Text | Type::Nested, _) => "VARCHAR",
+        (Type::Boolean, _) => "BOOLEAN",
+        (Type::Integer, _) => "BIGINT",
+        (Type::Float, Storage::SingleFloat) => "FLOAT",
+        (Type::Float, _) => "DOUBLE",
+        (Type::Date, _) => "DATE",
+        (Type::Timestamp, Storage::Zoned) => "TIMESTAMPTZ",
+        (Type::Timestamp, _) => "TIMESTAMP",
+        (Type::Time, _) => "TIME",
+        (Type::Binary, _) => "BLOB",
+    }
+    .to_owned()
+}

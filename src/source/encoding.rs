@@ -1,0 +1,127 @@
+//! Text in any encoding to UTF-8.
+
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use super::bytes::Bytes;
+use super::context::Context;
+use crate::error::{Result, fail};
+
+const BLOCK: usize = 1 << 18;
+
+pub struct Text {
+    /// UTF-8, unless a later pass finds otherwise.
+    pub bytes: Bytes,
+    /// Past any byte-order mark.
+    pub start: u64,
+    pub encoding: &'static Encoding,
+    /// Whether its characters are all in Latin-1, where it was transcoded.
+    pub fits_latin1: bool,
+    has_mark: bool,
+}
+
+impl Text {
+    /// Goes by a byte-order mark, then `read.encoding`, then the zero bytes of UTF-16.
+    pub fn open(bytes: Bytes, context: &Context, notes: &mut Vec<String>) -> Result<Self> {
+        let head = bytes.read_up_to(0, 4096)?;
+        if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff") {
+            fail!("it is in UTF-32, which rowcall does not read; save it as UTF-8");
+        }
+        let zeros = |parity| head.iter().skip(parity).step_by(2).filter(|byte| **byte == 0).count();
+        let mostly_zero = |parity: usize| zeros(parity) * 4 > head.len() && zeros(1 - parity) * 20 < head.len();
+        let (encoding, start) = match (Encoding::for_bom(&head), context.options.encoding) {
+            (Some(marked), _) => marked,
+            (None, Some(given)) => (given, 0),
+            (None, None) if mostly_zero(1) => (UTF_16LE, 0),
+            (None, None) if mostly_zero(0) => (UTF_16BE, 0),
+            (None, None) => (UTF_8, 0),
+        };
+        if context.options.encoding != Some(encoding) && encoding != UTF_8 {
+            notes.push(format!("read as {} (read.encoding)", encoding.name()));
+        } else if start > 0 && encoding == UTF_8 {
+            notes.push("read as UTF-8, as its byte-order mark says".to_owned());
+        }
+        let text = Self { bytes, start: start as u64, encoding: UTF_8, fits_latin1: false, has_mark: start > 0 };
+        if encoding != UTF_8 {
+            return text.transcoded(encoding, context);
+        }
+        if head.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26)).count() > 8 + head.len() / 16 {
+            fail!("it is not text, nor in a format that rowcall knows; set read.format or read.encoding if it is");
+        }
+        Ok(text)
+    }
+
+    /// For text whose byte at `offset` is not UTF-8: the same text as Windows-1252, if that is believable.
+    pub fn reread(&self, offset: u64, context: &Context, notes: &mut Vec<String>) -> Result<Self> {
+        let line = self.bytes.line_at(offset)?;
+        let around = self.bytes.read_up_to(offset.saturating_sub(BLOCK as u64), 2 * BLOCK)?;
+        let before = self.bytes.read_up_to(0, BLOCK.min(offset as usize))?;
+        let (mut valid, mut invalid) = (before.iter().filter(|byte| **byte >= 0xc2).count(), 0);
+        for chunk in around.utf8_chunks() {
+            valid += chunk.valid().chars().filter(|character| !character.is_ascii()).count();
+            invalid += chunk.invalid().len();
+        }
+        // Western words have an accent here and there. Other scripts are runs of high bytes.
+        let high = around.iter().filter(|byte| !byte.is_ascii()).count();
+        let in_runs = around.split(u8::is_ascii).map(<[u8]>::len).filter(|run| *run >= 4).sum::<usize>();
+        if self.has_mark || context.options.encoding.is_some() || valid >= invalid {
+            fail!(
+                "line {line} has a byte that is not UTF-8, as the rest of the file is; mend that line, or set \
+                 read.encoding"
+            );
+        }
+        if in_runs * 2 > high {
+            fail!(
+                "line {line} is not UTF-8, and does not look like Windows-1252; set read.encoding, for example to \
+                 windows-1251, shift_jis, gbk or euc-kr"
+            );
+        }
+        notes.push(format!("read as Windows-1252, since line {line} is not UTF-8 (read.encoding)"));
+        self.transcoded(WINDOWS_1252, context)
+    }
+
+    /// The offset of the first byte that is not UTF-8.
+    pub fn first_invalid(&self) -> Result<Option<u64>> {
+        let mut at = self.start;
+        while at < self.bytes.len() {
+            let block = self.bytes.read_up_to(at, BLOCK)?;
+            at += match simdutf8::compat::from_utf8(&block) {
+                Ok(_) => block.len(),
+                Err(error) if error.error_len().is_none() && error.valid_up_to() > 0 => error.valid_up_to(),
+                Err(error) => return Ok(Some(at + error.valid_up_to() as u64)),
+            } as u64;
+        }
+        Ok(None)
+    }
+
+    fn transcoded(&self, encoding: &'static Encoding, context: &Context) -> Result<Self> {
+        let mut decoder = encoding.new_decoder_without_bom_handling();
+        let mut copy = context.spool.writer(&self.bytes);
+        let mut decoded = String::with_capacity(4 * BLOCK);
+        let mut fits_latin1 = true;
+        for at in (self.start..self.bytes.len()).step_by(BLOCK) {
+            context.watch.check()?;
+            let block = self.bytes.read_up_to(at, BLOCK)?;
+            let last = at + BLOCK as u64 >= self.bytes.len();
+            decoded.clear();
+            let (result, _) = decoder.decode_to_string_without_replacement(&block, &mut decoded, last);
+            copy.push(decoded.as_bytes())?;
+            if result != DecoderResult::InputEmpty {
+                let read = copy.finish()?;
+                let line = read.line_at(read.len())?;
+                fail!("line {line} is cut off or is not valid {}; mend it, or set read.encoding", encoding.name());
+            }
+            fits_latin1 &= !block.iter().any(|byte| matches!(byte, 0x80..=0x9f));
+        }
+        Ok(Self { bytes: copy.finish()?, start: 0, encoding, fits_latin1, has_mark: self.has_mark })
+    }
+
+    /// DuckDB's name for the encoding, where it has one.
+    pub fn duckdb_encoding(&self) -> Option<&'static str> {
+        match self.encoding {
+            encoding if encoding == UTF_8 => Some("utf-8"),
+            encoding if encoding == UTF_16LE => Some("utf-16"),
+            encoding if encoding == WINDOWS_1252 && self.fits_latin1 => Some("latin-1"),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Which format a file is in, by its content and then its name, and unpacking it if it is compressed.
+
+use std::io::{BufReader, Read};
+use std::path::Path;
+
+use super::bytes::Bytes;
+use super::context::Context;
+use super::limits;
+use crate::error::{Error, Result, fail};
+use crate::plan::Format;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    Gzip,
+    Zstd,
+}
+
+/// The format that a name gives, under any `.gz` or `.zst`.
+pub fn of_name(path: &Path) -> Option<Format> {
+    let name = path.file_name()?.to_string_lossy().to_lowercase();
+    let name = [".gz", ".zst", ".zstd"].iter().find_map(|packed| name.strip_suffix(packed)).unwrap_or(&name);
+    match name.rsplit_once('.')?.1 {
+        "tab" => Some(Format::Tsv),
+        "pq" | "parq" => Some(Format::Parquet),
+        "feather" | "arrows" => Some(Format::Ipc),
+        "xlsm" => Some(Format::Xlsx),
+        extension => Format::NAMED.iter().find(|(name, _)| *name == extension).map(|(_, format)| *format),
+    }
+}
+
+pub fn name(format: Format) -> &'static str {
+    Format::NAMED.iter().find(|(_, named)| *named == format).map_or("", |(name, _)| name)
+}
+
+pub fn detect(bytes: &Bytes, path: &Path, context: &Context, notes: &mut Vec<String>) -> Result<Format> {
+    if bytes.len() == 0 {
+        fail!("the file is empty; check the export or the transfer that made it");
+    }
+    let head = bytes.read_up_to(0, 4096)?;
+    if head.starts_with(b"version https://git-lfs") {
+        fail!("it is a Git LFS pointer, not the data; fetch that with `git lfs pull`");
+    }
+    if head.starts_with(b"\xd0\xcf\x11\xe0") {
+        fail!("it is an old .xls workbook, or one with a password; save it as .xlsx without one, or as CSV");
+    }
+    if head.starts_with(b"\xfd7zXZ") || head.starts_with(b"BZh") && head.get(4..10) == Some(b"1AY&SY") {
+        fail!("it is compressed with xz or bzip2; unpack it, or compress it with gzip or zstd");
+    }
+    if let Some(format) = context.options.format {
+        return Ok(format);
+    }
+    let named = of_name(path);
+    let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&head).trim_ascii_start();
+    let opens_object = |text: &[u8]| text.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii().starts_with(b"\""));
+    let found = match &head[..] {
+        // A header may start with these letters too, but has no control character after them.
+        [b'P', b'A', b'R', b'1', next, ..] if named.is_none() || *next == 0x15 => Format::Parquet,
+        [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => Format::Ipc,
+        [b'P', b'K', 3, 4, ..] => Format::Xlsx,
+        _ if opens_object(text) && !matches!(named, Some(Format::Json)) => Format::JsonLines,
+        _ if text.strip_prefix(b"[").is_some_and(|rest| opens_object(rest.trim_ascii())) => Format::Json,
+        _ => named.unwrap_or(Format::Csv),
+    };
+    let is_json = |format| matches!(format, Format::Json | Format::JsonLines);
+    if named.is_some_and(|named| named != found && !(is_json(named) && is_json(found))) {
+        notes.push(format!("read as {}, which its content is, whatever its name says (read.format)", name(found)));
+    }
+    Ok(found)
+}
+
+pub fn unpack(bytes: Bytes, context: &Context) -> Result<(Bytes, Option<Packing>)> {
+    let packed = BufReader::with_capacity(1 << 18, bytes.reader());
+    let damaged = |error: std::io::Error| {
+        error.downcast::<Error>().unwrap_or_else(|error| {
+            Error::new(format!("the compressed file is cut off or damaged ({error}); fetch or export it again"))
+        })
+    };
+    let (mut reader, packing): (Box<dyn Read>, _) = match bytes.read_up_to(0, 4)?[..] {
+        [0x1f, 0x8b, ..] => (Box::new(flate2::bufread::MultiGzDecoder::new(packed)), Packing::Gzip),
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            (Box::new(zstd::Decoder::with_buffer(packed).map_err(damaged)?), Packing::Zstd)
+        }
+        _ => return Ok((bytes.clone(), None)),
+    };
+    let limit = limits::unpacked_bytes(bytes.len());
+    let mut copy = context.spool.writer(&bytes);
+    let mut buffer = vec![0; 1 << 18];
+    loop {
+        context.watch.check()?;
+        match reader.read(&mut buffer).map_err(damaged)? {
+            0 => return Ok((copy.finish()?, Some(packing))),
+            length => copy.push(&buffer[..length])?,
+        }
+        if copy.len() > limit {
+            fail!(
+                "it unpacks to more than {}, the limit for a compressed file of its size; unpack it yourself if that \
+                 is right",
+                limits::size(limit)
+            );
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Hive partitions: the `key=value` folders on a file's path, as fields.
+
+use std::path::Path;
+
+use indexmap::IndexSet;
+use polars::prelude::Series;
+
+use super::context::Context;
+use super::locate::Found;
+use super::typing::{Builder, Candidate, Cell, Quotes, Reading, Style, Tally, decide};
+use crate::error::{Error, Result};
+use crate::plan::{EmptyIsNull, Field, Storage, Type};
+
+const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
+const STYLE: Style = Style { trim: false, empty: EmptyIsNull::All, quotes: Quotes::Meaningless };
+
+#[derive(Default)]
+pub struct Partitions {
+    pub fields: Vec<Field>,
+    /// For each field, its value in each file.
+    pub columns: Vec<Series>,
+    /// Whether DuckDB's `hive_partitioning` finds exactly these fields and values.
+    pub suits_duckdb: bool,
+}
+
+impl Partitions {
+    pub fn of(files: &[Found], context: &Context, notes: &mut Vec<String>) -> Result<Self> {
+        let pairs: Vec<Vec<(String, String)>> = files.iter().map(|file| segments(Path::new(&file.name))).collect();
+        let keys: IndexSet<String> = pairs.iter().flatten().map(|(key, _)| key.clone()).collect();
+        let keys: Vec<String> = keys.into_iter().collect();
+        let cells = |key: &'_ str| -> Vec<Cell> {
+            let values = pairs
+                .iter()
+                .map(|pairs| pairs.iter().rfind(|(other, _)| other == key).map(|(_, value)| value.as_str()));
+            values.map(|value| Cell::of(value.filter(|value| *value != HIVE_NULL), false)).collect()
+        };
+        let candidate = |(key, forced): (&String, Option<Type>)| {
+            let mut tally = Tally::default();
+            tally.add(cells(key).into_iter(), 0, (context.spellings, STYLE, forced));
+            Candidate { name: key.clone(), tally, forced, has_blanks: false }
+        };
+        let candidates = keys.iter().zip(context.forced_types(&keys)).map(candidate).collect();
+        let suits_duckdb = context.spellings.null_values.is_empty()
+            && files.iter().zip(&pairs).all(|(file, pairs)| {
+                let is_simple = |text: &str| {
+                    !text.is_empty() && !text.eq_ignore_ascii_case("null") && !text.contains(['=', '?', '\\'])
+                };
+                pairs.iter().map(|(key, _)| key).eq(&keys)
+                    && segments(&file.absolute) == *pairs
+                    && pairs.iter().all(|(key, value)| is_simple(value) && file.name.contains(key))
+            });
+        let mut partitions = Self { suits_duckdb, ..Self::default() };
+        for column in decide(candidates, context.spellings, &[], notes)? {
+            let mut builder = Builder::new(&column, context.spellings, STYLE, files.len());
+            builder
+                .extend(cells(&column.field.name).into_iter())
+                .ok_or_else(|| Error::new("a folder's name is out of range"))?;
+            partitions.columns.push(builder.finish());
+            partitions.suits_duckdb &= column.reading == Reading::AsWritten && column.field.ty == Type::Text
+                || column.is_castable() && matches!(column.field.ty, Type::Integer | Type::Date);
+            let mut field = column.field;
+            // The constants in DuckDB's SQL are instants already.
+            field.storage = if matches!(field.storage, Storage::Local(_)) { Storage::Zoned } else { field.storage };
+            partitions.fields.push(field);
+        }
+        Ok(partitions)
+    }
+}
+
+fn segments(file: &Path) -> Vec<(String, String)> {
+    let folders = file.parent().into_iter().flatten().filter_map(|folder| folder.to_str()?.split_once('='));
+    folders.filter(|(key, _)| !key.is_empty()).map(|(key, value)| (unescaped(key), unescaped(value))).collect()
+}
+
+/// Undoes `%2F` and the like.
+fn unescaped(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        let code =
+            piece.get(..2).filter(|code| !code.starts_with('+')).and_then(|code| u8::from_str_radix(code, 16).ok());
+        bytes.push(code.unwrap_or(b'%'));
+        bytes.extend_from_slice(&piece.as_bytes()[if code.is_some() { 2 } else { 0 }..]);
+    }
+    String::from_utf8(bytes).unwrap_or_else(|_| text.to_owned())
+}

@@ -1,0 +1,147 @@
+//! One type for each column of a dataset, from what all of its files hold.
+
+use std::sync::Arc;
+
+use super::columnar::Stored;
+use super::context::Context;
+use super::file::{Content, File};
+use super::names::quoted;
+use super::typing::{Candidate, Decided, Reading, Tally, decide};
+use crate::error::{Result, fail};
+use crate::plan::{EmptyIsNull, Field, Storage, Type};
+
+/// How a column's values are had.
+pub enum Column {
+    /// As the files store them.
+    Stored(Field),
+    /// From their text.
+    Read(Box<Decided>),
+}
+
+impl Column {
+    pub fn field(&self) -> &Field {
+        match self {
+            Self::Stored(field) => field,
+            Self::Read(decided) => &decided.field,
+        }
+    }
+}
+
+/// The files' `columns` follow `names`.
+pub fn columns(
+    names: &[String],
+    files: &[File],
+    file_names: &[Arc<str>],
+    context: &Context,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Column>> {
+    let forced = context.forced_types(names);
+    let mut candidates = Vec::new();
+    let mut stored_fields = Vec::new();
+    for (position, name) in names.iter().enumerate() {
+        let holders =
+            files.iter().enumerate().filter_map(|(index, file)| Some((index, &file.content, file.columns[position]?)));
+        let stored = holders.clone().filter_map(|(index, content, column)| match content {
+            Content::Typed(columnar) => Some((&*file_names[index], &columnar.stored[column])),
+            Content::Text(_) => None,
+        });
+        let field = stored_field(name, stored.collect(), forced[position], context)?;
+        if field.is_none() {
+            candidates.push(candidate(name, holders, forced[position], file_names, context)?);
+        }
+        stored_fields.push(field);
+    }
+    let mut decided = decide(candidates, context.spellings, file_names, notes)?.into_iter();
+    let quotes_everything =
+        files.iter().any(|file| matches!(&file.content, Content::Text(sheet) if sheet.quotes_everything));
+    let column = |stored: Option<Field>| {
+        stored.map(Column::Stored).or_else(|| {
+            let mut decided = decided.next()?;
+            if quotes_everything && decided.reading == Reading::AsWritten {
+                decided.field.blanks_unknown = Some(format!(
+                    "the file quotes every field, so \"\" in {} may be a blank or a NULL; set read.empty_is_null to \
+                     bare, all or none",
+                    quoted(&decided.field.name)
+                ));
+            }
+            Some(Column::Read(Box::new(decided)))
+        })
+    };
+    Ok(stored_fields.into_iter().filter_map(column).collect())
+}
+
+fn candidate<'a>(
+    name: &str,
+    holders: impl Iterator<Item = (usize, &'a Content, usize)>,
+    mut forced: Option<Type>,
+    file_names: &[Arc<str>],
+    context: &Context,
+) -> Result<Candidate> {
+    let mut tally = Tally::default();
+    let (mut has_blanks, mut has_nested, mut has_scalars) = (false, false, false);
+    for (index, content, column) in holders {
+        match content {
+            Content::Text(sheet) => {
+                tally.merge(sheet.tally(column), index, 0);
+                let (nested, scalars) = sheet.nesting(column);
+                (has_nested, has_scalars) = (has_nested || nested, has_scalars || scalars);
+                has_blanks |= sheet.has_blanks(column) && !context.spellings.null_values.contains(&String::new());
+            }
+            // Stored text stays text, whatever it looks like.
+            Content::Typed(_) if *forced.get_or_insert(Type::Text) == Type::Text => {}
+            Content::Typed(columnar) => {
+                let own = columnar.tally(column, forced, context).map_err(|error| error.within(&file_names[index]))?;
+                tally.merge(&own, index, 0);
+            }
+        }
+    }
+    let forced = forced.or((has_nested && !has_scalars).then_some(Type::Nested));
+    Ok(Candidate { name: name.to_owned(), tally, forced, has_blanks })
+}
+
+/// The field that holds the stored values of all files, unless the options ask for them to be read as text.
+fn stored_field(
+    name: &str,
+    stored: Vec<(&str, &Stored)>,
+    forced: Option<Type>,
+    context: &Context,
+) -> Result<Option<Field>> {
+    let options = context.options;
+    let mut typed = stored.iter().filter(|(_, stored)| stored.ty != Type::Null);
+    let Some((first_file, first)) = typed.next().or(stored.first()) else { return Ok(None) };
+    let mut field = Field { storage: first.storage, ..Field::new(name, first.ty) };
+    for (file, other) in typed {
+        field.ty = match field.ty.common(other.ty) {
+            Some(ty) => ty,
+            None if forced.is_some() => return Ok(None),
+            None => fail!(
+                "{} is {} in {first_file} but {} in {file}; give it one type in read.types",
+                quoted(name),
+                first.ty,
+                other.ty
+            ),
+        };
+        let either = |storage| field.storage == storage || other.storage == storage;
+        field.storage = match field.ty {
+            _ if field.storage == other.storage && first.ty == other.ty => field.storage,
+            Type::Integer if either(Storage::NarrowInteger) => Storage::NarrowInteger,
+            Type::Decimal(0) if either(Storage::WideInteger) => Storage::WideInteger,
+            Type::Timestamp if either(Storage::Zoned) => Storage::Zoned,
+            _ => Storage::Plain,
+        };
+    }
+    if let Some(zone) = options.timezone.filter(|_| field.ty == Type::Timestamp && field.storage == Storage::Plain) {
+        field.storage = Storage::Local(zone);
+    }
+    let is_kept = match (forced, field.ty) {
+        (None | Some(Type::Text), Type::Text) => {
+            options.null_values.is_empty()
+                && options.trim != Some(true)
+                && options.empty_is_null != Some(EmptyIsNull::All)
+        }
+        (Some(Type::Decimal(least)), Type::Decimal(scale)) => scale >= least,
+        (Some(forced), ty) => forced == ty,
+        (None, _) => true,
+    };
+    Ok(is_kept.then_some(field))
+}

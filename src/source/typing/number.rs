@@ -1,0 +1,207 @@
+//! Numbers and booleans, as they are spelled.
+
+use super::marks::*;
+use crate::plan::Decimal;
+
+/// One of the four ways of writing numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Notation {
+    pub comma: bool,
+    pub grouped: bool,
+}
+
+/// The most digits before the decimal mark, and after a point or a comma.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Digits {
+    pub whole: usize,
+    pub after_point: usize,
+    pub after_comma: usize,
+}
+
+/// Besides the point or the comma.
+pub const GROUP_MARKS: [&str; 5] = [" ", "\u{a0}", "\u{202f}", "'", "’"];
+/// Whole numbers up to this length are exact as floats.
+const EXACT_DIGITS: usize = 15;
+
+impl Notation {
+    pub const PLAIN: Self = Self { comma: false, grouped: false };
+    pub const ALL: [Self; 4] = [
+        Self::PLAIN,
+        Self { comma: true, grouped: false },
+        Self { comma: false, grouped: true },
+        Self { comma: true, grouped: true },
+    ];
+
+    pub fn mark(self) -> Marks {
+        match (self.comma, self.grouped) {
+            (false, false) => POINT,
+            (false, true) => POINT_GROUPED,
+            (true, false) => COMMA,
+            (true, true) => COMMA_GROUPED,
+        }
+    }
+
+    /// A number that fits this notation, respelled in the plain one.
+    pub fn plain<'a>(self, text: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
+        if self == Self::PLAIN {
+            return text;
+        }
+        let decimal_mark = if self.comma { b',' } else { b'.' };
+        scratch.clear();
+        scratch.extend(text.iter().filter_map(|&byte| match byte {
+            _ if byte == decimal_mark => Some(b'.'),
+            _ => (byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'+')).then_some(byte),
+        }));
+        scratch
+    }
+
+    /// The marks of unsigned text, if it is a number in this notation.
+    fn fit(self, text: &[u8], negative: bool, digits: &mut Digits) -> Option<Marks> {
+        let (decimal_mark, group_mark) = if self.comma { (b',', ".") } else { (b'.', ",") };
+        let mut marks = self.mark();
+        let mut whole = leading_digits(text);
+        let mut rest = &text[whole..];
+        if text.first() == Some(&b'0') && whole > 1 {
+            marks |= CODE;
+        }
+        if self.grouped && (1..=3).contains(&whole) && text[0] != b'0' {
+            let mut group_marks = GROUP_MARKS.into_iter().chain([group_mark]);
+            if let Some(group_mark) = group_marks.find(|mark| rest.starts_with(mark.as_bytes())) {
+                while let Some(group) = rest.strip_prefix(group_mark.as_bytes()) {
+                    // India groups in twos, but for the last three digits.
+                    let length = leading_digits(group);
+                    rest = &group[length..];
+                    if length != 3 && !(length == 2 && group_mark == "," && rest.starts_with(b",")) {
+                        return None;
+                    }
+                    whole += length;
+                }
+                marks |= if group_mark == " " { SPACED } else { 0 };
+            }
+        }
+        let whole_part = &text[..text.len() - rest.len()];
+        let mut fraction = 0;
+        if rest.first() == Some(&decimal_mark) {
+            fraction = leading_digits(&rest[1..]);
+            rest = &rest[1 + fraction..];
+            if self.comma && fraction == 0 {
+                return None;
+            }
+            marks |= if self.comma { HAS_COMMA } else { HAS_POINT };
+        }
+        if let [b'e' | b'E', exponent @ ..] = rest {
+            let exponent = unsigned(exponent);
+            // Longer exponents overflow, and are more likely a hexadecimal id.
+            if !(1..=3).contains(&exponent.len()) || leading_digits(exponent) < exponent.len() {
+                return None;
+            }
+            (marks, rest) = (marks | INEXACT, &[]);
+        }
+        if !rest.is_empty() || whole + fraction == 0 {
+            return None;
+        }
+        if whole > EXACT_DIGITS && marks & (INEXACT | HAS_POINT | HAS_COMMA) == 0 {
+            let mut figures = whole_part.iter().filter(|byte| byte.is_ascii_digit());
+            let size = figures.try_fold(0u64, |sum, byte| sum.checked_mul(10)?.checked_add(u64::from(byte - b'0')));
+            let fits = size.is_some_and(|size| size <= i64::MAX as u64 + u64::from(negative));
+            marks |= if fits { LONG } else { LONG | OVER_64_BITS };
+        }
+        digits.whole = digits.whole.max(whole);
+        let scale = if self.comma { &mut digits.after_comma } else { &mut digits.after_point };
+        *scale = fraction.max(*scale);
+        Some(marks)
+    }
+}
+
+impl Digits {
+    pub fn widen(&mut self, other: Self) {
+        self.whole = self.whole.max(other.whole);
+        self.after_point = self.after_point.max(other.after_point);
+        self.after_comma = self.after_comma.max(other.after_comma);
+    }
+}
+
+#[inline(always)]
+pub fn leading_digits(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| byte.is_ascii_digit()).count()
+}
+
+#[inline(always)]
+fn unsigned(text: &[u8]) -> &[u8] {
+    if let [b'-' | b'+', rest @ ..] = text { rest } else { text }
+}
+
+/// The marks of `-12` and `3.5`, which most numbers are like, without the cost of [`marks`].
+#[inline(always)]
+pub fn common_marks(text: &[u8], digits: &mut Digits) -> Option<Marks> {
+    let text = text.strip_prefix(b"-").unwrap_or(text);
+    let whole = leading_digits(text);
+    if whole == 0 || whole > EXACT_DIGITS || text[0] == b'0' && whole > 1 {
+        return None;
+    }
+    let marks = match &text[whole..] {
+        [] => NUMBER,
+        [b'.', fraction @ ..] if leading_digits(fraction) == fraction.len() => {
+            digits.after_point = digits.after_point.max(fraction.len());
+            let could_be_grouped = fraction.len() == 3 && whole <= 3 && text[0] != b'0';
+            POINT | POINT_GROUPED | HAS_POINT | if could_be_grouped { COMMA_GROUPED } else { 0 }
+        }
+        _ => return None,
+    };
+    digits.whole = digits.whole.max(whole);
+    Some(marks)
+}
+
+/// 0 for what is no number.
+pub fn marks(text: &[u8], digits: &mut Digits) -> Marks {
+    let bare = unsigned(text);
+    if ["nan", "inf", "infinity"].iter().any(|word| bare.eq_ignore_ascii_case(word.as_bytes())) {
+        return NUMBER | INEXACT;
+    }
+    let negative = text.first() == Some(&b'-');
+    let marks = Notation::ALL.iter().filter_map(|notation| notation.fit(bare, negative, digits)).fold(0, |a, b| a | b);
+    let is_phone_number = text.first() == Some(&b'+') && bare.len() >= 7 && leading_digits(bare) == bare.len();
+    if is_phone_number { marks | CODE } else { marks }
+}
+
+/// Whether it is a number once a currency sign, a percent sign or an unusual minus is taken off.
+pub fn is_decorated(text: &[u8]) -> bool {
+    let Ok(text) = std::str::from_utf8(text) else { return false };
+    let bare = text.trim_matches(|character| "$€£¥₹%()−- \u{a0}".contains(character));
+    let marks = marks(bare.as_bytes(), &mut Digits::default());
+    bare.len() < text.len() && marks != 0 && marks & (INEXACT | CODE) == 0
+}
+
+/// Also reads `12.0`, which is how a float column writes a whole number.
+#[inline(always)]
+pub fn integer(text: &[u8]) -> Option<i64> {
+    let bare = unsigned(text);
+    let (mut size, mut all_digits) = (0i64, (1..=18).contains(&bare.len()));
+    for byte in bare {
+        let digit = byte.wrapping_sub(b'0');
+        all_digits &= digit < 10;
+        size = size.wrapping_mul(10).wrapping_add(digit.into());
+    }
+    if all_digits {
+        return Some(if text[0] == b'-' { -size } else { size });
+    }
+    decimal(text).map(Decimal::reduced).filter(|number| number.scale == 0)?.units.try_into().ok()
+}
+
+pub fn decimal(text: &[u8]) -> Option<Decimal> {
+    Decimal::parse(std::str::from_utf8(text).ok()?)
+}
+
+#[inline(always)]
+pub fn float(text: &[u8]) -> Option<f64> {
+    fast_float2::parse(text).ok()
+}
+
+/// `lenient` adds the spellings that are booleans only where `read.types` says so.
+pub fn boolean(text: &[u8], lenient: bool) -> Option<bool> {
+    const WORDS: [(&str, &str); 5] = [("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("1", "0")];
+    WORDS[..if lenient { WORDS.len() } else { 1 }].iter().find_map(|(yes, no)| {
+        let is = |word: &str| text.eq_ignore_ascii_case(word.as_bytes());
+        (is(yes) || is(no)).then(|| is(yes))
+    })
+}
