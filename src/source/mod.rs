@@ -14,6 +14,8 @@ mod names;
 mod open;
 mod partition;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod typing;
 
 use std::path::Path;
@@ -21,7 +23,8 @@ use std::sync::Arc;
 
 use polars::prelude::{self as pl, DataFrame, IntoColumn, Series};
 
-use self::columnar::{Target, dtype_of};
+use self::columnar::Target;
+pub use self::columnar::{dtype_of, value_at};
 use self::file::{Content, File};
 use self::schema::Column;
 use self::typing::{Decided, Spellings};

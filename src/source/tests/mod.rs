@@ -1,0 +1,79 @@
+//! Seeded tests of the readers as a whole: one table written in many ways, and files damaged at random.
+
+mod damage;
+mod detection;
+
+use std::path::Path;
+
+use super::{Source, value_at};
+use crate::error::Result;
+use crate::plan::{ReadOptions, Value};
+use crate::watch::Watch;
+
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    // The variable is for longer runs.
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}
+
+fn open(folder: &Path, name: &str, content: &[u8]) -> Result<Source> {
+    std::fs::write(folder.join(name), content).unwrap();
+    Source::open(folder, name, &ReadOptions::default(), &|_| true, &Watch::default())
+}
+
+/// Every row, having checked that picking rows gives the same values as reading all.
+fn rows(source: &Source) -> Result<Vec<Vec<Value>>> {
+    let columns: Vec<usize> = (0..source.fields().len()).collect();
+    let values = |frame: polars::prelude::DataFrame| -> Vec<Vec<Value>> {
+        let row = |row| frame.columns().iter().map(|column| value_at(column.as_materialized_series(), row)).collect();
+        (0..frame.height()).map(row).collect()
+    };
+    let mut rows = Vec::new();
+    for (index, part) in source.parts().iter().enumerate() {
+        assert_eq!(part.first_row, rows.len() as u64);
+        let all = values(source.read(index, &columns)?);
+        assert_eq!(all.len(), part.rows);
+        let odd: Vec<u32> = (1..part.rows as u32).step_by(2).collect();
+        assert!(values(source.read_rows(index, &columns, &odd)?).iter().eq(all.iter().skip(1).step_by(2)));
+        rows.extend(all);
+    }
+    Ok(rows)
+}
+
+#[test]
+fn a_file_that_changes_after_it_was_opened_is_an_error_and_not_other_rows() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("t.csv");
+    let changes: [&dyn Fn(); 4] = [
+        &|| std::fs::write(&path, "a\n").unwrap(),
+        &|| std::fs::remove_file(&path).unwrap(),
+        &|| {
+            std::fs::write(&path, "a\n2\n").unwrap();
+            std::fs::File::options().write(true).open(&path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        },
+        &|| {
+            let (other, modified) = (folder.path().join("new"), path.metadata().unwrap().modified().unwrap());
+            std::fs::write(&other, "a\n2\n").unwrap();
+            std::fs::File::options().write(true).open(&other).unwrap().set_modified(modified).unwrap();
+            std::fs::rename(other, &path).unwrap();
+        },
+    ];
+    for change in changes {
+        let source = open(folder.path(), "t.csv", b"a\n1\n").unwrap();
+        assert_eq!(rows(&source).unwrap(), [[Value::Integer(1)]]);
+        change();
+        assert!(rows(&source).unwrap_err().to_string().starts_with("t.csv: the file changed"));
+    }
+}
+
+#[test]
+fn a_fault_far_into_a_file_has_its_own_line_and_row() {
+    let folder = tempfile::tempdir().unwrap();
+    let start = format!("id,note\r\n{}", "1,\"two\r\nlines\"\r\n".repeat(700));
+    let error = open(folder.path(), "t.csv", format!("{start}2,a,b\r\n").as_bytes()).err().unwrap();
+    assert!(error.to_string().contains("line 1402 has 3 fields"), "{error}");
+    let source = open(folder.path(), "t.csv", format!("{start}oops,a\r\n").as_bytes()).unwrap();
+    assert!(format!("{:?}", source.fields()[0].doubt).contains("row 701 has 'oops'"));
+    assert_eq!(source.place(700).row, 701);
+}
