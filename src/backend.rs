@@ -24,7 +24,8 @@ pub struct Measurement {
     pub value: Value,
     /// What a count counted.
     pub rows: Option<Arc<dyn RowSet>>,
-    pub sample: Vec<Row>,
+    /// Shared, since many checks tend to fail on the same rows.
+    pub sample: Vec<Arc<Row>>,
 }
 
 /// The rows of a selection, in a set order. Every call but the first two may read data, so none belongs on a

@@ -213,7 +213,22 @@ impl Expr {
     /// Widens both sides to their common type, which they must have.
     pub fn compare(self, comparison: Comparison, other: Self) -> Self {
         let ty = self.ty.common(other.ty).unwrap_or(self.ty);
-        Self::boolean(Node::Compare(comparison, Box::new(self.widened(ty)), Box::new(other.widened(ty))))
+        let (left, right) = (self.widened(ty), other.widened(ty));
+        let fit = |side: &Self, to: &Self| match side.as_literal() {
+            Some(value) if !value.is_null() => Self::literal(to.as_stored(value.clone())),
+            _ => side.clone(),
+        };
+        Self::boolean(Node::Compare(comparison, Box::new(fit(&left, &right)), Box::new(fit(&right, &left))))
+    }
+
+    /// A number as this column would hold it, so that a 32-bit 0.1 equals the 0.1 that a user types.
+    pub fn as_stored(&self, value: Value) -> Value {
+        match (&self.node, value.as_f64()) {
+            (Node::Column(Column { storage: Storage::SingleFloat, .. }), Some(number)) => {
+                Value::Float(f64::from(number as f32))
+            }
+            _ => value,
+        }
     }
 
     /// Holds for the rows in which it has this value, which may be NULL.
@@ -297,7 +312,7 @@ impl Expr {
             Node::Arithmetic(..) | Node::Negate(_) | Node::Call(Function::Abs | Function::Round(_), _) => {
                 expr.ty != Type::Float
             }
-            Node::Call(Function::Sqrt | Function::Ln | Function::Log10 | Function::DateAdd(_), _) => true,
+            Node::Call(Function::DateAdd(_), _) => true,
             _ => false,
         })
     }

@@ -55,7 +55,7 @@ pub enum Function {
     Truncate,
     Floor,
     Ceil,
-    /// These five take floats. The root of a negative, and the logarithm of that or of zero, are errors.
+    /// These five take floats and follow IEEE 754: the root of a negative is NaN, and the logarithm of 0 is -inf.
     Power,
     Sqrt,
     Exp,

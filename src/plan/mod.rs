@@ -1,6 +1,7 @@
 //! What a check means, as plain typed data. The engine and the SQL printers both translate it, so they agree.
 
 mod connection;
+pub mod convert;
 mod decimal;
 mod dialect;
 mod expr;

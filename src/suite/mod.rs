@@ -30,6 +30,7 @@ pub struct Dataset {
     /// With variables filled in. `None` for a warehouse's table.
     pub path: Option<String>,
     pub read: ReadOptions,
+    pub vars_used: Vec<String>,
 }
 
 pub struct Check {
@@ -38,6 +39,7 @@ pub struct Check {
     pub dataset: usize,
     pub rule: &'static crate::rules::Rule,
     pub tags: Vec<String>,
+    pub vars_used: Vec<String>,
 }
 
 impl Suite {

@@ -1,0 +1,190 @@
+//! The table of functions. The binder looks names up here, and the reference page is written from it.
+
+use std::fmt::Write;
+use std::ops::RangeInclusive;
+
+use crate::plan::{AggregateFunction as Aggregate, Function, Side, Type, WindowFunction as Window};
+use Form::{Fixed, Numeric, Special};
+use Type::{Boolean, Float, Integer, Text};
+
+pub struct Entry {
+    pub names: &'static [&'static str],
+    /// As the reference shows them. Optional ones are in brackets, and `...` allows any number more.
+    pub arguments: &'static str,
+    pub form: Form,
+    meaning: &'static str,
+}
+
+pub enum Form {
+    /// The arguments' types, and the result's.
+    Fixed(Function, &'static [Type], Type),
+    /// On any kind of number.
+    Numeric(Function),
+    Special(Rewrite),
+    /// Its name is that of the date part.
+    DatePart,
+    Aggregate(Aggregate),
+    CountIf,
+    Window(Window),
+}
+
+/// Functions that need more than a look at their arguments' types.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rewrite {
+    Coalesce,
+    NullIf,
+    If,
+    Nvl2,
+    ZeroIfNull,
+    Greatest,
+    Least,
+    Concat,
+    Pad,
+    SplitPart,
+    Search,
+    SearchOrMatch,
+    FullMatch,
+    RegexReplace,
+    Round,
+    Mod,
+    SafeDivide,
+    Now,
+    Today,
+    ToDate,
+    Extract,
+    DateTrunc,
+    DateAdd,
+    DateSub,
+    AddMonths,
+    DateDiff,
+}
+
+const fn entry(names: &'static [&'static str], arguments: &'static str, form: Form, meaning: &'static str) -> Entry {
+    Entry { names, arguments, form, meaning }
+}
+
+#[rustfmt::skip]
+static GROUPS: [(&str, &[Entry]); 6] = [
+    ("NULLs and choices", &[
+        entry(&["COALESCE"], "a, ...", Special(Rewrite::Coalesce), "the first that is not NULL"),
+        entry(&["IFNULL", "NVL"], "a, b", Special(Rewrite::Coalesce), "`b` where `a` is NULL"),
+        entry(&["NULLIF"], "a, b", Special(Rewrite::NullIf), "NULL where they are equal, else `a`"),
+        entry(&["IF", "IFF", "IIF"], "condition, a, b", Special(Rewrite::If), "`a` where it is TRUE, else `b`"),
+        entry(&["NVL2"], "value, a, b", Special(Rewrite::Nvl2), "`a` where the value is not NULL, else `b`"),
+        entry(&["ZEROIFNULL"], "number", Special(Rewrite::ZeroIfNull), "0 for NULL"),
+        entry(&["GREATEST"], "a, ...", Special(Rewrite::Greatest), "the greatest; NULLs are skipped"),
+        entry(&["LEAST"], "a, ...", Special(Rewrite::Least), "the least; NULLs are skipped"),
+    ]),
+    ("Text", &[
+        entry(&["LENGTH", "LEN", "CHAR_LENGTH", "CHARACTER_LENGTH"], "text", Fixed(Function::Length, &[Text], Integer), "in code points"),
+        entry(&["LOWER", "LCASE"], "text", Fixed(Function::Lower, &[Text], Text), "in lower case"),
+        entry(&["UPPER", "UCASE"], "text", Fixed(Function::Upper, &[Text], Text), "in upper case"),
+        entry(&["TRIM", "BTRIM"], "text, [characters]", Fixed(Function::Trim(Side::Both), &[Text, Text], Text), "without outer spaces (tabs stay), or those characters"),
+        entry(&["LTRIM"], "text, [characters]", Fixed(Function::Trim(Side::Leading), &[Text, Text], Text), "the same, at the start"),
+        entry(&["RTRIM"], "text, [characters]", Fixed(Function::Trim(Side::Trailing), &[Text, Text], Text), "the same, at the end"),
+        entry(&["SUBSTRING", "SUBSTR"], "text, start, [length]", Fixed(Function::Substring, &[Text, Integer, Integer], Text), "from 1; a negative start counts from the end"),
+        entry(&["LEFT"], "text, count", Fixed(Function::Left, &[Text, Integer], Text), "the first characters"),
+        entry(&["RIGHT"], "text, count", Fixed(Function::Right, &[Text, Integer], Text), "the last characters"),
+        entry(&["REPLACE"], "text, from, to", Fixed(Function::Replace, &[Text, Text, Text], Text), "everywhere"),
+        entry(&["CONCAT"], "a, ...", Special(Rewrite::Concat), "joined; NULLs are skipped, unlike with the operator"),
+        entry(&["STRPOS", "INSTR"], "text, needle", Fixed(Function::Position, &[Text, Text], Integer), "from 1, or 0; also `POSITION(needle IN text)`"),
+        entry(&["STARTS_WITH", "STARTSWITH"], "text, start", Fixed(Function::StartsWith, &[Text, Text], Boolean), "whether it starts so"),
+        entry(&["ENDS_WITH", "ENDSWITH"], "text, end", Fixed(Function::EndsWith, &[Text, Text], Boolean), "whether it ends so"),
+        entry(&["CONTAINS"], "text, needle", Fixed(Function::Contains, &[Text, Text], Boolean), "whether it holds the needle"),
+        entry(&["LPAD", "RPAD"], "text, length, [fill]", Special(Rewrite::Pad), "padded or cut to the length"),
+        entry(&["SPLIT_PART"], "text, separator, n", Special(Rewrite::SplitPart), "the nth part, or `''`"),
+        entry(&["REGEXP_CONTAINS", "REGEXP_MATCHES"], "text, pattern, ['i']", Special(Rewrite::Search), "whether the pattern is found"),
+        entry(&["RLIKE", "REGEXP_LIKE"], "text, pattern, ['i']", Special(Rewrite::SearchOrMatch), "the same; Snowflake matches the whole value, so its suites must anchor the pattern"),
+        entry(&["REGEXP_FULL_MATCH"], "text, pattern, ['i']", Special(Rewrite::FullMatch), "whether the whole value matches"),
+        entry(&["REGEXP_REPLACE"], "text, pattern, to, ['g']", Special(Rewrite::RegexReplace), "the first match, or with `'g'` all, replaced by plain text"),
+    ]),
+    ("Numbers", &[
+        entry(&["ABS"], "number", Numeric(Function::Abs), "without its sign"),
+        entry(&["SIGN"], "number", Numeric(Function::Sign), "-1, 0 or 1"),
+        entry(&["ROUND"], "number, [places]", Special(Rewrite::Round), "half away from zero"),
+        entry(&["TRUNC", "TRUNCATE"], "number", Numeric(Function::Truncate), "towards zero"),
+        entry(&["FLOOR"], "number", Numeric(Function::Floor), "rounded down"),
+        entry(&["CEIL", "CEILING"], "number", Numeric(Function::Ceil), "rounded up"),
+        entry(&["MOD"], "a, b", Special(Rewrite::Mod), "as `a % b`"),
+        entry(&["SAFE_DIVIDE", "TRY_DIVIDE"], "a, b", Special(Rewrite::SafeDivide), "as `a / b`"),
+        entry(&["POWER", "POW"], "base, exponent", Fixed(Function::Power, &[Float, Float], Float), "a float"),
+        entry(&["SQRT"], "number", Fixed(Function::Sqrt, &[Float], Float), "NaN for a negative"),
+        entry(&["EXP"], "number", Fixed(Function::Exp, &[Float], Float), "e to that power"),
+        entry(&["LN"], "number", Fixed(Function::Ln, &[Float], Float), "the natural logarithm"),
+        entry(&["LOG10"], "number", Fixed(Function::Log10, &[Float], Float), "to base 10; engines differ on `LOG`, so it is refused"),
+        entry(&["ISNAN", "IS_NAN"], "number", Fixed(Function::IsNan, &[Float], Boolean), "whether it is NaN"),
+    ]),
+    ("Dates and times", &[
+        entry(&["CURRENT_TIMESTAMP", "NOW", "GETDATE", "SYSDATE", "LOCALTIMESTAMP"], "", Special(Rewrite::Now), "the run's clock, in UTC"),
+        entry(&["CURRENT_DATE", "TODAY"], "", Special(Rewrite::Today), "its date"),
+        entry(&["DATE", "TO_DATE"], "value", Special(Rewrite::ToDate), "as `CAST(value AS DATE)`"),
+        entry(&["DATE_PART", "DATEPART"], "part, moment", Special(Rewrite::Extract), "as `EXTRACT(part FROM moment)`: a unit, `dow` (Sunday is 0), `isodow`, `doy` or `epoch`"),
+        entry(&["YEAR", "QUARTER", "MONTH", "WEEK", "WEEKOFYEAR", "DAY", "DAYOFMONTH", "DAYOFWEEK", "ISODOW", "DAYOFYEAR", "HOUR", "MINUTE", "SECOND", "EPOCH"], "moment", Form::DatePart, "that part; weeks are ISO 8601's"),
+        entry(&["DATE_TRUNC", "DATETRUNC", "TIMESTAMP_TRUNC"], "unit, moment", Special(Rewrite::DateTrunc), "the unit's start, Monday for a week; also `(moment, unit)`"),
+        entry(&["DATEADD", "DATE_ADD", "TIMESTAMPADD", "TIMESTAMP_ADD"], "[unit], count, moment", Special(Rewrite::DateAdd), "later by that much; also `(moment, interval)` and `(date, days)`"),
+        entry(&["DATE_SUB", "TIMESTAMP_SUB"], "moment, interval", Special(Rewrite::DateSub), "earlier by that much; also `(date, days)`"),
+        entry(&["ADD_MONTHS"], "moment, count", Special(Rewrite::AddMonths), "as `moment + INTERVAL count MONTH`"),
+        entry(&["DATEDIFF", "DATE_DIFF"], "[unit], start, end", Special(Rewrite::DateDiff), "the unit's boundaries crossed; also `(end, start)` in days and `(end, start, unit)`"),
+    ]),
+    ("Aggregates, in queries", &[
+        entry(&["COUNT"], "value", Form::Aggregate(Aggregate::Count), "values that are not NULL; also `COUNT(*)`"),
+        entry(&["COUNT_IF", "COUNTIF"], "condition", Form::CountIf, "rows where it is TRUE"),
+        entry(&["SUM"], "number", Form::Aggregate(Aggregate::Sum), "exact for integers and decimals"),
+        entry(&["MIN", "BOOL_AND", "LOGICAL_AND"], "value", Form::Aggregate(Aggregate::Min), "the least"),
+        entry(&["MAX", "BOOL_OR", "LOGICAL_OR"], "value", Form::Aggregate(Aggregate::Max), "the greatest"),
+        entry(&["AVG", "MEAN"], "number", Form::Aggregate(Aggregate::Average), "a float"),
+        entry(&["STDDEV", "STDDEV_SAMP"], "number", Form::Aggregate(Aggregate::StdDevSample), "the sample's deviation"),
+        entry(&["STDDEV_POP"], "number", Form::Aggregate(Aggregate::StdDevPopulation), "the population's"),
+        entry(&["VARIANCE", "VAR_SAMP"], "number", Form::Aggregate(Aggregate::VarianceSample), "the sample's variance"),
+        entry(&["VAR_POP"], "number", Form::Aggregate(Aggregate::VariancePopulation), "the population's"),
+    ]),
+    ("Window functions, in queries", &[
+        entry(&["ROW_NUMBER"], "", Form::Window(Window::RowNumber), "from 1"),
+        entry(&["RANK"], "", Form::Window(Window::Rank), "with gaps after ties"),
+        entry(&["DENSE_RANK"], "", Form::Window(Window::DenseRank), "without gaps"),
+        entry(&["PERCENT_RANK"], "", Form::Window(Window::PercentRank), "the rank, from 0 to 1"),
+        entry(&["CUME_DIST"], "", Form::Window(Window::CumeDist), "the share of rows up to this one and its ties"),
+        entry(&["NTILE"], "buckets", Form::Window(Window::Ntile(1)), "the row's bucket, from 1"),
+        entry(&["LAG"], "value, [rows], [default]", Form::Window(Window::Lag(1)), "from an earlier row"),
+        entry(&["LEAD"], "value, [rows], [default]", Form::Window(Window::Lead(1)), "from a later row"),
+        entry(&["FIRST_VALUE"], "value", Form::Window(Window::FirstValue), "from the frame's first row"),
+        entry(&["LAST_VALUE"], "value", Form::Window(Window::LastValue), "from the frame's last row"),
+    ]),
+];
+
+fn entries() -> impl Iterator<Item = &'static Entry> {
+    GROUPS.iter().flat_map(|(_, entries)| entries.iter())
+}
+
+pub fn find(upper_case_name: &str) -> Option<&'static Entry> {
+    entries().find(|entry| entry.names.contains(&upper_case_name))
+}
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    entries().flat_map(|entry| entry.names.iter().copied())
+}
+
+impl Entry {
+    pub fn arity(&self) -> RangeInclusive<usize> {
+        let listed: Vec<&str> = self.arguments.split_terminator(", ").collect();
+        let required = listed.iter().filter(|argument| !argument.starts_with(['[', '.'])).count();
+        required..=if listed.contains(&"...") { usize::MAX } else { listed.len() }
+    }
+}
+
+/// The reference page, in Markdown.
+pub fn reference() -> String {
+    let spelled = |names: &[&str]| names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    let mut page = include_str!("reference.md").to_owned();
+    page.push_str("\n## Types for CAST\n\n| Type | Is |\n|---|---|\n");
+    for known in super::cast::TYPES {
+        let _ = writeln!(page, "| {} | {} |", spelled(known.names), known.meaning);
+    }
+    for (title, entries) in &GROUPS {
+        let _ = write!(page, "\n## {title}\n\n| Function | Arguments | Gives |\n|---|---|---|\n");
+        for entry in *entries {
+            let _ = writeln!(page, "| {} | {} | {} |", spelled(entry.names), entry.arguments, entry.meaning);
+        }
+    }
+    page
+}

@@ -1,0 +1,214 @@
+//! The `FROM` clause: tables, their aliases, and joins.
+
+use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor};
+
+use super::Binder;
+use super::expression::unsupported;
+use super::names::{Level, Named, alike};
+use crate::error::{Result, fail};
+use crate::plan::{
+    Alias, Column, Comparison, Expr, Field, From, Function, JoinKind, Node, Query, Relation, resolve_name,
+};
+
+/// `name`, or `name_2` and so on, whichever is first free.
+pub fn fresh_name(name: &str, taken: impl Fn(&str) -> bool) -> String {
+    let candidates = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}_{number}")));
+    candidates.into_iter().find(|candidate| !taken(candidate)).unwrap_or_default()
+}
+
+/// Applies the column names in `AS t(a, b)`.
+pub fn rename_columns(query: &mut Query, alias: &ast::TableAlias) -> Result<()> {
+    let names: Vec<&str> = alias.columns.iter().map(|column| column.name.value.as_str()).collect();
+    if names.is_empty() {
+        return Ok(());
+    }
+    let repeated = names.iter().enumerate().any(|(index, name)| names[..index].iter().any(|other| alike(name, other)));
+    if names.len() != query.fields.len() || repeated {
+        fail!("'{}' must name each of its {} columns once", alias.name.value, query.fields.len());
+    }
+    match &mut query.body {
+        crate::plan::Body::Select(select) => select.star = false,
+        crate::plan::Body::Set { .. } if !query.order_by.is_empty() => {
+            return Err(unsupported("renaming a sorted UNION"));
+        }
+        crate::plan::Body::Set { left, .. } => rename_columns(left, alias)?,
+    }
+    query.fields.iter_mut().zip(names).for_each(|(field, name)| field.name = name.to_owned());
+    Ok(())
+}
+
+impl Binder<'_> {
+    pub(super) fn is_own(&self, column: &Column) -> bool {
+        let own = self.levels.last().into_iter().flat_map(|level| &level.relations);
+        own.into_iter().any(|(_, alias)| Some(alias) == column.relation.as_ref())
+    }
+
+    /// Binds the clause, and brings its columns into the current level.
+    pub(super) fn tables(&mut self, tables: &[ast::TableWithJoins]) -> Result<Option<From>> {
+        let mut from = None;
+        for table in tables {
+            let right = self.joined(table)?;
+            from = Some(match from {
+                Some(left) => {
+                    From::Join { kind: JoinKind::Inner, left: Box::new(left), right: Box::new(right), on: None }
+                }
+                None => right,
+            });
+        }
+        Ok(from)
+    }
+
+    fn joined(&mut self, table: &ast::TableWithJoins) -> Result<From> {
+        let start = self.level().columns.len();
+        let mut from = self.at(&table.relation, |binder| binder.factor(&table.relation))?;
+        for join in &table.joins {
+            let middle = self.level().columns.len();
+            let right = self.at(&join.relation, |binder| binder.factor(&join.relation))?;
+            let (kind, on) = self.at(join, |binder| binder.join_condition(join, start, middle))?;
+            from = From::Join { kind, left: Box::new(from), right: Box::new(right), on };
+        }
+        Ok(from)
+    }
+
+    /// The left side's columns are the level's from `start` to `middle`, and the right side's follow.
+    fn join_condition(&mut self, join: &ast::Join, start: usize, middle: usize) -> Result<(JoinKind, Option<Expr>)> {
+        let (kind, constraint) = match &join.join_operator {
+            JoinOperator::CrossJoin(JoinConstraint::None) => return Ok((JoinKind::Inner, None)),
+            JoinOperator::Join(constraint) | JoinOperator::Inner(constraint) => (JoinKind::Inner, constraint),
+            JoinOperator::Left(constraint) | JoinOperator::LeftOuter(constraint) => (JoinKind::Left, constraint),
+            JoinOperator::Right(constraint) | JoinOperator::RightOuter(constraint) => (JoinKind::Right, constraint),
+            JoinOperator::FullOuter(constraint) => (JoinKind::Full, constraint),
+            _ => return Err(unsupported(format_args!("`{}`", join.to_string().trim()))),
+        };
+        let on = match constraint {
+            JoinConstraint::On(tree) => {
+                // A condition sees only its own join's tables, not those before a comma or further out.
+                let hidden: Vec<Named> = self.level().columns.drain(..start).collect();
+                let closed = std::mem::replace(&mut self.level().closed, true);
+                let on = self.condition(tree)?;
+                self.level().closed = closed;
+                self.level().columns.splice(..0, hidden);
+                on
+            }
+            JoinConstraint::Using(names) => {
+                let equalities = names.iter().enumerate().map(|(merged, name)| {
+                    let name = name.0.last().and_then(|part| part.as_ident()).map_or("", |name| &name.value);
+                    self.merge(name, kind, start, middle + merged)
+                });
+                Expr::all(equalities.collect::<Result<Vec<_>>>()?)
+            }
+            JoinConstraint::Natural => return Err(unsupported("NATURAL JOIN")),
+            _ => fail!("a JOIN needs ON or USING; for every pair of rows, write CROSS JOIN"),
+        };
+        Ok((kind, Some(on)))
+    }
+
+    /// Makes one column of a `USING`, and gives its equality.
+    fn merge(&mut self, name: &str, kind: JoinKind, start: usize, middle: usize) -> Result<Expr> {
+        let columns = &self.level().columns;
+        let find = |side: std::ops::Range<usize>| {
+            let side: Vec<usize> = side.filter(|index| !columns[*index].merged).collect();
+            if side.iter().filter(|index| alike(&columns[**index].name, name)).count() > 1 {
+                fail!("'{name}' is in several tables on one side of the join; use ON");
+            }
+            Ok(side[resolve_name(name, "field", side.iter().map(|index| columns[*index].name.as_str()))?])
+        };
+        let (left_at, right_at) = (find(start..middle)?, find(middle..columns.len())?);
+        let (left, right) = (columns[left_at].expr.clone()?, columns[right_at].expr.clone()?);
+        let expr = match kind {
+            JoinKind::Inner | JoinKind::Left => left.clone(),
+            JoinKind::Right => right.clone(),
+            JoinKind::Full => {
+                let (both, ty) = self.unified(vec![left.clone(), right.clone()])?;
+                Expr::call(Function::Coalesce, both, ty)
+            }
+        };
+        let columns = &mut self.level().columns;
+        (columns[left_at].merged, columns[right_at].merged) = (true, true);
+        let name = columns[left_at].name.clone();
+        columns.insert(left_at, Named { relation: None, name, expr: Ok(expr), merged: false });
+        self.compared(left, Comparison::Equal, right)
+    }
+
+    fn factor(&mut self, factor: &TableFactor) -> Result<From> {
+        match factor {
+            TableFactor::Table { name, args: Some(_), .. } | TableFactor::Function { name, .. } => {
+                fail!(
+                    "the table function {name} is not allowed: a suite reads only its datasets; declare the file as one"
+                )
+            }
+            TableFactor::Table { name, alias, version: None, sample: None, json_path: None, partitions, .. }
+                if partitions.is_empty() && alias.as_ref().is_none_or(|alias| alias.columns.is_empty()) =>
+            {
+                let parts: Vec<&str> = name.0.iter().filter_map(|part| Some(part.as_ident()?.value.as_str())).collect();
+                let name = parts.join(".");
+                let relation = self.relation_named(&name)?;
+                self.item(relation, alias.as_ref().map_or(parts.last().unwrap_or(&""), |alias| &alias.name.value))
+            }
+            TableFactor::Derived { lateral: false, subquery, alias, sample: None } => {
+                let mut query = self.closed_query(subquery)?;
+                alias.iter().try_for_each(|alias| rename_columns(&mut query, alias))?;
+                let unnamed = format!("subquery_{}", self.aliases_made + 1);
+                self.item(
+                    Relation::Derived(Box::new(query)),
+                    alias.as_ref().map_or(&unnamed, |alias| &alias.name.value),
+                )
+            }
+            TableFactor::NestedJoin { table_with_joins, alias: None } => self.joined(table_with_joins),
+            other => Err(unsupported(format_args!("`{other}` in FROM"))),
+        }
+    }
+
+    /// A query that can't see the columns round it.
+    pub(super) fn closed_query(&mut self, tree: &ast::Query) -> Result<Query> {
+        self.levels.push(Level { closed: true, ..Level::default() });
+        let query = self.query(tree)?;
+        self.levels.pop();
+        Ok(query)
+    }
+
+    fn relation_named(&self, name: &str) -> Result<Relation> {
+        if let Some((_, cte)) = self.ctes.iter().rev().find(|(typed, _)| alike(typed, name)) {
+            return Ok(Relation::Cte(cte.clone()));
+        }
+        let Some(datasets) = self.datasets else { fail!("only custom_sql can read tables") };
+        let names = datasets.names();
+        datasets.table(names[resolve_name(name, "dataset", names.iter().copied())?]).map(Relation::Dataset)
+    }
+
+    fn item(&mut self, relation: Relation, typed: &str) -> Result<From> {
+        const MAX_TABLES: u32 = 200;
+        if self.level().relations.iter().any(|(other, _)| alike(other, typed)) {
+            fail!("'{typed}' names two tables here; give one another name with AS");
+        }
+        self.aliases_made += 1;
+        if self.aliases_made > MAX_TABLES {
+            fail!("the query names more than {MAX_TABLES} tables, which is the limit; split it");
+        }
+        let in_use = |name: &str| {
+            self.levels.iter().flat_map(|level| &level.relations).any(|(_, alias)| alike(&alias.name, name))
+        };
+        let alias = Alias { id: self.aliases_made, name: fresh_name(typed, in_use) };
+        let fields: Vec<(&Field, Result<()>)> = match &relation {
+            Relation::Dataset(table) => {
+                let computed = table.computed.iter().map(|each| (&each.field, each.expr.clone().map(drop)));
+                table.fields.iter().map(|field| (field, Ok(()))).chain(computed).collect()
+            }
+            Relation::Cte(cte) => cte.query.fields.iter().map(|field| (field, Ok(()))).collect(),
+            Relation::Derived(query) => query.fields.iter().map(|field| (field, Ok(()))).collect(),
+        };
+        for (field, usable) in fields {
+            let column = Column { name: field.name.clone(), relation: Some(alias.clone()), storage: field.storage };
+            self.doubts.extend(field.doubt.clone().map(|doubt| (column.clone(), doubt)));
+            let expr = usable.map(|()| Expr::new(Node::Column(column), field.ty));
+            self.level().columns.push(Named {
+                relation: Some(typed.to_owned()),
+                name: field.name.clone(),
+                expr,
+                merged: false,
+            });
+        }
+        self.level().relations.push((typed.to_owned(), alias.clone()));
+        Ok(From::Item(relation, alias))
+    }
+}

@@ -1,0 +1,295 @@
+//! Calls of scalar functions.
+
+use regex_syntax::hir::Look;
+use sqlparser::ast::{self, Expr as Ast, FunctionArg, FunctionArgExpr, FunctionArguments};
+
+use super::Binder;
+use super::catalogue::{self, Entry, Form, Rewrite};
+use super::expression::{quoted_text, unsupported, whole_number};
+use super::temporal::{Operand, known_unit, time_unit};
+use crate::error::{Result, fail};
+use crate::plan::{Arithmetic, Dialect, Expr, Function, Node, Pattern, TimeUnit, Type, Value, Width};
+
+const MAX_PADDED_LENGTH: u16 = 10_000;
+
+fn known(name: &str, arguments: usize) -> Result<&'static Entry> {
+    let Some(entry) = catalogue::find(name) else {
+        let near = crate::text::nearest(name, catalogue::names()).filter(|near| strsim::osa_distance(name, near) <= 2);
+        match near {
+            Some(near) => fail!("the function {name} is not supported; did you mean {near}?"),
+            None => return Err(unsupported(format_args!("the function {name}"))),
+        }
+    };
+    if !entry.arity().contains(&arguments) {
+        fail!("{name} takes ({}), not {}", entry.arguments, crate::text::counted(arguments as u64, "argument"));
+    }
+    Ok(entry)
+}
+
+/// A unit of time as the warehouses write it: `day` or `'day'`.
+fn word(tree: &Ast) -> Option<&str> {
+    match tree {
+        Ast::Identifier(name) if name.quote_style.is_none() => Some(&name.value),
+        Ast::Value(ast::ValueWithSpan { value: ast::Value::SingleQuotedString(text), .. }) => Some(text),
+        _ => None,
+    }
+}
+
+fn unit_in(tree: &Ast) -> Result<TimeUnit> {
+    known_unit(&word(tree).map_or_else(|| tree.to_string(), str::to_owned))
+}
+
+impl Binder<'_> {
+    pub(super) fn function(&mut self, call: &ast::Function) -> Result<Expr> {
+        let name = call.name.to_string().to_uppercase();
+        let (mut arguments, mut distinct, mut star) = (Vec::new(), false, false);
+        if let FunctionArguments::List(list) = &call.args {
+            distinct = list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct);
+            for argument in &list.args {
+                match argument {
+                    FunctionArg::Unnamed(FunctionArgExpr::Expr(tree)) => arguments.push(tree),
+                    FunctionArg::Unnamed(FunctionArgExpr::Wildcard) if name == "COUNT" && !distinct => star = true,
+                    other => return Err(unsupported(format_args!("the argument `{other}` of {name}"))),
+                }
+            }
+        }
+        let entry = known(&name, arguments.len() + usize::from(star))?;
+        let clauses = matches!(&call.args, FunctionArguments::List(list) if !list.clauses.is_empty());
+        let odd = matches!(call.args, FunctionArguments::Subquery(_)) || call.parameters != FunctionArguments::None;
+        if clauses || odd || !call.within_group.is_empty() || call.null_treatment.is_some() {
+            return Err(unsupported(format_args!("`{call}`")));
+        }
+        if matches!(entry.form, Form::Aggregate(_) | Form::CountIf | Form::Window(_)) {
+            return self.over_rows(&name, &entry.form, &arguments, distinct, call);
+        }
+        if distinct || call.filter.is_some() || call.over.is_some() {
+            fail!("{name} works on one row, so it takes no DISTINCT, FILTER or OVER");
+        }
+        self.call_on(&name, arguments)
+    }
+
+    pub(super) fn call_on<'t>(&mut self, name: &str, trees: impl IntoIterator<Item = &'t Ast>) -> Result<Expr> {
+        let trees: Vec<&Ast> = trees.into_iter().collect();
+        match &known(name, trees.len())?.form {
+            Form::Fixed(function, types, ty) => {
+                let arguments = trees.iter().zip(*types).map(|(tree, ty)| self.typed(tree, *ty));
+                Ok(Expr::call(function.clone(), arguments.collect::<Result<_>>()?, *ty))
+            }
+            Form::Numeric(function) => {
+                let number = self.expr(trees[0])?;
+                Ok(numeric(function.clone(), self.number(number)?))
+            }
+            Form::DatePart => {
+                let operand = self.operand(trees[0])?;
+                self.extract(name, operand)
+            }
+            Form::Special(
+                rewrite @ (Rewrite::Extract
+                | Rewrite::DateTrunc
+                | Rewrite::DateAdd
+                | Rewrite::DateSub
+                | Rewrite::DateDiff),
+            ) => self.date_function(name, *rewrite, &trees),
+            Form::Special(rewrite) => {
+                let arguments = self.exprs(trees)?;
+                self.rewritten(name, *rewrite, arguments)
+            }
+            Form::Aggregate(_) | Form::CountIf | Form::Window(_) => Err(unsupported(name)),
+        }
+    }
+
+    fn rewritten(&mut self, name: &str, rewrite: Rewrite, mut arguments: Vec<Expr>) -> Result<Expr> {
+        let text = |text: &str| Expr::literal(Value::Text(text.to_owned()));
+        match rewrite {
+            Rewrite::Coalesce => self.of_one_type(Function::Coalesce, arguments),
+            Rewrite::ZeroIfNull => {
+                let number = self.number(arguments.remove(0))?;
+                self.of_one_type(Function::Coalesce, vec![number, Expr::literal(Value::Integer(0))])
+            }
+            Rewrite::Greatest | Rewrite::Least => {
+                arguments.iter().try_for_each(|argument| self.orderable(argument))?;
+                self.of_one_type(
+                    if rewrite == Rewrite::Least { Function::Least } else { Function::Greatest },
+                    arguments,
+                )
+            }
+            Rewrite::NullIf => {
+                let value = arguments[0].clone();
+                let (both, ty) = self.unified(arguments)?;
+                if ty == value.ty && !super::typing::has_storage(&value, crate::plan::Storage::SingleFloat) {
+                    return Ok(Expr::call(Function::NullIf, both, ty));
+                }
+                // The result keeps the first argument's type, though the comparison is in another.
+                let equal = value.clone().widened(ty).compare(crate::plan::Comparison::Equal, both[1].clone());
+                let value = if value.ty == Type::Text { both[0].clone() } else { value };
+                self.choice(vec![equal], vec![Expr::null(value.ty), value])
+            }
+            Rewrite::If => {
+                let condition = self.coerced(arguments.remove(0), Type::Boolean)?;
+                self.choice(vec![condition], arguments)
+            }
+            Rewrite::Nvl2 => self.choice(vec![arguments.remove(0).null_test().negated()], arguments),
+            Rewrite::Concat => {
+                let piece = |argument: Expr| {
+                    let piece = self.as_text(argument)?;
+                    let present = piece.as_literal().is_some_and(|value| !value.is_null());
+                    Ok(if present { piece } else { Expr::call(Function::Coalesce, vec![piece, text("")], Type::Text) })
+                };
+                let mut pieces: Vec<Expr> = arguments.into_iter().map(piece).collect::<Result<_>>()?;
+                Ok(if pieces.len() == 1 { pieces.remove(0) } else { Expr::call(Function::Concat, pieces, Type::Text) })
+            }
+            Rewrite::Pad => {
+                arguments.resize(3, text(" "));
+                if whole_number::<u16>(&arguments[1], "the length")? > MAX_PADDED_LENGTH {
+                    fail!("{name} pads to at most {MAX_PADDED_LENGTH} characters");
+                }
+                if quoted_text(&arguments[2], "the fill")?.is_empty() {
+                    fail!("the fill can't be empty");
+                }
+                self.on_text(if name == "LPAD" { Function::PadLeft } else { Function::PadRight }, arguments)
+            }
+            Rewrite::SplitPart => {
+                let separator = quoted_text(&arguments[1], "the separator")?;
+                if separator.is_empty() || whole_number::<i32>(&arguments[2], "the part")? == 0 {
+                    fail!("SPLIT_PART needs a separator that is not empty, and a part counted from 1 or -1");
+                }
+                self.on_text(Function::SplitPart, arguments)
+            }
+            Rewrite::Search | Rewrite::SearchOrMatch | Rewrite::FullMatch => self.search(name, rewrite, arguments),
+            Rewrite::RegexReplace => self.regex_replace(arguments),
+            Rewrite::Round => {
+                let places = arguments.get(1).map_or(Ok(0), |places| whole_number::<i8>(places, "the places"))?;
+                if places.unsigned_abs() > 38 {
+                    fail!("ROUND takes between -38 and 38 places");
+                }
+                Ok(numeric(Function::Round(places), self.number(arguments.remove(0))?))
+            }
+            Rewrite::Mod => self.arithmetic(arguments.remove(0), Arithmetic::Remainder, arguments.remove(0)),
+            Rewrite::SafeDivide => self.arithmetic(arguments.remove(0), Arithmetic::Divide, arguments.remove(0)),
+            Rewrite::Now => Ok(Expr::literal(Value::Timestamp(self.setting.now))),
+            Rewrite::Today => Ok(self.today()),
+            Rewrite::ToDate => self.converted(arguments.remove(0), Type::Date, Width::Full, false),
+            Rewrite::AddMonths => self.date_add(arguments.remove(0), TimeUnit::Month, arguments.remove(0)),
+            Rewrite::Extract | Rewrite::DateTrunc | Rewrite::DateAdd | Rewrite::DateSub | Rewrite::DateDiff => {
+                Err(unsupported(name))
+            }
+        }
+    }
+
+    fn of_one_type(&self, function: Function, arguments: Vec<Expr>) -> Result<Expr> {
+        let (mut arguments, ty) = self.unified(arguments)?;
+        Ok(if arguments.len() == 1 { arguments.remove(0) } else { Expr::call(function, arguments, ty) })
+    }
+
+    fn on_text(&self, function: Function, mut arguments: Vec<Expr>) -> Result<Expr> {
+        arguments[0] = self.coerced(arguments[0].clone(), Type::Text)?;
+        Ok(Expr::call(function, arguments, Type::Text))
+    }
+
+    fn search(&self, name: &str, rewrite: Rewrite, mut arguments: Vec<Expr>) -> Result<Expr> {
+        let flags = flags(arguments.get(2), "ic")?;
+        let ignore_case = flags.ends_with('i');
+        let found = self.matches(arguments.remove(0), &arguments[0], rewrite == Rewrite::FullMatch, ignore_case)?;
+        if let (Rewrite::SearchOrMatch, Dialect::Snowflake, Node::Matches(_, pattern)) =
+            (rewrite, self.setting.dialect, &found.node)
+        {
+            let shape = pattern.hir().properties();
+            if !(shape.look_set_prefix().contains(Look::Start) && shape.look_set_suffix().contains(Look::End)) {
+                fail!(
+                    "{name} matches the whole value in Snowflake, and any part of it elsewhere; put ^ and $ round the \
+                     pattern, or use REGEXP_FULL_MATCH or REGEXP_CONTAINS"
+                );
+            }
+        }
+        Ok(found)
+    }
+
+    fn regex_replace(&self, mut arguments: Vec<Expr>) -> Result<Expr> {
+        if arguments.len() == 3 && !matches!(self.setting.dialect, Dialect::DuckDb | Dialect::Postgres) {
+            fail!(
+                "REGEXP_REPLACE replaces every match in {}, and the first elsewhere; add 'g' for all, or '' for the first",
+                self.setting.dialect.name()
+            );
+        }
+        let flags = flags(arguments.get(3), "gi")?;
+        let pattern = Pattern::new(quoted_text(&arguments[1], "a pattern")?, false, flags.contains('i'))?;
+        let replacement = quoted_text(&arguments[2], "the replacement")?.to_owned();
+        if replacement.contains('\\') || pattern.hir().properties().minimum_len() == Some(0) {
+            return Err(unsupported("REGEXP_REPLACE with a back-reference, or a pattern that can match nothing,"));
+        }
+        let function = Function::RegexReplace { pattern, replacement, all: flags.contains('g') };
+        arguments.truncate(1);
+        self.on_text(function, arguments)
+    }
+
+    /// These take a unit where a name would stand, in an order that depends on the warehouse.
+    fn date_function(&mut self, name: &str, rewrite: Rewrite, trees: &[&Ast]) -> Result<Expr> {
+        // A quoted unit outranks a bare one, which could also be a column called `day`.
+        let claim = |tree: &Ast| word(tree).and_then(time_unit).map(|_| matches!(tree, Ast::Value(_)));
+        let unit_last = match trees {
+            [first, .., last] if claim(first).is_some() && claim(first) == claim(last) => {
+                let is_field = |tree| word(tree).is_some_and(|word| self.name(&[ast::Ident::new(word)]).is_ok());
+                [*first, *last].map(is_field) == [true, false]
+            }
+            _ => trees.last().and_then(|tree| claim(tree)) > trees.first().and_then(|tree| claim(tree)),
+        };
+        match (rewrite, trees) {
+            (Rewrite::Extract, [part, moment]) => {
+                let operand = self.operand(moment)?;
+                self.extract(&word(part).map_or_else(|| part.to_string(), str::to_owned), operand)
+            }
+            (Rewrite::DateTrunc, [first, second]) => {
+                let (unit, moment) = if unit_last { (second, first) } else { (first, second) };
+                if unit_last && word(unit).is_some_and(|word| word.eq_ignore_ascii_case("week")) {
+                    fail!("BigQuery's WEEK starts on Sunday, and the others' on Monday; write ISOWEEK");
+                }
+                let moment = self.expr(moment)?;
+                self.date_trunc(unit_in(unit)?, moment)
+            }
+            (Rewrite::DateAdd, [unit, count, moment]) => {
+                let (count, moment) = (self.expr(count)?, self.expr(moment)?);
+                self.date_add(moment, unit_in(unit)?, count)
+            }
+            (Rewrite::DateAdd | Rewrite::DateSub, [moment, amount]) => {
+                let moment = self.expr(moment)?;
+                let (moment, amount) = (Operand::Value(self.moment(moment)?), self.operand(amount)?);
+                let operator = if rewrite == Rewrite::DateAdd { Arithmetic::Add } else { Arithmetic::Subtract };
+                self.date_arithmetic(moment, operator, amount)?.into_value()
+            }
+            (Rewrite::DateDiff, [end, start]) => self.difference(TimeUnit::Day, start, end),
+            (Rewrite::DateDiff, [end, start, unit]) if unit_last => match unit_in(unit)? {
+                unit @ (TimeUnit::Day | TimeUnit::Month | TimeUnit::Quarter | TimeUnit::Year) => {
+                    self.difference(unit, start, end)
+                }
+                _ => fail!("engines count {unit} differently in this form; write DATEDIFF('{unit}', start, end)"),
+            },
+            (Rewrite::DateDiff, [unit, start, end]) => self.difference(unit_in(unit)?, start, end),
+            _ => Err(unsupported(format_args!("this form of {name}"))),
+        }
+    }
+
+    fn difference(&mut self, unit: TimeUnit, start: &Ast, end: &Ast) -> Result<Expr> {
+        let (start, end) = (self.expr(start)?, self.expr(end)?);
+        self.date_diff(unit, start, end)
+    }
+}
+
+fn flags(argument: Option<&Expr>, allowed: &str) -> Result<String> {
+    let flags = argument.map_or(Ok(""), |flags| quoted_text(flags, "the flags"))?;
+    match flags.chars().find(|flag| !allowed.contains(*flag)) {
+        Some(flag) => Err(unsupported(format_args!("the pattern flag '{flag}'"))),
+        None => Ok(flags.to_owned()),
+    }
+}
+
+fn numeric(function: Function, number: Expr) -> Expr {
+    let ty = match (&function, number.ty) {
+        (Function::Sign, _) => Type::Integer,
+        (Function::Floor | Function::Ceil, Type::Integer) => return number.widened(Type::Float),
+        (Function::Truncate | Function::Round(0..), Type::Integer) => return number,
+        (Function::Round(places), Type::Decimal(scale)) => Type::Decimal(scale.min((*places).max(0).unsigned_abs())),
+        (Function::Floor | Function::Ceil | Function::Truncate, Type::Decimal(_)) => Type::Decimal(0),
+        (_, ty) => ty,
+    };
+    Expr::call(function, vec![number], ty)
+}

@@ -1,0 +1,127 @@
+//! Text to a syntax tree, within limits, and errors that point into the text.
+
+use sqlparser::ast::{self, Statement};
+use sqlparser::dialect::GenericDialect;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::{Location, Span, Token, Tokenizer};
+use unicode_width::UnicodeWidthStr;
+
+use crate::error::{Error, Result, contain_panic, fail};
+use crate::plan::Expr;
+use crate::text::printable;
+
+pub const MAX_DEPTH: usize = 128;
+const MAX_TOKENS: usize = 20_000;
+const MAX_NODES: usize = 50_000;
+/// The parser's trees are as deep as a chain of operators is long, and dropping one recurses.
+const STACK_BYTES: usize = 256 << 20;
+
+pub fn expression<T: Send>(text: &str, bind: impl FnOnce(&ast::Expr) -> Result<T> + Send) -> Result<T> {
+    on_deep_stack(|| {
+        let mut parser = parser(text)?;
+        let tree = parser.parse_expr().map_err(|error| syntax_error(&error, text))?;
+        expect_end(&mut parser, text, "expected one expression, but the text goes on")?;
+        bind(&tree)
+    })
+}
+
+pub fn query<T: Send>(text: &str, bind: impl FnOnce(&ast::Query) -> Result<T> + Send) -> Result<T> {
+    on_deep_stack(|| {
+        let mut parser = parser(text)?;
+        let first = parser.peek_token();
+        let Statement::Query(tree) = parser.parse_statement().map_err(|error| syntax_error(&error, text))? else {
+            return Err(marked(&format!("only a query is allowed, not {}", first.token), text, first.span));
+        };
+        let ended = parser.peek_token().token == Token::SemiColon;
+        let cause =
+            if ended { "several statements are not allowed; keep one query" } else { "the query ends before this" };
+        expect_end(&mut parser, text, cause)?;
+        bind(&tree)
+    })
+}
+
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || contain_panic(work));
+        let thread = thread.map_err(|error| Error::new(format!("can't start a thread to read SQL: {error}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn parser(text: &str) -> Result<Parser<'static>> {
+    let tokens = Tokenizer::new(&GenericDialect, text).tokenize_with_location().map_err(|error| {
+        marked(&format!("invalid SQL: {}", error.message), text, Span::new(error.location, error.location))
+    })?;
+    // Long lists of values are flat, so they don't count.
+    let nests = |token: &Token| {
+        !matches!(token, Token::Whitespace(_) | Token::Comma | Token::Number(..) | Token::SingleQuotedString(_))
+    };
+    if tokens.iter().filter(|token| nests(&token.token)).count() > MAX_TOKENS {
+        fail!(
+            "the SQL has more than {MAX_TOKENS} words and operators, which is the limit; split it into several checks"
+        );
+    }
+    Ok(Parser::new(&GenericDialect).with_recursion_limit(MAX_DEPTH).with_tokens_with_locations(tokens))
+}
+
+fn expect_end(parser: &mut Parser, text: &str, cause: &str) -> Result<()> {
+    while parser.consume_token(&Token::SemiColon) {}
+    let next = parser.peek_token();
+    if next.token == Token::EOF { Ok(()) } else { Err(marked(&format!("invalid SQL: {cause}"), text, next.span)) }
+}
+
+fn syntax_error(error: &ParserError, text: &str) -> Error {
+    let (ParserError::ParserError(message) | ParserError::TokenizerError(message)) = error else {
+        return too_deep();
+    };
+    let place = |place: &str| {
+        let (line, column) = place.split_once(", Column: ")?;
+        Some(Location::new(line.parse().ok()?, column.parse().ok()?))
+    };
+    let last_line = text.trim_end().lines().last().unwrap_or_default();
+    let end = Location::new(text.trim_end().lines().count().max(1) as u64, last_line.chars().count() as u64 + 1);
+    let (cause, location) = match message.rsplit_once(" at Line: ") {
+        Some((cause, location)) => (cause, place(location).unwrap_or(end)),
+        None => (message.as_str(), end),
+    };
+    let cause =
+        cause.replace("Expected:", "expected").replace("found: EOF", "but the text ends").replace("found:", "found");
+    marked(&format!("invalid SQL: {cause}"), text, Span::new(location, location))
+}
+
+pub fn too_deep() -> Error {
+    Error::new(format!("the SQL is nested more than {MAX_DEPTH} deep, which is the limit; flatten it"))
+}
+
+/// Computed fields are written out where they are used, so a short text can still make a huge plan.
+pub fn within_limits(expr: Expr) -> Result<Expr> {
+    let (mut nodes, mut level) = (0, vec![&expr]);
+    for _ in 0..3 * MAX_DEPTH {
+        nodes += level.len();
+        if nodes > MAX_NODES {
+            fail!("written out in full, the SQL has more than {MAX_NODES} parts, which is the limit; simplify it");
+        }
+        level = level.into_iter().flat_map(Expr::operands).collect();
+        if level.is_empty() {
+            return Ok(expr);
+        }
+    }
+    Err(too_deep())
+}
+
+/// The message, then the line of the user's text with carets under the span.
+pub fn marked(message: &str, text: &str, span: Span) -> Error {
+    const CONTEXT: usize = 50;
+    let line: Vec<char> =
+        text.lines().nth((span.start.line as usize).saturating_sub(1)).unwrap_or("").chars().collect();
+    let start = (span.start.column as usize).saturating_sub(1).min(line.len());
+    let end = if span.end.line == span.start.line { (span.end.column as usize).saturating_sub(1) } else { line.len() };
+    let end = end.clamp(start, line.len().min(start + CONTEXT));
+    let piece = |from: usize, to: usize| printable(&line[from..to].iter().collect::<String>()).into_owned();
+    let before = format!("{}{}", if start > CONTEXT { "…" } else { "" }, piece(start.saturating_sub(CONTEXT), start));
+    let after =
+        format!("{}{}", piece(end, line.len().min(end + CONTEXT)), if line.len() > end + CONTEXT { "…" } else { "" });
+    let number = if text.trim_end().contains('\n') { format!("line {}: ", span.start.line) } else { String::new() };
+    let (indent, middle) = (" ".repeat(number.len() + before.width()), piece(start, end));
+    Error::new(format!("{message}\n  {number}{before}{middle}{after}\n  {indent}{}", "^".repeat(middle.width().max(1))))
+}

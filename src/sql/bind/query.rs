@@ -1,0 +1,388 @@
+//! Queries: `WITH`, `SELECT`, set operations, ordering and subqueries.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use sqlparser::ast::{self, Expr as Ast, SelectItem, SetExpr};
+
+use super::Binder;
+use super::aggregate::{is_aggregate, is_window};
+use super::expression::{unsupported, whole_number};
+use super::from::{fresh_name, rename_columns};
+use super::names::{Clause, Level, Named, alike};
+use crate::error::{Result, fail};
+use crate::plan::{
+    Body, Column, Cte, Expr, Field, Node, Query, Select, SetOperator, SortKey, Subquery, Type, resolve_name,
+};
+
+fn refuse_any<const N: usize>(constructs: [(bool, &str); N]) -> Result<()> {
+    constructs.into_iter().find(|(present, _)| *present).map_or(Ok(()), |(_, name)| Err(unsupported(name)))
+}
+
+/// The position that `ORDER BY 2` or `GROUP BY 2` means.
+fn ordinal(tree: &Ast, columns: usize) -> Result<Option<usize>> {
+    let Ast::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) = tree else { return Ok(None) };
+    match digits.parse::<usize>() {
+        Ok(position @ 1..) if position <= columns => Ok(Some(position - 1)),
+        _ => fail!("there is no column {digits}: the query has {columns}"),
+    }
+}
+
+impl Binder<'_> {
+    pub(super) fn query(&mut self, tree: &ast::Query) -> Result<Query> {
+        self.at(tree, |binder| {
+            refuse_any([
+                (tree.with.as_ref().is_some_and(|with| with.recursive), "WITH RECURSIVE"),
+                (!tree.locks.is_empty() || tree.for_clause.is_some(), "FOR"),
+                (tree.settings.is_some() || tree.format_clause.is_some(), "SETTINGS or FORMAT"),
+                (!tree.pipe_operators.is_empty(), "the pipe operator"),
+                (tree.fetch.as_ref().is_some_and(|fetch| fetch.with_ties || fetch.percent), "WITH TIES or PERCENT"),
+            ])?;
+            let outer_ctes = binder.ctes.len();
+            let with = tree.with.iter().flat_map(|with| &with.cte_tables).map(|cte| binder.cte(cte));
+            let mut with = with.collect::<Result<Vec<_>>>()?;
+            let order = match &tree.order_by {
+                None => &[][..],
+                Some(ast::OrderBy { kind: ast::OrderByKind::Expressions(keys), interpolate: None }) => keys,
+                Some(other) => return Err(unsupported(other)),
+            };
+            let mut query = binder.body(&tree.body, order)?;
+            binder.limit(tree, &mut query)?;
+            binder.ctes.truncate(outer_ctes);
+            with.append(&mut query.with);
+            Ok(Query { with, ..query })
+        })
+    }
+
+    fn cte(&mut self, tree: &ast::Cte) -> Result<Arc<Cte>> {
+        let mut query = self.closed_query(&tree.query)?;
+        rename_columns(&mut query, &tree.alias)?;
+        let typed = &tree.alias.name.value;
+        let datasets = self.datasets.map(|datasets| datasets.names()).unwrap_or_default();
+        let taken = datasets.into_iter().chain(self.cte_names.iter().map(String::as_str));
+        let name = fresh_name(typed, |name| taken.clone().any(|other| alike(other, name)));
+        self.cte_names.push(name.clone());
+        let cte = Arc::new(Cte { name, query });
+        self.ctes.push((typed.clone(), cte.clone()));
+        Ok(cte)
+    }
+
+    fn limit(&mut self, tree: &ast::Query, query: &mut Query) -> Result<()> {
+        let (limit, offset) = match &tree.limit_clause {
+            None => (None, None),
+            Some(ast::LimitClause::LimitOffset { limit, offset, limit_by }) if limit_by.is_empty() => {
+                (limit.as_ref(), offset.as_ref().map(|offset| &offset.value))
+            }
+            Some(other) => return Err(unsupported(other.to_string().trim())),
+        };
+        if limit.is_none() && offset.is_none() && tree.fetch.is_none() {
+            return Ok(());
+        }
+        refuse_any([(query.limit.is_some() || query.offset > 0, "a LIMIT straight after another")])?;
+        let mut count = |tree: &Ast| whole_number::<u64>(&self.expr(tree)?, "LIMIT or OFFSET");
+        query.offset = offset.map_or(Ok(0), &mut count)?;
+        query.limit = match &tree.fetch {
+            Some(fetch) => Some(fetch.quantity.as_ref().map_or(Ok(1), &mut count)?),
+            None => limit.map(count).transpose()?,
+        };
+        Ok(())
+    }
+
+    fn body(&mut self, tree: &SetExpr, order: &[ast::OrderByExpr]) -> Result<Query> {
+        self.at(tree, |binder| match tree {
+            SetExpr::Select(select) => binder.select(select, order),
+            SetExpr::Query(query) if order.is_empty() => binder.query(query),
+            SetExpr::Query(_) => Err(unsupported("ORDER BY after a query in parentheses")),
+            SetExpr::SetOperation { left, op, set_quantifier, right } => {
+                let operator = match op {
+                    ast::SetOperator::Union => SetOperator::Union,
+                    ast::SetOperator::Except | ast::SetOperator::Minus => SetOperator::Except,
+                    ast::SetOperator::Intersect => SetOperator::Intersect,
+                };
+                let all = match set_quantifier {
+                    ast::SetQuantifier::All => true,
+                    ast::SetQuantifier::Distinct | ast::SetQuantifier::None => false,
+                    other => return Err(unsupported(format_args!("{op} {other}"))),
+                };
+                binder.levels.push(Level { closed: true, ..Level::default() });
+                let (left, right) = (binder.body(left, &[])?, binder.body(right, &[])?);
+                binder.levels.pop();
+                binder.set_operation(operator, all, left, right, order)
+            }
+            SetExpr::Values(_) => Err(unsupported("VALUES")),
+            _ => fail!("only a query is allowed: a suite changes nothing"),
+        })
+    }
+
+    fn set_operation(
+        &mut self,
+        operator: SetOperator,
+        all: bool,
+        left: Query,
+        right: Query,
+        order: &[ast::OrderByExpr],
+    ) -> Result<Query> {
+        if left.fields.len() != right.fields.len() {
+            fail!("one side has {} columns and the other {}; make them agree", left.fields.len(), right.fields.len());
+        }
+        let mut fields = Vec::new();
+        for (a, b) in left.fields.iter().zip(&right.fields) {
+            let Some(ty) = a.ty.common(b.ty) else {
+                fail!("'{}' is {} on one side and {} on the other; convert one with CAST", a.name, a.ty, b.ty);
+            };
+            fields.push(Field { doubt: a.doubt.clone().or(b.doubt.clone()), ..Field::new(&a.name, ty) });
+        }
+        let mut order_by = Vec::new();
+        for key in order {
+            let position = match (&key.expr, ordinal(&key.expr, fields.len())?) {
+                (_, Some(position)) => position,
+                (Ast::Identifier(name), _) => {
+                    resolve_name(&name.value, "column", fields.iter().map(|field| &*field.name))?
+                }
+                _ => fail!("after UNION, EXCEPT or INTERSECT, ORDER BY takes the result's column names or positions"),
+            };
+            let column =
+                Column { name: fields[position].name.clone(), relation: None, storage: fields[position].storage };
+            self.doubts.extend(fields[position].doubt.clone().map(|doubt| (column, doubt)));
+            order_by.push(self.sort_key(Expr::column(&fields[position]), key)?);
+        }
+        let body = Body::Set { operator, all, left: Box::new(left), right: Box::new(right) };
+        Ok(Query { with: Vec::new(), body, order_by, limit: None, offset: 0, fields })
+    }
+
+    pub(super) fn sort_key(&self, expr: Expr, key: &ast::OrderByExpr) -> Result<SortKey> {
+        refuse_any([
+            (key.with_fill.is_some(), "WITH FILL"),
+            (matches!(key.options.sort, Some(ast::OrderBySort::Using(_))), "ORDER BY with USING"),
+        ])?;
+        self.orderable(&expr)?;
+        let descending = key.options.sort == Some(ast::OrderBySort::Desc);
+        Ok(SortKey { expr, descending, nulls_first: key.options.nulls_first.unwrap_or(false) })
+    }
+
+    fn select(&mut self, tree: &ast::Select, order: &[ast::OrderByExpr]) -> Result<Query> {
+        refuse_any([
+            (tree.into.is_some(), "SELECT INTO"),
+            (tree.top.is_some(), "TOP"),
+            (matches!(tree.distinct, Some(ast::Distinct::On(_))), "DISTINCT ON"),
+            (!tree.lateral_views.is_empty(), "LATERAL VIEW"),
+            (tree.prewhere.is_some(), "PREWHERE"),
+            (!tree.connect_by.is_empty(), "CONNECT BY"),
+            (!tree.cluster_by.is_empty() || !tree.distribute_by.is_empty() || !tree.sort_by.is_empty(), "SORT BY"),
+            (
+                tree.exclude.is_some() || tree.value_table_mode.is_some() || tree.select_modifiers.is_some(),
+                "this SELECT",
+            ),
+            (tree.projection.is_empty(), "a SELECT without columns"),
+        ])?;
+        self.levels.push(Level { windows: tree.named_window.clone(), ..Level::default() });
+        let from = self.tables(&tree.from)?;
+        self.level().clause = Clause::Windows;
+        let mut star = tree.projection.len() == 1;
+        for item in &tree.projection {
+            star &= self.at(item, |binder| binder.select_item(item))?;
+        }
+        let (names, items): (Vec<String>, Vec<Expr>) = self.level().outputs.iter().cloned().unzip();
+        let filter = self.clause(tree.selection.as_ref(), Clause::Scalar)?;
+        let keys = self.group_keys(&tree.group_by, &items)?;
+        // HAVING prefers a grouped column to an item of its name, and an item to any other column.
+        let grouped = |name: &str| keys.iter().flat_map(Expr::columns).any(|column| alike(&column.name, name));
+        self.level().outputs.retain(|(name, item)| !grouped(name) || keys.contains(item));
+        self.level().outputs_first = true;
+        let having = self.clause(tree.having.as_ref(), Clause::Aggregates)?;
+        self.level().outputs = names.iter().cloned().zip(items.iter().cloned()).collect();
+        self.level().outputs_first = false;
+        let qualify = self.clause(tree.qualify.as_ref(), Clause::Windows)?;
+        let order_by =
+            order.iter().map(|key| self.at(key, |binder| binder.select_order(key))).collect::<Result<Vec<_>>>()?;
+
+        let distinct = tree.distinct == Some(ast::Distinct::Distinct);
+        if distinct && order_by.iter().any(|key| !items.contains(&key.expr)) {
+            fail!("with DISTINCT, ORDER BY takes only columns of the result");
+        }
+        let late: Vec<&Expr> =
+            items.iter().chain(&having).chain(&qualify).chain(order_by.iter().map(|key| &key.expr)).collect();
+        let aggregated = !keys.is_empty() || having.is_some() || late.iter().any(|expr| expr.contains(&is_aggregate));
+        if aggregated {
+            late.iter().try_for_each(|expr| self.require_grouped(expr, &keys))?;
+        }
+        let mut taken = HashSet::new();
+        let mut fields = Vec::new();
+        for (name, item) in names.iter().zip(&items) {
+            let unique = fresh_name(name, |candidate| taken.contains(&candidate.to_lowercase()));
+            taken.insert(unique.to_lowercase());
+            star &= unique == *name;
+            let storage = if let Node::Column(column) = &item.node { column.storage } else { Default::default() };
+            fields.push(Field { storage, ..self.output_field(&unique, item) });
+        }
+        self.levels.pop();
+        let select =
+            Select { distinct, items, star, from, filter, group_by: aggregated.then_some(keys), having, qualify };
+        Ok(Query { with: Vec::new(), body: Body::Select(Box::new(select)), order_by, limit: None, offset: 0, fields })
+    }
+
+    fn clause(&mut self, tree: Option<&Ast>, clause: Clause) -> Result<Option<Expr>> {
+        self.level().clause = clause;
+        let Some(tree) = tree else { return Ok(None) };
+        let condition = self.condition(tree)?;
+        self.at(tree, |_| allowed_in(condition, clause)).map(Some)
+    }
+
+    /// Adds the item to the level's outputs, and says whether it is a plain `*`.
+    fn select_item(&mut self, item: &SelectItem) -> Result<bool> {
+        let (tree, name) = match item {
+            SelectItem::Wildcard(options) => return self.wildcard(None, options),
+            SelectItem::QualifiedWildcard(ast::SelectItemQualifiedWildcardKind::ObjectName(name), options) => {
+                let relation = name.0.last().and_then(|part| part.as_ident()).map_or("", |name| &name.value);
+                return self.wildcard(Some(relation), options).map(|_| false);
+            }
+            SelectItem::UnnamedExpr(tree) => (tree, None),
+            SelectItem::ExprWithAlias { expr, alias } => (expr, Some(alias.value.clone())),
+            other => return Err(unsupported(format_args!("`{other}`"))),
+        };
+        let expr = super::parse::within_limits(self.expr(tree)?)?;
+        let position = self.level().outputs.len() + 1;
+        let name = name.unwrap_or_else(|| match (tree, &expr.node) {
+            (Ast::Identifier(_) | Ast::CompoundIdentifier(_), Node::Column(column)) => column.name.clone(),
+            (Ast::Identifier(name), _) => name.value.clone(),
+            (Ast::Function(call), _) => call.name.to_string().to_lowercase(),
+            _ => format!("column_{position}"),
+        });
+        self.level().outputs.push((name, expr));
+        Ok(false)
+    }
+
+    fn wildcard(&mut self, relation: Option<&str>, options: &ast::WildcardAdditionalOptions) -> Result<bool> {
+        let odd = options.opt_ilike.is_some() || options.opt_replace.is_some() || options.opt_rename.is_some();
+        refuse_any([(odd || options.opt_alias.is_some(), "* with ILIKE, REPLACE, RENAME or AS")])?;
+        let level = self.level();
+        if let Some(relation) = relation {
+            resolve_name(relation, "table", level.relations.iter().map(|(typed, _)| typed.as_str()))?;
+        }
+        let wanted = |column: &&Named| match relation {
+            Some(relation) => column.relation.as_deref().is_some_and(|own| alike(own, relation)),
+            None => !column.merged,
+        };
+        let mut columns: Vec<&Named> = level.columns.iter().filter(wanted).collect();
+        let excepted = options
+            .opt_except
+            .iter()
+            .flat_map(|except| [&except.first_element].into_iter().chain(&except.additional_elements));
+        let excluded = options.opt_exclude.iter().flat_map(|exclude| match exclude {
+            ast::ExcludeSelectItem::Single(name) => std::slice::from_ref(name),
+            ast::ExcludeSelectItem::Multiple(names) => names,
+        });
+        let mut left_out: Vec<&ast::Ident> = excepted.collect();
+        for name in excluded {
+            match &name.0[..] {
+                [ast::ObjectNamePart::Identifier(name)] => left_out.push(name),
+                _ => return Err(unsupported(format_args!("EXCLUDE {name}"))),
+            }
+        }
+        for name in left_out {
+            resolve_name(&name.value, "field", columns.iter().map(|column| column.name.as_str()))?;
+            columns.retain(|column| !alike(&column.name, &name.value));
+        }
+        if columns.is_empty() {
+            fail!("* has no columns here");
+        }
+        let whole = columns.len() == level.columns.len();
+        let outputs: Result<Vec<_>> =
+            columns.iter().map(|column| Ok((column.name.clone(), column.expr.clone()?))).collect();
+        level.outputs.extend(outputs?);
+        Ok(whole)
+    }
+
+    fn group_keys(&mut self, tree: &ast::GroupByExpr, items: &[Expr]) -> Result<Vec<Expr>> {
+        let mut keys = Vec::new();
+        match tree {
+            ast::GroupByExpr::All(modifiers) if modifiers.is_empty() => {
+                let plain = |item: &&Expr| !item.contains(&|part| is_aggregate(part) || is_window(part));
+                keys.extend(items.iter().filter(plain).filter(|item| !item.columns().is_empty()).cloned());
+            }
+            ast::GroupByExpr::Expressions(trees, modifiers) if modifiers.is_empty() => {
+                for tree in trees {
+                    keys.push(self.at(tree, |binder| match ordinal(tree, items.len())? {
+                        Some(position) => allowed_in(items[position].clone(), Clause::Scalar),
+                        None => allowed_in(binder.expr(tree)?, Clause::Scalar),
+                    })?);
+                }
+            }
+            other => return Err(unsupported(other)),
+        }
+        Ok(keys.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect())
+    }
+
+    /// A bare name or number means a column of the result. In a longer expression, the tables' columns come first.
+    fn select_order(&mut self, key: &ast::OrderByExpr) -> Result<SortKey> {
+        let outputs = &self.level().outputs;
+        let position = match &key.expr {
+            Ast::Identifier(name) => outputs.iter().position(|(own, _)| alike(own, &name.value)),
+            tree => ordinal(tree, outputs.len())?,
+        };
+        let expr = match position {
+            Some(position) => outputs[position].1.clone(),
+            None => self.expr(&key.expr)?,
+        };
+        self.sort_key(expr, key)
+    }
+
+    fn require_grouped(&self, expr: &Expr, keys: &[Expr]) -> Result<()> {
+        if keys.contains(expr) || is_aggregate(expr) {
+            return Ok(());
+        }
+        let mut inner = expr.operands();
+        match &expr.node {
+            Node::Column(column) if self.is_own(column) => {
+                fail!("'{}' is neither in GROUP BY nor inside an aggregate; add it to one of them", column.name)
+            }
+            Node::Subquery(subquery) => subquery.query().visit(&mut |query| {
+                for clause in query.exprs() {
+                    clause.visit(&mut |part| inner.extend(matches!(part.node, Node::Column(_)).then_some(part)));
+                }
+            }),
+            _ => {}
+        }
+        inner.into_iter().try_for_each(|operand| self.require_grouped(operand, keys))
+    }
+
+    pub(super) fn subquery(&mut self, tree: &ast::Query) -> Result<Query> {
+        if self.datasets.is_none() {
+            fail!("a subquery can't be used here; use the rule reference or custom_sql");
+        }
+        self.query(tree)
+    }
+
+    fn single_column(&mut self, tree: &ast::Query) -> Result<Query> {
+        let query = self.subquery(tree)?;
+        if query.fields.len() != 1 {
+            fail!("this subquery must return one column, not {}", query.fields.len());
+        }
+        Ok(query)
+    }
+
+    pub(super) fn scalar_subquery(&mut self, tree: &ast::Query) -> Result<Expr> {
+        let query = self.single_column(tree)?;
+        Ok(Expr { ty: query.fields[0].ty, node: Node::Subquery(Box::new(Subquery::Scalar(query))) })
+    }
+
+    pub(super) fn in_subquery(&mut self, operand: &Ast, tree: &ast::Query) -> Result<Expr> {
+        let (operand, query) = (self.expr(operand)?, self.single_column(tree)?);
+        self.comparable(&operand)?;
+        let (mut both, ty) = self.unified(vec![operand, Expr::column(&query.fields[0])])?;
+        let operand = if ty == Type::Null { both.remove(0).widened(Type::Text) } else { both.remove(0) };
+        Ok(Expr::boolean(Node::Subquery(Box::new(Subquery::In(operand, query)))))
+    }
+}
+
+/// An item's alias can carry an aggregate or a window into a clause that allows none.
+fn allowed_in(expr: Expr, clause: Clause) -> Result<Expr> {
+    if expr.contains(&|part| {
+        (is_window(part) && clause < Clause::Windows) || (is_aggregate(part) && clause == Clause::Scalar)
+    }) {
+        fail!(
+            "a function over many rows can't be used here; filter on aggregates with HAVING, and on windows with QUALIFY"
+        );
+    }
+    super::parse::within_limits(expr)
+}

@@ -1,0 +1,157 @@
+//! Brings operands to the types that their operators need, or says why they can't be.
+
+use super::Binder;
+use crate::error::{Error, Result, fail};
+use crate::plan::convert::{self, Moment};
+use crate::plan::{Comparison, Doubt, Expr, MICROS_PER_DAY, Node, Storage, Type, Value, Width};
+
+/// `'email' is text`, for an error.
+fn described(expr: &Expr) -> String {
+    match &expr.node {
+        Node::Column(column) => format!("'{}' is {}", column.name, expr.ty),
+        Node::Literal(value) => format!("{} is {}", value.quoted(), expr.ty),
+        _ => format!("an operand is {}", expr.ty),
+    }
+}
+
+pub fn has_storage(expr: &Expr, storage: Storage) -> bool {
+    expr.columns().iter().any(|column| column.storage == storage)
+}
+
+/// Text in quotes stands for a value of the type that it meets, provided that it loses nothing on the way.
+fn adapted(text: &str, ty: Type, zoned: bool) -> Result<Expr> {
+    let value = if ty.is_temporal() {
+        let Some(moment) = Moment::parse(text) else {
+            fail!("'{text}' is not a {ty}; write it year first, as in '2025-12-01' or '2025-12-01 09:30:00'");
+        };
+        if ty == Type::Date && moment.local % MICROS_PER_DAY != 0 {
+            fail!("engines differ on a date against '{text}'; drop the time, or write TIMESTAMP '{text}'");
+        }
+        if moment.offset_micros != 0 && !zoned {
+            fail!("engines differ on the offset in '{text}'; write TIMESTAMPTZ '{text}'");
+        }
+        convert::cast(&moment.value(), ty, Width::Full)
+    } else {
+        let value = convert::cast(&Value::Text(text.to_owned()), ty, Width::Full);
+        let written = convert::number(text.trim()).filter(|_| matches!(ty, Type::Integer | Type::Decimal(_)));
+        if written
+            .zip(value.as_ref())
+            .is_some_and(|(written, value)| written.compare(value).is_some_and(|order| order.is_ne()))
+        {
+            fail!("engines differ on '{text}' as {ty}; write the number without quotes");
+        }
+        value
+    };
+    value
+        .map(Expr::literal)
+        .ok_or_else(|| Error::new(format!("'{text}' is not of the type {ty}, which is needed here")))
+}
+
+impl Binder<'_> {
+    /// The error for an operand of the wrong type, which for a doubted column names the value that made it text.
+    pub(super) fn mistyped(&self, expr: &Expr, needed: &str) -> Error {
+        match self.doubt(expr) {
+            Some(Doubt::Stray(cause) | Doubt::Ambiguous(cause)) => Error::new(cause),
+            None => Error::new(format!("{}, but {needed} is needed here; convert it with CAST", described(expr))),
+        }
+    }
+
+    pub(super) fn coerced(&self, expr: Expr, ty: Type) -> Result<Expr> {
+        match expr.as_literal() {
+            Some(Value::Text(text)) if ty != Type::Text => adapted(text, ty, false),
+            _ if expr.ty.common(ty) == Some(ty) => Ok(expr.widened(ty)),
+            _ => Err(self.mistyped(&expr, ty.name())),
+        }
+    }
+
+    pub(super) fn number(&self, expr: Expr) -> Result<Expr> {
+        match expr.ty {
+            Type::Null => Ok(expr.widened(Type::Integer)),
+            ty if ty.is_numeric() => Ok(expr),
+            _ => Err(self.mistyped(&expr, "a number")),
+        }
+    }
+
+    pub(super) fn moment(&self, expr: Expr) -> Result<Expr> {
+        match (expr.ty, expr.as_literal()) {
+            (Type::Date | Type::Timestamp, _) => Ok(expr),
+            (Type::Null, _) => Ok(expr.widened(Type::Date)),
+            (_, Some(Value::Text(text))) => {
+                let timed = Moment::parse(text).is_some_and(|moment| moment.has_time);
+                adapted(text, if timed { Type::Timestamp } else { Type::Date }, false)
+            }
+            _ => Err(self.mistyped(&expr, "a date or timestamp")),
+        }
+    }
+
+    /// The operands with quoted values adapted to the others, and the type that holds them all.
+    pub(super) fn common_type(&self, operands: Vec<Expr>) -> Result<(Vec<Expr>, Type)> {
+        let quoted = |expr: &Expr| expr.as_literal().is_some_and(|value| value.as_text().is_some());
+        let typed: Vec<&Expr> = operands.iter().filter(|expr| !quoted(expr) && expr.ty != Type::Null).collect();
+        let mut ty = Type::Null;
+        for expr in &typed {
+            let Some(common) = ty.common(expr.ty) else {
+                if let Some(doubted) = typed.iter().find(|expr| self.doubt(expr).is_some()) {
+                    return Err(self.mistyped(doubted, ""));
+                }
+                fail!(
+                    "{} and {}, which don't go together; convert one with CAST",
+                    described(typed[0]),
+                    described(expr)
+                );
+            };
+            ty = common;
+        }
+        if ty == Type::Null && operands.iter().any(quoted) {
+            ty = Type::Text;
+        }
+        let zoned = typed.iter().any(|expr| has_storage(expr, Storage::Zoned));
+        let adapt = |expr: Expr| match expr.as_literal() {
+            Some(Value::Text(text)) if ty != Type::Text => adapted(text, ty, zoned),
+            _ => Ok(expr),
+        };
+        Ok((operands.into_iter().map(adapt).collect::<Result<_>>()?, ty))
+    }
+
+    pub(super) fn unified(&self, operands: Vec<Expr>) -> Result<(Vec<Expr>, Type)> {
+        let (operands, ty) = self.common_type(operands)?;
+        Ok((operands.into_iter().map(|expr| expr.widened(ty)).collect(), ty))
+    }
+
+    /// Refuses what has no order, and text whose order is not that of the numbers or dates it looks like.
+    pub(super) fn orderable(&self, expr: &Expr) -> Result<()> {
+        if self.doubt(expr).is_some() {
+            return Err(self.mistyped(expr, ""));
+        }
+        self.comparable(expr)
+    }
+
+    pub(super) fn comparable(&self, expr: &Expr) -> Result<()> {
+        match (self.doubt(expr), expr.ty) {
+            (Some(Doubt::Ambiguous(cause)), _) => fail!("{cause}"),
+            (_, Type::Nested) => fail!("{}, and a nested column can only be tested with IS NULL", described(expr)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn compared(&self, left: Expr, comparison: Comparison, right: Expr) -> Result<Expr> {
+        use Comparison::{Distinct, Equal, NotDistinct, NotEqual};
+        for side in [&left, &right] {
+            match comparison {
+                Equal | NotEqual | Distinct | NotDistinct => self.comparable(side)?,
+                _ => self.orderable(side)?,
+            }
+        }
+        let (mut sides, ty) = self.common_type(vec![left, right])?;
+        let (right, left) = (sides.remove(1), sides.remove(0));
+        if (left.ty, right.ty) == (Type::Float, Type::Float) {
+            // A float literal such as 1e-1 keeps its 64 bits, even against a narrower column.
+            return Ok(Expr::new(Node::Compare(comparison, Box::new(left), Box::new(right)), Type::Boolean));
+        }
+        Ok(if ty == Type::Null {
+            left.widened(Type::Text).compare(comparison, right)
+        } else {
+            left.compare(comparison, right)
+        })
+    }
+}
