@@ -2,14 +2,17 @@
 
 mod backend;
 mod cli;
+mod engine;
 mod error;
 mod export;
 mod fingerprint;
 mod import;
 mod insight;
+mod keys;
 mod outcome;
 mod output;
 mod plan;
+mod report;
 mod rules;
 mod run;
 mod source;
@@ -21,8 +24,19 @@ mod triage;
 mod tui;
 mod warehouse;
 mod watch;
+mod yaml;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    tui::hold_clipboard_if_asked();
+    engine::silence_warnings();
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !error::panic_is_contained() {
+            report(panic);
+        }
+    }));
+    cli::main()
+}

@@ -51,6 +51,18 @@ pub fn printable_lines(text: &str) -> String {
     text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }
 
+/// The same JSON, safe for a terminal: JSON itself escapes only the C0 controls.
+pub fn printable_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for character in json.chars() {
+        match symbol_for(character) {
+            Some(_) if character != '\n' => safe.push_str(&format!("\\u{:04x}", character as u32)),
+            _ => safe.push(character),
+        }
+    }
+    safe
+}
+
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
     let digits = number.to_string();

@@ -51,6 +51,8 @@ pub struct ReadOptions {
     pub null_values: Vec<String>,
     pub empty_is_null: Option<EmptyIsNull>,
     pub trim: Option<bool>,
+    /// Keep the rows of bare separators at a file's end.
+    pub keep_empty_rows: bool,
     pub decimal_comma: Option<bool>,
     /// In `strftime` notation.
     pub date_format: Option<String>,

@@ -24,6 +24,8 @@ pub struct CheckRun {
     pub outcome: CheckOutcome,
     /// `None` in an error, for rules without failed rows, and for a minimum, maximum or unique count that passes.
     pub evidence: Option<Evidence>,
+    /// What such a passing check counted instead, which gives an empty export its columns.
+    pub unblamed: Option<Arc<dyn RowSet>>,
 }
 
 #[derive(Clone)]

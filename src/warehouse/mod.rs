@@ -25,6 +25,10 @@ impl Warehouse {
         todo!()
     }
 
+    pub fn style(&self) -> Style {
+        todo!()
+    }
+
     pub fn backend(&self) -> Arc<dyn Backend> {
         todo!()
     }

@@ -27,7 +27,7 @@ impl Printer<'_> {
         let argument = &if argument.ty == Type::Null { Expr::null(Type::Integer) } else { argument.clone() };
         let (x, ty) = (self.expr(argument)?, argument.ty);
         let on_floats = |name| match self.style.dialect {
-            Dialect::DuckDb => Ok(call(name, &self.loose_unless_null(argument)?)),
+            Dialect::DuckDb => Result::<Sql>::Ok(call(name, &self.loose_unless_null(argument)?)),
             _ => Ok(call(name, &self.expr(&argument.clone().widened(Type::Float))?)),
         };
         let is_min = function == AggregateFunction::Min;

@@ -89,7 +89,8 @@ impl Printer<'_> {
 
     /// The years, quarters or months between two moments, from their parts.
     pub(super) fn calendar_diff(&self, unit: TimeUnit, start: &Expr, end: &Expr) -> Result<Sql> {
-        let apart = |part| Ok(sql!(Sum, "{} - {}", self.extract(part, end)?, self.extract(part, start)?));
+        let apart =
+            |part| Result::<Sql>::Ok(sql!(Sum, "{} - {}", self.extract(part, end)?, self.extract(part, start)?));
         let years = apart(DatePart::Year)?;
         Ok(match unit {
             TimeUnit::Quarter => sql!(Sum, "({years}) * 4 + {}", apart(DatePart::Quarter)?),

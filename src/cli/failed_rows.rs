@@ -1,0 +1,110 @@
+//! `rowcall rows` and `rowcall sql`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
+use super::common::{Exit, Globals, SuitePath, with_progress};
+use crate::error::{Error, Result, fail};
+use crate::export::{self, Format};
+use crate::output;
+use crate::plan::Dialect;
+use crate::run::{CheckRun, Evidence};
+use crate::sql::print::Style;
+use crate::text::{counted, printable_lines};
+
+#[derive(Debug, clap::Args)]
+pub struct RowsArgs {
+    /// The check's id
+    check: String,
+    #[command(flatten)]
+    suite: SuitePath,
+    /// By default the one that the output's name ends in, else csv
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Write to this file, whole or not at all
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Stop after this many rows
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+    /// Replace the output file if it exists
+    #[arg(long)]
+    force: bool,
+    /// In CSV, leave text that starts with =, +, - or @ as it is, though a spreadsheet would run it
+    #[arg(long)]
+    raw: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct SqlArgs {
+    /// The check's id
+    check: String,
+    #[command(flatten)]
+    suite: SuitePath,
+    /// By default the suite's
+    #[arg(long, ignore_case = true, value_parser = dialects())]
+    dialect: Option<Dialect>,
+}
+
+fn dialects() -> impl TypedValueParser<Value = Dialect> {
+    let names = Dialect::ALL.map(|dialect| PossibleValue::new(dialect.name()));
+    let aliases = ["postgresql", "spark"].map(|alias| PossibleValue::new(alias).hide(true));
+    PossibleValuesParser::new(names.into_iter().chain(aliases)).map(|name| Dialect::named(&name).unwrap_or_default())
+}
+
+fn could_not_run(error: &Error) -> Exit {
+    output::tell(format_args!("error: {error}"));
+    Exit::CheckError
+}
+
+/// Calls `work` if the check has failed rows to show, and otherwise says why not.
+fn with_evidence(check: &CheckRun, work: impl FnOnce(&Evidence) -> Result<Exit>) -> Result<Exit> {
+    match check.evidence() {
+        Ok(evidence) => work(evidence),
+        Err(error) if check.outcome.error.is_some() => Ok(could_not_run(&error)),
+        Err(reason) if check.outcome.failed_rows.is_some() => {
+            output::tell(reason);
+            Ok(Exit::Passed)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+pub fn rows(args: &RowsArgs, globals: &Globals) -> Result<Exit> {
+    let format = args.format.or(args.output.as_deref().and_then(Format::of_path)).unwrap_or_default();
+    let terminal = args.output.is_none() && std::io::stdout().is_terminal();
+    if terminal && format == Format::Parquet {
+        fail!("Parquet is not for a terminal; pass --output FILE");
+    }
+    let check = globals.run_one(&globals.load(&args.suite.suite)?, &args.check)?;
+    let options = export::Options { format, limit: args.limit, raw: args.raw, to_terminal: terminal };
+    let write = |rows: &dyn crate::backend::RowSet, options| {
+        match &args.output {
+            Some(path) => {
+                let write =
+                    |watch: &_| output::write_file(path, args.force, |file| export::write(rows, options, file, watch));
+                output::tell(format_args!("wrote {} to {}", counted(with_progress(write)?, "row"), path.display()));
+            }
+            None => drop(export::write(rows, options, &mut std::io::stdout(), &Default::default())?),
+        }
+        Ok(Exit::Passed)
+    };
+    match &check.unblamed {
+        Some(rows) => write(&**rows, export::Options { limit: Some(0), ..options }),
+        None => with_evidence(&check, |evidence| write(&*evidence.rows, options)),
+    }
+}
+
+pub fn sql(args: &SqlArgs, globals: &Globals) -> Result<Exit> {
+    let check = globals.run_one(&globals.load(&args.suite.suite)?, &args.check)?;
+    with_evidence(&check, |evidence| {
+        match evidence.sql(Style { dialect: args.dialect.unwrap_or(evidence.style.dialect), ..evidence.style }) {
+            Ok(sql) if std::io::stdout().is_terminal() => output::print(&format!("{}\n", printable_lines(&sql)))?,
+            Ok(sql) => output::print(&format!("{sql}\n"))?,
+            Err(error) => return Ok(could_not_run(&error)),
+        }
+        Ok(Exit::Passed)
+    })
+}

@@ -1,0 +1,63 @@
+//! `rowcall` without a command: the terminal interface, or a report where there is no terminal.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use super::common::{Exit, Globals, with_progress};
+use super::{check, init};
+use crate::error::{Result, fail};
+use crate::suite::Suite;
+use crate::tui::{self, Flags, Launch, Subject};
+use crate::watch::Watch;
+
+const COMMANDS: [&str; 11] =
+    ["check", "rows", "sql", "explain", "triage", "init", "import", "demo", "rules", "schema", "completions"];
+
+fn has_terminal() -> bool {
+    std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+fn launch(subject: Subject, flags: Flags, globals: &Globals) -> Result<Exit> {
+    tui::open(Launch { subject, overrides: globals.overrides(), now: globals.now, flags }).map(|()| Exit::Passed)
+}
+
+pub fn targets(targets: &[PathBuf], flags: Flags, globals: &Globals) -> Result<Exit> {
+    let is_suite = |path: &Path| {
+        path.is_dir()
+            || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
+    };
+    let missing = targets.first().filter(|first| !first.exists() && first.extension().is_none());
+    if let Some(near) = missing.and_then(|first| crate::text::nearest(&first.to_string_lossy(), COMMANDS)) {
+        fail!("there is no command or file '{}'; did you mean `rowcall {near}`?", targets[0].display());
+    }
+    match targets {
+        [] => suite(Path::new("."), flags, globals),
+        [path] if is_suite(path) => suite(path, flags, globals),
+        _ if targets.iter().any(|path| path.is_file() && is_suite(path)) => fail!("name one suite, or data files only"),
+        _ => data_files(targets, flags, globals),
+    }
+}
+
+pub fn suite(path: &Path, flags: Flags, globals: &Globals) -> Result<Exit> {
+    let suite = globals.load(path)?;
+    if has_terminal() {
+        launch(Subject::Suite(suite), flags, globals)
+    } else {
+        check::suite(&suite, path, &Default::default(), globals)
+    }
+}
+
+fn data_files(data: &[PathBuf], flags: Flags, globals: &Globals) -> Result<Exit> {
+    if let Some(missing) = data.iter().find(|path| !path.exists() && !path.to_string_lossy().contains(['*', '?', '[']))
+    {
+        fail!("there is no file or folder {}", missing.display());
+    }
+    let file = PathBuf::from("rowcall.yaml");
+    let (paths, suite_file, now) = (data.to_vec(), file.clone(), globals.clock());
+    let write = move |watch: &Watch| init::suggested(&paths, &suite_file, now, watch);
+    if has_terminal() {
+        return launch(Subject::Suggested { file, data: data.to_vec(), write: Box::new(write) }, flags, globals);
+    }
+    let suite = Suite::parse(&with_progress(write)?, &file, &globals.overrides())?;
+    check::suite(&suite, Path::new("."), &Default::default(), globals)
+}

@@ -1,0 +1,323 @@
+//! The plan's expressions as Polars expressions. Where Polars' own operation means something else (it wraps,
+//! rounds to even, or can't name the bad value), a function from `scalar` runs inside the expression instead.
+
+use std::collections::{HashMap, HashSet};
+
+use polars::prelude::{self as pl, *};
+use polars_arrow::array::{Array, BooleanArray};
+use polars_arrow::bitmap::Bitmap;
+
+use super::scalar;
+use super::values::{dtype, to_column, to_values};
+use crate::error::{Result, fail};
+use crate::plan::{self, Arithmetic, CastMode, Comparison, Expr, Function, LikePart, Node, Storage, Type, Value};
+
+/// A Polars expression is evaluated on every row, but an error must come only from rows that SQL would have reached.
+#[derive(Clone)]
+pub enum Errors {
+    Raise,
+    RaiseWhere(pl::Expr),
+    /// What can't be calculated is NULL.
+    Ignore,
+}
+
+/// Parts of a query's expressions that are already columns of the frame, by their names there.
+pub type Known = HashMap<Expr, PlSmallStr>;
+
+pub fn column_name(column: &plan::Column) -> PlSmallStr {
+    match &column.relation {
+        Some(alias) => format!("{}.{}", alias.id, column.name).into(),
+        None => column.name.as_str().into(),
+    }
+}
+
+pub fn lower(expr: &Expr, errors: &Errors) -> pl::Expr {
+    Lowering { known: &Known::new() }.expr(expr, errors)
+}
+
+pub fn evaluate(frame: &DataFrame, expr: &Expr) -> Result<Column> {
+    Ok(select(frame, &[lower(expr, &Errors::Raise)])?.remove(0))
+}
+
+/// A column of the frame's height for each expression.
+pub fn select(frame: &DataFrame, exprs: &[pl::Expr]) -> Result<Vec<Column>> {
+    if exprs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let named: Vec<_> = exprs.iter().enumerate().map(|(index, expr)| expr.clone().alias(index.to_string())).collect();
+    // The caller already runs a part on each core, and optimising would only move errors past their guards.
+    let result = frame.clone().lazy().without_optimizations().select_seq(named).collect()?;
+    let height = frame.height();
+    let full = |column: &Column| if column.len() == height { column.clone() } else { column.new_from_index(0, height) };
+    Ok(result.columns().iter().map(full).collect())
+}
+
+/// The rows where a boolean column is TRUE.
+pub fn truths(column: &Column) -> Result<Bitmap> {
+    let flags = column.bool()?.rechunk();
+    let flags = flags.downcast_as_array();
+    Ok(flags.validity().map_or_else(|| flags.values().clone(), |valid| valid & flags.values()))
+}
+
+pub fn filtered(frame: &DataFrame, keep: Bitmap) -> Result<DataFrame> {
+    Ok(frame.filter_seq(&BooleanChunked::from_bitmap(PlSmallStr::EMPTY, keep))?)
+}
+
+pub struct Lowering<'a> {
+    pub known: &'a Known,
+}
+
+impl Lowering<'_> {
+    pub fn expr(&self, expr: &Expr, errors: &Errors) -> pl::Expr {
+        let lower = |operand: &Expr| self.expr(operand, errors);
+        match &expr.node {
+            Node::Column(_) if expr.ty == Type::Null => literal(&Value::Null, Type::Null),
+            Node::Column(column) => {
+                // Not `col`, which would read names such as `*` as selectors.
+                let plain = pl::Expr::Column(column_name(column));
+                if column.storage == Storage::SingleFloat { plain.cast(DataType::Float64) } else { plain }
+            }
+            Node::Aggregate(_) | Node::Window(_) | Node::Subquery(_) => {
+                pl::Expr::Column(self.known.get(expr).cloned().unwrap_or_default())
+            }
+            Node::Literal(value) => literal(value, expr.ty),
+            Node::Not(operand) => lower(operand).not(),
+            Node::And(terms) => self.connective(terms, true, errors),
+            Node::Or(terms) => self.connective(terms, false, errors),
+            Node::IsNull(operand) => lower(operand).is_null(),
+            Node::IsTrue(operand) => lower(operand).fill_null(lit(false)),
+            Node::Compare(comparison, left, right) => compare(*comparison, lower(left), lower(right)),
+            Node::InList(operand, values) => self.in_list(expr, lower(operand), values),
+            Node::Like { text, pattern, ignore_case } => like(lower(text), pattern, *ignore_case),
+            Node::Matches(text, pattern) => {
+                let regex = pattern.regex().clone();
+                text_test(lower(text), move || {
+                    // A clone has a cache of its own, so that threads don't contend for one.
+                    let regex = regex.clone();
+                    move |text: &str| regex.is_match(text)
+                })
+            }
+            Node::Arithmetic(operator, left, right) if expr.ty == Type::Float && *operator != Arithmetic::Remainder => {
+                match operator {
+                    Arithmetic::Add => lower(left) + lower(right),
+                    Arithmetic::Subtract => lower(left) - lower(right),
+                    Arithmetic::Multiply => lower(left) * lower(right),
+                    _ => map_multiple(divide, [lower(left), lower(right)], output(Type::Float)),
+                }
+            }
+            Node::Case { branches, otherwise } => self.case(branches, otherwise, errors),
+            Node::Cast(operand, _) if operand.ty == Type::Null => literal(&Value::Null, expr.ty),
+            Node::Cast(operand, cast)
+                if cast.mode == CastMode::Implicit && (operand.ty, expr.ty) == (Type::Integer, Type::Float) =>
+            {
+                lower(operand).cast(DataType::Float64)
+            }
+            Node::Call(Function::Coalesce, arguments) => self.coalesce(arguments, errors),
+            Node::Call(Function::NullIf, arguments) => {
+                let value = lower(&arguments[0]);
+                when(value.clone().eq(lower(&arguments[1]))).then(literal(&Value::Null, expr.ty)).otherwise(value)
+            }
+            Node::Call(Function::Length, arguments) => {
+                lower(&arguments[0]).map(length, |_, field| Ok(Field::new(field.name.clone(), DataType::Int64)))
+            }
+            Node::Call(Function::IsNan, arguments) => lower(&arguments[0]).is_nan(),
+            Node::Arithmetic(..) | Node::Negate(_) | Node::Cast(..) | Node::Call(..) => self.by_row(expr, errors),
+        }
+    }
+
+    /// `errors`, raised only on the rows where `reached` holds too. It is built only for what can fail.
+    fn shielded(&self, expr: &Expr, errors: &Errors, reached: impl FnOnce() -> Vec<pl::Expr>) -> pl::Expr {
+        let outer = match errors {
+            _ if !expr.can_fail() => return self.expr(expr, &Errors::Ignore),
+            Errors::Ignore => return self.expr(expr, errors),
+            Errors::Raise => None,
+            Errors::RaiseWhere(outer) => Some(outer.clone()),
+        };
+        let guards: Vec<pl::Expr> = outer.into_iter().chain(reached()).collect();
+        self.expr(
+            expr,
+            &if guards.is_empty() { Errors::Raise } else { Errors::RaiseWhere(balanced(guards, pl::Expr::and)) },
+        )
+    }
+
+    fn is_not(&self, condition: &Expr, flag: bool) -> pl::Expr {
+        self.expr(condition, &Errors::Ignore).neq_missing(lit(flag))
+    }
+
+    fn connective(&self, terms: &[Expr], all: bool, errors: &Errors) -> pl::Expr {
+        let term = |(index, term): (usize, &Expr)| {
+            self.shielded(term, errors, || terms[..index].iter().map(|earlier| self.is_not(earlier, !all)).collect())
+        };
+        balanced(terms.iter().enumerate().map(term).collect(), if all { pl::Expr::and } else { pl::Expr::or })
+    }
+
+    fn case(&self, branches: &[(Expr, Expr)], otherwise: &Expr, errors: &Errors) -> pl::Expr {
+        let passed =
+            |count: usize| -> Vec<_> { branches[..count].iter().map(|(test, _)| self.is_not(test, true)).collect() };
+        let mut result = self.shielded(otherwise, errors, || passed(branches.len()));
+        for (index, (test, value)) in branches.iter().enumerate().rev() {
+            let value = self.shielded(value, errors, || [passed(index), vec![self.is_not(test, true).not()]].concat());
+            result = when(self.shielded(test, errors, || passed(index))).then(value).otherwise(result);
+        }
+        result
+    }
+
+    fn coalesce(&self, arguments: &[Expr], errors: &Errors) -> pl::Expr {
+        let missing = |earlier: &Expr| self.expr(earlier, &Errors::Ignore).is_null();
+        let argument = |(index, argument): (usize, &Expr)| {
+            self.shielded(argument, errors, || arguments[..index].iter().map(missing).collect())
+        };
+        balanced(arguments.iter().enumerate().map(argument).collect(), pl::Expr::fill_null)
+    }
+
+    fn in_list(&self, whole: &Expr, operand: pl::Expr, values: &[Value]) -> pl::Expr {
+        const FEW: usize = 8;
+        let tested = whole.operands()[0];
+        let ty = tested.ty;
+        if values.len() <= FEW && matches!(tested.node, Node::Column(_)) {
+            return balanced(values.iter().map(|value| operand.clone().eq(literal(value, ty))).collect(), pl::Expr::or);
+        }
+        if ty == Type::Text {
+            let set: Arc<hashbrown::HashSet<String>> = Arc::new(values.iter().map(Value::to_string).collect());
+            return text_test(operand, move || {
+                let set = set.clone();
+                move |text: &str| set.contains(text)
+            });
+        }
+        let set: HashSet<Value, foldhash::fast::RandomState> = values.iter().cloned().collect();
+        let test = move |columns: &mut [Column]| {
+            let cells = to_values(&columns[0], ty).map_err(compute_error)?;
+            Ok(cells
+                .iter()
+                .map(|cell| (!cell.is_null()).then(|| set.contains(cell)))
+                .collect::<BooleanChunked>()
+                .into_column())
+        };
+        map_multiple(test, [operand], output(Type::Boolean))
+    }
+
+    fn by_row(&self, expr: &Expr, errors: &Errors) -> pl::Expr {
+        let operands = expr.operands();
+        let types: Vec<Type> = operands.iter().map(|operand| operand.ty).collect();
+        let mut inputs: Vec<pl::Expr> = operands.into_iter().map(|operand| self.expr(operand, errors)).collect();
+        if let Errors::RaiseWhere(guard) = errors {
+            inputs.push(guard.clone());
+        }
+        let (raise, expr, ty) = (!matches!(errors, Errors::Ignore), expr.clone(), expr.ty);
+        let calculate =
+            move |columns: &mut [Column]| apply_by_row(&expr, columns, &types, raise).map_err(compute_error);
+        map_multiple(calculate, inputs, output(ty))
+    }
+}
+
+/// A column more than there are types is the guard. A column of one row stands for all rows.
+fn apply_by_row(expr: &Expr, columns: &[Column], types: &[Type], raise: bool) -> Result<Column> {
+    let height = columns.iter().map(Column::len).find(|height| *height != 1).unwrap_or(1);
+    let mut inputs =
+        columns.iter().zip(types).map(|(column, ty)| to_values(column, *ty)).collect::<Result<Vec<_>>>()?;
+    let guard = columns.get(types.len()).map(truths).transpose()?;
+    let mut row: Vec<Value> = inputs.iter().map(|input| input.first().cloned().unwrap_or_default()).collect();
+    let mut results = Vec::with_capacity(height);
+    for index in 0..height {
+        for (cell, input) in row.iter_mut().zip(&mut inputs).filter(|(_, input)| input.len() > 1) {
+            *cell = std::mem::take(&mut input[index]);
+        }
+        results.push(match scalar::apply(expr, &row) {
+            Ok(value) => value,
+            Err(error) if raise && guard.as_ref().is_none_or(|guard| guard.get_bit(index.min(guard.len() - 1))) => {
+                fail!("{error}")
+            }
+            Err(_) => Value::Null,
+        });
+    }
+    Ok(to_column(&results, expr.ty))
+}
+
+fn compute_error(error: crate::error::Error) -> PolarsError {
+    PolarsError::ComputeError(error.to_string().into())
+}
+
+fn output(ty: Type) -> impl Fn(&Schema, &[Field]) -> PolarsResult<Field> {
+    move |_, inputs| Ok(Field::new(inputs[0].name.clone(), dtype(ty)))
+}
+
+fn literal(value: &Value, ty: Type) -> pl::Expr {
+    let column = to_column(std::slice::from_ref(value), ty);
+    lit(Scalar::new(dtype(ty), column.get(0).map_or(AnyValue::Null, AnyValue::into_static)))
+}
+
+/// Joins neighbours pairwise, so that a thousand terms nest ten deep.
+fn balanced(mut terms: Vec<pl::Expr>, join: fn(pl::Expr, pl::Expr) -> pl::Expr) -> pl::Expr {
+    if terms.len() == 1 {
+        return terms.remove(0);
+    }
+    let right = terms.split_off(terms.len() / 2);
+    join(balanced(terms, join), balanced(right, join))
+}
+
+fn compare(comparison: Comparison, left: pl::Expr, right: pl::Expr) -> pl::Expr {
+    match comparison {
+        Comparison::Equal => left.eq(right),
+        Comparison::NotEqual => left.neq(right),
+        Comparison::Less => left.lt(right),
+        Comparison::LessOrEqual => left.lt_eq(right),
+        Comparison::Greater => left.gt(right),
+        Comparison::GreaterOrEqual => left.gt_eq(right),
+        Comparison::Distinct => left.neq_missing(right),
+        Comparison::NotDistinct => left.eq_missing(right),
+    }
+}
+
+/// Polars divides by a constant by multiplying with its reciprocal, which rounds twice.
+fn divide(columns: &mut [Column]) -> PolarsResult<Column> {
+    let quotient = |a: Option<f64>, b: Option<f64>| Some(a? / b.filter(|b| *b != 0.0)?);
+    let result: Float64Chunked = arity::broadcast_binary_elementwise(columns[0].f64()?, columns[1].f64()?, quotient);
+    Ok(result.into_column())
+}
+
+fn length(column: Column) -> PolarsResult<Column> {
+    let count = |text: &str| if text.is_ascii() { text.len() } else { text.chars().count() } as i64;
+    let lengths: Int64Chunked = arity::unary_elementwise_values(column.str()?, count);
+    Ok(lengths.into_column())
+}
+
+fn like(text: pl::Expr, pattern: &[LikePart], ignore_case: bool) -> pl::Expr {
+    let folded = move |text: &str| if ignore_case { scalar::lower_case(text) } else { text.to_owned() };
+    let pattern: Arc<[LikePart]> = pattern
+        .iter()
+        .map(|part| if let LikePart::Text(text) = part { LikePart::Text(folded(text)) } else { part.clone() })
+        .collect();
+    text_test(text, move || {
+        let pattern = pattern.clone();
+        move |text: &str| {
+            if ignore_case { scalar::is_like(&folded(text), &pattern) } else { scalar::is_like(text, &pattern) }
+        }
+    })
+}
+
+/// Tests text, remembering the answers for short values: codes and categories repeat, and fit in their 16-byte views.
+fn text_test<T: Fn(&str) -> bool>(text: pl::Expr, make_test: impl Fn() -> T + Send + Sync + 'static) -> pl::Expr {
+    const SLOT_BITS: u32 = 14;
+    let test_all = move |columns: &mut [Column]| {
+        let test = make_test();
+        let mut remembered = vec![(u128::MAX, false); if columns[0].len() > 1000 { 1 << SLOT_BITS } else { 0 }];
+        let chunks = columns[0].str()?.downcast_iter().map(|chunk| {
+            let answers = chunk.views().iter().enumerate().map(|(row, view)| {
+                if view.length > 12 || remembered.is_empty() {
+                    return test(chunk.value(row));
+                }
+                let bits = view.as_u128();
+                let mixed = (bits as u64 ^ ((bits >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+                    .wrapping_mul(0xff51_afd7_ed55_8ccd);
+                let slot = &mut remembered[(mixed >> (64 - SLOT_BITS)) as usize];
+                if slot.0 != bits {
+                    *slot = (bits, test(chunk.value(row)));
+                }
+                slot.1
+            });
+            BooleanArray::new(ArrowDataType::Boolean, answers.collect(), Array::validity(chunk).cloned())
+        });
+        Ok(BooleanChunked::from_chunk_iter(PlSmallStr::EMPTY, chunks).into_column())
+    };
+    map_multiple(test_all, [text], output(Type::Boolean))
+}

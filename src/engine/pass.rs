@@ -1,0 +1,210 @@
+//! One reading of a dataset that feeds every check on it. Equal expressions and equal tasks are done once.
+
+use std::sync::{Arc, Mutex};
+
+use indexmap::IndexSet;
+use polars::prelude::{self as pl, BooleanChunked, Column, DataFrame};
+use polars_arrow::bitmap::Bitmap;
+use roaring::RoaringBitmap;
+
+use super::keys::{Grouping, KeyTable, Keys, row_numbers};
+use super::lower::{Errors, lower, select, truths};
+use super::parallel::{self, locked};
+use super::parts::positions;
+use super::statistic::Partial;
+use crate::error::{Error, Result, contain_panic};
+use crate::plan::{Expr, Scope, Statistic, Type, Value};
+use crate::source::Source;
+use crate::watch::Watch;
+
+/// What to gather from a scope's rows. `E` is an expression, and inside a pass its number.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Task<E = Expr> {
+    Select(Option<E>),
+    Statistic(Statistic, E),
+    Group {
+        keys: Vec<E>,
+        skip_nulls: bool,
+    },
+    /// Keeps the keys, for another dataset's `LookUp`.
+    Index(Vec<E>),
+    LookUp {
+        keys: Vec<E>,
+        index: Arc<KeyTable>,
+        nulls_fail: bool,
+    },
+}
+
+impl PartialEq for KeyTable {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for KeyTable {}
+
+impl std::hash::Hash for KeyTable {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+#[derive(Clone)]
+pub enum Answer {
+    Rows(Arc<RoaringBitmap>),
+    Value(Value),
+    Groups(Arc<Grouping>),
+    Index(Arc<KeyTable>),
+}
+
+#[derive(Default)]
+pub struct Pass {
+    /// Each with the filter that shields it, if it can fail.
+    exprs: IndexSet<(Expr, Option<Expr>)>,
+    /// Each with its scope's filter.
+    tasks: IndexSet<(Option<usize>, Task<usize>)>,
+}
+
+/// What one task has gathered so far.
+#[derive(Default)]
+struct Gathered {
+    rows: Mutex<RoaringBitmap>,
+    partials: Mutex<Vec<(usize, Partial)>>,
+    keys: std::sync::OnceLock<KeyTable>,
+    /// From the earliest part, so that the same data always gives the same message.
+    error: Mutex<Option<(usize, Error)>>,
+}
+
+impl Pass {
+    /// Gives the position of the task's answer.
+    pub fn add(&mut self, scope: &Scope, task: Task) -> usize {
+        let condition = scope.condition();
+        let mut number = |expr: Expr| {
+            let shield = condition.clone().filter(|_| expr.can_fail());
+            self.exprs.insert_full((expr, shield)).0
+        };
+        let task = match task {
+            Task::Select(condition) => Task::Select(condition.map(number)),
+            Task::Statistic(statistic, value) => Task::Statistic(statistic, number(value)),
+            Task::Group { keys, skip_nulls } => {
+                Task::Group { keys: keys.into_iter().map(number).collect(), skip_nulls }
+            }
+            Task::Index(keys) => Task::Index(keys.into_iter().map(number).collect()),
+            Task::LookUp { keys, index, nulls_fail } => {
+                Task::LookUp { keys: keys.into_iter().map(number).collect(), index, nulls_fail }
+            }
+        };
+        let filter = condition.map(|condition| self.exprs.insert_full((condition, None)).0);
+        self.tasks.insert_full((filter, task)).0
+    }
+
+    pub fn run(self, name: &str, source: &Source, watch: &Watch) -> Result<Vec<Result<Answer>>> {
+        let exprs = self.exprs.iter().flat_map(|(expr, shield)| [expr].into_iter().chain(shield));
+        let columns = positions(source.fields(), exprs);
+        let lowered = |(expr, shield): &(Expr, Option<Expr>)| {
+            lower(
+                expr,
+                &shield.as_ref().map_or(Errors::Raise, |shield| Errors::RaiseWhere(lower(shield, &Errors::Ignore))),
+            )
+        };
+        let lowered: Vec<pl::Expr> = self.exprs.iter().map(lowered).collect();
+        let gathered: Vec<Gathered> = self.tasks.iter().map(|_| Gathered::default()).collect();
+        let rows: usize = source.parts().iter().map(|part| part.rows).sum();
+        watch.begin(format!("checking {name}"), rows as u64);
+        parallel::map(&Vec::from_iter(0..source.parts().len()), watch, |&part| {
+            let frame = source.read(part, &columns)?;
+            let results = evaluate_each(&frame, &lowered);
+            let first_row = source.parts()[part].first_row as u32;
+            for (task, gathered) in self.tasks.iter().zip(&gathered) {
+                if let Err(error) =
+                    contain_panic(|| self.gather(task, gathered, &results, (part, first_row, frame.height())))
+                {
+                    let mut first = locked(&gathered.error);
+                    if first.as_ref().is_none_or(|(earlier, _)| part < *earlier) {
+                        *first = Some((part, error));
+                    }
+                }
+            }
+            watch.advance(frame.height() as u64);
+            Ok(())
+        })?;
+        Ok(self.tasks.iter().zip(gathered).map(|((_, task), gathered)| self.answer(task, gathered, rows)).collect())
+    }
+
+    fn ty(&self, expr: usize) -> Type {
+        self.exprs[expr].0.ty
+    }
+
+    fn gather(
+        &self,
+        (filter, task): &(Option<usize>, Task<usize>),
+        gathered: &Gathered,
+        results: &[Result<Column>],
+        (part, first_row, height): (usize, u32, usize),
+    ) -> Result<()> {
+        let keys_of =
+            |keys: &[usize]| Keys::of(&keys.iter().map(|key| results[*key].clone()).collect::<Result<Vec<_>>>()?);
+        let scope = match filter {
+            Some(filter) => truths(&results[*filter].clone()?)?,
+            None => Bitmap::new_with_value(true, height),
+        };
+        let complete = |keys: &Keys| keys.complete.as_ref().map_or_else(|| scope.clone(), |complete| complete & &scope);
+        let rows = match task {
+            Task::Select(None) => row_numbers(&scope, first_row),
+            Task::Select(Some(condition)) => {
+                row_numbers(&(&truths(&results[*condition].clone()?)? & &scope), first_row)
+            }
+            Task::Statistic(statistic, value) => {
+                let mut column = results[*value].clone()?;
+                if filter.is_some() {
+                    column = column.filter(&BooleanChunked::from_bitmap(Default::default(), scope))?;
+                }
+                let partial = Partial::of(*statistic, &column, self.ty(*value))?;
+                locked(&gathered.partials).push((part, partial));
+                return Ok(());
+            }
+            Task::Group { keys, .. } | Task::Index(keys) => {
+                let keys = keys_of(keys)?;
+                let keep_nulls = matches!(task, Task::Group { skip_nulls: false, .. });
+                let chosen = if keep_nulls { scope.clone() } else { complete(&keys) };
+                gathered.keys.get_or_init(KeyTable::default).add(&keys, &chosen, first_row)
+            }
+            Task::LookUp { keys, index, nulls_fail } => {
+                let keys = keys_of(keys)?;
+                let complete = complete(&keys);
+                let missing = index.missing(&keys, &complete);
+                row_numbers(&if *nulls_fail { &missing | &(&scope ^ &complete) } else { missing }, first_row)
+            }
+        };
+        *locked(&gathered.rows) |= rows;
+        Ok(())
+    }
+
+    fn answer(&self, task: &Task<usize>, gathered: Gathered, all_rows: usize) -> Result<Answer> {
+        if let Some((_, error)) = locked(&gathered.error).take() {
+            return Err(error);
+        }
+        let rows = std::mem::take(&mut *locked(&gathered.rows));
+        Ok(match task {
+            Task::Select(_) | Task::LookUp { .. } => Answer::Rows(Arc::new(rows)),
+            Task::Statistic(statistic, value) => {
+                let mut partials = locked(&gathered.partials);
+                partials.sort_unstable_by_key(|(part, _)| *part);
+                Answer::Value(Partial::total(*statistic, self.ty(*value), partials.iter().map(|(_, partial)| partial))?)
+            }
+            Task::Group { .. } => {
+                Answer::Groups(Arc::new(gathered.keys.into_inner().unwrap_or_default().into_grouping(all_rows, rows)))
+            }
+            Task::Index(_) => Answer::Index(Arc::new(gathered.keys.into_inner().unwrap_or_default())),
+        })
+    }
+}
+
+/// One failed cast aborts all that Polars evaluates with it, so a batch that fails is halved until the culprit is alone.
+fn evaluate_each(frame: &DataFrame, exprs: &[pl::Expr]) -> Vec<Result<Column>> {
+    match contain_panic(|| select(frame, exprs)) {
+        Ok(columns) => columns.into_iter().map(Ok).collect(),
+        Err(error) if exprs.len() == 1 => vec![Err(error)],
+        Err(_) => exprs.chunks(exprs.len().div_ceil(2)).flat_map(|half| evaluate_each(frame, half)).collect(),
+    }
+}

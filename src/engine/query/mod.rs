@@ -1,0 +1,293 @@
+//! Users' queries, evaluated clause by clause on frames in memory.
+//!
+//! A subquery that uses the enclosing query's columns runs once for all their distinct values, its *domain*. The
+//! domain joins the subquery's tables, and its row number becomes a further key of every grouping, window and limit.
+
+mod group;
+mod join;
+mod subquery;
+mod window;
+
+use std::collections::{HashMap, HashSet};
+
+use polars::prelude::{Column, DataFrame, PlSmallStr};
+
+use super::keys::number_groups;
+use super::lower::{self, Errors, Known, Lowering, column_name, filtered, truths};
+use super::parts::positions;
+use super::values::{dtype, indices, sorted_order, to_column};
+use super::{Engine, parallel, summary};
+use crate::error::Result;
+use crate::plan::{
+    self, Alias, Body, Expr, Field, From, JoinKind, Node, Query, Relation, Select, SetOperator, SortKey, Table,
+};
+use crate::watch::Watch;
+
+/// The column of a domain's row numbers. Other columns start with a digit or `#`.
+const DOMAIN: &str = "domain";
+
+pub fn run(engine: &Engine, query: &Query, watch: &Watch) -> Result<DataFrame> {
+    let mut used = HashSet::new();
+    query.visit(&mut |query| used.extend(query.exprs().into_iter().flat_map(Expr::columns).map(column_name)));
+    watch.begin("running a query", 0);
+    let output = Runner { engine, watch, used, ctes: HashMap::new(), columns_made: 0 }.query(query, None)?;
+    output.named(query.fields.iter().map(|field| field.name.as_str().into()))
+}
+
+struct Runner<'a> {
+    engine: &'a Engine,
+    watch: &'a Watch,
+    /// The columns that any clause names; no others are read.
+    used: HashSet<PlSmallStr>,
+    ctes: HashMap<String, Output>,
+    columns_made: usize,
+}
+
+/// Rows on their way through a `SELECT`.
+struct Stage {
+    frame: DataFrame,
+    known: Known,
+}
+
+#[derive(Clone)]
+struct Output {
+    columns: Vec<Column>,
+    /// Each row's place in the domain, or 0 without one.
+    domain: Vec<u32>,
+}
+
+impl Output {
+    fn take(&self, rows: Vec<u32>) -> Result<Self> {
+        let domain = rows.iter().map(|row| self.domain[*row as usize]).collect();
+        let rows = indices(rows);
+        Ok(Self { columns: self.columns.iter().map(|column| column.take(&rows)).collect::<Result<_, _>>()?, domain })
+    }
+
+    fn named(self, names: impl Iterator<Item = PlSmallStr>) -> Result<DataFrame> {
+        let columns = self.columns.into_iter().zip(names).map(|(column, name)| column.with_name(name));
+        Ok(DataFrame::new(self.domain.len(), columns.collect())?)
+    }
+}
+
+impl Stage {
+    fn new(frame: DataFrame) -> Self {
+        Self { frame, known: Known::new() }
+    }
+
+    fn domain(&self) -> Result<Vec<u32>> {
+        match self.frame.column(DOMAIN) {
+            Ok(domain) => Ok(domain.idx()?.into_no_null_iter().collect()),
+            Err(_) => Ok(vec![0; self.frame.height()]),
+        }
+    }
+}
+
+fn numbers_column(numbers: &[u32]) -> Column {
+    Column::new(DOMAIN.into(), numbers)
+}
+
+fn terms(condition: Option<&Expr>) -> Vec<&Expr> {
+    match condition {
+        Some(Expr { node: Node::And(terms), .. }) => terms.iter().collect(),
+        other => other.into_iter().collect(),
+    }
+}
+
+impl Runner<'_> {
+    fn query(&mut self, query: &Query, domain: Option<DataFrame>) -> Result<Output> {
+        self.watch.check()?;
+        let (output, mut stage) = match &query.body {
+            Body::Select(select) => self.select(select, &query.order_by, domain)?,
+            Body::Set { operator, all, left, right } => {
+                let output = self.set_operation(*operator, *all, [left, right], &query.fields)?;
+                let frame = output.clone().named(query.fields.iter().map(|field| field.name.as_str().into()))?;
+                (output, Stage::new(frame))
+            }
+        };
+        let mut rows = self.order(&mut stage, None, &query.order_by)?.0;
+        let mut seen: HashMap<u32, u64> = HashMap::new();
+        if query.limit.is_some() || query.offset > 0 {
+            rows.retain(|row| {
+                let position = seen.entry(output.domain[*row as usize]).or_default();
+                *position += 1;
+                *position > query.offset && query.limit.is_none_or(|limit| *position - query.offset <= limit)
+            });
+        }
+        output.take(rows)
+    }
+
+    /// The result, and the same rows with all that `ORDER BY` may use.
+    fn select(&mut self, select: &Select, order_by: &[SortKey], domain: Option<DataFrame>) -> Result<(Output, Stage)> {
+        let mut pending = terms(select.filter.as_ref());
+        let mut frame = match &select.from {
+            Some(from) => self.tables(from, &mut pending)?,
+            None => DataFrame::new(1, Vec::new())?,
+        };
+        if let Some(domain) = &domain {
+            frame = self.join(JoinKind::Inner, domain.clone(), frame, Vec::new(), &mut pending)?;
+        }
+        let mut stage = Stage::new(frame);
+        self.keep(&mut stage, pending)?;
+        if let Some(keys) = &select.group_by {
+            let late = select.items.iter().chain(&select.having).chain(&select.qualify);
+            self.group(&mut stage, keys, late.chain(order_by.iter().map(|key| &key.expr)), domain)?;
+        }
+        self.keep(&mut stage, terms(select.having.as_ref()))?;
+        // Windows see the rows from before QUALIFY and DISTINCT.
+        for expr in select.items.iter().chain(&select.qualify).chain(order_by.iter().map(|key| &key.expr)) {
+            self.prepare(&mut stage, expr)?;
+        }
+        self.keep(&mut stage, terms(select.qualify.as_ref()))?;
+        let mut output = Output { columns: self.evaluate(&mut stage, &select.items)?, domain: stage.domain()? };
+        if select.distinct {
+            let keys = [output.columns.clone(), vec![numbers_column(&output.domain)]].concat();
+            let firsts = number_groups(&keys, output.domain.len())?.1;
+            stage.frame = stage.frame.take(&indices(firsts.clone()))?;
+            output = output.take(firsts)?;
+        }
+        Ok((output, stage))
+    }
+
+    /// Applies the terms one after another, so that each shields the next.
+    fn keep(&mut self, stage: &mut Stage, terms: Vec<&Expr>) -> Result<()> {
+        for term in terms {
+            let kept = truths(&self.evaluate(stage, [term])?[0])?;
+            stage.frame = filtered(&stage.frame, kept)?;
+        }
+        Ok(())
+    }
+
+    fn evaluate<'e>(&mut self, stage: &mut Stage, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Vec<Column>> {
+        self.watch.check()?;
+        let mut lowered = Vec::new();
+        for expr in exprs {
+            self.prepare(stage, expr)?;
+            lowered.push(Lowering { known: &stage.known }.expr(expr, &Errors::Raise));
+        }
+        lower::select(&stage.frame, &lowered)
+    }
+
+    /// Adds a column for each window and subquery in the expression.
+    fn prepare(&mut self, stage: &mut Stage, expr: &Expr) -> Result<()> {
+        let column = match &expr.node {
+            Node::Aggregate(_) => return Ok(()),
+            Node::Window(_) | Node::Subquery(_) if stage.known.contains_key(expr) => return Ok(()),
+            Node::Window(window) => self.window(stage, window, expr.ty)?,
+            Node::Subquery(subquery) => self.subquery(stage, subquery)?,
+            _ => return expr.operands().into_iter().try_for_each(|operand| self.prepare(stage, operand)),
+        };
+        self.remember(stage, expr, column)
+    }
+
+    fn remember(&mut self, stage: &mut Stage, expr: &Expr, column: Column) -> Result<()> {
+        self.columns_made += 1;
+        let name = PlSmallStr::from(format!("#{}", self.columns_made));
+        stage.frame.with_column(column.with_name(name.clone()))?;
+        stage.known.insert(expr.clone(), name);
+        Ok(())
+    }
+
+    /// The rows in order, first by `within`, and the columns that they were ordered by.
+    fn order(
+        &mut self,
+        stage: &mut Stage,
+        within: Option<Column>,
+        keys: &[SortKey],
+    ) -> Result<(Vec<u32>, Vec<Column>)> {
+        let leading = usize::from(within.is_some());
+        let columns: Vec<Column> =
+            within.into_iter().chain(self.evaluate(stage, keys.iter().map(|key| &key.expr))?).collect();
+        if columns.is_empty() {
+            return Ok(((0..stage.frame.height() as u32).collect(), columns));
+        }
+        let flags =
+            |flag: fn(&SortKey) -> bool| std::iter::repeat_n(false, leading).chain(keys.iter().map(flag)).collect();
+        Ok((sorted_order(&columns, flags(|key| key.descending), flags(|key| !key.nulls_first))?, columns))
+    }
+
+    /// Inner joins take the terms of the `WHERE` that they can use out of `pending`.
+    fn tables(&mut self, from: &From, pending: &mut Vec<&Expr>) -> Result<DataFrame> {
+        match from {
+            From::Item(Relation::Dataset(table), alias) => self.dataset(table, alias),
+            From::Item(Relation::Cte(cte), alias) => {
+                if !self.ctes.contains_key(&cte.name) {
+                    let output = self.query(&cte.query, None)?;
+                    self.ctes.insert(cte.name.clone(), output);
+                }
+                self.ctes[&cte.name].clone().named(cte.query.fields.iter().map(|field| name_under(alias, field)))
+            }
+            From::Item(Relation::Derived(query), alias) => {
+                self.query(query, None)?.named(query.fields.iter().map(|field| name_under(alias, field)))
+            }
+            From::Join { kind, left, right, on } => {
+                let pending = if *kind == JoinKind::Inner { pending } else { &mut Vec::new() };
+                let (left, right) = (self.tables(left, pending)?, self.tables(right, pending)?);
+                self.join(*kind, left, right, terms(on.as_ref()), pending)
+            }
+        }
+    }
+
+    fn dataset(&self, table: &Table, alias: &Alias) -> Result<DataFrame> {
+        let source = self.engine.source(table)?;
+        let wanted = table.all_fields().enumerate().filter(|(_, field)| self.used.contains(&name_under(alias, field)));
+        let wanted: Vec<(usize, &Field)> = wanted.collect();
+        let exprs = wanted.iter().map(|(position, _)| table.expr(*position)).collect::<Result<Vec<_>>>()?;
+        let stored = positions(&table.fields, exprs.iter().chain(&table.filter));
+        let lowered: Vec<_> = exprs.iter().map(|expr| lower::lower(expr, &Errors::Raise)).collect();
+        let pieces = parallel::map(&Vec::from_iter(0..source.parts().len()), self.watch, |&part| {
+            let mut frame = source.read(part, &stored)?;
+            if let Some(filter) = &table.filter {
+                frame = filtered(&frame, truths(&lower::evaluate(&frame, filter)?)?)?;
+            }
+            Ok((frame.height(), lower::select(&frame, &lowered)?))
+        })?;
+        let column = |(index, (_, field)): (usize, &(usize, &Field))| {
+            let whole = summary::concatenated(pieces.iter().map(|(_, columns)| columns[index].clone()))?;
+            Ok(whole.unwrap_or_else(|| to_column(&[], field.ty)).rechunk().with_name(name_under(alias, field)))
+        };
+        let columns = wanted.iter().enumerate().map(column).collect::<Result<_>>()?;
+        Ok(DataFrame::new(pieces.iter().map(|(height, _)| height).sum(), columns)?)
+    }
+
+    fn set_operation(
+        &mut self,
+        operator: SetOperator,
+        all: bool,
+        sides: [&Query; 2],
+        fields: &[Field],
+    ) -> Result<Output> {
+        let (left, right) = (self.query(sides[0], None)?, self.query(sides[1], None)?);
+        let mut columns = Vec::new();
+        for (index, field) in fields.iter().enumerate() {
+            let mut column = widened(&left.columns[index], sides[0].fields[index].ty, field.ty)?;
+            column.append_owned(widened(&right.columns[index], sides[1].fields[index].ty, field.ty)?)?;
+            columns.push(column);
+        }
+        let (from_left, height) = (left.domain.len(), left.domain.len() + right.domain.len());
+        let (groups, firsts) = number_groups(&columns, height)?;
+        let mut on_right = vec![0usize; firsts.len()];
+        groups[from_left..].iter().for_each(|group| on_right[*group as usize] += 1);
+        let keep = |row: &u32| {
+            let group = groups[*row as usize] as usize;
+            let matched = on_right[group] > 0;
+            on_right[group] = on_right[group].saturating_sub(1);
+            (all || firsts[group] == *row)
+                && match operator {
+                    SetOperator::Union => true,
+                    SetOperator::Except => !matched,
+                    SetOperator::Intersect => matched,
+                }
+        };
+        let candidates = if operator == SetOperator::Union { height } else { from_left };
+        Output { columns, domain: vec![0; height] }.take((0..candidates as u32).filter(keep).collect())
+    }
+}
+
+fn name_under(alias: &Alias, field: &Field) -> PlSmallStr {
+    column_name(&plan::Column { name: field.name.clone(), relation: Some(alias.clone()), storage: field.storage })
+}
+
+fn widened(column: &Column, from: plan::Type, to: plan::Type) -> Result<Column> {
+    let frame = DataFrame::new(column.len(), vec![column.clone().with_name("value".into())])?;
+    Ok(lower::evaluate(&frame, &Expr::column(&Field::new("value", from)).widened(to))?.cast(&dtype(to))?)
+}

@@ -1,0 +1,300 @@
+//! Operations on the values of one row, with exactly the plan's meaning.
+
+use chrono::{Datelike, Months, NaiveDate, NaiveTime, Timelike};
+
+use crate::error::{Error, Result, fail};
+use crate::plan::{
+    Arithmetic, CastMode, DatePart, Decimal, Expr, Function, LikePart, MICROS_PER_DAY, Node, Side, TimeUnit, Type,
+    Value, Width, convert,
+};
+
+/// The value of the expression's top node, given those of its operands.
+pub fn apply(expr: &Expr, operands: &[Value]) -> Result<Value> {
+    if let Node::Call(function @ (Function::Greatest | Function::Least), _) = &expr.node {
+        let present = operands.iter().filter(|value| !value.is_null());
+        let order = |a: &&Value, b: &&Value| a.compare(b).unwrap_or(std::cmp::Ordering::Equal);
+        let extreme = if *function == Function::Least { present.min_by(order) } else { present.max_by(order) };
+        return Ok(extreme.cloned().unwrap_or_default());
+    }
+    if operands.iter().any(Value::is_null) {
+        return Ok(Value::Null);
+    }
+    let result = match (&expr.node, operands) {
+        (Node::Cast(operand, cast), [value]) => match convert::cast(value, expr.ty, cast.width) {
+            None if cast.mode == CastMode::Try => Some(Value::Null),
+            None => {
+                let place =
+                    operand.columns().first().map(|column| format!(" in '{}'", column.name)).unwrap_or_default();
+                let target = match (cast.width, expr.ty) {
+                    (Width::Bits(bits), _) => format!("a {bits}-bit integer"),
+                    (Width::Digits(digits), Type::Decimal(scale)) => format!("DECIMAL({digits}, {scale})"),
+                    (_, ty) => ty.to_string(),
+                };
+                fail!(
+                    "can't cast {}{place} to {target}; use TRY_CAST, or leave the row out with a filter",
+                    value.quoted()
+                )
+            }
+            converted => converted,
+        },
+        (Node::Arithmetic(operator, ..), [left, right]) => arithmetic(*operator, left, right),
+        (Node::Negate(_), [value]) => negated(value),
+        (Node::Call(function, _), [Value::Text(text), rest @ ..]) => on_text(function, text, rest),
+        (Node::Call(function, _), [moment @ (Value::Date(_) | Value::Timestamp(_)), rest @ ..]) => {
+            on_moment(function, moment, rest.first())
+        }
+        (Node::Call(function, _), [number, rest @ ..]) => on_number(function, number, rest.first(), expr.ty),
+        _ => None,
+    };
+    result.ok_or_else(|| overflow(expr, operands))
+}
+
+fn overflow(expr: &Expr, operands: &[Value]) -> Error {
+    let sign = match &expr.node {
+        Node::Arithmetic(Arithmetic::Add, ..) => " + ",
+        Node::Arithmetic(Arithmetic::Subtract, ..) => " - ",
+        Node::Arithmetic(Arithmetic::Multiply, ..) => " * ",
+        _ => ", ",
+    };
+    let values = operands.iter().map(Value::quoted).collect::<Vec<_>>().join(sign);
+    let mend = match operands.first() {
+        Some(Value::Date(_) | Value::Timestamp(_)) => "leave the row out with a filter",
+        _ if expr.ty == Type::Integer => "CAST an operand to DECIMAL(38, 0) or DOUBLE",
+        _ => "CAST an operand to DOUBLE",
+    };
+    Error::new(format!("overflow: the result for {values} does not fit the type {}; {mend}", expr.ty))
+}
+
+fn arithmetic(operator: Arithmetic, left: &Value, right: &Value) -> Option<Value> {
+    if operator == Arithmetic::Remainder && right.as_f64() == Some(0.0) {
+        return Some(Value::Null);
+    }
+    Some(match (left, right) {
+        (Value::Integer(a), Value::Integer(b)) => Value::Integer(match operator {
+            Arithmetic::Add => a.checked_add(*b)?,
+            Arithmetic::Subtract => a.checked_sub(*b)?,
+            Arithmetic::Multiply => a.checked_mul(*b)?,
+            Arithmetic::Divide => return None,
+            Arithmetic::Remainder => a.wrapping_rem(*b),
+        }),
+        (Value::Decimal(a), Value::Decimal(b)) => Value::Decimal(match operator {
+            Arithmetic::Add => a.checked_add(*b)?,
+            Arithmetic::Subtract => a.checked_add(b.negated())?,
+            Arithmetic::Multiply => a.checked_mul(*b)?,
+            Arithmetic::Divide => return None,
+            Arithmetic::Remainder => {
+                let scale = a.scale.max(b.scale);
+                Decimal::new(a.rescale(scale)?.units % b.rescale(scale)?.units, scale)?
+            }
+        }),
+        (Value::Float(a), Value::Float(b)) if operator == Arithmetic::Remainder => Value::Float(a % b),
+        _ => return None,
+    })
+}
+
+fn negated(value: &Value) -> Option<Value> {
+    match value {
+        Value::Integer(number) => number.checked_neg().map(Value::Integer),
+        Value::Decimal(decimal) => Some(Value::Decimal(decimal.negated())),
+        other => other.as_f64().map(|number| Value::Float(-number)),
+    }
+}
+
+fn on_number(function: &Function, number: &Value, second: Option<&Value>, ty: Type) -> Option<Value> {
+    let float = number.as_f64()?;
+    if *function == Function::Sign {
+        return Some(Value::Integer(i64::from(float > 0.0) - i64::from(float < 0.0)));
+    }
+    let Some(exact) = number.as_decimal() else {
+        return Some(Value::Float(match function {
+            Function::Abs => float.abs(),
+            Function::Round(places) => {
+                let factor: f64 = format!("1e{}", places.unsigned_abs()).parse().ok()?;
+                let rounded =
+                    if *places < 0 { (float / factor).round() * factor } else { (float * factor).round() / factor };
+                if rounded.is_finite() { rounded } else { float }
+            }
+            Function::Truncate => float.trunc(),
+            Function::Floor => float.floor(),
+            Function::Ceil => float.ceil(),
+            Function::Power => float.powf(second?.as_f64()?),
+            Function::Sqrt => float.sqrt(),
+            Function::Exp => float.exp(),
+            Function::Ln => float.ln(),
+            Function::Log10 => float.log10(),
+            _ => return None,
+        }));
+    };
+    let one = 10i128.pow(exact.scale.into());
+    let result = match function {
+        Function::Abs => Decimal { units: exact.units.abs(), ..exact },
+        Function::Round(0..) => exact,
+        Function::Round(places) => {
+            let tens = Decimal { units: exact.units / one, scale: places.unsigned_abs() }.rescale(0)?;
+            Decimal::new(tens.units.checked_mul(10i128.pow(places.unsigned_abs().into()))?, 0)?
+        }
+        Function::Truncate => Decimal::new(exact.units / one, 0)?,
+        Function::Floor => Decimal::new(exact.units.div_euclid(one), 0)?,
+        Function::Ceil => Decimal::new(-(-exact.units).div_euclid(one), 0)?,
+        _ => return None,
+    };
+    convert::cast(&Value::Decimal(result), ty, Width::Full)
+}
+
+pub fn lower_case(text: &str) -> String {
+    text.chars().map(|character| character.to_lowercase().next().unwrap_or(character)).collect()
+}
+
+fn upper_case(character: char) -> char {
+    let mut upper = character.to_uppercase();
+    match (character, upper.len()) {
+        ('ß', _) => 'ẞ',
+        (_, 1) => upper.next().unwrap_or(character),
+        _ => character,
+    }
+}
+
+fn is_space_separator(character: char) -> bool {
+    matches!(character, ' ' | '\u{a0}' | '\u{1680}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}')
+}
+
+fn on_text(function: &Function, text: &str, rest: &[Value]) -> Option<Value> {
+    let word = |index: usize| rest.get(index).and_then(Value::as_text);
+    let count = |index: usize| rest.get(index).and_then(Value::as_decimal).map(|number| number.units);
+    let length = || text.chars().count() as i128;
+    let between = |start: i128, end: i128| -> String {
+        let (start, end) = (start.clamp(0, text.len() as i128), end.clamp(0, text.len() as i128));
+        text.chars().take(end as usize).skip(start as usize).collect()
+    };
+    Some(Value::Text(match function {
+        Function::Lower => lower_case(text),
+        Function::Upper => text.chars().map(upper_case).collect(),
+        Function::Trim(side) => {
+            let unwanted =
+                |character| word(0).map_or(is_space_separator(character), |listed| listed.contains(character));
+            let text = if *side == Side::Trailing { text } else { text.trim_start_matches(unwanted) };
+            if *side == Side::Leading { text } else { text.trim_end_matches(unwanted) }.to_owned()
+        }
+        Function::Substring => {
+            let start = if count(0)? < 0 { length() + count(0)? } else { count(0)? - 1 };
+            let end = start + count(1).unwrap_or(i64::MAX.into());
+            between(start.min(end), start.max(end))
+        }
+        Function::Left => between(0, if count(0)? < 0 { length() + count(0)? } else { count(0)? }),
+        Function::Right => between(if count(0)? < 0 { -count(0)? } else { length() - count(0)? }, length()),
+        Function::Replace if word(0)?.is_empty() => text.to_owned(),
+        Function::Replace => text.replace(word(0)?, word(1)?),
+        Function::Concat => [text].into_iter().chain(rest.iter().filter_map(Value::as_text)).collect(),
+        Function::PadLeft | Function::PadRight => {
+            let fill: String = word(1)?.chars().cycle().take((count(0)? - length()).max(0) as usize).collect();
+            let kept = between(0, count(0)?);
+            if *function == Function::PadLeft { fill + &kept } else { kept + &fill }
+        }
+        Function::SplitPart => {
+            let parts: Vec<&str> = text.split(word(0)?).collect();
+            let index = if count(1)? < 0 { parts.len() as i128 + count(1)? } else { count(1)? - 1 };
+            usize::try_from(index).ok().and_then(|index| parts.get(index)).copied().unwrap_or_default().to_owned()
+        }
+        Function::RegexReplace { pattern, replacement, all } => {
+            pattern.regex().replacen(text, usize::from(!all), regex::NoExpand(replacement)).into_owned()
+        }
+        Function::Position => {
+            return Some(Value::Integer(text.find(word(0)?).map_or(0, |byte| text[..byte].chars().count() as i64 + 1)));
+        }
+        Function::StartsWith => return Some(Value::Boolean(text.starts_with(word(0)?))),
+        Function::EndsWith => return Some(Value::Boolean(text.ends_with(word(0)?))),
+        Function::Contains => return Some(Value::Boolean(text.contains(word(0)?))),
+        _ => return None,
+    }))
+}
+
+/// Backtracks to the latest `%` only, which is enough and keeps it from going exponential.
+pub fn is_like(text: &str, pattern: &[LikePart]) -> bool {
+    let (mut rest, mut part) = (text, 0);
+    let mut retry: Option<(&str, usize)> = None;
+    loop {
+        let matched = match pattern.get(part) {
+            None if rest.is_empty() => return true,
+            None => None,
+            Some(LikePart::Many) if part + 1 == pattern.len() => return true,
+            Some(LikePart::Many) => {
+                retry = Some((rest, part + 1));
+                Some(rest)
+            }
+            Some(LikePart::One) => after_first(rest),
+            Some(LikePart::Text(expected)) => rest.strip_prefix(expected.as_str()),
+        };
+        (rest, part) = match matched {
+            Some(rest) => (rest, part + 1),
+            None => {
+                retry = retry.and_then(|(rest, part)| Some((after_first(rest)?, part)));
+                let Some(again) = retry else { return false };
+                again
+            }
+        };
+    }
+}
+
+fn after_first(text: &str) -> Option<&str> {
+    text.chars().next().map(|first| &text[first.len_utf8()..])
+}
+
+fn on_moment(function: &Function, moment: &Value, second: Option<&Value>) -> Option<Value> {
+    let micros = moment.as_micros()?;
+    let month_number =
+        |moment: &Value| moment.as_datetime().map(|at| i64::from(at.year()) * 12 + i64::from(at.month0()));
+    let of_datetime = |at: chrono::NaiveDateTime| at.and_utc().timestamp_micros();
+    let result = match function {
+        Function::Extract(part) => return extract(*part, moment).map(Value::Integer),
+        Function::DateDiff(unit) => {
+            let position = |moment: &Value| match (unit.months(), unit.micros()) {
+                (Some(months), _) => Some(month_number(moment)?.div_euclid(months)),
+                (_, size) => Some(moment.as_micros()?.div_euclid(size?.min(MICROS_PER_DAY))),
+            };
+            let steps = position(second?)?.checked_sub(position(moment)?)?;
+            return Some(Value::Integer(if *unit == TimeUnit::Week { steps / 7 } else { steps }));
+        }
+        Function::DateTrunc(unit) => match (unit.months(), unit.micros()) {
+            (Some(months), _) => {
+                let first = month_number(moment)?.div_euclid(months) * months;
+                let date = NaiveDate::from_ymd_opt(first.div_euclid(12) as i32, first.rem_euclid(12) as u32 + 1, 1)?;
+                of_datetime(date.and_time(NaiveTime::MIN))
+            }
+            // 1970 began on a Thursday, three days into its week.
+            (_, size) => micros - micros.checked_add(3 * MICROS_PER_DAY)?.rem_euclid(size?),
+        },
+        Function::DateAdd(unit) => {
+            let Value::Integer(count) = second? else { return None };
+            match (unit.months(), moment.as_datetime()?) {
+                (Some(months), at) => {
+                    let months = Months::new(count.checked_mul(months)?.unsigned_abs().try_into().ok()?);
+                    of_datetime(if *count < 0 {
+                        at.checked_sub_months(months)?
+                    } else {
+                        at.checked_add_months(months)?
+                    })
+                }
+                (None, _) => micros.checked_add(count.checked_mul(unit.micros()?)?)?,
+            }
+        }
+        _ => return None,
+    };
+    convert::cast(&Value::Timestamp(result), moment.ty(), Width::Full)
+}
+
+fn extract(part: DatePart, moment: &Value) -> Option<i64> {
+    let at = moment.as_datetime()?;
+    Some(i64::from(match part {
+        DatePart::Year => return Some(at.year().into()),
+        DatePart::Quarter => at.month0() / 3 + 1,
+        DatePart::Month => at.month(),
+        DatePart::Week => at.iso_week().week(),
+        DatePart::Day => at.day(),
+        DatePart::DayOfWeek => at.weekday().num_days_from_sunday(),
+        DatePart::IsoDayOfWeek => at.weekday().number_from_monday(),
+        DatePart::DayOfYear => at.ordinal(),
+        DatePart::Hour => at.hour(),
+        DatePart::Minute => at.minute(),
+        DatePart::Second => at.second(),
+    }))
+}

@@ -1,0 +1,90 @@
+//! Between Polars' columns and the plan's values.
+
+use polars::prelude::*;
+
+use crate::error::{Result, fail};
+use crate::plan::{Decimal, Type, Value};
+
+const DIGITS: usize = Decimal::MAX_DIGITS as usize;
+
+/// Polars' own NULL type lacks many kernels, so booleans stand in for it.
+pub fn dtype(ty: Type) -> DataType {
+    match ty {
+        Type::Null | Type::Boolean => DataType::Boolean,
+        Type::Integer => DataType::Int64,
+        Type::Decimal(scale) => DataType::Decimal(DIGITS, scale.into()),
+        Type::Float => DataType::Float64,
+        Type::Text | Type::Nested => DataType::String,
+        Type::Date => DataType::Date,
+        Type::Timestamp => DataType::Datetime(TimeUnit::Microseconds, None),
+        Type::Time => DataType::Time,
+        Type::Binary => DataType::Binary,
+    }
+}
+
+pub fn to_values(column: &Column, ty: Type) -> Result<Vec<Value>> {
+    fn each<T>(cells: impl Iterator<Item = Option<T>>, value: impl Fn(T) -> Value) -> Vec<Value> {
+        cells.map(|cell| cell.map_or(Value::Null, &value)).collect()
+    }
+    let series = column.as_materialized_series();
+    let physical = series.to_physical_repr();
+    Ok(match series.dtype() {
+        DataType::Null => vec![Value::Null; series.len()],
+        DataType::Boolean => each(series.bool()?.iter(), Value::Boolean),
+        DataType::Int64 => each(series.i64()?.iter(), Value::Integer),
+        DataType::Float64 => each(series.f64()?.iter(), Value::Float),
+        // By way of its shortest spelling, so that 0.1 is not shown as 0.10000000149.
+        DataType::Float32 => each(series.f32()?.iter(), |x| Value::Float(x.to_string().parse().unwrap_or(x.into()))),
+        DataType::Decimal(_, scale) => {
+            each(physical.i128()?.iter(), |units| Value::Decimal(Decimal { units, scale: *scale as u8 }))
+        }
+        DataType::String if ty == Type::Nested => each(series.str()?.iter(), |json| Value::Nested(json.to_owned())),
+        DataType::String => each(series.str()?.iter(), |text| Value::Text(text.to_owned())),
+        DataType::Date => each(physical.i32()?.iter(), Value::Date),
+        DataType::Datetime(TimeUnit::Microseconds, _) => each(physical.i64()?.iter(), Value::Timestamp),
+        DataType::Time => each(physical.i64()?.iter(), |nanos| Value::Time(nanos / 1000)),
+        DataType::Binary => each(series.binary()?.iter(), |bytes| Value::Binary(bytes.to_vec())),
+        other => fail!("internal error: a column of the type {other} reached the engine"),
+    })
+}
+
+/// The values must be of the type, or NULL.
+pub fn to_column(values: &[Value], ty: Type) -> Column {
+    macro_rules! gather {
+        ($array:ty, $variant:pat => $cell:expr) => {
+            values.iter().map(|value| if let $variant = value { Some($cell) } else { None }).collect::<$array>()
+        };
+    }
+    match ty {
+        Type::Null | Type::Boolean => gather!(BooleanChunked, Value::Boolean(flag) => *flag).into_column(),
+        Type::Integer => gather!(Int64Chunked, Value::Integer(number) => *number).into_column(),
+        Type::Float => gather!(Float64Chunked, Value::Float(number) => *number).into_column(),
+        Type::Decimal(scale) => gather!(Int128Chunked, Value::Decimal(decimal) => decimal.units)
+            .into_decimal_unchecked(DIGITS, scale.into())
+            .into_column(),
+        Type::Text | Type::Nested => {
+            gather!(StringChunked, (Value::Text(text) | Value::Nested(text)) => text.as_str()).into_column()
+        }
+        Type::Date => gather!(Int32Chunked, Value::Date(days) => *days).into_date().into_column(),
+        Type::Timestamp => gather!(Int64Chunked, Value::Timestamp(micros) => *micros)
+            .into_datetime(TimeUnit::Microseconds, None)
+            .into_column(),
+        Type::Time => gather!(Int64Chunked, Value::Time(micros) => micros * 1000).into_time().into_column(),
+        Type::Binary => gather!(BinaryChunked, Value::Binary(bytes) => bytes.as_slice()).into_column(),
+    }
+}
+
+pub fn indices(rows: Vec<IdxSize>) -> IdxCa {
+    IdxCa::from_vec(PlSmallStr::EMPTY, rows)
+}
+
+/// The rows' positions in sorted order. Ties keep their order.
+pub fn sorted_order(keys: &[Column], descending: Vec<bool>, nulls_last: Vec<bool>) -> Result<Vec<IdxSize>> {
+    let height = keys.first().map_or(0, Column::len);
+    let named = keys.iter().enumerate().map(|(index, key)| key.clone().with_name(index.to_string().into()));
+    let by: Vec<Expr> = (0..keys.len()).map(|index| col(index.to_string())).collect();
+    let options = SortMultipleOptions { descending, nulls_last, maintain_order: true, ..Default::default() };
+    let frame = DataFrame::new(height, named.collect())?.lazy().with_row_index("row", None);
+    let sorted = frame.sort_by_exprs(by, options).select([col("row")]).collect()?;
+    Ok(sorted.column("row")?.idx()?.into_no_null_iter().collect())
+}

@@ -1,0 +1,194 @@
+//! The keys of a suite: each is described once, for validation, the reference and the JSON Schema.
+
+use serde_json::{Value as Json, json};
+
+use crate::error::{Error, Result};
+use crate::text::suggestion;
+use crate::yaml::{Entry, Node};
+
+pub struct Key {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub required: bool,
+    pub meaning: &'static str,
+}
+
+pub enum Shape {
+    Text,
+    Flag,
+    Count,
+    /// A number, a date or text.
+    Scalar,
+    /// A list of scalars, or one alone.
+    Scalars,
+    Choice(&'static [&'static str]),
+    Map(&'static [Key]),
+    /// A map whose keys are the user's.
+    Named(&'static Shape),
+    Checks,
+}
+
+impl Key {
+    pub const fn optional(name: &'static str, shape: Shape, meaning: &'static str) -> Self {
+        Self { name, shape, required: false, meaning }
+    }
+
+    pub const fn required(name: &'static str, shape: Shape, meaning: &'static str) -> Self {
+        Self { name, shape, required: true, meaning }
+    }
+}
+
+pub fn json_schema<'a>(keys: impl Iterator<Item = &'a Key> + Clone) -> Json {
+    let described = |key: &Key| {
+        let mut schema = key.shape.json_schema();
+        schema["description"] = key.meaning.into();
+        (key.name.to_owned(), schema)
+    };
+    let required: Vec<&str> = keys.clone().filter(|key| key.required).map(|key| key.name).collect();
+    let properties: serde_json::Map<_, _> = keys.map(described).collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+impl Shape {
+    fn json_schema(&self) -> Json {
+        let scalar = json!({"type": ["string", "number", "boolean", "null"]});
+        match self {
+            Self::Text | Self::Scalar => json!({"type": ["string", "number", "boolean"]}),
+            Self::Flag => json!({"type": "boolean"}),
+            Self::Count => json!({"type": "integer", "minimum": 0}),
+            Self::Scalars => json!({"anyOf": [scalar, {"type": "array", "items": scalar}]}),
+            Self::Choice(choices) => json!({"enum": choices}),
+            Self::Map(keys) => json_schema(keys.iter()),
+            Self::Named(shape) => json!({"type": "object", "additionalProperties": shape.json_schema()}),
+            Self::Checks => json!({"type": ["array", "null"], "items": {"$ref": "#/definitions/check"}}),
+        }
+    }
+}
+
+/// A Markdown table of the keys.
+pub fn table<'a>(keys: impl IntoIterator<Item = &'a Key>) -> String {
+    let row =
+        |key: &Key| format!("| `{}` | {}{} |\n", key.name, if key.required { "Required. " } else { "" }, key.meaning);
+    format!("| Key | Meaning |\n|---|---|\n{}", keys.into_iter().map(row).collect::<String>())
+}
+
+/// One value of a suite, which knows its name and place for an error.
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    pub file: &'a str,
+    pub name: &'a str,
+    pub line: usize,
+    pub node: &'a Node,
+}
+
+impl<'a> Item<'a> {
+    pub fn invalid(&self, message: impl std::fmt::Display) -> Error {
+        Error::new(format!("{}:{}: {message}", self.file, self.line))
+    }
+
+    /// The error for a value that is not `wanted`.
+    pub fn expected(&self, wanted: &str) -> Error {
+        let found = match self.node.text() {
+            _ if self.node.is_null() => "empty".to_owned(),
+            Some(text) => format!("'{}'", crate::text::shortened(text, 60)),
+            None => (if self.node.list().is_some() { "a list" } else { "a map" }).to_owned(),
+        };
+        self.invalid(format_args!("'{}' must be {wanted}, but is {found}", self.name))
+    }
+
+    fn inner(&self, entry: &'a Entry) -> Self {
+        Self { file: self.file, name: &entry.key, line: entry.line, node: &entry.value }
+    }
+
+    pub fn get(&self, key: &str) -> Option<Self> {
+        self.node.entries()?.iter().find(|entry| entry.key == key).map(|entry| self.inner(entry))
+    }
+
+    pub fn require(&self, key: &str) -> Result<Self> {
+        self.get(key).ok_or_else(|| self.invalid(format_args!("'{}' needs the key '{key}'", self.name)))
+    }
+
+    /// Reads the key's value, if it is there.
+    pub fn read<T>(&self, key: &str, read: impl FnOnce(&Self) -> Result<T>) -> Result<Option<T>> {
+        self.get(key).map(|item| read(&item)).transpose()
+    }
+
+    pub fn entries(&self) -> Result<Vec<Self>> {
+        let entries = if self.node.is_null() { Some(&[][..]) } else { self.node.entries() };
+        Ok(entries.ok_or_else(|| self.expected("a map of keys"))?.iter().map(|entry| self.inner(entry)).collect())
+    }
+
+    /// Refuses a map with other keys than these, or without those that are required.
+    pub fn with_keys<'k>(self, keys: impl IntoIterator<Item = &'k Key, IntoIter: Clone>) -> Result<Self> {
+        let keys = keys.into_iter();
+        let names = keys.clone().map(|key| key.name);
+        if let Some(unknown) = self.entries()?.iter().find(|item| !names.clone().any(|name| name == item.name)) {
+            let stray = unknown.node.is_null() && unknown.name.contains([' ', '\'', ')']);
+            let mend = if stray {
+                "inside { }, put quotes round a value with a comma".to_owned()
+            } else {
+                suggestion(unknown.name, names)
+            };
+            return Err(unknown.invalid(format_args!("unknown key '{}' in {}; {mend}", unknown.name, self.name)));
+        }
+        keys.filter(|key| key.required).try_for_each(|key| self.require(key.name).map(drop))?;
+        Ok(self)
+    }
+
+    /// A list's items; one value alone is a list of one.
+    pub fn items(&self) -> Vec<Self> {
+        match self.node.list() {
+            Some(nodes) => nodes.iter().map(|node| Self { line: node.line, node, ..*self }).collect(),
+            None if self.node.is_null() && self.node.text() == Some("") => Vec::new(),
+            None => vec![*self],
+        }
+    }
+
+    /// A scalar as spelled, so that `NULL` can be a value or a column's name.
+    pub fn spelling(&self) -> Result<String> {
+        let text = self.node.text().filter(|text| !(text.is_empty() && self.node.is_null()));
+        text.map(str::to_owned).ok_or_else(|| self.expected("a single value"))
+    }
+
+    pub fn spellings(&self) -> Result<Vec<String>> {
+        self.items().iter().map(Self::spelling).collect()
+    }
+
+    pub fn text(&self) -> Result<String> {
+        self.spelling().ok().filter(|text| !text.trim().is_empty()).ok_or_else(|| self.expected("text"))
+    }
+
+    pub fn flag(&self) -> Result<bool> {
+        match self.node.text().map(str::to_lowercase).as_deref() {
+            Some("true" | "yes" | "on") => Ok(true),
+            Some("false" | "no" | "off") => Ok(false),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    pub fn count<T: std::str::FromStr>(&self) -> Result<T> {
+        self.node.text().and_then(|text| text.parse().ok()).ok_or_else(|| self.expected("a whole number, 0 or more"))
+    }
+
+    pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        let text = self.text()?;
+        let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text)).map(|(_, value)| *value);
+        let names = choices.iter().map(|(name, _)| *name);
+        chosen.ok_or_else(|| self.invalid(format_args!("unknown {} '{text}'; {}", self.name, suggestion(&text, names))))
+    }
+
+    /// A span such as `90m` or `1d6h`, in seconds.
+    pub fn duration(&self) -> Result<i64> {
+        let seconds = || {
+            let text = self.node.text()?.replace(' ', "");
+            let mut total = None;
+            for part in text.split_inclusive(char::is_alphabetic) {
+                let units = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400), ('w', 604_800)];
+                let (count, size) = units.iter().find_map(|(unit, size)| Some((part.strip_suffix(*unit)?, size)))?;
+                total = Some(total.unwrap_or(0i64).checked_add(i64::from(count.parse::<u32>().ok()?) * size)?);
+            }
+            total
+        };
+        seconds().ok_or_else(|| self.expected("a span of time in s, m, h, d or w, such as 90m or 1d6h"))
+    }
+}

@@ -1,0 +1,85 @@
+//! A few failed rows of each failing check, with the columns that say most about them.
+
+use std::collections::HashMap;
+
+use crate::error::Result;
+use crate::outcome::Status;
+use crate::plan::Value;
+use crate::run::{Evidence, Run};
+use crate::text::{printable, shortened};
+use crate::watch::Watch;
+
+const ROWS: u64 = 3;
+const COLUMNS: usize = 6;
+const CELL_CHARACTERS: usize = 32;
+/// Each excerpt reads data or sends a query, and nobody reads more of them than this.
+const CHECKS: usize = 50;
+
+pub struct Excerpt {
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<Cell>>,
+    /// The failed rows that it leaves out.
+    pub more: u64,
+}
+
+pub struct Cell {
+    /// Safe for a terminal.
+    pub text: String,
+    pub at_fault: bool,
+    pub numeric: bool,
+}
+
+/// By the check's position in the suite.
+pub fn of_failures(run: &Run) -> HashMap<usize, Result<Excerpt>> {
+    let failing = super::by_urgency(run).into_iter().filter(|check| check.outcome.status != Status::Pass);
+    let with_rows = failing
+        .filter_map(|check| Some((check.index, check.evidence.as_ref().filter(|found| found.rows.count() > 0)?)));
+    with_rows.take(CHECKS).map(|(index, evidence)| (index, excerpt(evidence))).collect()
+}
+
+fn excerpt(evidence: &Evidence) -> Result<Excerpt> {
+    let selection = evidence.rows.selection();
+    let fields = selection.fields();
+    let key = selection.scope.table.key.iter().filter(|_| selection.is_source_rows());
+    let mut columns: indexmap::IndexSet<usize> =
+        key.chain(&evidence.highlight.columns).copied().take(2 * COLUMNS).collect();
+    for position in 0..fields.len() {
+        if columns.len() < COLUMNS {
+            columns.insert(position);
+        }
+    }
+    columns.sort();
+    let page = evidence.rows.page(0..ROWS, &Watch::default())?;
+    let placed = page.iter().any(|row| row.place.is_some());
+    let several_files = evidence.rows.count_by_file().len() > 1;
+    let rows = page.iter().map(|row| {
+        let place = row.place.as_ref().map(|place| {
+            let text =
+                if several_files { format!("{}:{}", printable(&place.file), place.row) } else { place.row.to_string() };
+            Cell { text, at_fault: false, numeric: true }
+        });
+        let cell = |position: &usize| {
+            let value = &row.cells[*position];
+            Cell {
+                text: shown(value),
+                at_fault: evidence.highlight.marks(*position, value),
+                numeric: fields[*position].ty.is_numeric(),
+            }
+        };
+        place.into_iter().chain(columns.iter().map(cell)).collect()
+    });
+    let names =
+        columns.iter().map(|position| printable(&shortened(&fields[*position].name, CELL_CHARACTERS)).into_owned());
+    Ok(Excerpt {
+        header: placed.then(|| "row".to_owned()).into_iter().chain(names).collect(),
+        rows: rows.collect(),
+        more: evidence.rows.count() - page.len() as u64,
+    })
+}
+
+/// Text gets quotes where it could be taken for NULL or has spaces that would not show.
+fn shown(value: &Value) -> String {
+    let text = printable(&shortened(&value.to_string(), CELL_CHARACTERS)).into_owned();
+    let unclear = value.as_text().is_some_and(|text| text.is_empty() || text == "NULL" || text.trim() != text);
+    if unclear { format!("'{text}'") } else { text }
+}

@@ -1,0 +1,76 @@
+//! JUnit XML, which CI systems show as tests: a suite for each dataset and a case for each check.
+
+use std::fmt::Write;
+
+use super::{messages, result};
+use crate::outcome::Status;
+use crate::run::{CheckRun, Run};
+use crate::text::{printable, printable_lines};
+
+const MESSAGES: usize = 20;
+
+/// XML 1.0 can't hold most control characters even as references, so they become symbols first.
+fn escaped(text: &str) -> String {
+    quick_xml::escape::escape(printable_lines(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into_owned()
+}
+
+fn attribute(text: &str) -> String {
+    escaped(&printable(text))
+}
+
+/// Under `strict` a warning is a failure, as it is for the exit code.
+pub fn render(run: &Run, strict: bool) -> String {
+    let fails =
+        |check: &CheckRun| check.outcome.status == Status::Fail || (strict && check.outcome.status == Status::Warn);
+    let totals = |checks: &[&CheckRun]| {
+        let failures = checks.iter().filter(|check| fails(check)).count();
+        let errors = checks.iter().filter(|check| check.outcome.status == Status::Error).count();
+        format!(r#"tests="{}" failures="{failures}" errors="{errors}" time="0""#, checks.len())
+    };
+    let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    let _ = writeln!(xml, r#"<testsuites name="rowcall" {}>"#, totals(&Vec::from_iter(&run.checks)));
+    for dataset in &run.datasets {
+        let checks: Vec<&CheckRun> = run.checks.iter().filter(|check| check.outcome.dataset == dataset.name).collect();
+        if checks.is_empty() {
+            continue;
+        }
+        let name = attribute(&dataset.name);
+        let _ = writeln!(xml, r#"  <testsuite name="{name}" {} skipped="0">"#, totals(&checks));
+        for check in checks {
+            let outcome = &check.outcome;
+            let _ = writeln!(xml, r#"    <testcase classname="{name}" name="{}" time="0">"#, attribute(&outcome.id));
+            let headline = messages(outcome, 1).first().map(|message| attribute(message)).unwrap_or_default();
+            let body = escaped(&details(check));
+            let _ = match outcome.status {
+                Status::Error => {
+                    writeln!(xml, r#"      <error type="{}" message="{headline}">{body}</error>"#, outcome.rule)
+                }
+                _ if fails(check) => {
+                    writeln!(xml, r#"      <failure type="{}" message="{headline}">{body}</failure>"#, outcome.rule)
+                }
+                _ => writeln!(xml, "      <system-out>{body}</system-out>"),
+            };
+            xml.push_str("    </testcase>\n");
+        }
+        xml.push_str("  </testsuite>\n");
+    }
+    xml + "</testsuites>\n"
+}
+
+fn details(check: &CheckRun) -> String {
+    let outcome = &check.outcome;
+    let mut lines =
+        vec![outcome.error.clone().unwrap_or_else(|| format!("{}: {}", outcome.status.name(), result(outcome)))];
+    lines.extend(outcome.anomalies.iter().take(MESSAGES).map(|anomaly| {
+        let place = anomaly.record.as_ref().and_then(|record| record.place.as_ref());
+        format!(
+            "{}{}",
+            place.map(|place| format!("{} row {}: ", place.file, place.row)).unwrap_or_default(),
+            anomaly.message
+        )
+    }));
+    lines.extend(outcome.notes.iter().map(|note| format!("note: {note}")));
+    let evidence = check.evidence.as_ref().filter(|_| outcome.status != Status::Pass);
+    lines.extend(evidence.and_then(|evidence| evidence.sql(evidence.style).ok()).map(|sql| format!("\n{sql}")));
+    lines.join("\n")
+}

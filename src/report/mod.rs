@@ -1,0 +1,55 @@
+//! A run as text for a person, or for a program.
+
+mod excerpt;
+pub mod json;
+pub mod junit;
+pub mod markdown;
+pub mod text;
+
+use crate::outcome::{CheckOutcome, Status, Tally};
+use crate::run::{CheckRun, Run};
+use crate::text::grouped;
+
+/// Failures first, and otherwise in suite order.
+fn by_urgency(run: &Run) -> Vec<&CheckRun> {
+    let mut checks: Vec<&CheckRun> = run.checks.iter().collect();
+    checks.sort_by_key(|check| check.outcome.status);
+    checks
+}
+
+fn mark(status: Status) -> &'static str {
+    match status {
+        Status::Pass => "✓",
+        Status::Warn => "!",
+        Status::Fail => "✗",
+        Status::Error => "?",
+    }
+}
+
+/// `2 failed`, `31 passed` and so on, without the statuses that no check has.
+fn counts(tally: Tally) -> Vec<(Status, String)> {
+    let counts = [
+        (Status::Fail, tally.fail, "failed"),
+        (Status::Error, tally.error, "could not run"),
+        (Status::Warn, tally.warn, "warned"),
+        (Status::Pass, tally.pass, "passed"),
+    ];
+    let present = counts.into_iter().filter(|(_, count, _)| *count > 0);
+    present.map(|(status, count, words)| (status, format!("{} {words}", grouped(count as u64)))).collect()
+}
+
+/// `6.2% (≤ 5%)`.
+fn result(check: &CheckOutcome) -> String {
+    match &check.shown_bound {
+        Some(bound) => format!("{} ({bound})", check.shown_value),
+        None => check.shown_value.clone(),
+    }
+}
+
+/// What went wrong, in at most `limit` distinct messages.
+fn messages(check: &CheckOutcome, limit: usize) -> Vec<&str> {
+    let (records, shapes): (Vec<_>, Vec<_>) = check.anomalies.iter().partition(|anomaly| anomaly.record.is_some());
+    let distinct: indexmap::IndexSet<&str> =
+        shapes.into_iter().chain(records).map(|anomaly| anomaly.message.as_str()).collect();
+    check.error.as_deref().into_iter().chain(distinct).take(limit).collect()
+}

@@ -1,0 +1,138 @@
+//! The report for a person at a terminal or reading a CI log: failures first, each with a few of its rows.
+
+use std::fmt::Write;
+
+use unicode_width::UnicodeWidthStr;
+
+use super::excerpt::{self, Excerpt};
+use super::{by_urgency, counts, mark, messages, result};
+use crate::outcome::{CheckOutcome, Status, Triage};
+use crate::run::Run;
+use crate::text::{counted, grouped, printable, printable_lines};
+
+const DIM: &str = "2";
+const BOLD: &str = "1";
+const ORANGE: &str = "1;38;5;208";
+
+struct Page {
+    text: String,
+    colour: bool,
+}
+
+fn colour_of(status: Status) -> &'static str {
+    match status {
+        Status::Pass => "32",
+        Status::Warn => "33",
+        Status::Fail => "31",
+        Status::Error => "35",
+    }
+}
+
+fn padded(text: &str, width: usize) -> String {
+    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
+}
+
+/// `suite` is the argument that names the suite in the commands that it suggests.
+pub fn render(run: &Run, suite: &str, colour: bool) -> String {
+    let mut page = Page { text: String::new(), colour };
+    let excerpts = excerpt::of_failures(run);
+    let (passing, failing): (Vec<_>, Vec<_>) =
+        by_urgency(run).into_iter().partition(|check| check.outcome.status == Status::Pass);
+    for check in &failing {
+        page.failure(&check.outcome);
+        match excerpts.get(&check.index) {
+            Some(Ok(excerpt)) => page.rows(excerpt),
+            Some(Err(error)) => page.indented(&format!("its rows could not be read: {error}"), DIM),
+            None => {}
+        }
+        page.text.push('\n');
+    }
+    let width = passing
+        .iter()
+        .map(|check| printable(&check.outcome.id).width())
+        .filter(|width| *width <= 48)
+        .max()
+        .unwrap_or(0);
+    for check in passing.iter().map(|check| &check.outcome) {
+        let detail = page.painted(&printable(&format!("{}  {}", check.rule, result(check))), DIM);
+        let _ = writeln!(page.text, "{} {}  {detail}", page.mark(Status::Pass), padded(&printable(&check.id), width));
+        check.notes.iter().for_each(|note| page.indented(&format!("note: {note}"), DIM));
+    }
+    page.text.push_str(if passing.is_empty() { "" } else { "\n" });
+    for dataset in run.datasets.iter().filter(|dataset| !dataset.notes.is_empty()) {
+        let _ = writeln!(page.text, "Notes on {}", printable(&dataset.name));
+        dataset.notes.iter().for_each(|note| page.indented(note, DIM));
+        page.text.push('\n');
+    }
+    if let Some(check) = failing.iter().find(|check| excerpts.contains_key(&check.index)) {
+        let target = format!("{}{suite}", shell_words::quote(&check.outcome.id));
+        let hint = format!("All failed rows: rowcall rows {target}\nTheir SQL:       rowcall sql {target}");
+        let _ = writeln!(page.text, "{}\n", page.painted(&printable_lines(&hint), DIM));
+    }
+    let summary: Vec<String> =
+        counts(run.tally()).iter().map(|(status, count)| page.painted(count, colour_of(*status))).collect();
+    page.text + &summary.join(", ") + "\n"
+}
+
+impl Page {
+    fn painted(&self, text: &str, style: &str) -> String {
+        if self.colour && !style.is_empty() { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_owned() }
+    }
+
+    fn mark(&self, status: Status) -> String {
+        self.painted(mark(status), colour_of(status))
+    }
+
+    fn indented(&mut self, text: &str, style: &str) {
+        for line in printable_lines(text).lines() {
+            let _ = writeln!(self.text, "    {}", self.painted(line, style));
+        }
+    }
+
+    fn failure(&mut self, check: &CheckOutcome) {
+        let about = self.painted(&printable(&format!("{} on {}", check.rule, check.dataset)), DIM);
+        let verdict = if check.status == Status::Error { "could not run".to_owned() } else { result(check) };
+        let id = self.painted(&printable(&check.id), BOLD);
+        let _ = writeln!(self.text, "{} {id}  {about}  {}", self.mark(check.status), printable(&verdict));
+        check.description.iter().for_each(|description| self.indented(description, DIM));
+        for message in messages(check, 1) {
+            // A value's own line ends stay visible; an error's are its layout.
+            self.indented(&if check.error.is_some() { message.into() } else { printable(message) }, "");
+        }
+        check.notes.iter().for_each(|note| self.indented(&format!("note: {note}"), DIM));
+        let decided = check.anomalies.iter().filter(|anomaly| anomaly.status != Triage::Active).count();
+        if decided > 0 {
+            self.indented(&format!("triage: {decided} of {} decided", grouped(check.anomalies.len() as u64)), DIM);
+        }
+    }
+
+    fn rows(&mut self, excerpt: &Excerpt) {
+        let width = |column: usize| {
+            excerpt
+                .rows
+                .iter()
+                .map(|row| row[column].text.width())
+                .chain([excerpt.header[column].width()])
+                .max()
+                .unwrap_or(0)
+        };
+        let aligned = |text: &str, column: usize| match excerpt.rows.first() {
+            Some(row) if row[column].numeric => format!("{}{text}", " ".repeat(width(column) - text.width())),
+            _ => padded(text, width(column)),
+        };
+        let header: String =
+            excerpt.header.iter().enumerate().map(|(column, name)| format!(" {} ", aligned(name, column))).collect();
+        let _ = writeln!(self.text, "     {}", self.painted(header.trim_end(), DIM));
+        for row in &excerpt.rows {
+            let cell = |(column, cell): (usize, &excerpt::Cell)| match aligned(&cell.text, column) {
+                text if cell.at_fault => self.painted(&format!("[{text}]"), ORANGE),
+                text => format!(" {text} "),
+            };
+            let line: String = row.iter().enumerate().map(cell).collect();
+            let _ = writeln!(self.text, "     {}", line.trim_end());
+        }
+        if excerpt.more > 0 {
+            self.indented(&format!("  and {}", counted(excerpt.more, "more row")), DIM);
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Rules about empty text.
+
+use super::bounds::{Quantity, must_be};
+use super::plan::MetricPlan;
+use super::{Family, Fields, Params, Plan, Planner, Rule};
+use crate::error::{Result, fail};
+use crate::keys::{Key, Shape};
+use crate::outcome::Dimension;
+use crate::plan::{Comparison, Expr, Function, Side, Type, Value};
+
+const TRIM: Key = Key::optional("trim", Shape::Flag, "Also count values of only spaces, tabs and line ends.");
+
+pub static BLANK_COUNT: Rule = Rule {
+    name: "blank_count",
+    aliases: &[],
+    family: Family::Metric,
+    dimension: Dimension::Completeness,
+    fields: Fields::One,
+    filtered: true,
+    keys: &[TRIM, must_be(false, "Bounds on the count; by default `{equal: 0}`.")],
+    meaning: "The number of text values equal to `''`. A NULL is not blank. Its failed rows are the blank ones.",
+    example: "field: city, trim: true",
+    read: |params| blanks(params, Quantity::Number),
+};
+
+pub static BLANK_PERCENTAGE: Rule = Rule {
+    name: "blank_percentage",
+    aliases: &[],
+    family: Family::Metric,
+    dimension: Dimension::Completeness,
+    fields: Fields::One,
+    filtered: true,
+    keys: &[TRIM, must_be(false, "Bounds on the percentage; by default `{equal: 0}`.")],
+    meaning: "Text values equal to `''`, as 0 to 100 of the evaluated rows. Its failed rows are the blank ones.",
+    example: "field: city, must_be: {below: 1}",
+    read: |params| blanks(params, Quantity::Percentage),
+};
+
+fn blanks(params: &Params, quantity: Quantity) -> Result<Planner> {
+    let (bounds, trim) = (params.bounds(quantity)?, params.flag("trim")?);
+    Ok(Box::new(move |context| {
+        let mut value = context.text()?;
+        if let Some(cause) = &context.subjects[0].field.blanks_unknown {
+            fail!("{cause}");
+        }
+        let text = |text: &str| Expr::literal(Value::Text(text.to_owned()));
+        if trim {
+            value = Expr::call(Function::Trim(Side::Both), vec![value, text(" \t\r\n")], Type::Text);
+        }
+        let blank = value.compare(Comparison::Equal, text(""));
+        Ok(Plan::Metric(MetricPlan::of_values(context, "blank values", blank, quantity, &bounds)))
+    }))
+}

@@ -1,0 +1,165 @@
+//! `must_be`: the same limits judge a metric and select the rows that break them.
+
+use crate::error::{Result, fail};
+use crate::keys::{Item, Key, Shape};
+use crate::plan::convert::{self, Moment};
+use crate::plan::{Comparison, Expr, Function, Type, Value};
+
+pub const BOUND_KEYS: &[Key] = &[
+    Key::optional("equal", Shape::Scalar, "Exactly this."),
+    Key::optional("not_equal", Shape::Scalar, "Anything else."),
+    Key::optional("above", Shape::Scalar, "More than this."),
+    Key::optional("at_least", Shape::Scalar, "This or more."),
+    Key::optional("below", Shape::Scalar, "Less than this."),
+    Key::optional("at_most", Shape::Scalar, "This or less."),
+    Key::optional("between", Shape::Scalars, "`[low, high]`, both included."),
+];
+
+/// Each comparison's key, its words and its symbol.
+const SPELLINGS: [(Comparison, &str, &str, &str); 6] = [
+    (Comparison::Equal, "equal", "equal to", "="),
+    (Comparison::NotEqual, "not_equal", "other than", "≠"),
+    (Comparison::Greater, "above", "above", ">"),
+    (Comparison::GreaterOrEqual, "at_least", "at least", "≥"),
+    (Comparison::Less, "below", "below", "<"),
+    (Comparison::LessOrEqual, "at_most", "at most", "≤"),
+];
+
+pub const fn must_be(required: bool, meaning: &'static str) -> Key {
+    Key { name: "must_be", shape: Shape::Map(BOUND_KEYS), required, meaning }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Quantity {
+    Number,
+    Percentage,
+    NumberOrMoment,
+}
+
+#[derive(Clone, Debug)]
+pub struct Bounds(Vec<(Comparison, Value)>);
+
+/// Whether two floats are the same to 12 significant digits, past which row order can move them.
+pub fn agree(a: f64, b: f64) -> bool {
+    a == b
+        || (a.is_finite()
+            && b.is_finite()
+            && ((a - b).abs() <= 5e-13 * a.abs().max(b.abs()) || format!("{a:.11e}") == format!("{b:.11e}")))
+}
+
+fn limit(item: &Item, quantity: Quantity) -> Result<Value> {
+    let text = item.node.text().unwrap_or_default().trim();
+    let number =
+        |text: &str| convert::number(text.trim_end()).filter(|number| number.as_f64().is_some_and(f64::is_finite));
+    match quantity {
+        Quantity::Number => number(text).ok_or_else(|| item.expected("a number")),
+        Quantity::Percentage => number(text.strip_suffix('%').unwrap_or(text))
+            .filter(|number| number.as_f64().is_some_and(|number| (0.0..=100.0).contains(&number)))
+            .ok_or_else(|| item.expected("a percentage from 0 to 100")),
+        Quantity::NumberOrMoment => number(text)
+            .or_else(|| Moment::parse(text).filter(|_| text.find(['-', '/']) == Some(4)).map(|moment| moment.value()))
+            .ok_or_else(|| item.expected("a number, or a date or timestamp such as 2025-12-01 09:30:00")),
+    }
+}
+
+impl Bounds {
+    pub fn zero() -> Self {
+        Self::only(Comparison::Equal, Value::Integer(0))
+    }
+
+    pub fn only(comparison: Comparison, limit: Value) -> Self {
+        Self(vec![(comparison, limit)])
+    }
+
+    pub fn read(item: Item, quantity: Quantity) -> Result<Self> {
+        if item.node.entries().is_none_or(<[_]>::is_empty) {
+            return Err(item.expected("bounds such as {at_most: 5} or {between: [1, 9]}"));
+        }
+        let mut limits = Vec::new();
+        for bound in item.with_keys(BOUND_KEYS)?.entries()? {
+            match (SPELLINGS.iter().find(|(_, key, ..)| *key == bound.name), &bound.items()[..]) {
+                (Some((comparison, ..)), _) => limits.push((*comparison, limit(&bound, quantity)?)),
+                (None, [low, high]) => limits.extend([
+                    (Comparison::GreaterOrEqual, limit(low, quantity)?),
+                    (Comparison::LessOrEqual, limit(high, quantity)?),
+                ]),
+                (None, _) => return Err(bound.expected("a list of two, [low, high]")),
+            }
+        }
+        for (lower, low) in
+            limits.iter().filter(|(side, _)| matches!(side, Comparison::Greater | Comparison::GreaterOrEqual))
+        {
+            let is_upper = |side: &Comparison| matches!(side, Comparison::Less | Comparison::LessOrEqual);
+            if let Some((_, high)) = limits
+                .iter()
+                .find(|(side, high)| is_upper(side) && high.compare(low).is_some_and(|order| !lower.holds(order)))
+            {
+                return Err(
+                    item.invalid(format_args!("nothing lies from {low} up to {high}; the low bound comes first"))
+                );
+            }
+        }
+        Ok(Self(limits))
+    }
+
+    /// With its limits as the column would hold them.
+    pub fn for_column(&self, column: &Expr) -> Self {
+        Self(self.0.iter().map(|(comparison, limit)| (*comparison, column.as_stored(limit.clone()))).collect())
+    }
+
+    /// How far the value lies outside, or `None` if it is within. `rounded` is for values with float error.
+    pub fn excess(&self, value: &Value, rounded: bool) -> Option<f64> {
+        let Some(number) = value.as_f64().filter(|number| !number.is_nan()) else { return Some(f64::INFINITY) };
+        let distance = |(comparison, limit): &(Comparison, Value)| {
+            let edge = limit.as_f64()?;
+            let order =
+                if rounded && agree(number, edge) { std::cmp::Ordering::Equal } else { value.compare(limit)? };
+            (!comparison.holds(order)).then_some((number - edge).abs())
+        };
+        self.0.iter().filter_map(distance).reduce(f64::max)
+    }
+
+    /// TRUE for the values that break a bound, NaN among them, and NULL for NULL.
+    pub fn broken_by(&self, value: &Expr, name: &str) -> Result<Expr> {
+        let mut breaches = Vec::new();
+        for (comparison, limit) in &self.0 {
+            if value.ty.common(limit.ty()).is_none() {
+                fail!(
+                    "'{name}' is {}, but the bound {limit} is {}; change the bound or read.types",
+                    value.ty,
+                    limit.ty()
+                );
+            }
+            breaches.push(value.clone().compare(comparison.opposite(), Expr::literal(limit.clone())));
+        }
+        // NaN is the largest float, so an upper bound catches it already.
+        let capped = self
+            .0
+            .iter()
+            .any(|(side, _)| matches!(side, Comparison::Less | Comparison::LessOrEqual | Comparison::Equal));
+        if value.ty == Type::Float && !capped {
+            breaches.push(Expr::call(Function::IsNan, vec![value.clone()], Type::Boolean));
+        }
+        Ok(Expr::any(breaches))
+    }
+
+    /// `at least 1 and below 9`, or with symbols `≥ 1, < 9`.
+    pub fn described(&self, symbols: bool, show: impl Fn(&Value) -> String) -> String {
+        if let [(Comparison::GreaterOrEqual, low), (Comparison::LessOrEqual, high)] = &self.0[..] {
+            return if symbols {
+                format!("{} to {}", show(low), show(high))
+            } else {
+                format!("between {} and {}", show(low), show(high))
+            };
+        }
+        let one = |(comparison, limit): &(Comparison, Value)| {
+            let (_, _, words, symbol) = SPELLINGS.iter().find(|(own, ..)| own == comparison)?;
+            Some(format!("{} {}", if symbols { symbol } else { words }, show(limit)))
+        };
+        self.0.iter().filter_map(one).collect::<Vec<_>>().join(if symbols { ", " } else { " and " })
+    }
+
+    pub fn in_words(&self) -> String {
+        self.described(false, Value::to_string)
+    }
+}

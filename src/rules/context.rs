@@ -1,0 +1,107 @@
+//! What a rule may ask while it makes its plan: fields with their types, other datasets, and the clock.
+
+use super::params::Target;
+use crate::error::{Error, Result, fail};
+use crate::plan::{Doubt, Expr, Field, Scope, Table, Type};
+use crate::sql::bind::{self, Datasets, Setting};
+
+/// SQL from a suite.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sql {
+    /// For messages.
+    pub typed: String,
+    /// With its variables filled in.
+    pub text: String,
+}
+
+pub struct Context<'a> {
+    pub rule: &'static str,
+    pub scope: Scope,
+    pub filter: Option<&'a Sql>,
+    /// The check's fields.
+    pub subjects: Vec<Subject>,
+    pub datasets: &'a dyn Datasets,
+    pub setting: Setting,
+}
+
+/// A field that a check is about.
+#[derive(Clone)]
+pub struct Subject {
+    pub position: usize,
+    pub field: Field,
+    pub expr: Expr,
+}
+
+impl Sql {
+    pub fn filter_on(&self, table: &Table, setting: Setting) -> Result<Expr> {
+        Ok(bind::condition(&self.text, table, setting).map_err(|error| error.within("in the filter"))?.0)
+    }
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        rule: &'static str,
+        (dataset, fields, filter): (&str, &[String], Option<&'a Sql>),
+        datasets: &'a dyn Datasets,
+        setting: Setting,
+    ) -> Result<Self> {
+        let table = datasets.table(dataset)?;
+        let subject = |name: &String| {
+            let position = table.position(name)?;
+            Ok(Subject { position, field: table.field(position).clone(), expr: table.expr(position)? })
+        };
+        let subjects = fields.iter().map(subject).collect::<Result<_>>()?;
+        let scope = Scope { filter: filter.map(|filter| filter.filter_on(&table, setting)).transpose()?, table };
+        Ok(Self { rule, scope, filter, subjects, datasets, setting })
+    }
+
+    /// The same for the other side of a reference or reconciliation, under `filter`.
+    pub fn target(&self, target: &Target, filter: Option<&'a Sql>) -> Result<Self> {
+        Self::new(self.rule, (&target.dataset, &target.fields, filter), self.datasets, self.setting)
+            .map_err(|error| error.within(format_args!("in the target '{}'", target.dataset)))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.subjects[0].field.name
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.subjects.iter().map(|subject| subject.field.name.clone()).collect()
+    }
+
+    pub fn positions(&self) -> Vec<usize> {
+        self.subjects.iter().map(|subject| subject.position).collect()
+    }
+
+    /// The fields as keys, which must have an equality.
+    pub fn keys(&self) -> Result<Vec<Expr>> {
+        if let Some(nested) = self.subjects.iter().find(|subject| subject.field.ty == Type::Nested) {
+            fail!("'{}' is nested, and only the rules about NULLs take a nested field", nested.field.name);
+        }
+        Ok(self.subjects.iter().map(|subject| subject.expr.clone()).collect())
+    }
+
+    /// The one field, which must be of a type that `accepts`. One that holds only NULLs becomes `fallback`.
+    pub fn typed(&self, needed: &str, accepts: fn(Type) -> bool, fallback: Type) -> Result<Expr> {
+        let Subject { field, expr, .. } = &self.subjects[0];
+        match &field.doubt {
+            _ if accepts(field.ty) => Ok(expr.clone()),
+            _ if field.ty == Type::Null => Ok(expr.clone().widened(fallback)),
+            Some(Doubt::Stray(cause) | Doubt::Ambiguous(cause)) => Err(Error::new(cause)),
+            None => fail!(
+                "{} needs {needed}, but '{}' is {}; set its type in read.types, or CAST it in a computed field",
+                self.rule,
+                field.name,
+                field.type_name()
+            ),
+        }
+    }
+
+    pub fn number(&self) -> Result<Expr> {
+        self.typed("a numeric field", Type::is_numeric, Type::Integer)
+    }
+
+    pub fn text(&self) -> Result<Expr> {
+        self.typed("a text field", |ty| ty == Type::Text, Type::Text)
+    }
+}

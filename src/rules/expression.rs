@@ -1,0 +1,46 @@
+//! A condition that the user writes in SQL.
+
+use super::params::NULLS;
+use super::plan::{Cells, RowPlan};
+use super::{Family, Fields, Params, Plan, Planner, Rule};
+use crate::error::Result;
+use crate::keys::{Key, Shape};
+use crate::outcome::Dimension;
+use crate::outcome::Highlight;
+use crate::plan::Rows;
+use crate::sql::bind;
+
+pub static EXPRESSION: Rule = Rule {
+    name: "expression",
+    aliases: &["satisfies_expression"],
+    family: Family::Row,
+    dimension: Dimension::Custom,
+    fields: Fields::None,
+    filtered: true,
+    keys: &[Key::required("expression", Shape::Text, "A SQL condition on one row."), NULLS],
+    meaning: "A SQL condition holds. A row fails when it is FALSE, and the fields that it names are highlighted.",
+    example: "expression: shipped_at >= placed_at",
+    read: read,
+};
+
+fn read(params: &Params) -> Result<Planner> {
+    let (sql, nulls_fail) = ((params.sql)(&params.item.require("expression")?)?, params.nulls_fail()?);
+    Ok(Box::new(move |context| {
+        let (condition, columns) = bind::condition(&sql.text, &context.scope.table, context.setting)?;
+        let holds = if nulls_fail { condition.truth_test() } else { condition };
+        let subject = format!("the expression '{}'", sql.typed);
+        let opening = format!("T{} does not hold", &subject[1..]);
+        let record = move |cells: &Cells| {
+            let values: Vec<String> =
+                cells.iter().map(|(name, value)| format!("{name} = {}", value.quoted())).collect();
+            if values.is_empty() { opening.clone() } else { format!("{opening} for {}", values.join(", ")) }
+        };
+        Ok(Plan::Rows(RowPlan {
+            rows: Rows::Where(holds.negated()),
+            highlight: Highlight { columns, only_nulls: false },
+            record: Box::new(record),
+            subject,
+            fault: "do not satisfy it".to_owned(),
+        }))
+    }))
+}

@@ -1,0 +1,54 @@
+//! Each value, or its length, against bounds.
+
+use super::bounds::{Quantity, must_be};
+use super::params::NULLS;
+use super::{Family, Fields, Params, Plan, Planner, Rule};
+use crate::error::Result;
+use crate::outcome::Dimension;
+use crate::plan::{Expr, Function, Type};
+
+pub static STRING_LENGTH: Rule = Rule {
+    name: "string_length",
+    aliases: &[],
+    family: Family::Row,
+    dimension: Dimension::Validity,
+    fields: Fields::One,
+    filtered: true,
+    keys: &[must_be(true, "Bounds on the length."), NULLS],
+    meaning: "The text's length is within bounds. It counts Unicode code points.",
+    example: "field: country, must_be: {equal: 2}",
+    read: string_length,
+};
+
+pub static RANGE: Rule = Rule {
+    name: "range",
+    aliases: &[],
+    family: Family::Row,
+    dimension: Dimension::Validity,
+    fields: Fields::One,
+    filtered: true,
+    keys: &[must_be(true, "Bounds on the value."), NULLS],
+    meaning: "The number, date or timestamp is within bounds. NaN meets no bound, and a date stands for its midnight \
+        in UTC.",
+    example: "field: quantity, must_be: {between: [1, 20]}",
+    read: range,
+};
+
+fn string_length(params: &Params) -> Result<Planner> {
+    let (bounds, nulls_fail) = (params.bounds(Quantity::Number)?, params.nulls_fail()?);
+    Ok(Box::new(move |context| {
+        let length = Expr::call(Function::Length, vec![context.text()?], Type::Integer);
+        let fault = format!("does not have a length {}", bounds.in_words());
+        Ok(context.value_rule(bounds.broken_by(&length, context.name())?, nulls_fail, fault))
+    }))
+}
+
+fn range(params: &Params) -> Result<Planner> {
+    let (bounds, nulls_fail) = (params.bounds(Quantity::NumberOrMoment)?, params.nulls_fail()?);
+    Ok(Box::new(move |context| {
+        let ordered = |ty: Type| ty.is_numeric() || ty.is_temporal();
+        let value = context.typed("a numeric, date or timestamp field", ordered, Type::Null)?;
+        let fault = format!("is not {}", bounds.in_words());
+        Ok(context.value_rule(bounds.broken_by(&value, context.name())?, nulls_fail, fault))
+    }))
+}

@@ -1,0 +1,69 @@
+//! Keys that must exist in another dataset.
+
+use super::params::NULLS;
+use super::plan::stated;
+use super::{Family, Fields, Params, Plan, Planner, Rule};
+use crate::error::{Result, fail};
+use crate::keys::{Key, Shape};
+use crate::outcome::Dimension;
+use crate::plan::{Doubt, Rows, Type};
+
+const TARGET: &[Key] = &[
+    Key::required("dataset", Shape::Text, "The dataset to look in."),
+    Key::optional("field", Shape::Text, "Its field; by default the check's own."),
+    Key::optional("fields", Shape::Scalars, "Its fields, in the order of the check's."),
+    Key::optional("filter", Shape::Text, "Narrows the target's rows."),
+];
+
+pub static REFERENCE: Rule = Rule {
+    name: "reference",
+    aliases: &["exists_in"],
+    family: Family::Row,
+    dimension: Dimension::Validity,
+    fields: Fields::Several,
+    filtered: true,
+    keys: &[
+        Key::required(
+            "target",
+            Shape::Map(TARGET),
+            "`dataset`, its `field` or `fields` if they differ, and its own `filter`.",
+        ),
+        NULLS,
+    ],
+    meaning: "A row of the target has the same values. NULLs in the target change nothing, and the check's `filter` \
+        does not apply there.",
+    example: "field: customer_id, target: {dataset: customers}",
+    read: read,
+};
+
+fn read(params: &Params) -> Result<Planner> {
+    let (target, nulls_fail) = (params.target(TARGET)?, params.nulls_fail()?);
+    Ok(Box::new(move |context| {
+        let other = context.target(&target, target.filter.as_ref())?;
+        let (mut keys, mut target_keys) = (Vec::new(), Vec::new());
+        for (index, (key, target_key)) in context.keys()?.into_iter().zip(other.keys()?).enumerate() {
+            let (own, theirs) = (&context.subjects[index].field, &other.subjects[index].field);
+            let ty = match (own.ty.common(theirs.ty), own.doubt.as_ref().or(theirs.doubt.as_ref())) {
+                (Some(Type::Null), _) => Type::Text,
+                (Some(ty), _) => ty,
+                (None, Some(Doubt::Stray(cause) | Doubt::Ambiguous(cause))) => fail!("{cause}"),
+                (None, None) => fail!(
+                    "'{}' is {}, but '{}' in {} is {}; give both one type with read.types, or CAST one in a computed field",
+                    own.name,
+                    own.type_name(),
+                    theirs.name,
+                    target.dataset,
+                    theirs.type_name()
+                ),
+            };
+            keys.push(key.widened(ty));
+            target_keys.push(target_key.widened(ty));
+        }
+        let place = format!("'{}' of {}", other.names().join(", "), target.dataset);
+        let rows = Rows::Orphaned { keys, target: other.scope, target_keys, nulls_fail };
+        let fault = format!("have no match in {place}");
+        Ok(Plan::Rows(
+            context.row_plan(rows, fault, move |cells| format!("{}, with no match in {place}", stated(cells))),
+        ))
+    }))
+}

@@ -1,0 +1,43 @@
+//! A text field against a pattern.
+
+use super::params::NULLS;
+use super::{Family, Fields, Params, Plan, Planner, Rule};
+use crate::error::Result;
+use crate::keys::{Key, Shape};
+use crate::outcome::Dimension;
+use crate::plan::{Expr, Node, Pattern};
+
+pub static REGEX: Rule = Rule {
+    name: "regex",
+    aliases: &["matches_pattern"],
+    family: Family::Row,
+    dimension: Dimension::Validity,
+    fields: Fields::One,
+    filtered: true,
+    keys: &[
+        Key::optional("pattern", Shape::Text, "Must be found in the value."),
+        Key::optional("not_pattern", Shape::Text, "Or must not be."),
+        Key::optional("full_match", Shape::Flag, "The pattern must cover the whole value."),
+        NULLS,
+    ],
+    meaning: "The pattern is found in the text, or `not_pattern` is not. The syntax is that of Rust's `regex` crate, \
+        except that `\\d`, `\\w`, `\\s` and `\\b` are ASCII, as in the warehouses. `.` excludes a line feed, and \
+        `$` is the very end.",
+    example: r"field: sku, pattern: '^SKU-\d{5}$'",
+    read: read,
+};
+
+fn read(params: &Params) -> Result<Planner> {
+    let (item, wanted) = params.either("pattern", "not_pattern")?;
+    let (full_match, nulls_fail) = (params.flag("full_match")?, params.nulls_fail()?);
+    let text = item.spelling().map_err(|_| item.expected("a pattern in single quotes"))?;
+    let pattern = Pattern::new(&text, full_match, false).map_err(|error| item.invalid(error))?;
+    Ok(Box::new(move |context| {
+        let found = Expr::boolean(Node::Matches(Box::new(context.text()?), pattern.clone()));
+        Ok(if wanted {
+            context.value_rule(found.negated(), nulls_fail, format!("does not match the pattern '{text}'"))
+        } else {
+            context.value_rule(found, nulls_fail, format!("matches the forbidden pattern '{text}'"))
+        })
+    }))
+}

@@ -1,0 +1,118 @@
+//! Rules about a dataset's size and columns.
+
+use super::Verdict;
+use super::bounds::{Quantity, must_be};
+use super::plan::MetricPlan;
+use super::{Family, Fields, Params, Plan, Planner, Rule};
+use crate::error::Result;
+use crate::keys::{Item, Key, Shape};
+use crate::outcome::Dimension;
+use crate::plan::{Field, Type, Value, resolve_name};
+
+const TYPES: &[&str] =
+    &["any", "text", "integer", "float", "decimal", "boolean", "date", "timestamp", "time", "binary", "nested"];
+
+pub static ROW_COUNT: Rule = Rule {
+    name: "row_count",
+    aliases: &[],
+    family: Family::Metric,
+    dimension: Dimension::Volume,
+    fields: Fields::None,
+    filtered: true,
+    keys: &[must_be(true, "Bounds on the count.")],
+    meaning: "The number of evaluated rows.",
+    example: "must_be: {above: 0}",
+    read: row_count,
+};
+
+pub static FIELD_COUNT: Rule = Rule {
+    name: "field_count",
+    aliases: &[],
+    family: Family::Metric,
+    dimension: Dimension::Volume,
+    fields: Fields::None,
+    filtered: false,
+    keys: &[must_be(true, "Bounds on the count.")],
+    meaning: "The number of the source's columns. Computed fields are left out.",
+    example: "must_be: {equal: 12}",
+    read: field_count,
+};
+
+pub static SCHEMA: Rule = Rule {
+    name: "schema",
+    aliases: &[],
+    family: Family::Metric,
+    dimension: Dimension::Validity,
+    fields: Fields::None,
+    filtered: false,
+    keys: &[
+        Key::required("columns", Shape::Named(&Shape::Choice(TYPES)), "Each name with its type, or `any`."),
+        Key::optional("allow_extra", Shape::Flag, "Whether other columns may be there; by default true."),
+        must_be(false, "Bounds on the count; by default `{equal: 0}`."),
+    ],
+    meaning: "The number of missing, mistyped and unwanted columns. The message names each. A column of only NULLs, \
+        where the file has no types, fits any type.",
+    example: "columns: {order_id: integer, placed_at: timestamp, note: any}",
+    read: schema,
+};
+
+fn row_count(params: &Params) -> Result<Planner> {
+    let bounds = params.bounds(Quantity::Number)?;
+    Ok(Box::new(move |_| {
+        let bounds = bounds.clone();
+        let judge = move |_: &[Value], evaluated| Ok(Verdict::of("The row count", Value::count(evaluated), &bounds));
+        Ok(Plan::Metric(MetricPlan::new(Vec::new(), judge)))
+    }))
+}
+
+/// For a verdict that the columns alone decide.
+fn without_rows(verdict: impl Fn() -> Verdict + Send + 'static) -> Plan {
+    Plan::Metric(MetricPlan { reads_rows: false, ..MetricPlan::new(Vec::new(), move |_, _| Ok(verdict())) })
+}
+
+fn field_count(params: &Params) -> Result<Planner> {
+    let bounds = params.bounds(Quantity::Number)?;
+    Ok(Box::new(move |context| {
+        let (count, bounds) = (context.scope.table.fields.len() as u64, bounds.clone());
+        Ok(without_rows(move || Verdict::of("The number of fields", Value::count(count), &bounds)))
+    }))
+}
+
+fn schema(params: &Params) -> Result<Planner> {
+    let types: Vec<(&str, &str)> = TYPES.iter().map(|name| (*name, *name)).collect();
+    let column = |item: &Item| Ok((item.name.to_owned(), Item { name: "type", ..*item }.choice(&types)?));
+    let listed = params.item.require("columns")?;
+    let columns: Vec<(String, &str)> = listed.entries()?.iter().map(column).collect::<Result<_>>()?;
+    if columns.is_empty() {
+        return Err(listed.expected("a map of names to types"));
+    }
+    let allow_extra = params.item.read("allow_extra", Item::flag)?.unwrap_or(true);
+    let bounds = params.bounds(Quantity::Number)?;
+    Ok(Box::new(move |context| {
+        let (faults, bounds) = (schema_faults(&context.scope.table.fields, &columns, allow_extra), bounds.clone());
+        Ok(without_rows(move || {
+            let verdict = Verdict::of("The number of schema faults", Value::count(faults.len() as u64), &bounds);
+            let separator = if faults.is_empty() { "" } else { ": " };
+            Verdict { message: format!("{}{separator}{}", verdict.message, faults.join("; ")), ..verdict }
+        }))
+    }))
+}
+
+fn schema_faults(fields: &[Field], columns: &[(String, &str)], allow_extra: bool) -> Vec<String> {
+    let mut expected = vec![allow_extra; fields.len()];
+    let mut faults = Vec::new();
+    for (name, ty) in columns {
+        let Ok(position) = resolve_name(name, "field", fields.iter().map(|field| field.name.as_str())) else {
+            faults.push(format!("'{name}' is missing"));
+            continue;
+        };
+        let field = &fields[position];
+        expected[position] = true;
+        if *ty != "any" && field.ty != Type::Null && field.type_name() != *ty {
+            faults.push(format!("'{name}' is {}, not {ty}", field.type_name()));
+        }
+    }
+    let unwanted = fields.iter().zip(expected).filter(|(_, expected)| !expected);
+    faults.extend(unwanted.map(|(field, _)| format!("'{}' is not expected", field.name)));
+    faults
+}

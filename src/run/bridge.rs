@@ -1,0 +1,107 @@
+//! A reference between datasets in two places, such as a file and a table. One side's keys move to the other.
+
+use std::ops::ControlFlow;
+
+use indexmap::IndexSet;
+
+use crate::backend::Backend;
+use crate::error::{Result, fail};
+use crate::plan::{Expr, Node, Probe, Rows, Scope, Selection, Value, Width, convert};
+use crate::text::grouped;
+use crate::watch::Watch;
+
+const MAX_KEYS: u64 = 100_000;
+/// Keys of several fields become a condition with a term for each.
+const MAX_COMPOSITE_ROWS: u64 = 1000;
+
+type Keys = IndexSet<Vec<Value>>;
+
+/// The same question, with the other dataset's part of it answered and written in as values.
+pub fn localised(
+    probe: &Probe,
+    other_name: &str,
+    own: &dyn Backend,
+    other: &dyn Backend,
+    watch: &Watch,
+) -> Result<Probe> {
+    let Probe::Count(
+        selection @ Selection { rows: Rows::Orphaned { keys, target, target_keys, nulls_fail }, .. },
+        sample,
+    ) = probe
+    else {
+        let own_name = &probe.scope().table.name;
+        fail!(
+            "a query runs in one place, but '{own_name}' and '{other_name}' live in two; use a reference or a reconciliation"
+        );
+    };
+    let orphaned = match fetch(other, target, target_keys, watch)? {
+        Some(known) => {
+            let complete = keys.iter().map(|key| key.clone().null_test().negated());
+            Expr::all(complete.chain([among(keys, known).negated()]))
+        }
+        None => {
+            let Some(wanted) = fetch(own, &selection.scope, keys, watch)? else {
+                fail!(
+                    "a reference across two places moves one side's keys, at most {} ({} rows for several fields), and \
+                     both sides have more; narrow one with a filter, or load the file into the warehouse",
+                    grouped(MAX_KEYS),
+                    grouped(MAX_COMPOSITE_ROWS)
+                );
+            };
+            let filter = Expr::all(target.filter.iter().cloned().chain([among(target_keys, wanted.clone())]));
+            let Some(found) = fetch(other, &Scope { filter: Some(filter), ..target.clone() }, target_keys, watch)?
+            else {
+                fail!(
+                    "more than {} rows of '{other_name}' match; narrow it with target.filter",
+                    grouped(MAX_COMPOSITE_ROWS)
+                );
+            };
+            among(keys, wanted.into_iter().filter(|key| !found.contains(key)).collect())
+        }
+    };
+    let nulls = keys.iter().filter(|_| *nulls_fail).map(|key| key.clone().null_test());
+    let rows = Rows::Where(Expr::any(nulls.chain([orphaned])));
+    Ok(Probe::Count(Selection { rows, ..selection.clone() }, sample.clone()))
+}
+
+/// The scope's distinct keys without a NULL, unless there are too many.
+fn fetch(backend: &dyn Backend, scope: &Scope, keys: &[Expr], watch: &Watch) -> Result<Option<Keys>> {
+    let (rows, limit, columns) = match keys {
+        [key] => (Rows::DistinctValues { name: "key_value".to_owned(), key: key.clone() }, MAX_KEYS, vec![0]),
+        _ => {
+            let fields = 0..scope.table.all_fields().count();
+            let position = |key: &Expr| {
+                fields.clone().find(|at| scope.table.expr(*at).is_ok_and(|field| field.widened(key.ty) == *key))
+            };
+            (Rows::All, MAX_COMPOSITE_ROWS, keys.iter().filter_map(position).collect())
+        }
+    };
+    let rows = backend.select(Selection::new(scope.clone(), rows), watch)?;
+    if rows.count() > limit || columns.len() != keys.len() {
+        return Ok(None);
+    }
+    let mut found = Keys::new();
+    rows.stream(&columns, watch, &mut |rows| {
+        for row in rows {
+            let cell = |(column, key): (&usize, &Expr)| {
+                convert::cast(&row.cells[*column], key.ty, Width::Full).filter(|value| !value.is_null())
+            };
+            found.extend(columns.iter().zip(keys).map(cell).collect::<Option<Vec<Value>>>());
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    Ok(Some(found))
+}
+
+fn among(keys: &[Expr], listed: Keys) -> Expr {
+    match keys {
+        [key] if !listed.is_empty() => {
+            Expr::boolean(Node::InList(Box::new(key.clone()), listed.into_iter().flatten().collect()))
+        }
+        _ => Expr::any(
+            listed
+                .into_iter()
+                .map(|values| Expr::all(keys.iter().cloned().zip(values).map(|(key, value)| key.having_value(value)))),
+        ),
+    }
+}

@@ -1,0 +1,137 @@
+//! A suite's checks, and their ids.
+
+use std::collections::HashMap;
+
+use serde_json::Value as Json;
+
+use super::dataset::{Dataset, on_empty};
+use super::format;
+use super::variables::Variables;
+use crate::error::Result;
+use crate::keys::Item;
+use crate::outcome::Status;
+use crate::rules::{Fields, Params, Planner, Rule, Sql, Tolerance};
+use crate::yaml::{Content, Node};
+
+pub struct Check {
+    pub id: String,
+    /// Among the suite's datasets.
+    pub dataset: usize,
+    pub rule: &'static Rule,
+    pub description: Option<String>,
+    pub tags: Vec<String>,
+    /// `Fail` or `Warn`, by its severity.
+    pub on_failure: Status,
+    pub on_empty: Option<Status>,
+    /// As typed.
+    pub fields: Vec<String>,
+    pub filter: Option<Sql>,
+    pub tolerance: Tolerance,
+    pub message_field: Option<String>,
+    pub planner: Planner,
+    pub line: usize,
+    pub vars_used: Vec<String>,
+}
+
+impl Check {
+    pub(super) fn read(
+        item: Item,
+        (index, dataset): (usize, &Dataset),
+        datasets: &[&str],
+        variables: &Variables,
+    ) -> Result<Self> {
+        let item = Item { name: "a check", ..item };
+        if item.node.entries().is_none() {
+            return Err(item.invalid("a check is a map, such as {rule: not_null, field: id}"));
+        }
+        let Some(named) = item.get("rule") else {
+            let keys = item.entries()?;
+            let near =
+                crate::text::nearest("rule", keys.iter().map(|key| key.name)).map(|near| format!(", not '{near}'"));
+            return Err(item.invalid(format_args!("a check needs the key 'rule'{}", near.unwrap_or_default())));
+        };
+        let rule = Rule::named(&named.text()?).map_err(|error| named.invalid(error))?;
+        let item = Item { name: rule.name, ..item }.with_keys(format::of_rule(rule))?;
+        let fields = Params::fields_of(&item)?;
+        match (rule.fields, fields.len()) {
+            (Fields::One, 0) => return Err(item.invalid(format_args!("'{}' needs a 'field'", rule.name))),
+            (Fields::One, 2..) => {
+                return Err(item.invalid(format_args!("'{}' takes one field; write a check for each", rule.name)));
+            }
+            (Fields::Several, 0) => return Err(item.invalid(format_args!("'{}' needs 'field' or 'fields'", rule.name))),
+            _ => {}
+        }
+        let sql = |item: &Item| variables.sql(item);
+        let default_id = || {
+            [dataset.name.as_str(), rule.name]
+                .into_iter()
+                .chain((!fields.is_empty()).then_some(&*fields.join("+")))
+                .collect::<Vec<_>>()
+                .join(".")
+        };
+        let severities = [("error", Status::Fail), ("warn", Status::Warn)];
+        Ok(Self {
+            id: item.read("id", Item::text)?.unwrap_or_else(default_id),
+            dataset: index,
+            rule,
+            description: item.read("description", Item::text)?.map(|text| text.trim().to_owned()),
+            tags: item.read("tags", Item::spellings)?.unwrap_or_default(),
+            on_failure: item.read("severity", |item| item.choice(&severities))?.unwrap_or(Status::Fail),
+            on_empty: on_empty(&item)?.or(dataset.on_empty),
+            filter: item.read("filter", sql)?,
+            tolerance: Tolerance::read(&item)?,
+            message_field: item.read("anomaly_message_field", Item::text)?,
+            planner: (rule.read)(&Params { item, fields: &fields, datasets, sql: &sql })?,
+            fields,
+            line: item.line,
+            vars_used: variables.take_used(),
+        })
+    }
+}
+
+/// Checks that would share a default id each add a hash of their parameters, so that no id depends on position.
+pub fn with_unique_ids(mut checks: Vec<(Item, Check)>) -> Result<Vec<Check>> {
+    // Triage decisions hang on the id, so rewording a check changes it only if nothing else tells two checks apart.
+    let wording = ["rule", "field", "fields", "description", "tags", "severity"];
+    for ignored in [&wording[..], &wording[..3]] {
+        let mut sharing: HashMap<String, usize> = HashMap::new();
+        checks.iter().for_each(|(_, check)| *sharing.entry(check.id.clone()).or_default() += 1);
+        for (item, check) in
+            checks.iter_mut().filter(|(item, check)| item.get("id").is_none() && sharing[&check.id] > 1)
+        {
+            let hash = blake3::hash(canonical(item.node, ignored).to_string().as_bytes());
+            check.id = format!("{}.{}", check.id, &hash.to_hex()[..6]);
+        }
+    }
+    let mut lines: HashMap<String, usize> = HashMap::new();
+    for (item, check) in &mut checks {
+        if item.get("id").is_none() {
+            // Only exact copies are left, and they are interchangeable.
+            let numbered = (2..).map(|number| format!("{}.{number}", check.id));
+            check.id =
+                [check.id.clone()].into_iter().chain(numbered).find(|id| !lines.contains_key(id)).unwrap_or_default();
+        }
+        if let Some(line) = lines.insert(check.id.clone(), check.line) {
+            let place = item.get("id").unwrap_or(*item);
+            return Err(place
+                .invalid(format_args!("the id '{}' is taken by the check on line {line}; ids must differ", check.id)));
+        }
+    }
+    Ok(checks.into_iter().map(|(_, check)| check).collect())
+}
+
+/// The same for any layout, quoting or order of keys.
+fn canonical(node: &Node, ignored: &[&str]) -> Json {
+    match &node.content {
+        Content::Scalar(text, _) => text.trim_end_matches('\n').into(),
+        Content::List(items) => items.iter().map(|item| canonical(item, &[])).collect(),
+        Content::Map(entries) => {
+            let mut entries: Vec<_> = entries.iter().filter(|entry| !ignored.contains(&entry.key.as_str())).collect();
+            entries.sort_by_key(|entry| &entry.key);
+            entries
+                .iter()
+                .map(|entry| Json::from(vec![entry.key.as_str().into(), canonical(&entry.value, &[])]))
+                .collect()
+        }
+    }
+}

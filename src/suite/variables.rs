@@ -1,0 +1,142 @@
+//! `${name}` in paths, table names and SQL. In SQL a variable is a value, never code.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+
+use crate::error::{Result, fail};
+use crate::keys::Item;
+use crate::plan::Decimal;
+use crate::rules::Sql;
+use crate::text::suggestion;
+
+pub struct Variables {
+    /// `None` for one that is declared without a default.
+    values: IndexMap<String, Option<String>>,
+    /// Given on the command line but not declared, and so far unused.
+    unclaimed: RefCell<BTreeSet<String>>,
+    used: RefCell<BTreeSet<String>>,
+}
+
+/// Where in SQL a piece of text stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Code,
+    Quoted(char),
+    /// `E'...'`, in which a backslash escapes.
+    Escaped,
+    LineComment,
+    BlockComment(usize),
+}
+
+impl Variables {
+    pub fn read(declared: Option<Item>, overrides: &[(String, String)]) -> Result<Self> {
+        let mut values = IndexMap::new();
+        for item in declared.map(|item| item.entries()).transpose()?.unwrap_or_default() {
+            values.insert(item.name.to_owned(), (!item.node.is_null()).then(|| item.spelling()).transpose()?);
+        }
+        let unclaimed =
+            overrides.iter().map(|(name, _)| name.clone()).filter(|name| !values.contains_key(name)).collect();
+        values.extend(overrides.iter().map(|(name, value)| (name.clone(), Some(value.clone()))));
+        Ok(Self { values, unclaimed: RefCell::new(unclaimed), used: RefCell::default() })
+    }
+
+    /// The names filled in since the last call.
+    pub fn take_used(&self) -> Vec<String> {
+        self.used.take().into_iter().collect()
+    }
+
+    /// Refuses a `--var` that changed nothing, since its user believes that it did.
+    pub fn into_values(self) -> Result<Vec<(String, String)>> {
+        let unclaimed = self.unclaimed.into_inner();
+        if let Some(name) = unclaimed.first() {
+            let known = self.values.keys().filter(|known| !unclaimed.contains(*known)).map(String::as_str);
+            fail!("--var names no variable '{name}' of the suite; {}", suggestion(name, known));
+        }
+        Ok(self.values.into_iter().filter_map(|(name, value)| Some((name, value?))).collect())
+    }
+
+    pub fn text(&self, item: &Item) -> Result<String> {
+        self.filled(item, |_, _, value| Ok(value.to_owned()))
+    }
+
+    pub fn sql(&self, item: &Item) -> Result<Sql> {
+        let text = self.filled(item, |before, name, value| match place_after(before) {
+            Place::Quoted(quote) => Ok(value.replace(quote, &format!("{quote}{quote}"))),
+            Place::Escaped => Ok(value.replace('\\', "\\\\").replace('\'', "''")),
+            Place::LineComment | Place::BlockComment(_) => Ok(String::new()),
+            // After a minus, a negative number would start a comment.
+            Place::Code if Decimal::parse(value).is_some() && value.starts_with('-') => Ok(format!("({value})")),
+            Place::Code if Decimal::parse(value).is_some() => Ok(value.to_owned()),
+            Place::Code => Err(item.invalid(format_args!(
+                "outside quotes ${{{name}}} must be a number, but it is '{value}'; write '${{{name}}}' for text or a date"
+            ))),
+        })?;
+        Ok(Sql { typed: item.text()?.trim().to_owned(), text })
+    }
+
+    /// `render` is given the text so far, the variable's name and its value.
+    fn filled(&self, item: &Item, render: impl Fn(&str, &str, &str) -> Result<String>) -> Result<String> {
+        let (text, mut filled) = (item.text()?, String::new());
+        let mut rest = text.as_str();
+        while let Some((before, after)) = rest.split_once("${") {
+            filled.push_str(before);
+            if before.ends_with('$') {
+                filled.push('{');
+                rest = after;
+                continue;
+            }
+            let (name, after) =
+                after.split_once('}').ok_or_else(|| item.invalid("'${' is never closed; write $${ for the text ${"))?;
+            let value = match self.values.get(name) {
+                Some(Some(value)) => value,
+                Some(None) => {
+                    return Err(
+                        item.invalid(format_args!("the variable '{name}' has no value; pass --var {name}=VALUE"))
+                    );
+                }
+                None => {
+                    let near = crate::text::nearest(name, self.values.keys().map(String::as_str));
+                    let mend = near.map_or_else(
+                        || format!("add it to 'vars', or pass --var {name}=VALUE"),
+                        |near| format!("did you mean '{near}'?"),
+                    );
+                    return Err(item.invalid(format_args!("no variable '{name}'; {mend}")));
+                }
+            };
+            self.unclaimed.borrow_mut().remove(name);
+            self.used.borrow_mut().insert(name.to_owned());
+            filled.push_str(&render(&filled, name, value)?);
+            rest = after;
+        }
+        Ok(filled + rest)
+    }
+}
+
+fn place_after(sql: &str) -> Place {
+    let mut place = Place::Code;
+    let mut characters = sql.char_indices().peekable();
+    while let Some((offset, character)) = characters.next() {
+        let mut then = |next: char| characters.next_if(|(_, found)| *found == next).is_some();
+        let is_escape_prefix = || {
+            let word = sql[..offset].rsplit(|other: char| !other.is_alphanumeric() && other != '_').next();
+            word.is_some_and(|word| word.eq_ignore_ascii_case("e"))
+        };
+        place = match (place, character) {
+            (Place::Code, '\'') if is_escape_prefix() => Place::Escaped,
+            (Place::Code, '\'' | '"' | '`') => Place::Quoted(character),
+            (Place::Code, '-') if then('-') => Place::LineComment,
+            (Place::Code, '/') if then('*') => Place::BlockComment(1),
+            (Place::Quoted(quote), _) if character == quote => Place::Code,
+            (Place::Escaped, '\\') if then('\'') || then('\\') => place,
+            (Place::Escaped, '\'') if !then('\'') => Place::Code,
+            (Place::LineComment, '\n') => Place::Code,
+            (Place::BlockComment(depth), '/') if then('*') => Place::BlockComment(depth + 1),
+            (Place::BlockComment(1), '*') if then('/') => Place::Code,
+            (Place::BlockComment(depth), '*') if then('/') => Place::BlockComment(depth - 1),
+            _ => place,
+        };
+    }
+    place
+}
