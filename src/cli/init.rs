@@ -1,21 +1,39 @@
 //! `rowcall init`.
 
-use super::common::{Exit, Globals};
+use std::path::{Path, PathBuf};
+
+use super::common::{Exit, Globals, with_progress};
 use crate::error::Result;
+use crate::watch::Watch;
+use crate::{output, suggest};
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Data files, folders or quoted globs
+    #[arg(required = true, value_name = "FILE")]
+    data: Vec<PathBuf>,
+    /// Write the suite to this file, with its paths relative to it
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace the output file if it exists
+    #[arg(long, requires = "output")]
+    force: bool,
+}
 
-pub fn run(_args: Args, _globals: &Globals) -> Result<Exit> {
-    todo!()
+pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
+    let suite_file = args.output.as_deref().unwrap_or(Path::new("rowcall.yaml"));
+    let text = with_progress(|watch| suggested(&args.data, suite_file, globals.clock(), watch))?;
+    match &args.output {
+        Some(path) => {
+            output::write_text(path, args.force, &text)?;
+            output::tell(format!("Wrote {0}. Read it, then run: rowcall {0}", path.display()));
+        }
+        None => output::print(&text)?,
+    }
+    Ok(Exit::Passed)
 }
 
 /// The suggested suite for data files, with its paths relative to the folder of `suite_file`.
-pub fn suggested(
-    _data: &[std::path::PathBuf],
-    _suite_file: &std::path::Path,
-    _now: i64,
-    _watch: &crate::watch::Watch,
-) -> Result<String> {
-    todo!()
+pub fn suggested(data: &[PathBuf], suite_file: &Path, now: i64, watch: &Watch) -> Result<String> {
+    suggest::suite(data, suite_file, now, watch)
 }

@@ -26,6 +26,7 @@ use polars::prelude::{self as pl, DataFrame, IntoColumn, Series};
 use self::columnar::Target;
 pub use self::columnar::{dtype_of, value_at};
 use self::file::{Content, File};
+pub use self::format::of_name as format_of_name;
 use self::schema::Column;
 use self::typing::{Decided, Spellings};
 use crate::error::{Error, Result, contain_panic, fail};
@@ -104,6 +105,11 @@ impl Source {
             Some(Column::Read(decided)) => &decided.missing_words,
             _ => &[],
         }
+    }
+
+    /// The `date_format` and `decimal_comma` that this data needs, and that a smaller load might leave ambiguous.
+    pub fn detected_options(&self) -> ReadOptions {
+        typing::detected_options(self.columns.iter().filter_map(decided))
     }
 
     /// These columns of one part, named as their fields, and of the part's height even when there are none.

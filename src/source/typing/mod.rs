@@ -43,6 +43,32 @@ impl Spellings {
     }
 }
 
+/// The options that fix the order of day and month and the decimal mark, where all columns agree on them.
+pub fn detected_options<'a>(columns: impl Iterator<Item = &'a Decided>) -> ReadOptions {
+    let (mut patterns, mut commas) = (Vec::new(), Vec::new());
+    for column in columns {
+        match column.reading {
+            Reading::Pattern(pattern) if moment::is_day_first(moment::PATTERNS[pattern]).is_some() => {
+                patterns.push(moment::PATTERNS[pattern])
+            }
+            Reading::Number(notation) if !column.is_castable() || column.tally.any(marks::HAS_POINT) => {
+                commas.push(notation)
+            }
+            _ => {}
+        }
+    }
+    let one_order = patterns.windows(2).all(|pair| moment::is_day_first(pair[0]) == moment::is_day_first(pair[1]));
+    let one_mark = commas.windows(2).all(|pair| pair[0].comma == pair[1].comma);
+    ReadOptions {
+        date_format: patterns.first().filter(|_| one_order).map(|pattern| (*pattern).to_owned()),
+        decimal_comma: commas
+            .iter()
+            .find(|notation| one_mark && (notation.comma || notation.grouped))
+            .map(|notation| notation.comma),
+        ..ReadOptions::default()
+    }
+}
+
 /// What a cell's quotes say about its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quotes {

@@ -207,6 +207,11 @@ pub fn marks(text: &[u8]) -> Marks {
     dates.chain(time_of_day(text)).fold(0, |marks, moment| marks | moment.marks)
 }
 
+/// `None` for a format whose order is never in doubt.
+pub fn is_day_first(format: &str) -> Option<bool> {
+    Some(format.find("%d")? < format.find("%m")?).filter(|_| !format.starts_with("%Y"))
+}
+
 /// `read.date_format`.
 pub struct DateFormat {
     /// With shorthands such as `%F` written out, and a fraction of a second as `%.f`.
@@ -242,8 +247,7 @@ impl DateFormat {
 
     /// Whether a detected pattern has the day and the month the other way round, and so must not be used.
     pub fn contradicts(&self, pattern: &str) -> bool {
-        let day_first = |text: &str| Some(text.find("%d")? < text.find("%m")?).filter(|_| !text.starts_with("%Y"));
-        day_first(&self.text).zip(day_first(pattern)).is_some_and(|(given, detected)| given != detected)
+        is_day_first(&self.text).zip(is_day_first(pattern)).is_some_and(|(given, detected)| given != detected)
     }
 
     pub fn read(&self, text: &[u8]) -> Option<Moment> {

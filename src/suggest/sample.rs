@@ -1,0 +1,179 @@
+//! Rows from all over a dataset, few enough to hold as values.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::inputs::Input;
+use super::naming;
+use crate::error::Result;
+use crate::plan::{Field, ReadOptions, Type, Value};
+use crate::source::{Source, value_at};
+use crate::watch::Watch;
+
+const MOST_ROWS: usize = 100_000;
+const MOST_CELLS: usize = 1_500_000;
+const MOST_PARTS: usize = 12;
+
+pub struct Sample {
+    pub input: Input,
+    /// The options that the suite sets, and that the sample was read with.
+    pub read: ReadOptions,
+    pub notes: Vec<String>,
+    /// Of the whole dataset.
+    pub rows: u64,
+    pub columns: Vec<Column>,
+}
+
+pub struct Column {
+    pub field: Field,
+    /// Of its name.
+    pub words: Vec<String>,
+    /// One for each row of the sample.
+    pub cells: Vec<Value>,
+    /// Each value that is not NULL with how often it occurs, the commonest first.
+    pub counts: Vec<(Value, u64)>,
+    /// How many cells are not NULL.
+    pub filled: u64,
+    /// How many rows of the dataset each one of the sample stands for.
+    scale: f64,
+}
+
+impl Sample {
+    pub fn take(input: Input, watch: &Watch) -> Result<Self> {
+        let mut sample = Self { input, read: ReadOptions::default(), notes: Vec::new(), rows: 0, columns: Vec::new() };
+        let mut source = sample.fill(watch)?;
+        let mut words: Vec<String> =
+            (0..sample.columns.len()).flat_map(|column| source.missing_words(column).to_vec()).collect();
+        words.sort();
+        words.dedup();
+        words.retain(|word| !sample.columns.iter().any(|column| column.uses_as_code(word)));
+        if !words.is_empty() {
+            sample.read.null_values = words;
+            source = sample.fill(watch)?;
+        }
+        let ReadOptions { date_format, decimal_comma, .. } = source.detected_options();
+        (sample.read.date_format, sample.read.decimal_comma) = (date_format, decimal_comma);
+        // A load without leading zeros or letters would otherwise make numbers of them.
+        let codes = sample.columns.iter().filter(|column| column.is_numeric_code());
+        sample.read.types = codes.map(|column| (column.field.name.clone(), Type::Text)).collect();
+        Ok(sample)
+    }
+
+    fn fill(&mut self, watch: &Watch) -> Result<Source> {
+        let source = Source::open(Path::new("."), &self.input.typed, &self.read, &|_| true, watch)?;
+        let (fields, parts) = (source.fields(), source.parts());
+        self.rows = parts.iter().map(|part| part.rows as u64).sum();
+        self.notes = source.notes().to_vec();
+        let wanted = (MOST_CELLS / fields.len().max(1)).min(MOST_ROWS);
+        // Many small files are all worth reading. Of big parts, a few are enough.
+        let chosen = (parts.len() as u64 * wanted as u64 / self.rows.max(1)) as usize;
+        let chosen: Vec<usize> = spread(parts.len(), chosen.max(MOST_PARTS)).collect();
+        let available: usize = chosen.iter().map(|part| parts[*part].rows).sum();
+        let all: Vec<usize> = (0..fields.len()).collect();
+        let mut cells = vec![Vec::new(); fields.len()];
+        watch.begin(format!("profiling {}", self.input.name), chosen.len() as u64);
+        for part in chosen {
+            watch.check()?;
+            let height = parts[part].rows;
+            let rows: Vec<u32> = spread(height, (height * wanted).div_ceil(available)).map(|row| row as u32).collect();
+            for (cells, column) in cells.iter_mut().zip(source.read_rows(part, &all, &rows)?.columns()) {
+                let series = column.as_materialized_series();
+                cells.extend((0..series.len()).map(|row| value_at(series, row)));
+            }
+            watch.advance(1);
+        }
+        self.columns = fields.iter().zip(cells).map(|(field, cells)| Column::new(field, cells, self.rows)).collect();
+        Ok(source)
+    }
+
+    /// How many rows the sample has.
+    pub fn height(&self) -> u64 {
+        self.columns.first().map_or(0, |column| column.cells.len() as u64)
+    }
+
+    /// What one row of the dataset is called: `customer` for `raw_customers`.
+    pub fn nouns(&self) -> Vec<String> {
+        const FILLERS: [&str; 9] = ["raw", "stg", "dim", "fact", "fct", "data", "export", "all", "list"];
+        let words = naming::words(&self.input.name).into_iter();
+        words.filter(|word| !FILLERS.contains(&word.as_str())).map(|word| naming::singular(&word)).collect()
+    }
+}
+
+/// Up to `count` of `0..total`, one from each of as many equal stretches. The place within a stretch varies, so that
+/// data with a rhythm is not always met at the same beat.
+fn spread(total: usize, count: usize) -> impl Iterator<Item = usize> {
+    let count = count.min(total);
+    (0..count).map(move |index| {
+        let (start, end) = (index * total / count, (index + 1) * total / count);
+        start + (index.wrapping_mul(0x9e37_79b9) >> 16) % (end - start)
+    })
+}
+
+impl Column {
+    fn new(field: &Field, cells: Vec<Value>, rows: u64) -> Self {
+        let mut counts: HashMap<&Value, u64, foldhash::fast::RandomState> = HashMap::default();
+        cells.iter().filter(|cell| !cell.is_null()).for_each(|cell| *counts.entry(cell).or_default() += 1);
+        let mut counts: Vec<(Value, u64)> = counts.into_iter().map(|(value, count)| (value.clone(), count)).collect();
+        counts.sort_by(|a, b| b.1.cmp(&a.1).then(a.0.compare(&b.0).unwrap_or(std::cmp::Ordering::Equal)));
+        let filled = counts.iter().map(|(_, count)| count).sum();
+        let scale = rows as f64 / cells.len().max(1) as f64;
+        Self { field: field.clone(), words: naming::words(&field.name), cells, counts, filled, scale }
+    }
+
+    pub fn nulls(&self) -> u64 {
+        self.cells.len() as u64 - self.filled
+    }
+
+    pub fn distinct(&self) -> u64 {
+        self.counts.len() as u64
+    }
+
+    /// About how many values the whole dataset has.
+    pub fn values_in_all(&self) -> u64 {
+        (self.filled as f64 * self.scale) as u64
+    }
+
+    /// Whether any word of its name is among these, which spaces separate.
+    pub fn is_called(&self, words: &str) -> bool {
+        self.words.iter().any(|own| words.split(' ').any(|word| own == word))
+    }
+
+    pub fn is_called_id(&self) -> bool {
+        const ENDINGS: [&str; 13] =
+            ["id", "key", "pk", "uuid", "guid", "sku", "code", "number", "no", "nr", "num", "ident", "ref"];
+        let is_run_together = |word: &str| word.len() > 5 && (word.ends_with("num") || word.ends_with("key"));
+        self.words.last().is_some_and(|last| ENDINGS.contains(&last.as_str()) || is_run_together(last))
+            || self.words.first().is_some_and(|first| first == "id")
+    }
+
+    /// Whether its values can name things, as measurements can't.
+    pub fn is_discrete(&self) -> bool {
+        matches!(self.field.ty, Type::Integer | Type::Decimal(0) | Type::Text) && self.filled > 0
+    }
+
+    /// Its distinct texts, with their counts.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, u64)> + Clone {
+        self.counts
+            .iter()
+            .filter(|_| self.field.ty == Type::Text)
+            .filter_map(|(value, count)| Some((value.as_text()?, *count)))
+    }
+
+    pub fn count_texts(&self, test: impl Fn(&str) -> bool) -> u64 {
+        self.texts().filter(|(text, _)| test(text)).map(|(_, count)| count).sum()
+    }
+
+    /// Whether the word is one code among others like it, as `NA` is among countries.
+    fn uses_as_code(&self, word: &str) -> bool {
+        let is_alike =
+            |text: &str| text != word && text.len() == word.len() && text.bytes().all(|byte| byte.is_ascii_uppercase());
+        self.count_texts(|text| text == word) > 0
+            && self.count_texts(is_alike) * 2 > self.filled - self.count_texts(|text| text == word)
+    }
+
+    fn is_numeric_code(&self) -> bool {
+        let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let has_zeros = self.count_texts(|text| text.len() > 1 && text.starts_with('0') && is_digits(text)) > 0;
+        self.count_texts(is_digits) * 2 > self.filled && (has_zeros || self.field.doubt.is_none())
+    }
+}
