@@ -63,7 +63,7 @@ pub fn to_column(values: &[Value], ty: Type) -> Column {
             .into_decimal_unchecked(DIGITS, scale.into())
             .into_column(),
         Type::Text | Type::Nested => {
-            gather!(StringChunked, (Value::Text(text) | Value::Nested(text)) => text.as_str()).into_column()
+            gather!(StringChunked, Value::Text(text) | Value::Nested(text) => text.as_str()).into_column()
         }
         Type::Date => gather!(Int32Chunked, Value::Date(days) => *days).into_date().into_column(),
         Type::Timestamp => gather!(Int64Chunked, Value::Timestamp(micros) => *micros)

@@ -2,7 +2,7 @@
 
 use super::bounds::{Quantity, must_be};
 use super::params::NULLS;
-use super::{Family, Fields, Params, Plan, Planner, Rule};
+use super::{Family, Fields, Params, Planner, Rule};
 use crate::error::Result;
 use crate::outcome::Dimension;
 use crate::plan::{Expr, Function, Type};

@@ -1,7 +1,7 @@
 //! A text field against a pattern.
 
 use super::params::NULLS;
-use super::{Family, Fields, Params, Plan, Planner, Rule};
+use super::{Family, Fields, Params, Planner, Rule};
 use crate::error::Result;
 use crate::keys::{Key, Shape};
 use crate::outcome::Dimension;

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::Context;
 use super::params::NULLS;
-use super::{Family, Fields, Params, Plan, Planner, Rule};
+use super::{Family, Fields, Params, Planner, Rule};
 use crate::error::{Error, Result, fail};
 use crate::keys::{Key, Shape};
 use crate::outcome::Dimension;
