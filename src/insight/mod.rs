@@ -12,7 +12,7 @@ mod spans;
 use std::sync::Arc;
 
 pub use explain::{Explanation, explain};
-pub use profile::{Bar, Profile, Side, profile};
+pub use profile::{Profile, Side, profile};
 pub use segment::{Kind, Segment};
 
 use crate::backend::RowSet;

@@ -4,12 +4,15 @@
 use super::axis::{Axis, Span};
 use super::chance::Count;
 use crate::backend::Summary;
-use crate::plan::{Expr, Value};
+use crate::plan::{Expr, MICROS_PER_DAY, Value};
 
 /// How many separate tests the search amounts to, for each span of its size that fits in the rows. A span's ends are
 /// fitted to the failures, so it is far easier to find by luck than a value is.
 pub fn tries(span: &Span) -> f64 {
-    if span.from.is_some() && span.below.is_some() { 400.0 } else { 20.0 }
+    let ends = span.from.iter().chain(&span.below);
+    // A time of day is one more thing to fit, so whole days win unless it tells something.
+    let is_within_a_day = |end: &Value| end.as_micros().is_some_and(|micros| micros % MICROS_PER_DAY != 0);
+    ends.map(|end| if is_within_a_day(end) { 200.0 } else { 20.0 }).product()
 }
 
 pub struct Search {
@@ -61,6 +64,10 @@ impl Search {
         between.iter_mut().for_each(|at| *at = (*at / grain(*at)).floor() * grain(*at));
         positions.extend(between.iter().step_by(between.len().div_ceil(cuts / 2).max(1)));
         positions.extend(between.last().map(|last| last + grain(*last)));
+        if self.column.ty.is_temporal() {
+            // The midnights before and after them.
+            positions.extend(self.axis.ticks(low, high, 1, 86_400.0));
+        }
         for value in positions.into_iter().filter_map(|position| self.axis.value(position)) {
             if !self.pending.contains(&value) && self.cuts.iter().all(|(cut, _)| *cut != value) {
                 self.pending.push(value);

@@ -28,19 +28,19 @@ struct DatasetInput {
 
 impl Inputs {
     pub fn of(suite: &Suite) -> Self {
-        let hash = |path: &str| {
-            let mut vars: Vec<_> = suite.vars.iter().collect();
+        let hash = |path: &str, used: &[String]| {
+            let mut vars: Vec<_> = suite.vars.iter().filter(|(name, _)| used.contains(name)).collect();
             vars.sort();
             let words = vars.into_iter().flat_map(|(name, value)| [name.as_str(), value]);
             fingerprint::of_words(&[path].into_iter().chain(words).collect::<Vec<_>>())
         };
         let datasets = suite.datasets.iter().map(|dataset| DatasetInput {
             name: dataset.name.clone(),
-            hash: hash(dataset.path.as_deref().unwrap_or_default()),
+            hash: hash(dataset.path.as_deref().unwrap_or_default(), &dataset.vars_used),
         });
         let checks = suite.checks.iter().map(|check| {
             let reads_files = suite.datasets[check.dataset].path.is_some();
-            (check.id.clone(), CheckInput { hash: hash(""), reads_files })
+            (check.id.clone(), CheckInput { hash: hash("", &check.vars_used), reads_files })
         });
         Self { datasets: datasets.collect(), checks: Arc::new(checks.collect()) }
     }

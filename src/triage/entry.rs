@@ -81,6 +81,11 @@ impl Entry {
         }
     }
 
+    /// Whether a run has shown that it is no longer there.
+    pub fn is_gone(&self) -> bool {
+        self.gone_at.is_some()
+    }
+
     pub fn note(&self) -> Option<&str> {
         self.decision.note.as_deref()
     }

@@ -33,6 +33,10 @@ impl Extent {
     /// Whether the numbers alone show that a Shape anomaly is worse than this.
     pub fn is_exceeded_by(&self, outcome: &CheckOutcome) -> bool {
         let (then, now) = (self.excess.unwrap_or(0.0), Self::of_shape(outcome, None).excess.unwrap_or(0.0));
+        // Having nothing to measure is another failure than a bad value, and neither excuses the other.
+        if now < then && (then.is_infinite() || outcome.evaluated_rows == Some(0)) {
+            return true;
+        }
         // The order of the rows sways a float's last digits.
         let noise = match outcome.value {
             Value::Float(value) if value.is_finite() => value.abs().max(then) * 1e-12,

@@ -104,7 +104,7 @@ impl Store {
     }
 }
 
-fn status_named(name: &str) -> Option<Triage> {
+pub fn status_named(name: &str) -> Option<Triage> {
     Triage::ALL.into_iter().find(|status| status.name() == name)
 }
 
