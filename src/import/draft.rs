@@ -1,0 +1,246 @@
+//! The suite as it is put together, and the list of what is left out of it.
+
+use std::fmt::Display;
+
+use super::data::{DataFile, DataFolder};
+use super::item::Item;
+use super::measure::Measure;
+use super::sql_text;
+use super::threshold::Threshold;
+use crate::error::Result;
+use crate::plan::{Field, Type};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Yaml {
+    /// Quoted where it has to be.
+    Text(String),
+    /// A number, a flag or one of the suite's own words.
+    Plain(String),
+    List(Vec<Self>),
+    Map(Vec<(String, Self)>),
+}
+
+impl Yaml {
+    pub fn text(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+
+    pub fn plain(value: impl Display) -> Self {
+        Self::Plain(value.to_string())
+    }
+
+    pub fn texts(texts: &[String]) -> Self {
+        Self::List(texts.iter().cloned().map(Self::Text).collect())
+    }
+}
+
+/// A rule with its parameters.
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub rule: &'static str,
+    pub keys: Vec<(String, Yaml)>,
+}
+
+impl Check {
+    pub fn new(rule: &'static str) -> Self {
+        Self { rule, keys: Vec::new() }
+    }
+
+    pub fn with(self, key: &str, value: Yaml) -> Self {
+        self.with_some(key, Some(value))
+    }
+
+    pub fn with_some(mut self, key: &str, value: Option<Yaml>) -> Self {
+        self.keys.extend(value.map(|value| (key.to_owned(), value)));
+        self
+    }
+
+    pub fn fields(self, fields: &[String]) -> Self {
+        match fields {
+            [] => self,
+            [field] => self.with("field", Yaml::text(field)),
+            _ => self.with("fields", Yaml::texts(fields)),
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Yaml> {
+        self.keys.iter().find(|(known, _)| known == key).map(|(_, value)| value)
+    }
+}
+
+/// What a check is called, apart from what it does.
+#[derive(Clone, Debug, Default)]
+pub struct Label {
+    pub id: String,
+    pub description: Option<String>,
+    pub tags: Vec<String>,
+}
+
+impl Label {
+    pub fn new(dataset: &str, kind: &str, fields: &[String]) -> Self {
+        let fields = if fields.is_empty() { String::new() } else { format!(".{}", fields.join("+")) };
+        Self { id: format!("{dataset}.{}{fields}", kind.replace(' ', "_")), ..Self::default() }
+    }
+}
+
+/// A check that fails, or that only warns.
+#[derive(Clone, Debug)]
+pub struct Graded {
+    pub check: Check,
+    pub only_warns: bool,
+}
+
+impl Graded {
+    pub fn failing(check: Check) -> Vec<Self> {
+        vec![Self { check, only_warns: false }]
+    }
+
+    /// A check for each level that has a threshold.
+    pub fn levels(measure: &Measure, fail: Option<Threshold>, warn: Option<Threshold>) -> Vec<Self> {
+        let levels = [(fail, false), (warn, true)].into_iter();
+        levels
+            .filter_map(|(accepted, only_warns)| Some(Self { check: measure.check(&accepted?), only_warns }))
+            .collect()
+    }
+}
+
+pub struct Placed {
+    pub label: Label,
+    pub graded: Graded,
+    /// `file:line`.
+    pub place: String,
+}
+
+pub struct Dataset {
+    pub name: String,
+    /// The dbt source that it belongs to.
+    source: Option<String>,
+    table: String,
+    pub file: DataFile,
+    pub key: Vec<String>,
+    /// Columns that hold text, however much they look like numbers.
+    pub text_columns: Vec<String>,
+    pub computed: Vec<(String, String)>,
+    pub checks: Vec<Placed>,
+}
+
+pub struct Draft {
+    /// The one that is being read.
+    pub file: String,
+    pub vars: Vec<(String, String)>,
+    pub datasets: Vec<Dataset>,
+    pub left_out: Vec<String>,
+    data: DataFolder,
+}
+
+impl Draft {
+    pub fn new(data: DataFolder) -> Self {
+        Self { file: String::new(), vars: Vec::new(), datasets: Vec::new(), left_out: Vec::new(), data }
+    }
+
+    /// The name of a table's dataset, which is added if it is new.
+    pub fn table(&mut self, table: &str) -> String {
+        self.table_of(None, table, None)
+    }
+
+    /// `alias` is another name that its file may have.
+    pub fn table_of(&mut self, source: Option<&str>, table: &str, alias: Option<&str>) -> String {
+        let is_it =
+            |dataset: &Dataset| dataset.source.as_deref() == source && dataset.table.eq_ignore_ascii_case(table);
+        let position = self.datasets.iter().position(is_it).unwrap_or_else(|| {
+            let is_free = |name: &String| self.datasets.iter().all(|other| !other.name.eq_ignore_ascii_case(name));
+            let qualified = format!("{}_{table}", source.unwrap_or("model"));
+            let numbered = (2..).map(|number| format!("{table}_{number}"));
+            let name = [table.to_owned(), qualified].into_iter().chain(numbered).find(is_free).unwrap_or_default();
+            self.datasets.push(Dataset {
+                file: self.data.find(&name),
+                name,
+                source: source.map(String::from),
+                table: table.to_owned(),
+                key: Vec::new(),
+                text_columns: Vec::new(),
+                computed: Vec::new(),
+                checks: Vec::new(),
+            });
+            self.datasets.len() - 1
+        });
+        let dataset = &mut self.datasets[position];
+        if let Some(file) = alias.map(|alias| self.data.find(alias)).filter(|file| file.exists && !dataset.file.exists)
+        {
+            dataset.file = file;
+        }
+        dataset.name.clone()
+    }
+
+    pub fn dataset(&mut self, name: &str) -> &mut Dataset {
+        let position = self.datasets.iter().position(|dataset| dataset.name == name).unwrap_or_else(|| {
+            self.table(name);
+            self.datasets.len() - 1
+        });
+        &mut self.datasets[position]
+    }
+
+    /// A dataset's columns, if its file can be read.
+    pub fn columns(&mut self, dataset: &str) -> Option<Vec<Field>> {
+        let file = self.dataset(dataset).file.clone();
+        self.data.columns(&file)
+    }
+
+    /// A user's query, with a dataset for each table that it reads.
+    pub fn query(&mut self, query: &str) -> Result<String> {
+        let (query, tables) = sql_text::with_local_tables(query)?;
+        for table in tables {
+            if self.datasets.iter().all(|dataset| !dataset.name.eq_ignore_ascii_case(&table)) {
+                self.table(&table);
+            }
+        }
+        Ok(query)
+    }
+
+    /// The type for a `schema` check, from a warehouse's or a contract's name for it. `None` where a file could rightly
+    /// hold it as more than one of rowcall's types.
+    pub fn column_type(&mut self, dataset: &str, column: &str, declared: &str) -> Option<&'static str> {
+        let declared = declared.to_lowercase();
+        let ty = match declared.split(['(', ' ']).next()? {
+            "string" | "text" | "varchar" | "char" | "character" | "nvarchar" => Type::Text,
+            "integer" | "int" | "bigint" | "smallint" | "tinyint" | "int2" | "int4" | "int8" | "int64" => Type::Integer,
+            "boolean" | "bool" => Type::Boolean,
+            "date" => Type::Date,
+            "timestamp" | "datetime" | "timestamptz" | "timestamp_ntz" | "timestamp_tz" => Type::Timestamp,
+            "time" => Type::Time,
+            _ => return None,
+        };
+        let dataset = self.dataset(dataset);
+        if ty == Type::Text && dataset.text_columns.iter().all(|known| known != column) {
+            dataset.text_columns.push(column.to_owned());
+        }
+        Some(ty.name())
+    }
+
+    /// Adds what came of reading `item`, or lists why nothing did.
+    pub fn add(&mut self, dataset: &str, item: Item, what: &str, read: Result<(Label, Vec<Graded>)>) {
+        let (label, checks) = match read {
+            Ok((_, checks)) if checks.is_empty() => return self.leave_out(item, what, "it can never fail"),
+            Ok(read) => read,
+            Err(error) => return self.leave_out(item, what, error),
+        };
+        let place = self.place(item);
+        let has_both = checks.iter().any(|each| each.only_warns) && checks.iter().any(|each| !each.only_warns);
+        for graded in checks {
+            let id = format!("{}{}", label.id, if has_both && graded.only_warns { ".warn" } else { "" });
+            self.dataset(dataset).checks.push(Placed {
+                label: Label { id, ..label.clone() },
+                graded,
+                place: place.clone(),
+            });
+        }
+    }
+
+    pub fn leave_out(&mut self, item: Item, what: &str, why: impl Display) {
+        self.left_out.push(format!("{}: {what}: {why}", self.place(item)));
+    }
+
+    fn place(&self, item: Item) -> String {
+        format!("{}:{}", self.file, item.line())
+    }
+}

@@ -1,0 +1,157 @@
+//! SodaCL's checks of the form `metric(columns) threshold`.
+
+use super::draft::{Draft, Graded, Label, Yaml};
+use super::measure::{Measure, Scope, max_age, statistic};
+use super::sodacl::Line;
+use super::sql_text::unquoted;
+use super::threshold::Threshold;
+use super::validity::{Condition, Validity};
+use crate::error::{Error, Result, fail};
+use crate::plan::Type;
+
+/// `(a, "b, c")` as its names.
+pub fn arguments(text: &str) -> Vec<String> {
+    let mut closer = None;
+    let is_separator = |letter| {
+        closer = match (closer, letter) {
+            (None, '"' | '`') => Some(letter),
+            (None, '[') => Some(']'),
+            (Some(end), _) if end == letter => None,
+            _ => closer,
+        };
+        letter == ',' && closer.is_none()
+    };
+    let text = text.trim().trim_start_matches('(').trim_end_matches(')');
+    text.split(is_separator).map(unquoted).filter(|name| !name.is_empty()).collect()
+}
+
+pub fn read(line: &mut Line) -> Result<(Label, Vec<Graded>)> {
+    if ["change ", "anomaly ", "distribution_", "group "].iter().any(|start| line.text.starts_with(start)) {
+        fail!("rowcall has no checks on history, distributions or groups");
+    }
+    let end = line.text.find(|letter: char| !(letter.is_alphanumeric() || letter == '_')).unwrap_or(line.text.len());
+    let (metric, rest) = line.text.split_at(end);
+    let (fields, threshold) = if let Some(old) = rest.strip_prefix(" using ") {
+        old.split_at(old.find('<').unwrap_or(old.len()))
+    } else if rest.trim_start().starts_with('(') {
+        // A bracket in a threshold comes after `between`.
+        let before = rest.find(" between ").unwrap_or(rest.len());
+        rest.split_at(rest[..before].rfind(')').map_or(0, |close| close + 1))
+    } else {
+        ("", rest)
+    };
+    let (fields, threshold) = (arguments(fields), Some(threshold.trim()).filter(|text| !text.is_empty()));
+    let label = Label::new(&line.scope.dataset, metric, &fields);
+    if metric == "freshness" {
+        return Ok((label, freshness(line, &fields, threshold)?));
+    }
+
+    let measure = measure(line, metric, &fields)?;
+    let [fail, warn] = line.alerts()?;
+    let mut levels = [threshold.map(Threshold::parse).transpose()?.or(fail), warn];
+    if ["missing_percent", "invalid_percent", "duplicate_percent"].contains(&metric) {
+        levels = levels.map(|level| level.map(|accepted| accepted.before_rounding()));
+    }
+    let [fail, warn] = levels;
+    Ok((label, Graded::levels(&measure, fail, warn)))
+}
+
+fn measure(line: &mut Line, metric: &str, fields: &[String]) -> Result<Measure> {
+    let scope = line.scope.clone();
+    if let Some(query) = line.settings.text(&format!("{metric} query"))? {
+        return Ok(Measure::number(line.draft.query(query)?));
+    }
+    if let Some(expression) = line.settings.text(&format!("{metric} expression"))? {
+        return Ok(Measure::number(scope.select(expression.trim())));
+    }
+    let (counted, is_percentage) = metric.strip_suffix("_percent").map_or((metric, false), |counted| (counted, true));
+    let count = match (counted.trim_end_matches("_count"), fields) {
+        ("row", []) => Measure::row_count(&scope),
+        ("duplicate", [_, ..]) => Measure::repeated_values(&scope, fields, true),
+        ("missing", [field]) => validity(line, field)?.missing_count(&scope, field),
+        ("invalid", [field]) => validity(line, field)?.invalid_count(&scope, field)?,
+        (function, [field]) => {
+            let validity = validity(line, field)?;
+            if validity.include_null || !(validity.valid.is_empty() || validity.invalid.is_empty()) {
+                fail!("only invalid_count and invalid_percent are read with these settings together");
+            }
+            let sound = scope.and(Some(&validity.sound(field)));
+            match function {
+                "valid" => Measure::row_count(&sound),
+                _ => statistic(if validity.is_empty() { &scope } else { &sound }, function, field)
+                    .ok_or_else(|| unknown(metric))?,
+            }
+        }
+        _ => return Err(unknown(metric)),
+    };
+    Ok(if is_percentage { count.percentage(&scope) } else { count })
+}
+
+fn unknown(metric: &str) -> Error {
+    Error::new(format!("rowcall has no rule for {metric} with these arguments; write it as a custom_sql check"))
+}
+
+/// The check's settings, and the column's configurations where it has none of its own. Lists of values are joined.
+fn validity(line: &mut Line, field: &str) -> Result<Validity> {
+    let mut validity = Validity::default();
+    let own = line.settings.keys();
+    for key in &own {
+        if let Some(value) = line.settings.peek(key)
+            && validity.take_soda_setting(&key.replace(' ', "_"), value)?
+        {
+            line.settings.take(key);
+        }
+    }
+    let configured = line.shared.configurations.get(&(line.scope.dataset.to_lowercase(), field.to_lowercase()));
+    for (key, value) in
+        configured.into_iter().flatten().filter(|(key, _)| key.ends_with(" values") || !own.contains(&key.as_str()))
+    {
+        if !validity.take_soda_setting(&key.replace(' ', "_"), *value)? {
+            fail!("its column has the configuration `{key}`, which is not read");
+        }
+    }
+    let lists = validity.valid.extract_if(.., |condition| matches!(condition, Condition::OneOf(_)));
+    let values: Vec<_> =
+        lists.flat_map(|list| if let Condition::OneOf(values) = list { values } else { Vec::new() }).collect();
+    validity.valid.extend((!values.is_empty()).then_some(Condition::OneOf(values)));
+    Ok(validity)
+}
+
+fn freshness(line: &mut Line, fields: &[String], inline: Option<&str>) -> Result<Vec<Graded>> {
+    let [field] = fields else { fail!("only the age of one column against the clock is read") };
+    let (fail, warn) = (line.settings.text("fail")?, line.settings.text("warn")?);
+    let fail = inline.map(|text| text.strip_prefix('<')).or(fail.map(|text| text.strip_prefix("when >")));
+    let mut checks = Vec::new();
+    for (age, only_warns) in [(fail, false), (warn.map(|text| text.strip_prefix("when >")), true)] {
+        let Some(age) = age else { continue };
+        let Some(minutes) = age.and_then(|age| minutes(age.trim_start_matches('=').trim())) else {
+            fail!("its threshold is not a greatest age, such as `< 1d6h`");
+        };
+        let max_age = oldest_allowed(line.draft, &line.scope, field, minutes)?;
+        checks.push(Graded { check: line.scope.check("freshness", fields).with("max_age", max_age), only_warns });
+    }
+    Ok(checks)
+}
+
+/// Soda takes a date for the end of its day, and rowcall for the start.
+fn oldest_allowed(draft: &mut Draft, scope: &Scope, field: &str, minutes: u64) -> Result<Yaml> {
+    let columns = draft.columns(&scope.dataset).unwrap_or_default();
+    let is_date = columns.iter().any(|column| column.name.eq_ignore_ascii_case(field) && column.ty == Type::Date);
+    max_age(&(minutes + if is_date { 24 * 60 } else { 0 }).to_string(), "minutes")
+}
+
+/// `1d6h`. A last number without a unit, as in `1h30`, is in the next smaller one.
+fn minutes(age: &str) -> Option<u64> {
+    let (mut total, mut next_unit) = (0, None);
+    for part in age.split_inclusive(['d', 'h', 'm']) {
+        let (unit, next) = match part.chars().last()? {
+            'd' => (24 * 60, Some(60)),
+            'h' => (60, Some(1)),
+            'm' => (1, None),
+            _ => (next_unit?, None),
+        };
+        total += u64::from(part.trim_end_matches(['d', 'h', 'm']).trim().parse::<u32>().ok()?) * unit;
+        next_unit = next;
+    }
+    Some(total)
+}
