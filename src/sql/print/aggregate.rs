@@ -11,7 +11,7 @@ use crate::plan::{
 
 impl Printer<'_> {
     pub(super) fn aggregate(&self, aggregate: &Aggregate) -> Result<Sql> {
-        self.aggregated(aggregate.function, aggregate.argument.as_ref(), aggregate.distinct, "")
+        self.forgetting(&[]).aggregated(aggregate.function, aggregate.argument.as_ref(), aggregate.distinct, "")
     }
 
     /// `over` follows each call.

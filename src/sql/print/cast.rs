@@ -31,6 +31,8 @@ impl Printer<'_> {
             return self.native_cast(&x, to, cast.width, lenient);
         }
         match (from, to) {
+            // A column has its own scale, even one that declares none.
+            (Type::Decimal(_), Type::Text) if self.is(Dialect::Postgres) && matches!(operand.node, Node::Column(_)) => self.plain_cast(&x, to),
             (_, Type::Text) => {
                 self.syntax.to_text(&x, from).map_or_else(|| self.refuse(format!("CAST of a {from} to text")), Ok)
             }

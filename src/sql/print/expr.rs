@@ -12,6 +12,7 @@ impl Printer<'_> {
     /// SQL whose value and type are the expression's. A timestamp is UTC's wall-clock time, without a zone.
     pub(super) fn expr(&self, expr: &Expr) -> Result<Sql> {
         let sql = match &expr.node {
+            _ if self.is_forgotten(expr) => Ok(atom!("ANY_VALUE({})", self.forgetting(&[]).expr(expr)?)),
             Node::Column(_) if expr.ty == Type::Null => Ok(atom!("NULL")),
             Node::Column(column) => self.column_value(column, expr.ty),
             Node::Literal(value) => self.literal(value, expr.ty),
@@ -37,6 +38,11 @@ impl Printer<'_> {
             fail!("its SQL would be longer than {} MiB; nest fewer calls, or use shorter lists", MAX_BYTES >> 20);
         }
         Ok(sql)
+    }
+
+    pub(super) fn is_forgotten(&self, expr: &Expr) -> bool {
+        let is_compound = !matches!(expr.node, Node::Column(_) | Node::Literal(_));
+        is_compound && self.query.is_some_and(|place| place.forgotten_keys.contains(expr))
     }
 
     pub(super) fn exprs(&self, exprs: &[Expr]) -> Result<Vec<Sql>> {

@@ -36,6 +36,7 @@ impl Printer<'_> {
     pub(super) fn logic(&self, expr: &Expr, negated: bool) -> Result<Sql> {
         let not = if negated { "NOT " } else { "" };
         let sql = match &expr.node {
+            _ if self.is_forgotten(expr) => self.expr(expr)?,
             Node::Not(operand) => return self.logic(operand, !negated),
             Node::IsNull(operand) => {
                 let operand = before_widening(operand);
@@ -158,7 +159,7 @@ impl Printer<'_> {
                 literals = values.iter().map(literal).collect();
                 self.column(column)?
             }
-            Node::Call(case @ (Function::Lower | Function::Upper), arguments) if !ordered => {
+            Node::Call(case @ (Function::Lower | Function::Upper), arguments) if !ordered && !self.is_forgotten(operand) => {
                 self.recased(&arguments[0], *case == Function::Upper, Some(values))?
             }
             _ if operand.ty == Type::Float => self.expr(operand)?,

@@ -12,6 +12,7 @@ mod name;
 mod number;
 mod pattern;
 mod query;
+pub mod remote;
 mod rows;
 mod statement;
 mod temporal;

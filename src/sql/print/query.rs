@@ -23,6 +23,8 @@ pub struct Place<'a> {
     fields: &'a [Field],
     /// The one item of the `FROM`, if its columns can do without its name.
     only_item: Option<u32>,
+    /// Expressions that the rows are grouped by, in a clause where the engine would not know them again.
+    pub forgotten_keys: &'a [Expr],
 }
 
 impl Printer<'_> {
@@ -58,7 +60,7 @@ impl Printer<'_> {
             }
             datasets.push((table.name.clone(), name));
         }
-        let place = Place { datasets: &datasets, select: None, fields: &[], only_item: None };
+        let place = Place { datasets: &datasets, select: None, fields: &[], only_item: None, forgotten_keys: &[] };
         let mut statement = Printer { query: Some(place), ..Printer::new(self.style) }.query(query, &query.fields)?;
         with.append(&mut statement.with);
         Ok(Statement { comments, with, ..statement })
@@ -69,8 +71,8 @@ impl Printer<'_> {
         let mut statement = match &query.body {
             Body::Select(select) => {
                 let datasets = self.query.map_or(&[][..], |place| place.datasets);
-                let place =
-                    Place { datasets, select: Some(select), fields: &query.fields, only_item: only_item(query) };
+                let (fields, only_item) = (&query.fields[..], only_item(query));
+ let place = Place { datasets, select: Some(select), fields, only_item, forgotten_keys: &[] };
                 Printer { query: Some(place), ..Printer::new(self.style) }.select_of(query, select, wanted)?
             }
             Body::Set { operator, all, left, right } => {
@@ -93,6 +95,10 @@ impl Printer<'_> {
         }
         statement.window = self.limit(query.limit, query.offset);
         Ok(statement)
+    }
+
+    pub(super) fn forgetting<'k>(&'k self, forgotten_keys: &'k [Expr]) -> Printer<'k> {
+        Printer { query: self.query.map(|place| Place { forgotten_keys, ..place }), ..*self }
     }
 
     fn stored_output(&self, expr: &Expr) -> Result<Sql> {
@@ -155,12 +161,13 @@ impl Printer<'_> {
             statement.items.push(if is_as_named { sql.text } else { self.item(sql, &field.name)? });
         }
         statement.from = select.from.as_ref().map(|from| self.tables(from)).transpose()?;
-        let conjuncts = |clause: &Option<Expr>| clause.as_ref().map_or(Ok(Vec::new()), |clause| self.conjuncts(clause));
-        (statement.filter, statement.having) = (conjuncts(&select.filter)?, conjuncts(&select.having)?);
+        let keys = select.group_by.as_deref().unwrap_or_default();
+        let late = self.forgetting(if self.is(Dialect::BigQuery) { keys } else { &[] });
+        let conjuncts = |printer: &Printer, clause: &Option<Expr>| clause.as_ref().map_or(Ok(Vec::new()), |clause| printer.conjuncts(clause));
+        (statement.filter, statement.having) = (conjuncts(self, &select.filter)?, conjuncts(&late, &select.having)?);
         if select.from.is_none() && !statement.filter.is_empty() && self.is(Dialect::BigQuery) {
             statement.from = Some("UNNEST([1])".to_owned());
         }
-        let keys = select.group_by.as_deref().unwrap_or_default();
         for key in keys.iter().filter(|key| !is_constant(key) || !key.columns().is_empty()) {
             statement.group_by.push(self.stored_output(key)?.text);
         }
@@ -173,11 +180,11 @@ impl Printer<'_> {
             |key: &Expr| select.items.iter().position(|item| item == key).map(|at| &query.fields[at].name);
         let lacks_qualify = select.qualify.is_some() && !self.syntax.traits().has_qualify;
         if !(lacks_qualify || select.distinct && !keys.iter().all(|key| self.sorts_as_is(&key.expr))) {
-            statement.qualify = conjuncts(&select.qualify)?;
+            statement.qualify = conjuncts(&late, &select.qualify)?;
             for key in keys {
                 let sql = match output_name(&key.expr).filter(|_| self.sorts_as_is(&key.expr)) {
                     Some(name) => atom!("{}", self.name(name)?),
-                    None => self.stored(&key.expr)?,
+                    None => late.stored(&key.expr)?,
                 };
                 statement.order_by.extend(self.sort_key(sql, key));
             }

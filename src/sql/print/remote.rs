@@ -1,0 +1,164 @@
+//! The statements with which a warehouse measures and browses a selection. Their expressions are over its columns.
+
+use super::fragment::{Sql, atom, release_line_feeds, sql};
+use super::name::unused_name;
+use super::rows::names;
+use super::statement::Statement;
+use super::{Printer, Style};
+use crate::error::Result;
+use crate::plan::{Comparison, Dialect, Expr, Function, Rows, Selection, SortKey, Type};
+
+/// A table's columns without its rows: as rows of a name and a type where the engine can list them, and otherwise
+/// as an empty result.
+pub fn table_columns(table: &str, style: Style) -> Result<String> {
+    let printer = Printer::new(style);
+    let table = printer.table_name(table)?;
+    let text = match style.dialect {
+        Dialect::Snowflake | Dialect::BigQuery => format!("SELECT * FROM {table} LIMIT 0"),
+        Dialect::Databricks => format!("DESCRIBE QUERY SELECT * FROM {table}"),
+        Dialect::DuckDb => format!("SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM {table})"),
+        Dialect::Postgres => format!(
+            "SELECT CAST(attname AS TEXT), CASE WHEN typcategory IN ('A', 'C') THEN 'json' \
+             WHEN typtype = 'd' THEN FORMAT_TYPE(typbasetype, typtypmod) ELSE FORMAT_TYPE(atttypid, atttypmod) END\n\
+             FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type ON pg_type.oid = atttypid\n\
+             WHERE attrelid = CAST({} AS REGCLASS) AND attnum > 0 AND NOT attisdropped\n\
+             ORDER BY attnum",
+            printer.string(&release_line_feeds(&table))?
+        ),
+    };
+    Ok(release_line_feeds(&text))
+}
+
+/// One row of these aggregates.
+pub fn aggregates(selection: &Selection, aggregates: &[Expr], style: Style) -> Result<String> {
+    let printer = Printer::new(style);
+    let mut rows = printer.selection(selection)?;
+    if !matches!(selection.rows, Rows::All | Rows::Where(_)) {
+        rows = printer.nested(rows, &selection.fields())?;
+    }
+    // Some engines let a later item see an earlier one's name.
+    let fields = selection.fields();
+    let item = |(index, aggregate): (usize, &Expr)| {
+        printer.item(printer.expr(aggregate)?, &unused_name(&format!("m{}", index + 1), names(&fields)))
+    };
+    Ok(Statement { items: aggregates.iter().enumerate().map(item).collect::<Result<_>>()?, ..rows }.finish())
+}
+
+/// These columns of the rows from `offset` on.
+pub fn page(
+    selection: &Selection,
+    columns: &[Expr],
+    order: &[SortKey],
+    (offset, limit): (u64, Option<u64>),
+    style: Style,
+) -> Result<String> {
+    over(selection, style, |printer, rows| {
+        let cell = |(index, column): (usize, &Expr)| match column.ty {
+            Type::Nested if printer.is(Dialect::Postgres) => Ok(format!("{} AS c{index}", printer.json(column)?)),
+            _ => Ok(format!("{} AS c{index}", printer.stored(column)?)),
+        };
+        let items = columns.iter().enumerate().map(cell).collect::<Result<_>>()?;
+        Ok(Statement { items, order_by: printer.order(order)?, window: printer.limit(limit, offset), ..rows })
+    })
+}
+
+/// One row: the position of the nearest row from `from` on with the needle in a cell, then that from the far end.
+pub fn search(
+    selection: &Selection,
+    columns: &[Expr],
+    order: &[SortKey],
+    (needle, from, backwards): (&str, u64, bool),
+    style: Style,
+) -> Result<String> {
+    over(selection, style, |printer, rows| {
+        let needle = needle.to_lowercase();
+        let literal = printer.string(&needle)?;
+        let mut hits = vec![atom!("FALSE")];
+        for column in columns {
+            hits.extend(printer.shown(column, &needle)?.map(|text| match style.dialect {
+                Dialect::Postgres | Dialect::BigQuery => sql!(Predicate, "STRPOS(LOWER({text}), {literal}) > 0"),
+                _ => atom!("CONTAINS(LOWER({text}), {literal})"),
+            }));
+        }
+        let order = Some(printer.order(order)?.join(", ")).filter(|order| !order.is_empty()).unwrap_or("1".to_owned());
+        let items = vec![format!("ROW_NUMBER() OVER (ORDER BY {order}) - 1 AS place"), format!("{} AS hit", Sql::any(hits))];
+        let (nearest, side) = if backwards { ("MAX", "<=") } else { ("MIN", ">=") };
+        Ok(Statement {
+            items: vec![
+                format!("{nearest}(CASE WHEN place {side} {from} THEN place END) AS ahead"),
+                format!("{nearest}(place) AS wrapped"),
+            ],
+            filter: vec![atom!("hit")],
+            ..Statement { items, ..rows }.nested("numbered")
+        })
+    })
+}
+
+/// The commonest values that are not NULL, each with its count.
+pub fn commonest(selection: &Selection, expr: &Expr, top: usize, style: Style) -> Result<String> {
+    over(selection, style, |printer, rows| {
+        let values = Statement { items: vec![format!("{} AS v", printer.stored(expr)?)], ..rows }.nested("cells");
+        let least_first = SortKey { expr: expr.clone(), descending: false, nulls_first: false };
+        Ok(Statement {
+            items: vec!["v".to_owned(), "COUNT(*) AS n".to_owned()],
+            filter: vec![sql!(Predicate, "v IS NOT NULL")],
+            group_by: vec!["v".to_owned()],
+            order_by: [vec!["n DESC".to_owned()], printer.sort_key(atom!("v"), &least_first)].concat(),
+            window: printer.limit(Some(top as u64), 0),
+            ..values
+        })
+    })
+}
+
+/// Builds on a statement that selects from the selection. Columns are qualified, so that no output's name hides one.
+fn over(
+    selection: &Selection,
+    style: Style,
+    build: impl FnOnce(&Printer, Statement) -> Result<Statement>,
+) -> Result<String> {
+    let (printer, fields) = (Printer::new(style), selection.fields());
+    let rows = printer.nested(printer.selection(selection)?, &fields)?;
+    let alias = unused_name("result", names(&fields));
+    Ok(build(&Printer { qualifier: Some(&alias), ..printer }, rows)?.finish())
+}
+
+impl Printer<'_> {
+    fn order(&self, keys: &[SortKey]) -> Result<Vec<String>> {
+        let keys = keys.iter().filter(|key| !super::aggregate::is_constant(&key.expr));
+        Ok(keys.map(|key| Ok(self.sort_key(self.stored(&key.expr)?, key))).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn json(&self, nested: &Expr) -> Result<Sql> {
+        let sql = self.expr(nested)?;
+        Ok(match self.style.dialect {
+            Dialect::BigQuery => atom!("NULLIF(TO_JSON_STRING({sql}), 'null')"),
+            Dialect::Databricks => atom!("TO_JSON({sql})"),
+            _ => self.plain_cast(&atom!("TO_JSON({sql})"), Type::Text)?,
+        })
+    }
+
+    /// A cell's text as the grid shows it, or `None` if that can't hold the needle.
+    fn shown(&self, column: &Expr, needle: &str) -> Result<Option<Sql>> {
+        let alphabet = match column.ty {
+            Type::Text => return self.expr(column).map(Some),
+            Type::Nested => return self.json(column).map(Some),
+            Type::Null | Type::Binary => return Ok(None),
+            Type::Boolean => "truefals",
+            Type::Float => "0123456789.-enaif",
+            _ => "0123456789.-: ",
+        };
+        if !needle.chars().all(|character| alphabet.contains(character)) {
+            return Ok(None);
+        }
+        let x = self.expr(column)?;
+        if column.ty != Type::Float {
+            return Ok(self.syntax.to_text(&x, column.ty));
+        }
+        // Engines write large numbers with an exponent, and whole ones without their point.
+        let floor = Expr::call(Function::Floor, vec![column.clone()], Type::Float);
+        let is_whole = self.expr(&column.clone().compare(Comparison::Equal, floor))?;
+        let digits = self.plain_cast(&self.plain_cast(&x, Type::Integer)?, Type::Text)?;
+        let otherwise = self.plain_cast(&x, Type::Text)?;
+        Ok(Some(atom!("CASE WHEN ABS({x}) < 1e16 AND ({is_whole}) THEN {digits} || '.0' ELSE {otherwise} END")))
+    }
+}

@@ -1,0 +1,122 @@
+//! A table's columns, and the plan's type for each of the warehouse's.
+
+use std::ops::ControlFlow;
+
+use arrow_schema::DataType;
+
+use super::Warehouse;
+use crate::error::{Result, fail};
+use crate::plan::{Dialect, Field, Storage, Type};
+use crate::sql::print::remote;
+use crate::watch::Watch;
+
+/// Stands for the scale of a bare `NUMERIC` or a `BIGNUMERIC`, whose values each keep the places that they have.
+pub const UNDECLARED_SCALE: u8 = 12;
+
+pub fn describe(warehouse: &Warehouse, table: &str, watch: &Watch) -> Result<(Vec<Field>, Vec<String>)> {
+    let (sql, dialect) = (remote::table_columns(table, warehouse.style)?, warehouse.style.dialect);
+    let mut declared: Vec<(String, String)> = Vec::new();
+    if matches!(dialect, Dialect::Snowflake | Dialect::BigQuery) {
+        warehouse.session.query(sql, watch, &mut |batch| {
+            if declared.is_empty() {
+                declared.extend(batch.schema().fields().iter().map(|field| (field.name().clone(), type_name(field))));
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+    } else {
+        let rows = warehouse.session.rows(sql, &[Type::Text; 2], watch)?;
+        declared.extend(rows.iter().map(|row| (row[0].to_string(), row[1].to_string())));
+    }
+    if declared.is_empty() {
+        fail!("the warehouse lists no columns for it");
+    }
+    let (mut fields, mut notes) = (Vec::new(), Vec::new());
+    for (name, declared) in declared {
+        let (ty, storage) = plan_type(&declared.to_lowercase(), dialect);
+        if storage == Storage::Rendered {
+            notes.push(format!("'{name}' has the type {declared}, and is checked as text"));
+        }
+        fields.push(Field { storage, ..Field::new(name, ty) });
+    }
+    Ok((fields, notes))
+}
+
+/// The name that [`plan_type`] knows for a result's column. Drivers send JSON as text, and say so in the metadata.
+fn type_name(field: &arrow_schema::Field) -> String {
+    let is_tagged = |tags: &[&str]| {
+        let mut types = field.metadata().iter().filter(|(key, _)| !key.to_lowercase().contains("description"));
+        types.any(|(_, value)| value.rsplit([':', '.']).next().is_some_and(|tag| tags.contains(&&*tag.to_lowercase())))
+    };
+    match field.data_type() {
+        _ if is_tagged(&["variant", "object", "array", "map", "json", "geography", "geometry", "wkt", "wkb"]) => "json",
+        DataType::Decimal128(_, scale) => return format!("decimal(38,{scale})"),
+        DataType::Decimal256(..) => "numeric",
+        DataType::Timestamp(_, Some(_)) => "timestamp with time zone",
+        DataType::Timestamp(_, None) => "timestamp_ntz",
+        DataType::Date32 | DataType::Date64 => "date",
+        DataType::Time32(_) | DataType::Time64(_) => "time",
+        DataType::Boolean => "boolean",
+        DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => "text",
+        DataType::Binary | DataType::LargeBinary | DataType::BinaryView => "binary",
+        other if other.is_integer() => "bigint",
+        other if other.is_floating() => "double",
+        other if other.is_nested() => "json",
+        other => return other.to_string(),
+    }
+    .to_owned()
+}
+
+fn plan_type(declared: &str, dialect: Dialect) -> (Type, Storage) {
+    let (name, rest) = declared.split_once(['(', '<']).unwrap_or((declared, ""));
+    let (arguments, suffix) = rest.split_once(')').unwrap_or((rest, ""));
+    let plain = |ty| (ty, Storage::Plain);
+    match format!("{name}{suffix}").as_str() {
+        _ if declared.ends_with(']') => plain(Type::Nested),
+        _ if ["json", "jsonb", "struct", "map", "array", "union", "variant"].contains(&name) => plain(Type::Nested),
+        "boolean" => plain(Type::Boolean),
+        "bigint" => plain(Type::Integer),
+        "tinyint" | "smallint" | "int" | "integer" | "utinyint" | "usmallint" | "uinteger" => (Type::Integer, Storage::NarrowInteger),
+        "ubigint" | "hugeint" => (Type::Decimal(0), Storage::WideInteger),
+        "numeric" | "decimal" => match arguments.split_once(',').and_then(|(_, scale)| scale.trim().parse::<i16>().ok()) {
+            // Every integer column there is a NUMBER(38, 0).
+            Some(0) if dialect == Dialect::Snowflake => plain(Type::Integer),
+            Some(scale @ ..=38) => plain(Type::Decimal(scale.max(0) as u8)),
+            _ => plain(Type::Decimal(UNDECLARED_SCALE)),
+        },
+        "real" | "float" => (Type::Float, Storage::SingleFloat),
+        "double" | "double precision" => plain(Type::Float),
+        "text" | "string" | "varchar" | "character varying" => plain(Type::Text),
+        "date" => plain(Type::Date),
+        "timestamp" if dialect == Dialect::Databricks => (Type::Timestamp, Storage::Zoned),
+        "timestamp with time zone" => (Type::Timestamp, Storage::Zoned),
+        "timestamp" | "timestamp without time zone" | "timestamp_ntz" | "timestamp_s" | "timestamp_ms" | "timestamp_ns" => {
+            plain(Type::Timestamp)
+        }
+        "time" | "time without time zone" => plain(Type::Time),
+        "binary" | "bytea" | "blob" => plain(Type::Binary),
+        "void" => plain(Type::Null),
+        _ => (Type::Text, Storage::Rendered),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn declared_types_keep_their_scale_and_zone() {
+        for (declared, dialect, ty, storage) in [
+            ("numeric(10,2)", Dialect::Postgres, Type::Decimal(2), Storage::Plain),
+            ("numeric", Dialect::Postgres, Type::Decimal(UNDECLARED_SCALE), Storage::Plain),
+            ("timestamp(3) with time zone", Dialect::Postgres, Type::Timestamp, Storage::Zoned),
+            ("timestamp", Dialect::DuckDb, Type::Timestamp, Storage::Plain),
+            ("timestamp", Dialect::Databricks, Type::Timestamp, Storage::Zoned),
+            ("decimal(38,0)", Dialect::Snowflake, Type::Integer, Storage::Plain),
+            ("decimal(4,1)[]", Dialect::DuckDb, Type::Nested, Storage::Plain),
+            ("array<decimal(4,1)>", Dialect::Databricks, Type::Nested, Storage::Plain),
+            ("uuid", Dialect::Postgres, Type::Text, Storage::Rendered),
+        ] {
+            assert_eq!(plan_type(declared, dialect), (ty, storage), "{declared}");
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! A selection's rows, which stay in the warehouse until a page of them is wanted.
+
+use std::collections::HashSet;
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+use super::measure::{MOST_AGGREGATES, aggregate, as_count, count_distinct, count_where, only_where};
+use super::{Warehouse, batch};
+use crate::backend::{Backend, RowSet, Summary};
+use crate::error::{Result, fail};
+use crate::outcome::Row;
+use crate::plan::{AggregateFunction, Body, Expr, Field, Function, Node, Query, Rows, Sample, Selection, SortKey, Type, Value};
+use crate::sql::print::remote;
+use crate::watch::Watch;
+
+/// A driver's batch can be far larger than is worth holding as values.
+const ROWS_AT_ONCE: usize = 4096;
+
+#[derive(Clone)]
+pub struct RemoteRows {
+    warehouse: Warehouse,
+    selection: Selection,
+    count: u64,
+    sort: Option<SortKey>,
+}
+
+impl RemoteRows {
+    pub fn new(warehouse: Warehouse, selection: Selection, count: u64) -> Self {
+        Self { warehouse, selection, count, sort: None }
+    }
+
+    pub fn first(&self, sample: &Sample, watch: &Watch) -> Result<Vec<Row>> {
+        self.collect(&sample.columns, 0..sample.rows as u64, watch)
+    }
+
+    fn all_columns(&self) -> Vec<usize> {
+        (0..self.selection.fields().len()).collect()
+    }
+
+    /// A computed field that could not be bound is NULL on screen.
+    fn exprs(&self, columns: &[usize]) -> Vec<Expr> {
+        columns.iter().map(|&column| self.selection.column(column).unwrap_or(Expr::null(Type::Null))).collect()
+    }
+
+    /// The selection, and an order for it that is the same from one page to the next: the sort, then the dataset's
+    /// key or the query's own order, then every other column.
+    fn ordered(&self) -> (Selection, Vec<SortKey>) {
+        let ascending = |expr| SortKey { expr, descending: false, nulls_first: false };
+        let mut selection = self.selection.clone();
+        let mut order: Vec<SortKey> = self.sort.iter().cloned().collect();
+        if let Rows::Query(query) = &mut selection.rows {
+            order.extend(expose_order(Arc::make_mut(query)));
+        } else if selection.is_source_rows() {
+            order.extend(self.exprs(&selection.scope.table.key).into_iter().map(ascending));
+        }
+        order.extend(self.exprs(&self.all_columns()[..self.selection.exported_columns()]).into_iter().map(ascending));
+        let mut seen = HashSet::new();
+        order.retain(|key| key.expr.ty != Type::Nested && seen.insert(key.expr.clone()));
+        (selection, order)
+    }
+
+    fn fetch(
+        &self,
+        columns: &[usize],
+        window: (u64, Option<u64>),
+        watch: &Watch,
+        receive: &mut dyn FnMut(Vec<Row>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let columns = if columns.is_empty() { &[0] } else { columns };
+        let ((selection, order), exprs) = (self.ordered(), self.exprs(columns));
+        let sql = remote::page(&selection, &exprs, &order, window, self.warehouse.style)?;
+        let types: Vec<Type> = exprs.iter().map(|expr| expr.ty).collect();
+        let width = self.selection.fields().len();
+        let row = |values: Vec<Value>| {
+            let mut cells = vec![Value::Null; width];
+            columns.iter().zip(values).for_each(|(&column, value)| cells[column] = value);
+            Row { place: None, cells }
+        };
+        Ok(self.warehouse.session.query(sql, watch, &mut |batch| {
+            for start in (0..batch.num_rows()).step_by(ROWS_AT_ONCE) {
+                watch.check()?;
+                let part = batch.slice(start, ROWS_AT_ONCE.min(batch.num_rows() - start));
+                if receive(batch::rows(&part, &types)?.into_iter().map(row).collect())?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+            Ok(ControlFlow::Continue(()))
+        })?)
+    }
+
+    fn collect(&self, columns: &[usize], range: Range<u64>, watch: &Watch) -> Result<Vec<Row>> {
+        let (wanted, mut all) = (range.end.min(self.count).saturating_sub(range.start), Vec::new());
+        if wanted > 0 {
+            self.fetch(columns, (range.start, Some(wanted)), watch, &mut |mut rows| {
+                all.append(&mut rows);
+                Ok(ControlFlow::Continue(()))
+            })?;
+        }
+        if all.len() as u64 != wanted {
+            return self.changed();
+        }
+        Ok(all)
+    }
+
+    fn changed<T>(&self) -> Result<T> {
+        fail!("the rows of '{}' have changed since they were counted; run the check again", self.selection.scope.table.name)
+    }
+
+    fn aggregates(&self, aggregates: &[Expr], watch: &Watch) -> Result<Vec<Value>> {
+        let mut values = Vec::new();
+        for some in aggregates.chunks(MOST_AGGREGATES) {
+            let types: Vec<Type> = some.iter().map(|aggregate| aggregate.ty).collect();
+            let sql = remote::aggregates(&self.selection, some, self.warehouse.style)?;
+            values.extend(self.warehouse.session.row(sql, &types, watch)?);
+        }
+        Ok(values)
+    }
+}
+
+impl RowSet for RemoteRows {
+    fn selection(&self) -> &Selection {
+        &self.selection
+    }
+
+    fn count(&self) -> u64 {
+        self.count
+    }
+
+    fn page(&self, range: Range<u64>, watch: &Watch) -> Result<Vec<Row>> {
+        self.collect(&self.all_columns(), range, watch)
+    }
+
+    fn stream(
+        &self,
+        columns: &[usize],
+        watch: &Watch,
+        receive: &mut dyn FnMut(Vec<Row>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let (mut received, mut flow) = (0, ControlFlow::Continue(()));
+        if self.count > 0 {
+            self.fetch(columns, (0, None), watch, &mut |rows| {
+                received += rows.len() as u64;
+                flow = receive(rows)?;
+                Ok(flow)
+            })?;
+        }
+        // A result that ends early without an error must not pass for all the rows.
+        if flow.is_continue() && received < self.count { self.changed() } else { Ok(()) }
+    }
+
+    fn narrowed(&self, condition: Expr, watch: &Watch) -> Result<Arc<dyn RowSet>> {
+        self.warehouse.select(self.selection.narrowed(condition), watch)
+    }
+
+    fn sorted(&self, column: usize, descending: bool, _watch: &Watch) -> Result<Arc<dyn RowSet>> {
+        let expr = self.selection.column(column)?;
+        if expr.ty == Type::Nested {
+            fail!("a warehouse can't sort by '{}', which is nested", self.selection.fields()[column].name);
+        }
+        Ok(Arc::new(Self { sort: Some(SortKey { expr, descending, nulls_first: false }), ..self.clone() }))
+    }
+
+    fn find(&self, needle: &str, from: u64, backwards: bool, watch: &Watch) -> Result<Option<u64>> {
+        let ((selection, order), columns) = (self.ordered(), self.exprs(&self.all_columns()));
+        let sql = remote::search(&selection, &columns, &order, (needle, from, backwards), self.warehouse.style)?;
+        let places = self.warehouse.session.row(sql, &[Type::Integer; 2], watch)?;
+        match places.iter().find(|place| !place.is_null()).map(as_count).transpose()? {
+            Some(place) if place >= self.count => self.changed(),
+            place => Ok(place),
+        }
+    }
+
+    /// A row has no identity there but its values. Those that could be one of these are fetched, and compared here.
+    fn holds(&self, rows: &[Row], watch: &Watch) -> Result<Vec<bool>> {
+        let mut held = vec![false; rows.len()];
+        if rows.is_empty() || self.count == 0 {
+            return Ok(held);
+        }
+        let columns = &self.all_columns()[..self.selection.exported_columns()];
+        let among = |(column, expr): (usize, Expr)| {
+            let cells = || rows.iter().map(move |row| &row.cells[column]);
+            let values: indexmap::IndexSet<Value> = cells().filter(|cell| !cell.is_null()).cloned().collect();
+            let is_exact = matches!(expr.ty, Type::Integer | Type::Decimal(_) | Type::Text | Type::Boolean);
+            let is_usable = |value: &Value| !value.is_nan() && value.as_text().is_none_or(|text| text.len() <= 200);
+            let nulls = cells().any(Value::is_null).then(|| expr.clone().null_test());
+            let usable = is_exact && values.iter().all(is_usable);
+            let listed = (!values.is_empty()).then(|| Expr::boolean(Node::InList(Box::new(expr), values.into_iter().collect())));
+            usable.then(|| Expr::any(listed.into_iter().chain(nulls)))
+        };
+        let alike = Expr::all(self.exprs(columns).into_iter().enumerate().filter_map(among));
+        let candidates = Self { selection: self.selection.narrowed(alike), sort: None, ..self.clone() };
+        candidates.fetch(columns, (0, None), watch, &mut |found| {
+            let found: HashSet<&[Value]> = found.iter().map(|row| &row.cells[..columns.len()]).collect();
+            rows.iter().zip(&mut held).for_each(|(row, held)| *held |= found.contains(&row.cells[..columns.len()]));
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(held)
+    }
+
+    fn summarise(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>> {
+        let is_comparable = |expr: &Expr| !matches!(expr.ty, Type::Null | Type::Nested | Type::Binary);
+        let aggregates = |expr: &Expr| {
+            let nulls = count_where([expr.clone().null_test()]);
+            let expr = if is_comparable(expr) { expr.clone() } else { Expr::null(Type::Integer) };
+            let is_nan = (expr.ty == Type::Float).then(|| Expr::call(Function::IsNan, vec![expr.clone()], Type::Boolean));
+            let extreme = |function| aggregate(function, only_where(is_nan.clone().map(Expr::negated), expr.clone()));
+            [nulls, count_distinct(expr.clone()), extreme(AggregateFunction::Min), extreme(AggregateFunction::Max)]
+        };
+        let values = self.aggregates(&exprs.iter().flat_map(aggregates).collect::<Vec<_>>(), watch)?;
+        let summary = |(expr, [nulls, distinct, min, max]): (&Expr, &[Value; 4])| {
+            let (nulls, distinct) = (as_count(nulls)?, as_count(distinct)?);
+            let mut commonest = Vec::new();
+            if distinct > 0 && top > 0 {
+                let sql = remote::commonest(&self.selection, expr, top, self.warehouse.style)?;
+                commonest = self.warehouse.session.rows(sql, &[expr.ty, Type::Integer], watch)?;
+            }
+            let top = commonest.iter().map(|row| Ok((row[0].clone(), as_count(&row[1])?))).collect::<Result<_>>()?;
+            Ok(Summary { nulls, distinct, min: min.clone(), max: max.clone(), top })
+        };
+        exprs.iter().zip(values.as_chunks().0).map(summary).collect()
+    }
+
+    fn count_where(&self, conditions: &[Expr], watch: &Watch) -> Result<Vec<u64>> {
+        let counts: Vec<Expr> = conditions.iter().map(|condition| count_where([condition.clone()])).collect();
+        self.aggregates(&counts, watch)?.iter().map(as_count).collect()
+    }
+
+    fn count_by_file(&self) -> Vec<(Arc<str>, u64)> {
+        Vec::new()
+    }
+
+    fn within_file(&self, file: &str) -> Result<Arc<dyn RowSet>> {
+        fail!("'{}' is a table in a warehouse, and has no file '{file}'", self.selection.scope.table.name)
+    }
+}
+
+/// A query's order as keys over its output columns, which gain one for each key that is not among them.
+fn expose_order(query: &mut Query) -> Vec<SortKey> {
+    let Body::Select(select) = &mut query.body else { return query.order_by.clone() };
+    let mut keys = Vec::new();
+    for key in &query.order_by {
+        let position = select.items.iter().position(|item| *item == key.expr).unwrap_or(select.items.len());
+        if position == select.items.len() {
+            select.star = false;
+            select.items.push(key.expr.clone());
+            query.fields.push(Field::new(format!("rowcall_order_{position}"), key.expr.ty));
+        }
+        keys.push(SortKey { expr: Expr::column(&query.fields[position]), ..key.clone() });
+    }
+    keys
+}

@@ -1,0 +1,155 @@
+//! A connection's settings with the environment filled in, and the scrubbing that keeps them out of messages.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::error::{Result, fail};
+use crate::plan::Connection;
+
+const MASK: &str = "***";
+/// Hiding anything shorter would riddle a message, and is done only for what is known to be a password.
+const SHORTEST_PIECE: usize = 4;
+const SECRET_NAME: &str = r"[\w.-]*(?:pass|pwd|secret|token|key|credential|auth(?:orization|$))[\w.-]*";
+
+pub struct Settings {
+    pub uri: Option<String>,
+    pub options: Vec<(String, String)>,
+}
+
+/// Texts to hide, the longest first, each with what is shown in its place.
+#[derive(Default)]
+pub struct Secrets(Vec<(String, String)>);
+
+pub fn resolve(connection: &Connection, read: impl Fn(&str) -> Option<String>) -> Result<(Settings, Secrets)> {
+    static IS_SECRET: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i)^{SECRET_NAME}$")));
+    let mut secrets = Secrets::default();
+    let uri = connection.uri.as_deref().map(|uri| secrets.filled(uri, &read)).transpose()?;
+    uri.iter().for_each(|uri| secrets.find_in(uri));
+    let mut options = Vec::new();
+    for (name, value) in &connection.options {
+        let value = secrets.filled(value, &read)?;
+        if IS_SECRET.is_match(name) && !["true", "false"].contains(&value.as_str()) {
+            secrets.add(&value);
+        } else {
+            secrets.find_in(&value);
+        }
+        options.push((name.clone(), value));
+    }
+    secrets.0.sort_by_key(|(secret, _)| std::cmp::Reverse(secret.len()));
+    Ok((Settings { uri, options }, secrets))
+}
+
+impl Secrets {
+    pub fn scrub(&self, message: &str) -> String {
+        let (mut scrubbed, mut rest) = (String::new(), message);
+        while let Some(next) = rest.chars().next() {
+            let found = self.0.iter().find(|(secret, _)| rest.starts_with(secret));
+            scrubbed.push_str(found.map_or(&rest[..next.len_utf8()], |(_, shown)| shown));
+            rest = &rest[found.map_or(next.len_utf8(), |(secret, _)| secret.len())..];
+        }
+        scrubbed
+    }
+
+    /// Whatever comes from the environment may be a secret, and is shown by its variable's name.
+    fn filled(&mut self, text: &str, read: impl Fn(&str) -> Option<String>) -> Result<String> {
+        let (mut filled, mut rest) = (String::new(), text);
+        while let Some((before, after)) = rest.split_once("${") {
+            if let Some(before) = before.strip_suffix('$') {
+                filled.extend([before, "${"]);
+                rest = after;
+                continue;
+            }
+            let is_name = |name: &str| !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+            let Some((name, after)) = after.split_once('}').filter(|(name, _)| is_name(name)) else {
+                fail!("a ${{ in its settings is not followed by a variable's name and }}; write $${{ for a literal one");
+            };
+            let Some(value) = read(name) else { fail!("the environment variable {name} is not set; export it first") };
+            filled.extend([before, &value]);
+            if value.len() >= SHORTEST_PIECE {
+                self.0.push((value, format!("${{{name}}}")));
+            }
+            rest = after;
+        }
+        Ok(filled + rest)
+    }
+
+    /// The passwords in a URI or a list of `name=value` pairs.
+    fn find_in(&mut self, uri: &str) {
+        static PAIR: LazyLock<Regex> =
+            LazyLock::new(|| pattern(&format!(r"(?i){SECRET_NAME}\s*=\s*(?:'((?:\\.|[^'])*)'|([^\s&;]+))")));
+        let authority = uri.split_once("://").map_or(uri, |(_, rest)| rest);
+        if let Some((_, password)) = authority.rsplit_once('@').and_then(|(login, _)| login.split_once(':')) {
+            self.add(password);
+        }
+        for pair in PAIR.captures_iter(uri) {
+            pair.iter().skip(1).flatten().for_each(|value| self.add(value.as_str()));
+        }
+    }
+
+    /// A driver may repeat a secret decoded, escaped, or cut at a character that it took for a separator.
+    fn add(&mut self, secret: &str) {
+        for form in [secret.to_owned(), percent_decoded(secret)] {
+            let pieces = form.split(|it: char| it.is_whitespace() || "@/:?#&%=\"'\\".contains(it));
+            let pieces = pieces.filter(|piece| piece.len() >= SHORTEST_PIECE - 1).chain([form.as_str()]);
+            self.0.extend(pieces.filter(|piece| !piece.is_empty()).map(|piece| (piece.to_owned(), MASK.to_owned())));
+        }
+    }
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+fn percent_decoded(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
+            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::Dialect;
+
+    fn resolved(uri: &str, options: &[(&str, &str)]) -> Result<(Settings, Secrets)> {
+        let connection = Connection {
+            name: "prod".to_owned(),
+            driver: "postgresql",
+            dialect: Dialect::Postgres,
+            uri: Some(uri.to_owned()),
+            options: options.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect(),
+            timeout: std::time::Duration::from_secs(1),
+        };
+        resolve(&connection, |name| (name == "URI").then(|| "postgresql://ann:h%40nter2@db/shop".to_owned()))
+    }
+
+    fn scrubbed(uri: &str, message: &str) -> String {
+        resolved(uri, &[("adbc.x.auth_token", "t0ken"), ("adbc.x.db", "shop")]).unwrap().1.scrub(message)
+    }
+
+    #[test]
+    fn variables_are_filled_in_and_shown_by_name() {
+        let (settings, secrets) = resolved("${URI}?a=$${b}", &[]).unwrap();
+        assert_eq!(settings.uri.unwrap(), "postgresql://ann:h%40nter2@db/shop?a=${b}");
+        assert_eq!(secrets.scrub("bad: postgresql://ann:h%40nter2@db/shop, h@nter2"), "bad: ${URI}, ***");
+        let message = |uri| resolved(uri, &[]).err().unwrap().to_string();
+        assert_eq!(message("${GONE}"), "the environment variable GONE is not set; export it first");
+        assert!(!message("pa${ss word").contains("ss word"));
+    }
+
+    #[test]
+    fn passwords_are_hidden_wherever_they_are_written() {
+        assert_eq!(scrubbed("x://ann:left@right@db", "no host 'right@db' for ann"), "no host '***@db' for ann");
+        assert_eq!(scrubbed("ann:pw@account/shop", "pw t0ken shop"), "*** *** shop");
+        assert_eq!(scrubbed("host=db password='two words'", "db: words"), "db: ***");
+        assert_eq!(scrubbed("sc://db/;token=abc123;user_id=ann", "abc123 ann"), "*** ann");
+        assert_eq!(scrubbed("x://db?clientSecret=s3cr&port=1", "é s3cr port=1"), "é *** port=1");
+    }
+}
