@@ -29,8 +29,8 @@ impl RemoteRows {
         Self { warehouse, selection, count, sort: None }
     }
 
-    pub fn first(&self, sample: &Sample, watch: &Watch) -> Result<Vec<Row>> {
-        self.collect(&sample.columns, 0..sample.rows as u64, watch)
+    pub fn first(&self, sample: &Sample, watch: &Watch) -> Result<Vec<Arc<Row>>> {
+        Ok(self.collect(&sample.columns, 0..sample.rows as u64, watch)?.into_iter().map(Arc::new).collect())
     }
 
     fn all_columns(&self) -> Vec<usize> {
@@ -76,7 +76,7 @@ impl RemoteRows {
             columns.iter().zip(values).for_each(|(&column, value)| cells[column] = value);
             Row { place: None, cells }
         };
-        Ok(self.warehouse.session.query(sql, watch, &mut |batch| {
+        self.warehouse.session.query(sql, watch, &mut |batch| {
             for start in (0..batch.num_rows()).step_by(ROWS_AT_ONCE) {
                 watch.check()?;
                 let part = batch.slice(start, ROWS_AT_ONCE.min(batch.num_rows() - start));
@@ -85,7 +85,7 @@ impl RemoteRows {
                 }
             }
             Ok(ControlFlow::Continue(()))
-        })?)
+        })
     }
 
     fn collect(&self, columns: &[usize], range: Range<u64>, watch: &Watch) -> Result<Vec<Row>> {
@@ -111,7 +111,7 @@ impl RemoteRows {
         for some in aggregates.chunks(MOST_AGGREGATES) {
             let types: Vec<Type> = some.iter().map(|aggregate| aggregate.ty).collect();
             let sql = remote::aggregates(&self.selection, some, self.warehouse.style)?;
-            values.extend(self.warehouse.session.row(sql, &types, watch)?);
+            values.extend(self.warehouse.session.row(sql, &types, watch).map_err(|failure| failure.error)?);
         }
         Ok(values)
     }
@@ -163,7 +163,7 @@ impl RowSet for RemoteRows {
     fn find(&self, needle: &str, from: u64, backwards: bool, watch: &Watch) -> Result<Option<u64>> {
         let ((selection, order), columns) = (self.ordered(), self.exprs(&self.all_columns()));
         let sql = remote::search(&selection, &columns, &order, (needle, from, backwards), self.warehouse.style)?;
-        let places = self.warehouse.session.row(sql, &[Type::Integer; 2], watch)?;
+        let places = self.warehouse.session.row(sql, &[Type::Integer; 2], watch).map_err(|failure| failure.error)?;
         match places.iter().find(|place| !place.is_null()).map(as_count).transpose()? {
             Some(place) if place >= self.count => self.changed(),
             place => Ok(place),

@@ -50,11 +50,7 @@ impl From<Error> for Failure {
     }
 }
 
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
-        failure.error
-    }
-}
+type Recipient<'a> = &'a mut dyn FnMut(RecordBatch) -> Result<ControlFlow<()>>;
 
 enum Event {
     Started(Box<dyn CancelHandle>),
@@ -83,9 +79,13 @@ impl Session {
     }
 
     /// All the rows of a small result, with columns of these types.
-    pub fn rows(self: &Arc<Self>, sql: String, types: &[Type], watch: &Watch) -> Result<Vec<Vec<Value>>, Failure> {
+    pub fn rows(self: &Arc<Self>, sql: String, types: &[Type], watch: &Watch) -> Result<Vec<Vec<Value>>> {
+        self.try_rows(sql, types, watch).map_err(|failure| failure.error)
+    }
+
+    fn try_rows(self: &Arc<Self>, sql: String, types: &[Type], watch: &Watch) -> Result<Vec<Vec<Value>>, Failure> {
         let mut rows = Vec::new();
-        self.query(sql, watch, &mut |batch| {
+        self.try_query(sql, watch, &mut |batch| {
             rows.append(&mut batch::rows(&batch, types)?);
             Ok(ControlFlow::Continue(()))
         })?;
@@ -94,19 +94,18 @@ impl Session {
 
     /// The one row of an aggregate query. Anything else is an error, since a missing count must not read as 0.
     pub fn row(self: &Arc<Self>, sql: String, types: &[Type], watch: &Watch) -> Result<Vec<Value>, Failure> {
-        let [row] = self.rows(sql, types, watch)?.try_into().map_err(|rows: Vec<_>| {
+        let [row] = self.try_rows(sql, types, watch)?.try_into().map_err(|rows: Vec<_>| {
             self.link.error("gave a broken answer", &format!("{} rows in place of one", rows.len()))
         })?;
         Ok(row)
     }
 
     /// Hands over the result a batch at a time. The first has no rows, and gives the columns.
-    pub fn query(
-        self: &Arc<Self>,
-        sql: String,
-        watch: &Watch,
-        receive: &mut dyn FnMut(RecordBatch) -> Result<ControlFlow<()>>,
-    ) -> Result<(), Failure> {
+    pub fn query(self: &Arc<Self>, sql: String, watch: &Watch, receive: Recipient) -> Result<()> {
+        self.try_query(sql, watch, receive).map_err(|failure| failure.error)
+    }
+
+    fn try_query(self: &Arc<Self>, sql: String, watch: &Watch, receive: Recipient) -> Result<(), Failure> {
         watch.check()?;
         let (sender, events) = sync_channel(1);
         let session = self.clone();
