@@ -59,6 +59,7 @@ fn type_name(field: &arrow_schema::Field) -> String {
         DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => "text",
         DataType::Binary | DataType::LargeBinary | DataType::BinaryView => "binary",
         other if other.is_integer() => "bigint",
+        DataType::Float32 => "real",
         other if other.is_floating() => "double",
         other if other.is_nested() => "json",
         other => return other.to_string(),

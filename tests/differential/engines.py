@@ -13,6 +13,7 @@ import sysconfig
 import time
 import urllib.request
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,7 @@ class Engine(ABC):
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder / self.name
-        self.folder.mkdir(exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         self.environment: dict[str, str] = {}
 
     @abstractmethod
@@ -56,6 +57,10 @@ class Engine(ABC):
 
     @abstractmethod
     def stop(self) -> None: ...
+
+    def load_all(self, tables: Mapping[str, pa.Table]) -> None:
+        for name, table in tables.items():
+            self.load(name, table)
 
     def parquet(self, name: str, table: pa.Table) -> str:
         path = self.folder / f"{name}.parquet"
@@ -84,8 +89,11 @@ def quoted(name: str) -> str:
 class DuckDb(Engine):
     name = dialect = "duckdb"
 
-    def start(self) -> None:
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
         self.database = duckdb.connect()
+
+    def start(self) -> None:
         self.database.execute(f"SET TimeZone = '{SESSION_ZONE}'")
         self.file = self.folder / "warehouse.duckdb"
         self.connection = {"driver": "duckdb", "uri": str(self.file)}

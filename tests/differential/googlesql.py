@@ -156,4 +156,4 @@ class GoogleSql(Engine):
         return [tuple(map(read_cell, row.cell)) for row in response.content.table_data.row]
 
     def stop(self) -> None:
-        self.tables.clear()
+        """It has no server."""

@@ -1,0 +1,22 @@
+"""Where an engine, not rowcall's SQL, is the reason for a difference. Each case that one covers is listed by name."""
+
+import re
+from typing import NamedTuple
+
+
+class Limitation(NamedTuple):
+    engine: str
+    # Patterns that must be found in the statement and in the fault.
+    sql: str
+    fault: str
+    reason: str
+
+
+LIMITATIONS: list[Limitation] = []
+
+
+def limitation(engine: str, sql: str, fault: str) -> str | None:
+    for known in LIMITATIONS:
+        if known.engine == engine and re.search(known.sql, sql, re.DOTALL) and re.search(known.fault, fault):
+            return known.reason
+    return None

@@ -1,0 +1,119 @@
+"""The differential suite. Start it with `run`, which installs the engines and shuts out the network."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import rule_cases
+import user_sql_cases
+import warehouse
+from copied_sql import Cases, compare_conditions, compare_statements
+from engines import DuckDb, Engine, Postgres, Snowflake, Spark
+from googlesql import GoogleSql
+from harness import Tally
+
+ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Spark, GoogleSql, Snowflake, Postgres, DuckDb)}
+# These two compare rowcall with DuckDB alone, and are programs of their own.
+SCRIPTS = {"user_sql": "user_sql.py", "files": "files.py"}
+PARTS = ["rules", "warehouse", "queries", "expressions", *SCRIPTS]
+
+
+def names(known: Sequence[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        if unknown := set(text.split(",")) - set(known):
+            raise argparse.ArgumentTypeError(f"{', '.join(sorted(unknown))}: expected some of {','.join(known)}")
+        return text.split(",")
+
+    return parse
+
+
+def run_script(part: str, binary: str, tally: Tally) -> None:
+    command = [sys.executable, "-B", str(Path(__file__).with_name(SCRIPTS[part])), binary]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    *said, last = done.stdout.strip().splitlines() or [""]
+    print("".join(f"{part}: {line}\n" for line in said), end="", flush=True)
+    match last.replace(",", "").split():
+        case [passed, "passed", failed, "failed"] if bool(done.returncode) == (failed != "0"):
+            tally.count("duckdb", part, "agreed", int(passed))
+            tally.count("duckdb", part, "failed", int(failed))
+        case _:
+            tally.judge("duckdb", part, SCRIPTS[part], f"exit {done.returncode}: {last}")
+
+
+def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Callable[[Engine], None]]:
+    """What each engine is put through, once rowcall has given its own answers."""
+    binary, parts = options.binary, options.parts
+    tables = {**rule_cases.TABLES, **user_sql_cases.TABLES}
+    found: list[Callable[[Engine], None]] = [lambda engine: engine.load_all(tables)]
+    if "rules" in parts or "warehouse" in parts:
+        rules = Cases("rules", binary, folder, rule_cases.TABLES, rule_cases.datasets())
+        for name, check in rules.checks.items():
+            if check["error"]:
+                tally.judge("rowcall", "rules", name, check["error"])
+        rule_rows = rules.failed_rows()
+        if "rules" in parts:
+            found.append(lambda engine: compare_statements(rules, rule_rows, engine, tally))
+        if "warehouse" in parts:
+            found.append(lambda engine: warehouse.compare(rules, rule_rows, engine, tally))
+
+    def user_cases(part: str, checks: list[dict[str, str]]) -> Cases:
+        named = [{"id": f"{part}-{at}", **check} for at, check in enumerate(checks)]
+        datasets = {name: {"checks": named} if name == "t" else {} for name in user_sql_cases.TABLES}
+        return Cases(part, binary, folder, user_sql_cases.TABLES, datasets)
+
+    if "queries" in parts:
+        queries = user_cases("queries", [{"rule": "custom_sql", "query": query} for query in user_sql_cases.QUERIES])
+        query_rows = queries.failed_rows()
+        found.append(lambda engine: compare_statements(queries, query_rows, engine, tally))
+    if "expressions" in parts:
+        texts = user_sql_cases.expressions(options.seed, options.expressions)
+        # Every other one also tells NULL from TRUE.
+        checks = [{"rule": "expression", "expression": it, "nulls": ("pass", "fail")[at % 2]} for at, it in enumerate(texts)]
+        conditions = user_cases("expressions", checks)
+        found.append(lambda engine: compare_conditions(conditions, engine, tally))
+    return found
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(prog="tests/differential/run", description=__doc__)
+    parser.add_argument("binary", type=lambda path: str(Path(path).resolve(strict=True)))
+    parser.add_argument("--engines", type=names(list(ENGINES)), default=list(ENGINES))
+    parser.add_argument("--parts", type=names(PARTS), default=PARTS)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--expressions", type=int, default=2000, help="how many random ones")
+    options = parser.parse_args()
+    tally, started = Tally(), time.monotonic()
+
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rowcall-")))
+        engines = [ENGINES[name](folder) for name in options.engines]
+        for engine in engines:
+            stack.callback(engine.stop)
+        pool = stack.enter_context(ThreadPoolExecutor(len(engines) + 2))
+        work = pool.submit(steps, options, folder / "files", tally)
+
+        def examine(engine: Engine) -> None:
+            try:
+                engine.start()
+            except Exception as error:
+                tally.judge(engine, "start", engine.name, f"it did not start: {error}")
+                return
+            for step in work.result():
+                step(engine)
+            print(f"{engine.name} is done after {time.monotonic() - started:.0f} s", flush=True)
+
+        running = [pool.submit(examine, engine) for engine in engines]
+        running += [pool.submit(run_script, part, options.binary, tally) for part in options.parts if part in SCRIPTS]
+        for each in running:
+            each.result()
+    return tally.report()
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
