@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import mishaps
 import rule_cases
 import user_sql_cases
 import warehouse
@@ -21,7 +22,7 @@ from harness import Tally
 ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Spark, GoogleSql, Snowflake, Postgres, DuckDb)}
 # These two compare rowcall with DuckDB alone, and are programs of their own.
 SCRIPTS = {"user_sql": "user_sql.py", "files": "files.py"}
-PARTS = ["rules", "warehouse", "queries", "expressions", *SCRIPTS]
+PARTS = ["rules", "warehouse", "mishaps", "queries", "expressions", *SCRIPTS]
 
 
 def names(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -61,6 +62,8 @@ def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Calla
             found.append(lambda engine: compare_statements(rules, rule_rows, engine, tally))
         if "warehouse" in parts:
             found.append(lambda engine: warehouse.compare(rules, rule_rows, engine, tally))
+    if "mishaps" in parts:
+        found.append(lambda engine: mishaps.run(binary, engine, tally) if isinstance(engine, Postgres) else None)
 
     def user_cases(part: str, checks: list[dict[str, str]]) -> Cases:
         named = [{"id": f"{part}-{at}", **check} for at, check in enumerate(checks)]
