@@ -15,9 +15,13 @@ pub fn load(name: &str) -> Result<ManagedDriver> {
     let load = |name: &std::ffi::OsStr| ManagedDriver::load_from_name(name, entrypoint, AdbcVersion::V110, places, None);
     let Some(path) = std::env::var_os(&variable).filter(|path| !path.is_empty()) else {
         return load(name.as_ref()).or_else(|error| {
-            // Only a manifest that was found has a reason worth telling.
-            let cause = if error.message.contains(".toml") { format!(" ({})", error.message) } else { String::new() };
-            fail!("the ADBC driver '{name}' is not installed{cause}; {}", advice(name, &variable))
+            // Of all the places that were tried, only a manifest that was found has a reason worth telling.
+            let trace = error.details.iter().flatten().map(|(_, trace)| String::from_utf8_lossy(trace)).collect::<String>();
+            let state = match trace.lines().find(|line| line.contains(".toml") || line.to_lowercase().contains("manifest")) {
+                Some(reason) => format!("has a manifest, but does not load ({reason})"),
+                None => "is not installed".to_owned(),
+            };
+            fail!("the ADBC driver '{name}' {state}; {}", advice(name, &variable))
         });
     };
     let path = std::path::absolute(&path).unwrap_or(path.into());

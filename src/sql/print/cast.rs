@@ -1,14 +1,14 @@
 //! Conversions. DuckDB's are the meaning, and the other dialects round, trim and test until theirs match.
 
 use super::Printer;
-use super::expr::{is_null, text_literal};
+use super::expr::is_null;
 use super::fragment::{Sql, atom, sql};
 use crate::error::Result;
-use crate::plan::{Cast, CastMode, Decimal, Dialect, Expr, Function, Node, Pattern, Type, Value, Width};
+use crate::plan::{Cast, CastMode, Decimal, Dialect, Expr, Node, Pattern, Type, Value, Width};
 
 const NUMBER: &str = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?";
 const CLOCK: &str = r"([01]?\d|2[0-3]):[0-5]?\d(:[0-5]?\d(\.\d+)?)?";
-const OFFSET: &str = r"(Z|[+-]\d\d(:?\d\d)?)";
+const OFFSET: &str = r"(Z| UTC|[+-]\d\d(:?\d\d)?)";
 const DATE_SHAPE: &str = r"\d{4}(-\d\d?-|/\d\d?/)\d\d?";
 /// For an engine that has no `TRY_CAST` to turn down the 30th of February.
 const REAL_DATE: &str = r"(\d{4}[-/]((0?[1-9]|1[0-2])[-/](0?[1-9]|1\d|2[0-8])|(0?[13-9]|1[0-2])[-/](29|30)|(0?[13578]|1[02])[-/]31)|(\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)[-/]0?2[-/]29)";
@@ -116,10 +116,7 @@ impl Printer<'_> {
                 };
                 (NUMBER.to_owned(), self.exact_or_float(&exact, to, cast)?)
             }
-            Type::Date | Type::Timestamp => {
-                let text = if self.is(Dialect::Postgres) { text.clone() } else { iso_moment(text, to)? };
-                (moment, self.native_cast(&self.expr(&text)?, to, Width::Full, lenient)?)
-            }
+            Type::Date | Type::Timestamp => (moment, self.parsed_moment(&x, to, lenient)?),
             Type::Time => (CLOCK.to_owned(), self.native_cast(&x, to, Width::Full, lenient)?),
             _ => return self.refuse(format!("CAST of text to {to}")),
         };
@@ -134,13 +131,20 @@ impl Printer<'_> {
         ));
         Ok(atom!("CASE WHEN {} THEN {converted} END", self.expr(&fits)?))
     }
-}
 
-/// The text with dashes in its date, and without what the conversion drops: the offset, or for a date the clock.
-fn iso_moment(text: &Expr, to: Type) -> Result<Expr> {
-    let call = |function, arguments| Expr::call(function, arguments, Type::Text);
-    let dashed = call(Function::Replace, vec![text.clone(), text_literal("/"), text_literal("-")]);
-    let dropped = if to == Type::Date { r"^\s+|[ T]\d\d?:.*|\s+$" } else { r"^\s+|(Z|[+-]\d\d:\d\d|\+\d+)\s*$|\s+$" };
-    let pattern = Pattern::new(dropped, false, false)?;
-    Ok(call(Function::RegexReplace { pattern, replacement: String::new(), all: true }, vec![dashed]))
+    /// The date may have slashes, and an offset is dropped.
+    fn parsed_moment(&self, x: &Sql, to: Type, lenient: bool) -> Result<Sql> {
+        let dashed = atom!("REPLACE({x}, '/', '-')");
+        match self.style.dialect {
+            Dialect::Postgres => self.plain_cast(x, to),
+            // It takes neither an offset, nor a clock without seconds, nor a clock after a date.
+            Dialect::BigQuery => {
+                let bare = format!(r"REGEXP_REPLACE(TRIM({dashed}), r'(:[\d:.]+){OFFSET}$', r'\1')");
+                let whole = atom!(r"REGEXP_REPLACE({bare}, r'([ T]\d+:\d+)$', r'\1:00')");
+                let moment = self.native_cast(&whole, Type::Timestamp, Width::Full, lenient)?;
+                if to == Type::Date { self.plain_cast(&moment, to) } else { Ok(moment) }
+            }
+            _ => self.native_cast(&dashed, to, Width::Full, lenient),
+        }
+    }
 }

@@ -145,7 +145,3 @@ pub fn is_null(expr: &Expr) -> bool {
 pub fn integer(expr: &Expr) -> Option<i64> {
     if let Some(Value::Integer(number)) = expr.as_literal() { Some(*number) } else { None }
 }
-
-pub fn text_literal(text: &str) -> Expr {
-    Expr::literal(Value::Text(text.to_owned()))
-}
