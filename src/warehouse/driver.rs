@@ -17,8 +17,9 @@ pub fn load(name: &str) -> Result<ManagedDriver> {
         return load(name.as_ref()).or_else(|error| {
             // Of all the places that were tried, only a manifest that was found has a reason worth telling.
             let trace = error.details.iter().flatten().map(|(_, trace)| String::from_utf8_lossy(trace)).collect::<String>();
-            let state = match trace.lines().find(|line| line.contains(".toml") || line.to_lowercase().contains("manifest")) {
-                Some(reason) => format!("has a manifest, but does not load ({reason})"),
+            let guessed = format!("{}{name}{}", std::env::consts::DLL_PREFIX, std::env::consts::DLL_SUFFIX);
+            let state = match trace.lines().find(|line| !line.contains("Driver not found") && !line.contains(&guessed)) {
+                Some(reason) => format!("does not load ({reason})"),
                 None => "is not installed".to_owned(),
             };
             fail!("the ADBC driver '{name}' {state}; {}", advice(name, &variable))

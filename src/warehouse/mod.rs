@@ -50,10 +50,6 @@ impl Warehouse {
         measure::statements(probes, self.style)
     }
 
-    pub fn style(&self) -> Style {
-        todo!()
-    }
-
     pub fn backend(&self) -> Arc<dyn Backend> {
         Arc::new(self.clone())
     }

@@ -41,9 +41,9 @@ fn a_driver_path_that_is_no_driver_is_named() {
 #[test]
 fn a_manifest_whose_library_is_gone_is_reported() {
     let folder = folder("{driver: spark, uri: 'sc://localhost'}");
-    folder.write("drivers/spark.toml", "[Driver]\nshared = '/nowhere/libspark.so'\n");
+    folder.write("drivers/spark.toml", "[Driver]\nshared = '/nowhere/driver.so'\n");
     let drivers = folder.join("drivers");
-    assert_has(&error_of(&folder, &[("ADBC_DRIVER_PATH", drivers.to_str().unwrap())]), &["/nowhere/libspark.so"]);
+    assert_has(&error_of(&folder, &[("ADBC_DRIVER_PATH", drivers.to_str().unwrap())]), &["/nowhere/driver.so"]);
 }
 
 #[test]
