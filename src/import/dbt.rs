@@ -9,7 +9,10 @@ use super::threshold::Threshold;
 use super::validity::{Condition, Literal, Validity};
 use crate::error::{Error, Result, fail};
 
-pub const SECTIONS: [&str; 6] = ["models", "seeds", "snapshots", "sources", "unit_tests", "data_tests"];
+const SECTIONS: [&str; 7] = ["models", "seeds", "snapshots", "sources", "unit_tests", "data_tests", "tests"];
+/// A glob over a project also finds files that have only these.
+const WITHOUT_TESTS: [&str; 8] =
+    ["version", "analyses", "exposures", "groups", "macros", "metrics", "saved_queries", "semantic_models"];
 
 /// Settings that change no verdict.
 const HARMLESS: [&str; 7] = ["store_failures", "store_failures_as", "schema", "database", "alias", "meta", "group"];
@@ -20,6 +23,12 @@ pub struct Test<'a, 'b> {
     column: Option<String>,
     pub settings: Settings<'a>,
     pub draft: &'b mut Draft,
+}
+
+pub fn is_its(root: Item) -> bool {
+    let keys: Vec<&str> = root.entries().into_iter().filter_map(|(key, _)| key.text()).collect();
+    keys.iter().any(|key| SECTIONS.contains(key))
+        || !keys.is_empty() && keys.iter().all(|key| WITHOUT_TESTS.contains(key))
 }
 
 pub fn read(root: Item, draft: &mut Draft) {

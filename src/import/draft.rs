@@ -226,7 +226,15 @@ impl Draft {
         };
         let place = self.place(item);
         let has_both = checks.iter().any(|each| each.only_warns) && checks.iter().any(|each| !each.only_warns);
-        for graded in checks {
+        for mut graded in checks {
+            // A condition may have brought a subquery along. One that can't be read is the check's error when it runs.
+            for (key, value) in &mut graded.check.keys {
+                if let ("query", Yaml::Text(query)) = (key.as_str(), &value)
+                    && let Ok(query) = self.query(query)
+                {
+                    *value = Yaml::Text(query);
+                }
+            }
             let id = format!("{}{}", label.id, if has_both && graded.only_warns { ".warn" } else { "" });
             self.dataset(dataset).checks.push(Placed {
                 label: Label { id, ..label.clone() },

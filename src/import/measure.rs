@@ -93,6 +93,9 @@ impl Measure {
 
     /// The number of rows for which the condition is FALSE.
     pub fn rows_breaking(scope: &Scope, condition: &str) -> Self {
+        if sql_text::has_subquery(condition) {
+            return Self::rows_of(&scope.and(Some(&format!("NOT {}", bracketed(condition)))).select("*"));
+        }
         let rule = Check::new("expression").with("expression", Yaml::text(condition.trim()));
         let rule = rule.with_some("filter", scope.filter.as_deref().map(Yaml::text));
         Self::rows_where(scope, &format!("NOT {}", bracketed(condition)), rule)

@@ -63,7 +63,7 @@ pub fn import(files: &[PathBuf], data: &Path, suite_file: &Path) -> Result<Impor
             soda_contract::read(root, &mut draft)?;
         } else if sodacl::is_its(root) {
             sodacl::read(root, &shared, &mut draft);
-        } else if dbt::SECTIONS.iter().any(|section| has(section)) && !has("datasets") {
+        } else if dbt::is_its(root) {
             dbt::read(root, &mut draft);
         } else {
             fail!(

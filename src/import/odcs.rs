@@ -106,6 +106,11 @@ impl<'a> Contract<'a, '_> {
             if flag(property, "required").unwrap_or(key_fields.contains(&fields[0])) {
                 self.add(&scope, property, "required", &fields, Ok(scope.check("not_null", &fields)));
             }
+            if text(property, "logicalType") == Some("number") {
+                let is_number = format!("{0} IS NULL OR TRY_CAST({0} AS DOUBLE) IS NOT NULL", name(&fields[0]));
+                let check = Measure::rows_breaking(&scope, &is_number).check(&Threshold::zero());
+                self.add(&scope, property, "number", &fields, Ok(check));
+            }
             if flag(property, "unique") == Some(true) && key_fields != fields {
                 let check = scope.check("unique", &fields).with("ignore_nulls", Yaml::plain(true));
                 self.add(&scope, property, "unique", &fields, Ok(check));
@@ -131,7 +136,8 @@ impl<'a> Contract<'a, '_> {
     fn schema(&mut self, scope: &Scope, object: Item, properties: &[Item]) {
         let (mut columns, mut untyped) = (Vec::new(), Vec::new());
         for &property in properties {
-            let declared = text(property, "logicalType");
+            // A file may hold a number as an integer, a float or a decimal, so its values are checked instead.
+            let declared = text(property, "logicalType").filter(|declared| *declared != "number");
             // Before version 3.1, `date` stood for timestamps too.
             let exact = if declared == Some("date") { text(property, "physicalType").or(declared) } else { declared };
             let ty = exact.and_then(|exact| self.draft.column_type(&scope.dataset, &physical(property), exact));
@@ -145,7 +151,7 @@ impl<'a> Contract<'a, '_> {
         }
         if !untyped.is_empty() {
             let what = format!("the type of {}", untyped.join(", "));
-            self.draft.leave_out(object, &what, "files have no one type for it, so the column only has to exist");
+            self.draft.leave_out(object, &what, "rowcall has no such type, so the column only has to exist");
         }
     }
 

@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{Expr, ObjectName, Query, Visit, Visitor, visit_relations_mut};
 use sqlparser::dialect::GenericDialect;
-use sqlparser::keywords::{RESERVED_FOR_COLUMN_ALIAS, RESERVED_FOR_TABLE_ALIAS};
+use sqlparser::keywords::{Keyword, RESERVED_FOR_COLUMN_ALIAS, RESERVED_FOR_TABLE_ALIAS};
 use sqlparser::parser::Parser;
+use sqlparser::tokenizer::{Token, Tokenizer};
 
 use crate::error::{Error, Result};
 
@@ -57,6 +58,12 @@ pub fn all<'a>(conditions: impl IntoIterator<Item = &'a str>) -> Option<String> 
         [one] => Some(one.trim().to_owned()),
         ref several => Some(several.iter().map(|condition| bracketed(condition)).collect::<Vec<_>>().join(" AND ")),
     }
+}
+
+/// Only a `custom_sql` check can hold one.
+pub fn has_subquery(condition: &str) -> bool {
+    let tokens = Tokenizer::new(&GenericDialect, condition).tokenize().unwrap_or_default();
+    tokens.iter().any(|token| matches!(token, Token::Word(word) if word.keyword == Keyword::SELECT))
 }
 
 /// The query with each table called by the last part of its name, as its dataset is, and those names.

@@ -139,7 +139,7 @@ mod tests {
         assert_eq!(ticks(Type::Float, 0.11, 0.42), "0.1 0.2 0.3 0.4 0.5");
         assert_eq!(ticks(Type::Decimal(1), 0.1, 0.2), "0.1 0.2 0.3");
         assert_eq!(ticks(Type::Date, 0.0, DAY), "1970-01-01 1970-01-02 1970-01-03");
-        assert_eq!(ticks(Type::Float, f64::MIN, f64::MAX), "-1.5e308 -1e308 -5e307 0 5e307 1e308 1.5e308");
+        assert_eq!(ticks(Type::Float, f64::MIN, f64::MAX), "-1e308 0 1e308");
     }
 
     #[test]

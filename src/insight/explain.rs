@@ -130,7 +130,7 @@ fn other_columns(subject: &Evidence, named: &[String]) -> Vec<(usize, Expr)> {
     let own: Vec<Expr> = own.filter_map(|position| table.expr(position).ok()).collect();
     let sources: HashSet<&str> = own.iter().flat_map(Expr::columns).map(|column| column.name.as_str()).collect();
     let usable = |expr: &Expr| {
-        // A computed field may be valid only on the rows that fail, and its error would end the whole explanation.
+        // A computed field's error on any row would end the whole explanation.
         let is_comparable = !matches!(expr.ty, Type::Null | Type::Nested | Type::Binary) && !expr.can_fail();
         is_comparable && expr.columns().iter().all(|column| !sources.contains(column.name.as_str()))
     };

@@ -103,3 +103,46 @@ fn histogram(expr: &Expr, side: &Side) -> Option<Vec<(String, Expr)>> {
     }
     (bars.len() > 1).then_some(bars)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::insight::evaluated_rows;
+    use crate::run;
+    use crate::suite::{Overrides, Suite};
+
+    /// Of the column `v`, in which the first three rows fail.
+    fn profile_of(values: &[String]) -> (Profile, Vec<String>) {
+        let folder = tempfile::tempdir().unwrap();
+        let rows =
+            values.iter().enumerate().map(|(row, value)| format!("{value},{}\n", if row < 3 { "" } else { "x" }));
+        std::fs::write(folder.path().join("t.csv"), format!("v,x\n{}", rows.collect::<String>())).unwrap();
+        let text = "version: 1\ndatasets:\n  t: {path: t.csv, checks: [{rule: not_null, field: x}]}\n";
+        let suite = Suite::parse(text, &folder.path().join("rowcall.yaml"), &Overrides::default()).unwrap();
+        let watch = Watch::default();
+        let run = run::run(&suite, &run::Options { now: 0, checks: vec![0] }, &watch, &mut |_| {});
+        let evidence = run.checks[0].evidence().unwrap();
+        let profile =
+            profile(&*evidence.rows, evaluated_rows(evidence, &watch).unwrap().as_deref(), 0, &watch).unwrap();
+        let bars =
+            profile.bars.iter().map(|bar| format!("{}: {}/{}", bar.label, bar.failed, bar.all.unwrap())).collect();
+        (profile, bars)
+    }
+
+    #[test]
+    fn few_values_are_listed_with_the_failed_rows_commonest_first() {
+        let (profile, bars) = profile_of(&["b", "b", "", "a", "a", "a", "b", ""].map(String::from));
+        assert_eq!(bars, ["'b': 2/3", "'a': 0/3"]);
+        let sides = [profile.failed, profile.all.unwrap()].map(|side| (side.rows, side.nulls, side.distinct));
+        assert_eq!(sides, [(3, 1, Some(1)), (8, 2, Some(2))]);
+    }
+
+    #[test]
+    fn a_histogram_holds_every_value_once() {
+        let numbers = (0..24).map(|step| format!("{}", f64::from(step) * 1.25));
+        let (profile, bars) = profile_of(&["NaN".to_owned()].into_iter().chain(numbers).collect::<Vec<_>>());
+        assert!(profile.histogram);
+        assert_eq!([&bars[0], &bars[5], &bars[6]], ["0 to under 5: 2/4", "25 to under 30: 0/4", "NaN: 1/1"]);
+        assert_eq!(profile.bars.iter().filter_map(|bar| bar.all).sum::<u64>(), 25);
+    }
+}

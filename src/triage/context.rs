@@ -22,7 +22,7 @@ struct CheckInput {
 
 struct DatasetInput {
     name: String,
-    /// Of its path and the variables that it uses.
+    /// Of its path or table, and the variables that it uses.
     hash: String,
 }
 
@@ -36,7 +36,7 @@ impl Inputs {
         };
         let datasets = suite.datasets.iter().map(|dataset| DatasetInput {
             name: dataset.name.clone(),
-            hash: hash(dataset.path.as_deref().unwrap_or_default(), &dataset.vars_used),
+            hash: hash(dataset.path.as_deref().or(dataset.table.as_deref()).unwrap_or_default(), &dataset.vars_used),
         });
         let checks = suite.checks.iter().map(|check| {
             let reads_files = suite.datasets[check.dataset].path.is_some();

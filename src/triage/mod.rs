@@ -11,6 +11,8 @@ mod entry;
 mod extent;
 mod judge;
 mod record;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 

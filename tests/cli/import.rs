@@ -35,7 +35,7 @@ fn import_text(text: &str) -> (Output, BTreeMap<String, String>) {
 
 #[test]
 fn each_check_has_the_verdict_that_its_name_starts_with() {
-    for (file, checks) in [("dbt.yml", 71), ("sodacl.yml", 70), ("soda_contract.yml", 21), ("odcs.yml", 16)] {
+    for (file, checks) in [("dbt.yml", 71), ("sodacl.yml", 72), ("soda_contract.yml", 21), ("odcs.yml", 16)] {
         let (output, mut verdicts) = import(&format!("{FIXTURES}/{file}"));
         assert!(!output.stderr.contains("not imported"), "{output:?}");
         verdicts.retain(|name, verdict| name != "orders.schema" || verdict != "pass");
@@ -98,8 +98,9 @@ schema:
     relationships: [{from: [orders.region], to: [customers.region]}]
     properties:
       - {name: customer_id, relationships: [{to: schema/customers/properties/who}]}
+      - {name: status, logicalType: number}
       - {name: code, logicalTypeOptions: {minLength: 4, maxLength: 4, pattern: '-'}}
-      - {name: total, logicalTypeOptions: {exclusiveMinimum: -5, maximum: 100, multipleOf: 0.1}}
+      - {name: total, logicalType: number, logicalTypeOptions: {exclusiveMinimum: -5, maximum: 100, multipleOf: 0.1}}
 slaProperties: [{property: latency, value: 4, unit: d, element: orders.placed_at}]
 ",
     );
@@ -117,6 +118,8 @@ slaProperties: [{property: latency, value: 4, unit: d, element: orders.placed_at
             "orders.maximum.total pass",
             "orders.minLength.code pass",
             "orders.multipleOf.total pass",
+            "orders.number.status fail",
+            "orders.number.total pass",
             "orders.pattern.code pass",
             "orders.relationship.customer_id fail",
             "orders.relationship.region pass",
@@ -148,8 +151,8 @@ fn what_is_left_out_is_listed_with_its_line_in_both_places() {
 discover datasets:
   datasets: ['%']
 ";
-    let folder = Folder::new().with("a.yml", dbt).with("b.yml", soda);
-    let output = folder.run(&["import", "a.yml", "b.yml"]);
+    let folder = Folder::new().with("a.yml", dbt).with("b.yml", soda).with("c.yml", "version: 2\nexposures: []\n");
+    let output = folder.run(&["import", "a.yml", "b.yml", "c.yml"]);
     for text in [&output.stdout, &output.stderr] {
         assert_has(
             text,

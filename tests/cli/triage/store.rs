@@ -154,6 +154,20 @@ fn a_process_killed_while_it_writes_loses_no_decision() {
 
 #[cfg(unix)]
 #[test]
+fn a_disk_that_fills_up_is_an_error_and_loses_no_decision() {
+    let folder = recorded(2000, NOT_NULL, &table(&[2]));
+    acknowledge(&folder);
+    folder.write("t.csv", table(&[2]) + &(10..2000).map(|id| format!("{id},\n")).collect::<String>());
+    // A limit on file sizes makes a write fail partway, as a full disk does.
+    let limited = ["-c", "trap '' XFSZ; ulimit -f 128; exec \"$0\" check --record", env!("CARGO_BIN_EXE_rowcall")];
+    let output = std::process::Command::new("sh").args(limited).current_dir(folder.path()).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["the disk is full", "earlier decisions are intact"]);
+    assert_eq!(listed(&folder, "status"), ["acknowledged"]);
+}
+
+#[cfg(unix)]
+#[test]
 fn a_read_only_folder_still_checks_and_says_that_it_recorded_nothing() {
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
