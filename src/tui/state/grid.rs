@@ -14,7 +14,7 @@ use crate::text::grouped;
 use crate::tui::{cell, paint};
 use crate::watch::Watch;
 
-pub const PAGES_KEPT: usize = 8;
+const PAGES_KEPT: usize = 8;
 /// A cell has an edge on either side, which holds its outline when it violates.
 const EDGES: usize = 2;
 
@@ -203,27 +203,31 @@ impl Grid {
         self.row(self.cursor.at)
     }
 
-    /// The most urgent page to load for a window of this height, and its rows. `ahead` adds the next screen either way.
-    pub fn missing_page(&self, height: usize, ahead: bool) -> Option<(usize, Range<u64>)> {
-        let size = self.page_rows();
-        let last = self.len().checked_sub(1)?;
+    /// The pages for a window of this height, the most urgent first. `ahead` adds the next screen either way.
+    fn wanted_pages(&self, height: usize, ahead: bool) -> impl Iterator<Item = usize> + use<> {
+        let (size, last) = (self.page_rows(), self.len().saturating_sub(1));
         let (top, bottom) = (self.cursor.top, self.cursor.top + height.saturating_sub(1));
-        let around = [bottom + height, top.saturating_sub(height)].into_iter().filter(|_| ahead);
+        let around = [bottom + height, top.saturating_sub(height)].into_iter().filter(move |_| ahead);
         let shown = (top..bottom).step_by(size).chain([bottom]);
-        let wanted = [self.cursor.at].into_iter().chain(shown).chain(around).take(PAGES_KEPT / 2 + 3);
-        let number = wanted.map(|row| row.min(last) / size).find(|number| !self.pages.contains_key(number))?;
-        Some((number, (number * size) as u64..((number + 1) * size).min(last + 1) as u64))
+        [self.cursor.at].into_iter().chain(shown).chain(around).map(move |row| row.min(last) / size)
     }
 
-    pub fn keep(&mut self, number: usize, page: Page) {
+    /// The page to load next, and its rows.
+    pub fn missing_page(&self, height: usize, ahead: bool) -> Option<(usize, Range<u64>)> {
+        let number = self.wanted_pages(height, ahead).find(|number| !self.pages.contains_key(number))?;
+        let rows = (number * self.page_rows()) as u64..((number + 1) * self.page_rows()).min(self.len()) as u64;
+        (!rows.is_empty()).then_some((number, rows))
+    }
+
+    /// It makes room by dropping the farthest page that a window of this height has no use for.
+    pub fn keep(&mut self, number: usize, page: Page, height: usize) {
         self.widths.iter_mut().zip(&page.widths).for_each(|(own, seen)| *own = (*own).max(*seen));
         let places = page.rows.iter().filter_map(|row| row.place.as_ref().map(|place| place.row));
         let highest = places.max().unwrap_or((number * self.page_rows() + page.rows.len()) as u64);
         self.number_width = self.number_width.max(grouped(highest).len());
-        // The page that has just come always stays, or a very tall window would ask for it without end.
-        let here = self.cursor.at / self.page_rows();
-        let far = self.pages.keys().copied().max_by_key(|other| other.abs_diff(here));
-        if let Some(far) = far.filter(|far| self.pages.len() >= PAGES_KEPT && far.abs_diff(here) > PAGES_KEPT / 2) {
+        let wanted: Vec<usize> = self.wanted_pages(height, true).collect();
+        let spare = self.pages.keys().copied().filter(|other| !wanted.contains(other));
+        if let Some(far) = spare.max_by_key(|other| other.abs_diff(number)).filter(|_| self.pages.len() >= PAGES_KEPT) {
             self.pages.remove(&far);
         }
         self.pages.insert(number, page);

@@ -40,7 +40,9 @@ fn the_first_screen_shows_the_first_failing_checks_rows() {
 fn violating_cells_and_nothing_else_are_orange_in_every_palette() {
     let mut driver = Driver::on(&customers(40), &[REACHABLE]);
     driver.press("4 /").answer("customer 7").press("l");
-    for (choice, true_colour) in [(Choice::Dark, true), (Choice::Dark, false), (Choice::Light, true), (Choice::Light, false)] {
+    for (choice, true_colour) in
+        [(Choice::Dark, true), (Choice::Dark, false), (Choice::Light, true), (Choice::Light, false)]
+    {
         driver.app.theme = Theme::new(choice, true_colour);
         driver.draw();
         let mut outlined = 0;
@@ -128,9 +130,15 @@ fn a_wide_table_keeps_its_key_and_brings_the_violations_into_sight() {
 #[test]
 fn a_rows_detail_has_every_field_in_full_and_every_check_that_it_fails() {
     let long = "word ".repeat(40) + "end";
-    let checks = ["{id: has_a, rule: not_null, field: a}", "{id: short, rule: string_length, field: b, must_be: {below: 9}}"];
+    let checks =
+        ["{id: has_a, rule: not_null, field: a}", "{id: short, rule: string_length, field: b, must_be: {below: 9}}"];
     let mut driver = Driver::on(&format!("id,a,b\n1,,{long}\n2,,b\n"), &checks);
-    driver.lacks("word end").press("Enter Enter Enter").shows(&["Row ─ 1 of t.csv", "Fails has_a, short", "▐NULL▌", "end"]);
+    driver.lacks("word end").press("Enter Enter Enter").shows(&[
+        "Row ─ 1 of t.csv",
+        "Fails has_a, short",
+        "▐NULL▌",
+        "end",
+    ]);
     assert_eq!(driver.text().matches("word").count(), 40);
     driver.press("l").shows(&["Row ─ 2 of t.csv", "Fails has_a │"]);
 }

@@ -36,7 +36,8 @@ pub const REACHABLE: &str = "{id: reachable, rule: any_not_null, fields: [email,
 /// Every tenth customer comes from the kiosk, and has neither email nor phone. Every third lacks a country.
 pub fn customers(count: usize) -> String {
     let line = |n: usize| {
-        let (contact, source) = if n % 10 == 7 { (",".to_owned(), "kiosk") } else { (format!("c{n}@x.org,+{n} 5"), "web") };
+        let (contact, source) =
+            if n % 10 == 7 { (",".to_owned(), "kiosk") } else { (format!("c{n}@x.org,+{n} 5"), "web") };
         format!("{},Customer {n},{contact},{},{source}\n", 1000 + n, ["FR", "DE", ""][n % 3])
     };
     "id,name,email,phone,country,source\n".to_owned() + &(1..=count).map(line).collect::<String>()
@@ -55,7 +56,8 @@ pub fn folder_with(files: &[(&str, &str)]) -> TempDir {
 impl Driver {
     /// With the first frame drawn, and no work begun.
     pub fn launch(folder: TempDir, subject: Option<Subject>) -> Self {
-        let subject = subject.unwrap_or_else(|| Subject::Suite(Suite::load(folder.path(), &Default::default()).unwrap()));
+        let subject =
+            subject.unwrap_or_else(|| Subject::Suite(Suite::load(folder.path(), &Default::default()).unwrap()));
         let launch = Launch { subject, overrides: Default::default(), now: Some(NOW), flags: Default::default() };
         let (post, replies) = channel();
         let app = crate::tui::app(launch, Theme::new(Choice::Dark, true), move |reply| drop(post.send(reply)));

@@ -1,8 +1,8 @@
 //! Tests that drive the whole interface, on real files and through the real engine.
 
 mod deciding;
-mod driver;
 mod drawing;
+mod driver;
 mod monkey;
 mod running;
 mod sifting;

@@ -37,7 +37,8 @@ fn random_use_never_panics() {
     let names: Vec<&str> = keys::bindings().flat_map(|binding| binding.keys.split(' ')).collect();
     let mut places = Vec::new();
     for seed in [1, 2] {
-        let mut driver = Driver::launch(folder_with(&[("t.csv", &csv), ("none.csv", "id\n"), ("rowcall.yaml", &text)]), None);
+        let mut driver =
+            Driver::launch(folder_with(&[("t.csv", &csv), ("none.csv", "id\n"), ("rowcall.yaml", &text)]), None);
         let mut dice = Dice(seed);
         driver.begin();
         for _ in 0..2500 {
@@ -46,8 +47,13 @@ fn random_use_never_panics() {
             match (driver.app.prompt.as_ref().map(|prompt| prompt.question), dice.below(100)) {
                 // Its answer would be a file outside the scratch folder.
                 (Some(Question::Export), _) => driver.hurry("← Tab Esc"),
-                (Some(_), ..15) => driver.send(Event::Key(KeyCode::Char(dice.pick(&['é', '日', '\u{301}', '"'])).into())),
-                (Some(_), ..50) => driver.hurry("Ctrl-U").send(Event::Paste(dice.pick(&["id > 1100", "kiosk", "1"]).into())).hurry("Enter"),
+                (Some(_), ..15) => {
+                    driver.send(Event::Key(KeyCode::Char(dice.pick(&['é', '日', '\u{301}', '"'])).into()))
+                }
+                (Some(_), ..50) => driver
+                    .hurry("Ctrl-U")
+                    .send(Event::Paste(dice.pick(&["id > 1100", "kiosk", "1"]).into()))
+                    .hurry("Enter"),
                 (Some(_), ..65) => driver.hurry("Esc"),
                 (_, ..2) => driver.resize(dice.below(12) as u16, dice.below(9) as u16),
                 (_, ..6) => driver.resize(30 + dice.below(100) as u16, 10 + dice.below(25) as u16),

@@ -87,10 +87,12 @@ fn explain_and_profile_lead_to_their_rows() {
 
 #[test]
 fn sql_says_so_where_it_cannot_pick_out_a_file() {
-    let rows = |from: usize, a: &str| (0..60).map(|n| format!("{},{a}\n", (n * 2 + from) * 37 % 120)).collect::<String>();
+    let rows =
+        |from: usize, a: &str| (0..60).map(|n| format!("{},{a}\n", (n * 2 + from) * 37 % 120)).collect::<String>();
     let (good, bad) = (format!("id,a\n{}", rows(0, "x")), format!("id,a\n{}", rows(1, "")));
     let text = suite("", &["{rule: not_null, field: a}"]).replace("t.csv", "parts");
-    let mut driver = Driver::open(folder_with(&[("parts/1.csv", &good), ("parts/2.csv", &bad), ("rowcall.yaml", &text)]));
+    let mut driver =
+        Driver::open(folder_with(&[("parts/1.csv", &good), ("parts/2.csv", &bad), ("rowcall.yaml", &text)]));
     driver.press("e Enter").shows(&["where file parts/2.csv"]).press("y");
     let Some(Effect::Copy { text, caveat, .. }) = driver.app.effects.pop() else { panic!("nothing was copied") };
     assert!(text.starts_with("-- The rows on screen are those of one file") && caveat.unwrap().contains("2.csv"));

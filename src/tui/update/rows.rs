@@ -26,7 +26,7 @@ pub fn load_pages(app: &mut App) {
         app.records.loading = None;
         let Some(grid) = app.records.grid_mut().filter(|grid| grid.id == id) else { return };
         match page {
-            Ok(page) => grid.keep(number, page),
+            Ok(page) => grid.keep(number, page, height),
             Err(error) => grid.fetch = Fetch::Failed(error.to_string()),
         }
     };

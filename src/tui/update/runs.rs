@@ -11,7 +11,7 @@ use crate::suite::Suite;
 use crate::text::grouped;
 use crate::triage::{Review, Store};
 use crate::tui::jobs::{Lane, Worker};
-use crate::tui::state::{App, Board, Effect, Fetch, Prompt, Question, Records, Suggestion};
+use crate::tui::state::{App, Board, Effect, Fetch, Prompt, Question, Suggestion};
 use crate::watch::Watch;
 
 /// Runs `loaded`, or else the suite as its file now has it.
@@ -79,7 +79,7 @@ fn adopt(app: &mut App, mut board: Board, suite: Arc<Suite>) {
     app.store = app.suggestion.is_none().then(|| Store::of(&suite));
     app.suite = Some(suite);
     let old = std::mem::replace(&mut app.board, board);
-    let old_records = std::mem::replace(&mut app.records, Records::default());
+    let old_records = std::mem::take(&mut app.records);
     app.explaining = None;
     for lane in [Lane::Query, Lane::Page, Lane::Explain, Lane::Sheet] {
         app.jobs.abandon(lane);

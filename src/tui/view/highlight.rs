@@ -21,7 +21,7 @@ pub fn sql(text: &str, backslash_escapes: bool, theme: &Theme) -> Spans {
     static ESCAPING: LazyLock<Regex> = LazyLock::new(|| tokens(r"'(?:[^'\\]|\\.)*'"));
     let mut spans = Spans::new();
     let mut done = 0;
-    for token in if backslash_escapes { &*ESCAPING } else { &*PLAIN }.find_iter(text) {
+    for token in if backslash_escapes { &ESCAPING } else { &PLAIN }.find_iter(text) {
         let style = match token.as_str() {
             word if word.starts_with("--") => theme.dim,
             word if word.starts_with('\'') => theme.pass,
