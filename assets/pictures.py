@@ -33,6 +33,7 @@ ENTER, ESCAPE = "\r", "\x1b"
 # The left, top, right and bottom of each block character, in eighths of a cell. A font's own leave seams.
 BLOCKS = {
     "▐": (4, 0, 8, 8),
+    "▖": (0, 4, 4, 8),
     **{block: (0, 0, index + 1, 8) for index, block in enumerate("▏▎▍▌▋▊▉█")},
     **{block: (0, 7 - index, 8, 8) for index, block in enumerate("▁▂▃▄▅▆▇")},
 }
@@ -143,7 +144,7 @@ def main(binary: str) -> None:
         terminal.press("e", "of these rows fail")
         terminal.save(ASSETS / "explain.png")
         terminal.press(ENTER, "rows where")
-        terminal.press("s", "SELECT")
+        terminal.press("sd", "SELECT")
         terminal.save(ASSETS / "sql.png")
         terminal.press(ESCAPE)
         terminal.press(ESCAPE)

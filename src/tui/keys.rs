@@ -99,6 +99,8 @@ pub enum When {
     AllRows,
     Duplicates,
     Explainable,
+    /// There are rows, but no others to explain them by.
+    QueryRows,
     /// The sheet has lines to choose from.
     Choices,
     Anomalies,
@@ -108,6 +110,8 @@ pub enum When {
     Undoable,
     Searched,
     Broken,
+    /// Broken, and with a file to edit.
+    Mendable,
     Unsaved,
     Saved,
     FailingOnly,
@@ -179,6 +183,8 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(ON_CHECK, When::Explainable, 10, "explain"),
         ]),
         bind("p", Action::Profile, "profile the column, failed rows beside all rows", &[
+            hint(&[Explain], When::Rows, 7, "profile"),
+            hint(ON_CHECK, When::QueryRows, 10, "profile"),
             hint(&[Rows], When::Rows, 22, "profile"),
             hint(&[Checks, Anomalies], When::Rows, 36, "profile"),
         ]),
@@ -298,7 +304,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(PANES, When::Always, 29, "run again"),
         ]),
         bind("E", Action::Edit, "edit the check in $EDITOR, then run again", &[
-            hint(PANES, When::Broken, 3, "edit"),
+            hint(PANES, When::Mendable, 3, "edit"),
             hint(&[Checks], When::Saved, 33, "edit"),
         ]),
         bind("w", Action::Save, "save suggested checks as a suite", &[hint(PANES, When::Unsaved, 5, "save suite")]),

@@ -147,18 +147,22 @@ pub fn fill(buffer: &mut Buffer, area: Rect, style: Style) {
     }
 }
 
-/// A share of `room` cells, to an eighth of one. Any share above nothing shows.
+/// A share of `room` cells, in blocks low enough to leave a gap between lines. Any share above nothing shows.
 pub fn bar(share: f64, room: usize) -> String {
-    let eighths = ((share.clamp(0.0, 1.0) * room as f64 * 8.0).round() as usize).max(usize::from(share > 0.0));
-    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+    match (share.clamp(0.0, 1.0) * room as f64).round() as usize {
+        0 if share > 0.0 => "▖".to_owned(),
+        cells => "▆".repeat(cells),
+    }
 }
 
-/// From zero, so that a small change looks small. A run without a value is a dot.
+/// From zero, so that a small change looks small. A value that never changed lies low, and a run without one is a dot.
 pub fn sparkline(values: &[Option<f64>]) -> String {
-    const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    const LEVELS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
     let finite = |value: &Option<f64>| value.filter(|value| value.is_finite());
-    let (low, high) = values.iter().filter_map(finite).fold((0.0, 0.0), |(low, high), v| (v.min(low), v.max(high)));
-    let level = |value: f64| LEVELS[(((value - low) / (high - low) * 6.0).ceil() as usize).min(7)];
+    let known = || values.iter().filter_map(finite);
+    let (low, high) = (known().fold(0.0, f64::min), known().fold(0.0, f64::max));
+    let steps = if known().all(|value| Some(value) == known().next()) { 1.0 } else { 6.0 };
+    let level = |value: f64| LEVELS[(((value - low) / (high - low) * steps).ceil() as usize).min(6)];
     values.iter().map(|value| finite(value).map_or('·', level)).collect()
 }
 
@@ -185,8 +189,8 @@ mod tests {
 
     #[test]
     fn charts_show_every_value() {
-        assert_eq!([bar(0.0, 4), bar(0.001, 4), bar(0.55, 4), bar(1.0, 4)], ["", "▏", "██▎", "████"]);
+        assert_eq!([bar(0.0, 4), bar(0.001, 4), bar(0.55, 4), bar(1.0, 4)], ["", "▖", "▆▆", "▆▆▆▆"]);
         assert_eq!(sparkline(&[Some(0.0), Some(1.0), None, Some(f64::NAN), Some(60.0)]), "▁▂··▇");
-        assert_eq!(sparkline(&[Some(0.0), Some(0.0)]), "▁▁");
+        assert_eq!([sparkline(&[Some(0.0); 2]), sparkline(&[Some(5.0); 2])], ["▁▁", "▂▂"]);
     }
 }

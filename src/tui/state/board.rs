@@ -131,9 +131,9 @@ impl Board {
         let shown = |entry: &Entry| !self.failing_only || entry.status() != Some(Status::Pass);
         let mut listed: Vec<usize> = self.of_dataset(self.chosen_dataset()).map(|(index, _)| index).collect();
         listed.retain(|index| shown(&self.entries[*index]));
-        listed.sort_by_key(|index| {
+        listed.sort_by_cached_key(|index| {
             let entry = &self.entries[*index];
-            (!entry.is_failing(), entry.status())
+            (!entry.is_failing(), entry.is_decided(), entry.status())
         });
         self.checks.at = listed.iter().position(|index| Some(*index) == keep).unwrap_or(0);
         (self.listed, self.unlisted) = (listed, false);

@@ -47,7 +47,7 @@ impl Layout {
         }
         let anomalies = (body.height / 5 + 1).min(9);
         let wanted = (needs.checks + 2).max((needs.datasets + 2).saturating_sub(anomalies.into()));
-        let checks = wanted.min(usize::from(body.height) * 36 / 100).max(3) as u16;
+        let checks = wanted.min(usize::from(body.height) * 36 / 100).max(4) as u16;
         let side = (needs.longest_dataset + 10).max(if body.width >= 120 { 26 } else { 16 });
         let side = side.min(usize::from(body.width / 4).max(14)) as u16;
         let [top, rows] = Split::vertical([Constraint::Length(checks + anomalies), Constraint::Fill(1)]).areas(body);

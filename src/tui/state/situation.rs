@@ -52,8 +52,12 @@ impl App {
                 matches!(grid.lens.rows.selection().rows, Rows::DuplicateValues { .. } | Rows::DistinctValues { .. })
             }),
             When::Explainable => {
-                !self.records.is_derived() && self.board.evidence().is_some_and(|evidence| evidence.rows.count() > 0)
+                let has_failures = self.board.evidence().is_some_and(|evidence| evidence.rows.count() > 0);
+                has_failures && !self.records.is_derived() && !self.is(When::QueryRows)
             }
+            When::QueryRows => grid.filter(|grid| grid.len() > 0).is_some_and(|grid| {
+                matches!(grid.lens.rows.selection().rows, Rows::Query(_) | Rows::DistinctValues { .. })
+            }),
             When::Choices => sheet.is_some_and(|sheet| !sheet.choices.is_empty()),
             When::Anomalies => decidable && !self.board.anomalies().is_empty(),
             When::Undecided => decidable && entry.is_some_and(|entry| entry.active().next().is_some()),
@@ -62,6 +66,7 @@ impl App {
             When::Undoable => self.undoable > 0,
             When::Searched => self.search.is_some(),
             When::Broken => self.broken.is_some() || entry.is_some_and(|entry| entry.status() == Some(Status::Error)),
+            When::Mendable => self.is(When::Broken) && self.is(When::Saved),
             When::Unsaved => self.suggestion.as_ref().is_some_and(|suggestion| suggestion.text.is_some()),
             When::Saved => self.suggestion.is_none(),
             When::FailingOnly => self.board.failing_only,

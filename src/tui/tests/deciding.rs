@@ -27,6 +27,13 @@ fn decisions_are_stored_shown_undone_and_there_next_time() {
 }
 
 #[test]
+fn the_next_run_leads_with_what_nobody_has_decided_on() {
+    let mut driver = Driver::on(&customers(30), &[REACHABLE, "{id: placed, rule: not_null, field: country}"]);
+    driver.press("a").shows(&["▸✗ reachable"]);
+    Driver::open(driver.folder).shows(&["▸✗ placed", "✗ reachable"]);
+}
+
+#[test]
 fn a_row_is_decided_by_its_own_anomaly_in_any_order() {
     let mut driver = Driver::on(&customers(30), &[REACHABLE]);
     driver.press("4 0 o o a");

@@ -107,7 +107,7 @@ fn checks_without_rows_show_their_numbers_or_their_error() {
     let text = suite("", &checks) + "  copy: {path: copy.csv}\n";
     let files = [("t.csv", &*customers(1200)), ("copy.csv", &*customers(1150)), ("rowcall.yaml", &*text)];
     let mut driver = Driver::open(folder_with(&files));
-    driver.shows(&["Measurement", "✗ 1,600.5", "< 5", "no failed rows and no SQL"]);
+    driver.shows(&["Measurement", "✗ 1600.5", "< 5", "no failed rows and no SQL"]);
     driver.press("y").shows(&["has no failed rows and no SQL: average"]);
     assert!(driver.app.effects.is_empty());
     driver.press("v").shows(&["All 1,200 rows"]).lacks("▐");

@@ -48,7 +48,7 @@ fn a_bad_condition_stays_in_the_prompt_with_its_error() {
     let mut driver = Driver::on(&customers(50), &[REACHABLE]);
     driver.press("&").answer("contry = 'FR'").shows(&["did you mean 'country'?", "WHERE contry = 'FR'"]);
     driver.press("Ctrl-U").send(Event::Paste("id >\n9000\n".into())).press("Enter").shows(&["No row fits"]);
-    driver.send(Event::Paste("aq".into())).wait().lacks("ack ");
+    driver.send(Event::Paste("aq".into())).wait().lacks("ack Record");
     assert!(!driver.app.quitting, "pasted text is never taken for keys");
 }
 
@@ -56,7 +56,7 @@ fn a_bad_condition_stays_in_the_prompt_with_its_error() {
 fn all_rows_keep_the_place_and_mark_only_the_failed_ones() {
     let check = "{rule: not_null, field: a, filter: id > 2}";
     let mut driver = Driver::on("id,a\n1,\n2,x\n3,\n4,y\n", &[check]);
-    driver.press("v").shows(&["All 4 rows, 1 of them failed", "1 1 │ NULL", "▸ 3 3 │▐NULL▌", "v failed rows"]);
+    driver.press("v").shows(&["All 4 rows, 1 of them failed", "1 1 │ NULL", "▸ 3 3 │▐NULL▌"]);
     assert!(!driver.copy("y").contains("WHERE"));
     driver.press("v").shows(&["1 failed row"]).lacks("4 4 │");
 }
@@ -76,12 +76,12 @@ fn a_duplicated_value_opens_its_rows_within_the_filter() {
 #[test]
 fn explain_and_profile_lead_to_their_rows() {
     let mut driver = Driver::on(&customers(300), &[REACHABLE, "{id: placed, rule: not_null, field: country}"]);
-    driver.press("e").shows(&["source = 'kiosk' 100% of these rows fail", "failed rows 100% ███", "30 of 300"]);
-    assert_eq!(driver.cell_at("100% █", 5).fg, driver.app.theme.fail.fg.unwrap());
+    driver.press("e").shows(&["source = 'kiosk' 100% of these rows fail", "failed rows 100% ▆▆▆", "30 of 300"]);
+    assert_eq!(driver.cell_at("100% ▆", 5).fg, driver.app.theme.fail.fg.unwrap());
     driver.press("Enter").shows(&["30 failed rows where source = 'kiosk'"]);
     assert!(driver.copy("y").contains("source = 'kiosk'"));
     driver.press("] e").shows(&["No pattern"]).lacks("show these rows");
-    driver.press("Esc 4 $ p").shows(&["Profile ─ source", "failed rows all rows", "rows 100 300", "'web' 90% ██"]);
+    driver.press("Esc 4 $ p").shows(&["Profile ─ source", "failed rows all rows", "rows 100 300", "'web' 90% ▆▆"]);
     driver.press("j Enter").shows(&["10 failed rows where source = 'kiosk'"]);
 }
 

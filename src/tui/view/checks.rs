@@ -28,22 +28,12 @@ const SHOWN: [Column; 8] = {
 };
 
 /// Room is given out in this order, each time up to this width. A column that can't have its first share gets none.
-const SHARES: [(Column, usize); 13] = {
+#[rustfmt::skip]
+const SHARES: [(Column, usize); 15] = {
     use Column::*;
     [
-        (Id, 22),
-        (Value, 22),
-        (Standing, 9),
-        (History, 6),
-        (Bound, 12),
-        (Id, 30),
-        (Rule, 16),
-        (Dataset, 16),
-        (Fields, 14),
-        (History, 12),
-        (Id, 60),
-        (Rule, 32),
-        (Fields, 40),
+        (Id, 22), (Value, 22), (Standing, 9), (History, 7), (Bound, 10), (Id, 30), (Rule, 12), (Rule, 16),
+        (Dataset, 16), (Fields, 14), (Bound, 24), (Rule, 32), (Id, 60), (Fields, 40), (History, 20),
     ]
 };
 
@@ -94,7 +84,10 @@ fn gist(app: &App, entry: &Entry, rule_shows: bool) -> Spans {
 fn widths(app: &App, room: usize) -> [usize; 8] {
     let board = &app.board;
     let mut wanted = [0; 8];
-    for entry in board.listed.iter().map(|index| &board.entries[*index]) {
+    // Passing checks far below don't take room from the failing ones, and short scrolls don't shift the columns.
+    let visible = board.checks.visible(board.listed.len(), app.layout.list(Pane::Checks).height.into());
+    let counts = |(line, entry): &(usize, &Entry)| visible.contains(line) || (entry.is_failing() && *line < 100);
+    for (_, entry) in board.listed.iter().map(|index| &board.entries[*index]).enumerate().filter(counts) {
         let outcome = entry.run.as_ref().map(|run| &run.outcome);
         let length =
             |text: &str| if text.is_ascii() { text.len() } else { unicode_width::UnicodeWidthStr::width(text) };
@@ -104,7 +97,7 @@ fn widths(app: &App, room: usize) -> [usize; 8] {
             entry.rule.len(),
             outcome.map_or(0, |outcome| outcome.fields.iter().map(|field| length(field) + 2).sum::<usize>().max(2) - 2),
             outcome.map_or(0, |outcome| length(&outcome.shown_value)).max(7),
-            outcome.and_then(|outcome| outcome.shown_bound.as_deref()).map_or(0, length),
+            outcome.and_then(|outcome| outcome.shown_bound.as_deref()).map_or(0, |bound| length(bound) + 2),
             Some(entry.review.history.len()).filter(|runs| *runs > 1).unwrap_or(0),
             standing(entry).map_or(0, |(word, _)| word.len()),
         ];
@@ -152,7 +145,10 @@ fn content(app: &App, entry: &Entry, column: Column, width: usize) -> Spans {
             Some(outcome) if outcome.status == Status::Error => span("error", theme.status(entry.status()).1),
             Some(outcome) => span(&outcome.shown_value, if quiet { theme.dim } else { theme.status(entry.status()).1 }),
         },
-        Column::Bound => span(outcome.and_then(|outcome| outcome.shown_bound.clone()).unwrap_or_default(), theme.dim),
+        Column::Bound => {
+            let bound = outcome.and_then(|outcome| outcome.shown_bound.as_ref());
+            span(bound.map(|bound| format!("({bound})")).unwrap_or_default(), theme.dim)
+        }
         Column::History => return words::history(entry, width, theme),
         Column::Standing => match standing(entry) {
             Some((word, calls)) => span(word, if calls { theme.key } else { theme.number }),

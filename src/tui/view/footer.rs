@@ -28,9 +28,9 @@ pub fn offers(app: &App) -> Vec<Offer> {
     });
     let mut applying: Vec<_> = applying.collect();
     applying.sort_by_key(|(rank, _)| *rank);
-    // A prompt has the left of the line, and most of it.
+    // A prompt has the left half of the line, or more.
     let at_right = |rank: u8| rank == PINNED || app.prompt.is_some();
-    let mut room = if app.prompt.is_some() { line.width * 2 / 5 } else { line.width };
+    let mut room = if app.prompt.is_some() { line.width / 2 } else { line.width };
     let mut fits =
         |offer: &Offer| room.checked_sub(offer.area.width + BETWEEN as u16).map(|left| room = left).is_some();
     applying.retain(|(_, offer)| fits(offer));

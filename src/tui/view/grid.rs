@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use super::frame::{self, Captions};
 use super::verdict;
 use crate::outcome::Row;
-use crate::text::{counted, grouped};
+use crate::text::{counted, grouped, shortened};
 use crate::tui::cell;
 use crate::tui::paint::{Spans, gap, left, plain, put, right, span};
 use crate::tui::state::{App, Failing, Fetch, Grid, Kind, Pane, Slot, Slots};
@@ -104,7 +104,7 @@ fn captions(app: &App, grid: &Grid, slots: &Slots) -> Captions {
         (_, 0) => vec![span(format!("← {}", counted(before as u64, "more column")), theme.dim)],
         _ => vec![span(format!("← {} · {} →", grouped(before as u64), counted(after as u64, "column")), theme.dim)],
     };
-    let place = grid.current().and_then(|(row, _)| row.place.as_ref());
+    let place = grid.current().and_then(|(row, _)| row.place.as_ref()).filter(|_| app.notice.is_none());
     Captions {
         title: vec![plain(&grid.lens.rows.selection().scope.table.name)],
         top_right: frame::position(grid.cursor.at, grid.len(), theme),
@@ -117,6 +117,11 @@ fn captions(app: &App, grid: &Grid, slots: &Slots) -> Captions {
 fn headline(app: &App, grid: &Grid) -> Spans {
     let theme = &app.theme;
     let (count, lens) = (grid.len() as u64, &grid.lens);
+    // A narrow list of anomalies cuts their messages short, and this line has more room.
+    let is_cramped = app.focus == Pane::Anomalies && app.layout.pane(Pane::Anomalies).width < 100;
+    if let Some(anomaly) = app.board.current_anomaly().filter(|_| is_cramped && app.board.anomalies().len() > 1) {
+        return vec![plain(shortened(&anomaly.message, 500))];
+    }
     if let Some(words) = app.board.current().and_then(|entry| entry.headline()).filter(|_| !app.records.is_derived()) {
         return vec![span("◆ ", theme.accent), span(words, theme.accent)];
     }

@@ -60,7 +60,7 @@ fn draw_notice(buffer: &mut Buffer, app: &App, notice: &Notice) {
     let height = lines.len().min(usize::from(area.height / 2).max(1)).min(area.height.into()) as u16;
     let area = Rect { y: area.bottom() - height, height, ..area };
     for (row, line) in area.rows().zip(lines) {
-        let covered = if height == 1 && width(&line) < usize::from(row.width / 2) { row.width / 2 } else { row.width };
+        let covered = if height == 1 { row.width.min(width(&line) as u16 + 1) } else { row.width };
         fill(buffer, Rect { width: covered, ..row }, theme.base.patch(theme.resting_line));
         put(buffer, row, [line, vec![gap(1)]].concat());
     }

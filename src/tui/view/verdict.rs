@@ -27,7 +27,8 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         Some(_) => "Measurement",
         None => "Source records",
     };
-    let title = outcome.map(|outcome| span(&outcome.dataset, Style::new())).into_iter().collect();
+    let subject = outcome.map(|outcome| outcome.reconciled.as_ref().map_or(&outcome.dataset, |sides| &sides.metric));
+    let title = subject.map(|subject| span(subject, Style::new())).into_iter().collect();
     frame::pane(buffer, app, Pane::Rows, name, Captions { title, ..Captions::default() });
     let Some((entry, outcome)) = entry.zip(outcome) else {
         let waiting = entry.is_some() && app.is_running();
@@ -88,7 +89,7 @@ fn cards(app: &App, outcome: &CheckOutcome) -> Vec<Card> {
         return vec![
             side("Source", &sides.source_value, &outcome.dataset),
             side("Target", &sides.target_value, &sides.target_dataset),
-            Card { title: "Difference", figure: value, caption: format!("{} {bound}", sides.metric) },
+            Card { title: "Difference", figure: value, caption: format!("must be {bound}") },
         ];
     }
     let measured = match &outcome.fields[..] {
