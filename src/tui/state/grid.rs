@@ -237,7 +237,12 @@ impl Grid {
         let start = self.number_width + 2;
         let fits = |cap: &usize| start + self.widths.iter().map(|width| width.min(cap) + EDGES).sum::<usize>() < room;
         let cap = [200, 120, 80, 60, 48, 40, 32].into_iter().find(fits).unwrap_or((room / 4).clamp(24, 40));
-        let width = |column: usize| self.widths[self.order[column]].min(cap) + EDGES;
+        let width = |column: usize| {
+            // The fault may lie at the end of a violating value, so more of it shows.
+            let field = self.order[column];
+            let is_marked = column >= self.keys && self.lens.highlight.columns == [field];
+            self.widths[field].min(if is_marked { cap.max(room / 2) } else { cap }) + EDGES
+        };
         let mut columns = Vec::new();
         let mut x = start;
         while columns.len() < self.keys && x + width(columns.len()) <= room * 3 / 5 {

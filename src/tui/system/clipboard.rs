@@ -60,6 +60,8 @@ impl Clipboard {
             // Its one byte says that it owns the text.
             let _ = holder.stdout.take().map(|mut ready| ready.read(&mut [0]));
             std::thread::spawn(move || holder.wait());
+            // Dropped so soon after a copy, the handle would print a warning that the text may be lost.
+            std::mem::forget(self.desktop.take());
         }
     }
 }

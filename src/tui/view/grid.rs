@@ -104,7 +104,9 @@ fn captions(app: &App, grid: &Grid, slots: &Slots) -> Captions {
         (_, 0) => vec![span(format!("← {}", counted(before as u64, "more column")), theme.dim)],
         _ => vec![span(format!("← {} · {} →", grouped(before as u64), counted(after as u64, "column")), theme.dim)],
     };
-    let place = grid.current().and_then(|(row, _)| row.place.as_ref()).filter(|_| app.notice.is_none());
+    let place = grid.current().and_then(|(row, _)| row.place.as_ref());
+    // A notice lies on the lower border.
+    let (place, more) = if app.notice.is_some() { (None, Vec::new()) } else { (place, more) };
     Captions {
         title: vec![plain(&grid.lens.rows.selection().scope.table.name)],
         top_right: frame::position(grid.cursor.at, grid.len(), theme),
