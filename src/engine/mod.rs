@@ -10,7 +10,7 @@ mod rows;
 mod scalar;
 mod statistic;
 mod summary;
-pub mod values;
+mod values;
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -34,7 +34,9 @@ fn fitted(value: Value, ty: Type) -> Result<Value> {
     let converted = convert::cast(&value, ty, Width::Full);
     match converted {
         _ if ty == Type::Decimal(UNDECLARED_SCALE) && matches!(value, Value::Decimal(_)) => Ok(value),
-        Some(same) if ty == Type::Float || !ty.is_numeric() || same.compare(&value).is_some_and(|it| it.is_eq()) => Ok(same),
+        Some(same) if ty == Type::Float || !ty.is_numeric() || same.compare(&value).is_some_and(|it| it.is_eq()) => {
+            Ok(same)
+        }
         _ if ty.is_numeric() && value.ty().is_numeric() => Ok(value),
         _ => fail!("the warehouse sent {} for a column of the type {ty}", value.quoted()),
     }
@@ -83,7 +85,9 @@ fn value(array: &dyn Array, row: usize) -> Result<Value> {
         DataType::Float64 => Value::Float(at!(Float64Type)),
         DataType::Decimal32(..) => decimal!(Decimal32Type),
         DataType::Decimal64(..) => decimal!(Decimal64Type),
-        DataType::Decimal128(_, scale @ 0..) => Value::Decimal(Decimal { units: at!(Decimal128Type), scale: *scale as u8 }),
+        DataType::Decimal128(_, scale @ 0..) => {
+            Value::Decimal(Decimal { units: at!(Decimal128Type), scale: *scale as u8 })
+        }
         DataType::Decimal256(..) => decimal!(Decimal256Type),
         DataType::Utf8 => Value::Text(array.as_string::<i32>().value(row).to_owned()),
         DataType::LargeUtf8 => Value::Text(array.as_string::<i64>().value(row).to_owned()),
@@ -109,7 +113,9 @@ fn value(array: &dyn Array, row: usize) -> Result<Value> {
         DataType::Time64(unit) => Value::Time(micros(at!(Time64NanosecondType), unit)),
         DataType::Dictionary(..) => {
             let dictionary = array.as_any_dictionary();
-            let Value::Integer(key) = fitted(value(dictionary.keys(), row)?, Type::Integer)? else { return Ok(Value::Null) };
+            let Value::Integer(key) = fitted(value(dictionary.keys(), row)?, Type::Integer)? else {
+                return Ok(Value::Null);
+            };
             value(dictionary.values(), key as usize)?
         }
         DataType::List(_) => list(&array.as_list::<i32>().value(row))?,
@@ -134,7 +140,8 @@ fn list(items: &dyn Array) -> Result<Value> {
 }
 
 fn object(members: impl Iterator<Item = Result<(String, Value)>>) -> Result<Value> {
-    let members = members.map(|member| member.map(|(name, value)| format!("{}:{}", json(Value::Text(name)), json(value))));
+    let members =
+        members.map(|member| member.map(|(name, value)| format!("{}:{}", json(Value::Text(name)), json(value))));
     Ok(Value::Nested(format!("{{{}}}", members.collect::<Result<Vec<_>>>()?.join(","))))
 }
 
@@ -163,7 +170,10 @@ mod tests {
     #[test]
     fn numbers_lose_no_digit() {
         let numeric = || StringArray::from(vec!["1.5", "12345678901234567890123.45", "nan"]);
-        assert_eq!(shown(numeric(), Type::Decimal(2)), ["decimal 1.50", "decimal 12345678901234567890123.45", "float NaN"]);
+        assert_eq!(
+            shown(numeric(), Type::Decimal(2)),
+            ["decimal 1.50", "decimal 12345678901234567890123.45", "float NaN"]
+        );
         assert_eq!(shown(numeric(), Type::Decimal(UNDECLARED_SCALE))[0], "decimal 1.5");
         let number = Decimal128Array::from(vec![7, 1 << 70]).with_precision_and_scale(38, 0).unwrap();
         assert_eq!(shown(number, Type::Integer), ["integer 7", "decimal 1180591620717411303424"]);

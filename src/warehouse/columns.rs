@@ -76,23 +76,30 @@ fn plan_type(declared: &str, dialect: Dialect) -> (Type, Storage) {
         _ if ["json", "jsonb", "struct", "map", "array", "union", "variant"].contains(&name) => plain(Type::Nested),
         "boolean" => plain(Type::Boolean),
         "bigint" => plain(Type::Integer),
-        "tinyint" | "smallint" | "int" | "integer" | "utinyint" | "usmallint" | "uinteger" => (Type::Integer, Storage::NarrowInteger),
+        "tinyint" | "smallint" | "int" | "integer" | "utinyint" | "usmallint" | "uinteger" => {
+            (Type::Integer, Storage::NarrowInteger)
+        }
         "ubigint" | "hugeint" => (Type::Decimal(0), Storage::WideInteger),
-        "numeric" | "decimal" => match arguments.split_once(',').and_then(|(_, scale)| scale.trim().parse::<i16>().ok()) {
-            // Every integer column there is a NUMBER(38, 0).
-            Some(0) if dialect == Dialect::Snowflake => plain(Type::Integer),
-            Some(scale @ ..=38) => plain(Type::Decimal(scale.max(0) as u8)),
-            _ => plain(Type::Decimal(UNDECLARED_SCALE)),
-        },
+        "numeric" | "decimal" => {
+            match arguments.split_once(',').and_then(|(_, scale)| scale.trim().parse::<i16>().ok()) {
+                // Every integer column there is a NUMBER(38, 0).
+                Some(0) if dialect == Dialect::Snowflake => plain(Type::Integer),
+                Some(scale @ ..=38) => plain(Type::Decimal(scale.max(0) as u8)),
+                _ => plain(Type::Decimal(UNDECLARED_SCALE)),
+            }
+        }
         "real" | "float" => (Type::Float, Storage::SingleFloat),
         "double" | "double precision" => plain(Type::Float),
         "text" | "string" | "varchar" | "character varying" => plain(Type::Text),
         "date" => plain(Type::Date),
         "timestamp" if dialect == Dialect::Databricks => (Type::Timestamp, Storage::Zoned),
         "timestamp with time zone" => (Type::Timestamp, Storage::Zoned),
-        "timestamp" | "timestamp without time zone" | "timestamp_ntz" | "timestamp_s" | "timestamp_ms" | "timestamp_ns" => {
-            plain(Type::Timestamp)
-        }
+        "timestamp"
+        | "timestamp without time zone"
+        | "timestamp_ntz"
+        | "timestamp_s"
+        | "timestamp_ms"
+        | "timestamp_ns" => plain(Type::Timestamp),
         "time" | "time without time zone" => plain(Type::Time),
         "binary" | "bytea" | "blob" => plain(Type::Binary),
         "void" => plain(Type::Null),

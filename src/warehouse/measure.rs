@@ -46,7 +46,9 @@ pub fn measure(warehouse: &Warehouse, probes: &[Probe], watch: &Watch) -> Vec<Re
     let finish = |((probe, question), answer): ((&Probe, Result<Question>), Result<Vec<Value>>)| {
         watch.advance(1);
         let value = conclude(probe, &question?, answer?)?;
-        let Probe::Count(selection, sample) = probe else { return Ok(Measurement { value, rows: None, sample: Vec::new() }) };
+        let Probe::Count(selection, sample) = probe else {
+            return Ok(Measurement { value, rows: None, sample: Vec::new() });
+        };
         let rows = RemoteRows::new(warehouse.clone(), selection.clone(), as_count(&value)?);
         Ok(Measurement { value, sample: rows.first(sample, watch)?, rows: Some(std::sync::Arc::new(rows)) })
     };
@@ -64,7 +66,9 @@ fn ask(warehouse: &Warehouse, group: &[(usize, &Question)], answers: &mut [Resul
                 answers[*index] = Ok(question.aggregates.iter().map(value).collect());
             }
         }
-        Err(failure) if failure.is_refusal && group.iter().any(|(_, other)| other.aggregates != group[0].1.aggregates) => {
+        Err(failure)
+            if failure.is_refusal && group.iter().any(|(_, other)| other.aggregates != group[0].1.aggregates) =>
+        {
             let (first, second) = group.split_at(group.len() / 2);
             ask(warehouse, first, answers, watch);
             ask(warehouse, second, answers, watch);
@@ -121,7 +125,11 @@ fn question(probe: &Probe, style: Style) -> Result<Question> {
         Probe::Count(Selection { rows: rows @ (Rows::All | Rows::Where(_)), narrowing, .. }, _) => {
             let failure = if let Rows::Where(failure) = rows { Some(failure) } else { None };
             let mut aggregates = vec![count_where(scope.filter.iter().chain(failure).chain(narrowing).cloned())];
-            let decimals = failure.map(bounded).unwrap_or_default().into_iter().filter(|it| it.ty != Type::Float && has_nan(it.ty));
+            let decimals = failure
+                .map(bounded)
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|it| it.ty != Type::Float && has_nan(it.ty));
             aggregates.extend(decimals.map(|column| aggregate(AggregateFunction::Max, in_scope(column))));
             (whole, aggregates)
         }
@@ -156,7 +164,9 @@ fn conclude(probe: &Probe, question: &Question, mut values: Vec<Value>) -> Resul
             None => value,
             Some(at) => {
                 let name = question.aggregates[at + 1].columns().pop().map_or("", |column| &column.name);
-                fail!("the NUMERIC column '{name}' holds NaN, which passes a lower bound there; check a computed field, CAST({name} AS DOUBLE), instead")
+                fail!(
+                    "the NUMERIC column '{name}' holds NaN, which passes a lower bound there; check a computed field, CAST({name} AS DOUBLE), instead"
+                )
             }
         },
     })
@@ -175,7 +185,11 @@ fn duplicate_groups<'a>(scope: &Scope, keys: impl Iterator<Item = &'a Expr>, ign
 fn bounded(condition: &Expr) -> Vec<&Expr> {
     let mut columns = Vec::new();
     condition.visit(&mut |expr| {
-        if let Node::Compare(Comparison::Less | Comparison::LessOrEqual | Comparison::Greater | Comparison::GreaterOrEqual, left, right) = &expr.node
+        if let Node::Compare(
+            Comparison::Less | Comparison::LessOrEqual | Comparison::Greater | Comparison::GreaterOrEqual,
+            left,
+            right,
+        ) = &expr.node
             && right.as_literal().is_some()
         {
             left.visit(&mut |part| columns.extend(matches!(part.node, Node::Column(_)).then_some(part)));
@@ -219,7 +233,10 @@ pub fn count_distinct(expr: Expr) -> Expr {
 }
 
 fn count(argument: Option<Expr>, distinct: bool) -> Expr {
-    Expr::new(Node::Aggregate(Box::new(Aggregate { function: AggregateFunction::Count, argument, distinct })), Type::Integer)
+    Expr::new(
+        Node::Aggregate(Box::new(Aggregate { function: AggregateFunction::Count, argument, distinct })),
+        Type::Integer,
+    )
 }
 
 pub fn as_count(value: &Value) -> Result<u64> {

@@ -9,7 +9,9 @@ use super::{Warehouse, batch};
 use crate::backend::{Backend, RowSet, Summary};
 use crate::error::{Result, fail};
 use crate::outcome::Row;
-use crate::plan::{AggregateFunction, Body, Expr, Field, Function, Node, Query, Rows, Sample, Selection, SortKey, Type, Value};
+use crate::plan::{
+    AggregateFunction, Body, Expr, Field, Function, Node, Query, Rows, Sample, Selection, SortKey, Type, Value,
+};
 use crate::sql::print::remote;
 use crate::watch::Watch;
 
@@ -103,7 +105,10 @@ impl RemoteRows {
     }
 
     fn changed<T>(&self) -> Result<T> {
-        fail!("the rows of '{}' have changed since they were counted; run the check again", self.selection.scope.table.name)
+        fail!(
+            "the rows of '{}' have changed since they were counted; run the check again",
+            self.selection.scope.table.name
+        )
     }
 
     fn aggregates(&self, aggregates: &[Expr], watch: &Watch) -> Result<Vec<Value>> {
@@ -184,7 +189,8 @@ impl RowSet for RemoteRows {
             let is_usable = |value: &Value| !value.is_nan() && value.as_text().is_none_or(|text| text.len() <= 200);
             let nulls = cells().any(Value::is_null).then(|| expr.clone().null_test());
             let usable = is_exact && values.iter().all(is_usable);
-            let listed = (!values.is_empty()).then(|| Expr::boolean(Node::InList(Box::new(expr), values.into_iter().collect())));
+            let listed =
+                (!values.is_empty()).then(|| Expr::boolean(Node::InList(Box::new(expr), values.into_iter().collect())));
             usable.then(|| Expr::any(listed.into_iter().chain(nulls)))
         };
         let alike = Expr::all(self.exprs(columns).into_iter().enumerate().filter_map(among));
@@ -202,7 +208,8 @@ impl RowSet for RemoteRows {
         let aggregates = |expr: &Expr| {
             let nulls = count_where([expr.clone().null_test()]);
             let expr = if is_comparable(expr) { expr.clone() } else { Expr::null(Type::Integer) };
-            let is_nan = (expr.ty == Type::Float).then(|| Expr::call(Function::IsNan, vec![expr.clone()], Type::Boolean));
+            let is_nan =
+                (expr.ty == Type::Float).then(|| Expr::call(Function::IsNan, vec![expr.clone()], Type::Boolean));
             let extreme = |function| aggregate(function, only_where(is_nan.clone().map(Expr::negated), expr.clone()));
             [nulls, count_distinct(expr.clone()), extreme(AggregateFunction::Min), extreme(AggregateFunction::Max)]
         };

@@ -60,9 +60,12 @@ impl Secrets {
                 rest = after;
                 continue;
             }
-            let is_name = |name: &str| !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+            let is_name =
+                |name: &str| !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
             let Some((name, after)) = after.split_once('}').filter(|(name, _)| is_name(name)) else {
-                fail!("a ${{ in its settings is not followed by a variable's name and }}; write $${{ for a literal one");
+                fail!(
+                    "a ${{ in its settings is not followed by a variable's name and }}; write $${{ for a literal one"
+                );
             };
             let Some(value) = read(name) else { fail!("the environment variable {name} is not set; export it first") };
             filled.extend([before, &value]);

@@ -185,7 +185,8 @@ fn command(connection: &mut ManagedConnection, sql: &str) -> adbc_core::error::R
 
 fn answers(connection: &mut ManagedConnection) -> bool {
     connection.new_statement().is_ok_and(|mut statement| {
-        statement.set_sql_query("SELECT 1").is_ok() && statement.execute().is_ok_and(|mut batches| batches.all(|batch| batch.is_ok()))
+        statement.set_sql_query("SELECT 1").is_ok()
+            && statement.execute().is_ok_and(|mut batches| batches.all(|batch| batch.is_ok()))
     })
 }
 
@@ -222,7 +223,8 @@ fn gist(message: &str) -> String {
         gist.extend(lines.next().map(|more| format!(" {more}")));
     }
     let after = |text: &str, marker| text.rsplit_once(marker).map_or(text, |(_, rest)| rest).trim().to_owned();
-    let gist = ["ERROR: ", "FATAL: ", "Producer error: ", "desc = "].iter().fold(gist, |text, marker| after(&text, marker));
+    let gist =
+        ["ERROR: ", "FATAL: ", "Producer error: ", "desc = "].iter().fold(gist, |text, marker| after(&text, marker));
     shortened(&gist, LONGEST_MESSAGE).into_owned()
 }
 
@@ -234,6 +236,9 @@ mod tests {
     fn a_message_is_cut_to_its_cause() {
         let postgres = "Failed to prepare query: ERROR:  relation \"t\" does not exist\nLINE 1: x\n\nQuery was: x";
         assert_eq!(gist(postgres), "relation \"t\" does not exist");
-        assert_eq!(gist("SQL compilation error:\nObject 'T' does not exist"), "SQL compilation error: Object 'T' does not exist");
+        assert_eq!(
+            gist("SQL compilation error:\nObject 'T' does not exist"),
+            "SQL compilation error: Object 'T' does not exist"
+        );
     }
 }

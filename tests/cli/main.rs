@@ -1,14 +1,21 @@
 //! Tests of the real binary. They share one test program, since each one more would link Polars again.
 
+mod commands;
 mod demo;
+mod docs;
 mod explain;
 mod export;
 mod import;
 mod init;
 mod input;
+mod properties;
+mod reports;
+mod rules;
 mod sample;
 mod sql_text;
+mod suite;
 mod support;
 mod terminal;
 mod triage;
+mod user_sql;
 mod warehouse;

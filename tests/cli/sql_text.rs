@@ -22,7 +22,11 @@ fn sql(check: &str, dialect: &str) -> String {
 fn condition(filter: &str, dialect: &str) -> String {
     let check = format!("rule: not_null, field: id, filter: {}", serde_json::Value::from(filter));
     let sql = sql(&check, dialect);
-    sql.strip_prefix("SELECT *\nFROM crm.people\nWHERE ").unwrap().strip_suffix("\n  AND id IS NULL").unwrap().to_owned()
+    sql.strip_prefix("SELECT *\nFROM crm.people\nWHERE ")
+        .unwrap()
+        .strip_suffix("\n  AND id IS NULL")
+        .unwrap()
+        .to_owned()
 }
 
 #[test]

@@ -80,3 +80,41 @@ pub fn assert_has(text: &str, words: &[&str]) {
         assert!(text.contains(word), "{word:?} is missing from:\n{text}");
     }
 }
+
+/// A check's result in one line: `fail 2 of 7, rows 3 5`, or `error: ...`.
+pub fn verdict(check: &Value) -> String {
+    if let Some(error) = check["error"].as_str() {
+        return format!("error: {error}");
+    }
+    let mut line = format!("{} {}", check["status"].as_str().unwrap(), check["value"]);
+    let rows: Vec<String> = check["anomalies"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|anomaly| Some(anomaly.get("row")?.to_string()))
+        .collect();
+    if !rows.is_empty() {
+        line += &format!(", rows {}", rows.join(" "));
+    }
+    line
+}
+
+/// Runs each check on the folder's `t.csv`, with `dataset` as the rest of the dataset's keys, and holds its
+/// [`verdict`] against the expected one. An expected error need only start the real one.
+#[track_caller]
+pub fn assert_verdicts(folder: &Folder, dataset: &str, cases: &[(&str, &str)]) -> Value {
+    let checks: String = cases.iter().map(|(check, _)| format!("      - {{{check}}}\n")).collect();
+    folder
+        .write("rowcall.yaml", format!("version: 1\ndatasets:\n  t:\n    path: t.csv\n    checks:\n{checks}{dataset}"));
+    let report = folder.report();
+    let found = report["checks"].as_array().unwrap().iter().map(verdict);
+    let fits = |found: &str, expected: &str| {
+        found == expected || (expected.starts_with("error: ") && found.starts_with(expected))
+    };
+    let wrong = found.zip(cases).filter(|(found, (_, expected))| !fits(found, expected));
+    let wrong: Vec<String> =
+        wrong.map(|(found, (check, expected))| format!("{check}\n   found {found}\n  wanted {expected}")).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert_eq!(report["checks"].as_array().unwrap().len(), cases.len());
+    report
+}

@@ -34,7 +34,10 @@ fn a_missing_driver_says_how_to_install_it() {
 #[test]
 fn a_driver_path_that_is_no_driver_is_named() {
     let folder = folder(&format!("{{driver: postgresql, uri: 'postgresql://ann:{SECRET}@localhost'}}"));
-    assert_has(&error_of(&folder, &[("ROWCALL_DRIVER_POSTGRESQL", "gone.so")]), &["gone.so", "not a file", "pip install"]);
+    assert_has(
+        &error_of(&folder, &[("ROWCALL_DRIVER_POSTGRESQL", "gone.so")]),
+        &["gone.so", "not a file", "pip install"],
+    );
     assert_has(&error_of(&folder, &[("ROWCALL_DRIVER_POSTGRESQL", "t.csv")]), &["t.csv", "not an ADBC driver"]);
 }
 

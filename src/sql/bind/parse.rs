@@ -116,7 +116,12 @@ pub fn marked(message: &str, text: &str, span: Span) -> Error {
         text.lines().nth((span.start.line as usize).saturating_sub(1)).unwrap_or("").chars().collect();
     let start = (span.start.column as usize).saturating_sub(1).min(line.len());
     let end = if span.end.line == span.start.line { (span.end.column as usize).saturating_sub(1) } else { line.len() };
-    let end = end.clamp(start, line.len().min(start + CONTEXT));
+    let mut end = end.clamp(start, line.len().min(start + CONTEXT));
+    // The parser's spans stop short of closing parentheses.
+    let count = |end: usize, bracket: char| line[start..end].iter().filter(|other| **other == bracket).count();
+    while line.get(end) == Some(&')') && count(end, '(') > count(end, ')') {
+        end += 1;
+    }
     let piece = |from: usize, to: usize| printable(&line[from..to].iter().collect::<String>()).into_owned();
     let before = format!("{}{}", if start > CONTEXT { "…" } else { "" }, piece(start.saturating_sub(CONTEXT), start));
     let after =

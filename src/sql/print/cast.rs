@@ -32,7 +32,9 @@ impl Printer<'_> {
         }
         match (from, to) {
             // A column has its own scale, even one that declares none.
-            (Type::Decimal(_), Type::Text) if self.is(Dialect::Postgres) && matches!(operand.node, Node::Column(_)) => self.plain_cast(&x, to),
+            (Type::Decimal(_), Type::Text) if self.is(Dialect::Postgres) && matches!(operand.node, Node::Column(_)) => {
+                self.plain_cast(&x, to)
+            }
             (_, Type::Text) => {
                 self.syntax.to_text(&x, from).map_or_else(|| self.refuse(format!("CAST of a {from} to text")), Ok)
             }

@@ -159,7 +159,9 @@ impl Printer<'_> {
                 literals = values.iter().map(literal).collect();
                 self.column(column)?
             }
-            Node::Call(case @ (Function::Lower | Function::Upper), arguments) if !ordered && !self.is_forgotten(operand) => {
+            Node::Call(case @ (Function::Lower | Function::Upper), arguments)
+                if !ordered && !self.is_forgotten(operand) =>
+            {
                 self.recased(&arguments[0], *case == Function::Upper, Some(values))?
             }
             _ if operand.ty == Type::Float => self.expr(operand)?,

@@ -72,7 +72,7 @@ impl Printer<'_> {
             Body::Select(select) => {
                 let datasets = self.query.map_or(&[][..], |place| place.datasets);
                 let (fields, only_item) = (&query.fields[..], only_item(query));
- let place = Place { datasets, select: Some(select), fields, only_item, forgotten_keys: &[] };
+                let place = Place { datasets, select: Some(select), fields, only_item, forgotten_keys: &[] };
                 Printer { query: Some(place), ..Printer::new(self.style) }.select_of(query, select, wanted)?
             }
             Body::Set { operator, all, left, right } => {
@@ -163,7 +163,9 @@ impl Printer<'_> {
         statement.from = select.from.as_ref().map(|from| self.tables(from)).transpose()?;
         let keys = select.group_by.as_deref().unwrap_or_default();
         let late = self.forgetting(if self.is(Dialect::BigQuery) { keys } else { &[] });
-        let conjuncts = |printer: &Printer, clause: &Option<Expr>| clause.as_ref().map_or(Ok(Vec::new()), |clause| printer.conjuncts(clause));
+        let conjuncts = |printer: &Printer, clause: &Option<Expr>| {
+            clause.as_ref().map_or(Ok(Vec::new()), |clause| printer.conjuncts(clause))
+        };
         (statement.filter, statement.having) = (conjuncts(self, &select.filter)?, conjuncts(&late, &select.having)?);
         if select.from.is_none() && !statement.filter.is_empty() && self.is(Dialect::BigQuery) {
             statement.from = Some("UNNEST([1])".to_owned());

@@ -81,7 +81,8 @@ pub fn search(
             }));
         }
         let order = Some(printer.order(order)?.join(", ")).filter(|order| !order.is_empty()).unwrap_or("1".to_owned());
-        let items = vec![format!("ROW_NUMBER() OVER (ORDER BY {order}) - 1 AS place"), format!("{} AS hit", Sql::any(hits))];
+        let items =
+            vec![format!("ROW_NUMBER() OVER (ORDER BY {order}) - 1 AS place"), format!("{} AS hit", Sql::any(hits))];
         let (nearest, side) = if backwards { ("MAX", "<=") } else { ("MIN", ">=") };
         Ok(Statement {
             items: vec![
