@@ -120,3 +120,19 @@ fn old_runs_are_forgotten_but_decisions_and_notes_are_not() {
     assert_eq!(kept, ["row 2", "row 3"]);
     assert_eq!(bench.record(&[1]).1.history.len(), 3);
 }
+
+#[test]
+fn in_a_warehouse_a_shape_goes_by_its_count_and_nothing_past_the_cap_is_gone() {
+    let mut bench = Bench::new(RECORDS);
+    bench.suite.max_record_anomalies = 1;
+    // The store takes the dataset for a table, while the rows still come from the file.
+    let path = bench.suite.datasets[0].path.take();
+    bench.store = Store::of(&bench.suite);
+    bench.suite.datasets[0].path = path;
+
+    bench.decide(&bench.record(&[1, 2]).0, &[0, 1], Some(Triage::Acknowledged), None);
+    let (_, review) = bench.record(&[3, 4]);
+    assert_eq!((review.marks[1].status, review.since.unwrap().gone), (Triage::Acknowledged, 0));
+    assert_eq!(bench.record(&[3, 4, 5]).1.marks[1].status, Triage::Active);
+    assert_eq!(bench.record(&[3]).1.since.unwrap().gone, 2);
+}
