@@ -9,6 +9,7 @@ use crate::plan::{Field, Storage, Type, Value};
 
 /// Up to this many files are always listed. More become a glob, where one matches exactly them.
 const LISTED_FILES: usize = 8;
+const LINE: usize = 100;
 
 /// How DuckDB reads one file, whatever its path.
 #[derive(Clone, PartialEq)]
@@ -45,7 +46,7 @@ impl Call {
 
     pub fn columns(&mut self, types: &[(String, String)]) {
         let types: Vec<String> = types.iter().map(|(name, ty)| format!("{}: '{ty}'", literal(name))).collect();
-        self.option("columns", format!("{{{}}}", types.join(", ")));
+        self.option("columns", format!("{{{}}}", filled(&types).trim_start()));
     }
 
     fn has_option(&self, name: &str) -> bool {
@@ -77,7 +78,10 @@ pub fn relation(fields: &[Field], calls: Vec<(&Path, Call)>) -> Result<String> {
     let mut selects = Vec::new();
     for (call, paths) in &groups {
         let arguments: Vec<String> = [paths_argument(paths)?].into_iter().chain(call.options.clone()).collect();
-        let function = format!("{}({})", call.function, arguments.join(", "));
+        let function = match arguments.join(", ") {
+            arguments if arguments.len() <= LINE => format!("{}({arguments})", call.function),
+            _ => format!("{}(\n{})", call.function, filled(&arguments)),
+        };
         let item = |(value, field): (&String, &Field)| match identifier(&field.name) {
             name if name == *value => name,
             name => format!("{value} AS {name}"),
@@ -87,14 +91,27 @@ pub fn relation(fields: &[Field], calls: Vec<(&Path, Call)>) -> Result<String> {
         if is_plain && call.limit.is_none() && groups.len() == 1 {
             return Ok(function);
         }
-        let select = format!("SELECT {} FROM {function}", if is_plain { "*".to_owned() } else { items.join(", ") });
+        let items = if is_plain { " *".to_owned() } else { filled(&items).replacen("   ", "", 1) };
+        let select = format!("  SELECT{items}\n  FROM {function}");
         selects.push(match call.limit {
-            Some(rows) if groups.len() > 1 => format!("({select} LIMIT {rows})"),
-            Some(rows) => format!("{select} LIMIT {rows}"),
+            Some(rows) if groups.len() > 1 => format!("  ({}\n  LIMIT {rows})", select.trim_start()),
+            Some(rows) => format!("{select}\n  LIMIT {rows}"),
             None => select,
         });
     }
-    Ok(format!("({})", selects.join("\nUNION ALL\n")))
+    Ok(format!("(\n{}\n)", selects.join("\n  UNION ALL\n")))
+}
+
+/// Indented lines with as many of the items on each as fit.
+fn filled(items: &[String]) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for item in items {
+        match lines.last_mut() {
+            Some(line) if line.len() + item.len() <= LINE => line.extend([", ", item]),
+            _ => lines.push(format!("    {item}")),
+        }
+    }
+    lines.join(",\n")
 }
 
 pub fn check_names<'a>(names: impl Iterator<Item = &'a str>) -> Result<()> {

@@ -56,7 +56,7 @@ pub fn ideas(sample: &Sample, linked: &[usize]) -> Vec<Idea> {
             ideas.push(idea.firm_if(!linked.contains(&index)));
         } else if is_second_key(column) && !linked.contains(&index) {
             idea.tolerance = 2 * tolerance(0.005, column.values_in_all());
-            ideas.push(idea.firm_if(false));
+            ideas.push(idea.firm_if(column.filled >= 200 && column.field.ty == Type::Text));
         }
     }
     if own.is_none() {

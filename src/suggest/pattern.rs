@@ -7,8 +7,9 @@ use super::sample::Column;
 
 const LEAST_VALUES: u64 = 20;
 const MOST_RUNS: usize = 9;
-/// The share of odd values that a pattern allows.
+/// The share of odd values that a well-known format allows, and that a pattern made up from the values does.
 pub const ODD: f64 = 0.05;
+const ODD_IF_MADE_UP: f64 = 0.02;
 
 const KNOWN: [(&str, &str); 3] = [
     ("email addresses", r"^[^@\s]+@[^@\s]+\.[^@\s]+$"),
@@ -59,7 +60,7 @@ pub fn find(column: &Column) -> Option<Pattern> {
     }
     // Odd values in several shapes are more likely a looser rule than faults, so each pattern is first held strictly.
     let candidates: Vec<String> = [by_runs(column), by_length(column)].into_iter().flatten().collect();
-    let regex = [0.0, ODD].iter().find_map(|odd| candidates.iter().find(|regex| fits(regex, *odd)))?;
+    let regex = [0.0, ODD_IF_MADE_UP].iter().find_map(|odd| candidates.iter().find(|regex| fits(regex, *odd)))?;
     let matcher = Regex::new(regex).ok()?;
     let (example, _) = column.texts().find(|(text, _)| matcher.is_match(text))?;
     Some(Pattern { regex: regex.clone(), description: format!("like {example}") })

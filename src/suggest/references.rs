@@ -1,5 +1,6 @@
 //! Columns that point at the key of another dataset, or of their own.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::idea::{Idea, Topic};
@@ -54,8 +55,9 @@ pub fn links(samples: &[Sample]) -> Vec<Vec<Link>> {
             let weighed = targets
                 .iter()
                 .filter_map(|target| Some((target.evidence(dataset, sample, column, own == Some(index))?, target)));
-            let (evidence, target) =
-                weighed.max_by_key(|(evidence, target)| (*evidence, std::cmp::Reverse(target.sample.rows)))?;
+            let (evidence, target) = weighed.max_by_key(|(evidence, target)| {
+                (*evidence, Reverse(target.sample.nouns().len()), Reverse(target.sample.rows))
+            })?;
             let (name, field) = (yaml::scalar(&target.sample.input.name), yaml::scalar(&target.column.field.name));
             let idea = Idea::new(Topic::References, "reference", &[column])
                 .with("target", format!("{{dataset: {name}, field: {field}}}"))

@@ -139,8 +139,22 @@ impl Column {
     }
 
     pub fn is_called_id(&self) -> bool {
-        const ENDINGS: [&str; 13] =
-            ["id", "key", "pk", "uuid", "guid", "sku", "code", "number", "no", "nr", "num", "ident", "ref"];
+        const ENDINGS: [&str; 14] = [
+            "id",
+            "key",
+            "pk",
+            "uuid",
+            "guid",
+            "sku",
+            "code",
+            "number",
+            "no",
+            "nr",
+            "num",
+            "ident",
+            "ref",
+            "reference",
+        ];
         let is_run_together = |word: &str| word.len() > 5 && (word.ends_with("num") || word.ends_with("key"));
         self.words.last().is_some_and(|last| ENDINGS.contains(&last.as_str()) || is_run_together(last))
             || self.words.first().is_some_and(|first| first == "id")

@@ -9,6 +9,7 @@ use crate::plan::{Doubt, MICROS_PER_DAY, Type, Value};
 const MOST_CATEGORIES: usize = 12;
 const SIGNED: &str = "temp temperature dewp delta change diff difference balance profit margin net gain return growth \
     elevation alt altitude offset error bias score variation deviation delay adjustment tz x y z plus minus";
+const TRADED: &str = "amount price total cost quantity qty";
 const PAST: &str = "created updated modified signed ordered placed paid shipped received birth born registered loaded recorded \
     posted logged opened closed order";
 const FUTURE: &str = "due expires expiry expiration expected scheduled planned until end ends next valid";
@@ -21,7 +22,7 @@ pub fn ideas(sample: &Sample, linked: &[usize], now: i64) -> Vec<Idea> {
     {
         let is_pinned = sample.read.types.iter().any(|(name, _)| *name == column.field.name);
         match (&column.field.doubt, column.field.ty) {
-            (Some(Doubt::Stray(_)), _) if !is_pinned => ideas.extend(readable(column)),
+            (Some(Doubt::Stray(_)), _) if !is_pinned => ideas.extend(readable(column).or_else(|| categories(column))),
             (Some(Doubt::Ambiguous(_)), _) => {}
             (_, Type::Text) => ideas.extend(categories(column).or_else(|| matching(column)).or_else(|| tidy(column))),
             (_, Type::Integer) if column.is_called("status type kind category class tier level priority flag") => {
@@ -148,8 +149,7 @@ fn ranges(column: &Column) -> Vec<Idea> {
     if column.is_called(SIGNED) || !holds(0.0, f64::INFINITY) {
         return Vec::new();
     }
-    let is_size =
-        column.is_called("amount price total cost quantity qty count weight mass size length depth width height");
+    let is_size = column.is_called(TRADED) || column.is_called("count weight mass size length depth width height");
     let is_positive =
         column.is_called("price quantity qty weight mass") && holds(f64::MIN_POSITIVE, f64::INFINITY) && count >= 100;
     let mut ideas = vec![
@@ -157,7 +157,11 @@ fn ranges(column: &Column) -> Vec<Idea> {
     ];
     // A ceiling says something only where the values keep together, and then catches a wrong unit or a placeholder.
     let (median, high) = (quantile(0.5), quantile(0.99));
-    if count >= 100 && median > 0.0 && high <= 10.0 * median && (is_size || quantile(1.0) > 10.0 * high) && high < 1e15
+    if count >= 100
+        && median > 0.0
+        && high <= 10.0 * median
+        && (column.is_called(TRADED) || quantile(1.0) > 10.0 * high)
+        && high < 1e15
     {
         let ceiling = range(format!("{{at_most: {}}}", round_up(5.0 * high))).firm_if(false);
         let reason = format!("99% are at most {}", (high * 1e4).round() / 1e4);

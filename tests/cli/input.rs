@@ -1,1 +1,319 @@
-//! input
+//! Files as people save them.
+
+use polars::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::{Folder, assert_has};
+
+/// A dataset `t` with a check `all` that every row fails, and any further checks.
+pub fn suite(path: &str, read: &str, checks: &[&str]) -> String {
+    let checks: String = checks.iter().map(|check| format!(", {check}")).collect();
+    let all = "{id: all, rule: expression, expression: '1 = 0'}";
+    format!("version: 1\ndatasets:\n  t: {{path: '{path}', read: {{{read}}}, checks: [{all}{checks}]}}\n")
+}
+
+fn file(name: &str, content: impl AsRef<[u8]>, read: &str) -> Folder {
+    Folder::new().with(name, content).with("rowcall.yaml", suite(name, read, &[]))
+}
+
+fn csv(content: impl AsRef<[u8]>, read: &str) -> Folder {
+    file("t.csv", content, read)
+}
+
+#[track_caller]
+fn rows(folder: &Folder) -> Value {
+    folder.run(&["rows", "all", "--format", "json"]).json()
+}
+
+#[track_caller]
+fn notes(folder: &Folder) -> String {
+    let notes = folder.report()["datasets"][0]["notes"].take();
+    notes.as_array().unwrap().iter().map(|note| note.as_str().unwrap()).collect::<Vec<_>>().join("\n")
+}
+
+#[track_caller]
+fn types(folder: &Folder) -> String {
+    let fields = folder.report()["datasets"][0]["fields"].take();
+    fields.as_array().unwrap().iter().map(|field| field["type"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+/// That of the last check.
+#[track_caller]
+fn error(folder: &Folder) -> String {
+    let output = folder.run(&["check", "--format", "json"]);
+    assert_eq!(output.code, 3, "{output:?}");
+    output.json()["checks"].as_array().unwrap().last().unwrap()["error"].as_str().unwrap().to_owned()
+}
+
+pub fn parquet(mut frame: DataFrame, group_rows: Option<usize>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let writer = ParquetWriter::new(&mut bytes).with_row_group_size(group_rows).with_data_page_size(Some(40_000));
+    writer.finish(&mut frame).unwrap();
+    bytes
+}
+
+#[test]
+fn plain_csv_has_its_types_and_earns_no_note() {
+    let folder = csv(
+        "i,f,b,d,s,t,z,x\n1,1e3,TRUE,2025-01-31,2025-01-31T10:00:00+02:00,09:30,007,NA\n 2 ,NaN,false,,2025-02-01 00:00Z,,010, b \n",
+        "",
+    );
+    assert_eq!(types(&folder), "integer float boolean date timestamp time text text");
+    assert_eq!(notes(&folder), "");
+    let first = json!({"i": 1, "f": 1000.0, "b": true, "d": "2025-01-31", "s": "2025-01-31 08:00:00+00:00", "t": "09:30:00", "z": "007", "x": "NA"});
+    assert_eq!((&rows(&folder)[0], &rows(&folder)[1]["x"]), (&first, &json!(" b ")));
+}
+
+#[test]
+fn each_guess_is_noted_with_the_option_that_overrides_it() {
+    let expected = json!([{"a": "é", "b": 1.5}]);
+    let guesses: [(&[u8], &str); 8] = [
+        ("a;b\né;1.5\n".as_bytes(), "read.delimiter"),
+        ("sep=:\na:b\né:1.5\n".as_bytes(), "sep= line"),
+        (b"a,b\n\xe9,1.5\n", "read.encoding"),
+        ("Report,,,\n,,,\na,b,,\né,1.5,,\n".as_bytes(), "no name and no values"),
+        ("Report\n\na,b\né,1.5\n".as_bytes(), "read.skip_rows"),
+        ("a, b\né, 1.5\n".as_bytes(), "read.trim"),
+        ("a\tb\né\t1,5\n".as_bytes(), "read.decimal_comma"),
+        ("a,b\né,1.5\n,\n,\n".as_bytes(), "read.keep_empty_rows"),
+    ];
+    for (content, note) in guesses {
+        let folder = csv(content, "");
+        assert_eq!(rows(&folder), expected, "{note}");
+        assert_has(&notes(&folder), &[note]);
+    }
+}
+
+#[test]
+fn options_override_the_guesses() {
+    let cases = [
+        ("a;b\n1;2\n", "delimiter: ','", json!([{"a;b": "1;2"}])),
+        ("x,y\n1,2\n", "header: false, skip_rows: 1", json!([{"column_1": 1, "column_2": 2}])),
+        (
+            "x,\na,b\n1,2\n",
+            "skip_rows: 0, types: {column_2: text}",
+            json!([{"x": "a", "column_2": "b"}, {"x": "1", "column_2": "2"}]),
+        ),
+        ("a, b\nx, y\n", "trim: false", json!([{"a": "x", " b": " y"}])),
+        ("a,b\n1,2\n,\n", "keep_empty_rows: true", json!([{"a": 1, "b": 2}, {"a": null, "b": null}])),
+        ("a\n\"1,234\"\n", "decimal_comma: true", json!([{"a": 1.234}])),
+        ("a\n\"1,234\"\n", "decimal_comma: false", json!([{"a": 1234}])),
+        ("a\n01/02/2025\n", "date_format: '%d/%m/%Y'", json!([{"a": "2025-02-01"}])),
+        ("a\n2025-07-01 12:00\n", "timezone: Europe/Berlin", json!([{"a": "2025-07-01 10:00:00+00:00"}])),
+        ("a,b,c\n007,1,y\n", "types: {a: integer, b: text, c: boolean}", json!([{"a": 7, "b": "1", "c": true}])),
+        ("a,b\nNA,\"NA\"\n1,x\n", "null_values: [NA]", json!([{"a": null, "b": null}, {"a": 1, "b": "x"}])),
+        ("a,b,c\n,\"\",1\n", "empty_is_null: none", json!([{"a": "", "b": "", "c": 1}])),
+        ("a,b,c\n,\"\",1\n", "empty_is_null: all", json!([{"a": null, "b": null, "c": 1}])),
+    ];
+    for (content, read, expected) in cases {
+        assert_eq!(rows(&csv(content, read)), expected, "{read}");
+    }
+    assert_eq!(rows(&csv(b"a\n\xc4\xe0\n", "encoding: windows-1251")), json!([{"a": "Да"}]));
+}
+
+#[test]
+fn faults_in_the_data_are_not_repaired() {
+    let cases = [
+        (
+            "a,b\n\"\",\"\"\nx,1\n,\ny,2\n",
+            json!([{"a": "", "b": null}, {"a": "x", "b": 1}, {"a": null, "b": null}, {"a": "y", "b": 2}]),
+        ),
+        ("a\n1\n\n2\n", json!([{"a": 1}, {"a": null}, {"a": 2}])),
+        ("a,b\n1\n\n2,5\" pipe\n", json!([{"a": 1, "b": null}, {"a": 2, "b": "5\" pipe"}])),
+        ("a, b\n1, x\n2,y \n", json!([{"a": 1, " b": " x"}, {"a": 2, " b": "y "}])),
+        ("a\n2025-01-31\n31/01/2025\n", json!([{"a": "2025-01-31"}, {"a": "31/01/2025"}])),
+        (
+            "a,b,c\n+4930123456,612 345 678,10.100.200.250\n",
+            json!([{"a": "+4930123456", "b": "612 345 678", "c": "10.100.200.250"}]),
+        ),
+        ("a,a,\n1,2,3\n", json!([{"a": 1, "a_2": 2, "column_3": 3}])),
+    ];
+    for (content, expected) in cases {
+        assert_eq!(rows(&csv(content, "")), expected, "{content}");
+    }
+    let long = "a,b,c\n12345678901234567890123,9007199254740993,1234567890123456789012345678901234567890\n1,0.5,1\n";
+    assert_eq!(types(&csv(long, "")), "integer decimal text");
+    assert_eq!(
+        csv(long, "").run(&["rows", "all"]).stdout.lines().nth(1),
+        Some("12345678901234567890123,9007199254740993.0,1234567890123456789012345678901234567890")
+    );
+}
+
+#[test]
+fn what_is_ambiguous_names_the_row_the_value_and_the_option() {
+    let minimum = "{rule: min_value, field: a, must_be: {above: 0}}";
+    let cases = [
+        ("a\n1\n2\nNA\n", minimum, ["row 3", "'NA'", "null_values"]),
+        ("a\n1\n2\noops\n", "{rule: expression, expression: \"a > '1'\"}", ["row 3", "'oops'", "null_values"]),
+        ("a\n$5\n$10\n", minimum, ["row 1", "'$5'", "computed"]),
+        ("a\n5\n\"1,234\"\n", minimum, ["row 2", "'1,234'", "decimal_comma"]),
+        ("a\n2\n2\n0\n3\n\"2,2\"\n", minimum, ["row 5", "'2,2'", "decimal_comma"]),
+        ("a\n01/02/2025\n", "{rule: freshness, field: a, max_age: 1d}", ["row 1", "'01/02/2025'", "date_format"]),
+        ("\"a\"\n\"\"\n\"x\"\n", "{rule: blank_count, field: a}", ["quotes every field", "'a'", "empty_is_null"]),
+    ];
+    for (content, check, words) in cases {
+        assert_has(&error(&Folder::with_checks(content, &[check])), &words);
+    }
+    assert_has(&notes(&csv("a\n1\nNA\n", "")), &["would be numbers but for 'NA'", "null_values"]);
+    assert_has(&error(&csv("a\n1\n1.5\n", "types: {a: integer}")), &["row 2", "'1.5'", "read.types"]);
+    assert_has(&error(&csv("zip\n1\n", "types: {zpi: text}")), &["read.types", "'zpi'", "zip"]);
+}
+
+#[test]
+fn a_broken_file_is_an_error_with_its_line() {
+    let cases: [(&str, &[u8], &[&str]); 15] = [
+        ("t.csv", b"a,b\n1,\"x\ny\"\n2,3,4\n", &["line 4 has 3 fields"]),
+        ("t.csv", b"a,b\n1,2\n3,4,\n5,6\n", &["line 3 has 3 fields"]),
+        ("t.csv", b"name\nSmith, John\nDoe, Jane\n", &["line 2 has 2 fields", "read.delimiter"]),
+        ("t.csv", b"a,b\n1,2\n3,\"x\n5,6\n", &["line 3", "never closed"]),
+        ("t.csv", b"a,b\n1,\"x\n2,\"y\"\n", &["line 2", "not closed"]),
+        ("t.csv", b"a,b,c\n1,2,3\n4,5", &["cut off", "line 3"]),
+        ("t.csv", b"a\n\xc3\xa9\xc3\xa9\n\xff\n", &["line 3", "UTF-8"]),
+        ("t.csv", b"a\n\xcc\xee\xf1\xea\xe2\xe0\n", &["line 2", "read.encoding"]),
+        ("t.csv", b"", &["empty"]),
+        ("t.parquet", b"", &["empty"]),
+        ("t.parquet", b"a,b\n1,2\n", &["not a Parquet file"]),
+        ("t.json", b"[{\"a\": 1},\n{\"a\": 2,}]", &["line 2", "trailing comma"]),
+        ("t.json", b"[[1, 2]]", &["line 1", "object"]),
+        ("t.jsonl", b"{\"a\": 1}\n{\"a\": 1, \"a\": 2}\n", &["line 2", "repeats the key 'a'"]),
+        ("t.jsonl", b"{\"a\": 1}\n{\"a\": ", &["cut off", "line 2"]),
+    ];
+    for (name, content, words) in cases {
+        assert_has(&error(&file(name, content, "")), &[words, &[name]].concat());
+    }
+}
+
+#[test]
+fn a_broken_file_spares_the_other_datasets() {
+    let suite = suite("t.csv", "", &[]) + "  u: {path: u.csv, checks: [{rule: not_null, field: a}]}\n";
+    let report = Folder::new().with("t.csv", "").with("u.csv", "a\n1\n").with("rowcall.yaml", suite).report();
+    assert_eq!((&report["checks"][0]["status"], &report["checks"][1]["status"]), (&json!("error"), &json!("pass")));
+}
+
+#[test]
+fn json_keeps_strings_apart_from_numbers_and_nulls() {
+    let folder = file(
+        "t.jsonl",
+        "{\"s\": \"12\", \"n\": [1, {\"a\": null}]}\n{}\n{\"s\": \"\", \"late\": NaN, \"d\": \"2025-01-31\"}\n",
+        "",
+    );
+    assert_eq!(types(&folder), "text nested float date");
+    let expected = json!([
+        {"s": "12", "n": [1, {"a": null}], "late": null, "d": null},
+        {"s": null, "n": null, "late": null, "d": null},
+        {"s": "", "n": null, "late": "NaN", "d": "2025-01-31"},
+    ]);
+    assert_eq!(rows(&folder), expected);
+}
+
+#[test]
+fn a_workbook_gives_its_first_table_or_the_sheet_asked_for() {
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    workbook.add_worksheet().set_name("About").unwrap().write_column(0, 0, ["Notes", "Draft"]).unwrap();
+    let sheet = workbook.add_worksheet().set_name("Data").unwrap();
+    sheet.write_row(2, 1, ["zip", "amount"]).unwrap().write(3, 1, "007").unwrap().write(3, 2, 1.234).unwrap();
+    let bytes = workbook.save_to_buffer().unwrap();
+    let folder = file("t.xlsx", &bytes, "decimal_comma: true");
+    assert_eq!(rows(&folder), json!([{"zip": "007", "amount": 1.234}]));
+    assert_has(&notes(&folder), &["'Data'", "read.sheet"]);
+    assert_has(&folder.run(&["sql", "all"]).stdout, &["--", "xlsx"]);
+    assert_eq!(rows(&file("t.xlsx", &bytes, "sheet: 1")), json!([{"Notes": "Draft"}]));
+    assert_has(&error(&file("t.xlsx", &bytes, "sheet: Dta")), &["did you mean 'Data'"]);
+}
+
+#[test]
+fn parquet_and_arrow_give_the_same_values() {
+    let nanoseconds =
+        Series::new("at".into(), [Some(1_500i64), None]).into_datetime(TimeUnit::Nanoseconds, Some(TimeZone::UTC));
+    let list = Series::new("list".into(), [Some(Series::new("".into(), ["a\"b"])), None]);
+    let kind = Series::new("kind".into(), ["x", "y"]).cast(&DataType::from_categories(Categories::global())).unwrap();
+    let mut frame = df!("big" => [u64::MAX, 1], "single" => [0.1f32, 2.0]).unwrap();
+    frame.hstack_mut(&[nanoseconds.into(), list.into(), kind.into()]).unwrap();
+    let (mut arrow, mut stream) = (Vec::new(), Vec::new());
+    IpcWriter::new(&mut arrow).with_compression(Some(IpcCompression::LZ4)).finish(&mut frame).unwrap();
+    IpcStreamWriter::new(&mut stream).finish(&mut frame).unwrap();
+    let expected = json!([
+        {"big": u64::MAX, "single": 0.1, "at": "1970-01-01 00:00:00.000001+00:00", "list": ["a\"b"], "kind": "x"},
+        {"big": 1, "single": 2.0, "at": null, "list": null, "kind": "y"},
+    ]);
+    for (name, bytes) in [("t.parquet", parquet(frame, None)), ("t.arrow", arrow), ("t.bin", stream)] {
+        let folder = file(name, bytes, "");
+        assert_eq!(rows(&folder), expected, "{name}");
+        assert_eq!(types(&folder), "integer float timestamp nested text");
+    }
+}
+
+#[test]
+fn rows_keep_their_places_across_huge_and_tiny_row_groups() {
+    let ids: Vec<i64> = (1..=600_000).collect();
+    let marks: Vec<Option<String>> = ids.iter().map(|id| (id % 149_999 != 0).then(|| (id % 10).to_string())).collect();
+    let mut frame = df!("id" => ids, "mark" => marks).unwrap();
+    let mut arrow = Vec::new();
+    IpcWriter::new(&mut arrow).with_record_batch_size(Some(600_000)).finish(&mut frame).unwrap();
+    for bytes in [parquet(frame.clone(), Some(600_000)), parquet(frame, Some(7_000)), arrow] {
+        let checks = "version: 1\ndatasets: {t: {path: t, checks: [{id: all, rule: not_null, field: mark}]}}";
+        let folder = Folder::new().with("t", bytes).with("rowcall.yaml", checks);
+        assert_eq!(folder.run(&["rows", "all"]).stdout, "id,mark\n149999,\n299998,\n449997,\n599996,\n");
+    }
+}
+
+#[test]
+fn a_folder_is_one_table_with_its_partitions_as_fields() {
+    let folder = Folder::new()
+        .with("d/day=2025-01-02/city=a%2Fb/1.csv", "B;a\nx;2,5\n")
+        .with("d/day=2025-01-01/city=__HIVE_DEFAULT_PARTITION__/1.csv", "a\n1\n")
+        .with("d/_SUCCESS", "")
+        .with("d/README.md", "# Data")
+        .with("rowcall.yaml", suite("d", "", &[]));
+    let expected = json!([{"a": 1.0, "B": null, "day": "2025-01-01", "city": null}, {"a": 2.5, "B": "x", "day": "2025-01-02", "city": "a/b"}]);
+    assert_eq!(rows(&folder), expected);
+    assert_eq!(types(&folder), "float text date text");
+    assert_has(&notes(&folder), &["no column 'B'", "README.md"]);
+
+    folder.write("d/day=2025-01-03/city=c/1.csv", "");
+    assert_has(&error(&folder), &["d/day=2025-01-03/city=c/1.csv", "empty"]);
+    folder.write("rowcall.yaml", suite("d", "", &[]).replace("read: {}", "filter: \"day < '2025-01-03'\""));
+    assert_eq!(rows(&folder), expected);
+}
+
+#[test]
+fn a_path_that_gives_no_one_table_is_an_error() {
+    let folder = Folder::new()
+        .with("orders.csv", "a\n1\n")
+        .with("mixed/1.csv", "a\n1\n")
+        .with("mixed/2.json", "[]")
+        .with("delta/_delta_log/0.json", "{}")
+        .with("unlike/1.parquet", parquet(df!("a" => [1]).unwrap(), None))
+        .with("unlike/2.parquet", parquet(df!("a" => ["x"]).unwrap(), None));
+    let cases = [
+        ("order.csv", "did you mean 'orders.csv'"),
+        ("*.parquet", "matches no file"),
+        ("mixed", "both csv and json"),
+        ("delta", "deleted rows"),
+        ("unlike", "integer in unlike/1.parquet but text in unlike/2.parquet"),
+        ("/dev/null", "pipe or a device"),
+    ];
+    for (path, words) in cases {
+        folder.write("rowcall.yaml", suite(path, "", &[]));
+        assert_has(&error(&folder), &[words]);
+    }
+    folder.write("rowcall.yaml", suite("unlike", "types: {a: text}", &[]));
+    assert_eq!(rows(&folder), json!([{"a": "1"}, {"a": "x"}]));
+}
+
+#[test]
+fn past_a_limit_the_refusal_names_it() {
+    let packed = |start: &str, fill: u8, mebibytes: usize| {
+        let block = zstd::encode_all(&vec![fill; 1 << 20][..], 1).unwrap();
+        [zstd::encode_all(start.as_bytes(), 1).unwrap(), block.repeat(mebibytes)].concat()
+    };
+    assert_has(&error(&csv(",a".repeat(20_000), "")), &["20,000 columns"]);
+    assert_has(&error(&csv(packed("a,b\n1,\"", b'x', 50), "")), &["line 2", "32 MiB"]);
+    assert_has(&error(&file("t.json", packed("[\n{\"a\": \"", b'x', 40), "")), &["line 2", "32 MiB"]);
+    assert_has(&error(&csv(packed("a\n", b'\n', 1100), "")), &["unpacks to more than 1 GiB"]);
+
+    let mut bytes = rust_xlsxwriter::Workbook::new().save_to_buffer().unwrap();
+    let directory = bytes.windows(4).position(|mark| mark == b"PK\x01\x02").unwrap();
+    bytes[directory + 24..][..4].copy_from_slice(&(600u32 << 20).to_le_bytes());
+    assert_has(&error(&file("t.xlsx", bytes, "")), &["unpacks to more than 512 MiB"]);
+}

@@ -2,8 +2,8 @@
 
 use chrono_tz::Tz;
 use polars::prelude::*;
-use polars_arrow::array::Array;
-use polars_arrow::datatypes::TimeUnit as ArrowUnit;
+use polars_arrow::array::{Array, DictionaryArray, new_null_array};
+use polars_arrow::datatypes::{IntegerType, TimeUnit as ArrowUnit};
 use polars_compute::cast::CastOptionsImpl;
 
 use super::nested;
@@ -151,19 +151,33 @@ pub fn value_at(series: &Series, row: usize) -> Value {
 }
 
 /// Dictionaries are expanded, and extension types give way to what stores them.
-pub fn plain_dtype(dtype: &ArrowDataType) -> &ArrowDataType {
-    match dtype {
-        ArrowDataType::Dictionary(_, values, _) => plain_dtype(values),
-        other => other.to_storage(),
+pub fn plain_dtype(dtype: &ArrowDataType) -> ArrowDataType {
+    use ArrowDataType as A;
+    match dtype.to_storage() {
+        A::Dictionary(_, values, _) => match values.to_storage() {
+            A::Utf8 | A::LargeUtf8 => A::Utf8View,
+            A::Binary | A::LargeBinary | A::FixedSizeBinary(_) => A::BinaryView,
+            other => other.clone(),
+        },
+        other => other.clone(),
     }
 }
 
 pub fn plain_array(mut array: Box<dyn Array>) -> PolarsResult<Box<dyn Array>> {
     *array.dtype_mut() = array.dtype().to_storage().clone();
-    match plain_dtype(array.dtype()) {
-        plain if plain == array.dtype() => Ok(array),
-        plain => polars_compute::cast::cast(array.as_ref(), plain, CastOptionsImpl::default()),
+    if !matches!(array.dtype(), ArrowDataType::Dictionary(..)) {
+        return Ok(array);
     }
+    let dtype = ArrowDataType::Dictionary(IntegerType::UInt32, Box::new(plain_dtype(array.dtype())), false);
+    let array = polars_compute::cast::cast(array.as_ref(), &dtype, CastOptionsImpl::default())?;
+    let Some(dictionary) = array.as_any().downcast_ref::<DictionaryArray<u32>>() else { return Ok(array) };
+    let (keys, values) = (dictionary.keys(), dictionary.values());
+    if keys.null_count() == keys.len() {
+        return Ok(new_null_array(values.dtype().clone(), keys.len()));
+    }
+    polars_ensure!(keys.iter().flatten().all(|key| (*key as usize) < values.len()), ComputeError: "a key has no value");
+    // SAFETY: the keys were just checked.
+    Ok(unsafe { polars_compute::gather::take_unchecked(values.as_ref(), keys) })
 }
 
 pub fn series(arrays: Vec<Box<dyn Array>>) -> PolarsResult<Series> {

@@ -119,7 +119,7 @@ fn copy_in_parts(
     mut batches: impl Iterator<Item = PolarsResult<Batch>>,
     context: &Context,
 ) -> Result<Bytes> {
-    let plain = |field: &ArrowField| ArrowField::new(field.name.clone(), plain_dtype(&field.dtype).clone(), true);
+    let plain = |field: &ArrowField| ArrowField::new(field.name.clone(), plain_dtype(&field.dtype), true);
     let schema: Arc<ArrowSchema> = Arc::new(schema.iter_values().map(plain).collect());
     let step = limits::part_rows(schema.len());
     let mut copy = context.spool.writer(original);

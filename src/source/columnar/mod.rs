@@ -3,6 +3,7 @@
 mod convert;
 mod ipc;
 mod nested;
+mod pages;
 mod parquet;
 mod sql;
 

@@ -1,7 +1,9 @@
 //! Parquet's footer, and the decoding of one column of one row group.
 
+use std::collections::HashMap;
 use std::io::Cursor;
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use polars::prelude::{ArrowField, polars_err};
 use polars_arrow::array::Array;
@@ -13,15 +15,20 @@ use polars_parquet::read::{
     column_iter_to_arrays, read_metadata,
 };
 
+use super::pages::Pages;
 use super::{Stored, decoding};
 use crate::error::{Result, fail};
 use crate::source::bytes::Bytes;
 use crate::source::names::quoted;
 
+type KnownPages = HashMap<(usize, usize), Option<Arc<Pages>>>;
+
 pub struct Footer {
     metadata: FileMetadata,
     /// From Parquet's own types, as DuckDB goes by them, and not from any Arrow schema that the writer added.
     pub fields: Vec<ArrowField>,
+    /// By row group and column, for the row groups that are split into parts.
+    pages: Mutex<KnownPages>,
 }
 
 impl Footer {
@@ -46,7 +53,7 @@ impl Footer {
                 schema.into_iter_values().next().ok_or_else(|| polars_err!(ComputeError: "a group has no columns"))
             })?);
         }
-        Ok(Self { metadata, fields })
+        Ok(Self { metadata, fields, pages: Mutex::default() })
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -86,21 +93,35 @@ impl Footer {
         range: Range<usize>,
         wanted: Option<&[usize]>,
     ) -> Result<Vec<Box<dyn Array>>> {
-        let (group, field) = (&self.metadata.row_groups[group], &self.fields[column]);
-        let chunks: Vec<_> = group.columns_under_root_iter(&field.name).into_iter().flatten().collect();
-        let mut buffers = Vec::new();
+        let (metadata, field) = (&self.metadata.row_groups[group], &self.fields[column]);
+        let chunks: Vec<_> = metadata.columns_under_root_iter(&field.name).into_iter().flatten().collect();
+        let (mut buffers, mut first_row) = (Vec::new(), 0);
         for chunk in &chunks {
+            let whole = decoding(bytes, || Ok(chunk.byte_range()))?;
+            let is_split = range.len() < metadata.num_rows() && !field.dtype.is_nested();
+            let pages = is_split.then(|| {
+                let mut known = self.pages.lock().unwrap_or_else(PoisonError::into_inner);
+                let find = || Pages::find(bytes, whole.clone(), metadata.num_rows()).map(Arc::new);
+                known.entry((group, column)).or_insert_with(find).clone()
+            });
             let mut buffer = Vec::new();
-            bytes.read_into(decoding(bytes, || Ok(chunk.byte_range()))?, &mut buffer)?;
+            if let Some(pages) = pages.flatten() {
+                let own;
+                (own, first_row) = pages.holding(&range);
+                bytes.read_into(pages.dictionary.clone(), &mut buffer)?;
+                buffer.extend(bytes.read_up_to(own.start, (own.end - own.start) as usize)?);
+            } else {
+                bytes.read_into(whole, &mut buffer)?;
+            }
             buffers.push(buffer);
         }
         let filter = match wanted {
             Some(wanted) => {
-                let mut mask = MutableBitmap::from_len_zeroed(group.num_rows());
-                wanted.iter().for_each(|row| mask.set(*row, true));
+                let mut mask = MutableBitmap::from_len_zeroed(metadata.num_rows() - first_row);
+                wanted.iter().for_each(|row| mask.set(row - first_row, true));
                 Filter::Mask(mask.freeze())
             }
-            None => Filter::Range(range),
+            None => Filter::Range(range.start - first_row..range.end - first_row),
         };
         decoding(bytes, || {
             let pages = chunks.iter().zip(buffers).map(|(chunk, buffer)| {

@@ -180,7 +180,7 @@ pub fn crop(written: &mut Vec<String>, scan: &mut Scan, options: &ReadOptions, n
         let columns = counted((width - written.len()) as u64, "column");
         notes.push(format!("{columns} at the end of the rows, with no name and no values, left out"));
     }
-    let drops_rows = width > 1 && scan.empty_rows_at_end > 0 && options.empty_is_null.is_none();
+    let drops_rows = width > 1 && scan.empty_rows_at_end > 0 && !options.keep_empty_rows;
     if drops_rows {
         let rows = counted(scan.empty_rows_at_end, "row");
         notes.push(format!("{rows} of bare separators at the end left out (read.keep_empty_rows)"));

@@ -32,9 +32,10 @@ impl Line {
         self.cells.len() == 1 && self.filled() == 0 && self.seen.quoted_cells == 0
     }
 
-    fn could_be_header(&self) -> bool {
+    /// `used` is how many columns have values anywhere.
+    fn could_be_header(&self, used: usize) -> bool {
         let typed = self.cells.iter().filter(|cell| Tally::is_typed(cell)).count();
-        self.filled() >= 2 && self.filled() * 2 > self.cells.len() && typed == 0
+        self.filled() >= 2 && self.filled() * 2 > used && typed == 0
     }
 }
 
@@ -132,13 +133,14 @@ fn header_row(lines: &[Line]) -> usize {
     let mut widths: Vec<usize> = lines.iter().filter(|line| !line.is_blank()).map(|line| line.cells.len()).collect();
     widths.sort_unstable();
     let width = widths.chunk_by(|a, b| a == b).max_by_key(|alike| alike.len()).map_or(1, |alike| alike[0]);
+    let used = lines.iter().map(Line::filled).max().unwrap_or(0);
     let is_comment = |line: &Line| {
         line.cells[0].starts_with('#')
             && (line.cells.len() != width || line.cells[0].starts_with("# ") && line.cells[0].contains(':'))
     };
     let is_header = |row: usize| {
         let (above, line, below) = (&lines[..row], &lines[row], &lines[row + 1..]);
-        if width < 2 || line.cells.len() < width || is_comment(line) || !line.could_be_header() {
+        if width < 2 || line.cells.len() < width || is_comment(line) || !line.could_be_header(used) {
             return false;
         }
         let is_set_apart = above.iter().any(|line| line.filled() == 0 || is_comment(line));

@@ -5,7 +5,7 @@ use crate::error::{Result, fail};
 use crate::plan::{EmptyIsNull, Type};
 use crate::source::duckdb::{Call, identifier, literal, literals, type_name};
 use crate::source::format::Packing;
-use crate::source::typing::{Decided, Reading, Spellings, text_sql, typed_text_sql};
+use crate::source::typing::{Decided, Reading, Spellings, Style, text_sql, typed_text_sql};
 
 /// DuckDB's own limits on a CSV row and a JSON record, less a margin.
 const LONGEST_LINE: usize = 1_900_000;
@@ -38,6 +38,12 @@ impl Sheet {
         }
         if ragged.lines_of_spaces {
             fail!("some of its lines hold only spaces");
+        }
+        if seen.mixes_line_ends() && (seen.carriage_return || self.layout.width == 1) {
+            fail!("its lines end in different ways");
+        }
+        if ragged.padded && style.empty == EmptyIsNull::None {
+            fail!("it would pad the short rows with '', as it reads the empty fields");
         }
         if written.has_tall_header {
             fail!("its header, or a line above it, has a line end inside quotes");
@@ -102,10 +108,12 @@ impl Sheet {
         }
         if ragged.padded {
             call.option("null_padding", true);
-            call.option("parallel", false);
         }
         if seen.mixes_line_ends() {
             call.option("strict_mode", false);
+        }
+        if ragged.padded || seen.mixes_line_ends() {
+            call.option("parallel", false);
         }
         if ragged.longest_row > LONGEST_LINE {
             call.option("max_line_size", ragged.longest_row * 2);
@@ -158,6 +166,7 @@ impl Sheet {
     }
 
     fn text_sql(&self, name: &str, nulls: &[String]) -> String {
-        text_sql(name, self.style, nulls)
+        let is_moot = self.style.empty == EmptyIsNull::Bare && !self.scan.seen.quoted_empty;
+        text_sql(name, if is_moot { Style { empty: EmptyIsNull::All, ..self.style } } else { self.style }, nulls)
     }
 }

@@ -156,7 +156,7 @@ fn copy_cells(
     let (first, last) = (*extent.columns.start(), *extent.columns.end());
     let skipped = context.options.skip_rows.unwrap_or(0);
     // Empty rows are left out as blank lines are, but for a single column's NULLs, and those that set a title apart.
-    let keeps_gaps = first == last;
+    let keeps_gaps = first == last || context.options.keep_empty_rows;
     let mut copy = context.spool.writer(original);
     let mut line = Vec::new();
     let mut at: Option<(u32, u32)> = None;

@@ -97,6 +97,11 @@ impl Tally {
         self.shapes.iter().all(|shape| shape.marks & marks != 0)
     }
 
+    /// Whether its few commas may just as well join the items of a list, as in `"2,3"`.
+    fn may_be_lists(&self) -> bool {
+        self.any(HAS_COMMA) && !self.any(BARE_COMMA) && self.count(HAS_COMMA) * 4 < self.values()
+    }
+
     fn count(&self, marks: Marks) -> u64 {
         self.shapes.iter().filter(|shape| shape.marks & marks != 0).map(|shape| shape.count).sum()
     }
@@ -113,7 +118,9 @@ pub fn decide(
     let shows = |own: Marks, has_mark: Marks, other: Marks| {
         let mut tallies =
             columns.iter().filter(|column| column.forced.is_none_or(Type::is_numeric)).map(|column| &column.tally);
-        tallies.any(|tally| tally.all(own) && tally.any(has_mark) && !tally.all(other) && !tally.any(CODE))
+        tallies.any(|tally| {
+            tally.all(own) && tally.any(has_mark) && !tally.all(other) && !tally.any(CODE) && !tally.may_be_lists()
+        })
     };
     let (comma, point) =
         (shows(COMMA_GROUPED, HAS_COMMA, POINT_GROUPED), shows(POINT_GROUPED, HAS_POINT, COMMA_GROUPED));
@@ -278,6 +285,17 @@ impl Judge<'_> {
             if let Some(code) = tally.first(CODE) {
                 let doubt = kept_as_text(self, code, "which would lose its first character as a number", give_type);
                 return Err((!has_one_width(tally)).then_some(doubt));
+            }
+            if let Some(shape) = tally.first(HAS_COMMA).filter(|_| {
+                notation.comma && self.comma != Some(true) && !tally.all(POINT_GROUPED) && tally.may_be_lists()
+            }) {
+                let doubt = kept_as_text(
+                    self,
+                    shape,
+                    "which may be a list",
+                    "set read.decimal_comma to true if it is a number",
+                );
+                return Err(Some(doubt));
             }
             let is_dotted = notation.comma && notation.grouped && self.comma != Some(true);
             if !has_fraction && (tally.any(SPACED) || is_dotted) && self.spellings.decimal_comma.is_none() {

@@ -36,6 +36,8 @@ pub const STRING: Marks = 1 << 35;
 pub const NATIVE_FRACTION: Marks = 1 << 36;
 /// It has spaces round it.
 pub const PADDED: Marks = 1 << 37;
+/// Its comma is outside quotes, so the file does not separate with commas.
+pub const BARE_COMMA: Marks = 1 << 38;
 
 pub const CLOCK: Marks = 1 << 40;
 pub const SECONDS: Marks = 1 << 41;

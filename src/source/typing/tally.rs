@@ -153,6 +153,9 @@ fn marks(
     if marks & NUMBER != 0 && matches!(forced, Some(Type::Integer | Type::Decimal(_))) {
         marks = exact_marks(text, marks, forced == Some(Type::Integer), digits);
     }
+    if marks & HAS_COMMA != 0 && !quoted {
+        marks |= BARE_COMMA;
+    }
     if is_native && marks & NUMBER != 0 {
         let fraction = if marks & HAS_POINT != 0 { NATIVE_FRACTION } else { 0 };
         marks = if marks & POINT != 0 { marks & !HAS_POINT | NUMBER | fraction } else { 0 };
