@@ -19,17 +19,13 @@ pub fn of_shape(check: &str) -> String {
     of_words(&["shape", check])
 }
 
-/// The positions of the cells that [`of_row`] reads.
+/// The positions of the cells that a [`RowHasher`] reads.
 pub fn columns(selection: &Selection, highlight: &Highlight) -> Vec<usize> {
     let mut columns = identifying(selection);
     columns.extend(&highlight.columns);
     columns.sort_unstable();
     columns.dedup();
     columns
-}
-
-pub fn of_row(check: &str, selection: &Selection, highlight: &Highlight, row: &Row) -> String {
-    RowHasher::new(check, selection, highlight).of(row)
 }
 
 pub fn to_text(fingerprint: u64) -> String {
@@ -173,7 +169,7 @@ mod tests {
         };
         let selection = Selection::new(Scope::whole(&Arc::new(table)), Rows::All);
         let row = Row { place: None, cells: cells.iter().map(|(_, cell)| cell.clone()).collect() };
-        of_row("reachable", &selection, &Highlight { columns: violating.to_vec(), only_nulls: false }, &row)
+        RowHasher::new("reachable", &selection, &Highlight { columns: violating.to_vec(), only_nulls: false }).of(&row)
     }
 
     fn text(text: &str) -> Value {
