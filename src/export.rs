@@ -6,14 +6,16 @@ use std::io::{self, ErrorKind, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use polars::prelude::{DataFrame, DataType, IntoColumn, ParquetWriter, PolarsResult, TimeUnit, TimeZone};
+use polars::prelude::{
+    AnyValue, DataFrame, DataType, IntoColumn, ParquetWriter, PolarsResult, Series, TimeUnit, TimeZone,
+};
 
 use crate::backend::RowSet;
-use crate::engine::values::to_column;
 use crate::error::{Error, Result, fail};
 use crate::outcome::Row;
 use crate::output::cause;
-use crate::plan::{Field, Storage, Type, Value};
+use crate::plan::{Field, Storage, Value};
+use crate::source::dtype_of;
 use crate::text::{printable, printable_json};
 use crate::watch::Watch;
 
@@ -162,10 +164,10 @@ impl Export<'_> {
         let fields = self.fields;
         let failed =
             |error: polars::prelude::PolarsError| Error::new(format!("can't write the rows as Parquet: {error}"));
-        let empty = frame(fields, Vec::new()).map_err(failed)?;
+        let empty = frame(fields, &[]).map_err(failed)?;
         let mut writer = ParquetWriter::new(out).batched(empty.schema()).map_err(failed)?;
         let mut write = |group: &mut Vec<Row>| {
-            frame(fields, std::mem::take(group)).and_then(|frame| writer.write_batch(&frame)).map_err(failed)
+            frame(fields, &std::mem::take(group)).and_then(|frame| writer.write_batch(&frame)).map_err(failed)
         };
         let mut group = Vec::new();
         self.each_batch(|batch| {
@@ -218,22 +220,33 @@ fn json_string(text: &str) -> String {
     printable_json(&serde_json::Value::from(text).to_string())
 }
 
-fn frame(fields: &[Field], mut rows: Vec<Row>) -> PolarsResult<DataFrame> {
-    let height = rows.len();
+fn frame(fields: &[Field], rows: &[Row]) -> PolarsResult<DataFrame> {
     let column = |(index, field): (usize, &Field)| {
-        let cells: Vec<Value> = rows.iter_mut().map(|row| std::mem::take(&mut row.cells[index])).collect();
+        let cells: Vec<AnyValue> = rows.iter().map(|row| any_value(&row.cells[index])).collect();
         // Few readers know Parquet's NULL type.
-        let column = to_column(&cells, if field.ty == Type::Null { Type::Text } else { field.ty });
-        let mut series = column.take_materialized_series().with_name(field.name.as_str().into());
-        if field.storage == Storage::SingleFloat && field.ty == Type::Float {
-            series = series.cast(&DataType::Float32)?;
-        }
-        if is_instant(field) && field.ty == Type::Timestamp {
+        let dtype = Some(dtype_of(field)).filter(|dtype| !dtype.is_null()).unwrap_or(DataType::String);
+        let mut series = Series::from_any_values_and_dtype(field.name.as_str().into(), &cells, &dtype, false)?;
+        if is_instant(field) && dtype.is_datetime() {
             series = series.to_physical_repr().into_owned().into_datetime(TimeUnit::Microseconds, Some(TimeZone::UTC));
         }
         Ok(series.into_column())
     };
-    DataFrame::new(height, fields.iter().enumerate().map(column).collect::<PolarsResult<_>>()?)
+    DataFrame::new(rows.len(), fields.iter().enumerate().map(column).collect::<PolarsResult<_>>()?)
+}
+
+fn any_value(value: &Value) -> AnyValue<'_> {
+    match value {
+        Value::Null => AnyValue::Null,
+        Value::Boolean(flag) => AnyValue::Boolean(*flag),
+        Value::Integer(number) => AnyValue::Int64(*number),
+        Value::Decimal(decimal) => AnyValue::Decimal(decimal.units, 38, decimal.scale.into()),
+        Value::Float(number) => AnyValue::Float64(*number),
+        Value::Text(text) | Value::Nested(text) => AnyValue::String(text),
+        Value::Date(days) => AnyValue::Date(*days),
+        Value::Timestamp(micros) => AnyValue::Datetime(*micros, TimeUnit::Microseconds, None),
+        Value::Time(micros) => AnyValue::Time(micros * 1000),
+        Value::Binary(bytes) => AnyValue::Binary(bytes),
+    }
 }
 
 #[cfg(test)]

@@ -23,8 +23,8 @@ use std::sync::Arc;
 
 use polars::prelude::{self as pl, DataFrame, IntoColumn, Series};
 
-pub use self::columnar::value_at;
-use self::columnar::{Target, dtype_of};
+use self::columnar::Target;
+pub use self::columnar::{dtype_of, value_at};
 use self::file::{Content, File};
 pub use self::format::of_name as format_of_name;
 use self::schema::Column;

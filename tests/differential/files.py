@@ -61,7 +61,7 @@ def csv_cases() -> Iterator[Case]:
     yield csv("spaced", 'a, b, c\n1, "x, y", 2025-01-01\n2,  z , \n')
     yield csv("short rows", 'a,b,c\n1\n\n2,"x\ny"\n3,x,y\n')
     yield csv("one column", "a\r\n\r\n1\r\n\r\n")
-    yield csv("mixed line ends", "a,b\r\n1,2\n3,"x""\\y"\r\n\r\n5,6\n")
+    yield csv("mixed line ends", 'a,b\r\n1,2\n3,"x""\\y"\r\n\r\n5,6\n')
     yield csv("title", "sep=;\nReport\n\na;b;\n1,5;2;\n;;\n3;4;\n;;\n;;\n")
     yield csv("rows end in a separator", "a,b\n1,2,\n3,4,\n")
     yield csv("names", 'a,a,,"q""\'",*\n1,2,3,4,5\n')
