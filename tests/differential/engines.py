@@ -110,7 +110,7 @@ class DuckDb(Engine):
 
     def rows(self, sql: str) -> list[Row]:
         try:
-            return rows_of(self.database.execute(sql).to_arrow_table())
+            return rows_of(self.database.sql(sql).to_arrow_table())
         except duckdb.Error as error:
             raise EngineError(error) from None
 
@@ -124,6 +124,8 @@ class Served(Engine):
     port: int
     driver: str
     options: dict[str, str]
+    # Those that rowcall must set by itself, and that the suite therefore gives to its own client only.
+    own_options: dict[str, str] = {}  # noqa: RUF012
     server: subprocess.Popen[bytes] | None = None
     client: dbapi.Connection | None = None
 
@@ -152,7 +154,7 @@ class Served(Engine):
         while self.client is None:
             try:
                 if self.is_listening():
-                    self.client = dbapi.connect(driver=library, db_kwargs=self.options, autocommit=True)
+                    self.client = dbapi.connect(driver=library, db_kwargs=self.options | self.own_options, autocommit=True)
                     return
             except dbapi.Error:
                 pass
@@ -274,6 +276,10 @@ class Snowflake(Served):
         "adbc.snowflake.sql.uri.port": str(port),
         "adbc.snowflake.sql.uri.protocol": "http",
         "adbc.snowflake.sql.client_option.disable_telemetry": "true",
+    }
+    own_options = {  # noqa: RUF012
+        "adbc.snowflake.sql.client_option.max_timestamp_precision": "microseconds",
+        "adbc.snowflake.sql.client_option.tracing": "OFF",
     }
 
     def launch(self) -> None:

@@ -113,7 +113,8 @@ class Tally:
             if reason:
                 self.limitations.setdefault((name, reason), []).append(case)
             elif fault:
-                print(f"FAILED {name}, {part}, {case}\n  {fault}\n  {sql[:1500]}".rstrip(), flush=True)
+                lines = [f"FAILED {name}, {part}, {case}", fault.strip(), " ".join(sql.split())[:2000]]
+                print("\n  ".join(filter(None, lines)), flush=True)
 
     def report(self) -> bool:
         for (engine, reason), cases in sorted(self.limitations.items()):

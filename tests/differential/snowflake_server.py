@@ -3,12 +3,22 @@
 import json
 import sys
 
+import pyarrow as pa
 import uvicorn
+from fakesnow import arrow
 from fakesnow.server import query_request, routes, shared_fs
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+
+encode_timestamps = arrow.timestamp_to_sf_struct
+
+
+def encode_timestamps_with_nulls(moments: pa.ChunkedArray) -> pa.StructArray:
+    """The emulator alone sends a NULL timestamp as the start of 1970."""
+    parts = encode_timestamps(moments)
+    return pa.StructArray.from_arrays(parts.flatten(), fields=list(parts.type), mask=moments.combine_chunks().is_null())
 
 
 async def query(request: Request) -> Response:
@@ -29,5 +39,6 @@ async def load(request: Request) -> Response:
 
 
 if __name__ == "__main__":
+    arrow.timestamp_to_sf_struct = encode_timestamps_with_nulls
     own = [Route("/queries/v1/query-request", query, methods=["POST"]), Route("/load", load, methods=["POST"])]
     uvicorn.run(Starlette(routes=own + routes), host="127.0.0.1", port=int(sys.argv[1]), log_level="warning")

@@ -29,7 +29,7 @@ impl Printer<'_> {
             Value::Boolean(flag) => atom!("{}", if *flag { "TRUE" } else { "FALSE" }),
             Value::Integer(number) => signed(number.to_string()),
             Value::Decimal(decimal) => self.syntax.decimal(*decimal),
-            Value::Float(number) if number.is_finite() => loose_float(*number),
+            Value::Float(number) if number.is_finite() => self.syntax.loose_float(*number),
             Value::Float(number) => self.syntax.special_float(match number {
                 _ if number.is_nan() => "NaN",
                 ..0.0 => "-Infinity",

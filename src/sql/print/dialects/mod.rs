@@ -8,7 +8,7 @@ mod snowflake;
 
 use super::Printer;
 use super::fragment::{Sql, atom, sql};
-use super::literal::{float_with_exponent, signed};
+use super::literal::{float_with_exponent, loose_float, signed};
 use super::pattern::Flavour;
 use super::temporal::{standard_extract, unit_name};
 use crate::error::Result;
@@ -72,6 +72,11 @@ pub trait Syntax: Sync {
     /// A finite float, with that type.
     fn float(&self, number: f64) -> Sql {
         float_with_exponent(number)
+    }
+
+    /// A finite float beside an operand that has that type.
+    fn loose_float(&self, number: f64) -> Sql {
+        loose_float(number)
     }
 
     /// `NaN`, `Infinity` or `-Infinity`.

@@ -41,7 +41,12 @@ impl Syntax for Snowflake {
     }
 
     fn float(&self, number: f64) -> Sql {
-        atom!("CAST({} AS DOUBLE)", loose_float(number))
+        atom!("'{}'::DOUBLE", loose_float(number))
+    }
+
+    /// Even with an exponent, a bare number is a decimal.
+    fn loose_float(&self, number: f64) -> Sql {
+        Some(loose_float(number)).filter(|plain| !plain.text.contains('e')).unwrap_or_else(|| self.float(number))
     }
 
     fn special_float(&self, name: &str) -> Sql {
