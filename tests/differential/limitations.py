@@ -12,7 +12,16 @@ class Limitation(NamedTuple):
     reason: str
 
 
-LIMITATIONS: list[Limitation] = []
+LIMITATIONS: list[Limitation] = [
+    Limitation("fakesnow", "REGEXP_REPLACE", "additional parameters", "it has no REGEXP_REPLACE of the first match"),
+    Limitation("fakesnow", r"^\(\s*SELECT", "crashed", "it crashes on a statement that starts with a parenthesis"),
+    Limitation(
+        "fakesnow",
+        r"DATEADD\(",
+        r"T00:00:00'.*lacks.*datetime\.date| 00:00:00'.*lacks.*-\d\d'",
+        "its DATEADD makes a timestamp of a date, where Snowflake's keeps the type",
+    ),
+]
 
 
 def limitation(engine: str, sql: str, fault: str) -> str | None:

@@ -5,7 +5,7 @@ import sys
 
 import pyarrow as pa
 import uvicorn
-from fakesnow import arrow
+from fakesnow import arrow, transforms
 from fakesnow.server import query_request, routes, shared_fs
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -40,5 +40,7 @@ async def load(request: Request) -> Response:
 
 if __name__ == "__main__":
     arrow.timestamp_to_sf_struct = encode_timestamps_with_nulls
+    # These two let text stand for other types. One drops TRIM's characters, and the other makes every sum a float.
+    transforms.trim_cast_varchar = transforms.numeric_agg_implicit_cast = lambda expression: expression
     own = [Route("/queries/v1/query-request", query, methods=["POST"]), Route("/load", load, methods=["POST"])]
     uvicorn.run(Starlette(routes=own + routes), host="127.0.0.1", port=int(sys.argv[1]), log_level="warning")

@@ -23,8 +23,9 @@ impl Printer<'_> {
         if !rest.is_empty() {
             let rest = self.condition(&Expr::all(rest.iter().map(|&operand| operand.clone())))?;
             let shield = atom!("CASE WHEN {} THEN {rest} END", Sql::all(lines.clone()));
-            // A warehouse skips partitions only by the conditions that it sees outside a CASE.
-            if self.is(Dialect::DuckDb) {
+            // A warehouse skips partitions only by the conditions that it sees outside a CASE. Spark would also use
+            // them to prove the CASE needless.
+            if self.is(Dialect::DuckDb) || self.is(Dialect::Databricks) {
                 lines.clear();
             }
             lines.push(shield);

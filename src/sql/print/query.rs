@@ -23,7 +23,7 @@ pub struct Place<'a> {
     fields: &'a [Field],
     /// The one item of the `FROM`, if its columns can do without its name.
     only_item: Option<u32>,
-    /// Expressions that the rows are grouped by, in a clause where the engine would not know them again.
+    /// Expressions that the rows are grouped by, where the engine would not know them again.
     pub forgotten_keys: &'a [Expr],
 }
 
@@ -152,20 +152,18 @@ impl Printer<'_> {
 
     fn select_of(&self, query: &Query, select: &Select, wanted: &[Field]) -> Result<Statement> {
         let mut statement = Statement::default();
+        let keys = select.group_by.as_deref().unwrap_or_default();
+        let late = self.forgetting(if self.is(Dialect::BigQuery) { keys } else { &[] });
         let mut is_star = select.star;
         for ((item, field), wanted) in select.items.iter().zip(&query.fields).zip(wanted) {
             let is_as_named =
                 passes_through(item, wanted) && matches!(&item.node, Node::Column(column) if column.name == field.name);
-            let sql = self.output(item, wanted)?;
+            let sql = if keys.contains(item) { self } else { &late }.output(item, wanted)?;
             is_star &= is_as_named;
             statement.items.push(if is_as_named { sql.text } else { self.item(sql, &field.name)? });
         }
         statement.from = select.from.as_ref().map(|from| self.tables(from)).transpose()?;
-        let keys = select.group_by.as_deref().unwrap_or_default();
-        let late = self.forgetting(if self.is(Dialect::BigQuery) { keys } else { &[] });
-        let conjuncts = |printer: &Printer, clause: &Option<Expr>| {
-            clause.as_ref().map_or(Ok(Vec::new()), |clause| printer.conjuncts(clause))
-        };
+        let conjuncts = |printer: &Printer, clause: &Option<Expr>| clause.as_ref().map_or(Ok(Vec::new()), |clause| printer.conjuncts(clause));
         (statement.filter, statement.having) = (conjuncts(self, &select.filter)?, conjuncts(&late, &select.having)?);
         if select.from.is_none() && !statement.filter.is_empty() && self.is(Dialect::BigQuery) {
             statement.from = Some("UNNEST([1])".to_owned());

@@ -145,7 +145,7 @@ impl Syntax for Databricks {
         match unit {
             _ if ty == Type::Date => date,
             _ if unit >= TimeUnit::Day => midnight,
-            _ => atom!("TIMESTAMPADD({name}, TIMESTAMPDIFF({name}, {midnight}, {moment}), {midnight})"),
+            _ => atom!("TIMESTAMPADD({name}, {}, {midnight})", spans(unit, &midnight, moment)),
         }
     }
 
@@ -170,8 +170,13 @@ impl Syntax for Databricks {
             _ if unit > TimeUnit::Day => printer.calendar_diff(unit, start, end)?,
             _ => {
                 let (start, end) = (printer.truncated(unit, start)?, printer.truncated(unit, end)?);
-                atom!("TIMESTAMPDIFF({}, {start}, {end})", unit_name(unit))
+                spans(unit, &start, &end)
             }
         })
     }
+}
+
+/// The whole units between two timestamps. `TIMESTAMPDIFF` would count them in the session's zone.
+fn spans(unit: TimeUnit, start: &Sql, end: &Sql) -> Sql {
+    sql!(Product, "({} - {}) DIV INTERVAL 1 {}", end.term(), start.factor(), unit_name(unit))
 }
