@@ -24,8 +24,10 @@ impl Printer<'_> {
             Function::Coalesce => Ok(Sql::call("COALESCE", &self.peers(arguments)?)),
             Function::NullIf => self.null_if(&arguments[0], &arguments[1]),
             Function::Greatest | Function::Least => {
-                let mut operands = self.peers(arguments)?;
-                operands[0] = self.in_code_point_order(operands[0].clone(), ty);
+                let mut operands = self.peers(arguments)?.into_iter();
+                let first = operands.next().map(|first| self.in_code_point_order(first, ty));
+                let operands: Vec<Sql> =
+                    first.into_iter().chain(operands.map(|other| self.in_same_order(other, ty))).collect();
                 let name = if *function == Function::Greatest { "GREATEST" } else { "LEAST" };
                 Ok(self.in_usual_order(Sql::call(name, &operands), ty))
             }

@@ -144,7 +144,7 @@ impl Printer<'_> {
             _ if is_zoned(left) && is_zoned(right) => (self.stored(left)?, self.stored(right)?),
             _ => self.pair(left, right)?,
         };
-        Ok((if ordered { self.in_code_point_order(a, left.ty) } else { a }, b))
+        Ok(if ordered { (self.in_code_point_order(a, left.ty), self.in_same_order(b, left.ty)) } else { (a, b) })
     }
 
     /// An operand and the literals that it is compared with. A column stays bare if it can, so that an index serves.
@@ -173,6 +173,11 @@ impl Printer<'_> {
 
     pub(super) fn in_code_point_order(&self, sql: Sql, ty: Type) -> Sql {
         if ty == Type::Text && self.is(Dialect::Postgres) { sql!(Concat, "{} COLLATE \"C\"", sql.tight()) } else { sql }
+    }
+
+    /// Beside an operand in code point order. It follows that by itself, unless it names another collation.
+    pub(super) fn in_same_order(&self, sql: Sql, ty: Type) -> Sql {
+        if sql.text.contains(" COLLATE ") { self.in_code_point_order(sql, ty) } else { sql }
     }
 
     fn list(&self, operand: &Expr, values: &[Value], negated: bool) -> Result<Sql> {

@@ -163,7 +163,9 @@ impl Printer<'_> {
             statement.items.push(if is_as_named { sql.text } else { self.item(sql, &field.name)? });
         }
         statement.from = select.from.as_ref().map(|from| self.tables(from)).transpose()?;
-        let conjuncts = |printer: &Printer, clause: &Option<Expr>| clause.as_ref().map_or(Ok(Vec::new()), |clause| printer.conjuncts(clause));
+        let conjuncts = |printer: &Printer, clause: &Option<Expr>| {
+            clause.as_ref().map_or(Ok(Vec::new()), |clause| printer.conjuncts(clause))
+        };
         (statement.filter, statement.having) = (conjuncts(self, &select.filter)?, conjuncts(&late, &select.having)?);
         if select.from.is_none() && !statement.filter.is_empty() && self.is(Dialect::BigQuery) {
             statement.from = Some("UNNEST([1])".to_owned());
