@@ -81,7 +81,8 @@ fn value(array: &dyn Array, row: usize) -> Result<Value> {
         DataType::UInt16 => Value::Integer(at!(UInt16Type).into()),
         DataType::UInt32 => Value::Integer(at!(UInt32Type).into()),
         DataType::UInt64 => Value::Decimal(Decimal { units: at!(UInt64Type).into(), scale: 0 }),
-        DataType::Float32 => Value::Float(at!(Float32Type).into()),
+        // By way of its shortest spelling, as a file's is, so that 0.1 shows as 0.1.
+        DataType::Float32 => at!(Float32Type).to_string().parse().map_or(Value::Null, Value::Float),
         DataType::Float64 => Value::Float(at!(Float64Type)),
         DataType::Decimal32(..) => decimal!(Decimal32Type),
         DataType::Decimal64(..) => decimal!(Decimal64Type),
