@@ -117,7 +117,7 @@ def record_earlier_runs(binary: str, shop: Path) -> None:
             path.write_text("".join(lines[: round(len(lines) * share)]))
         if share < 1:
             command = [binary, "check", "--record", "--now", f"2025-12-{day}"]
-            if subprocess.run(command, cwd=shop, stdout=subprocess.DEVNULL, check=False).returncode > 1:
+            if subprocess.run(command, cwd=shop, capture_output=True, check=False).returncode > 1:
                 raise SystemExit("the sample could not be checked")
 
 

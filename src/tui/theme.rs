@@ -95,8 +95,8 @@ impl Theme {
             resting_line: bg((0x21242f, 235), (0xeef0f3, 255)),
             cursor: bg((0x3f5b9c, 25), (0xa9c8f7, 153)).fg(colour((0xffffff, 231), (0x0c1a33, 16))),
             found: bg((0x6b46b5, 55), (0xdcc4ff, 183)).fg(colour((0xffffff, 231), (0x24104a, 16))),
-            violation: bg((0x5c3210, 94), (0xffe0bd, 223)).fg(colour((0xffd2a1, 223), (0x7a3200, 52))),
-            violation_cursor: bg((0xa85410, 130), (0xffb870, 215)).fg(colour((0xffffff, 231), (0x3d1900, 16))).bold(),
+            violation: bg((0x5c3210, 130), (0xffe0bd, 223)).fg(colour((0xffd2a1, 230), (0x7a3200, 52))),
+            violation_cursor: bg((0xa85410, 202), (0xffb870, 215)).fg(colour((0xffffff, 16), (0x3d1900, 16))).bold(),
             violation_edge: fg((0xff8c1a, 208), (0xf07000, 208)),
         }
     }

@@ -141,7 +141,7 @@ fn quitting_and_ctrl_c_restore_the_terminal() {
         let mut terminal = Terminal::open(&folder, &[], &[DARK]);
         assert!(terminal.screen().alternate_screen());
         assert_ne!(terminal.screen().mouse_protocol_mode(), MouseProtocolMode::None);
-        assert_eq!(terminal.violation(), (Color::Idx(208), Color::Idx(94)));
+        assert_eq!(terminal.violation(), (Color::Idx(208), Color::Idx(130)));
         assert!(terminal.end(keys).success());
         assert_eq!(terminal.screen().contents().trim(), "");
     }

@@ -55,7 +55,7 @@ fn a_later_run_tells_new_open_and_gone() {
     driver.lacks("new").press("a");
     std::fs::write(driver.path("t.csv"), customers(50).replace("Customer 7,,", "Customer 7,a@b.c,")).unwrap();
     driver.press("r").shows(&["2 new, 2 still open, 1 gone", "2 new · 2 open · 1 gone", "▆▇ 2 new"]);
-    driver.shows(&["ack Record row 17", "new Record row 37"]);
+    driver.shows(&["ack Record row 27", "▸ new Record row 37", "▸ 37 1037"]);
     driver.press("i").shows(&["History ▆▇", "UTC ✗ 4", "UTC ✗ 3"]);
 }
 

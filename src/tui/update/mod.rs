@@ -196,6 +196,7 @@ fn follow_selection(app: &mut App) {
         let row = app.records.grid().filter(|grid| grid.is_plain()).map_or(0, |grid| grid.cursor.at);
         let is_record = app.board.anomalies().get(row).is_some_and(|anomaly| anomaly.record.is_some());
         app.board.anomaly.at = if is_record { row } else { 0 };
+        navigate::lead_with_news(app);
         sheets::refresh(app);
     }
 }

@@ -32,9 +32,23 @@ pub fn step_sideways(app: &mut App, motion: Motion) {
     grid.aimed = true;
 }
 
-/// A Record anomaly and its row move together.
 pub fn go_to(app: &mut App, pane: Pane, position: usize) {
     app.moved = true;
+    place(app, pane, position);
+}
+
+/// Cursors that are still at the top go to the first new anomaly, else to the first that is active.
+pub fn lead_with_news(app: &mut App) {
+    let at_top = app.board.anomaly.at == 0 && app.records.grid().is_none_or(|grid| grid.cursor.at == 0);
+    let Some(entry) = app.board.current().filter(|_| at_top) else { return };
+    let first = entry.active().find(|anomaly| entry.is_new(*anomaly)).or(entry.active().next()).unwrap_or(0);
+    place(app, Pane::Anomalies, first);
+    app.board.anomaly.top = first;
+    app.records.grid_mut().into_iter().for_each(|grid| grid.cursor.top = grid.cursor.at);
+}
+
+/// A Record anomaly and its row move together.
+fn place(app: &mut App, pane: Pane, position: usize) {
     let is_record = app.board.anomalies().get(position).is_some_and(|anomaly| anomaly.record.is_some());
     match pane {
         Pane::Datasets => app.board.choose_dataset(position),

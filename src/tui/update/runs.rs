@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::navigate;
 use crate::error::{Error, Result, fail};
 use crate::output::write_text;
 use crate::run::{self, Run};
@@ -11,7 +12,7 @@ use crate::suite::Suite;
 use crate::text::grouped;
 use crate::triage::{Review, Store};
 use crate::tui::jobs::{Lane, Worker};
-use crate::tui::state::{App, Board, Effect, Fetch, Prompt, Question, Suggestion};
+use crate::tui::state::{App, Board, Effect, Fetch, Pane, Prompt, Question, Suggestion};
 use crate::watch::Watch;
 
 /// Runs `loaded`, or else the suite as its file now has it.
@@ -144,6 +145,9 @@ fn finish(app: &mut App, suite: Arc<Suite>, run: Run, mut review: Review, troubl
         app.records.grid_mut().filter(|_| !app.moved).into_iter().for_each(|grid| grid.fetch = Fetch::Allowed);
     } else {
         adopt(app, board, suite);
+    }
+    if app.focus == Pane::Checks && app.overlay.is_none() && app.records.owner == app.board.selected() {
+        navigate::lead_with_news(app);
     }
     app.clock = run.now;
     app.store_trouble = trouble.as_ref().map(Error::to_string);

@@ -61,6 +61,9 @@ fn words_on(app: &App, line: usize) -> String {
             let entry = &board.entries[board.listed[line]];
             format!("{}\n{}\n{}", entry.id, entry.rule, entry.fields())
         }
-        _ => board.anomalies()[line].message.clone(),
+        _ => board.current().map_or(String::new(), |entry| {
+            let status = if entry.is_new(line) { "new" } else { entry.triage(line).name() };
+            format!("{status}\n{}\n{}", entry.anomalies()[line].message, entry.note(line).unwrap_or_default())
+        }),
     }
 }

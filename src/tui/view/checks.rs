@@ -33,7 +33,7 @@ const SHARES: [(Column, usize); 15] = {
     use Column::*;
     [
         (Id, 22), (Value, 22), (Standing, 9), (History, 7), (Bound, 10), (Id, 30), (Rule, 12), (Rule, 16),
-        (Dataset, 16), (Fields, 14), (Bound, 24), (Rule, 32), (Id, 60), (Fields, 40), (History, 20),
+        (Fields, 14), (Dataset, 16), (Bound, 24), (Rule, 32), (Id, 60), (Fields, 40), (History, 20),
     ]
 };
 
@@ -81,6 +81,12 @@ fn gist(app: &App, entry: &Entry, rule_shows: bool) -> Spans {
     gist.map(|gist| span(gist, app.theme.dim)).into_iter().collect()
 }
 
+/// Its id. Among one dataset's checks, a default id leaves out the dataset that they all start with.
+fn name<'a>(app: &App, entry: &'a Entry) -> &'a str {
+    let own = app.board.chosen_dataset().and_then(|index| entry.id.strip_prefix(&app.board.datasets[index].name));
+    own.and_then(|rest| rest.strip_prefix('.')).filter(|rest| rest.starts_with(entry.rule)).unwrap_or(&entry.id)
+}
+
 fn widths(app: &App, room: usize) -> [usize; 8] {
     let board = &app.board;
     let mut wanted = [0; 8];
@@ -92,7 +98,7 @@ fn widths(app: &App, room: usize) -> [usize; 8] {
         let length =
             |text: &str| if text.is_ascii() { text.len() } else { unicode_width::UnicodeWidthStr::width(text) };
         let own = [
-            length(&entry.id),
+            length(name(app, entry)),
             if board.chosen_dataset().is_none() { length(&board.datasets[entry.dataset].name) } else { 0 },
             entry.rule.len(),
             outcome.map_or(0, |outcome| outcome.fields.iter().map(|field| length(field) + 2).sum::<usize>().max(2) - 2),
@@ -135,8 +141,8 @@ fn content(app: &App, entry: &Entry, column: Column, width: usize) -> Spans {
     let outcome = entry.run.as_ref().map(|run| &run.outcome);
     let quiet = !entry.is_failing() || entry.is_decided();
     vec![match column {
-        Column::Id if quiet => plain(&entry.id),
-        Column::Id => span(&entry.id, Style::new().bold()),
+        Column::Id if quiet => plain(name(app, entry)),
+        Column::Id => span(name(app, entry), Style::new().bold()),
         Column::Dataset => span(&app.board.datasets[entry.dataset].name, theme.dim),
         Column::Rule => span(entry.rule, theme.dim),
         Column::Fields => span(entry.fields(), theme.dim),

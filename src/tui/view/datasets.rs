@@ -35,7 +35,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
 
     let used = board.dataset_lines.len() as u16;
     let dimensions = board.dimensions(board.chosen_dataset());
-    if dimensions.is_empty() || room < 16 || usize::from(area.height) <= board.dataset_lines.len() + dimensions.len() {
+    if dimensions.is_empty() || room < 18 || usize::from(area.height) <= board.dataset_lines.len() + dimensions.len() {
         return;
     }
     let lines = dimensions.into_iter().map(|dimension| {

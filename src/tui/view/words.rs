@@ -62,11 +62,12 @@ pub fn triage(entry: &Entry, anomaly: usize, in_full: bool, theme: &Theme) -> Sp
     vec![span(if in_full { status.name() } else { short }, style)]
 }
 
-/// The last `runs` values, each in the colour of its run's verdict.
+/// The last `runs` values, the latest in the colour of its verdict.
 pub fn history(entry: &Entry, runs: usize, theme: &Theme) -> Spans {
     let points = &entry.review.history[entry.review.history.len().saturating_sub(runs)..];
-    let line = sparkline(&points.iter().map(|point| point.value).collect::<Vec<_>>());
-    line.chars().zip(points).map(|(level, point)| span(level, theme.status(Some(point.status)).1)).collect()
+    let mut line = sparkline(&points.iter().map(|point| point.value).collect::<Vec<_>>());
+    let latest = line.pop().map(|level| span(level, theme.status(entry.status()).1));
+    [span(line, theme.dim)].into_iter().chain(latest).collect()
 }
 
 /// A number with its thousands apart, and without a float's noise.
