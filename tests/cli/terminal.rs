@@ -160,6 +160,20 @@ fn a_signal_restores_the_terminal_and_still_ends_it() {
 }
 
 #[test]
+fn it_ends_when_its_terminal_closes_without_a_signal() {
+    let folder = shop();
+    let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+    let mut command = CommandBuilder::new(BINARY);
+    command.args(["--theme", "dark"]);
+    command.cwd(folder.path());
+    command.set_controlling_tty(false);
+    let mut child = pair.slave.spawn_command(command).unwrap();
+    pair.master.try_clone_reader().unwrap().read_exact(&mut [0; 1000]).unwrap();
+    drop(pair);
+    assert!(!child.wait().unwrap().success());
+}
+
+#[test]
 fn ctrl_z_gives_the_shell_its_terminal_until_fg() {
     let folder = shop();
     let job = ["/bin/sh", "-m", "-c", "\"$0\"; echo the shell is back; read line; fg", BINARY];

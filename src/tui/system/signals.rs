@@ -10,6 +10,7 @@ pub use platform::{die_of, listen, stop, while_child_has_terminal};
 
 #[cfg(unix)]
 mod platform {
+    use std::io::{Error, ErrorKind, IsTerminal};
     use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
@@ -20,6 +21,7 @@ mod platform {
 
     pub fn listen(receive: impl Fn(Signal) + Send + 'static) -> std::io::Result<()> {
         let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+        std::thread::spawn(report_lost_terminal);
         std::thread::spawn(move || {
             for signal in signals.forever() {
                 match signal {
@@ -30,6 +32,20 @@ mod platform {
             }
         });
         Ok(())
+    }
+
+    /// A terminal that closes signals only its own session, and crossterm would read from it without end.
+    fn report_lost_terminal() {
+        let mut input = libc::pollfd { fd: libc::STDIN_FILENO, events: 0, revents: 0 };
+        if std::io::stdin().is_terminal() {
+            // SAFETY: the pointer is to one live `pollfd`.
+            while unsafe { libc::poll(&mut input, 1, -1) } < 0
+                && Error::last_os_error().kind() == ErrorKind::Interrupted
+            {}
+        }
+        if input.revents & libc::POLLHUP != 0 {
+            let _ = signal_hook::low_level::raise(SIGHUP);
+        }
     }
 
     /// Stops the whole job, as Ctrl-Z does outside raw mode, and returns once it is resumed.

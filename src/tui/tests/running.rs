@@ -15,6 +15,19 @@ fn the_first_frame_needs_no_data_and_keys_work_during_a_run() {
 }
 
 #[test]
+fn a_cancelled_run_passes_nothing_and_blames_nothing() {
+    let once_cancelled = |watch: &crate::watch::Watch| {
+        while !watch.is_cancelled() {
+            std::thread::yield_now();
+        }
+        Ok(suite("", &[REACHABLE]))
+    };
+    let mut driver = suggested(&[("t.csv", &customers(20))], Box::new(once_cancelled));
+    driver.begin().press("Esc").shows(&["Cancelled", "▸· reachable", "not run"]).lacks("passed").lacks("in error");
+    driver.press("r").shows(&["1 failed"]);
+}
+
+#[test]
 fn a_suite_broken_by_an_edit_shows_its_error_and_keeps_the_results() {
     let mut driver = Driver::on(&customers(20), &["{id: named, rule: not_null, field: name}", REACHABLE]);
     assert_eq!(driver.press("E").app.effects.pop(), Some(Effect::Edit { line: 8 }));

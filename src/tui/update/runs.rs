@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::navigate;
 use crate::error::{Error, Result, fail};
 use crate::output::write_text;
-use crate::run::{self, Run};
+use crate::run::{self, CheckRun, Run};
 use crate::suite::Suite;
 use crate::text::grouped;
 use crate::triage::{Review, Store};
@@ -37,7 +37,7 @@ pub fn start(app: &mut App, loaded: Option<Arc<Suite>>) {
         let run = run::run(&suite, &options, &worker.watch, &mut |check| {
             let (suite, check) = (suite.clone(), Arc::new(check.clone()));
             worker.report(move |app| {
-                if shows(app, &suite) {
+                if shows(app, &suite) && !was_cut_short(&check) {
                     let index = check.index;
                     app.board.entries[index].run = Some(check);
                     app.board.unlisted = true;
@@ -55,6 +55,11 @@ pub fn start(app: &mut App, loaded: Option<Arc<Suite>>) {
         Err(Error::Cancelled) => app.tell("Cancelled. Press r to run again"),
         Err(error) => app.broken = Some(error.to_string()),
     });
+}
+
+/// Such a check shows as not run: nothing is wrong with it.
+fn was_cut_short(check: &CheckRun) -> bool {
+    check.outcome.error.as_ref().is_some_and(|error| *error == Error::Cancelled.to_string())
 }
 
 fn shows(app: &App, suite: &Arc<Suite>) -> bool {
@@ -129,7 +134,7 @@ fn finish(app: &mut App, suite: Arc<Suite>, run: Run, mut review: Review, troubl
     for check in run.checks {
         let entry = &mut board.entries[check.index];
         entry.review = review.remove(&entry.id).unwrap_or_default();
-        entry.run = Some(Arc::new(check));
+        entry.run = (!was_cut_short(&check)).then(|| Arc::new(check));
     }
     for outcome in run.datasets {
         let dataset = board.datasets.iter_mut().find(|dataset| dataset.name == outcome.name);
