@@ -22,8 +22,15 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
         lines.extend(wrap(&[span(&entry.anomalies()[anomaly].message, Style::new().bold())], room));
         lines.extend(wrap(&status, room));
     }
+    let mut after = Vec::new();
     if grid.lens.rows.selection().is_source_rows() {
-        lines.extend(hanging(vec![span("Fails", theme.dim)], 6, &failed_checks(app, overlay), room));
+        let labelled = |text: &Spans| hanging(vec![span("Fails", theme.dim)], 6, text, room);
+        let mut fails = labelled(&failed_checks(app, overlay));
+        if fails.len() > 4 {
+            let pointer = labelled(&vec![span("many checks, listed after the fields", theme.fail)]);
+            after = [vec![Vec::new()], std::mem::replace(&mut fails, pointer)].concat();
+        }
+        lines.extend(fails);
         lines.push(Vec::new());
     }
     let names = grid.fields.iter().map(|field| text_width(&field.name)).max().unwrap_or(0).min(room / 3);
@@ -45,6 +52,7 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
             lines.push([label, vec![gap(1), edge("▐")], line, vec![edge("▌")]].concat());
         }
     }
+    lines.extend(after);
     let place = row.place.as_ref().map(|place| plain(format!("{} of {}", grouped(place.row), place.file)));
     let corner = frame::position(grid.cursor.at, grid.len(), theme);
     Ok(Sheet { title: place.into_iter().collect(), corner, lines, width: 68, ..Sheet::default() })
