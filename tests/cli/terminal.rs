@@ -241,7 +241,8 @@ fn watch_runs_again_when_the_data_or_the_suite_changes() {
     terminal.press("", "Dee");
     folder.write("rowcall.yaml", "version: 1\ndatasets: [");
     terminal.press("", "those of the last run");
-    assert!(terminal.screen().contents().contains("Dee") && terminal.end("q").success());
+    terminal.press("", "Dee");
+    assert!(terminal.end("q").success());
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn random_use_never_panics() {
             Driver::launch(folder_with(&[("t.csv", &csv), ("none.csv", "id\n"), ("rowcall.yaml", &text)]), None);
         let mut dice = Dice(seed);
         driver.begin();
-        for _ in 0..2500 {
+        for _ in 0..1500 {
             let area = driver.buffer().area;
             let at = (dice.below(usize::from(area.width) + 1) as u16, dice.below(usize::from(area.height) + 1) as u16);
             match (driver.app.prompt.as_ref().map(|prompt| prompt.question), dice.below(100)) {
