@@ -4,8 +4,10 @@
 //! as its length in bytes (8 bytes, little-endian) and its UTF-8:
 //!
 //! - a Shape anomaly: `shape`, the check's id;
-//! - a Record anomaly: `record`, the check's id, then `row`, name, value for each identifying cell that is not NULL,
-//!   then `cell`, name, value for each violating cell, or `null`, name where that cell is NULL.
+//! - a Record anomaly: `record`, the check's id, the row's identity, then `cell`, name, value for each violating cell,
+//!   or `null`, name where that cell is NULL;
+//! - a row's identity, which is hashed in the same way: `row`, then name, value for each identifying cell that is not
+//!   NULL. It is the same for every check, so a wide row needs hashing only once.
 //!
 //! Names are trimmed and in lower case, and cells are sorted by them, so moving columns changes nothing. A value
 //! carries no type (see [`spell`]), since the type of a file's column can drift from one load to the next.
@@ -46,28 +48,14 @@ pub fn of_words(words: &[&str]) -> String {
 
 /// Fingerprints many rows of one selection.
 pub struct RowHasher {
-    opening: Vec<u8>,
-    identifying: Vec<(String, usize)>,
-    violating: Vec<(String, usize)>,
-    only_nulls: bool,
+    identifying: Cells,
+    violation: Violation,
 }
 
 impl RowHasher {
     pub fn new(check: &str, selection: &Selection, highlight: &Highlight) -> Self {
-        let fields = selection.fields();
-        let by_name = |mut columns: Vec<usize>| {
-            columns.sort_by_cached_key(|&column| (fields[column].name.trim().to_lowercase(), &fields[column].name));
-            columns.dedup();
-            columns.into_iter().map(|column| (fields[column].name.trim().to_lowercase(), column)).collect()
-        };
-        let mut opening = Vec::new();
-        put(&mut opening, &["record", check]);
-        Self {
-            opening,
-            identifying: by_name(identifying(selection)),
-            violating: by_name(highlight.columns.clone()),
-            only_nulls: highlight.only_nulls,
-        }
+        let identifying = Cells::new(selection, identifying(selection));
+        Self { identifying, violation: Violation::new(check, selection, highlight) }
     }
 
     pub fn of(&self, row: &Row) -> String {
@@ -75,13 +63,51 @@ impl RowHasher {
     }
 
     pub fn number(&self, row: &Row) -> u64 {
-        let mut bytes = Vec::with_capacity(256);
-        bytes.extend(&self.opening);
-        let mut spelling = String::new();
-        for (name, column) in self.identifying.iter().filter(|(_, column)| !row.cells[*column].is_null()) {
-            put(&mut bytes, &["row", name, spell(&row.cells[*column], &mut spelling)]);
+        self.violation.of(row, self.identifying.identity(row))
+    }
+}
+
+/// Positions in a row, sorted by the names under which they are hashed.
+struct Cells(Vec<(String, usize)>);
+
+impl Cells {
+    fn new(selection: &Selection, columns: Vec<usize>) -> Self {
+        let made = (!selection.is_source_rows()).then(|| selection.fields());
+        let field =
+            |column: usize| made.as_ref().map_or_else(|| selection.scope.table.field(column), |all| &all[column]);
+        let mut cells: Vec<_> = columns.into_iter().map(|at| (field(at).name.trim().to_lowercase(), at)).collect();
+        cells.sort_by(|a, b| (&a.0, &field(a.1).name).cmp(&(&b.0, &field(b.1).name)));
+        cells.dedup();
+        Self(cells)
+    }
+
+    fn identity(&self, row: &Row) -> u64 {
+        let (mut bytes, mut spelling) = (Vec::with_capacity(256), String::new());
+        put(&mut bytes, &["row"]);
+        for (name, column) in self.0.iter().filter(|(_, column)| !row.cells[*column].is_null()) {
+            put(&mut bytes, &[name, spell(&row.cells[*column], &mut spelling)]);
         }
-        for (name, column) in &self.violating {
+        hash(&bytes)
+    }
+}
+
+/// The part of a Record anomaly's fingerprint that belongs to its check.
+struct Violation {
+    check: String,
+    cells: Cells,
+    only_nulls: bool,
+}
+
+impl Violation {
+    fn new(check: &str, selection: &Selection, highlight: &Highlight) -> Self {
+        let cells = Cells::new(selection, highlight.columns.clone());
+        Self { check: check.to_owned(), cells, only_nulls: highlight.only_nulls }
+    }
+
+    fn of(&self, row: &Row, identity: u64) -> u64 {
+        let (mut bytes, mut spelling) = (Vec::with_capacity(256), String::new());
+        put(&mut bytes, &["record", &self.check, &to_text(identity)]);
+        for (name, column) in &self.cells.0 {
             match &row.cells[*column] {
                 Value::Null => put(&mut bytes, &["null", name]),
                 _ if self.only_nulls => {}
@@ -180,8 +206,8 @@ mod tests {
     fn fingerprints_keep_their_values() {
         assert_eq!(of_shape("reachable"), "4b7495afac482c1e");
         let cells = [("id", Value::Integer(17)), ("email", Value::Null), ("name", text("Zoë"))];
-        assert_eq!(print(&cells, &[0], &[1]), "4f4d936da3f7d049");
-        assert_eq!(print(&cells, &[], &[2]), "59917059e8365652");
+        assert_eq!(print(&cells, &[0], &[1]), "26a860416df2627d");
+        assert_eq!(print(&cells, &[], &[2]), "8be43c36a6f4ccb3");
     }
 
     #[test]
