@@ -64,7 +64,12 @@ impl Bytes {
         if range.start > range.end || range.end > self.len {
             fail!("it is cut off or damaged: it refers to data past its own end");
         }
-        buffer.resize((range.end - range.start) as usize, 0);
+        let length = (range.end - range.start) as usize;
+        if length > buffer.capacity() {
+            // Fresh memory is zero already, and growing would copy what is about to be overwritten.
+            *buffer = vec![0; length];
+        }
+        buffer.resize(length, 0);
         self.fill(range.start, buffer)
     }
 

@@ -10,8 +10,6 @@ pub const ROWS: u64 = u32::MAX as u64;
 pub const RECORD_BYTES: usize = 32 << 20;
 /// Of all parts of a workbook together.
 pub const WORKBOOK_BYTES: u64 = 4 << 30;
-/// Of each part of a workbook that is held in memory, which is all but the sheets.
-pub const WORKBOOK_PART_BYTES: u64 = 512 << 20;
 
 const PART_ROWS: usize = 250_000;
 const PART_CELLS: usize = 8_000_000;
@@ -24,6 +22,11 @@ pub fn part_rows(columns: usize) -> usize {
 /// The most that a compressed file of this size may unpack to.
 pub fn unpacked_bytes(packed: u64) -> u64 {
     packed.saturating_mul(500).max(1 << 30)
+}
+
+/// The most for each part of a workbook this big that is held in memory, which is all but the sheets.
+pub fn workbook_part_bytes(packed: u64) -> u64 {
+    packed.saturating_mul(50).clamp(64 << 20, 512 << 20)
 }
 
 pub fn check_columns(columns: usize) -> Result<()> {

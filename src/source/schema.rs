@@ -72,13 +72,15 @@ pub fn columns(
 
 fn candidate<'a>(
     name: &str,
-    holders: impl Iterator<Item = (usize, &'a Content, usize)>,
+    holders: impl Iterator<Item = (usize, &'a Content, usize)> + Clone,
     mut forced: Option<Type>,
     file_names: &[Arc<str>],
     context: &Context,
 ) -> Result<Candidate> {
     let mut tally = Tally::default();
     let (mut has_blanks, mut has_nested, mut has_scalars) = (false, false, false);
+    let has_semicolons =
+        holders.clone().any(|(_, content, _)| matches!(content, Content::Text(sheet) if sheet.has_semicolons()));
     for (index, content, column) in holders {
         match content {
             Content::Text(sheet) => {
@@ -96,7 +98,7 @@ fn candidate<'a>(
         }
     }
     let forced = forced.or((has_nested && !has_scalars).then_some(Type::Nested));
-    Ok(Candidate { name: name.to_owned(), tally, forced, has_blanks })
+    Ok(Candidate { name: name.to_owned(), tally, forced, has_blanks, has_semicolons })
 }
 
 /// The field that holds the stored values of all files, unless the options ask for them to be read as text.

@@ -121,6 +121,7 @@ fn faults_in_the_data_are_not_repaired() {
         ("a\n1\n\n2\n", json!([{"a": 1}, {"a": null}, {"a": 2}])),
         ("a,b\n1\n\n2,5\" pipe\n", json!([{"a": 1, "b": null}, {"a": 2, "b": "5\" pipe"}])),
         ("a, b\n1, x\n2,y \n", json!([{"a": 1, " b": " x"}, {"a": 2, " b": "y "}])),
+        ("a,b\n1,\"x \"\n", json!([{"a": 1, "b": "x "}])),
         ("a\n2025-01-31\n31/01/2025\n", json!([{"a": "2025-01-31"}, {"a": "31/01/2025"}])),
         (
             "a,b,c\n+4930123456,612 345 678,10.100.200.250\n",
@@ -148,12 +149,14 @@ fn what_is_ambiguous_names_the_row_the_value_and_the_option() {
         ("a\n$5\n$10\n", minimum, ["row 1", "'$5'", "computed"]),
         ("a\n5\n\"1,234\"\n", minimum, ["row 2", "'1,234'", "decimal_comma"]),
         ("a\n2\n2\n0\n3\n\"2,2\"\n", minimum, ["row 5", "'2,2'", "decimal_comma"]),
+        ("a;b\n5;x\n1.234;y\n", minimum, ["row 2", "'1.234'", "decimal_comma"]),
         ("a\n01/02/2025\n", "{rule: freshness, field: a, max_age: 1d}", ["row 1", "'01/02/2025'", "date_format"]),
         ("\"a\"\n\"\"\n\"x\"\n", "{rule: blank_count, field: a}", ["quotes every field", "'a'", "empty_is_null"]),
     ];
     for (content, check, words) in cases {
         assert_has(&error(&Folder::with_checks(content, &[check])), &words);
     }
+    assert_has(&notes(&csv("a,b\nx,1\nTotal,1\n", "")), &["looks like a total"]);
     assert_has(&notes(&csv("a\n1\nNA\n", "")), &["would be numbers but for 'NA'", "null_values"]);
     assert_has(&error(&csv("a\n1\n1.5\n", "types: {a: integer}")), &["row 2", "'1.5'", "read.types"]);
     assert_has(&error(&csv("zip\n1\n", "types: {zpi: text}")), &["read.types", "'zpi'", "zip"]);
@@ -315,5 +318,5 @@ fn past_a_limit_the_refusal_names_it() {
     let mut bytes = rust_xlsxwriter::Workbook::new().save_to_buffer().unwrap();
     let directory = bytes.windows(4).position(|mark| mark == b"PK\x01\x02").unwrap();
     bytes[directory + 24..][..4].copy_from_slice(&(600u32 << 20).to_le_bytes());
-    assert_has(&error(&file("t.xlsx", bytes, "")), &["unpacks to more than 512 MiB"]);
+    assert_has(&error(&file("t.xlsx", bytes, "")), &["unpacks to more than 64 MiB"]);
 }

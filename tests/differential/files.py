@@ -58,7 +58,7 @@ def csv_cases() -> Iterator[Case]:
     yield csv("null values", 'n,t\nNA,"NA"\n1,\n', null_values=["NA", "it's"])
     yield csv("all quoted", '"a","b"\n"1",""\n"","x"\n')
     yield csv("quotes", 'a,b\n5" pipe,"x ""y""\r\nz"\n1, "p,q" \n')
-    yield csv("spaced", 'a, b, c\n1, "x, y", 2025-01-01\n2,  z , \n')
+    yield csv("spaced", 'a, b, c\n1, "x, y", 2025-01-01\n2,  z , \n3,"p, q",\n')
     yield csv("short rows", 'a,b,c\n1\n\n2,"x\ny"\n3,x,y\n')
     yield csv("one column", "a\r\n\r\n1\r\n\r\n")
     yield csv("mixed line ends", 'a,b\r\n1,2\n3,"x""\\y"\r\n\r\n5,6\n')
@@ -113,6 +113,7 @@ def parquet_cases() -> Iterator[Case]:
         "u64": pa.array([1, 2**64 - 1, None], pa.uint64()),
         "small_u64": pa.array([1, 2, None], pa.uint64()),
         "f32": pa.array([0.1, float("nan"), None], pa.float32()),
+        "f16": pa.array([0.5, -2, None], pa.float32()).cast(pa.float16()),
         "decimal": pa.array([Decimal("1.50"), Decimal("-2"), None], pa.decimal128(9, 2)),
         "category": pa.array(["a", "NA", None]).dictionary_encode(),
         "number text": ["1", " 2", ""],
@@ -191,7 +192,7 @@ def comparable(table: pa.Table, types: list[str], zone: str) -> list[tuple[str, 
         elif stored == "TIMESTAMP":
             value = f"timezone('{zone}', c)"
         else:
-            value = "c"
+            value = "if(isnan(c), 'NaN', c)" if kind == "float" else "c"
         stored = "BIGINT" if stored.endswith(("INT", "INTEGER")) else stored.split()[0].removesuffix("_NS")
         columns.append((name, stored, [row[0] for row in connection.sql(f"SELECT ({value})::VARCHAR FROM t").fetchall()]))
     return columns
@@ -241,7 +242,7 @@ def main() -> int:
     parser.add_argument("files", type=Path, nargs="*")
     parser.add_argument("--random", type=int, default=100, metavar="COUNT")
     arguments = parser.parse_args()
-    cases = [Case(str(file), {}, path=str(file.resolve())) for file in arguments.files]
+    cases = [Case(str(file), {}, path=str(file.resolve()), unreadable=None) for file in arguments.files]
     cases = cases or [*csv_cases(), *json_cases(), *parquet_cases(), *folder_cases(), *random_cases(arguments.random)]
     failed = 0
     for case in cases:

@@ -70,7 +70,7 @@ impl Columnar {
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let (bytes, container, written, stored, groups) = if format == Format::Parquet {
-            let footer = parquet::Footer::read(&bytes)?;
+            let footer = parquet::Footer::read(&bytes, notes)?;
             let (written, stored, groups) = (footer.names(), footer.stored()?, footer.group_rows());
             (bytes, Container::Parquet(footer), written, stored, groups)
         } else {

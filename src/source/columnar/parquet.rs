@@ -8,18 +8,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use polars::prelude::{ArrowField, polars_err};
 use polars_arrow::array::Array;
 use polars_arrow::bitmap::MutableBitmap;
-use polars_arrow::datatypes::TimeUnit;
+use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
 use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
 use polars_parquet::read::{
-    BasicDecompressor, FileMetadata, Filter, PageReader, ParquetType, PrimitiveConvertedType, PrimitiveLogicalType,
-    column_iter_to_arrays, read_metadata,
+    BasicDecompressor, FileMetadata, Filter, PageReader, ParquetType, PhysicalType, PrimitiveConvertedType,
+    PrimitiveLogicalType, column_iter_to_arrays, read_metadata,
 };
 
 use super::pages::Pages;
 use super::{Stored, decoding};
 use crate::error::{Result, fail};
 use crate::source::bytes::Bytes;
-use crate::source::names::quoted;
+use crate::source::names::{listed, quoted};
 
 type KnownPages = HashMap<(usize, usize), Option<Arc<Pages>>>;
 
@@ -32,7 +32,7 @@ pub struct Footer {
 }
 
 impl Footer {
-    pub fn read(bytes: &Bytes) -> Result<Self> {
+    pub fn read(bytes: &Bytes, notes: &mut Vec<String>) -> Result<Self> {
         match (&bytes.read_up_to(0, 4)?[..], &bytes.read_up_to(bytes.len().saturating_sub(4), 4)?[..]) {
             (b"PAR1", b"PAR1") => {}
             (_, b"PARE") => fail!("the Parquet file is encrypted; export it without encryption"),
@@ -52,6 +52,26 @@ impl Footer {
                 let schema = parquet_to_arrow_schema_with_options(std::slice::from_ref(column), &options);
                 schema.into_iter_values().next().ok_or_else(|| polars_err!(ComputeError: "a group has no columns"))
             })?);
+        }
+        let mut as_bytes = Vec::new();
+        for (field, column) in fields.iter_mut().zip(metadata.schema().fields()) {
+            let ParquetType::PrimitiveType(primitive) = column else { continue };
+            field.dtype = match (primitive.logical_type, primitive.physical_type) {
+                _ if field.dtype.is_nested() => continue,
+                (Some(PrimitiveLogicalType::Float16), _) => ArrowDataType::Float16,
+                (Some(PrimitiveLogicalType::Unknown), _) => ArrowDataType::Null,
+                (_, PhysicalType::FixedLenByteArray(size)) if Stored::of("", &field.dtype).is_err() => {
+                    as_bytes.push(field.name.clone());
+                    ArrowDataType::FixedSizeBinary(size)
+                }
+                _ => continue,
+            };
+        }
+        if !as_bytes.is_empty() {
+            notes.push(format!(
+                "{}: an interval, or a decimal of over 38 digits, is read as bytes and takes null checks only",
+                listed(&as_bytes)
+            ));
         }
         Ok(Self { metadata, fields, pages: Mutex::default() })
     }
@@ -77,7 +97,7 @@ impl Footer {
 
     /// Whether DuckDB gives the column a type of its own, such as `UUID` or `JSON`, where rowcall has text.
     pub fn is_special_text(&self, column: usize) -> bool {
-        self.fields[column].dtype != polars_arrow::datatypes::ArrowDataType::Utf8View
+        self.fields[column].dtype != ArrowDataType::Utf8View
     }
 
     pub fn group_rows(&self) -> Vec<usize> {

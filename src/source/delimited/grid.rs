@@ -116,6 +116,8 @@ impl<'a> Grid<'a> {
     }
 
     pub fn every_separator_has_a_space(&self) -> bool {
-        self.cells.chunks_exact(self.layout.width).all(|row| row[1..].iter().all(|span| span.follows_space(self.bytes)))
+        self.cells
+            .chunks_exact(self.layout.width)
+            .all(|row| row[1..].iter().all(|span| span.allows_spacing(self.bytes)))
     }
 }

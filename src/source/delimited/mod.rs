@@ -51,7 +51,24 @@ impl Sheet {
             Format::Xlsx => xlsx::open(bytes, context, notes),
             _ => csv::open(bytes, if format == Format::Tsv { b'\t' } else { b',' }, context, notes),
         };
-        Ok(Self { packing, ..sheet? })
+        let sheet = Self { packing, ..sheet? };
+        if !matches!(sheet.origin, Origin::Json(_)) && sheet.ends_in_total()? {
+            notes.push(
+                "the last row looks like a total, and is checked like the others; a filter can leave it out".to_owned(),
+            );
+        }
+        Ok(sheet)
+    }
+
+    fn ends_in_total(&self) -> Result<bool> {
+        const TAIL: usize = 1 << 14;
+        const LABELS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
+        let tail = self.bytes.read_up_to(self.bytes.len().saturating_sub(TAIL as u64), TAIL)?;
+        let (tail, delimiter) = (String::from_utf8_lossy(&tail), char::from(self.layout.delimiter));
+        let mut labels =
+            tail.rsplit(['\n', '\r']).filter_map(|line| line.split(delimiter).find(|cell| !cell.is_empty()));
+        let is_total = |label: &str| LABELS.contains(&label.trim_matches(['"', ':', ' ']).to_lowercase().as_str());
+        Ok(self.scan.rows > 1 && labels.next().is_some_and(is_total) && !labels.any(is_total))
     }
 
     /// Over a copy with commas between its cells, quotes round its text, and its data from `start` on.
@@ -79,6 +96,10 @@ impl Sheet {
 
     pub fn tally(&self, column: usize) -> &Tally {
         &self.scan.tallies[column]
+    }
+
+    pub fn has_semicolons(&self) -> bool {
+        self.layout.delimiter == b';'
     }
 
     /// Whether the column has cells that are `''` if it is text.

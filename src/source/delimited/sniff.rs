@@ -20,7 +20,9 @@ pub struct Line {
     pub seen: Seen,
     /// Where there is one, the cells are the one physical line as written.
     pub fault: Option<Fault>,
+    /// Whether all of its separators may have a space after them, and whether any has.
     spaced: bool,
+    has_space: bool,
 }
 
 impl Line {
@@ -51,7 +53,7 @@ pub struct Sniffed {
 
 impl Sniffed {
     pub fn every_separator_has_a_space(&self) -> bool {
-        self.delimiter != b' ' && self.lines[0].cells.len() > 1 && self.lines.iter().all(|line| line.spaced)
+        self.delimiter != b' ' && self.lines[0].has_space && self.lines.iter().all(|line| line.spaced)
     }
 
     /// Whether every row ends in a separator that the header lacks.
@@ -115,12 +117,14 @@ fn sample(head: &[u8], mut at: usize, delimiter: u8, trim: bool) -> Vec<Line> {
         let mut splitter = Splitter::new(head, at, delimiter, trim);
         let fault = splitter.row(&mut spans).err();
         let end = if fault.is_some() { after_line(head, at) } else { splitter.at };
-        let mut line = Line { start: at, end, cells: Vec::new(), seen: splitter.seen, fault, spaced: true };
+        let mut line =
+            Line { start: at, end, cells: Vec::new(), seen: splitter.seen, fault, spaced: true, has_space: false };
         if fault.is_some() {
             line.cells.push(String::from_utf8_lossy(&head[at..end]).into_owned());
         } else {
             line.cells.extend(spans.iter().map(|span| span.cell(head).to_text()));
-            line.spaced = spans[1..].iter().all(|span| span.follows_space(head));
+            line.spaced = spans[1..].iter().all(|span| span.allows_spacing(head));
+            line.has_space = spans[1..].iter().any(|span| span.follows_space(head));
         }
         (rows, cells, at) = (rows + usize::from(!line.is_blank()), cells + line.cells.len(), end);
         lines.push(line);

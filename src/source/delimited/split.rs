@@ -39,10 +39,17 @@ impl Span {
         self.sized & !ABSENT == 0
     }
 
-    /// Whether the separator before it is followed by a space, or by the end of the line.
+    /// Whether a space comes between it and the separator before it.
     pub fn follows_space(self, bytes: &[u8]) -> bool {
         let first = if self.sized & QUOTED != 0 { self.start.saturating_sub(2) } else { self.start };
-        self.sized & ABSENT != 0 || matches!(bytes.get(first as usize), None | Some(b' ' | b'\r' | b'\n'))
+        self.sized & ABSENT == 0 && bytes.get(first as usize) == Some(&b' ')
+    }
+
+    /// Whether it fits a file with a space after each separator. Strict writers put none before a quote, and editors
+    /// strip the one at the end of a line.
+    pub fn allows_spacing(self, bytes: &[u8]) -> bool {
+        let ends_line = matches!(bytes.get(self.start as usize), None | Some(b'\r' | b'\n'));
+        self.sized & (ABSENT | QUOTED) != 0 || ends_line || self.follows_space(bytes)
     }
 }
 

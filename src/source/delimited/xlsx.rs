@@ -60,13 +60,14 @@ fn check_size(bytes: &Bytes, context: &Context) -> Result<()> {
         let part = archive.by_index(index).map_err(damaged)?;
         let name = String::from_utf8_lossy(part.name_raw()).to_lowercase();
         has_workbook |= name.contains("workbook");
-        let limit = if name.contains("worksheets/") { left } else { left.min(limits::WORKBOOK_PART_BYTES) };
+        // Pictures and pivot caches are never unpacked.
+        if ["/media/", "pivotcache", "/embeddings/"].iter().any(|unread| name.contains(unread)) {
+            continue;
+        }
+        let limit =
+            if name.contains("worksheets/") { left } else { left.min(limits::workbook_part_bytes(bytes.len())) };
         let declared = part.size();
-        let size = if declared > limit {
-            declared
-        } else {
-            std::io::copy(&mut part.take(limit + 1), &mut std::io::sink()).map_err(damaged)?
-        };
+        let size = if declared > limit { declared } else { unpacked_size(part.take(limit + 1), context)? };
         if size > limit {
             let limit = limits::size(if limit == left { whole_limit } else { limit });
             fail!("the workbook unpacks to more than {limit}, which is the limit; save the sheet as CSV");
@@ -77,6 +78,23 @@ fn check_size(bytes: &Bytes, context: &Context) -> Result<()> {
         fail!("it is a zip archive, but no xlsx workbook; unpack it, or save the sheet as xlsx or CSV");
     }
     Ok(())
+}
+
+fn unpacked_size(mut part: impl Read, context: &Context) -> Result<u64> {
+    let mut buffer = vec![0; 1 << 16];
+    let (mut size, mut since_tag) = (0, 0);
+    loop {
+        context.watch.check()?;
+        let length = part.read(&mut buffer).map_err(damaged)?;
+        since_tag = memchr::memrchr(b'<', &buffer[..length]).map_or(since_tag + length, |tag| length - tag);
+        if since_tag > limits::RECORD_BYTES {
+            fail!("a cell is longer than {}, which is the limit", limits::size(limits::RECORD_BYTES as u64));
+        }
+        if length == 0 {
+            return Ok(size);
+        }
+        size += length as u64;
+    }
 }
 
 fn choose_sheet(workbook: &mut Workbook, context: &Context, notes: &mut Vec<String>) -> Result<(String, Extent)> {

@@ -30,6 +30,8 @@ pub struct Candidate {
     pub forced: Option<Type>,
     /// Whether it has empty cells that are `''` if it is text.
     pub has_blanks: bool,
+    /// Whether its file separates with semicolons, as spreadsheets do where the decimal mark is a comma.
+    pub has_semicolons: bool,
 }
 
 pub struct Decided {
@@ -148,7 +150,7 @@ type Verdict = std::result::Result<(Type, Storage), Option<Doubt>>;
 
 impl Judge<'_> {
     fn column(&mut self, column: Candidate) -> Result<Decided> {
-        let Candidate { name, tally, forced, has_blanks } = &column;
+        let Candidate { name, tally, forced, has_blanks, .. } = &column;
         let mut field = Field::new(name, forced.unwrap_or(Type::Text));
         let mut readings = self.readings();
         readings.retain(|reading| forced.is_none_or(|ty| reading.gives(ty)));
@@ -304,12 +306,17 @@ impl Judge<'_> {
                 return Err((!has_one_width(tally)).then_some(doubt));
             }
         }
-        if let Some(shape) =
-            tally.first(HAS_COMMA).filter(|_| self.comma.is_none() && tally.all(COMMA) && tally.all(POINT_GROUPED))
-        {
+        let doubtful = match self.comma {
+            None if tally.all(COMMA) && tally.all(POINT_GROUPED) => tally.first(HAS_COMMA).zip(Some("commas")),
+            None if tally.all(POINT) && tally.all(COMMA_GROUPED) && column.has_semicolons => {
+                tally.first(HAS_POINT).zip(Some("points"))
+            }
+            _ => None,
+        };
+        if let Some((shape, marks)) = doubtful {
             return Err(Some(Doubt::Ambiguous(format!(
-                "{name} is text, since its commas may mark decimals or thousands ({}); set read.decimal_comma to true \
-                 or false",
+                "{name} is text, since its {marks} may mark decimals or thousands ({}); set read.decimal_comma to \
+                 true or false",
                 self.sighting(shape)
             ))));
         }

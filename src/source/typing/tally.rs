@@ -46,8 +46,9 @@ impl Tally {
         first_row: u64,
         (spellings, style, forced): (&Spellings, Style, Option<Type>),
     ) {
-        if self.words >= WORDS_TO_SETTLE && self.words * 2 > self.values() {
-            self.skipped += cells.len() as u64;
+        let rows = cells.len();
+        if self.is_settled() {
+            self.skipped += rows as u64;
             return;
         }
         let is_ordinary = forced.is_none() && spellings.date_format.is_none() && style.quotes == Quotes::Meaningless;
@@ -80,8 +81,16 @@ impl Tally {
                 current = self.shape_of(marks, first_row + row as u64, cell);
             }
             self.shapes[current].count += 1;
+            if marks & READINGS == 0 && self.is_settled() {
+                self.skipped += (rows - row - 1) as u64;
+                break;
+            }
         }
         (self.digits, self.lengths) = (digits, Some((shortest, longest)));
+    }
+
+    fn is_settled(&self) -> bool {
+        self.words >= WORDS_TO_SETTLE && self.words * 2 > self.values()
     }
 
     fn shape_of(&mut self, marks: Marks, row: u64, cell: Cell) -> usize {
