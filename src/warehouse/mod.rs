@@ -10,6 +10,7 @@ mod session;
 
 use std::sync::Arc;
 
+pub use secrets::address;
 use session::Session;
 
 use crate::backend::{Backend, Measurement};

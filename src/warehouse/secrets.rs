@@ -1,5 +1,6 @@
 //! A connection's settings with the environment filled in, and the scrubbing that keeps them out of messages.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -12,6 +13,11 @@ const MASK: &str = "***";
 const SHORTEST_PIECE: usize = 4;
 const SECRET_NAME: &str = r"[\w.-]*(?:pass|pwd|secret|token|key|credential|auth(?:orization|$))[\w.-]*";
 
+static IS_SECRET: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i)^{SECRET_NAME}$")));
+/// The value in `password=value` or `password='a value'`.
+static PAIR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?i){SECRET_NAME}\s*=\s*(?:'((?:\\.|[^'])*)'|([^\s&;]+))")));
+
 pub struct Settings {
     pub uri: Option<String>,
     pub options: Vec<(String, String)>,
@@ -21,8 +27,14 @@ pub struct Settings {
 #[derive(Default)]
 pub struct Secrets(Vec<(String, String)>);
 
+/// The place that a connection reaches, without its secrets, so that it stays the same when one is replaced. It is
+/// empty if a variable is not set.
+pub fn address(connection: &Connection) -> String {
+    resolve(connection, |name| std::env::var(name).ok())
+        .map_or(String::new(), |(settings, _)| settings.address(connection.driver))
+}
+
 pub fn resolve(connection: &Connection, read: impl Fn(&str) -> Option<String>) -> Result<(Settings, Secrets)> {
-    static IS_SECRET: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i)^{SECRET_NAME}$")));
     let mut secrets = Secrets::default();
     let uri = connection.uri.as_deref().map(|uri| secrets.filled(uri, &read)).transpose()?;
     uri.iter().for_each(|uri| secrets.find_in(uri));
@@ -77,17 +89,8 @@ impl Secrets {
         Ok(filled + rest)
     }
 
-    /// The passwords in a URI or a list of `name=value` pairs.
     fn find_in(&mut self, uri: &str) {
-        static PAIR: LazyLock<Regex> =
-            LazyLock::new(|| pattern(&format!(r"(?i){SECRET_NAME}\s*=\s*(?:'((?:\\.|[^'])*)'|([^\s&;]+))")));
-        let authority = uri.split_once("://").map_or(uri, |(_, rest)| rest);
-        if let Some((_, password)) = authority.rsplit_once('@').and_then(|(login, _)| login.split_once(':')) {
-            self.add(password);
-        }
-        for pair in PAIR.captures_iter(uri) {
-            pair.iter().skip(1).flatten().for_each(|value| self.add(value.as_str()));
-        }
+        passwords(uri).into_iter().for_each(|password| self.add(&uri[password]));
     }
 
     /// A driver may repeat a secret decoded, escaped, or cut at a character that it took for a separator.
@@ -98,6 +101,29 @@ impl Secrets {
             self.0.extend(pieces.filter(|piece| !piece.is_empty()).map(|piece| (piece.to_owned(), MASK.to_owned())));
         }
     }
+}
+
+impl Settings {
+    fn address(&self, driver: &str) -> String {
+        let public = |text: &str| {
+            let hidden = passwords(text);
+            let kept = text.char_indices().filter(|(at, _)| !hidden.iter().any(|password| password.contains(at)));
+            kept.map(|(_, character)| character).collect::<String>()
+        };
+        let options = self.options.iter().filter(|(name, _)| !IS_SECRET.is_match(name));
+        let mut parts: Vec<String> = options.map(|(name, value)| format!("{name}={}", public(value))).collect();
+        parts.sort();
+        format!("{driver} {} {}", public(self.uri.as_deref().unwrap_or_default()), parts.join(" "))
+    }
+}
+
+/// Where a URI or a list of `name=value` pairs has its passwords.
+fn passwords(uri: &str) -> Vec<Range<usize>> {
+    let start = uri.find("://").map_or(0, |scheme| scheme + "://".len());
+    let login =
+        uri[start..].rsplit_once('@').and_then(|(login, _)| Some(start + login.find(':')? + 1..start + login.len()));
+    let pairs = PAIR.captures_iter(uri).filter_map(|pair| pair.get(1).or(pair.get(2)));
+    login.into_iter().chain(pairs.map(|value| value.range())).collect()
 }
 
 fn pattern(text: &str) -> Regex {
@@ -145,6 +171,14 @@ mod tests {
         let message = |uri| resolved(uri, &[]).err().unwrap().to_string();
         assert_eq!(message("${GONE}"), "the environment variable GONE is not set; export it first");
         assert!(!message("pa${ss word").contains("ss word"));
+    }
+
+    #[test]
+    fn an_address_follows_the_place_and_not_the_secrets() {
+        let address = |uri, token| resolved(uri, &[("db", "shop"), ("token", token)]).unwrap().0.address("postgresql");
+        assert_eq!(address("${URI}?sslpassword=a", "b"), "postgresql postgresql://ann:@db/shop?sslpassword= db=shop");
+        assert_eq!(address("x://ann:old@prod", "old"), address("x://ann:new@prod", "new"));
+        assert_ne!(address("x://ann:old@prod", "old"), address("x://ann:old@staging", "old"));
     }
 
     #[test]

@@ -58,5 +58,5 @@ fn an_unset_variable_is_named() {
 fn a_suite_cannot_name_a_library() {
     let output = folder("{driver: ./libdriver.so}").run(&["check"]);
     assert_eq!(output.code, 2);
-    assert_has(&output.stderr, &["rowcall.yaml:3", "./libdriver.so"]);
+    assert_has(&output.stderr, &["rowcall.yaml:3", "ROWCALL_DRIVER_"]);
 }

@@ -123,7 +123,7 @@ def unusual_types_arrive_whole(stage: Stage) -> None:
     found = suite.checks()
     assert [found[name]["value"] for name in ("code", "mood", "doc", "free")] == [1, 1, 1, 1], found
     assert_error(found["nan"], "cash", "NaN")
-    assert found["least"]["status"] == "fail"
+    assert_error(found["least"], "cash", "NaN")
     rows = json.loads(suite.call("rows", "--format", "json", "row").stdout, parse_float=Decimal)
     expected = {"id": 1, "Code": code, "mood": "cross", "doc": {"a": 1}, "tags": [1, 2], "gone": None}
     assert rows == [expected | {"free": Decimal(long), "cash": Decimal("1.50")}], rows
