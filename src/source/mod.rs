@@ -52,6 +52,9 @@ pub struct Source {
     spellings: Spellings,
 }
 
+/// Whether a file with these Hive partition values is wanted.
+pub type Keep<'a> = dyn Fn(&[(Field, Value)]) -> bool + 'a;
+
 /// Consecutive rows of one file, few enough to hold in memory.
 #[derive(Clone, Debug)]
 pub struct Part {
@@ -72,13 +75,7 @@ pub struct SourceFile {
 impl Source {
     /// `path` is a file, folder or glob, relative to `base`. Files whose Hive partition values `keep` turns down are
     /// not opened, but for one that gives the columns where it turns down all.
-    pub fn open(
-        base: &Path,
-        path: &str,
-        options: &ReadOptions,
-        keep: &dyn Fn(&[(Field, Value)]) -> bool,
-        watch: &Watch,
-    ) -> Result<Self> {
+    pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, watch: &Watch) -> Result<Self> {
         contain_panic(|| open::open(base, path, options, keep, watch))
     }
 

@@ -13,19 +13,13 @@ use super::locate::locate;
 use super::names::{Union, listed};
 use super::partition::Partitions;
 use super::typing::Spellings;
-use super::{Part, Source, SourceFile, check_rows, limits, schema};
+use super::{Keep, Part, Source, SourceFile, check_rows, limits, schema};
 use crate::error::{Error, Result, contain_panic, fail};
-use crate::plan::{Field, ReadOptions, Value, resolve_name};
+use crate::plan::{Field, ReadOptions, resolve_name};
 use crate::text::counted;
 use crate::watch::Watch;
 
-pub fn open(
-    base: &Path,
-    path: &str,
-    options: &ReadOptions,
-    keep: &dyn Fn(&[(Field, Value)]) -> bool,
-    watch: &Watch,
-) -> Result<Source> {
+pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, watch: &Watch) -> Result<Source> {
     let spellings = Spellings::new(options)?;
     let context = Context { options, spellings: &spellings, spool: Arc::default(), watch };
     let located = locate(base, path, options.format)?;

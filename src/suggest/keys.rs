@@ -19,8 +19,8 @@ pub fn own_id(sample: &Sample) -> Option<usize> {
             column.is_called_id() && column.words[..column.words.len() - 1].iter().all(|word| nouns.contains(word));
         let is_full = column.nulls() <= tolerance(0.01, sample.height());
         let is_code =
-            column.field.ty == Type::Text && column.texts().all(|(text, _)| text.len() <= 64 && !text.contains(' '));
-        let leads = index == 0 && (column.is_called_id() || sample.height() >= 10 && (is_code || counts_up(column)));
+            column.field.ty == Type::Text && column.texts().all(|(text, _)| text.len() <= 200 && !text.contains(' '));
+        let leads = index == 0 && (column.is_called_id() || sample.height() >= 5 && (is_code || counts_up(column)));
         let most_repeats =
             if is_own { (column.filled / 20).max(column.filled.min(15) / 5) } else { tolerance(0.005, column.filled) };
         let fits = column.is_discrete() && is_full && column.filled - column.distinct() <= most_repeats;
@@ -53,14 +53,14 @@ pub fn ideas(sample: &Sample, linked: &[usize]) -> Vec<Idea> {
         if own == Some(index) {
             idea.tolerance = 2 * (sample.rows / 20).max(3);
             idea.identifies_rows = column.nulls() == 0;
-            ideas.push(idea.firm_if(!linked.contains(&index)));
+            ideas.push(idea.firm_if(!linked.contains(&index) && (column.is_called_id() || sample.height() >= 10)));
         } else if is_second_key(column) && !linked.contains(&index) {
             idea.tolerance = 2 * tolerance(0.005, column.values_in_all());
             ideas.push(idea.firm_if(column.filled >= 200 && column.field.ty == Type::Text));
         }
     }
     if own.is_none() {
-        ideas.extend(combination(sample));
+        ideas.extend(combination(sample).or_else(|| whole_rows(sample)));
     }
     ideas
 }
@@ -103,6 +103,18 @@ fn combination(sample: &Sample) -> Option<Idea> {
     }
     let idea = Idea::new(Topic::Keys, "unique", &nearest?);
     Some(Idea { identifies_rows: true, tolerance: 2 * tolerance(0.002, sample.rows), ..idea })
+}
+
+/// Without a key, a load that ran twice still shows as rows that repeat in every column.
+fn whole_rows(sample: &Sample) -> Option<Idea> {
+    const MOST_COLUMNS: usize = 40;
+    let columns: Vec<&Column> =
+        sample.columns.iter().filter(|column| column.field.ty != Type::Nested).take(MOST_COLUMNS).collect();
+    let most = tolerance(0.005, sample.height());
+    (sample.height() >= 5 && !columns.is_empty() && repeats(&columns, most).is_some()).then(|| {
+        let idea = Idea::new(Topic::Keys, "unique", &columns).because("no key was found").firm_if(false);
+        Idea { name: Some("no_row_twice".to_owned()), tolerance: 2 * tolerance(0.005, sample.rows), ..idea }
+    })
 }
 
 /// `None` if there are more than `most`.

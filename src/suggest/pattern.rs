@@ -30,6 +30,9 @@ enum Class {
     Mark(char),
 }
 
+/// A value's runs, and how often it occurs.
+type Counted<'a> = (Vec<&'a str>, u64);
+
 /// A value's runs of like characters.
 fn runs(text: &str) -> Option<Vec<(Class, &str)>> {
     let class = |byte: u8| match byte {
@@ -68,7 +71,7 @@ pub fn find(column: &Column) -> Option<Pattern> {
 
 /// From the commonest sequence of runs, as in `^SKU-[0-9]{5}$`.
 fn by_runs(column: &Column) -> Option<String> {
-    let mut shapes: IndexMap<Vec<Class>, (u64, Vec<(Vec<&str>, u64)>)> = IndexMap::new();
+    let mut shapes: IndexMap<Vec<Class>, (u64, Vec<Counted>)> = IndexMap::new();
     for (text, count) in column.texts() {
         let (classes, pieces) = runs(text).unwrap_or_default().into_iter().unzip();
         let (total, values) = shapes.entry(classes).or_default();

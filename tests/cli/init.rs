@@ -88,6 +88,22 @@ fn what_nearly_holds_is_a_warning() {
 }
 
 #[test]
+fn without_an_id_a_repeated_row_is_still_caught() {
+    let readings: String = (0..120)
+        .map(|n| format!("{},2025-0{}-{:02},{}.5\n", ["a b", "c d"][n % 2], 1 + n / 40, 1 + n / 2 % 20, n % 9))
+        .collect();
+    let weights: String = (0..30).map(|n| format!("{n}.5,{}\n", n % 3)).collect();
+    for (header, rows, finding) in
+        [("site,day,level", readings, "fail t.unique.site+day"), ("kilos,arms", weights, "warn t.no_row_twice")]
+    {
+        let folder = Folder::new().with("t.csv", format!("{header}\n{rows}"));
+        init(&folder, &["t.csv"]);
+        folder.write("t.csv", format!("{header}\n{rows}{}\n", rows.lines().next().unwrap()));
+        assert_eq!(findings(&folder), [finding]);
+    }
+}
+
+#[test]
 fn words_for_no_value_become_null_unless_they_are_codes_too() {
     let folder = Folder::new().with("a.csv", "n,sex\n1,male\nNA,NA\n").with("b.csv", "n,country\n1,DE\nNA,NA\n2,FR\n");
     assert_has(&init(&folder, &["a.csv"]), &["null_values: [NA]"]);

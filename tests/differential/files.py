@@ -69,16 +69,30 @@ def csv_cases() -> Iterator[Case]:
     yield csv("header only", "a,b")
     yield csv("groups", "a;b;c\n1.234,5;1\u00a0234;1.234\n-2;3,5;12\n")
     yield csv("thousands", 'a,b\n"1,234.5","1,234,567"\n2,3\n')
-    yield csv("forced", "a,b,c,d,e,f\n007,1.0,1.50,yes,2025-01-01,é\n8,2,1e-3,0,,\n", types={
-        "a": "integer", "b": "integer", "c": "decimal", "d": "boolean", "e": "timestamp", "f": "binary"})
-    yield csv("dates", 'a,b,c,d\n31/12/69,1/13/2025 1:02 PM,1 JAN 2025,"May 1, 2025"\n'
-              '1/2/68,1/2/2025 13:02:03.1234567,2 March 2025 10:00,"Jun 2, 2025"\n')
-    offsets = ("a,b,c\n2025-01-01T01:02:03.1234569+05:30,2025-10-26 02:30:00,2025-01-01 01:02:03 +0100\n"
-               "2025-01-01 01:02Z,2025-03-30 02:30,2025-01-01 10:00 UTC\n2025-01-01 01:02:03-05,2025-01-01,2025-06-01\n")
+    yield csv(
+        "forced",
+        "a,b,c,d,e,f\n007,1.0,1.50,yes,2025-01-01,é\n8,2,1e-3,0,,\n",
+        types={"a": "integer", "b": "integer", "c": "decimal", "d": "boolean", "e": "timestamp", "f": "binary"},
+    )
+    yield csv(
+        "dates",
+        'a,b,c,d\n31/12/69,1/13/2025 1:02 PM,1 JAN 2025,"May 1, 2025"\n'
+        '1/2/68,1/2/2025 13:02:03.1234567,2 March 2025 10:00,"Jun 2, 2025"\n',
+    )
+    offsets = (
+        "a,b,c\n2025-01-01T01:02:03.1234569+05:30,2025-10-26 02:30:00,2025-01-01 01:02:03 +0100\n"
+        "2025-01-01 01:02Z,2025-03-30 02:30,2025-01-01 10:00 UTC\n2025-01-01 01:02:03-05,2025-01-01,2025-06-01\n"
+    )
     yield csv("offsets", offsets)
     yield csv("offsets in a zone", offsets, timezone="Europe/Berlin")
-    for form, value in [("%d/%m/%Y", "1/2/2025"), ("%Y%m%d", "20250102"), ("%b-%y", "Sep-69"), ("%s", "1700000000"),
-                        ("%d.%m.%Y %H:%M:%S.%f", "01.02.2025 10:11:12.5"), ("%F %T %z", "2025-01-02 03:04:05 +0100")]:
+    for form, value in [
+        ("%d/%m/%Y", "1/2/2025"),
+        ("%Y%m%d", "20250102"),
+        ("%b-%y", "Sep-69"),
+        ("%s", "1700000000"),
+        ("%d.%m.%Y %H:%M:%S.%f", "01.02.2025 10:11:12.5"),
+        ("%F %T %z", "2025-01-02 03:04:05 +0100"),
+    ]:
         yield csv(f"date format {form}", f"id,a\n1,{value}\n2,\n", date_format=form)
     yield csv("long row", f"a,b\n1,{'x' * 3_000_000}\n")
     yield csv("byte-order mark", '\ufeff"a",b\n1,é\n')
@@ -97,11 +111,15 @@ def csv_cases() -> Iterator[Case]:
 
 
 def json_cases() -> Iterator[Case]:
-    lines = ('{"i": 1, "s": "007", "n": {"a": [1]}, "f": NaN, "w": 99999999999999999999, "d": "2025-01-01"}\n{}\n'
-             '{"s": "", "f": 1.50, "m": 1, "t": "2025-01-01T01:02:03+01:00", "b": true, "d": "", "u": "2025-01-01 01:02"}\n'
-             '{"m": "x", "e": "31/12/2025", "z": null, "q": "\\"\\u00e9\\n"}\n')
+    lines = (
+        '{"i": 1, "s": "007", "n": {"a": [1]}, "f": NaN, "w": 99999999999999999999, "d": "2025-01-01"}\n{}\n'
+        '{"s": "", "f": 1.50, "m": 1, "t": "2025-01-01T01:02:03+01:00", "b": true, "d": "", "u": "2025-01-01 01:02"}\n'
+        '{"m": "x", "e": "31/12/2025", "z": null, "q": "\\"\\u00e9\\n"}\n'
+    )
     yield Case("lines", {"t.jsonl": lines})
-    yield Case("lines with options", {"t.jsonl": lines}, {"types": {"s": "integer"}, "null_values": ["x"], "trim": True})
+    yield Case(
+        "lines with options", {"t.jsonl": lines}, {"types": {"s": "integer"}, "null_values": ["x"], "trim": True}
+    )
     yield Case("array", {"t.json.gz": gzip.compress(b'[{"a": 1},\n {"a": 2.5, "b": " x"}]')})
     yield Case("keys alike", {"t.json": '[{"a": 1, "A": 2}]'}, unreadable=True)
 
@@ -137,10 +155,18 @@ def parquet_cases() -> Iterator[Case]:
     yield Case("int96", {"t.parquet": parquet(late, use_deprecated_int96_timestamps=True)})
     many: dict[str, object] = {"a": range(600_000), "b": [str(n % 7) if n % 3 else None for n in range(600_000)]}
     yield Case("one big row group", {"t.parquet": parquet(many, data_page_size=50_000)})
-    yield Case("unlike files", {
-        "d/1.parquet": parquet({"a": pa.array([1], pa.int32()), "f": pa.array([0.5], pa.float32()), "d": [dt.date(2025, 1, 1)]}),
-        "d/2.parquet": parquet({"d": [dt.datetime(2025, 1, 1, 1, tzinfo=dt.UTC)], "A": [2.5], "f": [0.1], "l": [[1]]}),
-    }, path="d")
+    yield Case(
+        "unlike files",
+        {
+            "d/1.parquet": parquet(
+                {"a": pa.array([1], pa.int32()), "f": pa.array([0.5], pa.float32()), "d": [dt.date(2025, 1, 1)]}
+            ),
+            "d/2.parquet": parquet(
+                {"d": [dt.datetime(2025, 1, 1, 1, tzinfo=dt.UTC)], "A": [2.5], "f": [0.1], "l": [[1]]}
+            ),
+        },
+        path="d",
+    )
 
 
 def folder_cases() -> Iterator[Case]:
@@ -148,14 +174,24 @@ def folder_cases() -> Iterator[Case]:
     yield Case("many files", {f"d/part-{n:02}.csv": f"a\n{n}\n" for n in range(12)}, path="d")
     yield Case("hive", {f"d/year={2000 + n}/city=a%20b/p.csv": f"a\n{n}\n" for n in range(12)}, path="d")
     yield Case("hive with NULL", {"d/k=1/p.csv": "a\n1\n", "d/k=__HIVE_DEFAULT_PARTITION__/p.csv": "a\n2\n"}, path="d")
-    yield Case("uneven hive", {"d/k=01/p.csv": "a,k\n1,5\n", "d/m=1.5/p.csv": "a\n2\n", "d/m=/p.csv": "a\n3\n"}, path="d")
+    yield Case(
+        "uneven hive", {"d/k=01/p.csv": "a,k\n1,5\n", "d/m=1.5/p.csv": "a\n2\n", "d/m=/p.csv": "a\n3\n"}, path="d"
+    )
     yield Case("hive parquet", {f"d/day=2025-01-0{n}/p.parquet": parquet({"a": [n]}) for n in (1, 2)}, path="d")
 
 
 def random_cases(count: int) -> Iterator[Case]:
     """Small untidy files, which rowcall may refuse, but must not read differently from its SQL."""
-    kinds = [["1", "-20", "3"], ["1.5", "2", "1e2"], ["1,5", "1.000,25"], ["x", 'a"b', "a\nb", "é", "a;b,c", "#"],
-             ["2025-01-31", "2025-01-31 10:00"], ["31.01.2025", "1.2.2025"], ["true", "False"], ["10:00", "1:02:03.5"]]
+    kinds = [
+        ["1", "-20", "3"],
+        ["1.5", "2", "1e2"],
+        ["1,5", "1.000,25"],
+        ["x", 'a"b', "a\nb", "é", "a;b,c", "#"],
+        ["2025-01-31", "2025-01-31 10:00"],
+        ["31.01.2025", "1.2.2025"],
+        ["true", "False"],
+        ["10:00", "1:02:03.5"],
+    ]
     for seed in range(count):
         pick = random.Random(seed)
         separator, end = pick.choice(",;\t|") + pick.choice(["", "", "", " "]), pick.choice(["\n", "\r\n", "\r"])
@@ -167,10 +203,18 @@ def random_cases(count: int) -> Iterator[Case]:
         quoting = pick.choice([0, 0.3, 1])
         text = pick.choice(["", "", end, f"Title{end}{end}"])
         for row in rows:
-            cells = ['"' + cell.replace('"', '""') + '"' if pick.random() < quoting or separator[0] in cell or "\n" in cell
-                     else cell for cell in row]
+            cells = [
+                '"' + cell.replace('"', '""') + '"'
+                if pick.random() < quoting or separator[0] in cell or "\n" in cell
+                else cell
+                for cell in row
+            ]
             text += separator.join(cells) + (end if pick.random() < 0.95 else "\n")
-        options: dict[str, object] = {"null_values": ["NA"], "trim": True, "empty_is_null": pick.choice(["bare", "all", "none"])}
+        options: dict[str, object] = {
+            "null_values": ["NA"],
+            "trim": True,
+            "empty_is_null": pick.choice(["bare", "all", "none"]),
+        }
         read = {key: value for key, value in options.items() if pick.random() < 0.3}
         yield Case(f"seed {seed}: {text!r} {read}", {"t.csv": text}, read, unreadable=None)
 
@@ -194,7 +238,9 @@ def comparable(table: pa.Table, types: list[str], zone: str) -> list[tuple[str, 
         else:
             value = "if(isnan(c), 'NaN', c)" if kind == "float" else "c"
         stored = "BIGINT" if stored.endswith(("INT", "INTEGER")) else stored.split()[0].removesuffix("_NS")
-        columns.append((name, stored, [row[0] for row in connection.sql(f"SELECT ({value})::VARCHAR FROM t").fetchall()]))
+        columns.append(
+            (name, stored, [row[0] for row in connection.sql(f"SELECT ({value})::VARCHAR FROM t").fetchall()])
+        )
     return columns
 
 
