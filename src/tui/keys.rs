@@ -175,7 +175,8 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(PROMPTS, When::Always, 2, "cancel"),
             hint(SHEETS, When::Always, PINNED, "close"),
             hint(PANES, When::Busy, 1, "cancel"),
-            hint(&[Anomalies, Rows], When::Marked, 13, "unmark"),
+            hint(PANES, When::Marked, 13, "unmark"),
+            hint(PANES, When::Searched, 7, "end search"),
             hint(ON_CHECK, When::OtherRows, 13, "back"),
             hint(&[Anomalies, Rows], When::Always, 15, "back"),
         ]),
@@ -216,7 +217,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
     ]),
     ("Decide", &[
         bind("a", Action::Acknowledge, "acknowledge the check, anomaly or row under the cursor, or those marked", &[
-            hint(&[Anomalies, Rows], When::Marked, 8, "ack marked"),
+            hint(ON_CHECK, When::Marked, 8, "ack marked"),
             hint(&[Checks, Explain], When::Undecided, 12, "acknowledge"),
             hint(&[Anomalies], When::Anomalies, 12, "ack this"),
             hint(&[Rows, Detail], When::RowAnomaly, 17, "ack row"),

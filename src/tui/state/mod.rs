@@ -25,7 +25,8 @@ pub use records::Records;
 use super::jobs::{Jobs, Lane};
 use super::theme::Theme;
 use crate::error::{Error, Result, contain_panic, fail};
-use crate::outcome::{Record, Row};
+use crate::fingerprint::RowHasher;
+use crate::outcome::Row;
 use crate::plan::{Dialect, Value};
 use crate::run::CheckRun;
 use crate::sql::print::{self, Style};
@@ -207,17 +208,17 @@ impl App {
 
     /// The position of the Record anomaly of the cursor's row.
     pub fn row_anomaly(&self) -> Option<usize> {
-        let (grid, anomalies) = (self.records.grid()?, self.board.anomalies());
+        let (grid, entry, evidence) = (self.records.grid()?, self.board.current()?, self.board.evidence()?);
         let (row, _) = grid.current().filter(|(_, fails)| *fails)?;
-        let key = &grid.lens.rows.selection().scope.table.key;
-        let is_row = |record: &Record| match &record.place {
-            Some(place) => Some(place) == row.place.as_ref(),
-            None => {
-                !key.is_empty()
-                    && record.key.iter().map(|(_, value)| Some(value)).eq(key.iter().map(|at| row.cells.get(*at)))
-            }
-        };
-        anomalies.iter().position(|anomaly| anomaly.record.as_ref().is_some_and(is_row))
+        let mut records =
+            entry.anomalies().iter().map_while(|anomaly| Some((anomaly, anomaly.record.as_ref()?))).peekable();
+        records.peek()?;
+        if row.place.is_some() {
+            return records.position(|(_, record)| record.place == row.place);
+        }
+        // A warehouse's row has no place, and its key may be missing or repeated.
+        let fingerprint = RowHasher::new(&entry.id, evidence.rows.selection(), &evidence.highlight).of(row);
+        records.position(|(anomaly, _)| anomaly.fingerprint == fingerprint)
     }
 
     fn style(&self) -> Style {

@@ -92,3 +92,40 @@ pub fn read_input(receive: impl Fn(io::Result<Event>) -> bool + Send + 'static) 
         }
     });
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    use super::*;
+
+    /// It runs itself again in a pseudo-terminal, as the process that panics.
+    #[test]
+    fn only_a_panic_while_drawing_leaves_the_screen() {
+        const MARK: &str = "ROWCALL_TEST_PANIC";
+        if std::env::var_os(MARK).is_some() {
+            let _screen = Screen::take(true).unwrap();
+            std::thread::spawn(|| panic!("on a worker")).join().unwrap_err();
+            crate::error::contain_panic::<()>(|| panic!("contained")).unwrap_err();
+            println!("still drawing");
+            panic!("while drawing it");
+        }
+        let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["--nocapture", "only_a_panic_while_drawing"]);
+        command.env(MARK, "1");
+        let mut child = pair.slave.spawn_command(command).unwrap();
+        drop(pair.slave);
+        let mut output = Vec::new();
+        // A closed terminal may end the reading with an error.
+        let _ = pair.master.try_clone_reader().unwrap().read_to_end(&mut output);
+        assert!(!child.wait().unwrap().success());
+        let output = String::from_utf8_lossy(&output);
+        let (on_screen, after) = output.split_once("\x1b[?1049l").unwrap();
+        assert!(on_screen.contains("still drawing") && on_screen.contains("\x1b[?1000l"), "{output}");
+        assert!(after.contains("while drawing it\r\n"), "{output}");
+        assert!(!output.contains("on a worker") && !output.contains("contained"), "{output}");
+    }
+}

@@ -84,6 +84,7 @@ pub fn cycle(app: &mut App, steps: usize) {
 /// From any pane, the keys go back to the checks, where the footer says what to do with the new one.
 pub fn step_check(app: &mut App, motion: Motion) {
     step(app, Pane::Checks, motion);
+    app.search = None;
     if !app.zoomed {
         app.focus = Pane::Checks;
     }
