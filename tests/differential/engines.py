@@ -59,8 +59,10 @@ class Engine(ABC):
     def stop(self) -> None: ...
 
     def load_all(self, tables: Mapping[str, pa.Table]) -> None:
+        """A column without a type becomes text, as it would in a load."""
         for name, table in tables.items():
-            self.load(name, table)
+            fields = [it.with_type(pa.string()) if pa.types.is_null(it.type) else it for it in table.schema]
+            self.load(name, table.cast(pa.schema(fields)))
 
     def parquet(self, name: str, table: pa.Table) -> str:
         path = self.folder / f"{name}.parquet"

@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import edge_cases
+import interface
 import mishaps
 import rule_cases
 import user_sql_cases
@@ -22,7 +24,7 @@ from harness import Tally
 ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Spark, GoogleSql, Snowflake, Postgres, DuckDb)}
 # These two compare rowcall with DuckDB alone, and are programs of their own.
 SCRIPTS = {"user_sql": "user_sql.py", "files": "files.py"}
-PARTS = ["rules", "warehouse", "mishaps", "queries", "expressions", *SCRIPTS]
+PARTS = ["rules", "edges", "warehouse", "interface", "mishaps", "queries", "expressions", *SCRIPTS]
 
 
 def names(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -50,18 +52,27 @@ def run_script(part: str, binary: str, tally: Tally) -> None:
 def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Callable[[Engine], None]]:
     """What each engine is put through, once rowcall has given its own answers."""
     binary, parts = options.binary, options.parts
-    tables = {**rule_cases.TABLES, **user_sql_cases.TABLES}
+    tables = {**rule_cases.TABLES, **edge_cases.TABLES, **user_sql_cases.TABLES}
     found: list[Callable[[Engine], None]] = [lambda engine: engine.load_all(tables)]
-    if "rules" in parts or "warehouse" in parts:
-        rules = Cases("rules", binary, folder, rule_cases.TABLES, rule_cases.datasets())
-        for name, check in rules.checks.items():
+
+    def must_run(cases: Cases) -> Cases:
+        for name, check in cases.checks.items():
             if check["error"]:
-                tally.judge("rowcall", "rules", name, check["error"])
-        rule_rows = rules.failed_rows()
-        if "rules" in parts:
-            found.append(lambda engine: compare_statements(rules, rule_rows, engine, tally))
-        if "warehouse" in parts:
-            found.append(lambda engine: warehouse.compare(rules, rule_rows, engine, tally))
+                tally.judge("rowcall", cases.part, name, check["error"])
+        return cases
+
+    rules = must_run(Cases("rules", binary, folder, rule_cases.TABLES, rule_cases.datasets()))
+    rule_rows = rules.failed_rows() if "rules" in parts or "warehouse" in parts else {}
+    if "rules" in parts:
+        found.append(lambda engine: compare_statements(rules, rule_rows, engine, tally))
+    if "edges" in parts:
+        edges = must_run(Cases("edges", binary, folder, edge_cases.TABLES, edge_cases.DATASETS))
+        edge_rows = edges.failed_rows()
+        found.append(lambda engine: compare_statements(edges, edge_rows, engine, tally))
+    if "warehouse" in parts:
+        found.append(lambda engine: warehouse.compare(rules, rule_rows, engine, tally))
+    if "interface" in parts:
+        found.append(lambda engine: interface.compare(rules, engine, tally))
     if "mishaps" in parts:
         found.append(lambda engine: mishaps.run(binary, engine, tally) if isinstance(engine, Postgres) else None)
 

@@ -11,6 +11,7 @@ from decimal import Decimal
 
 from engines import Postgres
 from harness import Json, Suite, Tally
+from interface import opened
 
 NOT_NULL = {"id": "filled", "rule": "not_null", "field": "id"}
 
@@ -86,6 +87,21 @@ def a_slow_query_times_out_and_stops(stage: Stage) -> None:
     while stage.engine.rows("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"):
         assert time.monotonic() < deadline, "the query still runs"
         time.sleep(0.2)
+
+
+def escape_cancels_a_query(stage: Stage) -> None:
+    stage.execute("CREATE VIEW endless AS SELECT 1 AS id FROM pg_sleep(3600)")
+    sleeping = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND query LIKE '%FROM endless%'"
+    with opened(stage.suite({"endless": {"checks": [NOT_NULL]}})) as terminal:
+        terminal.press("", lambda: stage.engine.rows(sleeping))
+        terminal.press("\x1b", lambda: "cancelled" in terminal.text().lower() and not stage.engine.rows(sleeping))
+
+
+def no_secret_reaches_the_screen(stage: Stage) -> None:
+    uri = stage.engine.options["uri"].replace(stage.engine.password, "%zz-s3cret")
+    with opened(stage.suite({"parents": {"checks": [NOT_NULL]}}, uri)) as terminal:
+        terminal.press("", lambda: "could not be opened" in terminal.text())
+        assert "***" in terminal.text() and b"s3cret" not in terminal.output
 
 
 def a_lost_connection_is_an_error(stage: Stage) -> None:
@@ -166,6 +182,8 @@ SCENARIOS: list[Callable[[Stage], None]] = [
     one_bad_check_spares_the_shared_query,
     checks_share_one_scan,
     a_slow_query_times_out_and_stops,
+    escape_cancels_a_query,
+    no_secret_reaches_the_screen,
     a_lost_connection_is_an_error,
     nothing_can_be_written,
     unusual_types_arrive_whole,
