@@ -48,7 +48,7 @@ VALUES = [
     *["LPAD(word, 5, 'é-')", "REPLACE(word, '', 'x')", "ENDS_WITH(word, '')", "REGEXP_REPLACE(word, 'X', '$', 'g')"],
     *["REGEXP_REPLACE(word, '[aX]', '7')", r"REGEXP_REPLACE(word, '^\s+|\s+$', '', 'g')", "GREATEST(word, number)"],
     *[f"{name}(f)" for name in ("ROUND", "FLOOR", "CEIL", "TRUNC", "SIGN", "SQRT", "LN", "LOG10")],
-    *["ROUND(f, 2)", "ROUND(f, -1)", "POWER(k, 0.5)", "POWER(k, j)", "LEAST(f, k)", "GREATEST(f, NULL, 1)", "NULLIF(f, f)"],
+    *["ROUND(f, 2)", "ROUND(k + 0.045e0 * id, 2)", "ROUND(id * 0.15e0, 1)", "ROUND(id * -0.0125e0, 3)", "ROUND(f, -1)", "POWER(k, 0.5)", "POWER(k, j)", "LEAST(f, k)", "GREATEST(f, NULL, 1)", "NULLIF(f, f)"],
     *["f IN (0, 0.5, 'NaN'::DOUBLE)", "f >= SQRT(k)", "f <> SQRT(k)", "f < SQRT(k)", "k % j", "m % 2", "m * m", "m + 0.0000001"],
     *["TRUNC(m)", "FLOOR(m)", "ROUND(m, 5)", "ROUND(k * 5, -1)", "m / 3", "j * 1000000000", "LENGTH(word) * 1000000000"],
     *[f"DATE_TRUNC('{unit}', wall)" for unit in UNITS],

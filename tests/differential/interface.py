@@ -53,6 +53,10 @@ class Terminal:
         rows = [line for line in self.text().splitlines() if "▐" in line or not marked]
         return [int(found[1]) for line in rows if (found := re.match(r"\W+\d+ +(\d+) ", line))]
 
+    def find(self, needle: str, expected_id: int) -> None:
+        """Searches from the top, and copies the row under the cursor until it is the expected one."""
+        self.press(f"g0/{needle}\r", lambda: self.copied_id() == expected_id, meanwhile="C")
+
     def copied_id(self) -> int | None:
         copies = re.findall(rb"\x1b\]52;\w*;([\w+/=]+)[\x07\x1b]", self.output)
         return next(iter(json.loads(base64.b64decode(copies[-1])).values())) if copies else None
@@ -85,11 +89,10 @@ def browse(terminal: Terminal) -> None:
 
     by_text = [row["id"] for row in sorted(failed, key=lambda row: (row["s"] is None, row["s"]))]
     terminal.press("0lo", lambda: terminal.ids() == by_text)
-    for needle, holds in (("IT'", lambda row: "it'" in (row["s"] or "")), ("2.5", lambda row: abs(row["f"] or 0) == 2.5)):
-        first = next(it for it in by_text if holds(rows[it - 1]))
-        terminal.press(f"g0/{needle}\r", lambda first=first: terminal.copied_id() == first, meanwhile="C")  # type: ignore[misc]
+    terminal.find("IT'", next(it for it in by_text if "it'" in (rows[it - 1]["s"] or "")))
+    terminal.find("2.5", next(it for it in by_text if rows[it - 1]["f"] in (2.5, -2.5)))
     terminal.press("&id > 20\r", lambda: terminal.ids() == [it for it in by_text if it > 20])
-    terminal.press("0llp", lambda: re.search(r"number +\d+% ", terminal.text()))
+    terminal.press("0llp", lambda: re.search(r"'number' +33% ", terminal.text()))
 
 
 def compare(cases: Cases, engine: Engine, tally: Tally) -> None:

@@ -44,7 +44,7 @@ impl Printer<'_> {
                 self.exact_or_float(&atom!("CASE {} WHEN TRUE THEN 1 WHEN FALSE THEN 0 END", x.side()), to, cast)
             }
             (Type::Float, Type::Integer) => self.exact_or_float(&self.syntax.round_half_even(&x), to, cast),
-            (Type::Float, Type::Decimal(scale)) => self.exact_or_float(&self.round_float(&x, scale as i8), to, cast),
+            (Type::Float, Type::Decimal(scale)) => self.exact_or_float(&self.round_scaled(&x, scale as i8), to, cast),
             (Type::Decimal(1..), Type::Integer) => self.exact_or_float(&atom!("ROUND({x})"), to, cast),
             (Type::Decimal(longer), Type::Decimal(scale)) if longer > scale => {
                 self.exact_or_float(&atom!("ROUND({x}, {scale})"), to, cast)
@@ -94,7 +94,7 @@ impl Printer<'_> {
         let lenient = cast.mode == CastMode::Try;
         let x = self.expr(text)?;
         let date = if self.syntax.traits().try_cast.is_some() { DATE_SHAPE } else { REAL_DATE };
-        let moment = format!("{date}([ T]{CLOCK}{OFFSET}?)?");
+        let moment = format!(r"{date}([ T]{CLOCK}{OFFSET}?\s*)?");
         let (shape, converted) = match to {
             Type::Boolean => {
                 let otherwise = if lenient { String::new() } else { format!(" ELSE {}", self.plain_cast(&x, to)?) };
@@ -127,10 +127,9 @@ impl Printer<'_> {
         if !lenient || is_strict_enough {
             return Ok(converted);
         }
-        let fits = Expr::boolean(Node::Matches(
-            Box::new(text.clone()),
-            Pattern::new(&format!(r"\s*{shape}\s*"), true, false)?,
-        ));
+        // DuckDB takes white space after a bare date for the start of a clock.
+        let shape = format!(r"\s*{shape}{}", if to == Type::Timestamp { "" } else { r"\s*" });
+        let fits = Expr::boolean(Node::Matches(Box::new(text.clone()), Pattern::new(&shape, true, false)?));
         Ok(atom!("CASE WHEN {} THEN {converted} END", self.expr(&fits)?))
     }
 

@@ -119,11 +119,37 @@ impl Printer<'_> {
         })
     }
 
-    pub(super) fn round_float(&self, x: &Sql, places: i8) -> Sql {
-        let scale = loose_float(10f64.powi(places.unsigned_abs().into()));
+    /// By the float's exact value: 2.675 is a little less than that, and rounds down.
+    fn round_float(&self, x: &Sql, places: i8) -> Sql {
         match places {
             0 => self.syntax.round_half_away(x),
             _ if self.is(Dialect::DuckDb) => atom!("ROUND({x}, {places})"),
+            ..0 | 16.. => self.round_scaled(x, places),
+            _ => {
+                let (factor, scale) = (x.factor(), 10i64.pow(places.unsigned_abs().into()));
+                // Scaling can round up to a half. Taking powers of two from the product is exact, and shows if it did.
+                let (mut error, mut rest) = (String::new(), scale);
+                while rest != 0 {
+                    let power = rest.signum() << (rest.abs() as f64).log2().round() as u32;
+                    error = match error.is_empty() {
+                        true => format!("{factor} * {power} - {factor} * {scale}"),
+                        false => format!("{error} {} {factor} * {}", if power < 0 { '-' } else { '+' }, power.abs()),
+                    };
+                    rest -= power;
+                }
+                let scaled = sql!(Product, "{factor} * {scale}");
+                let whole = self.syntax.to_whole("TRUNC", &scaled, Type::Float);
+                let is_short = format!("ABS({scaled} - {whole}) = 0.5 AND ({error}) * {} < 0", x.at(Level::Signed));
+                sql!(Product, "CASE WHEN {is_short} THEN {whole} ELSE {} END / {scale}", self.round_float(&scaled, 0))
+            }
+        }
+    }
+
+    /// Scaled, rounded and scaled back.
+    pub(super) fn round_scaled(&self, x: &Sql, places: i8) -> Sql {
+        let scale = loose_float(10f64.powi(places.unsigned_abs().into()));
+        match places {
+            0 => self.round_float(x, 0),
             1.. => sql!(Product, "{} / {scale}", self.round_float(&sql!(Product, "{} * {scale}", x.factor()), 0)),
             _ => sql!(Product, "{} * {scale}", self.round_float(&sql!(Product, "{} / {scale}", x.factor()), 0)),
         }
