@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-
 from engines import Engine, EngineError, Row
 from harness import Json, Suite, Tally, difference, write_tables
 

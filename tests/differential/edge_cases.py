@@ -5,7 +5,6 @@ from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
-
 from rule_cases import INF, NAN, column, moment
 
 NUMBERS = ["12", " 12 ", "+5", "-1.5", "2.5", ".5", "5.", "1e2", "1.005", "007", "128", "3000000000", "1e30", "", "1d"]
@@ -28,7 +27,9 @@ TABLES = {
             "k": column([-9, -3, -1, 0, 1, 2, 9, 4], pa.int64()),
             "j": column([-2, 0, 1, 3, 7, -5], pa.int32()),
             "f": column(FLOATS, pa.float64()),
-            "m": column([Decimal(it) for it in ["-2.5", "0.000001", "1.999999", "0", "12345.678905"]], pa.decimal128(38, 6)),
+            "m": column(
+                [Decimal(it) for it in ["-2.5", "0.000001", "1.999999", "0", "12345.678905"]], pa.decimal128(38, 6)
+            ),
             "wall": column([moment(text) for text in [*LOCAL, "1969-12-31 23:59:59.5"]], pa.timestamp("us")),
             "day": column([dt.date(2024, 1, 31), dt.date(2023, 2, 28), dt.date(2021, 1, 3)], pa.date32()),
             "untyped": column([], pa.null()),
@@ -43,19 +44,66 @@ VALUES = [
     *[f"TRY_CAST(moment AS {kind})" for kind in ("DATE", "TIMESTAMP")],
     *[f"CAST({name} AS VARCHAR)" for name in ("m", "wall", "day", "k", "k > 0", "COALESCE(k, m)", "ROUND(m, 2)")],
     *["UPPER(word)", "LOWER(word)", "word ILIKE 'i%'", "word ILIKE '%οσ'", "UPPER(word) = 'STRASSE'", "TRIM(word)"],
-    *["LTRIM(word)", "RTRIM(word, 'c,')", "SUBSTR(word, k)", "SUBSTR(word, k, j)", "SUBSTR(word, -2, 5)", "LEFT(word, k)"],
+    *[
+        "LTRIM(word)",
+        "RTRIM(word, 'c,')",
+        "SUBSTR(word, k)",
+        "SUBSTR(word, k, j)",
+        "SUBSTR(word, -2, 5)",
+        "LEFT(word, k)",
+    ],
     *["SUBSTR(word, 0, 2)", "RIGHT(word, k)", "RIGHT(word, -2)", "SPLIT_PART(word, ',', -2)", "STRPOS(word, '')"],
     *["LPAD(word, 5, 'é-')", "REPLACE(word, '', 'x')", "ENDS_WITH(word, '')", "REGEXP_REPLACE(word, 'X', '$', 'g')"],
     *["REGEXP_REPLACE(word, '[aX]', '7')", r"REGEXP_REPLACE(word, '^\s+|\s+$', '', 'g')", "GREATEST(word, number)"],
     *[f"{name}(f)" for name in ("ROUND", "FLOOR", "CEIL", "TRUNC", "SIGN", "SQRT", "LN", "LOG10")],
-    *["ROUND(f, 2)", "ROUND(k + 0.045e0 * id, 2)", "ROUND(id * 0.15e0, 1)", "ROUND(id * -0.0125e0, 3)", "ROUND(f, -1)", "POWER(k, 0.5)", "POWER(k, j)", "LEAST(f, k)", "GREATEST(f, NULL, 1)", "NULLIF(f, f)"],
-    *["f IN (0, 0.5, 'NaN'::DOUBLE)", "f >= SQRT(k)", "f <> SQRT(k)", "f < SQRT(k)", "k % j", "m % 2", "m * m", "m + 0.0000001"],
-    *["TRUNC(m)", "FLOOR(m)", "ROUND(m, 5)", "ROUND(k * 5, -1)", "m / 3", "j * 1000000000", "LENGTH(word) * 1000000000"],
+    *[
+        "ROUND(f, 2)",
+        "ROUND(k + 0.045e0 * id, 2)",
+        "ROUND(id * 0.15e0, 1)",
+        "ROUND(id * -0.0125e0, 3)",
+        "ROUND(f, -1)",
+        "POWER(k, 0.5)",
+        "POWER(k, j)",
+        "LEAST(f, k)",
+        "GREATEST(f, NULL, 1)",
+        "NULLIF(f, f)",
+    ],
+    *[
+        "f IN (0, 0.5, 'NaN'::DOUBLE)",
+        "f >= SQRT(k)",
+        "f <> SQRT(k)",
+        "f < SQRT(k)",
+        "k % j",
+        "m % 2",
+        "m * m",
+        "m + 0.0000001",
+    ],
+    *[
+        "TRUNC(m)",
+        "FLOOR(m)",
+        "ROUND(m, 5)",
+        "ROUND(k * 5, -1)",
+        "m / 3",
+        "j * 1000000000",
+        "LENGTH(word) * 1000000000",
+    ],
     *[f"DATE_TRUNC('{unit}', wall)" for unit in UNITS],
     *[f"DATEDIFF('{unit}', wall, TIMESTAMP '2025-03-09 03:00:00')" for unit in UNITS],
     *[f"DATEADD({unit}, k, wall)" for unit in UNITS],
-    *["DATEADD(month, j, day) > DATE '2024-02-28'", "EXTRACT(WEEK FROM day)", "EXTRACT(SECOND FROM wall)", "wall - INTERVAL '1 day'"],
-    *["untyped IS NULL", "untyped > 1", "COALESCE(untyped, k)", "LENGTH(untyped)", "untyped IN (1, 2)", "untyped = day"],
+    *[
+        "DATEADD(month, j, day) > DATE '2024-02-28'",
+        "EXTRACT(WEEK FROM day)",
+        "EXTRACT(SECOND FROM wall)",
+        "wall - INTERVAL '1 day'",
+    ],
+    *[
+        "untyped IS NULL",
+        "untyped > 1",
+        "COALESCE(untyped, k)",
+        "LENGTH(untyped)",
+        "untyped IN (1, 2)",
+        "untyped = day",
+    ],
 ]
 QUERIES = [
     *[f"SELECT id, {value} AS v FROM edges" for value in VALUES],
@@ -79,7 +127,12 @@ DATASETS: dict[str, dict[str, Any]] = {
             {"id": "untyped-unique", "rule": "unique", "field": "untyped"},
             {"id": "untyped-count", "rule": "duplicate_count", "field": "untyped"},
             {"id": "untyped-range", "rule": "range", "field": "untyped", "must_be": {"above": 0}, "nulls": "fail"},
-            {"id": "untyped-target", "rule": "reference", "field": "k", "target": {"dataset": "edges", "fields": ["untyped"]}},
+            {
+                "id": "untyped-target",
+                "rule": "reference",
+                "field": "k",
+                "target": {"dataset": "edges", "fields": ["untyped"]},
+            },
         ]
     },
     "berlin": {"source": "edges", "read": {"timezone": "Europe/Berlin"}},

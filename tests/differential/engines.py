@@ -1,6 +1,5 @@
 """The engines that have a server or a driver: how each starts, takes a table and answers a statement."""
 
-import glob
 import importlib.util
 import json
 import os
@@ -156,7 +155,9 @@ class Served(Engine):
         while self.client is None:
             try:
                 if self.is_listening():
-                    self.client = dbapi.connect(driver=library, db_kwargs=self.options | self.own_options, autocommit=True)
+                    self.client = dbapi.connect(
+                        driver=library, db_kwargs=self.options | self.own_options, autocommit=True
+                    )
                     return
             except dbapi.Error:
                 pass
@@ -194,7 +195,7 @@ class Postgres(Served):
     options = {"uri": f"postgresql://checker:{password}@127.0.0.1:{port}/postgres"}  # noqa: RUF012
 
     def launch(self) -> None:
-        initdb = Path(shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"))).resolve()
+        initdb = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))).resolve()
         (self.folder / "password").write_text(self.password)
         # PostgreSQL refuses to run as root.
         user = "nobody" if os.geteuid() == 0 else None
@@ -297,6 +298,8 @@ class Snowflake(Served):
             return field.with_type(pa.float64()) if pa.types.is_floating(field.type) else field
 
         table = table.cast(pa.schema(map(widened, table.schema)))
-        table = table.rename_columns([it.upper() if re.fullmatch("[a-z_0-9]+", it) else it for it in table.column_names])
+        table = table.rename_columns(
+            [it.upper() if re.fullmatch("[a-z_0-9]+", it) else it for it in table.column_names]
+        )
         body = json.dumps([quoted(name.upper()), self.parquet(name, table)]).encode()
         urllib.request.urlopen(f"http://127.0.0.1:{self.port}/load", body).close()

@@ -8,11 +8,10 @@ from typing import Any
 
 import pyarrow as pa
 import wasmtime
+from engines import CACHE, Engine, EngineError, Row, rows_of
 from zetasql import types
 from zetasql.core import ZetaSqlLocalService, wasm_client
 from zetasql.wasi._pb2.zetasql.local_service import local_service_pb2 as service
-
-from engines import CACHE, Engine, EngineError, Row, rows_of
 
 EPOCH = dt.datetime(1970, 1, 1)
 Kind = types.TypeKind

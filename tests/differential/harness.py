@@ -16,7 +16,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
-
 from engines import Engine, Row, rows_of
 from limitations import limitation
 

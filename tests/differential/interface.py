@@ -15,11 +15,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import pyte
-
 from copied_sql import Cases
 from engines import Engine
 from harness import Suite, Tally
 from rule_cases import TABLES
+
 from warehouse import in_warehouse
 
 WIDTH, HEIGHT = 200, 60
@@ -68,7 +68,9 @@ def opened(suite: Suite) -> Iterator[Terminal]:
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", HEIGHT, WIDTH, 0, 0))
     # As over SSH, where a copy goes to the terminal.
     environment = {"TERM": "xterm-256color", "SSH_TTY": os.ttyname(theirs), "LANG": "C.UTF-8", **suite.environment}
-    process = subprocess.Popen(suite.command(), stdin=theirs, stdout=theirs, stderr=theirs, env=environment, start_new_session=True)
+    process = subprocess.Popen(
+        suite.command(), stdin=theirs, stdout=theirs, stderr=theirs, env=environment, start_new_session=True
+    )
     os.close(theirs)
     try:
         yield Terminal(ours)
@@ -106,7 +108,9 @@ def compare(cases: Cases, engine: Engine, tally: Tally) -> None:
     own = Cases(f"interface-{engine.name}", cases.binary, cases.folder, {}, datasets)
     files, table = own.suite("duckdb"), in_warehouse(own, engine)
     try:
-        ours, theirs = (json.loads(it.call("explain", "--format", "json", "explained").stdout.lower()) for it in (files, table))
+        ours, theirs = (
+            json.loads(it.call("explain", "--format", "json", "explained").stdout.lower()) for it in (files, table)
+        )
         assert ours["segments"] and ours["segments"] == theirs["segments"], f"{theirs} is not {ours}"
         with opened(table) as terminal:
             browse(terminal)

@@ -14,7 +14,9 @@ class Limitation(NamedTuple):
 
 LIMITATIONS: list[Limitation] = [
     Limitation("fakesnow", r"TO_CHAR\(\w+, '.*FF6", r":\d\d:'", "its TO_CHAR ignores the format for a column"),
-    Limitation("fakesnow", r"CAST\(single AS", r"0\.1", "Snowflake has no 32-bit floats, so its table holds other values"),
+    Limitation(
+        "fakesnow", r"CAST\(single AS", r"0\.1", "Snowflake has no 32-bit floats, so its table holds other values"
+    ),
     Limitation("fakesnow", "REGEXP_REPLACE", "additional parameters", "it has no REGEXP_REPLACE of the first match"),
     Limitation("fakesnow", r"^\(\s*SELECT", "crashed", "it crashes on a statement that starts with a parenthesis"),
     Limitation(

@@ -15,11 +15,12 @@ import interface
 import mishaps
 import rule_cases
 import user_sql_cases
-import warehouse
 from copied_sql import Cases, compare_conditions, compare_statements
 from engines import DuckDb, Engine, Postgres, Snowflake, Spark
 from googlesql import GoogleSql
 from harness import Tally
+
+import warehouse
 
 ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Spark, GoogleSql, Snowflake, Postgres, DuckDb)}
 # These two compare rowcall with DuckDB alone, and are programs of their own.
@@ -88,7 +89,9 @@ def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Calla
     if "expressions" in parts:
         texts = user_sql_cases.expressions(options.seed, options.expressions)
         # Every other one also tells NULL from TRUE.
-        checks = [{"rule": "expression", "expression": it, "nulls": ("pass", "fail")[at % 2]} for at, it in enumerate(texts)]
+        checks = [
+            {"rule": "expression", "expression": it, "nulls": ("pass", "fail")[at % 2]} for at, it in enumerate(texts)
+        ]
         conditions = user_cases("expressions", checks)
         found.append(lambda engine: compare_conditions(conditions, engine, tally))
     return found

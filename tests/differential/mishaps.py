@@ -44,24 +44,30 @@ def no_secret_is_shown_or_stored(stage: Stage) -> None:
     refused, malformed = (good.replace(stage.engine.password, it) for it in ("wrong-s3cret", "%zz-s3cret"))
     for uri in (good, refused, malformed, refused.replace("postgresql:", "pg:")):
         suite = stage.suite({"parents": {"checks": [NOT_NULL, {"rule": "not_null", "field": "s"}]}}, uri)
-        calls = [("check", "--format", it) for it in ("text", "json", "junit", "markdown")]
-        calls += [("check", "--record"), ("check", "--dry-run"), ("sql", "filled"), ("rows", "filled"), ("triage", "list")]
-        said = "".join(done.stdout + done.stderr for done in (suite.call(*call) for call in calls)).encode()
+        calls = [f"check --format {it}" for it in ("text", "json", "junit", "markdown")]
+        calls += ["check --record", "check --dry-run", "sql filled", "rows filled", "triage list"]
+        said = "".join(done.stdout + done.stderr for done in (suite.call(*call.split()) for call in calls)).encode()
         stored = b"".join(path.read_bytes() for path in (suite.path.parent / ".rowcall").iterdir())
         assert stored and not any(secret in said + stored for secret in (b"s3cret", stage.engine.password.encode()))
         assert suite.call("check").returncode == (1 if uri == good else 3)
-    assert_error(stage.suite({"parents": {"checks": [NOT_NULL]}}, refused).checks()["filled"], "prod", "authentication failed")
+    assert_error(
+        stage.suite({"parents": {"checks": [NOT_NULL]}}, refused).checks()["filled"], "prod", "authentication failed"
+    )
 
 
 def a_missing_table_spares_the_others(stage: Stage) -> None:
-    checks = stage.suite({"absent": {"checks": [NOT_NULL | {"id": "lost"}]}, "parents": {"checks": [NOT_NULL]}}).checks()
+    checks = stage.suite(
+        {"absent": {"checks": [NOT_NULL | {"id": "lost"}]}, "parents": {"checks": [NOT_NULL]}}
+    ).checks()
     assert_error(checks["lost"], "absent", "does not exist")
     assert checks["filled"]["status"] == "pass"
 
 
 def one_bad_check_spares_the_shared_query(stage: Stage) -> None:
     bad = {"id": "bad", "rule": "expression", "expression": "CAST(s AS INT) > 0"}
-    checks = stage.suite({"parents": {"checks": [NOT_NULL, bad, {"id": "named", "rule": "not_null", "field": "s"}]}}).checks()
+    checks = stage.suite(
+        {"parents": {"checks": [NOT_NULL, bad, {"id": "named", "rule": "not_null", "field": "s"}]}}
+    ).checks()
     assert_error(checks["bad"], "abc")
     assert [checks["filled"]["status"], checks["named"]["value"]] == ["pass", 1]
 
@@ -69,11 +75,14 @@ def one_bad_check_spares_the_shared_query(stage: Stage) -> None:
 def checks_share_one_scan(stage: Stage) -> None:
     """The view says so in the server's log each time that it is read."""
     stage.execute(
-        "CREATE FUNCTION noted() RETURNS SETOF int LANGUAGE plpgsql AS $$ BEGIN RAISE LOG 'scanned'; RETURN NEXT 1; END $$",
+        "CREATE FUNCTION noted() RETURNS SETOF int LANGUAGE plpgsql "
+        "AS $$ BEGIN RAISE LOG 'scanned'; RETURN NEXT 1; END $$",
         "CREATE VIEW watched AS SELECT noted() AS id",
     )
     checks = [{"rule": "range", "field": "id", "must_be": {"below": limit}} for limit in range(2, 30)]
-    checks += [{"rule": rule, "field": "id", "must_be": {"equal": 1}, "filter": "id > 0"} for rule in ("sum", "unique_count")]
+    checks += [
+        {"rule": rule, "field": "id", "must_be": {"equal": 1}, "filter": "id > 0"} for rule in ("sum", "unique_count")
+    ]
     suite = stage.suite({"watched": {"checks": checks}})
     for arguments, scans in ((["--dry-run"], 0), ([], 1)):
         assert suite.call("check", *arguments).returncode == 0
@@ -150,7 +159,12 @@ def a_file_pairs_with_a_table(stage: Stage) -> None:
     load = [
         {"id": "count", "rule": "row_count_reconciliation", "target": {"dataset": "parents"}},
         {"id": "total", "rule": "sum_reconciliation", "field": "id", "target": {"dataset": "parents"}},
-        {"id": "loaded", "rule": "reference", "fields": ["id", "s"], "target": {"dataset": "parents", "fields": ["id", "s"]}},
+        {
+            "id": "loaded",
+            "rule": "reference",
+            "fields": ["id", "s"],
+            "target": {"dataset": "parents", "fields": ["id", "s"]},
+        },
     ]
     table = [{"id": "sent", "rule": "reference", "field": "id", "target": {"dataset": "load", "fields": ["id"]}}]
     suite = stage.suite({"load": {"path": "load.csv", "checks": load}, "parents": {"key": ["id"], "checks": table}})
@@ -162,7 +176,9 @@ def memory_stays_flat(stage: Stage) -> None:
     def peak_mebibytes(rows: int) -> float:
         name = f"series_{rows}"
         columns = "id, CASE WHEN id % 10 > 0 THEN 'ann' END AS name, id % 1000 AS qty"
-        stage.execute(f"CREATE VIEW {name} AS SELECT {columns} FROM (SELECT generate_series(1, {rows}) AS id) AS numbers")
+        stage.execute(
+            f"CREATE VIEW {name} AS SELECT {columns} FROM (SELECT generate_series(1, {rows}) AS id) AS numbers"
+        )
         checks = [{"rule": "not_null", "field": "name"}, {"rule": "average", "field": "qty", "must_be": {"above": 0}}]
         suite = stage.suite({name: {"key": ["id"], "checks": checks}})
         # A child of this process would start out as large as it is.

@@ -41,9 +41,13 @@ TABLES = {
             "f": column([0.0, -0.0, 0.1, 0.1 + 0.2, 2.5, -2.5, NAN, INF, -INF, 1e-7, 1e20, 7.0], pa.float64()),
             "g": column([0.25, 1.5, -3.0, 1e6], pa.float64()),
             "single": column([0.1, 0.5, 16777216.0, NAN], pa.float32()),
-            "price": column(list(map(Decimal, ["0", "1.10", "-0.01", "7", "1.15", "99999999.99"])), pa.decimal128(10, 2)),
+            "price": column(
+                list(map(Decimal, ["0", "1.10", "-0.01", "7", "1.15", "99999999.99"])), pa.decimal128(10, 2)
+            ),
             "flag": column([True, False, True, True], pa.bool_()),
-            "day": column([dt.date(2025, 12, 31), dt.date(2024, 2, 29), dt.date(9999, 12, 31), dt.date(1969, 1, 1)], pa.date32()),
+            "day": column(
+                [dt.date(2025, 12, 31), dt.date(2024, 2, 29), dt.date(9999, 12, 31), dt.date(1969, 1, 1)], pa.date32()
+            ),
             "naive": column([moment(text) for text in [*MOMENTS, "9999-12-31"]], pa.timestamp("us")),
             "zoned": column([moment(text + "+00:00") for text in MOMENTS], pa.timestamp("us", "UTC")),
             "bytes": column([b"", b"\x00\xff", b"a"], pa.binary()),
@@ -161,7 +165,12 @@ def metric_checks() -> Iterator[Check]:
     yield {"rule": "row_count_reconciliation", "target": {"dataset": "parents"}, "max_difference": "1%"}
     for metric in ("sum", "average", "unique_count", "duplicate_count"):
         yield {"rule": f"{metric}_reconciliation", "field": "n", "target": {"dataset": "parents"}}
-    yield {"rule": "custom_sql", "query": "SELECT SUM(price) FROM awkward", "returns": "number", "must_be": {"above": 0}}
+    yield {
+        "rule": "custom_sql",
+        "query": "SELECT SUM(price) FROM awkward",
+        "returns": "number",
+        "must_be": {"above": 0},
+    }
     for query in (
         "SELECT * FROM awkward WHERE cleaned IS NULL",
         "SELECT a.id, a.zoned, p.s FROM awkward a LEFT JOIN narrowed p ON a.n = p.n AND p.parents WHERE p.id IS NULL",
@@ -176,7 +185,7 @@ def metric_checks() -> Iterator[Check]:
 def datasets() -> dict[str, dict[str, Any]]:
     """Each names its table under `source`, and each check has an id."""
     computed = {"cleaned": "NULLIF(s, 'N/A')", "folded": "UPPER(kind)", "doubled": "small * 2"}
-    odd = [{"rule": rule, "field": name} for name in ODD_NAMES for rule in ("not_null", "duplicate_count")]
+    odd: list[Check] = [{"rule": rule, "field": name} for name in ODD_NAMES for rule in ("not_null", "duplicate_count")]
     target = {"dataset": "parents", "fields": ["s"]}
     odd += [{"rule": "unique", "fields": ODD_NAMES}, {"rule": "reference", "field": "line\nfeed", "target": target}]
     found: dict[str, dict[str, Any]] = {

@@ -16,7 +16,8 @@ FIGURES = ["status", "value", "evaluated_rows", "failed_rows", "source_value", "
 def in_warehouse(cases: Cases, engine: Engine, dialect: str | None = None) -> Suite:
     assert engine.connection
     datasets = {
-        name: {"connection": "main", "table": dataset["source"]} | {key: dataset[key] for key in dataset.keys() - {"source"}}
+        name: {"connection": "main", "table": dataset["source"]}
+        | {key: dataset[key] for key in dataset.keys() - {"source"}}
         for name, dataset in cases.datasets.items()
     }
     connection = engine.connection | ({"dialect": dialect} if dialect else {})
