@@ -26,7 +26,7 @@ impl Delivery {
     pub fn account(self, what: &str) -> String {
         match (self.desktop, self.tmux) {
             (true, _) => format!("Copied {what} to the clipboard"),
-            (false, true) => format!("Copied {what} to tmux's buffer, and offered it to the terminal"),
+            (false, true) => format!("Copied {what} to tmux's buffer"),
             (false, false) => format!("Sent {what} to the terminal (OSC 52), which may ignore it"),
         }
     }

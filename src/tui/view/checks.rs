@@ -73,11 +73,12 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
 /// What the check asks: its description, and its rule where the list has no room for that.
 fn gist(app: &App, entry: &Entry, rule_shows: bool) -> Spans {
     let description = entry.run.as_ref().and_then(|run| run.outcome.description.as_deref());
-    let rule = match entry.fields() {
-        fields if fields.is_empty() => entry.rule.to_owned(),
-        fields => format!("{} on {fields}", entry.rule),
+    let gist = match (description.map(|text| text.trim_end().replace('\n', " ")), entry.fields()) {
+        (description, _) if rule_shows => description,
+        (Some(description), _) => Some(format!("{}: {description}", entry.rule)),
+        (None, fields) if fields.is_empty() => Some(entry.rule.to_owned()),
+        (None, fields) => Some(format!("{} on {fields}", entry.rule)),
     };
-    let gist = description.map(|text| text.trim_end().replace('\n', " ")).or((!rule_shows).then_some(rule));
     gist.map(|gist| span(gist, app.theme.dim)).into_iter().collect()
 }
 
