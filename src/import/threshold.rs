@@ -126,12 +126,12 @@ impl Threshold {
             Self::Any(parts) => return Self::Any(parts.iter().map(Self::before_rounding).collect()),
             Self::Is(comparison, bound) => (*comparison, *bound),
         };
-        let Some(nearest) = bound.rescale(2) else { return self.clone() };
+        let Some(nearest) = bound.rescale(2).filter(|nearest| nearest.fits(30)) else { return self.clone() };
         // The edge between the hundredths that it accepts and those that it refuses.
         let edge = |is_bound_below_edge: bool| {
             let order = nearest.compare(bound);
             let is_up = order == Ordering::Less || order == Ordering::Equal && is_bound_below_edge;
-            Decimal { units: nearest.units.saturating_mul(10) + if is_up { 5 } else { -5 }, scale: 3 }
+            Decimal { units: nearest.units * 10 + if is_up { 5 } else { -5 }, scale: 3 }
         };
         let at_most = |edge| Self::Is(Comparison::LessOrEqual, edge);
         match comparison {

@@ -7,6 +7,7 @@ use crate::fingerprint;
 use crate::plan::Rows;
 use crate::run::CheckRun;
 use crate::suite::Suite;
+use crate::warehouse;
 
 #[derive(Clone)]
 pub struct Inputs {
@@ -22,7 +23,7 @@ struct CheckInput {
 
 struct DatasetInput {
     name: String,
-    /// Of its path or table, and the variables that it uses.
+    /// Of its path, or its table and warehouse, and the variables that it uses.
     hash: String,
 }
 
@@ -34,9 +35,15 @@ impl Inputs {
             let words = vars.into_iter().flat_map(|(name, value)| [name.as_str(), value]);
             fingerprint::of_words(&[path].into_iter().chain(words).collect::<Vec<_>>())
         };
-        let datasets = suite.datasets.iter().map(|dataset| DatasetInput {
-            name: dataset.name.clone(),
-            hash: hash(dataset.path.as_deref().or(dataset.table.as_deref()).unwrap_or_default(), &dataset.vars_used),
+        let addresses: Vec<String> = suite.connections.iter().map(warehouse::address).collect();
+        let datasets = suite.datasets.iter().map(|dataset| {
+            let place = match dataset.connection {
+                Some(connection) => {
+                    format!("{} {}", addresses[connection], dataset.table.as_deref().unwrap_or_default())
+                }
+                None => dataset.path.clone().unwrap_or_default(),
+            };
+            DatasetInput { name: dataset.name.clone(), hash: hash(&place, &dataset.vars_used) }
         });
         let checks = suite.checks.iter().map(|check| {
             let reads_files = suite.datasets[check.dataset].path.is_some();

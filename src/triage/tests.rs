@@ -136,3 +136,17 @@ fn in_a_warehouse_a_shape_goes_by_its_count_and_nothing_past_the_cap_is_gone() {
     assert_eq!(bench.record(&[3, 4, 5]).1.marks[1].status, Triage::Active);
     assert_eq!(bench.record(&[3]).1.since.unwrap().gone, 2);
 }
+
+#[test]
+fn another_warehouse_is_another_context_but_another_password_is_not() {
+    let run = Bench::new(RECORDS).run(&[1]);
+    let context = |uri: &str| {
+        let connections = format!("connections: {{w: {{driver: postgresql, uri: '{uri}'}}}}");
+        let text =
+            format!("version: 1\n{connections}\ndatasets:\n  t: {{connection: w, table: t, checks: [{RECORDS}]}}\n");
+        let suite = Suite::parse(&text, "rowcall.yaml".as_ref(), &Overrides::default()).unwrap();
+        Store::of(&suite).inputs.context(&run.checks[0])
+    };
+    assert_ne!(context("postgresql://me:first@localhost/live"), context("postgresql://me:first@localhost/staging"));
+    assert_eq!(context("postgresql://me:first@localhost/live"), context("postgresql://me:other@localhost/live"));
+}
