@@ -187,7 +187,8 @@ fn compare_row_counts(test: &mut Test, must_equal: bool) -> Result<Measure> {
         false => (">=", "GREATEST(ours.counted - theirs.counted, 1)"),
     };
     let from = format!(
-        "FROM {} AS ours\n{joined}\nWHERE ours.counted {wrong} theirs.counted AND ours.counted > 0 AND theirs.counted > 0",
+        "FROM {} AS ours\n{joined}\nWHERE ours.counted {wrong} theirs.counted \
+         AND ours.counted > 0 AND theirs.counted > 0",
         counts(&test.scope)
     );
     let shown = groups.iter().map(|group| format!("ours.{group}, ")).collect::<String>();

@@ -111,7 +111,8 @@ fn counts_against_the_evaluated_rows_and_leaves_the_checks_own_fields_out() {
     let mut csv = "kind,source,x\n".to_owned();
     csv +=
         &["a,kiosk,\n".repeat(20), "a,kiosk,1\n".repeat(5), "a,web,1\n".repeat(175), "b,kiosk,\n".repeat(300)].concat();
-    let suite = "version: 1\ndatasets:\n  t:\n    path: t.csv\n    computed: {lacks: x IS NULL, clean: 'NULLIF(x, 0)'}\n    \
+    let suite = "version: 1\ndatasets:\n  t:\n    path: t.csv\n    \
+        computed: {lacks: x IS NULL, clean: 'NULLIF(x, 0)'}\n    \
         checks: [{id: c, rule: not_null, field: clean, filter: kind = 'a'}]\n";
     let report = explain(&Folder::new().with("t.csv", csv).with("rowcall.yaml", suite));
     assert_eq!(report["summary"], "all have source = 'kiosk', against 12% of all rows");
