@@ -54,8 +54,8 @@ pub fn open(driver: &mut ManagedDriver, name: &str, settings: Settings) -> adbc_
             // Otherwise NUMBER arrives as a float, and a timestamp after the year 2262 as another date.
             ("adbc.snowflake.sql.client_option.use_high_precision", "true"),
             ("adbc.snowflake.sql.client_option.max_timestamp_precision", "microseconds"),
-            // Its log goes to the terminal, past the scrubbing of secrets.
-            ("adbc.snowflake.sql.client_option.tracing", "OFF"),
+            // Its log goes to the terminal, past the scrubbing of secrets. The level `off` does not silence it.
+            ("adbc.snowflake.sql.client_option.tracing", "fatal"),
         ],
         "duckdb" => &[("access_mode", "READ_ONLY")],
         _ => &[],

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::measure::{MOST_AGGREGATES, aggregate, as_count, count_distinct, count_where, only_where};
 use super::{Warehouse, batch};
 use crate::backend::{Backend, RowSet, Summary};
@@ -56,7 +58,7 @@ impl RemoteRows {
             order.extend(self.exprs(&selection.scope.table.key).into_iter().map(ascending));
         }
         order.extend(self.exprs(&self.all_columns()[..self.selection.exported_columns()]).into_iter().map(ascending));
-        let mut seen = HashSet::new();
+        let mut seen = IndexSet::new();
         order.retain(|key| key.expr.ty != Type::Nested && seen.insert(key.expr.clone()));
         (selection, order)
     }
@@ -184,7 +186,7 @@ impl RowSet for RemoteRows {
         let columns = &self.all_columns()[..self.selection.exported_columns()];
         let among = |(column, expr): (usize, Expr)| {
             let cells = || rows.iter().map(move |row| &row.cells[column]);
-            let values: indexmap::IndexSet<Value> = cells().filter(|cell| !cell.is_null()).cloned().collect();
+            let values: IndexSet<Value> = cells().filter(|cell| !cell.is_null()).cloned().collect();
             let is_exact = matches!(expr.ty, Type::Integer | Type::Decimal(_) | Type::Text | Type::Boolean);
             let is_usable = |value: &Value| !value.is_nan() && value.as_text().is_none_or(|text| text.len() <= 200);
             let nulls = cells().any(Value::is_null).then(|| expr.clone().null_test());

@@ -282,7 +282,7 @@ class Snowflake(Served):
     }
     own_options = {  # noqa: RUF012
         "adbc.snowflake.sql.client_option.max_timestamp_precision": "microseconds",
-        "adbc.snowflake.sql.client_option.tracing": "OFF",
+        "adbc.snowflake.sql.client_option.tracing": "fatal",
     }
 
     def launch(self) -> None:

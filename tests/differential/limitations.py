@@ -13,6 +13,9 @@ class Limitation(NamedTuple):
 
 
 LIMITATIONS: list[Limitation] = [
+    Limitation(
+        "fakesnow", "TRY_CAST.* AS TIMESTAMP_NTZ", "Conversion Error", "its TRY_CAST to a timestamp raises errors"
+    ),
     Limitation("fakesnow", r"TO_CHAR\(\w+, '.*FF6", r":\d\d:'", "its TO_CHAR ignores the format for a column"),
     Limitation(
         "fakesnow", r"CAST\(single AS", r"0\.1", "Snowflake has no 32-bit floats, so its table holds other values"

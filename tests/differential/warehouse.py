@@ -5,11 +5,14 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 
+import yaml
+
 from copied_sql import REFUSAL, Cases
-from engines import DuckDb, Engine, EngineError, Row
+from engines import DuckDb, Engine, EngineError, Row, Served
 from harness import Json, Suite, Tally, difference
 
 PART = "warehouse"
+CLOSED_PORT = 15999
 FIGURES = ["status", "value", "evaluated_rows", "failed_rows", "source_value", "target_value"]
 
 
@@ -53,6 +56,9 @@ def compare(cases: Cases, expected_rows: Mapping[str, list[Row]], engine: Engine
     if engine.connection is None:
         compare_dry_run(cases, engine, tally)
         return
+    tally.judge(engine, PART, "missing-table", fault_when_spoilt(cases, engine, "table: parents", "table: absent"))
+    if isinstance(engine, Served):
+        tally.judge(engine, PART, "closed-port", fault_when_spoilt(cases, engine, str(engine.port), str(CLOSED_PORT)))
     suite = in_warehouse(cases, engine)
     exported = set()
     for name, check in suite.checks().items():
@@ -70,6 +76,18 @@ def compare(cases: Cases, expected_rows: Mapping[str, list[Row]], engine: Engine
             except AssertionError as error:
                 fault = str(error)
         tally.judge(engine, PART, name, fault, cases.checks[name]["sql"] or json.dumps(check["fields"]))
+
+
+def fault_when_spoilt(cases: Cases, engine: Engine, right: str, wrong: str) -> str | None:
+    """With a wrong setting every check is an error, and no driver's log or password gets out."""
+    suite = in_warehouse(cases, engine)
+    document = yaml.safe_load(suite.path.read_text().replace(right, wrong))
+    document["connections"]["main"]["timeout"] = "10s"
+    document["datasets"] = {"parents": document["datasets"]["parents"]}
+    done = Suite.write(suite.binary, suite.path, document, suite.environment).call("check", "--format", "json")
+    errors = [check["error"] or "" for check in json.loads(done.stdout)["checks"]]
+    is_clear = done.returncode == 3 and all("the connection 'main'" in error for error in errors)
+    return None if is_clear and not done.stderr and "p4ss" not in done.stdout else f"{errors}, {done.stderr}"
 
 
 def compare_dry_run(cases: Cases, engine: Engine, tally: Tally) -> None:

@@ -138,9 +138,10 @@ impl Printer<'_> {
                     rest -= power;
                 }
                 let scaled = sql!(Product, "{factor} * {scale}");
-                let whole = self.syntax.to_whole("TRUNC", &scaled, Type::Float);
-                let is_short = format!("ABS({scaled} - {whole}) = 0.5 AND ({error}) * {} < 0", x.at(Level::Signed));
-                sql!(Product, "CASE WHEN {is_short} THEN {whole} ELSE {} END / {scale}", self.round_float(&scaled, 0))
+                let is_half = format!("ABS({scaled}) - FLOOR(ABS({scaled})) = 0.5");
+                let is_short = format!("{is_half} AND ({error}) * {} < 0", x.at(Level::Signed));
+                let (down, usual) = (format!("{scaled} - SIGN({x}) / 2"), self.round_float(&scaled, 0));
+                sql!(Product, "CASE WHEN {is_short} THEN {down} ELSE {usual} END / {scale}")
             }
         }
     }
