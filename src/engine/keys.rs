@@ -1,20 +1,22 @@
 //! Exact sets of keys that all cores fill at once. Their memory follows the distinct keys, not the rows.
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, Mutex};
 
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
+use foldhash::quality::RandomState;
 use polars::chunked_array::ops::row_encode::_get_rows_encoded_unordered;
 use polars::prelude::{Column, DataType};
 use polars_arrow::array::BinaryArray;
 use polars_arrow::bitmap::{Bitmap, MutableBitmap};
 use roaring::RoaringBitmap;
 
+use super::parallel::locked;
+use super::shard::{Key, Shard};
 use crate::error::Result;
 
-const SHARD_BITS: u32 = 6;
+const SHARDS: usize = 64;
+/// A set of integers becomes a bitmap where that takes no more bits than this for each.
+const DENSE_BITS_PER_KEY: u64 = 128;
 
 /// The keys of one part's rows. NULL equals NULL, and NaN equals NaN.
 pub struct Keys {
@@ -31,11 +33,8 @@ enum Encoded {
 
 impl Keys {
     pub fn of(columns: &[Column]) -> Result<Self> {
-        let complete = columns
-            .iter()
-            .filter(|column| column.has_nulls())
-            .filter_map(Column::rechunk_validity)
-            .reduce(|a, b| &a & &b);
+        let with_nulls = columns.iter().filter(|column| column.has_nulls());
+        let complete = with_nulls.filter_map(Column::rechunk_validity).reduce(|a, b| &a & &b);
         let encoded = match columns {
             [column] if matches!(column.dtype().to_physical(), DataType::Int64 | DataType::Int32) => {
                 let words = column.to_physical_repr().cast(&DataType::Int64)?;
@@ -45,32 +44,52 @@ impl Keys {
         };
         Ok(Self { encoded, complete })
     }
+
+    #[inline]
+    fn key(&self, row: u32) -> Key<'_> {
+        match &self.encoded {
+            Encoded::Words(words) => Key::Word(words[row as usize] as u64),
+            Encoded::Bytes(bytes) => Key::Bytes(bytes.value(row as usize)),
+        }
+    }
+
+    /// The chosen rows with their hashes, by shard, so that each shard is locked once. The last list holds the rows
+    /// whose word is NULL.
+    fn sharded(&self, chosen: &Bitmap, hasher: &RandomState) -> Vec<Vec<(u64, u32)>> {
+        let room = chosen.set_bits() / SHARDS * 9 / 8;
+        let mut sharded: Vec<Vec<(u64, u32)>> = (0..=SHARDS).map(|_| Vec::with_capacity(room)).collect();
+        let mut place = |hash: u64, row: usize| sharded[hash as usize % SHARDS].push((hash, row as u32));
+        match (&self.encoded, &self.complete) {
+            (Encoded::Bytes(bytes), _) => each_set_bit(chosen, |row| place(hasher.hash_one(bytes.value(row)), row)),
+            (Encoded::Words(words), None) => each_set_bit(chosen, |row| place(hasher.hash_one(words[row] as u64), row)),
+            (Encoded::Words(words), Some(complete)) => {
+                each_set_bit(&(chosen & complete), |row| place(hasher.hash_one(words[row] as u64), row));
+                each_set_bit(&(chosen & &!complete), |row| sharded[SHARDS].push((hasher.hash_one(0u64), row as u32)));
+            }
+        }
+        sharded
+    }
 }
 
-#[derive(Clone, Copy)]
-struct Slot {
-    /// The key itself, or where its bytes start in the shard.
-    key: u64,
-    first_row: u32,
-    count: u32,
+#[inline]
+fn each_set_bit(mask: &Bitmap, mut visit: impl FnMut(usize)) {
+    let mut words = mask.fast_iter_u64();
+    let mut start = 0;
+    let mut visit_word = |mut word: u64| {
+        while word != 0 {
+            visit(start + word.trailing_zeros() as usize);
+            word &= word - 1;
+        }
+        start += 64;
+    };
+    words.by_ref().for_each(&mut visit_word);
+    words.remainder().0.into_iter().for_each(visit_word);
 }
 
-#[derive(Default)]
-struct Shard {
-    slots: HashTable<Slot>,
-    /// Each key's length in four bytes, then the key.
-    bytes: Vec<u8>,
-}
-
-fn stored(bytes: &[u8], start: u64) -> &[u8] {
-    let (length, rest) = bytes[start as usize..].split_at(4);
-    &rest[..u32::from_le_bytes([length[0], length[1], length[2], length[3]]) as usize]
-}
-
+/// Keys on their way in.
 pub struct KeyTable {
     hasher: RandomState,
-    /// The last holds only the NULL of a key that is a word.
-    shards: Vec<RwLock<Shard>>,
+    shards: Vec<Mutex<Shard>>,
 }
 
 /// What is left of a [`KeyTable`] once its keys are dropped.
@@ -81,64 +100,42 @@ pub struct Grouping {
     pub repeated_rows: Arc<RoaringBitmap>,
 }
 
-impl Default for KeyTable {
-    fn default() -> Self {
-        Self { hasher: RandomState::default(), shards: (0..=1 << SHARD_BITS).map(|_| RwLock::default()).collect() }
-    }
+/// A complete set of keys, none of them NULL, to look others up in.
+pub enum KeySet {
+    /// A bit for each integer from `least` up, which is how most ids lie.
+    Dense { least: i64, present: Bitmap },
+    Hashed { hasher: RandomState, shards: Vec<Shard> },
 }
 
 impl KeyTable {
-    /// The chosen rows with their hashes, by shard, so that each shard is locked once and stays in the cache.
-    fn sharded(&self, keys: &Keys, chosen: &Bitmap) -> Vec<Vec<(u64, u32)>> {
-        let room = (chosen.set_bits() >> SHARD_BITS) * 9 / 8;
-        let mut sharded: Vec<Vec<(u64, u32)>> = self.shards.iter().map(|_| Vec::with_capacity(room)).collect();
-        for row in chosen.true_idx_iter() {
-            let hash = match &keys.encoded {
-                Encoded::Words(_) if keys.complete.as_ref().is_some_and(|complete| !complete.get_bit(row)) => {
-                    sharded[1 << SHARD_BITS].push((self.hasher.hash_one(0u64), row as u32));
-                    continue;
-                }
-                Encoded::Words(words) => self.hasher.hash_one(words[row] as u64),
-                Encoded::Bytes(bytes) => self.hasher.hash_one(bytes.value(row)),
-            };
-            // The table itself uses the lowest and the highest bits.
-            sharded[(hash >> 40) as usize % (1 << SHARD_BITS)].push((hash, row as u32));
-        }
-        sharded
+    /// For a dataset of this many rows.
+    pub fn new(rows: usize) -> Self {
+        let shards = (0..=SHARDS).map(|_| Mutex::new(Shard::new(rows / SHARDS)));
+        Self { hasher: RandomState::default(), shards: shards.collect() }
     }
 
     /// Adds the chosen rows of a part that starts at `first_row`, and gives the rows now known to share their key.
     pub fn add(&self, keys: &Keys, chosen: &Bitmap, first_row: u32) -> RoaringBitmap {
         let mut repeated_here = MutableBitmap::from_len_zeroed(chosen.len());
         let mut repeated_firsts = Vec::new();
-        for (index, rows) in self.sharded(keys, chosen).into_iter().enumerate() {
-            let mut shard = self.shards[index].write().unwrap_or_else(std::sync::PoisonError::into_inner);
-            let Shard { slots, bytes } = &mut *shard;
-            for (hash, row) in rows {
-                let (entry, key) = match &keys.encoded {
-                    Encoded::Words(words) => {
-                        let word = if index >> SHARD_BITS == 0 { words[row as usize] as u64 } else { 0 };
-                        (slots.entry(hash, |slot| slot.key == word, |slot| self.hasher.hash_one(slot.key)), word)
-                    }
-                    Encoded::Bytes(encoded) => {
-                        let (key, start) = (encoded.value(row as usize), bytes.len() as u64);
-                        let rehash = |slot: &Slot| self.hasher.hash_one(stored(bytes, slot.key));
-                        let entry = slots.entry(hash, |slot| stored(bytes, slot.key) == key, rehash);
-                        if matches!(entry, Entry::Vacant(_)) {
-                            bytes.extend((key.len() as u32).to_le_bytes());
-                            bytes.extend_from_slice(key);
+        let sharded = keys.sharded(chosen, &self.hasher);
+        // Threads start at different shards, or they would queue behind each other all the way.
+        let start = self.hasher.hash_one(first_row) as usize % sharded.len();
+        for index in (start..sharded.len()).chain(0..start) {
+            let mut shard = locked(&self.shards[index]);
+            let words = matches!(keys.encoded, Encoded::Words(_)).then_some(&self.hasher);
+            shard.reserve(if index == SHARDS { 1 } else { sharded[index].len() }, words);
+            for rows in sharded[index].chunks(Shard::WARMED_AT_ONCE) {
+                shard.warm(rows);
+                for &(hash, row) in rows {
+                    let slot = shard.insert(hash, if index == SHARDS { Key::Word(0) } else { keys.key(row) }, first_row + row);
+                    if slot.count > 1 {
+                        repeated_here.set(row as usize, true);
+                        if slot.count == 2 {
+                            repeated_firsts.push(slot.first_row);
                         }
-                        (entry, start)
+                        slot.first_row = slot.first_row.min(first_row + row);
                     }
-                };
-                let slot = entry.or_insert(Slot { key, first_row: first_row + row, count: 0 }).into_mut();
-                slot.count += 1;
-                if slot.count > 1 {
-                    repeated_here.set(row as usize, true);
-                    if slot.count == 2 {
-                        repeated_firsts.push(slot.first_row);
-                    }
-                    slot.first_row = slot.first_row.min(first_row + row);
                 }
             }
         }
@@ -146,32 +143,15 @@ impl KeyTable {
         row_numbers(&repeated_here.freeze(), first_row) | repeated_firsts.into_iter().collect::<RoaringBitmap>()
     }
 
-    /// Those of the chosen rows whose key it lacks. None of them may have a NULL key.
-    pub fn missing(&self, keys: &Keys, chosen: &Bitmap) -> Bitmap {
-        let mut missing = MutableBitmap::from_len_zeroed(chosen.len());
-        for (shard, rows) in self.shards.iter().zip(self.sharded(keys, chosen)) {
-            let shard = shard.read().unwrap_or_else(std::sync::PoisonError::into_inner);
-            for (hash, row) in rows {
-                let row = row as usize;
-                let found = match &keys.encoded {
-                    Encoded::Words(words) => shard.slots.find(hash, |slot| slot.key == words[row] as u64),
-                    Encoded::Bytes(encoded) => {
-                        shard.slots.find(hash, |slot| stored(&shard.bytes, slot.key) == encoded.value(row))
-                    }
-                };
-                if found.is_none() {
-                    missing.set(row, true);
-                }
-            }
-        }
-        missing.freeze()
+    fn into_shards(self) -> impl Iterator<Item = Shard> {
+        self.shards.into_iter().map(|shard| shard.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner))
     }
 
     pub fn into_grouping(self, rows: usize, repeated_rows: RoaringBitmap) -> Grouping {
         let mut first_rows = MutableBitmap::from_len_zeroed(rows);
         let mut repeats = Vec::new();
-        for shard in self.shards {
-            for slot in shard.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner).slots {
+        for shard in self.into_shards() {
+            for slot in shard.slots() {
                 first_rows.set(slot.first_row as usize, true);
                 if slot.count > 1 {
                     repeats.push((slot.first_row, slot.count));
@@ -179,11 +159,46 @@ impl KeyTable {
             }
         }
         repeats.sort_unstable();
-        Grouping {
-            first_rows: Arc::new(row_numbers(&first_rows.freeze(), 0)),
-            repeats,
-            repeated_rows: Arc::new(repeated_rows),
+        Grouping { first_rows: Arc::new(row_numbers(&first_rows.freeze(), 0)), repeats, repeated_rows: Arc::new(repeated_rows) }
+    }
+
+    pub fn into_set(self) -> KeySet {
+        let hasher = self.hasher.clone();
+        let shards: Vec<Shard> = self.into_shards().collect();
+        let words = || shards.iter().flat_map(Shard::words);
+        match (words().min(), words().max()) {
+            (Some(least), Some(most)) if most.abs_diff(least) / DENSE_BITS_PER_KEY < words().count() as u64 => {
+                let mut present = MutableBitmap::from_len_zeroed(most.abs_diff(least) as usize + 1);
+                words().for_each(|word| present.set(word.abs_diff(least) as usize, true));
+                KeySet::Dense { least, present: present.freeze() }
+            }
+            _ => KeySet::Hashed { hasher, shards },
         }
+    }
+}
+
+impl KeySet {
+    /// Those of the chosen rows whose key it lacks. None of them may have a NULL key.
+    pub fn missing(&self, keys: &Keys, chosen: &Bitmap) -> Bitmap {
+        let mut missing = MutableBitmap::from_len_zeroed(chosen.len());
+        match self {
+            Self::Dense { least, present } => each_set_bit(chosen, |row| {
+                let Key::Word(word) = keys.key(row as u32) else { return missing.set(row, true) };
+                if present.get(word.wrapping_sub(*least as u64) as usize) != Some(true) {
+                    missing.set(row, true);
+                }
+            }),
+            Self::Hashed { hasher, shards } => {
+                for (shard, rows) in shards.iter().zip(keys.sharded(chosen, hasher)) {
+                    for rows in rows.chunks(Shard::WARMED_AT_ONCE) {
+                        shard.warm(rows);
+                        let absent = rows.iter().filter(|(hash, row)| !shard.contains(*hash, keys.key(*row)));
+                        absent.for_each(|(_, row)| missing.set(*row as usize, true));
+                    }
+                }
+            }
+        }
+        missing.freeze()
     }
 }
 
@@ -244,7 +259,7 @@ mod tests {
         let words = numbers.map(|number| number.map_or(Value::Null, Value::Integer));
         let texts = numbers.map(|number| number.map_or(Value::Null, |number| Value::Text(number.to_string())));
         for values in [words, texts] {
-            let table = KeyTable::default();
+            let table = KeyTable::new(6);
             let mut repeated = RoaringBitmap::new();
             for start in [4, 2, 0] {
                 let keys = Keys::of(&[to_column(&values[start..start + 2], values[0].ty())]).unwrap();
@@ -254,6 +269,25 @@ mod tests {
             assert_eq!(grouping.repeats, [(0, 2), (1, 2)]);
             assert_eq!(Vec::from_iter(&*grouping.first_rows), [0, 1, 2, 5]);
             assert_eq!(Vec::from_iter(&*grouping.repeated_rows), [0, 1, 3, 4]);
+        }
+    }
+
+    #[test]
+    fn look_ups_are_exact_in_dense_sparse_and_text_sets_that_have_grown() {
+        let spellings: [fn(i64) -> Value; 3] =
+            [|n| Value::Integer(n - 9), |n| Value::Integer(n.wrapping_mul(1 << 45)), |n| Value::Text(format!("key {n}"))];
+        for spell in spellings {
+            let keys = |numbers: &[i64]| {
+                let values: Vec<Value> = numbers.iter().copied().map(spell).collect();
+                Keys::of(&[to_column(&values, values[0].ty())]).unwrap()
+            };
+            let (table, known) = (KeyTable::new(100), Vec::from_iter((0..60_000).step_by(3)));
+            for part in known.chunks(999) {
+                assert!(table.add(&keys(part), &Bitmap::new_with_value(true, part.len()), 0).is_empty());
+            }
+            let asked = Vec::from_iter(-70..60_070);
+            let missing = table.into_set().missing(&keys(&asked), &Bitmap::new_with_value(true, asked.len()));
+            assert!(missing.iter().eq(asked.iter().map(|n| n % 3 != 0 || !(0..60_000).contains(n))));
         }
     }
 }

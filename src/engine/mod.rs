@@ -8,6 +8,7 @@ mod pass;
 mod query;
 mod rows;
 mod scalar;
+mod shard;
 mod statistic;
 mod summary;
 mod values;
@@ -23,7 +24,7 @@ use crate::error::{Error, Result, contain_panic};
 use crate::plan::{Expr, Field, Probe, Rows, Scope, Selection, Table, Value};
 use crate::source::Source;
 use crate::watch::Watch;
-use keys::KeyTable;
+use keys::KeySet;
 use parts::{Groups, InMemory, Parts};
 use pass::{Answer, Pass, Task};
 use rows::Picked;
@@ -61,7 +62,7 @@ pub fn could_meet(conditions: &[Expr], cells: &[(Field, Value)]) -> bool {
     contain_panic(meets).unwrap_or(true)
 }
 
-type Targets<'a> = IndexMap<(&'a Scope, &'a [Expr]), Result<Arc<KeyTable>>>;
+type Targets<'a> = IndexMap<(&'a Scope, &'a [Expr]), Result<Arc<KeySet>>>;
 
 impl Engine {
     pub fn new(sources: HashMap<String, Arc<Source>>) -> Self {

@@ -7,8 +7,9 @@ use polars::prelude::{self as pl, BooleanChunked, Column, DataFrame};
 use polars_arrow::bitmap::Bitmap;
 use roaring::RoaringBitmap;
 
-use super::keys::{Grouping, KeyTable, Keys, row_numbers};
+use super::keys::{Grouping, KeySet, KeyTable, Keys, row_numbers};
 use super::lower::{Errors, lower, select, truths};
+use super::mismatch;
 use super::parallel::{self, locked};
 use super::parts::positions;
 use super::statistic::Partial;
@@ -30,20 +31,20 @@ pub enum Task<E = Expr> {
     Index(Vec<E>),
     LookUp {
         keys: Vec<E>,
-        index: Arc<KeyTable>,
+        index: Arc<KeySet>,
         nulls_fail: bool,
     },
 }
 
-impl PartialEq for KeyTable {
+impl PartialEq for KeySet {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
     }
 }
 
-impl Eq for KeyTable {}
+impl Eq for KeySet {}
 
-impl std::hash::Hash for KeyTable {
+impl std::hash::Hash for KeySet {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         std::ptr::hash(self, state);
     }
@@ -54,7 +55,7 @@ pub enum Answer {
     Rows(Arc<RoaringBitmap>),
     Value(Value),
     Groups(Arc<Grouping>),
-    Index(Arc<KeyTable>),
+    Index(Arc<KeySet>),
 }
 
 #[derive(Default)]
@@ -70,7 +71,7 @@ pub struct Pass {
 struct Gathered {
     rows: Mutex<RoaringBitmap>,
     partials: Mutex<Vec<(usize, Partial)>>,
-    keys: std::sync::OnceLock<KeyTable>,
+    keys: Option<KeyTable>,
     /// From the earliest part, so that the same data always gives the same message.
     error: Mutex<Option<(usize, Error)>>,
 }
@@ -108,8 +109,10 @@ impl Pass {
             )
         };
         let lowered: Vec<pl::Expr> = self.exprs.iter().map(lowered).collect();
-        let gathered: Vec<Gathered> = self.tasks.iter().map(|_| Gathered::default()).collect();
         let rows: usize = source.parts().iter().map(|part| part.rows).sum();
+let start = |(_, task): &(_, Task<usize>)| Gathered {
+ keys: matches!(task, Task::Group { .. } | Task::Index(_)).then(|| KeyTable::new(rows)), ..Gathered::default() };
+let gathered: Vec<Gathered> = self.tasks.iter().map(start).collect();
         watch.begin(format!("checking {name}"), rows as u64);
         parallel::map(&Vec::from_iter(0..source.parts().len()), watch, |&part| {
             let frame = source.read(part, &columns)?;
@@ -167,7 +170,7 @@ impl Pass {
                 let keys = keys_of(keys)?;
                 let keep_nulls = matches!(task, Task::Group { skip_nulls: false, .. });
                 let chosen = if keep_nulls { scope.clone() } else { complete(&keys) };
-                gathered.keys.get_or_init(KeyTable::default).add(&keys, &chosen, first_row)
+                gathered.keys.as_ref().ok_or_else(mismatch)?.add(&keys, &chosen, first_row)
             }
             Task::LookUp { keys, index, nulls_fail } => {
                 let keys = keys_of(keys)?;
@@ -193,9 +196,9 @@ impl Pass {
                 Answer::Value(Partial::total(*statistic, self.ty(*value), partials.iter().map(|(_, partial)| partial))?)
             }
             Task::Group { .. } => {
-                Answer::Groups(Arc::new(gathered.keys.into_inner().unwrap_or_default().into_grouping(all_rows, rows)))
+                Answer::Groups(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_grouping(all_rows, rows)))
             }
-            Task::Index(_) => Answer::Index(Arc::new(gathered.keys.into_inner().unwrap_or_default())),
+            Task::Index(_) => Answer::Index(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_set())),
         })
     }
 }
