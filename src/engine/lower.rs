@@ -114,9 +114,7 @@ impl Lowering<'_> {
             }
             Node::Call(Function::Coalesce, arguments) => self.coalesce(arguments, errors),
             Node::Call(Function::NullIf, arguments) => {
-                let value = lower(&arguments[0]);
-                when(value.clone().eq(lower(&arguments[1]))).then(literal(&Value::Null, expr.ty)).otherwise(value)
-            }
+ map_multiple(null_if, [lower(&arguments[0]), lower(&arguments[1])], output(expr.ty)) }
             Node::Call(Function::Length, arguments) => {
                 lower(&arguments[0]).map(length, |_, field| Ok(Field::new(field.name.clone(), DataType::Int64)))
             }
@@ -128,8 +126,8 @@ impl Lowering<'_> {
     /// `errors`, raised only on the rows where `reached` holds too. It is built only for what can fail.
     fn shielded(&self, expr: &Expr, errors: &Errors, reached: impl FnOnce() -> Vec<pl::Expr>) -> pl::Expr {
         let outer = match errors {
-            _ if !expr.can_fail() => return self.expr(expr, &Errors::Ignore),
             Errors::Ignore => return self.expr(expr, errors),
+_ if !expr.can_fail() => return self.expr(expr, &Errors::Raise),
             Errors::Raise => None,
             Errors::RaiseWhere(outer) => Some(outer.clone()),
         };
@@ -273,6 +271,13 @@ fn divide(columns: &mut [Column]) -> PolarsResult<Column> {
     let quotient = |a: Option<f64>, b: Option<f64>| Some(a? / b.filter(|b| *b != 0.0)?);
     let result: Float64Chunked = arity::broadcast_binary_elementwise(columns[0].f64()?, columns[1].f64()?, quotient);
     Ok(result.into_column())
+}
+
+/// A `when` would evaluate the first operand twice, and so twice again for each NULLIF round it.
+fn null_if(columns: &mut [Column]) -> PolarsResult<Column> {
+    let equal = columns[0].equal_missing(&columns[1])?;
+    let values = if columns[0].len() == equal.len() { columns[0].clone() } else { columns[0].new_from_index(0, equal.len()) };
+    values.zip_with(&!equal, &Column::full_null(PlSmallStr::EMPTY, values.len(), values.dtype()))
 }
 
 fn length(column: Column) -> PolarsResult<Column> {

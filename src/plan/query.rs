@@ -69,7 +69,7 @@ pub enum From {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Eq)]
 pub enum Relation {
     /// With its filter applied and its computed fields (those that could be bound) as further columns.
     Dataset(Arc<Table>),
@@ -175,6 +175,28 @@ pub enum Subquery {
     Exists(Query),
     /// The query's one column widens implicitly to the operand's type.
     In(Expr, Query),
+}
+
+/// A CTE goes by its name: its query is compared where it is defined, and again at each use could take for ever.
+impl PartialEq for Relation {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Dataset(a), Self::Dataset(b)) => a == b,
+            (Self::Cte(a), Self::Cte(b)) => a.name == b.name,
+            (Self::Derived(a), Self::Derived(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl std::hash::Hash for Relation {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Dataset(table) => table.hash(state),
+            Self::Cte(cte) => cte.name.hash(state),
+            Self::Derived(query) => query.hash(state),
+        }
+    }
 }
 
 impl Select {

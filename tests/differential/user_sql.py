@@ -15,7 +15,6 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
-
 from user_sql_cases import DIVISOR, TABLES, WRITTEN, values
 
 NOW = "2026-01-01T00:00:00Z"
@@ -87,7 +86,9 @@ def random_batch(binary: str, folder: Path, database: duckdb.DuckDBPyConnection,
             yield "refused by DuckDB", f"{text}\n  {error}"
             continue
         table = table.append_column(f"want{index}", answers.column(0))
-        checks.append({"rule": "expression", "id": str(index), "expression": f"({text}) IS NOT DISTINCT FROM want{index}"})
+        checks.append(
+            {"rule": "expression", "id": str(index), "expression": f"({text}) IS NOT DISTINCT FROM want{index}"}
+        )
     write_suite(folder, {"t": table}, checks)
     for result in json.loads(call(binary, folder, "check", "--format", "json").stdout)["checks"]:
         text = batch[int(result["id"])]

@@ -99,7 +99,8 @@ impl Binder<'_> {
             Ast::IsNotDistinctFrom(left, right) => self.comparison(left, Comparison::NotDistinct, right)?,
             Ast::Between { expr, negated, low, high } => {
                 let low = self.comparison(expr, Comparison::GreaterOrEqual, low)?;
-                negated_if(*negated, Expr::all([low, self.comparison(expr, Comparison::LessOrEqual, high)?]))
+                let high = self.comparison(expr, Comparison::LessOrEqual, high)?;
+ super::parse::within_limits(negated_if(*negated, Expr::all([low, high])))?
             }
             Ast::In { expr, target: ast::InTarget::List(list), negated, global: false } => {
                 negated_if(*negated, self.in_list(expr, list)?)

@@ -1,0 +1,94 @@
+"""The benchmark's data and checks: a bike-hire scheme's rides and riders."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+RECEIPT = r"^[a-z]+[0-9]*@[a-z]+\.(org|net)$"
+BIKE = r"^B-[0-9]{4}$"
+PLANS = ["single", "day", "month", "year"]
+KINDS = ["classic", "electric", "cargo"]
+
+# `pick(n, size)` is the row's nth random number below `size`, and `rare(n, odds)` is true once in `odds` rows.
+MACROS = """
+CREATE MACRO pick(n, size) AS (hash(i, n) % size)::BIGINT;
+CREATE MACRO rare(n, odds) AS hash(i, n) % odds = 0;
+"""
+RIDES = """
+SELECT
+  (hash(IF(rare(1, 8000), i + 1, i)) >> 8)::BIGINT AS ride_id,
+  IF(rare(2, 30000), NULL, pick(3, {riders} * 1002 // 1000)) AS rider_id,
+  IF(rare(4, 8), NULL, 'rider' || pick(5, 5000000) || IF(rare(6, 700), '#', '@') || 'example.org') AS receipt_to,
+  IF(rare(7, 4), NULL, '4' || (100000000 + pick(8, 899999999)) || 'X') AS card,
+  IF(rare(9, 3000), 'trial', {plans}[1 + pick(10, 4)]) AS plan,
+  {kinds}[1 + pick(11, 3)] AS kind,
+  IF(rare(12, 900), NULL, IF(rare(13, 4000), 'N', ['NE', 'NW', 'SE', 'SW'][1 + pick(14, 4)])) AS zone,
+  IF(rare(15, 1200), '', 'Dock ' || pick(16, 1500)) AS dock,
+  IF(rare(17, 5000), 'b', 'B-') || (1000 + pick(18, 9000)) AS bike,
+  IF(rare(19, 12), 'RIDE' || pick(20, 30), NULL) AS voucher,
+  IF(rare(21, 3000), 0, 1 + pick(22, 180)) AS minutes,
+  (IF(rare(23, 15000), -1, 1) * (50 + pick(24, 4000)))::DOUBLE / 100 AS fare,
+  TIMESTAMP '2025-01-01' + to_seconds(pick(25, 30000000)) AS started_at,
+  IF(rare(26, 5), NULL, started_at + to_minutes(pick(27, 240) - 1)) AS ended_at
+FROM range({rows}) AS numbers(i)
+"""
+
+Check = dict[str, Any]
+UNKEYED: dict[str, Check] = {
+    "payable": {"rule": "any_not_null", "fields": ["receipt_to", "card"]},
+    "payable_single": {"rule": "any_not_null", "fields": ["receipt_to", "card"], "filter": "plan = 'single'"},
+    "complete": {"rule": "not_null", "fields": ["ride_id", "rider_id", "started_at"]},
+    "vouchers": {"rule": "null_percentage", "field": "voucher", "must_be": {"below": 99}},
+    "zoned": {"rule": "null_count", "field": "zone"},
+    "docked": {"rule": "blank_count", "field": "dock"},
+    "receipts": {"rule": "regex", "field": "receipt_to", "pattern": RECEIPT},
+    "bikes": {"rule": "regex", "field": "bike", "pattern": BIKE},
+    "zones": {"rule": "string_length", "field": "zone", "must_be": {"equal": 2}},
+    "plans": {"rule": "valid_values", "field": "plan", "allowed": PLANS},
+    "kinds": {"rule": "valid_values", "field": "kind", "allowed": KINDS},
+    "durations": {"rule": "range", "field": "minutes", "must_be": {"between": [1, 180]}},
+    "lowest": {"rule": "min_value", "field": "fare", "must_be": {"at_least": 0}},
+    "highest": {"rule": "max_value", "field": "fare", "must_be": {"below": 100}},
+    "mean": {"rule": "average", "field": "fare", "must_be": {"above": 5}},
+    "spread": {"rule": "standard_deviation", "field": "fare", "must_be": {"below": 50}},
+    "in_order": {"rule": "expression", "expression": "ended_at >= started_at"},
+    "recent": {"rule": "freshness", "field": "started_at", "max_age": "5000w"},
+    "rides": {"rule": "row_count", "must_be": {"above": 0}},
+}
+KEYED: dict[str, Check] = {
+    "repeated": {"rule": "duplicate_count", "field": "ride_id"},
+    "riders": {"rule": "unique_count", "field": "rider_id", "must_be": {"above": 0}},
+    "registered": {"rule": "reference", "field": "rider_id", "target": {"dataset": "riders"}},
+}
+
+
+def write_tables(folder: Path, rows: int) -> None:
+    if (folder / "riders.csv").exists():
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    database = duckdb.connect()
+    database.execute(f"SET enable_progress_bar = false; {MACROS}")
+    riders = rows // 10
+    queries = {
+        "rides": RIDES.format(rows=rows, riders=riders, plans=PLANS, kinds=KINDS),
+        "riders": f"SELECT i AS rider_id, 'Rider ' || i AS name FROM range({riders}) AS numbers(i)",
+    }
+    for name, query in queries.items():
+        database.sql(query).write_parquet(str(folder / f"{name}.parquet"))
+        database.read_parquet(str(folder / f"{name}.parquet")).write_csv(str(folder / f"{name}.csv"))
+
+
+def write_wide_table(path: Path, columns: int, rows: int) -> None:
+    cells = ", ".join(f"NULLIF(hash(i, {n}) % 500, 0)::BIGINT AS c{n}" for n in range(columns))
+    duckdb.sql(f"SELECT {cells} FROM range({rows}) AS numbers(i)").write_parquet(str(path))
+
+
+def write_suite(path: Path, tables: dict[str, str], checks: dict[str, Check], key: str) -> Path:
+    """The checks are on the first table."""
+    datasets: dict[str, dict[str, Any]] = {name: {"path": file} for name, file in tables.items()}
+    listed = [{"id": name, **check} for name, check in checks.items()]
+    datasets[next(iter(tables))] |= {"key": [key], "checks": listed}
+    path.write_text(json.dumps({"version": 1, "datasets": datasets}))
+    return path
