@@ -5,12 +5,18 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::outcome::Row;
-use crate::plan::{Expr, Probe, Selection, Value};
+use crate::plan::{Expr, Probe, Sample, Selection, Value};
 use crate::watch::Watch;
 
 pub trait Backend: Send + Sync {
     /// An answer for each probe, in order, from as few scans as possible. One probe's error spares the others.
     fn measure(&self, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>>;
+
+    /// The first rows of each of these sets, which it made itself.
+    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], watch: &Watch) -> Vec<Result<Vec<Arc<Row>>>> {
+        let first = |(rows, sample): &(&dyn RowSet, &Sample)| rows.page(0..sample.rows as u64, watch);
+        wanted.iter().map(|each| Ok(first(each)?.into_iter().map(Arc::new).collect())).collect()
+    }
 
     fn select(&self, selection: Selection, watch: &Watch) -> Result<Arc<dyn RowSet>> {
         let answer = self.measure(&[Probe::Count(selection, Default::default())], watch).remove(0)?;
@@ -30,7 +36,7 @@ pub struct Measurement {
 
 /// The rows of a selection, in a set order. Every call but the first two may read data, so none belongs on a
 /// drawing thread. Expressions are made from [`Selection::column`], and positions are among [`Selection::fields`].
-pub trait RowSet: Send + Sync {
+pub trait RowSet: std::any::Any + Send + Sync {
     fn selection(&self) -> &Selection;
 
     fn count(&self) -> u64;

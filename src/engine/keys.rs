@@ -103,8 +103,14 @@ pub struct Grouping {
 /// A complete set of keys, none of them NULL, to look others up in.
 pub enum KeySet {
     /// A bit for each integer from `least` up, which is how most ids lie.
-    Dense { least: i64, present: Bitmap },
-    Hashed { hasher: RandomState, shards: Vec<Shard> },
+    Dense {
+        least: i64,
+        present: Bitmap,
+    },
+    Hashed {
+        hasher: RandomState,
+        shards: Vec<Shard>,
+    },
 }
 
 impl KeyTable {
@@ -128,7 +134,8 @@ impl KeyTable {
             for rows in sharded[index].chunks(Shard::WARMED_AT_ONCE) {
                 shard.warm(rows);
                 for &(hash, row) in rows {
-                    let slot = shard.insert(hash, if index == SHARDS { Key::Word(0) } else { keys.key(row) }, first_row + row);
+                    let slot =
+                        shard.insert(hash, if index == SHARDS { Key::Word(0) } else { keys.key(row) }, first_row + row);
                     if slot.count > 1 {
                         repeated_here.set(row as usize, true);
                         if slot.count == 2 {
@@ -159,7 +166,11 @@ impl KeyTable {
             }
         }
         repeats.sort_unstable();
-        Grouping { first_rows: Arc::new(row_numbers(&first_rows.freeze(), 0)), repeats, repeated_rows: Arc::new(repeated_rows) }
+        Grouping {
+            first_rows: Arc::new(row_numbers(&first_rows.freeze(), 0)),
+            repeats,
+            repeated_rows: Arc::new(repeated_rows),
+        }
     }
 
     pub fn into_set(self) -> KeySet {
@@ -274,8 +285,11 @@ mod tests {
 
     #[test]
     fn look_ups_are_exact_in_dense_sparse_and_text_sets_that_have_grown() {
-        let spellings: [fn(i64) -> Value; 3] =
-            [|n| Value::Integer(n - 9), |n| Value::Integer(n.wrapping_mul(1 << 45)), |n| Value::Text(format!("key {n}"))];
+        let spellings: [fn(i64) -> Value; 3] = [
+            |n| Value::Integer(n - 9),
+            |n| Value::Integer(n.wrapping_mul(1 << 45)),
+            |n| Value::Text(format!("key {n}")),
+        ];
         for spell in spellings {
             let keys = |numbers: &[i64]| {
                 let values: Vec<Value> = numbers.iter().copied().map(spell).collect();

@@ -114,7 +114,8 @@ impl Lowering<'_> {
             }
             Node::Call(Function::Coalesce, arguments) => self.coalesce(arguments, errors),
             Node::Call(Function::NullIf, arguments) => {
- map_multiple(null_if, [lower(&arguments[0]), lower(&arguments[1])], output(expr.ty)) }
+                map_multiple(null_if, [lower(&arguments[0]), lower(&arguments[1])], output(expr.ty))
+            }
             Node::Call(Function::Length, arguments) => {
                 lower(&arguments[0]).map(length, |_, field| Ok(Field::new(field.name.clone(), DataType::Int64)))
             }
@@ -127,7 +128,7 @@ impl Lowering<'_> {
     fn shielded(&self, expr: &Expr, errors: &Errors, reached: impl FnOnce() -> Vec<pl::Expr>) -> pl::Expr {
         let outer = match errors {
             Errors::Ignore => return self.expr(expr, errors),
-_ if !expr.can_fail() => return self.expr(expr, &Errors::Raise),
+            _ if !expr.can_fail() => return self.expr(expr, &Errors::Raise),
             Errors::Raise => None,
             Errors::RaiseWhere(outer) => Some(outer.clone()),
         };
@@ -276,7 +277,8 @@ fn divide(columns: &mut [Column]) -> PolarsResult<Column> {
 /// A `when` would evaluate the first operand twice, and so twice again for each NULLIF round it.
 fn null_if(columns: &mut [Column]) -> PolarsResult<Column> {
     let equal = columns[0].equal_missing(&columns[1])?;
-    let values = if columns[0].len() == equal.len() { columns[0].clone() } else { columns[0].new_from_index(0, equal.len()) };
+    let values =
+        if columns[0].len() == equal.len() { columns[0].clone() } else { columns[0].new_from_index(0, equal.len()) };
     values.zip_with(&!equal, &Column::full_null(PlSmallStr::EMPTY, values.len(), values.dtype()))
 }
 

@@ -21,7 +21,8 @@ use polars::prelude::{DataFrame, PolarsError};
 
 use crate::backend::{Backend, Measurement, RowSet};
 use crate::error::{Error, Result, contain_panic};
-use crate::plan::{Expr, Field, Probe, Rows, Scope, Selection, Table, Value};
+use crate::outcome::Row;
+use crate::plan::{Expr, Field, Probe, Rows, Sample, Scope, Selection, Table, Value};
 use crate::source::Source;
 use crate::watch::Watch;
 use keys::KeySet;
@@ -161,6 +162,12 @@ fn task(probe: &Probe, targets: &Targets) -> Result<Task> {
 }
 
 impl Backend for Engine {
+    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], watch: &Watch) -> Vec<Result<Vec<Arc<Row>>>> {
+        let own = wanted.iter().map(|(rows, sample)| Some(((*rows as &dyn std::any::Any).downcast_ref()?, *sample)));
+        own.collect::<Option<Vec<_>>>()
+            .map_or_else(|| vec![Err(mismatch()); wanted.len()], |own| rows::samples(&own, watch))
+    }
+
     fn measure(&self, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>> {
         let targets = self.targets(probes, watch);
         let answers = self.scan(probes.iter().map(|probe| (probe.scope(), task(probe, &targets))).collect(), watch);
@@ -172,7 +179,7 @@ impl Backend for Engine {
                 (Probe::Count(selection, sample), answer) => {
                     let rows = Arc::new(self.picked(selection, answer, watch)?);
                     if sample.rows > 0 {
-                        wanted.push((measured.len(), (rows.clone(), sample)));
+                        wanted.push((measured.len(), rows.clone(), sample));
                     }
                     Ok(Measurement { value: Value::count(rows.count()), rows: Some(rows), sample: Vec::new() })
                 }
@@ -180,9 +187,9 @@ impl Backend for Engine {
                 _ => Err(mismatch()),
             }));
         }
-        let (positions, wanted): (Vec<usize>, Vec<_>) = wanted.into_iter().unzip();
-        for (position, sample) in positions.into_iter().zip(rows::samples(&wanted, watch)) {
-            match (&mut measured[position], sample) {
+        let sets: Vec<_> = wanted.iter().map(|(_, rows, sample)| (&**rows, *sample)).collect();
+        for ((position, ..), sample) in wanted.iter().zip(rows::samples(&sets, watch)) {
+            match (&mut measured[*position], sample) {
                 (Ok(measurement), Ok(sample)) => measurement.sample = sample,
                 (slot, Err(error)) => *slot = Err(error),
                 (Err(_), _) => {}

@@ -110,9 +110,11 @@ impl Pass {
         };
         let lowered: Vec<pl::Expr> = self.exprs.iter().map(lowered).collect();
         let rows: usize = source.parts().iter().map(|part| part.rows).sum();
-let start = |(_, task): &(_, Task<usize>)| Gathered {
- keys: matches!(task, Task::Group { .. } | Task::Index(_)).then(|| KeyTable::new(rows)), ..Gathered::default() };
-let gathered: Vec<Gathered> = self.tasks.iter().map(start).collect();
+        let start = |(_, task): &(_, Task<usize>)| Gathered {
+            keys: matches!(task, Task::Group { .. } | Task::Index(_)).then(|| KeyTable::new(rows)),
+            ..Gathered::default()
+        };
+        let gathered: Vec<Gathered> = self.tasks.iter().map(start).collect();
         watch.begin(format!("checking {name}"), rows as u64);
         parallel::map(&Vec::from_iter(0..source.parts().len()), watch, |&part| {
             let frame = source.read(part, &columns)?;

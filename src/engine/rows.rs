@@ -168,7 +168,7 @@ impl Picked {
 }
 
 /// The first rows of each set. Sets on the same data are served by one reading of it.
-pub fn samples(wanted: &[(Arc<Picked>, &Sample)], watch: &Watch) -> Vec<Result<Vec<Arc<Row>>>> {
+pub fn samples(wanted: &[(&Picked, &Sample)], watch: &Watch) -> Vec<Result<Vec<Arc<Row>>>> {
     let mut by_data: BTreeMap<*const (), Vec<usize>> = BTreeMap::new();
     for (index, (set, _)) in wanted.iter().enumerate() {
         by_data.entry(Arc::as_ptr(&set.data).cast()).or_default().push(index);

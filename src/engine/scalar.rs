@@ -111,7 +111,7 @@ fn on_number(function: &Function, number: &Value, second: Option<&Value>, ty: Ty
             Function::Round(places) => {
                 let factor: f64 = format!("1e{}", places.unsigned_abs()).parse().ok()?;
                 let rounded =
-                    if *places < 0 { (float / factor).round() * factor } else { (float * factor).round() / factor };
+                    if *places < 0 { (float / factor).round() * factor } else { round_product(float, factor) / factor };
                 if rounded.is_finite() { rounded } else { float }
             }
             Function::Truncate => float.trunc(),
@@ -139,6 +139,13 @@ fn on_number(function: &Function, number: &Value, second: Option<&Value>, ty: Ty
         _ => return None,
     };
     convert::cast(&Value::Decimal(result), ty, Width::Full)
+}
+
+/// 2.675 is a little less in binary, so a product that only rounding has made a half must go down.
+fn round_product(number: f64, factor: f64) -> f64 {
+    let product = number * factor;
+    let rounded_up = number.mul_add(factor, -product) * number < 0.0;
+    if product.fract().abs() == 0.5 && rounded_up { product.trunc() } else { product.round() }
 }
 
 pub fn lower_case(text: &str) -> String {

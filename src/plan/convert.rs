@@ -114,7 +114,12 @@ fn from_text(text: &str, to: Type) -> Option<Value> {
         let truth = among(["true", "t", "yes", "y", "1"]);
         return (truth || among(["false", "f", "no", "n", "0"])).then_some(Value::Boolean(truth));
     }
-    let text = text.trim_matches(|character| matches!(character, ' ' | '\t'..='\r'));
+    let is_space = |character| matches!(character, ' ' | '\t'..='\r');
+    // A space after a date promises a time.
+    if to == Type::Timestamp && text.ends_with(is_space) && !text.contains(':') {
+        return None;
+    }
+    let text = text.trim_matches(is_space);
     match to {
         Type::Float => without_separators(text)?.parse().ok().map(Value::Float),
         Type::Integer => {
@@ -190,6 +195,7 @@ mod tests {
     fn text_becomes_dates_and_drops_its_offset() {
         assert_eq!(read("2025/1/2", Type::Date), "2025-01-02");
         assert_eq!(read("2025-02-30", Type::Date), "refused");
+        assert_eq!([Type::Date, Type::Timestamp].map(|to| read("2024-02-29 ", to)), ["2024-02-29", "refused"]);
         assert_eq!(read("2025-01-02T10:00:00.25+02:00", Type::Timestamp), "2025-01-02 10:00:00.25");
         assert_eq!(Moment::parse("2025-01-02T10:00+02:00").unwrap().value().to_string(), "2025-01-02 08:00:00");
     }

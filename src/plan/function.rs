@@ -49,7 +49,7 @@ pub enum Function {
     Abs,
     /// An integer: -1, 0 or 1, and 0 for NaN.
     Sign,
-    /// To this many places, which may be negative, half away from zero. A float is scaled, rounded and scaled back.
+    /// To this many places, which may be negative, half away from zero. A float goes by its exact binary value.
     Round(i8),
     /// Towards zero. As with `Floor` and `Ceil`, a float stays a float and a decimal gets the scale 0.
     Truncate,

@@ -1,18 +1,19 @@
 //! A few failed rows of each failing check, with the columns that say most about them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use crate::error::Result;
-use crate::outcome::Status;
-use crate::plan::Value;
+use crate::outcome::{Row, Status};
+use crate::plan::{Sample, Value};
 use crate::run::{Evidence, Run};
 use crate::text::{printable, shortened};
 use crate::watch::Watch;
 
-const ROWS: u64 = 3;
+const ROWS: usize = 3;
 const COLUMNS: usize = 6;
 const CELL_CHARACTERS: usize = 32;
-/// Each excerpt reads data or sends a query, and nobody reads more of them than this.
+/// In a warehouse each excerpt is a query, and nobody reads more of them than this.
 const CHECKS: usize = 50;
 
 pub struct Excerpt {
@@ -34,22 +35,38 @@ pub fn of_failures(run: &Run) -> HashMap<usize, Result<Excerpt>> {
     let failing = super::by_urgency(run).into_iter().filter(|check| check.outcome.status != Status::Pass);
     let with_rows = failing
         .filter_map(|check| Some((check.index, check.evidence.as_ref().filter(|found| found.rows.count() > 0)?)));
-    with_rows.take(CHECKS).map(|(index, evidence)| (index, excerpt(evidence))).collect()
+    let mut by_backend: HashMap<*const (), Vec<(usize, &Evidence, Sample)>> = HashMap::new();
+    for (index, evidence) in with_rows.take(CHECKS) {
+        let sample = Sample { rows: ROWS, columns: telling_columns(evidence) };
+        by_backend.entry(Arc::as_ptr(&evidence.backend).cast()).or_default().push((index, evidence, sample));
+    }
+    let mut excerpts = HashMap::new();
+    for checks in by_backend.into_values() {
+        let wanted: Vec<_> = checks.iter().map(|(_, evidence, sample)| (&*evidence.rows, sample)).collect();
+        for ((index, evidence, sample), rows) in
+            checks.iter().zip(checks[0].1.backend.first_rows(&wanted, &Watch::default()))
+        {
+            excerpts.insert(*index, rows.map(|rows| excerpt(evidence, &sample.columns, &rows)));
+        }
+    }
+    excerpts
 }
 
-fn excerpt(evidence: &Evidence) -> Result<Excerpt> {
+/// The key and the cells at fault, then the first of the others.
+fn telling_columns(evidence: &Evidence) -> Vec<usize> {
     let selection = evidence.rows.selection();
-    let fields = selection.fields();
     let key = selection.scope.table.key.iter().filter(|_| selection.is_source_rows());
-    let mut columns: indexmap::IndexSet<usize> =
-        key.chain(&evidence.highlight.columns).copied().take(2 * COLUMNS).collect();
-    for position in 0..fields.len() {
+    let mut columns: BTreeSet<usize> = key.chain(&evidence.highlight.columns).copied().take(2 * COLUMNS).collect();
+    for position in 0..selection.fields().len() {
         if columns.len() < COLUMNS {
             columns.insert(position);
         }
     }
-    columns.sort();
-    let page = evidence.rows.page(0..ROWS, &Watch::default())?;
+    columns.into_iter().collect()
+}
+
+fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Arc<Row>]) -> Excerpt {
+    let fields = evidence.rows.selection().fields();
     let placed = page.iter().any(|row| row.place.is_some());
     let several_files = evidence.rows.count_by_file().len() > 1;
     let rows = page.iter().map(|row| {
@@ -70,11 +87,11 @@ fn excerpt(evidence: &Evidence) -> Result<Excerpt> {
     });
     let names =
         columns.iter().map(|position| printable(&shortened(&fields[*position].name, CELL_CHARACTERS)).into_owned());
-    Ok(Excerpt {
+    Excerpt {
         header: placed.then(|| "row".to_owned()).into_iter().chain(names).collect(),
         rows: rows.collect(),
         more: evidence.rows.count() - page.len() as u64,
-    })
+    }
 }
 
 /// Text gets quotes where it could be taken for NULL or has spaces that would not show.

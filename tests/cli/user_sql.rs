@@ -41,6 +41,7 @@ fn expressions_keep_their_standard_meaning() {
         ("n % 3", "2 -2 0 "),
         ("10 / n", "2.0 -2.0  "),
         ("ROUND(x)", "1.0 3.0  NaN"),
+        ("ROUND(2.675e0, 2)", "2.67 2.67 2.67 2.67"),
         ("1.25 * 1.25 * id", "1.5625 3.1250 4.6875 6.2500"),
         ("(n > 0) IS NOT TRUE", "false true true true"),
         ("n NOT IN (5, NULL)", "false   "),
@@ -158,11 +159,14 @@ fn huge_sql_is_refused_or_answered_but_never_crashes() {
     let alternatives: Vec<String> = (1..2000).map(|number| format!("n = {number}")).collect();
     assert_eq!(answer(&format!("SELECT id FROM t WHERE {}", alternatives.join(" OR "))), "1");
     let nested = |before: &str, after: &str| format!("{}n{}", before.repeat(40), after.repeat(40));
-assert_eq!(answer(&format!("SELECT id FROM t WHERE {} = 5", nested("NULLIF(", ", 0)"))), "1");
-assert_has(&refusal("expression", &nested("((", " BETWEEN 0 AND 1)::INT)")), &["which is the limit"]);
-let twice = |level: usize| format!(", c{level} AS (SELECT a.id FROM c{0} a JOIN c{0} b USING (id))", level - 1);
-assert_eq!(answer(&format!("WITH c0 AS (SELECT 7 AS id){} SELECT * FROM c59", String::from_iter((1..60).map(twice)))), "7");
-let doubling: String = (1..60).map(|level| format!("      c{level}: c{0} + c{0}\n", level - 1)).collect();
+    assert_eq!(answer(&format!("SELECT id FROM t WHERE {} = 5", nested("NULLIF(", ", 0)"))), "1");
+    assert_has(&refusal("expression", &nested("((", " BETWEEN 0 AND 1)::INT)")), &["which is the limit"]);
+    let twice = |level: usize| format!(", c{level} AS (SELECT a.id FROM c{0} a JOIN c{0} b USING (id))", level - 1);
+    assert_eq!(
+        answer(&format!("WITH c0 AS (SELECT 7 AS id){} SELECT * FROM c59", String::from_iter((1..60).map(twice)))),
+        "7"
+    );
+    let doubling: String = (1..60).map(|level| format!("      c{level}: c{0} + c{0}\n", level - 1)).collect();
     let cases =
         [("rule: not_null, field: c59", "error: computed field"), ("rule: not_null, field: c2", "fail 1, rows 4")];
     assert_verdicts(&folder(), &format!("    computed:\n      c0: n\n{doubling}"), &cases);

@@ -100,7 +100,7 @@ impl Binder<'_> {
             Ast::Between { expr, negated, low, high } => {
                 let low = self.comparison(expr, Comparison::GreaterOrEqual, low)?;
                 let high = self.comparison(expr, Comparison::LessOrEqual, high)?;
- super::parse::within_limits(negated_if(*negated, Expr::all([low, high])))?
+                super::parse::within_limits(negated_if(*negated, Expr::all([low, high])))?
             }
             Ast::In { expr, target: ast::InTarget::List(list), negated, global: false } => {
                 negated_if(*negated, self.in_list(expr, list)?)
