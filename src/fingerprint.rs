@@ -12,7 +12,9 @@
 //! Names are trimmed and in lower case, and cells are sorted by them, so moving columns changes nothing. A value
 //! carries no type (see [`spell`]), since the type of a file's column can drift from one load to the next.
 
+use std::collections::HashMap;
 use std::fmt::Write;
+use std::sync::Arc;
 
 use crate::outcome::{Highlight, Row};
 use crate::plan::{MICROS_PER_DAY, MICROS_PER_SECOND, Selection, Value};
@@ -58,12 +60,33 @@ impl RowHasher {
         Self { identifying, violation: Violation::new(check, selection, highlight) }
     }
 
-    pub fn of(&self, row: &Row) -> String {
-        to_text(self.number(row))
-    }
-
     pub fn number(&self, row: &Row) -> u64 {
         self.violation.of(row, self.identifying.identity(row))
+    }
+}
+
+/// The identities of the rows that a run has listed, by dataset and then by the row's index in its files.
+#[derive(Default)]
+pub struct Identities(HashMap<String, (Cells, HashMap<u64, u64>)>);
+
+impl Identities {
+    /// What a [`RowHasher`] gives for these source rows, without hashing any row twice.
+    pub fn fingerprints(
+        &mut self,
+        check: &str,
+        selection: &Selection,
+        highlight: &Highlight,
+        rows: &[Arc<Row>],
+    ) -> Vec<String> {
+        let of_table = self.0.entry(selection.scope.table.name.clone());
+        let (cells, known) =
+            of_table.or_insert_with(|| (Cells::new(selection, identifying(selection)), HashMap::new()));
+        let mut identity = |row: &Row| match &row.place {
+            Some(place) => *known.entry(place.index).or_insert_with(|| cells.identity(row)),
+            None => cells.identity(row),
+        };
+        let violation = Violation::new(check, selection, highlight);
+        rows.iter().map(|row| to_text(violation.of(row, identity(row)))).collect()
     }
 }
 
@@ -179,8 +202,6 @@ fn spell_clock(micros: i64, buffer: &mut String) -> std::fmt::Result {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use super::*;
     use crate::plan::{Decimal, Field, Origin, Rows, Scope, Table};
 
@@ -195,7 +216,10 @@ mod tests {
         };
         let selection = Selection::new(Scope::whole(&Arc::new(table)), Rows::All);
         let row = Row { place: None, cells: cells.iter().map(|(_, cell)| cell.clone()).collect() };
-        RowHasher::new("reachable", &selection, &Highlight { columns: violating.to_vec(), only_nulls: false }).of(&row)
+        to_text(
+            RowHasher::new("reachable", &selection, &Highlight { columns: violating.to_vec(), only_nulls: false })
+                .number(&row),
+        )
     }
 
     fn text(text: &str) -> Value {

@@ -99,6 +99,7 @@ impl Planned {
         mut answers: Vec<Measurement>,
         empty: bool,
         home: Home,
+        identities: &mut fingerprint::Identities,
     ) -> Result<CheckRun> {
         let check = &suite.checks[index];
         let evaluated = answers.pop().as_ref().map(count).transpose()?;
@@ -130,7 +131,7 @@ impl Planned {
         }
         let mut anomalies = Vec::new();
         if let Plan::Rows(plan) = &self.plan {
-            anomalies = self.records(check, plan, &answers[0].sample, &suffix);
+            anomalies = self.records(check, plan, &answers[0].sample, &suffix, identities);
         }
         if status != Status::Pass && (anomalies.is_empty() || Some(anomalies.len() as u64) < failed_rows) {
             let (message, fingerprint) = (format!("{}{suffix}", verdict.message), fingerprint::of_shape(&check.id));
@@ -161,11 +162,18 @@ impl Planned {
         Ok(CheckRun { index, outcome, evidence, unblamed })
     }
 
-    fn records(&self, check: &Check, plan: &RowPlan, rows: &[Arc<Row>], suffix: &str) -> Vec<Anomaly> {
+    fn records(
+        &self,
+        check: &Check,
+        plan: &RowPlan,
+        rows: &[Arc<Row>],
+        suffix: &str,
+        identities: &mut fingerprint::Identities,
+    ) -> Vec<Anomaly> {
         let Probe::Count(selection, _) = &self.probes[0] else { return Vec::new() };
         let table: &Table = &selection.scope.table;
-        let hasher = fingerprint::RowHasher::new(&check.id, selection, &plan.highlight);
-        let record = |row: &Arc<Row>| {
+        let fingerprints = identities.fingerprints(&check.id, selection, &plan.highlight, rows);
+        let record = |(row, fingerprint): (&Arc<Row>, String)| {
             let cell = |position: &usize| (table.field(*position).name.as_str(), &row.cells[*position]);
             let marked = plan
                 .highlight
@@ -182,11 +190,11 @@ impl Planned {
                     key: table.key.iter().map(cell).map(|(name, value)| (name.to_owned(), value.clone())).collect(),
                     fields: cells.iter().map(|(name, _)| (*name).to_owned()).collect(),
                 }),
-                fingerprint: hasher.of(row),
+                fingerprint,
                 status: Triage::Active,
             }
         };
-        rows.iter().map(record).collect()
+        rows.iter().zip(fingerprints).map(record).collect()
     }
 }
 

@@ -13,6 +13,7 @@ pub use result::{CheckRun, Evidence, Run};
 
 use crate::backend::Measurement;
 use crate::error::{Result, contain_panic};
+use crate::fingerprint::Identities;
 use crate::outcome::DatasetOutcome;
 use crate::plan::{Probe, Rows, Scope, Value};
 use crate::suite::Suite;
@@ -72,6 +73,7 @@ pub fn run(suite: &Suite, options: &Options, watch: &Watch, finished: &mut dyn F
             let name = probe.scope().table.name.as_str();
             Some(answers.get(name)?.get(probes[name].get_index_of(probe)?)?.clone())
         };
+        let mut identities = Identities::default();
         waiting.retain(|(index, planned)| {
             let judged = match planned {
                 Err(error) => Err(error.clone()),
@@ -81,7 +83,9 @@ pub fn run(suite: &Suite, options: &Options, watch: &Watch, finished: &mut dyn F
                     };
                     let name = &suite.datasets[suite.checks[*index].dataset].name;
                     let empty = size(&answers, name) == Some(0);
-                    contain_panic(|| planned.judge(suite, *index, measured?, empty, backends.home(name)))
+                    contain_panic(|| {
+                        planned.judge(suite, *index, measured?, empty, backends.home(name), &mut identities)
+                    })
                 }
             };
             let check = judged.unwrap_or_else(|error| judge::errored(suite, *index, &error));
