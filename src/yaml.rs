@@ -122,7 +122,8 @@ pub fn parse(text: &str, file: &str) -> Result<Node> {
     if kinds.is_null() {
         return Ok(kinds);
     }
-    (reading.nodes.set(0), reading.bytes.set(0));
+    reading.nodes.set(0);
+    reading.bytes.set(0);
     Seed { reading: &reading, guide: Some(&kinds), line: 1 }
         .deserialize(serde_yaml::Deserializer::from_str(&text))
         .map_err(|error| reading.explain(&error, file))

@@ -53,6 +53,16 @@ impl Keys {
         }
     }
 
+    /// As [`Shard::warm`], for the keys themselves.
+    #[inline]
+    fn warm(&self, rows: &[(u64, u32)]) {
+        let touch = |row: u32| match self.key(row) {
+            Key::Word(word) => word,
+            Key::Bytes(bytes) => bytes.first().copied().unwrap_or_default().into(),
+        };
+        std::hint::black_box(rows.iter().fold(0, |sum, (_, row)| sum ^ touch(*row)));
+    }
+
     /// The chosen rows with their hashes, by shard, so that each shard is locked once. The last list holds the rows
     /// whose word is NULL.
     fn sharded(&self, chosen: &Bitmap, hasher: &RandomState) -> Vec<Vec<(u64, u32)>> {
@@ -82,8 +92,12 @@ fn each_set_bit(mask: &Bitmap, mut visit: impl FnMut(usize)) {
         }
         start += 64;
     };
-    words.by_ref().for_each(&mut visit_word);
-    words.remainder().0.into_iter().for_each(visit_word);
+    for word in words.by_ref() {
+        visit_word(word);
+    }
+    for word in words.remainder().0 {
+        visit_word(word);
+    }
 }
 
 /// Keys on their way in.
@@ -133,6 +147,7 @@ impl KeyTable {
             shard.reserve(if index == SHARDS { 1 } else { sharded[index].len() }, words);
             for rows in sharded[index].chunks(Shard::WARMED_AT_ONCE) {
                 shard.warm(rows);
+                keys.warm(rows);
                 for &(hash, row) in rows {
                     let slot =
                         shard.insert(hash, if index == SHARDS { Key::Word(0) } else { keys.key(row) }, first_row + row);
@@ -203,6 +218,7 @@ impl KeySet {
                 for (shard, rows) in shards.iter().zip(keys.sharded(chosen, hasher)) {
                     for rows in rows.chunks(Shard::WARMED_AT_ONCE) {
                         shard.warm(rows);
+                        keys.warm(rows);
                         let absent = rows.iter().filter(|(hash, row)| !shard.contains(*hash, keys.key(*row)));
                         absent.for_each(|(_, row)| missing.set(*row as usize, true));
                     }

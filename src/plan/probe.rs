@@ -129,6 +129,7 @@ pub struct Sample {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[expect(clippy::large_enum_variant, reason = "most probes are counts, so a box would save nothing")]
 pub enum Probe {
     /// How many rows the selection has.
     Count(Selection, Sample),

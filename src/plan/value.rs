@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{DateTime, NaiveDateTime, NaiveTime, Timelike};
 
 use super::{Decimal, Type};
 
@@ -51,14 +51,6 @@ impl Value {
 
     pub fn count(count: u64) -> Self {
         Self::Integer(count.try_into().unwrap_or(i64::MAX))
-    }
-
-    pub fn date(date: NaiveDate) -> Self {
-        Self::Date((date - NaiveDate::default()).num_days() as i32)
-    }
-
-    pub fn timestamp(moment: NaiveDateTime) -> Self {
-        Self::Timestamp(moment.and_utc().timestamp_micros())
     }
 
     pub fn is_null(&self) -> bool {

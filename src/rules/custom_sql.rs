@@ -28,7 +28,7 @@ pub static CUSTOM_SQL: Rule = Rule {
     meaning: "A SQL query's rows, or its one number. With `returns: rows` the value is how many there are, and they \
         are the failed rows. With `returns: number`, any result but one numeric cell is an error.",
     example: "query: SELECT * FROM orders WHERE total > (SELECT 10 * AVG(total) FROM orders)",
-    read: read,
+    read,
 };
 
 fn read(params: &Params) -> Result<Planner> {

@@ -20,7 +20,7 @@ pub static EXPRESSION: Rule = Rule {
     keys: &[Key::required("expression", Shape::Text, "A SQL condition on one row."), NULLS],
     meaning: "A SQL condition holds. A row fails when it is FALSE, and the fields that it names are highlighted.",
     example: "expression: shipped_at >= placed_at",
-    read: read,
+    read,
 };
 
 fn read(params: &Params) -> Result<Planner> {

@@ -20,7 +20,7 @@ pub static FRESHNESS: Rule = Rule {
     meaning: "The seconds from the latest date or timestamp to now. Values over a day ahead, such as 9999-12-31, are \
         left out with a note.",
     example: "field: placed_at, max_age: 36h",
-    read: read,
+    read,
 };
 
 fn read(params: &Params) -> Result<Planner> {

@@ -33,7 +33,7 @@ pub static REFERENCE: Rule = Rule {
     meaning: "A row of the target has the same values. NULLs in the target change nothing, and the check's `filter` \
         does not apply there.",
     example: "field: customer_id, target: {dataset: customers}",
-    read: read,
+    read,
 };
 
 fn read(params: &Params) -> Result<Planner> {

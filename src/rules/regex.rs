@@ -24,7 +24,7 @@ pub static REGEX: Rule = Rule {
         except that `\\d`, `\\w`, `\\s` and `\\b` are ASCII, as in the warehouses. `.` excludes a line feed, and \
         `$` is the very end.",
     example: r"field: sku, pattern: '^SKU-\d{5}$'",
-    read: read,
+    read,
 };
 
 fn read(params: &Params) -> Result<Planner> {

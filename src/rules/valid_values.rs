@@ -26,7 +26,7 @@ pub static VALID_VALUES: Rule = Rule {
     meaning: "The value is among `allowed`, or not among `disallowed`. Text must match exactly, spaces and letter case \
         included, and a listed value keeps its spelling: `NO`, `02`, `1.10`, `NULL`.",
     example: "field: status, allowed: [new, paid, shipped]",
-    read: read,
+    read,
 };
 
 const VALUES_IN_A_MESSAGE: usize = 6;

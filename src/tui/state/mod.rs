@@ -217,7 +217,8 @@ impl App {
             return records.position(|(_, record)| record.place == row.place);
         }
         // A warehouse's row has no place, and its key may be missing or repeated.
-        let fingerprint = RowHasher::new(&entry.id, evidence.rows.selection(), &evidence.highlight).of(row);
+        let hasher = RowHasher::new(&entry.id, evidence.rows.selection(), &evidence.highlight);
+        let fingerprint = crate::fingerprint::to_text(hasher.number(row));
         records.position(|(anomaly, _)| anomaly.fingerprint == fingerprint)
     }
 
