@@ -57,7 +57,9 @@ impl Folder {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Output {
-        let output = self.command(arguments).output().unwrap();
+        // A binary that hangs fails its own test, rather than stalling them all.
+        let patience = std::time::Duration::from_secs(300);
+        let output = assert_cmd::Command::from_std(self.command(arguments)).timeout(patience).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Output { code: output.status.code().unwrap(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
