@@ -225,6 +225,14 @@ fn a_workbook_gives_its_first_table_or_the_sheet_asked_for() {
 }
 
 #[test]
+fn a_stray_cell_in_the_far_corner_adds_one_row() {
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    workbook.add_worksheet().write_row_matrix(0, 0, [["a"], ["b"]]).unwrap().write(1_048_575, 999, "x").unwrap();
+    let report = file("t.xlsx", workbook.save_to_buffer().unwrap(), "").report();
+    assert_eq!(report["datasets"][0]["rows"], 2);
+}
+
+#[test]
 fn parquet_and_arrow_give_the_same_values() {
     let nanoseconds =
         Series::new("at".into(), [Some(1_500i64), None]).into_datetime(TimeUnit::Nanoseconds, Some(TimeZone::UTC));

@@ -11,6 +11,7 @@ use polars_arrow::record_batch::RecordBatchT;
 use polars_utils::bool::UnsafeBool;
 
 use super::convert::{plain_array, plain_dtype};
+use super::messages::{check_message, check_stream};
 use super::{Stored, decoding};
 use crate::error::{Result, fail};
 use crate::source::bytes::Bytes;
@@ -40,9 +41,7 @@ impl Footer {
                 (footer.schema, Box::new(FileReader::new(reader, footer.metadata, None, None)))
             }
             [0xff, 0xff, 0xff, 0xff, ..] => {
-                if !bytes.read_up_to(bytes.len().saturating_sub(8), 8)?.ends_with(b"\xff\xff\xff\xff\0\0\0\0") {
-                    fail!("the Arrow stream is cut off, or still being written; fetch or export it again");
-                }
+                decoding(&bytes, || check_stream(&bytes))?;
                 let metadata = decoding(&bytes, || read::read_stream_metadata(&mut reader))?;
                 let schema = Arc::new(metadata.schema.clone());
                 let batch = |state: PolarsResult<StreamState>| match state? {
@@ -62,6 +61,9 @@ impl Footer {
         decoding(bytes, || {
             let reader = &mut bytes.reader();
             let metadata = read::read_file_metadata(reader)?;
+            for block in metadata.blocks.iter().chain(metadata.dictionaries.iter().flatten()) {
+                check_message(bytes, block.offset as u64)?;
+            }
             let dictionaries = read::read_file_dictionaries(reader, &metadata, &mut Vec::new(), UnsafeBool::default())?;
             let rows =
                 metadata.blocks.chunks(1).map(|block| Ok(read::get_row_count_from_blocks(reader, block)? as usize));

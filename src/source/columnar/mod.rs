@@ -2,6 +2,7 @@
 
 mod convert;
 mod ipc;
+mod messages;
 mod nested;
 mod pages;
 mod parquet;

@@ -139,7 +139,8 @@ impl Input<'_> {
             if (error.is_eof() || could_go_on) && self.refill()? {
                 continue;
             }
-            if error.is_eof() {
+            // So does a number or a word that the end of the file cuts in two.
+            if error.is_eof() || !self.window[self.at..].contains(&b'}') && self.offset + self.window.len() as u64 == self.bytes.len() {
                 fail!(
                     "the file is cut off in the record that starts on line {}; fetch or export it again",
                     self.line(self.at)?

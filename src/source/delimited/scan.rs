@@ -119,11 +119,10 @@ impl Scanner<'_> {
     }
 
     fn stretch(&self, range: Range<u64>) -> Result<Stretch> {
-        self.context.watch.check()?;
         let start = range.start;
         let stretch = with_bytes(self.bytes, range.clone(), |bytes| {
             Ok(match simdutf8::compat::from_utf8(bytes) {
-                Ok(_) => self.rows(bytes, start),
+                Ok(_) => self.rows(bytes, start)?,
                 Err(error) => {
                     let invalid = Some(start + error.valid_up_to() as u64);
                     Stretch { start, scan: Scan::default(), end: start, fault: None, invalid }
@@ -134,7 +133,7 @@ impl Scanner<'_> {
         stretch
     }
 
-    fn rows(&self, bytes: &[u8], start: u64) -> Stretch {
+    fn rows(&self, bytes: &[u8], start: u64) -> Result<Stretch> {
         let Layout { width, trim, quotes, .. } = self.layout;
         let style = Style { trim, empty: EmptyIsNull::Bare, quotes };
         let most_rows = limits::part_rows(width);
@@ -143,6 +142,7 @@ impl Scanner<'_> {
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
         let mut fault = None;
         while !grid.splitter.is_done() && fault.is_none() {
+            self.context.watch.check()?;
             let seen = grid.splitter.seen;
             fault = grid.advance(most_rows - chunk.rows).err();
             if fault.is_some() {
@@ -165,7 +165,7 @@ impl Scanner<'_> {
         let end = chunk.bytes.end;
         scan.chunks.extend(Some(chunk).filter(|chunk| chunk.rows > 0));
         (scan.seen, scan.ragged) = (grid.splitter.seen, grid.ragged);
-        Stretch { start, scan, end, fault, invalid: None }
+        Ok(Stretch { start, scan, end, fault, invalid: None })
     }
 }
 

@@ -19,6 +19,9 @@ type Workbook<'a> = Xlsx<BufReader<bytes::Reader<'a>>>;
 /// As many as Excel has.
 const SHEET_ROWS: u32 = 1 << 20;
 
+/// A title is never further above its table than this.
+const TITLE_GAP: u32 = 20;
+
 /// The rows and columns that hold values.
 struct Extent {
     rows: u64,
@@ -192,7 +195,7 @@ fn copy_cells(
             Some((current, from)) if current == row => from,
             Some((current, from)) => {
                 end_row(&mut line, from);
-                in_table |= filled * 2 > last - first + 1;
+                in_table |= filled * 2 > last - first + 1 || row - current > TITLE_GAP;
                 filled = 0;
                 if keeps_gaps || !in_table {
                     line.extend(std::iter::repeat_n(b'\n', (row - current - 1) as usize));
