@@ -1,4 +1,5 @@
-//! Where the pages of a Parquet column chunk lie, so that a part of a huge row group reads only its own.
+//! Where the pages of a Parquet column chunk lie, so that a part of a huge row group reads only its own, and
+//! whether their headers can be believed.
 
 use std::io::Cursor;
 use std::ops::Range;
@@ -7,6 +8,35 @@ use polars_parquet_format::PageHeader;
 use polars_parquet_format::thrift::protocol::TCompactInputProtocol;
 
 use crate::source::bytes::Bytes;
+
+/// The header at the start of these bytes, and its length.
+fn header_of(bytes: &[u8]) -> Option<(PageHeader, u64)> {
+    let mut cursor = Cursor::new(bytes);
+    let header = PageHeader::read_from_in_protocol(&mut TCompactInputProtocol::new(&mut cursor, 4 * bytes.len() + 1024));
+    Some((header.ok()?, cursor.position()))
+}
+
+fn data_values(header: &PageHeader) -> Option<i32> {
+    let first_version = header.data_page_header.as_ref().map(|page| page.num_values);
+    first_version.or(header.data_page_header_v2.as_ref().map(|page| page.num_values))
+}
+
+/// Whether the pages' counts fit a chunk of this many values. The decoder allocates by them unseen, and a failed
+/// allocation ends the process.
+pub fn have_sound_counts(mut pages: &[u8], mut values: i64) -> bool {
+    // What follows the last page that can be parsed is the decoder's to refuse.
+    while let Some((header, length)) = header_of(pages).filter(|_| values > 0) {
+        let entries = header.dictionary_page_header.as_ref().map_or(0, |page| page.num_values);
+        let own = data_values(&header).unwrap_or(0);
+        values -= i64::from(own);
+        let is_sound = own >= 0 && values >= 0 && entries >= 0 && entries / 8 <= header.uncompressed_page_size;
+        if !is_sound || header.compressed_page_size < 0 {
+            return false;
+        }
+        pages = pages.get(length as usize + header.compressed_page_size as usize..).unwrap_or_default();
+    }
+    true
+}
 
 pub struct Pages {
     /// Empty if there is no dictionary.
@@ -22,15 +52,10 @@ impl Pages {
         let (mut at, mut row) = (chunk.start, 0);
         while row < rows {
             // Statistics can make a header long.
-            let (header, length) = [1 << 10, 1 << 20].into_iter().find_map(|window| {
-                let mut cursor = Cursor::new(bytes.read_up_to(at, window).ok()?);
-                let header =
-                    PageHeader::read_from_in_protocol(&mut TCompactInputProtocol::new(&mut cursor, 4 * window));
-                Some((header.ok()?, cursor.position()))
-            })?;
+            let mut windows = [1 << 10, 1 << 20].into_iter();
+            let (header, length) = windows.find_map(|window| header_of(&bytes.read_up_to(at, window).ok()?))?;
             let end = at + length + u64::try_from(header.compressed_page_size).ok()?;
-            let values = header.data_page_header.map(|page| page.num_values);
-            match values.or(header.data_page_header_v2.map(|page| page.num_values)) {
+            match data_values(&header) {
                 Some(values) => {
                     pages.starts.push((at, row));
                     row += usize::try_from(values).ok()?;

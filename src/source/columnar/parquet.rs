@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use polars::prelude::{ArrowField, polars_err};
+use polars::prelude::{ArrowField, polars_ensure, polars_err};
 use polars_arrow::array::Array;
 use polars_arrow::bitmap::MutableBitmap;
 use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
@@ -15,7 +15,7 @@ use polars_parquet::read::{
     PrimitiveLogicalType, column_iter_to_arrays, read_metadata,
 };
 
-use super::pages::Pages;
+use super::pages::{Pages, have_sound_counts};
 use super::{Stored, decoding};
 use crate::error::{Result, fail};
 use crate::source::bytes::Bytes;
@@ -144,6 +144,12 @@ impl Footer {
             None => Filter::Range(range.start - first_row..range.end - first_row),
         };
         decoding(bytes, || {
+            for (chunk, buffer) in chunks.iter().zip(&buffers) {
+                let values = chunk.num_values();
+                let is_flat = chunk.descriptor().descriptor.max_rep_level == 0;
+                let fits = if is_flat { values == metadata.num_rows() as i64 } else { (0..=i64::from(u32::MAX)).contains(&values) };
+                polars_ensure!(fits && have_sound_counts(buffer, values), ComputeError: "its counts of values disagree");
+            }
             let pages = chunks.iter().zip(buffers).map(|(chunk, buffer)| {
                 BasicDecompressor::new(
                     PageReader::new(Cursor::new(buffer.into()), chunk, Vec::new(), usize::MAX),

@@ -140,7 +140,9 @@ impl Input<'_> {
                 continue;
             }
             // So does a number or a word that the end of the file cuts in two.
-            if error.is_eof() || !self.window[self.at..].contains(&b'}') && self.offset + self.window.len() as u64 == self.bytes.len() {
+            if error.is_eof()
+                || !self.window[self.at..].contains(&b'}') && self.offset + self.window.len() as u64 == self.bytes.len()
+            {
                 fail!(
                     "the file is cut off in the record that starts on line {}; fetch or export it again",
                     self.line(self.at)?

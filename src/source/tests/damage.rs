@@ -72,7 +72,12 @@ fn binary_seeds() -> Vec<(&'static str, Vec<u8>)> {
         ("t.xlsx", workbook.save_to_buffer().unwrap()),
         ("t.parquet", typed(|bytes, frame| _ = ParquetWriter::new(bytes).finish(frame).unwrap())),
         ("t.arrow", typed(|bytes, frame| IpcWriter::new(bytes).finish(frame).unwrap())),
-        ("t.feather", typed(|bytes, frame| IpcWriter::new(bytes).with_compression(Some(IpcCompression::LZ4)).finish(frame).unwrap())),
+        (
+            "t.feather",
+            typed(|bytes, frame| {
+                IpcWriter::new(bytes).with_compression(Some(IpcCompression::LZ4)).finish(frame).unwrap()
+            }),
+        ),
         ("t.arrows", typed(|bytes, frame| IpcStreamWriter::new(bytes).finish(frame).unwrap())),
     ]
 }
@@ -118,11 +123,13 @@ proptest! {
 }
 
 #[test]
-fn a_huge_size_anywhere_in_an_arrow_file_is_not_allocated() {
-    for (name, content) in binary_seeds().into_iter().filter(|(name, _)| name.contains("arrow") || name.contains("feather")) {
-        for at in (5..content.len()).step_by(4) {
+fn a_huge_or_negative_size_anywhere_is_not_allocated() {
+    for (name, content) in
+        binary_seeds().into_iter().filter(|(name, _)| !name.contains("csv") && !name.contains("xlsx"))
+    {
+        for at in (5..content.len()).step_by(if name == "t.parquet" { 1 } else { 4 }) {
             let mut content = content.clone();
-            content[at] = 0xfa;
+            content[at] = if name == "t.parquet" { content[at] | 1 } else { 0xfa };
             assert_is_handled(name, &content, false);
         }
     }
