@@ -1,5 +1,6 @@
 //! Which format a file is in, by its content and then its name, and unpacking it if it is compressed.
 
+use std::cell::Cell;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
@@ -51,6 +52,11 @@ pub fn detect(bytes: &Bytes, path: &Path, context: &Context, notes: &mut Vec<Str
     }
     let named = of_name(path);
     let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&head).trim_ascii_start();
+    let opens_with =
+        |start: &str| text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()));
+    if ["<!doctype html", "<html", "<?xml"].into_iter().any(opens_with) {
+        fail!("it is a web page or XML, not a table; check the download or the export that made it");
+    }
     let opens_object = |text: &[u8]| text.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii().starts_with(b"\""));
     let found = match &head[..] {
         // A header may start with these letters too, but has no control character after them.
@@ -68,8 +74,20 @@ pub fn detect(bytes: &Bytes, path: &Path, context: &Context, notes: &mut Vec<Str
     Ok(found)
 }
 
+struct Counted<'a, R> {
+    reader: R,
+    taken: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.reader.read(buffer).inspect(|length| self.taken.update(|taken| taken + *length as u64))
+    }
+}
+
 pub fn unpack(bytes: Bytes, context: &Context) -> Result<(Bytes, Option<Packing>)> {
-    let packed = BufReader::with_capacity(1 << 18, bytes.reader());
+    let taken = Cell::new(0);
+    let packed = BufReader::with_capacity(1 << 16, Counted { reader: bytes.reader(), taken: &taken });
     let damaged = |error: std::io::Error| {
         error.downcast::<Error>().unwrap_or_else(|error| {
             Error::new(format!("the compressed file is cut off or damaged ({error}); fetch or export it again"))
@@ -82,7 +100,6 @@ pub fn unpack(bytes: Bytes, context: &Context) -> Result<(Bytes, Option<Packing>
         }
         _ => return Ok((bytes.clone(), None)),
     };
-    let limit = limits::unpacked_bytes(bytes.len());
     let mut copy = context.spool.writer(&bytes);
     let mut buffer = vec![0; 1 << 18];
     loop {
@@ -91,10 +108,12 @@ pub fn unpack(bytes: Bytes, context: &Context) -> Result<(Bytes, Option<Packing>
             0 => return Ok((copy.finish()?, Some(packing))),
             length => copy.push(&buffer[..length])?,
         }
+        // Going by what has been read so far refuses a bomb early, however big it is.
+        let limit = limits::unpacked_bytes(taken.get());
         if copy.len() > limit {
             fail!(
-                "it unpacks to more than {}, the limit for a compressed file of its size; unpack it yourself if that \
-                 is right",
+                "it unpacks to more than {}, and more than 500 times its size, which is the limit; unpack it yourself \
+                 if that is right",
                 limits::size(limit)
             );
         }

@@ -19,9 +19,9 @@ pub fn part_rows(columns: usize) -> usize {
     (PART_CELLS / columns.max(1)).clamp(1, PART_ROWS)
 }
 
-/// The most that a compressed file of this size may unpack to.
+/// The most that this many compressed bytes may unpack to.
 pub fn unpacked_bytes(packed: u64) -> u64 {
-    packed.saturating_mul(500).max(1 << 30)
+    packed.saturating_mul(500).max(256 << 20)
 }
 
 /// The most for each part of a workbook this big that is held in memory, which is all but the sheets.

@@ -164,7 +164,7 @@ fn what_is_ambiguous_names_the_row_the_value_and_the_option() {
 
 #[test]
 fn a_broken_file_is_an_error_with_its_line() {
-    let cases: [(&str, &[u8], &[&str]); 15] = [
+    let cases: [(&str, &[u8], &[&str]); 16] = [
         ("t.csv", b"a,b\n1,\"x\ny\"\n2,3,4\n", &["line 4 has 3 fields"]),
         ("t.csv", b"a,b\n1,2\n3,4,\n5,6\n", &["line 3 has 3 fields"]),
         ("t.csv", b"name\nSmith, John\nDoe, Jane\n", &["line 2 has 2 fields", "read.delimiter"]),
@@ -173,6 +173,7 @@ fn a_broken_file_is_an_error_with_its_line() {
         ("t.csv", b"a,b,c\n1,2,3\n4,5", &["cut off", "line 3"]),
         ("t.csv", b"a\n\xc3\xa9\xc3\xa9\n\xff\n", &["line 3", "UTF-8"]),
         ("t.csv", b"a\n\xcc\xee\xf1\xea\xe2\xe0\n", &["line 2", "read.encoding"]),
+        ("t.csv", b"<!DOCTYPE html>\n<p>Not found</p>\n", &["web page"]),
         ("t.csv", b"", &["empty"]),
         ("t.parquet", b"", &["empty"]),
         ("t.parquet", b"a,b\n1,2\n", &["not a Parquet file"]),
@@ -321,7 +322,7 @@ fn past_a_limit_the_refusal_names_it() {
     assert_has(&error(&csv(",a".repeat(20_000), "")), &["20,000 columns"]);
     assert_has(&error(&csv(packed("a,b\n1,\"", b'x', 50), "")), &["line 2", "32 MiB"]);
     assert_has(&error(&file("t.json", packed("[\n{\"a\": \"", b'x', 40), "")), &["line 2", "32 MiB"]);
-    assert_has(&error(&csv(packed("a\n", b'\n', 1100), "")), &["unpacks to more than 1 GiB"]);
+    assert_has(&error(&csv(packed("a\n", b'\n', 1100), "")), &["unpacks to more than 256 MiB"]);
 
     let mut bytes = rust_xlsxwriter::Workbook::new().save_to_buffer().unwrap();
     let directory = bytes.windows(4).position(|mark| mark == b"PK\x01\x02").unwrap();

@@ -12,7 +12,8 @@ use crate::source::bytes::Bytes;
 /// The header at the start of these bytes, and its length.
 fn header_of(bytes: &[u8]) -> Option<(PageHeader, u64)> {
     let mut cursor = Cursor::new(bytes);
-    let header = PageHeader::read_from_in_protocol(&mut TCompactInputProtocol::new(&mut cursor, 4 * bytes.len() + 1024));
+    let header =
+        PageHeader::read_from_in_protocol(&mut TCompactInputProtocol::new(&mut cursor, 4 * bytes.len() + 1024));
     Some((header.ok()?, cursor.position()))
 }
 

@@ -147,7 +147,11 @@ impl Footer {
             for (chunk, buffer) in chunks.iter().zip(&buffers) {
                 let values = chunk.num_values();
                 let is_flat = chunk.descriptor().descriptor.max_rep_level == 0;
-                let fits = if is_flat { values == metadata.num_rows() as i64 } else { (0..=i64::from(u32::MAX)).contains(&values) };
+                let fits = if is_flat {
+                    values == metadata.num_rows() as i64
+                } else {
+                    (0..=i64::from(u32::MAX)).contains(&values)
+                };
                 polars_ensure!(fits && have_sound_counts(buffer, values), ComputeError: "its counts of values disagree");
             }
             let pages = chunks.iter().zip(buffers).map(|(chunk, buffer)| {
