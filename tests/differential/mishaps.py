@@ -172,6 +172,17 @@ def a_file_pairs_with_a_table(stage: Stage) -> None:
     assert [[row[0] for row in suite.rows(name)] for name in ("loaded", "sent")] == [[9], [3, 4, 5]]
 
 
+def keys_move_up_to_the_limit(stage: Stage) -> None:
+    stage.execute("CREATE VIEW many AS SELECT CAST(generate_series(1, 150000) AS bigint) AS id")
+    check = {"id": "sent", "rule": "reference", "field": "id", "target": {"dataset": "load", "fields": ["id"]}}
+    suite = stage.suite({"load": {"path": "keys.csv"}, "many": {"checks": [check]}})
+    keys = "id\n" + "".join(f"{key}\n" for key in range(1, 100_001))
+    (stage.engine.folder / "keys.csv").write_text(keys)
+    assert suite.checks()["sent"]["value"] == 50_000
+    (stage.engine.folder / "keys.csv").write_text(keys + "0\n")
+    assert_error(suite.checks()["sent"], "100,000")
+
+
 def memory_stays_flat(stage: Stage) -> None:
     def peak_mebibytes(rows: int) -> float:
         name = f"series_{rows}"
@@ -204,6 +215,7 @@ SCENARIOS: list[Callable[[Stage], None]] = [
     nothing_can_be_written,
     unusual_types_arrive_whole,
     a_file_pairs_with_a_table,
+    keys_move_up_to_the_limit,
     memory_stays_flat,
 ]
 
