@@ -19,7 +19,7 @@ impl Printer<'_> {
         // Engines reorder the operands of AND, but not the branches of CASE.
         let shielded = operands.iter().skip(1).position(|operand| needs_shield(operand));
         let (first, rest) = operands.split_at(shielded.map_or(operands.len(), |position| position + 1));
-        let mut lines = self.run_of(first, true)?;
+        let mut lines = self.run_of(first, true, |operand| self.test(operand))?;
         if !rest.is_empty() {
             let rest = self.condition(&Expr::all(rest.iter().map(|&operand| operand.clone())))?;
             let shield = atom!("CASE WHEN {} THEN {rest} END", Sql::all(lines.clone()));
@@ -31,6 +31,14 @@ impl Printer<'_> {
             lines.push(shield);
         }
         Ok(lines)
+    }
+
+    fn test(&self, conjunct: &Expr) -> Result<Sql> {
+        let (inner, negated) = if let Node::Not(inner) = &conjunct.node { (&**inner, true) } else { (conjunct, false) };
+        match &inner.node {
+            Node::Subquery(subquery) if matches!(**subquery, Subquery::In(..)) => self.subquery_test(subquery, negated),
+            _ => self.expr(conjunct),
+        }
     }
 
     /// A boolean expression, or its negation.
@@ -77,7 +85,7 @@ impl Printer<'_> {
     fn junction(&self, operands: &[Expr], all: bool) -> Result<Sql> {
         let join = if all { Sql::all } else { Sql::any };
         let Some(shielded) = operands.iter().skip(1).position(needs_shield) else {
-            return Ok(join(self.run_of(&operands.iter().collect::<Vec<_>>(), all)?));
+            return Ok(join(self.run_of(&operands.iter().collect::<Vec<_>>(), all, |operand| self.expr(operand))?));
         };
         let (first, rest) = operands.split_at(shielded + 1);
         let (first, rest) = (self.junction(first, all)?, self.junction(rest, all)?);
@@ -89,7 +97,7 @@ impl Printer<'_> {
     }
 
     /// The operands of an AND or an OR, with two bounds on one value as a `BETWEEN`.
-    fn run_of(&self, mut operands: &[&Expr], all: bool) -> Result<Vec<Sql>> {
+    fn run_of(&self, mut operands: &[&Expr], all: bool, print: impl Fn(&Expr) -> Result<Sql>) -> Result<Vec<Sql>> {
         let mut printed = Vec::new();
         while let [first, rest @ ..] = operands {
             let between = match rest.first() {
@@ -97,7 +105,7 @@ impl Printer<'_> {
                 _ => None,
             };
             operands = if between.is_some() { &rest[1..] } else { rest };
-            printed.push(between.map_or_else(|| self.expr(first), Ok)?);
+            printed.push(between.map_or_else(|| print(first), Ok)?);
         }
         Ok(printed)
     }

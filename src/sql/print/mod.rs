@@ -15,6 +15,7 @@ mod query;
 pub mod remote;
 mod rows;
 mod statement;
+mod subquery;
 mod temporal;
 
 use dialects::Syntax;

@@ -138,7 +138,10 @@ impl Printer<'_> {
                     rest -= power;
                 }
                 let scaled = sql!(Product, "{factor} * {scale}");
-                let is_half = format!("ABS({scaled}) - FLOOR(ABS({scaled})) = 0.5");
+                let is_half = match self.syntax.traits().has_float_remainder {
+                    true => format!("ABS({scaled}) % 1 = 0.5"),
+                    false => format!("ABS({scaled}) - FLOOR(ABS({scaled})) = 0.5"),
+                };
                 let is_short = format!("{is_half} AND ({error}) * {} < 0", x.at(Level::Signed));
                 let (down, usual) = (format!("{scaled} - SIGN({x}) / 2"), self.round_float(&scaled, 0));
                 sql!(Product, "CASE WHEN {is_short} THEN {down} ELSE {usual} END / {scale}")

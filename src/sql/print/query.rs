@@ -5,13 +5,12 @@ use super::aggregate::is_constant;
 use super::fragment::{Sql, atom, enclosed, sql};
 use super::logic::needs_shield;
 use super::name::{implied_alias, same_name, unused_name};
-use super::number::may_be_nan;
 use super::rows::names;
 use super::statement::Statement;
 use crate::error::Result;
 use crate::plan::{
     Alias, Body, Column, Dialect, Expr, Field, From, JoinKind, Node, Origin, Query, Relation, Scope, Select,
-    SetOperator, Subquery, Type,
+    SetOperator, Type,
 };
 
 /// Where in a user's query the printer is.
@@ -67,7 +66,7 @@ impl Printer<'_> {
     }
 
     /// Its columns get the types and storage of `wanted`, and keep their own names.
-    fn query(&self, query: &Query, wanted: &[Field]) -> Result<Statement> {
+    pub(super) fn query(&self, query: &Query, wanted: &[Field]) -> Result<Statement> {
         let mut statement = match &query.body {
             Body::Select(select) => {
                 let datasets = self.query.map_or(&[][..], |place| place.datasets);
@@ -250,26 +249,6 @@ impl Printer<'_> {
         };
         let alias = self.name(&alias.name)?;
         Ok(if source == alias { source } else { format!("{source} AS {alias}") })
-    }
-
-    pub(super) fn subquery(&self, subquery: &Subquery, negated: bool) -> Result<Sql> {
-        let not = if negated { "NOT " } else { "" };
-        let query = subquery.query();
-        let plain = |ty| [Field::new(&query.fields[0].name, ty)];
-        Ok(match subquery {
-            Subquery::Scalar(_) => atom!("{}", enclosed(&self.query(query, &plain(query.fields[0].ty))?.text())),
-            Subquery::Exists(_) => sql!(Not, "{not}EXISTS {}", enclosed(&self.query(query, &query.fields)?.text())),
-            Subquery::In(operand, _) => {
-                let mut values = self.query(query, &plain(operand.ty))?;
-                let mut sql = self.expr(operand)?;
-                if self.is(Dialect::BigQuery) && may_be_nan(operand) {
-                    let column = Expr::column(&query.fields[0]).widened(Type::Float);
-                    let items = vec![self.key(&column)?.text];
-                    (sql, values) = (self.key(operand)?, Statement { items, ..self.nested(values, &query.fields)? });
-                }
-                sql!(Predicate, "{} {not}IN {}", sql.side(), enclosed(&values.text()))
-            }
-        })
     }
 
     /// A column goes without its relation's name where nothing else could be meant.
