@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import interface
+import responsiveness
 from process import bytes_read, private_mib
 from workload import KEYED, UNKEYED, Check, write_suite, write_tables, write_wide_table
 
@@ -122,7 +122,7 @@ def main() -> None:
         bench.against_peers(large, kind)
         bench.scaling(small, large, kind)
     bench.wide(options.data)
-    interface.measure(options.binary, large)
+    responsiveness.measure(options.binary, large)
 
 
 if __name__ == "__main__":

@@ -11,27 +11,27 @@ BIKE = r"^B-[0-9]{4}$"
 PLANS = ["single", "day", "month", "year"]
 KINDS = ["classic", "electric", "cargo"]
 
-# `pick(n, size)` is the row's nth random number below `size`, and `rare(n, odds)` is true once in `odds` rows.
+# `pick(i, n, size)` is row i's nth random number below `size`, and `rare(i, n, odds)` is true once in `odds` rows.
 MACROS = """
-CREATE MACRO pick(n, size) AS (hash(i, n) % size)::BIGINT;
-CREATE MACRO rare(n, odds) AS hash(i, n) % odds = 0;
+CREATE MACRO pick(i, n, size) AS (hash(i, n) % size)::BIGINT;
+CREATE MACRO rare(i, n, odds) AS hash(i, n) % odds = 0;
 """
 RIDES = """
 SELECT
-  (hash(IF(rare(1, 8000), i + 1, i)) >> 8)::BIGINT AS ride_id,
-  IF(rare(2, 30000), NULL, pick(3, {riders} * 1002 // 1000)) AS rider_id,
-  IF(rare(4, 8), NULL, 'rider' || pick(5, 5000000) || IF(rare(6, 700), '#', '@') || 'example.org') AS receipt_to,
-  IF(rare(7, 4), NULL, '4' || (100000000 + pick(8, 899999999)) || 'X') AS card,
-  IF(rare(9, 3000), 'trial', {plans}[1 + pick(10, 4)]) AS plan,
-  {kinds}[1 + pick(11, 3)] AS kind,
-  IF(rare(12, 900), NULL, IF(rare(13, 4000), 'N', ['NE', 'NW', 'SE', 'SW'][1 + pick(14, 4)])) AS zone,
-  IF(rare(15, 1200), '', 'Dock ' || pick(16, 1500)) AS dock,
-  IF(rare(17, 5000), 'b', 'B-') || (1000 + pick(18, 9000)) AS bike,
-  IF(rare(19, 12), 'RIDE' || pick(20, 30), NULL) AS voucher,
-  IF(rare(21, 3000), 0, 1 + pick(22, 180)) AS minutes,
-  (IF(rare(23, 15000), -1, 1) * (50 + pick(24, 4000)))::DOUBLE / 100 AS fare,
-  TIMESTAMP '2025-01-01' + to_seconds(pick(25, 30000000)) AS started_at,
-  IF(rare(26, 5), NULL, started_at + to_minutes(pick(27, 240) - 1)) AS ended_at
+  (hash(IF(rare(i, 1, 8000), i + 1, i)) >> 8)::BIGINT AS ride_id,
+  IF(rare(i, 2, 30000), NULL, pick(i, 3, {riders} * 1002 // 1000)) AS rider_id,
+  IF(rare(i, 4, 8), NULL, 'rider' || pick(i, 5, 5000000) || IF(rare(i, 6, 700), '#', '@') || 'example.org') AS receipt_to,
+  IF(rare(i, 7, 4), NULL, '4' || (100000000 + pick(i, 8, 899999999)) || 'X') AS card,
+  IF(rare(i, 9, 3000), 'trial', {plans}[1 + pick(i, 10, 4)]) AS plan,
+  {kinds}[1 + pick(i, 11, 3)] AS kind,
+  IF(rare(i, 12, 900), NULL, IF(rare(i, 13, 4000), 'N', ['NE', 'NW', 'SE', 'SW'][1 + pick(i, 14, 4)])) AS zone,
+  IF(rare(i, 15, 1200), '', 'Dock ' || pick(i, 16, 1500)) AS dock,
+  IF(rare(i, 17, 5000), 'b', 'B-') || (1000 + pick(i, 18, 9000)) AS bike,
+  IF(rare(i, 19, 12), 'RIDE' || pick(i, 20, 30), NULL) AS voucher,
+  IF(rare(i, 21, 3000), 0, 1 + pick(i, 22, 180)) AS minutes,
+  (IF(rare(i, 23, 15000), -1, 1) * (50 + pick(i, 24, 4000)))::DOUBLE / 100 AS fare,
+  TIMESTAMP '2025-01-01' + to_seconds(pick(i, 25, 30000000)) AS started_at,
+  IF(rare(i, 26, 5), NULL, started_at + to_minutes(pick(i, 27, 240) - 1)) AS ended_at
 FROM range({rows}) AS numbers(i)
 """
 

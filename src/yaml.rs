@@ -155,12 +155,19 @@ impl Reading<'_> {
         };
         let tabbed =
             [line, line + 1].into_iter().find(|number| indent(*number).is_some_and(|indent| indent.contains('\t')));
+        let near =
+            |text: &str| self.text.lines().take(line).skip(line.saturating_sub(2)).any(|line| line.contains(text));
         let cause = match (message.split_once(OWN_MESSAGE), tabbed) {
             (Some((_, own)), _) => own.to_owned(),
             (None, Some(line)) => {
                 return Error::new(format!("{file}:{line}: a tab in the indentation; YAML takes only spaces there"));
             }
             _ if message.contains("repetition limit") => too_expanded(),
+            _ if near("```") => "``` is a Markdown fence, not YAML; delete that line".to_owned(),
+            _ if near("\u{a0}") => {
+                "a no-break space, as pasted from a web page, on this line or the one before; retype it as a space"
+                    .to_owned()
+            }
             _ if message.contains("more than one document") => {
                 "the file holds several YAML documents; keep one".to_owned()
             }
@@ -323,6 +330,8 @@ mod tests {
         assert_eq!(error("a:\n  b: 1\n  b: 2\n"), "f:3: the key 'b' is repeated; keep one of them");
         assert_eq!(error("a:\n\tb: 1\n"), "f:2: a tab in the indentation; YAML takes only spaces there");
         assert!(error("a: 1\nb: \"\\d\"\n").starts_with("f:2: invalid YAML: found unknown escape"));
+        assert!(error("```yaml\na: 1\n```\n").starts_with("f:1: ``` is a Markdown fence"));
+        assert!(error("a:\u{a0}1\nb: 2\n").starts_with("f:2: a no-break space"));
         assert!(error(&"[".repeat(100_000)).contains("nested too deeply"));
     }
 

@@ -74,7 +74,9 @@ impl Check {
             id: item.read("id", Item::text)?.unwrap_or_else(default_id),
             dataset: index,
             rule,
-            description: item.read("description", Item::text)?.map(|text| text.trim().to_owned()),
+            description: item
+                .read("description", |item| Ok(item.spellings()?.join(" ").trim().to_owned()))?
+                .filter(|text| !text.is_empty()),
             tags: item.read("tags", Item::spellings)?.unwrap_or_default(),
             on_failure: item.read("severity", |item| item.choice(&severities))?.unwrap_or(Status::Fail),
             on_empty: on_empty(&item)?.or(dataset.on_empty),
