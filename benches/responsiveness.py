@@ -74,7 +74,8 @@ def measure(binary: str, folder: Path) -> None:
     )
     failed = f"SELECT ride_id FROM read_parquet('{folder}/rides.parquet', file_row_number = true) WHERE voucher IS NULL"
     first, last = (
-        duckdb.sql(f"{failed} ORDER BY file_row_number {way} LIMIT 1").fetchall()[0][0] for way in ("", "DESC")
+        duckdb.connect().sql(f"{failed} ORDER BY file_row_number {way} LIMIT 1").fetchall()[0][0]
+        for way in ("", "DESC")
     )
     shutil.rmtree(folder / ".rowcall", ignore_errors=True)
     command = [binary, str(suite), "--theme", "dark"]

@@ -20,7 +20,8 @@ RIDES = """
 SELECT
   (hash(IF(rare(i, 1, 8000), i + 1, i)) >> 8)::BIGINT AS ride_id,
   IF(rare(i, 2, 30000), NULL, pick(i, 3, {riders} * 1002 // 1000)) AS rider_id,
-  IF(rare(i, 4, 8), NULL, 'rider' || pick(i, 5, 5000000) || IF(rare(i, 6, 700), '#', '@') || 'example.org') AS receipt_to,
+  IF(rare(i, 4, 8), NULL,
+     'rider' || pick(i, 5, 5000000) || IF(rare(i, 6, 700), '#', '@') || 'example.org') AS receipt_to,
   IF(rare(i, 7, 4), NULL, '4' || (100000000 + pick(i, 8, 899999999)) || 'X') AS card,
   IF(rare(i, 9, 3000), 'trial', {plans}[1 + pick(i, 10, 4)]) AS plan,
   {kinds}[1 + pick(i, 11, 3)] AS kind,
@@ -82,7 +83,7 @@ def write_tables(folder: Path, rows: int) -> None:
 
 def write_wide_table(path: Path, columns: int, rows: int) -> None:
     cells = ", ".join(f"NULLIF(hash(i, {n}) % 500, 0)::BIGINT AS c{n}" for n in range(columns))
-    duckdb.sql(f"SELECT {cells} FROM range({rows}) AS numbers(i)").write_parquet(str(path))
+    duckdb.connect().sql(f"SELECT {cells} FROM range({rows}) AS numbers(i)").write_parquet(str(path))
 
 
 def write_suite(path: Path, tables: dict[str, str], checks: dict[str, Check], key: str) -> Path:

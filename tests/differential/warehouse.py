@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping
 
 import yaml
-
 from copied_sql import REFUSAL, Cases
 from engines import DuckDb, Engine, EngineError, Row, Served
 from harness import Json, Suite, Tally, difference
