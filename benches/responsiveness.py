@@ -90,6 +90,7 @@ def measure(binary: str, folder: Path) -> None:
         terminal.settle(0.02)
     terminal.close()
 
+    shutil.rmtree(folder / ".rowcall", ignore_errors=True)
     terminal = Terminal(command)
     run = terminal.wait_for(str(first))
     # Long enough for the headline to be worked out and the run to be recorded.

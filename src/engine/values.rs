@@ -9,17 +9,7 @@ const DIGITS: usize = Decimal::MAX_DIGITS as usize;
 
 /// Polars' own NULL type lacks many kernels, so booleans stand in for it.
 pub fn dtype(ty: Type) -> DataType {
-    match ty {
-        Type::Null | Type::Boolean => DataType::Boolean,
-        Type::Integer => DataType::Int64,
-        Type::Decimal(scale) => DataType::Decimal(DIGITS, scale.into()),
-        Type::Float => DataType::Float64,
-        Type::Text | Type::Nested => DataType::String,
-        Type::Date => DataType::Date,
-        Type::Timestamp => DataType::Datetime(TimeUnit::Microseconds, None),
-        Type::Time => DataType::Time,
-        Type::Binary => DataType::Binary,
-    }
+    if ty == Type::Null { DataType::Boolean } else { crate::source::dtype_of(&crate::plan::Field::new("", ty)) }
 }
 
 pub fn to_values(column: &Column, ty: Type) -> Result<Vec<Value>> {

@@ -69,7 +69,8 @@ fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<Value
         };
         value.ok_or_else(|| {
             let (name, ty) = (context.name(), field.ty);
-            Error::new(format!("'{name}' is {ty}, but the listed value '{text}' is not; remove it, or read the field as text with read.types"))
+let mend = if ty.is_temporal() { "write it year first, as in 2025-12-01" } else { "remove it" };
+            Error::new(format!("'{name}' is {ty}, but the listed value '{text}' is not; {mend}, or read the field as text with read.types"))
         })
     };
     let values: Vec<Value> = listed.iter().map(read).collect::<Result<_>>()?;

@@ -45,7 +45,18 @@ pub fn columns(
             Content::Typed(columnar) => Some((&*file_names[index], &columnar.stored[column])),
             Content::Text(_) => None,
         });
-        let field = stored_field(name, stored.collect(), forced[position], context)?;
+        let stored: Vec<_> = stored.collect();
+        let exact_or_single = stored
+            .iter()
+            .find(|(_, own)| own.ty.is_numeric() && (own.ty != Type::Float || own.storage == Storage::SingleFloat))
+            .map(|(file, _)| *file);
+        let field = stored_field(name, stored, forced[position], context)?;
+        if let (Some(file), Some(Field { ty: Type::Float, storage: Storage::Plain, .. })) = (exact_or_single, &field) {
+            notes.push(format!(
+                "{} has another type of number in {file}, and is read as 64-bit floats, which may round",
+                quoted(name)
+            ));
+        }
         if field.is_none() {
             candidates.push(candidate(name, holders, forced[position], file_names, context)?);
         }

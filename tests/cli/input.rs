@@ -85,6 +85,24 @@ fn each_guess_is_noted_with_the_option_that_overrides_it() {
 }
 
 #[test]
+fn a_fraction_that_a_float_would_round_is_read_exactly() {
+    let folder = csv(
+        "fine,money,float\n1.000000000000000001,99999999999999.99,10.357019999999999\n2,1,1.50000000000000000000\n",
+        "",
+    );
+    assert_eq!(
+        folder.run(&["rows", "all"]).stdout.lines().nth(1),
+        Some("1.000000000000000001,99999999999999.99,10.357019999999999")
+    );
+    let report = folder.report();
+    assert_eq!(
+        [0, 1, 2].map(|at| report["datasets"][0]["fields"][at]["type"].clone()),
+        ["decimal", "decimal", "float"]
+    );
+    assert_has(&notes(&csv("x\n1.000000000000000001\nNaN\n", "")), &["round the longest values"]);
+}
+
+#[test]
 fn options_override_the_guesses() {
     let cases = [
         ("a;b\n1;2\n", "delimiter: ','", json!([{"a;b": "1;2"}])),

@@ -130,6 +130,9 @@ REPLACE(s, '', '-')
 s || '-' || g
 s || a
 CONCAT(s, NULL, a)
+CONCAT_WS('--', s, a, g)
+LAST_DAY(d)
+LAST_DAY(ts)
 STRPOS(s, '.')
 STRPOS(s, '語')
 POSITION('a' IN s)

@@ -344,6 +344,9 @@ impl Judge<'_> {
             let why = "and the column needs more than 38 digits";
             return Err(Some(kept_as_text(self, longest, why, "make it a float in read.types to round it")));
         };
+        if typed.0 == Type::Float && column.forced.is_none() && tally.any(LONG) {
+            self.guess(column, "read as floats, which round the longest values (read.types)".to_owned());
+        }
         if self.spellings.decimal_comma.is_none() && !tally.all(POINT)
             || notation.grouped && self.spellings.decimal_comma.is_none()
         {

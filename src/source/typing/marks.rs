@@ -21,7 +21,7 @@ pub const HAS_POINT: Marks = 1 << 27;
 pub const HAS_COMMA: Marks = 1 << 28;
 /// With an exponent, or NaN or infinite.
 pub const INEXACT: Marks = 1 << 29;
-/// A whole number that a float might round.
+/// A number that a float might round.
 pub const LONG: Marks = 1 << 30;
 pub const OVER_64_BITS: Marks = 1 << 31;
 /// Digits whose spelling matters: `00123`, `+4930123456`.

@@ -106,6 +106,9 @@ impl Notation {
             let fits = size.is_some_and(|size| size <= i64::MAX as u64 + u64::from(negative));
             marks |= if fits { LONG } else { LONG | OVER_64_BITS };
         }
+        if fraction > 0 && marks & INEXACT == 0 && outgrows_a_float(text, whole) {
+            marks |= LONG;
+        }
         digits.whole = digits.whole.max(whole);
         let scale = if self.comma { &mut digits.after_comma } else { &mut digits.after_point };
         *scale = fraction.max(*scale);
@@ -119,6 +122,17 @@ impl Digits {
         self.after_point = self.after_point.max(other.after_point);
         self.after_comma = self.after_comma.max(other.after_comma);
     }
+}
+
+/// No float needs more than 17 digits, so a number with more was not one. Nor are the cents of a huge amount safe.
+#[inline(always)]
+fn outgrows_a_float(text: &[u8], whole: usize) -> bool {
+    let significant = || {
+        let is_figure = |byte: &u8| matches!(byte, b'1'..=b'9');
+        let span = text.iter().position(is_figure)?..=text.iter().rposition(is_figure)?;
+        Some(text[span].iter().filter(|byte| byte.is_ascii_digit()).count())
+    };
+    text.len() > EXACT_DIGITS + 1 && significant() > Some(if whole > 12 { EXACT_DIGITS } else { 17 })
 }
 
 #[inline(always)]
@@ -141,7 +155,7 @@ pub fn common_marks(text: &[u8], digits: &mut Digits) -> Option<Marks> {
     }
     let marks = match &text[whole..] {
         [] => NUMBER,
-        [b'.', fraction @ ..] if leading_digits(fraction) == fraction.len() => {
+        [b'.', fraction @ ..] if leading_digits(fraction) == fraction.len() && !outgrows_a_float(text, whole) => {
             digits.after_point = digits.after_point.max(fraction.len());
             let could_be_grouped = fraction.len() == 3 && whole <= 3 && text[0] != b'0';
             POINT | POINT_GROUPED | HAS_POINT | if could_be_grouped { COMMA_GROUPED } else { 0 }

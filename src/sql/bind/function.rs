@@ -14,7 +14,7 @@ const MAX_PADDED_LENGTH: u16 = 10_000;
 
 fn known(name: &str, arguments: usize) -> Result<&'static Entry> {
     let Some(entry) = catalogue::find(name) else {
-        let near = crate::text::nearest(name, catalogue::names()).filter(|near| strsim::osa_distance(name, near) <= 2);
+        let near = crate::text::nearest(name, catalogue::names()).filter(|near| strsim::osa_distance(name, near) == 1);
         match near {
             Some(near) => fail!("the function {name} is not supported; did you mean {near}?"),
             None => return Err(unsupported(format_args!("the function {name}"))),
@@ -137,6 +137,24 @@ impl Binder<'_> {
                 };
                 let mut pieces: Vec<Expr> = arguments.into_iter().map(piece).collect::<Result<_>>()?;
                 Ok(if pieces.len() == 1 { pieces.remove(0) } else { Expr::call(Function::Concat, pieces, Type::Text) })
+            }
+            Rewrite::ConcatWith => {
+                // Each value that is there brings a separator before it, and the first separator is cut off.
+                let separator = arguments.remove(0);
+                let start = Value::count(quoted_text(&separator, "the separator")?.chars().count() as u64 + 1);
+                let piece = |argument| {
+                    Ok(Expr::call(Function::Concat, vec![separator.clone(), self.as_text(argument)?], Type::Text))
+                };
+                let pieces = arguments.into_iter().map(piece).collect::<Result<_>>()?;
+                let joined = self.rewritten(name, Rewrite::Concat, pieces)?;
+                Ok(Expr::call(Function::Substring, vec![joined, Expr::literal(start)], Type::Text))
+            }
+            Rewrite::LastDay => {
+                let moment = self.moment(arguments.remove(0))?;
+                let date = self.converted(moment, Type::Date, Width::Full, false)?;
+                let first = Expr::call(Function::DateTrunc(TimeUnit::Month), vec![date], Type::Date);
+                let next = self.date_add(first, TimeUnit::Month, Expr::literal(Value::Integer(1)))?;
+                self.date_add(next, TimeUnit::Day, Expr::literal(Value::Integer(-1)))
             }
             Rewrite::Pad => {
                 arguments.resize(3, text(" "));

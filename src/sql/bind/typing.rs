@@ -52,6 +52,9 @@ impl Binder<'_> {
     pub(super) fn mistyped(&self, expr: &Expr, needed: &str) -> Error {
         match self.doubt(expr) {
             Some(Doubt::Stray(cause) | Doubt::Ambiguous(cause)) => Error::new(cause),
+            None if matches!(expr.ty, Type::Binary | Type::Nested) => {
+                Error::new(format!("{}, but {needed} is needed here", described(expr)))
+            }
             None => Error::new(format!("{}, but {needed} is needed here; convert it with CAST", described(expr))),
         }
     }

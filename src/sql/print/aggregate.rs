@@ -41,6 +41,15 @@ impl Printer<'_> {
             AggregateFunction::Min if self.is(Dialect::BigQuery) && may_be_nan(argument) => {
                 atom!("COALESCE({}, {})", call("MIN", &atom!("IF(IS_NAN({x}), NULL, {x})")), call("MIN", &x))
             }
+            // DuckDB answers a bare column's MAX from Parquet's statistics, which say NaN under `can_have_nan`.
+            AggregateFunction::Max
+                if self.is(Dialect::DuckDb)
+                    && ty == Type::Float
+                    && matches!(argument.node, crate::plan::Node::Column(_))
+                    && over.is_empty() =>
+            {
+                call("MAX", &sql!(Product, "{x} * 1"))
+            }
             AggregateFunction::Min | AggregateFunction::Max => {
                 self.in_usual_order(call(if is_min { "MIN" } else { "MAX" }, &self.in_code_point_order(x, ty)), ty)
             }
