@@ -52,7 +52,7 @@ class Terminal:
         """The seconds since the last key, or since the start."""
         while not any(text in line for line in self.screen.display):
             if time.perf_counter() - self.sent_at > PATIENCE_SECONDS:
-                raise TimeoutError(f"{text!r} never appeared")
+                raise TimeoutError(f"{text!r} never appeared on:\n" + "\n".join(self.screen.display))
             self.read(0.1)
         return self.drawn_at - self.sent_at
 
@@ -73,6 +73,8 @@ def measure(binary: str, folder: Path) -> None:
         folder / "suite.yaml", {"rides": "rides.parquet", "riders": "riders.parquet"}, checks, "ride_id"
     )
     failed = f"SELECT ride_id FROM read_parquet('{folder}/rides.parquet', file_row_number = true) WHERE voucher IS NULL"
+    # A short id could be on the screen as part of something else.
+    failed += " AND ride_id > 1e9"
     first, last = (
         duckdb.connect().sql(f"{failed} ORDER BY file_row_number {way} LIMIT 1").fetchall()[0][0]
         for way in ("", "DESC")

@@ -1,6 +1,7 @@
 //! Exact sets of keys that all cores fill at once. Their memory follows the distinct keys, not the rows.
 
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use foldhash::quality::RandomState;
@@ -8,13 +9,15 @@ use polars::chunked_array::ops::row_encode::_get_rows_encoded_unordered;
 use polars::prelude::{Column, DataType};
 use polars_arrow::array::BinaryArray;
 use polars_arrow::bitmap::{Bitmap, MutableBitmap};
+use rayon::slice::ParallelSliceMut;
 use roaring::RoaringBitmap;
 
-use super::parallel::locked;
-use super::shard::{Key, Shard};
+use super::parallel::{self, locked};
+use super::shard::{Entry, Index, Key, Shard};
 use crate::error::Result;
+use crate::watch::Watch;
 
-const SHARDS: usize = 64;
+const SHARDS: usize = 256;
 /// A set of integers becomes a bitmap where that takes no more bits than this for each.
 const DENSE_BITS_PER_KEY: u64 = 128;
 
@@ -53,50 +56,37 @@ impl Keys {
         }
     }
 
-    /// As [`Shard::warm`], for the keys themselves.
-    #[inline]
-    fn warm(&self, rows: &[(u64, u32)]) {
-        let touch = |row: u32| match self.key(row) {
-            Key::Word(word) => word,
-            Key::Bytes(bytes) => bytes.first().copied().unwrap_or_default().into(),
-        };
-        std::hint::black_box(rows.iter().fold(0, |sum, (_, row)| sum ^ touch(*row)));
-    }
-
-    /// The chosen rows with their hashes, by shard, so that each shard is locked once. The last list holds the rows
-    /// whose word is NULL.
-    fn sharded(&self, chosen: &Bitmap, hasher: &RandomState) -> Vec<Vec<(u64, u32)>> {
-        let room = chosen.set_bits() / SHARDS * 9 / 8;
-        let mut sharded: Vec<Vec<(u64, u32)>> = (0..=SHARDS).map(|_| Vec::with_capacity(room)).collect();
-        let mut place = |hash: u64, row: usize| sharded[hash as usize % SHARDS].push((hash, row as u32));
-        match (&self.encoded, &self.complete) {
-            (Encoded::Bytes(bytes), _) => each_set_bit(chosen, |row| place(hasher.hash_one(bytes.value(row)), row)),
-            (Encoded::Words(words), None) => each_set_bit(chosen, |row| place(hasher.hash_one(words[row] as u64), row)),
-            (Encoded::Words(words), Some(complete)) => {
-                each_set_bit(&(chosen & complete), |row| place(hasher.hash_one(words[row] as u64), row));
-                each_set_bit(&(chosen & &!complete), |row| sharded[SHARDS].push((hasher.hash_one(0u64), row as u32)));
+    /// The chosen rows by shard, so that each is locked once. The last list holds the rows whose word is NULL.
+    fn sharded<T>(&self, chosen: &Bitmap, hasher: &RandomState, item: impl Fn(u64, Key, u32) -> T) -> Vec<Vec<T>> {
+        let room = chosen.set_bits() / SHARDS * 5 / 4;
+        let mut sharded: Vec<Vec<T>> = (0..=SHARDS).map(|_| Vec::with_capacity(room)).collect();
+        match &self.encoded {
+            Encoded::Bytes(bytes) => each_set_bit(chosen, |row| {
+                let hash = hasher.hash_one(bytes.value(row));
+                sharded[hash as usize % SHARDS].push(item(hash, Key::Bytes(bytes.value(row)), row as u32));
+            }),
+            Encoded::Words(words) => {
+                let present = self.complete.as_ref().map_or_else(|| chosen.clone(), |complete| chosen & complete);
+                each_set_bit(&present, |row| {
+                    let hash = hasher.hash_one(words[row] as u64);
+                    sharded[hash as usize % SHARDS].push(item(hash, Key::Word(words[row] as u64), row as u32));
+                });
+                each_set_bit(&(chosen ^ &present), |row| sharded[SHARDS].push(item(0, Key::Word(0), row as u32)));
             }
         }
         sharded
     }
 }
 
-#[inline]
+#[inline(always)]
 fn each_set_bit(mask: &Bitmap, mut visit: impl FnMut(usize)) {
-    let mut words = mask.fast_iter_u64();
-    let mut start = 0;
-    let mut visit_word = |mut word: u64| {
+    let words = mask.chunks::<u64>();
+    let last = words.remainder() & ((1 << (mask.len() % 64)) - 1);
+    for (index, mut word) in words.chain([last]).enumerate() {
         while word != 0 {
-            visit(start + word.trailing_zeros() as usize);
+            visit(64 * index + word.trailing_zeros() as usize);
             word &= word - 1;
         }
-        start += 64;
-    };
-    for word in words.by_ref() {
-        visit_word(word);
-    }
-    for word in words.remainder().0 {
-        visit_word(word);
     }
 }
 
@@ -104,6 +94,8 @@ fn each_set_bit(mask: &Bitmap, mut visit: impl FnMut(usize)) {
 pub struct KeyTable {
     hasher: RandomState,
     shards: Vec<Mutex<Shard>>,
+    rows: usize,
+    repeated: Option<RowFlags>,
 }
 
 /// What is left of a [`KeyTable`] once its keys are dropped.
@@ -123,83 +115,99 @@ pub enum KeySet {
     },
     Hashed {
         hasher: RandomState,
-        shards: Vec<Shard>,
+        shards: Vec<(Shard, Index)>,
     },
 }
 
 impl KeyTable {
-    /// For a dataset of this many rows.
-    pub fn new(rows: usize) -> Self {
-        let shards = (0..=SHARDS).map(|_| Mutex::new(Shard::new(rows / SHARDS)));
-        Self { hasher: RandomState::default(), shards: shards.collect() }
+    /// For a dataset of this many rows. `with_rows` asks for [`Grouping::repeated_rows`].
+    pub fn new(rows: usize, with_rows: bool) -> Self {
+        let shards = (0..=SHARDS).map(|_| Mutex::default()).collect();
+        Self { hasher: RandomState::default(), shards, rows, repeated: with_rows.then(|| RowFlags::new(rows)) }
     }
 
-    /// Adds the chosen rows of a part that starts at `first_row`, and gives the rows now known to share their key.
-    pub fn add(&self, keys: &Keys, chosen: &Bitmap, first_row: u32) -> RoaringBitmap {
-        let mut repeated_here = MutableBitmap::from_len_zeroed(chosen.len());
-        let mut repeated_firsts = Vec::new();
-        let sharded = keys.sharded(chosen, &self.hasher);
+    fn note_repeat(&self) -> impl Fn(u32) {
+        |row| self.repeated.iter().for_each(|flags| flags.set(row))
+    }
+
+    /// Adds the chosen rows of a part that starts at `first_row`.
+    pub fn add(&self, keys: &Keys, chosen: &Bitmap, first_row: u32) {
+        let entry = |_, key: Key, row| Entry::word(if let Key::Word(word) = key { word } else { 0 }, first_row + row);
+        match &keys.encoded {
+            Encoded::Words(_) => self.fill(first_row, keys.sharded(chosen, &self.hasher, entry), Shard::extend),
+            Encoded::Bytes(bytes) => {
+                self.fill(first_row, keys.sharded(chosen, &self.hasher, |hash, _, row| (hash, row)), |shard, rows| {
+                    rows.iter().for_each(|(hash, row)| shard.push(*hash, bytes.value(*row as usize), first_row + row));
+                })
+            }
+        }
+    }
+
+    fn fill<T>(&self, first_row: u32, sharded: Vec<Vec<T>>, put: impl Fn(&mut Shard, &[T])) {
+        let most = self.rows / SHARDS * 21 / 20 + 100;
         // Threads start at different shards, or they would queue behind each other all the way.
         let start = self.hasher.hash_one(first_row) as usize % sharded.len();
-        for index in (start..sharded.len()).chain(0..start) {
+        for index in (start..sharded.len()).chain(0..start).filter(|index| !sharded[*index].is_empty()) {
             let mut shard = locked(&self.shards[index]);
-            let words = matches!(keys.encoded, Encoded::Words(_)).then_some(&self.hasher);
-            shard.reserve(if index == SHARDS { 1 } else { sharded[index].len() }, words);
-            for rows in sharded[index].chunks(Shard::WARMED_AT_ONCE) {
-                shard.warm(rows);
-                keys.warm(rows);
-                for &(hash, row) in rows {
-                    let slot =
-                        shard.insert(hash, if index == SHARDS { Key::Word(0) } else { keys.key(row) }, first_row + row);
-                    if slot.count > 1 {
-                        repeated_here.set(row as usize, true);
-                        if slot.count == 2 {
-                            repeated_firsts.push(slot.first_row);
-                        }
-                        slot.first_row = slot.first_row.min(first_row + row);
-                    }
-                }
-            }
+            shard.prepare(sharded[index].len(), most, &self.hasher, &self.note_repeat());
+            put(&mut shard, &sharded[index]);
         }
-        repeated_firsts.sort_unstable();
-        row_numbers(&repeated_here.freeze(), first_row) | repeated_firsts.into_iter().collect::<RoaringBitmap>()
     }
 
-    fn into_shards(self) -> impl Iterator<Item = Shard> {
-        self.shards.into_iter().map(|shard| shard.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner))
+    /// Merges each shard for the last time, and hands it over.
+    fn drain<T: Send>(&self, watch: &Watch, digest: impl Fn(Shard, Index) -> T + Sync) -> Result<Vec<T>> {
+        parallel::map(&self.shards, watch, |shard| {
+            let mut shard = std::mem::take(&mut *locked(shard));
+            let index = shard.merge(&self.hasher, &self.note_repeat());
+            Ok(digest(shard, index))
+        })
     }
 
-    pub fn into_grouping(self, rows: usize, repeated_rows: RoaringBitmap) -> Grouping {
-        let mut first_rows = MutableBitmap::from_len_zeroed(rows);
-        let mut repeats = Vec::new();
-        for shard in self.into_shards() {
-            for slot in shard.slots() {
-                first_rows.set(slot.first_row as usize, true);
-                if slot.count > 1 {
-                    repeats.push((slot.first_row, slot.count));
-                }
-            }
-        }
-        repeats.sort_unstable();
-        Grouping {
+    pub fn into_grouping(self, watch: &Watch) -> Result<Grouping> {
+        let digests = self.drain(watch, |shard, _| {
+            let repeats = shard.entries().iter().filter(|entry| entry.count > 1);
+            let repeats: Vec<_> = repeats.map(|entry| (entry.first_row, entry.count)).collect();
+            (Vec::from_iter(shard.entries().iter().map(|entry| entry.first_row)), repeats)
+        })?;
+        let mut first_rows = MutableBitmap::from_len_zeroed(self.rows);
+        digests.iter().flat_map(|(firsts, _)| firsts).for_each(|row| first_rows.set(*row as usize, true));
+        let mut repeats: Vec<_> = digests.into_iter().flat_map(|(_, repeats)| repeats).collect();
+        repeats.par_sort_unstable_by_key(|(first_row, _)| *first_row);
+        Ok(Grouping {
             first_rows: Arc::new(row_numbers(&first_rows.freeze(), 0)),
             repeats,
-            repeated_rows: Arc::new(repeated_rows),
-        }
+            repeated_rows: Arc::new(self.repeated.map(RowFlags::into_rows).unwrap_or_default()),
+        })
     }
 
-    pub fn into_set(self) -> KeySet {
-        let hasher = self.hasher.clone();
-        let shards: Vec<Shard> = self.into_shards().collect();
-        let words = || shards.iter().flat_map(Shard::words);
-        match (words().min(), words().max()) {
+    pub fn into_set(self, watch: &Watch) -> Result<KeySet> {
+        let shards = self.drain(watch, |shard, index| (shard, index))?;
+        let words = || shards.iter().flat_map(|(shard, _)| shard.words());
+        Ok(match (words().min(), words().max()) {
             (Some(least), Some(most)) if most.abs_diff(least) / DENSE_BITS_PER_KEY < words().count() as u64 => {
                 let mut present = MutableBitmap::from_len_zeroed(most.abs_diff(least) as usize + 1);
                 words().for_each(|word| present.set(word.abs_diff(least) as usize, true));
                 KeySet::Dense { least, present: present.freeze() }
             }
-            _ => KeySet::Hashed { hasher, shards },
-        }
+            _ => KeySet::Hashed { hasher: self.hasher, shards },
+        })
+    }
+}
+
+/// A bit for each row, which any thread may set.
+struct RowFlags(Vec<AtomicU8>);
+
+impl RowFlags {
+    fn new(rows: usize) -> Self {
+        Self((0..rows.div_ceil(8)).map(|_| AtomicU8::new(0)).collect())
+    }
+
+    fn set(&self, row: u32) {
+        self.0[row as usize / 8].fetch_or(1 << (row % 8), Relaxed);
+    }
+
+    fn into_rows(self) -> RoaringBitmap {
+        RoaringBitmap::from_lsb0_bytes(0, &Vec::from_iter(self.0.into_iter().map(AtomicU8::into_inner)))
     }
 }
 
@@ -215,13 +223,11 @@ impl KeySet {
                 }
             }),
             Self::Hashed { hasher, shards } => {
-                for (shard, rows) in shards.iter().zip(keys.sharded(chosen, hasher)) {
-                    for rows in rows.chunks(Shard::WARMED_AT_ONCE) {
-                        shard.warm(rows);
-                        keys.warm(rows);
-                        let absent = rows.iter().filter(|(hash, row)| !shard.contains(*hash, keys.key(*row)));
-                        absent.for_each(|(_, row)| missing.set(*row as usize, true));
-                    }
+                for ((shard, index), rows) in
+                    shards.iter().zip(keys.sharded(chosen, hasher, |hash, _, row| (hash, row)))
+                {
+                    let absent = rows.iter().filter(|(hash, row)| !shard.contains(index, *hash, keys.key(*row)));
+                    absent.for_each(|(_, row)| missing.set(*row as usize, true));
                 }
             }
         }
@@ -286,16 +292,35 @@ mod tests {
         let words = numbers.map(|number| number.map_or(Value::Null, Value::Integer));
         let texts = numbers.map(|number| number.map_or(Value::Null, |number| Value::Text(number.to_string())));
         for values in [words, texts] {
-            let table = KeyTable::new(6);
-            let mut repeated = RoaringBitmap::new();
+            let table = KeyTable::new(6, true);
             for start in [4, 2, 0] {
                 let keys = Keys::of(&[to_column(&values[start..start + 2], values[0].ty())]).unwrap();
-                repeated |= table.add(&keys, &Bitmap::new_with_value(true, 2), start as u32);
+                table.add(&keys, &Bitmap::new_with_value(true, 2), start as u32);
             }
-            let grouping = table.into_grouping(6, repeated);
+            let grouping = table.into_grouping(&Watch::default()).unwrap();
             assert_eq!(grouping.repeats, [(0, 2), (1, 2)]);
             assert_eq!(Vec::from_iter(&*grouping.first_rows), [0, 1, 2, 5]);
             assert_eq!(Vec::from_iter(&*grouping.repeated_rows), [0, 1, 3, 4]);
+        }
+    }
+
+    #[test]
+    fn counts_survive_many_merges() {
+        let number = |row: usize| if row.is_multiple_of(5) { row } else { row * 7 % 1009 * 5 + 1 } as i64;
+        let spellings: [fn(i64) -> Value; 2] = [Value::Integer, |n| Value::Text(format!("key {n}"))];
+        for spell in spellings {
+            // Told of too few rows, it merges early and often.
+            let (table, rows) = (KeyTable { rows: 0, ..KeyTable::new(50_000, true) }, Vec::from_iter(0..50_000));
+            for part in rows.chunks(777).rev() {
+                let values = Vec::from_iter(part.iter().map(|row| spell(number(*row))));
+                let keys = Keys::of(&[to_column(&values, values[0].ty())]).unwrap();
+                table.add(&keys, &Bitmap::new_with_value(true, part.len()), part[0] as u32);
+            }
+            let grouping = KeyTable { rows: 50_000, ..table }.into_grouping(&Watch::default()).unwrap();
+            assert_eq!((grouping.first_rows.len(), grouping.repeats.len()), (11_009, 1009));
+            assert_eq!(grouping.repeats.iter().map(|(_, count)| count).sum::<u32>(), 40_000);
+            assert_eq!(grouping.repeats[..5].iter().map(|(first, _)| *first).collect::<Vec<_>>(), [1, 2, 3, 4, 6]);
+            assert!(grouping.repeated_rows.iter().eq((0..50_000).filter(|row| row % 5 != 0)));
         }
     }
 
@@ -311,12 +336,15 @@ mod tests {
                 let values: Vec<Value> = numbers.iter().copied().map(spell).collect();
                 Keys::of(&[to_column(&values, values[0].ty())]).unwrap()
             };
-            let (table, known) = (KeyTable::new(100), Vec::from_iter((0..60_000).step_by(3)));
+            let (table, known) = (KeyTable::new(100, false), Vec::from_iter((0..60_000).step_by(3)));
             for part in known.chunks(999) {
-                assert!(table.add(&keys(part), &Bitmap::new_with_value(true, part.len()), 0).is_empty());
+                table.add(&keys(part), &Bitmap::new_with_value(true, part.len()), 0);
             }
             let asked = Vec::from_iter(-70..60_070);
-            let missing = table.into_set().missing(&keys(&asked), &Bitmap::new_with_value(true, asked.len()));
+            let missing = table
+                .into_set(&Watch::default())
+                .unwrap()
+                .missing(&keys(&asked), &Bitmap::new_with_value(true, asked.len()));
             assert!(missing.iter().eq(asked.iter().map(|n| n % 3 != 0 || !(0..60_000).contains(n))));
         }
     }

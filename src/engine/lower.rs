@@ -2,15 +2,19 @@
 //! rounds to even, or can't name the bad value), a function from `scalar` runs inside the expression instead.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use polars::prelude::{self as pl, *};
 use polars_arrow::array::{Array, BooleanArray};
 use polars_arrow::bitmap::Bitmap;
 
-use super::scalar;
 use super::values::{dtype, to_column, to_values};
+use super::{matcher, scalar};
 use crate::error::{Result, fail};
 use crate::plan::{self, Arithmetic, CastMode, Comparison, Expr, Function, LikePart, Node, Storage, Type, Value};
+
+/// Below this, preparing to test text quickly takes longer than it saves.
+const MANY_ROWS: usize = 1000;
 
 /// A Polars expression is evaluated on every row, but an error must come only from rows that SQL would have reached.
 #[derive(Clone)]
@@ -90,11 +94,16 @@ impl Lowering<'_> {
             Node::InList(operand, values) => self.in_list(expr, lower(operand), values),
             Node::Like { text, pattern, ignore_case } => like(lower(text), pattern, *ignore_case),
             Node::Matches(text, pattern) => {
-                let regex = pattern.regex().clone();
-                text_test(lower(text), move || {
+                let (pattern, table) = (pattern.clone(), Arc::new(OnceLock::new()));
+                text_test(lower(text), move |rows| {
                     // A clone has a cache of its own, so that threads don't contend for one.
-                    let regex = regex.clone();
-                    move |text: &str| regex.is_match(text)
+                    let regex = pattern.regex().clone();
+                    let table = (rows > MANY_ROWS)
+                        .then(|| table.get_or_init(|| matcher::Table::new(&pattern).map(Arc::new)).clone())
+                        .flatten();
+                    move |text: &str| {
+                        table.as_ref().and_then(|table| table.is_match(text)).unwrap_or_else(|| regex.is_match(text))
+                    }
                 })
             }
             Node::Arithmetic(operator, left, right) if expr.ty == Type::Float && *operator != Arithmetic::Remainder => {
@@ -178,7 +187,7 @@ impl Lowering<'_> {
         }
         if ty == Type::Text {
             let set: Arc<hashbrown::HashSet<String>> = Arc::new(values.iter().map(Value::to_string).collect());
-            return text_test(operand, move || {
+            return text_test(operand, move |_| {
                 let set = set.clone();
                 move |text: &str| set.contains(text)
             });
@@ -294,7 +303,7 @@ fn like(text: pl::Expr, pattern: &[LikePart], ignore_case: bool) -> pl::Expr {
         .iter()
         .map(|part| if let LikePart::Text(text) = part { LikePart::Text(folded(text)) } else { part.clone() })
         .collect();
-    text_test(text, move || {
+    text_test(text, move |_| {
         let pattern = pattern.clone();
         move |text: &str| {
             if ignore_case { scalar::is_like(&folded(text), &pattern) } else { scalar::is_like(text, &pattern) }
@@ -303,11 +312,11 @@ fn like(text: pl::Expr, pattern: &[LikePart], ignore_case: bool) -> pl::Expr {
 }
 
 /// Tests text, remembering the answers for short values: codes and categories repeat, and fit in their 16-byte views.
-fn text_test<T: Fn(&str) -> bool>(text: pl::Expr, make_test: impl Fn() -> T + Send + Sync + 'static) -> pl::Expr {
+fn text_test<T: Fn(&str) -> bool>(text: pl::Expr, make_test: impl Fn(usize) -> T + Send + Sync + 'static) -> pl::Expr {
     const SLOT_BITS: u32 = 14;
     let test_all = move |columns: &mut [Column]| {
-        let test = make_test();
-        let mut remembered = vec![(u128::MAX, false); if columns[0].len() > 1000 { 1 << SLOT_BITS } else { 0 }];
+        let test = make_test(columns[0].len());
+        let mut remembered = vec![(u128::MAX, false); if columns[0].len() > MANY_ROWS { 1 << SLOT_BITS } else { 0 }];
         let chunks = columns[0].str()?.downcast_iter().map(|chunk| {
             let answers = chunk.views().iter().enumerate().map(|(row, view)| {
                 if view.length > 12 || remembered.is_empty() {

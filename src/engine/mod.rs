@@ -2,6 +2,7 @@
 
 mod keys;
 mod lower;
+mod matcher;
 mod parallel;
 mod parts;
 mod pass;
@@ -149,11 +150,15 @@ fn task(probe: &Probe, targets: &Targets) -> Result<Task> {
     Ok(match &selection.rows {
         Rows::All | Rows::Query(_) => Task::Select(None),
         Rows::Where(condition) => Task::Select(Some(condition.clone())),
-        Rows::Duplicated { keys, ignore_nulls } => Task::Group { keys: keys.clone(), skip_nulls: *ignore_nulls },
-        Rows::DistinctValues { key, .. } => Task::Group { keys: vec![key.clone()], skip_nulls: true },
-        Rows::DuplicateValues { keys, ignore_nulls } => {
-            Task::Group { keys: keys.iter().map(|(_, key)| key.clone()).collect(), skip_nulls: *ignore_nulls }
+        Rows::Duplicated { keys, ignore_nulls } => {
+            Task::Group { keys: keys.clone(), skip_nulls: *ignore_nulls, with_rows: true }
         }
+        Rows::DistinctValues { key, .. } => Task::Group { keys: vec![key.clone()], skip_nulls: true, with_rows: false },
+        Rows::DuplicateValues { keys, ignore_nulls } => Task::Group {
+            keys: keys.iter().map(|(_, key)| key.clone()).collect(),
+            skip_nulls: *ignore_nulls,
+            with_rows: false,
+        },
         Rows::Orphaned { keys, target, target_keys, nulls_fail } => {
             let index = targets[&(target, &target_keys[..])].clone()?;
             Task::LookUp { keys: keys.clone(), index, nulls_fail: *nulls_fail }

@@ -1,5 +1,6 @@
 //! One reading of a dataset that feeds every check on it. Equal expressions and equal tasks are done once.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use indexmap::IndexSet;
@@ -26,6 +27,7 @@ pub enum Task<E = Expr> {
     Group {
         keys: Vec<E>,
         skip_nulls: bool,
+        with_rows: bool,
     },
     /// Keeps the keys, for another dataset's `LookUp`.
     Index(Vec<E>),
@@ -64,6 +66,8 @@ pub struct Pass {
     exprs: IndexSet<(Expr, Option<Expr>)>,
     /// Each with its scope's filter.
     tasks: IndexSet<(Option<usize>, Task<usize>)>,
+    /// The groupings that some check wants the repeated rows of. The others share them without asking.
+    with_rows: HashSet<usize>,
 }
 
 /// What one task has gathered so far.
@@ -84,11 +88,12 @@ impl Pass {
             let shield = condition.clone().filter(|_| expr.can_fail());
             self.exprs.insert_full((expr, shield)).0
         };
+        let wants_rows = matches!(task, Task::Group { with_rows: true, .. });
         let task = match task {
             Task::Select(condition) => Task::Select(condition.map(number)),
             Task::Statistic(statistic, value) => Task::Statistic(statistic, number(value)),
-            Task::Group { keys, skip_nulls } => {
-                Task::Group { keys: keys.into_iter().map(number).collect(), skip_nulls }
+            Task::Group { keys, skip_nulls, .. } => {
+                Task::Group { keys: keys.into_iter().map(number).collect(), skip_nulls, with_rows: false }
             }
             Task::Index(keys) => Task::Index(keys.into_iter().map(number).collect()),
             Task::LookUp { keys, index, nulls_fail } => {
@@ -96,7 +101,9 @@ impl Pass {
             }
         };
         let filter = condition.map(|condition| self.exprs.insert_full((condition, None)).0);
-        self.tasks.insert_full((filter, task)).0
+        let position = self.tasks.insert_full((filter, task)).0;
+        self.with_rows.extend(wants_rows.then_some(position));
+        position
     }
 
     pub fn run(self, name: &str, source: &Source, watch: &Watch) -> Result<Vec<Result<Answer>>> {
@@ -110,11 +117,12 @@ impl Pass {
         };
         let lowered: Vec<pl::Expr> = self.exprs.iter().map(lowered).collect();
         let rows: usize = source.parts().iter().map(|part| part.rows).sum();
-        let start = |(_, task): &(_, Task<usize>)| Gathered {
-            keys: matches!(task, Task::Group { .. } | Task::Index(_)).then(|| KeyTable::new(rows)),
+        let start = |(position, (_, task)): (usize, &(_, Task<usize>))| Gathered {
+            keys: matches!(task, Task::Group { .. } | Task::Index(_))
+                .then(|| KeyTable::new(rows, self.with_rows.contains(&position))),
             ..Gathered::default()
         };
-        let gathered: Vec<Gathered> = self.tasks.iter().map(start).collect();
+        let gathered: Vec<Gathered> = self.tasks.iter().enumerate().map(start).collect();
         watch.begin(format!("checking {name}"), rows as u64);
         parallel::map(&Vec::from_iter(0..source.parts().len()), watch, |&part| {
             let frame = source.read(part, &columns)?;
@@ -133,7 +141,7 @@ impl Pass {
             watch.advance(frame.height() as u64);
             Ok(())
         })?;
-        Ok(self.tasks.iter().zip(gathered).map(|((_, task), gathered)| self.answer(task, gathered, rows)).collect())
+        Ok(self.tasks.iter().zip(gathered).map(|((_, task), gathered)| self.answer(task, gathered, watch)).collect())
     }
 
     fn ty(&self, expr: usize) -> Type {
@@ -172,7 +180,8 @@ impl Pass {
                 let keys = keys_of(keys)?;
                 let keep_nulls = matches!(task, Task::Group { skip_nulls: false, .. });
                 let chosen = if keep_nulls { scope.clone() } else { complete(&keys) };
-                gathered.keys.as_ref().ok_or_else(mismatch)?.add(&keys, &chosen, first_row)
+                gathered.keys.as_ref().ok_or_else(mismatch)?.add(&keys, &chosen, first_row);
+                return Ok(());
             }
             Task::LookUp { keys, index, nulls_fail } => {
                 let keys = keys_of(keys)?;
@@ -185,7 +194,7 @@ impl Pass {
         Ok(())
     }
 
-    fn answer(&self, task: &Task<usize>, gathered: Gathered, all_rows: usize) -> Result<Answer> {
+    fn answer(&self, task: &Task<usize>, gathered: Gathered, watch: &Watch) -> Result<Answer> {
         if let Some((_, error)) = locked(&gathered.error).take() {
             return Err(error);
         }
@@ -197,10 +206,8 @@ impl Pass {
                 partials.sort_unstable_by_key(|(part, _)| *part);
                 Answer::Value(Partial::total(*statistic, self.ty(*value), partials.iter().map(|(_, partial)| partial))?)
             }
-            Task::Group { .. } => {
-                Answer::Groups(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_grouping(all_rows, rows)))
-            }
-            Task::Index(_) => Answer::Index(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_set())),
+            Task::Group { .. } => Answer::Groups(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_grouping(watch)?)),
+            Task::Index(_) => Answer::Index(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_set(watch)?)),
         })
     }
 }

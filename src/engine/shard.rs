@@ -1,13 +1,15 @@
-//! A hash table of keys with their counts. It is no general one because, for millions of keys, waiting for memory is
-//! the whole cost: here a key takes one cache line, and the lines for a batch of keys can be fetched together.
+//! One share of a set of keys. A hash table of millions of keys waits for memory on every row, so keys are only
+//! appended here, and their repeats are merged now and then, a shard at a time, while it fits in the cache.
 
 use std::hash::BuildHasher;
 
 use foldhash::quality::RandomState;
 
-/// For bytes, a slot's key is the top of their hash, then this many bits for where they are stored.
+/// For bytes, an entry's key is the top of their hash, then this many bits for where they are stored.
 const OFFSET_BITS: u32 = 36;
 const OFFSET_MASK: u64 = (1 << OFFSET_BITS) - 1;
+const FIRST_MERGE: usize = 2048;
+const EMPTY: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 pub enum Key<'a> {
@@ -15,119 +17,135 @@ pub enum Key<'a> {
     Bytes(&'a [u8]),
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Slot {
+#[derive(Clone, Copy)]
+pub struct Entry {
     key: u64,
     pub first_row: u32,
-    /// 0 in an empty slot.
     pub count: u32,
 }
 
-/// Open addressing with linear probing. All its keys are of one kind.
+/// All its keys are of one kind.
+#[derive(Default)]
 pub struct Shard {
-    slots: Vec<Slot>,
-    used: usize,
-    /// The slots that it needs if every row has a key of its own.
-    likely_most: usize,
-    /// Each key's length in four bytes, then the key.
+    entries: Vec<Entry>,
+    /// Each key's length in four bytes, then the key. Empty for words.
     bytes: Vec<u8>,
+    merge_at: usize,
 }
 
-fn room_for(keys: usize) -> usize {
-    keys + keys / 3 + 1
+/// Positions among a merged shard's entries, by open addressing.
+pub struct Index(Vec<u32>);
+
+impl Index {
+    /// The first place from the hash's own that is empty or whose entry `matches`.
+    #[inline(always)]
+    fn find(&self, hash: u64, matches: impl Fn(usize) -> bool) -> usize {
+        let last = self.0.len() - 1;
+        let mut place = (hash >> OFFSET_BITS) as usize & last;
+        while self.0[place] != EMPTY && !matches(self.0[place] as usize) {
+            place = (place + 1) & last;
+        }
+        place
+    }
+}
+
+fn stored(bytes: &[u8], key: u64) -> &[u8] {
+    let (length, rest) = bytes[(key & OFFSET_MASK) as usize..].split_at(4);
+    &rest[..u32::from_le_bytes([length[0], length[1], length[2], length[3]]) as usize]
+}
+
+/// Gives the entry's key.
+fn store(bytes: &mut Vec<u8>, hash: u64, key: &[u8]) -> u64 {
+    let offset = bytes.len() as u64;
+    bytes.extend((key.len() as u32).to_le_bytes());
+    bytes.extend_from_slice(key);
+    hash & !OFFSET_MASK | offset
+}
+
+impl Entry {
+    #[inline(always)]
+    pub fn word(word: u64, row: u32) -> Self {
+        Self { key: word, first_row: row, count: 1 }
+    }
 }
 
 impl Shard {
-    pub const WARMED_AT_ONCE: usize = 256;
-
-    pub fn new(rows: usize) -> Self {
-        Self { slots: vec![Slot::default()], used: 0, likely_most: room_for(rows + rows / 20 + 100), bytes: Vec::new() }
-    }
-
-    /// Positions rise with the hash, so that moving to a larger table reads and writes in order.
-    #[inline]
-    fn home(&self, hash: u64) -> usize {
-        (((hash >> OFFSET_BITS) * self.slots.len() as u64) >> (64 - OFFSET_BITS)) as usize
-    }
-
-    /// The first slot from the hash's own that is empty or that `matches`.
-    #[inline]
-    fn probe(&self, hash: u64, matches: impl Fn(u64) -> bool) -> usize {
-        let mut index = self.home(hash);
-        while self.slots[index].count != 0 && !matches(self.slots[index].key) {
-            index = if index + 1 == self.slots.len() { 0 } else { index + 1 };
+    /// Makes room for more entries, by merging if it is time to. `most` is about how many it could ever get.
+    pub fn prepare(&mut self, more: usize, most: usize, hasher: &RandomState, repeated: &impl Fn(u32)) {
+        if self.entries.len() + more <= self.merge_at {
+            return;
         }
+        let before = self.entries.len();
+        self.merge(hasher, repeated);
+        // Memory stays within a multiple of the distinct keys, and a merge that found little is not soon repeated.
+        let distinct = self.entries.len();
+        let growth = if distinct > before / 16 * 15 { 6 } else { 3 };
+        let least = (distinct + more).max(FIRST_MERGE.min(most));
+        self.merge_at = if least <= most { (distinct * growth).clamp(least, most) } else { 2 * least };
+        self.entries.reserve_exact(self.merge_at - distinct);
+    }
+
+    pub fn extend(&mut self, words: &[Entry]) {
+        self.entries.extend_from_slice(words);
+    }
+
+    pub fn push(&mut self, hash: u64, key: &[u8], row: u32) {
+        self.entries.push(Entry::word(store(&mut self.bytes, hash, key), row));
+    }
+
+    /// Leaves one entry for each key. `repeated` hears of each row that shares its key.
+    pub fn merge(&mut self, hasher: &RandomState, repeated: &impl Fn(u32)) -> Index {
+        let mut index = Index(vec![EMPTY; (3 * self.entries.len()).next_power_of_two()]);
+        let (entries, bytes) = (&mut self.entries, &self.bytes);
+        let mut distinct = 0;
+        for position in 0..entries.len() {
+            let entry = entries[position];
+            let place = if bytes.is_empty() {
+                index.find(hasher.hash_one(entry.key), |other| entries[other].key == entry.key)
+            } else {
+                let same =
+                    |key: u64| (key ^ entry.key) >> OFFSET_BITS == 0 && stored(bytes, key) == stored(bytes, entry.key);
+                index.find(entry.key, |other| same(entries[other].key))
+            };
+            if index.0[place] == EMPTY {
+                index.0[place] = distinct as u32;
+                entries[distinct] = entry;
+                distinct += 1;
+                continue;
+            }
+            let first = &mut entries[index.0[place] as usize];
+            repeated(entry.first_row);
+            repeated(first.first_row);
+            first.count += entry.count;
+            first.first_row = first.first_row.min(entry.first_row);
+        }
+        if distinct < entries.len() && !bytes.is_empty() {
+            let mut kept = Vec::new();
+            entries[..distinct]
+                .iter_mut()
+                .for_each(|entry| entry.key = store(&mut kept, entry.key, stored(bytes, entry.key)));
+            self.bytes = kept;
+        }
+        self.entries.truncate(distinct);
         index
     }
 
+    /// `index` is that of its last merge.
     #[inline]
-    fn find(&self, hash: u64, key: Key) -> usize {
-        match key {
-            Key::Word(word) => self.probe(hash, |own| own == word),
-            Key::Bytes(bytes) => self.probe(hash, |own| (own ^ hash) >> OFFSET_BITS == 0 && self.stored(own) == bytes),
-        }
+    pub fn contains(&self, index: &Index, hash: u64, key: Key) -> bool {
+        let matches = |position: usize| match (self.entries[position].key, key) {
+            (own, Key::Word(word)) => own == word,
+            (own, Key::Bytes(bytes)) => (own ^ hash) >> OFFSET_BITS == 0 && stored(&self.bytes, own) == bytes,
+        };
+        index.0[index.find(hash, matches)] != EMPTY
     }
 
-    fn stored(&self, key: u64) -> &[u8] {
-        let (length, rest) = self.bytes[(key & OFFSET_MASK) as usize..].split_at(4);
-        &rest[..u32::from_le_bytes([length[0], length[1], length[2], length[3]]) as usize]
-    }
-
-    /// Makes room for this many more keys. `words` is their hasher, if they are words.
-    pub fn reserve(&mut self, more: usize, words: Option<&RandomState>) {
-        let needed = room_for(self.used + more);
-        if needed <= self.slots.len() {
-            return;
-        }
-        let size = if needed <= self.likely_most { (3 * needed).min(self.likely_most) } else { 2 * needed };
-        for slot in std::mem::replace(&mut self.slots, vec![Slot::default(); size]) {
-            if slot.count != 0 {
-                let index = self.probe(words.map_or(slot.key, |hasher| hasher.hash_one(slot.key)), |_| false);
-                self.slots[index] = slot;
-            }
-        }
-    }
-
-    /// Reads each hash's slot. Nothing depends on these reads, so the processor overlaps them.
-    #[inline]
-    pub fn warm(&self, rows: &[(u64, u32)]) {
-        let last = self.slots.len() - 1;
-        let touch = |home: usize| self.slots[home].count ^ self.slots[(home + 2).min(last)].count;
-        std::hint::black_box(rows.iter().fold(0, |sum, (hash, _)| sum ^ touch(self.home(*hash))));
-    }
-
-    /// Counts the key once more. There must be room for it.
-    #[inline]
-    pub fn insert(&mut self, hash: u64, key: Key, row: u32) -> &mut Slot {
-        let index = self.find(hash, key);
-        if self.slots[index].count == 0 {
-            let key = match key {
-                Key::Word(word) => word,
-                Key::Bytes(bytes) => {
-                    let offset = self.bytes.len() as u64;
-                    self.bytes.extend((bytes.len() as u32).to_le_bytes());
-                    self.bytes.extend_from_slice(bytes);
-                    hash & !OFFSET_MASK | offset
-                }
-            };
-            self.slots[index] = Slot { key, first_row: row, count: 0 };
-            self.used += 1;
-        }
-        self.slots[index].count += 1;
-        &mut self.slots[index]
-    }
-
-    #[inline]
-    pub fn contains(&self, hash: u64, key: Key) -> bool {
-        self.slots[self.find(hash, key)].count != 0
-    }
-
-    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
-        self.slots.iter().filter(|slot| slot.count != 0)
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
     }
 
     /// Its keys, if they are words.
     pub fn words(&self) -> impl Iterator<Item = i64> {
-        self.slots().filter(|_| self.bytes.is_empty()).map(|slot| slot.key as i64)
+        self.entries.iter().filter(|_| self.bytes.is_empty()).map(|entry| entry.key as i64)
     }
 }
