@@ -96,7 +96,7 @@ def measure(binary: str, folder: Path) -> None:
     terminal = Terminal(command)
     run = terminal.wait_for(str(first))
     # Long enough for the headline to be worked out and the run to be recorded.
-    terminal.settle(5 * run)
+    terminal.settle(10 * run)
     terminal.press("4")
     terminal.settle(0.1)
     terminal.press("G")

@@ -68,6 +68,12 @@ pub trait RowSet: std::any::Any + Send + Sync {
     /// For each expression, its `top` commonest values among these rows.
     fn summarise(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>>;
 
+    /// As [`RowSet::summarise`], in memory that does not follow the distinct values. Where there are very many,
+    /// `distinct` is too low, and a count in `top` may be short by a thousandth of the rows.
+    fn outline(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>> {
+        self.summarise(exprs, top, watch)
+    }
+
     /// For each condition, how many of these rows meet it.
     fn count_where(&self, conditions: &[Expr], watch: &Watch) -> Result<Vec<u64>>;
 

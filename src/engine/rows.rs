@@ -144,6 +144,21 @@ impl Picked {
         Ok(Self::new(self.selection.narrowed(condition), self.data.clone(), Arc::new(members)))
     }
 
+    fn summaries(
+        &self,
+        exprs: &[Expr],
+        top: usize,
+        watch: &Watch,
+        tally: fn(&Column, Type) -> Result<summary::Tally>,
+    ) -> Result<Vec<Summary>> {
+        let tallies = self.scan(&self.members, (exprs, Errors::Ignore), watch, |_, columns| {
+            columns.iter().zip(exprs).map(|(column, expr)| tally(column, expr.ty)).collect::<Result<Vec<_>>>()
+        })?;
+        parallel::map(&Vec::from_iter(0..exprs.len()), watch, |&index| {
+            summary::combine(tallies.iter().map(|part| &part[index]).collect(), exprs[index].ty, top)
+        })
+    }
+
     /// Those of the rows with a cell that holds the needle.
     fn matching(&self, rows: &RoaringBitmap, needle: &regex::Regex, watch: &Watch) -> Result<RoaringBitmap> {
         let exprs = self.column_exprs();
@@ -294,11 +309,11 @@ impl RowSet for Picked {
     }
 
     fn summarise(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>> {
-        let tally = |_: &Batch, columns: Vec<Column>| columns.iter().map(summary::tally).collect::<Result<Vec<_>>>();
-        let tallies = self.scan(&self.members, (exprs, Errors::Ignore), watch, tally)?;
-        parallel::map(&Vec::from_iter(0..exprs.len()), watch, |&index| {
-            summary::combine(tallies.iter().map(|part| &part[index]).collect(), exprs[index].ty, top)
-        })
+        self.summaries(exprs, top, watch, |column, _| summary::tally(column))
+    }
+
+    fn outline(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>> {
+        self.summaries(exprs, top, watch, |column, ty| summary::tally(column)?.thinned(ty))
     }
 
     fn count_where(&self, conditions: &[Expr], watch: &Watch) -> Result<Vec<u64>> {

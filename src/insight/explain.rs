@@ -176,7 +176,7 @@ fn first_pass(columns: &[(usize, Expr)], sides: &Sides) -> Result<(Vec<Segment>,
     }
     let table = &sides.failed.selection().scope.table;
     let exprs: Vec<Expr> = columns.iter().map(|(_, expr)| expr.clone()).collect();
-    let summaries = sides.failed.summarise(&exprs, TOP_VALUES, sides.watch)?;
+    let summaries = sides.failed.outline(&exprs, TOP_VALUES, sides.watch)?;
     let ordered = exprs.iter().filter(|expr| expr.ty.is_numeric() || expr.ty.is_temporal()).count();
     let sample = if ordered > 0 { sides.failed.page(0..SAMPLED_ROWS, sides.watch)? } else { Vec::new() };
     let cuts = (25 * CUTS / ordered.max(1)).clamp(4, CUTS);
