@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem};
-use regex_syntax::hir::{Hir, Look, translate::TranslatorBuilder};
+use regex_syntax::hir::{Hir, HirKind, Look, translate::TranslatorBuilder};
 
 use crate::error::{Error, Result, fail};
 
@@ -40,7 +40,7 @@ impl Pattern {
         if full_match {
             hir = Hir::concat(vec![Hir::look(Look::Start), hir, Hir::look(Look::End)]);
         }
-        let regex = regex::RegexBuilder::new(&hir.to_string()).size_limit(MAX_COMPILED_BYTES).nest_limit(1000).build();
+        let regex = regex::RegexBuilder::new(&written(&hir)).size_limit(MAX_COMPILED_BYTES).nest_limit(1000).build();
         let Ok(regex) = regex else {
             fail!(
                 "the pattern '{}' is too large to compile; lower its repeat counts",
@@ -76,6 +76,20 @@ impl Eq for Pattern {}
 impl std::hash::Hash for Pattern {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.regex().as_str().hash(state);
+    }
+}
+
+/// The parsed form's own `Display` writes `(?:a+)?` as `a+?`, which means something else.
+fn written(hir: &Hir) -> String {
+    match hir.kind() {
+        HirKind::Repetition(repeat) => {
+            let most = repeat.max.map(|most| most.to_string()).unwrap_or_default();
+            format!("(?:{}){{{},{most}}}{}", written(&repeat.sub), repeat.min, if repeat.greedy { "" } else { "?" })
+        }
+        HirKind::Capture(group) => written(&group.sub),
+        HirKind::Concat(parts) => parts.iter().map(written).collect(),
+        HirKind::Alternation(choices) => format!("(?:{})", choices.iter().map(written).collect::<Vec<_>>().join("|")),
+        HirKind::Empty | HirKind::Literal(_) | HirKind::Class(_) | HirKind::Look(_) => hir.to_string(),
     }
 }
 
@@ -145,9 +159,14 @@ mod tests {
 
     #[test]
     fn the_end_is_the_very_end_and_a_full_match_covers_every_alternative() {
-        assert!(!found("a$", "a\n") && !found("a.b", "a\nb") && found("^(?:a+)?$", ""));
+        assert!(!found("a$", "a\n") && !found("a.b", "a\nb"));
         let whole = Pattern::new("a|ab", true, false).unwrap();
         assert!(whole.regex().is_match("ab") && !whole.regex().is_match("abc"));
+    }
+
+    #[test]
+    fn a_repeat_of_a_repeat_keeps_its_meaning() {
+        assert!(found("^(?:a+)?$", "") && found("^(a{2})?b$", "b") && !found("^(?:a{2})+$", "aaa"));
     }
 
     #[test]
