@@ -258,7 +258,7 @@ fn an_empty_load_does_not_look_healthy() {
 #[test]
 fn reconciliations() {
     let folder = table("id,v,f\n1,100,1.1\n2,100,0.0\n3,200,0.0\n4,0,0.0\n")
-        .with("copy.csv", "id,w,f\n1,100,1.0\n2,100,0\n3,204,0\n");
+        .with("copy.csv", "id,w,f\n1,100,0.2\n2,100,0\n3,204,0\n");
     let report = assert_verdicts(
         &folder,
         "  copy: {path: copy.csv}\n",
@@ -271,8 +271,8 @@ fn reconciliations() {
                 "fail 1.0",
             ),
             (
-                "rule: sum_reconciliation, field: f, target: {dataset: copy}, max_difference: 0.1",
-                "pass 0.10000000000000009",
+                "rule: sum_reconciliation, field: f, target: {dataset: copy}, max_difference: 0.9",
+                "pass 0.9000000000000001",
             ),
             (
                 "rule: sum_reconciliation, field: v, filter: id = 4, target: {dataset: copy, field: w}, max_difference: 1%",
