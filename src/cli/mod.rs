@@ -85,7 +85,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(Arguments { command, targets, interface, globals }: Arguments) -> Result<Exit> {
     let printed = |text: String| output::print(&text).map(|()| Exit::Passed);
-    let Some(command) = command else { return open::targets(&targets, interface, &globals) };
+    let Some(command) = command else { return open::targets(&targets, &Arguments::command(), interface, &globals) };
     if let Some(stray) = targets.first() {
         crate::error::fail!("'{}' stands before the command; put the command first", stray.display());
     }

@@ -10,9 +10,6 @@ use crate::suite::Suite;
 use crate::tui::{self, Flags, Launch, Subject};
 use crate::watch::Watch;
 
-const COMMANDS: [&str; 11] =
-    ["check", "rows", "sql", "explain", "triage", "init", "import", "demo", "rules", "schema", "completions"];
-
 fn has_terminal() -> bool {
     std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
@@ -21,13 +18,15 @@ fn launch(subject: Subject, flags: Flags, globals: &Globals) -> Result<Exit> {
     tui::open(Launch { subject, overrides: globals.overrides(), now: globals.now, flags }).map(|()| Exit::Passed)
 }
 
-pub fn targets(targets: &[PathBuf], flags: Flags, globals: &Globals) -> Result<Exit> {
+/// `program` has the commands that a missing file may be a slip for.
+pub fn targets(targets: &[PathBuf], program: &clap::Command, flags: Flags, globals: &Globals) -> Result<Exit> {
     let is_suite = |path: &Path| {
         path.is_dir()
             || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
     };
     let missing = targets.first().filter(|first| !first.exists() && first.extension().is_none());
-    if let Some(near) = missing.and_then(|first| crate::text::nearest(&first.to_string_lossy(), COMMANDS)) {
+    let commands = program.get_subcommands().map(clap::Command::get_name);
+    if let Some(near) = missing.and_then(|first| crate::text::nearest(&first.to_string_lossy(), commands)) {
         fail!("there is no command or file '{}'; did you mean `rowcall {near}`?", targets[0].display());
     }
     match targets {
