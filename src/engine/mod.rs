@@ -6,6 +6,7 @@ mod matcher;
 mod parallel;
 mod parts;
 mod pass;
+mod precision;
 mod query;
 mod rows;
 mod scalar;
@@ -29,6 +30,7 @@ use crate::watch::Watch;
 use keys::KeySet;
 use parts::{Groups, InMemory, Parts};
 use pass::{Answer, Pass, Task};
+use precision::Risk;
 use rows::Picked;
 
 pub struct Engine {
@@ -73,6 +75,36 @@ impl Engine {
 
     fn source(&self, table: &Table) -> Result<&Arc<Source>> {
         self.sources.get(&table.name).ok_or_else(|| Error::new(format!("the dataset '{}' is not a file", table.name)))
+    }
+
+    fn answers(&self, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>> {
+        let targets = self.targets(probes, watch);
+        let answers = self.scan(probes.iter().map(|probe| (probe.scope(), task(probe, &targets))).collect(), watch);
+        drop(targets);
+        let mut measured = Vec::new();
+        let mut wanted = Vec::new();
+        for (probe, answer) in probes.iter().zip(answers) {
+            measured.push(contain_panic(|| match (probe, answer?) {
+                (Probe::Count(selection, sample), answer) => {
+                    let rows = Arc::new(self.picked(selection, answer, watch)?);
+                    if sample.rows > 0 {
+                        wanted.push((measured.len(), rows.clone(), sample));
+                    }
+                    Ok(Measurement { value: Value::count(rows.count()), rows: Some(rows), sample: Vec::new() })
+                }
+                (_, Answer::Value(value)) => Ok(Measurement { value, rows: None, sample: Vec::new() }),
+                _ => Err(mismatch()),
+            }));
+        }
+        let sets: Vec<_> = wanted.iter().map(|(_, rows, sample)| (&**rows, *sample)).collect();
+        for ((position, ..), sample) in wanted.iter().zip(rows::samples(&sets, watch)) {
+            match (&mut measured[*position], sample) {
+                (Ok(measurement), Ok(sample)) => measurement.sample = sample,
+                (slot, Err(error)) => *slot = Err(error),
+                (Err(_), _) => {}
+            }
+        }
+        measured
     }
 
     /// Answers the tasks with one pass over each table.
@@ -174,32 +206,25 @@ impl Backend for Engine {
     }
 
     fn measure(&self, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>> {
-        let targets = self.targets(probes, watch);
-        let answers = self.scan(probes.iter().map(|probe| (probe.scope(), task(probe, &targets))).collect(), watch);
-        drop(targets);
-        let mut measured = Vec::new();
-        let mut wanted = Vec::new();
-        for (probe, answer) in probes.iter().zip(answers) {
-            measured.push(contain_panic(|| match (probe, answer?) {
-                (Probe::Count(selection, sample), answer) => {
-                    let rows = Arc::new(self.picked(selection, answer, watch)?);
-                    if sample.rows > 0 {
-                        wanted.push((measured.len(), rows.clone(), sample));
-                    }
-                    Ok(Measurement { value: Value::count(rows.count()), rows: Some(rows), sample: Vec::new() })
+        let cut = |table: &Table| self.source(table).map(|source| source.cut_columns()).unwrap_or_default();
+        let risks: Vec<Vec<Risk>> = probes.iter().map(|probe| precision::risks(probe, &cut)).collect();
+        let ties: IndexSet<&Probe> = risks.iter().flatten().filter_map(|risk| risk.ties.as_ref()).collect();
+        let asked: Vec<Probe> = probes.iter().chain(ties.iter().copied()).cloned().collect();
+        let mut answers = self.answers(&asked, watch);
+        let tie_counts = answers.split_off(probes.len());
+        let has_no_ties = |risk: &Risk| {
+            let count = risk.ties.as_ref().and_then(|probe| tie_counts[ties.get_index_of(probe)?].as_ref().ok());
+            count.is_some_and(|count| count.value == Value::count(0))
+        };
+        let vouched = |(answer, risks): (Result<Measurement>, &Vec<Risk>)| {
+            let answer = answer?;
+            for risk in risks.iter().filter(|risk| !has_no_ties(risk)) {
+                if self.source(&risk.table)?.has_lost_digits(&risk.column, watch)? {
+                    return Err(risk.error());
                 }
-                (_, Answer::Value(value)) => Ok(Measurement { value, rows: None, sample: Vec::new() }),
-                _ => Err(mismatch()),
-            }));
-        }
-        let sets: Vec<_> = wanted.iter().map(|(_, rows, sample)| (&**rows, *sample)).collect();
-        for ((position, ..), sample) in wanted.iter().zip(rows::samples(&sets, watch)) {
-            match (&mut measured[*position], sample) {
-                (Ok(measurement), Ok(sample)) => measurement.sample = sample,
-                (slot, Err(error)) => *slot = Err(error),
-                (Err(_), _) => {}
             }
-        }
-        measured
+            Ok(answer)
+        };
+        answers.into_iter().zip(&risks).map(vouched).collect()
     }
 }

@@ -19,7 +19,7 @@ mod tests;
 mod typing;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use polars::prelude::{self as pl, DataFrame, IntoColumn, Series};
 
@@ -50,6 +50,8 @@ pub struct Source {
     /// For each file, the position of its first part.
     first_parts: Vec<usize>,
     spellings: Spellings,
+    /// The columns that may have digits below the microsecond, and whether they do, once that is known.
+    cut: Vec<(usize, OnceLock<bool>)>,
 }
 
 /// Whether a file with these Hive partition values is wanted.
@@ -107,6 +109,31 @@ impl Source {
     /// The `date_format` and `decimal_comma` that this data needs, and that a smaller load might leave ambiguous.
     pub fn detected_options(&self) -> ReadOptions {
         typing::detected_options(self.columns.iter().filter_map(decided))
+    }
+
+    /// The times that may have lost digits, without `read.types` asking for that.
+    pub fn cut_columns(&self) -> Vec<&str> {
+        self.cut.iter().map(|(field, _)| self.fields[*field].name.as_str()).collect()
+    }
+
+    /// Whether one of [`Source::cut_columns`] really has. Many writers store whole seconds in nanoseconds.
+    pub fn has_lost_digits(&self, name: &str, watch: &Watch) -> Result<bool> {
+        let Some((field, known)) = self.cut.iter().find(|(field, _)| self.fields[*field].name == name) else {
+            return Ok(false);
+        };
+        if let Some(known) = known.get() {
+            return Ok(*known);
+        }
+        for (file, named) in self.opened.iter().zip(&self.files) {
+            let lost = match (&file.content, file.columns[*field]) {
+                (Content::Typed(columnar), Some(own)) => columnar.has_nanosecond_digits(own, watch),
+                (_, held) => Ok(held.is_some()),
+            };
+            if lost.map_err(|error| error.within(&named.name))? {
+                return Ok(*known.get_or_init(|| true));
+            }
+        }
+        Ok(*known.get_or_init(|| false))
     }
 
     /// These columns of one part, named as their fields, and of the part's height even when there are none.

@@ -77,7 +77,9 @@ pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, watch: 
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
     let partition_values =
         partitions.columns.iter().map(|series| series.take_slice(&kept).map_err(|error| Error::new(error.to_string())));
+    let cut = schema::cut_columns(&names, &columns, &opened, &context);
     Ok(Source {
+        cut: cut.into_iter().map(|column| (column, Default::default())).collect(),
         fields,
         columns,
         partition_values: partition_values.collect::<Result<_>>()?,

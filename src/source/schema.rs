@@ -81,6 +81,19 @@ pub fn columns(
     Ok(stored_fields.into_iter().filter_map(column).collect())
 }
 
+/// The positions of the times that may have digits below the microsecond, and no type in `read.types`.
+pub fn cut_columns(names: &[String], columns: &[Column], files: &[File], context: &Context) -> Vec<usize> {
+    let forced = context.forced_types(names);
+    let is_cut = |position: &usize| match &columns[*position] {
+        Column::Read(decided) => decided.is_cut(),
+        Column::Stored(_) => files.iter().any(|file| match (&file.content, file.columns[*position]) {
+            (Content::Typed(columnar), Some(own)) => columnar.stored[own].has_nanoseconds,
+            _ => false,
+        }),
+    };
+    (0..columns.len()).filter(|position| forced[*position].is_none()).filter(is_cut).collect()
+}
+
 fn candidate<'a>(
     name: &str,
     holders: impl Iterator<Item = (usize, &'a Content, usize)> + Clone,

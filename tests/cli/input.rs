@@ -3,7 +3,7 @@
 use polars::prelude::*;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, assert_has};
+use crate::support::{Folder, assert_has, assert_verdicts};
 
 /// A dataset `t` with a check `all` that every row fails, and any further checks.
 pub fn suite(path: &str, read: &str, checks: &[&str]) -> String {
@@ -270,6 +270,48 @@ fn parquet_and_arrow_give_the_same_values() {
         let folder = file(name, bytes, "");
         assert_eq!(rows(&folder), expected, "{name}");
         assert_eq!(types(&folder), "integer float timestamp nested text");
+    }
+}
+
+#[test]
+fn no_verdict_rests_on_dropped_nanoseconds() {
+    const NOON: i64 = 1_735_732_800_000_000_000;
+    let column = |name: &str, nanos: [i64; 3]| {
+        Series::new(name.into(), nanos.map(|nanos| NOON + nanos)).into_datetime(TimeUnit::Nanoseconds, None).into()
+    };
+    let columns =
+        vec![column("at", [100, 200, 5_000]), column("whole", [0, 0, 9_000]), column("far", [1, 7_001, 8_001])];
+    let stored = parquet(DataFrame::new(3, columns).unwrap(), None);
+    let written = "at,whole,far\n\
+        2025-01-01 12:00:00.0000001,2025-01-01 12:00:00,2025-01-01 12:00:00.000000001\n\
+        2025-01-01 12:00:00.0000002,2025-01-01 12:00:00,2025-01-01 12:00:00.000007001\n\
+        2025-01-01 12:00:00.000005,2025-01-01 12:00:00.000009,2025-01-01 12:00:00.000008001\n";
+    let unsure = "error: 'at' in t has digits below the microsecond";
+    for (format, bytes) in [("parquet", stored), ("csv", written.into())] {
+        let folder = Folder::new().with("t.csv", bytes);
+        let read = |more: &str| format!("    read: {{format: {format}{more}}}\n");
+        let cases = [
+            ("rule: range, field: at, must_be: {at_most: '2025-01-01 12:00:00'}", unsure),
+            ("rule: range, field: at, must_be: {at_most: '2025-01-01 12:00:00.000001'}", "fail 1, rows 3"),
+            ("rule: range, field: at, must_be: {at_least: '2025-01-01 12:00:00'}", "pass 0"),
+            ("rule: expression, expression: at <= whole", unsure),
+            ("rule: expression, expression: CAST(at AS DATE) = CAST(whole AS DATE)", "pass 0"),
+            ("rule: not_null, field: far, filter: at > '2025-01-01 12:00:00'", unsure),
+            ("rule: unique, field: at", unsure),
+            ("rule: unique, field: far", "pass 0"),
+            ("rule: unique, field: whole", "fail 2, rows 1 2"),
+            ("rule: unique_count, field: at, must_be: {equal: 2}", unsure),
+            ("rule: reference, field: whole, target: {dataset: t, field: at}", unsure),
+            ("rule: custom_sql, query: 'SELECT at FROM t GROUP BY at HAVING COUNT(*) > 1'", unsure),
+            ("rule: custom_sql, query: 'SELECT * FROM t WHERE at IS NULL'", "pass 0"),
+        ];
+        assert_verdicts(&folder, &read(""), &cases);
+        assert_verdicts(&folder, &read(", types: {at: timestamp}"), &[("rule: unique, field: at", "fail 2, rows 1 2")]);
+        let exact = [
+            ("rule: unique, field: at", "pass 0"),
+            ("rule: valid_values, field: at, disallowed: ['2025-01-01 12:00:00.0000002']", "fail 1, rows 2"),
+        ];
+        assert_verdicts(&folder, &read(", types: {at: text}"), &exact);
     }
 }
 

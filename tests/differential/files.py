@@ -151,6 +151,7 @@ def parquet_cases() -> Iterator[Case]:
     yield Case("types", dict(table))
     forced = {"number text": "integer", "i8": "text", "decimal": "float", "zoned ns": "text", "small_u64": "decimal"}
     yield Case("options", dict(table), {"types": forced, "null_values": ["NA"], "timezone": "America/New_York"})
+    yield Case("nanoseconds as text", dict(table), {"types": {"ns": "text", "time": "text"}})
     late = {"a": pa.array([dt.datetime(9999, 12, 31, tzinfo=dt.UTC)], pa.timestamp("us"))}
     yield Case("int96", {"t.parquet": parquet(late, use_deprecated_int96_timestamps=True)})
     many: dict[str, object] = {"a": range(600_000), "b": [str(n % 7) if n % 3 else None for n in range(600_000)]}

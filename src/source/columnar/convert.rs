@@ -104,6 +104,11 @@ impl Stored {
 
     /// Each value as it is shown, with an offset where it has a zone.
     pub fn to_text(&self, series: Series) -> PolarsResult<StringChunked> {
+        let offset = if self.storage == Storage::Zoned { "+00" } else { "" };
+        if self.has_nanoseconds && !series.is_empty() {
+            let text = |nanos: i64| format!("{}{offset}", in_nanoseconds(nanos, self.ty));
+            return Ok(series.to_physical_repr().i64()?.iter().map(|nanos| nanos.map(text)).collect());
+        }
         let field = plan::Field { storage: self.storage, ..plan::Field::new("", self.ty) };
         let series = self.convert(series, &field, None)?;
         if matches!(self.ty, Type::Text | Type::Nested | Type::Binary | Type::Null)
@@ -111,10 +116,18 @@ impl Stored {
         {
             return Ok(series.strict_cast(&DataType::String)?.str()?.clone());
         }
-        let (series, offset) = (series.rechunk(), if self.storage == Storage::Zoned { "+00" } else { "" });
+        let series = series.rechunk();
         let values = (0..series.len()).map(|row| value_at(&series, row));
         Ok(values.map(|value| (!value.is_null()).then(|| format!("{value}{offset}"))).collect())
     }
+}
+
+fn in_nanoseconds(nanos: i64, ty: Type) -> String {
+    const PER_SECOND: i64 = 1_000_000_000;
+    let micros = nanos.div_euclid(PER_SECOND) * plan::MICROS_PER_SECOND;
+    let seconds = if ty == Type::Time { Value::Time(micros) } else { Value::Timestamp(micros) };
+    let fraction = format!(".{:09}", nanos.rem_euclid(PER_SECOND));
+    format!("{seconds}{}", fraction.trim_end_matches('0').trim_end_matches('.'))
 }
 
 pub fn dtype_of(field: &plan::Field) -> DataType {

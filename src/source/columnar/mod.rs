@@ -21,6 +21,7 @@ use super::{limits, names};
 use crate::error::{Error, Result, contain_panic};
 use crate::plan::{self, EmptyIsNull, Format, Type};
 use crate::text::shortened;
+use crate::watch::Watch;
 
 /// Small row groups are read together until a part has this many rows.
 const LEAST_PART_ROWS: usize = 50_000;
@@ -116,6 +117,18 @@ impl Columnar {
             }
         }
         Ok(())
+    }
+
+    /// Reads the column until it finds digits below the microsecond.
+    pub fn has_nanosecond_digits(&self, column: usize, watch: &Watch) -> Result<bool> {
+        for part in (0..self.parts.len()).filter(|_| self.stored[column].has_nanoseconds) {
+            watch.check()?;
+            let nanos = self.decode(part, column, None)?.to_physical_repr().into_owned();
+            if nanos.i64().is_ok_and(|nanos| nanos.iter().flatten().any(|count| count % 1000 != 0)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn part_rows(&self) -> Vec<usize> {

@@ -42,7 +42,13 @@ impl Columnar {
                     }
                 }
                 Target::Reread(decided) => {
+                    let name = identifier(&self.names[column]);
                     let text = match stored.ty {
+                        Type::Time if stored.has_nanoseconds => format!("CAST({name} AS VARCHAR)"),
+                        Type::Timestamp if stored.has_nanoseconds => {
+                            let offset = if stored.storage == Storage::Zoned { " || '+00'" } else { "" };
+                            format!("(CAST(make_timestamp_ns(epoch_ns({name})) AS VARCHAR){offset})")
+                        }
                         Type::Text => own,
                         Type::Binary => format!("decode({own})"),
                         Type::Nested => {

@@ -43,6 +43,11 @@ pub struct Decided {
 }
 
 impl Decided {
+    /// Whether some value has digits below the microsecond, which reading it drops.
+    pub fn is_cut(&self) -> bool {
+        matches!(self.field.ty, Type::Timestamp | Type::Time) && self.tally.any(NANOSECONDS)
+    }
+
     pub fn text(name: &str) -> Self {
         Self {
             field: Field::new(name, Type::Text),
