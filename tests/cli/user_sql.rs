@@ -54,6 +54,10 @@ fn expressions_keep_their_standard_meaning() {
         ("DATE_TRUNC(day, MONTH) = '2025-12-01'", "true false  true"),
         ("IFF(word RLIKE '^[0-9]+$', word::INT, -1)", "9 -1 10 -1"),
         ("NVL(`n`, LEN(team))", "5 -5 0 4"),
+        ("n <> ALL(ARRAY[5, id])", "false true true "),
+        ("word LIKE ANY ('_', 'a%')", "true true false false"),
+        ("DECODE(n, 5, 'five', NULL, 'none', 'other')", "five other other none"),
+        ("DIV0(10, n)", "2.0 -2.0 0.0 "),
     ] {
         let found = answer(&format!("SELECT id, {expression} FROM t"));
         let found: Vec<&str> = found.split(' ').map(|row| &row[2..]).collect();
@@ -119,6 +123,9 @@ fn a_refusal_names_the_construct_and_marks_its_place() {
         ("expression", "n = '0.5'", "without quotes"),
         ("expression", "SUM(n) > 0", "works on many rows"),
         ("expression", "n IN (SELECT size FROM teams)", "use the rule reference or custom_sql"),
+        ("expression", "(n, id) IN ((5, 1))", "a row value such as (n, id); compare each field"),
+        ("expression", "team NOT LIKE ANY ('r%', 'b%')", "is not supported"),
+        ("query", "SELECT id FROM t WHERE n > ALL (SELECT size FROM teams)", "> ALL of a subquery"),
         ("expression", "team SIMILAR TO 'r%'", "SIMILAR TO"),
         ("query", "SELECT * FROM read_csv('teams.csv')", "the table function read_csv is not allowed"),
         ("query", "SELECT * FROM 'teams.csv'", "no dataset 'teams.csv'"),

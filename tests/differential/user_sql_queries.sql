@@ -144,3 +144,8 @@ SELECT id, RANK() OVER (ORDER BY b) AS r FROM t WHERE ok QUALIFY r <= 3 ORDER BY
 SELECT DISTINCT g, COUNT(*) OVER (PARTITION BY g) AS n FROM t
 SELECT id, SUM(a) OVER (ORDER BY id) AS total FROM "none"
 SELECT MAX(x) AS most, MIN(x) AS least FROM t
+SELECT id FROM t WHERE a = ANY (SELECT b FROM t WHERE ok)
+SELECT id FROM t WHERE a <> ALL (SELECT b FROM t WHERE b > 0)
+SELECT l.id, r.id AS other FROM t AS l JOIN t AS r ON l.a = r.b WHERE l.ok AND r.a > 0 AND l.id <> r.id
+SELECT l.id, r.id AS other FROM t AS l LEFT JOIN t AS r ON l.a = r.b WHERE l.ok AND r.a IS NULL
+SELECT l.id, r.id AS other FROM t AS l RIGHT JOIN t AS r ON l.a = r.b WHERE l.a IS NULL AND r.ok

@@ -213,3 +213,15 @@ DATE_PART('quarter', d)
 MONTH(d) + DAY(d)
 DAYOFWEEK(d)
 DAYOFYEAR(ts)
+a = ANY(ARRAY[1, 2, NULL])
+a <> ALL(ARRAY[0, b])
+a > ALL(ARRAY[-1, b])
+a <= ANY(ARRAY[0, b, NULL])
+s LIKE ANY ('a%', '%b') ==> s LIKE 'a%' OR s LIKE '%b'
+s ILIKE ANY (ARRAY['A%', '_']) ==> s ILIKE 'A%' OR s ILIKE '_'
+NULLIFZERO(a) ==> NULLIF(a, 0)
+EQUAL_NULL(a, b) ==> a IS NOT DISTINCT FROM b
+DECODE(a, 0, 'none', NULL, 'unknown', 'some') ==> CASE WHEN a = 0 THEN 'none' WHEN a IS NULL THEN 'unknown' ELSE 'some' END
+DECODE(a, b, 1) ==> CASE WHEN a IS NOT DISTINCT FROM b THEN 1 END
+CHARINDEX('a', s) ==> STRPOS(s, 'a')
+DIV0(a, b) ==> CASE WHEN b = 0 THEN a * 0 ELSE a / b END

@@ -205,10 +205,18 @@ impl Runner<'_> {
         Ok((sorted_order(&columns, flags(|key| key.descending), flags(|key| !key.nulls_first))?, columns))
     }
 
-    /// Inner joins take the terms of the `WHERE` that they can use out of `pending`.
+    /// Datasets and inner joins take the terms of the `WHERE` that they can use out of `pending`.
     fn tables(&mut self, from: &From, pending: &mut Vec<&Expr>) -> Result<DataFrame> {
         match from {
-            From::Item(Relation::Dataset(table), alias) => self.dataset(table, alias),
+            From::Item(Relation::Dataset(table), alias) => {
+                // One that can fail must stay behind the terms and joins before it.
+                let is_own = |term: &mut &Expr| {
+                    !term.can_fail()
+                        && !term.contains(&|part| matches!(part.node, Node::Subquery(_)))
+                        && term.columns().iter().all(|column| column.relation.as_ref() == Some(alias))
+                };
+                self.dataset(table, alias, Expr::all(pending.extract_if(.., is_own).cloned()))
+            }
             From::Item(Relation::Cte(cte), alias) => {
                 if !self.ctes.contains_key(&cte.name) {
                     let output = self.query(&cte.query, None)?;
@@ -227,7 +235,8 @@ impl Runner<'_> {
         }
     }
 
-    fn dataset(&self, table: &Table, alias: &Alias) -> Result<DataFrame> {
+    /// Each part is narrowed as it is read, so that only the rows that are kept take memory.
+    fn dataset(&self, table: &Table, alias: &Alias, kept: Expr) -> Result<DataFrame> {
         let source = self.engine.source(table)?;
         let wanted = table.all_fields().enumerate().filter(|(_, field)| self.used.contains(&name_under(alias, field)));
         let wanted: Vec<(usize, &Field)> = wanted.collect();
@@ -239,14 +248,17 @@ impl Runner<'_> {
             if let Some(filter) = &table.filter {
                 frame = filtered(&frame, truths(&lower::evaluate(&frame, filter)?)?)?;
             }
-            Ok((frame.height(), lower::select(&frame, &lowered)?))
+            let columns = lower::select(&frame, &lowered)?.into_iter().zip(&wanted);
+            let columns = columns.map(|(column, (_, field))| column.with_name(name_under(alias, field)));
+            let frame = DataFrame::new(frame.height(), columns.collect())?;
+            filtered(&frame, truths(&lower::evaluate(&frame, &kept)?)?)
         })?;
         let column = |(index, (_, field)): (usize, &(usize, &Field))| {
-            let whole = summary::concatenated(pieces.iter().map(|(_, columns)| columns[index].clone()))?;
+            let whole = summary::concatenated(pieces.iter().map(|piece| piece.columns()[index].clone()))?;
             Ok(whole.unwrap_or_else(|| to_column(&[], field.ty)).rechunk().with_name(name_under(alias, field)))
         };
         let columns = wanted.iter().enumerate().map(column).collect::<Result<_>>()?;
-        Ok(DataFrame::new(pieces.iter().map(|(height, _)| height).sum(), columns)?)
+        Ok(DataFrame::new(pieces.iter().map(DataFrame::height).sum(), columns)?)
     }
 
     fn set_operation(

@@ -119,6 +119,14 @@ impl Binder<'_> {
             Ast::ILike { negated, any: false, expr, pattern, escape_char } => {
                 negated_if(*negated, self.like(expr, pattern, escape_char.as_deref(), true)?)
             }
+            Ast::Like { negated: false, any: true, expr, pattern, escape_char } => {
+                self.like_any(expr, pattern, escape_char.as_deref(), false)?
+            }
+            Ast::ILike { negated: false, any: true, expr, pattern, escape_char } => {
+                self.like_any(expr, pattern, escape_char.as_deref(), true)?
+            }
+            Ast::AnyOp { left, compare_op, right, .. } => self.quantified(left, compare_op, right, false)?,
+            Ast::AllOp { left, compare_op, right } => self.quantified(left, compare_op, right, true)?,
             Ast::RLike { negated, expr, pattern, .. } => {
                 negated_if(*negated, self.call_on("RLIKE", [&**expr, pattern])?)
             }
@@ -156,8 +164,10 @@ impl Binder<'_> {
             Ast::SimilarTo { .. } => return Err(unsupported("SIMILAR TO")),
             Ast::AtTimeZone { .. } => return Err(unsupported("AT TIME ZONE")),
             Ast::Collate { .. } => return Err(unsupported("COLLATE")),
-            Ast::AnyOp { .. } | Ast::AllOp { .. } => return Err(unsupported("a comparison with ANY or ALL")),
-            Ast::Tuple(_) => return Err(unsupported(format_args!("the row value {tree}"))),
+            Ast::Tuple(_) => fail!(
+                "engines differ on NULLs in a row value such as {}; compare each field, with EXISTS for a subquery",
+                shortened(&tree.to_string(), 60)
+            ),
             other => return Err(unsupported(format_args!("`{other}`"))),
         })
     }

@@ -8,7 +8,7 @@ use super::catalogue::{self, Entry, Form, Rewrite};
 use super::expression::{quoted_text, unsupported, whole_number};
 use super::temporal::{Operand, known_unit, time_unit};
 use crate::error::{Result, fail};
-use crate::plan::{Arithmetic, Dialect, Expr, Function, Node, Pattern, TimeUnit, Type, Value, Width};
+use crate::plan::{Arithmetic, Comparison, Dialect, Expr, Function, Node, Pattern, TimeUnit, Type, Value, Width};
 
 const MAX_PADDED_LENGTH: u16 = 10_000;
 
@@ -100,11 +100,34 @@ impl Binder<'_> {
 
     fn rewritten(&mut self, name: &str, rewrite: Rewrite, mut arguments: Vec<Expr>) -> Result<Expr> {
         let text = |text: &str| Expr::literal(Value::Text(text.to_owned()));
+        let zero = || Expr::literal(Value::Integer(0));
         match rewrite {
             Rewrite::Coalesce => self.of_one_type(Function::Coalesce, arguments),
             Rewrite::ZeroIfNull => {
                 let number = self.number(arguments.remove(0))?;
-                self.of_one_type(Function::Coalesce, vec![number, Expr::literal(Value::Integer(0))])
+                self.of_one_type(Function::Coalesce, vec![number, zero()])
+            }
+            Rewrite::NullIfZero => {
+                let number = self.number(arguments.remove(0))?;
+                self.rewritten(name, Rewrite::NullIf, vec![number, zero()])
+            }
+            Rewrite::EqualNull => self.compared(arguments.remove(0), Comparison::NotDistinct, arguments.remove(0)),
+            Rewrite::Decode => {
+                let value = arguments.remove(0);
+                let pairs = arguments.chunks_exact(2);
+                let results = pairs.clone().map(|pair| &pair[1]).chain(pairs.remainder()).cloned().collect();
+                let matches = pairs.map(|pair| self.compared(value.clone(), Comparison::NotDistinct, pair[0].clone()));
+                self.choice(matches.collect::<Result<_>>()?, results)
+            }
+            Rewrite::Locate => {
+                let texts = arguments.into_iter().rev().map(|argument| self.coerced(argument, Type::Text));
+                Ok(Expr::call(Function::Position, texts.collect::<Result<_>>()?, Type::Integer))
+            }
+            Rewrite::DivideOrZero => {
+                let (dividend, divisor) = (self.number(arguments.remove(0))?, self.number(arguments.remove(0))?);
+                let by_zero = self.compared(divisor.clone(), Comparison::Equal, zero())?;
+                let is_zero = Expr::all([by_zero, dividend.clone().null_test().negated()]);
+                self.choice(vec![is_zero], vec![zero(), self.arithmetic(dividend, Arithmetic::Divide, divisor)?])
             }
             Rewrite::Greatest | Rewrite::Least => {
                 arguments.iter().try_for_each(|argument| self.orderable(argument))?;
@@ -120,7 +143,7 @@ impl Binder<'_> {
                     return Ok(Expr::call(Function::NullIf, both, ty));
                 }
                 // The result keeps the first argument's type, though the comparison is in another.
-                let equal = value.clone().widened(ty).compare(crate::plan::Comparison::Equal, both[1].clone());
+                let equal = value.clone().widened(ty).compare(Comparison::Equal, both[1].clone());
                 let value = if value.ty == Type::Text { both[0].clone() } else { value };
                 self.choice(vec![equal], vec![Expr::null(value.ty), value])
             }

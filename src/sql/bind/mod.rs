@@ -9,6 +9,7 @@ mod function;
 mod names;
 mod operator;
 mod parse;
+mod quantifier;
 mod query;
 mod temporal;
 mod typing;
