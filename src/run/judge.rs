@@ -50,6 +50,7 @@ pub fn errored(suite: &Suite, index: usize, error: &Error) -> CheckRun {
         outcome: CheckOutcome { error: Some(error.to_string()), ..blank(suite, &suite.checks[index]) },
         evidence: None,
         unblamed: None,
+        evaluated: None,
     }
 }
 
@@ -102,7 +103,8 @@ impl Planned {
         identities: &mut fingerprint::Identities,
     ) -> Result<CheckRun> {
         let check = &suite.checks[index];
-        let evaluated = answers.pop().as_ref().map(count).transpose()?;
+        let scope = answers.pop();
+        let evaluated = scope.as_ref().map(count).transpose()?;
         let suffix = check.filter.as_ref().map(|filter| format!(" [filter: {}]", filter.typed)).unwrap_or_default();
         let (mut verdict, mut highlight) = match &self.plan {
             Plan::Rows(plan) => (
@@ -153,13 +155,10 @@ impl Planned {
         };
         let rows = answers.into_iter().next().and_then(|answer| answer.rows);
         let unblamed = rows.clone().filter(|_| failed_rows.is_some() && highlight.is_none());
-        let evidence = rows.zip(highlight).map(|(rows, highlight)| Evidence {
-            rows,
-            highlight,
-            backend: home.backend,
-            style: home.style,
-        });
-        Ok(CheckRun { index, outcome, evidence, unblamed })
+        let shown = |rows, highlight| Evidence { rows, highlight, backend: home.backend.clone(), style: home.style };
+        let evidence = rows.zip(highlight).map(|(rows, highlight)| shown(rows, highlight));
+        let evaluated = scope.and_then(|scope| scope.rows).map(|rows| shown(rows, Default::default()));
+        Ok(CheckRun { index, outcome, evidence, unblamed, evaluated })
     }
 
     fn records(

@@ -26,6 +26,8 @@ pub struct CheckRun {
     pub evidence: Option<Evidence>,
     /// What such a passing check counted instead, which gives an empty export its columns.
     pub unblamed: Option<Arc<dyn RowSet>>,
+    /// The rows that it looked at, none of them highlighted. `None` in an error, and for rules that read no rows.
+    pub evaluated: Option<Evidence>,
 }
 
 #[derive(Clone)]

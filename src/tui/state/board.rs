@@ -191,7 +191,7 @@ impl Board {
 
     /// The way to a dataset's rows for a check that has none of its own.
     pub fn evidence_on_same_dataset(&self) -> Option<&Evidence> {
-        self.of_dataset(Some(self.current()?.dataset)).find_map(|(_, entry)| entry.run.as_ref()?.evidence.as_ref())
+        self.of_dataset(Some(self.current()?.dataset)).find_map(|(_, entry)| entry.run.as_ref()?.evaluated.as_ref())
     }
 
     pub fn anomalies(&self) -> &[Anomaly] {

@@ -46,6 +46,23 @@ fn another_run_keeps_the_selection() {
 }
 
 #[test]
+fn another_run_keeps_the_narrowing_and_the_order_while_the_columns_stay() {
+    let mut driver = Driver::on(&customers(90), &[REACHABLE]);
+    driver.press("4 &").answer("id > 1050").press("0 o o").shows(&["id > 1050", "1 of 4", "▸ 87 1087"]);
+    std::fs::write(driver.path("t.csv"), customers(99)).unwrap();
+    driver.press("r").shows(&["id > 1050", "1 of 5", "▸ 97 1097"]);
+    assert!(driver.copy("y").contains("id > 1050"));
+    std::fs::write(driver.path("t.csv"), "id,email,phone\nA,,\n").unwrap();
+    driver.press("r").shows(&["1 of 1"]).lacks("id > 1050");
+}
+
+#[test]
+fn a_dataset_with_only_metrics_still_shows_its_rows() {
+    let mut driver = Driver::on(&customers(20), &["{rule: average, field: id, must_be: {below: 5}}"]);
+    driver.press("v").shows(&["1 of 20", "Customer 1"]);
+}
+
+#[test]
 fn thousands_of_checks_can_be_filtered_and_searched() {
     let check = |n| format!("{{id: c{n}, rule: row_count, must_be: {{not_equal: {n}}}}}");
     let checks: Vec<String> = (0..2000).map(check).collect();

@@ -33,19 +33,24 @@ pub fn load_pages(app: &mut App) {
     app.jobs.replace(Lane::Page, "fetching rows", move |worker| lens.load(range, &worker.watch), keep);
 }
 
+trait MakeLens: FnOnce(&Watch) -> Result<Lens> + Send + 'static {}
+impl<F: FnOnce(&Watch) -> Result<Lens> + Send + 'static> MakeLens for F {}
+
+/// As [`make_grid`], and gives the grid the keys.
+fn show(app: &mut App, label: &'static str, in_place: bool, start: usize, make: impl MakeLens) {
+    app.moved = true;
+    app.focus = Pane::Rows;
+    app.overlay = None;
+    make_grid(app, label, in_place, start, make);
+}
+
 /// Makes a lens on a worker, and shows it with the cursor on the row at `start`.
-fn show(
-    app: &mut App,
-    label: &'static str,
-    in_place: bool,
-    start: usize,
-    make: impl FnOnce(&Watch) -> Result<Lens> + Send + 'static,
-) {
+fn make_grid(app: &mut App, label: &'static str, in_place: bool, start: usize, make: impl MakeLens) {
     let done = move |app: &mut App, lens: Result<Lens>| match lens {
         Ok(lens) => {
             let mut grid = Grid::new(lens, Fetch::Allowed);
             app.records.grid().inspect(|previous| grid.follow(previous));
-            grid.cursor.at = start;
+            grid.cursor.at = start.min(grid.len().saturating_sub(1));
             if in_place {
                 app.records.stack.pop();
             }
@@ -53,10 +58,29 @@ fn show(
         }
         Err(error) => app.complain(error),
     };
-    app.moved = true;
-    app.focus = Pane::Rows;
-    app.overlay = None;
     app.jobs.replace(Lane::Query, label, move |worker| make(&worker.watch), done);
+}
+
+/// Narrows and sorts a new run's failed rows as those of the run before were, if their columns are still the same.
+pub fn resume(app: &mut App, before: &Grid) {
+    let Some(grid) = app.records.grid() else { return };
+    let (old, new) = (before.lens.rows.selection(), grid.lens.rows.selection());
+    let is_alike = before.fields == grid.fields && old.scope.table.computed == new.scope.table.computed;
+    if before.lens.kind != Kind::Failed || before.is_plain() || !is_alike {
+        return;
+    }
+    let (narrowing, sort) = (old.narrowing.clone(), before.lens.sort);
+    let lens = Lens { trail: before.lens.trail.clone(), file: before.lens.file.clone(), ..grid.lens.clone() };
+    make_grid(app, "arranging the rows", lens.trail.is_empty(), before.cursor.at, move |watch| {
+        let mut rows = lens.rows.clone();
+        if let Some(file) = &lens.file {
+            rows = rows.within_file(file)?;
+        }
+        if let Some(condition) = narrowing {
+            rows = rows.narrowed(condition, watch)?;
+        }
+        lens.arranged(rows, sort, watch)
+    });
 }
 
 /// Back to the check's failed rows, in their own order.
@@ -137,7 +161,7 @@ pub fn toggle_all(app: &mut App) -> Result<()> {
     }
     let check = app.board.finished()?;
     let Some(evidence) = check.evidence.as_ref().or_else(|| app.board.evidence_on_same_dataset()).cloned() else {
-        fail!("no check on '{}' has rows to browse; add a row rule, such as not_null", check.outcome.dataset);
+        fail!("no check has read the rows of '{}'; add one that does, such as row_count", check.outcome.dataset);
     };
     let selection = evidence.rows.selection().clone();
     let (own, table) = (check.evidence.is_some(), selection.scope.table.clone());

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::navigate;
+use super::{navigate, rows};
 use crate::error::{Error, Result, fail};
 use crate::output::write_text;
 use crate::run::{self, CheckRun, Run};
@@ -101,6 +101,7 @@ fn adopt(app: &mut App, mut board: Board, suite: Arc<Suite>) {
         grid.cursor = before.cursor;
         grid.cursor.at = grid.cursor.at.min(grid.len().saturating_sub(1));
         app.board.anomaly = old.anomaly;
+        rows::resume(app, old_records.grid().unwrap_or(before));
     }
     // The last handle on a dataset frees its memory or closes its connection, which no key should wait for.
     std::thread::spawn(move || drop((old, old_records)));
