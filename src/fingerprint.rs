@@ -7,7 +7,9 @@
 //! - a Record anomaly: `record`, the check's id, the row's identity, then `cell`, name, value for each violating cell,
 //!   or `null`, name where that cell is NULL;
 //! - a row's identity, which is hashed in the same way: `row`, then name, value for each identifying cell that is not
-//!   NULL. It is the same for every check, so a wide row needs hashing only once.
+//!   NULL. Those are the key's cells, or all where there is no key or it is all NULL. It is the same for every check,
+//!   so a wide row needs hashing only once;
+//! - a way in which a check fails: `breach`, then its words in [`of_breach`].
 //!
 //! Names are trimmed and in lower case, and cells are sorted by them, so moving columns changes nothing. A value
 //! carries no type (see [`spell`]), since the type of a file's column can drift from one load to the next.
@@ -16,16 +18,47 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use crate::outcome::{Highlight, Row};
-use crate::plan::{MICROS_PER_DAY, MICROS_PER_SECOND, Selection, Value};
+use chrono::{DateTime, NaiveDateTime};
+
+use crate::error::Result;
+use crate::outcome::{Breach, Highlight, Row};
+use crate::plan::{Decimal, Expr, MICROS_PER_DAY, MICROS_PER_SECOND, Selection, Value};
 
 pub fn of_shape(check: &str) -> String {
     of_words(&["shape", check])
 }
 
-/// The positions of the cells that a [`RowHasher`] reads.
-pub fn columns(selection: &Selection, highlight: &Highlight) -> Vec<usize> {
-    let mut columns = identifying(selection);
+pub fn of_breach(breach: &Breach) -> String {
+    let (kind, column) = match breach {
+        Breach::NoRows => ("no rows", ""),
+        Breach::NoValue => ("no value", ""),
+        Breach::Low => ("low", ""),
+        Breach::High => ("high", ""),
+        Breach::ZeroTarget => ("zero target", ""),
+        Breach::MissingColumn(name) => ("missing", name.as_str()),
+        Breach::MistypedColumn(name) => ("mistyped", name.as_str()),
+        Breach::UnwantedColumn(name) => ("unwanted", name.as_str()),
+    };
+    of_words(&["breach", kind, &column.trim().to_lowercase()])
+}
+
+/// TRUE for the rows whose key is all NULL, where rows have a key.
+pub fn lack_of_key(selection: &Selection) -> Result<Option<Expr>> {
+    let lacks = key(selection).iter().map(|column| Ok(selection.column(*column)?.null_test()));
+    let lacks = lacks.collect::<Result<Vec<_>>>()?;
+    Ok((!lacks.is_empty()).then(|| Expr::all(lacks)))
+}
+
+pub fn lacks_key(selection: &Selection, row: &Row) -> bool {
+    !key(selection).is_empty() && key(selection).iter().all(|column| row.cells[*column].is_null())
+}
+
+/// The positions of the cells that a [`RowHasher`] reads. `is_keyed` says that no row lacks its key.
+pub fn columns(selection: &Selection, highlight: &Highlight, is_keyed: bool) -> Vec<usize> {
+    let mut columns = key(selection).to_vec();
+    if columns.is_empty() || !is_keyed {
+        columns.extend(0..selection.exported_columns());
+    }
     columns.extend(&highlight.columns);
     columns.sort_unstable();
     columns.dedup();
@@ -50,14 +83,13 @@ pub fn of_words(words: &[&str]) -> String {
 
 /// Fingerprints many rows of one selection.
 pub struct RowHasher {
-    identifying: Cells,
+    identifying: Identifying,
     violation: Violation,
 }
 
 impl RowHasher {
     pub fn new(check: &str, selection: &Selection, highlight: &Highlight) -> Self {
-        let identifying = Cells::new(selection, identifying(selection));
-        Self { identifying, violation: Violation::new(check, selection, highlight) }
+        Self { identifying: Identifying::new(selection), violation: Violation::new(check, selection, highlight) }
     }
 
     pub fn number(&self, row: &Row) -> u64 {
@@ -67,7 +99,7 @@ impl RowHasher {
 
 /// The identities of the rows that a run has listed, by dataset and then by the row's index in its files.
 #[derive(Default)]
-pub struct Identities(HashMap<String, (Cells, HashMap<u64, u64>)>);
+pub struct Identities(HashMap<String, (Identifying, HashMap<u64, u64>)>);
 
 impl Identities {
     /// What a [`RowHasher`] gives for these source rows, without hashing any row twice.
@@ -79,8 +111,7 @@ impl Identities {
         rows: &[Arc<Row>],
     ) -> Vec<String> {
         let of_table = self.0.entry(selection.scope.table.name.clone());
-        let (cells, known) =
-            of_table.or_insert_with(|| (Cells::new(selection, identifying(selection)), HashMap::new()));
+        let (cells, known) = of_table.or_insert_with(|| (Identifying::new(selection), HashMap::new()));
         let mut identity = |row: &Row| match &row.place {
             Some(place) => *known.entry(place.index).or_insert_with(|| cells.identity(row)),
             None => cells.identity(row),
@@ -103,11 +134,26 @@ impl Cells {
         cells.dedup();
         Self(cells)
     }
+}
+
+struct Identifying {
+    key: Cells,
+    /// All but the computed fields.
+    whole: Cells,
+}
+
+impl Identifying {
+    fn new(selection: &Selection) -> Self {
+        let whole = Cells::new(selection, (0..selection.exported_columns()).collect());
+        Self { key: Cells::new(selection, key(selection).to_vec()), whole }
+    }
 
     fn identity(&self, row: &Row) -> u64 {
         let (mut bytes, mut spelling) = (Vec::with_capacity(256), String::new());
         put(&mut bytes, &["row"]);
-        for (name, column) in self.0.iter().filter(|(_, column)| !row.cells[*column].is_null()) {
+        let is_filled = |(_, column): &&(String, usize)| !row.cells[*column].is_null();
+        let cells = if self.key.0.iter().any(|cell| is_filled(&cell)) { &self.key } else { &self.whole };
+        for (name, column) in cells.0.iter().filter(is_filled) {
             put(&mut bytes, &[name, spell(&row.cells[*column], &mut spelling)]);
         }
         hash(&bytes)
@@ -141,13 +187,8 @@ impl Violation {
     }
 }
 
-/// The dataset's key, else all that the row has apart from computed fields.
-fn identifying(selection: &Selection) -> Vec<usize> {
-    let key = &selection.scope.table.key;
-    if selection.is_source_rows() && !key.is_empty() {
-        return key.clone();
-    }
-    (0..selection.exported_columns()).collect()
+fn key(selection: &Selection) -> &[usize] {
+    if selection.is_source_rows() { &selection.scope.table.key } else { &[] }
 }
 
 fn put(bytes: &mut Vec<u8>, words: &[&str]) {
@@ -167,7 +208,11 @@ fn spell<'a>(value: &'a Value, buffer: &'a mut String) -> &'a str {
     buffer.clear();
     // Writing to a string can't fail.
     let _ = match value {
-        Value::Text(text) | Value::Nested(text) => return text,
+        Value::Nested(text) => return text,
+        Value::Text(text) => match typed(text) {
+            Some(value) => write!(buffer, "{}", spell(&value, &mut String::new())),
+            None => return text,
+        },
         Value::Null => Ok(()),
         Value::Boolean(flag) => write!(buffer, "{flag}"),
         Value::Integer(number) => write!(buffer, "{number}"),
@@ -180,6 +225,26 @@ fn spell<'a>(value: &'a Value, buffer: &'a mut String) -> &'a str {
         Value::Binary(bytes) => bytes.iter().try_for_each(|byte| write!(buffer, "{byte:02x}")),
     };
     buffer
+}
+
+/// What text would be read as, had no stray word kept its column text: `1.50`, `True` or `2025-01-01T10:00:00Z`.
+fn typed(text: &str) -> Option<Value> {
+    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    match unsigned {
+        [b't' | b'T' | b'f' | b'F', ..] if text.len() <= 5 => {
+            text.to_ascii_lowercase().parse().ok().map(Value::Boolean)
+        }
+        [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', ..] => {
+            let text = format!("{} {}", text.get(..10)?, text.get(11..)?);
+            let plain = NaiveDateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S%.f").map(|at| at.and_utc());
+            let zoned = || DateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S%.f%#z").map(|at| at.to_utc());
+            Some(Value::Timestamp(plain.or_else(|_| zoned()).ok()?.timestamp_micros()))
+        }
+        [b'0', b'.', ..] | [b'1'..=b'9', ..] if unsigned.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.')) => {
+            Decimal::parse(text).map(Value::Decimal)
+        }
+        _ => None,
+    }
 }
 
 fn spell_moment(value: &Value, raw: i64, buffer: &mut String) -> std::fmt::Result {
@@ -203,7 +268,7 @@ fn spell_clock(micros: i64, buffer: &mut String) -> std::fmt::Result {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plan::{Decimal, Field, Origin, Rows, Scope, Table};
+    use crate::plan::{Field, Origin, Rows, Scope, Table};
 
     fn print(cells: &[(&str, Value)], key: &[usize], violating: &[usize]) -> String {
         let table = Table {
@@ -229,6 +294,8 @@ mod tests {
     #[test]
     fn fingerprints_keep_their_values() {
         assert_eq!(of_shape("reachable"), "4b7495afac482c1e");
+        assert_eq!(of_breach(&Breach::High), "122c9276548fadd3");
+        assert_eq!(of_breach(&Breach::MissingColumn("Note".into())), "7870f9d25ed7336f");
         let cells = [("id", Value::Integer(17)), ("email", Value::Null), ("name", text("Zoë"))];
         assert_eq!(print(&cells, &[0], &[1]), "26a860416df2627d");
         assert_eq!(print(&cells, &[], &[2]), "8be43c36a6f4ccb3");
@@ -250,6 +317,16 @@ mod tests {
             (Value::Timestamp(-1), "1969-12-31 23:59:59.999999"),
             (Value::Time(3_661_000_000), "01:01:01"),
             (Value::Binary(vec![0, 255]), "00ff"),
+            (text("-1.50"), "-1.5"),
+            (text("0.0"), "0"),
+            (text("01.50"), "01.50"),
+            (text("1.2.0"), "1.2.0"),
+            (text("12e3"), "12e3"),
+            (text("True"), "true"),
+            (text("Tree"), "Tree"),
+            (text("2025-01-01T10:00:00Z"), "2025-01-01 10:00:00"),
+            (text("2025-01-01 01:00:00.000+01"), "2025-01-01"),
+            (text("2025-01-01 or so"), "2025-01-01 or so"),
         ] {
             assert_eq!(spell(&value, &mut String::new()), spelling);
         }

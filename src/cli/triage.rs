@@ -44,6 +44,13 @@ enum Action {
         #[command(flatten)]
         path: SuitePath,
     },
+    /// Add a baseline's decisions to those made here, so that the next export keeps them
+    Import {
+        /// An output of `triage export`
+        file: PathBuf,
+        #[command(flatten)]
+        path: SuitePath,
+    },
 }
 
 #[derive(Debug, clap::Args)]
@@ -59,6 +66,9 @@ struct SetArgs {
     /// One anomaly, by its fingerprint or the start of it
     #[arg(long = "fingerprint", value_name = "F", group = "anomalies")]
     fingerprints: Vec<String>,
+    /// Leave the anomalies that have been decided on as they are
+    #[arg(long)]
+    only_active: bool,
     /// A note to keep with them; an empty one removes theirs
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
@@ -79,7 +89,7 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
     match args.action {
         Action::List { path, statuses, checks, format } => {
             let suite = globals.load(&path.suite)?;
-            let mut entries = Store::of(&suite).entries()?;
+            let mut entries = recorded_entries(&Store::of(&suite))?;
             checks.iter().try_for_each(|check| require_check(&suite, &entries, check))?;
             let is_blank = entries.is_empty();
             entries.retain(|entry| statuses.is_empty() || statuses.contains(&entry.status()));
@@ -92,10 +102,36 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
         }
         Action::Set(args) => set(args, globals)?,
         Action::Export { path } => {
-            output::print(&printable_json(&Store::of(&globals.load(&path.suite)?).baseline()?.to_text()))?;
+            let store = Store::of(&globals.load(&path.suite)?);
+            recorded_entries(&store)?;
+            output::print(&printable_json(&store.baseline()?.to_text()))?;
+        }
+        Action::Import { file, path } => {
+            let store = Store::of(&globals.load(&path.suite)?);
+            let (taken, left) = store.adopt(&Baseline::read(&file)?, globals.clock())?;
+            let left = if left > 0 {
+                format!("; left {left} on anomalies that are decided or gone here")
+            } else {
+                String::new()
+            };
+            output::print(&format!("Imported {}{left}\n", counted(taken, "decision")))?;
         }
     }
     Ok(Exit::Passed)
+}
+
+/// With a warning where it looks as if the suite's file has been renamed.
+fn recorded_entries(store: &Store) -> Result<Vec<Entry>> {
+    let entries = store.entries()?;
+    if entries.iter().all(|entry| entry.status() == Triage::Active) {
+        for name in store.orphans()? {
+            tell(format_args!(
+                "warning: the store has decisions for {name}, which is no longer here. To carry them over, run `triage \
+                 export` on a copy of the suite under that name, then `triage import`."
+            ));
+        }
+    }
+    Ok(entries)
 }
 
 /// A check that has left the suite can still be named while the store knows it.
@@ -129,8 +165,17 @@ fn set(args: SetArgs, globals: &Globals) -> Result<()> {
     entries.retain(|entry| {
         fingerprints.contains(&entry.fingerprint) || args.checks.iter().any(|check| is_of(entry, check))
     });
+    entries.retain(|entry| !args.only_active || entry.status() == Triage::Active);
+    let is_overruled = |entry: &&Entry| {
+        let loses_note = entry.note().zip(args.note.as_deref()).is_some_and(|(old, new)| old != new);
+        loses_note || ![Triage::Active, args.status].contains(&entry.status())
+    };
+    let overruled = entries.iter().filter(is_overruled).count() as u64;
     let change = Change { status: Some(args.status), note: args.note };
     store.decide_recorded(&entries, &change, globals.clock(), &mut |id| globals.run_one(&suite, id))?;
+    if overruled > 0 && !args.checks.is_empty() {
+        tell(format_args!("replaced {}; --only-active leaves those alone", counted(overruled, "earlier decision")));
+    }
     let count = entries.len();
     output::print(&format!(
         "{count} {} now {}\n",

@@ -68,6 +68,8 @@ pub struct CheckOutcome {
     pub shown_bound: Option<String>,
     /// How far the value lies from its bound: 0 within it, and infinite for a NULL.
     pub excess: f64,
+    /// In what ways it fails, as far as its failed rows and its excess don't say.
+    pub breaches: Vec<Breach>,
     pub evaluated_rows: Option<u64>,
     /// `None` for rules without failed rows.
     pub failed_rows: Option<u64>,
@@ -75,6 +77,20 @@ pub struct CheckOutcome {
     pub error: Option<String>,
     pub notes: Vec<String>,
     pub anomalies: Vec<Anomaly>,
+}
+
+/// A kind of failure. A decision on one kind does not cover another, however near its bound.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Breach {
+    NoRows,
+    NoValue,
+    Low,
+    High,
+    /// A reconciliation's target is 0, as after a load that is missing.
+    ZeroTarget,
+    MissingColumn(String),
+    MistypedColumn(String),
+    UnwantedColumn(String),
 }
 
 /// The two sides of a reconciliation.

@@ -5,5 +5,5 @@ mod check;
 mod page;
 
 pub use anomaly::{Anomaly, Record, Triage};
-pub use check::{CheckOutcome, DatasetOutcome, Dimension, Highlight, Reconciled, Status, Tally};
+pub use check::{Breach, CheckOutcome, DatasetOutcome, Dimension, Highlight, Reconciled, Status, Tally};
 pub use page::{Place, Row};

@@ -90,6 +90,8 @@ pub enum Storage {
     Local(chrono_tz::Tz),
     /// A `Text` that a warehouse holds in another type, such as a UUID or an enum, and that SQL must cast to text.
     Rendered,
+    /// A `Text` under a warehouse's collation, such as one that ignores letter case, which SQL must take off.
+    Collated,
 }
 
 /// Why a text column is not the numbers or dates that it looks like. Treating it as such is an error with this message.

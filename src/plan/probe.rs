@@ -141,6 +141,16 @@ impl Probe {
         Self::Count(Selection::new(scope, rows), Sample::default())
     }
 
+    /// Its own table, then those that it looks up or queries.
+    pub fn tables(&self) -> Vec<&Arc<Table>> {
+        let others = match self {
+            Self::Count(Selection { rows: Rows::Orphaned { target, .. }, .. }, _) => vec![&target.table],
+            Self::Count(Selection { rows: Rows::Query(query), .. }, _) => query.tables(),
+            _ => Vec::new(),
+        };
+        [vec![&self.scope().table], others].concat()
+    }
+
     pub fn scope(&self) -> &Scope {
         match self {
             Self::Count(selection, _) => &selection.scope,

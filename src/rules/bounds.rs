@@ -2,6 +2,7 @@
 
 use crate::error::{Result, fail};
 use crate::keys::{Item, Key, Shape};
+use crate::outcome::Breach;
 use crate::plan::convert::{self, Moment};
 use crate::plan::{Comparison, Expr, Function, Type, Value};
 
@@ -117,6 +118,21 @@ impl Bounds {
             (!comparison.holds(order)).then_some((number - edge).abs())
         };
         self.0.iter().filter_map(distance).reduce(f64::max)
+    }
+
+    /// On which side of the limits the value lies.
+    pub fn breaches(&self, value: &Value) -> Vec<Breach> {
+        if value.is_null() || value.is_nan() {
+            return vec![Breach::NoValue];
+        }
+        let side = |(comparison, limit): &(Comparison, Value)| match (
+            comparison,
+            value.compare(limit).filter(|order| !comparison.holds(*order))?,
+        ) {
+            (Comparison::Greater, _) | (_, std::cmp::Ordering::Less) => Some(Breach::Low),
+            _ => Some(Breach::High),
+        };
+        self.0.iter().filter_map(side).collect()
     }
 
     /// TRUE for the values that break a bound, NaN among them, and NULL for NULL.

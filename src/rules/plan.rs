@@ -3,7 +3,7 @@
 use super::bounds::{Bounds, Quantity};
 use super::context::Context;
 use crate::error::Result;
-use crate::outcome::{Highlight, Reconciled};
+use crate::outcome::{Breach, Highlight, Reconciled};
 use crate::plan::{Decimal, Expr, Probe, Rows, Value};
 
 pub enum Plan {
@@ -45,6 +45,7 @@ pub struct Verdict {
     pub shown_bound: Option<String>,
     /// How far the value lies outside its bounds; `None` for a pass.
     pub excess: Option<f64>,
+    pub breaches: Vec<Breach>,
     /// For the Shape anomaly, should it fail.
     pub message: String,
     pub notes: Vec<String>,
@@ -135,7 +136,7 @@ impl Verdict {
         rounded: bool,
         show: impl Fn(&Value) -> String,
     ) -> Self {
-        let excess = bounds.excess(&value, rounded);
+        let (excess, breaches) = (bounds.excess(&value, rounded), bounds.breaches(&value));
         // A limit is shown as it was typed, and so is a value that would look the same as its limit once shortened.
         let exact = |value: &Value| match value {
             Value::Float(number) => show(&Decimal::parse(&number.to_string()).map_or(value.clone(), Value::Decimal)),
@@ -156,6 +157,7 @@ impl Verdict {
             shown_value,
             shown_bound: Some(bounds.described(true, exact)),
             excess,
+            breaches,
             message,
             ..Self::default()
         }

@@ -8,8 +8,7 @@ use super::{Bounds, Context, Verdict, statistics};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
 use crate::keys::{Key, Shape};
-use crate::outcome::Dimension;
-use crate::outcome::Reconciled;
+use crate::outcome::{Breach, Dimension, Reconciled};
 use crate::plan::{Comparison, Decimal, Probe, Rows, Statistic, Value};
 
 const TARGET: &[Key] = &[
@@ -171,6 +170,10 @@ fn judge(sides: Reconciled, limit: Decimal, percent: bool) -> Verdict {
     let allowed = limit.to_f64() * if percent { a.abs() / 100.0 } else { 1.0 };
     if exact.is_none() && agree(a.min(b) + allowed, a.max(b)) && !verdict.value.is_null() {
         verdict.excess = None;
+    }
+    if !verdict.value.is_null() {
+        verdict.breaches = vec![if a < b { Breach::Low } else { Breach::High }];
+        verdict.breaches.extend((b == 0.0).then_some(Breach::ZeroTarget));
     }
     let stated =
         format!("The {} is {} here and {} in {}", sides.metric, shown(source), shown(target), sides.target_dataset);

@@ -6,7 +6,7 @@ use super::plan::MetricPlan;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
 use crate::keys::{Item, Key, Shape};
-use crate::outcome::Dimension;
+use crate::outcome::{Breach, Dimension};
 use crate::plan::{Field, Type, Value, resolve_name};
 
 const TYPES: &[&str] =
@@ -93,26 +93,28 @@ fn schema(params: &Params) -> Result<Planner> {
         Ok(without_rows(move || {
             let verdict = Verdict::of("The number of schema faults", Value::count(faults.len() as u64), &bounds);
             let separator = if faults.is_empty() { "" } else { ": " };
-            Verdict { message: format!("{}{separator}{}", verdict.message, faults.join("; ")), ..verdict }
+            let (breaches, words): (Vec<Breach>, Vec<String>) = faults.iter().cloned().unzip();
+            Verdict { message: format!("{}{separator}{}", verdict.message, words.join("; ")), breaches, ..verdict }
         }))
     }))
 }
 
-fn schema_faults(fields: &[Field], columns: &[(String, &str)], allow_extra: bool) -> Vec<String> {
+fn schema_faults(fields: &[Field], columns: &[(String, &str)], allow_extra: bool) -> Vec<(Breach, String)> {
     let mut expected = vec![allow_extra; fields.len()];
     let mut faults = Vec::new();
     for (name, ty) in columns {
         let Ok(position) = resolve_name(name, "field", fields.iter().map(|field| field.name.as_str())) else {
-            faults.push(format!("'{name}' is missing"));
+            faults.push((Breach::MissingColumn(name.clone()), format!("'{name}' is missing")));
             continue;
         };
         let field = &fields[position];
         expected[position] = true;
         if *ty != "any" && field.ty != Type::Null && field.type_name() != *ty {
-            faults.push(format!("'{name}' is {}, not {ty}", field.type_name()));
+            faults.push((Breach::MistypedColumn(name.clone()), format!("'{name}' is {}, not {ty}", field.type_name())));
         }
     }
-    let unwanted = fields.iter().zip(expected).filter(|(_, expected)| !expected);
-    faults.extend(unwanted.map(|(field, _)| format!("'{}' is not expected", field.name)));
+    for (Field { name, .. }, _) in fields.iter().zip(expected).filter(|(_, expected)| !expected) {
+        faults.push((Breach::UnwantedColumn(name.clone()), format!("'{name}' is not expected")));
+    }
     faults
 }

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use crate::backend::Backend;
 use crate::error::{Result, fail};
-use crate::plan::{Expr, Node, Probe, Rows, Scope, Selection, Value, Width, convert};
+use crate::plan::{Expr, Node, Probe, Rows, Scope, Selection, Type, Value, Width, convert};
 use crate::text::grouped;
 use crate::watch::Watch;
 
@@ -35,10 +35,7 @@ pub fn localised(
         );
     };
     let orphaned = match fetch(other, target, target_keys, watch)? {
-        Some(known) => {
-            let complete = keys.iter().map(|key| key.clone().null_test().negated());
-            Expr::all(complete.chain([among(keys, known).negated()]))
-        }
+        Some(known) => outside(keys, known),
         None => {
             let Some(wanted) = fetch(own, &selection.scope, keys, watch)? else {
                 fail!(
@@ -56,7 +53,12 @@ pub fn localised(
                     grouped(MAX_COMPOSITE_ROWS)
                 );
             };
-            among(keys, wanted.into_iter().filter(|key| !found.contains(key)).collect())
+            // A time may have lost digits on its way here, and would then not find its own row.
+            if keys.iter().any(|key| matches!(key.ty, Type::Timestamp | Type::Time)) {
+                outside(keys, found)
+            } else {
+                among(keys, wanted.into_iter().filter(|key| !found.contains(key)).collect())
+            }
         }
     };
     let nulls = keys.iter().filter(|_| *nulls_fail).map(|key| key.clone().null_test());
@@ -91,6 +93,11 @@ fn fetch(backend: &dyn Backend, scope: &Scope, keys: &[Expr], watch: &Watch) -> 
         Ok(ControlFlow::Continue(()))
     })?;
     Ok(Some(found))
+}
+
+fn outside(keys: &[Expr], listed: Keys) -> Expr {
+    let complete = keys.iter().map(|key| key.clone().null_test().negated());
+    Expr::all(complete.chain([among(keys, listed).negated()]))
 }
 
 fn among(keys: &[Expr], listed: Keys) -> Expr {

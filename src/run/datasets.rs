@@ -7,7 +7,7 @@ use super::bridge;
 use crate::backend::{Backend, Measurement};
 use crate::engine::{self, Engine};
 use crate::error::{Error, Result, contain_panic, fail};
-use crate::plan::{Field, Origin, Probe, Rows, Selection, Table, Value, resolve_name};
+use crate::plan::{Field, Origin, Probe, Table, Value, resolve_name};
 use crate::source::Source;
 use crate::sql::bind::{self, Datasets, Setting};
 use crate::sql::print::Style;
@@ -167,12 +167,11 @@ impl Backends {
     /// A dataset that the probe needs and that lives somewhere else than its own.
     fn stranger<'p>(&self, probe: &'p Probe) -> Option<&'p str> {
         let place = |table: &Table| self.warehouses.get(&table.name).map(Arc::as_ptr);
-        let others = match probe {
-            Probe::Count(Selection { rows: Rows::Orphaned { target, .. }, .. }, _) => vec![&target.table],
-            Probe::Count(Selection { rows: Rows::Query(query), .. }, _) => query.tables(),
-            _ => Vec::new(),
-        };
-        others.into_iter().find(|other| place(other) != place(&probe.scope().table)).map(|other| other.name.as_str())
+        probe
+            .tables()
+            .into_iter()
+            .find(|other| place(other) != place(&probe.scope().table))
+            .map(|other| other.name.as_str())
     }
 
     pub fn measure(&self, dataset: &str, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>> {

@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::datasets::{Home, Opener};
 use super::{CheckRun, Evidence};
 use crate::backend::Measurement;
 use crate::error::{Error, Result};
 use crate::fingerprint;
-use crate::outcome::{Anomaly, CheckOutcome, Record, Row, Status, Triage};
+use crate::outcome::{Anomaly, Breach, CheckOutcome, Record, Row, Status, Triage};
 use crate::plan::{Probe, Rows, Sample, Selection, Table, Value};
 use crate::rules::{Context, Plan, RowPlan, Tolerance, Verdict};
 use crate::suite::{Check, Suite};
 use crate::text::grouped;
+use crate::watch::Watch;
 
 pub struct Planned {
     /// The rule's own, and last the number of evaluated rows. None for a rule that reads no rows.
@@ -35,6 +38,7 @@ fn blank(suite: &Suite, check: &Check) -> CheckOutcome {
         shown_value: String::new(),
         shown_bound: None,
         excess: 0.0,
+        breaches: Vec::new(),
         evaluated_rows: None,
         failed_rows: None,
         reconciled: None,
@@ -51,6 +55,7 @@ pub fn errored(suite: &Suite, index: usize, error: &Error) -> CheckRun {
         evidence: None,
         unblamed: None,
         evaluated: None,
+        datasets: Vec::new(),
     }
 }
 
@@ -76,7 +81,7 @@ impl Planned {
         let (probes, fields) = match &plan {
             Plan::Rows(plan) => {
                 let selection = Selection::new(context.scope.clone(), plan.rows.clone());
-                let mut columns = fingerprint::columns(&selection, &plan.highlight);
+                let mut columns = fingerprint::columns(&selection, &plan.highlight, true);
                 columns.extend(plan.highlight.columns.iter().chain(&table.key).chain(&message_field));
                 columns.sort_unstable();
                 columns.dedup();
@@ -90,6 +95,16 @@ impl Planned {
             }
         };
         Ok(Self { probes, plan, fields, message_field, notes })
+    }
+
+    /// A row that lacks its key goes by all of its values, which its sample was not asked for.
+    pub fn fill_sample(&self, answers: &mut [Measurement], watch: &Watch) -> Result<()> {
+        if let (Plan::Rows(_), [Measurement { rows: Some(rows), sample, .. }, ..]) = (&self.plan, answers)
+            && sample.iter().any(|row| fingerprint::lacks_key(rows.selection(), row))
+        {
+            *sample = rows.page(0..sample.len() as u64, watch)?.into_iter().map(Arc::new).collect();
+        }
+        Ok(())
     }
 
     /// `answers` are those to its probes. `empty` says that its whole dataset has no rows.
@@ -126,6 +141,7 @@ impl Planned {
         if evaluated == Some(0) {
             let cause = if empty { "the dataset is empty" } else { "the filter matches nothing" };
             verdict.notes.push(format!("no rows were evaluated: {cause}"));
+            verdict.breaches = vec![Breach::NoRows];
             if status == Status::Pass {
                 status = check.on_empty.unwrap_or(if empty { Status::Warn } else { Status::Pass });
                 verdict.message = format!("No rows were evaluated: {cause}");
@@ -146,6 +162,7 @@ impl Planned {
             shown_value: verdict.shown_value,
             shown_bound: verdict.shown_bound,
             excess: verdict.excess.unwrap_or(0.0),
+            breaches: verdict.breaches,
             evaluated_rows: evaluated,
             failed_rows,
             reconciled: verdict.reconciled,
@@ -158,7 +175,9 @@ impl Planned {
         let shown = |rows, highlight| Evidence { rows, highlight, backend: home.backend.clone(), style: home.style };
         let evidence = rows.zip(highlight).map(|(rows, highlight)| shown(rows, highlight));
         let evaluated = scope.and_then(|scope| scope.rows).map(|rows| shown(rows, Default::default()));
-        Ok(CheckRun { index, outcome, evidence, unblamed, evaluated })
+        let others = self.probes.iter().flat_map(Probe::tables).map(|table| table.name.clone());
+        let datasets = IndexSet::<String>::from_iter([outcome.dataset.clone()].into_iter().chain(others));
+        Ok(CheckRun { index, outcome, evidence, unblamed, evaluated, datasets: Vec::from_iter(datasets) })
     }
 
     fn records(

@@ -84,7 +84,9 @@ pub fn run(suite: &Suite, options: &Options, watch: &Watch, finished: &mut dyn F
                     let name = &suite.datasets[suite.checks[*index].dataset].name;
                     let empty = size(&answers, name) == Some(0);
                     contain_panic(|| {
-                        planned.judge(suite, *index, measured?, empty, backends.home(name), &mut identities)
+                        let mut measured = measured?;
+                        planned.fill_sample(&mut measured, watch)?;
+                        planned.judge(suite, *index, measured, empty, backends.home(name), &mut identities)
                     })
                 }
             };

@@ -28,6 +28,8 @@ pub struct CheckRun {
     pub unblamed: Option<Arc<dyn RowSet>>,
     /// The rows that it looked at, none of them highlighted. `None` in an error, and for rules that read no rows.
     pub evaluated: Option<Evidence>,
+    /// The names of all that it read. Empty in an error.
+    pub datasets: Vec<String>,
 }
 
 #[derive(Clone)]

@@ -121,9 +121,18 @@ fn read_options(item: &Item) -> Result<ReadOptions> {
 pub fn connection(item: Item) -> Result<Connection> {
     // What is wrong may be a secret, so no message here repeats a value.
     let plain = |item: &Item| item.spelling().map_err(|_| item.invalid(format_args!("'{}' must be text", item.name)));
-    let map = |item: Item<'_>| match item.node.entries() {
-        Some(_) => Ok(()),
-        None => Err(item.invalid(format_args!("'{}' must be a map of keys", item.name))),
+    let map = |item: Item<'_>| {
+        if item.node.entries().is_none() {
+            return Err(item.invalid(format_args!("'{}' must be a map of keys", item.name)));
+        }
+        // A comma inside { } ends a value, and turns the rest of it into a key.
+        match item.entries()?.iter().find(|key| key.node.is_null() && key.node.text().is_none_or(str::is_empty)) {
+            Some(bare) => Err(bare.invalid(format_args!(
+                "a key in '{}' has no value; give it one, or put quotes round the value before it if that has a comma",
+                item.name
+            ))),
+            None => Ok(()),
+        }
     };
     map(item)?;
     let item = item.with_keys(format::CONNECTION)?;

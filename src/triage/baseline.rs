@@ -7,10 +7,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::{self, Decision};
+use super::entry::{self, Decision, Entry};
 use super::extent::{Extent, RowPrints};
 use super::judge::{Decisions, FailedRows};
-use super::{Store, status_named};
+use super::{Store, is_standing, status_named};
 use crate::error::{Error, Result, fail};
 use crate::fingerprint;
 use crate::outcome::Triage;
@@ -41,6 +41,8 @@ struct Line {
     excess: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     covers: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    breaches: Vec<String>,
 }
 
 impl Store {
@@ -64,6 +66,47 @@ impl Store {
                 }
             }
             Ok(Baseline(checks))
+        })
+    }
+
+    /// Takes a baseline's decisions, but for anomalies that have been decided on here or are known to be gone. Gives
+    /// how many it took, and how many it left.
+    pub fn adopt(&self, baseline: &Baseline, now: i64) -> Result<(u64, u64)> {
+        self.database.write(|connection| {
+            let (mut taken, mut left) = (0, 0);
+            for (check, decisions) in &baseline.0 {
+                let mut entries = entry::of_check(connection, &self.suite, check)?;
+                let last_run = self.last_run(connection, check)?;
+                for (fingerprint, decision) in decisions.by_fingerprint.iter().collect::<BTreeMap<_, _>>() {
+                    let is_shape = *fingerprint == fingerprint::of_shape(check);
+                    let mut entry = entries.remove(fingerprint).unwrap_or_else(|| Entry {
+                        check: check.clone(),
+                        fingerprint: fingerprint.clone(),
+                        is_shape,
+                        message: "Known from a baseline, and not seen here yet".to_owned(),
+                        first_seen: now,
+                        last_seen: now,
+                        last_run,
+                        seen: decision.covers.clone(),
+                        ..Entry::default()
+                    });
+                    if entry.is_gone() || entry.decision.at.is_some() {
+                        left += 1;
+                        continue;
+                    }
+                    let rows = decisions.shape_rows.as_ref().filter(|_| is_shape && is_standing(decision.status));
+                    rows.map(|rows| entry::save_set(connection, rows)).transpose()?;
+                    entry.decide(Decision {
+                        status: decision.status,
+                        note: entry.decision.note.clone().or_else(|| decision.note.clone()),
+                        at: None,
+                        covers: Extent { set: rows.map(RowPrints::digest), ..decision.covers.clone() },
+                    });
+                    entry::save(connection, &self.suite, &entry)?;
+                    taken += 1;
+                }
+            }
+            Ok((taken, left))
         })
     }
 }
@@ -109,7 +152,9 @@ impl Baseline {
             let excess = text.parse::<f64>().ok().filter(|excess| !excess.is_nan());
             excess.ok_or_else(|| Error::new(format!("the excess '{text}' is no number")))
         });
-        let covers = Extent { rows: line.rows, excess: excess.transpose()?, set: None };
+        let breaches =
+            line.breaches.iter().map(|text| number(text).map(fingerprint::to_text)).collect::<Result<_>>()?;
+        let covers = Extent { rows: line.rows, excess: excess.transpose()?, set: None, breaches };
         let decisions = self.0.entry(line.check).or_default();
         if let Some(rows) = line.covers {
             decisions.shape_rows = Some(RowPrints::new(rows.iter().map(number).collect::<Result<_>>()?));
@@ -139,6 +184,7 @@ impl Baseline {
                     rows: decision.covers.rows,
                     excess: decision.covers.excess.map(|excess| excess.to_string()),
                     covers: rows.map(|rows| rows.as_slice().iter().copied().map(fingerprint::to_text).collect()),
+                    breaches: decision.covers.breaches.iter().cloned().collect(),
                 };
                 text += &serde_json::to_string(&line).unwrap_or_default();
                 text.push('\n');

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::fingerprint;
-use crate::plan::Rows;
 use crate::run::CheckRun;
 use crate::suite::Suite;
 use crate::warehouse;
@@ -54,7 +53,8 @@ impl Inputs {
 
     /// Equal for two runs of a check that looked at the same thing. Being a hash, it gives no value away.
     pub fn context(&self, check: &CheckRun) -> String {
-        let mut hashes: Vec<&str> = self.read_by(check).map(|dataset| dataset.hash.as_str()).collect();
+        let read = self.datasets.iter().filter(|dataset| check.datasets.contains(&dataset.name));
+        let mut hashes: Vec<&str> = read.map(|dataset| dataset.hash.as_str()).collect();
         hashes.sort_unstable();
         hashes.extend(self.checks.get(&check.outcome.id).map(|check| check.hash.as_str()));
         fingerprint::of_words(&hashes)
@@ -63,20 +63,5 @@ impl Inputs {
     /// Whether all its failed rows can be read without fetching them from a warehouse.
     pub fn reads_files(&self, check: &str) -> bool {
         self.checks.get(check).is_none_or(|check| check.reads_files)
-    }
-
-    fn read_by<'a>(&'a self, check: &'a CheckRun) -> impl Iterator<Item = &'a DatasetInput> {
-        let outcome = &check.outcome;
-        let mut names = vec![&outcome.dataset];
-        names.extend(outcome.reconciled.iter().map(|sides| &sides.target_dataset));
-        let rows = check.evidence.as_ref().map(|evidence| &evidence.rows.selection().rows);
-        match rows {
-            Some(Rows::Orphaned { target, .. }) => names.push(&target.table.name),
-            Some(Rows::Query(query)) => names.extend(query.tables().into_iter().map(|table| &table.name)),
-            _ => {}
-        }
-        // A query that returns a number leaves no trace of the datasets that it read.
-        let unknown = rows.is_none() && outcome.rule == "custom_sql";
-        self.datasets.iter().filter(move |dataset| unknown || names.contains(&&dataset.name))
     }
 }

@@ -19,6 +19,7 @@ pub struct Entry {
     pub location: Option<String>,
     pub first_seen: i64,
     pub last_seen: i64,
+    /// Empty for one that is known only from a baseline.
     pub(super) context: String,
     pub(super) last_run: i64,
     pub(super) seen: Extent,
@@ -34,6 +35,7 @@ pub struct Entry {
 pub struct Decision {
     pub status: Triage,
     pub note: Option<String>,
+    /// `None` unless it was made here.
     pub at: Option<i64>,
     pub covers: Extent,
 }
@@ -67,6 +69,13 @@ impl Entry {
         self.revision += 1;
     }
 
+    /// Makes it active if it was taken for fixed.
+    pub(super) fn reopen(&mut self) {
+        if self.gone_at.take().is_some() || self.decision.status == Triage::Resolved {
+            self.decide(Decision { note: self.decision.note.clone(), ..Decision::default() });
+        }
+    }
+
     /// Active while any part of it is.
     pub fn status(&self) -> Triage {
         self.status_of(if self.is_shape { 0 } else { self.seen.rows.unwrap_or(1) })
@@ -79,6 +88,11 @@ impl Entry {
             None if self.outgrown || occurrence > self.decision.covers.rows.unwrap_or(0) => Triage::Active,
             None => self.decision.status,
         }
+    }
+
+    /// Whether a run in this context can show that it is gone.
+    pub(super) fn is_sought_in(&self, context: &str) -> bool {
+        self.context == context || self.context.is_empty()
     }
 
     /// Whether a run has shown that it is no longer there.
@@ -125,16 +139,17 @@ pub fn one(connection: &Connection, suite: &str, check: &str, fingerprint: &str)
 fn select(connection: &Connection, condition: &str, arguments: &[&str]) -> Attempt<Vec<Entry>> {
     let mut statement = connection.prepare_cached(&format!(
         "SELECT check_id, fingerprint, kind, message, location, context, first_seen, last_seen, last_run, seen_rows,
-            seen_excess, seen_set, outgrown, gone_at, status, note, decided_at, decided_rows, decided_excess,
-            decided_set, revision
+            seen_excess, seen_set, seen_breaches, outgrown, gone_at, status, note, decided_at, decided_rows,
+            decided_excess, decided_set, decided_breaches, revision
         FROM anomalies WHERE {condition}"
     ))?;
     let entries = statement.query_and_then(rusqlite::params_from_iter(arguments), |row| {
         let extent = |first: usize| -> Attempt<Extent> {
             let rows = row.get::<_, Option<i64>>(first)?.map(i64::unsigned_abs);
-            Ok(Extent { rows, excess: row.get(first + 1)?, set: row.get(first + 2)? })
+            let breaches = row.get::<_, String>(first + 3)?.split_whitespace().map(str::to_owned).collect();
+            Ok(Extent { rows, excess: row.get(first + 1)?, set: row.get(first + 2)?, breaches })
         };
-        let status: String = row.get(14)?;
+        let status: String = row.get(15)?;
         let status = status_named(&status).ok_or_else(|| Fault::Damaged(format!("it has a status '{status}'")))?;
         Ok(Entry {
             check: row.get(0)?,
@@ -147,10 +162,10 @@ fn select(connection: &Connection, condition: &str, arguments: &[&str]) -> Attem
             last_seen: row.get(7)?,
             last_run: row.get(8)?,
             seen: extent(9)?,
-            outgrown: row.get(12)?,
-            gone_at: row.get(13)?,
-            decision: Decision { status, note: row.get(15)?, at: row.get(16)?, covers: extent(17)? },
-            revision: row.get(20)?,
+            outgrown: row.get(13)?,
+            gone_at: row.get(14)?,
+            decision: Decision { status, note: row.get(16)?, at: row.get(17)?, covers: extent(18)? },
+            revision: row.get(22)?,
         })
     })?;
     entries.collect()
@@ -160,15 +175,16 @@ pub fn save(connection: &Connection, suite: &str, entry: &Entry) -> Attempt<()> 
     // An update in place keeps the row id, which is the order of listing.
     let mut statement = connection.prepare_cached(
         "INSERT INTO anomalies VALUES (:suite, :check, :fingerprint, :kind, :message, :location, :context, :first_seen,
-            :last_seen, :last_run, :seen_rows, :seen_excess, :seen_set, :outgrown, :gone_at, :status, :note, :decided_at,
-            :decided_rows, :decided_excess, :decided_set, :revision)
+            :last_seen, :last_run, :seen_rows, :seen_excess, :seen_set, :seen_breaches, :outgrown, :gone_at, :status,
+            :note, :decided_at, :decided_rows, :decided_excess, :decided_set, :decided_breaches, :revision)
         ON CONFLICT DO UPDATE SET message = :message, location = :location, context = :context, last_seen = :last_seen,
             last_run = :last_run, seen_rows = :seen_rows, seen_excess = :seen_excess, seen_set = :seen_set,
             outgrown = :outgrown, gone_at = :gone_at, status = :status, note = :note, decided_at = :decided_at,
             decided_rows = :decided_rows, decided_excess = :decided_excess, decided_set = :decided_set,
-            revision = :revision",
+            seen_breaches = :seen_breaches, decided_breaches = :decided_breaches, revision = :revision",
     )?;
     let Entry { seen, decision, .. } = entry;
+    let spaced = |extent: &Extent| Vec::from_iter(extent.breaches.iter().map(String::as_str)).join(" ");
     statement.execute(named_params! {
         ":suite": suite,
         ":check": entry.check,
@@ -183,6 +199,7 @@ pub fn save(connection: &Connection, suite: &str, entry: &Entry) -> Attempt<()> 
         ":seen_rows": seen.rows.map(u64::cast_signed),
         ":seen_excess": seen.excess,
         ":seen_set": seen.set,
+        ":seen_breaches": spaced(seen),
         ":outgrown": entry.outgrown,
         ":gone_at": entry.gone_at,
         ":status": decision.status.name(),
@@ -191,6 +208,7 @@ pub fn save(connection: &Connection, suite: &str, entry: &Entry) -> Attempt<()> 
         ":decided_rows": decision.covers.rows.map(u64::cast_signed),
         ":decided_excess": decision.covers.excess,
         ":decided_set": decision.covers.set,
+        ":decided_breaches": spaced(&decision.covers),
         ":revision": entry.revision,
     })?;
     Ok(())

@@ -1,5 +1,6 @@
 //! How much of an anomaly there is, and whether a decision made on so much still covers it.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -18,6 +19,8 @@ pub struct Extent {
     pub excess: Option<f64>,
     /// The [`RowPrints::digest`] of a Shape anomaly's failed rows, where they were read.
     pub set: Option<String>,
+    /// The fingerprints of the ways in which a Shape anomaly's check fails.
+    pub breaches: BTreeSet<String>,
 }
 
 impl Extent {
@@ -27,16 +30,17 @@ impl Extent {
 
     pub fn of_shape(outcome: &CheckOutcome, prints: Option<&RowPrints>) -> Self {
         let excess = if outcome.excess.is_nan() { f64::INFINITY } else { outcome.excess };
-        Self { rows: outcome.failed_rows, excess: Some(excess), set: prints.map(RowPrints::digest) }
+        let breaches = outcome.breaches.iter().map(fingerprint::of_breach).collect();
+        Self { rows: outcome.failed_rows, excess: Some(excess), set: prints.map(RowPrints::digest), breaches }
     }
 
     /// Whether the numbers alone show that a Shape anomaly is worse than this.
     pub fn is_exceeded_by(&self, outcome: &CheckOutcome) -> bool {
-        let (then, now) = (self.excess.unwrap_or(0.0), Self::of_shape(outcome, None).excess.unwrap_or(0.0));
-        // Having nothing to measure is another failure than a bad value, and neither excuses the other.
-        if now < then && (then.is_infinite() || outcome.evaluated_rows == Some(0)) {
+        let found = Self::of_shape(outcome, None);
+        if !found.breaches.is_subset(&self.breaches) {
             return true;
         }
+        let (then, now) = (self.excess.unwrap_or(0.0), found.excess.unwrap_or(0.0));
         // The order of the rows sways a float's last digits.
         let noise = match outcome.value {
             Value::Float(value) if value.is_finite() => value.abs().max(then) * 1e-12,
@@ -95,6 +99,15 @@ impl RowPrints {
         (self.0.partition_point(|&print| print <= wanted) - self.0.partition_point(|&print| print < wanted)) as u64
     }
 
+    /// With no more rows of each of these fingerprints than are left.
+    pub fn reduced_to(&self, left: &HashMap<String, u64>) -> Self {
+        let kept = self.0.chunk_by(u64::eq).flat_map(|equal| {
+            let most = left.get(&fingerprint::to_text(equal[0])).map_or(usize::MAX, |left| *left as usize);
+            equal.iter().take(most).copied()
+        });
+        Self(Arc::new(kept.collect()))
+    }
+
     /// Whether each of the other's rows has one of its own here.
     pub fn includes(&self, other: &Self) -> bool {
         let mut own = self.0.iter();
@@ -107,7 +120,11 @@ pub fn scan(check: &CheckRun, watch: &Watch, mut receive: impl FnMut(u64) -> Con
     let Some(evidence) = &check.evidence else { return Ok(()) };
     let selection = evidence.rows.selection();
     let hasher = RowHasher::new(&check.outcome.id, selection, &evidence.highlight);
-    evidence.rows.stream(&fingerprint::columns(selection, &evidence.highlight), watch, &mut |rows| {
+    let is_keyed = match fingerprint::lack_of_key(selection)? {
+        Some(lack) => evidence.rows.count_where(&[lack], watch)? == [0],
+        None => true,
+    };
+    evidence.rows.stream(&fingerprint::columns(selection, &evidence.highlight, is_keyed), watch, &mut |rows| {
         Ok(rows.iter().try_for_each(|row| receive(hasher.number(row))))
     })?;
     // Part of the rows must never pass for all of them.

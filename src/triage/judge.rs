@@ -52,7 +52,9 @@ impl Decisions {
             let decision = self.by_fingerprint.get(&anomaly.fingerprint).or(inherited.as_ref());
             statuses.push(match decision.filter(|decision| is_standing(decision.status)) {
                 Some(decision) if anomaly.record.is_none() && self.covers_shape(decision, failed)? => decision.status,
-                Some(decision) if anomaly.record.is_some() && Some(occurrence) <= decision.covers.rows => {
+                Some(decision)
+                    if anomaly.record.is_some() && occurrence <= self.rows_covered(&anomaly.fingerprint, decision) =>
+                {
                     decision.status
                 }
                 _ => Triage::Active,
@@ -68,6 +70,12 @@ impl Decisions {
         let shape = self.by_fingerprint.get(&fingerprint::of_shape(check))?;
         (rows > 0 && !self.by_fingerprint.contains_key(fingerprint))
             .then(|| Decision { covers: Extent::of_records(rows), ..shape.clone() })
+    }
+
+    /// Rows that share a fingerprint are decided together, those that lay past the cap with the Shape anomaly.
+    pub fn rows_covered(&self, fingerprint: &str, decision: &Decision) -> u64 {
+        let with_shape = self.shape_rows.as_ref().map_or(0, |rows| rows.count_of(fingerprint));
+        decision.covers.rows.unwrap_or(0).max(with_shape)
     }
 
     fn covers_shape(&self, decision: &Decision, failed: &mut FailedRows) -> Result<bool> {

@@ -15,6 +15,7 @@ mod record;
 mod tests;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 pub use baseline::Baseline;
 pub use decide::{Change, Undo};
@@ -30,6 +31,7 @@ pub struct Store {
     database: database::Database,
     /// The suite's file name, since the suites of one folder share a database.
     suite: String,
+    folder: PathBuf,
     inputs: context::Inputs,
 }
 
@@ -78,6 +80,7 @@ impl Store {
         Self {
             database: database::Database::beside(&suite.file),
             suite: suite.file.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            folder: suite.folder().to_owned(),
             inputs: context::Inputs::of(suite),
         }
     }
@@ -90,6 +93,16 @@ impl Store {
     /// All recorded anomalies, by check and then in the order in which they were found.
     pub fn entries(&self) -> Result<Vec<Entry>> {
         self.database.read(|connection| entry::all(connection, &self.suite))
+    }
+
+    /// The names of the suite files that have decisions here but are no longer in the folder.
+    pub fn orphans(&self) -> Result<Vec<String>> {
+        let mut names: Vec<String> = self.database.read(|connection| {
+            let mut statement = connection.prepare("SELECT DISTINCT suite FROM anomalies WHERE status <> 'active'")?;
+            Ok(statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        })?;
+        names.retain(|name| !self.folder.join(name).exists());
+        Ok(names)
     }
 
     /// The marks of a recorded check's anomalies as the store has them now. It reads no data.

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use rusqlite::Connection;
 
 use super::database::Attempt;
-use super::entry::{self, Decision, Entries, Entry};
+use super::entry::{self, Entries, Entry};
 use super::extent::{self, Extent, RowPrints};
 use super::judge::{self, Decisions, FailedRows};
 use super::{CheckReview, Mark, Point, Review, Since, Store};
@@ -114,7 +114,8 @@ impl Store {
             let prints = failed.if_read().cloned();
             let context = self.inputs.context(check);
             // An empty dataset is far more often a load that is missing than one that is mended.
-            let is_missing = dataset_rows == Some(0) && outcome.evaluated_rows == Some(0);
+            let mut read = run.datasets.iter().filter(|dataset| check.datasets.contains(&dataset.name));
+            let is_missing = outcome.evaluated_rows.is_some() && read.any(|dataset| dataset.rows == Some(0));
             let remaining = match outcome.status {
                 Status::Error => HashMap::new(),
                 _ if is_missing => HashMap::new(),
@@ -142,7 +143,7 @@ impl Store {
         let is_all_listed = !listed.contains_key(fingerprint::of_shape(&check.outcome.id).as_str());
         let mut remaining = HashMap::new();
         let mut sought = HashSet::new();
-        for entry in entries.values().filter(|entry| entry.gone_at.is_none() && entry.context == context) {
+        for entry in entries.values().filter(|entry| entry.gone_at.is_none() && entry.is_sought_in(context)) {
             let rows = listed.get(entry.fingerprint.as_str()).copied().unwrap_or(0);
             if entry.is_shape || is_all_listed {
                 remaining.insert(entry.fingerprint.clone(), rows);
@@ -184,21 +185,30 @@ impl Store {
         let is_unchanged = |entry: &Entry| {
             finding.past.entries.get(&entry.fingerprint).map_or(0, |known| known.revision) == entry.revision
         };
+        let decisions = &finding.past.decisions;
+        let shape = entries.get_mut(&fingerprint::of_shape(&outcome.id)).filter(|shape| is_unchanged(shape));
+        if let Some((shape, covered)) = shape.zip(decisions.shape_rows.as_ref()) {
+            // A row that is gone is new if it returns, even past the cap.
+            let covered = covered.reduced_to(&finding.remaining);
+            entry::save_set(connection, &covered)?;
+            shape.decision.covers.set = Some(covered.digest());
+            entry::save(connection, &self.suite, shape)?;
+        }
         let mut listed = judge::multiplicities(outcome);
         for (anomaly, &status) in outcome.anomalies.iter().zip(&finding.statuses) {
             let Some(rows) = listed.remove(anomaly.fingerprint.as_str()) else { continue };
             let mut entry = entries.remove(&anomaly.fingerprint).unwrap_or_else(|| Entry {
-                decision: finding.past.decisions.inherited(&outcome.id, &anomaly.fingerprint).unwrap_or_default(),
+                decision: decisions.inherited(&outcome.id, &anomaly.fingerprint).unwrap_or_default(),
                 ..Entry::new(&outcome.id, anomaly, now)
             });
             if is_unchanged(&entry) {
-                if entry.gone_at.is_some() || entry.decision.status == Triage::Resolved {
-                    entry.decide(Decision { note: entry.decision.note.clone(), ..Decision::default() });
-                }
+                entry.reopen();
                 entry.outgrown = entry.is_shape && status == Triage::Active;
-                if let Some(&left) = finding.remaining.get(&entry.fingerprint).filter(|_| !entry.is_shape) {
+                if !entry.is_shape && entry.standing().is_some() {
                     // Once one of several equal rows is fixed, another in its place is new.
-                    entry.decision.covers.rows = entry.decision.covers.rows.min(Some(left));
+                    let left = finding.remaining.get(&entry.fingerprint).copied().unwrap_or(u64::MAX);
+                    entry.decision.covers.rows =
+                        Some(decisions.rows_covered(&entry.fingerprint, &entry.decision).min(left));
                 }
             }
             let extent = match anomaly.record {
@@ -210,10 +220,15 @@ impl Store {
             entry::save(connection, &self.suite, &entry)?;
         }
         for mut entry in entries.into_values() {
-            if finding.remaining.get(&entry.fingerprint) == Some(&0) && entry.context == finding.context {
+            if finding.remaining.get(&entry.fingerprint) == Some(&0) && entry.is_sought_in(&finding.context) {
                 entry.gone_at = Some(now);
                 (entry.seen.set, entry.decision.covers.set) = (None, None);
                 entry.revision += 1;
+                entry::save(connection, &self.suite, &entry)?;
+            } else if entry.is_gone() && finding.prints.as_ref().is_some_and(|all| all.count_of(&entry.fingerprint) > 0)
+            {
+                entry.reopen();
+                (entry.last_seen, entry.last_run) = (now, run);
                 entry::save(connection, &self.suite, &entry)?;
             }
         }

@@ -149,4 +149,7 @@ fn another_warehouse_is_another_context_but_another_password_is_not() {
     };
     assert_ne!(context("postgresql://me:first@localhost/live"), context("postgresql://me:first@localhost/staging"));
     assert_eq!(context("postgresql://me:first@localhost/live"), context("postgresql://me:other@localhost/live"));
+    let with_at = |password, name| context(&format!("postgresql://me:{password}@db:5432/{name}?options=a@b"));
+    assert_ne!(with_at("first", "live"), with_at("first", "staging"));
+    assert_eq!(with_at("first", "live"), with_at("other", "live"));
 }

@@ -6,7 +6,7 @@ use arrow_schema::DataType;
 
 use super::Warehouse;
 use crate::error::{Result, fail};
-use crate::plan::{Dialect, Field, Storage, Type};
+use crate::plan::{Dialect, Field, Storage, Type, Value};
 use crate::sql::print::remote;
 use crate::watch::Watch;
 
@@ -38,7 +38,28 @@ pub fn describe(warehouse: &Warehouse, table: &str, watch: &Watch) -> Result<(Ve
         }
         fields.push(Field { storage, ..Field::new(name, ty) });
     }
+    // The other two list a column's collation with its type.
+    if !matches!(dialect, Dialect::Postgres | Dialect::Databricks) {
+        mark_collated(warehouse, table, &mut fields, watch)?;
+    }
+    let collated = fields.iter().filter(|field| field.storage == Storage::Collated);
+    notes.extend(collated.map(|field| format!("'{}' has a collation, and is compared without it", field.name)));
     Ok((fields, notes))
+}
+
+fn mark_collated(warehouse: &Warehouse, table: &str, fields: &mut [Field], watch: &Watch) -> Result<()> {
+    let is_text = |field: &&mut Field| (field.ty, field.storage) == (Type::Text, Storage::Plain);
+    let texts: Vec<&mut Field> = fields.iter_mut().filter(is_text).collect();
+    if texts.is_empty() {
+        return Ok(());
+    }
+    let names: Vec<&str> = texts.iter().map(|field| field.name.as_str()).collect();
+    let sql = remote::collations(table, &names, warehouse.style)?;
+    let answers = warehouse.session.rows(sql, &vec![Type::Boolean; texts.len()], watch)?.concat();
+    for (field, _) in texts.into_iter().zip(answers).filter(|(_, answer)| *answer == Value::Boolean(true)) {
+        field.storage = Storage::Collated;
+    }
+    Ok(())
 }
 
 /// The name that [`plan_type`] knows for a result's column. Drivers send JSON as text, and say so in the metadata.
@@ -91,6 +112,7 @@ fn plan_type(declared: &str, dialect: Dialect) -> (Type, Storage) {
         "real" | "float" => (Type::Float, Storage::SingleFloat),
         "double" | "double precision" => plain(Type::Float),
         "text" | "string" | "varchar" | "character varying" => plain(Type::Text),
+        _ if name.starts_with("text collate") || name.starts_with("string collate") => (Type::Text, Storage::Collated),
         "date" => plain(Type::Date),
         "timestamp" if dialect == Dialect::Databricks => (Type::Timestamp, Storage::Zoned),
         "timestamp with time zone" => (Type::Timestamp, Storage::Zoned),

@@ -106,14 +106,21 @@ impl Secrets {
 impl Settings {
     fn address(&self, driver: &str) -> String {
         let public = |text: &str| {
-            let hidden = passwords(text);
+            // An `@` in a parameter would make all that lies between the port and it look like a password.
+            let is_in_query = |at: usize| text[..at].split_once('?').is_some_and(|(_, query)| query.contains('='));
+            let mut hidden = passwords(text);
+            hidden.retain(|password| !(text[password.end..].starts_with('@') && is_in_query(password.end)));
+            hidden.extend(text.find('?').map(|query| passwords(&text[..query])).unwrap_or_default());
             let kept = text.char_indices().filter(|(at, _)| !hidden.iter().any(|password| password.contains(at)));
             kept.map(|(_, character)| character).collect::<String>()
         };
         let options = self.options.iter().filter(|(name, _)| !IS_SECRET.is_match(name));
         let mut parts: Vec<String> = options.map(|(name, value)| format!("{name}={}", public(value))).collect();
         parts.sort();
-        format!("{driver} {} {}", public(self.uri.as_deref().unwrap_or_default()), parts.join(" "))
+        let uri = self.uri.as_deref().unwrap_or_default();
+        let file = (driver == "duckdb").then(|| std::fs::canonicalize(uri).ok()).flatten();
+        let place = file.map_or_else(|| public(uri), |file| file.display().to_string());
+        format!("{driver} {place} {}", parts.join(" "))
     }
 }
 

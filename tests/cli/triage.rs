@@ -178,11 +178,17 @@ fn a_shape_without_rows_is_active_once_it_is_further_from_its_bound() {
 }
 
 #[test]
-fn a_missing_load_and_a_bad_value_do_not_excuse_each_other() {
+fn one_kind_of_failure_does_not_excuse_another() {
+    const RECONCILED: &str = "{id: c, rule: sum_reconciliation, field: x, target: {dataset: t, filter: id = 2}}";
     for (check, decided, later) in [
         ("{id: c, rule: null_count, field: x, on_empty: fail}", "id,x\n1,\n", "id,x\n"),
         ("{id: c, rule: sum, field: x, must_be: {below: 5}, on_empty: fail}", "id,x\n1,9\n", "id,x\n"),
         ("{id: c, rule: average, field: x, must_be: {below: 5}}", "id,x\n", "id,x\n1,9\n"),
+        ("{id: c, rule: min_value, field: x, must_be: {at_least: 0}}", "id,x\n1,-1\n", "id,x\n"),
+        ("{id: c, rule: min_value, field: x, must_be: {at_least: 0}}", "id,x\n1,-1\n", "id,x\n1,\n"),
+        ("{id: c, rule: average, field: x, must_be: {between: [5, 9]}}", "id,x\n1,99\n", "id,x\n1,4\n"),
+        ("{id: c, rule: schema, columns: {x: any, y: any}}", "id,x\n1,1\n", "id,y\n1,1\n"),
+        (RECONCILED, "id,x\n1,9\n2,1\n", "id,x\n1,2\n"),
     ] {
         let folder = recorded(100, check, decided);
         acknowledge(&folder);
@@ -206,6 +212,85 @@ fn fixing_listed_rows_does_not_wake_the_decided_ones_behind_the_cap() {
     assert_eq!(statuses(&folder, &table(&[2, 3, 4])), ["active", "acknowledged", "acknowledged"]);
     record(&folder, &table(&[3, 4]));
     assert_eq!(statuses(&folder, &table(&[3, 4])), ["acknowledged", "acknowledged"]);
+}
+
+#[test]
+fn a_fixed_row_is_active_when_it_returns_past_the_cap() {
+    let folder = recorded(2, NOT_NULL, &table(&[1, 2, 3, 4]));
+    acknowledge(&folder);
+    record(&folder, &table(&[2, 3, 4]));
+    let returned = "id,x\n2,\n3,\n4,\n1,\n";
+    assert_eq!(statuses(&folder, returned), ["acknowledged", "acknowledged", "active"]);
+    record(&folder, returned);
+    assert_eq!(listed(&folder, "status")[0], "active");
+}
+
+#[test]
+fn a_twin_past_the_cap_was_decided_with_its_shape() {
+    let folder = recorded(2, "{id: c, rule: unique, field: id}", "id\n1\n2\n1\n2\n3\n3\n");
+    acknowledge(&folder);
+    let fewer = "id\n1\n1\n2\n3\n3\n";
+    assert_eq!(statuses(&folder, fewer), ["acknowledged"; 3]);
+    record(&folder, fewer);
+    assert_eq!(listed(&folder, "status"), ["acknowledged", "resolved", "acknowledged"]);
+}
+
+#[test]
+fn rows_without_their_key_go_by_their_values() {
+    for check in ["{id: c, rule: not_null, field: id}", "{id: c, rule: null_count, field: id}"] {
+        let folder = recorded(100, check, "id,x\n1,a\n,test\n");
+        acknowledge(&folder);
+        assert_eq!(statuses(&folder, "id,x\n,test\n2,b\n"), ["acknowledged"]);
+        assert_eq!(statuses(&folder, "id,x\n1,a\n,real\n"), ["active"]);
+    }
+}
+
+#[test]
+fn a_stray_word_in_another_row_loses_no_decision() {
+    let decided = "price,paid,at,x\n1.50,True,2025-01-01T10:00:00Z,\n";
+    let folder = Folder::new().with("rowcall.yaml", suite(100, "", NOT_NULL));
+    record(&folder, decided);
+    acknowledge(&folder);
+    assert_eq!(statuses(&folder, &format!("{decided}n/a,n/a,n/a,ok\n")), ["acknowledged"]);
+}
+
+#[test]
+fn an_empty_dataset_in_a_query_proves_nothing_gone() {
+    let check = "{id: c, rule: custom_sql, query: SELECT id FROM t JOIN u USING (id)}";
+    let folder = Folder::new().with("rowcall.yaml", suite(100, "", check) + "  u: {path: u.csv}\n");
+    for (others, status) in [("id\n1\n", "active"), ("id\n", "active"), ("id\n10\n", "resolved")] {
+        folder.write("u.csv", others);
+        record(&folder, &table(&[]));
+        assert_eq!(listed(&folder, "status"), [status]);
+    }
+}
+
+#[test]
+fn an_imported_baseline_survives_the_next_export() {
+    let first = recorded(2, NOT_NULL, &table(&[1, 2, 3]));
+    set(&first, &["invalid", "--check", "c", "--note", "theirs"]);
+    let known = first.run(&["triage", "export"]).stdout;
+    let second = Folder::new().with("rowcall.yaml", suite(2, "key: [id]", NOT_NULL)).with("known", &known);
+    assert_eq!(second.run(&["triage", "import", "known"]).stdout, "Imported 3 decisions\n");
+    assert_eq!(second.run(&["triage", "export"]).stdout, known);
+
+    record(&second, &table(&[2, 9]));
+    set(&second, &["acknowledged", "--check", "c", "--only-active", "--note", "mine"]);
+    assert_has(&second.run(&["triage", "import", "known"]).stdout, &["Imported 1 decision; left 2"]);
+    assert_eq!(statuses(&second, &table(&[2, 9])), ["invalid", "acknowledged"]);
+    assert_eq!(statuses(&second, &table(&[1])), ["active"]);
+    assert_has(&second.run(&["triage", "set", "discarded", "--check", "c"]).stderr, &["replaced 2 earlier decisions"]);
+}
+
+#[test]
+fn a_renamed_suite_is_told_where_its_decisions_are() {
+    let folder = recorded(100, NOT_NULL, &table(&[2]));
+    acknowledge(&folder);
+    std::fs::rename(folder.join("rowcall.yaml"), folder.join("shop.yaml")).unwrap();
+    assert_has(
+        &folder.run(&["triage", "export", "shop.yaml"]).stderr,
+        &["decisions for rowcall.yaml", "triage import"],
+    );
 }
 
 #[test]

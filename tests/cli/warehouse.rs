@@ -55,6 +55,15 @@ fn an_unset_variable_is_named() {
 }
 
 #[test]
+fn a_secret_that_a_comma_has_split_is_not_repeated() {
+    for settings in [format!("uri: x://ann:a,{SECRET}@db/x"), format!("options: {{password: a,{SECRET}}}")] {
+        let output = folder(&format!("{{driver: postgresql, {settings}}}")).run(&["check"]);
+        assert!(output.code == 2 && !output.stderr.contains(SECRET), "{output:?}");
+        assert_has(&output.stderr, &["rowcall.yaml:3", "put quotes round"]);
+    }
+}
+
+#[test]
 fn a_suite_cannot_name_a_library() {
     let output = folder("{driver: ./libdriver.so}").run(&["check"]);
     assert_eq!(output.code, 2);

@@ -57,6 +57,10 @@ class Engine(ABC):
     @abstractmethod
     def stop(self) -> None: ...
 
+    def define(self, statement: str) -> None:
+        """Makes something where rowcall's connection finds it."""
+        self.rows(statement)
+
     def load_all(self, tables: Mapping[str, pa.Table]) -> None:
         """A column without a type becomes text, as it would in a load."""
         for name, table in tables.items():
@@ -108,6 +112,10 @@ class DuckDb(Engine):
         self.database.execute(create, [path])
         with duckdb.connect(self.file) as stored:
             stored.execute(create, [path])
+
+    def define(self, statement: str) -> None:
+        with duckdb.connect(self.file) as stored:
+            stored.execute(statement)
 
     def rows(self, sql: str) -> list[Row]:
         try:

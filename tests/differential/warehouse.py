@@ -14,6 +14,17 @@ PART = "warehouse"
 CLOSED_PORT = 15999
 FIGURES = ["status", "value", "evaluated_rows", "failed_rows", "source_value", "target_value"]
 
+# Each makes a table `collated`, whose text ignores letter case.
+CODES = "(VALUES (1, 'GB'), (2, 'gb'), (3, 'GB')) AS codes (id, code)"
+COLLATED = {
+    "duckdb": [f"CREATE VIEW collated AS SELECT id, code COLLATE NOCASE AS code FROM {CODES}"],
+    "spark": [f"CREATE VIEW collated AS SELECT id, code COLLATE UTF8_LCASE AS code FROM {CODES}"],
+    "postgresql": [
+        "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
+        f"CREATE VIEW collated AS SELECT id, code COLLATE caseless AS code FROM {CODES}",
+    ],
+}
+
 
 def in_warehouse(cases: Cases, engine: Engine, dialect: str | None = None) -> Suite:
     assert engine.connection
@@ -58,6 +69,8 @@ def compare(cases: Cases, expected_rows: Mapping[str, list[Row]], engine: Engine
     tally.judge(engine, PART, "missing-table", fault_when_spoilt(cases, engine, "table: parents", "table: absent"))
     if isinstance(engine, Served):
         tally.judge(engine, PART, "closed-port", fault_when_spoilt(cases, engine, str(engine.port), str(CLOSED_PORT)))
+    if engine.name in COLLATED:
+        tally.judge(engine, PART, "collation", fault_under_collation(cases, engine))
     suite = in_warehouse(cases, engine)
     exported = set()
     for name, check in suite.checks().items():
@@ -75,6 +88,26 @@ def compare(cases: Cases, expected_rows: Mapping[str, list[Row]], engine: Engine
             except AssertionError as error:
                 fault = str(error)
         tally.judge(engine, PART, name, fault, cases.checks[name]["sql"] or json.dumps(check["fields"]))
+
+
+def fault_under_collation(cases: Cases, engine: Engine) -> str | None:
+    for statement in COLLATED[engine.name]:
+        engine.define(statement)
+    expected: list[tuple[Json, int]] = [
+        ({"rule": "valid_values", "field": "code", "allowed": ["GB"]}, 1),
+        ({"rule": "regex", "field": "code", "pattern": "^G"}, 1),
+        ({"rule": "unique", "field": "code"}, 2),
+        ({"rule": "unique_count", "field": "code", "must_be": {"equal": 1}}, 2),
+        ({"rule": "reference", "field": "code", "target": {"dataset": "collated", "filter": "id = 2"}}, 2),
+        ({"rule": "expression", "expression": "code < 'a' AND code LIKE 'G%'"}, 1),
+        ({"rule": "custom_sql", "query": "SELECT code, COUNT(*) AS n FROM collated GROUP BY code"}, 2),
+        ({"id": "star", "rule": "custom_sql", "query": "SELECT DISTINCT * FROM (SELECT code FROM collated) AS c"}, 2),
+    ]
+    dataset = {"connection": "main", "table": "collated", "key": ["id"], "checks": [check for check, _ in expected]}
+    document = {"connections": {"main": engine.connection}, "datasets": {"collated": dataset}}
+    suite = Suite.write(cases.binary, engine.folder / "collated.yaml", document, engine.environment)
+    found = [check["error"] or check["value"] for check in suite.checks().values()]
+    return None if found == [value for _, value in expected] else str(found)
 
 
 def fault_when_spoilt(cases: Cases, engine: Engine, right: str, wrong: str) -> str | None:

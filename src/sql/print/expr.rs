@@ -3,7 +3,7 @@
 use super::Printer;
 use super::fragment::{Sql, atom, joined};
 use crate::error::{Result, fail};
-use crate::plan::{Cast, CastMode, Column, Expr, Node, Storage, Type, Value};
+use crate::plan::{Cast, CastMode, Column, Dialect, Expr, Node, Storage, Type, Value};
 
 /// Some translations repeat an operand, so that nesting them multiplies the text.
 const MAX_BYTES: usize = 16 << 20;
@@ -52,7 +52,11 @@ impl Printer<'_> {
     /// For uses that don't depend on how a column is held: tests for NULL, counts and groups.
     pub(super) fn stored(&self, expr: &Expr) -> Result<Sql> {
         match &expr.node {
-            Node::Column(column) if expr.ty != Type::Null && column.storage != Storage::Rendered => self.column(column),
+            Node::Column(column)
+                if expr.ty != Type::Null && !matches!(column.storage, Storage::Rendered | Storage::Collated) =>
+            {
+                self.column(column)
+            }
             _ => self.expr(expr),
         }
     }
@@ -74,6 +78,12 @@ impl Printer<'_> {
         Ok(match column.storage {
             Storage::SingleFloat if self.syntax.traits().has_narrow_numbers => self.plain_cast(&sql, Type::Float)?,
             Storage::Rendered => self.plain_cast(&sql, Type::Text)?,
+            Storage::Collated => match self.style.dialect {
+                Dialect::DuckDb => atom!("({sql} COLLATE \"binary\")"),
+                Dialect::Postgres => self.in_usual_order(sql, ty),
+                Dialect::Databricks => atom!("({sql} COLLATE UTF8_BINARY)"),
+                Dialect::Snowflake | Dialect::BigQuery => atom!("COLLATE({sql}, '')"),
+            },
             Storage::Zoned => self.syntax.zoned_in_utc(&sql),
             Storage::Local(zone) => self.syntax.local_in_utc(&sql, zone.name()),
             _ if ty == Type::Timestamp => self.syntax.unzoned(sql),

@@ -19,6 +19,8 @@ pub fn table_columns(table: &str, style: Style) -> Result<String> {
         Dialect::DuckDb => format!("SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM {table})"),
         Dialect::Postgres => format!(
             "SELECT CAST(attname AS TEXT), CASE WHEN typcategory IN ('A', 'C') THEN 'json' \
+             WHEN typname IN ('text', 'varchar') AND attcollation IN \
+             (SELECT oid FROM pg_catalog.pg_collation WHERE NOT collisdeterministic) THEN 'text collate' \
              WHEN typtype = 'd' THEN FORMAT_TYPE(typbasetype, typtypmod) ELSE FORMAT_TYPE(atttypid, atttypmod) END\n\
              FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type ON pg_type.oid = atttypid\n\
              WHERE attrelid = CAST({} AS REGCLASS) AND attnum > 0 AND NOT attisdropped\n\
@@ -27,6 +29,19 @@ pub fn table_columns(table: &str, style: Style) -> Result<String> {
         ),
     };
     Ok(release_line_feeds(&text))
+}
+
+/// One row, read from no row of the table: whether each of these text columns compares otherwise than by code point.
+/// A constant takes on the collation of a column that it stands in for.
+pub fn collations(table: &str, columns: &[&str], style: Style) -> Result<String> {
+    let printer = Printer::new(style);
+    let test = |(index, column): (usize, &&str)| {
+        let letter = format!("COALESCE(MIN({}), 'a')", printer.name(column)?);
+        Ok(format!("{letter} IN ('A', 'á', 'a ', ' a', 'a-') OR {letter} < 'B' AS rowcall_collated_{index}"))
+    };
+    let tests = columns.iter().enumerate().map(test).collect::<Result<Vec<_>>>()?.join(",\n  ");
+    let table = printer.table_name(table)?;
+    Ok(release_line_feeds(&format!("SELECT\n  {tests}\nFROM (SELECT * FROM {table} LIMIT 0) AS no_rows")))
 }
 
 /// One row of these aggregates.
