@@ -26,7 +26,7 @@ pub struct DataFile {
 pub struct DataFolder {
     folder: PathBuf,
     suite_file: PathBuf,
-    /// By table name in lower case. Of two, the one nearer the top.
+    /// By table name in lower case, also as `folder/table`. Of two, the one nearer the top.
     found: HashMap<String, (PathBuf, Format)>,
 }
 
@@ -56,7 +56,9 @@ impl DataFolder {
                     if let Some(owner) = owner.filter(|owner| *owner != folder) {
                         folders.entry(lower_name(owner)).or_insert((owner.to_owned(), format));
                     }
-                    files.entry(name.split('.').next().unwrap_or_default().to_owned()).or_insert((path, format));
+                    let table = name.split('.').next().unwrap_or_default();
+                    files.entry(format!("{}/{table}", lower_name(&current))).or_insert((path.clone(), format));
+                    files.entry(table.to_owned()).or_insert((path, format));
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::data::{DataFile, DataFolder};
 use super::item::Item;
 use super::measure::Measure;
-use super::sql_text;
+use super::sql_text::{self, TableName};
 use super::threshold::Threshold;
 use crate::error::Result;
 use crate::plan::{Field, Type};
@@ -66,6 +66,22 @@ impl Check {
     pub fn get(&self, key: &str) -> Option<&Yaml> {
         self.keys.iter().find(|(known, _)| known == key).map(|(_, value)| value)
     }
+
+    /// Whether it needs this field as text, or in its own type. `None` where either will do.
+    fn takes_as_text(&self, field: &str) -> Option<bool> {
+        let text = |key| if let Some(Yaml::Text(text)) = self.get(key) { text.to_lowercase() } else { String::new() };
+        let length = format!("length({})", sql_text::name(field).to_lowercase());
+        let is_word =
+            |value: &Yaml| matches!(value, Yaml::Text(text) if !text.contains(|it: char| it.is_ascii_digit()));
+        match (self.rule, self.get("disallowed")) {
+            _ if ["query", "expression"].into_iter().any(|key| text(key).contains(&length)) => Some(true),
+            _ if text("field") != field.to_lowercase() => None,
+            ("regex" | "string_length", _) => Some(true),
+            ("valid_values", Some(Yaml::List(values))) if values.iter().all(is_word) => Some(true),
+            ("not_null" | "null_count" | "null_percentage" | "unique" | "duplicate_count", _) => None,
+            _ => Some(false),
+        }
+    }
 }
 
 /// What a check is called, apart from what it does.
@@ -116,6 +132,8 @@ pub struct Dataset {
     /// The dbt source that it belongs to.
     source: Option<String>,
     table: String,
+    /// The schemas under which it has been named. `None` stands for its bare name.
+    schemas: Vec<Option<String>>,
     pub file: DataFile,
     pub key: Vec<String>,
     /// Columns that hold text, however much they look like numbers.
@@ -147,29 +165,52 @@ impl Draft {
     pub fn table_of(&mut self, source: Option<&str>, table: &str, alias: Option<&str>) -> String {
         let is_it =
             |dataset: &Dataset| dataset.source.as_deref() == source && dataset.table.eq_ignore_ascii_case(table);
-        let position = self.datasets.iter().position(is_it).unwrap_or_else(|| {
-            let is_free = |name: &String| self.datasets.iter().all(|other| !other.name.eq_ignore_ascii_case(name));
-            let qualified = format!("{}_{table}", source.unwrap_or("model"));
-            let numbered = (2..).map(|number| format!("{table}_{number}"));
-            let name = [table.to_owned(), qualified].into_iter().chain(numbered).find(is_free).unwrap_or_default();
-            self.datasets.push(Dataset {
-                file: self.data.find(&name),
-                name,
-                source: source.map(String::from),
-                table: table.to_owned(),
-                key: Vec::new(),
-                text_columns: Vec::new(),
-                computed: Vec::new(),
-                checks: Vec::new(),
-            });
-            self.datasets.len() - 1
-        });
+        let position = self.datasets.iter().position(is_it).unwrap_or_else(|| self.push(source, None, table));
         let dataset = &mut self.datasets[position];
         if let Some(file) = alias.map(|alias| self.data.find(alias)).filter(|file| file.exists && !dataset.file.exists)
         {
             dataset.file = file;
         }
         dataset.name.clone()
+    }
+
+    /// As [`Draft::table`]. A bare name and one with a schema are taken for one table, but not by a check that also
+    /// reads the other of them, among `beside`: it would hold a table against itself.
+    pub fn table_in(&mut self, table: &TableName, beside: &[String]) -> String {
+        let is_namesake =
+            |dataset: &Dataset| dataset.source.is_none() && dataset.table.eq_ignore_ascii_case(&table.name);
+        let is_exact = |dataset: &Dataset| is_namesake(dataset) && dataset.schemas[0] == table.schema;
+        let may_be_it = |dataset: &Dataset| {
+            let fits =
+                table.schema.is_none() || dataset.schemas.iter().all(|own| own.is_none() || *own == table.schema);
+            is_namesake(dataset) && fits && !beside.contains(&dataset.name)
+        };
+        let known = self.datasets.iter().position(is_exact).or_else(|| self.datasets.iter().position(may_be_it));
+        let position = known.unwrap_or_else(|| self.push(None, table.schema.as_deref(), &table.name));
+        self.datasets[position].schemas.push(table.schema.clone());
+        self.datasets[position].name.clone()
+    }
+
+    fn push(&mut self, source: Option<&str>, schema: Option<&str>, table: &str) -> usize {
+        let last = schema.and_then(|schema| schema.rsplit('.').next());
+        let is_free = |name: &String| self.datasets.iter().all(|other| !other.name.eq_ignore_ascii_case(name));
+        let qualified = format!("{}_{table}", source.or(last).unwrap_or("model"));
+        let numbered = (2..).map(|number| format!("{table}_{number}"));
+        let name = [table.to_owned(), qualified].into_iter().chain(numbered).find(is_free).unwrap_or_default();
+        let is_unused = |file: &DataFile| file.exists && self.datasets.iter().all(|other| other.file.path != file.path);
+        let in_schema = source.or(last).map(|folder| self.data.find(&format!("{folder}/{table}"))).filter(is_unused);
+        self.datasets.push(Dataset {
+            file: in_schema.unwrap_or_else(|| self.data.find(&name)),
+            name,
+            source: source.map(String::from),
+            table: table.to_owned(),
+            schemas: vec![schema.map(String::from)],
+            key: Vec::new(),
+            text_columns: Vec::new(),
+            computed: Vec::new(),
+            checks: Vec::new(),
+        });
+        self.datasets.len() - 1
     }
 
     pub fn dataset(&mut self, name: &str) -> &mut Dataset {
@@ -188,13 +229,17 @@ impl Draft {
 
     /// A user's query, with a dataset for each table that it reads.
     pub fn query(&mut self, query: &str) -> Result<String> {
-        let (query, tables) = sql_text::with_local_tables(query)?;
-        for table in tables {
-            if self.datasets.iter().all(|dataset| !dataset.name.eq_ignore_ascii_case(&table)) {
-                self.table(&table);
-            }
+        let mut tables = sql_text::tables(query)?;
+        tables.sort_by_key(|table| table.schema.is_some());
+        let mut datasets = Vec::new();
+        for table in &tables {
+            let is_it = |dataset: &&Dataset| table.schema.is_none() && dataset.name.eq_ignore_ascii_case(&table.name);
+            let known = self.datasets.iter().find(is_it).map(|dataset| dataset.name.clone());
+            datasets.push(known.unwrap_or_else(|| self.table_in(table, &datasets)));
         }
-        Ok(query)
+        sql_text::with_local_tables(query, |table| {
+            datasets[tables.iter().position(|known| known == table).unwrap_or_default()].clone()
+        })
     }
 
     /// The type for a `schema` check, from a warehouse's or a contract's name for it. `None` where a file could rightly
@@ -215,6 +260,21 @@ impl Draft {
             dataset.text_columns.push(column.to_owned());
         }
         Some(ty.name())
+    }
+
+    /// Reads a CSV column as text where checks treat it so and none as a number, since clean codes look like numbers.
+    pub fn settle_text_columns(&mut self) {
+        for dataset in self.datasets.iter_mut().filter(|dataset| dataset.file.is_untyped && !dataset.checks.is_empty())
+        {
+            for field in self.data.columns(&dataset.file).unwrap_or_default() {
+                let uses = dataset.checks.iter().filter_map(|placed| placed.graded.check.takes_as_text(&field.name));
+                let uses: Vec<bool> = uses.collect();
+                let is_listed = dataset.text_columns.iter().any(|known| known.eq_ignore_ascii_case(&field.name));
+                if field.ty != Type::Text && !is_listed && uses.contains(&true) && !uses.contains(&false) {
+                    dataset.text_columns.push(field.name);
+                }
+            }
+        }
     }
 
     /// Adds what came of reading `item`, or lists why nothing did.

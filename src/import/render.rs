@@ -11,6 +11,7 @@ use crate::suite::{Overrides, Suite};
 use crate::text::symbol_for;
 
 pub fn finish(mut draft: Draft, suite_file: &Path) -> Result<Imported> {
+    draft.settle_text_columns();
     let mut ids = HashSet::new();
     for check in draft.datasets.iter_mut().flat_map(|dataset| &mut dataset.checks) {
         let id = &check.label.id;

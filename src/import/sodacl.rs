@@ -6,7 +6,7 @@ use super::draft::{Check, Draft, Graded, Label, Yaml};
 use super::item::{Item, Settings};
 use super::measure::{self, Measure, Scope};
 use super::soda_metric;
-use super::sql_text::unquoted;
+use super::sql_text::{self, TableName, unquoted};
 use super::threshold::Threshold;
 use crate::error::{Error, Result, fail};
 
@@ -45,8 +45,8 @@ pub fn is_its(root: Item) -> bool {
     keys.any(|key| ["checks", "variables"].contains(&key) || starts.iter().any(|start| key.starts_with(start)))
 }
 
-/// `shop.orders [daily]` as `orders` and `daily`.
-fn table_and_filter(text: &str) -> (String, Option<String>) {
+/// `shop.orders [daily]` as `shop.orders` and `daily`.
+fn table_and_filter(text: &str) -> (TableName, Option<String>) {
     let text = text.trim();
     let (table, filter) = match text.strip_suffix(']').and_then(|text| text.rsplit_once('[')) {
         Some((table, filter)) if !table.is_empty() && !table.ends_with('.') => (table, Some(filter.trim().to_owned())),
@@ -54,7 +54,9 @@ fn table_and_filter(text: &str) -> (String, Option<String>) {
     };
     let table = table.trim();
     let is_one_name = unquoted(table) != table && !unquoted(table).contains(['"', '`', ']']);
-    (unquoted(if is_one_name { table } else { table.rsplit('.').next().unwrap_or(table) }), filter)
+    let (schema, name) = table.rsplit_once('.').filter(|_| !is_one_name).unzip();
+    let schema = schema.map(|schema| schema.split('.').map(unquoted).collect::<Vec<_>>().join(".").to_lowercase());
+    (TableName { schema, name: unquoted(name.unwrap_or(table)) }, filter)
 }
 
 impl<'a> Shared<'a> {
@@ -66,12 +68,13 @@ impl<'a> Shared<'a> {
                     .vars
                     .extend(entries.filter_map(|(name, value)| Some((name.to_owned(), value.text()?.to_owned()))));
             } else if let Some((table, Some(name))) = header.strip_prefix("filter ").map(table_and_filter) {
-                self.filters.extend(body.get("where").map(|condition| ((table.to_lowercase(), name), condition)));
+                self.filters.extend(body.get("where").map(|condition| ((table.name.to_lowercase(), name), condition)));
             } else if let Some((table, _)) = header.strip_prefix("configurations for ").map(table_and_filter) {
                 for (setting, column, value) in
                     entries.filter_map(|(key, value)| key.split_once(" for ").map(|(a, b)| (a, b, value)))
                 {
-                    let of_column = self.configurations.entry((table.to_lowercase(), unquoted(column).to_lowercase()));
+                    let of_column =
+                        self.configurations.entry((table.name.to_lowercase(), unquoted(column).to_lowercase()));
                     of_column.or_default().push((setting.to_owned(), value));
                 }
             }
@@ -83,7 +86,7 @@ pub fn read<'a>(root: Item<'a>, shared: &Shared<'a>, draft: &mut Draft) {
     for (key, body) in root.entries() {
         let header = key.text().unwrap_or_default();
         if let Some(table) = header.strip_prefix("checks for ") {
-            match scope_of(table, shared, draft) {
+            match scope_of(table, None, &[], shared, draft) {
                 Ok(scope) => read_checks(body.items(), Some(&scope), shared, draft),
                 Err(error) => draft.leave_out(key, &format!("all {header}"), error),
             }
@@ -100,7 +103,7 @@ pub fn read<'a>(root: Item<'a>, shared: &Shared<'a>, draft: &mut Draft) {
                         "only the warehouse knows which tables a pattern means; list them",
                     );
                 } else if !excluded.iter().any(|other| other.eq_ignore_ascii_case(name)) {
-                    let scope = Scope::whole(&draft.table(&table_and_filter(name).0));
+                    let scope = Scope::whole(&draft.table_in(&table_and_filter(name).0, &[]));
                     read_checks(body.list("checks"), Some(&scope), shared, draft);
                 }
             }
@@ -113,17 +116,27 @@ pub fn read<'a>(root: Item<'a>, shared: &Shared<'a>, draft: &mut Draft) {
     }
 }
 
-fn scope_of(text: &str, shared: &Shared, draft: &mut Draft) -> Result<Scope> {
+/// `beside` is as for [`Draft::table_in`].
+fn scope_of(
+    text: &str,
+    data_source: Option<&str>,
+    beside: &[String],
+    shared: &Shared,
+    draft: &mut Draft,
+) -> Result<Scope> {
     if text.contains("${") {
         fail!("its table is named by a variable");
     }
-    let (table, filter) = table_and_filter(text);
+    let (mut table, filter) = table_and_filter(text);
+    if let Some(source) = data_source.map(|source| source.trim().to_lowercase()) {
+        table.schema = Some(table.schema.map_or(source.clone(), |schema| format!("{source}.{schema}")));
+    }
     let condition = filter.map(|name| {
-        let condition = shared.filters.get(&(table.to_lowercase(), name.clone()));
-        condition.ok_or_else(|| Error::new(format!("none of the files has `filter {table} [{name}]`")))?.scalar()
+        let condition = shared.filters.get(&(table.name.to_lowercase(), name.clone()));
+        condition.ok_or_else(|| Error::new(format!("none of the files has `filter {} [{name}]`", table.name)))?.scalar()
     });
     let condition = condition.transpose()?;
-    Ok(Scope::whole(&draft.table(&table)).and(condition))
+    Ok(Scope::whole(&draft.table_in(&table, beside)).and(condition))
 }
 
 /// Without a scope, a check is a query and belongs to the first table that this reads.
@@ -139,8 +152,8 @@ fn read_checks<'a>(items: Vec<Item<'a>>, scope: Option<&Scope>, shared: &Shared<
         };
         let Some(scope) = scope.cloned().or_else(|| {
             let query = settings.keys().into_iter().find(|key| key.ends_with(" query"))?;
-            let (_, tables) = super::sql_text::with_local_tables(settings.peek(query)?.text()?).ok()?;
-            Some(Scope::whole(&draft.table(tables.first()?)))
+            let tables = sql_text::tables(settings.peek(query)?.text()?).ok()?;
+            Some(Scope::whole(&draft.table_in(tables.first()?, &[])))
         }) else {
             draft.leave_out(item, text, "it names no table");
             continue;
@@ -189,6 +202,13 @@ impl Line<'_, '_> {
         Ok((Label::new(&self.scope.dataset, kind, fields), Graded::levels(measure, fail, warn)))
     }
 
+    fn other_scope(&mut self, text: &str, data_source: Option<&str>) -> Result<Scope> {
+        // A bare name means a table of the check's own schema, which may be its own.
+        let is_bare = data_source.is_none() && table_and_filter(text).0.schema.is_none();
+        let beside = if is_bare { &[] } else { std::slice::from_ref(&self.scope.dataset) };
+        scope_of(text, data_source, beside, self.shared, self.draft)
+    }
+
     fn failed_rows(&mut self) -> Result<(Label, Vec<Graded>)> {
         let measure = match self.settings.text("fail condition")? {
             Some(condition) => Measure::rows_meeting(&self.scope, condition),
@@ -206,7 +226,7 @@ impl Line<'_, '_> {
         if fields.is_empty() || fields.len() != keys.len() {
             fail!("it needs as many columns on one side as on the other");
         }
-        let target = scope_of(table, self.shared, self.draft)?;
+        let target = self.other_scope(table, None)?;
         let measure = match must_exist {
             true => Measure::orphans(&self.scope, &fields, &target, &keys, true),
             false => Measure::rows_of(&measure::matching(&self.scope, &fields, &target, &keys, "EXISTS")),
@@ -215,8 +235,8 @@ impl Line<'_, '_> {
     }
 
     fn same_row_count(&mut self, other: &str) -> Result<(Label, Vec<Graded>)> {
-        // The other table may be in another data source, which makes no odds once both are files.
-        let other = scope_of(other.split(" in ").next().unwrap_or(other), self.shared, self.draft)?;
+        let (table, data_source) = other.split_once(" in ").unzip();
+        let other = self.other_scope(table.unwrap_or(other), data_source)?;
         // A reconciliation's filter would otherwise narrow both sides.
         let filter = other.filter.as_deref().or(self.scope.filter.as_ref().map(|_| "TRUE")).map(Yaml::text);
         let target = Check::new("").with("dataset", Yaml::text(&other.dataset)).with_some("filter", filter);

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{Expr, ObjectName, Query, Visit, Visitor, visit_relations_mut};
+use sqlparser::ast::{Expr, Ident, ObjectName, ObjectNamePart, Query, Visit, Visitor, visit_relations_mut};
 use sqlparser::dialect::GenericDialect;
 use sqlparser::keywords::{Keyword, RESERVED_FOR_COLUMN_ALIAS, RESERVED_FOR_TABLE_ALIAS};
 use sqlparser::parser::Parser;
@@ -66,28 +66,54 @@ pub fn has_subquery(condition: &str) -> bool {
     tokens.iter().any(|token| matches!(token, Token::Word(word) if word.keyword == Keyword::SELECT))
 }
 
-/// The query with each table called by the last part of its name, as its dataset is, and those names.
-pub fn with_local_tables(query: &str) -> Result<(String, Vec<String>)> {
+/// A table as another tool names it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TableName {
+    /// What stands before its name, in lower case.
+    pub schema: Option<String>,
+    pub name: String,
+}
+
+/// The tables that a query reads, each once.
+pub fn tables(query: &str) -> Result<Vec<TableName>> {
+    let mut tables = Vec::new();
+    with_local_tables(query, |table| {
+        tables.extend((!tables.contains(table)).then(|| table.clone()));
+        table.name.clone()
+    })?;
+    Ok(tables)
+}
+
+/// The query with each table called by the name of its dataset.
+pub fn with_local_tables(query: &str, mut dataset_of: impl FnMut(&TableName) -> String) -> Result<String> {
     // A variable is no SQL until it is filled in.
     let filled = query.replace("${", "__open_").replace('}', "_close__");
     let mut statements = Parser::parse_sql(&GenericDialect, &filled)
         .map_err(|error| Error::new(format!("its query can't be read ({error})")))?;
     let mut ctes = CteNames::default();
     let _ = statements.visit(&mut ctes);
-    let (mut tables, mut is_qualified) = (Vec::new(), false);
+    let mut is_changed = false;
     let _ = visit_relations_mut(&mut statements, |ObjectName(parts)| {
-        let is_bare = parts.len() == 1;
-        is_qualified |= !is_bare;
-        parts.drain(..parts.len().saturating_sub(1));
-        let table = parts.last().and_then(|part| part.as_ident()).map(|table| table.value.clone());
-        tables.extend(table.filter(|table| !(is_bare && ctes.0.contains(&table.to_lowercase()))));
-        ControlFlow::<()>::Continue(())
+        let words: Vec<String> = parts.iter().filter_map(|part| Some(part.as_ident()?.value.clone())).collect();
+        let table = match &words[..] {
+            [name] if !ctes.0.contains(&name.to_lowercase()) => TableName { schema: None, name: name.clone() },
+            [schema @ .., name] if !schema.is_empty() => {
+                TableName { schema: Some(schema.join(".").to_lowercase()), name: name.clone() }
+            }
+            _ => return ControlFlow::<()>::Continue(()),
+        };
+        let dataset = dataset_of(&table);
+        is_changed |= table.schema.is_some();
+        parts.drain(..parts.len() - 1);
+        if let (ObjectNamePart::Identifier(word), false) = (&mut parts[0], dataset.eq_ignore_ascii_case(&table.name)) {
+            (*word, is_changed) = (Ident::new(name(&dataset)), true);
+        }
+        ControlFlow::Continue(())
     });
-    let text = match &statements[..] {
-        [statement] if is_qualified => statement.to_string().replace("__open_", "${").replace("_close__", "}"),
+    Ok(match &statements[..] {
+        [statement] if is_changed => statement.to_string().replace("__open_", "${").replace("_close__", "}"),
         _ => query.trim().trim_end_matches(';').trim_end().to_owned(),
-    };
-    Ok((text, tables))
+    })
 }
 
 #[derive(Default)]

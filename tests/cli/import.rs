@@ -221,3 +221,37 @@ fn bad_input_is_refused_and_no_file_is_replaced_unasked() {
     assert_eq!(std::fs::read_to_string(folder.join("mine.yaml")).unwrap(), "mine");
     assert_eq!(folder.run(&["import", "ok.yml", "--output", "mine.yaml", "--force"]).code, 0);
 }
+
+fn statuses_after_import(folder: &Folder, checks: &str) -> Vec<String> {
+    folder.write("checks.yml", checks);
+    assert_eq!(folder.run(&["import", "checks.yml", "--output", "rowcall.yaml", "--force"]).code, 0);
+    let report = folder.report();
+    report["checks"].as_array().unwrap().iter().map(|check| check["status"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_table_is_not_held_against_itself_for_its_namesake() {
+    let folder = Folder::new().with("raw/orders.csv", "id\n1\n2\n3\n").with("staging/orders.csv", "id\n1\n2\n");
+    let checks = "checks for staging.orders:
+  - row_count = 2
+  - row_count same as raw.orders
+  - values in (id) must exist in raw.orders (id)
+  - failed rows: {fail query: SELECT id FROM raw.orders EXCEPT SELECT id FROM staging.orders}
+  - row_count same as orders in production
+";
+    assert_eq!(statuses_after_import(&folder, checks), ["pass", "fail", "pass", "fail", "error"]);
+    // The bare name finds the file of `raw`, which can't then be both tables.
+    assert_eq!(statuses_after_import(&folder, "checks for orders:\n  - row_count same as raw.orders\n"), ["error"]);
+}
+
+#[test]
+fn clean_codes_are_checked_as_text() {
+    let checks = "checks for t:
+  - invalid_count(zip) = 0: {valid length: 5}
+  - max_length(code) = 2
+  - missing_count(quantity) = 0: {missing values: [NA]}
+  - avg(price) = 2
+";
+    let folder = Folder::new().with("t.csv", "zip,code,quantity,price\n75001,12,3,2\n");
+    assert_eq!(statuses_after_import(&folder, checks), ["pass"; 4]);
+}
