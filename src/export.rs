@@ -113,6 +113,11 @@ impl Export<'_> {
         self.rows.stream(&columns, self.watch, &mut |mut batch| {
             batch.truncate((limit - self.written).try_into().unwrap_or(usize::MAX));
             let count = batch.len() as u64;
+            for (column, field) in self.fields.iter().enumerate() {
+                if let Storage::Local(zone) = field.storage {
+                    batch.iter_mut().for_each(|row| to_wall_clock(&mut row.cells[column], zone));
+                }
+            }
             receive(batch)?;
             self.written += count;
             Ok(if self.written < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
@@ -179,8 +184,15 @@ impl Export<'_> {
     }
 }
 
+/// Back to the time that the source has, and that its SQL returns.
+fn to_wall_clock(cell: &mut Value, zone: chrono_tz::Tz) {
+    if let Some(instant) = cell.as_datetime() {
+        *cell = Value::Timestamp(instant.and_utc().with_timezone(&zone).naive_local().and_utc().timestamp_micros());
+    }
+}
+
 fn is_instant(field: &Field) -> bool {
-    matches!(field.storage, Storage::Zoned | Storage::Local(_))
+    field.storage == Storage::Zoned
 }
 
 /// A time that had a zone is written in UTC, and says so.

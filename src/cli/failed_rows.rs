@@ -11,6 +11,7 @@ use crate::export::{self, Format};
 use crate::output;
 use crate::plan::Dialect;
 use crate::run::{CheckRun, Evidence};
+use crate::source::format_of_name;
 use crate::sql::print::Style;
 use crate::text::{counted, printable_lines};
 
@@ -73,7 +74,14 @@ fn with_evidence(check: &CheckRun, work: impl FnOnce(&Evidence) -> Result<Exit>)
 }
 
 pub fn rows(args: &RowsArgs, globals: &Globals) -> Result<Exit> {
-    let format = args.format.or(args.output.as_deref().and_then(Format::of_path)).unwrap_or_default();
+    let format = args.format.or(args.output.as_deref().and_then(Format::of_path));
+    if let (None, Some(path)) = (format, args.output.as_deref().filter(|path| format_of_name(path).is_some())) {
+        fail!(
+            "{} names a format that is not written; end it in .csv, .json or .parquet, or pass --format",
+            path.display()
+        );
+    }
+    let format = format.unwrap_or_default();
     let terminal = args.output.is_none() && std::io::stdout().is_terminal();
     if terminal && format == Format::Parquet {
         fail!("Parquet is not for a terminal; pass --output FILE");

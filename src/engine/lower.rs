@@ -128,6 +128,7 @@ impl Lowering<'_> {
             Node::Call(Function::Length, arguments) => {
                 lower(&arguments[0]).map(length, |_, field| Ok(Field::new(field.name.clone(), DataType::Int64)))
             }
+            Node::Call(Function::Abs, arguments) if expr.ty == Type::Float => lower(&arguments[0]).abs(),
             Node::Call(Function::IsNan, arguments) => lower(&arguments[0]).is_nan(),
             Node::Arithmetic(..) | Node::Negate(_) | Node::Cast(..) | Node::Call(..) => self.by_row(expr, errors),
         }

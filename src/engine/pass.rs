@@ -83,7 +83,7 @@ struct Gathered {
 impl Pass {
     /// Gives the position of the task's answer.
     pub fn add(&mut self, scope: &Scope, task: Task) -> usize {
-        let condition = scope.condition();
+        let condition = scope.condition().map(Expr::into_filter);
         let mut number = |expr: Expr| {
             let shield = condition.clone().filter(|_| expr.can_fail());
             self.exprs.insert_full((expr, shield)).0

@@ -137,7 +137,7 @@ impl Picked {
 
     pub fn narrow(&self, condition: Expr, watch: &Watch) -> Result<Self> {
         let kept =
-            self.scan(&self.members, (std::slice::from_ref(&condition), Errors::Raise), watch, |batch, results| {
+            self.scan(&self.members, (&[condition.clone().into_filter()], Errors::Raise), watch, |batch, results| {
                 Ok(truths(&results[0])?.true_idx_iter().map(|index| batch.first_row + batch.rows[index]).collect())
             })?;
         let members = roaring::MultiOps::<RoaringBitmap>::union(kept);

@@ -210,6 +210,14 @@ impl Expr {
         Self::boolean(Node::IsTrue(Box::new(self)))
     }
 
+    /// TRUE on the same rows. In a filter, a term that is NULL drops its row, and so shields the later terms too.
+    pub fn into_filter(self) -> Self {
+        match self.node {
+            Node::And(terms) if terms.iter().any(Self::can_fail) => Self::all(terms.into_iter().map(Self::truth_test)),
+            _ => self,
+        }
+    }
+
     /// Widens both sides to their common type, which they must have.
     pub fn compare(self, comparison: Comparison, other: Self) -> Self {
         let ty = self.ty.common(other.ty).unwrap_or(self.ty);

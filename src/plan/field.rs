@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::error::{Result, fail};
+use super::convert::Moment;
+use crate::error::{Error, Result, fail};
 use crate::text::suggestion;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -94,6 +95,13 @@ pub enum Storage {
     Collated,
 }
 
+impl Storage {
+    /// Whether two values that differ as text may be equal as the warehouse holds them.
+    pub fn blurs_text(self) -> bool {
+        matches!(self, Self::Rendered | Self::Collated)
+    }
+}
+
 /// Why a text column is not the numbers or dates that it looks like. Treating it as such is an error with this message.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Doubt {
@@ -101,6 +109,27 @@ pub enum Doubt {
     Stray(String),
     /// Every value reads in two ways, as `01/02/2025` does. Even a test for equality needs the option in the message.
     Ambiguous(String),
+    /// As `Stray`, for dates whose spelling is not that of a date in SQL or in a suite.
+    StrayAmongDates(String),
+    /// It serves as text, but is not in order against numbers of another width. `width` is that of all its values.
+    Faint { cause: String, width: Option<usize> },
+}
+
+impl Doubt {
+    pub fn error(&self) -> Error {
+        let (Self::Stray(cause) | Self::Ambiguous(cause) | Self::StrayAmongDates(cause) | Self::Faint { cause, .. }) =
+            self;
+        Error::new(cause)
+    }
+
+    pub fn is_faint(&self) -> bool {
+        matches!(self, Self::Faint { .. })
+    }
+
+    /// Whether a test for equality with this text could miss the value that it stands for.
+    pub fn hides(&self, text: &str) -> bool {
+        matches!(self, Self::StrayAmongDates(_)) && Moment::parse(text).is_some()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,8 +1,8 @@
 //! What a rule may ask while it makes its plan: fields with their types, other datasets, and the clock.
 
 use super::params::Target;
-use crate::error::{Error, Result, fail};
-use crate::plan::{Doubt, Expr, Field, Scope, Table, Type};
+use crate::error::{Result, fail};
+use crate::plan::{Expr, Field, Scope, Table, Type};
 use crate::sql::bind::{self, Datasets, Setting};
 
 /// SQL from a suite.
@@ -87,7 +87,7 @@ impl<'a> Context<'a> {
         match &field.doubt {
             _ if accepts(field.ty) => Ok(expr.clone()),
             _ if field.ty == Type::Null => Ok(expr.clone().widened(fallback)),
-            Some(Doubt::Stray(cause) | Doubt::Ambiguous(cause)) => Err(Error::new(cause)),
+            Some(doubt) => Err(doubt.error()),
             None => fail!(
                 "{} needs {needed}, but '{}' is {}; set its type in read.types, or CAST it in a computed field",
                 self.rule,

@@ -99,26 +99,24 @@ enum Metric {
 }
 
 impl Metric {
-    /// Its name, and the question that gives it.
-    fn on(self, side: &Context) -> Result<(String, Probe)> {
+    /// Its name, and the questions that give it.
+    fn on(self, side: &Context) -> Result<(String, Vec<Probe>)> {
         let names = side.names().join(", ");
         Ok(match self {
-            Self::Rows => ("row count".to_owned(), side.count(Rows::All)),
-            Self::Statistic(statistic) => {
-                (statistics::label(statistic, &names), Probe::Statistic(side.scope.clone(), statistic, side.number()?))
-            }
+            Self::Rows => ("row count".to_owned(), vec![side.count(Rows::All)]),
+            Self::Statistic(statistic) => (statistics::label(statistic, &names), statistics::probes(statistic, side)?),
             Self::Duplicates { ignore_nulls } => {
-                (format!("number of repeated values in '{names}'"), duplicate_values(side, ignore_nulls)?)
+                (format!("number of repeated values in '{names}'"), vec![duplicate_values(side, ignore_nulls)?])
             }
-            Self::Distinct => (format!("number of distinct values in '{names}'"), distinct_values(side)?),
+            Self::Distinct => (format!("number of distinct values in '{names}'"), vec![distinct_values(side)?]),
         })
     }
 
-    fn value_of(self, answer: &Value) -> Value {
+    fn value_of(self, answers: &[Value]) -> Value {
         match self {
-            _ if answer.is_nan() => Value::Null,
-            Self::Statistic(statistic) => statistics::value_of(statistic, answer),
-            _ => answer.clone(),
+            _ if answers[0].is_nan() => Value::Null,
+            Self::Statistic(statistic) => statistics::value_of(statistic, answers),
+            _ => answers[0].clone(),
         }
     }
 }
@@ -136,8 +134,10 @@ fn read(params: &Params, metric: Metric) -> Result<Planner> {
         let (_, theirs) =
             metric.on(&other).map_err(|error| error.within(format_args!("in the target '{}'", target.dataset)))?;
         let target_dataset = target.dataset.clone();
-        Ok(Plan::Metric(MetricPlan::new(vec![own, theirs], move |answers, _| {
-            let (source_value, target_value) = (metric.value_of(&answers[0]), metric.value_of(&answers[1]));
+        let own_count = own.len();
+        Ok(Plan::Metric(MetricPlan::new([own, theirs].concat(), move |answers, _| {
+            let (own, theirs) = answers.split_at(own_count);
+            let (source_value, target_value) = (metric.value_of(own), metric.value_of(theirs));
             let sides = Reconciled {
                 metric: label.clone(),
                 target_dataset: target_dataset.clone(),

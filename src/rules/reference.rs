@@ -45,8 +45,8 @@ fn read(params: &Params) -> Result<Planner> {
             let (own, theirs) = (&context.subjects[index].field, &other.subjects[index].field);
             let ty = match (own.ty.common(theirs.ty), own.doubt.as_ref().or(theirs.doubt.as_ref())) {
                 (Some(Type::Null), _) => Type::Text,
+                (None, Some(doubt)) | (_, Some(doubt @ Doubt::Ambiguous(_))) => return Err(doubt.error()),
                 (Some(ty), _) => ty,
-                (None, Some(Doubt::Stray(cause) | Doubt::Ambiguous(cause))) => fail!("{cause}"),
                 (None, None) => fail!(
                     "'{}' is {}, but '{}' in {} is {}; give both one type with read.types, or CAST one in a computed field",
                     own.name,

@@ -3,10 +3,10 @@
 use super::Verdict;
 use super::bounds::{Quantity, must_be};
 use super::plan::{MetricPlan, shown};
-use super::{Family, Fields, Params, Plan, Planner, Rule};
+use super::{Context, Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
 use crate::outcome::Dimension;
-use crate::plan::{Probe, Rows, Statistic, Type, Value};
+use crate::plan::{Expr, Function, Probe, Rows, Statistic, Type, Value};
 
 pub static MIN_VALUE: Rule = Rule {
     name: "min_value",
@@ -68,7 +68,8 @@ pub static SUM: Rule = Rule {
     fields: Fields::One,
     filtered: true,
     keys: &[must_be(true, "Bounds on the sum.")],
-    meaning: "The sum of the values. It is exact for integers and decimals, and 0 without any.",
+    meaning: "The sum of the values. It is exact for integers and decimals, and 0 without any. Floats that cancel \
+        are added to 14 digits of their size, so that `0.1 + 0.2 - 0.3` is 0.",
     example: "field: total, must_be: {above: 0}",
     read: |params| statistic(params, Statistic::Sum),
 };
@@ -85,9 +86,29 @@ pub fn label(statistic: Statistic, field: &str) -> String {
     format!("{name} of '{field}'")
 }
 
-/// An engine's answer as the check's value: a sum of nothing is 0.
-pub fn value_of(statistic: Statistic, answer: &Value) -> Value {
-    if statistic == Statistic::Sum && answer.is_null() { Value::Integer(0) } else { answer.clone() }
+/// The question for a statistic and, after a sum of floats, that for the size of its terms.
+pub fn probes(statistic: Statistic, context: &Context) -> Result<Vec<Probe>> {
+    let field = context.number()?;
+    let sizes = (statistic == Statistic::Sum && field.ty == Type::Float)
+        .then(|| Expr::call(Function::Abs, vec![field.clone()], Type::Float));
+    Ok([field]
+        .into_iter()
+        .chain(sizes)
+        .map(|value| Probe::Statistic(context.scope.clone(), statistic, value))
+        .collect())
+}
+
+/// The answers to [`probes`] as the check's value: a sum of nothing is 0.
+pub fn value_of(statistic: Statistic, answers: &[Value]) -> Value {
+    match answers {
+        [Value::Null, ..] if statistic == Statistic::Sum => Value::Integer(0),
+        // Terms that cancel, as in a ledger, leave their binary error behind in the leading digits.
+        [Value::Float(sum), Value::Float(size)] if size.is_finite() && *size > 100.0 * sum.abs() => {
+            let places = (14.0 - size.log10()).max(6.0) as usize;
+            Value::Float(format!("{sum:.places$}").parse().map_or(*sum, |sum: f64| sum + 0.0))
+        }
+        _ => answers[0].clone(),
+    }
 }
 
 fn statistic(params: &Params, statistic: Statistic) -> Result<Planner> {
@@ -95,13 +116,13 @@ fn statistic(params: &Params, statistic: Statistic) -> Result<Planner> {
     Ok(Box::new(move |context| {
         let field = context.number()?;
         let extreme = matches!(statistic, Statistic::Min | Statistic::Max);
-        let mut probes = vec![Probe::Statistic(context.scope.clone(), statistic, field.clone())];
+        let mut probes = probes(statistic, context)?;
         if extreme {
             probes.insert(0, context.count(Rows::Where(bounds.broken_by(&field, context.name())?)));
         }
         let (subject, bounds) = (format!("The {}", label(statistic, context.name())), bounds.clone());
         let judge = move |answers: &[Value], _| {
-            let value = value_of(statistic, &answers[answers.len() - 1]);
+            let value = value_of(statistic, &answers[usize::from(extreme)..]);
             let rounded = !extreme && value.ty() == Type::Float;
             let mut verdict = Verdict::judged(&subject, value.clone(), &bounds, rounded, shown);
             if extreme {

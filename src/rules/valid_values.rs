@@ -56,8 +56,10 @@ fn read(params: &Params) -> Result<Planner> {
 /// The field and the listed values in one type.
 fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<Value>)> {
     let field = context.keys()?.remove(0);
-    if let Some(Doubt::Ambiguous(cause)) = &context.subjects[0].field.doubt {
-        fail!("{cause}");
+    if let Some(doubt) = &context.subjects[0].field.doubt
+        && (matches!(doubt, Doubt::Ambiguous(_)) || listed.iter().any(|text| doubt.hides(text)))
+    {
+        return Err(doubt.error());
     }
     let read = |text: &String| {
         let value = match field.ty {
@@ -69,8 +71,11 @@ fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<Value
         };
         value.ok_or_else(|| {
             let (name, ty) = (context.name(), field.ty);
-let mend = if ty.is_temporal() { "write it year first, as in 2025-12-01" } else { "remove it" };
-            Error::new(format!("'{name}' is {ty}, but the listed value '{text}' is not; {mend}, or read the field as text with read.types"))
+            let mend = if ty.is_temporal() { "write it year first, as in 2025-12-01" } else { "remove it" };
+            Error::new(format!(
+                "'{name}' is {ty}, but the listed value '{text}' is not; {mend}, or read the field as text with \
+                 read.types"
+            ))
         })
     };
     let values: Vec<Value> = listed.iter().map(read).collect::<Result<_>>()?;

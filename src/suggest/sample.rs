@@ -188,6 +188,10 @@ impl Column {
     fn is_numeric_code(&self) -> bool {
         let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
         let has_zeros = self.count_texts(|text| text.len() > 1 && text.starts_with('0') && is_digits(text)) > 0;
-        self.count_texts(is_digits) * 2 > self.filled && (has_zeros || self.field.doubt.is_none())
+        self.count_texts(is_digits) * 2 > self.filled && (has_zeros || !self.is_doubted())
+    }
+
+    pub fn is_doubted(&self) -> bool {
+        self.field.doubt.as_ref().is_some_and(|doubt| !doubt.is_faint())
     }
 }

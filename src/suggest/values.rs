@@ -22,7 +22,9 @@ pub fn ideas(sample: &Sample, linked: &[usize], now: i64) -> Vec<Idea> {
     {
         let is_pinned = sample.read.types.iter().any(|(name, _)| *name == column.field.name);
         match (&column.field.doubt, column.field.ty) {
-            (Some(Doubt::Stray(_)), _) if !is_pinned => ideas.extend(readable(column).or_else(|| categories(column))),
+            (Some(Doubt::Stray(_) | Doubt::StrayAmongDates(_)), _) if !is_pinned => {
+                ideas.extend(readable(column).or_else(|| categories(column)))
+            }
             (Some(Doubt::Ambiguous(_)), _) => {}
             (_, Type::Text) => ideas.extend(categories(column).or_else(|| matching(column)).or_else(|| tidy(column))),
             (_, Type::Integer) if column.is_called("status type kind category class tier level priority flag") => {

@@ -39,8 +39,11 @@ pub fn describe(warehouse: &Warehouse, table: &str, watch: &Watch) -> Result<(Ve
         fields.push(Field { storage, ..Field::new(name, ty) });
     }
     // The other two list a column's collation with its type.
-    if !matches!(dialect, Dialect::Postgres | Dialect::Databricks) {
-        mark_collated(warehouse, table, &mut fields, watch)?;
+    if !matches!(dialect, Dialect::Postgres | Dialect::Databricks)
+        && let Err(error) = mark_collated(warehouse, table, &mut fields, watch)
+    {
+        watch.check()?;
+        notes.push(format!("text is compared under its own collation, if it has one, since asking failed: {error}"));
     }
     let collated = fields.iter().filter(|field| field.storage == Storage::Collated);
     notes.extend(collated.map(|field| format!("'{}' has a collation, and is compared without it", field.name)));

@@ -1,5 +1,7 @@
 //! Files as people save them.
 
+use std::io::{Cursor, Write};
+
 use polars::prelude::*;
 use serde_json::{Value, json};
 
@@ -117,7 +119,8 @@ fn options_override_the_guesses() {
         ("a\n\"1,234\"\n", "decimal_comma: true", json!([{"a": 1.234}])),
         ("a\n\"1,234\"\n", "decimal_comma: false", json!([{"a": 1234}])),
         ("a\n01/02/2025\n", "date_format: '%d/%m/%Y'", json!([{"a": "2025-02-01"}])),
-        ("a\n2025-07-01 12:00\n", "timezone: Europe/Berlin", json!([{"a": "2025-07-01 10:00:00+00:00"}])),
+        ("a\n2025-07-01 12:00\n", "timezone: Europe/Berlin", json!([{"a": "2025-07-01 12:00:00"}])),
+        ("a,b\n -999, -999\n 5,x\n", "null_values: [-999]", json!([{"a": null, "b": " -999"}, {"a": 5, "b": "x"}])),
         ("a,b,c\n007,1,y\n", "types: {a: integer, b: text, c: boolean}", json!([{"a": 7, "b": "1", "c": true}])),
         ("a,b\nNA,\"NA\"\n1,x\n", "null_values: [NA]", json!([{"a": null, "b": null}, {"a": 1, "b": "x"}])),
         ("a,b,c\n,\"\",1\n", "empty_is_null: none", json!([{"a": "", "b": "", "c": 1}])),
@@ -271,6 +274,61 @@ fn parquet_and_arrow_give_the_same_values() {
         assert_eq!(rows(&folder), expected, "{name}");
         assert_eq!(types(&folder), "integer float timestamp nested text");
     }
+}
+
+#[test]
+fn a_local_time_is_checked_as_its_instant() {
+    let folder = Folder::new().with("t.csv", "a\n2025-07-01 12:00\n");
+    let check = ("rule: range, field: a, must_be: {equal: '2025-07-01 10:00:00'}", "pass 0");
+    assert_verdicts(&folder, "    read: {timezone: Europe/Berlin}\n", &[check]);
+}
+
+#[test]
+fn listed_null_values_hold_for_stored_numbers() {
+    let frame = df!("n" => [-999i64, 2], "x" => [0.1f32, -999.0]).unwrap();
+    let folder = file("t.parquet", parquet(frame, None), "null_values: [-999, 0.1, 1.5, NA]");
+    assert_eq!(rows(&folder), json!([{"n": null, "x": null}, {"n": 2, "x": null}]));
+}
+
+#[test]
+fn text_is_never_compared_as_if_it_were_its_numbers_or_dates() {
+    let table = "month,cap,mixed,day,both\n01,010,9,13/12/2025,01/02/2025\n\
+        11,012,open,14/12/2025,01/02/2025\n07,012,open,TBD,02/01/2025\n";
+    let cases = [
+        ("rule: expression, expression: month >= '07'", "fail 1, rows 1"),
+        ("rule: expression, expression: month >= '7'", "error: 'month' is text, since row 1 has '01'"),
+        ("rule: expression, expression: month <= cap", "error: 'month' is text"),
+        ("rule: expression, expression: mixed >= '10'", "error: 'mixed' mixes numbers and words (row 2 has 'open')"),
+        ("rule: expression, expression: mixed < 'p'", "pass 0"),
+        ("rule: range, field: mixed, must_be: {above: 0}", "error: 'mixed' mixes numbers and words (row 2"),
+        ("rule: not_null, field: cap, filter: day = '2025-12-13'", "error: in the filter: 'day' is text, since row 3"),
+        ("rule: expression, expression: day NOT IN ('2025-12-13')", "error: 'day' is text"),
+        ("rule: valid_values, field: day, disallowed: [2025-12-13]", "error: 'day' is text"),
+        ("rule: valid_values, field: day, disallowed: [TBD]", "fail 1, rows 3"),
+        ("rule: reference, field: both, target: {dataset: t}", "error: 'both' is text, since its dates read both"),
+        ("rule: custom_sql, query: SELECT t.both FROM t EXCEPT SELECT t.both FROM t", "error: 'both' is text"),
+    ];
+    assert_verdicts(&Folder::new().with("t.csv", table), "", &cases);
+}
+
+#[test]
+fn a_formula_without_its_value_is_no_null() {
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, ["a", "b"]).unwrap().write(1, 0, 2).unwrap().write_formula(1, 1, "=A2*2").unwrap();
+    let mut saved = ::zip::ZipArchive::new(Cursor::new(workbook.save_to_buffer().unwrap())).unwrap();
+    let mut stripped = ::zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for index in 0..saved.len() {
+        let part = saved.by_index(index).unwrap();
+        stripped
+            .start_file(String::from_utf8_lossy(part.name_raw()), ::zip::write::SimpleFileOptions::default())
+            .unwrap();
+        stripped
+            .write_all(std::io::read_to_string(part).unwrap().replace("</f><v>0</v>", "</f><v/>").as_bytes())
+            .unwrap();
+    }
+    let report = file("t.xlsx", stripped.finish().unwrap().into_inner(), "").report();
+    assert_has(report["checks"][0]["error"].as_str().unwrap(), &["a formula in row 2", "without its value"]);
 }
 
 #[test]

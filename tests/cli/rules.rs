@@ -311,3 +311,16 @@ fn grouped_values_are_the_failed_rows_of_the_counts() {
     assert_eq!(rows("twice"), json!([{"depot": 7, "duplicate_count": 2}, {"depot": null, "duplicate_count": 2}]));
     assert_eq!(rows("kinds"), json!([{"depot": 7}, {"depot": 8}, {"depot": 99}]));
 }
+
+#[test]
+fn floats_that_cancel_sum_to_zero() {
+    let table = "entry,other,off\n100.10,300.30,100.10\n200.20,-300.30,200.20\n-300.30,,-300.29\n";
+    let cases = [
+        ("rule: sum, field: entry, must_be: {equal: 0}", "pass 0.0"),
+        ("rule: sum, field: entry, must_be: {below: 0}", "fail 0.0"),
+        ("rule: sum, field: off, must_be: {equal: 0.01}", "pass 0.01"),
+        ("rule: sum_reconciliation, field: entry, target: {dataset: t, field: other}", "pass 0.0"),
+        ("rule: sum_reconciliation, field: entry, target: {dataset: t, field: off}", "fail 0.01"),
+    ];
+    assert_verdicts(&Folder::new().with("t.csv", table), "", &cases);
+}

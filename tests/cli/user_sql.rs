@@ -91,6 +91,7 @@ fn a_failed_cast_or_an_overflow_is_one_checks_error_unless_it_is_shielded() {
             ("rule: expression, expression: number > 9", "error: can't cast 'a.b' in 'word' to a 32-bit integer"),
             ("rule: expression, expression: number > 9, filter: id % 2 = 1", "fail 1, rows 1"),
             ("rule: expression, expression: id % 2 = 0 OR number > 9", "fail 1, rows 1"),
+            ("rule: not_null, field: id, filter: id <> 2 AND n <> 1 AND number > 9", "pass 0"),
             ("rule: sum, field: number, filter: id % 2 = 1, must_be: {equal: 19}", "pass 19"),
             (
                 "rule: expression, expression: n * 9223372036854775807 > 0",

@@ -107,6 +107,8 @@ VALUES = [
 ]
 QUERIES = [
     *[f"SELECT id, {value} AS v FROM edges" for value in VALUES],
+    "SELECT id FROM numbered WHERE n = 12",
+    "SELECT id, wall FROM berlin",
     "SELECT id FROM berlin WHERE wall < TIMESTAMP '2025-01-01 00:00:00'",
     "SELECT id, EXTRACT(HOUR FROM wall) AS h, CAST(wall AS DATE) AS d FROM berlin",
     "SELECT b.id, e.id AS other FROM berlin b JOIN edges e ON b.wall = e.wall - INTERVAL '1 hour'",
@@ -138,5 +140,6 @@ DATASETS: dict[str, dict[str, Any]] = {
             },
         ]
     },
+    "numbered": {"source": "edges", "filter": "number = '12'", "computed": {"n": "CAST(number AS INT)"}},
     "berlin": {"source": "edges", "read": {"timezone": "Europe/Berlin"}},
 }

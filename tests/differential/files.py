@@ -84,6 +84,7 @@ def csv_cases() -> Iterator[Case]:
         "2025-01-01 01:02Z,2025-03-30 02:30,2025-01-01 10:00 UTC\n2025-01-01 01:02:03-05,2025-01-01,2025-06-01\n"
     )
     yield csv("offsets", offsets)
+    yield csv("padded null values", "a,b,c\n -999,-999 , -999\n  12,x, -999\n-999,-999,\n", null_values=["-999"])
     yield csv("offsets in a zone", offsets, timezone="Europe/Berlin")
     for form, value in [
         ("%d/%m/%Y", "1/2/2025"),
@@ -151,6 +152,7 @@ def parquet_cases() -> Iterator[Case]:
     yield Case("types", dict(table))
     forced = {"number text": "integer", "i8": "text", "decimal": "float", "zoned ns": "text", "small_u64": "decimal"}
     yield Case("options", dict(table), {"types": forced, "null_values": ["NA"], "timezone": "America/New_York"})
+    yield Case("listed numbers", dict(table), {"null_values": ["-2", "0.1", "1970-01-01 00:00:00.001"]})
     yield Case("nanoseconds as text", dict(table), {"types": {"ns": "text", "time": "text"}})
     late = {"a": pa.array([dt.datetime(9999, 12, 31, tzinfo=dt.UTC)], pa.timestamp("us"))}
     yield Case("int96", {"t.parquet": parquet(late, use_deprecated_int96_timestamps=True)})

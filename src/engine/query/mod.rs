@@ -243,9 +243,10 @@ impl Runner<'_> {
         let exprs = wanted.iter().map(|(position, _)| table.expr(*position)).collect::<Result<Vec<_>>>()?;
         let stored = positions(&table.fields, exprs.iter().chain(&table.filter));
         let lowered: Vec<_> = exprs.iter().map(|expr| lower::lower(expr, &Errors::Raise)).collect();
+        let filter = table.filter.clone().map(Expr::into_filter);
         let pieces = parallel::map(&Vec::from_iter(0..source.parts().len()), self.watch, |&part| {
             let mut frame = source.read(part, &stored)?;
-            if let Some(filter) = &table.filter {
+            if let Some(filter) = &filter {
                 frame = filtered(&frame, truths(&lower::evaluate(&frame, filter)?)?)?;
             }
             let columns = lower::select(&frame, &lowered)?.into_iter().zip(&wanted);

@@ -122,6 +122,22 @@ impl Stored {
     }
 }
 
+/// With NULL in place of the listed values, for a series that [`Stored::convert`] has made.
+pub fn without(series: Series, mut listed: Vec<Value>, field: &plan::Field) -> PolarsResult<Series> {
+    if listed.is_empty() {
+        return Ok(series);
+    }
+    for value in &mut listed {
+        *value = match (field.storage, &*value) {
+            (Storage::Local(zone), Value::Timestamp(micros)) => Value::Timestamp(to_utc(*micros, zone)),
+            _ => plan::Expr::column(field).as_stored(value.clone()),
+        };
+    }
+    let series = series.rechunk();
+    let is_kept: BooleanChunked = (0..series.len()).map(|row| !listed.contains(&value_at(&series, row))).collect();
+    series.zip_with(&is_kept, &Series::full_null(PlSmallStr::EMPTY, series.len(), series.dtype()))
+}
+
 fn in_nanoseconds(nanos: i64, ty: Type) -> String {
     const PER_SECOND: i64 = 1_000_000_000;
     let micros = nanos.div_euclid(PER_SECOND) * plan::MICROS_PER_SECOND;

@@ -158,9 +158,10 @@ impl Columnar {
         let read = |&(column, target): &(usize, Target)| {
             let series = self.decode(part, column, rows)?;
             match target {
-                Target::Own(field) => {
-                    decoding(&self.bytes, || self.stored[column].convert(series, field, spellings.timezone))
-                }
+                Target::Own(field) => decoding(&self.bytes, || {
+                    let series = self.stored[column].convert(series, field, spellings.timezone)?;
+                    convert::without(series, spellings.stored_nulls(field), field)
+                }),
                 Target::Reread(decided) => {
                     let text = self.text(series, column)?;
                     let mut builder = Builder::new(decided, spellings, self.style, text.len());

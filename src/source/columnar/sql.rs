@@ -3,7 +3,7 @@
 use super::{Columnar, Container, Target};
 use crate::error::{Result, fail};
 use crate::plan::{EmptyIsNull, Storage, Type};
-use crate::source::duckdb::{Call, check_names, identifier, literal, type_name};
+use crate::source::duckdb::{Call, check_names, constant, identifier, literal, type_name};
 use crate::source::typing::{Reading, Spellings, text_sql, typed_text_sql};
 
 impl Columnar {
@@ -27,7 +27,7 @@ impl Columnar {
                 Type::Time if stored.has_nanoseconds => format!("CAST(left(CAST({name} AS VARCHAR), 15) AS TIME)"),
                 _ => name,
             };
-            call.values.push(match target {
+            let value = match target {
                 Target::Own(field) if field.storage == Storage::Zoned && stored.storage != Storage::Zoned => {
                     let zone = literal(spellings.timezone.map_or("UTC", |zone| zone.name()));
                     format!("timezone({zone}, CAST({own} AS TIMESTAMP))")
@@ -68,12 +68,17 @@ impl Columnar {
                         _ => typed_text_sql(
                             &text,
                             decided.tally.quoted_empty || decided.tally.only_spaces,
-                            self.style.trim,
+                            self.style.trim || decided.tally.padded_null,
                             nulls,
                         ),
                     };
                     decided.sql(&text, spellings)?
                 }
+            };
+            call.values.push(match target {
+                Target::Own(field) => (spellings.stored_nulls(field).iter())
+                    .fold(value, |value, null| format!("nullif({value}, {})", constant(null, field))),
+                Target::Reread(_) => value,
             });
         }
         if self.stored.iter().any(|stored| stored.ty == Type::Float) {

@@ -62,6 +62,7 @@ impl Sheet {
             let has_blanks = tally.only_spaces || tally.quoted_empty && !quoted_nulls;
             let text = match is_text {
                 true => self.text_sql(&name, nulls),
+                false if tally.padded_null => typed_text_sql(&name, has_blanks, true, &spellings.null_values),
                 false => typed_text_sql(&name, has_blanks, style.trim, if tally.listed_null { nulls } else { &[] }),
             };
             let is_direct = text == name && column.is_castable();
@@ -147,7 +148,7 @@ impl Sheet {
                 _ => typed_text_sql(
                     &name,
                     tally.only_spaces || tally.quoted_empty,
-                    self.style.trim,
+                    self.style.trim || tally.padded_null,
                     if tally.listed_null { nulls } else { &[] },
                 ),
             };

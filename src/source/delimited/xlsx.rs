@@ -142,15 +142,21 @@ fn each_cell(
 ) -> Result<()> {
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut last = None;
-    while let Some(cell) = cells.next_cell().map_err(damaged)? {
-        let (row, column) = cell.get_position();
+    while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
+        let (row, column) = cell.pos;
         if last.replace((row, column)) >= Some((row, column)) || row >= SHEET_ROWS {
             return Err(damaged("its cells are out of order"));
         }
         limits::check_columns(column as usize + 1)?;
         context.watch.check()?;
-        if !matches!(cell.get_value(), DataRef::Empty) {
-            visit(row, column, cell.get_value())?;
+        match cell.value {
+            DataRef::Empty if cell.formula.is_some() => fail!(
+                "a formula in row {} of the sheet '{sheet}' was saved without its value; open the workbook in a \
+                 spreadsheet, and save it",
+                row + 1
+            ),
+            DataRef::Empty => {}
+            value => visit(row, column, &value)?,
         }
     }
     Ok(())

@@ -158,7 +158,7 @@ impl Sink<'_> {
     ) -> Option<()> {
         for cell in cells {
             let text = without_spaces(cell.text());
-            let is_null = text.is_empty() || self.spellings.is_null(if self.style.trim { text } else { cell.text() });
+            let is_null = text.is_empty() || self.spellings.is_typed_null(cell, text, self.style);
             values.push(if is_null { T::default() } else { parse(text, cell)? });
             self.validity.push(!is_null);
         }

@@ -164,11 +164,11 @@ impl Judge<'_> {
         let (mut reading, mut missing_words) = (Reading::AsWritten, Vec::new());
         match (fitting.first(), closest) {
             _ if forced.is_none() && tally.shapes.is_empty() => {
-                field.ty = if *has_blanks { Type::Text } else { Type::Null }
+                field.ty = if *has_blanks || tally.padded_null { Type::Text } else { Type::Null }
             }
             (Some(&first), _) => match self.verdict(&column, &fitting) {
                 Ok((ty, storage)) => (field.ty, field.storage, reading) = (ty, storage, first),
-                Err(Some(Doubt::Stray(why) | Doubt::Ambiguous(why))) if forced.is_some() => fail!("{why}"),
+                Err(Some(doubt)) if forced.is_some() => return Err(doubt.error()),
                 Err(doubt) => {
                     if let Some(Doubt::Ambiguous(why)) = &doubt {
                         self.notes.push(why.clone());
@@ -223,15 +223,16 @@ impl Judge<'_> {
         if let Some(string) =
             tally.first(STRING).filter(|_| column.forced.is_none() && fitting[0] != Reading::DateFormat)
         {
-            // Strings of one length, such as postcodes, sort as their numbers do.
-            let harmless = tally.all(STRING) && (fitting[0] == Reading::Boolean || has_one_width(tally));
-            return Err((!harmless).then(|| {
-                Doubt::Stray(format!(
-                    "{name} is text, since {} as a string; give it a type in read.types to read it as a {}",
-                    self.sighting(string),
-                    fitting[0].noun()
-                ))
-            }));
+            let cause = format!(
+                "{name} is text, since {} as a string; give it a type in read.types to read it as a {}",
+                self.sighting(string),
+                fitting[0].noun()
+            );
+            return Err(match fitting[0] {
+                _ if !tally.all(STRING) => Some(Doubt::Stray(cause)),
+                Reading::Boolean => None,
+                _ => Some(about_codes(cause, tally)),
+            });
         }
         if tally.any(NANOSECONDS) {
             self.guess(column, "read to the microsecond, without the digits after that".to_owned());
@@ -285,13 +286,13 @@ impl Judge<'_> {
         let has_fraction = tally.any(NATIVE_FRACTION | if notation.comma { HAS_COMMA } else { HAS_POINT });
         let kept_as_text = |judge: &Self, shape: &Shape, why: &str, mend: &str| {
             let advice = if column.forced.is_some() { "can't take its type in read.types" } else { "is text" };
-            Doubt::Stray(format!("{name} {advice}, since {}, {why}; {mend}", judge.sighting(shape)))
+            format!("{name} {advice}, since {}, {why}; {mend}", judge.sighting(shape))
         };
         let give_type = "give it a type in read.types to read it as numbers";
         if column.forced.is_none() {
             if let Some(code) = tally.first(CODE) {
                 let doubt = kept_as_text(self, code, "which would lose its first character as a number", give_type);
-                return Err((!has_one_width(tally)).then_some(doubt));
+                return Err(Some(about_codes(doubt, tally)));
             }
             if let Some(shape) = tally.first(HAS_COMMA).filter(|_| {
                 notation.comma && self.comma != Some(true) && !tally.all(POINT_GROUPED) && tally.may_be_lists()
@@ -302,13 +303,13 @@ impl Judge<'_> {
                     "which may be a list",
                     "set read.decimal_comma to true if it is a number",
                 );
-                return Err(Some(doubt));
+                return Err(Some(Doubt::Stray(doubt)));
             }
             let is_dotted = notation.comma && notation.grouped && self.comma != Some(true);
             if !has_fraction && (tally.any(SPACED) || is_dotted) && self.spellings.decimal_comma.is_none() {
                 let shape = tally.shapes.iter().find(|shape| shape.marks & POINT == 0).unwrap_or(&tally.shapes[0]);
                 let doubt = kept_as_text(self, shape, "which may be a code rather than a number", give_type);
-                return Err((!has_one_width(tally)).then_some(doubt));
+                return Err(Some(about_codes(doubt, tally)));
             }
         }
         let doubtful = match self.comma {
@@ -347,7 +348,12 @@ impl Judge<'_> {
         let Some(typed) = typed else {
             let longest = tally.first(OVER_64_BITS).unwrap_or(&tally.shapes[0]);
             let why = "and the column needs more than 38 digits";
-            return Err(Some(kept_as_text(self, longest, why, "make it a float in read.types to round it")));
+            return Err(Some(Doubt::Stray(kept_as_text(
+                self,
+                longest,
+                why,
+                "make it a float in read.types to round it",
+            ))));
         };
         if typed.0 == Type::Float && column.forced.is_none() && tally.any(LONG) {
             self.guess(column, "read as floats, which round the longest values (read.types)".to_owned());
@@ -386,11 +392,19 @@ impl Judge<'_> {
         };
         let (fitting, missing) = (tally.count(alike), tally.count(MISSING));
         let words = tally.values() + tally.skipped - fitting - missing;
-        if fitting == 0 || fitting < words || tally.any(CODE) && is_numeric && tally.count(CODE) > words + missing {
+        if fitting == 0 || fitting * 10 < words || tally.any(CODE) && is_numeric && tally.count(CODE) > words + missing
+        {
             return None;
         }
         let strays = || tally.shapes.iter().filter(|shape| shape.marks & closest.mark() == 0);
         let (first, noun) = (strays().next()?, closest.noun());
+        if fitting < words {
+            let cause = format!(
+                "{name} mixes numbers and words ({}); use TRY_CAST in a computed field, or make it text in read.types",
+                self.sighting(first)
+            );
+            return is_numeric.then_some(Doubt::Faint { cause, width: None });
+        }
         if strays().all(|shape| shape.marks & MISSING != 0) {
             *missing_words = strays().map(|shape| shape.value.clone()).collect();
             let guess = format!(
@@ -407,12 +421,20 @@ impl Judge<'_> {
         if missing_words.is_empty() && words * 10 < fitting && !tally.any(DECORATED) {
             self.notes.push(format!("{message} ({} in all)", counted(words + missing, "such value")));
         }
-        Some(Doubt::Stray(message))
+        Some(match closest {
+            Reading::Pattern(ISO) if !tally.any(CLOCK) => Doubt::Stray(message),
+            Reading::Pattern(_) | Reading::DateFormat => Doubt::StrayAmongDates(message),
+            _ => Doubt::Stray(message),
+        })
     }
 }
 
-fn has_one_width(tally: &Tally) -> bool {
-    tally.lengths.is_some_and(|(shortest, longest)| shortest == longest)
+/// Codes of one length, such as postcodes, sort as their numbers do.
+fn about_codes(cause: String, tally: &Tally) -> Doubt {
+    match tally.lengths {
+        Some((shortest, longest)) if shortest == longest => Doubt::Faint { cause, width: Some(longest) },
+        _ => Doubt::Stray(cause),
+    }
 }
 
 fn mend(stray: &Shape, reading: Reading) -> &'static str {

@@ -32,6 +32,8 @@ pub struct Tally {
     pub only_spaces: bool,
     /// Whether any value is in `read.null_values`.
     pub listed_null: bool,
+    /// Whether any of those is there only without its spaces.
+    pub padded_null: bool,
     /// The values that were not looked at, since the column was plainly text by then.
     pub(super) skipped: u64,
     words: u64,
@@ -63,8 +65,9 @@ impl Tally {
                 self.bare_empty |= cell.len == 0 && !cell.quoted && !cell.absent;
                 continue;
             }
-            if spellings.is_null(if style.trim { text } else { cell.text() }) {
+            if spellings.is_typed_null(cell, text, style) {
                 self.listed_null = true;
+                self.padded_null |= !spellings.is_null(cell.text());
                 continue;
             }
             let mut marks = match is_ordinary.then(|| common_marks(text, &mut digits)).flatten() {
@@ -115,6 +118,7 @@ impl Tally {
         self.quoted_empty |= later.quoted_empty;
         self.only_spaces |= later.only_spaces;
         self.listed_null |= later.listed_null;
+        self.padded_null |= later.padded_null;
         self.skipped += later.skipped;
         self.words += later.words;
     }

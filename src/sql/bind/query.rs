@@ -12,7 +12,7 @@ use super::from::{fresh_name, rename_columns};
 use super::names::{Clause, Level, Named, alike};
 use crate::error::{Result, fail};
 use crate::plan::{
-    Body, Column, Cte, Expr, Field, Node, Query, Select, SetOperator, SortKey, Subquery, Type, resolve_name,
+    Body, Column, Cte, Doubt, Expr, Field, Node, Query, Select, SetOperator, SortKey, Subquery, Type, resolve_name,
 };
 
 fn refuse_any<const N: usize>(constructs: [(bool, &str); N]) -> Result<()> {
@@ -127,6 +127,11 @@ impl Binder<'_> {
         }
         let mut fields = Vec::new();
         for (a, b) in left.fields.iter().zip(&right.fields) {
+            if let Some(doubt @ Doubt::Ambiguous(_)) = a.doubt.as_ref().or(b.doubt.as_ref())
+                && (operator, all) != (SetOperator::Union, true)
+            {
+                return Err(doubt.error());
+            }
             let Some(ty) = a.ty.common(b.ty) else {
                 fail!("'{}' is {} on one side and {} on the other; convert one with CAST", a.name, a.ty, b.ty);
             };
@@ -212,7 +217,10 @@ impl Binder<'_> {
             let unique = fresh_name(name, |candidate| taken.contains(&candidate.to_lowercase()));
             taken.insert(unique.to_lowercase());
             star &= unique == *name;
-            let storage = if let Node::Column(column) = &item.node { column.storage } else { Default::default() };
+            let storage = match &item.node {
+                Node::Column(column) if !column.storage.blurs_text() => column.storage,
+                _ => Default::default(),
+            };
             fields.push(Field { storage, ..self.output_field(&unique, item) });
         }
         self.levels.pop();

@@ -51,7 +51,7 @@ impl Binder<'_> {
     /// The error for an operand of the wrong type, which for a doubted column names the value that made it text.
     pub(super) fn mistyped(&self, expr: &Expr, needed: &str) -> Error {
         match self.doubt(expr) {
-            Some(Doubt::Stray(cause) | Doubt::Ambiguous(cause)) => Error::new(cause),
+            Some(doubt) => doubt.error(),
             None if matches!(expr.ty, Type::Binary | Type::Nested) => {
                 Error::new(format!("{}, but {needed} is needed here", described(expr)))
             }
@@ -108,6 +108,11 @@ impl Binder<'_> {
         if ty == Type::Null && operands.iter().any(quoted) {
             ty = Type::Text;
         }
+        let mut texts = operands.iter().filter_map(|expr| expr.as_literal()?.as_text());
+        let doubts: Vec<&Doubt> = typed.iter().filter_map(|expr| self.doubt(expr)).collect();
+        if let Some(doubt) = texts.find_map(|text| doubts.iter().find(|doubt| doubt.hides(text))) {
+            return Err(doubt.error());
+        }
         let zoned = typed.iter().any(|expr| has_storage(expr, Storage::Zoned));
         let adapt = |expr: Expr| match expr.as_literal() {
             Some(Value::Text(text)) if ty != Type::Text => adapted(text, ty, zoned),
@@ -123,10 +128,21 @@ impl Binder<'_> {
 
     /// Refuses what has no order, and text whose order is not that of the numbers or dates it looks like.
     pub(super) fn orderable(&self, expr: &Expr) -> Result<()> {
-        if self.doubt(expr).is_some() {
+        if self.doubt(expr).is_some_and(|doubt| !doubt.is_faint()) {
             return Err(self.mistyped(expr, ""));
         }
         self.comparable(expr)
+    }
+
+    /// Refuses to order text that holds numbers against numbers of another width, as in `'09' < '7'`.
+    fn in_step(&self, side: &Expr, other: &Expr) -> Result<()> {
+        let Some(doubt @ Doubt::Faint { width, .. }) = self.doubt(side) else { return Ok(()) };
+        let other_width = match (self.doubt(other), other.as_literal().and_then(Value::as_text)) {
+            (Some(Doubt::Faint { width, .. }), _) => *width,
+            (_, Some(text)) if convert::number(text).is_some() => Some(text.len()),
+            _ => return Ok(()),
+        };
+        if width.is_some() && *width == other_width { Ok(()) } else { Err(doubt.error()) }
     }
 
     pub(super) fn comparable(&self, expr: &Expr) -> Result<()> {
@@ -139,10 +155,10 @@ impl Binder<'_> {
 
     pub(super) fn compared(&self, left: Expr, comparison: Comparison, right: Expr) -> Result<Expr> {
         use Comparison::{Distinct, Equal, NotDistinct, NotEqual};
-        for side in [&left, &right] {
+        for (side, other) in [(&left, &right), (&right, &left)] {
             match comparison {
                 Equal | NotEqual | Distinct | NotDistinct => self.comparable(side)?,
-                _ => self.orderable(side)?,
+                _ => self.orderable(side).and_then(|()| self.in_step(side, other))?,
             }
         }
         let (mut sides, ty) = self.common_type(vec![left, right])?;

@@ -52,11 +52,7 @@ impl Printer<'_> {
     /// For uses that don't depend on how a column is held: tests for NULL, counts and groups.
     pub(super) fn stored(&self, expr: &Expr) -> Result<Sql> {
         match &expr.node {
-            Node::Column(column)
-                if expr.ty != Type::Null && !matches!(column.storage, Storage::Rendered | Storage::Collated) =>
-            {
-                self.column(column)
-            }
+            Node::Column(column) if expr.ty != Type::Null && !column.storage.blurs_text() => self.column(column),
             _ => self.expr(expr),
         }
     }

@@ -29,7 +29,8 @@ pub struct Place<'a> {
 impl Printer<'_> {
     pub(super) fn whole_query(&self, query: &Query) -> Result<Statement> {
         let tables = query.tables();
-        let mut is_fallible = false;
+        let computed = tables.iter().flat_map(|table| &table.computed);
+        let mut is_fallible = computed.flat_map(|computed| &computed.expr).any(needs_shield);
         let mut taken: Vec<String> = Vec::new();
         query.visit(&mut |query| {
             is_fallible |= query.exprs().into_iter().any(needs_shield);
@@ -101,7 +102,10 @@ impl Printer<'_> {
     }
 
     fn stored_output(&self, expr: &Expr) -> Result<Sql> {
-        if let Node::Column(column) = &expr.node { self.column(column) } else { self.expr(expr) }
+        match &expr.node {
+            Node::Column(column) if !column.storage.blurs_text() => self.column(column),
+            _ => self.expr(expr),
+        }
     }
 
     pub(super) fn limit(&self, limit: Option<u64>, offset: u64) -> Option<String> {
