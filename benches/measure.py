@@ -13,9 +13,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import duckdb
 import responsiveness
 from process import bytes_read, private_mib
-from workload import KEYED, UNKEYED, Check, write_suite, write_tables, write_wide_table
+from workload import CALCULATIONS, KEYED, UNKEYED, Check, write_suite, write_tables, write_wide_table
 
 NOW = 1_767_225_600
 
@@ -94,6 +95,19 @@ class Bench:
         more = {f"under{n}": {"rule": "range", "field": "minutes", "must_be": {"below": n}} for n in range(181)}
         show("all rows, 200 checks", self.alone(self.check(large, kind, UNKEYED | more)))
 
+    def calculations(self, folder: Path) -> None:
+        print("\nOne expression on parquet: rowcall, then DuckDB")
+        for text in CALCULATIONS:
+            ours = self.alone(self.check(folder, "parquet", {"it": {"rule": "expression", "expression": text}}))
+            seconds = []
+            for _ in range(self.runs):
+                started, query = time.perf_counter(), f"SELECT count(*) FROM read_parquet(?) WHERE NOT ({text})"
+                [(count,)] = duckdb.connect().execute(query, [str(folder / "rides.parquet")]).fetchall()
+                seconds.append(time.perf_counter() - started)
+                if count != ours.values["it"]:
+                    sys.exit(f"rowcall gives {ours.values['it']} for {text}, and DuckDB {count}")
+            print(f"  {text:50}{ours.seconds:7.2f} s{median(seconds):7.2f} s", flush=True)
+
     def wide(self, folder: Path) -> None:
         write_wide_table(folder / "wide.parquet", 2000, 20_000)
         checks = {f"c{n}": {"rule": "not_null", "field": f"c{n}"} for n in range(2000)}
@@ -121,6 +135,7 @@ def main() -> None:
     for kind in ("parquet", "csv"):
         bench.against_peers(large, kind)
         bench.scaling(small, large, kind)
+    bench.calculations(large)
     bench.wide(options.data)
     responsiveness.measure(options.binary, large)
 

@@ -64,6 +64,14 @@ KEYED: dict[str, Check] = {
     "registered": {"rule": "reference", "field": "rider_id", "target": {"dataset": "riders"}},
 }
 
+CALCULATIONS = [
+    "minutes * 2 + 1 < 300",
+    "CAST(fare AS DECIMAL(10, 2)) * minutes < 7000",
+    "ended_at <= started_at + INTERVAL '3 hours'",
+    "UPPER(TRIM(receipt_to)) <> 'X'",
+    "LOWER(dock) <> 'dock 7'",
+]
+
 
 def write_tables(folder: Path, rows: int) -> None:
     if (folder / "riders.csv").exists():

@@ -1,5 +1,5 @@
 //! The plan's expressions as Polars expressions. Where Polars' own operation means something else (it wraps,
-//! rounds to even, or can't name the bad value), a function from `scalar` runs inside the expression instead.
+//! rounds to even, or can't name the bad value), a function from `vector` or `scalar` runs inside the expression instead.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
@@ -9,7 +9,7 @@ use polars_arrow::array::{Array, BooleanArray};
 use polars_arrow::bitmap::Bitmap;
 
 use super::values::{dtype, to_column, to_values};
-use super::{matcher, scalar};
+use super::{matcher, scalar, text, vector};
 use crate::error::{Result, fail};
 use crate::plan::{self, Arithmetic, CastMode, Comparison, Expr, Function, LikePart, Node, Storage, Type, Value};
 
@@ -130,7 +130,15 @@ impl Lowering<'_> {
             }
             Node::Call(Function::Abs, arguments) if expr.ty == Type::Float => lower(&arguments[0]).abs(),
             Node::Call(Function::IsNan, arguments) => lower(&arguments[0]).is_nan(),
-            Node::Arithmetic(..) | Node::Negate(_) | Node::Cast(..) | Node::Call(..) => self.by_row(expr, errors),
+            Node::Call(Function::Concat, arguments) => {
+                concat_str(Vec::from_iter(arguments.iter().map(lower)), "", false)
+            }
+            Node::Call(function @ (Function::StartsWith | Function::EndsWith | Function::Contains), arguments)
+                if let Some(Value::Text(needle)) = arguments[1].as_literal() =>
+            {
+                search(lower(&arguments[0]), function.clone(), needle)
+            }
+            Node::Arithmetic(..) | Node::Negate(_) | Node::Cast(..) | Node::Call(..) => self.calculated(expr, errors),
         }
     }
 
@@ -205,7 +213,7 @@ impl Lowering<'_> {
         map_multiple(test, [operand], output(Type::Boolean))
     }
 
-    fn by_row(&self, expr: &Expr, errors: &Errors) -> pl::Expr {
+    fn calculated(&self, expr: &Expr, errors: &Errors) -> pl::Expr {
         let operands = expr.operands();
         let types: Vec<Type> = operands.iter().map(|operand| operand.ty).collect();
         let mut inputs: Vec<pl::Expr> = operands.into_iter().map(|operand| self.expr(operand, errors)).collect();
@@ -213,8 +221,11 @@ impl Lowering<'_> {
             inputs.push(guard.clone());
         }
         let (raise, expr, ty) = (!matches!(errors, Errors::Ignore), expr.clone(), expr.ty);
-        let calculate =
-            move |columns: &mut [Column]| apply_by_row(&expr, columns, &types, raise).map_err(compute_error);
+        let calculate = move |columns: &mut [Column]| {
+            let operands = Some(&columns[..types.len()]).filter(|all| all.iter().any(|column| column.len() > 1));
+            let whole = operands.and_then(|operands| vector::apply(&expr, operands));
+            whole.map_or_else(|| apply_by_row(&expr, columns, &types, raise).map_err(compute_error), Ok)
+        };
         map_multiple(calculate, inputs, output(ty))
     }
 }
@@ -298,8 +309,20 @@ fn length(column: Column) -> PolarsResult<Column> {
     Ok(lengths.into_column())
 }
 
+fn search(text: pl::Expr, function: Function, needle: &str) -> pl::Expr {
+    let finder = memchr::memmem::Finder::new(needle).into_owned();
+    text_test(text, move |_| {
+        let (function, finder) = (function.clone(), finder.clone());
+        move |text: &str| match function {
+            Function::StartsWith => text.as_bytes().starts_with(finder.needle()),
+            Function::EndsWith => text.as_bytes().ends_with(finder.needle()),
+            _ => finder.find(text.as_bytes()).is_some(),
+        }
+    })
+}
+
 fn like(text: pl::Expr, pattern: &[LikePart], ignore_case: bool) -> pl::Expr {
-    let folded = move |text: &str| if ignore_case { scalar::lower_case(text) } else { text.to_owned() };
+    let folded = move |text: &str| if ignore_case { text::lower_case(text) } else { text.to_owned() };
     let pattern: Arc<[LikePart]> = pattern
         .iter()
         .map(|part| if let LikePart::Text(text) = part { LikePart::Text(folded(text)) } else { part.clone() })
@@ -307,7 +330,7 @@ fn like(text: pl::Expr, pattern: &[LikePart], ignore_case: bool) -> pl::Expr {
     text_test(text, move |_| {
         let pattern = pattern.clone();
         move |text: &str| {
-            if ignore_case { scalar::is_like(&folded(text), &pattern) } else { scalar::is_like(text, &pattern) }
+            if ignore_case { text::is_like(&folded(text), &pattern) } else { text::is_like(text, &pattern) }
         }
     })
 }

@@ -13,7 +13,9 @@ mod scalar;
 mod shard;
 mod statistic;
 mod summary;
+mod text;
 mod values;
+mod vector;
 
 use std::collections::HashMap;
 use std::sync::Arc;

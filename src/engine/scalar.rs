@@ -4,8 +4,8 @@ use chrono::{Datelike, Months, NaiveDate, NaiveTime, Timelike};
 
 use crate::error::{Error, Result, fail};
 use crate::plan::{
-    Arithmetic, CastMode, DatePart, Decimal, Expr, Function, LikePart, MICROS_PER_DAY, Node, Side, TimeUnit, Type,
-    Value, Width, convert,
+    Arithmetic, CastMode, DatePart, Decimal, Expr, Function, MICROS_PER_DAY, Node, TimeUnit, Type, Value, Width,
+    convert,
 };
 
 /// The value of the expression's top node, given those of its operands.
@@ -39,7 +39,7 @@ pub fn apply(expr: &Expr, operands: &[Value]) -> Result<Value> {
         },
         (Node::Arithmetic(operator, ..), [left, right]) => arithmetic(*operator, left, right),
         (Node::Negate(_), [value]) => negated(value),
-        (Node::Call(function, _), [Value::Text(text), rest @ ..]) => on_text(function, text, rest),
+        (Node::Call(function, _), [Value::Text(text), rest @ ..]) => super::text::apply(function, text, rest),
         (Node::Call(function, _), [moment @ (Value::Date(_) | Value::Timestamp(_)), rest @ ..]) => {
             on_moment(function, moment, rest.first())
         }
@@ -105,26 +105,7 @@ fn on_number(function: &Function, number: &Value, second: Option<&Value>, ty: Ty
     if *function == Function::Sign {
         return Some(Value::Integer(i64::from(float > 0.0) - i64::from(float < 0.0)));
     }
-    let Some(exact) = number.as_decimal() else {
-        return Some(Value::Float(match function {
-            Function::Abs => float.abs(),
-            Function::Round(places) => {
-                let factor: f64 = format!("1e{}", places.unsigned_abs()).parse().ok()?;
-                let rounded =
-                    if *places < 0 { (float / factor).round() * factor } else { round_product(float, factor) / factor };
-                if rounded.is_finite() { rounded } else { float }
-            }
-            Function::Truncate => float.trunc(),
-            Function::Floor => float.floor(),
-            Function::Ceil => float.ceil(),
-            Function::Power => float.powf(second?.as_f64()?),
-            Function::Sqrt => float.sqrt(),
-            Function::Exp => float.exp(),
-            Function::Ln => float.ln(),
-            Function::Log10 => float.log10(),
-            _ => return None,
-        }));
-    };
+    let Some(exact) = number.as_decimal() else { return on_float(function, float, second).map(Value::Float) };
     let one = 10i128.pow(exact.scale.into());
     let result = match function {
         Function::Abs => Decimal { units: exact.units.abs(), ..exact },
@@ -141,112 +122,36 @@ fn on_number(function: &Function, number: &Value, second: Option<&Value>, ty: Ty
     convert::cast(&Value::Decimal(result), ty, Width::Full)
 }
 
+#[inline]
+pub fn on_float(function: &Function, float: f64, second: Option<&Value>) -> Option<f64> {
+    Some(match function {
+        Function::Abs => float.abs(),
+        Function::Round(places) => {
+            let factor = 10u128.pow(places.unsigned_abs().into()) as f64;
+            let rounded =
+                if *places < 0 { (float / factor).round() * factor } else { round_product(float, factor) / factor };
+            if rounded.is_finite() { rounded } else { float }
+        }
+        Function::Truncate => float.trunc(),
+        Function::Floor => float.floor(),
+        Function::Ceil => float.ceil(),
+        Function::Power => float.powf(second?.as_f64()?),
+        Function::Sqrt => float.sqrt(),
+        Function::Exp => float.exp(),
+        Function::Ln => float.ln(),
+        Function::Log10 => float.log10(),
+        _ => return None,
+    })
+}
+
 /// 2.675 is a little less in binary, so a product that only rounding has made a half must go down.
 fn round_product(number: f64, factor: f64) -> f64 {
     let product = number * factor;
-    let rounded_up = number.mul_add(factor, -product) * number < 0.0;
-    if product.fract().abs() == 0.5 && rounded_up { product.trunc() } else { product.round() }
+    let was_rounded_up = || number.mul_add(factor, -product) * number < 0.0;
+    if product.fract().abs() == 0.5 && was_rounded_up() { product.trunc() } else { product.round() }
 }
 
-pub fn lower_case(text: &str) -> String {
-    text.chars().map(|character| character.to_lowercase().next().unwrap_or(character)).collect()
-}
-
-fn upper_case(character: char) -> char {
-    let mut upper = character.to_uppercase();
-    match (character, upper.len()) {
-        ('ß', _) => 'ẞ',
-        (_, 1) => upper.next().unwrap_or(character),
-        _ => character,
-    }
-}
-
-fn is_space_separator(character: char) -> bool {
-    matches!(character, ' ' | '\u{a0}' | '\u{1680}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}')
-}
-
-fn on_text(function: &Function, text: &str, rest: &[Value]) -> Option<Value> {
-    let word = |index: usize| rest.get(index).and_then(Value::as_text);
-    let count = |index: usize| rest.get(index).and_then(Value::as_decimal).map(|number| number.units);
-    let length = || text.chars().count() as i128;
-    let between = |start: i128, end: i128| -> String {
-        let (start, end) = (start.clamp(0, text.len() as i128), end.clamp(0, text.len() as i128));
-        text.chars().take(end as usize).skip(start as usize).collect()
-    };
-    Some(Value::Text(match function {
-        Function::Lower => lower_case(text),
-        Function::Upper => text.chars().map(upper_case).collect(),
-        Function::Trim(side) => {
-            let unwanted =
-                |character| word(0).map_or(is_space_separator(character), |listed| listed.contains(character));
-            let text = if *side == Side::Trailing { text } else { text.trim_start_matches(unwanted) };
-            if *side == Side::Leading { text } else { text.trim_end_matches(unwanted) }.to_owned()
-        }
-        Function::Substring => {
-            let start = if count(0)? < 0 { length() + count(0)? } else { count(0)? - 1 };
-            let end = start + count(1).unwrap_or(i64::MAX.into());
-            between(start.min(end), start.max(end))
-        }
-        Function::Left => between(0, if count(0)? < 0 { length() + count(0)? } else { count(0)? }),
-        Function::Right => between(if count(0)? < 0 { -count(0)? } else { length() - count(0)? }, length()),
-        Function::Replace if word(0)?.is_empty() => text.to_owned(),
-        Function::Replace => text.replace(word(0)?, word(1)?),
-        Function::Concat => [text].into_iter().chain(rest.iter().filter_map(Value::as_text)).collect(),
-        Function::PadLeft | Function::PadRight => {
-            let fill: String = word(1)?.chars().cycle().take((count(0)? - length()).max(0) as usize).collect();
-            let kept = between(0, count(0)?);
-            if *function == Function::PadLeft { fill + &kept } else { kept + &fill }
-        }
-        Function::SplitPart => {
-            let parts: Vec<&str> = text.split(word(0)?).collect();
-            let index = if count(1)? < 0 { parts.len() as i128 + count(1)? } else { count(1)? - 1 };
-            usize::try_from(index).ok().and_then(|index| parts.get(index)).copied().unwrap_or_default().to_owned()
-        }
-        Function::RegexReplace { pattern, replacement, all } => {
-            pattern.regex().replacen(text, usize::from(!all), regex::NoExpand(replacement)).into_owned()
-        }
-        Function::Position => {
-            return Some(Value::Integer(text.find(word(0)?).map_or(0, |byte| text[..byte].chars().count() as i64 + 1)));
-        }
-        Function::StartsWith => return Some(Value::Boolean(text.starts_with(word(0)?))),
-        Function::EndsWith => return Some(Value::Boolean(text.ends_with(word(0)?))),
-        Function::Contains => return Some(Value::Boolean(text.contains(word(0)?))),
-        _ => return None,
-    }))
-}
-
-/// Backtracks to the latest `%` only, which is enough and keeps it from going exponential.
-pub fn is_like(text: &str, pattern: &[LikePart]) -> bool {
-    let (mut rest, mut part) = (text, 0);
-    let mut retry: Option<(&str, usize)> = None;
-    loop {
-        let matched = match pattern.get(part) {
-            None if rest.is_empty() => return true,
-            None => None,
-            Some(LikePart::Many) if part + 1 == pattern.len() => return true,
-            Some(LikePart::Many) => {
-                retry = Some((rest, part + 1));
-                Some(rest)
-            }
-            Some(LikePart::One) => after_first(rest),
-            Some(LikePart::Text(expected)) => rest.strip_prefix(expected.as_str()),
-        };
-        (rest, part) = match matched {
-            Some(rest) => (rest, part + 1),
-            None => {
-                retry = retry.and_then(|(rest, part)| Some((after_first(rest)?, part)));
-                let Some(again) = retry else { return false };
-                again
-            }
-        };
-    }
-}
-
-fn after_first(text: &str) -> Option<&str> {
-    text.chars().next().map(|first| &text[first.len_utf8()..])
-}
-
-fn on_moment(function: &Function, moment: &Value, second: Option<&Value>) -> Option<Value> {
+pub fn on_moment(function: &Function, moment: &Value, second: Option<&Value>) -> Option<Value> {
     let micros = moment.as_micros()?;
     let month_number =
         |moment: &Value| moment.as_datetime().map(|at| i64::from(at.year()) * 12 + i64::from(at.month0()));
