@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::datasets::{Home, Opener};
 use super::{CheckRun, Evidence};
-use crate::backend::Measurement;
+use crate::backend::{Backend, Measurement};
 use crate::error::{Error, Result};
 use crate::fingerprint;
 use crate::outcome::{Anomaly, Breach, CheckOutcome, Record, Row, Status, Triage};
@@ -95,16 +95,6 @@ impl Planned {
             }
         };
         Ok(Self { probes, plan, fields, message_field, notes })
-    }
-
-    /// A row that lacks its key goes by all of its values, which its sample was not asked for.
-    pub fn fill_sample(&self, answers: &mut [Measurement], watch: &Watch) -> Result<()> {
-        if let (Plan::Rows(_), [Measurement { rows: Some(rows), sample, .. }, ..]) = (&self.plan, answers)
-            && sample.iter().any(|row| fingerprint::lacks_key(rows.selection(), row))
-        {
-            *sample = rows.page(0..sample.len() as u64, watch)?.into_iter().map(Arc::new).collect();
-        }
-        Ok(())
     }
 
     /// `answers` are those to its probes. `empty` says that its whole dataset has no rows.
@@ -213,6 +203,24 @@ impl Planned {
             }
         };
         rows.iter().zip(fingerprints).map(record).collect()
+    }
+}
+
+/// A row that lacks its key goes by all of its values, which its sample was not asked for. One reading serves all.
+pub fn fill_samples(answers: &mut [Result<Measurement>], backend: &dyn Backend, watch: &Watch) {
+    let wanted = |(position, answer): (usize, &Result<Measurement>)| {
+        let Ok(Measurement { rows: Some(rows), sample, .. }) = answer else { return None };
+        sample.iter().find(|row| fingerprint::lacks_key(rows.selection(), row))?;
+        let columns = Vec::from_iter(0..sample[0].cells.len());
+        Some((position, rows.clone(), Sample { rows: sample.len(), columns }))
+    };
+    let wanted: Vec<_> = answers.iter().enumerate().filter_map(wanted).collect();
+    // The narrower rows go first, so that both are never in memory.
+    wanted.iter().for_each(|(position, ..)| answers[*position].iter_mut().for_each(|answer| answer.sample.clear()));
+    let sets: Vec<_> = wanted.iter().map(|(_, rows, sample)| (&**rows, sample)).collect();
+    for ((position, ..), sample) in wanted.iter().zip(backend.first_rows(&sets, watch)) {
+        answers[*position] =
+            answers[*position].clone().and_then(|answer| Ok(Measurement { sample: sample?, ..answer }));
     }
 }
 

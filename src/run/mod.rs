@@ -67,7 +67,9 @@ pub fn run(suite: &Suite, options: &Options, watch: &Watch, finished: &mut dyn F
     let mut checks = Vec::new();
     for next in [None].into_iter().chain(probes.iter().map(Some)) {
         if let Some((name, asked)) = next {
-            answers.insert(name, backends.measure(name, &Vec::from_iter(asked.iter().cloned()), watch));
+            let mut measured = backends.measure(name, &Vec::from_iter(asked.iter().cloned()), watch);
+            judge::fill_samples(&mut measured, &*backends.home(name).backend, watch);
+            answers.insert(name, measured);
         }
         let answer = |probe: &Probe| {
             let name = probe.scope().table.name.as_str();
@@ -84,9 +86,7 @@ pub fn run(suite: &Suite, options: &Options, watch: &Watch, finished: &mut dyn F
                     let name = &suite.datasets[suite.checks[*index].dataset].name;
                     let empty = size(&answers, name) == Some(0);
                     contain_panic(|| {
-                        let mut measured = measured?;
-                        planned.fill_sample(&mut measured, watch)?;
-                        planned.judge(suite, *index, measured, empty, backends.home(name), &mut identities)
+                        planned.judge(suite, *index, measured?, empty, backends.home(name), &mut identities)
                     })
                 }
             };
