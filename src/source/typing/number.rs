@@ -137,7 +137,37 @@ fn outgrows_a_float(text: &[u8], whole: usize) -> bool {
 
 #[inline(always)]
 pub fn leading_digits(text: &[u8]) -> usize {
-    text.iter().take_while(|byte| byte.is_ascii_digit()).count()
+    let whole = 8 * text.as_chunks().0.iter().map_while(eight_digits).count();
+    whole + text[whole..].iter().take_while(|byte| byte.is_ascii_digit()).count()
+}
+
+/// Their value, if all are digits. Neighbours are joined in pairs, then in fours, then as a whole.
+#[inline(always)]
+fn eight_digits(bytes: &[u8; 8]) -> Option<u64> {
+    const EACH: u64 = u64::MAX / 255;
+    let digits = u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'));
+    if (digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80) != 0 {
+        return None;
+    }
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours.wrapping_mul(10_000).wrapping_add(fours >> 32)) & 0xffff_ffff)
+}
+
+/// For 1 to 19 digits and nothing else.
+#[inline(always)]
+fn small_whole(text: &[u8]) -> Option<i64> {
+    let (eights, rest) = text.as_chunks();
+    let (mut size, mut all_digits) = (0u64, (1..=19).contains(&text.len()));
+    for eight in eights {
+        size = size.wrapping_mul(100_000_000).wrapping_add(eight_digits(eight)?);
+    }
+    for byte in rest {
+        let digit = byte.wrapping_sub(b'0');
+        all_digits &= digit < 10;
+        size = size.wrapping_mul(10).wrapping_add(digit.into());
+    }
+    size.try_into().ok().filter(|_| all_digits)
 }
 
 #[inline(always)]
@@ -150,12 +180,17 @@ fn unsigned(text: &[u8]) -> &[u8] {
 pub fn common_marks(text: &[u8], digits: &mut Digits) -> Option<Marks> {
     let text = text.strip_prefix(b"-").unwrap_or(text);
     let whole = leading_digits(text);
-    if whole == 0 || whole > EXACT_DIGITS || text[0] == b'0' && whole > 1 {
+    if whole == 0 || text[0] == b'0' && whole > 1 {
         return None;
     }
     let marks = match &text[whole..] {
-        [] => NUMBER,
-        [b'.', fraction @ ..] if leading_digits(fraction) == fraction.len() && !outgrows_a_float(text, whole) => {
+        [] if whole <= EXACT_DIGITS => NUMBER,
+        [] if whole < 19 || small_whole(text).is_some() => NUMBER | LONG,
+        [b'.', fraction @ ..]
+            if whole <= EXACT_DIGITS
+                && leading_digits(fraction) == fraction.len()
+                && !outgrows_a_float(text, whole) =>
+        {
             digits.after_point = digits.after_point.max(fraction.len());
             let could_be_grouped = fraction.len() == 3 && whole <= 3 && text[0] != b'0';
             POINT | POINT_GROUPED | HAS_POINT | if could_be_grouped { COMMA_GROUPED } else { 0 }
@@ -189,14 +224,7 @@ pub fn is_decorated(text: &[u8]) -> bool {
 /// Also reads `12.0`, which is how a float column writes a whole number.
 #[inline(always)]
 pub fn integer(text: &[u8]) -> Option<i64> {
-    let bare = unsigned(text);
-    let (mut size, mut all_digits) = (0i64, (1..=18).contains(&bare.len()));
-    for byte in bare {
-        let digit = byte.wrapping_sub(b'0');
-        all_digits &= digit < 10;
-        size = size.wrapping_mul(10).wrapping_add(digit.into());
-    }
-    if all_digits {
+    if let Some(size) = small_whole(unsigned(text)) {
         return Some(if text[0] == b'-' { -size } else { size });
     }
     decimal(text).map(Decimal::reduced).filter(|number| number.scale == 0)?.units.try_into().ok()
@@ -218,4 +246,29 @@ pub fn boolean(text: &[u8], lenient: bool) -> Option<bool> {
         let is = |word: &str| text.eq_ignore_ascii_case(word.as_bytes());
         (is(yes) || is(no)).then(|| is(yes))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cuts_agree_with_the_long_way() {
+        let mut texts = vec![i64::MAX.to_string(), i64::MIN.to_string(), (i64::MAX as u64 + 1).to_string()];
+        for whole in
+            (1..=21).flat_map(|length| ["918273645509876543219", &"9".repeat(21)].map(|all| all[..length].to_owned()))
+        {
+            texts.extend([format!("-{whole}"), format!("{whole}.25"), whole.clone()]);
+            for (at, stray) in (0..whole.len()).flat_map(|at| ["/", ":", "é"].map(|stray| (at, stray))) {
+                texts.push(format!("{}{stray}{}", &whole[..at], &whole[at + 1..]));
+            }
+        }
+        for text in texts {
+            let bytes = text.as_bytes();
+            assert_eq!(integer(bytes), text.parse().ok(), "{text}");
+            assert_eq!(leading_digits(bytes), text.chars().take_while(char::is_ascii_digit).count(), "{text}");
+            let general = marks(bytes, &mut Digits::default());
+            assert_eq!(common_marks(bytes, &mut Digits::default()).unwrap_or(general), general, "{text}");
+        }
+    }
 }
