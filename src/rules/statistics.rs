@@ -86,10 +86,10 @@ pub fn label(statistic: Statistic, field: &str) -> String {
     format!("{name} of '{field}'")
 }
 
-/// The question for a statistic and, after a sum of floats, that for the size of its terms.
+/// The question for a statistic and, after a sum or average of floats, that for the size of its terms.
 pub fn probes(statistic: Statistic, context: &Context) -> Result<Vec<Probe>> {
     let field = context.number()?;
-    let sizes = (statistic == Statistic::Sum && field.ty == Type::Float)
+    let sizes = (matches!(statistic, Statistic::Sum | Statistic::Average) && field.ty == Type::Float)
         .then(|| Expr::call(Function::Abs, vec![field.clone()], Type::Float));
     Ok([field]
         .into_iter()

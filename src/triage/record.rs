@@ -115,7 +115,7 @@ impl Store {
             let context = self.inputs.context(check);
             // An empty dataset is far more often a load that is missing than one that is mended.
             let mut read = run.datasets.iter().filter(|dataset| check.datasets.contains(&dataset.name));
-            let is_missing = outcome.evaluated_rows.is_some() && read.any(|dataset| dataset.rows == Some(0));
+            let is_missing = read.any(|dataset| dataset.rows == Some(0));
             let remaining = match outcome.status {
                 Status::Error => HashMap::new(),
                 _ if is_missing => HashMap::new(),

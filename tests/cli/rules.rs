@@ -318,6 +318,7 @@ fn floats_that_cancel_sum_to_zero() {
     let cases = [
         ("rule: sum, field: entry, must_be: {equal: 0}", "pass 0.0"),
         ("rule: sum, field: entry, must_be: {below: 0}", "fail 0.0"),
+        ("rule: average, field: entry, must_be: {not_equal: 0}", "fail 0.0"),
         ("rule: sum, field: off, must_be: {equal: 0.01}", "pass 0.01"),
         ("rule: sum_reconciliation, field: entry, target: {dataset: t, field: other}", "pass 0.0"),
         ("rule: sum_reconciliation, field: entry, target: {dataset: t, field: off}", "fail 0.01"),

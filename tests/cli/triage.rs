@@ -266,6 +266,13 @@ fn an_empty_dataset_in_a_query_proves_nothing_gone() {
 }
 
 #[test]
+fn a_header_alone_does_not_mend_a_columns_type() {
+    let folder = recorded(100, "{id: c, rule: schema, columns: {x: integer}}", &table(&[]));
+    record(&folder, "id,x\n");
+    assert_eq!(listed(&folder, "status"), ["active"]);
+}
+
+#[test]
 fn an_imported_baseline_survives_the_next_export() {
     let first = recorded(2, NOT_NULL, &table(&[1, 2, 3]));
     set(&first, &["invalid", "--check", "c", "--note", "theirs"]);
