@@ -103,7 +103,12 @@ impl<S: 'static> Jobs<S> {
         let Some((_, label, work)) = next.and_then(|next| self.waiting.remove(next)) else { return };
         let worker = Worker { watch: Watch::default(), lane, post: self.post.clone() };
         self.running.insert(lane, Running { label, watch: worker.watch.clone(), since: Instant::now(), wanted: true });
-        let job = move || (worker.post)(Reply { lane, last: true, change: work(&worker) });
+        let job = move || {
+            if matches!(lane, Lane::Run | Lane::Explain) {
+                give_way();
+            }
+            (worker.post)(Reply { lane, last: true, change: work(&worker) })
+        };
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(job).expect("the system refused a thread");
     }
 
@@ -154,6 +159,16 @@ impl<S: 'static> Jobs<S> {
     pub fn foremost(&self) -> Option<(&'static str, &Watch, Duration)> {
         let (_, running) = self.running.iter().find(|(lane, _)| self.is_busy(**lane))?;
         Some((running.label, &running.watch, running.since.elapsed()))
+    }
+}
+
+/// Lets keys and pages go first while long work fills every core. Only Linux has a priority for each thread, which the
+/// threads that it starts inherit.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: it takes no pointer, and failing leaves the priority as it was.
+    unsafe {
+        libc::nice(5);
     }
 }
 
