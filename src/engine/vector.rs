@@ -24,6 +24,8 @@ pub fn apply(expr: &Expr, columns: &[Column]) -> Option<Column> {
             .collect::<Option<Vec<_>>>()
     };
     let result = match (&expr.node, &types[..], &operands[..]) {
+        // All that follows takes a NULL operand to give NULL.
+        (Node::Call(Function::Greatest | Function::Least, _), ..) => return None,
         (Node::Arithmetic(operator, ..), [Type::Integer, Type::Integer], [a, b]) => {
             on_integers(*operator, a.i64().ok()?, b.i64().ok()?)?.into_series()
         }
@@ -276,6 +278,13 @@ mod tests {
             }
         }
         all
+    }
+
+    #[test]
+    fn a_column_of_nulls_does_not_hide_the_other_operands() {
+        let columns = [vec![Value::Null; 2], vec![Value::Text("a".into())]].map(|cells| to_column(&cells, Type::Text));
+        let least = Expr::call(Function::Least, vec![Expr::null(Type::Text); 2], Type::Text);
+        assert!(apply(&least, &columns).is_none());
     }
 
     #[test]
