@@ -42,7 +42,7 @@ pub static AVERAGE: Rule = Rule {
     fields: Fields::One,
     filtered: true,
     keys: &[must_be(true, "Bounds on the average.")],
-    meaning: "The mean of the values that are not NULL.",
+    meaning: "The mean of the values that are not NULL. Floats that cancel are added as in `sum`.",
     example: "field: total, must_be: {between: [20, 200]}",
     read: |params| statistic(params, Statistic::Average),
 };
