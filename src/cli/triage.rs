@@ -89,7 +89,9 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
     match args.action {
         Action::List { path, statuses, checks, format } => {
             let suite = globals.load(&path.suite)?;
-            let mut entries = recorded_entries(&Store::of(&suite))?;
+            let store = Store::of(&suite);
+            warn_if_renamed(&store)?;
+            let mut entries = store.entries()?;
             checks.iter().try_for_each(|check| require_check(&suite, &entries, check))?;
             let is_blank = entries.is_empty();
             entries.retain(|entry| statuses.is_empty() || statuses.contains(&entry.status()));
@@ -103,7 +105,7 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
         Action::Set(args) => set(args, globals)?,
         Action::Export { path } => {
             let store = Store::of(&globals.load(&path.suite)?);
-            recorded_entries(&store)?;
+            warn_if_renamed(&store)?;
             output::print(&printable_json(&store.baseline()?.to_text()))?;
         }
         Action::Import { file, path } => {
@@ -120,18 +122,17 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
     Ok(Exit::Passed)
 }
 
-/// With a warning where it looks as if the suite's file has been renamed.
-fn recorded_entries(store: &Store) -> Result<Vec<Entry>> {
-    let entries = store.entries()?;
-    if entries.iter().all(|entry| entry.status() == Triage::Active) {
-        for name in store.orphans()? {
+fn warn_if_renamed(store: &Store) -> Result<()> {
+    let orphans = store.orphans()?;
+    if !orphans.is_empty() && store.entries()?.iter().all(|entry| entry.status() == Triage::Active) {
+        for name in orphans {
             tell(format_args!(
                 "warning: the store has decisions for {name}, which is no longer here. To carry them over, run `triage \
                  export` on a copy of the suite under that name, then `triage import`."
             ));
         }
     }
-    Ok(entries)
+    Ok(())
 }
 
 /// A check that has left the suite can still be named while the store knows it.
@@ -311,7 +312,7 @@ impl CheckFlags {
 }
 
 fn recorded(checks: impl Iterator<Item = Since>) -> String {
-    match checks.reduce(|a, b| Since { new: a.new + b.new, open: a.open + b.open, gone: a.gone + b.gone }) {
+    match checks.reduce(Since::plus) {
         Some(Since { new, open, gone }) => {
             format!("Recorded. Since the last run: {new} new, {open} still open, {gone} gone.")
         }

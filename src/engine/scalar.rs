@@ -125,7 +125,6 @@ fn on_number(function: &Function, number: &Value, second: Option<&Value>, ty: Ty
 #[inline]
 pub fn on_float(function: &Function, float: f64, second: Option<&Value>) -> Option<f64> {
     Some(match function {
-        Function::Abs => float.abs(),
         Function::Round(places) => {
             let factor = 10u128.pow(places.unsigned_abs().into()) as f64;
             let rounded =

@@ -299,6 +299,10 @@ impl Expr {
         test(self) || self.operands().into_iter().any(|operand| operand.contains(test))
     }
 
+    pub fn has_subquery(&self) -> bool {
+        self.contains(&|part| matches!(part.node, Node::Subquery(_)))
+    }
+
     pub fn columns(&self) -> Vec<&Column> {
         let mut columns = Vec::new();
         self.visit(&mut |expr| {

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
-
 use super::datasets::{Home, Opener};
 use super::{CheckRun, Evidence};
 use crate::backend::{Backend, Measurement};
@@ -82,7 +80,7 @@ impl Planned {
             Plan::Rows(plan) => {
                 let selection = Selection::new(context.scope.clone(), plan.rows.clone());
                 let mut columns = fingerprint::columns(&selection, &plan.highlight, true);
-                columns.extend(plan.highlight.columns.iter().chain(&table.key).chain(&message_field));
+                columns.extend(message_field);
                 columns.sort_unstable();
                 columns.dedup();
                 let rows = if check.tolerance == Tolerance::None { suite.max_record_anomalies } else { 0 };
@@ -166,8 +164,8 @@ impl Planned {
         let evidence = rows.zip(highlight).map(|(rows, highlight)| shown(rows, highlight));
         let evaluated = scope.and_then(|scope| scope.rows).map(|rows| shown(rows, Default::default()));
         let others = self.probes.iter().flat_map(Probe::tables).map(|table| table.name.clone());
-        let datasets = IndexSet::<String>::from_iter([outcome.dataset.clone()].into_iter().chain(others));
-        Ok(CheckRun { index, outcome, evidence, unblamed, evaluated, datasets: Vec::from_iter(datasets) })
+        let datasets = [outcome.dataset.clone()].into_iter().chain(others).collect();
+        Ok(CheckRun { index, outcome, evidence, unblamed, evaluated, datasets })
     }
 
     fn records(

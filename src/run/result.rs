@@ -28,7 +28,7 @@ pub struct CheckRun {
     pub unblamed: Option<Arc<dyn RowSet>>,
     /// The rows that it looked at, none of them highlighted. `None` in an error, and for rules that read no rows.
     pub evaluated: Option<Evidence>,
-    /// The names of all that it read. Empty in an error.
+    /// The names of all that it read, some more than once. Empty in an error.
     pub datasets: Vec<String>,
 }
 

@@ -101,8 +101,10 @@ impl RowPrints {
 
     /// With no more rows of each of these fingerprints than are left.
     pub fn reduced_to(&self, left: &HashMap<String, u64>) -> Self {
+        let left: HashMap<u64, u64> =
+            left.iter().filter_map(|(text, rows)| Some((fingerprint::from_text(text)?, *rows))).collect();
         let kept = self.0.chunk_by(u64::eq).flat_map(|equal| {
-            let most = left.get(&fingerprint::to_text(equal[0])).map_or(usize::MAX, |left| *left as usize);
+            let most = left.get(&equal[0]).map_or(usize::MAX, |left| *left as usize);
             equal.iter().take(most).copied()
         });
         Self(Arc::new(kept.collect()))

@@ -75,6 +75,12 @@ pub struct Since {
     pub gone: u64,
 }
 
+impl Since {
+    pub fn plus(self, other: Self) -> Self {
+        Self { new: self.new + other.new, open: self.open + other.open, gone: self.gone + other.gone }
+    }
+}
+
 impl Store {
     pub fn of(suite: &Suite) -> Self {
         Self {

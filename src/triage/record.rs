@@ -187,9 +187,11 @@ impl Store {
         };
         let decisions = &finding.past.decisions;
         let shape = entries.get_mut(&fingerprint::of_shape(&outcome.id)).filter(|shape| is_unchanged(shape));
-        if let Some((shape, covered)) = shape.zip(decisions.shape_rows.as_ref()) {
-            // A row that is gone is new if it returns, even past the cap.
-            let covered = covered.reduced_to(&finding.remaining);
+        // A row that is gone is new if it returns, even past the cap.
+        if let Some((shape, before)) = shape.zip(decisions.shape_rows.as_ref())
+            && let covered = before.reduced_to(&finding.remaining)
+            && covered != *before
+        {
             entry::save_set(connection, &covered)?;
             shape.decision.covers.set = Some(covered.digest());
             entry::save(connection, &self.suite, shape)?;

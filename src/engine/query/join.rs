@@ -16,8 +16,7 @@ const RIGHT: &str = "right";
 
 fn is_over(expr: &Expr, frames: &[&DataFrame]) -> bool {
     let present = |name: PlSmallStr| frames.iter().any(|frame| frame.column(&name).is_ok());
-    !expr.contains(&|part| matches!(part.node, Node::Subquery(_)))
-        && expr.columns().into_iter().map(column_name).all(present)
+    !expr.has_subquery() && expr.columns().into_iter().map(column_name).all(present)
 }
 
 impl Runner<'_> {

@@ -212,7 +212,7 @@ impl Runner<'_> {
                 // One that can fail must stay behind the terms and joins before it.
                 let is_own = |term: &mut &Expr| {
                     !term.can_fail()
-                        && !term.contains(&|part| matches!(part.node, Node::Subquery(_)))
+                        && !term.has_subquery()
                         && term.columns().iter().all(|column| column.relation.as_ref() == Some(alias))
                 };
                 self.dataset(table, alias, Expr::all(pending.extract_if(.., is_own).cloned()))

@@ -162,7 +162,7 @@ impl Board {
     /// `None` without an earlier run.
     pub fn since(&self, dataset: Option<usize>) -> Option<Since> {
         let each = self.of_dataset(dataset).filter_map(|(_, entry)| entry.review.since);
-        each.reduce(|a, b| Since { new: a.new + b.new, open: a.open + b.open, gone: a.gone + b.gone })
+        each.reduce(Since::plus)
     }
 
     pub fn dimensions(&self, dataset: Option<usize>) -> BTreeSet<Dimension> {
@@ -189,9 +189,10 @@ impl Board {
         self.current()?.run.as_ref()?.evidence.as_ref()
     }
 
-    /// The way to a dataset's rows for a check that has none of its own.
-    pub fn evidence_on_same_dataset(&self) -> Option<&Evidence> {
-        self.of_dataset(Some(self.current()?.dataset)).find_map(|(_, entry)| entry.run.as_ref()?.evaluated.as_ref())
+    /// The way to the selected check's dataset: its own failed rows, else the rows that some check there evaluated.
+    pub fn any_evidence(&self) -> Option<&Evidence> {
+        let mut checks = self.of_dataset(Some(self.current()?.dataset));
+        self.evidence().or_else(|| checks.find_map(|(_, entry)| entry.run.as_ref()?.evaluated.as_ref()))
     }
 
     pub fn anomalies(&self) -> &[Anomaly] {

@@ -223,7 +223,7 @@ impl App {
     }
 
     fn style(&self) -> Style {
-        let own = self.board.evidence().or_else(|| self.board.evidence_on_same_dataset()).map(|found| found.style);
+        let own = self.board.any_evidence().map(|found| found.style);
         let own = own.or(self.suite.as_ref().map(|suite| suite.style)).unwrap_or_default();
         Style { dialect: self.chosen_dialect.unwrap_or(own.dialect), ..own }
     }

@@ -45,7 +45,7 @@ impl App {
                 self.is(When::Rows) && grid.is_some_and(|g| g.fetch != Fetch::Allowed && g.current().is_none())
             }
             When::NoRows => grid.is_none() && entry.is_some_and(|entry| entry.run.is_some()),
-            When::RowsElsewhere => self.is(When::NoRows) && self.board.evidence_on_same_dataset().is_some(),
+            When::RowsElsewhere => self.is(When::NoRows) && self.board.any_evidence().is_some(),
             When::OtherRows => self.records.is_derived(),
             When::AllRows => self.records.stack.iter().any(|grid| grid.lens.kind == Kind::All),
             When::Duplicates => grid.filter(|grid| grid.len() > 0).is_some_and(|grid| {

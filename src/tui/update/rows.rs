@@ -160,7 +160,7 @@ pub fn toggle_all(app: &mut App) -> Result<()> {
         return Ok(());
     }
     let check = app.board.finished()?;
-    let Some(evidence) = check.evidence.as_ref().or_else(|| app.board.evidence_on_same_dataset()).cloned() else {
+    let Some(evidence) = app.board.any_evidence().cloned() else {
         fail!("no check has read the rows of '{}'; add one that does, such as row_count", check.outcome.dataset);
     };
     let selection = evidence.rows.selection().clone();

@@ -163,7 +163,7 @@ fn ask(
 
 fn ask_for_profile(app: &mut App) {
     let Some((grid, field)) = app.records.grid().and_then(|grid| Some((grid, grid.field()?))) else { return };
-    let evidence = app.board.evidence().or_else(|| app.board.evidence_on_same_dataset());
+    let evidence = app.board.any_evidence();
     let (lens, backend) = (grid.lens.clone(), evidence.map(|evidence| evidence.backend.clone()));
     ask(app, (grid.id, field), "profiling", move |worker| {
         let selection = lens.rows.selection();
