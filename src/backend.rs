@@ -6,21 +6,21 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::outcome::Row;
 use crate::plan::{Expr, Probe, Sample, Selection, Value};
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 pub trait Backend: Send + Sync {
     /// An answer for each probe, in order, from as few scans as possible. One probe's error spares the others.
-    fn measure(&self, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>>;
+    fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Measurement>>;
 
     /// The first rows of each of these sets, which it made itself.
-    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], watch: &Watch) -> Vec<Result<Vec<Arc<Row>>>> {
-        let first = |(rows, sample): &(&dyn RowSet, &Sample)| rows.page(0..sample.rows as u64, watch);
+    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
+        let first = |(rows, sample): &(&dyn RowSet, &Sample)| rows.page(0..sample.rows as u64, progress);
         wanted.iter().map(|each| Ok(first(each)?.into_iter().map(Arc::new).collect())).collect()
     }
 
-    fn select(&self, selection: Selection, watch: &Watch) -> Result<Arc<dyn RowSet>> {
-        let answer = self.measure(&[Probe::Count(selection, Default::default())], watch).remove(0)?;
-        answer.rows.ok_or_else(|| crate::error::Error::new("internal error: a count came back without its rows"))
+    fn select(&self, selection: Selection, progress: &Progress) -> Result<Arc<dyn RowSet>> {
+        let answer = self.measure(&[Probe::Count(selection, Default::default())], progress).remove(0)?;
+        answer.rows.ok_or_else(|| crate::error::Error::internal("a count came back without its rows"))
     }
 }
 
@@ -42,40 +42,40 @@ pub trait RowSet: std::any::Any + Send + Sync {
     fn count(&self) -> u64;
 
     /// A range past the end is cut short.
-    fn page(&self, range: Range<u64>, watch: &Watch) -> Result<Vec<Row>>;
+    fn page(&self, range: Range<u64>, progress: &Progress) -> Result<Vec<Row>>;
 
     /// Hands over all rows in order, a batch at a time. Cells outside `columns` may be NULL.
     fn stream(
         &self,
         columns: &[usize],
-        watch: &Watch,
+        progress: &Progress,
         receive: &mut dyn FnMut(Vec<Row>) -> Result<ControlFlow<()>>,
     ) -> Result<()>;
 
     /// Those for which the condition is TRUE, in the selection's own order.
-    fn narrowed(&self, condition: Expr, watch: &Watch) -> Result<Arc<dyn RowSet>>;
+    fn narrowed(&self, condition: Expr, progress: &Progress) -> Result<Arc<dyn RowSet>>;
 
     /// NULLs come last either way, and ties keep the selection's own order.
-    fn sorted(&self, column: usize, descending: bool, watch: &Watch) -> Result<Arc<dyn RowSet>>;
+    fn sorted(&self, column: usize, descending: bool, progress: &Progress) -> Result<Arc<dyn RowSet>>;
 
     /// The position of the nearest row with a cell whose text holds `needle`, in any letter case. It starts at
     /// `from` itself and wraps round.
-    fn find(&self, needle: &str, from: u64, backwards: bool, watch: &Watch) -> Result<Option<u64>>;
+    fn find(&self, needle: &str, from: u64, backwards: bool, progress: &Progress) -> Result<Option<u64>>;
 
     /// Whether each of these rows, from a page of the same table, is among its own.
-    fn holds(&self, rows: &[Row], watch: &Watch) -> Result<Vec<bool>>;
+    fn holds(&self, rows: &[Row], progress: &Progress) -> Result<Vec<bool>>;
 
     /// For each expression, its `top` commonest values among these rows.
-    fn summarise(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>>;
+    fn summarise(&self, exprs: &[Expr], top: usize, progress: &Progress) -> Result<Vec<Summary>>;
 
     /// As [`RowSet::summarise`], in memory that does not follow the distinct values. Where there are very many,
     /// `distinct` is too low, and a count in `top` may be short by a thousandth of the rows.
-    fn outline(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>> {
-        self.summarise(exprs, top, watch)
+    fn outline(&self, exprs: &[Expr], top: usize, progress: &Progress) -> Result<Vec<Summary>> {
+        self.summarise(exprs, top, progress)
     }
 
     /// For each condition, how many of these rows meet it.
-    fn count_where(&self, conditions: &[Expr], watch: &Watch) -> Result<Vec<u64>>;
+    fn count_where(&self, conditions: &[Expr], progress: &Progress) -> Result<Vec<u64>>;
 
     /// How many of these rows each source file holds, in file order. Empty where there are no files.
     fn count_by_file(&self) -> Vec<(Arc<str>, u64)>;

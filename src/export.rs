@@ -11,13 +11,13 @@ use polars::prelude::{
 };
 
 use crate::backend::RowSet;
+use crate::error::io_cause;
 use crate::error::{Error, Result, fail};
 use crate::outcome::Row;
-use crate::output::cause;
 use crate::plan::{Field, Storage, Value};
+use crate::runtime::Progress;
 use crate::source::dtype_of;
 use crate::text::{printable, printable_json};
-use crate::watch::Watch;
 
 /// A Parquet row group is written once it has this many cells.
 const GROUP_CELLS: usize = 1_000_000;
@@ -48,21 +48,23 @@ impl Format {
 }
 
 /// Gives the number of rows written. A closed pipe ends it without an error.
-pub fn write(rows: &dyn RowSet, options: Options, out: &mut (dyn Write + Send), watch: &Watch) -> Result<u64> {
+pub fn write(rows: &dyn RowSet, options: Options, out: &mut (dyn Write + Send), progress: &Progress) -> Result<u64> {
     let mut fields = rows.selection().fields();
     fields.truncate(rows.selection().exported_columns());
     let mut out = Outlet { out, failure: None };
-    let mut export = Export { rows, fields: &fields, options, watch, written: 0 };
+    let mut export = Export { rows, fields: &fields, options, progress, written: 0 };
     let result = match options.format {
         Format::Csv => export.csv(&mut out),
         Format::Json => export.json(&mut out),
-        Format::Parquet if options.to_terminal => fail!("Parquet is binary; write it with --output FILE, or pipe it"),
+        Format::Parquet if options.to_terminal => {
+            fail!("Parquet is binary", help = "write it with --output FILE, or pipe it")
+        }
         Format::Parquet => export.parquet(&mut out),
     };
     _ = out.flush();
     match out.failure {
         Some(error) if error.kind() == ErrorKind::BrokenPipe => Ok(export.written),
-        Some(error) => fail!("can't write the rows: {}", cause(&error)),
+        Some(error) => fail!("can't write the rows: {}", io_cause(&error)),
         None => result.map(|()| export.written),
     }
 }
@@ -81,7 +83,7 @@ impl Outlet<'_> {
     }
 
     fn send(&mut self, text: &str) -> Result<()> {
-        self.write_all(text.as_bytes()).map_err(|error| Error::new(cause(&error)))
+        self.write_all(text.as_bytes()).map_err(|error| Error::new(io_cause(&error)))
     }
 }
 
@@ -99,7 +101,7 @@ struct Export<'a> {
     rows: &'a dyn RowSet,
     fields: &'a [Field],
     options: Options,
-    watch: &'a Watch,
+    progress: &'a Progress,
     written: u64,
 }
 
@@ -110,7 +112,7 @@ impl Export<'_> {
             return Ok(());
         }
         let columns: Vec<usize> = (0..self.fields.len()).collect();
-        self.rows.stream(&columns, self.watch, &mut |mut batch| {
+        self.rows.stream(&columns, self.progress, &mut |mut batch| {
             batch.truncate((limit - self.written).try_into().unwrap_or(usize::MAX));
             let count = batch.len() as u64;
             for (column, field) in self.fields.iter().enumerate() {

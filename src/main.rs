@@ -5,16 +5,14 @@ mod cli;
 mod engine;
 mod error;
 mod export;
-mod fingerprint;
 mod import;
 mod insight;
-mod keys;
 mod outcome;
-mod output;
 mod plan;
 mod report;
 mod rules;
 mod run;
+mod runtime;
 mod source;
 mod sql;
 mod suggest;
@@ -23,7 +21,6 @@ mod text;
 mod triage;
 mod tui;
 mod warehouse;
-mod watch;
 mod yaml;
 
 #[global_allocator]
@@ -34,7 +31,7 @@ fn main() -> std::process::ExitCode {
     engine::silence_warnings();
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !error::panic_is_contained() {
+        if !runtime::panic::panic_is_contained() {
             report(panic);
         }
     }));

@@ -7,9 +7,10 @@ use super::common::{Exit, Globals, SuitePath, with_progress};
 use super::triage::CheckFlags;
 use crate::error::Result;
 use crate::outcome::Status;
+use crate::runtime::output;
 use crate::suite::Suite;
 use crate::text::{printable, printable_lines};
-use crate::{output, report, run};
+use crate::{report, run};
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
 enum Format {
@@ -83,7 +84,7 @@ pub fn suite(suite: &Suite, path: &Path, flags: &Flags, globals: &Globals) -> Re
 }
 
 fn dry_run(suite: &Suite, options: &run::Options) -> Result<Exit> {
-    let statements = with_progress(|watch| run::statements(suite, options, watch));
+    let statements = with_progress(|progress| run::statements(suite, options, progress));
     if statements.is_empty() {
         output::tell("These checks run on files, so no query would be sent. `rowcall sql CHECK` prints a check's own.");
     }

@@ -9,9 +9,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::Result;
 use crate::run::{self, CheckRun, Run};
+use crate::runtime::Progress;
 use crate::suite::{Overrides, Suite};
 use crate::text::printable;
-use crate::watch::Watch;
 
 /// A command that returns an error exits as `Invalid`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,9 @@ pub struct Globals {
     /// Point a dataset at another file, folder or glob
     #[arg(long = "path", global = true, value_name = "DATASET=FILE", value_parser = parse_pair)]
     paths: Vec<(String, String)>,
+    /// Say on standard error what was read, sent and decided, and how long it took
+    #[arg(long, global = true)]
+    pub debug: bool,
 }
 
 #[derive(Clone, Debug, clap::Args)]
@@ -58,7 +61,7 @@ impl Globals {
 
     pub fn run(&self, suite: &Suite, checks: Vec<usize>) -> Run {
         let options = run::Options { now: self.clock(), checks };
-        with_progress(|watch| run::run(suite, &options, watch, &mut |_| {}))
+        with_progress(|progress| run::run(suite, &options, progress, &mut |_| {}))
     }
 
     /// Runs the check with this id alone.
@@ -68,28 +71,28 @@ impl Globals {
 }
 
 /// Shows a bar on a terminal's standard error once the work has taken a moment.
-pub fn with_progress<T>(work: impl FnOnce(&Watch) -> T) -> T {
+pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
     const STEPS: f64 = 1000.0;
-    let watch = Watch::default();
-    if !std::io::stderr().is_terminal() {
-        return work(&watch);
+    let progress = Progress::default();
+    if !std::io::stderr().is_terminal() || log::log_enabled!(log::Level::Debug) {
+        return work(&progress);
     }
     std::thread::scope(|scope| {
         let (working, done) = std::sync::mpsc::channel::<()>();
-        let watch = &watch;
+        let progress = &progress;
         scope.spawn(move || {
             let style = ProgressStyle::with_template("{spinner} {msg} {bar:30} {elapsed}");
             let bar = ProgressBar::new(STEPS as u64).with_style(style.unwrap_or(ProgressStyle::default_bar()));
             let mut wait = Duration::from_millis(500);
             while done.recv_timeout(wait) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
-                let (stage, fraction) = watch.progress();
+                let (stage, fraction) = progress.state();
                 bar.set_message(printable(&stage).into_owned());
                 bar.set_position((fraction.unwrap_or(0.0) * STEPS) as u64);
                 wait = Duration::from_millis(100);
             }
             bar.finish_and_clear();
         });
-        let result = work(watch);
+        let result = work(progress);
         drop(working);
         result
     })

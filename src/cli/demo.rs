@@ -4,8 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::common::{Exit, Globals};
+use crate::error::io_cause;
 use crate::error::{Error, Result, fail};
-use crate::output::{self, cause, tell};
+use crate::runtime::output::{self, tell};
 
 macro_rules! sample {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../sample-data/", $name)))),*] };
@@ -33,20 +34,21 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
 fn unpack(folder: &Path) -> Result<()> {
     let name = folder.display();
     if folder.is_file() {
-        fail!("{name} is a file; name a folder for the sample");
+        fail!("{name} is a file", help = "name a folder for the sample");
     }
     let missing: Vec<_> = FILES.iter().filter(|(file, _)| folder.join(file).symlink_metadata().is_err()).collect();
     let is_as_shipped =
         |(file, content): &(&str, &[u8])| std::fs::read(folder.join(file)).is_ok_and(|found| found == *content);
     if !missing.is_empty() && missing.len() < FILES.len() && !FILES.iter().any(is_as_shipped) {
         let taken = FILES.iter().map(|(file, _)| *file).find(|file| folder.join(file).exists()).unwrap_or(SUITE);
-        fail!("{name} has a {taken} that is not the sample's; name another folder");
+        fail!("{name} has a {taken} that is not the sample's", help = "name another folder");
     }
-    std::fs::create_dir_all(folder).map_err(|error| Error::new(format!("can't create {name}: {}", cause(&error))))?;
+    std::fs::create_dir_all(folder)
+        .map_err(|error| Error::new(format!("can't create {name}: {}", io_cause(&error))))?;
     for (file, content) in &missing {
         let path = folder.join(file);
         output::write_file(&path, false, |out| {
-            out.write_all(content).map_err(|error| Error::new(cause(&error)).within(path.display()))
+            out.write_all(content).map_err(|error| Error::new(io_cause(&error)).within(path.display()))
         })?;
     }
     match missing.len() {

@@ -8,8 +8,8 @@ use super::triage::{Format, json_text};
 use crate::error::Result;
 use crate::insight::{self, Explanation, Kind, percent};
 use crate::outcome::Status;
-use crate::output::{self, tell};
 use crate::plan::Value;
+use crate::runtime::output::{self, tell};
 use crate::text::{counted, grouped, printable, shortened};
 
 #[derive(Debug, clap::Args)]
@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
     let check = globals.run_one(&globals.load(&args.path.suite)?, &args.check)?;
-    let explanation = match with_progress(|watch| insight::explain(&check, watch)) {
+    let explanation = match with_progress(|progress| insight::explain(&check, progress)) {
         Ok(explanation) => explanation,
         Err(error) if check.outcome.status == Status::Error || check.evidence.is_some() => {
             tell(format_args!("error: {error}"));

@@ -8,9 +8,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use super::common::{Exit, Globals, SuitePath, with_progress};
 use crate::error::{Error, Result, fail};
 use crate::export::{self, Format};
-use crate::output;
 use crate::plan::Dialect;
 use crate::run::{CheckRun, Evidence};
+use crate::runtime::output;
 use crate::source::format_of_name;
 use crate::sql::print::Style;
 use crate::text::{counted, printable_lines};
@@ -77,29 +77,31 @@ pub fn rows(args: &RowsArgs, globals: &Globals) -> Result<Exit> {
     let format = args.format.or(args.output.as_deref().and_then(Format::of_path));
     if let (None, Some(path)) = (format, args.output.as_deref().filter(|path| format_of_name(path).is_some())) {
         fail!(
-            "{} names a format that is not written; end it in .csv, .json or .parquet, or pass --format",
-            path.display()
+            "{} names a format that is not written",
+            path.display(),
+            help = "end it in .csv, .json or .parquet, or pass --format"
         );
     }
     let format = format.unwrap_or_default();
     let terminal = args.output.is_none() && std::io::stdout().is_terminal();
     if terminal && format == Format::Parquet {
-        fail!("Parquet is not for a terminal; pass --output FILE");
+        fail!("Parquet is not for a terminal", help = "pass --output FILE");
     }
     let check = globals.run_one(&globals.load(&args.suite.suite)?, &args.check)?;
     let options = export::Options { format, limit: args.limit, raw: args.raw, to_terminal: terminal };
     let write = |rows: &dyn crate::backend::RowSet, options| {
         match &args.output {
             Some(path) => {
-                let write =
-                    |watch: &_| output::write_file(path, args.force, |file| export::write(rows, options, file, watch));
+                let write = |progress: &_| {
+                    output::write_file(path, args.force, |file| export::write(rows, options, file, progress))
+                };
                 output::tell(format_args!("wrote {} to {}", counted(with_progress(write)?, "row"), path.display()));
             }
             None => drop(export::write(rows, options, &mut std::io::stdout(), &Default::default())?),
         }
         Ok(Exit::Passed)
     };
-    match &check.unblamed {
+    match &check.counted {
         Some(rows) => write(&**rows, export::Options { limit: Some(0), ..options }),
         None => with_evidence(&check, |evidence| write(&*evidence.rows, options)),
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::common::{Exit, Globals};
 use crate::error::{Result, fail};
 use crate::import::import;
-use crate::output::{self, tell};
+use crate::runtime::output::{self, tell};
 use crate::text::{counted, printable};
 
 #[derive(Debug, clap::Args)]

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::common::{Exit, Globals, with_progress};
 use crate::error::Result;
-use crate::watch::Watch;
-use crate::{output, suggest};
+use crate::runtime::Progress;
+use crate::runtime::output;
+use crate::suggest;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -22,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
     let suite_file = args.output.as_deref().unwrap_or(Path::new("rowcall.yaml"));
-    let text = with_progress(|watch| suggested(&args.data, suite_file, globals.clock(), watch))?;
+    let text = with_progress(|progress| suggested(&args.data, suite_file, globals.clock(), progress))?;
     match &args.output {
         Some(path) => {
             output::write_text(path, args.force, &text)?;
@@ -34,6 +35,6 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
 }
 
 /// The suggested suite for data files, with its paths relative to the folder of `suite_file`.
-pub fn suggested(data: &[PathBuf], suite_file: &Path, now: i64, watch: &Watch) -> Result<String> {
-    suggest::suite(data, suite_file, now, watch)
+pub fn suggested(data: &[PathBuf], suite_file: &Path, now: i64, progress: &Progress) -> Result<String> {
+    suggest::suite(data, suite_file, now, progress)
 }

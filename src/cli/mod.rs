@@ -15,9 +15,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::{Result, contain_panic};
-use crate::output;
+use crate::error::Result;
 use crate::rules::Rule;
+use crate::runtime::output;
+use crate::runtime::panic::contain_panic;
 use crate::suite::reference;
 use common::{Exit, Globals};
 
@@ -76,6 +77,9 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    if arguments.globals.debug {
+        crate::runtime::debug::enable();
+    }
     let exit = contain_panic(|| dispatch(arguments)).unwrap_or_else(|error| {
         output::tell(format_args!("error: {error}"));
         Exit::Invalid
@@ -87,7 +91,7 @@ fn dispatch(Arguments { command, targets, interface, globals }: Arguments) -> Re
     let printed = |text: String| output::print(&text).map(|()| Exit::Passed);
     let Some(command) = command else { return open::targets(&targets, &Arguments::command(), interface, &globals) };
     if let Some(stray) = targets.first() {
-        crate::error::fail!("'{}' stands before the command; put the command first", stray.display());
+        crate::error::fail!("'{}' stands before the command", stray.display(), help = "put the command first");
     }
     match command {
         Command::Check(args) => check::run(&args, &globals),

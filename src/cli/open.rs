@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use super::common::{Exit, Globals, with_progress};
 use super::{check, init};
 use crate::error::{Result, fail};
+use crate::runtime::Progress;
 use crate::suite::Suite;
 use crate::tui::{self, Flags, Launch, Subject};
-use crate::watch::Watch;
 
 fn has_terminal() -> bool {
     std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
@@ -27,7 +27,7 @@ pub fn targets(targets: &[PathBuf], program: &clap::Command, flags: Flags, globa
     let missing = targets.first().filter(|first| !first.exists() && first.extension().is_none());
     let commands = program.get_subcommands().map(clap::Command::get_name);
     if let Some(near) = missing.and_then(|first| crate::text::nearest(&first.to_string_lossy(), commands)) {
-        fail!("there is no command or file '{}'; did you mean `rowcall {near}`?", targets[0].display());
+        fail!("there is no command or file '{}'", targets[0].display(), help = "did you mean `rowcall {near}`?");
     }
     match targets {
         [] => suite(Path::new("."), flags, globals),
@@ -53,7 +53,7 @@ fn data_files(data: &[PathBuf], flags: Flags, globals: &Globals) -> Result<Exit>
     }
     let file = PathBuf::from("rowcall.yaml");
     let (paths, suite_file, now) = (data.to_vec(), file.clone(), globals.clock());
-    let write = move |watch: &Watch| init::suggested(&paths, &suite_file, now, watch);
+    let write = move |progress: &Progress| init::suggested(&paths, &suite_file, now, progress);
     if has_terminal() {
         return launch(Subject::Suggested { file, data: data.to_vec(), write: Box::new(write) }, flags, globals);
     }

@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::common::{Exit, Globals, SuitePath, with_progress};
 use crate::error::{Error, Result, fail};
 use crate::outcome::{CheckOutcome, Triage};
-use crate::output::{self, tell};
 use crate::run::Run;
+use crate::runtime::output::{self, tell};
 use crate::suite::Suite;
 use crate::text::{counted, printable, printable_json};
 use crate::triage::{self, Baseline, Change, Entry, Since, Store};
@@ -148,19 +148,28 @@ fn set(args: SetArgs, globals: &Globals) -> Result<()> {
     for check in &args.checks {
         require_check(&suite, &entries, check)?;
         if !entries.iter().any(|entry| is_of(entry, check)) {
-            fail!("the check '{check}' has no open anomaly on record; if it fails, run `rowcall check --record` first");
+            fail!(
+                "the check '{check}' has no open anomaly on record",
+                help = "if it fails, run `rowcall check --record` first"
+            );
         }
     }
     let mut fingerprints = Vec::new();
     for start in &args.fingerprints {
         let is_meant = |entry: &&Entry| !start.is_empty() && entry.fingerprint.starts_with(&start.to_lowercase());
         match entries.iter().filter(is_meant).collect::<Vec<_>>()[..] {
-            [] => fail!("no recorded anomaly has the fingerprint '{start}'; run `rowcall check --record` first"),
+            [] => {
+                fail!("no recorded anomaly has the fingerprint '{start}'", help = "run `rowcall check --record` first")
+            }
             [entry] if entry.is_gone() && args.status != Triage::Resolved => {
-                fail!("the anomaly {} is gone, so it stays resolved; it is active if it returns", entry.fingerprint)
+                fail!(
+                    "the anomaly {} is gone, so it stays resolved",
+                    entry.fingerprint,
+                    help = "it is active if it returns"
+                )
             }
             [entry] => fingerprints.push(entry.fingerprint.clone()),
-            ref several => fail!("{} fingerprints start with '{start}'; give more of it", several.len()),
+            ref several => fail!("{} fingerprints start with '{start}'", several.len(), help = "give more of it"),
         }
     }
     entries.retain(|entry| {
@@ -288,18 +297,18 @@ impl CheckFlags {
         let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
         let store = Store::of(suite);
         if self.record {
-            match with_progress(|watch| store.record(run, watch)) {
+            match with_progress(|progress| store.record(run, progress)) {
                 Ok(review) => tell(recorded(review.values().filter_map(|check| check.since))),
                 Err(_) if store.is_read_only() => {
                     tell("warning: the suite's folder is read-only, so this run was not recorded")
                 }
                 Err(error) => return Err(error),
             }
-        } else if let Err(error) = with_progress(|watch| store.apply_statuses(run, watch)) {
+        } else if let Err(error) = with_progress(|progress| store.apply_statuses(run, progress)) {
             // Without its decisions, anomalies are active: that can fail a pipeline, but never pass one.
             tell(format_args!("warning: {error}. Its decisions are not applied."));
         }
-        baseline.map_or(Ok(()), |baseline| with_progress(|watch| baseline.apply(run, watch)))
+        baseline.map_or(Ok(()), |baseline| with_progress(|progress| baseline.apply(run, progress)))
     }
 
     /// Whether a check that failed counts towards the exit code.

@@ -13,9 +13,9 @@ use rayon::slice::ParallelSliceMut;
 use roaring::RoaringBitmap;
 
 use super::parallel::{self, locked};
-use super::shard::{Entry, Index, Key, Shard};
+use super::shard::{Index, Key, KeyEntry, Shard};
 use crate::error::Result;
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 const SHARDS: usize = 256;
 /// A set of integers becomes a bitmap where that takes no more bits than this for each.
@@ -132,7 +132,8 @@ impl KeyTable {
 
     /// Adds the chosen rows of a part that starts at `first_row`.
     pub fn add(&self, keys: &Keys, chosen: &Bitmap, first_row: u32) {
-        let entry = |_, key: Key, row| Entry::word(if let Key::Word(word) = key { word } else { 0 }, first_row + row);
+        let entry =
+            |_, key: Key, row| KeyEntry::word(if let Key::Word(word) = key { word } else { 0 }, first_row + row);
         match &keys.encoded {
             Encoded::Words(_) => self.fill(first_row, keys.sharded(chosen, &self.hasher, entry), Shard::extend),
             Encoded::Bytes(bytes) => {
@@ -155,16 +156,16 @@ impl KeyTable {
     }
 
     /// Merges each shard for the last time, and hands it over.
-    fn drain<T: Send>(&self, watch: &Watch, digest: impl Fn(Shard, Index) -> T + Sync) -> Result<Vec<T>> {
-        parallel::map(&self.shards, watch, |shard| {
+    fn drain<T: Send>(&self, progress: &Progress, digest: impl Fn(Shard, Index) -> T + Sync) -> Result<Vec<T>> {
+        parallel::map(&self.shards, progress, |shard| {
             let mut shard = std::mem::take(&mut *locked(shard));
             let index = shard.merge(&self.hasher, &self.note_repeat());
             Ok(digest(shard, index))
         })
     }
 
-    pub fn into_grouping(self, watch: &Watch) -> Result<Grouping> {
-        let digests = self.drain(watch, |shard, _| {
+    pub fn into_grouping(self, progress: &Progress) -> Result<Grouping> {
+        let digests = self.drain(progress, |shard, _| {
             let repeats = shard.entries().iter().filter(|entry| entry.count > 1);
             let repeats: Vec<_> = repeats.map(|entry| (entry.first_row, entry.count)).collect();
             (Vec::from_iter(shard.entries().iter().map(|entry| entry.first_row)), repeats)
@@ -180,8 +181,8 @@ impl KeyTable {
         })
     }
 
-    pub fn into_set(self, watch: &Watch) -> Result<KeySet> {
-        let shards = self.drain(watch, |shard, index| (shard, index))?;
+    pub fn into_set(self, progress: &Progress) -> Result<KeySet> {
+        let shards = self.drain(progress, |shard, index| (shard, index))?;
         let words = || shards.iter().flat_map(|(shard, _)| shard.words());
         Ok(match (words().min(), words().max()) {
             (Some(least), Some(most)) if most.abs_diff(least) / DENSE_BITS_PER_KEY < words().count() as u64 => {
@@ -297,7 +298,7 @@ mod tests {
                 let keys = Keys::of(&[to_column(&values[start..start + 2], values[0].ty())]).unwrap();
                 table.add(&keys, &Bitmap::new_with_value(true, 2), start as u32);
             }
-            let grouping = table.into_grouping(&Watch::default()).unwrap();
+            let grouping = table.into_grouping(&Progress::default()).unwrap();
             assert_eq!(grouping.repeats, [(0, 2), (1, 2)]);
             assert_eq!(Vec::from_iter(&*grouping.first_rows), [0, 1, 2, 5]);
             assert_eq!(Vec::from_iter(&*grouping.repeated_rows), [0, 1, 3, 4]);
@@ -316,7 +317,7 @@ mod tests {
                 let keys = Keys::of(&[to_column(&values, values[0].ty())]).unwrap();
                 table.add(&keys, &Bitmap::new_with_value(true, part.len()), part[0] as u32);
             }
-            let grouping = KeyTable { rows: 50_000, ..table }.into_grouping(&Watch::default()).unwrap();
+            let grouping = KeyTable { rows: 50_000, ..table }.into_grouping(&Progress::default()).unwrap();
             assert_eq!((grouping.first_rows.len(), grouping.repeats.len()), (11_009, 1009));
             assert_eq!(grouping.repeats.iter().map(|(_, count)| count).sum::<u32>(), 40_000);
             assert_eq!(grouping.repeats[..5].iter().map(|(first, _)| *first).collect::<Vec<_>>(), [1, 2, 3, 4, 6]);
@@ -342,7 +343,7 @@ mod tests {
             }
             let asked = Vec::from_iter(-70..60_070);
             let missing = table
-                .into_set(&Watch::default())
+                .into_set(&Progress::default())
                 .unwrap()
                 .missing(&keys(&asked), &Bitmap::new_with_value(true, asked.len()));
             assert!(missing.iter().eq(asked.iter().map(|n| n % 3 != 0 || !(0..60_000).contains(n))));

@@ -10,7 +10,7 @@ use polars_arrow::bitmap::Bitmap;
 
 use super::values::{dtype, to_column, to_values};
 use super::{matcher, scalar, text, vector};
-use crate::error::{Result, fail};
+use crate::error::Result;
 use crate::plan::{self, Arithmetic, CastMode, Comparison, Expr, Function, LikePart, Node, Storage, Type, Value};
 
 /// Below this, preparing to test text quickly takes longer than it saves.
@@ -245,7 +245,7 @@ fn apply_by_row(expr: &Expr, columns: &[Column], types: &[Type], raise: bool) ->
         results.push(match scalar::apply(expr, &row) {
             Ok(value) => value,
             Err(error) if raise && guard.as_ref().is_none_or(|guard| guard.get_bit(index.min(guard.len() - 1))) => {
-                fail!("{error}")
+                return Err(error);
             }
             Err(_) => Value::Null,
         });
@@ -253,8 +253,9 @@ fn apply_by_row(expr: &Expr, columns: &[Column], types: &[Type], raise: bool) ->
     Ok(to_column(&results, expr.ty))
 }
 
+/// Of Polars' errors only this kind can carry another error whole.
 fn compute_error(error: crate::error::Error) -> PolarsError {
-    PolarsError::ComputeError(error.to_string().into())
+    PolarsError::IO { error: Arc::new(std::io::Error::other(error)), msg: None }
 }
 
 fn output(ty: Type) -> impl Fn(&Schema, &[Field]) -> PolarsResult<Field> {

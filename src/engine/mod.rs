@@ -24,16 +24,17 @@ use indexmap::{IndexMap, IndexSet};
 use polars::prelude::{DataFrame, PolarsError};
 
 use crate::backend::{Backend, Measurement, RowSet};
-use crate::error::{Error, Result, contain_panic};
+use crate::error::{Error, Result};
 use crate::outcome::Row;
 use crate::plan::{Expr, Field, Probe, Rows, Sample, Scope, Selection, Table, Value};
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
 use crate::source::Source;
-use crate::watch::Watch;
 use keys::KeySet;
 use parts::{Groups, InMemory, Parts};
 use pass::{Answer, Pass, Task};
 use precision::Risk;
-use rows::Picked;
+use rows::LocalRows;
 
 pub struct Engine {
     /// By the dataset's name.
@@ -45,6 +46,11 @@ impl From<PolarsError> for Error {
         match error {
             // The wrapping is a dump of the plan.
             PolarsError::Context { error, .. } | PolarsError::ExprContext { error, .. } => Self::from(*error),
+            PolarsError::IO { ref error, .. }
+                if let Some(own) = error.get_ref().and_then(|inner| inner.downcast_ref::<Self>()) =>
+            {
+                own.clone()
+            }
             PolarsError::ComputeError(message) => Self::new(message.to_string()),
             other => Self::new(other.to_string().lines().next().unwrap_or_default()),
         }
@@ -79,16 +85,16 @@ impl Engine {
         self.sources.get(&table.name).ok_or_else(|| Error::new(format!("the dataset '{}' is not a file", table.name)))
     }
 
-    fn answers(&self, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>> {
-        let targets = self.targets(probes, watch);
-        let answers = self.scan(probes.iter().map(|probe| (probe.scope(), task(probe, &targets))).collect(), watch);
+    fn answers(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Measurement>> {
+        let targets = self.targets(probes, progress);
+        let answers = self.scan(probes.iter().map(|probe| (probe.scope(), task(probe, &targets))).collect(), progress);
         drop(targets);
         let mut measured = Vec::new();
         let mut wanted = Vec::new();
         for (probe, answer) in probes.iter().zip(answers) {
             measured.push(contain_panic(|| match (probe, answer?) {
                 (Probe::Count(selection, sample), answer) => {
-                    let rows = Arc::new(self.picked(selection, answer, watch)?);
+                    let rows = Arc::new(self.local_rows(selection, answer, progress)?);
                     if sample.rows > 0 {
                         wanted.push((measured.len(), rows.clone(), sample));
                     }
@@ -99,7 +105,7 @@ impl Engine {
             }));
         }
         let sets: Vec<_> = wanted.iter().map(|(_, rows, sample)| (&**rows, *sample)).collect();
-        for ((position, ..), sample) in wanted.iter().zip(rows::samples(&sets, watch)) {
+        for ((position, ..), sample) in wanted.iter().zip(rows::samples(&sets, progress)) {
             match (&mut measured[*position], sample) {
                 (Ok(measurement), Ok(sample)) => measurement.sample = sample,
                 (slot, Err(error)) => *slot = Err(error),
@@ -110,7 +116,7 @@ impl Engine {
     }
 
     /// Answers the tasks with one pass over each table.
-    fn scan(&self, tasks: Vec<(&Scope, Result<Task>)>, watch: &Watch) -> Vec<Result<Answer>> {
+    fn scan(&self, tasks: Vec<(&Scope, Result<Task>)>, progress: &Progress) -> Vec<Result<Answer>> {
         let mut passes: IndexMap<&Arc<Table>, Pass> = IndexMap::new();
         let mut tickets = Vec::new();
         for (scope, task) in tasks {
@@ -119,14 +125,14 @@ impl Engine {
                 (entry.index(), entry.or_default().add(scope, task))
             }));
         }
-        let run = |(table, pass): (&Arc<Table>, Pass)| pass.run(&table.name, self.source(table)?, watch);
+        let run = |(table, pass): (&Arc<Table>, Pass)| pass.run(&table.name, self.source(table)?, progress);
         let answers: Vec<Result<Vec<Result<Answer>>>> = passes.into_iter().map(run).collect();
         let redeem = |(pass, task): (usize, usize)| answers[pass].as_ref().map_err(Error::clone)?[task].clone();
         tickets.into_iter().map(|ticket| ticket.and_then(redeem)).collect()
     }
 
     /// The keys that references look up, which must be complete before the first row is checked against them.
-    fn targets<'a>(&self, probes: &'a [Probe], watch: &Watch) -> Targets<'a> {
+    fn targets<'a>(&self, probes: &'a [Probe], progress: &Progress) -> Targets<'a> {
         let wanted = probes.iter().filter_map(|probe| match probe {
             Probe::Count(Selection { rows: Rows::Orphaned { target, target_keys, .. }, .. }, _) => {
                 Some((target, &target_keys[..]))
@@ -135,18 +141,18 @@ impl Engine {
         });
         let wanted: IndexSet<_> = wanted.collect();
         let tasks = wanted.iter().map(|(scope, keys)| (*scope, Ok(Task::Index(keys.to_vec()))));
-        let tables = self.scan(tasks.collect(), watch).into_iter().map(|answer| match answer? {
+        let tables = self.scan(tasks.collect(), progress).into_iter().map(|answer| match answer? {
             Answer::Index(table) => Ok(table),
             _ => Err(mismatch()),
         });
         wanted.into_iter().zip(tables).collect()
     }
 
-    fn picked(&self, selection: &Selection, answer: Answer, watch: &Watch) -> Result<Picked> {
+    fn local_rows(&self, selection: &Selection, answer: Answer, progress: &Progress) -> Result<LocalRows> {
         let source = self.source(&selection.scope.table)?.clone();
         let (data, members): (Arc<dyn Parts>, _) = match (&selection.rows, answer) {
             (Rows::Query(query), _) => {
-                let frame = query::run(self, query, watch)?;
+                let frame = query::run(self, query, progress)?;
                 let data = InMemory::new(frame);
                 let members = data.all_rows();
                 (Arc::new(data), Arc::new(members))
@@ -164,16 +170,16 @@ impl Engine {
             }
             _ => return Err(mismatch()),
         };
-        let picked = Picked::new(Selection { narrowing: None, ..selection.clone() }, data, members);
+        let rows = LocalRows::new(Selection { narrowing: None, ..selection.clone() }, data, members);
         match &selection.narrowing {
-            Some(condition) => picked.narrow(condition.clone(), watch),
-            None => Ok(picked),
+            Some(condition) => rows.narrow(condition.clone(), progress),
+            None => Ok(rows),
         }
     }
 }
 
 fn mismatch() -> Error {
-    Error::new("internal error: an answer does not fit its question")
+    Error::internal("an answer does not fit its question")
 }
 
 fn task(probe: &Probe, targets: &Targets) -> Result<Task> {
@@ -201,18 +207,18 @@ fn task(probe: &Probe, targets: &Targets) -> Result<Task> {
 }
 
 impl Backend for Engine {
-    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], watch: &Watch) -> Vec<Result<Vec<Arc<Row>>>> {
+    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
         let own = wanted.iter().map(|(rows, sample)| Some(((*rows as &dyn std::any::Any).downcast_ref()?, *sample)));
         own.collect::<Option<Vec<_>>>()
-            .map_or_else(|| vec![Err(mismatch()); wanted.len()], |own| rows::samples(&own, watch))
+            .map_or_else(|| vec![Err(mismatch()); wanted.len()], |own| rows::samples(&own, progress))
     }
 
-    fn measure(&self, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>> {
+    fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Measurement>> {
         let cut = |table: &Table| self.source(table).map(|source| source.cut_columns()).unwrap_or_default();
         let risks: Vec<Vec<Risk>> = probes.iter().map(|probe| precision::risks(probe, &cut)).collect();
         let ties: IndexSet<&Probe> = risks.iter().flatten().filter_map(|risk| risk.ties.as_ref()).collect();
         let asked: Vec<Probe> = probes.iter().chain(ties.iter().copied()).cloned().collect();
-        let mut answers = self.answers(&asked, watch);
+        let mut answers = self.answers(&asked, progress);
         let tie_counts = answers.split_off(probes.len());
         let has_no_ties = |risk: &Risk| {
             let count = risk.ties.as_ref().and_then(|probe| tie_counts[ties.get_index_of(probe)?].as_ref().ok());
@@ -221,7 +227,7 @@ impl Backend for Engine {
         let vouched = |(answer, risks): (Result<Measurement>, &Vec<Risk>)| {
             let answer = answer?;
             for risk in risks.iter().filter(|risk| !has_no_ties(risk)) {
-                if self.source(&risk.table)?.has_lost_digits(&risk.column, watch)? {
+                if self.source(&risk.table)?.has_lost_digits(&risk.column, progress)? {
                     return Err(risk.error());
                 }
             }

@@ -3,8 +3,9 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::error::{Error, Result, contain_panic};
-use crate::watch::Watch;
+use crate::error::{Error, Result};
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
 
 /// Plans are walked recursively, by Polars too.
 const STACK_BYTES: usize = 64 << 20;
@@ -15,14 +16,18 @@ pub fn cores() -> usize {
 
 /// The results in the items' order, or the error of the first item that fails. Each call has threads of its own, so
 /// that a page never queues behind a run.
-pub fn map<I: Sync, T: Send>(items: &[I], watch: &Watch, work: impl Fn(&I) -> Result<T> + Sync) -> Result<Vec<T>> {
+pub fn map<I: Sync, T: Send>(
+    items: &[I],
+    progress: &Progress,
+    work: impl Fn(&I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let next = AtomicUsize::new(0);
     let done = Mutex::new(Vec::with_capacity(items.len()));
     let worker = || {
         loop {
             let index = next.fetch_add(1, Relaxed);
             let Some(item) = items.get(index) else { return };
-            let result = watch.check().and_then(|()| contain_panic(|| work(item)));
+            let result = progress.check().and_then(|()| contain_panic(|| work(item)));
             if result.is_err() {
                 next.fetch_max(items.len(), Relaxed);
             }

@@ -14,10 +14,11 @@ use super::mismatch;
 use super::parallel::{self, locked};
 use super::parts::positions;
 use super::statistic::Partial;
-use crate::error::{Error, Result, contain_panic};
+use crate::error::{Error, Result};
 use crate::plan::{Expr, Scope, Statistic, Type, Value};
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
 use crate::source::Source;
-use crate::watch::Watch;
 
 /// What to gather from a scope's rows. `E` is an expression, and inside a pass its number.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -106,7 +107,7 @@ impl Pass {
         position
     }
 
-    pub fn run(self, name: &str, source: &Source, watch: &Watch) -> Result<Vec<Result<Answer>>> {
+    pub fn run(self, name: &str, source: &Source, progress: &Progress) -> Result<Vec<Result<Answer>>> {
         let exprs = self.exprs.iter().flat_map(|(expr, shield)| [expr].into_iter().chain(shield));
         let columns = positions(source.fields(), exprs);
         let lowered = |(expr, shield): &(Expr, Option<Expr>)| {
@@ -123,8 +124,8 @@ impl Pass {
             ..Gathered::default()
         };
         let gathered: Vec<Gathered> = self.tasks.iter().enumerate().map(start).collect();
-        watch.begin(format!("checking {name}"), rows as u64);
-        parallel::map(&Vec::from_iter(0..source.parts().len()), watch, |&part| {
+        progress.begin(format!("checking {name}"), rows as u64);
+        parallel::map(&Vec::from_iter(0..source.parts().len()), progress, |&part| {
             let frame = source.read(part, &columns)?;
             let results = evaluate_each(&frame, &lowered);
             let first_row = source.parts()[part].first_row as u32;
@@ -138,10 +139,10 @@ impl Pass {
                     }
                 }
             }
-            watch.advance(frame.height() as u64);
+            progress.advance(frame.height() as u64);
             Ok(())
         })?;
-        Ok(self.tasks.iter().zip(gathered).map(|((_, task), gathered)| self.answer(task, gathered, watch)).collect())
+        Ok(self.tasks.iter().zip(gathered).map(|((_, task), gathered)| self.answer(task, gathered, progress)).collect())
     }
 
     fn ty(&self, expr: usize) -> Type {
@@ -194,7 +195,7 @@ impl Pass {
         Ok(())
     }
 
-    fn answer(&self, task: &Task<usize>, gathered: Gathered, watch: &Watch) -> Result<Answer> {
+    fn answer(&self, task: &Task<usize>, gathered: Gathered, progress: &Progress) -> Result<Answer> {
         if let Some((_, error)) = locked(&gathered.error).take() {
             return Err(error);
         }
@@ -206,8 +207,10 @@ impl Pass {
                 partials.sort_unstable_by_key(|(part, _)| *part);
                 Answer::Value(Partial::total(*statistic, self.ty(*value), partials.iter().map(|(_, partial)| partial))?)
             }
-            Task::Group { .. } => Answer::Groups(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_grouping(watch)?)),
-            Task::Index(_) => Answer::Index(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_set(watch)?)),
+            Task::Group { .. } => {
+                Answer::Groups(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_grouping(progress)?))
+            }
+            Task::Index(_) => Answer::Index(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_set(progress)?)),
         })
     }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use crate::error::Error;
+use crate::error::{Error, invalid};
 use crate::plan::{
     Body, Comparison, Expr, Function, Node, Probe, Query, Rows, Scope, Subquery, Table, TimeUnit, Type, Value,
 };
@@ -21,11 +21,12 @@ pub type CutColumns<'a> = dyn Fn(&Table) -> Vec<&'a str> + 'a;
 
 impl Risk {
     pub fn error(&self) -> Error {
-        Error::new(format!(
-            "'{}' in {} has digits below the microsecond, which this check may turn on; in read.types, make it a \
-             timestamp (or time) to compare it without them, or text to keep them",
-            self.column, self.table.name
-        ))
+        invalid!(
+            "'{}' in {} has digits below the microsecond, which this check may turn on",
+            self.column,
+            self.table.name,
+            help = "in read.types, make it a timestamp (or time) to compare it without them, or text to keep them"
+        )
     }
 }
 

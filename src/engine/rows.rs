@@ -16,13 +16,13 @@ use crate::backend::{RowSet, Summary};
 use crate::error::{Error, Result};
 use crate::outcome::Row;
 use crate::plan::{Expr, Field, Node, Sample, Selection, Type, Value};
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 /// About how many cells are held as values at once while all rows go by.
 const BATCH_CELLS: usize = 1 << 20;
 
 #[derive(Clone)]
-pub struct Picked {
+pub struct LocalRows {
     selection: Selection,
     data: Arc<dyn Parts>,
     members: Arc<RoaringBitmap>,
@@ -37,7 +37,7 @@ struct Batch {
     rows: Vec<u32>,
 }
 
-impl Picked {
+impl LocalRows {
     pub fn new(selection: Selection, data: Arc<dyn Parts>, members: Arc<RoaringBitmap>) -> Self {
         Self { selection, data, members, order: None }
     }
@@ -68,12 +68,12 @@ impl Picked {
         &self,
         rows: &RoaringBitmap,
         (exprs, errors): (&[Expr], Errors),
-        watch: &Watch,
+        progress: &Progress,
         digest: impl Fn(&Batch, Vec<Column>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let columns = positions(&self.stored_fields(), exprs);
         let lowered: Vec<_> = exprs.iter().map(|expr| lower(expr, &errors)).collect();
-        parallel::map(&self.parts_with(rows), watch, |&part| {
+        parallel::map(&self.parts_with(rows), progress, |&part| {
             let batch = self.batch(part, rows);
             digest(&batch, select(&self.data.fetch(part, &columns, &batch.rows)?, &lowered)?)
         })
@@ -107,10 +107,10 @@ impl Picked {
         &self,
         rows: &RoaringBitmap,
         columns_in: impl Fn(usize) -> Vec<usize> + Sync,
-        watch: &Watch,
+        progress: &Progress,
     ) -> Result<HashMap<u32, Row>> {
         let (fields, exprs) = (self.stored_fields(), self.column_exprs());
-        let fetched = parallel::map(&self.parts_with(rows), watch, |&part| {
+        let fetched = parallel::map(&self.parts_with(rows), progress, |&part| {
             let (batch, columns) = (self.batch(part, rows), columns_in(part));
             let stored = positions(&fields, columns.iter().map(|position| &exprs[*position]));
             let numbers: Vec<u32> = batch.rows.iter().map(|row| batch.first_row + row).collect();
@@ -129,17 +129,21 @@ impl Picked {
         }
     }
 
-    fn page_of(&self, range: Range<u64>, columns: &[usize], watch: &Watch) -> Result<Vec<Row>> {
+    fn page_of(&self, range: Range<u64>, columns: &[usize], progress: &Progress) -> Result<Vec<Row>> {
         let numbers = self.numbers(range);
-        let mut rows = self.fetch(&numbers.iter().collect(), |_| columns.to_vec(), watch)?;
+        let mut rows = self.fetch(&numbers.iter().collect(), |_| columns.to_vec(), progress)?;
         Ok(numbers.iter().filter_map(|number| rows.remove(number)).collect())
     }
 
-    pub fn narrow(&self, condition: Expr, watch: &Watch) -> Result<Self> {
-        let kept =
-            self.scan(&self.members, (&[condition.clone().into_filter()], Errors::Raise), watch, |batch, results| {
+    pub fn narrow(&self, condition: Expr, progress: &Progress) -> Result<Self> {
+        let kept = self.scan(
+            &self.members,
+            (&[condition.clone().into_filter()], Errors::Raise),
+            progress,
+            |batch, results| {
                 Ok(truths(&results[0])?.true_idx_iter().map(|index| batch.first_row + batch.rows[index]).collect())
-            })?;
+            },
+        )?;
         let members = roaring::MultiOps::<RoaringBitmap>::union(kept);
         Ok(Self::new(self.selection.narrowed(condition), self.data.clone(), Arc::new(members)))
     }
@@ -148,21 +152,21 @@ impl Picked {
         &self,
         exprs: &[Expr],
         top: usize,
-        watch: &Watch,
+        progress: &Progress,
         tally: fn(&Column, Type) -> Result<summary::Tally>,
     ) -> Result<Vec<Summary>> {
-        let tallies = self.scan(&self.members, (exprs, Errors::Ignore), watch, |_, columns| {
+        let tallies = self.scan(&self.members, (exprs, Errors::Ignore), progress, |_, columns| {
             columns.iter().zip(exprs).map(|(column, expr)| tally(column, expr.ty)).collect::<Result<Vec<_>>>()
         })?;
-        parallel::map(&Vec::from_iter(0..exprs.len()), watch, |&index| {
+        parallel::map(&Vec::from_iter(0..exprs.len()), progress, |&index| {
             summary::combine(tallies.iter().map(|part| &part[index]).collect(), exprs[index].ty, top)
         })
     }
 
     /// Those of the rows with a cell that holds the needle.
-    fn matching(&self, rows: &RoaringBitmap, needle: &regex::Regex, watch: &Watch) -> Result<RoaringBitmap> {
+    fn matching(&self, rows: &RoaringBitmap, needle: &regex::Regex, progress: &Progress) -> Result<RoaringBitmap> {
         let exprs = self.column_exprs();
-        let found = self.scan(rows, (&exprs, Errors::Ignore), watch, |batch, columns| {
+        let found = self.scan(rows, (&exprs, Errors::Ignore), progress, |batch, columns| {
             let needle = needle.clone();
             let mut found = vec![false; batch.rows.len()];
             for (column, expr) in columns.iter().zip(&exprs) {
@@ -183,7 +187,7 @@ impl Picked {
 }
 
 /// The first rows of each set. Sets on the same data are served by one reading of it.
-pub fn samples(wanted: &[(&Picked, &Sample)], watch: &Watch) -> Vec<Result<Vec<Arc<Row>>>> {
+pub fn samples(wanted: &[(&LocalRows, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
     let mut by_data: BTreeMap<*const (), Vec<usize>> = BTreeMap::new();
     for (index, (set, _)) in wanted.iter().enumerate() {
         by_data.entry(Arc::as_ptr(&set.data).cast()).or_default().push(index);
@@ -199,7 +203,8 @@ pub fn samples(wanted: &[(&Picked, &Sample)], watch: &Watch) -> Vec<Result<Vec<A
             set.parts_with(&own).into_iter().for_each(|part| columns.entry(part).or_default().extend(&sample.columns));
             rows |= own;
         }
-        let fetched = wanted[sharing[0]].0.fetch(&rows, |part| Vec::from_iter(columns[&part].iter().copied()), watch);
+        let fetched =
+            wanted[sharing[0]].0.fetch(&rows, |part| Vec::from_iter(columns[&part].iter().copied()), progress);
         let fetched = fetched
             .map(|rows| rows.into_iter().map(|(number, row)| (number, Arc::new(row))).collect::<HashMap<_, _>>());
         for index in sharing {
@@ -210,7 +215,7 @@ pub fn samples(wanted: &[(&Picked, &Sample)], watch: &Watch) -> Vec<Result<Vec<A
     samples
 }
 
-impl RowSet for Picked {
+impl RowSet for LocalRows {
     fn selection(&self) -> &Selection {
         &self.selection
     }
@@ -219,21 +224,21 @@ impl RowSet for Picked {
         self.members.len()
     }
 
-    fn page(&self, range: Range<u64>, watch: &Watch) -> Result<Vec<Row>> {
-        self.page_of(range, &Vec::from_iter(0..self.selection.fields().len()), watch)
+    fn page(&self, range: Range<u64>, progress: &Progress) -> Result<Vec<Row>> {
+        self.page_of(range, &Vec::from_iter(0..self.selection.fields().len()), progress)
     }
 
     fn stream(
         &self,
         columns: &[usize],
-        watch: &Watch,
+        progress: &Progress,
         receive: &mut dyn FnMut(Vec<Row>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let exprs = self.column_exprs();
         let step = (BATCH_CELLS / exprs.len().max(1)).max(1);
         if self.order.is_some() {
             for start in (0..self.count()).step_by(4 * step) {
-                if receive(self.page_of(start..start + 4 * step as u64, columns, watch)?)?.is_break() {
+                if receive(self.page_of(start..start + 4 * step as u64, columns, progress)?)?.is_break() {
                     break;
                 }
             }
@@ -241,13 +246,13 @@ impl RowSet for Picked {
         }
         let stored = positions(&self.stored_fields(), columns.iter().map(|position| &exprs[*position]));
         for parts in self.parts_with(&self.members).chunks(parallel::cores()) {
-            let fetched = parallel::map(parts, watch, |&part| {
+            let fetched = parallel::map(parts, progress, |&part| {
                 let batch = self.batch(part, &self.members);
                 Ok((self.data.fetch(batch.part, &stored, &batch.rows)?, batch))
             })?;
             for (frame, batch) in fetched {
                 for (index, rows) in batch.rows.chunks(step).enumerate() {
-                    watch.check()?;
+                    progress.check()?;
                     let numbers: Vec<u32> = rows.iter().map(|row| batch.first_row + row).collect();
                     let slice = frame.slice((index * step) as i64, rows.len());
                     if receive(self.rows_of(&slice, &numbers, &exprs, columns)?)?.is_break() {
@@ -259,13 +264,13 @@ impl RowSet for Picked {
         Ok(())
     }
 
-    fn narrowed(&self, condition: Expr, watch: &Watch) -> Result<Arc<dyn RowSet>> {
-        Ok(Arc::new(self.narrow(condition, watch)?))
+    fn narrowed(&self, condition: Expr, progress: &Progress) -> Result<Arc<dyn RowSet>> {
+        Ok(Arc::new(self.narrow(condition, progress)?))
     }
 
-    fn sorted(&self, column: usize, descending: bool, watch: &Watch) -> Result<Arc<dyn RowSet>> {
+    fn sorted(&self, column: usize, descending: bool, progress: &Progress) -> Result<Arc<dyn RowSet>> {
         let key = [self.selection.column(column)?];
-        let pieces = self.scan(&self.members, (&key, Errors::Ignore), watch, |_, mut keys| Ok(keys.remove(0)))?;
+        let pieces = self.scan(&self.members, (&key, Errors::Ignore), progress, |_, mut keys| Ok(keys.remove(0)))?;
         let mut order = Vec::new();
         if let Some(keys) = summary::concatenated(pieces)? {
             let members: Vec<u32> = self.members.iter().collect();
@@ -275,7 +280,7 @@ impl RowSet for Picked {
         Ok(Arc::new(Self { order: Some(Arc::new(order)), ..self.clone() }))
     }
 
-    fn find(&self, needle: &str, from: u64, backwards: bool, watch: &Watch) -> Result<Option<u64>> {
+    fn find(&self, needle: &str, from: u64, backwards: bool, progress: &Progress) -> Result<Option<u64>> {
         let needle = regex::RegexBuilder::new(&regex::escape(needle)).case_insensitive(true).build();
         let needle = needle.map_err(|_| Error::new("the text to search for is too long"))?;
         let count = self.count();
@@ -289,7 +294,7 @@ impl RowSet for Picked {
                 let searched = if backwards { span.end - size..span.end } else { span.start..span.start + size };
                 span = if backwards { span.start..searched.start } else { searched.end..span.end };
                 let numbers = self.numbers(searched.clone());
-                let found = self.matching(&numbers.iter().collect(), &needle, watch)?;
+                let found = self.matching(&numbers.iter().collect(), &needle, progress)?;
                 let hit = |number: &u32| found.contains(*number);
                 if let Some(index) =
                     if backwards { numbers.iter().rposition(hit) } else { numbers.iter().position(hit) }
@@ -302,22 +307,22 @@ impl RowSet for Picked {
         Ok(None)
     }
 
-    fn holds(&self, rows: &[Row], _: &Watch) -> Result<Vec<bool>> {
+    fn holds(&self, rows: &[Row], _: &Progress) -> Result<Vec<bool>> {
         let own =
             |place: &crate::outcome::Place| self.data.source().is_some() && self.members.contains(place.index as u32);
         Ok(rows.iter().map(|row| row.place.as_ref().is_some_and(own)).collect())
     }
 
-    fn summarise(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>> {
-        self.summaries(exprs, top, watch, |column, _| summary::tally(column))
+    fn summarise(&self, exprs: &[Expr], top: usize, progress: &Progress) -> Result<Vec<Summary>> {
+        self.summaries(exprs, top, progress, |column, _| summary::tally(column))
     }
 
-    fn outline(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>> {
-        self.summaries(exprs, top, watch, |column, ty| summary::tally(column)?.thinned(ty))
+    fn outline(&self, exprs: &[Expr], top: usize, progress: &Progress) -> Result<Vec<Summary>> {
+        self.summaries(exprs, top, progress, |column, ty| summary::tally(column)?.thinned(ty))
     }
 
-    fn count_where(&self, conditions: &[Expr], watch: &Watch) -> Result<Vec<u64>> {
-        let counts = self.scan(&self.members, (conditions, Errors::Ignore), watch, |_, columns| {
+    fn count_where(&self, conditions: &[Expr], progress: &Progress) -> Result<Vec<u64>> {
+        let counts = self.scan(&self.members, (conditions, Errors::Ignore), progress, |_, columns| {
             columns.iter().map(|column| Ok(truths(column)?.set_bits() as u64)).collect::<Result<Vec<u64>>>()
         })?;
         Ok((0..conditions.len()).map(|index| counts.iter().map(|part| part[index]).sum()).collect())

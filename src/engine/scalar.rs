@@ -2,7 +2,8 @@
 
 use chrono::{Datelike, Months, NaiveDate, NaiveTime, Timelike};
 
-use crate::error::{Error, Result, fail};
+use crate::error::Message;
+use crate::error::{Error, Result};
 use crate::plan::{
     Arithmetic, CastMode, DatePart, Decimal, Expr, Function, MICROS_PER_DAY, Node, TimeUnit, Type, Value, Width,
     convert,
@@ -30,10 +31,10 @@ pub fn apply(expr: &Expr, operands: &[Value]) -> Result<Value> {
                     (Width::Digits(digits), Type::Decimal(scale)) => format!("DECIMAL({digits}, {scale})"),
                     (_, ty) => ty.to_string(),
                 };
-                fail!(
-                    "can't cast {}{place} to {target}; use TRY_CAST, or leave the row out with a filter",
-                    value.quoted()
-                )
+                let field = operand.columns().first().map(|column| column.name.as_str());
+                let message =
+                    Message::from("can't cast ").value(field, value.quoted()).text(format!("{place} to {target}"));
+                return Err(Error::new(message).with_help("use TRY_CAST, or leave the row out with a filter"));
             }
             converted => converted,
         },
@@ -57,12 +58,13 @@ fn overflow(expr: &Expr, operands: &[Value]) -> Error {
         _ => ", ",
     };
     let values = operands.iter().map(Value::quoted).collect::<Vec<_>>().join(sign);
-    let mend = match operands.first() {
+    let help = match operands.first() {
         Some(Value::Date(_) | Value::Timestamp(_)) => "leave the row out with a filter",
         _ if expr.ty == Type::Integer => "CAST an operand to DECIMAL(38, 0) or DOUBLE",
         _ => "CAST an operand to DOUBLE",
     };
-    Error::new(format!("overflow: the result for {values} does not fit the type {}; {mend}", expr.ty))
+    let message = Message::from("overflow: the result for ").value(None, values);
+    Error::new(message.text(format!(" does not fit the type {}", expr.ty))).with_help(help)
 }
 
 fn arithmetic(operator: Arithmetic, left: &Value, right: &Value) -> Option<Value> {

@@ -18,7 +18,7 @@ pub enum Key<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct KeyEntry {
     key: u64,
     pub first_row: u32,
     pub count: u32,
@@ -27,7 +27,7 @@ pub struct Entry {
 /// All its keys are of one kind.
 #[derive(Default)]
 pub struct Shard {
-    entries: Vec<Entry>,
+    entries: Vec<KeyEntry>,
     /// Each key's length in four bytes, then the key. Empty for words.
     bytes: Vec<u8>,
     merge_at: usize,
@@ -62,7 +62,7 @@ fn store(bytes: &mut Vec<u8>, hash: u64, key: &[u8]) -> u64 {
     hash & !OFFSET_MASK | offset
 }
 
-impl Entry {
+impl KeyEntry {
     #[inline(always)]
     pub fn word(word: u64, row: u32) -> Self {
         Self { key: word, first_row: row, count: 1 }
@@ -85,12 +85,12 @@ impl Shard {
         self.entries.reserve_exact(self.merge_at - distinct);
     }
 
-    pub fn extend(&mut self, words: &[Entry]) {
+    pub fn extend(&mut self, words: &[KeyEntry]) {
         self.entries.extend_from_slice(words);
     }
 
     pub fn push(&mut self, hash: u64, key: &[u8], row: u32) {
-        self.entries.push(Entry::word(store(&mut self.bytes, hash, key), row));
+        self.entries.push(KeyEntry::word(store(&mut self.bytes, hash, key), row));
     }
 
     /// Leaves one entry for each key. `repeated` hears of each row that shares its key.
@@ -140,7 +140,7 @@ impl Shard {
         index.0[index.find(hash, matches)] != EMPTY
     }
 
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[KeyEntry] {
         &self.entries
     }
 

@@ -103,8 +103,11 @@ impl Accumulator {
         let count = self.count as f64;
         let sum = || match self.scale {
             None => Ok(Value::Float(self.floats.total())),
-            Some(scale) => (self.exact.and_then(|units| Decimal::new(units, scale)).map(Value::Decimal))
-                .ok_or_else(|| Error::new("overflow: the sum has more than 38 digits; CAST the values to DOUBLE")),
+            Some(scale) => {
+                (self.exact.and_then(|units| Decimal::new(units, scale)).map(Value::Decimal)).ok_or_else(|| {
+                    Error::new("overflow: the sum has more than 38 digits").with_help("CAST the values to DOUBLE")
+                })
+            }
         };
         Ok(match self.function {
             Count => Value::count(self.count),

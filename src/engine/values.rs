@@ -2,7 +2,7 @@
 
 use polars::prelude::*;
 
-use crate::error::{Result, fail};
+use crate::error::Result;
 use crate::plan::{Decimal, Type, Value};
 
 const DIGITS: usize = Decimal::MAX_DIGITS as usize;
@@ -34,7 +34,7 @@ pub fn to_values(column: &Column, ty: Type) -> Result<Vec<Value>> {
         DataType::Datetime(TimeUnit::Microseconds, _) => each(physical.i64()?.iter(), Value::Timestamp),
         DataType::Time => each(physical.i64()?.iter(), |nanos| Value::Time(nanos / 1000)),
         DataType::Binary => each(series.binary()?.iter(), |bytes| Value::Binary(bytes.to_vec())),
-        other => fail!("internal error: a column of the type {other} reached the engine"),
+        other => return Err(crate::error::Error::internal(format!("a column of the type {other} reached the engine"))),
     })
 }
 

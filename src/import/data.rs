@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Result, fail};
 use crate::plan::{Field, Format, ReadOptions};
+use crate::runtime::Progress;
 use crate::source::{Source, format_of_name};
 use crate::suggest::path_in_suite;
-use crate::watch::Watch;
 
 /// How far the search goes, in case it starts in a home folder.
 const MOST_ENTRIES: usize = 50_000;
@@ -33,7 +33,7 @@ pub struct DataFolder {
 impl DataFolder {
     pub fn search(folder: &Path, suite_file: &Path) -> Result<Self> {
         if !folder.is_dir() {
-            fail!("{} is not a folder; --data names the one that holds the tables' files", folder.display());
+            fail!("{} is not a folder", folder.display(), help = "--data names the one that holds the tables' files");
         }
         let (mut files, mut folders) = (HashMap::new(), HashMap::new());
         let mut pending = VecDeque::from([folder.to_owned()]);
@@ -77,7 +77,7 @@ impl DataFolder {
 
     pub fn columns(&self, file: &DataFile) -> Option<Vec<Field>> {
         let base = self.suite_file.parent().unwrap_or(Path::new(""));
-        let source = Source::open(base, &file.path, &ReadOptions::default(), &|_| true, &Watch::default()).ok()?;
+        let source = Source::open(base, &file.path, &ReadOptions::default(), &|_| true, &Progress::default()).ok()?;
         Some(source.fields().to_vec())
     }
 }

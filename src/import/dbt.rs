@@ -286,7 +286,7 @@ fn constraint(item: Item, dataset: &str, column: Option<&str>) -> Result<(Label,
             let condition = without_jinja(settings.required("expression")?.scalar()?)?;
             vec![Measure::rows_breaking(&scope, &condition).check(&Threshold::zero())]
         }
-        _ => fail!("one of the type {kind} is not read; write it as a test"),
+        _ => fail!("one of the type {kind} is not read", help = "write it as a test"),
     };
     Ok((Label::new(dataset, kind, &fields), checks.into_iter().flat_map(Graded::failing).collect()))
 }

@@ -52,7 +52,8 @@ pub fn measure(kind: &str, test: &mut Test) -> Result<Measure> {
             Ok(Measure::repeated_values(&test.scope, &fields, false))
         }
         _ => fail!(
-            "only the tests of dbt itself and of dbt_utils are known; write it as an expression or custom_sql check"
+            "only the tests of dbt itself and of dbt_utils are known",
+            help = "write it as an expression or custom_sql check"
         ),
     }
 }
@@ -224,7 +225,8 @@ fn equality(test: &mut Test) -> Result<Measure> {
     } else {
         let Some(columns) = test.draft.columns(&test.scope.dataset) else {
             fail!(
-                "it compares columns that only the data can name; pass --data with a file for {}",
+                "it compares columns that only the data can name",
+                help = "pass --data with a file for {}",
                 test.scope.dataset
             );
         };

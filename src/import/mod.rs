@@ -57,7 +57,8 @@ pub fn import(files: &[PathBuf], data: &Path, suite_file: &Path) -> Result<Impor
             odcs::read(root, &mut draft)?;
         } else if has("dataContractSpecification") {
             fail!(
-                "{name} follows the Data Contract Specification; convert it to the Open Data Contract Standard first"
+                "{name} follows the Data Contract Specification",
+                help = "convert it to the Open Data Contract Standard first"
             );
         } else if has("dataset") && (has("columns") || has("checks")) {
             soda_contract::read(root, &mut draft)?;

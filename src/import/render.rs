@@ -24,12 +24,8 @@ pub fn finish(mut draft: Draft, suite_file: &Path) -> Result<Imported> {
         let mut reasons = Vec::new();
         for check in draft.datasets.iter().flat_map(|dataset| &dataset.checks) {
             if let Err(error) = load(&suite(&draft, &|other| std::ptr::eq(other, check))) {
-                let error = error.to_string();
                 // Its place is in a text that the user never sees.
-                let place = format!("{}:", suite_file.display());
-                let cause = error
-                    .strip_prefix(&place)
-                    .map_or(&*error, |rest| rest.trim_start_matches(|it: char| it.is_ascii_digit() || it == ':'));
+                let cause = error.without_location().to_string();
                 reasons.push(format!(
                     "{}: {}: {}",
                     check.place,

@@ -57,7 +57,7 @@ impl<'a> Contract<'a, '_> {
             column.and_then(|column| column.get("name")?.text()).map(String::from).into_iter().collect();
         fields.extend([settings.texts("column")?, settings.texts("columns")?].concat());
         if column.is_some_and(|column| column.get("column_expression").is_some()) {
-            fail!("its column has a column_expression; write that as a computed field");
+            fail!("its column has a column_expression", help = "write that as a computed field");
         }
         let mut threshold = Settings::of(settings.take("threshold"));
         let additional = threshold.take("additional").map(|additional| Settings::of([additional]));
@@ -91,7 +91,7 @@ impl<'a> Contract<'a, '_> {
         settings.ignore(&["qualifier", "attributes", "store_failed_rows"]);
         settings.finish()?;
         if checks.iter().any(|graded| format!("{:?}", graded.check.keys).contains("${")) {
-            fail!("it uses a variable; write it with the suite's `vars`");
+            fail!("it uses a variable", help = "write it with the suite's `vars`");
         }
         Ok((Label { description, ..Label::new(&scope.dataset, kind, &fields) }, checks))
     }

@@ -6,7 +6,7 @@ use super::sodacl::Line;
 use super::sql_text::unquoted;
 use super::threshold::Threshold;
 use super::validity::{Condition, Validity};
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result, fail, invalid};
 use crate::plan::Type;
 
 /// `(a, "b, c")` as its names.
@@ -88,7 +88,7 @@ fn measure(line: &mut Line, metric: &str, fields: &[String]) -> Result<Measure> 
 }
 
 fn unknown(metric: &str) -> Error {
-    Error::new(format!("rowcall has no rule for {metric} with these arguments; write it as a custom_sql check"))
+    invalid!("rowcall has no rule for {metric} with these arguments", help = "write it as a custom_sql check")
 }
 
 /// The check's settings, and the column's configurations where it has none of its own. Lists of values are joined.

@@ -147,8 +147,8 @@ impl Validity {
         if required.is_empty() {
             fail!("it does not say which values are valid, so it can't fail");
         }
-        let excused = self.missing.iter().map(|condition| condition.sql(field, true));
-        let mut passing = excused.chain([required.join(" AND ")]).collect::<Vec<_>>().join(" OR ");
+        let exempt = self.missing.iter().map(|condition| condition.sql(field, true));
+        let mut passing = exempt.chain([required.join(" AND ")]).collect::<Vec<_>>().join(" OR ");
         if self.include_null {
             passing = format!("{} IS NOT NULL AND ({passing})", name(field));
         }
@@ -210,6 +210,6 @@ fn soda_format(format: &str) -> Result<String> {
         "email" => format!("^[{LATIN}+-]+@[{LATIN}-]+\\.[A-Za-z]{{2,4}}$"),
         "uuid" => "^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$".to_owned(),
         "ip address" | "ipv4 address" => "^\\d{1,3}(\\.\\d{1,3}){3}$".to_owned(),
-        _ => fail!("the format '{format}' is not built in; write it as a regex"),
+        _ => fail!("the format '{format}' is not built in", help = "write it as a regex"),
     })
 }

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::outcome::Highlight;
 use crate::plan::{Expr, Rows, Selection, Table, Type, Value};
 use crate::run::{CheckRun, Evidence};
+use crate::runtime::Progress;
 use crate::text::counted;
-use crate::watch::Watch;
 
 /// The chance of naming any segment at all when the failures are spread at random.
 const FALSE_ALARM: f64 = 0.01;
@@ -71,27 +71,27 @@ pub(super) struct Sides<'a> {
     pub whole: Count,
     /// How many failed rows make one piece of evidence: the copies of a row fail together and look alike.
     pub clustering: f64,
-    pub watch: &'a Watch,
+    pub progress: &'a Progress,
 }
 
 impl Sides<'_> {
     pub fn count(&self, conditions: &[Expr]) -> Result<Vec<Count>> {
-        let failed = count_each(self.failed, conditions, self.watch)?;
-        let all = count_each(self.all, conditions, self.watch)?;
+        let failed = count_each(self.failed, conditions, self.progress)?;
+        let all = count_each(self.all, conditions, self.progress)?;
         Ok(failed.into_iter().zip(all).map(|(failed, rows)| Count::new(failed, rows)).collect())
     }
 }
 
-pub fn explain(check: &CheckRun, watch: &Watch) -> Result<Explanation> {
-    let subject = subject_of(check.evidence()?, watch)?;
+pub fn explain(check: &CheckRun, progress: &Progress) -> Result<Explanation> {
+    let subject = subject_of(check.evidence()?, progress)?;
     let mut explanation = Explanation { failed_rows: subject.rows.count(), rows: 0, segments: Vec::new(), subject };
     let subject = &explanation.subject;
-    let Some(all) = evaluated_rows(subject, watch)? else { return Ok(explanation) };
+    let Some(all) = evaluated_rows(subject, progress)? else { return Ok(explanation) };
     let whole = Count::new(explanation.failed_rows, all.count());
     explanation.rows = whole.rows;
     if whole.failed > 1 && whole.failed < whole.rows {
-        let clustering = clustering(subject, watch)?;
-        let sides = Sides { failed: &*subject.rows, all: &*all, whole, clustering, watch };
+        let clustering = clustering(subject, progress)?;
+        let sides = Sides { failed: &*subject.rows, all: &*all, whole, clustering, progress };
         let mut segments = candidates(&other_columns(subject, &check.outcome.fields), &sides)?;
         segments.truncate(COMPARED);
         explanation.segments = prune::independent(segments, &sides)?;
@@ -100,24 +100,24 @@ pub fn explain(check: &CheckRun, watch: &Watch) -> Result<Explanation> {
     Ok(explanation)
 }
 
-fn subject_of(evidence: &Evidence, watch: &Watch) -> Result<Evidence> {
+fn subject_of(evidence: &Evidence, progress: &Progress) -> Result<Evidence> {
     let Selection { scope, rows: Rows::DuplicateValues { keys, ignore_nulls }, .. } = evidence.rows.selection() else {
         return Ok(evidence.clone());
     };
     let columns = keys.iter().filter_map(|(name, _)| scope.table.position(name).ok()).collect();
     let rows =
         Rows::Duplicated { keys: keys.iter().map(|(_, key)| key.clone()).collect(), ignore_nulls: *ignore_nulls };
-    let rows = evidence.backend.select(Selection::new(scope.clone(), rows), watch)?;
+    let rows = evidence.backend.select(Selection::new(scope.clone(), rows), progress)?;
     Ok(Evidence { rows, highlight: Highlight { columns, only_nulls: false }, ..evidence.clone() })
 }
 
-fn clustering(subject: &Evidence, watch: &Watch) -> Result<f64> {
+fn clustering(subject: &Evidence, progress: &Progress) -> Result<f64> {
     let Selection { scope, rows: Rows::Duplicated { keys, ignore_nulls }, .. } = subject.rows.selection() else {
         return Ok(1.0);
     };
     let keys = keys.iter().enumerate().map(|(index, key)| (format!("key_{index}"), key.clone())).collect();
     let groups = Selection::new(scope.clone(), Rows::DuplicateValues { keys, ignore_nulls: *ignore_nulls });
-    let groups = subject.backend.select(groups, watch)?.count();
+    let groups = subject.backend.select(groups, progress)?.count();
     // A very large group is a placeholder that unrelated rows share, rather than copies.
     Ok((subject.rows.count() as f64 / groups.max(1) as f64).clamp(1.0, 4.0))
 }
@@ -176,9 +176,9 @@ fn first_pass(columns: &[(usize, Expr)], sides: &Sides) -> Result<(Vec<Segment>,
     }
     let table = &sides.failed.selection().scope.table;
     let exprs: Vec<Expr> = columns.iter().map(|(_, expr)| expr.clone()).collect();
-    let summaries = sides.failed.outline(&exprs, TOP_VALUES, sides.watch)?;
+    let summaries = sides.failed.outline(&exprs, TOP_VALUES, sides.progress)?;
     let ordered = exprs.iter().filter(|expr| expr.ty.is_numeric() || expr.ty.is_temporal()).count();
-    let sample = if ordered > 0 { sides.failed.page(0..SAMPLED_ROWS, sides.watch)? } else { Vec::new() };
+    let sample = if ordered > 0 { sides.failed.page(0..SAMPLED_ROWS, sides.progress)? } else { Vec::new() };
     let cuts = (25 * CUTS / ordered.max(1)).clamp(4, CUTS);
 
     let least = (sides.whole.failed as f64 * LEAST_LEAD).max(2.0);

@@ -19,12 +19,12 @@ use crate::backend::RowSet;
 use crate::error::Result;
 use crate::plan::{Expr, Rows, Selection};
 use crate::run::Evidence;
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 /// All the rows that the check evaluated. `None` where its failed rows are groups or a query's result.
-pub fn evaluated_rows(evidence: &Evidence, watch: &Watch) -> Result<Option<Arc<dyn RowSet>>> {
+pub fn evaluated_rows(evidence: &Evidence, progress: &Progress) -> Result<Option<Arc<dyn RowSet>>> {
     let selection = evidence.rows.selection();
-    let all = || evidence.backend.select(Selection::new(selection.scope.clone(), Rows::All), watch);
+    let all = || evidence.backend.select(Selection::new(selection.scope.clone(), Rows::All), progress);
     selection.is_source_rows().then(all).transpose()
 }
 
@@ -42,10 +42,10 @@ pub fn percent(part: u64, whole: u64) -> String {
 }
 
 /// As [`RowSet::count_where`], in batches that no warehouse's limit on columns refuses.
-fn count_each(rows: &dyn RowSet, conditions: &[Expr], watch: &Watch) -> Result<Vec<u64>> {
+fn count_each(rows: &dyn RowSet, conditions: &[Expr], progress: &Progress) -> Result<Vec<u64>> {
     let mut counts = Vec::with_capacity(conditions.len());
     for batch in conditions.chunks(1000) {
-        counts.extend(rows.count_where(batch, watch)?);
+        counts.extend(rows.count_where(batch, progress)?);
     }
     Ok(counts)
 }

@@ -5,7 +5,7 @@ use super::count_each;
 use crate::backend::{RowSet, Summary};
 use crate::error::Result;
 use crate::plan::{Expr, Field, Type, Value};
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 const BARS: usize = 12;
 
@@ -40,18 +40,18 @@ pub struct Bar {
 }
 
 /// `column` is a position among the fields of `failed`, which `all` shares.
-pub fn profile(failed: &dyn RowSet, all: Option<&dyn RowSet>, column: usize, watch: &Watch) -> Result<Profile> {
+pub fn profile(failed: &dyn RowSet, all: Option<&dyn RowSet>, column: usize, progress: &Progress) -> Result<Profile> {
     let selection = failed.selection();
     let (field, expr) = (selection.fields().swap_remove(column), selection.column(column)?);
-    let (failed_side, failed_top) = side(failed, &expr, watch)?;
-    let (all_side, all_top) = all.map(|all| side(all, &expr, watch)).transpose()?.unzip();
+    let (failed_side, failed_top) = side(failed, &expr, progress)?;
+    let (all_side, all_top) = all.map(|all| side(all, &expr, progress)).transpose()?.unzip();
 
     let spans = histogram(&expr, all_side.as_ref().unwrap_or(&failed_side));
     let is_histogram = spans.is_some();
     let (labels, conditions): (Vec<String>, Vec<Expr>) =
         spans.unwrap_or_else(|| commonest(&expr, failed_top, all_top.unwrap_or_default())).into_iter().unzip();
-    let failed_counts = count_each(failed, &conditions, watch)?;
-    let all_counts = all.map(|all| count_each(all, &conditions, watch)).transpose()?;
+    let failed_counts = count_each(failed, &conditions, progress)?;
+    let all_counts = all.map(|all| count_each(all, &conditions, progress)).transpose()?;
     let bars = labels.into_iter().zip(conditions).enumerate().map(|(index, (label, condition))| Bar {
         label,
         condition,
@@ -67,12 +67,12 @@ pub fn profile(failed: &dyn RowSet, all: Option<&dyn RowSet>, column: usize, wat
     Ok(Profile { field, failed: failed_side, all: all_side, histogram: is_histogram, bars })
 }
 
-fn side(rows: &dyn RowSet, expr: &Expr, watch: &Watch) -> Result<(Side, Vec<Value>)> {
+fn side(rows: &dyn RowSet, expr: &Expr, progress: &Progress) -> Result<(Side, Vec<Value>)> {
     let is_comparable = !matches!(expr.ty, Type::Nested | Type::Null);
     let Summary { nulls, distinct, min, max, top } = if is_comparable {
-        rows.summarise(std::slice::from_ref(expr), BARS, watch)?.remove(0)
+        rows.summarise(std::slice::from_ref(expr), BARS, progress)?.remove(0)
     } else {
-        Summary { nulls: rows.count_where(&[expr.clone().null_test()], watch)?[0], ..Summary::default() }
+        Summary { nulls: rows.count_where(&[expr.clone().null_test()], progress)?[0], ..Summary::default() }
     };
     let side = Side { rows: rows.count(), nulls, distinct: (expr.ty != Type::Nested).then_some(distinct), min, max };
     Ok((side, top.into_iter().map(|(value, _)| value).collect()))
@@ -119,11 +119,11 @@ mod tests {
         std::fs::write(folder.path().join("t.csv"), format!("v,x\n{}", rows.collect::<String>())).unwrap();
         let text = "version: 1\ndatasets:\n  t: {path: t.csv, checks: [{rule: not_null, field: x}]}\n";
         let suite = Suite::parse(text, &folder.path().join("rowcall.yaml"), &Overrides::default()).unwrap();
-        let watch = Watch::default();
-        let run = run::run(&suite, &run::Options { now: 0, checks: vec![0] }, &watch, &mut |_| {});
+        let progress = Progress::default();
+        let run = run::run(&suite, &run::Options { now: 0, checks: vec![0] }, &progress, &mut |_| {});
         let evidence = run.checks[0].evidence().unwrap();
         let profile =
-            profile(&*evidence.rows, evaluated_rows(evidence, &watch).unwrap().as_deref(), 0, &watch).unwrap();
+            profile(&*evidence.rows, evaluated_rows(evidence, &progress).unwrap().as_deref(), 0, &progress).unwrap();
         let bars =
             profile.bars.iter().map(|bar| format!("{}: {}/{}", bar.label, bar.failed, bar.all.unwrap())).collect();
         (profile, bars)

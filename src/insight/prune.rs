@@ -41,7 +41,7 @@ fn overlaps(segments: &[Segment], sides: &Sides) -> Result<HashMap<(usize, usize
     let mut shared: HashMap<_, _> =
         pairs.iter().map(|&(a, b)| (positions[a], positions[b])).zip(sides.count(&both)?).collect();
     for (file, segment) in segments.iter().enumerate().filter(|(index, _)| !positions.contains(index)) {
-        let (failed, all) = (segment.narrow(sides.failed, sides.watch)?, segment.narrow(sides.all, sides.watch)?);
+        let (failed, all) = (segment.narrow(sides.failed, sides.progress)?, segment.narrow(sides.all, sides.progress)?);
         let counts = Sides { failed: &*failed, all: &*all, ..*sides }.count(&conditions)?;
         shared.extend(positions.iter().map(|&other| (file.min(other), file.max(other))).zip(counts));
     }

@@ -7,7 +7,7 @@ use super::chance::Count;
 use crate::backend::RowSet;
 use crate::error::Result;
 use crate::plan::{Expr, Value};
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Segment {
@@ -53,10 +53,10 @@ impl Segment {
     }
 
     /// Those of the rows that are in it.
-    pub fn narrow(&self, rows: &dyn RowSet, watch: &Watch) -> Result<Arc<dyn RowSet>> {
+    pub fn narrow(&self, rows: &dyn RowSet, progress: &Progress) -> Result<Arc<dyn RowSet>> {
         match &self.kind {
             Kind::File(file) => rows.within_file(file),
-            _ => rows.narrowed(Expr::all(self.condition()), watch),
+            _ => rows.narrowed(Expr::all(self.condition()), progress),
         }
     }
 

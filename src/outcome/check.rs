@@ -1,6 +1,7 @@
 //! The verdicts on checks and datasets.
 
 use super::Anomaly;
+use crate::error::Error;
 use crate::plan::{Field, Value};
 
 /// Ordered from the most pressing.
@@ -74,7 +75,7 @@ pub struct CheckOutcome {
     /// `None` for rules without failed rows.
     pub failed_rows: Option<u64>,
     pub reconciled: Option<Reconciled>,
-    pub error: Option<String>,
+    pub error: Option<Error>,
     pub notes: Vec<String>,
     pub anomalies: Vec<Anomaly>,
 }

@@ -2,6 +2,7 @@
 
 mod anomaly;
 mod check;
+pub mod fingerprint;
 mod page;
 
 pub use anomaly::{Anomaly, Record, Triage};

@@ -104,7 +104,7 @@ impl Storage {
 
 /// Why a text column is not the numbers or dates that it looks like. Treating it as such is an error with this message.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Doubt {
+pub enum TypeIssue {
     /// Numbers or dates but for a stray value. The message gives its row, the value and the `read` option that helps.
     Stray(String),
     /// Every value reads in two ways, as `01/02/2025` does. Even a test for equality needs the option in the message.
@@ -112,18 +112,20 @@ pub enum Doubt {
     /// As `Stray`, for dates whose spelling is not that of a date in SQL or in a suite.
     StrayAmongDates(String),
     /// It serves as text, but is not in order against numbers of another width. `width` is that of all its values.
-    Faint { cause: String, width: Option<usize> },
+    DigitCodes { cause: String, width: Option<usize> },
 }
 
-impl Doubt {
+impl TypeIssue {
     pub fn error(&self) -> Error {
-        let (Self::Stray(cause) | Self::Ambiguous(cause) | Self::StrayAmongDates(cause) | Self::Faint { cause, .. }) =
-            self;
+        let (Self::Stray(cause)
+        | Self::Ambiguous(cause)
+        | Self::StrayAmongDates(cause)
+        | Self::DigitCodes { cause, .. }) = self;
         Error::new(cause)
     }
 
-    pub fn is_faint(&self) -> bool {
-        matches!(self, Self::Faint { .. })
+    pub fn is_digit_codes(&self) -> bool {
+        matches!(self, Self::DigitCodes { .. })
     }
 
     /// Whether a test for equality with this text could miss the value that it stands for.
@@ -137,14 +139,14 @@ pub struct Field {
     pub name: String,
     pub ty: Type,
     pub storage: Storage,
-    pub doubt: Option<Doubt>,
+    pub type_issue: Option<TypeIssue>,
     /// Set where the file can't tell `''` from NULL: the error for a blank rule, which asks for `empty_is_null`.
     pub blanks_unknown: Option<String>,
 }
 
 impl Field {
     pub fn new(name: impl Into<String>, ty: Type) -> Self {
-        Self { name: name.into(), ty, storage: Storage::Plain, doubt: None, blanks_unknown: None }
+        Self { name: name.into(), ty, storage: Storage::Plain, type_issue: None, blanks_unknown: None }
     }
 
     pub fn type_name(&self) -> &'static str {
@@ -161,9 +163,9 @@ pub fn resolve_name<'a>(name: &str, kind: &str, names: impl Iterator<Item = &'a 
     let alike: Vec<_> = names.clone().enumerate().filter(|(_, other)| other.trim().to_lowercase() == folded).collect();
     match alike[..] {
         [(index, _)] => Ok(index),
-        [] => fail!("no {kind} '{name}'; {}", suggestion(name, names)),
+        [] => fail!("no {kind} '{name}'", help = "{}", suggestion(name, names)),
         [(_, first), (_, second), ..] => {
-            fail!("the {kind} '{name}' could be '{first}' or '{second}'; spell it exactly")
+            fail!("the {kind} '{name}' could be '{first}' or '{second}'", help = "spell it exactly")
         }
     }
 }

@@ -18,7 +18,7 @@ pub use connection::Connection;
 pub use decimal::Decimal;
 pub use dialect::Dialect;
 pub use expr::{Arithmetic, Cast, CastMode, Column, Comparison, Expr, LikePart, Node, Width};
-pub use field::{Doubt, Field, Storage, Type, resolve_name};
+pub use field::{Field, Storage, Type, TypeIssue, resolve_name};
 pub use function::{DatePart, Function, Side, TimeUnit};
 pub use pattern::Pattern;
 pub use probe::{Probe, Rows, Sample, Scope, Selection, Statistic};

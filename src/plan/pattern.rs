@@ -25,8 +25,9 @@ impl Pattern {
     pub fn new(text: &str, full_match: bool, ignore_case: bool) -> Result<Self> {
         if text.len() > MAX_LENGTH {
             fail!(
-                "the pattern has {} bytes, and the limit is {MAX_LENGTH}; use valid_values for long lists",
-                text.len()
+                "the pattern has {} bytes, and the limit is {MAX_LENGTH}",
+                text.len(),
+                help = "use valid_values for long lists"
             );
         }
         let invalid = |cause: &dyn std::fmt::Display, span: &ast::Span| {
@@ -43,8 +44,9 @@ impl Pattern {
         let regex = regex::RegexBuilder::new(&written(&hir)).size_limit(MAX_COMPILED_BYTES).nest_limit(1000).build();
         let Ok(regex) = regex else {
             fail!(
-                "the pattern '{}' is too large to compile; lower its repeat counts",
-                crate::text::shortened(text, 80)
+                "the pattern '{}' is too large to compile",
+                crate::text::shortened(text, 80),
+                help = "lower its repeat counts"
             );
         };
         Ok(Self(Arc::new(Parsed { text: text.to_owned(), hir, regex })))

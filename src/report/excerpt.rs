@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::outcome::{Row, Status};
 use crate::plan::{Sample, Value};
 use crate::run::{Evidence, Run};
+use crate::runtime::Progress;
 use crate::text::{printable, shortened};
-use crate::watch::Watch;
 
 const ROWS: usize = 3;
 const COLUMNS: usize = 6;
@@ -44,7 +44,7 @@ pub fn of_failures(run: &Run) -> HashMap<usize, Result<Excerpt>> {
     for checks in by_backend.into_values() {
         let wanted: Vec<_> = checks.iter().map(|(_, evidence, sample)| (&*evidence.rows, sample)).collect();
         for ((index, evidence, sample), rows) in
-            checks.iter().zip(checks[0].1.backend.first_rows(&wanted, &Watch::default()))
+            checks.iter().zip(checks[0].1.backend.first_rows(&wanted, &Progress::default()))
         {
             excerpts.insert(*index, rows.map(|rows| excerpt(evidence, &sample.columns, &rows)));
         }

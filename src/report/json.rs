@@ -42,7 +42,7 @@ struct Check<'a> {
     evaluated_rows: Option<u64>,
     failed_rows: Option<u64>,
     sql: Option<String>,
-    error: Option<&'a str>,
+    error: Option<String>,
     notes: Vec<String>,
     anomalies: Vec<Finding<'a>>,
 }
@@ -116,7 +116,7 @@ fn check(check: &CheckRun) -> Check<'_> {
         evaluated_rows: outcome.evaluated_rows,
         failed_rows: outcome.failed_rows,
         sql: sql.ok().flatten(),
-        error: outcome.error.as_deref(),
+        error: outcome.error.as_ref().map(ToString::to_string),
         notes: outcome.notes.iter().cloned().chain(unprintable).collect(),
         anomalies: outcome.anomalies.iter().map(finding).collect(),
     }

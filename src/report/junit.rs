@@ -59,8 +59,13 @@ pub fn render(run: &Run, strict: bool) -> String {
 
 fn details(check: &CheckRun) -> String {
     let outcome = &check.outcome;
-    let mut lines =
-        vec![outcome.error.clone().unwrap_or_else(|| format!("{}: {}", outcome.status.name(), result(outcome)))];
+    let mut lines = vec![
+        outcome
+            .error
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_else(|| format!("{}: {}", outcome.status.name(), result(outcome))),
+    ];
     lines.extend(outcome.anomalies.iter().take(MESSAGES).map(|anomaly| {
         let place = anomaly.record.as_ref().and_then(|record| record.place.as_ref());
         format!(

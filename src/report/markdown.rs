@@ -75,8 +75,14 @@ pub fn render(run: &Run) -> String {
     for check in failing {
         let outcome = &check.outcome;
         let notes = outcome.notes.iter().map(String::as_str);
-        let said: Vec<&str> =
-            outcome.description.as_deref().into_iter().chain(messages(outcome, 1)).chain(notes).collect();
+        let messages = messages(outcome, 1);
+        let said: Vec<&str> = outcome
+            .description
+            .as_deref()
+            .into_iter()
+            .chain(messages.iter().map(String::as_str))
+            .chain(notes)
+            .collect();
         let _ =
             write!(page, "\n### {} {}\n\n{}", mark(outcome.status), code(&outcome.id), block("text", &said.join("\n")));
         if let Some(Ok(excerpt)) = excerpts.get(&check.index) {

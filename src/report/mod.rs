@@ -47,9 +47,9 @@ fn result(check: &CheckOutcome) -> String {
 }
 
 /// What went wrong, in at most `limit` distinct messages.
-fn messages(check: &CheckOutcome, limit: usize) -> Vec<&str> {
+fn messages(check: &CheckOutcome, limit: usize) -> Vec<String> {
     let (records, shapes): (Vec<_>, Vec<_>) = check.anomalies.iter().partition(|anomaly| anomaly.record.is_some());
     let distinct: indexmap::IndexSet<&str> =
         shapes.into_iter().chain(records).map(|anomaly| anomaly.message.as_str()).collect();
-    check.error.as_deref().into_iter().chain(distinct).take(limit).collect()
+    check.error.iter().map(ToString::to_string).chain(distinct.into_iter().map(str::to_owned)).take(limit).collect()
 }

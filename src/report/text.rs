@@ -97,7 +97,7 @@ impl Page {
         check.description.iter().for_each(|description| self.indented(description, DIM));
         for message in messages(check, 1) {
             // A value's own line ends stay visible; an error's are its layout.
-            self.indented(&if check.error.is_some() { message.into() } else { printable(message) }, "");
+            self.indented(&if check.error.is_some() { message.into() } else { printable(&message) }, "");
         }
         check.notes.iter().for_each(|note| self.indented(&format!("note: {note}"), DIM));
         let decided = check.anomalies.iter().filter(|anomaly| anomaly.status != Triage::Active).count();

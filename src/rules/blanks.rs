@@ -4,9 +4,9 @@ use super::bounds::{Quantity, must_be};
 use super::plan::MetricPlan;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail};
-use crate::keys::{Key, Shape};
 use crate::outcome::Dimension;
 use crate::plan::{Comparison, Expr, Function, Side, Type, Value};
+use crate::yaml::{Key, Shape};
 
 const TRIM: Key = Key::optional("trim", Shape::Flag, "Also count values of only spaces, tabs and line ends.");
 

@@ -1,10 +1,10 @@
 //! `must_be`: the same limits judge a metric and select the rows that break them.
 
 use crate::error::{Result, fail};
-use crate::keys::{Item, Key, Shape};
 use crate::outcome::Breach;
 use crate::plan::convert::{self, Moment};
 use crate::plan::{Comparison, Expr, Function, Type, Value};
+use crate::yaml::{Item, Key, Shape};
 
 pub const BOUND_KEYS: &[Key] = &[
     Key::optional("equal", Shape::Scalar, "Exactly this."),
@@ -141,9 +141,10 @@ impl Bounds {
         for (comparison, limit) in &self.0 {
             if value.ty.common(limit.ty()).is_none() {
                 fail!(
-                    "'{name}' is {}, but the bound {limit} is {}; change the bound or read.types",
+                    "'{name}' is {}, but the bound {limit} is {}",
                     value.ty,
-                    limit.ty()
+                    limit.ty(),
+                    help = "change the bound or read.types"
                 );
             }
             breaches.push(value.clone().compare(comparison.opposite(), Expr::literal(limit.clone())));

@@ -1,6 +1,6 @@
 //! What a rule may ask while it makes its plan: fields with their types, other datasets, and the clock.
 
-use super::params::Target;
+use super::params::OtherSide;
 use crate::error::{Result, fail};
 use crate::plan::{Expr, Field, Scope, Table, Type};
 use crate::sql::bind::{self, Datasets, Setting};
@@ -56,7 +56,7 @@ impl<'a> Context<'a> {
     }
 
     /// The same for the other side of a reference or reconciliation, under `filter`.
-    pub fn target(&self, target: &Target, filter: Option<&'a Sql>) -> Result<Self> {
+    pub fn target(&self, target: &OtherSide, filter: Option<&'a Sql>) -> Result<Self> {
         Self::new(self.rule, (&target.dataset, &target.fields, filter), self.datasets, self.setting)
             .map_err(|error| error.within(format_args!("in the target '{}'", target.dataset)))
     }
@@ -84,15 +84,16 @@ impl<'a> Context<'a> {
     /// The one field, which must be of a type that `accepts`. One that holds only NULLs becomes `fallback`.
     pub fn typed(&self, needed: &str, accepts: fn(Type) -> bool, fallback: Type) -> Result<Expr> {
         let Subject { field, expr, .. } = &self.subjects[0];
-        match &field.doubt {
+        match &field.type_issue {
             _ if accepts(field.ty) => Ok(expr.clone()),
             _ if field.ty == Type::Null => Ok(expr.clone().widened(fallback)),
-            Some(doubt) => Err(doubt.error()),
+            Some(type_issue) => Err(type_issue.error()),
             None => fail!(
-                "{} needs {needed}, but '{}' is {}; set its type in read.types, or CAST it in a computed field",
+                "{} needs {needed}, but '{}' is {}",
                 self.rule,
                 field.name,
-                field.type_name()
+                field.type_name(),
+                help = "set its type in read.types, or CAST it in a computed field"
             ),
         }
     }

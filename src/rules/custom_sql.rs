@@ -7,11 +7,11 @@ use super::bounds::{Quantity, must_be};
 use super::plan::{MetricPlan, shown};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail};
-use crate::keys::{Key, Shape};
 use crate::outcome::Dimension;
 use crate::outcome::Highlight;
 use crate::plan::{Probe, Rows, Sample, Selection, Type, Value};
 use crate::sql::bind;
+use crate::yaml::{Key, Shape};
 
 pub static CUSTOM_SQL: Rule = Rule {
     name: "custom_sql",
@@ -51,8 +51,9 @@ fn read(params: &Params) -> Result<Planner> {
             [field] if field.ty.is_numeric() || field.ty == Type::Null => {}
             [field] => fail!("the query must return a number, but '{}' is {}", field.name, field.ty),
             _ => fail!(
-                "the query must return one number, but has {} columns; keep one, or use returns: rows",
-                fields.len()
+                "the query must return one number, but has {} columns",
+                fields.len(),
+                help = "keep one, or use returns: rows"
             ),
         }
         let probe = Probe::Count(Selection::new(context.scope.clone(), rows), Sample { rows: 1, columns: vec![0] });
@@ -62,8 +63,9 @@ fn read(params: &Params) -> Result<Planner> {
                 Ok(Verdict::judged("The query's value", cell.clone(), &bounds, cell.ty() == Type::Float, shown))
             }
             _ => fail!(
-                "the query must return one number, but has {} rows; aggregate it, or use returns: rows",
-                answers[0]
+                "the query must return one number, but has {} rows",
+                answers[0],
+                help = "aggregate it, or use returns: rows"
             ),
         })))
     }))

@@ -4,11 +4,11 @@ use super::params::NULLS;
 use super::plan::{Cells, RowPlan};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
-use crate::keys::{Key, Shape};
 use crate::outcome::Dimension;
 use crate::outcome::Highlight;
 use crate::plan::Rows;
 use crate::sql::bind;
+use crate::yaml::{Key, Shape};
 
 pub static EXPRESSION: Rule = Rule {
     name: "expression",

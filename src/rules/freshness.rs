@@ -4,10 +4,10 @@ use super::plan::MetricPlan;
 use super::{Bounds, Verdict};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
-use crate::keys::{Key, Shape};
 use crate::outcome::Dimension;
 use crate::plan::{Comparison, Expr, MICROS_PER_DAY, MICROS_PER_SECOND, Node, Probe, Rows, Statistic, Type, Value};
 use crate::text::counted;
+use crate::yaml::{Key, Shape};
 
 pub static FRESHNESS: Rule = Rule {
     name: "freshness",

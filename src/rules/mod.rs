@@ -23,9 +23,9 @@ pub use context::{Context, Sql};
 pub use params::{Params, Tolerance};
 pub use plan::{Plan, RowPlan, Verdict};
 
-use crate::error::Result;
-use crate::keys::Key;
+use crate::error::{Result, invalid};
 use crate::outcome::Dimension;
+use crate::yaml::Key;
 
 pub static RULES: &[&Rule] = &[
     &nulls::ANY_NOT_NULL,
@@ -102,11 +102,11 @@ impl Rule {
     pub fn named(name: &str) -> Result<&'static Self> {
         let found = RULES.iter().find(|rule| rule.names().any(|own| own == name));
         found.copied().ok_or_else(|| {
-            let mend = match crate::text::nearest(name, RULES.iter().flat_map(|rule| rule.names())) {
+            let help = match crate::text::nearest(name, RULES.iter().flat_map(|rule| rule.names())) {
                 Some(near) => format!("did you mean '{near}'?"),
                 None => "`rowcall rules` lists them".to_owned(),
             };
-            crate::error::Error::new(format!("unknown rule '{name}'; {mend}"))
+            invalid!("unknown rule '{name}'", help = "{help}")
         })
     }
 }

@@ -3,8 +3,8 @@
 use super::bounds::{Bounds, Quantity};
 use super::context::Sql;
 use crate::error::Result;
-use crate::keys::{Item, Key, Shape};
 use crate::plan::Decimal;
+use crate::yaml::{Item, Key, Shape};
 
 pub const NULLS: Key = Key::optional(
     "nulls",
@@ -22,7 +22,7 @@ pub struct Params<'a> {
 }
 
 /// The other side of a reference or a reconciliation.
-pub struct Target {
+pub struct OtherSide {
     pub dataset: String,
     pub fields: Vec<String>,
     pub filter: Option<Sql>,
@@ -77,7 +77,7 @@ impl Params<'_> {
         }
     }
 
-    pub fn target(&self, keys: &[Key]) -> Result<Target> {
+    pub fn target(&self, keys: &[Key]) -> Result<OtherSide> {
         let item = self.item.require("target")?.with_keys(keys)?;
         let datasets: Vec<(&str, &str)> = self.datasets.iter().map(|name| (*name, *name)).collect();
         let named = item.require("dataset")?;
@@ -93,7 +93,7 @@ impl Params<'_> {
                 counts.0, counts.1
             )));
         }
-        Ok(Target { dataset, fields, filter: item.read("filter", self.sql)? })
+        Ok(OtherSide { dataset, fields, filter: item.read("filter", self.sql)? })
     }
 }
 

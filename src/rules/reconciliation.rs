@@ -7,9 +7,9 @@ use super::uniqueness::{IGNORE_NULLS, distinct_values, duplicate_values};
 use super::{Bounds, Context, Verdict, statistics};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
-use crate::keys::{Key, Shape};
 use crate::outcome::{Breach, Dimension, Reconciled};
 use crate::plan::{Comparison, Decimal, Probe, Rows, Statistic, Value};
+use crate::yaml::{Key, Shape};
 
 const TARGET: &[Key] = &[
     Key::required("dataset", Shape::Text, "The dataset to compare with."),

@@ -4,9 +4,9 @@ use super::params::NULLS;
 use super::plan::stated;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail};
-use crate::keys::{Key, Shape};
 use crate::outcome::Dimension;
-use crate::plan::{Doubt, Rows, Type};
+use crate::plan::{Rows, Type, TypeIssue};
+use crate::yaml::{Key, Shape};
 
 const TARGET: &[Key] = &[
     Key::required("dataset", Shape::Text, "The dataset to look in."),
@@ -43,17 +43,20 @@ fn read(params: &Params) -> Result<Planner> {
         let (mut keys, mut target_keys) = (Vec::new(), Vec::new());
         for (index, (key, target_key)) in context.keys()?.into_iter().zip(other.keys()?).enumerate() {
             let (own, theirs) = (&context.subjects[index].field, &other.subjects[index].field);
-            let ty = match (own.ty.common(theirs.ty), own.doubt.as_ref().or(theirs.doubt.as_ref())) {
+            let ty = match (own.ty.common(theirs.ty), own.type_issue.as_ref().or(theirs.type_issue.as_ref())) {
                 (Some(Type::Null), _) => Type::Text,
-                (None, Some(doubt)) | (_, Some(doubt @ Doubt::Ambiguous(_))) => return Err(doubt.error()),
+                (None, Some(type_issue)) | (_, Some(type_issue @ TypeIssue::Ambiguous(_))) => {
+                    return Err(type_issue.error());
+                }
                 (Some(ty), _) => ty,
                 (None, None) => fail!(
-                    "'{}' is {}, but '{}' in {} is {}; give both one type with read.types, or CAST one in a computed field",
+                    "'{}' is {}, but '{}' in {} is {}",
                     own.name,
                     own.type_name(),
                     theirs.name,
                     target.dataset,
-                    theirs.type_name()
+                    theirs.type_name(),
+                    help = "give both one type with read.types, or CAST one in a computed field"
                 ),
             };
             keys.push(key.widened(ty));

@@ -3,9 +3,9 @@
 use super::params::NULLS;
 use super::{Family, Fields, Params, Planner, Rule};
 use crate::error::Result;
-use crate::keys::{Key, Shape};
 use crate::outcome::Dimension;
 use crate::plan::{Expr, Node, Pattern};
+use crate::yaml::{Key, Shape};
 
 pub static REGEX: Rule = Rule {
     name: "regex",

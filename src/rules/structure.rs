@@ -5,9 +5,9 @@ use super::bounds::{Quantity, must_be};
 use super::plan::MetricPlan;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
-use crate::keys::{Item, Key, Shape};
 use crate::outcome::{Breach, Dimension};
 use crate::plan::{Field, Type, Value, resolve_name};
+use crate::yaml::{Item, Key, Shape};
 
 const TYPES: &[&str] =
     &["any", "text", "integer", "float", "decimal", "boolean", "date", "timestamp", "time", "binary", "nested"];

@@ -5,10 +5,10 @@ use super::bounds::{Quantity, must_be};
 use super::plan::{MetricPlan, stated};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
-use crate::keys::{Key, Shape};
 use crate::outcome::Dimension;
 use crate::outcome::Highlight;
 use crate::plan::{Probe, Rows};
+use crate::yaml::{Key, Shape};
 
 pub const IGNORE_NULLS: Key =
     Key::optional("ignore_nulls", Shape::Flag, "Leave out rows with a NULL in any of the fields.");

@@ -5,11 +5,11 @@ use indexmap::IndexSet;
 use super::Context;
 use super::params::NULLS;
 use super::{Family, Fields, Params, Planner, Rule};
-use crate::error::{Error, Result, fail};
-use crate::keys::{Key, Shape};
+use crate::error::{Result, fail, invalid};
 use crate::outcome::Dimension;
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Doubt, Expr, Node, Type, Value, Width};
+use crate::plan::{Expr, Node, Type, TypeIssue, Value, Width};
+use crate::yaml::{Key, Shape};
 
 pub static VALID_VALUES: Rule = Rule {
     name: "valid_values",
@@ -56,10 +56,10 @@ fn read(params: &Params) -> Result<Planner> {
 /// The field and the listed values in one type.
 fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<Value>)> {
     let field = context.keys()?.remove(0);
-    if let Some(doubt) = &context.subjects[0].field.doubt
-        && (matches!(doubt, Doubt::Ambiguous(_)) || listed.iter().any(|text| doubt.hides(text)))
+    if let Some(type_issue) = &context.subjects[0].field.type_issue
+        && (matches!(type_issue, TypeIssue::Ambiguous(_)) || listed.iter().any(|text| type_issue.hides(text)))
     {
-        return Err(doubt.error());
+        return Err(type_issue.error());
     }
     let read = |text: &String| {
         let value = match field.ty {
@@ -71,11 +71,11 @@ fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<Value
         };
         value.ok_or_else(|| {
             let (name, ty) = (context.name(), field.ty);
-            let mend = if ty.is_temporal() { "write it year first, as in 2025-12-01" } else { "remove it" };
-            Error::new(format!(
-                "'{name}' is {ty}, but the listed value '{text}' is not; {mend}, or read the field as text with \
-                 read.types"
-            ))
+            let help = if ty.is_temporal() { "write it year first, as in 2025-12-01" } else { "remove it" };
+            invalid!(
+                "'{name}' is {ty}, but the listed value '{text}' is not",
+                help = "{help}, or read the field as text with read.types"
+            )
         })
     };
     let values: Vec<Value> = listed.iter().map(read).collect::<Result<_>>()?;

@@ -7,8 +7,8 @@ use indexmap::IndexSet;
 use crate::backend::Backend;
 use crate::error::{Result, fail};
 use crate::plan::{Expr, Node, Probe, Rows, Scope, Selection, Type, Value, Width, convert};
+use crate::runtime::Progress;
 use crate::text::grouped;
-use crate::watch::Watch;
 
 const MAX_KEYS: u64 = 100_000;
 /// Keys of several fields become a condition with a term for each.
@@ -22,7 +22,7 @@ pub fn localised(
     other_name: &str,
     own: &dyn Backend,
     other: &dyn Backend,
-    watch: &Watch,
+    progress: &Progress,
 ) -> Result<Probe> {
     let Probe::Count(
         selection @ Selection { rows: Rows::Orphaned { keys, target, target_keys, nulls_fail }, .. },
@@ -31,26 +31,29 @@ pub fn localised(
     else {
         let own_name = &probe.scope().table.name;
         fail!(
-            "a query runs in one place, but '{own_name}' and '{other_name}' live in two; use a reference or a reconciliation"
+            "a query runs in one place, but '{own_name}' and '{other_name}' live in two",
+            help = "use a reference or a reconciliation"
         );
     };
-    let orphaned = match fetch(other, target, target_keys, watch)? {
+    let orphaned = match fetch(other, target, target_keys, progress)? {
         Some(known) => outside(keys, known),
         None => {
-            let Some(wanted) = fetch(own, &selection.scope, keys, watch)? else {
+            let Some(wanted) = fetch(own, &selection.scope, keys, progress)? else {
                 fail!(
-                    "a reference across two places moves one side's keys, at most {} ({} rows for several fields), and \
-                     both sides have more; narrow one with a filter, or load the file into the warehouse",
+                    "a reference across two places moves one side's keys, at most {} ({} rows for several \
+                 fields), and both sides have more",
                     grouped(MAX_KEYS),
-                    grouped(MAX_COMPOSITE_ROWS)
+                    grouped(MAX_COMPOSITE_ROWS),
+                    help = "narrow one with a filter, or load the file into the warehouse"
                 );
             };
             let filter = Expr::all(target.filter.iter().cloned().chain([among(target_keys, wanted.clone())]));
-            let Some(found) = fetch(other, &Scope { filter: Some(filter), ..target.clone() }, target_keys, watch)?
+            let Some(found) = fetch(other, &Scope { filter: Some(filter), ..target.clone() }, target_keys, progress)?
             else {
                 fail!(
-                    "more than {} rows of '{other_name}' match; narrow it with target.filter",
-                    grouped(MAX_COMPOSITE_ROWS)
+                    "more than {} rows of '{other_name}' match",
+                    grouped(MAX_COMPOSITE_ROWS),
+                    help = "narrow it with target.filter"
                 );
             };
             // A time may have lost digits on its way here, and would then not find its own row.
@@ -67,7 +70,7 @@ pub fn localised(
 }
 
 /// The scope's distinct keys without a NULL, unless there are too many.
-fn fetch(backend: &dyn Backend, scope: &Scope, keys: &[Expr], watch: &Watch) -> Result<Option<Keys>> {
+fn fetch(backend: &dyn Backend, scope: &Scope, keys: &[Expr], progress: &Progress) -> Result<Option<Keys>> {
     let (rows, limit, columns) = match keys {
         [key] => (Rows::DistinctValues { name: "key_value".to_owned(), key: key.clone() }, MAX_KEYS, vec![0]),
         _ => {
@@ -78,12 +81,12 @@ fn fetch(backend: &dyn Backend, scope: &Scope, keys: &[Expr], watch: &Watch) -> 
             (Rows::All, MAX_COMPOSITE_ROWS, keys.iter().filter_map(position).collect())
         }
     };
-    let rows = backend.select(Selection::new(scope.clone(), rows), watch)?;
+    let rows = backend.select(Selection::new(scope.clone(), rows), progress)?;
     if rows.count() > limit || columns.len() != keys.len() {
         return Ok(None);
     }
     let mut found = Keys::new();
-    rows.stream(&columns, watch, &mut |rows| {
+    rows.stream(&columns, progress, &mut |rows| {
         for row in rows {
             let cell = |(column, key): (&usize, &Expr)| {
                 convert::cast(&row.cells[*column], key.ty, Width::Full).filter(|value| !value.is_null())

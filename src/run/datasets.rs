@@ -6,19 +6,20 @@ use std::sync::{Arc, OnceLock};
 use super::bridge;
 use crate::backend::{Backend, Measurement};
 use crate::engine::{self, Engine};
-use crate::error::{Error, Result, contain_panic, fail};
+use crate::error::{Error, Result, fail};
 use crate::plan::{Field, Origin, Probe, Table, Value, resolve_name};
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
 use crate::source::Source;
 use crate::sql::bind::{self, Datasets, Setting};
 use crate::sql::print::Style;
 use crate::suite::{Dataset, Suite};
 use crate::warehouse::Warehouse;
-use crate::watch::Watch;
 
 pub struct Opener<'a> {
     suite: &'a Suite,
     now: i64,
-    watch: &'a Watch,
+    progress: &'a Progress,
     datasets: Vec<OnceLock<Result<Opened>>>,
     warehouses: Vec<OnceLock<Result<Arc<Warehouse>>>>,
 }
@@ -55,9 +56,9 @@ impl Datasets for Opener<'_> {
 }
 
 impl<'a> Opener<'a> {
-    pub fn new(suite: &'a Suite, now: i64, watch: &'a Watch) -> Self {
+    pub fn new(suite: &'a Suite, now: i64, progress: &'a Progress) -> Self {
         let datasets = suite.datasets.iter().map(|_| OnceLock::new()).collect();
-        Self { suite, now, watch, datasets, warehouses: suite.connections.iter().map(|_| OnceLock::new()).collect() }
+        Self { suite, now, progress, datasets, warehouses: suite.connections.iter().map(|_| OnceLock::new()).collect() }
     }
 
     pub fn already_opened(&self, dataset: usize) -> Option<&Opened> {
@@ -72,7 +73,7 @@ impl<'a> Opener<'a> {
     }
 
     fn open(&self, dataset: &Dataset) -> Result<Opened> {
-        self.watch.check()?;
+        self.progress.check()?;
         let setting = self.setting_for(dataset);
         let bare = |origin, fields| Table {
             name: dataset.name.clone(),
@@ -90,7 +91,7 @@ impl<'a> Opener<'a> {
                     let table = bare(Origin::Named(String::new()), fields);
                     engine::could_meet(&bind::terms_over(&filter.text, &table, setting), partition)
                 };
-                let source = Source::open(self.suite.folder(), path, &dataset.read, &keep, self.watch)?;
+                let source = Source::open(self.suite.folder(), path, &dataset.read, &keep, self.progress)?;
                 let origin = dataset
                     .table
                     .clone()
@@ -99,19 +100,21 @@ impl<'a> Opener<'a> {
             }
             (None, index) => {
                 let (index, name) = (index.unwrap_or_default(), dataset.table.clone().unwrap_or_default());
-                let connect =
-                    || Warehouse::connect(&self.suite.connections[index], self.suite.style, self.watch).map(Arc::new);
+                let connect = || {
+                    Warehouse::connect(&self.suite.connections[index], self.suite.style, self.progress).map(Arc::new)
+                };
                 let warehouse = self.warehouses[index].get_or_init(connect).clone()?;
-                let (fields, notes) = warehouse.describe(&name, self.watch)?;
+                let (fields, notes) = warehouse.describe(&name, self.progress)?;
                 (bare(Origin::Named(name), fields), notes, Location::Warehouse(warehouse))
             }
         };
         for (name, sql) in &dataset.computed {
             if let Some(taken) = table.all_fields().find(|field| field.name.to_lowercase() == name.to_lowercase()) {
                 fail!(
-                    "the computed field '{name}' would hide the field '{}' of {}; give it another name",
+                    "the computed field '{name}' would hide the field '{}' of {}",
                     taken.name,
-                    dataset.name
+                    dataset.name,
+                    help = "give it another name"
                 );
             }
             let computed = bind::computed(name, &sql.text, &table, setting);
@@ -165,7 +168,7 @@ impl Backends {
     }
 
     /// A dataset that the probe needs and that lives somewhere else than its own.
-    fn stranger<'p>(&self, probe: &'p Probe) -> Option<&'p str> {
+    fn remote_dataset<'p>(&self, probe: &'p Probe) -> Option<&'p str> {
         let place = |table: &Table| self.warehouses.get(&table.name).map(Arc::as_ptr);
         probe
             .tables()
@@ -174,23 +177,25 @@ impl Backends {
             .map(|other| other.name.as_str())
     }
 
-    pub fn measure(&self, dataset: &str, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>> {
+    pub fn measure(&self, dataset: &str, probes: &[Probe], progress: &Progress) -> Vec<Result<Measurement>> {
         let own = self.home(dataset).backend;
-        let local = |probe: &Probe| match self.stranger(probe) {
-            Some(other) => contain_panic(|| bridge::localised(probe, other, &*own, &*self.home(other).backend, watch)),
+        let local = |probe: &Probe| match self.remote_dataset(probe) {
+            Some(other) => {
+                contain_panic(|| bridge::localised(probe, other, &*own, &*self.home(other).backend, progress))
+            }
             None => Ok(probe.clone()),
         };
         let local: Vec<Result<Probe>> = probes.iter().map(local).collect();
         let asked: Vec<Probe> = local.iter().flatten().cloned().collect();
         let answers =
-            contain_panic(|| Ok(own.measure(&asked, watch))).unwrap_or_else(|error| vec![Err(error); asked.len()]);
+            contain_panic(|| Ok(own.measure(&asked, progress))).unwrap_or_else(|error| vec![Err(error); asked.len()]);
         let mut answers = answers.into_iter();
-        local.into_iter().map(|probe| probe.and_then(|_| answers.next().unwrap_or(Err(Error::Cancelled)))).collect()
+        local.into_iter().map(|probe| probe.and_then(|_| answers.next().unwrap_or(Err(Error::cancelled())))).collect()
     }
 
     pub fn statements(&self, dataset: &str, probes: &[Probe]) -> Vec<Result<String>> {
         let (bridged, local): (Vec<&Probe>, Vec<&Probe>) =
-            probes.iter().partition(|probe| self.stranger(probe).is_some());
+            probes.iter().partition(|probe| self.remote_dataset(probe).is_some());
         let local: Vec<Probe> = local.into_iter().cloned().collect();
         let mut statements =
             self.warehouses.get(dataset).map(|warehouse| warehouse.statements(&local)).unwrap_or_default();

@@ -6,13 +6,13 @@ use super::datasets::{Home, Opener};
 use super::{CheckRun, Evidence};
 use crate::backend::{Backend, Measurement};
 use crate::error::{Error, Result};
-use crate::fingerprint;
+use crate::outcome::fingerprint;
 use crate::outcome::{Anomaly, Breach, CheckOutcome, Record, Row, Status, Triage};
 use crate::plan::{Probe, Rows, Sample, Selection, Table, Value};
 use crate::rules::{Context, Plan, RowPlan, Tolerance, Verdict};
+use crate::runtime::Progress;
 use crate::suite::{Check, Suite};
 use crate::text::grouped;
-use crate::watch::Watch;
 
 pub struct Planned {
     /// The rule's own, and last the number of evaluated rows. None for a rule that reads no rows.
@@ -47,11 +47,12 @@ fn blank(suite: &Suite, check: &Check) -> CheckOutcome {
 }
 
 pub fn errored(suite: &Suite, index: usize, error: &Error) -> CheckRun {
+    log::debug!("check {}: error: {}", suite.checks[index].id, error.masked());
     CheckRun {
         index,
-        outcome: CheckOutcome { error: Some(error.to_string()), ..blank(suite, &suite.checks[index]) },
+        outcome: CheckOutcome { error: Some(error.clone()), ..blank(suite, &suite.checks[index]) },
         evidence: None,
-        unblamed: None,
+        counted: None,
         evaluated: None,
         datasets: Vec::new(),
     }
@@ -60,7 +61,7 @@ pub fn errored(suite: &Suite, index: usize, error: &Error) -> CheckRun {
 fn count(measurement: &Measurement) -> Result<u64> {
     match measurement.value {
         Value::Integer(count @ 0..) => Ok(count.unsigned_abs()),
-        _ => Err(Error::new(format!("internal error: a count came back as {}", measurement.value))),
+        _ => Err(Error::internal(format!("a count came back as {}", measurement.value))),
     }
 }
 
@@ -159,13 +160,13 @@ impl Planned {
             ..blank(suite, check)
         };
         let rows = answers.into_iter().next().and_then(|answer| answer.rows);
-        let unblamed = rows.clone().filter(|_| failed_rows.is_some() && highlight.is_none());
+        let counted = rows.clone().filter(|_| failed_rows.is_some() && highlight.is_none());
         let shown = |rows, highlight| Evidence { rows, highlight, backend: home.backend.clone(), style: home.style };
         let evidence = rows.zip(highlight).map(|(rows, highlight)| shown(rows, highlight));
         let evaluated = scope.and_then(|scope| scope.rows).map(|rows| shown(rows, Default::default()));
         let others = self.probes.iter().flat_map(Probe::tables).map(|table| table.name.clone());
         let datasets = [outcome.dataset.clone()].into_iter().chain(others).collect();
-        Ok(CheckRun { index, outcome, evidence, unblamed, evaluated, datasets })
+        Ok(CheckRun { index, outcome, evidence, counted, evaluated, datasets })
     }
 
     fn records(
@@ -205,7 +206,7 @@ impl Planned {
 }
 
 /// A row that lacks its key goes by all of its values, which its sample was not asked for. One reading serves all.
-pub fn fill_samples(answers: &mut [Result<Measurement>], backend: &dyn Backend, watch: &Watch) {
+pub fn fill_samples(answers: &mut [Result<Measurement>], backend: &dyn Backend, progress: &Progress) {
     let wanted = |(position, answer): (usize, &Result<Measurement>)| {
         let Ok(Measurement { rows: Some(rows), sample, .. }) = answer else { return None };
         sample.iter().find(|row| fingerprint::lacks_key(rows.selection(), row))?;
@@ -216,7 +217,7 @@ pub fn fill_samples(answers: &mut [Result<Measurement>], backend: &dyn Backend, 
     // The narrower rows go first, so that both are never in memory.
     wanted.iter().for_each(|(position, ..)| answers[*position].iter_mut().for_each(|answer| answer.sample.clear()));
     let sets: Vec<_> = wanted.iter().map(|(_, rows, sample)| (&**rows, sample)).collect();
-    for ((position, ..), sample) in wanted.iter().zip(backend.first_rows(&sets, watch)) {
+    for ((position, ..), sample) in wanted.iter().zip(backend.first_rows(&sets, progress)) {
         answers[*position] =
             answers[*position].clone().and_then(|answer| Ok(Measurement { sample: sample?, ..answer }));
     }

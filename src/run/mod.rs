@@ -12,12 +12,13 @@ use indexmap::{IndexMap, IndexSet};
 pub use result::{CheckRun, Evidence, Run};
 
 use crate::backend::Measurement;
-use crate::error::{Result, contain_panic};
-use crate::fingerprint::Identities;
+use crate::error::Result;
 use crate::outcome::DatasetOutcome;
+use crate::outcome::fingerprint::Identities;
 use crate::plan::{Probe, Rows, Scope, Value};
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
 use crate::suite::Suite;
-use crate::watch::Watch;
 use datasets::Opener;
 use judge::Planned;
 
@@ -59,16 +60,16 @@ fn size(answers: &Answers, dataset: &str) -> Option<u64> {
 }
 
 /// `finished` hears of each check as soon as its dataset is done.
-pub fn run(suite: &Suite, options: &Options, watch: &Watch, finished: &mut dyn FnMut(&CheckRun)) -> Run {
-    let opener = Opener::new(suite, options.now, watch);
+pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut dyn FnMut(&CheckRun)) -> Run {
+    let opener = Opener::new(suite, options.now, progress);
     let Agenda { checks: mut waiting, probes } = agenda(suite, options, &opener);
     let backends = opener.backends();
     let mut answers = Answers::new();
     let mut checks = Vec::new();
     for next in [None].into_iter().chain(probes.iter().map(Some)) {
         if let Some((name, asked)) = next {
-            let mut measured = backends.measure(name, &Vec::from_iter(asked.iter().cloned()), watch);
-            judge::fill_samples(&mut measured, &*backends.home(name).backend, watch);
+            let mut measured = backends.measure(name, &Vec::from_iter(asked.iter().cloned()), progress);
+            judge::fill_samples(&mut measured, &*backends.home(name).backend, progress);
             answers.insert(name, measured);
         }
         let answer = |probe: &Probe| {
@@ -107,12 +108,12 @@ pub fn run(suite: &Suite, options: &Options, watch: &Watch, finished: &mut dyn F
         }
     };
     let datasets = suite.datasets.iter().enumerate().map(dataset).collect();
-    Run { now: options.now, datasets, checks, cancelled: watch.is_cancelled() }
+    Run { now: options.now, datasets, checks, cancelled: progress.is_cancelled() }
 }
 
 /// What a run would send to warehouses, by dataset. A check that can't be planned is an error under its id.
-pub fn statements(suite: &Suite, options: &Options, watch: &Watch) -> Vec<(String, Result<String>)> {
-    let opener = Opener::new(suite, options.now, watch);
+pub fn statements(suite: &Suite, options: &Options, progress: &Progress) -> Vec<(String, Result<String>)> {
+    let opener = Opener::new(suite, options.now, progress);
     let Agenda { checks, probes } = agenda(suite, options, &opener);
     let backends = opener.backends();
     let failed =

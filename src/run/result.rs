@@ -25,7 +25,7 @@ pub struct CheckRun {
     /// `None` in an error, for rules without failed rows, and for a minimum, maximum or unique count that passes.
     pub evidence: Option<Evidence>,
     /// What such a passing check counted instead, which gives an empty export its columns.
-    pub unblamed: Option<Arc<dyn RowSet>>,
+    pub counted: Option<Arc<dyn RowSet>>,
     /// The rows that it looked at, none of them highlighted. `None` in an error, and for rules that read no rows.
     pub evaluated: Option<Evidence>,
     /// The names of all that it read, some more than once. Empty in an error.

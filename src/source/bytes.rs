@@ -9,18 +9,18 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
+use crate::error::io_cause;
 use crate::error::{Error, Result, fail};
-use crate::output::cause;
 
 const BLOCK: usize = 1 << 20;
 
 pub fn changed() -> Error {
-    Error::new("the file changed while it was being read; run the checks again once it is complete")
+    Error::new("the file changed while it was being read").with_help("run the checks again once it is complete")
 }
 
 /// An I/O error in the project's words. One that began as an [`Error`] comes back as it was.
 pub fn io_error(error: io::Error) -> Error {
-    error.downcast::<Error>().unwrap_or_else(|error| Error::new(format!("can't read it: {}", cause(&error))))
+    error.downcast::<Error>().unwrap_or_else(|error| Error::new(format!("can't read it: {}", io_cause(&error))))
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -50,7 +50,7 @@ impl Bytes {
     pub fn open(path: &Path) -> Result<Self> {
         let metadata = path.metadata().map_err(io_error)?;
         if !metadata.is_file() {
-            fail!("it is a pipe or a device, which can't be read twice; save its content to a file first");
+            fail!("it is a pipe or a device, which can't be read twice", help = "save its content to a file first");
         }
         Ok(Self { path: path.to_owned(), stamp: Stamp::of(&metadata), len: metadata.len(), copy: None })
     }
@@ -164,9 +164,10 @@ impl Spool {
         match self.file().and_then(|file| file.write_all_at(block, at)) {
             Ok(()) => Ok(at),
             Err(error) => fail!(
-                "can't unpack it into {}: {}; set TMPDIR to a writable folder with enough room",
+                "can't unpack it into {}: {}",
                 std::env::temp_dir().display(),
-                cause(&error)
+                io_cause(&error),
+                help = "set TMPDIR to a writable folder with enough room"
             ),
         }
     }

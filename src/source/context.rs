@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::bytes::Spool;
 use super::typing::Spellings;
 use crate::plan::{ReadOptions, Type, resolve_name};
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 pub struct Context<'a> {
     pub options: &'a ReadOptions,
     pub spellings: &'a Spellings,
     pub spool: Arc<Spool>,
-    pub watch: &'a Watch,
+    pub progress: &'a Progress,
 }
 
 impl Context<'_> {

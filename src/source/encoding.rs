@@ -24,7 +24,7 @@ impl Text {
     pub fn open(bytes: Bytes, context: &Context, notes: &mut Vec<String>) -> Result<Self> {
         let head = bytes.read_up_to(0, 4096)?;
         if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff") {
-            fail!("it is in UTF-32, which rowcall does not read; save it as UTF-8");
+            fail!("it is in UTF-32, which rowcall does not read", help = "save it as UTF-8");
         }
         let zeros = |parity| head.iter().skip(parity).step_by(2).filter(|byte| **byte == 0).count();
         let mostly_zero = |parity: usize| zeros(parity) * 4 > head.len() && zeros(1 - parity) * 20 < head.len();
@@ -45,7 +45,10 @@ impl Text {
             return text.transcoded(encoding, context);
         }
         if head.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26)).count() > 8 + head.len() / 16 {
-            fail!("it is not text, nor in a format that rowcall knows; set read.format or read.encoding if it is");
+            fail!(
+                "it is not text, nor in a format that rowcall knows",
+                help = "set read.format or read.encoding if it is"
+            );
         }
         Ok(text)
     }
@@ -65,14 +68,14 @@ impl Text {
         let in_runs = around.split(u8::is_ascii).map(<[u8]>::len).filter(|run| *run >= 4).sum::<usize>();
         if self.has_mark || context.options.encoding.is_some() || valid >= invalid {
             fail!(
-                "line {line} has a byte that is not UTF-8, as the rest of the file is; mend that line, or set \
-                 read.encoding"
+                "line {line} has a byte that is not UTF-8, as the rest of the file is",
+                help = "fix that line, or set read.encoding"
             );
         }
         if in_runs * 2 > high {
             fail!(
-                "line {line} is not UTF-8, and does not look like Windows-1252; set read.encoding, for example to \
-                 windows-1251, shift_jis, gbk or euc-kr"
+                "line {line} is not UTF-8, and does not look like Windows-1252",
+                help = "set read.encoding, for example to windows-1251, shift_jis, gbk or euc-kr"
             );
         }
         notes.push(format!("read as Windows-1252, since line {line} is not UTF-8 (read.encoding)"));
@@ -99,7 +102,7 @@ impl Text {
         let mut decoded = String::with_capacity(4 * BLOCK);
         let mut fits_latin1 = true;
         for at in (self.start..self.bytes.len()).step_by(BLOCK) {
-            context.watch.check()?;
+            context.progress.check()?;
             let block = self.bytes.read_up_to(at, BLOCK)?;
             let last = at + BLOCK as u64 >= self.bytes.len();
             decoded.clear();
@@ -108,7 +111,11 @@ impl Text {
             if result != DecoderResult::InputEmpty {
                 let read = copy.finish()?;
                 let line = read.line_at(read.len())?;
-                fail!("line {line} is cut off or is not valid {}; mend it, or set read.encoding", encoding.name());
+                fail!(
+                    "line {line} is cut off or is not valid {}",
+                    encoding.name(),
+                    help = "fix it, or set read.encoding"
+                );
             }
             fits_latin1 &= !block.iter().any(|byte| matches!(byte, 0x80..=0x9f));
         }

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::bytes::Bytes;
 use super::context::Context;
 use super::limits;
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result, fail, invalid};
 use crate::plan::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,17 +35,17 @@ pub fn name(format: Format) -> &'static str {
 
 pub fn detect(bytes: &Bytes, path: &Path, context: &Context, notes: &mut Vec<String>) -> Result<Format> {
     if bytes.len() == 0 {
-        fail!("the file is empty; check the export or the transfer that made it");
+        fail!("the file is empty", help = "check the export or the transfer that made it");
     }
     let head = bytes.read_up_to(0, 4096)?;
     if head.starts_with(b"version https://git-lfs") {
-        fail!("it is a Git LFS pointer, not the data; fetch that with `git lfs pull`");
+        fail!("it is a Git LFS pointer, not the data", help = "fetch that with `git lfs pull`");
     }
     if head.starts_with(b"\xd0\xcf\x11\xe0") {
-        fail!("it is an old .xls workbook, or one with a password; save it as .xlsx without one, or as CSV");
+        fail!("it is an old .xls workbook, or one with a password", help = "save it as .xlsx without one, or as CSV");
     }
     if head.starts_with(b"\xfd7zXZ") || head.starts_with(b"BZh") && head.get(4..10) == Some(b"1AY&SY") {
-        fail!("it is compressed with xz or bzip2; unpack it, or compress it with gzip or zstd");
+        fail!("it is compressed with xz or bzip2", help = "unpack it, or compress it with gzip or zstd");
     }
     if let Some(format) = context.options.format {
         return Ok(format);
@@ -55,7 +55,7 @@ pub fn detect(bytes: &Bytes, path: &Path, context: &Context, notes: &mut Vec<Str
     let opens_with =
         |start: &str| text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()));
     if ["<!doctype html", "<html", "<?xml"].into_iter().any(opens_with) {
-        fail!("it is a web page or XML, not a table; check the download or the export that made it");
+        fail!("it is a web page or XML, not a table", help = "check the download or the export that made it");
     }
     let opens_object = |text: &[u8]| text.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii().starts_with(b"\""));
     let found = match &head[..] {
@@ -90,7 +90,7 @@ pub fn unpack(bytes: Bytes, context: &Context) -> Result<(Bytes, Option<Packing>
     let packed = BufReader::with_capacity(1 << 16, Counted { reader: bytes.reader(), taken: &taken });
     let damaged = |error: std::io::Error| {
         error.downcast::<Error>().unwrap_or_else(|error| {
-            Error::new(format!("the compressed file is cut off or damaged ({error}); fetch or export it again"))
+            invalid!("the compressed file is cut off or damaged ({error})", help = "fetch or export it again")
         })
     };
     let (mut reader, packing): (Box<dyn Read>, _) = match bytes.read_up_to(0, 4)?[..] {
@@ -103,7 +103,7 @@ pub fn unpack(bytes: Bytes, context: &Context) -> Result<(Bytes, Option<Packing>
     let mut copy = context.spool.writer(&bytes);
     let mut buffer = vec![0; 1 << 18];
     loop {
-        context.watch.check()?;
+        context.progress.check()?;
         match reader.read(&mut buffer).map_err(damaged)? {
             0 => return Ok((copy.finish()?, Some(packing))),
             length => copy.push(&buffer[..length])?,
@@ -112,9 +112,9 @@ pub fn unpack(bytes: Bytes, context: &Context) -> Result<(Bytes, Option<Packing>
         let limit = limits::unpacked_bytes(taken.get());
         if copy.len() > limit {
             fail!(
-                "it unpacks to more than {}, and more than 500 times its size, which is the limit; unpack it yourself \
-                 if that is right",
-                limits::size(limit)
+                "it unpacks to more than {}, and more than 500 times its size, which is the limit",
+                limits::size(limit),
+                help = "unpack it yourself if that is right"
             );
         }
     }

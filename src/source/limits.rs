@@ -1,6 +1,6 @@
 //! How much rowcall reads. Each limit is far above real use, and keeps a damaged file from exhausting the machine.
 
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result, fail, invalid};
 use crate::text::grouped;
 
 pub const COLUMNS: usize = 20_000;
@@ -37,10 +37,11 @@ pub fn check_columns(columns: usize) -> Result<()> {
 }
 
 pub fn long_record(line: u64) -> Error {
-    Error::new(format!(
-        "the row that starts on line {line} is longer than {}, which is the limit; look there for an unclosed quote",
-        size(RECORD_BYTES as u64)
-    ))
+    invalid!(
+        "the row that starts on line {line} is longer than {}, which is the limit",
+        size(RECORD_BYTES as u64),
+        help = "look there for an unclosed quote"
+    )
 }
 
 pub fn size(bytes: u64) -> String {

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::format;
+use crate::error::io_cause;
 use crate::error::{Error, Result, fail};
-use crate::output::cause;
 use crate::plan::Format;
 use crate::text::nearest;
 
@@ -25,14 +25,14 @@ pub struct Found {
 
 pub fn locate(base: &Path, path: &str, wanted: Option<Format>) -> Result<Located> {
     let base = if base.as_os_str().is_empty() { Path::new(".") } else { base };
-    let base = base.canonicalize().map_err(|error| Error::new(cause(&error)).within(base.display()))?;
+    let base = base.canonicalize().map_err(|error| Error::new(io_cause(&error)).within(base.display()))?;
     let whole = base.join(path);
     if whole.exists() && !whole.is_dir() {
         let files = vec![Found { name: path.to_owned(), absolute: tidied(&whole) }];
         return Ok(Located { files, is_collection: false, notes: Vec::new() });
     }
     if path.contains("://") {
-        fail!("{path}: rowcall reads local files; download it first, or use a connection");
+        fail!("{path}: rowcall reads local files", help = "download it first, or use a connection");
     }
     let matches = if whole.is_dir() { vec![whole] } else { expand(&base, path)? };
     let (mut paths, mut inside, mut visited) = (Vec::new(), Vec::new(), HashSet::new());
@@ -44,7 +44,10 @@ pub fn locate(base: &Path, path: &str, wanted: Option<Format>) -> Result<Located
     paths.sort();
     paths.dedup();
     if paths.is_empty() {
-        fail!("{path} holds no data files; name a file, or a folder of CSV, Parquet, Arrow, JSON or xlsx files");
+        fail!(
+            "{path} holds no data files",
+            help = "name a file, or a folder of CSV, Parquet, Arrow, JSON or xlsx files"
+        );
     }
     let found = |file: PathBuf| {
         let shown = file.strip_prefix(&base).ok().filter(|_| Path::new(path).is_relative()).unwrap_or(&file);
@@ -73,8 +76,8 @@ fn expand(base: &Path, path: &str) -> Result<Vec<PathBuf>> {
             .map(|entry| entry.file_name().to_string_lossy().into_owned())
             .collect();
         match nearest(rest.split('/').next().unwrap_or_default(), siblings.iter().map(String::as_str)) {
-            Some(name) => fail!("{path}: no such file in {}; did you mean '{name}'?", fixed.display()),
-            None => fail!("{path}: no such file in {}; a path is relative to the suite file", fixed.display()),
+            Some(name) => fail!("{path}: no such file in {}", fixed.display(), help = "did you mean '{name}'?"),
+            None => fail!("{path}: no such file in {}", fixed.display(), help = "a path is relative to the suite file"),
         }
     }
     let pattern = Path::new(&glob::Pattern::escape(&fixed.to_string_lossy())).join(&*rest);
@@ -83,14 +86,14 @@ fn expand(base: &Path, path: &str) -> Result<Vec<PathBuf>> {
     let asks_for_hidden = rest.split('/').any(|part| is_hidden(part) && part != "..");
     let mut found = Vec::new();
     for entry in matches {
-        let entry = entry.map_err(|error| Error::new(cause(error.error())).within(error.path().display()))?;
+        let entry = entry.map_err(|error| Error::new(io_cause(error.error())).within(error.path().display()))?;
         let mut parts = entry.strip_prefix(fixed).unwrap_or(&entry).iter();
         if asks_for_hidden || !parts.any(|part| is_hidden(&part.to_string_lossy())) {
             found.push(entry);
         }
     }
     if found.is_empty() {
-        fail!("{path} matches no file in {}; a glob is relative to the suite file", fixed.display());
+        fail!("{path} matches no file in {}", fixed.display(), help = "a glob is relative to the suite file");
     }
     Ok(found)
 }
@@ -103,15 +106,15 @@ fn is_hidden(name: &str) -> bool {
 }
 
 fn walk(folder: &Path, visited: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>) -> Result<()> {
-    let refused = |error: std::io::Error| Error::new(cause(&error)).within(folder.display());
+    let refused = |error: std::io::Error| Error::new(io_cause(&error)).within(folder.display());
     if !visited.insert(folder.canonicalize().map_err(refused)?) {
         return Ok(());
     }
     if folder.join("_delta_log").is_dir() || folder.join("metadata/version-hint.text").is_file() {
         fail!(
-            "{} is a Delta or Iceberg table, whose files also hold deleted rows; check it through a connection, or \
-             name its files with a glob",
-            folder.display()
+            "{} is a Delta or Iceberg table, whose files also hold deleted rows",
+            folder.display(),
+            help = "check it through a connection, or name its files with a glob"
         );
     }
     for entry in folder.read_dir().map_err(refused)? {
@@ -139,9 +142,11 @@ fn data_files(files: Vec<PathBuf>, wanted: Option<Format>, notes: &mut Vec<Strin
     let chosen = match (wanted.map(family), &families[..]) {
         (Some(wanted), _) => Some(wanted).filter(|wanted| families.contains(wanted)),
         (None, [first, second, ..]) => fail!(
-            "it holds both {first} and {second} files; choose with a glob such as *.{first}, or with read.format",
-            first = format::name(*first),
-            second = format::name(*second)
+            "it holds both {} and {} files",
+            format::name(*first),
+            format::name(*second),
+            help = "choose with a glob such as *.{}, or with read.format",
+            format::name(*first)
         ),
         (None, _) => families.first().copied(),
     };

@@ -29,11 +29,12 @@ use self::file::{Content, File};
 pub use self::format::of_name as format_of_name;
 use self::schema::Column;
 use self::typing::{Decided, Spellings};
-use crate::error::{Error, Result, contain_panic, fail};
+use crate::error::{Error, Result, fail};
 use crate::outcome::Place;
 use crate::plan::{Field, ReadOptions, Value};
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
 use crate::text::grouped;
-use crate::watch::Watch;
 
 /// A dataset's files, with their final types and row counts known.
 pub struct Source {
@@ -77,8 +78,8 @@ pub struct SourceFile {
 impl Source {
     /// `path` is a file, folder or glob, relative to `base`. Files whose Hive partition values `keep` turns down are
     /// not opened, but for one that gives the columns where it turns down all.
-    pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, watch: &Watch) -> Result<Self> {
-        contain_panic(|| open::open(base, path, options, keep, watch))
+    pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &Progress) -> Result<Self> {
+        contain_panic(|| open::open(base, path, options, keep, progress))
     }
 
     pub fn fields(&self) -> &[Field] {
@@ -117,7 +118,7 @@ impl Source {
     }
 
     /// Whether one of [`Source::cut_columns`] really has. Many writers store whole seconds in nanoseconds.
-    pub fn has_lost_digits(&self, name: &str, watch: &Watch) -> Result<bool> {
+    pub fn has_lost_digits(&self, name: &str, progress: &Progress) -> Result<bool> {
         let Some((field, known)) = self.cut.iter().find(|(field, _)| self.fields[*field].name == name) else {
             return Ok(false);
         };
@@ -126,7 +127,7 @@ impl Source {
         }
         for (file, named) in self.opened.iter().zip(&self.files) {
             let lost = match (&file.content, file.columns[*field]) {
-                (Content::Typed(columnar), Some(own)) => columnar.has_nanosecond_digits(own, watch),
+                (Content::Typed(columnar), Some(own)) => columnar.has_nanosecond_digits(own, progress),
                 (_, held) => Ok(held.is_some()),
             };
             if lost.map_err(|error| error.within(&named.name))? {
@@ -171,8 +172,7 @@ impl Source {
             let series = series.unwrap_or_else(|| Series::full_null(pl::PlSmallStr::EMPTY, height, &dtype_of(field)));
             series.with_name(field.name.as_str().into()).into_column()
         };
-        DataFrame::new(height, columns.iter().map(column).collect())
-            .map_err(|error| Error::new(format!("internal error, please report it: {error}")))
+        DataFrame::new(height, columns.iter().map(column).collect()).map_err(Error::internal)
     }
 
     pub fn place(&self, index: u64) -> Place {
@@ -244,8 +244,9 @@ fn target(column: &Column) -> Target<'_> {
 fn check_rows(rows: u64) -> Result<()> {
     if rows > limits::ROWS {
         fail!(
-            "it has more than {} rows, which is the limit; check it in parts, or in a warehouse",
-            grouped(limits::ROWS)
+            "it has more than {} rows, which is the limit",
+            grouped(limits::ROWS),
+            help = "check it in parts, or in a warehouse"
         );
     }
     Ok(())

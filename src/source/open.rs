@@ -14,14 +14,15 @@ use super::names::{Union, listed};
 use super::partition::Partitions;
 use super::typing::Spellings;
 use super::{Keep, Part, Source, SourceFile, check_rows, limits, schema};
-use crate::error::{Error, Result, contain_panic, fail};
+use crate::error::{Error, Result, fail};
 use crate::plan::{Field, ReadOptions, resolve_name};
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
 use crate::text::counted;
-use crate::watch::Watch;
 
-pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, watch: &Watch) -> Result<Source> {
+pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &Progress) -> Result<Source> {
     let spellings = Spellings::new(options)?;
-    let context = Context { options, spellings: &spellings, spool: Arc::default(), watch };
+    let context = Context { options, spellings: &spellings, spool: Arc::default(), progress };
     let located = locate(base, path, options.format)?;
     let mut notes = located.notes;
     let partitions = match located.is_collection {
@@ -41,13 +42,18 @@ pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, watch: 
     let file_names: Vec<Arc<str>> = found.iter().map(|file| file.name.as_str().into()).collect();
 
     let size = found.iter().filter_map(|file| file.absolute.metadata().ok()).map(|metadata| metadata.len()).sum();
-    watch.begin(format!("reading {path}"), size);
+    progress.begin(format!("reading {path}"), size);
     let open = |file: &&super::locate::Found| {
         contain_panic(|| File::open(&file.absolute, &context)).map_err(|error| error.within(&file.name))
     };
     let mut opened = found.par_iter().map(open).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
     if let Some(odd) = opened.iter().position(|file| is_text(file) != is_text(&opened[0])) {
-        fail!("{path}: {} and {} are in different formats; narrow the glob to one", file_names[0], file_names[odd]);
+        fail!(
+            "{path}: {} and {} are in different formats",
+            file_names[0],
+            file_names[odd],
+            help = "narrow the glob to one"
+        );
     }
     gather_notes(&opened, &file_names, &mut notes);
     let names =

@@ -141,10 +141,11 @@ fn stored_field(
             Some(ty) => ty,
             None if forced.is_some() => return Ok(None),
             None => fail!(
-                "{} is {} in {first_file} but {} in {file}; give it one type in read.types",
+                "{} is {} in {first_file} but {} in {file}",
                 quoted(name),
                 first.ty,
-                other.ty
+                other.ty,
+                help = "give it one type in read.types"
             ),
         };
         let either = |storage| field.storage == storage || other.storage == storage;

@@ -19,8 +19,8 @@ pub use self::inputs::path_in_suite;
 use self::sample::Sample;
 use crate::error::{Error, Result};
 use crate::run::{self, Options};
+use crate::runtime::Progress;
 use crate::suite::{Overrides, Suite};
-use crate::watch::Watch;
 
 /// A dataset and the checks that are proposed for it.
 struct Draft {
@@ -29,8 +29,8 @@ struct Draft {
 }
 
 /// The suite's text, with its paths relative to the folder of `suite_file`.
-pub fn suite(data: &[PathBuf], suite_file: &Path, now: i64, watch: &Watch) -> Result<String> {
-    let samples = inputs::datasets(data, suite_file)?.into_iter().map(|input| Sample::take(input, watch));
+pub fn suite(data: &[PathBuf], suite_file: &Path, now: i64, progress: &Progress) -> Result<String> {
+    let samples = inputs::datasets(data, suite_file)?.into_iter().map(|input| Sample::take(input, progress));
     let samples = samples.collect::<Result<Vec<_>>>()?;
     let links = references::links(&samples);
     let draft = |(sample, links): (Sample, Vec<references::Link>)| {
@@ -42,21 +42,24 @@ pub fn suite(data: &[PathBuf], suite_file: &Path, now: i64, watch: &Watch) -> Re
         Draft { sample, ideas }
     };
     let mut drafts: Vec<Draft> = samples.into_iter().zip(links).map(draft).collect();
-    try_out(&mut drafts, suite_file, now, watch)?;
+    try_out(&mut drafts, suite_file, now, progress)?;
     Ok(render::suite(&drafts, now))
 }
 
 /// Runs every idea, notes how many rows break it, and drops those that too many do.
-fn try_out(drafts: &mut [Draft], suite_file: &Path, now: i64, watch: &Watch) -> Result<()> {
+fn try_out(drafts: &mut [Draft], suite_file: &Path, now: i64, progress: &Progress) -> Result<()> {
     let suite = Suite::parse(&render::trial(drafts), suite_file, &Overrides::default())
-        .map_err(|error| error.within("internal error, please report it: the suggested suite is invalid"))?;
-    let run = run::run(&suite, &Options { now, checks: (0..suite.checks.len()).collect() }, watch, &mut |_| {});
-    watch.check()?;
+        .map_err(|error| crate::error::Error::internal(error.within("the suggested suite is invalid")))?;
+    let run = run::run(&suite, &Options { now, checks: (0..suite.checks.len()).collect() }, progress, &mut |_| {});
+    progress.check()?;
     let mut outcomes = run.checks.iter().map(|check| &check.outcome);
     for draft in drafts {
         let own: Vec<_> = outcomes.by_ref().take(draft.ideas.len()).collect();
         if own.iter().all(|outcome| outcome.error.is_some()) {
-            return Err(Error::new(own.first().and_then(|outcome| outcome.error.clone()).unwrap_or_default()));
+            return Err(own
+                .first()
+                .and_then(|outcome| outcome.error.clone())
+                .unwrap_or_else(|| Error::internal("no check ran")));
         }
         let ideas = std::mem::take(&mut draft.ideas).into_iter().zip(own);
         draft.ideas = ideas.filter_map(|(idea, outcome)| idea.judged(outcome)).collect();

@@ -40,7 +40,7 @@ pub fn ideas(sample: &Sample) -> Vec<Idea> {
 /// The column's type, unless another ordinary load could be read as another.
 fn lasting_type(column: &Column) -> &'static str {
     let is_lasting = match column.field.ty {
-        _ if column.is_doubted() || column.filled < 10 || column.nulls() > column.filled => false,
+        _ if column.has_type_issue() || column.filled < 10 || column.nulls() > column.filled => false,
         Type::Integer => column.is_called_id() || column.filled >= 200,
         Type::Float => {
             column.cells.iter().filter(|cell| cell.as_f64().is_some_and(|number| number.fract() != 0.0)).count() >= 10

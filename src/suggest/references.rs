@@ -17,7 +17,7 @@ pub struct Link {
     pub idea: Idea,
 }
 
-struct Target<'a> {
+struct ReferencedKey<'a> {
     dataset: usize,
     sample: &'a Sample,
     column: &'a Column,
@@ -45,7 +45,7 @@ pub fn links(samples: &[Sample]) -> Vec<Vec<Link>> {
             if own == Some(index) || is_unique_code {
                 let values =
                     (sample.height() == sample.rows).then(|| column.counts.iter().map(|(value, _)| value).collect());
-                targets.push(Target { dataset, sample, column, values });
+                targets.push(ReferencedKey { dataset, sample, column, values });
             }
         }
     }
@@ -70,7 +70,7 @@ pub fn links(samples: &[Sample]) -> Vec<Vec<Link>> {
     samples.iter().enumerate().map(links_of).collect()
 }
 
-impl Target<'_> {
+impl ReferencedKey<'_> {
     /// Why `column` is likely to point here, if it is.
     fn evidence(&self, dataset: usize, sample: &Sample, column: &Column, is_own_id: bool) -> Option<Evidence> {
         if !column.is_discrete() || column.field.ty != self.column.field.ty || std::ptr::eq(column, self.column) {

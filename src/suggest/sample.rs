@@ -7,8 +7,8 @@ use super::inputs::Input;
 use super::naming;
 use crate::error::Result;
 use crate::plan::{Field, ReadOptions, Type, Value};
+use crate::runtime::Progress;
 use crate::source::{Source, value_at};
-use crate::watch::Watch;
 
 const MOST_ROWS: usize = 100_000;
 const MOST_CELLS: usize = 1_500_000;
@@ -39,9 +39,9 @@ pub struct Column {
 }
 
 impl Sample {
-    pub fn take(input: Input, watch: &Watch) -> Result<Self> {
+    pub fn take(input: Input, progress: &Progress) -> Result<Self> {
         let mut sample = Self { input, read: ReadOptions::default(), notes: Vec::new(), rows: 0, columns: Vec::new() };
-        let mut source = sample.fill(watch)?;
+        let mut source = sample.fill(progress)?;
         let mut words: Vec<String> =
             (0..sample.columns.len()).flat_map(|column| source.missing_words(column).to_vec()).collect();
         words.sort();
@@ -49,7 +49,7 @@ impl Sample {
         words.retain(|word| !sample.columns.iter().any(|column| column.uses_as_code(word)));
         if !words.is_empty() {
             sample.read.null_values = words;
-            source = sample.fill(watch)?;
+            source = sample.fill(progress)?;
         }
         let ReadOptions { date_format, decimal_comma, .. } = source.detected_options();
         (sample.read.date_format, sample.read.decimal_comma) = (date_format, decimal_comma);
@@ -59,8 +59,8 @@ impl Sample {
         Ok(sample)
     }
 
-    fn fill(&mut self, watch: &Watch) -> Result<Source> {
-        let source = Source::open(Path::new("."), &self.input.typed, &self.read, &|_| true, watch)?;
+    fn fill(&mut self, progress: &Progress) -> Result<Source> {
+        let source = Source::open(Path::new("."), &self.input.typed, &self.read, &|_| true, progress)?;
         let (fields, parts) = (source.fields(), source.parts());
         self.rows = parts.iter().map(|part| part.rows as u64).sum();
         self.notes = source.notes().to_vec();
@@ -71,16 +71,16 @@ impl Sample {
         let available: usize = chosen.iter().map(|part| parts[*part].rows).sum();
         let all: Vec<usize> = (0..fields.len()).collect();
         let mut cells = vec![Vec::new(); fields.len()];
-        watch.begin(format!("profiling {}", self.input.name), chosen.len() as u64);
+        progress.begin(format!("profiling {}", self.input.name), chosen.len() as u64);
         for part in chosen {
-            watch.check()?;
+            progress.check()?;
             let height = parts[part].rows;
             let rows: Vec<u32> = spread(height, (height * wanted).div_ceil(available)).map(|row| row as u32).collect();
             for (cells, column) in cells.iter_mut().zip(source.read_rows(part, &all, &rows)?.columns()) {
                 let series = column.as_materialized_series();
                 cells.extend((0..series.len()).map(|row| value_at(series, row)));
             }
-            watch.advance(1);
+            progress.advance(1);
         }
         self.columns = fields.iter().zip(cells).map(|(field, cells)| Column::new(field, cells, self.rows)).collect();
         Ok(source)
@@ -188,10 +188,10 @@ impl Column {
     fn is_numeric_code(&self) -> bool {
         let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
         let has_zeros = self.count_texts(|text| text.len() > 1 && text.starts_with('0') && is_digits(text)) > 0;
-        self.count_texts(is_digits) * 2 > self.filled && (has_zeros || !self.is_doubted())
+        self.count_texts(is_digits) * 2 > self.filled && (has_zeros || !self.has_type_issue())
     }
 
-    pub fn is_doubted(&self) -> bool {
-        self.field.doubt.as_ref().is_some_and(|doubt| !doubt.is_faint())
+    pub fn has_type_issue(&self) -> bool {
+        self.field.type_issue.as_ref().is_some_and(|type_issue| !type_issue.is_digit_codes())
     }
 }

@@ -8,9 +8,9 @@ use super::dataset::{Dataset, on_empty};
 use super::format;
 use super::variables::Variables;
 use crate::error::Result;
-use crate::keys::Item;
 use crate::outcome::Status;
 use crate::rules::{Fields, Params, Planner, Rule, Sql, Tolerance};
+use crate::yaml::Item;
 use crate::yaml::{Content, Node};
 
 pub struct Check {
@@ -50,7 +50,7 @@ impl Check {
                 crate::text::nearest("rule", keys.iter().map(|key| key.name)).map(|near| format!(", not '{near}'"));
             return Err(item.invalid(format_args!("a check needs the key 'rule'{}", near.unwrap_or_default())));
         };
-        let rule = Rule::named(&named.text()?).map_err(|error| named.invalid(error))?;
+        let rule = Rule::named(&named.text()?).map_err(|error| named.locate(error))?;
         let item = Item { name: rule.name, ..item }.with_keys(format::of_rule(rule))?;
         let fields = Params::fields_of(&item)?;
         match (rule.fields, fields.len()) {

@@ -1,10 +1,10 @@
 //! The keys of a suite, apart from each rule's own.
 
-use crate::keys::{Key, Shape};
-use crate::plan::Type;
+use super::connection::{CONNECTION, DIALECTS};
+use super::read::READ;
 use crate::rules::{Family, Fields, Rule};
+use crate::yaml::{Key, Shape};
 
-const DIALECTS: Shape = Shape::Choice(&["duckdb", "snowflake", "databricks", "bigquery", "postgres"]);
 const ON_EMPTY: Key = Key::optional(
     "on_empty",
     Shape::Choice(&["pass", "warn", "fail"]),
@@ -48,47 +48,6 @@ pub const DATASET: &[Key] = &[
     Key::optional("computed", Shape::Named(&Shape::Text), "Extra fields as SQL, in order, usable like any other."),
     ON_EMPTY,
     Key::optional("checks", Shape::Checks, "Its checks."),
-];
-
-pub const READ: &[Key] = &[
-    Key::optional(
-        "format",
-        Shape::Choice(&["csv", "tsv", "parquet", "ipc", "arrow", "json", "jsonl", "ndjson", "xlsx"]),
-        "`csv`, `tsv`, `parquet`, `ipc`, `json`, `jsonl` or `xlsx`.",
-    ),
-    Key::optional("delimiter", Shape::Text, "One ASCII character, or `tab`."),
-    Key::optional("encoding", Shape::Text, "Such as `utf-8`, `utf-16` or `windows-1252`."),
-    Key::optional("header", Shape::Flag, "Whether the first row holds the names."),
-    Key::optional("skip_rows", Shape::Count, "The lines above the header."),
-    Key::optional("sheet", Shape::Text, "A workbook's sheet, by name or from 1."),
-    Key::optional("null_values", Shape::Scalars, "Spellings that mean NULL, such as `[NA]`."),
-    Key::optional(
-        "empty_is_null",
-        Shape::Choice(&["bare", "all", "none"]),
-        "Which empty fields are NULL: `bare`, `all` or `none`.",
-    ),
-    Key::optional("trim", Shape::Flag, "Remove the spaces round each field."),
-    Key::optional("keep_empty_rows", Shape::Flag, "Keep the rows of bare separators at a file's end."),
-    Key::optional("decimal_comma", Shape::Flag, "Read `1,5` as a number."),
-    Key::optional("date_format", Shape::Text, "Such as `'%d/%m/%Y'`."),
-    Key::optional("timezone", Shape::Text, "Of timestamps without a zone, such as `Europe/Berlin`; by default UTC."),
-    Key::optional("types", Shape::Named(&Shape::Choice(&Type::NAMES)), "Types by field, such as `{zip: text}`."),
-];
-
-pub const CONNECTION: &[Key] = &[
-    Key::required(
-        "driver",
-        Shape::Choice(&["snowflake", "bigquery", "databricks", "spark", "postgresql", "duckdb"]),
-        "`snowflake`, `bigquery`, `databricks`, `spark`, `postgresql` or `duckdb`.",
-    ),
-    Key::optional("uri", Shape::Text, "The driver's address. `${NAME}` reads the environment."),
-    Key::optional(
-        "options",
-        Shape::Named(&Shape::Scalar),
-        "The driver's own options. `${NAME}` reads the environment.",
-    ),
-    Key::optional("dialect", DIALECTS, "Where it differs from the driver's."),
-    Key::optional("timeout", Shape::Text, "For each query, such as `90s`; by default `30m`."),
 ];
 
 pub const CHECK: &[Key] = &[

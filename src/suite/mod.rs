@@ -1,8 +1,10 @@
 //! The suite file, read and validated. Nothing here opens a dataset.
 
 mod check;
+mod connection;
 mod dataset;
 mod format;
+mod read;
 pub mod reference;
 mod variables;
 
@@ -11,12 +13,12 @@ use std::path::{Path, PathBuf};
 pub use check::Check;
 pub use dataset::Dataset;
 
-use crate::error::{Error, Result, fail};
-use crate::keys::Item;
-use crate::plan::{Connection, Dialect};
+use crate::error::{Result, fail, invalid};
+use crate::plan::Connection;
 use crate::sql::print::Style;
 use crate::text::suggestion;
 use crate::yaml;
+use crate::yaml::Item;
 use variables::Variables;
 
 const FILE_NAMES: [&str; 2] = ["rowcall.yaml", "rowcall.yml"];
@@ -49,7 +51,8 @@ impl Suite {
             let Some(found) = FILE_NAMES.iter().map(|name| path.join(name)).find(|file| file.exists()) else {
                 let place = if path == Path::new(".") { "this folder".to_owned() } else { path.display().to_string() };
                 fail!(
-                    "there is no rowcall.yaml in {place}; name a suite, write one with `rowcall init FILE`, or try `rowcall demo`"
+                    "there is no rowcall.yaml in {place}",
+                    help = "name a suite, write one with `rowcall init FILE`, or try `rowcall demo`"
                 );
             };
             file = found.strip_prefix(".").map_or(found.clone(), Path::to_owned);
@@ -81,11 +84,11 @@ impl Suite {
 
         let variables = Variables::read(root.get("vars"), &overrides.vars)?;
         let connections = root.read("connections", Item::entries)?.unwrap_or_default();
-        let connections = connections.into_iter().map(dataset::connection).collect::<Result<Vec<_>>>()?;
+        let connections = connections.into_iter().map(connection::read).collect::<Result<Vec<_>>>()?;
         let items = root.require("datasets")?.entries()?;
         let names: Vec<&str> = items.iter().map(|item| item.name).collect();
         if let Some((unknown, _)) = overrides.paths.iter().find(|(name, _)| !names.contains(&name.as_str())) {
-            fail!("--path names no dataset '{unknown}'; {}", suggestion(unknown, names));
+            fail!("--path names no dataset '{unknown}'", help = "{}", suggestion(unknown, names));
         }
         let (mut datasets, mut checks) = (Vec::new(), Vec::new());
         for (index, item) in items.iter().enumerate() {
@@ -104,7 +107,7 @@ impl Suite {
         Ok(Self {
             file: file.to_owned(),
             style: Style {
-                dialect: root.read("dialect", dialect)?.unwrap_or_default(),
+                dialect: root.read("dialect", connection::dialect)?.unwrap_or_default(),
                 quote_identifiers: root.read("quote_identifiers", Item::flag)?.unwrap_or(false),
             },
             max_record_anomalies: root.read("max_record_anomalies", Item::count)?.unwrap_or(100),
@@ -124,7 +127,7 @@ impl Suite {
         let ids = self.checks.iter().map(|check| check.id.as_str());
         ids.clone()
             .position(|own| own == id)
-            .ok_or_else(|| Error::new(format!("no check '{id}'; {}", suggestion(id, ids))))
+            .ok_or_else(|| invalid!("no check '{id}'", help = "{}", suggestion(id, ids)))
     }
 
     /// The checks that any selector names by id, dataset or `tag:`; all of them without a selector.
@@ -136,10 +139,10 @@ impl Suite {
         let labels: Vec<Vec<String>> = self.checks.iter().map(labels).collect();
         if let Some(unused) = selectors.iter().find(|selector| !labels.iter().any(|own| own.contains(selector))) {
             let known: indexmap::IndexSet<&str> = labels.iter().flatten().map(String::as_str).collect();
-            fail!("--select '{unused}' selects no check; {}", suggestion(unused, known));
+            fail!("--select '{unused}' selects no check", help = "{}", suggestion(unused, known));
         }
         if self.checks.is_empty() {
-            fail!("{} has no checks; add some under a dataset's `checks`", self.file.display());
+            fail!("{} has no checks", self.file.display(), help = "add some under a dataset's `checks`");
         }
         let chosen =
             |index: &usize| selectors.is_empty() || selectors.iter().any(|selector| labels[*index].contains(selector));
@@ -150,9 +153,4 @@ impl Suite {
     pub fn line_of(&self, check: usize) -> usize {
         self.checks[check].line
     }
-}
-
-fn dialect(item: &Item) -> Result<Dialect> {
-    Dialect::named(&item.text()?)
-        .map_or_else(|| item.choice(&Dialect::ALL.map(|dialect| (dialect.name(), dialect))), Ok)
 }

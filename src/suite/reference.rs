@@ -5,8 +5,8 @@ use std::fmt::Write;
 use serde_json::{Value as Json, json};
 
 use super::format;
-use crate::keys::{json_schema, table};
 use crate::rules::{BOUND_KEYS, Family, Fields, RULES, Rule};
+use crate::yaml::keys::{json_schema, table};
 
 const FAMILIES: [(Family, &str, &str); 3] = [
     (

@@ -6,10 +6,10 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use crate::error::{Result, fail};
-use crate::keys::Item;
 use crate::plan::Decimal;
 use crate::rules::Sql;
 use crate::text::suggestion;
+use crate::yaml::Item;
 
 pub struct Variables {
     /// `None` for one that is declared without a default.
@@ -52,7 +52,7 @@ impl Variables {
         let unclaimed = self.unclaimed.into_inner();
         if let Some(name) = unclaimed.first() {
             let known = self.values.keys().filter(|known| !unclaimed.contains(*known)).map(String::as_str);
-            fail!("--var names no variable '{name}' of the suite; {}", suggestion(name, known));
+            fail!("--var names no variable '{name}' of the suite", help = "{}", suggestion(name, known));
         }
         Ok(self.values.into_iter().filter_map(|(name, value)| Some((name, value?))).collect())
     }
@@ -98,11 +98,11 @@ impl Variables {
                 }
                 None => {
                     let near = crate::text::nearest(name, self.values.keys().map(String::as_str));
-                    let mend = near.map_or_else(
+                    let help = near.map_or_else(
                         || format!("add it to 'vars', or pass --var {name}=VALUE"),
                         |near| format!("did you mean '{near}'?"),
                     );
-                    return Err(item.invalid(format_args!("no variable '{name}'; {mend}")));
+                    return Err(item.invalid(format_args!("no variable '{name}'; {help}")));
                 }
             };
             self.unclaimed.borrow_mut().remove(name);

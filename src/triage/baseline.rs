@@ -11,13 +11,13 @@ use super::entry::{self, Decision, Entry};
 use super::extent::{Extent, RowPrints};
 use super::judge::{Decisions, FailedRows};
 use super::{Store, is_standing, status_named};
-use crate::error::{Error, Result, fail};
-use crate::fingerprint;
+use crate::error::io_cause;
+use crate::error::{Error, Result, fail, invalid};
 use crate::outcome::Triage;
-use crate::output::cause;
+use crate::outcome::fingerprint;
 use crate::run::Run;
+use crate::runtime::Progress;
 use crate::text::suggestion;
-use crate::watch::Watch;
 
 const HEADING: &str = "# rowcall baseline, format ";
 const FORMAT: &str = "1";
@@ -115,7 +115,7 @@ impl Baseline {
     pub fn read(file: &Path) -> Result<Self> {
         let name = file.display();
         let bytes = std::fs::read(file)
-            .map_err(|error| Error::new(format!("can't read the baseline {name}: {}", cause(&error))))?;
+            .map_err(|error| Error::new(format!("can't read the baseline {name}: {}", io_cause(&error))))?;
         // Windows PowerShell redirects output as UTF-16, with the mark that this looks for.
         Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, &name.to_string())
     }
@@ -123,8 +123,10 @@ impl Baseline {
     fn parse(text: &str, name: &str) -> Result<Self> {
         match text.lines().next().and_then(|first| first.trim_end().strip_prefix(HEADING)) {
             Some(FORMAT) => {}
-            Some(format) => fail!("{name} has format {format}, and this rowcall reads format {FORMAT}; upgrade it"),
-            None => fail!("{name}:1: this is no baseline; write one with `rowcall triage export`"),
+            Some(format) => {
+                fail!("{name} has format {format}, and this rowcall reads format {FORMAT}", help = "upgrade it")
+            }
+            None => fail!("{name}:1: this is no baseline", help = "write one with `rowcall triage export`"),
         }
         let mut baseline = Self::default();
         for (index, line) in text.lines().enumerate() {
@@ -139,14 +141,14 @@ impl Baseline {
         let line: Line = serde_json::from_str(text).map_err(|error| {
             let error = error.to_string();
             let reason = error.rsplit_once(" at line ").map_or(error.as_str(), |(reason, _)| reason);
-            Error::new(format!("this is no decision ({reason}); write the file again with `rowcall triage export`"))
+            invalid!("this is no decision ({reason})", help = "write the file again with `rowcall triage export`")
         })?;
         let number = |text: &String| {
             fingerprint::from_text(text)
                 .ok_or_else(|| Error::new(format!("'{text}' is no fingerprint, which has 16 hexadecimal digits")))
         };
         let Some(status) = status_named(&line.status) else {
-            fail!("no status '{}'; {}", line.status, suggestion(&line.status, Triage::ALL.map(Triage::name)));
+            fail!("no status '{}'", line.status, help = "{}", suggestion(&line.status, Triage::ALL.map(Triage::name)));
         };
         let excess = line.excess.map(|text| {
             let excess = text.parse::<f64>().ok().filter(|excess| !excess.is_nan());
@@ -165,7 +167,7 @@ impl Baseline {
             .insert(fingerprint, Decision { status, note: line.note, at: None, covers })
             .is_some()
         {
-            fail!("{} is decided twice; keep one of its lines", line.fingerprint);
+            fail!("{} is decided twice", line.fingerprint, help = "keep one of its lines");
         }
         Ok(())
     }
@@ -194,10 +196,10 @@ impl Baseline {
     }
 
     /// Gives its statuses to the anomalies that are still active.
-    pub fn apply(&self, run: &mut Run, watch: &Watch) -> Result<()> {
+    pub fn apply(&self, run: &mut Run, progress: &Progress) -> Result<()> {
         for check in &mut run.checks {
             let Some(decisions) = self.0.get(&check.outcome.id) else { continue };
-            let statuses = decisions.judge(&mut FailedRows::new(check, watch))?;
+            let statuses = decisions.judge(&mut FailedRows::new(check, progress))?;
             for (anomaly, status) in check.outcome.anomalies.iter_mut().zip(statuses) {
                 if anomaly.status == Triage::Active {
                     anomaly.status = status;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::fingerprint;
+use crate::outcome::fingerprint;
 use crate::run::CheckRun;
 use crate::suite::Suite;
 use crate::warehouse;

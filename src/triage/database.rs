@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, ffi};
 
+use crate::error::io_cause;
 use crate::error::{Error, Result};
-use crate::output::cause;
 
 const FORMAT: i32 = 1;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"rowc");
@@ -29,7 +29,7 @@ pub struct Database {
 pub enum Fault {
     #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),
-    #[error("{}", cause(.0))]
+    #[error("{}", io_cause(.0))]
     System(#[from] std::io::Error),
     #[error("{0}")]
     Damaged(String),

@@ -11,7 +11,7 @@ use super::{Store, is_standing, judge};
 use crate::error::{Result, fail};
 use crate::outcome::Triage;
 use crate::run::CheckRun;
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 /// What is `None` stays as it is.
 #[derive(Clone, Debug, Default)]
@@ -35,13 +35,19 @@ struct Replaced {
 
 impl Store {
     /// Decides on anomalies of a run, given by their positions in their checks. It is on disk when this returns.
-    pub fn decide(&self, chosen: &[(&CheckRun, &[usize])], change: &Change, now: i64, watch: &Watch) -> Result<Undo> {
+    pub fn decide(
+        &self,
+        chosen: &[(&CheckRun, &[usize])],
+        change: &Change,
+        now: i64,
+        progress: &Progress,
+    ) -> Result<Undo> {
         let mut shapes = Vec::new();
         for &(check, positions) in chosen {
             let has_shape =
                 positions.iter().filter_map(|&at| check.outcome.anomalies.get(at)).any(|a| a.record.is_none());
             let needs_rows = has_shape && change.status.is_some_and(is_standing) && self.has_readable_shape(check);
-            shapes.push(if needs_rows { Some(RowPrints::of(check, watch)?) } else { None });
+            shapes.push(if needs_rows { Some(RowPrints::of(check, progress)?) } else { None });
         }
         self.database.write(|connection| {
             let mut undo = Undo::default();
@@ -106,7 +112,7 @@ impl Store {
             Ok(true)
         })?;
         if !is_done {
-            fail!("another run has just changed these anomalies, so nothing was decided; list them again");
+            fail!("another run has just changed these anomalies, so nothing was decided", help = "list them again");
         }
         Ok(())
     }
@@ -134,12 +140,18 @@ impl Store {
         check.evidence()?;
         let id = &entry.check;
         if self.inputs.context(check) != entry.context {
-            fail!("the check '{id}' was recorded with other files or variables; pass the same --var and --path again");
+            fail!(
+                "the check '{id}' was recorded with other files or variables",
+                help = "pass the same --var and --path again"
+            );
         }
         if check.outcome.failed_rows != entry.seen.rows {
-            fail!("the failed rows of '{id}' have changed since it was recorded; run `rowcall check --record` first");
+            fail!(
+                "the failed rows of '{id}' have changed since it was recorded",
+                help = "run `rowcall check --record` first"
+            );
         }
-        RowPrints::of(check, &Watch::default())
+        RowPrints::of(check, &Progress::default())
     }
 
     fn change(

@@ -5,11 +5,11 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::fingerprint::{self, RowHasher};
 use crate::outcome::CheckOutcome;
+use crate::outcome::fingerprint::{self, RowHasher};
 use crate::plan::Value;
 use crate::run::CheckRun;
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Extent {
@@ -69,9 +69,9 @@ impl RowPrints {
     }
 
     /// Reads all of a check's failed rows.
-    pub fn of(check: &CheckRun, watch: &Watch) -> Result<Self> {
+    pub fn of(check: &CheckRun, progress: &Progress) -> Result<Self> {
         let mut prints = Vec::new();
-        scan(check, watch, |print| {
+        scan(check, progress, |print| {
             prints.push(print);
             ControlFlow::Continue(())
         })?;
@@ -118,19 +118,19 @@ impl RowPrints {
 }
 
 /// Hands over the fingerprint of each failed row, for as long as `receive` wants more.
-pub fn scan(check: &CheckRun, watch: &Watch, mut receive: impl FnMut(u64) -> ControlFlow<()>) -> Result<()> {
+pub fn scan(check: &CheckRun, progress: &Progress, mut receive: impl FnMut(u64) -> ControlFlow<()>) -> Result<()> {
     let Some(evidence) = &check.evidence else { return Ok(()) };
     let selection = evidence.rows.selection();
     let hasher = RowHasher::new(&check.outcome.id, selection, &evidence.highlight);
     let is_keyed = match fingerprint::lack_of_key(selection)? {
-        Some(lack) => evidence.rows.count_where(&[lack], watch)? == [0],
+        Some(lack) => evidence.rows.count_where(&[lack], progress)? == [0],
         None => true,
     };
-    evidence.rows.stream(&fingerprint::columns(selection, &evidence.highlight, is_keyed), watch, &mut |rows| {
+    evidence.rows.stream(&fingerprint::columns(selection, &evidence.highlight, is_keyed), progress, &mut |rows| {
         Ok(rows.iter().try_for_each(|row| receive(hasher.number(row))))
     })?;
     // Part of the rows must never pass for all of them.
-    watch.check()
+    progress.check()
 }
 
 #[cfg(test)]

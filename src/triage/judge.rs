@@ -6,10 +6,10 @@ use super::entry::Decision;
 use super::extent::{Extent, RowPrints};
 use super::is_standing;
 use crate::error::Result;
-use crate::fingerprint;
+use crate::outcome::fingerprint;
 use crate::outcome::{CheckOutcome, Triage};
 use crate::run::CheckRun;
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 /// What has been decided about one check.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,17 +23,17 @@ pub struct Decisions {
 /// A check's failed rows, read at most once and only when needed.
 pub struct FailedRows<'a> {
     check: &'a CheckRun,
-    watch: &'a Watch,
+    progress: &'a Progress,
     prints: Option<RowPrints>,
 }
 
 impl<'a> FailedRows<'a> {
-    pub fn new(check: &'a CheckRun, watch: &'a Watch) -> Self {
-        Self { check, watch, prints: None }
+    pub fn new(check: &'a CheckRun, progress: &'a Progress) -> Self {
+        Self { check, progress, prints: None }
     }
 
     pub fn read(&mut self) -> Result<&RowPrints> {
-        let prints = self.prints.take().map_or_else(|| RowPrints::of(self.check, self.watch), Ok)?;
+        let prints = self.prints.take().map_or_else(|| RowPrints::of(self.check, self.progress), Ok)?;
         Ok(self.prints.insert(prints))
     }
 

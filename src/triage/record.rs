@@ -13,10 +13,10 @@ use super::extent::{self, Extent, RowPrints};
 use super::judge::{self, Decisions, FailedRows};
 use super::{CheckReview, Mark, Point, Review, Since, Store};
 use crate::error::Result;
-use crate::fingerprint;
+use crate::outcome::fingerprint;
 use crate::outcome::{Status, Triage};
 use crate::run::{CheckRun, Run};
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 /// How many of a check's runs are kept, and with them the anomalies that nobody has touched.
 const KEPT_RUNS: i64 = 200;
@@ -44,23 +44,23 @@ struct Finding {
 
 impl Store {
     /// Gives each anomaly its status. It writes nothing.
-    pub fn review(&self, run: &mut Run, watch: &Watch) -> Result<Review> {
-        let findings = self.examine(run, false, watch)?;
+    pub fn review(&self, run: &mut Run, progress: &Progress) -> Result<Review> {
+        let findings = self.examine(run, false, progress)?;
         Ok(conclude(run, &findings))
     }
 
     /// As [`Store::review`], but it reads no rows just to tell what is gone.
-    pub fn apply_statuses(&self, run: &mut Run, watch: &Watch) -> Result<()> {
+    pub fn apply_statuses(&self, run: &mut Run, progress: &Progress) -> Result<()> {
         for (check, past) in self.pasts(run)?.into_iter().enumerate() {
-            let statuses = past.decisions.judge(&mut FailedRows::new(&run.checks[check], watch))?;
+            let statuses = past.decisions.judge(&mut FailedRows::new(&run.checks[check], progress))?;
             set_statuses(&mut run.checks[check], &statuses);
         }
         Ok(())
     }
 
     /// As [`Store::review`], and adds the run to the store. The statuses are set even if writing fails.
-    pub fn record(&self, run: &mut Run, watch: &Watch) -> Result<Review> {
-        let findings = self.examine(run, true, watch)?;
+    pub fn record(&self, run: &mut Run, progress: &Progress) -> Result<Review> {
+        let findings = self.examine(run, true, progress)?;
         let review = conclude(run, &findings);
         self.database.write(|connection| {
             for (check, finding) in run.checks.iter().zip(&findings) {
@@ -100,12 +100,12 @@ impl Store {
         Ok(Past { entries, decisions: Decisions { by_fingerprint, shape_rows }, history })
     }
 
-    fn examine(&self, run: &Run, recording: bool, watch: &Watch) -> Result<Vec<Finding>> {
+    fn examine(&self, run: &Run, recording: bool, progress: &Progress) -> Result<Vec<Finding>> {
         let findings = run.checks.iter().zip(self.pasts(run)?).map(|(check, past)| {
             let outcome = &check.outcome;
             let dataset = run.datasets.iter().find(|dataset| dataset.name == outcome.dataset);
             let dataset_rows = dataset.and_then(|dataset| dataset.rows);
-            let mut failed = FailedRows::new(check, watch);
+            let mut failed = FailedRows::new(check, progress);
             let statuses = past.decisions.judge(&mut failed)?;
             let is_small = dataset_rows.max(outcome.failed_rows).is_some_and(|rows| rows <= SMALL_DATASET);
             if recording && is_small && self.has_readable_shape(check) {
@@ -113,13 +113,13 @@ impl Store {
             }
             let prints = failed.if_read().cloned();
             let context = self.inputs.context(check);
-            // An empty dataset is far more often a load that is missing than one that is mended.
+            // An empty dataset is far more often a load that is missing than one that is fixed.
             let mut read = run.datasets.iter().filter(|dataset| check.datasets.contains(&dataset.name));
             let is_missing = read.any(|dataset| dataset.rows == Some(0));
             let remaining = match outcome.status {
                 Status::Error => HashMap::new(),
                 _ if is_missing => HashMap::new(),
-                _ => self.remaining(check, &past.entries, &context, prints.as_ref(), watch)?,
+                _ => self.remaining(check, &past.entries, &context, prints.as_ref(), progress)?,
             };
             Ok(Finding { past, statuses, context, remaining, prints })
         });
@@ -137,7 +137,7 @@ impl Store {
         entries: &Entries,
         context: &str,
         prints: Option<&RowPrints>,
-        watch: &Watch,
+        progress: &Progress,
     ) -> Result<HashMap<String, u64>> {
         let listed = judge::multiplicities(&check.outcome);
         let is_all_listed = !listed.contains_key(fingerprint::of_shape(&check.outcome.id).as_str());
@@ -155,7 +155,7 @@ impl Store {
         }
         if !sought.is_empty() {
             // They may only have moved past the cap.
-            extent::scan(check, watch, |print| {
+            extent::scan(check, progress, |print| {
                 sought.remove(&print);
                 if sought.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;

@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::run::{self, Run};
+use crate::runtime::Progress;
 use crate::suite::Overrides;
-use crate::watch::Watch;
 
 struct Bench {
     folder: tempfile::TempDir,
@@ -23,18 +23,18 @@ impl Bench {
     fn run(&self, failing: &[u32]) -> Run {
         let rows: String = failing.iter().map(|id| format!("{id},\n")).collect();
         std::fs::write(self.folder.path().join("t.csv"), format!("id,x\n0,ok\n{rows}")).unwrap();
-        run::run(&self.suite, &run::Options { now: 0, checks: vec![0] }, &Watch::default(), &mut |_| {})
+        run::run(&self.suite, &run::Options { now: 0, checks: vec![0] }, &Progress::default(), &mut |_| {})
     }
 
     fn record(&self, failing: &[u32]) -> (Run, CheckReview) {
         let mut run = self.run(failing);
-        let review = self.store.record(&mut run, &Watch::default()).unwrap().remove("c").unwrap();
+        let review = self.store.record(&mut run, &Progress::default()).unwrap().remove("c").unwrap();
         (run, review)
     }
 
     fn decide(&self, run: &Run, positions: &[usize], status: Option<Triage>, note: Option<&str>) -> Undo {
         let change = Change { status, note: note.map(String::from) };
-        self.store.decide(&[(&run.checks[0], positions)], &change, 1, &Watch::default()).unwrap()
+        self.store.decide(&[(&run.checks[0], positions)], &change, 1, &Progress::default()).unwrap()
     }
 
     fn marks(&self, run: &Run) -> Vec<String> {
@@ -115,7 +115,7 @@ fn old_runs_are_forgotten_but_decisions_and_notes_are_not() {
     // A check in error sees nothing, and proves nothing gone.
     let mut broken = run.clone();
     (broken.checks[0].outcome.status, broken.checks[0].outcome.anomalies) = (Status::Error, Vec::new());
-    bench.store.record(&mut broken, &Watch::default()).unwrap();
+    bench.store.record(&mut broken, &Progress::default()).unwrap();
     let kept: Vec<_> = bench.store.entries().unwrap().into_iter().filter_map(|entry| entry.location).collect();
     assert_eq!(kept, ["row 2", "row 3"]);
     assert_eq!(bench.record(&[1]).1.history.len(), 3);

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::error::{Result, contain_panic};
-use crate::watch::Watch;
+use crate::error::Result;
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
 
 /// Deep expressions recurse, and a thread's default stack is a quarter of the main one's.
 const STACK_BYTES: usize = 16 << 20;
@@ -36,7 +37,7 @@ pub struct Reply<S> {
 
 /// A job's side of the link.
 pub struct Worker<S> {
-    pub watch: Watch,
+    pub progress: Progress,
     lane: Lane,
     post: Post<S>,
 }
@@ -50,7 +51,7 @@ impl<S> Worker<S> {
 
 struct Running {
     label: &'static str,
-    watch: Watch,
+    progress: Progress,
     since: Instant,
     wanted: bool,
 }
@@ -101,8 +102,9 @@ impl<S: 'static> Jobs<S> {
         }
         let next = self.waiting.iter().position(|(waiting, ..)| *waiting == lane);
         let Some((_, label, work)) = next.and_then(|next| self.waiting.remove(next)) else { return };
-        let worker = Worker { watch: Watch::default(), lane, post: self.post.clone() };
-        self.running.insert(lane, Running { label, watch: worker.watch.clone(), since: Instant::now(), wanted: true });
+        let worker = Worker { progress: Progress::default(), lane, post: self.post.clone() };
+        self.running
+            .insert(lane, Running { label, progress: worker.progress.clone(), since: Instant::now(), wanted: true });
         let job = move || {
             if matches!(lane, Lane::Run | Lane::Explain) {
                 give_way();
@@ -125,7 +127,7 @@ impl<S: 'static> Jobs<S> {
     pub fn abandon(&mut self, lane: Lane) {
         self.waiting.retain(|(waiting, ..)| *waiting != lane);
         if let Some(running) = self.running.get_mut(&lane) {
-            running.watch.cancel();
+            running.progress.cancel();
             running.wanted = false;
         }
     }
@@ -133,7 +135,7 @@ impl<S: 'static> Jobs<S> {
     /// Asks the lane's job to stop, and still takes its answer.
     pub fn interrupt(&mut self, lane: Lane) {
         if let Some(running) = self.running.get(&lane) {
-            running.watch.cancel();
+            running.progress.cancel();
         }
     }
 
@@ -143,7 +145,7 @@ impl<S: 'static> Jobs<S> {
     }
 
     pub fn can_cancel(&self, lane: Lane) -> bool {
-        self.running.get(&lane).is_some_and(|running| !running.watch.is_cancelled()) || self.has_waiting(lane)
+        self.running.get(&lane).is_some_and(|running| !running.progress.is_cancelled()) || self.has_waiting(lane)
     }
 
     pub fn has_waiting(&self, lane: Lane) -> bool {
@@ -156,9 +158,9 @@ impl<S: 'static> Jobs<S> {
     }
 
     /// The job that the user is likeliest to be waiting for: its label, its progress and its age.
-    pub fn foremost(&self) -> Option<(&'static str, &Watch, Duration)> {
+    pub fn foremost(&self) -> Option<(&'static str, &Progress, Duration)> {
         let (_, running) = self.running.iter().find(|(lane, _)| self.is_busy(**lane))?;
-        Some((running.label, &running.watch, running.since.elapsed()))
+        Some((running.label, &running.progress, running.since.elapsed()))
     }
 }
 
@@ -199,7 +201,7 @@ mod tests {
     fn a_newer_job_cancels_the_running_one_and_replaces_the_waiting_one() {
         let (mut jobs, replies) = jobs();
         let endless = |worker: &Worker<Log>| loop {
-            worker.watch.check()?;
+            worker.progress.check()?;
             std::thread::yield_now();
         };
         jobs.replace(Lane::Page, "", endless, Log::push);
@@ -214,7 +216,7 @@ mod tests {
         jobs.queue(Lane::Store, "", |_| Ok(1), Log::push);
         jobs.queue(Lane::Store, "", |_| panic!("boom"), Log::push);
         jobs.queue(Lane::Store, "", |_| Ok(3), Log::push);
-        let boom = crate::error::Error::new("internal error, please report it: boom");
+        let boom = crate::error::Error::internal("boom");
         assert_eq!(finish(jobs, replies), [Ok(1), Err(boom), Ok(3)]);
     }
 }

@@ -111,7 +111,7 @@ pub enum When {
     Searched,
     Broken,
     /// Broken, and with a file to edit.
-    Mendable,
+    Fixable,
     Unsaved,
     Saved,
     FailingOnly,
@@ -305,7 +305,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(PANES, When::Always, 29, "run again"),
         ]),
         bind("E", Action::Edit, "edit the check in $EDITOR, then run again", &[
-            hint(PANES, When::Mendable, 3, "edit"),
+            hint(PANES, When::Fixable, 3, "edit"),
             hint(&[Checks], When::Saved, 33, "edit"),
         ]),
         bind("w", Action::Save, "save suggested checks as a suite", &[hint(PANES, When::Unsaved, 5, "save suite")]),

@@ -27,10 +27,10 @@ use self::jobs::{Jobs, Reply};
 use self::session::Message;
 use self::state::{App, Pane, Suggestion};
 use self::theme::{Choice, Theme};
-use crate::error::{Error, Result};
-use crate::output::cause;
+use crate::error::io_cause;
+use crate::error::{Result, invalid};
+use crate::runtime::Progress;
 use crate::suite::{Overrides, Suite};
-use crate::watch::Watch;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "For the interface")]
@@ -54,7 +54,7 @@ pub struct Launch {
     pub flags: Flags,
 }
 
-type Write = Box<dyn Fn(&Watch) -> Result<String> + Send + Sync>;
+type Write = Box<dyn Fn(&Progress) -> Result<String> + Send + Sync>;
 
 pub enum Subject {
     /// Already valid. Each later run loads its file again.
@@ -66,7 +66,7 @@ pub enum Subject {
 
 pub fn open(launch: Launch) -> Result<()> {
     let named = std::env::var("ROWCALL_THEME").ok().filter(|name| !name.is_empty());
-    let unknown = |name| Error::new(format!("ROWCALL_THEME is '{name}'; set it to auto, dark, light or mono"));
+    let unknown = |name| invalid!("ROWCALL_THEME is '{name}'", help = "set it to auto, dark, light or mono");
     let choice = match (launch.flags.theme, named) {
         (None, Some(name)) => Choice::from_str(&name, true).map_err(|_| unknown(name))?,
         (choice, _) => choice.unwrap_or_default(),
@@ -75,7 +75,7 @@ pub fn open(launch: Launch) -> Result<()> {
     let post = channel.0.clone();
     let app = app(launch, Theme::detect(choice), move |reply| drop(post.send(Message::Reply(reply))));
     session::run(app, mouse, channel, |app| update::runs::start(app, app.suite.clone()))
-        .map_err(|error| Error::new(format!("can't use the terminal: {}; `rowcall check` needs none", cause(&error))))
+        .map_err(|error| invalid!("can't use the terminal: {}", io_cause(&error), help = "`rowcall check` needs none"))
 }
 
 /// The state of the first frame. No data has been read.

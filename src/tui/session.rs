@@ -128,7 +128,7 @@ impl Session {
         match effect {
             Effect::Copy { text, what, caveat } => self.copy(text, what, caveat),
             Effect::Osc52(text) => execute!(stdout(), CopyToClipboard::to_clipboard_from(text))?,
-            Effect::Watch(paths) if paths != self.watched => {
+            Effect::Progress(paths) if paths != self.watched => {
                 let post = self.post.clone();
                 match watcher::watch(&paths, move || drop(post.send(Message::Changed(Instant::now())))) {
                     Ok(watcher) => (self.watcher, self.watched) = (Some(watcher), paths),
@@ -150,7 +150,7 @@ impl Session {
                 self.repaint()?;
             }
             Effect::Redraw => self.repaint()?,
-            Effect::Watch(_) | Effect::Abort => {}
+            Effect::Progress(_) | Effect::Abort => {}
         }
         Ok(())
     }

@@ -131,7 +131,10 @@ fn value(array: &dyn Array, row: usize) -> Result<Value> {
             let members = fields.iter().zip(array.as_struct().columns());
             object(members.map(|(field, member)| Ok((field.name().clone(), value(member, row)?))))?
         }
-        other => fail!("the warehouse sent a value of the type {other}, which rowcall can't show; cast it in a view"),
+        other => fail!(
+            "the warehouse sent a value of the type {other}, which rowcall can't show",
+            help = "cast it in a view"
+        ),
     })
 }
 

@@ -7,24 +7,24 @@ use arrow_schema::DataType;
 use super::Warehouse;
 use crate::error::{Result, fail};
 use crate::plan::{Dialect, Field, Storage, Type, Value};
+use crate::runtime::Progress;
 use crate::sql::print::remote;
-use crate::watch::Watch;
 
 /// Stands for the scale of a bare `NUMERIC` or a `BIGNUMERIC`, whose values each keep the places that they have.
 pub const UNDECLARED_SCALE: u8 = 12;
 
-pub fn describe(warehouse: &Warehouse, table: &str, watch: &Watch) -> Result<(Vec<Field>, Vec<String>)> {
+pub fn describe(warehouse: &Warehouse, table: &str, progress: &Progress) -> Result<(Vec<Field>, Vec<String>)> {
     let (sql, dialect) = (remote::table_columns(table, warehouse.style)?, warehouse.style.dialect);
     let mut declared: Vec<(String, String)> = Vec::new();
     if matches!(dialect, Dialect::Snowflake | Dialect::BigQuery) {
-        warehouse.session.query(sql, watch, &mut |batch| {
+        warehouse.session.query(sql, progress, &mut |batch| {
             if declared.is_empty() {
                 declared.extend(batch.schema().fields().iter().map(|field| (field.name().clone(), type_name(field))));
             }
             Ok(ControlFlow::Continue(()))
         })?;
     } else {
-        let rows = warehouse.session.rows(sql, &[Type::Text; 2], watch)?;
+        let rows = warehouse.session.rows(sql, &[Type::Text; 2], progress)?;
         declared.extend(rows.iter().map(|row| (row[0].to_string(), row[1].to_string())));
     }
     if declared.is_empty() {
@@ -40,9 +40,9 @@ pub fn describe(warehouse: &Warehouse, table: &str, watch: &Watch) -> Result<(Ve
     }
     // The other two list a column's collation with its type.
     if !matches!(dialect, Dialect::Postgres | Dialect::Databricks)
-        && let Err(error) = mark_collated(warehouse, table, &mut fields, watch)
+        && let Err(error) = mark_collated(warehouse, table, &mut fields, progress)
     {
-        watch.check()?;
+        progress.check()?;
         notes.push(format!("text is compared under its own collation, if it has one, since asking failed: {error}"));
     }
     let collated = fields.iter().filter(|field| field.storage == Storage::Collated);
@@ -50,7 +50,7 @@ pub fn describe(warehouse: &Warehouse, table: &str, watch: &Watch) -> Result<(Ve
     Ok((fields, notes))
 }
 
-fn mark_collated(warehouse: &Warehouse, table: &str, fields: &mut [Field], watch: &Watch) -> Result<()> {
+fn mark_collated(warehouse: &Warehouse, table: &str, fields: &mut [Field], progress: &Progress) -> Result<()> {
     let is_text = |field: &&mut Field| (field.ty, field.storage) == (Type::Text, Storage::Plain);
     let texts: Vec<&mut Field> = fields.iter_mut().filter(is_text).collect();
     if texts.is_empty() {
@@ -58,7 +58,7 @@ fn mark_collated(warehouse: &Warehouse, table: &str, fields: &mut [Field], watch
     }
     let names: Vec<&str> = texts.iter().map(|field| field.name.as_str()).collect();
     let sql = remote::collations(table, &names, warehouse.style)?;
-    let answers = warehouse.session.rows(sql, &vec![Type::Boolean; texts.len()], watch)?.concat();
+    let answers = warehouse.session.rows(sql, &vec![Type::Boolean; texts.len()], progress)?.concat();
     for (field, _) in texts.into_iter().zip(answers).filter(|(_, answer)| *answer == Value::Boolean(true)) {
         field.storage = Storage::Collated;
     }

@@ -25,12 +25,12 @@ pub fn load(name: &str) -> Result<ManagedDriver> {
                 Some(reason) => format!("does not load ({reason})"),
                 None => "is not installed".to_owned(),
             };
-            fail!("the ADBC driver '{name}' {state}; {}", advice(name, &variable))
+            fail!("the ADBC driver '{name}' {state}", help = "{}", advice(name, &variable))
         });
     };
     let path = std::path::absolute(&path).unwrap_or(path.into());
     if !path.is_file() {
-        fail!("{variable} names {}, which is not a file; {}", path.display(), advice(name, &variable));
+        fail!("{variable} names {}, which is not a file", path.display(), help = "{}", advice(name, &variable));
     }
     load(path.as_os_str()).or_else(|error| {
         fail!("{variable} names {}, which is not an ADBC driver that loads: {}", path.display(), error.message)

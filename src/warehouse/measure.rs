@@ -11,8 +11,8 @@ use crate::plan::{
     Aggregate, AggregateFunction, Comparison, Dialect, Expr, Function, Node, Probe, Rows, Scope, Selection, Statistic,
     Type, Value,
 };
+use crate::runtime::Progress;
 use crate::sql::print::{Style, remote};
-use crate::watch::Watch;
 
 /// PostgreSQL allows 1,664 columns in a result.
 pub const MOST_AGGREGATES: usize = 1500;
@@ -32,34 +32,34 @@ pub fn statements(probes: &[Probe], style: Style) -> Vec<Result<String>> {
     groups(&questions).iter().map(|group| statement(group, style).0).chain(refused).collect()
 }
 
-pub fn measure(warehouse: &Warehouse, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>> {
+pub fn measure(warehouse: &Warehouse, probes: &[Probe], progress: &Progress) -> Vec<Result<Measurement>> {
     let questions: Vec<_> = probes.iter().map(|probe| question(probe, warehouse.style)).collect();
     let mut answers: Vec<Result<Vec<Value>>> =
         questions.iter().map(|question| question.as_ref().map(|_| Vec::new()).map_err(Clone::clone)).collect();
     let groups = groups(&questions);
-    watch.begin("querying the warehouse", groups.len() as u64);
+    progress.begin("querying the warehouse", groups.len() as u64);
     for group in &groups {
-        ask(warehouse, group, &mut answers, watch);
-        watch.advance(1);
+        ask(warehouse, group, &mut answers, progress);
+        progress.advance(1);
     }
-    watch.begin("fetching the first failed rows", probes.len() as u64);
+    progress.begin("fetching the first failed rows", probes.len() as u64);
     let finish = |((probe, question), answer): ((&Probe, Result<Question>), Result<Vec<Value>>)| {
-        watch.advance(1);
+        progress.advance(1);
         let value = conclude(probe, &question?, answer?)?;
         let Probe::Count(selection, sample) = probe else {
             return Ok(Measurement { value, rows: None, sample: Vec::new() });
         };
         let rows = RemoteRows::new(warehouse.clone(), selection.clone(), as_count(&value)?);
-        Ok(Measurement { value, sample: rows.first(sample, watch)?, rows: Some(std::sync::Arc::new(rows)) })
+        Ok(Measurement { value, sample: rows.first(sample, progress)?, rows: Some(std::sync::Arc::new(rows)) })
     };
     probes.iter().zip(questions).zip(answers).map(finish).collect()
 }
 
 /// A statement that the warehouse turns down is halved until the question at fault stands alone.
-fn ask(warehouse: &Warehouse, group: &[(usize, &Question)], answers: &mut [Result<Vec<Value>>], watch: &Watch) {
+fn ask(warehouse: &Warehouse, group: &[(usize, &Question)], answers: &mut [Result<Vec<Value>>], progress: &Progress) {
     let (sql, aggregates) = statement(group, warehouse.style);
     let types: Vec<Type> = aggregates.iter().map(|aggregate| aggregate.ty).collect();
-    match sql.map_err(Into::into).and_then(|sql| warehouse.session.row(sql, &types, watch)) {
+    match sql.map_err(Into::into).and_then(|sql| warehouse.session.row(sql, &types, progress)) {
         Ok(row) => {
             let value = |aggregate| aggregates.get_index_of(aggregate).map_or(Value::Null, |at| row[at].clone());
             for (index, question) in group {
@@ -70,8 +70,8 @@ fn ask(warehouse: &Warehouse, group: &[(usize, &Question)], answers: &mut [Resul
             if failure.is_refusal && group.iter().any(|(_, other)| other.aggregates != group[0].1.aggregates) =>
         {
             let (first, second) = group.split_at(group.len() / 2);
-            ask(warehouse, first, answers, watch);
-            ask(warehouse, second, answers, watch);
+            ask(warehouse, first, answers, progress);
+            ask(warehouse, second, answers, progress);
         }
         Err(failure) => group.iter().for_each(|(index, _)| answers[*index] = Err(failure.error.clone())),
     }
@@ -165,7 +165,8 @@ fn conclude(probe: &Probe, question: &Question, mut values: Vec<Value>) -> Resul
             Some(at) => {
                 let name = question.aggregates[at + 1].columns().pop().map_or("", |column| &column.name);
                 fail!(
-                    "the NUMERIC column '{name}' holds NaN, which passes a lower bound there; check a computed field, CAST({name} AS DOUBLE), instead"
+                    "the NUMERIC column '{name}' holds NaN, which passes a lower bound there",
+                    help = "check a computed field, CAST({name} AS DOUBLE), instead"
                 )
             }
         },

@@ -16,8 +16,8 @@ use session::Session;
 use crate::backend::{Backend, Measurement};
 use crate::error::Result;
 use crate::plan::{Connection, Dialect, Field, Probe};
+use crate::runtime::Progress;
 use crate::sql::print::Style;
-use crate::watch::Watch;
 
 /// Clones share their connections.
 #[derive(Clone)]
@@ -27,9 +27,9 @@ pub struct Warehouse {
 }
 
 impl Warehouse {
-    pub fn connect(connection: &Connection, style: Style, watch: &Watch) -> Result<Self> {
-        watch.begin(format!("connecting to {}", connection.name), 0);
-        let session = Session::open(connection, watch)?;
+    pub fn connect(connection: &Connection, style: Style, progress: &Progress) -> Result<Self> {
+        progress.begin(format!("connecting to {}", connection.name), 0);
+        let session = Session::open(connection, progress)?;
         // The names come from the warehouse itself, and in Snowflake only quotes keep a lower-case one as it is.
         let quote_identifiers = style.quote_identifiers || connection.dialect == Dialect::Snowflake;
         Ok(Self { session, style: Style { dialect: connection.dialect, quote_identifiers } })
@@ -41,9 +41,9 @@ impl Warehouse {
     }
 
     /// The columns of a table, named as in the suite's `table`, and notes on how they were read.
-    pub fn describe(&self, table: &str, watch: &Watch) -> Result<(Vec<Field>, Vec<String>)> {
-        watch.begin(format!("reading the columns of {table}"), 0);
-        columns::describe(self, table, watch).map_err(|error| error.within(format_args!("the table {table}")))
+    pub fn describe(&self, table: &str, progress: &Progress) -> Result<(Vec<Field>, Vec<String>)> {
+        progress.begin(format!("reading the columns of {table}"), 0);
+        columns::describe(self, table, progress).map_err(|error| error.within(format_args!("the table {table}")))
     }
 
     /// The statements that measuring these probes would send.
@@ -57,7 +57,7 @@ impl Warehouse {
 }
 
 impl Backend for Warehouse {
-    fn measure(&self, probes: &[Probe], watch: &Watch) -> Vec<Result<Measurement>> {
-        measure::measure(self, probes, watch)
+    fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Measurement>> {
+        measure::measure(self, probes, progress)
     }
 }

@@ -14,8 +14,8 @@ use crate::outcome::Row;
 use crate::plan::{
     AggregateFunction, Body, Expr, Field, Function, Node, Query, Rows, Sample, Selection, SortKey, Type, Value,
 };
+use crate::runtime::Progress;
 use crate::sql::print::remote;
-use crate::watch::Watch;
 
 /// A driver's batch can be far larger than is worth holding as values.
 const ROWS_AT_ONCE: usize = 4096;
@@ -33,8 +33,8 @@ impl RemoteRows {
         Self { warehouse, selection, count, sort: None }
     }
 
-    pub fn first(&self, sample: &Sample, watch: &Watch) -> Result<Vec<Arc<Row>>> {
-        Ok(self.collect(&sample.columns, 0..sample.rows as u64, watch)?.into_iter().map(Arc::new).collect())
+    pub fn first(&self, sample: &Sample, progress: &Progress) -> Result<Vec<Arc<Row>>> {
+        Ok(self.collect(&sample.columns, 0..sample.rows as u64, progress)?.into_iter().map(Arc::new).collect())
     }
 
     fn all_columns(&self) -> Vec<usize> {
@@ -67,7 +67,7 @@ impl RemoteRows {
         &self,
         columns: &[usize],
         window: (u64, Option<u64>),
-        watch: &Watch,
+        progress: &Progress,
         receive: &mut dyn FnMut(Vec<Row>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let columns = if columns.is_empty() { &[0] } else { columns };
@@ -80,9 +80,9 @@ impl RemoteRows {
             columns.iter().zip(values).for_each(|(&column, value)| cells[column] = value);
             Row { place: None, cells }
         };
-        self.warehouse.session.query(sql, watch, &mut |batch| {
+        self.warehouse.session.query(sql, progress, &mut |batch| {
             for start in (0..batch.num_rows()).step_by(ROWS_AT_ONCE) {
-                watch.check()?;
+                progress.check()?;
                 let part = batch.slice(start, ROWS_AT_ONCE.min(batch.num_rows() - start));
                 if receive(batch::rows(&part, &types)?.into_iter().map(row).collect())?.is_break() {
                     return Ok(ControlFlow::Break(()));
@@ -92,10 +92,10 @@ impl RemoteRows {
         })
     }
 
-    fn collect(&self, columns: &[usize], range: Range<u64>, watch: &Watch) -> Result<Vec<Row>> {
+    fn collect(&self, columns: &[usize], range: Range<u64>, progress: &Progress) -> Result<Vec<Row>> {
         let (wanted, mut all) = (range.end.min(self.count).saturating_sub(range.start), Vec::new());
         if wanted > 0 {
-            self.fetch(columns, (range.start, Some(wanted)), watch, &mut |mut rows| {
+            self.fetch(columns, (range.start, Some(wanted)), progress, &mut |mut rows| {
                 all.append(&mut rows);
                 Ok(ControlFlow::Continue(()))
             })?;
@@ -108,17 +108,18 @@ impl RemoteRows {
 
     fn changed<T>(&self) -> Result<T> {
         fail!(
-            "the rows of '{}' have changed since they were counted; run the check again",
-            self.selection.scope.table.name
+            "the rows of '{}' have changed since they were counted",
+            self.selection.scope.table.name,
+            help = "run the check again"
         )
     }
 
-    fn aggregates(&self, aggregates: &[Expr], watch: &Watch) -> Result<Vec<Value>> {
+    fn aggregates(&self, aggregates: &[Expr], progress: &Progress) -> Result<Vec<Value>> {
         let mut values = Vec::new();
         for some in aggregates.chunks(MOST_AGGREGATES) {
             let types: Vec<Type> = some.iter().map(|aggregate| aggregate.ty).collect();
             let sql = remote::aggregates(&self.selection, some, self.warehouse.style)?;
-            values.extend(self.warehouse.session.row(sql, &types, watch).map_err(|failure| failure.error)?);
+            values.extend(self.warehouse.session.row(sql, &types, progress).map_err(|failure| failure.error)?);
         }
         Ok(values)
     }
@@ -133,19 +134,19 @@ impl RowSet for RemoteRows {
         self.count
     }
 
-    fn page(&self, range: Range<u64>, watch: &Watch) -> Result<Vec<Row>> {
-        self.collect(&self.all_columns(), range, watch)
+    fn page(&self, range: Range<u64>, progress: &Progress) -> Result<Vec<Row>> {
+        self.collect(&self.all_columns(), range, progress)
     }
 
     fn stream(
         &self,
         columns: &[usize],
-        watch: &Watch,
+        progress: &Progress,
         receive: &mut dyn FnMut(Vec<Row>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let (mut received, mut flow) = (0, ControlFlow::Continue(()));
         if self.count > 0 {
-            self.fetch(columns, (0, None), watch, &mut |rows| {
+            self.fetch(columns, (0, None), progress, &mut |rows| {
                 received += rows.len() as u64;
                 flow = receive(rows)?;
                 Ok(flow)
@@ -155,11 +156,11 @@ impl RowSet for RemoteRows {
         if flow.is_continue() && received < self.count { self.changed() } else { Ok(()) }
     }
 
-    fn narrowed(&self, condition: Expr, watch: &Watch) -> Result<Arc<dyn RowSet>> {
-        self.warehouse.select(self.selection.narrowed(condition), watch)
+    fn narrowed(&self, condition: Expr, progress: &Progress) -> Result<Arc<dyn RowSet>> {
+        self.warehouse.select(self.selection.narrowed(condition), progress)
     }
 
-    fn sorted(&self, column: usize, descending: bool, _watch: &Watch) -> Result<Arc<dyn RowSet>> {
+    fn sorted(&self, column: usize, descending: bool, _watch: &Progress) -> Result<Arc<dyn RowSet>> {
         let expr = self.selection.column(column)?;
         if expr.ty == Type::Nested {
             fail!("a warehouse can't sort by '{}', which is nested", self.selection.fields()[column].name);
@@ -167,10 +168,10 @@ impl RowSet for RemoteRows {
         Ok(Arc::new(Self { sort: Some(SortKey { expr, descending, nulls_first: false }), ..self.clone() }))
     }
 
-    fn find(&self, needle: &str, from: u64, backwards: bool, watch: &Watch) -> Result<Option<u64>> {
+    fn find(&self, needle: &str, from: u64, backwards: bool, progress: &Progress) -> Result<Option<u64>> {
         let ((selection, order), columns) = (self.ordered(), self.exprs(&self.all_columns()));
         let sql = remote::search(&selection, &columns, &order, (needle, from, backwards), self.warehouse.style)?;
-        let places = self.warehouse.session.row(sql, &[Type::Integer; 2], watch).map_err(|failure| failure.error)?;
+        let places = self.warehouse.session.row(sql, &[Type::Integer; 2], progress).map_err(|failure| failure.error)?;
         match places.iter().find(|place| !place.is_null()).map(as_count).transpose()? {
             Some(place) if place >= self.count => self.changed(),
             place => Ok(place),
@@ -178,7 +179,7 @@ impl RowSet for RemoteRows {
     }
 
     /// A row has no identity there but its values. Those that could be one of these are fetched, and compared here.
-    fn holds(&self, rows: &[Row], watch: &Watch) -> Result<Vec<bool>> {
+    fn holds(&self, rows: &[Row], progress: &Progress) -> Result<Vec<bool>> {
         let mut held = vec![false; rows.len()];
         if rows.is_empty() || self.count == 0 {
             return Ok(held);
@@ -197,7 +198,7 @@ impl RowSet for RemoteRows {
         };
         let alike = Expr::all(self.exprs(columns).into_iter().enumerate().filter_map(among));
         let candidates = Self { selection: self.selection.narrowed(alike), sort: None, ..self.clone() };
-        candidates.fetch(columns, (0, None), watch, &mut |found| {
+        candidates.fetch(columns, (0, None), progress, &mut |found| {
             let found: HashSet<&[Value]> = found.iter().map(|row| &row.cells[..columns.len()]).collect();
             rows.iter().zip(&mut held).for_each(|(row, held)| *held |= found.contains(&row.cells[..columns.len()]));
             Ok(ControlFlow::Continue(()))
@@ -205,7 +206,7 @@ impl RowSet for RemoteRows {
         Ok(held)
     }
 
-    fn summarise(&self, exprs: &[Expr], top: usize, watch: &Watch) -> Result<Vec<Summary>> {
+    fn summarise(&self, exprs: &[Expr], top: usize, progress: &Progress) -> Result<Vec<Summary>> {
         let is_comparable = |expr: &Expr| !matches!(expr.ty, Type::Null | Type::Nested | Type::Binary);
         let aggregates = |expr: &Expr| {
             let nulls = count_where([expr.clone().null_test()]);
@@ -215,13 +216,13 @@ impl RowSet for RemoteRows {
             let extreme = |function| aggregate(function, only_where(is_nan.clone().map(Expr::negated), expr.clone()));
             [nulls, count_distinct(expr.clone()), extreme(AggregateFunction::Min), extreme(AggregateFunction::Max)]
         };
-        let values = self.aggregates(&exprs.iter().flat_map(aggregates).collect::<Vec<_>>(), watch)?;
+        let values = self.aggregates(&exprs.iter().flat_map(aggregates).collect::<Vec<_>>(), progress)?;
         let summary = |(expr, [nulls, distinct, min, max]): (&Expr, &[Value; 4])| {
             let (nulls, distinct) = (as_count(nulls)?, as_count(distinct)?);
             let mut commonest = Vec::new();
             if distinct > 0 && top > 0 {
                 let sql = remote::commonest(&self.selection, expr, top, self.warehouse.style)?;
-                commonest = self.warehouse.session.rows(sql, &[expr.ty, Type::Integer], watch)?;
+                commonest = self.warehouse.session.rows(sql, &[expr.ty, Type::Integer], progress)?;
             }
             let top = commonest.iter().map(|row| Ok((row[0].clone(), as_count(&row[1])?))).collect::<Result<_>>()?;
             Ok(Summary { nulls, distinct, min: min.clone(), max: max.clone(), top })
@@ -229,9 +230,9 @@ impl RowSet for RemoteRows {
         exprs.iter().zip(values.as_chunks().0).map(summary).collect()
     }
 
-    fn count_where(&self, conditions: &[Expr], watch: &Watch) -> Result<Vec<u64>> {
+    fn count_where(&self, conditions: &[Expr], progress: &Progress) -> Result<Vec<u64>> {
         let counts: Vec<Expr> = conditions.iter().map(|condition| count_where([condition.clone()])).collect();
-        self.aggregates(&counts, watch)?.iter().map(as_count).collect()
+        self.aggregates(&counts, progress)?.iter().map(as_count).collect()
     }
 
     fn count_by_file(&self) -> Vec<(Arc<str>, u64)> {

@@ -76,10 +76,13 @@ impl Secrets {
                 |name: &str| !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
             let Some((name, after)) = after.split_once('}').filter(|(name, _)| is_name(name)) else {
                 fail!(
-                    "a ${{ in its settings is not followed by a variable's name and }}; write $${{ for a literal one"
+                    "a ${{ in its settings is not followed by a variable's name and }}",
+                    help = "write $${{ for a literal one"
                 );
             };
-            let Some(value) = read(name) else { fail!("the environment variable {name} is not set; export it first") };
+            let Some(value) = read(name) else {
+                fail!("the environment variable {name} is not set", help = "export it first")
+            };
             filled.extend([before, &value]);
             if value.len() >= SHORTEST_PIECE {
                 self.0.push((value, format!("${{{name}}}")));

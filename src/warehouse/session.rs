@@ -13,8 +13,8 @@ use super::secrets::{self, Secrets};
 use super::{batch, driver};
 use crate::error::{Error, Result};
 use crate::plan::{Connection, Dialect, Type, Value};
+use crate::runtime::Progress;
 use crate::text::shortened;
-use crate::watch::Watch;
 
 const POLL: Duration = Duration::from_millis(20);
 /// How long a cancel request gets to leave, before the process may end.
@@ -59,7 +59,7 @@ enum Event {
 }
 
 impl Session {
-    pub fn open(connection: &Connection, watch: &Watch) -> Result<Arc<Self>> {
+    pub fn open(connection: &Connection, progress: &Progress) -> Result<Arc<Self>> {
         let place = format!("the connection '{}'", connection.name);
         let name = connection.driver;
         let (settings, secrets) =
@@ -72,20 +72,25 @@ impl Session {
             sender.send(database.and_then(|database| Ok((database.new_connection()?, database)))).ok();
         });
         let (first, database) = link
-            .wait(&opened, &mut Duration::default(), watch)?
+            .wait(&opened, &mut Duration::default(), progress)?
             .map_err(|error| link.error("could not be opened", &error.message))?;
         let is_postgres = name == "postgresql" && connection.dialect == Dialect::Postgres;
         Ok(Arc::new(Self { link, idle: Mutex::new(vec![(first, Instant::now())]), database, is_postgres }))
     }
 
     /// All the rows of a small result, with columns of these types.
-    pub fn rows(self: &Arc<Self>, sql: String, types: &[Type], watch: &Watch) -> Result<Vec<Vec<Value>>> {
-        self.try_rows(sql, types, watch).map_err(|failure| failure.error)
+    pub fn rows(self: &Arc<Self>, sql: String, types: &[Type], progress: &Progress) -> Result<Vec<Vec<Value>>> {
+        self.try_rows(sql, types, progress).map_err(|failure| failure.error)
     }
 
-    fn try_rows(self: &Arc<Self>, sql: String, types: &[Type], watch: &Watch) -> Result<Vec<Vec<Value>>, Failure> {
+    fn try_rows(
+        self: &Arc<Self>,
+        sql: String,
+        types: &[Type],
+        progress: &Progress,
+    ) -> Result<Vec<Vec<Value>>, Failure> {
         let mut rows = Vec::new();
-        self.try_query(sql, watch, &mut |batch| {
+        self.try_query(sql, progress, &mut |batch| {
             rows.append(&mut batch::rows(&batch, types)?);
             Ok(ControlFlow::Continue(()))
         })?;
@@ -93,26 +98,26 @@ impl Session {
     }
 
     /// The one row of an aggregate query. Anything else is an error, since a missing count must not read as 0.
-    pub fn row(self: &Arc<Self>, sql: String, types: &[Type], watch: &Watch) -> Result<Vec<Value>, Failure> {
-        let [row] = self.try_rows(sql, types, watch)?.try_into().map_err(|rows: Vec<_>| {
+    pub fn row(self: &Arc<Self>, sql: String, types: &[Type], progress: &Progress) -> Result<Vec<Value>, Failure> {
+        let [row] = self.try_rows(sql, types, progress)?.try_into().map_err(|rows: Vec<_>| {
             self.link.error("gave a broken answer", &format!("{} rows in place of one", rows.len()))
         })?;
         Ok(row)
     }
 
     /// Hands over the result a batch at a time. The first has no rows, and gives the columns.
-    pub fn query(self: &Arc<Self>, sql: String, watch: &Watch, receive: Recipient) -> Result<()> {
-        self.try_query(sql, watch, receive).map_err(|failure| failure.error)
+    pub fn query(self: &Arc<Self>, sql: String, progress: &Progress, receive: Recipient) -> Result<()> {
+        self.try_query(sql, progress, receive).map_err(|failure| failure.error)
     }
 
-    fn try_query(self: &Arc<Self>, sql: String, watch: &Watch, receive: Recipient) -> Result<(), Failure> {
-        watch.check()?;
+    fn try_query(self: &Arc<Self>, sql: String, progress: &Progress, receive: Recipient) -> Result<(), Failure> {
+        progress.check()?;
         let (sender, events) = sync_channel(1);
         let session = self.clone();
         std::thread::spawn(move || sender.send(Event::Ended(session.work(&sql, &sender))).ok());
         let (mut running, mut waited) = (None, Duration::ZERO);
         let stopped = loop {
-            match self.link.wait(&events, &mut waited, watch) {
+            match self.link.wait(&events, &mut waited, progress) {
                 Ok(Event::Started(handle)) => running = Some(handle),
                 Ok(Event::Batch(batch)) => match receive(batch) {
                     Ok(ControlFlow::Continue(())) => {}
@@ -192,9 +197,9 @@ fn answers(connection: &mut ManagedConnection) -> bool {
 
 impl Link {
     /// `waited` leaves out the time that the caller takes over each batch.
-    fn wait<T>(&self, receiver: &Receiver<T>, waited: &mut Duration, watch: &Watch) -> Result<T> {
+    fn wait<T>(&self, receiver: &Receiver<T>, waited: &mut Duration, progress: &Progress) -> Result<T> {
         loop {
-            watch.check()?;
+            progress.check()?;
             if *waited >= self.timeout {
                 let seconds = self.timeout.as_secs_f64();
                 return Err(self.error("timed out", &format!("no answer in {seconds} s; raise its `timeout`")));

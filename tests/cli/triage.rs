@@ -178,7 +178,7 @@ fn a_shape_without_rows_is_active_once_it_is_further_from_its_bound() {
 }
 
 #[test]
-fn one_kind_of_failure_does_not_excuse_another() {
+fn one_kind_of_failure_does_not_cover_another() {
     const RECONCILED: &str = "{id: c, rule: sum_reconciliation, field: x, target: {dataset: t, filter: id = 2}}";
     for (check, decided, later) in [
         ("{id: c, rule: null_count, field: x, on_empty: fail}", "id,x\n1,\n", "id,x\n"),

@@ -91,15 +91,16 @@ impl Runner<'_> {
         let total: u64 = numbered_pairs(&sizes)?.iter().map(|(a, b)| u64::from(*a) * u64::from(*b)).sum();
         if total > MAX_PAIRS {
             fail!(
-                "a join would form {} rows, and the limit is {}; join on equal keys",
+                "a join would form {} rows, and the limit is {}",
                 grouped(total),
-                grouped(MAX_PAIRS)
+                grouped(MAX_PAIRS),
+                help = "join on equal keys"
             );
         }
         let step = left_keys.height().div_ceil(total.div_ceil(PAIRS_AT_ONCE).max(1) as usize).max(1);
         let mut pairs = Vec::new();
         for start in (0..left_keys.height()).step_by(step) {
-            self.watch.check()?;
+            self.progress.check()?;
             let mut found = matched(left_keys.slice(start as i64, step).lazy(), right_keys.clone().lazy())?;
             if !rest.is_empty() {
                 let rows = [found.column(LEFT)?, found.column(RIGHT)?];

@@ -21,22 +21,22 @@ use crate::error::Result;
 use crate::plan::{
     self, Alias, Body, Expr, Field, From, JoinKind, Node, Query, Relation, Select, SetOperator, SortKey, Table,
 };
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 /// The column of a domain's row numbers. Other columns start with a digit or `#`.
 const DOMAIN: &str = "domain";
 
-pub fn run(engine: &Engine, query: &Query, watch: &Watch) -> Result<DataFrame> {
+pub fn run(engine: &Engine, query: &Query, progress: &Progress) -> Result<DataFrame> {
     let mut used = HashSet::new();
     query.visit(&mut |query| used.extend(query.exprs().into_iter().flat_map(Expr::columns).map(column_name)));
-    watch.begin("running a query", 0);
-    let output = Runner { engine, watch, used, ctes: HashMap::new(), columns_made: 0 }.query(query, None)?;
+    progress.begin("running a query", 0);
+    let output = Runner { engine, progress, used, ctes: HashMap::new(), columns_made: 0 }.query(query, None)?;
     output.named(query.fields.iter().map(|field| field.name.as_str().into()))
 }
 
 struct Runner<'a> {
     engine: &'a Engine,
-    watch: &'a Watch,
+    progress: &'a Progress,
     /// The columns that any clause names; no others are read.
     used: HashSet<PlSmallStr>,
     ctes: HashMap<String, Output>,
@@ -95,7 +95,7 @@ fn terms(condition: Option<&Expr>) -> Vec<&Expr> {
 
 impl Runner<'_> {
     fn query(&mut self, query: &Query, domain: Option<DataFrame>) -> Result<Output> {
-        self.watch.check()?;
+        self.progress.check()?;
         let (output, mut stage) = match &query.body {
             Body::Select(select) => self.select(select, &query.order_by, domain)?,
             Body::Set { operator, all, left, right } => {
@@ -158,7 +158,7 @@ impl Runner<'_> {
     }
 
     fn evaluate<'e>(&mut self, stage: &mut Stage, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Vec<Column>> {
-        self.watch.check()?;
+        self.progress.check()?;
         let mut lowered = Vec::new();
         for expr in exprs {
             self.prepare(stage, expr)?;
@@ -244,7 +244,7 @@ impl Runner<'_> {
         let stored = positions(&table.fields, exprs.iter().chain(&table.filter));
         let lowered: Vec<_> = exprs.iter().map(|expr| lower::lower(expr, &Errors::Raise)).collect();
         let filter = table.filter.clone().map(Expr::into_filter);
-        let pieces = parallel::map(&Vec::from_iter(0..source.parts().len()), self.watch, |&part| {
+        let pieces = parallel::map(&Vec::from_iter(0..source.parts().len()), self.progress, |&part| {
             let mut frame = source.read(part, &stored)?;
             if let Some(filter) = &filter {
                 frame = filtered(&frame, truths(&lower::evaluate(&frame, filter)?)?)?;

@@ -41,7 +41,8 @@ impl Runner<'_> {
             Subquery::Scalar(_) => {
                 if let Some((rows, _)) = found.clone().find(|(rows, _)| *rows > 1) {
                     fail!(
-                        "a subquery that stands for one value returned {rows} rows; aggregate it, or use IN or EXISTS"
+                        "a subquery that stands for one value returned {rows} rows",
+                        help = "aggregate it, or use IN or EXISTS"
                     );
                 }
                 take_or_null(&output.columns[0], &found.map(|(_, row)| row).collect::<IdxCa>())

@@ -74,7 +74,7 @@ impl Runner<'_> {
             }
             let mut running: Option<(Range<usize>, Accumulator)> = None;
             for position in positions {
-                self.watch.check()?;
+                self.progress.check()?;
                 let argument = |which: usize, index: usize| Some(&arguments.get(which)?[*rows.get(index)? as usize]);
                 let (index, span, size) = (position.index, position.frame(frame), rows.len() as f64);
                 let other_row =

@@ -53,8 +53,9 @@ impl Stored {
                 (Type::Nested, Storage::Plain)
             }
             _ => fail!(
-                "the column '{name}' is an interval, a union or a decimal of over 38 digits, which rowcall does not \
-                 read; export it as text"
+                "the column '{name}' is an interval, a union or a decimal of over 38 digits, which rowcall \
+                 does not read",
+                help = "export it as text"
             ),
         };
         let has_nanoseconds =

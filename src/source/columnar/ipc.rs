@@ -50,7 +50,7 @@ impl Footer {
                 };
                 (schema, Box::new(StreamReader::new(reader, metadata, None).map(batch)))
             }
-            _ => fail!("it is not an Arrow IPC file or stream; set read.format to what it is"),
+            _ => fail!("it is not an Arrow IPC file or stream", help = "set read.format to what it is"),
         };
         let copy = copy_in_parts(&bytes, &schema, batches, context)?;
         let footer = Self { schema, ..Self::of_file(&copy)? };
@@ -78,7 +78,7 @@ impl Footer {
 
     pub fn stored(&self) -> Result<Vec<Stored>> {
         if self.metadata.ipc_schema.fields.len() != self.schema.len() {
-            fail!("two columns have the same name; export it with a name for each");
+            fail!("two columns have the same name", help = "export it with a name for each");
         }
         self.schema.iter_values().map(|field| Stored::of(&field.name, &field.dtype)).collect()
     }
@@ -128,7 +128,7 @@ fn copy_in_parts(
     let options = WriteOptions { compression: None };
     let mut writer = decoding(original, || FileWriter::try_new(&mut copy, schema.clone(), None, options))?;
     while let Some(batch) = decoding(original, || batches.next().transpose())? {
-        context.watch.check()?;
+        context.progress.check()?;
         super::super::check_rows(batch.height() as u64)?;
         decoding(original, || {
             let height = batch.height();

@@ -18,10 +18,11 @@ use super::bytes::{Bytes, changed};
 use super::context::Context;
 use super::typing::{Builder, Cell, Decided, Quotes, Spellings, Style, Tally};
 use super::{limits, names};
-use crate::error::{Error, Result, contain_panic};
+use crate::error::{Result, invalid};
 use crate::plan::{self, EmptyIsNull, Format, Type};
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
 use crate::text::shortened;
-use crate::watch::Watch;
 
 /// Small row groups are read together until a part has this many rows.
 const LEAST_PART_ROWS: usize = 50_000;
@@ -60,7 +61,7 @@ fn decoding<T>(bytes: &Bytes, work: impl FnOnce() -> PolarsResult<T>) -> Result<
     };
     bytes.verify()?;
     let cause = cause.lines().next().unwrap_or_default().rsplit(": ").next().unwrap_or_default();
-    Err(Error::new(format!("the file is cut off or damaged ({}); fetch or export it again", shortened(cause, 100))))
+    Err(invalid!("the file is cut off or damaged ({})", shortened(cause, 100), help = "fetch or export it again"))
 }
 
 impl Columnar {
@@ -109,7 +110,7 @@ impl Columnar {
     /// Unsigned 64-bit integers are plain ones unless a value needs the top bit.
     fn settle_width(&mut self, column: usize, context: &Context) -> Result<()> {
         for part in 0..self.parts.len() {
-            context.watch.check()?;
+            context.progress.check()?;
             let series = self.decode(part, column, None)?;
             if series.u64().is_ok_and(|values| values.max() > Some(i64::MAX as u64)) {
                 (self.stored[column].ty, self.stored[column].storage) = (Type::Decimal(0), plan::Storage::WideInteger);
@@ -120,9 +121,9 @@ impl Columnar {
     }
 
     /// Reads the column until it finds digits below the microsecond.
-    pub fn has_nanosecond_digits(&self, column: usize, watch: &Watch) -> Result<bool> {
+    pub fn has_nanosecond_digits(&self, column: usize, progress: &Progress) -> Result<bool> {
         for part in (0..self.parts.len()).filter(|_| self.stored[column].has_nanoseconds) {
-            watch.check()?;
+            progress.check()?;
             let nanos = self.decode(part, column, None)?.to_physical_repr().into_owned();
             if nanos.i64().is_ok_and(|nanos| nanos.iter().flatten().any(|count| count % 1000 != 0)) {
                 return Ok(true);
@@ -139,7 +140,7 @@ impl Columnar {
     pub fn tally(&self, column: usize, forced: Option<Type>, context: &Context) -> Result<Tally> {
         let (mut tally, mut first_row) = (Tally::default(), 0);
         for part in 0..self.parts.len() {
-            context.watch.check()?;
+            context.progress.check()?;
             let text = self.text(self.decode(part, column, None)?, column)?;
             tally.add(self.cells(&text, column), first_row, (context.spellings, self.style, forced));
             first_row += text.len() as u64;

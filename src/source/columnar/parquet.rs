@@ -35,9 +35,11 @@ impl Footer {
     pub fn read(bytes: &Bytes, notes: &mut Vec<String>) -> Result<Self> {
         match (&bytes.read_up_to(0, 4)?[..], &bytes.read_up_to(bytes.len().saturating_sub(4), 4)?[..]) {
             (b"PAR1", b"PAR1") => {}
-            (_, b"PARE") => fail!("the Parquet file is encrypted; export it without encryption"),
-            (b"PAR1", _) => fail!("the Parquet file is cut off, or still being written; fetch or export it again"),
-            _ => fail!("it is not a Parquet file; set read.format to what it is"),
+            (_, b"PARE") => fail!("the Parquet file is encrypted", help = "export it without encryption"),
+            (b"PAR1", _) => {
+                fail!("the Parquet file is cut off, or still being written", help = "fetch or export it again")
+            }
+            _ => fail!("it is not a Parquet file", help = "set read.format to what it is"),
         }
         let metadata = decoding(bytes, || read_metadata(&mut bytes.reader()))?;
         // Nanoseconds would wrap round outside the years 1678 to 2262.
@@ -46,7 +48,7 @@ impl Footer {
         let mut names = std::collections::HashSet::new();
         for column in metadata.schema().fields() {
             if !names.insert(column.name()) {
-                fail!("two columns are called {}; export it with a name for each", quoted(column.name()));
+                fail!("two columns are called {}", quoted(column.name()), help = "export it with a name for each");
             }
             fields.push(decoding(bytes, || {
                 let schema = parquet_to_arrow_schema_with_options(std::slice::from_ref(column), &options);

@@ -5,7 +5,7 @@ use super::scan::{Scan, Scanned, Scanner, explain};
 use super::sniff::{Sniffed, after_line, sniff};
 use super::split::{Fault, Seen};
 use super::{Origin, Sheet};
-use crate::error::{Error, Result, fail};
+use crate::error::{Result, fail};
 use crate::plan::{EmptyIsNull, ReadOptions};
 use crate::source::bytes::{Bytes, count_lines};
 use crate::source::context::Context;
@@ -65,7 +65,9 @@ impl Head {
                 None if is_whole && options.skip_rows.is_some_and(|rows| rows > 0) => {
                     fail!("read.skip_rows leaves no rows")
                 }
-                None if is_whole => fail!("the file is empty but for blank lines; check the export that made it"),
+                None if is_whole => {
+                    fail!("the file is empty but for blank lines", help = "check the export that made it")
+                }
                 None if is_last_try => return Err(limits::long_record(bytes.line_at(start)?)),
                 _ => length = (length * 8).min(limits::RECORD_BYTES + 1),
             }
@@ -130,7 +132,7 @@ pub fn open(bytes: Bytes, preferred: u8, context: &Context, notes: &mut Vec<Stri
         };
         match scanned {
             Ok(Scanned::NotUtf8(offset)) => text = text.reread(offset, context, notes)?,
-            Err(Error::Message(_)) if overhangs => may_overhang = false,
+            Err(error) if overhangs && !error.is_cancelled() => may_overhang = false,
             Err(error) => return Err(error),
             Ok(Scanned::Whole(scan)) if scan.has_tight_separator => may_be_spaced = false,
             Ok(Scanned::Whole(scan))
@@ -207,9 +209,9 @@ fn finish(
         && !matches!(bytes.read_up_to(bytes.len() - 1, 1)?[..], [b'\n' | b'\r'])
     {
         fail!(
-            "the file is cut off: it stops in the middle of line {}; fetch it again, or end that line to have it read \
-             as a short row",
-            bytes.line_at(bytes.len())?
+            "the file is cut off: it stops in the middle of line {}",
+            bytes.line_at(bytes.len())?,
+            help = "fetch it again, or end that line to have it read as a short row"
         );
     }
     let dropped_rows = crop(&mut written, &mut scan, options, notes);

@@ -105,7 +105,7 @@ impl<'a> Grid<'a> {
     }
 
     /// Keeps these of the batch's rows, which ascend and count from the first of all.
-    pub fn picked(&self, column: usize, rows: &[u32]) -> impl Iterator<Item = Cell<'a>> {
+    pub fn selected(&self, column: usize, rows: &[u32]) -> impl Iterator<Item = Cell<'a>> {
         let first = self.first_row as usize;
         rows.iter().map(move |row| self.cells[(*row as usize - first) * self.layout.width + column].cell(self.bytes))
     }

@@ -128,7 +128,7 @@ impl Input<'_> {
                     return Ok(members);
                 }
                 Some(Err(error)) => error,
-                None => fail!("the file is cut off; fetch or export it again"),
+                None => fail!("the file is cut off", help = "fetch or export it again"),
             };
             if !error.is_eof() && !disguised {
                 disguised = true;
@@ -144,8 +144,9 @@ impl Input<'_> {
                 || !self.window[self.at..].contains(&b'}') && self.offset + self.window.len() as u64 == self.bytes.len()
             {
                 fail!(
-                    "the file is cut off in the record that starts on line {}; fetch or export it again",
-                    self.line(self.at)?
+                    "the file is cut off in the record that starts on line {}",
+                    self.line(self.at)?,
+                    help = "fetch or export it again"
                 );
             }
             let (line, cause) = (self.line(self.at)? + error.line().max(1) as u64 - 1, error.to_string());
@@ -193,14 +194,14 @@ impl Copier<'_> {
     fn records(&mut self, context: &Context) -> Result<u64> {
         let is_array = match self.input.peek()? {
             Some(first) => first == b'[',
-            None => fail!("the file is empty but for blank lines; check the export that made it"),
+            None => fail!("the file is empty but for blank lines", help = "check the export that made it"),
         };
         self.written.is_array = is_array;
         self.input.at += usize::from(is_array);
         let mut records = 0;
         let mut after_comma = false;
         loop {
-            context.watch.check()?;
+            context.progress.check()?;
             let expects_record = !is_array || records == 0 || after_comma;
             let problem = match self.input.peek()? {
                 Some(b'{') if expects_record => {
@@ -260,7 +261,8 @@ impl Copier<'_> {
             if self.values[column].replace(value.clone()).is_some() {
                 let (line, key) = (input.line(value.start)?, names::quoted(&key));
                 fail!(
-                    "line {line} repeats the key {key} in one record, so one value would be lost; remove one of them"
+                    "line {line} repeats the key {key} in one record, so one value would be lost",
+                    help = "remove one of them"
                 );
             }
         }

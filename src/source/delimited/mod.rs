@@ -142,11 +142,11 @@ impl Sheet {
                     return Err(changed());
                 }
                 done += grid.rows();
-                let picked = ahead.map(|rows| rows.split_at(rows.partition_point(|row| (*row as usize) < done)));
-                ahead = picked.map(|(_, later)| later);
+                let selected = ahead.map(|rows| rows.split_at(rows.partition_point(|row| (*row as usize) < done)));
+                ahead = selected.map(|(_, later)| later);
                 for (builder, (column, _)) in builders.iter_mut().zip(columns) {
-                    let built = match picked {
-                        Some((rows, _)) => builder.extend(grid.picked(*column, rows)),
+                    let built = match selected {
+                        Some((rows, _)) => builder.extend(grid.selected(*column, rows)),
                         None => builder.extend(grid.column(*column)),
                     };
                     built.ok_or_else(changed)?;

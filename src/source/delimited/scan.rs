@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::grid::{Grid, Layout, Ragged};
 use super::split::{Fault, Seen};
-use crate::error::{Error, Result, contain_panic, fail};
+use crate::error::{Error, Result, fail};
 use crate::plan::{EmptyIsNull, Type};
+use crate::runtime::panic::contain_panic;
 use crate::source::bytes::Bytes;
 use crate::source::context::Context;
 use crate::source::limits;
@@ -129,7 +130,7 @@ impl Scanner<'_> {
                 }
             })
         });
-        self.context.watch.advance(range.end - start);
+        self.context.progress.advance(range.end - start);
         stretch
     }
 
@@ -142,7 +143,7 @@ impl Scanner<'_> {
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
         let mut fault = None;
         while !grid.splitter.is_done() && fault.is_none() {
-            self.context.watch.check()?;
+            self.context.progress.check()?;
             let seen = grid.splitter.seen;
             fault = grid.advance(most_rows - chunk.rows).err();
             if fault.is_some() {

@@ -7,7 +7,7 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::csv::{Head, crop};
 use super::{Origin, Sheet, push_quoted};
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result, fail, invalid};
 use crate::plan::ReadOptions;
 use crate::source::bytes::{self, Bytes};
 use crate::source::context::Context;
@@ -30,7 +30,7 @@ struct Extent {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("it is cut off, damaged or no xlsx workbook ({cause}); save it again from the spreadsheet"))
+    invalid!("it is cut off, damaged or no xlsx workbook ({cause})", help = "save it again from the spreadsheet")
 }
 
 pub fn open(bytes: Bytes, context: &Context, notes: &mut Vec<String>) -> Result<Sheet> {
@@ -59,7 +59,7 @@ fn check_size(bytes: &Bytes, context: &Context) -> Result<()> {
     let whole_limit = limits::WORKBOOK_BYTES.min(limits::unpacked_bytes(bytes.len()));
     let (mut left, mut has_workbook) = (whole_limit, false);
     for index in 0..archive.len() {
-        context.watch.check()?;
+        context.progress.check()?;
         let part = archive.by_index(index).map_err(damaged)?;
         let name = String::from_utf8_lossy(part.name_raw()).to_lowercase();
         has_workbook |= name.contains("workbook");
@@ -73,12 +73,12 @@ fn check_size(bytes: &Bytes, context: &Context) -> Result<()> {
         let size = if declared > limit { declared } else { unpacked_size(part.take(limit + 1), context)? };
         if size > limit {
             let limit = limits::size(if limit == left { whole_limit } else { limit });
-            fail!("the workbook unpacks to more than {limit}, which is the limit; save the sheet as CSV");
+            fail!("the workbook unpacks to more than {limit}, which is the limit", help = "save the sheet as CSV");
         }
         left -= size;
     }
     if !has_workbook {
-        fail!("it is a zip archive, but no xlsx workbook; unpack it, or save the sheet as xlsx or CSV");
+        fail!("it is a zip archive, but no xlsx workbook", help = "unpack it, or save the sheet as xlsx or CSV");
     }
     Ok(())
 }
@@ -87,7 +87,7 @@ fn unpacked_size(mut part: impl Read, context: &Context) -> Result<u64> {
     let mut buffer = vec![0; 1 << 16];
     let (mut size, mut since_tag) = (0, 0);
     loop {
-        context.watch.check()?;
+        context.progress.check()?;
         let length = part.read(&mut buffer).map_err(damaged)?;
         since_tag = memchr::memrchr(b'<', &buffer[..length]).map_or(since_tag + length, |tag| length - tag);
         if since_tag > limits::RECORD_BYTES {
@@ -108,7 +108,7 @@ fn choose_sheet(workbook: &mut Workbook, context: &Context, notes: &mut Vec<Stri
         let by_name =
             all().find(|name| name == wanted).or_else(|| all().find(|name| name.eq_ignore_ascii_case(wanted)));
         let Some(name) = by_name.or_else(|| all().nth(wanted.parse::<usize>().ok()?.checked_sub(1)?)) else {
-            fail!("it has no sheet '{wanted}'; {}", suggestion(wanted, all()));
+            fail!("it has no sheet '{wanted}'", help = "{}", suggestion(wanted, all()));
         };
         let Some(extent) = measure(workbook, name, context)? else { fail!("the sheet '{name}' is empty") };
         return Ok((name.to_owned(), extent));
@@ -148,12 +148,12 @@ fn each_cell(
             return Err(damaged("its cells are out of order"));
         }
         limits::check_columns(column as usize + 1)?;
-        context.watch.check()?;
+        context.progress.check()?;
         match cell.value {
             DataRef::Empty if cell.formula.is_some() => fail!(
-                "a formula in row {} of the sheet '{sheet}' was saved without its value; open the workbook in a \
-                 spreadsheet, and save it",
-                row + 1
+                "a formula in row {} of the sheet '{sheet}' was saved without its value",
+                row + 1,
+                help = "open the workbook in a spreadsheet, and save it"
             ),
             DataRef::Empty => {}
             value => visit(row, column, &value)?,

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::{Source, value_at};
 use crate::error::Result;
 use crate::plan::{ReadOptions, Value};
-use crate::watch::Watch;
+use crate::runtime::Progress;
 
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
@@ -19,7 +19,7 @@ fn seeded(cases: u32) -> proptest::test_runner::Config {
 
 fn open(folder: &Path, name: &str, content: &[u8]) -> Result<Source> {
     std::fs::write(folder.join(name), content).unwrap();
-    Source::open(folder, name, &ReadOptions::default(), &|_| true, &Watch::default())
+    Source::open(folder, name, &ReadOptions::default(), &|_| true, &Progress::default())
 }
 
 /// Every row, having checked that picking rows gives the same values as reading all.
@@ -74,6 +74,6 @@ fn a_fault_far_into_a_file_has_its_own_line_and_row() {
     let error = open(folder.path(), "t.csv", format!("{start}2,a,b\r\n").as_bytes()).err().unwrap();
     assert!(error.to_string().contains("line 1402 has 3 fields"), "{error}");
     let source = open(folder.path(), "t.csv", format!("{start}oops,a\r\n").as_bytes()).unwrap();
-    assert!(format!("{:?}", source.fields()[0].doubt).contains("row 701 has 'oops'"));
+    assert!(format!("{:?}", source.fields()[0].type_issue).contains("row 701 has 'oops'"));
     assert_eq!(source.place(700).row, 701);
 }

@@ -8,7 +8,7 @@ use super::number::Notation;
 use super::tally::Shape;
 use super::{Spellings, Tally};
 use crate::error::{Result, fail};
-use crate::plan::{Decimal, Doubt, Field, Storage, Type};
+use crate::plan::{Decimal, Field, Storage, Type, TypeIssue};
 use crate::source::names::{listed, quoted};
 use crate::text::counted;
 
@@ -151,7 +151,7 @@ struct Judge<'a> {
 }
 
 /// The type and its storage, or why the column stays text.
-type Verdict = std::result::Result<(Type, Storage), Option<Doubt>>;
+type Verdict = std::result::Result<(Type, Storage), Option<TypeIssue>>;
 
 impl Judge<'_> {
     fn column(&mut self, column: Candidate) -> Result<Decided> {
@@ -168,12 +168,12 @@ impl Judge<'_> {
             }
             (Some(&first), _) => match self.verdict(&column, &fitting) {
                 Ok((ty, storage)) => (field.ty, field.storage, reading) = (ty, storage, first),
-                Err(Some(doubt)) if forced.is_some() => return Err(doubt.error()),
-                Err(doubt) => {
-                    if let Some(Doubt::Ambiguous(why)) = &doubt {
+                Err(Some(type_issue)) if forced.is_some() => return Err(type_issue.error()),
+                Err(type_issue) => {
+                    if let Some(TypeIssue::Ambiguous(why)) = &type_issue {
                         self.notes.push(why.clone());
                     }
-                    field.doubt = doubt;
+                    field.type_issue = type_issue;
                 }
             },
             (None, Some(closest)) if forced.is_some() => {
@@ -181,7 +181,7 @@ impl Judge<'_> {
                     tally.shapes.iter().find(|shape| shape.marks & closest.mark() == 0).unwrap_or(&tally.shapes[0]);
                 fail!("{}", self.misfit(&column, stray, closest));
             }
-            (None, Some(closest)) => field.doubt = self.stray(&column, closest, &mut missing_words),
+            (None, Some(closest)) => field.type_issue = self.stray(&column, closest, &mut missing_words),
             (None, None) => {}
         }
         Ok(Decided { field, reading, tally: column.tally, missing_words })
@@ -229,7 +229,7 @@ impl Judge<'_> {
                 fitting[0].noun()
             );
             return Err(match fitting[0] {
-                _ if !tally.all(STRING) => Some(Doubt::Stray(cause)),
+                _ if !tally.all(STRING) => Some(TypeIssue::Stray(cause)),
                 Reading::Boolean => None,
                 _ => Some(about_codes(cause, tally)),
             });
@@ -240,7 +240,7 @@ impl Judge<'_> {
         match *fitting {
             [Reading::Number(notation), ..] => self.number(column, notation),
             [Reading::Pattern(first), Reading::Pattern(second), ..] if !tally.shapes.is_empty() => {
-                Err(Some(Doubt::Ambiguous(format!(
+                Err(Some(TypeIssue::Ambiguous(format!(
                     "{name} is text, since its dates read both day-first and month-first ({}); set read.date_format \
                      to '{}' or '{}'",
                     self.sighting(&tally.shapes[0]),
@@ -262,7 +262,7 @@ impl Judge<'_> {
             self.guess(column, format!("dates read as {} (read.date_format)", PATTERNS[pattern]));
         }
         match (tally.first(CLOCK), column.forced) {
-            (Some(timed), Some(Type::Date)) => Err(Some(Doubt::Stray(format!(
+            (Some(timed), Some(Type::Date)) => Err(Some(TypeIssue::Stray(format!(
                 "{} is a date in read.types, but {}, which has a time of day; make it a timestamp",
                 quoted(&column.name),
                 self.sighting(timed)
@@ -284,32 +284,33 @@ impl Judge<'_> {
     fn number(&mut self, column: &Candidate, notation: Notation) -> Verdict {
         let (name, tally) = (quoted(&column.name), &column.tally);
         let has_fraction = tally.any(NATIVE_FRACTION | if notation.comma { HAS_COMMA } else { HAS_POINT });
-        let kept_as_text = |judge: &Self, shape: &Shape, why: &str, mend: &str| {
+        let kept_as_text = |judge: &Self, shape: &Shape, why: &str, help: &str| {
             let advice = if column.forced.is_some() { "can't take its type in read.types" } else { "is text" };
-            format!("{name} {advice}, since {}, {why}; {mend}", judge.sighting(shape))
+            format!("{name} {advice}, since {}, {why}; {help}", judge.sighting(shape))
         };
         let give_type = "give it a type in read.types to read it as numbers";
         if column.forced.is_none() {
             if let Some(code) = tally.first(CODE) {
-                let doubt = kept_as_text(self, code, "which would lose its first character as a number", give_type);
-                return Err(Some(about_codes(doubt, tally)));
+                let type_issue =
+                    kept_as_text(self, code, "which would lose its first character as a number", give_type);
+                return Err(Some(about_codes(type_issue, tally)));
             }
             if let Some(shape) = tally.first(HAS_COMMA).filter(|_| {
                 notation.comma && self.comma != Some(true) && !tally.all(POINT_GROUPED) && tally.may_be_lists()
             }) {
-                let doubt = kept_as_text(
+                let type_issue = kept_as_text(
                     self,
                     shape,
                     "which may be a list",
                     "set read.decimal_comma to true if it is a number",
                 );
-                return Err(Some(Doubt::Stray(doubt)));
+                return Err(Some(TypeIssue::Stray(type_issue)));
             }
             let is_dotted = notation.comma && notation.grouped && self.comma != Some(true);
             if !has_fraction && (tally.any(SPACED) || is_dotted) && self.spellings.decimal_comma.is_none() {
                 let shape = tally.shapes.iter().find(|shape| shape.marks & POINT == 0).unwrap_or(&tally.shapes[0]);
-                let doubt = kept_as_text(self, shape, "which may be a code rather than a number", give_type);
-                return Err(Some(about_codes(doubt, tally)));
+                let type_issue = kept_as_text(self, shape, "which may be a code rather than a number", give_type);
+                return Err(Some(about_codes(type_issue, tally)));
             }
         }
         let doubtful = match self.comma {
@@ -320,7 +321,7 @@ impl Judge<'_> {
             _ => None,
         };
         if let Some((shape, marks)) = doubtful {
-            return Err(Some(Doubt::Ambiguous(format!(
+            return Err(Some(TypeIssue::Ambiguous(format!(
                 "{name} is text, since its {marks} may mark decimals or thousands ({}); set read.decimal_comma to \
                  true or false",
                 self.sighting(shape)
@@ -348,7 +349,7 @@ impl Judge<'_> {
         let Some(typed) = typed else {
             let longest = tally.first(OVER_64_BITS).unwrap_or(&tally.shapes[0]);
             let why = "and the column needs more than 38 digits";
-            return Err(Some(Doubt::Stray(kept_as_text(
+            return Err(Some(TypeIssue::Stray(kept_as_text(
                 self,
                 longest,
                 why,
@@ -377,12 +378,12 @@ impl Judge<'_> {
             "{} is {ty} in read.types, but {}; {}",
             quoted(&column.name),
             self.sighting(stray),
-            mend(stray, reading)
+            help_for(stray, reading)
         )
     }
 
     /// For a column that fits no reading, and `closest` better than any other.
-    fn stray(&mut self, column: &Candidate, closest: Reading, missing_words: &mut Vec<String>) -> Option<Doubt> {
+    fn stray(&mut self, column: &Candidate, closest: Reading, missing_words: &mut Vec<String>) -> Option<TypeIssue> {
         let (name, tally) = (quoted(&column.name), &column.tally);
         let is_numeric = matches!(closest, Reading::Number(_)) || !tally.any(READINGS);
         let (closest, alike) = match is_numeric {
@@ -403,7 +404,7 @@ impl Judge<'_> {
                 "{name} mixes numbers and words ({}); use TRY_CAST in a computed field, or make it text in read.types",
                 self.sighting(first)
             );
-            return is_numeric.then_some(Doubt::Faint { cause, width: None });
+            return is_numeric.then_some(TypeIssue::DigitCodes { cause, width: None });
         }
         if strays().all(|shape| shape.marks & MISSING != 0) {
             *missing_words = strays().map(|shape| shape.value.clone()).collect();
@@ -417,33 +418,33 @@ impl Judge<'_> {
         let message = format!("{name} is text, since {}, which is no {noun} like the others", self.sighting(first));
         let message =
             if tally.any(closest.mark()) { message } else { format!("{name} is text, since {}", self.sighting(first)) };
-        let message = format!("{message}; {}", mend(first, closest));
+        let message = format!("{message}; {}", help_for(first, closest));
         if missing_words.is_empty() && words * 10 < fitting && !tally.any(DECORATED) {
             self.notes.push(format!("{message} ({} in all)", counted(words + missing, "such value")));
         }
         Some(match closest {
-            Reading::Pattern(ISO) if !tally.any(CLOCK) => Doubt::Stray(message),
-            Reading::Pattern(_) | Reading::DateFormat => Doubt::StrayAmongDates(message),
-            _ => Doubt::Stray(message),
+            Reading::Pattern(ISO) if !tally.any(CLOCK) => TypeIssue::Stray(message),
+            Reading::Pattern(_) | Reading::DateFormat => TypeIssue::StrayAmongDates(message),
+            _ => TypeIssue::Stray(message),
         })
     }
 }
 
 /// Codes of one length, such as postcodes, sort as their numbers do.
-fn about_codes(cause: String, tally: &Tally) -> Doubt {
+fn about_codes(cause: String, tally: &Tally) -> TypeIssue {
     match tally.lengths {
-        Some((shortest, longest)) if shortest == longest => Doubt::Faint { cause, width: Some(longest) },
-        _ => Doubt::Stray(cause),
+        Some((shortest, longest)) if shortest == longest => TypeIssue::DigitCodes { cause, width: Some(longest) },
+        _ => TypeIssue::Stray(cause),
     }
 }
 
-fn mend(stray: &Shape, reading: Reading) -> &'static str {
+fn help_for(stray: &Shape, reading: Reading) -> &'static str {
     let is_date = matches!(reading, Reading::Pattern(_) | Reading::DateFormat);
     match stray.marks {
         marks if marks & MISSING != 0 => "list it in read.null_values if it means no value",
         marks if marks & DECORATED != 0 => "take the sign off in a computed field, with REPLACE and CAST",
-        marks if marks & NUMBER != 0 && !is_date => "check read.decimal_comma and read.types, or mend the value",
-        _ if is_date => "set read.date_format, list the value in read.null_values, or mend it",
-        _ => "mend the value, list it in read.null_values, or use TRY_CAST in a computed field",
+        marks if marks & NUMBER != 0 && !is_date => "check read.decimal_comma and read.types, or fix the value",
+        _ if is_date => "set read.date_format, list the value in read.null_values, or fix it",
+        _ => "fix the value, list it in read.null_values, or use TRY_CAST in a computed field",
     }
 }

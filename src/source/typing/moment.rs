@@ -240,7 +240,10 @@ impl DateFormat {
         match StrftimeItems::new(&text).parse_to_owned() {
             Ok(items) if ["%Y", "%y", "%s"].iter().any(|year| text.contains(year)) => Ok(Self { text, items }),
             _ => {
-                fail!("read.date_format '{written}' is no strftime format with a year; write it like '%d/%m/%Y %H:%M'")
+                fail!(
+                    "read.date_format '{written}' is no strftime format with a year",
+                    help = "write it like '%d/%m/%Y %H:%M'"
+                )
             }
         }
     }

@@ -27,14 +27,14 @@ impl Binder<'_> {
         call: &ast::Function,
     ) -> Result<Expr> {
         let Some(level) = self.levels.last_mut() else {
-            fail!("{name} works on many rows, and this is about one; use a metric rule or custom_sql");
+            fail!("{name} works on many rows, and this is about one", help = "use a metric rule or custom_sql");
         };
         let (needed, inside) = match call.over {
             Some(_) => (Clause::Windows, Clause::Aggregates),
             None => (Clause::Aggregates, Clause::Scalar),
         };
         if level.clause < needed {
-            fail!("{name} can't be used here; filter on aggregates with HAVING, and on windows with QUALIFY");
+            fail!("{name} can't be used here", help = "filter on aggregates with HAVING, and on windows with QUALIFY");
         }
         let outer = (std::mem::replace(&mut level.clause, inside), level.outputs_first);
         level.outputs_first = false;
@@ -43,7 +43,7 @@ impl Binder<'_> {
         let nested =
             |operand: &Expr| operand.contains(&|part| is_window(part) || (is_aggregate(part) && is_aggregate(&bound)));
         if bound.operands().into_iter().any(nested) {
-            fail!("{name} can't hold another function over many rows; put one of them in a subquery");
+            fail!("{name} can't hold another function over many rows", help = "put one of them in a subquery");
         }
         let columns = bound.columns();
         if is_aggregate(&bound) && !columns.is_empty() && !columns.iter().any(|column| self.is_own(column)) {
@@ -153,7 +153,7 @@ impl Binder<'_> {
         self.at(&Ast::Identifier(name.clone()), |binder| match definition.map(|definition| definition.1) {
             Some(ast::NamedWindowExpr::WindowSpec(spec)) => binder.window_spec(&spec, window),
             Some(ast::NamedWindowExpr::NamedWindow(other)) => binder.named_window(&other, window),
-            None => fail!("no window '{}'; define it in a WINDOW clause", name.value),
+            None => fail!("no window '{}'", name.value, help = "define it in a WINDOW clause"),
         })
     }
 

@@ -7,7 +7,7 @@ use super::expression::unsupported;
 use super::typing::has_storage;
 use crate::error::{Result, fail};
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Cast, CastMode, Decimal, Doubt, Expr, Node, Storage, Type, Value, Width};
+use crate::plan::{Cast, CastMode, Decimal, Expr, Node, Storage, Type, TypeIssue, Value, Width};
 
 pub struct TypeNames {
     pub names: &'static [&'static str],
@@ -68,10 +68,16 @@ impl Binder<'_> {
         match moment {
             Some(moment) if known.names == ZONED => return Ok(Expr::literal(moment.value()).widened(Type::Timestamp)),
             Some(moment) if moment.offset_micros != 0 && ty == Type::Timestamp => {
-                fail!("engines differ on the offset in a TIMESTAMP; write TIMESTAMPTZ, or give the time in UTC")
+                fail!(
+                    "engines differ on the offset in a TIMESTAMP",
+                    help = "write TIMESTAMPTZ, or give the time in UTC"
+                )
             }
             None if known.names == ZONED && operand.ty == Type::Text => {
-                fail!("only a valid literal can become {written}; read the column as a timestamp with read.types")
+                fail!(
+                    "only a valid literal can become {written}",
+                    help = "read the column as a timestamp with read.types"
+                )
             }
             _ => {}
         }
@@ -85,7 +91,7 @@ impl Binder<'_> {
         if !convert::is_possible(operand.ty, ty) {
             fail!("{} can't be cast to {ty}", operand.ty);
         }
-        if let Some(Doubt::Ambiguous(cause)) = self.doubt(&operand) {
+        if let Some(TypeIssue::Ambiguous(cause)) = self.type_issue(&operand) {
             fail!("{cause}");
         }
         self.midnights.remove(&operand);
@@ -104,10 +110,13 @@ impl Binder<'_> {
             Type::Text | Type::Null => return Ok(operand.widened(Type::Text)),
             Type::Binary | Type::Nested => fail!("{} can't be cast to text", operand.ty),
             Type::Timestamp if has_storage(&operand, Storage::Zoned) => {
-                fail!("engines write a zoned timestamp as text differently; use EXTRACT, or CAST it to DATE first")
+                fail!(
+                    "engines write a zoned timestamp as text differently",
+                    help = "use EXTRACT, or CAST it to DATE first"
+                )
             }
             Type::Float if has_storage(&operand, Storage::SingleFloat) => {
-                fail!("engines write a 32-bit float as text differently; CAST it to DECIMAL first")
+                fail!("engines write a 32-bit float as text differently", help = "CAST it to DECIMAL first")
             }
             Type::Date if self.is_midnight(&operand) => operand.widened(Type::Timestamp),
             _ => operand,

@@ -4,14 +4,14 @@ use sqlparser::ast::{self, Expr as Ast};
 
 use super::Binder;
 use super::temporal::Operand;
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result, fail, invalid};
 use crate::plan::{
     Comparison, Expr, Function, LikePart, MICROS_PER_DAY, Node, Pattern, Side, Subquery, Type, Value, convert,
 };
 use crate::text::shortened;
 
 pub fn unsupported(construct: impl std::fmt::Display) -> Error {
-    Error::new(format!("{} is not supported; `rowcall rules sql` lists what is", shortened(&construct.to_string(), 80)))
+    invalid!("{} is not supported", shortened(&construct.to_string(), 80), help = "`rowcall rules sql` lists what is")
 }
 
 /// An argument that must be known before any row is read.
@@ -50,7 +50,7 @@ impl Binder<'_> {
         let expr = self.expr(tree)?;
         self.at(tree, |_| match expr.ty {
             Type::Boolean | Type::Null => Ok(expr.widened(Type::Boolean)),
-            ty => fail!("a condition is needed here, but this is {ty}; compare it with something"),
+            ty => fail!("a condition is needed here, but this is {ty}", help = "compare it with something"),
         })
     }
 
@@ -165,8 +165,9 @@ impl Binder<'_> {
             Ast::AtTimeZone { .. } => return Err(unsupported("AT TIME ZONE")),
             Ast::Collate { .. } => return Err(unsupported("COLLATE")),
             Ast::Tuple(_) => fail!(
-                "engines differ on NULLs in a row value such as {}; compare each field, with EXISTS for a subquery",
-                shortened(&tree.to_string(), 60)
+                "engines differ on NULLs in a row value such as {}",
+                shortened(&tree.to_string(), 60),
+                help = "compare each field, with EXISTS for a subquery"
             ),
             other => return Err(unsupported(format_args!("`{other}`"))),
         })
@@ -214,7 +215,10 @@ impl Binder<'_> {
         };
         let typed = self.typed(pattern, Type::Text)?;
         let Some(Value::Text(typed)) = typed.as_literal() else {
-            fail!("a LIKE pattern must be text in quotes; for another field, use STARTS_WITH, ENDS_WITH or CONTAINS");
+            fail!(
+                "a LIKE pattern must be text in quotes",
+                help = "for another field, use STARTS_WITH, ENDS_WITH or CONTAINS"
+            );
         };
         let (mut pattern, mut characters) = (Vec::new(), typed.chars());
         while let Some(character) = characters.next() {
@@ -275,9 +279,13 @@ fn literal(value: &ast::Value) -> Result<Value> {
         | Typed::NationalStringLiteral(text)
         | Typed::SingleQuotedRawStringLiteral(text)
         | Typed::DoubleQuotedRawStringLiteral(text) => Ok(Value::Text(text.clone())),
-        Typed::Placeholder(name) => fail!("{name} is a placeholder; write a suite's variable as ${{name}}"),
+        Typed::Placeholder(name) => fail!("{name} is a placeholder", help = "write a suite's variable as ${{name}}"),
         other => {
-            fail!("the literal {} is not supported; write text in single quotes", shortened(&other.to_string(), 60))
+            fail!(
+                "the literal {} is not supported",
+                shortened(&other.to_string(), 60),
+                help = "write text in single quotes"
+            )
         }
     }
 }

@@ -98,7 +98,7 @@ impl Binder<'_> {
                 Expr::all(equalities.collect::<Result<Vec<_>>>()?)
             }
             JoinConstraint::Natural => return Err(unsupported("NATURAL JOIN")),
-            _ => fail!("a JOIN needs ON or USING; for every pair of rows, write CROSS JOIN"),
+            _ => fail!("a JOIN needs ON or USING", help = "for every pair of rows, write CROSS JOIN"),
         };
         Ok((kind, Some(on)))
     }
@@ -109,7 +109,7 @@ impl Binder<'_> {
         let find = |side: std::ops::Range<usize>| {
             let side: Vec<usize> = side.filter(|index| !columns[*index].merged).collect();
             if side.iter().filter(|index| alike(&columns[**index].name, name)).count() > 1 {
-                fail!("'{name}' is in several tables on one side of the join; use ON");
+                fail!("'{name}' is in several tables on one side of the join", help = "use ON");
             }
             Ok(side[resolve_name(name, "field", side.iter().map(|index| columns[*index].name.as_str()))?])
         };
@@ -134,7 +134,8 @@ impl Binder<'_> {
         match factor {
             TableFactor::Table { name, args: Some(_), .. } | TableFactor::Function { name, .. } => {
                 fail!(
-                    "the table function {name} is not allowed: a suite reads only its datasets; declare the file as one"
+                    "the table function {name} is not allowed: a suite reads only its datasets",
+                    help = "declare the file as one"
                 )
             }
             TableFactor::Table { name, alias, version: None, sample: None, json_path: None, partitions, .. }
@@ -179,11 +180,11 @@ impl Binder<'_> {
     fn item(&mut self, relation: Relation, typed: &str) -> Result<From> {
         const MAX_TABLES: u32 = 200;
         if self.level().relations.iter().any(|(other, _)| alike(other, typed)) {
-            fail!("'{typed}' names two tables here; give one another name with AS");
+            fail!("'{typed}' names two tables here", help = "give one another name with AS");
         }
         self.aliases_made += 1;
         if self.aliases_made > MAX_TABLES {
-            fail!("the query names more than {MAX_TABLES} tables, which is the limit; split it");
+            fail!("the query names more than {MAX_TABLES} tables, which is the limit", help = "split it");
         }
         let in_use = |name: &str| {
             self.levels.iter().flat_map(|level| &level.relations).any(|(_, alias)| alike(&alias.name, name))
@@ -199,7 +200,7 @@ impl Binder<'_> {
         };
         for (field, usable) in fields {
             let column = Column { name: field.name.clone(), relation: Some(alias.clone()), storage: field.storage };
-            self.doubts.extend(field.doubt.clone().map(|doubt| (column.clone(), doubt)));
+            self.type_issues.extend(field.type_issue.clone().map(|type_issue| (column.clone(), type_issue)));
             let expr = usable.map(|()| Expr::new(Node::Column(column), field.ty));
             self.level().columns.push(Named {
                 relation: Some(typed.to_owned()),

@@ -16,7 +16,7 @@ fn known(name: &str, arguments: usize) -> Result<&'static Entry> {
     let Some(entry) = catalogue::find(name) else {
         let near = crate::text::nearest(name, catalogue::names()).filter(|near| strsim::osa_distance(name, near) == 1);
         match near {
-            Some(near) => fail!("the function {name} is not supported; did you mean {near}?"),
+            Some(near) => fail!("the function {name} is not supported", help = "did you mean {near}?"),
             None => return Err(unsupported(format_args!("the function {name}"))),
         }
     };
@@ -237,8 +237,8 @@ impl Binder<'_> {
             let shape = pattern.hir().properties();
             if !(shape.look_set_prefix().contains(Look::Start) && shape.look_set_suffix().contains(Look::End)) {
                 fail!(
-                    "{name} matches the whole value in Snowflake, and any part of it elsewhere; put ^ and $ round the \
-                     pattern, or use REGEXP_FULL_MATCH or REGEXP_CONTAINS"
+                    "{name} matches the whole value in Snowflake, and any part of it elsewhere",
+                    help = "put ^ and $ round the pattern, or use REGEXP_FULL_MATCH or REGEXP_CONTAINS"
                 );
             }
         }
@@ -248,8 +248,9 @@ impl Binder<'_> {
     fn regex_replace(&self, mut arguments: Vec<Expr>) -> Result<Expr> {
         if arguments.len() == 3 && !matches!(self.setting.dialect, Dialect::DuckDb | Dialect::Postgres) {
             fail!(
-                "REGEXP_REPLACE replaces every match in {}, and the first elsewhere; add 'g' for all, or '' for the first",
-                self.setting.dialect.name()
+                "REGEXP_REPLACE replaces every match in {}, and the first elsewhere",
+                self.setting.dialect.name(),
+                help = "add 'g' for all, or '' for the first"
             );
         }
         let flags = flags(arguments.get(3), "gi")?;
@@ -282,7 +283,7 @@ impl Binder<'_> {
             (Rewrite::DateTrunc, [first, second]) => {
                 let (unit, moment) = if unit_last { (second, first) } else { (first, second) };
                 if unit_last && word(unit).is_some_and(|word| word.eq_ignore_ascii_case("week")) {
-                    fail!("BigQuery's WEEK starts on Sunday, and the others' on Monday; write ISOWEEK");
+                    fail!("BigQuery's WEEK starts on Sunday, and the others' on Monday", help = "write ISOWEEK");
                 }
                 let moment = self.expr(moment)?;
                 self.date_trunc(unit_in(unit)?, moment)
@@ -302,7 +303,10 @@ impl Binder<'_> {
                 unit @ (TimeUnit::Day | TimeUnit::Month | TimeUnit::Quarter | TimeUnit::Year) => {
                     self.difference(unit, start, end)
                 }
-                _ => fail!("engines count {unit} differently in this form; write DATEDIFF('{unit}', start, end)"),
+                _ => fail!(
+                    "engines count {unit} differently in this form",
+                    help = "write DATEDIFF('{unit}', start, end)"
+                ),
             },
             (Rewrite::DateDiff, [unit, start, end]) => self.difference(unit_in(unit)?, start, end),
             _ => Err(unsupported(format_args!("this form of {name}"))),

@@ -21,8 +21,8 @@ use sqlparser::ast;
 
 pub use catalogue::reference;
 
-use crate::error::{Error, Result};
-use crate::plan::{Column, Computed, Cte, Dialect, Doubt, Expr, Field, Node, Query, Selection, Table};
+use crate::error::Result;
+use crate::plan::{Column, Computed, Cte, Dialect, Expr, Field, Node, Query, Selection, Table, TypeIssue};
 
 /// What SQL means apart from its text and its tables.
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +100,7 @@ struct Binder<'a> {
     ctes: Vec<(String, Arc<Cte>)>,
     cte_names: Vec<String>,
     aliases_made: u32,
-    doubts: HashMap<Column, Doubt>,
+    type_issues: HashMap<Column, TypeIssue>,
     /// Dates that DuckDB would have made timestamps, which only shows when they become text.
     midnights: HashSet<Expr>,
     depth: usize,
@@ -120,7 +120,7 @@ impl<'a> Binder<'a> {
             ctes: Vec::new(),
             cte_names: Vec::new(),
             aliases_made: 0,
-            doubts: HashMap::new(),
+            type_issues: HashMap::new(),
             midnights: HashSet::new(),
             depth: 0,
             marked: false,
@@ -132,17 +132,17 @@ impl<'a> Binder<'a> {
         self.depth += 1;
         let bound = if self.depth > parse::MAX_DEPTH { Err(parse::too_deep()) } else { bind(self) };
         self.depth -= 1;
-        bound.map_err(|error| match error {
-            Error::Message(message) if !self.marked && piece.span().start.line > 0 => {
-                self.marked = true;
-                parse::marked(&message, self.text, piece.span())
+        bound.map_err(|error| {
+            if error.is_cancelled() || self.marked || piece.span().start.line == 0 {
+                return error;
             }
-            other => other,
+            self.marked = true;
+            parse::marked(&error.to_string(), self.text, piece.span())
         })
     }
 
     fn output_field(&self, name: &str, expr: &Expr) -> Field {
-        let mut field = Field { doubt: self.doubt(expr).cloned(), ..Field::new(name, expr.ty) };
+        let mut field = Field { type_issue: self.type_issue(expr).cloned(), ..Field::new(name, expr.ty) };
         if let (Some(table), Node::Column(column)) = (self.table, &expr.node) {
             let source = table.fields.iter().find(|field| field.name == column.name);
             field.blanks_unknown = source.and_then(|source| source.blanks_unknown.clone());

@@ -4,7 +4,7 @@ use sqlparser::ast::{self, Ident};
 
 use super::Binder;
 use crate::error::{Result, fail};
-use crate::plan::{Doubt, Expr, Function, Node, Side, resolve_name};
+use crate::plan::{Expr, Function, Node, Side, TypeIssue, resolve_name};
 
 /// The names that one `SELECT` brings into scope.
 #[derive(Default)]
@@ -54,13 +54,15 @@ impl Binder<'_> {
             [name] => (None, name),
             [relation, name] => (Some(relation.value.as_str()), name),
             _ => fail!(
-                "a name has one or two parts, such as orders.total; fields inside nested columns are not supported"
+                "a name has one or two parts, such as orders.total",
+                help = "fields inside nested columns are not supported"
             ),
         };
         let Some(table) = self.table else { return self.name_in_query(relation, &name.value) };
         if let Some(relation) = relation.filter(|relation| !alike(relation, &table.name)) {
             fail!(
-                "'{relation}' is not this dataset; put a name with a dot in double quotes, or use custom_sql to join"
+                "'{relation}' is not this dataset",
+                help = "put a name with a dot in double quotes, or use custom_sql to join"
             );
         }
         let position = table.position(&name.value).map_err(|error| match name.quote_style {
@@ -93,7 +95,7 @@ impl Binder<'_> {
                 ([column], _) => return column.expr.clone(),
                 ([first, ..], _) => {
                     let relation = first.relation.as_deref().unwrap_or("table");
-                    fail!("'{name}' is in several tables; say which, as in {relation}.{name}")
+                    fail!("'{name}' is in several tables", help = "say which, as in {relation}.{name}")
                 }
             }
         }
@@ -102,18 +104,18 @@ impl Binder<'_> {
             resolve_name(relation, "table", relations.map(|(typed, _)| typed.as_str()))?;
         }
         let known = visible.iter().flat_map(|level| &level.columns).filter(reachable);
-        fail!("no field '{name}'; {}", crate::text::suggestion(name, known.map(|column| column.name.as_str())))
+        fail!("no field '{name}'", help = "{}", crate::text::suggestion(name, known.map(|column| column.name.as_str())))
     }
 
     /// The doubt about a text column, which outlasts the functions that leave its values as they look.
-    pub(super) fn doubt(&self, expr: &Expr) -> Option<&Doubt> {
+    pub(super) fn type_issue(&self, expr: &Expr) -> Option<&TypeIssue> {
         if expr.ty != crate::plan::Type::Text {
             return None;
         }
         match &expr.node {
             Node::Column(column) => match self.table {
-                Some(table) => table.fields.iter().find(|field| field.name == column.name)?.doubt.as_ref(),
-                None => self.doubts.get(column),
+                Some(table) => table.fields.iter().find(|field| field.name == column.name)?.type_issue.as_ref(),
+                None => self.type_issues.get(column),
             },
             Node::Call(
                 Function::Coalesce
@@ -125,7 +127,7 @@ impl Binder<'_> {
                 _,
             )
             | Node::Case { .. }
-            | Node::Window(_) => expr.operands().into_iter().find_map(|operand| self.doubt(operand)),
+            | Node::Window(_) => expr.operands().into_iter().find_map(|operand| self.type_issue(operand)),
             _ => None,
         }
     }

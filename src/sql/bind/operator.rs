@@ -72,7 +72,7 @@ impl Binder<'_> {
             Op::StringConcat => {
                 // The parser binds || as tightly as *, and DuckDB more loosely than +, so the mix is never guessed.
                 if matches!(left, Ast::BinaryOp { op, .. } if *op != Op::StringConcat) {
-                    fail!("engines group || and arithmetic differently; add parentheses");
+                    fail!("engines group || and arithmetic differently", help = "add parentheses");
                 }
                 let pieces = self.exprs(chain(whole, operator))?.into_iter().map(|piece| self.as_text(piece));
                 Expr::call(Function::Concat, pieces.collect::<Result<_>>()?, Type::Text)
@@ -113,7 +113,11 @@ impl Binder<'_> {
             common => common.unwrap_or(Type::Float),
         };
         if matches!(ty, Type::Decimal(scale) if scale > Decimal::MAX_DIGITS) {
-            fail!("the product would have more than {} decimal places; ROUND or CAST an operand", Decimal::MAX_DIGITS);
+            fail!(
+                "the product would have more than {} decimal places",
+                Decimal::MAX_DIGITS,
+                help = "ROUND or CAST an operand"
+            );
         }
         let fitted = |expr: Expr| {
             let own = if matches!(ty, Type::Decimal(_)) { Type::Decimal(scale(&expr)) } else { ty };

@@ -6,8 +6,9 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Span, Token, Tokenizer};
 use unicode_width::UnicodeWidthStr;
 
-use crate::error::{Error, Result, contain_panic, fail};
+use crate::error::{Error, Result, fail, invalid};
 use crate::plan::Expr;
+use crate::runtime::panic::contain_panic;
 use crate::text::printable;
 
 pub const MAX_DEPTH: usize = 128;
@@ -58,7 +59,8 @@ fn parser(text: &str) -> Result<Parser<'static>> {
     };
     if tokens.iter().filter(|token| nests(&token.token)).count() > MAX_TOKENS {
         fail!(
-            "the SQL has more than {MAX_TOKENS} words and operators, which is the limit; split it into several checks"
+            "the SQL has more than {MAX_TOKENS} words and operators, which is the limit",
+            help = "split it into several checks"
         );
     }
     Ok(Parser::new(&GenericDialect).with_recursion_limit(MAX_DEPTH).with_tokens_with_locations(tokens))
@@ -90,7 +92,7 @@ fn syntax_error(error: &ParserError, text: &str) -> Error {
 }
 
 pub fn too_deep() -> Error {
-    Error::new(format!("the SQL is nested more than {MAX_DEPTH} deep, which is the limit; flatten it"))
+    invalid!("the SQL is nested more than {MAX_DEPTH} deep, which is the limit", help = "flatten it")
 }
 
 /// Computed fields are written out where they are used, so a short text can still make a huge plan.
@@ -99,7 +101,10 @@ pub fn within_limits(expr: Expr) -> Result<Expr> {
     for _ in 0..3 * MAX_DEPTH {
         nodes += level.len();
         if nodes > MAX_NODES {
-            fail!("written out in full, the SQL has more than {MAX_NODES} parts, which is the limit; simplify it");
+            fail!(
+                "written out in full, the SQL has more than {MAX_NODES} parts, which is the limit",
+                help = "simplify it"
+            );
         }
         level = level.into_iter().flat_map(Expr::operands).collect();
         if level.is_empty() {

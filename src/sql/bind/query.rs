@@ -12,7 +12,7 @@ use super::from::{fresh_name, rename_columns};
 use super::names::{Clause, Level, Named, alike};
 use crate::error::{Result, fail};
 use crate::plan::{
-    Body, Column, Cte, Doubt, Expr, Field, Node, Query, Select, SetOperator, SortKey, Subquery, Type, resolve_name,
+    Body, Column, Cte, Expr, Field, Node, Query, Select, SetOperator, SortKey, Subquery, Type, TypeIssue, resolve_name,
 };
 
 fn refuse_any<const N: usize>(constructs: [(bool, &str); N]) -> Result<()> {
@@ -123,19 +123,24 @@ impl Binder<'_> {
         order: &[ast::OrderByExpr],
     ) -> Result<Query> {
         if left.fields.len() != right.fields.len() {
-            fail!("one side has {} columns and the other {}; make them agree", left.fields.len(), right.fields.len());
+            fail!(
+                "one side has {} columns and the other {}",
+                left.fields.len(),
+                right.fields.len(),
+                help = "make them agree"
+            );
         }
         let mut fields = Vec::new();
         for (a, b) in left.fields.iter().zip(&right.fields) {
-            if let Some(doubt @ Doubt::Ambiguous(_)) = a.doubt.as_ref().or(b.doubt.as_ref())
+            if let Some(type_issue @ TypeIssue::Ambiguous(_)) = a.type_issue.as_ref().or(b.type_issue.as_ref())
                 && (operator, all) != (SetOperator::Union, true)
             {
-                return Err(doubt.error());
+                return Err(type_issue.error());
             }
             let Some(ty) = a.ty.common(b.ty) else {
-                fail!("'{}' is {} on one side and {} on the other; convert one with CAST", a.name, a.ty, b.ty);
+                fail!("'{}' is {} on one side and {} on the other", a.name, a.ty, b.ty, help = "convert one with CAST");
             };
-            fields.push(Field { doubt: a.doubt.clone().or(b.doubt.clone()), ..Field::new(&a.name, ty) });
+            fields.push(Field { type_issue: a.type_issue.clone().or(b.type_issue.clone()), ..Field::new(&a.name, ty) });
         }
         let mut order_by = Vec::new();
         for key in order {
@@ -148,7 +153,7 @@ impl Binder<'_> {
             };
             let column =
                 Column { name: fields[position].name.clone(), relation: None, storage: fields[position].storage };
-            self.doubts.extend(fields[position].doubt.clone().map(|doubt| (column, doubt)));
+            self.type_issues.extend(fields[position].type_issue.clone().map(|type_issue| (column, type_issue)));
             order_by.push(self.sort_key(Expr::column(&fields[position]), key)?);
         }
         let body = Body::Set { operator, all, left: Box::new(left), right: Box::new(right) };
@@ -342,7 +347,11 @@ impl Binder<'_> {
         let mut inner = expr.operands();
         match &expr.node {
             Node::Column(column) if self.is_own(column) => {
-                fail!("'{}' is neither in GROUP BY nor inside an aggregate; add it to one of them", column.name)
+                fail!(
+                    "'{}' is neither in GROUP BY nor inside an aggregate",
+                    column.name,
+                    help = "add it to one of them"
+                )
             }
             Node::Subquery(subquery) => subquery.query().visit(&mut |query| {
                 for clause in query.exprs() {
@@ -356,7 +365,7 @@ impl Binder<'_> {
 
     pub(super) fn subquery(&mut self, tree: &ast::Query) -> Result<Query> {
         if self.datasets.is_none() {
-            fail!("a subquery can't be used here; use the rule reference or custom_sql");
+            fail!("a subquery can't be used here", help = "use the rule reference or custom_sql");
         }
         self.query(tree)
     }
@@ -389,7 +398,8 @@ fn allowed_in(expr: Expr, clause: Clause) -> Result<Expr> {
         (is_window(part) && clause < Clause::Windows) || (is_aggregate(part) && clause == Clause::Scalar)
     }) {
         fail!(
-            "a function over many rows can't be used here; filter on aggregates with HAVING, and on windows with QUALIFY"
+            "a function over many rows can't be used here",
+            help = "filter on aggregates with HAVING, and on windows with QUALIFY"
         );
     }
     super::parse::within_limits(expr)

@@ -5,7 +5,7 @@ use sqlparser::ast;
 use super::Binder;
 use super::expression::unsupported;
 use super::operator::negative;
-use crate::error::{Error, Result, fail};
+use crate::error::{Result, fail, invalid};
 use crate::plan::{Arithmetic, DatePart, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, TimeUnit, Type, Value};
 
 pub enum Operand {
@@ -22,7 +22,10 @@ impl Operand {
             Self::Value(expr) => Ok(expr),
             Self::Interval(_) => fail!("an INTERVAL can only be added to a date or compared with a span of time"),
             Self::Elapsed(_) => {
-                fail!("a timestamp minus another is a span of time; compare it with an INTERVAL, or use DATEDIFF")
+                fail!(
+                    "a timestamp minus another is a span of time",
+                    help = "compare it with an INTERVAL, or use DATEDIFF"
+                )
             }
         }
     }
@@ -46,7 +49,7 @@ pub fn time_unit(word: &str) -> Option<TimeUnit> {
 
 pub fn known_unit(word: &str) -> Result<TimeUnit> {
     time_unit(word).ok_or_else(|| {
-        Error::new(format!("'{word}' is no unit of time; use year, quarter, month, week, day, hour, minute or second"))
+        invalid!("'{word}' is no unit of time", help = "use year, quarter, month, week, day, hour, minute or second")
     })
 }
 
@@ -97,7 +100,9 @@ impl Binder<'_> {
         let parts = match span {
             Operand::Elapsed(micros) => return Ok(micros),
             Operand::Interval(parts) => parts,
-            Operand::Value(_) => fail!("a span of time compares only with an INTERVAL; for a number, use DATEDIFF"),
+            Operand::Value(_) => {
+                fail!("a span of time compares only with an INTERVAL", help = "for a number, use DATEDIFF")
+            }
         };
         let mut total: Option<Expr> = None;
         for (unit, count) in parts {
@@ -147,7 +152,9 @@ impl Binder<'_> {
                     self.date_diff(TimeUnit::Microsecond, start, end).map(Operand::Elapsed)
                 }
             }
-            _ => fail!("this arithmetic on dates is not supported; add an INTERVAL, or use DATEADD or DATEDIFF"),
+            _ => {
+                fail!("this arithmetic on dates is not supported", help = "add an INTERVAL, or use DATEADD or DATEDIFF")
+            }
         }
     }
 

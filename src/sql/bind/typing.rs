@@ -1,9 +1,9 @@
 //! Brings operands to the types that their operators need, or says why they can't be.
 
 use super::Binder;
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result, fail, invalid};
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Comparison, Doubt, Expr, MICROS_PER_DAY, Node, Storage, Type, Value, Width};
+use crate::plan::{Comparison, Expr, MICROS_PER_DAY, Node, Storage, Type, TypeIssue, Value, Width};
 
 /// `'email' is text`, for an error.
 fn described(expr: &Expr) -> String {
@@ -22,13 +22,13 @@ pub fn has_storage(expr: &Expr, storage: Storage) -> bool {
 fn adapted(text: &str, ty: Type, zoned: bool) -> Result<Expr> {
     let value = if ty.is_temporal() {
         let Some(moment) = Moment::parse(text) else {
-            fail!("'{text}' is not a {ty}; write it year first, as in '2025-12-01' or '2025-12-01 09:30:00'");
+            fail!("'{text}' is not a {ty}", help = "write it year first, as in '2025-12-01' or '2025-12-01 09:30:00'");
         };
         if ty == Type::Date && moment.local % MICROS_PER_DAY != 0 {
-            fail!("engines differ on a date against '{text}'; drop the time, or write TIMESTAMP '{text}'");
+            fail!("engines differ on a date against '{text}'", help = "drop the time, or write TIMESTAMP '{text}'");
         }
         if moment.offset_micros != 0 && !zoned {
-            fail!("engines differ on the offset in '{text}'; write TIMESTAMPTZ '{text}'");
+            fail!("engines differ on the offset in '{text}'", help = "write TIMESTAMPTZ '{text}'");
         }
         convert::cast(&moment.value(), ty, Width::Full)
     } else {
@@ -38,7 +38,7 @@ fn adapted(text: &str, ty: Type, zoned: bool) -> Result<Expr> {
             .zip(value.as_ref())
             .is_some_and(|(written, value)| written.compare(value).is_some_and(|order| order.is_ne()))
         {
-            fail!("engines differ on '{text}' as {ty}; write the number without quotes");
+            fail!("engines differ on '{text}' as {ty}", help = "write the number without quotes");
         }
         value
     };
@@ -50,12 +50,12 @@ fn adapted(text: &str, ty: Type, zoned: bool) -> Result<Expr> {
 impl Binder<'_> {
     /// The error for an operand of the wrong type, which for a doubted column names the value that made it text.
     pub(super) fn mistyped(&self, expr: &Expr, needed: &str) -> Error {
-        match self.doubt(expr) {
-            Some(doubt) => doubt.error(),
+        match self.type_issue(expr) {
+            Some(type_issue) => type_issue.error(),
             None if matches!(expr.ty, Type::Binary | Type::Nested) => {
                 Error::new(format!("{}, but {needed} is needed here", described(expr)))
             }
-            None => Error::new(format!("{}, but {needed} is needed here; convert it with CAST", described(expr))),
+            None => invalid!("{}, but {needed} is needed here", described(expr), help = "convert it with CAST"),
         }
     }
 
@@ -94,13 +94,14 @@ impl Binder<'_> {
         let mut ty = Type::Null;
         for expr in &typed {
             let Some(common) = ty.common(expr.ty) else {
-                if let Some(doubted) = typed.iter().find(|expr| self.doubt(expr).is_some()) {
-                    return Err(self.mistyped(doubted, ""));
+                if let Some(mistyped) = typed.iter().find(|expr| self.type_issue(expr).is_some()) {
+                    return Err(self.mistyped(mistyped, ""));
                 }
                 fail!(
-                    "{} and {}, which don't go together; convert one with CAST",
+                    "{} and {}, which don't go together",
                     described(typed[0]),
-                    described(expr)
+                    described(expr),
+                    help = "convert one with CAST"
                 );
             };
             ty = common;
@@ -109,9 +110,9 @@ impl Binder<'_> {
             ty = Type::Text;
         }
         let mut texts = operands.iter().filter_map(|expr| expr.as_literal()?.as_text());
-        let doubts: Vec<&Doubt> = typed.iter().filter_map(|expr| self.doubt(expr)).collect();
-        if let Some(doubt) = texts.find_map(|text| doubts.iter().find(|doubt| doubt.hides(text))) {
-            return Err(doubt.error());
+        let type_issues: Vec<&TypeIssue> = typed.iter().filter_map(|expr| self.type_issue(expr)).collect();
+        if let Some(type_issue) = texts.find_map(|text| type_issues.iter().find(|type_issue| type_issue.hides(text))) {
+            return Err(type_issue.error());
         }
         let zoned = typed.iter().any(|expr| has_storage(expr, Storage::Zoned));
         let adapt = |expr: Expr| match expr.as_literal() {
@@ -128,7 +129,7 @@ impl Binder<'_> {
 
     /// Refuses what has no order, and text whose order is not that of the numbers or dates it looks like.
     pub(super) fn orderable(&self, expr: &Expr) -> Result<()> {
-        if self.doubt(expr).is_some_and(|doubt| !doubt.is_faint()) {
+        if self.type_issue(expr).is_some_and(|type_issue| !type_issue.is_digit_codes()) {
             return Err(self.mistyped(expr, ""));
         }
         self.comparable(expr)
@@ -136,18 +137,18 @@ impl Binder<'_> {
 
     /// Refuses to order text that holds numbers against numbers of another width, as in `'09' < '7'`.
     fn in_step(&self, side: &Expr, other: &Expr) -> Result<()> {
-        let Some(doubt @ Doubt::Faint { width, .. }) = self.doubt(side) else { return Ok(()) };
-        let other_width = match (self.doubt(other), other.as_literal().and_then(Value::as_text)) {
-            (Some(Doubt::Faint { width, .. }), _) => *width,
+        let Some(type_issue @ TypeIssue::DigitCodes { width, .. }) = self.type_issue(side) else { return Ok(()) };
+        let other_width = match (self.type_issue(other), other.as_literal().and_then(Value::as_text)) {
+            (Some(TypeIssue::DigitCodes { width, .. }), _) => *width,
             (_, Some(text)) if convert::number(text).is_some() => Some(text.len()),
             _ => return Ok(()),
         };
-        if width.is_some() && *width == other_width { Ok(()) } else { Err(doubt.error()) }
+        if width.is_some() && *width == other_width { Ok(()) } else { Err(type_issue.error()) }
     }
 
     pub(super) fn comparable(&self, expr: &Expr) -> Result<()> {
-        match (self.doubt(expr), expr.ty) {
-            (Some(Doubt::Ambiguous(cause)), _) => fail!("{cause}"),
+        match (self.type_issue(expr), expr.ty) {
+            (Some(TypeIssue::Ambiguous(cause)), _) => fail!("{cause}"),
             (_, Type::Nested) => fail!("{}, and a nested column can only be tested with IS NULL", described(expr)),
             _ => Ok(()),
         }

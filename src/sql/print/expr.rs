@@ -35,7 +35,11 @@ impl Printer<'_> {
             Node::Subquery(subquery) => self.subquery(subquery, false),
         }?;
         if sql.text.len() > MAX_BYTES {
-            fail!("its SQL would be longer than {} MiB; nest fewer calls, or use shorter lists", MAX_BYTES >> 20);
+            fail!(
+                "its SQL would be longer than {} MiB",
+                MAX_BYTES >> 20,
+                help = "nest fewer calls, or use shorter lists"
+            );
         }
         Ok(sql)
     }

@@ -20,7 +20,7 @@ mod temporal;
 
 use dialects::Syntax;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, invalid};
 use crate::plan::{Dialect, Select, Selection};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -66,5 +66,5 @@ impl Printer<'_> {
 
 fn refusal(syntax: &dyn Syntax, construct: impl std::fmt::Display) -> Error {
     let title = syntax.traits().title;
-    Error::new(format!("{title} has no SQL with the same meaning for {construct}; reword it, or use another dialect"))
+    invalid!("{title} has no SQL with the same meaning for {construct}", help = "reword it, or use another dialect")
 }

@@ -116,7 +116,7 @@ fn parts(typed: &str) -> Result<Vec<Part>> {
             }
         };
         if part.text.is_empty() || !(after.is_empty() || after.starts_with('.')) {
-            fail!("'{typed}' is not a table's name; write its parts between dots, as in sales.orders");
+            fail!("'{typed}' is not a table's name", help = "write its parts between dots, as in sales.orders");
         }
         parts.push(part);
         match after.strip_prefix('.') {

@@ -15,7 +15,7 @@ use crate::triage::{CheckReview, Since};
 pub struct Board {
     pub datasets: Vec<Dataset>,
     /// In suite order.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<CheckState>,
     /// The lines of the datasets' pane. `None` stands for all of them.
     pub dataset_lines: Vec<Option<usize>>,
     /// The lines of the checks' pane, as positions among the entries.
@@ -36,7 +36,7 @@ pub struct Dataset {
     pub outcome: Option<DatasetOutcome>,
 }
 
-pub struct Entry {
+pub struct CheckState {
     pub id: String,
     pub dataset: usize,
     pub rule: &'static str,
@@ -46,7 +46,7 @@ pub struct Entry {
     pub explanation: Option<Result<Explanation>>,
 }
 
-impl Entry {
+impl CheckState {
     pub fn status(&self) -> Option<Status> {
         self.run.as_ref().map(|run| run.outcome.status)
     }
@@ -97,7 +97,7 @@ impl Board {
             is_remote: dataset.path.is_none(),
             outcome: None,
         });
-        let entries = suite.checks.iter().map(|check| Entry {
+        let entries = suite.checks.iter().map(|check| CheckState {
             id: check.id.clone(),
             dataset: check.dataset,
             rule: check.rule.name,
@@ -128,7 +128,7 @@ impl Board {
 
     /// Orders the checks, the most pressing first, and puts the cursor on `keep` or else at the top.
     pub fn list(&mut self, keep: Option<usize>) {
-        let shown = |entry: &Entry| !self.failing_only || entry.status() != Some(Status::Pass);
+        let shown = |entry: &CheckState| !self.failing_only || entry.status() != Some(Status::Pass);
         let mut listed: Vec<usize> = self.of_dataset(self.chosen_dataset()).map(|(index, _)| index).collect();
         listed.retain(|index| shown(&self.entries[*index]));
         listed.sort_by_cached_key(|index| {
@@ -150,13 +150,16 @@ impl Board {
     }
 
     /// The checks of one dataset, or of all.
-    pub fn of_dataset(&self, dataset: Option<usize>) -> impl Iterator<Item = (usize, &Entry)> + Clone {
+    pub fn of_dataset(&self, dataset: Option<usize>) -> impl Iterator<Item = (usize, &CheckState)> + Clone {
         self.entries.iter().enumerate().filter(move |(_, entry)| dataset.is_none_or(|index| index == entry.dataset))
     }
 
     pub fn tally(&self, dataset: Option<usize>, dimension: Option<Dimension>) -> Tally {
         let entries = self.of_dataset(dataset).map(|(_, entry)| entry);
-        entries.filter(|entry| dimension.is_none_or(|own| own == entry.dimension)).filter_map(Entry::status).collect()
+        entries
+            .filter(|entry| dimension.is_none_or(|own| own == entry.dimension))
+            .filter_map(CheckState::status)
+            .collect()
     }
 
     /// `None` without an earlier run.
@@ -173,13 +176,13 @@ impl Board {
         self.listed.get(self.checks.at).copied()
     }
 
-    pub fn current(&self) -> Option<&Entry> {
+    pub fn current(&self) -> Option<&CheckState> {
         self.entries.get(self.selected()?)
     }
 
     pub fn finished(&self) -> Result<&Arc<CheckRun>> {
         match self.current() {
-            Some(Entry { run: Some(run), .. }) => Ok(run),
+            Some(CheckState { run: Some(run), .. }) => Ok(run),
             Some(entry) => fail!("the check '{}' has not run yet", entry.id),
             None => fail!("no check is selected"),
         }
@@ -196,7 +199,7 @@ impl Board {
     }
 
     pub fn anomalies(&self) -> &[Anomaly] {
-        self.current().map_or(&[], Entry::anomalies)
+        self.current().map_or(&[], CheckState::anomalies)
     }
 
     pub fn current_anomaly(&self) -> Option<&Anomaly> {

@@ -10,9 +10,9 @@ use crate::backend::RowSet;
 use crate::error::Result;
 use crate::outcome::{Highlight, Row};
 use crate::plan::Field;
+use crate::runtime::Progress;
 use crate::text::grouped;
 use crate::tui::{cell, paint};
-use crate::watch::Watch;
 
 const PAGES_KEPT: usize = 8;
 /// A cell has an edge on either side, which holds its outline when it violates.
@@ -115,18 +115,18 @@ impl Lens {
     }
 
     /// The same lens on these rows, in this order.
-    pub fn arranged(self, unsorted: Arc<dyn RowSet>, sort: Option<(usize, bool)>, watch: &Watch) -> Result<Self> {
+    pub fn arranged(self, unsorted: Arc<dyn RowSet>, sort: Option<(usize, bool)>, progress: &Progress) -> Result<Self> {
         let rows = match sort {
-            Some((column, descending)) => unsorted.sorted(column, descending, watch)?,
+            Some((column, descending)) => unsorted.sorted(column, descending, progress)?,
             None => unsorted.clone(),
         };
         Ok(Self { rows, unsorted, sort, ..self })
     }
 
-    pub fn load(&self, range: Range<u64>, watch: &Watch) -> Result<Page> {
-        let rows = self.rows.page(range, watch)?;
+    pub fn load(&self, range: Range<u64>, progress: &Progress) -> Result<Page> {
+        let rows = self.rows.page(range, progress)?;
         let failed = match &self.failing {
-            Failing::Among(failed) => failed.holds(&rows, watch)?,
+            Failing::Among(failed) => failed.holds(&rows, progress)?,
             Failing::All => vec![true; rows.len()],
             Failing::None => vec![false; rows.len()],
         };

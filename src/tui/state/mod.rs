@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-pub use board::{Board, Entry};
+pub use board::{Board, CheckState};
 pub use cursor::{Cursor, moved};
 pub use grid::{Failing, Fetch, Grid, Kind, Lens, Slot, Slots};
 pub use layout::{Layout, Needs, Pane};
@@ -24,15 +24,16 @@ pub use records::Records;
 
 use super::jobs::{Jobs, Lane};
 use super::theme::Theme;
-use crate::error::{Error, Result, contain_panic, fail};
-use crate::fingerprint::RowHasher;
+use crate::error::{Error, Result, fail};
 use crate::outcome::Row;
+use crate::outcome::fingerprint::RowHasher;
 use crate::plan::{Dialect, Value};
 use crate::run::CheckRun;
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
 use crate::sql::print::{self, Style};
 use crate::suite::{Overrides, Suite};
 use crate::triage::{Store, Undo};
-use crate::watch::Watch;
 
 pub struct App {
     pub file: PathBuf,
@@ -44,12 +45,12 @@ pub struct App {
     /// The one whose results are on screen.
     pub suite: Option<Arc<Suite>>,
     /// Why the suite could not be loaded again.
-    pub broken: Option<String>,
+    pub broken: Option<crate::error::Error>,
     /// The clock of the run on screen, and when the latest run began.
     pub clock: i64,
     pub run_began: Instant,
     /// While a finished run is set against the store.
-    pub recording: Option<Watch>,
+    pub recording: Option<Progress>,
 
     pub store: Option<Store>,
     /// Why the last run could not be recorded.
@@ -58,7 +59,7 @@ pub struct App {
     pub undo: Arc<Mutex<Vec<(String, Undo)>>>,
     pub undoable: usize,
     /// What the open menu or prompt decides on.
-    pub target: Option<Target>,
+    pub target: Option<DecisionScope>,
 
     pub board: Board,
     pub records: Records,
@@ -84,7 +85,7 @@ pub struct App {
     pub quitting: bool,
 }
 
-pub type Suggest = Arc<dyn Fn(&Watch) -> Result<String> + Send + Sync>;
+pub type Suggest = Arc<dyn Fn(&Progress) -> Result<String> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Suggestion {
@@ -95,12 +96,12 @@ pub struct Suggestion {
 
 /// Some of a check's anomalies.
 #[derive(Clone)]
-pub struct Target {
+pub struct DecisionScope {
     pub check: Arc<CheckRun>,
     pub anomalies: Vec<usize>,
 }
 
-impl Target {
+impl DecisionScope {
     /// `3 anomalies of reachable`.
     pub fn words(&self) -> String {
         let noun = if self.anomalies.len() == 1 { "anomaly" } else { "anomalies" };
@@ -121,7 +122,7 @@ pub enum Effect {
     Edit {
         line: usize,
     },
-    Watch(Vec<PathBuf>),
+    Progress(Vec<PathBuf>),
     Redraw,
     Suspend,
     /// Without waiting for anything.
@@ -218,7 +219,7 @@ impl App {
         }
         // A warehouse's row has no place, and its key may be missing or repeated.
         let hasher = RowHasher::new(&entry.id, evidence.rows.selection(), &evidence.highlight);
-        let fingerprint = crate::fingerprint::to_text(hasher.number(row));
+        let fingerprint = crate::outcome::fingerprint::to_text(hasher.number(row));
         records.position(|(anomaly, _)| anomaly.fingerprint == fingerprint)
     }
 

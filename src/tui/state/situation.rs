@@ -66,7 +66,7 @@ impl App {
             When::Undoable => self.undoable > 0,
             When::Searched => self.search.is_some(),
             When::Broken => self.broken.is_some() || entry.is_some_and(|entry| entry.status() == Some(Status::Error)),
-            When::Mendable => self.is(When::Broken) && self.is(When::Saved),
+            When::Fixable => self.is(When::Broken) && self.is(When::Saved),
             When::Unsaved => self.suggestion.as_ref().is_some_and(|suggestion| suggestion.text.is_some()),
             When::Saved => self.suggestion.is_none(),
             When::FailingOnly => self.board.failing_only,

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
-use crate::error::{Error, Result, fail};
-use crate::output::cause;
+use crate::error::io_cause;
+use crate::error::{Result, fail, invalid};
 
 pub fn edit(file: &Path, line: usize) -> Result<()> {
     let named = ["VISUAL", "EDITOR"].iter().find_map(|name| std::env::var(name).ok().filter(|e| !e.trim().is_empty()));
@@ -14,15 +14,15 @@ pub fn edit(file: &Path, line: usize) -> Result<()> {
     let words = command_line(&editor, &std::path::absolute(file).unwrap_or_else(|_| file.to_owned()), line)?;
     match Command::new(&words[0]).args(&words[1..]).status() {
         Ok(status) if status.success() => Ok(()),
-        Ok(status) => fail!("the editor '{editor}' ended with {status}; press r to run the suite as it is"),
-        Err(error) => fail!("can't start the editor '{editor}': {}; name yours in $EDITOR", cause(&error)),
+        Ok(status) => fail!("the editor '{editor}' ended with {status}", help = "press r to run the suite as it is"),
+        Err(error) => fail!("can't start the editor '{editor}': {}", io_cause(&error), help = "name yours in $EDITOR"),
     }
 }
 
 fn command_line(editor: &str, file: &Path, line: usize) -> Result<Vec<OsString>> {
     let words = if Path::new(editor).is_file() { Ok(vec![editor.to_owned()]) } else { shell_words::split(editor) };
     let words = words.ok().filter(|words| !words.is_empty());
-    let words = words.ok_or_else(|| Error::new(format!("can't read the editor's command '{editor}'; mend $EDITOR")))?;
+    let words = words.ok_or_else(|| invalid!("can't read the editor's command '{editor}'", help = "fix $EDITOR"))?;
     let mut file_at_line = file.as_os_str().to_owned();
     file_at_line.push(format!(":{line}"));
     let place: Vec<OsString> = match Path::new(&words[0]).file_stem().and_then(|name| name.to_str()).unwrap_or("") {

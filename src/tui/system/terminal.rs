@@ -11,7 +11,7 @@ use crossterm::event::{
 use crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute, terminal};
 
-use crate::error::panic_is_contained;
+use crate::runtime::panic::panic_is_contained;
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
 /// Held while input is read, so that the reader is out of the way before another program gets the terminal.
@@ -108,7 +108,7 @@ mod tests {
         if std::env::var_os(MARK).is_some() {
             let _screen = Screen::take(true).unwrap();
             std::thread::spawn(|| panic!("on a worker")).join().unwrap_err();
-            crate::error::contain_panic::<()>(|| panic!("contained")).unwrap_err();
+            crate::runtime::panic::contain_panic::<()>(|| panic!("contained")).unwrap_err();
             println!("still drawing");
             panic!("while drawing it");
         }

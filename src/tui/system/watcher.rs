@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::error::{Error, Result};
+use crate::error::{Result, invalid};
 
 /// A file, folder or glob, split at the deepest folder that exists. Watching that folder also sees a file that is
 /// replaced, as editors do, or that has yet to arrive.
-struct Target {
+struct WatchedPath {
     folder: PathBuf,
     rest: PathBuf,
 }
 
-impl Target {
+impl WatchedPath {
     fn new(path: &Path) -> Option<Self> {
         let path = path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?;
         let folder = path.ancestors().find(|folder| folder.is_dir())?;
@@ -38,8 +38,8 @@ impl Target {
 
 /// Calls `changed` for as long as the answer is kept.
 pub fn watch(paths: &[PathBuf], changed: impl Fn() + Send + 'static) -> Result<RecommendedWatcher> {
-    let refused = |error: notify::Error| Error::new(format!("can't watch for changes: {error}; press r to run again"));
-    let targets: Vec<Target> = paths.iter().filter_map(|path| Target::new(path)).collect();
+    let refused = |error: notify::Error| invalid!("can't watch for changes: {error}", help = "press r to run again");
+    let targets: Vec<WatchedPath> = paths.iter().filter_map(|path| WatchedPath::new(path)).collect();
     let mut folders = std::collections::BTreeMap::new();
     for target in &targets {
         *folders.entry(target.folder.clone()).or_default() |= target.is_deep();
@@ -67,7 +67,8 @@ mod tests {
     fn a_target_covers_its_own_files_and_never_the_store() {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        let covers = |target: &str, changed: &str| Target::new(&root.join(target)).unwrap().covers(&root.join(changed));
+        let covers =
+            |target: &str, changed: &str| WatchedPath::new(&root.join(target)).unwrap().covers(&root.join(changed));
         assert!(covers("a.csv", "a.csv") && !covers("a.csv", "b.csv"));
         assert!(covers("day=*/*.csv", "day=1/a.csv") && !covers("day=*/*.csv", "day=1/a.txt"));
         assert!(covers(".", "new/a.csv") && !covers(".", ".rowcall/state.db"));

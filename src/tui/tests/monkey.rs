@@ -65,7 +65,10 @@ fn random_use_never_panics() {
             for _ in 0..dice.below(4) {
                 driver.step();
             }
-            let said = [driver.app.broken.as_ref(), driver.app.notice.as_ref().map(|notice| &notice.text)];
+            let said = [
+                driver.app.broken.as_ref().map(ToString::to_string),
+                driver.app.notice.as_ref().map(|notice| notice.text.clone()),
+            ];
             assert!(!said.iter().flatten().any(|text| text.contains("internal error")), "{said:?}");
             driver.lacks("internal error");
             driver.app.quitting = false;

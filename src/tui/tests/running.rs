@@ -16,8 +16,8 @@ fn the_first_frame_needs_no_data_and_keys_work_during_a_run() {
 
 #[test]
 fn a_cancelled_run_passes_nothing_and_blames_nothing() {
-    let once_cancelled = |watch: &crate::watch::Watch| {
-        while !watch.is_cancelled() {
+    let once_cancelled = |progress: &crate::runtime::Progress| {
+        while !progress.is_cancelled() {
             std::thread::yield_now();
         }
         Ok(suite("", &[REACHABLE]))
@@ -98,8 +98,8 @@ fn saving_replaces_no_suite() {
 
 #[test]
 fn escape_cancels_a_run_and_a_workers_panic_is_an_error_on_screen() {
-    let endless = |watch: &crate::watch::Watch| loop {
-        watch.check()?;
+    let endless = |progress: &crate::runtime::Progress| loop {
+        progress.check()?;
         std::thread::yield_now();
     };
     let mut driver = suggested(&[], Box::new(endless));

@@ -8,39 +8,39 @@ use crate::outcome::Triage;
 use crate::triage::{Change, Store};
 use crate::tui::jobs::{Lane, Worker};
 use crate::tui::keys::{Motion, Place};
-use crate::tui::state::{App, Overlay, Pane, Prompt, Question, Target, Topic};
+use crate::tui::state::{App, DecisionScope, Overlay, Pane, Prompt, Question, Topic};
 
 fn store(app: &App) -> Result<Store> {
-    let unsaved = || Error::new("decisions are kept beside a suite; press w to save this one first");
+    let unsaved = || Error::new("decisions are kept beside a suite").with_help("press w to save this one first");
     app.store.clone().ok_or_else(unsaved)
 }
 
-fn whole_check(app: &App) -> Result<Target> {
+fn whole_check(app: &App) -> Result<DecisionScope> {
     store(app)?;
     let check = app.board.finished()?.clone();
     if check.outcome.anomalies.is_empty() {
         fail!("the check '{}' has no anomalies to decide on", check.outcome.id);
     }
-    Ok(Target { anomalies: (0..check.outcome.anomalies.len()).collect(), check })
+    Ok(DecisionScope { anomalies: (0..check.outcome.anomalies.len()).collect(), check })
 }
 
 /// The anomalies that the cursor or the marks pick out. `None` where that is the check as a whole.
-fn picked(app: &App) -> Result<Option<Vec<usize>>> {
+fn selected(app: &App) -> Result<Option<Vec<usize>>> {
     let has_records = app.board.anomalies().iter().any(|anomaly| anomaly.record.is_some());
     Ok(match app.place() {
         _ if !app.board.marked.is_empty() => Some(app.board.marked.iter().copied().collect()),
         Place::Anomalies => Some(vec![app.board.anomaly.at]),
         Place::Rows | Place::Detail if has_records => match app.row_anomaly() {
             Some(anomaly) => Some(vec![anomaly]),
-            None => fail!("this row has no anomaly of its own; press A to acknowledge the whole check"),
+            None => fail!("this row has no anomaly of its own", help = "press A to acknowledge the whole check"),
         },
         _ => None,
     })
 }
 
-fn target(app: &App) -> Result<Target> {
+fn target(app: &App) -> Result<DecisionScope> {
     let whole = whole_check(app)?;
-    Ok(Target { anomalies: picked(app)?.unwrap_or(whole.anomalies), check: whole.check })
+    Ok(DecisionScope { anomalies: selected(app)?.unwrap_or(whole.anomalies), check: whole.check })
 }
 
 pub fn mark(app: &mut App) -> Result<()> {
@@ -60,13 +60,13 @@ pub fn mark(app: &mut App) -> Result<()> {
 /// For a whole check, it leaves alone what has another status.
 pub fn acknowledge(app: &mut App, whole: bool) -> Result<()> {
     let check = whole_check(app)?.check;
-    let picked = if whole { None } else { picked(app)? };
-    let anomalies = picked.unwrap_or_else(|| app.board.current().iter().flat_map(|entry| entry.active()).collect());
+    let selected = if whole { None } else { selected(app)? };
+    let anomalies = selected.unwrap_or_else(|| app.board.current().iter().flat_map(|entry| entry.active()).collect());
     if anomalies.is_empty() {
         app.tell("Every anomaly of this check has a status already. t sets another");
         return Ok(());
     }
-    app.target = Some(Target { check, anomalies });
+    app.target = Some(DecisionScope { check, anomalies });
     settle_target(app, Some(Triage::Acknowledged), None)
 }
 
@@ -96,8 +96,8 @@ pub fn settle_target(app: &mut App, status: Option<Triage>, note: Option<String>
         (None, _) => format!("Noted on {}", target.words()),
     };
     let work = move |worker: &Worker<App>| {
-        let Target { check, anomalies } = &target;
-        let replaced = store.decide(&[(check, anomalies)], &Change { status, note }, now, &worker.watch)?;
+        let DecisionScope { check, anomalies } = &target;
+        let replaced = store.decide(&[(check, anomalies)], &Change { status, note }, now, &worker.progress)?;
         let mut undo = undo.lock().unwrap_or_else(PoisonError::into_inner);
         undo.push((check.outcome.id.clone(), replaced));
         Ok(undo.len())

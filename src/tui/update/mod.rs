@@ -119,10 +119,10 @@ pub fn quit(app: &mut App) {
     for lane in [Lane::Run, Lane::Query, Lane::Sheet, Lane::Explain] {
         app.jobs.abandon(lane);
     }
-    app.recording.iter().for_each(crate::watch::Watch::cancel);
+    app.recording.iter().for_each(crate::runtime::Progress::cancel);
 }
 
-/// An answer that is refused stays in the prompt, to be mended.
+/// An answer that is refused stays in the prompt, to be fixed.
 fn act_in_prompt(app: &mut App, action: Action) -> Result<()> {
     let Some(prompt) = &mut app.prompt else { return Ok(()) };
     let text = prompt.text();

@@ -6,10 +6,10 @@ use crate::insight::{self, Segment};
 use crate::outcome::Highlight;
 use crate::plan::{Expr, Rows, Scope, Selection, Table, Value};
 use crate::run::Evidence;
+use crate::runtime::Progress;
 use crate::sql::bind;
 use crate::tui::jobs::Lane;
 use crate::tui::state::{App, Failing, Fetch, Grid, Kind, Lens, Pane, Topic};
-use crate::watch::Watch;
 
 /// Asks for the page that the screen needs most, in place of one that it no longer needs.
 pub fn load_pages(app: &mut App) {
@@ -30,11 +30,11 @@ pub fn load_pages(app: &mut App) {
             Err(error) => grid.fetch = Fetch::Failed(error.to_string()),
         }
     };
-    app.jobs.replace(Lane::Page, "fetching rows", move |worker| lens.load(range, &worker.watch), keep);
+    app.jobs.replace(Lane::Page, "fetching rows", move |worker| lens.load(range, &worker.progress), keep);
 }
 
-trait MakeLens: FnOnce(&Watch) -> Result<Lens> + Send + 'static {}
-impl<F: FnOnce(&Watch) -> Result<Lens> + Send + 'static> MakeLens for F {}
+trait MakeLens: FnOnce(&Progress) -> Result<Lens> + Send + 'static {}
+impl<F: FnOnce(&Progress) -> Result<Lens> + Send + 'static> MakeLens for F {}
 
 /// As [`make_grid`], and gives the grid the keys.
 fn show(app: &mut App, label: &'static str, in_place: bool, start: usize, make: impl MakeLens) {
@@ -58,7 +58,7 @@ fn make_grid(app: &mut App, label: &'static str, in_place: bool, start: usize, m
         }
         Err(error) => app.complain(error),
     };
-    app.jobs.replace(Lane::Query, label, move |worker| make(&worker.watch), done);
+    app.jobs.replace(Lane::Query, label, move |worker| make(&worker.progress), done);
 }
 
 /// Narrows and sorts a new run's failed rows as those of the run before were, if their columns are still the same.
@@ -71,15 +71,15 @@ pub fn resume(app: &mut App, before: &Grid) {
     }
     let (narrowing, sort) = (old.narrowing.clone(), before.lens.sort);
     let lens = Lens { trail: before.lens.trail.clone(), file: before.lens.file.clone(), ..grid.lens.clone() };
-    make_grid(app, "arranging the rows", lens.trail.is_empty(), before.cursor.at, move |watch| {
+    make_grid(app, "arranging the rows", lens.trail.is_empty(), before.cursor.at, move |progress| {
         let mut rows = lens.rows.clone();
         if let Some(file) = &lens.file {
             rows = rows.within_file(file)?;
         }
         if let Some(condition) = narrowing {
-            rows = rows.narrowed(condition, watch)?;
+            rows = rows.narrowed(condition, progress)?;
         }
-        lens.arranged(rows, sort, watch)
+        lens.arranged(rows, sort, progress)
     });
 }
 
@@ -98,9 +98,9 @@ pub fn reset(app: &mut App) {
 pub fn narrow(app: &mut App, condition: Expr, words: String) -> Result<()> {
     let mut lens = app.grid()?.lens.clone();
     lens.trail.push(words);
-    show(app, "narrowing", false, 0, move |watch| {
-        let (rows, sort) = (lens.unsorted.narrowed(condition, watch)?, lens.sort);
-        lens.arranged(rows, sort, watch)
+    show(app, "narrowing", false, 0, move |progress| {
+        let (rows, sort) = (lens.unsorted.narrowed(condition, progress)?, lens.sort);
+        lens.arranged(rows, sort, progress)
     });
     Ok(())
 }
@@ -109,8 +109,8 @@ pub fn narrow_to_segment(app: &mut App, subject: Evidence, segment: Segment) {
     let is_own = app.board.evidence().is_some_and(|evidence| evidence.rows.selection().is_source_rows());
     let file = if let insight::Kind::File(file) = &segment.kind { Some(file.to_string()) } else { None };
     app.records.leave_derived();
-    show(app, "narrowing", false, 0, move |watch| {
-        let rows = segment.narrow(&*subject.rows, watch)?;
+    show(app, "narrowing", false, 0, move |progress| {
+        let rows = segment.narrow(&*subject.rows, progress)?;
         let lens = Lens::new(if is_own { Kind::Failed } else { Kind::Value }, rows, subject.highlight);
         Ok(Lens { trail: vec![segment.label()], file, ..lens })
     });
@@ -125,7 +125,7 @@ pub fn narrow_to_cell(app: &mut App) -> Result<()> {
     let (grid, (field, value)) = (app.grid()?, app.cell()?);
     let name = &grid.fields[field].name;
     if matches!(value, Value::Nested(_)) {
-        fail!("the field '{name}' is nested, and can't be compared; search it with /");
+        fail!("the field '{name}' is nested, and can't be compared", help = "search it with /");
     }
     let condition = grid.lens.rows.selection().column(field)?.having_value(value.clone());
     narrow(app, condition, equality(name, value))
@@ -144,7 +144,7 @@ pub fn sort(app: &mut App) -> Result<()> {
         _ => Some((field, false)),
     };
     let (lens, unsorted) = (grid.lens.clone(), grid.lens.unsorted.clone());
-    show(app, "sorting", true, 0, move |watch| lens.arranged(unsorted, sort, watch));
+    show(app, "sorting", true, 0, move |progress| lens.arranged(unsorted, sort, progress));
     Ok(())
 }
 
@@ -161,7 +161,11 @@ pub fn toggle_all(app: &mut App) -> Result<()> {
     }
     let check = app.board.finished()?;
     let Some(evidence) = app.board.any_evidence().cloned() else {
-        fail!("no check has read the rows of '{}'; add one that does, such as row_count", check.outcome.dataset);
+        fail!(
+            "no check has read the rows of '{}'",
+            check.outcome.dataset,
+            help = "add one that does, such as row_count"
+        );
     };
     let selection = evidence.rows.selection().clone();
     let (own, table) = (check.evidence.is_some(), selection.scope.table.clone());
@@ -169,17 +173,17 @@ pub fn toggle_all(app: &mut App) -> Result<()> {
     // Without a filter on the dataset, a row's index is its position among all rows.
     let place = app.records.grid().and_then(|grid| grid.current()?.0.place.as_ref());
     let start = place.filter(|_| table.filter.is_none()).map_or(0, |place| place.index as usize);
-    show(app, "opening all rows", false, start, move |watch| {
+    show(app, "opening all rows", false, start, move |progress| {
         let (highlight, failing) = match &selection.rows {
             _ if own && selection.is_source_rows() => (evidence.highlight, Failing::Among(evidence.rows)),
             Rows::DuplicateValues { keys, ignore_nulls } if own => {
                 let keys = keys.iter().map(|(_, key)| key.clone()).collect();
                 let rows = Rows::Duplicated { keys, ignore_nulls: *ignore_nulls };
-                (named, Failing::Among(evidence.backend.select(Selection::new(selection.scope, rows), watch)?))
+                (named, Failing::Among(evidence.backend.select(Selection::new(selection.scope, rows), progress)?))
             }
             _ => (named, Failing::None),
         };
-        let all = evidence.backend.select(Selection::new(Scope::whole(&table), Rows::All), watch)?;
+        let all = evidence.backend.select(Selection::new(Scope::whole(&table), Rows::All), progress)?;
         Ok(Lens { failing, ..Lens::new(Kind::All, all, highlight) })
     });
     Ok(())
@@ -201,8 +205,8 @@ pub fn open_row(app: &mut App) {
     let names: Vec<String> = keys.iter().map(|(name, _)| name.clone()).collect();
     let highlight = named_columns(&scope.table, &names);
     let selection = Selection::new(scope.clone(), Rows::Where(condition));
-    show(app, "opening its rows", false, 0, move |watch| {
-        let rows = backend.select(selection, watch)?;
+    show(app, "opening its rows", false, 0, move |progress| {
+        let rows = backend.select(selection, progress)?;
         Ok(Lens { trail: vec![words.join(" AND ")], ..Lens::new(Kind::Value, rows, highlight) })
     });
 }

@@ -6,14 +6,14 @@ use std::time::Instant;
 
 use super::{navigate, rows};
 use crate::error::{Error, Result, fail};
-use crate::output::write_text;
 use crate::run::{self, CheckRun, Run};
+use crate::runtime::Progress;
+use crate::runtime::output::write_text;
 use crate::suite::Suite;
 use crate::text::grouped;
 use crate::triage::{Review, Store};
 use crate::tui::jobs::{Lane, Worker};
 use crate::tui::state::{App, Board, Effect, Fetch, Pane, Prompt, Question, Suggestion};
-use crate::watch::Watch;
 
 /// Runs `loaded`, or else the suite as its file now has it.
 pub fn start(app: &mut App, loaded: Option<Arc<Suite>>) {
@@ -24,7 +24,7 @@ pub fn start(app: &mut App, loaded: Option<Arc<Suite>>) {
             (Some(suite), _) => suite,
             (None, None) => Arc::new(Suite::load(&file, &overrides)?),
             (None, Some(Suggestion { text, write, .. })) => {
-                let text = text.map_or_else(|| write(&worker.watch), Ok)?;
+                let text = text.map_or_else(|| write(&worker.progress), Ok)?;
                 let suite = Suite::parse(&text, &file, &overrides)?;
                 worker
                     .report(|app| app.suggestion.iter_mut().zip([text]).for_each(|(own, text)| own.text = Some(text)));
@@ -34,7 +34,7 @@ pub fn start(app: &mut App, loaded: Option<Arc<Suite>>) {
         let announced = suite.clone();
         worker.report(move |app| announce(app, announced));
         let options = run::Options { now, checks: (0..suite.checks.len()).collect() };
-        let run = run::run(&suite, &options, &worker.watch, &mut |check| {
+        let run = run::run(&suite, &options, &worker.progress, &mut |check| {
             let (suite, check) = (suite.clone(), Arc::new(check.clone()));
             worker.report(move |app| {
                 if shows(app, &suite) && !was_cut_short(&check) {
@@ -52,14 +52,14 @@ pub fn start(app: &mut App, loaded: Option<Arc<Suite>>) {
             app.tell("Cancelled. These are still the results of the run before");
         }
         Ok((suite, run)) => record(app, suite, run),
-        Err(Error::Cancelled) => app.tell("Cancelled. Press r to run again"),
-        Err(error) => app.broken = Some(error.to_string()),
+        Err(error) if error.is_cancelled() => app.tell("Cancelled. Press r to run again"),
+        Err(error) => app.broken = Some(error),
     });
 }
 
 /// Such a check shows as not run: nothing is wrong with it.
 fn was_cut_short(check: &CheckRun) -> bool {
-    check.outcome.error.as_ref().is_some_and(|error| *error == Error::Cancelled.to_string())
+    check.outcome.error.as_ref().is_some_and(Error::is_cancelled)
 }
 
 fn shows(app: &App, suite: &Arc<Suite>) -> bool {
@@ -72,7 +72,7 @@ pub fn announce(app: &mut App, suite: Arc<Suite>) {
     if app.watching {
         let folder = suite.file.parent().unwrap_or(Path::new(""));
         let data = suite.datasets.iter().filter_map(|dataset| Some(folder.join(dataset.path.as_ref()?)));
-        app.effects.push(Effect::Watch(data.chain([suite.file.clone()]).collect()));
+        app.effects.push(Effect::Progress(data.chain([suite.file.clone()]).collect()));
     }
     if !shows(app, &suite) && app.board.entries.iter().all(|entry| entry.run.is_none()) {
         app.clock = app.now();
@@ -110,11 +110,12 @@ fn adopt(app: &mut App, mut board: Board, suite: Arc<Suite>) {
 /// It takes its turn among the decisions, so that it shows each one made before it.
 fn record(app: &mut App, suite: Arc<Suite>, mut run: Run) {
     let store = app.suggestion.is_none().then(|| Store::of(&suite));
-    let watch = app.recording.insert(Watch::default()).clone();
+    let progress = app.recording.insert(Progress::default()).clone();
     let work = move |_: &Worker<App>| {
-        let recorded = store.as_ref().map(|store| crate::error::contain_panic(|| store.record(&mut run, &watch)));
+        let recorded =
+            store.as_ref().map(|store| crate::runtime::panic::contain_panic(|| store.record(&mut run, &progress)));
         let (review, trouble) = match (recorded, store) {
-            (Some(Err(error)), Some(store)) => (store.review(&mut run, &watch).unwrap_or_default(), Some(error)),
+            (Some(Err(error)), Some(store)) => (store.review(&mut run, &progress).unwrap_or_default(), Some(error)),
             (recorded, _) => (recorded.and_then(Result::ok).unwrap_or_default(), None),
         };
         Ok((run, review, trouble))
@@ -170,13 +171,9 @@ fn finish(app: &mut App, suite: Arc<Suite>, run: Run, mut review: Review, troubl
 
 pub fn edit(app: &mut App) -> Result<()> {
     if app.suggestion.is_some() {
-        fail!("these checks are only suggested; press w to save them, then edit them");
+        fail!("these checks are only suggested", help = "press w to save them, then edit them");
     }
-    let name = app.file.file_name().unwrap_or_default().to_string_lossy();
-    let of_error = app.broken.as_ref().and_then(|message| {
-        let (_, rest) = message.split_once(&format!("{name}:"))?;
-        rest.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
-    });
+    let of_error = app.broken.as_ref().and_then(Error::location).map(|location| location.line);
     let of_check = app.suite.as_ref().zip(app.board.selected()).map(|(suite, check)| suite.line_of(check));
     app.effects.push(Effect::Edit { line: of_error.or(of_check).unwrap_or(1) });
     Ok(())
@@ -193,7 +190,7 @@ pub fn save(app: &mut App, name: Option<&str>) -> Result<()> {
     if file.symlink_metadata().is_ok() {
         let stem = suggestion.data.first().and_then(|data| data.file_stem()).unwrap_or_default().to_string_lossy();
         app.prompt = Some(Prompt::new(Question::Save, name.map_or(format!("{stem}.rowcall.yaml"), str::to_owned)));
-        fail!("{} exists already; choose another name", file.display());
+        fail!("{} exists already", file.display(), help = "choose another name");
     }
     let work = move |_: &Worker<App>| write_text(&file, false, &text).map(|()| file);
     app.jobs.queue(Lane::Store, "saving", work, |app, saved| match saved {

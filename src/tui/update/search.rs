@@ -15,7 +15,7 @@ pub enum Way {
 }
 
 pub fn find(app: &mut App, way: Way) -> Result<()> {
-    let Some(needle) = app.search.clone() else { fail!("nothing is being searched for; press /") };
+    let Some(needle) = app.search.clone() else { fail!("nothing is being searched for", help = "press /") };
     let start = |at: usize, length: usize| match way {
         Way::FromHere => at,
         Way::Forwards => (at + 1) % length.max(1),
@@ -34,10 +34,10 @@ pub fn find(app: &mut App, way: Way) -> Result<()> {
     let Some(grid) = app.records.grid().filter(|grid| grid.len() > 0) else { fail!("nothing here holds '{needle}'") };
     let (id, lens, from) = (grid.id, grid.lens.clone(), start(grid.cursor.at, grid.len()) as u64);
     let work = move |worker: &crate::tui::jobs::Worker<App>| {
-        let Some(found) = lens.rows.find(&needle, from, way == Way::Backwards, &worker.watch)? else {
+        let Some(found) = lens.rows.find(&needle, from, way == Way::Backwards, &worker.progress)? else {
             fail!("none of these rows holds '{needle}'");
         };
-        let row = lens.rows.page(found..found + 1, &worker.watch)?.pop().unwrap_or_default();
+        let row = lens.rows.page(found..found + 1, &worker.progress)?.pop().unwrap_or_default();
         Ok((found as usize, row.cells.iter().map(|value| cell::holds(value, &needle)).collect::<Vec<_>>()))
     };
     app.jobs.replace(Lane::Query, "searching", work, move |app, found| match found {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{decide, navigate, rows};
 use crate::backend::RowSet;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::insight;
 use crate::outcome::Triage;
 use crate::plan::{Rows, Selection};
@@ -140,7 +140,7 @@ fn seek_explanation(app: &mut App) {
         return;
     }
     let Some((check, index)) = check.zip(wanted) else { return app.jobs.abandon(Lane::Explain) };
-    let work = move |worker: &Worker<App>| insight::explain(&check, &worker.watch);
+    let work = move |worker: &Worker<App>| insight::explain(&check, &worker.progress);
     app.jobs.replace(Lane::Explain, "looking for a pattern", work, move |app, explanation| {
         app.explaining = None;
         app.board.entries[index].explanation = Some(explanation);
@@ -172,12 +172,12 @@ fn ask_for_profile(app: &mut App) {
             (Kind::All, Failing::Among(failed), _) if whole => ("failed rows", failed.clone(), Some(lens.unsorted)),
             (Kind::All, ..) if whole => ("all rows", lens.unsorted, None),
             (.., Some(backend)) if selection.is_source_rows() => {
-                let all = backend.select(Selection::new(selection.scope.clone(), Rows::All), &worker.watch)?;
+                let all = backend.select(Selection::new(selection.scope.clone(), Rows::All), &worker.progress)?;
                 (if whole { "failed rows" } else { "these rows" }, lens.unsorted, Some(all))
             }
             _ => ("these rows", lens.unsorted, None),
         };
-        Ok(Answer::Profile(Box::new(insight::profile(&*first, all.as_deref(), field, &worker.watch)?), heading))
+        Ok(Answer::Profile(Box::new(insight::profile(&*first, all.as_deref(), field, &worker.progress)?), heading))
     });
 }
 
@@ -197,10 +197,10 @@ fn ask_other_checks(app: &mut App) {
     ask(app, (grid.id, grid.cursor.at), "asking the other checks", move |worker| {
         let mut fails = Vec::new();
         for (index, rows) in failed {
-            worker.watch.check()?;
-            match rows.holds(&row, &worker.watch) {
+            worker.progress.check()?;
+            match rows.holds(&row, &worker.progress) {
                 Ok(held) if !held.contains(&true) => {}
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
+                Err(error) if error.is_cancelled() => return Err(error),
                 held => fails.push((index, held.map(drop))),
             }
         }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use crate::error::{Result, fail};
 use crate::export::{self, Format};
-use crate::output::write_file;
 use crate::plan::{Dialect, Value};
+use crate::runtime::output::write_file;
 use crate::text::counted;
 use crate::tui::cell;
 use crate::tui::jobs::{Lane, Worker};
@@ -69,11 +69,11 @@ pub fn export(app: &mut App, typed: &str) -> Result<()> {
     };
     let Some(format) = Format::of_path(&path) else { fail!("end the name in .csv, .json or .parquet") };
     if path.symlink_metadata().is_ok() {
-        fail!("{typed} exists already; choose another name");
+        fail!("{typed} exists already", help = "choose another name");
     }
     let (rows, options) = (app.grid()?.lens.rows.clone(), export::Options { format, ..Default::default() });
     let work = move |worker: &Worker<App>| {
-        let written = write_file(&path, false, |file| export::write(&*rows, options, file, &worker.watch))?;
+        let written = write_file(&path, false, |file| export::write(&*rows, options, file, &worker.progress))?;
         Ok(format!("Wrote {} to {}", counted(written, "row"), path.display()))
     };
     app.jobs.queue(Lane::Export, "exporting", work, |app, written| match written {

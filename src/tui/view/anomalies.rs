@@ -9,7 +9,7 @@ use super::words;
 use crate::outcome::{Anomaly, Status, Triage};
 use crate::text::grouped;
 use crate::tui::paint::{Spans, cut, gap, hanging, left, span, text_width, width};
-use crate::tui::state::{App, Entry, Pane};
+use crate::tui::state::{App, CheckState, Pane};
 
 pub fn draw(buffer: &mut Buffer, app: &App) {
     let (theme, board) = (&app.theme, &app.board);
@@ -77,7 +77,7 @@ fn place(anomaly: &Anomaly) -> String {
     }
 }
 
-fn none(app: &App, entry: &Entry) -> Spans {
+fn none(app: &App, entry: &CheckState) -> Spans {
     let Some(run) = &entry.run else { return Vec::new() };
     let reason = match run.outcome.status {
         Status::Pass => "None: the check passes.",

@@ -8,10 +8,10 @@ use super::words;
 use crate::outcome::Status;
 use crate::text::grouped;
 use crate::tui::paint::{Spans, gap, left, plain, right, span};
-use crate::tui::state::{App, Entry, Pane};
+use crate::tui::state::{App, CheckState, Pane};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Column {
+enum ListColumn {
     Id,
     Dataset,
     Rule,
@@ -22,15 +22,15 @@ enum Column {
     Standing,
 }
 
-const SHOWN: [Column; 8] = {
-    use Column::*;
+const SHOWN: [ListColumn; 8] = {
+    use ListColumn::*;
     [Id, Dataset, Rule, Fields, Value, Bound, History, Standing]
 };
 
 /// Room is given out in this order, each time up to this width. A column that can't have its first share gets none.
 #[rustfmt::skip]
-const SHARES: [(Column, usize); 15] = {
-    use Column::*;
+const SHARES: [(ListColumn, usize); 15] = {
+    use ListColumn::*;
     [
         (Id, 22), (Value, 22), (Standing, 9), (History, 7), (Bound, 10), (Id, 30), (Rule, 12), (Rule, 16),
         (Fields, 14), (Dataset, 16), (Bound, 24), (Rule, 32), (Id, 60), (Fields, 40), (History, 20),
@@ -46,7 +46,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         top_right: frame::position(board.checks.at, board.listed.len(), theme),
         bottom_left: board
             .current()
-            .map(|entry| gist(app, entry, widths[Column::Rule as usize] > 0))
+            .map(|entry| gist(app, entry, widths[ListColumn::Rule as usize] > 0))
             .unwrap_or_default(),
         ..Captions::default()
     };
@@ -63,7 +63,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         let entry = &board.entries[board.listed[line]];
         let (sign, style) = theme.status(entry.status());
         let columns = SHOWN.into_iter().zip(widths).filter(|(_, width)| *width > 0).map(|(column, width)| {
-            let align = if matches!(column, Column::Value | Column::History) { right } else { left };
+            let align = if matches!(column, ListColumn::Value | ListColumn::History) { right } else { left };
             align(content(app, entry, column, width), width)
         });
         [vec![span(sign, style), gap(1)], columns.collect::<Vec<_>>().join(&gap(2))].concat()
@@ -71,7 +71,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
 }
 
 /// What the check asks: its description, and its rule where the list has no room for that.
-fn gist(app: &App, entry: &Entry, rule_shows: bool) -> Spans {
+fn gist(app: &App, entry: &CheckState, rule_shows: bool) -> Spans {
     let description = entry.run.as_ref().and_then(|run| run.outcome.description.as_deref());
     let gist = match (description.map(|text| text.trim_end().replace('\n', " ")), entry.fields()) {
         (description, _) if rule_shows => description,
@@ -83,7 +83,7 @@ fn gist(app: &App, entry: &Entry, rule_shows: bool) -> Spans {
 }
 
 /// Its id. Among one dataset's checks, a default id leaves out the dataset that they all start with.
-fn name<'a>(app: &App, entry: &'a Entry) -> &'a str {
+fn name<'a>(app: &App, entry: &'a CheckState) -> &'a str {
     let own = app.board.chosen_dataset().and_then(|index| entry.id.strip_prefix(&app.board.datasets[index].name));
     own.and_then(|rest| rest.strip_prefix('.')).filter(|rest| rest.starts_with(entry.rule)).unwrap_or(&entry.id)
 }
@@ -93,7 +93,7 @@ fn widths(app: &App, room: usize) -> [usize; 8] {
     let mut wanted = [0; 8];
     // Passing checks far below don't take room from the failing ones, and short scrolls don't shift the columns.
     let visible = board.checks.visible(board.listed.len(), app.layout.list(Pane::Checks).height.into());
-    let counts = |(line, entry): &(usize, &Entry)| visible.contains(line) || (entry.is_failing() && *line < 100);
+    let counts = |(line, entry): &(usize, &CheckState)| visible.contains(line) || (entry.is_failing() && *line < 100);
     for (_, entry) in board.listed.iter().map(|index| &board.entries[*index]).enumerate().filter(counts) {
         let outcome = entry.run.as_ref().map(|run| &run.outcome);
         let length =
@@ -114,7 +114,7 @@ fn widths(app: &App, room: usize) -> [usize; 8] {
     for (column, share) in SHARES {
         let (width, more) = (widths[column as usize], wanted[column as usize].min(share));
         let (extra, between) = (more.saturating_sub(width), if width == 0 { 2 } else { 0 });
-        let given = if width > 0 || column == Column::Id { extra.min(left.saturating_sub(between)) } else { extra };
+        let given = if width > 0 || column == ListColumn::Id { extra.min(left.saturating_sub(between)) } else { extra };
         if given > 0 && given + between <= left {
             widths[column as usize] += given;
             left -= given + between;
@@ -124,7 +124,7 @@ fn widths(app: &App, room: usize) -> [usize; 8] {
 }
 
 /// How far its triage has come, and whether that calls for a look.
-fn standing(entry: &Entry) -> Option<(String, bool)> {
+fn standing(entry: &CheckState) -> Option<(String, bool)> {
     let (all, active) = (entry.anomalies().len(), entry.active().count());
     match entry.active().filter(|anomaly| entry.is_new(*anomaly)).count() {
         0 if active == all => None,
@@ -137,27 +137,27 @@ fn standing(entry: &Entry) -> Option<(String, bool)> {
     }
 }
 
-fn content(app: &App, entry: &Entry, column: Column, width: usize) -> Spans {
+fn content(app: &App, entry: &CheckState, column: ListColumn, width: usize) -> Spans {
     let theme = &app.theme;
     let outcome = entry.run.as_ref().map(|run| &run.outcome);
     let quiet = !entry.is_failing() || entry.is_decided();
     vec![match column {
-        Column::Id if quiet => plain(name(app, entry)),
-        Column::Id => span(name(app, entry), Style::new().bold()),
-        Column::Dataset => span(&app.board.datasets[entry.dataset].name, theme.dim),
-        Column::Rule => span(entry.rule, theme.dim),
-        Column::Fields => span(entry.fields(), theme.dim),
-        Column::Value => match outcome {
+        ListColumn::Id if quiet => plain(name(app, entry)),
+        ListColumn::Id => span(name(app, entry), Style::new().bold()),
+        ListColumn::Dataset => span(&app.board.datasets[entry.dataset].name, theme.dim),
+        ListColumn::Rule => span(entry.rule, theme.dim),
+        ListColumn::Fields => span(entry.fields(), theme.dim),
+        ListColumn::Value => match outcome {
             None => span(if app.is_running() { "waiting" } else { "not run" }, theme.dim),
             Some(outcome) if outcome.status == Status::Error => span("error", theme.status(entry.status()).1),
             Some(outcome) => span(&outcome.shown_value, if quiet { theme.dim } else { theme.status(entry.status()).1 }),
         },
-        Column::Bound => {
+        ListColumn::Bound => {
             let bound = outcome.and_then(|outcome| outcome.shown_bound.as_ref());
             span(bound.map(|bound| format!("({bound})")).unwrap_or_default(), theme.dim)
         }
-        Column::History => return words::history(entry, width, theme),
-        Column::Standing => match standing(entry) {
+        ListColumn::History => return words::history(entry, width, theme),
+        ListColumn::Standing => match standing(entry) {
             Some((word, calls)) => span(word, if calls { theme.key } else { theme.number }),
             None => gap(0),
         },

@@ -24,7 +24,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
     if let Some(line) = above.pop() {
         put(buffer, line, [vec![gap(1)], headline(app, grid)].concat());
     }
-    if let Some(words) = excuse(app, grid) {
+    if let Some(words) = placeholder(app, grid) {
         return frame::remark(buffer, area, words);
     }
     for (line, position) in area.rows().zip(grid.cursor.visible(grid.len(), area.height.into())) {
@@ -149,7 +149,7 @@ fn headline(app: &App, grid: &Grid) -> Spans {
 }
 
 /// Why there are no rows to draw.
-fn excuse(app: &App, grid: &Grid) -> Option<Spans> {
+fn placeholder(app: &App, grid: &Grid) -> Option<Spans> {
     let theme = &app.theme;
     let enter = |words: &str| [span("Enter", theme.key), span(words, theme.dim)];
     match &grid.fetch {

@@ -52,11 +52,11 @@ fn progress(app: &App) -> Spans {
     const CELLS: usize = 8;
     let theme = &app.theme;
     let noticeable = |(.., age): &(_, _, Duration)| *age >= NOTICEABLE || app.is_running();
-    let Some((label, watch, age)) = app.jobs.foremost().filter(noticeable) else { return Vec::new() };
-    let (stage, fraction) = watch.progress();
+    let Some((label, progress, age)) = app.jobs.foremost().filter(noticeable) else { return Vec::new() };
+    let (stage, fraction) = progress.state();
     let stage = match stage {
         _ if app.quitting => format!("{label}, then quitting"),
-        _ if watch.is_cancelled() => "cancelling".to_owned(),
+        _ if progress.is_cancelled() => "cancelling".to_owned(),
         stage if stage.is_empty() || label != "running" => label.to_owned(),
         stage => stage,
     };

@@ -39,7 +39,7 @@ pub fn draw(frame: &mut Frame, app: &App) {
 /// Why the suite can't be run, for as long as that lasts.
 pub fn banner_lines(app: &App) -> Vec<Spans> {
     let Some(error) = &app.broken else { return Vec::new() };
-    let mut words = vec![span(error.trim_end(), app.theme.fail)];
+    let mut words = vec![span(error.to_string().trim_end(), app.theme.fail)];
     if app.board.entries.iter().any(|entry| entry.run.is_some()) {
         words.push(span("\nThe results below are those of the last run.", app.theme.dim));
     }

@@ -42,7 +42,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         return frame::remark(
             buffer,
             area,
-            vec![span("This check could not run.\n", theme.dim), span(error, theme.fail)],
+            vec![span("This check could not run.\n", theme.dim), span(error.to_string(), theme.fail)],
         );
     }
 
@@ -88,7 +88,7 @@ fn cards(app: &App, outcome: &CheckOutcome) -> Vec<Card> {
         };
         return vec![
             side("Source", &sides.source_value, &outcome.dataset),
-            side("Target", &sides.target_value, &sides.target_dataset),
+            side("DecisionScope", &sides.target_value, &sides.target_dataset),
             Card { title: "Difference", figure: value, caption: format!("must be {bound}") },
         ];
     }

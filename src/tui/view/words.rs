@@ -7,7 +7,7 @@ use crate::plan::Value;
 use crate::text::grouped;
 use crate::triage::Since;
 use crate::tui::paint::{Spans, gap, span, sparkline};
-use crate::tui::state::Entry;
+use crate::tui::state::CheckState;
 use crate::tui::theme::Theme;
 
 pub fn counts(tally: Tally) -> impl Iterator<Item = (Status, usize)> {
@@ -48,7 +48,7 @@ pub fn since(since: Since, theme: &Theme) -> Spans {
 }
 
 /// An anomaly's status, in full or in at most seven letters.
-pub fn triage(entry: &Entry, anomaly: usize, in_full: bool, theme: &Theme) -> Spans {
+pub fn triage(entry: &CheckState, anomaly: usize, in_full: bool, theme: &Theme) -> Spans {
     let status = entry.triage(anomaly);
     let (short, style) = match status {
         Triage::Active if entry.is_new(anomaly) => return vec![span("new", theme.key)],
@@ -63,7 +63,7 @@ pub fn triage(entry: &Entry, anomaly: usize, in_full: bool, theme: &Theme) -> Sp
 }
 
 /// The last `runs` values, the latest in the colour of its verdict.
-pub fn history(entry: &Entry, runs: usize, theme: &Theme) -> Spans {
+pub fn history(entry: &CheckState, runs: usize, theme: &Theme) -> Spans {
     let points = &entry.review.history[entry.review.history.len().saturating_sub(runs)..];
     let mut line = sparkline(&points.iter().map(|point| point.value).collect::<Vec<_>>());
     let latest = line.pop().map(|level| span(level, theme.status(entry.status()).1));

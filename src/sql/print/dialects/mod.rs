@@ -117,7 +117,7 @@ pub trait Syntax: Sync {
     /// As DuckDB spells the value, or `None`.
     fn to_text(&self, x: &Sql, ty: Type) -> Option<Sql>;
 
-    /// Mends a comparison of two operands, each with its SQL, where the engine's NaN is not the largest float.
+    /// Corrects a comparison of two operands, each with its SQL, where the engine's NaN is not the largest float.
     fn with_nan_largest(&self, plain: Sql, _comparison: Comparison, _operands: [(&Expr, &Sql); 2]) -> Sql {
         plain
     }

@@ -34,10 +34,10 @@ pub fn sheet(app: &App, room: usize) -> Result<Sheet> {
             vec![plain(words::number(value)), span(format!(" ({} in {dataset})", sides.metric), theme.dim)]
         };
         fact("Source", side(&sides.source_value, &outcome.dataset));
-        fact("Target", side(&sides.target_value, &sides.target_dataset));
+        fact("DecisionScope", side(&sides.target_value, &sides.target_dataset));
     }
     match &outcome.error {
-        Some(error) => fact("Error", vec![span(error, theme.fail)]),
+        Some(error) => fact("Error", vec![span(error.to_string(), theme.fail)]),
         None => fact("Value", vec![plain(&outcome.shown_value)]),
     }
     fact("Must be", outcome.shown_bound.iter().map(plain).collect());

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 
 /// Clones share one state.
 #[derive(Clone, Debug, Default)]
-pub struct Watch(Arc<State>);
+pub struct Progress(Arc<State>);
 
 #[derive(Debug, Default)]
 struct State {
@@ -17,7 +17,7 @@ struct State {
     total: AtomicU64,
 }
 
-impl Watch {
+impl Progress {
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);
     }
@@ -28,7 +28,7 @@ impl Watch {
 
     /// Called between units of work.
     pub fn check(&self) -> Result<()> {
-        if self.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+        if self.is_cancelled() { Err(Error::cancelled()) } else { Ok(()) }
     }
 
     /// Starts a stage such as "reading orders", of `total` units; 0 when that is unknown.
@@ -45,7 +45,7 @@ impl Watch {
     }
 
     /// The stage, and the fraction of it that is done where that is known.
-    pub fn progress(&self) -> (String, Option<f64>) {
+    pub fn state(&self) -> (String, Option<f64>) {
         let stage = self.0.stage.lock().map(|stage| stage.clone()).unwrap_or_default();
         let total = self.0.total.load(Relaxed);
         (stage, (total > 0).then(|| (self.0.done.load(Relaxed) as f64 / total as f64).min(1.0)))

@@ -4,14 +4,14 @@ use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result, fail, invalid, io_cause};
 
 /// `fill` writes to a temporary file, which takes the path only once it is complete and on disk.
 pub fn write_file<T>(path: &Path, replace: bool, fill: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
-    let taken = || Error::new(format!("{} exists already; choose another name, or pass --force", path.display()));
-    let refused = |error: std::io::Error| Error::new(format!("can't write {}: {}", path.display(), cause(&error)));
+    let taken = || invalid!("{} exists already", path.display(), help = "choose another name, or pass --force");
+    let refused = |error: std::io::Error| Error::io(format_args!("can't write {}", path.display()), &error);
     if path.is_dir() {
-        fail!("{} is a folder; name a file", path.display());
+        fail!("{} is a folder", path.display(), help = "name a file");
     }
     if path.metadata().is_ok_and(|found| !found.is_file()) {
         // A device or pipe, such as /dev/stdout, must be written to rather than replaced.
@@ -38,7 +38,7 @@ pub fn write_file<T>(path: &Path, replace: bool, fill: impl FnOnce(&mut File) ->
 
 pub fn write_text(path: &Path, replace: bool, text: &str) -> Result<()> {
     write_file(path, replace, |file| {
-        file.write_all(text.as_bytes()).map_err(|error| Error::new(cause(&error)).within(path.display()))
+        file.write_all(text.as_bytes()).map_err(|error| Error::new(io_cause(&error)).within(path.display()))
     })
 }
 
@@ -46,7 +46,7 @@ pub fn write_text(path: &Path, replace: bool, text: &str) -> Result<()> {
 pub fn print(text: &str) -> Result<()> {
     let mut out = std::io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => fail!("can't write the output: {}", cause(&error)),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => fail!("can't write the output: {}", io_cause(&error)),
         _ => Ok(()),
     }
 }
@@ -55,10 +55,4 @@ pub fn print(text: &str) -> Result<()> {
 pub fn tell(message: impl std::fmt::Display) {
     // With standard error closed there is nobody left to tell.
     let _ = writeln!(std::io::stderr(), "{}", crate::text::printable_lines(&message.to_string()));
-}
-
-/// The system's words, without its error number.
-pub fn cause(error: &std::io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error").next().unwrap_or_default().to_lowercase()
 }

@@ -1,76 +1,9 @@
-//! The keys of a suite: each is described once, for validation, the reference and the JSON Schema.
+//! A value in a YAML file, read as a type, with errors that name its place.
 
-use serde_json::{Value as Json, json};
-
+use super::keys::Key;
+use super::tree::{Entry, Node};
 use crate::error::{Error, Result};
 use crate::text::suggestion;
-use crate::yaml::{Entry, Node};
-
-pub struct Key {
-    pub name: &'static str,
-    pub shape: Shape,
-    pub required: bool,
-    pub meaning: &'static str,
-}
-
-pub enum Shape {
-    Text,
-    Flag,
-    Count,
-    /// A number, a date or text.
-    Scalar,
-    /// A list of scalars, or one alone.
-    Scalars,
-    Choice(&'static [&'static str]),
-    Map(&'static [Key]),
-    /// A map whose keys are the user's.
-    Named(&'static Shape),
-    Checks,
-}
-
-impl Key {
-    pub const fn optional(name: &'static str, shape: Shape, meaning: &'static str) -> Self {
-        Self { name, shape, required: false, meaning }
-    }
-
-    pub const fn required(name: &'static str, shape: Shape, meaning: &'static str) -> Self {
-        Self { name, shape, required: true, meaning }
-    }
-}
-
-pub fn json_schema<'a>(keys: impl Iterator<Item = &'a Key> + Clone) -> Json {
-    let described = |key: &Key| {
-        let mut schema = key.shape.json_schema();
-        schema["description"] = key.meaning.into();
-        (key.name.to_owned(), schema)
-    };
-    let required: Vec<&str> = keys.clone().filter(|key| key.required).map(|key| key.name).collect();
-    let properties: serde_json::Map<_, _> = keys.map(described).collect();
-    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
-}
-
-impl Shape {
-    fn json_schema(&self) -> Json {
-        let scalar = json!({"type": ["string", "number", "boolean", "null"]});
-        match self {
-            Self::Text | Self::Scalar => json!({"type": ["string", "number", "boolean"]}),
-            Self::Flag => json!({"type": "boolean"}),
-            Self::Count => json!({"type": "integer", "minimum": 0}),
-            Self::Scalars => json!({"anyOf": [scalar, {"type": "array", "items": scalar}]}),
-            Self::Choice(choices) => json!({"enum": choices}),
-            Self::Map(keys) => json_schema(keys.iter()),
-            Self::Named(shape) => json!({"type": "object", "additionalProperties": shape.json_schema()}),
-            Self::Checks => json!({"type": ["array", "null"], "items": {"$ref": "#/definitions/check"}}),
-        }
-    }
-}
-
-/// A Markdown table of the keys.
-pub fn table<'a>(keys: impl IntoIterator<Item = &'a Key>) -> String {
-    let row =
-        |key: &Key| format!("| `{}` | {}{} |\n", key.name, if key.required { "Required. " } else { "" }, key.meaning);
-    format!("| Key | Meaning |\n|---|---|\n{}", keys.into_iter().map(row).collect::<String>())
-}
 
 /// One value of a suite, which knows its name and place for an error.
 #[derive(Clone, Copy)]
@@ -83,7 +16,11 @@ pub struct Item<'a> {
 
 impl<'a> Item<'a> {
     pub fn invalid(&self, message: impl std::fmt::Display) -> Error {
-        Error::new(format!("{}:{}: {message}", self.file, self.line))
+        self.locate(Error::new(message.to_string()))
+    }
+
+    pub fn locate(&self, error: Error) -> Error {
+        error.at(self.file, self.line)
     }
 
     /// The error for a value that is not `wanted`.
@@ -124,12 +61,12 @@ impl<'a> Item<'a> {
         let names = keys.clone().map(|key| key.name);
         if let Some(unknown) = self.entries()?.iter().find(|item| !names.clone().any(|name| name == item.name)) {
             let stray = unknown.node.is_null() && unknown.name.contains([' ', '\'', ')']);
-            let mend = if stray {
+            let help = if stray {
                 "inside { }, put quotes round a value with a comma".to_owned()
             } else {
                 suggestion(unknown.name, names)
             };
-            return Err(unknown.invalid(format_args!("unknown key '{}' in {}; {mend}", unknown.name, self.name)));
+            return Err(unknown.invalid(format_args!("unknown key '{}' in {}; {help}", unknown.name, self.name)));
         }
         keys.filter(|key| key.required).try_for_each(|key| self.require(key.name).map(drop))?;
         Ok(self)

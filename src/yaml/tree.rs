@@ -9,7 +9,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, invalid};
 
 pub const MAX_BYTES: usize = 8 << 20;
 const MAX_NODES: usize = 1_000_000;
@@ -76,7 +76,7 @@ pub fn read(path: &std::path::Path) -> Result<String> {
     use std::io::Read;
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
-    read.map_err(|error| Error::new(format!("can't read {}: {}", path.display(), crate::output::cause(&error))))?;
+    read.map_err(|error| Error::new(format!("can't read {}: {}", path.display(), crate::error::io_cause(&error))))?;
     if bytes.len() > MAX_BYTES {
         return Err(too_large().within(path.display()));
     }
@@ -84,14 +84,14 @@ pub fn read(path: &std::path::Path) -> Result<String> {
     match text.find('\u{fffd}').filter(|_| damaged) {
         Some(offset) => {
             let line = text[..offset].matches('\n').count() + 1;
-            Err(Error::new(format!("{}:{line}: this is not UTF-8 text; save the file as UTF-8", path.display())))
+            Err(Error::new("this is not UTF-8 text").with_help("save the file as UTF-8").at(path.display(), line))
         }
         None => Ok(text.into_owned()),
     }
 }
 
 fn too_large() -> Error {
-    Error::new(format!("the file is larger than {} MiB, the limit for YAML; split it", MAX_BYTES >> 20))
+    invalid!("the file is larger than {} MiB, the limit for YAML", MAX_BYTES >> 20, help = "split it")
 }
 
 /// An error starts with `file:line`.
@@ -105,7 +105,7 @@ pub fn parse(text: &str, file: &str) -> Result<Node> {
         for byte in line.bytes() {
             open = (open + usize::from(matches!(byte, b'[' | b'{'))).saturating_sub(matches!(byte, b']' | b'}').into());
             if open > MAX_OPEN_BRACKETS {
-                return Err(Error::new(format!("{file}:{}: brackets are nested too deeply; close them", index + 1)));
+                return Err(Error::new("brackets are nested too deeply").with_help("close them").at(file, index + 1));
             }
         }
     }
@@ -160,7 +160,7 @@ impl Reading<'_> {
         let cause = match (message.split_once(OWN_MESSAGE), tabbed) {
             (Some((_, own)), _) => own.to_owned(),
             (None, Some(line)) => {
-                return Error::new(format!("{file}:{line}: a tab in the indentation; YAML takes only spaces there"));
+                return Error::new("a tab in the indentation").with_help("YAML takes only spaces there").at(file, line);
             }
             _ if message.contains("repetition limit") => too_expanded(),
             _ if near("```") => "``` is a Markdown fence, not YAML; delete that line".to_owned(),
@@ -182,7 +182,7 @@ impl Reading<'_> {
                 )
             }
         };
-        Error::new(format!("{file}:{line}: {cause}"))
+        Error::new(cause).at(file, line)
     }
 }
 

@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 use chrono::{DateTime, NaiveDateTime};
 
+use super::{Breach, Highlight, Row};
 use crate::error::Result;
-use crate::outcome::{Breach, Highlight, Row};
 use crate::plan::{Decimal, Expr, MICROS_PER_DAY, MICROS_PER_SECOND, Selection, Value};
 
 pub fn of_shape(check: &str) -> String {
