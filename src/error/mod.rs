@@ -7,10 +7,10 @@ use std::fmt::{self, Display};
 pub use message::Message;
 
 /// Why work stopped. It is shown as `location: context: message; help`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Details {
     kind: ErrorKind,
     location: Option<FileLine>,
@@ -19,9 +19,11 @@ struct Details {
     message: Message,
     /// How to fix it.
     help: Option<String>,
+    /// Lines of the user's own text with the place marked, shown below the rest.
+    excerpts: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ErrorKind {
     /// A command, a suite or data that can't be used as it is.
     Invalid,
@@ -32,7 +34,7 @@ pub enum ErrorKind {
     Internal,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FileLine {
     pub file: String,
     /// From 1.
@@ -47,7 +49,14 @@ impl Error {
     }
 
     pub fn of_kind(kind: ErrorKind, message: impl Into<Message>) -> Self {
-        Self(Box::new(Details { kind, location: None, context: Vec::new(), message: message.into(), help: None }))
+        Self(Box::new(Details {
+            kind,
+            location: None,
+            context: Vec::new(),
+            message: message.into(),
+            help: None,
+            excerpts: Vec::new(),
+        }))
     }
 
     pub fn cancelled() -> Self {
@@ -66,6 +75,15 @@ impl Error {
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
+    }
+
+    pub fn with_excerpt(mut self, excerpt: String) -> Self {
+        self.0.excerpts.push(excerpt);
+        self
+    }
+
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
     }
 
     pub fn at(mut self, file: impl Display, line: usize) -> Self {
@@ -113,10 +131,10 @@ impl Display for Error {
             write!(f, "{context}: ")?;
         }
         write!(f, "{}", self.0.message)?;
-        match &self.0.help {
-            Some(help) => write!(f, "; {help}"),
-            None => Ok(()),
+        if let Some(help) = self.help() {
+            write!(f, "; {help}")?;
         }
+        self.0.excerpts.iter().try_for_each(|excerpt| write!(f, "\n{excerpt}"))
     }
 }
 

@@ -8,13 +8,13 @@ use regex::Regex;
 use super::{Decimal, MICROS_PER_DAY, MICROS_PER_SECOND, Type, Value, Width};
 
 pub fn is_possible(from: Type, to: Type) -> bool {
-    let countable = |ty: Type| ty.is_numeric() || ty == Type::Boolean;
+    let is_number_like = |ty: Type| ty.is_numeric() || ty == Type::Boolean;
     match (from, to) {
         _ if from == to => true,
         (Type::Null, _) => true,
         (Type::Binary | Type::Nested, _) | (_, Type::Binary | Type::Nested) => false,
         (Type::Text, _) | (_, Type::Text) | (Type::Timestamp, Type::Time) => true,
-        _ => (countable(from) && countable(to)) || (from.is_temporal() && to.is_temporal()),
+        _ => (is_number_like(from) && is_number_like(to)) || (from.is_temporal() && to.is_temporal()),
     }
 }
 
@@ -115,7 +115,7 @@ fn from_text(text: &str, to: Type) -> Option<Value> {
         return (truth || among(["false", "f", "no", "n", "0"])).then_some(Value::Boolean(truth));
     }
     let is_space = |character| matches!(character, ' ' | '\t'..='\r');
-    // A space after a date promises a time.
+    // DuckDB expects a time after a date and a space.
     if to == Type::Timestamp && text.ends_with(is_space) && !text.contains(':') {
         return None;
     }

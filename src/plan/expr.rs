@@ -1,6 +1,6 @@
 //! Typed expressions with SQL's three-valued logic. Operands already have the types that their node needs.
 
-use super::{Aggregate, Alias, Field, Function, Pattern, Storage, Subquery, Type, Value, Window};
+use super::{Aggregate, Alias, Field, Function, Pattern, Storage, Subquery, Type, Value, Width, Window};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Expr {
@@ -108,14 +108,6 @@ pub enum CastMode {
     Strict,
     /// A value that does not convert is NULL.
     Try,
-}
-
-/// A limit tighter than the target type's own, as in `SMALLINT` or `DECIMAL(10, 2)`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Width {
-    Full,
-    Bits(u8),
-    Digits(u8),
 }
 
 impl Comparison {

@@ -12,13 +12,15 @@ mod probe;
 mod query;
 mod read;
 mod table;
+mod type_issue;
+mod types;
 mod value;
 
 pub use connection::Connection;
 pub use decimal::Decimal;
 pub use dialect::Dialect;
-pub use expr::{Arithmetic, Cast, CastMode, Column, Comparison, Expr, LikePart, Node, Width};
-pub use field::{Field, Storage, Type, TypeIssue, resolve_name};
+pub use expr::{Arithmetic, Cast, CastMode, Column, Comparison, Expr, LikePart, Node};
+pub use field::{Field, resolve_name};
 pub use function::{DatePart, Function, Side, TimeUnit};
 pub use pattern::Pattern;
 pub use probe::{Probe, Rows, Sample, Scope, Selection, Statistic};
@@ -28,4 +30,6 @@ pub use query::{
 };
 pub use read::{EmptyIsNull, Format, ReadOptions};
 pub use table::{Computed, Origin, Table};
+pub use type_issue::{TypeIssue, TypeIssueKind};
+pub use types::{Storage, Type, Width};
 pub use value::{MICROS_PER_DAY, MICROS_PER_SECOND, Value};

@@ -3,7 +3,7 @@
 use super::bounds::{Quantity, must_be};
 use super::plan::MetricPlan;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
-use crate::error::{Result, fail};
+use crate::error::Result;
 use crate::outcome::Dimension;
 use crate::plan::{Comparison, Expr, Function, Side, Type, Value};
 use crate::yaml::{Key, Shape};
@@ -40,8 +40,8 @@ fn blanks(params: &Params, quantity: Quantity) -> Result<Planner> {
     let (bounds, trim) = (params.bounds(quantity)?, params.flag("trim")?);
     Ok(Box::new(move |context| {
         let mut value = context.text()?;
-        if let Some(cause) = &context.subjects[0].field.blanks_unknown {
-            fail!("{cause}");
+        if let Some(error) = &context.subjects[0].field.blanks_unknown {
+            return Err(error.clone());
         }
         let text = |text: &str| Expr::literal(Value::Text(text.to_owned()));
         if trim {

@@ -5,7 +5,7 @@ use super::plan::stated;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail};
 use crate::outcome::Dimension;
-use crate::plan::{Rows, Type, TypeIssue};
+use crate::plan::{Rows, Type};
 use crate::yaml::{Key, Shape};
 
 const TARGET: &[Key] = &[
@@ -45,11 +45,9 @@ fn read(params: &Params) -> Result<Planner> {
             let (own, theirs) = (&context.subjects[index].field, &other.subjects[index].field);
             let ty = match (own.ty.common(theirs.ty), own.type_issue.as_ref().or(theirs.type_issue.as_ref())) {
                 (Some(Type::Null), _) => Type::Text,
-                (None, Some(type_issue)) | (_, Some(type_issue @ TypeIssue::Ambiguous(_))) => {
-                    return Err(type_issue.error());
-                }
+                (common, Some(issue)) if common.is_none() || issue.is_ambiguous() => return Err(issue.error()),
                 (Some(ty), _) => ty,
-                (None, None) => fail!(
+                (None, _) => fail!(
                     "'{}' is {}, but '{}' in {} is {}",
                     own.name,
                     own.type_name(),

@@ -8,7 +8,7 @@ use super::{Family, Fields, Params, Planner, Rule};
 use crate::error::{Result, fail, invalid};
 use crate::outcome::Dimension;
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Expr, Node, Type, TypeIssue, Value, Width};
+use crate::plan::{Expr, Node, Type, Value, Width};
 use crate::yaml::{Key, Shape};
 
 pub static VALID_VALUES: Rule = Rule {
@@ -57,7 +57,7 @@ fn read(params: &Params) -> Result<Planner> {
 fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<Value>)> {
     let field = context.keys()?.remove(0);
     if let Some(type_issue) = &context.subjects[0].field.type_issue
-        && (matches!(type_issue, TypeIssue::Ambiguous(_)) || listed.iter().any(|text| type_issue.hides(text)))
+        && (type_issue.is_ambiguous() || listed.iter().any(|text| type_issue.could_miss(text)))
     {
         return Err(type_issue.error());
     }

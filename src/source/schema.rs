@@ -7,7 +7,7 @@ use super::context::Context;
 use super::file::{Content, File};
 use super::names::quoted;
 use super::typing::{Candidate, Decided, Reading, Tally, decide};
-use crate::error::{Result, fail};
+use crate::error::{Result, fail, invalid};
 use crate::plan::{EmptyIsNull, Field, Storage, Type};
 
 /// How a column's values are had.
@@ -69,10 +69,10 @@ pub fn columns(
         stored.map(Column::Stored).or_else(|| {
             let mut decided = decided.next()?;
             if quotes_everything && decided.reading == Reading::AsWritten {
-                decided.field.blanks_unknown = Some(format!(
-                    "the file quotes every field, so \"\" in {} may be a blank or a NULL; set read.empty_is_null to \
-                     bare, all or none",
-                    quoted(&decided.field.name)
+                decided.field.blanks_unknown = Some(invalid!(
+                    "the file quotes every field, so \"\" in {} may be a blank or a NULL",
+                    quoted(&decided.field.name),
+                    help = "set read.empty_is_null to bare, all or none"
                 ));
             }
             Some(Column::Read(Box::new(decided)))

@@ -4,7 +4,7 @@ use super::idea::{Idea, Topic, tolerance};
 use super::naming::{in_sql, slug};
 use super::sample::{Column, Sample};
 use super::{pattern, yaml};
-use crate::plan::{MICROS_PER_DAY, Type, TypeIssue, Value};
+use crate::plan::{MICROS_PER_DAY, Type, Value};
 
 const MOST_CATEGORIES: usize = 12;
 const SIGNED: &str = "temp temperature dewp delta change diff difference balance profit margin net gain return growth \
@@ -22,10 +22,10 @@ pub fn ideas(sample: &Sample, linked: &[usize], now: i64) -> Vec<Idea> {
     {
         let is_pinned = sample.read.types.iter().any(|(name, _)| *name == column.field.name);
         match (&column.field.type_issue, column.field.ty) {
-            (Some(TypeIssue::Stray(_) | TypeIssue::StrayAmongDates(_)), _) if !is_pinned => {
+            (Some(issue), _) if issue.is_mismatch() && !is_pinned => {
                 ideas.extend(readable(column).or_else(|| categories(column)))
             }
-            (Some(TypeIssue::Ambiguous(_)), _) => {}
+            (Some(issue), _) if issue.is_ambiguous() => {}
             (_, Type::Text) => ideas.extend(categories(column).or_else(|| matching(column)).or_else(|| tidy(column))),
             (_, Type::Integer) if column.is_called("status type kind category class tier level priority flag") => {
                 ideas.extend(categories(column))

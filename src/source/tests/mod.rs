@@ -74,6 +74,6 @@ fn a_fault_far_into_a_file_has_its_own_line_and_row() {
     let error = open(folder.path(), "t.csv", format!("{start}2,a,b\r\n").as_bytes()).err().unwrap();
     assert!(error.to_string().contains("line 1402 has 3 fields"), "{error}");
     let source = open(folder.path(), "t.csv", format!("{start}oops,a\r\n").as_bytes()).unwrap();
-    assert!(format!("{:?}", source.fields()[0].type_issue).contains("row 701 has 'oops'"));
+    assert!(source.fields()[0].type_issue.as_ref().unwrap().error().to_string().contains("row 701 has 'oops'"));
     assert_eq!(source.place(700).row, 701);
 }

@@ -5,10 +5,12 @@ use polars_arrow::array::{BooleanArray, PrimitiveArray, Utf8ViewArray, View};
 use polars_arrow::bitmap::BitmapBuilder;
 use polars_arrow::types::NativeType;
 
-use super::marks::OFFSET;
+use super::cell::{Cell, Quotes, Style, without_spaces};
+use super::column::{Decided, Reading};
+use super::flags::OFFSET;
 use super::moment::{self, ISO, Moment};
 use super::number::{self, Notation};
-use super::{Cell, Decided, Quotes, Reading, Spellings, Style, without_spaces};
+use super::options::Spellings;
 use crate::plan::{Decimal, EmptyIsNull, MICROS_PER_DAY, Type};
 
 pub struct Builder<'a> {
@@ -57,7 +59,7 @@ impl<'a> Builder<'a> {
         let scratch = &mut Vec::new();
         let zone = spellings.timezone.filter(|_| ty == Type::Timestamp);
         let instant = |moment: Moment| match zone {
-            Some(zone) if moment.marks & OFFSET == 0 => moment::to_utc(moment.micros, zone),
+            Some(zone) if moment.flags & OFFSET == 0 => moment::to_utc(moment.micros, zone),
             _ => moment.micros,
         };
         match (&mut self.values, reading) {

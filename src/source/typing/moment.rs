@@ -4,7 +4,7 @@ use chrono::format::{Item, Parsed, StrftimeItems};
 use chrono::{DateTime, NaiveTime, Offset, TimeDelta, TimeZone};
 use chrono_tz::Tz;
 
-use super::marks::*;
+use super::flags::*;
 use super::number::leading_digits;
 use crate::error::{Result, fail};
 use crate::plan::{MICROS_PER_DAY, MICROS_PER_SECOND};
@@ -49,9 +49,9 @@ const PIVOT_YEAR: u32 = 69;
 
 #[derive(Clone, Copy)]
 pub struct Moment {
-    /// Since 1970 in UTC where the marks have [`OFFSET`], else on the wall clock.
+    /// Since 1970 in UTC where the flags have [`OFFSET`], else on the wall clock.
     pub micros: i64,
-    pub marks: Marks,
+    pub flags: Flags,
 }
 
 /// Wall-clock time in a zone as an instant. Like DuckDB, it takes the later of two, and moves a skipped time on.
@@ -109,10 +109,10 @@ pub fn common(text: &[u8]) -> Option<Moment> {
     let &[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, ref rest @ ..] = text else { return None };
     let midnight = days(pair(c1, c2)? * 100 + pair(y1, y2)?, pair(m1, m2)?, pair(d1, d2)?)? * MICROS_PER_DAY;
     match *rest {
-        [] => Some(Moment { micros: midnight, marks: 1 << ISO }),
+        [] => Some(Moment { micros: midnight, flags: 1 << ISO }),
         [b' ' | b'T', h1, h2, b':', m1, m2, b':', s1, s2] => {
             let micros = midnight + clock_micros(pair(h1, h2)?, pair(m1, m2)?, pair(s1, s2)?)?;
-            Some(Moment { micros, marks: 1 << ISO | CLOCK | SECONDS })
+            Some(Moment { micros, flags: 1 << ISO | CLOCK | SECONDS })
         }
         _ => with_clock(midnight, rest, ISO),
     }
@@ -149,14 +149,14 @@ pub fn by_pattern(mut text: &[u8], pattern: usize) -> Option<Moment> {
 
 fn with_clock(midnight: i64, rest: &[u8], pattern: usize) -> Option<Moment> {
     let mut rest = match rest {
-        [] => return Some(Moment { micros: midnight, marks: 1 << pattern }),
+        [] => return Some(Moment { micros: midnight, flags: 1 << pattern }),
         [b' ', rest @ ..] => rest,
         [b'T', rest @ ..] if pattern == ISO => rest,
         _ => return None,
     };
-    let Moment { mut micros, mut marks } = take_clock(&mut rest)?;
+    let Moment { mut micros, mut flags } = take_clock(&mut rest)?;
     if pattern == ISO && !rest.is_empty() {
-        marks |= OFFSET | if take(&mut rest, " ") { SPACED_OFFSET } else { 0 };
+        flags |= OFFSET | if take(&mut rest, " ") { SPACED_OFFSET } else { 0 };
         micros -= offset_micros(rest)?;
     } else if !rest.is_empty() {
         const HALF_DAY: i64 = MICROS_PER_DAY / 2;
@@ -165,25 +165,25 @@ fn with_clock(midnight: i64, rest: &[u8], pattern: usize) -> Option<Moment> {
             return None;
         }
         micros = micros % HALF_DAY + if afternoon { HALF_DAY } else { 0 };
-        marks |= MERIDIEM;
+        flags |= MERIDIEM;
     }
-    Some(Moment { micros: midnight + micros, marks: marks | 1 << pattern })
+    Some(Moment { micros: midnight + micros, flags: flags | 1 << pattern })
 }
 
 fn take_clock(text: &mut &[u8]) -> Option<Moment> {
     let hour = take_number(text, 1, 2)?;
     let minute = take(text, ":").then(|| take_number(text, 2, 2))??;
-    let (mut second, mut fraction, mut marks) = (0, 0, CLOCK);
+    let (mut second, mut fraction, mut flags) = (0, 0, CLOCK);
     if take(text, ":") {
         second = take_number(text, 2, 2)?;
-        marks |= SECONDS;
+        flags |= SECONDS;
         if take(text, ".") {
             let length = leading_digits(text).min(6);
             fraction = take_number(text, 1, 6)? * 10u32.pow(6 - length as u32);
-            marks |= FRACTION | if take_number(text, 0, 3)? > 0 { NANOSECONDS } else { 0 };
+            flags |= FRACTION | if take_number(text, 0, 3)? > 0 { NANOSECONDS } else { 0 };
         }
     }
-    Some(Moment { micros: clock_micros(hour, minute, second)? + i64::from(fraction), marks })
+    Some(Moment { micros: clock_micros(hour, minute, second)? + i64::from(fraction), flags })
 }
 
 fn offset_micros(text: &[u8]) -> Option<i64> {
@@ -198,13 +198,13 @@ fn offset_micros(text: &[u8]) -> Option<i64> {
 }
 
 pub fn time_of_day(mut text: &[u8]) -> Option<Moment> {
-    take_clock(&mut text).filter(|_| text.is_empty()).map(|time| Moment { marks: time.marks | TIME, ..time })
+    take_clock(&mut text).filter(|_| text.is_empty()).map(|time| Moment { flags: time.flags | TIME, ..time })
 }
 
-/// The marks of every pattern that fits.
-pub fn marks(text: &[u8]) -> Marks {
+/// The flags of every pattern that fits.
+pub fn flags(text: &[u8]) -> Flags {
     let dates = (0..PATTERNS.len()).filter_map(|pattern| by_pattern(text, pattern));
-    dates.chain(time_of_day(text)).fold(0, |marks, moment| marks | moment.marks)
+    dates.chain(time_of_day(text)).fold(0, |flags, moment| flags | moment.flags)
 }
 
 /// `None` for a format whose order is never in doubt.
@@ -258,7 +258,7 @@ impl DateFormat {
         chrono::format::parse(&mut parsed, std::str::from_utf8(text).ok()?, self.items.iter()).ok()?;
         if let Some(seconds) = parsed.timestamp() {
             let micros = DateTime::from_timestamp(seconds, 0)?.timestamp_micros();
-            return Some(Moment { micros, marks: DATE_FORMAT | CLOCK | OFFSET });
+            return Some(Moment { micros, flags: DATE_FORMAT | CLOCK | OFFSET });
         }
         // chrono would take the 25 of 1/2/25 for a whole year, and 2025121 for a day.
         if parsed.year().is_some_and(|year| !(1000..=9999).contains(&year))
@@ -274,17 +274,17 @@ impl DateFormat {
         if parsed.ordinal().is_none() {
             _ = (parsed.set_month(1), parsed.set_day(1));
         }
-        let mut marks = DATE_FORMAT;
+        let mut flags = DATE_FORMAT;
         let mut time = NaiveTime::MIN;
         if parsed.hour_mod_12().is_some() {
             _ = parsed.set_minute(0);
-            (time, marks) = (parsed.to_naive_time().ok()?, marks | CLOCK);
+            (time, flags) = (parsed.to_naive_time().ok()?, flags | CLOCK);
         }
         let mut micros = parsed.to_naive_date().ok()?.and_time(time).and_utc().timestamp_micros();
         if let Some(offset) = parsed.offset() {
             micros -= i64::from(offset) * MICROS_PER_SECOND;
-            marks |= CLOCK | OFFSET;
+            flags |= CLOCK | OFFSET;
         }
-        Some(Moment { micros, marks })
+        Some(Moment { micros, flags })
     }
 }

@@ -1,6 +1,6 @@
 //! Numbers and booleans, as they are spelled.
 
-use super::marks::*;
+use super::flags::*;
 use crate::plan::Decimal;
 
 /// One of the four ways of writing numbers.
@@ -32,12 +32,26 @@ impl Notation {
         Self { comma: true, grouped: true },
     ];
 
-    pub fn mark(self) -> Marks {
+    pub fn flag(self) -> Flags {
         match (self.comma, self.grouped) {
             (false, false) => POINT,
             (false, true) => POINT_GROUPED,
             (true, false) => COMMA,
             (true, true) => COMMA_GROUPED,
+        }
+    }
+
+    /// The flags of a number that has a fraction.
+    pub fn fraction_flags(self) -> Flags {
+        NATIVE_FRACTION | if self.comma { HAS_COMMA } else { HAS_POINT }
+    }
+
+    pub fn example(self) -> &'static str {
+        match (self.comma, self.grouped) {
+            (false, false) => "1234.5",
+            (false, true) => "1,234.5",
+            (true, false) => "1234,5",
+            (true, true) => "1.234,5",
         }
     }
 
@@ -55,18 +69,18 @@ impl Notation {
         scratch
     }
 
-    /// The marks of unsigned text, if it is a number in this notation.
-    fn fit(self, text: &[u8], negative: bool, digits: &mut Digits) -> Option<Marks> {
+    /// The flags of unsigned text, if it is a number in this notation.
+    fn fit(self, text: &[u8], negative: bool, digits: &mut Digits) -> Option<Flags> {
         let (decimal_mark, group_mark) = if self.comma { (b',', ".") } else { (b'.', ",") };
-        let mut marks = self.mark();
+        let mut flags = self.flag();
         let mut whole = leading_digits(text);
         let mut rest = &text[whole..];
         if text.first() == Some(&b'0') && whole > 1 {
-            marks |= CODE;
+            flags |= CODE;
         }
         if self.grouped && (1..=3).contains(&whole) && text[0] != b'0' {
-            let mut group_marks = GROUP_MARKS.into_iter().chain([group_mark]);
-            if let Some(group_mark) = group_marks.find(|mark| rest.starts_with(mark.as_bytes())) {
+            let mut separators = GROUP_MARKS.into_iter().chain([group_mark]);
+            if let Some(group_mark) = separators.find(|mark| rest.starts_with(mark.as_bytes())) {
                 while let Some(group) = rest.strip_prefix(group_mark.as_bytes()) {
                     // India groups in twos, but for the last three digits.
                     let length = leading_digits(group);
@@ -76,7 +90,7 @@ impl Notation {
                     }
                     whole += length;
                 }
-                marks |= if group_mark == " " { SPACED } else { 0 };
+                flags |= if group_mark == " " { SPACED } else { 0 };
             }
         }
         let whole_part = &text[..text.len() - rest.len()];
@@ -87,7 +101,7 @@ impl Notation {
             if self.comma && fraction == 0 {
                 return None;
             }
-            marks |= if self.comma { HAS_COMMA } else { HAS_POINT };
+            flags |= if self.comma { HAS_COMMA } else { HAS_POINT };
         }
         if let [b'e' | b'E', exponent @ ..] = rest {
             let exponent = unsigned(exponent);
@@ -95,24 +109,24 @@ impl Notation {
             if !(1..=3).contains(&exponent.len()) || leading_digits(exponent) < exponent.len() {
                 return None;
             }
-            (marks, rest) = (marks | INEXACT, &[]);
+            (flags, rest) = (flags | INEXACT, &[]);
         }
         if !rest.is_empty() || whole + fraction == 0 {
             return None;
         }
-        if whole > EXACT_DIGITS && marks & (INEXACT | HAS_POINT | HAS_COMMA) == 0 {
+        if whole > EXACT_DIGITS && flags & (INEXACT | HAS_POINT | HAS_COMMA) == 0 {
             let mut figures = whole_part.iter().filter(|byte| byte.is_ascii_digit());
             let size = figures.try_fold(0u64, |sum, byte| sum.checked_mul(10)?.checked_add(u64::from(byte - b'0')));
             let fits = size.is_some_and(|size| size <= i64::MAX as u64 + u64::from(negative));
-            marks |= if fits { LONG } else { LONG | OVER_64_BITS };
+            flags |= if fits { LONG } else { LONG | OVER_64_BITS };
         }
-        if fraction > 0 && marks & INEXACT == 0 && outgrows_a_float(text, whole) {
-            marks |= LONG;
+        if fraction > 0 && flags & INEXACT == 0 && is_too_long_for_a_float(text, whole) {
+            flags |= LONG;
         }
         digits.whole = digits.whole.max(whole);
         let scale = if self.comma { &mut digits.after_comma } else { &mut digits.after_point };
         *scale = fraction.max(*scale);
-        Some(marks)
+        Some(flags)
     }
 }
 
@@ -126,7 +140,7 @@ impl Digits {
 
 /// No float needs more than 17 digits, so a number with more was not one. Nor are the cents of a huge amount safe.
 #[inline(always)]
-fn outgrows_a_float(text: &[u8], whole: usize) -> bool {
+fn is_too_long_for_a_float(text: &[u8], whole: usize) -> bool {
     let significant = || {
         let is_figure = |byte: &u8| matches!(byte, b'1'..=b'9');
         let span = text.iter().position(is_figure)?..=text.iter().rposition(is_figure)?;
@@ -175,21 +189,21 @@ fn unsigned(text: &[u8]) -> &[u8] {
     if let [b'-' | b'+', rest @ ..] = text { rest } else { text }
 }
 
-/// The marks of `-12` and `3.5`, which most numbers are like, without the cost of [`marks`].
+/// The flags of `-12` and `3.5`, which most numbers are like, without the cost of [`flags`].
 #[inline(always)]
-pub fn common_marks(text: &[u8], digits: &mut Digits) -> Option<Marks> {
+pub fn common_flags(text: &[u8], digits: &mut Digits) -> Option<Flags> {
     let text = text.strip_prefix(b"-").unwrap_or(text);
     let whole = leading_digits(text);
     if whole == 0 || text[0] == b'0' && whole > 1 {
         return None;
     }
-    let marks = match &text[whole..] {
+    let flags = match &text[whole..] {
         [] if whole <= EXACT_DIGITS => NUMBER,
         [] if whole < 19 || small_whole(text).is_some() => NUMBER | LONG,
         [b'.', fraction @ ..]
             if whole <= EXACT_DIGITS
                 && leading_digits(fraction) == fraction.len()
-                && !outgrows_a_float(text, whole) =>
+                && !is_too_long_for_a_float(text, whole) =>
         {
             digits.after_point = digits.after_point.max(fraction.len());
             let could_be_grouped = fraction.len() == 3 && whole <= 3 && text[0] != b'0';
@@ -198,27 +212,27 @@ pub fn common_marks(text: &[u8], digits: &mut Digits) -> Option<Marks> {
         _ => return None,
     };
     digits.whole = digits.whole.max(whole);
-    Some(marks)
+    Some(flags)
 }
 
 /// 0 for what is no number.
-pub fn marks(text: &[u8], digits: &mut Digits) -> Marks {
+pub fn flags(text: &[u8], digits: &mut Digits) -> Flags {
     let bare = unsigned(text);
     if ["nan", "inf", "infinity"].iter().any(|word| bare.eq_ignore_ascii_case(word.as_bytes())) {
         return NUMBER | INEXACT;
     }
     let negative = text.first() == Some(&b'-');
-    let marks = Notation::ALL.iter().filter_map(|notation| notation.fit(bare, negative, digits)).fold(0, |a, b| a | b);
+    let flags = Notation::ALL.iter().filter_map(|notation| notation.fit(bare, negative, digits)).fold(0, |a, b| a | b);
     let is_phone_number = text.first() == Some(&b'+') && bare.len() >= 7 && leading_digits(bare) == bare.len();
-    if is_phone_number { marks | CODE } else { marks }
+    if is_phone_number { flags | CODE } else { flags }
 }
 
 /// Whether it is a number once a currency sign, a percent sign or an unusual minus is taken off.
 pub fn is_decorated(text: &[u8]) -> bool {
     let Ok(text) = std::str::from_utf8(text) else { return false };
     let bare = text.trim_matches(|character| "$€£¥₹%()−- \u{a0}".contains(character));
-    let marks = marks(bare.as_bytes(), &mut Digits::default());
-    bare.len() < text.len() && marks != 0 && marks & (INEXACT | CODE) == 0
+    let flags = flags(bare.as_bytes(), &mut Digits::default());
+    bare.len() < text.len() && flags != 0 && flags & (INEXACT | CODE) == 0
 }
 
 /// Also reads `12.0`, which is how a float column writes a whole number.
@@ -259,16 +273,16 @@ mod tests {
             (1..=21).flat_map(|length| ["918273645509876543219", &"9".repeat(21)].map(|all| all[..length].to_owned()))
         {
             texts.extend([format!("-{whole}"), format!("{whole}.25"), whole.clone()]);
-            for (at, stray) in (0..whole.len()).flat_map(|at| ["/", ":", "é"].map(|stray| (at, stray))) {
-                texts.push(format!("{}{stray}{}", &whole[..at], &whole[at + 1..]));
+            for (at, other) in (0..whole.len()).flat_map(|at| ["/", ":", "é"].map(|other| (at, other))) {
+                texts.push(format!("{}{other}{}", &whole[..at], &whole[at + 1..]));
             }
         }
         for text in texts {
             let bytes = text.as_bytes();
             assert_eq!(integer(bytes), text.parse().ok(), "{text}");
             assert_eq!(leading_digits(bytes), text.chars().take_while(char::is_ascii_digit).count(), "{text}");
-            let general = marks(bytes, &mut Digits::default());
-            assert_eq!(common_marks(bytes, &mut Digits::default()).unwrap_or(general), general, "{text}");
+            let general = flags(bytes, &mut Digits::default());
+            assert_eq!(common_flags(bytes, &mut Digits::default()).unwrap_or(general), general, "{text}");
         }
     }
 }

@@ -1,9 +1,11 @@
 //! A column's reading in DuckDB's SQL.
 
-use super::marks::*;
+use super::cell::Style;
+use super::column::{Decided, Reading};
+use super::flags::*;
 use super::moment::{ISO, PATTERNS};
 use super::number::{GROUP_MARKS, Notation};
-use super::{Decided, Reading, Spellings, Style};
+use super::options::Spellings;
 use crate::error::{Result, fail};
 use crate::plan::{EmptyIsNull, Type};
 use crate::source::duckdb::{literal, literals, type_name};
@@ -35,16 +37,16 @@ impl Decided {
     pub fn is_castable(&self) -> bool {
         let tally = &self.tally;
         let has_odd_offsets =
-            tally.any(SPACED_OFFSET) || tally.shapes.iter().any(|shape| shape.marks & OFFSET == 0) && tally.any(OFFSET);
+            tally.any(SPACED_OFFSET) || tally.groups.iter().any(|group| group.flags & OFFSET == 0) && tally.any(OFFSET);
         match self.reading {
             Reading::AsWritten => self.field.ty != Type::Binary,
             Reading::Number(notation) => {
                 notation == Notation::PLAIN
-                    || tally.shapes.iter().all(|shape| shape.marks & (POINT | COMMA) == POINT | COMMA)
+                    || tally.groups.iter().all(|group| group.flags & (POINT | COMMA) == POINT | COMMA)
             }
             Reading::Boolean | Reading::Time => !tally.any(PADDED),
             Reading::Pattern(ISO) => !has_odd_offsets && !tally.any(PADDED),
-            Reading::Pattern(_) | Reading::DateFormat => tally.shapes.is_empty(),
+            Reading::Pattern(_) | Reading::DateFormat => tally.groups.is_empty(),
         }
     }
 
@@ -61,8 +63,8 @@ impl Decided {
                 fail!("'{}' mixes numbers with strings that spell them in another way", self.field.name)
             }
             Reading::Number(Notation { comma, grouped }) => {
-                let marks = literal(&format!("[{}{}]", if comma { '.' } else { ',' }, GROUP_MARKS.concat()));
-                let text = if grouped { &format!("regexp_replace({text}, {marks}, '', 'g')") } else { text };
+                let separators = literal(&format!("[{}{}]", if comma { '.' } else { ',' }, GROUP_MARKS.concat()));
+                let text = if grouped { &format!("regexp_replace({text}, {separators}, '', 'g')") } else { text };
                 if comma { cast(&format!("replace({text}, ',', '.')")) } else { cast(text) }
             }
             Reading::Pattern(ISO) if self.tally.any(OFFSET) => {
@@ -92,15 +94,15 @@ impl Decided {
 
     /// The pattern with each kind of clock that the column has.
     fn formats(&self, pattern: &str) -> Vec<String> {
-        let format = |marks: Marks| {
-            let hour = if marks & MERIDIEM != 0 { " %I:%M" } else { " %H:%M" };
+        let format = |flags: Flags| {
+            let hour = if flags & MERIDIEM != 0 { " %I:%M" } else { " %H:%M" };
             let steps = [(CLOCK, hour), (SECONDS, ":%S"), (FRACTION, ".%n"), (MERIDIEM, " %p")];
             steps
                 .iter()
-                .filter(|(mark, _)| marks & mark != 0)
+                .filter(|(mark, _)| flags & mark != 0)
                 .fold(pattern.to_owned(), |format, (_, step)| format + step)
         };
-        self.tally.shapes.iter().map(|shape| format(shape.marks)).collect()
+        self.tally.groups.iter().map(|group| format(group.flags)).collect()
     }
 
     fn parsed(&self, text: &str, formats: Vec<String>) -> String {

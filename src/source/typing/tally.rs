@@ -1,18 +1,20 @@
 //! What a column's values look like, gathered in one pass and in constant memory.
 
-use super::marks::*;
+use super::cell::{Cell, Quotes, Style, without_spaces};
+use super::flags::*;
+use super::moment;
 use super::number::{self, Digits, Notation};
-use super::{Cell, Quotes, Spellings, Style, moment, without_spaces};
+use super::options::Spellings;
 use crate::plan::Type;
 use crate::text::shortened;
 
 /// After this many words, and few other values, a column is text whatever follows.
-const WORDS_TO_SETTLE: u64 = 200;
+const WORDS_THAT_MAKE_TEXT: u64 = 200;
 
-/// The values that have the same marks, and the first of them.
+/// The values that have the same flags, and the first of them.
 #[derive(Clone, Debug)]
-pub struct Shape {
-    pub marks: Marks,
+pub struct ValueGroup {
+    pub flags: Flags,
     pub count: u64,
     pub file: usize,
     /// From 0, in its file.
@@ -23,7 +25,7 @@ pub struct Shape {
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
     /// In the order in which they first appear.
-    pub(super) shapes: Vec<Shape>,
+    pub(super) groups: Vec<ValueGroup>,
     pub(super) digits: Digits,
     /// The least and greatest length of a number.
     pub(super) lengths: Option<(usize, usize)>,
@@ -49,7 +51,7 @@ impl Tally {
         (spellings, style, forced): (&Spellings, Style, Option<Type>),
     ) {
         let rows = cells.len();
-        if self.is_settled() {
+        if self.is_plainly_text() {
             self.skipped += rows as u64;
             return;
         }
@@ -70,21 +72,21 @@ impl Tally {
                 self.padded_null |= !spellings.is_null(cell.text());
                 continue;
             }
-            let mut marks = match is_ordinary.then(|| common_marks(text, &mut digits)).flatten() {
-                Some(marks) => marks,
+            let mut flags = match is_ordinary.then(|| common_flags(text, &mut digits)).flatten() {
+                Some(flags) => flags,
                 None => {
-                    let marks = marks(text, cell.quoted, &mut digits, (spellings, style, forced));
-                    self.words += u64::from(marks & (READINGS | MISSING | DECORATED) == 0);
-                    marks
+                    let flags = flags(text, cell.quoted, &mut digits, (spellings, style, forced));
+                    self.words += u64::from(flags & (READINGS | MISSING | DECORATED) == 0);
+                    flags
                 }
             };
-            marks |= if text.len() < cell.len { PADDED } else { 0 };
+            flags |= if text.len() < cell.len { PADDED } else { 0 };
             (shortest, longest) = (shortest.min(text.len()), longest.max(text.len()));
-            if self.shapes.get(current).is_none_or(|shape| shape.marks != marks) {
-                current = self.shape_of(marks, first_row + row as u64, cell);
+            if self.groups.get(current).is_none_or(|group| group.flags != flags) {
+                current = self.group_of(flags, first_row + row as u64, cell);
             }
-            self.shapes[current].count += 1;
-            if marks & READINGS == 0 && self.is_settled() {
+            self.groups[current].count += 1;
+            if flags & READINGS == 0 && self.is_plainly_text() {
                 self.skipped += (rows - row - 1) as u64;
                 break;
             }
@@ -92,24 +94,24 @@ impl Tally {
         (self.digits, self.lengths) = (digits, Some((shortest, longest)));
     }
 
-    fn is_settled(&self) -> bool {
-        self.words >= WORDS_TO_SETTLE && self.words * 2 > self.values()
+    fn is_plainly_text(&self) -> bool {
+        self.words >= WORDS_THAT_MAKE_TEXT && self.words * 2 > self.values()
     }
 
-    fn shape_of(&mut self, marks: Marks, row: u64, cell: Cell) -> usize {
-        self.shapes.iter().position(|shape| shape.marks == marks).unwrap_or_else(|| {
+    fn group_of(&mut self, flags: Flags, row: u64, cell: Cell) -> usize {
+        self.groups.iter().position(|group| group.flags == flags).unwrap_or_else(|| {
             let value = shortened(&cell.to_text(), 60).into_owned();
-            self.shapes.push(Shape { marks, count: 0, file: 0, row, value });
-            self.shapes.len() - 1
+            self.groups.push(ValueGroup { flags, count: 0, file: 0, row, value });
+            self.groups.len() - 1
         })
     }
 
     /// Adds the tally of later rows, which start at `first_row` of this file.
     pub fn merge(&mut self, later: &Self, file: usize, first_row: u64) {
-        for shape in &later.shapes {
-            match self.shapes.iter_mut().find(|known| known.marks == shape.marks) {
-                Some(known) => known.count += shape.count,
-                None => self.shapes.push(Shape { file, row: first_row + shape.row, ..shape.clone() }),
+        for group in &later.groups {
+            match self.groups.iter_mut().find(|known| known.flags == group.flags) {
+                Some(known) => known.count += group.count,
+                None => self.groups.push(ValueGroup { file, row: first_row + group.row, ..group.clone() }),
             }
         }
         self.digits.widen(later.digits);
@@ -125,7 +127,7 @@ impl Tally {
 
     /// How many values were looked at that are neither empty nor NULL.
     pub fn values(&self) -> u64 {
-        self.shapes.iter().map(|shape| shape.count).sum()
+        self.groups.iter().map(|group| group.count).sum()
     }
 
     pub fn most_digits(&self) -> usize {
@@ -136,69 +138,97 @@ impl Tally {
     pub fn is_typed(text: &str) -> bool {
         let style = Style { trim: true, empty: crate::plan::EmptyIsNull::All, quotes: Quotes::Meaningless };
         let text = text.trim().as_bytes();
-        marks(text, false, &mut Digits::default(), (&Spellings::default(), style, None)) & READINGS != 0
+        flags(text, false, &mut Digits::default(), (&Spellings::default(), style, None)) & READINGS != 0
+    }
+}
+
+impl Tally {
+    pub(super) fn any(&self, flags: Flags) -> bool {
+        self.first(flags).is_some()
+    }
+
+    pub(super) fn first(&self, flags: Flags) -> Option<&ValueGroup> {
+        self.groups.iter().find(|group| group.flags & flags != 0)
+    }
+
+    /// The first group that has none of these flags, else the first of all.
+    pub(super) fn first_without(&self, flags: Flags) -> &ValueGroup {
+        self.groups.iter().find(|group| group.flags & flags == 0).unwrap_or(&self.groups[0])
+    }
+
+    pub(super) fn all(&self, flags: Flags) -> bool {
+        self.groups.iter().all(|group| group.flags & flags != 0)
+    }
+
+    /// Whether its few commas may just as well join the items of a list, as in `"2,3"`.
+    pub(super) fn may_be_lists(&self) -> bool {
+        self.any(HAS_COMMA) && !self.any(BARE_COMMA) && self.count(HAS_COMMA) * 4 < self.values()
+    }
+
+    pub(super) fn count(&self, flags: Flags) -> u64 {
+        self.groups.iter().filter(|group| group.flags & flags != 0).map(|group| group.count).sum()
     }
 }
 
 #[inline(always)]
-fn common_marks(text: &[u8], digits: &mut Digits) -> Option<Marks> {
-    moment::common(text).map(|moment| moment.marks).or_else(|| number::common_marks(text, digits))
+fn common_flags(text: &[u8], digits: &mut Digits) -> Option<Flags> {
+    moment::common(text).map(|moment| moment.flags).or_else(|| number::common_flags(text, digits))
 }
 
 #[inline(never)]
-fn marks(
+fn flags(
     text: &[u8],
     quoted: bool,
     digits: &mut Digits,
     (spellings, style, forced): (&Spellings, Style, Option<Type>),
-) -> Marks {
+) -> Flags {
     if forced == Some(Type::Boolean) {
         return number::boolean(text, true).map_or_else(|| of_missing_word(text), |_| BOOLEAN);
     }
     let by_format =
-        spellings.date_format.as_ref().and_then(|format| format.read(text)).map_or(0, |moment| moment.marks);
-    let mut marks = common_marks(text, digits).unwrap_or_else(|| match number::marks(text, digits) {
+        spellings.date_format.as_ref().and_then(|format| format.read(text)).map_or(0, |moment| moment.flags);
+    let mut flags = common_flags(text, digits).unwrap_or_else(|| match number::flags(text, digits) {
         0 if number::boolean(text, false).is_some() => BOOLEAN,
-        0 => moment::marks(text),
-        marks => marks,
+        0 => moment::flags(text),
+        flags => flags,
     });
     let is_native = style.quotes != Quotes::Meaningless && !quoted;
-    if marks & NUMBER != 0 && matches!(forced, Some(Type::Integer | Type::Decimal(_))) {
-        marks = exact_marks(text, marks, forced == Some(Type::Integer), digits);
+    if flags & NUMBER != 0 && matches!(forced, Some(Type::Integer | Type::Decimal(_))) {
+        flags = exact_flags(text, flags, forced == Some(Type::Integer), digits);
     }
-    if marks & HAS_COMMA != 0 && !quoted {
-        marks |= BARE_COMMA;
+    if flags & HAS_COMMA != 0 && !quoted {
+        flags |= BARE_COMMA;
     }
-    if is_native && marks & NUMBER != 0 {
-        let fraction = if marks & HAS_POINT != 0 { NATIVE_FRACTION } else { 0 };
-        marks = if marks & POINT != 0 { marks & !HAS_POINT | NUMBER | fraction } else { 0 };
-    } else if style.quotes == Quotes::MarkStrings && !is_native && marks & (NUMBER | BOOLEAN) != 0 {
-        marks |= STRING;
+    if is_native && flags & NUMBER != 0 {
+        let fraction = if flags & HAS_POINT != 0 { NATIVE_FRACTION } else { 0 };
+        flags = if flags & POINT != 0 { flags & !HAS_POINT | NUMBER | fraction } else { 0 };
+    } else if style.quotes == Quotes::MarkStrings && !is_native && flags & (NUMBER | BOOLEAN) != 0 {
+        flags |= STRING;
     }
-    match marks | by_format {
+    match flags | by_format {
         0 if number::is_decorated(text) => DECORATED,
         0 => of_missing_word(text),
-        marks => marks,
+        flags => flags,
     }
 }
 
 /// Keeps the notations in which a number is exactly an integer, or a decimal.
-fn exact_marks(text: &[u8], mut marks: Marks, whole: bool, digits: &mut Digits) -> Marks {
+fn exact_flags(text: &[u8], mut flags: Flags, whole: bool, digits: &mut Digits) -> Flags {
     let mut scratch = Vec::new();
     for notation in Notation::ALL {
-        if marks & notation.mark() == 0 {
+        if flags & notation.flag() == 0 {
             continue;
         }
         match number::decimal(notation.plain(text, &mut scratch)) {
             Some(exact) if !whole || exact.reduced().scale == 0 => {
                 let units = exact.rescale(0).map_or(0, |rounded| rounded.units);
-                marks |= if i64::try_from(units).is_err() { OVER_64_BITS } else { 0 };
+                flags |= if i64::try_from(units).is_err() { OVER_64_BITS } else { 0 };
                 let scale = usize::from(exact.scale);
                 let (after_point, after_comma) = if notation.comma { (0, scale) } else { (scale, 0) };
                 digits.widen(Digits { whole: units.unsigned_abs().to_string().len(), after_point, after_comma });
             }
-            _ => marks &= !notation.mark(),
+            _ => flags &= !notation.flag(),
         }
     }
-    marks
+    flags
 }

@@ -2,10 +2,11 @@
 
 use sqlparser::ast::{self, Expr as Ast, WindowFrameBound as Bound};
 
-use super::Binder;
+use super::binder::Binder;
 use super::catalogue::Form;
-use super::expression::{unsupported, whole_number};
-use super::names::{Clause, alike};
+use super::literal::whole_number;
+use super::parse::unsupported;
+use super::scope::{Clause, same_name};
 use crate::error::{Result, fail};
 use crate::plan::{Aggregate, AggregateFunction, Expr, Frame, FrameEdge, Node, Type, Value, Window, WindowFunction};
 
@@ -109,7 +110,7 @@ impl Binder<'_> {
             (Some(flag), _) if name.contains('_') && matches!(function, Min | Max) => {
                 Some(self.coerced(flag, Type::Boolean)?)
             }
-            (Some(value), Min | Max) => self.orderable(&value).map(|()| Some(value))?,
+            (Some(value), Min | Max) => self.require_order(&value).map(|()| Some(value))?,
             (Some(value), Count) => Some(value),
             (Some(number), _) => Some(self.number(number)?),
         };
@@ -149,7 +150,7 @@ impl Binder<'_> {
     }
 
     fn named_window(&mut self, name: &ast::Ident, window: &mut Window) -> Result<()> {
-        let definition = self.level().windows.iter().find(|known| alike(&known.0.value, &name.value)).cloned();
+        let definition = self.level().windows.iter().find(|known| same_name(&known.0.value, &name.value)).cloned();
         self.at(&Ast::Identifier(name.clone()), |binder| match definition.map(|definition| definition.1) {
             Some(ast::NamedWindowExpr::WindowSpec(spec)) => binder.window_spec(&spec, window),
             Some(ast::NamedWindowExpr::NamedWindow(other)) => binder.named_window(&other, window),

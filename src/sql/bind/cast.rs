@@ -2,12 +2,12 @@
 
 use sqlparser::ast::DataType;
 
-use super::Binder;
-use super::expression::unsupported;
+use super::binder::Binder;
+use super::parse::unsupported;
 use super::typing::has_storage;
 use crate::error::{Result, fail};
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Cast, CastMode, Decimal, Expr, Node, Storage, Type, TypeIssue, Value, Width};
+use crate::plan::{Cast, CastMode, Decimal, Expr, Node, Storage, Type, Value, Width};
 
 pub struct TypeNames {
     pub names: &'static [&'static str],
@@ -91,10 +91,10 @@ impl Binder<'_> {
         if !convert::is_possible(operand.ty, ty) {
             fail!("{} can't be cast to {ty}", operand.ty);
         }
-        if let Some(TypeIssue::Ambiguous(cause)) = self.type_issue(&operand) {
-            fail!("{cause}");
+        if let Some(issue) = self.type_issue(&operand).filter(|issue| issue.is_ambiguous()) {
+            return Err(issue.error());
         }
-        self.midnights.remove(&operand);
+        self.promoted_dates.remove(&operand);
         if operand.ty == Type::Null || (operand.ty == ty && width == Width::Full) {
             return Ok(operand.widened(ty));
         }
@@ -118,14 +118,14 @@ impl Binder<'_> {
             Type::Float if has_storage(&operand, Storage::SingleFloat) => {
                 fail!("engines write a 32-bit float as text differently", help = "CAST it to DECIMAL first")
             }
-            Type::Date if self.is_midnight(&operand) => operand.widened(Type::Timestamp),
+            Type::Date if self.is_promoted_date(&operand) => operand.widened(Type::Timestamp),
             _ => operand,
         };
         Ok(Expr::new(Node::Cast(Box::new(operand), Cast { mode: CastMode::Strict, width: Width::Full }), Type::Text))
     }
 
-    fn is_midnight(&self, date: &Expr) -> bool {
-        let inherits = |operand: &Expr| operand.ty == Type::Date && self.is_midnight(operand);
-        self.midnights.contains(date) || date.operands().into_iter().any(inherits)
+    fn is_promoted_date(&self, date: &Expr) -> bool {
+        let inherits = |operand: &Expr| operand.ty == Type::Date && self.is_promoted_date(operand);
+        self.promoted_dates.contains(date) || date.operands().into_iter().any(inherits)
     }
 }

@@ -7,7 +7,7 @@ use crate::plan::{AggregateFunction as Aggregate, Function, Side, Type, WindowFu
 use Form::{Fixed, Numeric, Special};
 use Type::{Boolean, Float, Integer, Text};
 
-pub struct Entry {
+pub struct FunctionSpec {
     pub names: &'static [&'static str],
     /// As the reference shows them. Optional ones are in brackets, and `...` allows any number more.
     pub arguments: &'static str,
@@ -66,12 +66,17 @@ pub enum Rewrite {
     DateDiff,
 }
 
-const fn entry(names: &'static [&'static str], arguments: &'static str, form: Form, meaning: &'static str) -> Entry {
-    Entry { names, arguments, form, meaning }
+const fn entry(
+    names: &'static [&'static str],
+    arguments: &'static str,
+    form: Form,
+    meaning: &'static str,
+) -> FunctionSpec {
+    FunctionSpec { names, arguments, form, meaning }
 }
 
 #[rustfmt::skip]
-static GROUPS: [(&str, &[Entry]); 6] = [
+static GROUPS: [(&str, &[FunctionSpec]); 6] = [
     ("NULLs and choices", &[
         entry(&["COALESCE"], "a, ...", Special(Rewrite::Coalesce), "the first that is not NULL"),
         entry(&["IFNULL", "NVL"], "a, b", Special(Rewrite::Coalesce), "`b` where `a` is NULL"),
@@ -166,11 +171,11 @@ static GROUPS: [(&str, &[Entry]); 6] = [
     ]),
 ];
 
-fn entries() -> impl Iterator<Item = &'static Entry> {
+fn entries() -> impl Iterator<Item = &'static FunctionSpec> {
     GROUPS.iter().flat_map(|(_, entries)| entries.iter())
 }
 
-pub fn find(upper_case_name: &str) -> Option<&'static Entry> {
+pub fn find(upper_case_name: &str) -> Option<&'static FunctionSpec> {
     entries().find(|entry| entry.names.contains(&upper_case_name))
 }
 
@@ -178,7 +183,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     entries().flat_map(|entry| entry.names.iter().copied())
 }
 
-impl Entry {
+impl FunctionSpec {
     pub fn arity(&self) -> RangeInclusive<usize> {
         let listed: Vec<&str> = self.arguments.split_terminator(", ").collect();
         let required = listed.iter().filter(|argument| !argument.starts_with(['[', '.'])).count();

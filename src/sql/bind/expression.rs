@@ -2,31 +2,13 @@
 
 use sqlparser::ast::{self, Expr as Ast};
 
-use super::Binder;
+use super::binder::Binder;
+use super::literal::{literal, quoted_text};
+use super::parse::unsupported;
 use super::temporal::Operand;
-use crate::error::{Error, Result, fail, invalid};
-use crate::plan::{
-    Comparison, Expr, Function, LikePart, MICROS_PER_DAY, Node, Pattern, Side, Subquery, Type, Value, convert,
-};
+use crate::error::{Error, Result, fail};
+use crate::plan::{Comparison, Expr, Function, LikePart, MICROS_PER_DAY, Node, Pattern, Side, Subquery, Type, Value};
 use crate::text::shortened;
-
-pub fn unsupported(construct: impl std::fmt::Display) -> Error {
-    invalid!("{} is not supported", shortened(&construct.to_string(), 80), help = "`rowcall rules sql` lists what is")
-}
-
-/// An argument that must be known before any row is read.
-pub fn quoted_text<'a>(expr: &'a Expr, role: &str) -> Result<&'a str> {
-    expr.as_literal().and_then(Value::as_text).ok_or_else(|| Error::new(format!("{role} must be text in quotes")))
-}
-
-pub fn whole_number<T: TryFrom<i64>>(expr: &Expr, role: &str) -> Result<T> {
-    match expr.as_literal() {
-        Some(Value::Integer(number)) => {
-            T::try_from(*number).map_err(|_| Error::new(format!("{role} can't be {number}")))
-        }
-        _ => fail!("{role} must be a plain whole number"),
-    }
-}
 
 fn negated_if(negated: bool, expr: Expr) -> Expr {
     if negated { expr.negated() } else { expr }
@@ -54,7 +36,7 @@ impl Binder<'_> {
         })
     }
 
-    /// As [`Self::expr`], where an interval is welcome too.
+    /// As [`Self::expr`], where an interval is allowed too.
     pub(super) fn operand(&mut self, tree: &Ast) -> Result<Operand> {
         self.at(tree, |binder| binder.operand_here(tree))
     }
@@ -189,7 +171,7 @@ impl Binder<'_> {
 
     fn in_list(&mut self, operand: &Ast, list: &[Ast]) -> Result<Expr> {
         let all = self.exprs([operand].into_iter().chain(list))?;
-        self.comparable(&all[0])?;
+        self.require_equality(&all[0])?;
         let wide_literal = all[1..].iter().any(|item| item.ty == Type::Float);
         let (mut items, _) = self.unified(all)?;
         let operand = items.remove(0);
@@ -263,29 +245,5 @@ impl Binder<'_> {
         let otherwise = Box::new(results.split_off(conditions.len()).pop().unwrap_or(Expr::null(ty)));
         let branches = conditions.into_iter().zip(results).collect();
         super::parse::within_limits(Expr::new(Node::Case { branches, otherwise }, ty))
-    }
-}
-
-fn literal(value: &ast::Value) -> Result<Value> {
-    use ast::Value as Typed;
-    match value {
-        Typed::Null => Ok(Value::Null),
-        Typed::Boolean(flag) => Ok(Value::Boolean(*flag)),
-        Typed::Number(digits, _) => {
-            convert::number(&digits.replace('_', "")).ok_or_else(|| Error::new(format!("{digits} is not a number")))
-        }
-        Typed::SingleQuotedString(text)
-        | Typed::EscapedStringLiteral(text)
-        | Typed::NationalStringLiteral(text)
-        | Typed::SingleQuotedRawStringLiteral(text)
-        | Typed::DoubleQuotedRawStringLiteral(text) => Ok(Value::Text(text.clone())),
-        Typed::Placeholder(name) => fail!("{name} is a placeholder", help = "write a suite's variable as ${{name}}"),
-        other => {
-            fail!(
-                "the literal {} is not supported",
-                shortened(&other.to_string(), 60),
-                help = "write text in single quotes"
-            )
-        }
     }
 }

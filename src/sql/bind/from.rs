@@ -2,9 +2,9 @@
 
 use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor};
 
-use super::Binder;
-use super::expression::unsupported;
-use super::names::{Level, Named, alike};
+use super::binder::Binder;
+use super::parse::unsupported;
+use super::scope::{SelectScope, VisibleColumn, same_name};
 use crate::error::{Result, fail};
 use crate::plan::{
     Alias, Column, Comparison, Expr, Field, From, Function, JoinKind, Node, Query, Relation, resolve_name,
@@ -22,7 +22,8 @@ pub fn rename_columns(query: &mut Query, alias: &ast::TableAlias) -> Result<()> 
     if names.is_empty() {
         return Ok(());
     }
-    let repeated = names.iter().enumerate().any(|(index, name)| names[..index].iter().any(|other| alike(name, other)));
+    let repeated =
+        names.iter().enumerate().any(|(index, name)| names[..index].iter().any(|other| same_name(name, other)));
     if names.len() != query.fields.len() || repeated {
         fail!("'{}' must name each of its {} columns once", alias.name.value, query.fields.len());
     }
@@ -83,7 +84,7 @@ impl Binder<'_> {
         let on = match constraint {
             JoinConstraint::On(tree) => {
                 // A condition sees only its own join's tables, not those before a comma or further out.
-                let hidden: Vec<Named> = self.level().columns.drain(..start).collect();
+                let hidden: Vec<VisibleColumn> = self.level().columns.drain(..start).collect();
                 let closed = std::mem::replace(&mut self.level().closed, true);
                 let on = self.condition(tree)?;
                 self.level().closed = closed;
@@ -108,7 +109,7 @@ impl Binder<'_> {
         let columns = &self.level().columns;
         let find = |side: std::ops::Range<usize>| {
             let side: Vec<usize> = side.filter(|index| !columns[*index].merged).collect();
-            if side.iter().filter(|index| alike(&columns[**index].name, name)).count() > 1 {
+            if side.iter().filter(|index| same_name(&columns[**index].name, name)).count() > 1 {
                 fail!("'{name}' is in several tables on one side of the join", help = "use ON");
             }
             Ok(side[resolve_name(name, "field", side.iter().map(|index| columns[*index].name.as_str()))?])
@@ -126,7 +127,7 @@ impl Binder<'_> {
         let columns = &mut self.level().columns;
         (columns[left_at].merged, columns[right_at].merged) = (true, true);
         let name = columns[left_at].name.clone();
-        columns.insert(left_at, Named { relation: None, name, expr: Ok(expr), merged: false });
+        columns.insert(left_at, VisibleColumn { relation: None, name, expr: Ok(expr), merged: false });
         self.compared(left, Comparison::Equal, right)
     }
 
@@ -162,14 +163,14 @@ impl Binder<'_> {
 
     /// A query that can't see the columns round it.
     pub(super) fn closed_query(&mut self, tree: &ast::Query) -> Result<Query> {
-        self.levels.push(Level { closed: true, ..Level::default() });
+        self.levels.push(SelectScope { closed: true, ..SelectScope::default() });
         let query = self.query(tree)?;
         self.levels.pop();
         Ok(query)
     }
 
     fn relation_named(&self, name: &str) -> Result<Relation> {
-        if let Some((_, cte)) = self.ctes.iter().rev().find(|(typed, _)| alike(typed, name)) {
+        if let Some((_, cte)) = self.ctes.iter().rev().find(|(typed, _)| same_name(typed, name)) {
             return Ok(Relation::Cte(cte.clone()));
         }
         let Some(datasets) = self.datasets else { fail!("only custom_sql can read tables") };
@@ -179,7 +180,7 @@ impl Binder<'_> {
 
     fn item(&mut self, relation: Relation, typed: &str) -> Result<From> {
         const MAX_TABLES: u32 = 200;
-        if self.level().relations.iter().any(|(other, _)| alike(other, typed)) {
+        if self.level().relations.iter().any(|(other, _)| same_name(other, typed)) {
             fail!("'{typed}' names two tables here", help = "give one another name with AS");
         }
         self.aliases_made += 1;
@@ -187,7 +188,7 @@ impl Binder<'_> {
             fail!("the query names more than {MAX_TABLES} tables, which is the limit", help = "split it");
         }
         let in_use = |name: &str| {
-            self.levels.iter().flat_map(|level| &level.relations).any(|(_, alias)| alike(&alias.name, name))
+            self.levels.iter().flat_map(|level| &level.relations).any(|(_, alias)| same_name(&alias.name, name))
         };
         let alias = Alias { id: self.aliases_made, name: fresh_name(typed, in_use) };
         let fields: Vec<(&Field, Result<()>)> = match &relation {
@@ -202,7 +203,7 @@ impl Binder<'_> {
             let column = Column { name: field.name.clone(), relation: Some(alias.clone()), storage: field.storage };
             self.type_issues.extend(field.type_issue.clone().map(|type_issue| (column.clone(), type_issue)));
             let expr = usable.map(|()| Expr::new(Node::Column(column), field.ty));
-            self.level().columns.push(Named {
+            self.level().columns.push(VisibleColumn {
                 relation: Some(typed.to_owned()),
                 name: field.name.clone(),
                 expr,

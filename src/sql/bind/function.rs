@@ -3,16 +3,17 @@
 use regex_syntax::hir::Look;
 use sqlparser::ast::{self, Expr as Ast, FunctionArg, FunctionArgExpr, FunctionArguments};
 
-use super::Binder;
-use super::catalogue::{self, Entry, Form, Rewrite};
-use super::expression::{quoted_text, unsupported, whole_number};
+use super::binder::Binder;
+use super::catalogue::{self, Form, FunctionSpec, Rewrite};
+use super::literal::{quoted_text, whole_number};
+use super::parse::unsupported;
 use super::temporal::{Operand, known_unit, time_unit};
 use crate::error::{Result, fail};
 use crate::plan::{Arithmetic, Comparison, Dialect, Expr, Function, Node, Pattern, TimeUnit, Type, Value, Width};
 
 const MAX_PADDED_LENGTH: u16 = 10_000;
 
-fn known(name: &str, arguments: usize) -> Result<&'static Entry> {
+fn known(name: &str, arguments: usize) -> Result<&'static FunctionSpec> {
     let Some(entry) = catalogue::find(name) else {
         let near = crate::text::nearest(name, catalogue::names()).filter(|near| strsim::osa_distance(name, near) == 1);
         match near {
@@ -130,7 +131,7 @@ impl Binder<'_> {
                 self.choice(vec![is_zero], vec![zero(), self.arithmetic(dividend, Arithmetic::Divide, divisor)?])
             }
             Rewrite::Greatest | Rewrite::Least => {
-                arguments.iter().try_for_each(|argument| self.orderable(argument))?;
+                arguments.iter().try_for_each(|argument| self.require_order(argument))?;
                 self.of_one_type(
                     if rewrite == Rewrite::Least { Function::Least } else { Function::Greatest },
                     arguments,

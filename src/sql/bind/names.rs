@@ -1,51 +1,14 @@
 //! What a name in the text refers to.
 
-use sqlparser::ast::{self, Ident};
+use sqlparser::ast::Ident;
 
-use super::Binder;
+use super::binder::Binder;
+use super::scope::{SelectScope, VisibleColumn, same_name};
 use crate::error::{Result, fail};
 use crate::plan::{Expr, Function, Node, Side, TypeIssue, resolve_name};
 
-/// The names that one `SELECT` brings into scope.
-#[derive(Default)]
-pub struct Level {
-    pub columns: Vec<Named>,
-    /// The items of its `FROM`: each name as typed, and as it will be printed.
-    pub relations: Vec<(String, crate::plan::Alias)>,
-    /// The select list's own names, so far.
-    pub outputs: Vec<(String, Expr)>,
-    pub outputs_first: bool,
-    pub windows: Vec<ast::NamedWindowDefinition>,
-    pub clause: Clause,
-    /// Levels outside this one are out of sight, as for a subquery in `FROM`.
-    pub closed: bool,
-}
-
-#[derive(Clone)]
-pub struct Named {
-    /// `None` for the merged column of a `USING`.
-    pub relation: Option<String>,
-    pub name: String,
-    pub expr: Result<Expr>,
-    /// Merged by `USING`, so reached only through its relation.
-    pub merged: bool,
-}
-
-/// Which kinds of function the clause being bound may hold.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Clause {
-    #[default]
-    Scalar,
-    Aggregates,
-    Windows,
-}
-
-pub fn alike(a: &str, b: &str) -> bool {
-    a == b || a.trim().to_lowercase() == b.trim().to_lowercase()
-}
-
 impl Binder<'_> {
-    pub(super) fn level(&mut self) -> &mut Level {
+    pub(super) fn level(&mut self) -> &mut SelectScope {
         self.levels.last_mut().expect("clauses are bound inside a SELECT")
     }
 
@@ -59,14 +22,17 @@ impl Binder<'_> {
             ),
         };
         let Some(table) = self.table else { return self.name_in_query(relation, &name.value) };
-        if let Some(relation) = relation.filter(|relation| !alike(relation, &table.name)) {
+        if let Some(relation) = relation.filter(|relation| !same_name(relation, &table.name)) {
             fail!(
                 "'{relation}' is not this dataset",
                 help = "put a name with a dot in double quotes, or use custom_sql to join"
             );
         }
         let position = table.position(&name.value).map_err(|error| match name.quote_style {
-            Some('"') => crate::error::Error::new(format!("{error} (text takes single quotes)")),
+            Some('"') => {
+                let help = format!("{} (text takes single quotes)", error.help().unwrap_or_default());
+                error.with_help(help)
+            }
             _ => error,
         })?;
         if !self.named_fields.contains(&position) {
@@ -77,14 +43,15 @@ impl Binder<'_> {
 
     fn name_in_query(&self, relation: Option<&str>, name: &str) -> Result<Expr> {
         let visible = &self.levels[self.levels.iter().rposition(|level| level.closed).unwrap_or(0)..];
-        let reachable = |column: &&Named| match relation {
-            Some(relation) => column.relation.as_deref().is_some_and(|own| alike(own, relation)),
+        let reachable = |column: &&VisibleColumn| match relation {
+            Some(relation) => column.relation.as_deref().is_some_and(|own| same_name(own, relation)),
             None => !column.merged,
         };
         for (outwards, level) in visible.iter().rev().enumerate() {
-            let output = level.outputs.iter().find(|(own, _)| outwards == 0 && relation.is_none() && alike(own, name));
-            let mut found: Vec<&Named> =
-                level.columns.iter().filter(reachable).filter(|column| alike(&column.name, name)).collect();
+            let output =
+                level.outputs.iter().find(|(own, _)| outwards == 0 && relation.is_none() && same_name(own, name));
+            let mut found: Vec<&VisibleColumn> =
+                level.columns.iter().filter(reachable).filter(|column| same_name(&column.name, name)).collect();
             if found.windows(2).all(|pair| pair[0].relation == pair[1].relation) && found.len() > 1 {
                 found = vec![found[resolve_name(name, "field", found.iter().map(|column| column.name.as_str()))?]];
             }
@@ -107,7 +74,7 @@ impl Binder<'_> {
         fail!("no field '{name}'", help = "{}", crate::text::suggestion(name, known.map(|column| column.name.as_str())))
     }
 
-    /// The doubt about a text column, which outlasts the functions that leave its values as they look.
+    /// The issue of a text column, also behind functions that keep the look of its values.
     pub(super) fn type_issue(&self, expr: &Expr) -> Option<&TypeIssue> {
         if expr.ty != crate::plan::Type::Text {
             return None;

@@ -2,11 +2,12 @@
 
 use sqlparser::ast::{BinaryOperator as Op, Expr as Ast, UnaryOperator};
 
-use super::Binder;
-use super::expression::unsupported;
+use super::binder::Binder;
+use super::literal::negative;
+use super::parse::unsupported;
 use super::temporal::Operand;
 use crate::error::{Result, fail};
-use crate::plan::{Arithmetic, Comparison, Decimal, Expr, Function, Node, Type, Value};
+use crate::plan::{Arithmetic, Comparison, Decimal, Expr, Function, Node, Type};
 
 /// The terms of `a AND b AND ...`, found without recursion since such chains can be very long.
 pub fn chain<'t>(tree: &'t Ast, operator: &Op) -> Vec<&'t Ast> {
@@ -18,18 +19,6 @@ pub fn chain<'t>(tree: &'t Ast, operator: &Op) -> Vec<&'t Ast> {
         }
     }
     terms
-}
-
-pub fn negative(expr: Expr) -> Expr {
-    match expr.as_literal() {
-        Some(Value::Integer(number)) if *number != i64::MIN => Expr::literal(Value::Integer(-number)),
-        Some(Value::Decimal(Decimal { units, scale: 0 })) if -units == i128::from(i64::MIN) => {
-            Expr::literal(Value::Integer(i64::MIN))
-        }
-        Some(Value::Decimal(decimal)) => Expr::literal(Value::Decimal(decimal.negated())),
-        Some(Value::Float(number)) => Expr::literal(Value::Float(-number)),
-        _ => Expr { ty: expr.ty, node: Node::Negate(Box::new(expr)) },
-    }
 }
 
 impl Binder<'_> {

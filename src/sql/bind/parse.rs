@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::error::{Error, Result, fail, invalid};
 use crate::plan::Expr;
 use crate::runtime::panic::contain_panic;
-use crate::text::printable;
+use crate::text::{printable, shortened};
 
 pub const MAX_DEPTH: usize = 128;
 const MAX_TOKENS: usize = 20_000;
@@ -21,7 +21,7 @@ pub fn expression<T: Send>(text: &str, bind: impl FnOnce(&ast::Expr) -> Result<T
     on_deep_stack(|| {
         let mut parser = parser(text)?;
         let tree = parser.parse_expr().map_err(|error| syntax_error(&error, text))?;
-        expect_end(&mut parser, text, "expected one expression, but the text goes on")?;
+        expect_end(&mut parser, text, invalid!("invalid SQL: expected one expression, but the text goes on"))?;
         bind(&tree)
     })
 }
@@ -31,12 +31,14 @@ pub fn query<T: Send>(text: &str, bind: impl FnOnce(&ast::Query) -> Result<T> + 
         let mut parser = parser(text)?;
         let first = parser.peek_token();
         let Statement::Query(tree) = parser.parse_statement().map_err(|error| syntax_error(&error, text))? else {
-            return Err(marked(&format!("only a query is allowed, not {}", first.token), text, first.span));
+            return Err(marked(invalid!("only a query is allowed, not {}", first.token), text, first.span));
         };
         let ended = parser.peek_token().token == Token::SemiColon;
-        let cause =
-            if ended { "several statements are not allowed; keep one query" } else { "the query ends before this" };
-        expect_end(&mut parser, text, cause)?;
+        let error = match ended {
+            true => invalid!("invalid SQL: several statements are not allowed", help = "keep one query"),
+            false => invalid!("invalid SQL: the query ends before this"),
+        };
+        expect_end(&mut parser, text, error)?;
         bind(&tree)
     })
 }
@@ -44,14 +46,14 @@ pub fn query<T: Send>(text: &str, bind: impl FnOnce(&ast::Query) -> Result<T> + 
 fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || contain_panic(work));
-        let thread = thread.map_err(|error| Error::new(format!("can't start a thread to read SQL: {error}")))?;
+        let thread = thread.map_err(|error| Error::io("can't start a thread to read SQL", &error))?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
 fn parser(text: &str) -> Result<Parser<'static>> {
     let tokens = Tokenizer::new(&GenericDialect, text).tokenize_with_location().map_err(|error| {
-        marked(&format!("invalid SQL: {}", error.message), text, Span::new(error.location, error.location))
+        marked(invalid!("invalid SQL: {}", error.message), text, Span::new(error.location, error.location))
     })?;
     // Long lists of values are flat, so they don't count.
     let nests = |token: &Token| {
@@ -66,10 +68,10 @@ fn parser(text: &str) -> Result<Parser<'static>> {
     Ok(Parser::new(&GenericDialect).with_recursion_limit(MAX_DEPTH).with_tokens_with_locations(tokens))
 }
 
-fn expect_end(parser: &mut Parser, text: &str, cause: &str) -> Result<()> {
+fn expect_end(parser: &mut Parser, text: &str, error: Error) -> Result<()> {
     while parser.consume_token(&Token::SemiColon) {}
     let next = parser.peek_token();
-    if next.token == Token::EOF { Ok(()) } else { Err(marked(&format!("invalid SQL: {cause}"), text, next.span)) }
+    if next.token == Token::EOF { Ok(()) } else { Err(marked(error, text, next.span)) }
 }
 
 fn syntax_error(error: &ParserError, text: &str) -> Error {
@@ -88,7 +90,11 @@ fn syntax_error(error: &ParserError, text: &str) -> Error {
     };
     let cause =
         cause.replace("Expected:", "expected").replace("found: EOF", "but the text ends").replace("found:", "found");
-    marked(&format!("invalid SQL: {cause}"), text, Span::new(location, location))
+    marked(invalid!("invalid SQL: {cause}"), text, Span::new(location, location))
+}
+
+pub fn unsupported(construct: impl std::fmt::Display) -> Error {
+    invalid!("{} is not supported", shortened(&construct.to_string(), 80), help = "`rowcall rules sql` lists what is")
 }
 
 pub fn too_deep() -> Error {
@@ -114,8 +120,8 @@ pub fn within_limits(expr: Expr) -> Result<Expr> {
     Err(too_deep())
 }
 
-/// The message, then the line of the user's text with carets under the span.
-pub fn marked(message: &str, text: &str, span: Span) -> Error {
+/// Adds the line of the user's text with carets under the span.
+pub fn marked(error: Error, text: &str, span: Span) -> Error {
     const CONTEXT: usize = 50;
     let line: Vec<char> =
         text.lines().nth((span.start.line as usize).saturating_sub(1)).unwrap_or("").chars().collect();
@@ -133,5 +139,5 @@ pub fn marked(message: &str, text: &str, span: Span) -> Error {
         format!("{}{}", piece(end, line.len().min(end + CONTEXT)), if line.len() > end + CONTEXT { "…" } else { "" });
     let number = if text.trim_end().contains('\n') { format!("line {}: ", span.start.line) } else { String::new() };
     let (indent, middle) = (" ".repeat(number.len() + before.width()), piece(start, end));
-    Error::new(format!("{message}\n  {number}{before}{middle}{after}\n  {indent}{}", "^".repeat(middle.width().max(1))))
+    error.with_excerpt(format!("  {number}{before}{middle}{after}\n  {indent}{}", "^".repeat(middle.width().max(1))))
 }

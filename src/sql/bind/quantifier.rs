@@ -2,8 +2,8 @@
 
 use sqlparser::ast::{self, BinaryOperator as Op, Expr as Ast};
 
-use super::Binder;
-use super::expression::unsupported;
+use super::binder::Binder;
+use super::parse::unsupported;
 use super::parse::within_limits;
 use crate::error::Result;
 use crate::plan::Expr;

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use sqlparser::ast::{self, Expr as Ast, SelectItem, SetExpr};
 
-use super::Binder;
 use super::aggregate::{is_aggregate, is_window};
-use super::expression::{unsupported, whole_number};
+use super::binder::Binder;
 use super::from::{fresh_name, rename_columns};
-use super::names::{Clause, Level, Named, alike};
+use super::literal::whole_number;
+use super::parse::unsupported;
+use super::scope::{Clause, SelectScope, VisibleColumn, same_name};
 use crate::error::{Result, fail};
 use crate::plan::{
-    Body, Column, Cte, Expr, Field, Node, Query, Select, SetOperator, SortKey, Subquery, Type, TypeIssue, resolve_name,
+    Body, Column, Cte, Expr, Field, Node, Query, Select, SetOperator, SortKey, Subquery, Type, resolve_name,
 };
 
 fn refuse_any<const N: usize>(constructs: [(bool, &str); N]) -> Result<()> {
@@ -60,7 +61,7 @@ impl Binder<'_> {
         let typed = &tree.alias.name.value;
         let datasets = self.datasets.map(|datasets| datasets.names()).unwrap_or_default();
         let taken = datasets.into_iter().chain(self.cte_names.iter().map(String::as_str));
-        let name = fresh_name(typed, |name| taken.clone().any(|other| alike(other, name)));
+        let name = fresh_name(typed, |name| taken.clone().any(|other| same_name(other, name)));
         self.cte_names.push(name.clone());
         let cte = Arc::new(Cte { name, query });
         self.ctes.push((typed.clone(), cte.clone()));
@@ -104,7 +105,7 @@ impl Binder<'_> {
                     ast::SetQuantifier::Distinct | ast::SetQuantifier::None => false,
                     other => return Err(unsupported(format_args!("{op} {other}"))),
                 };
-                binder.levels.push(Level { closed: true, ..Level::default() });
+                binder.levels.push(SelectScope { closed: true, ..SelectScope::default() });
                 let (left, right) = (binder.body(left, &[])?, binder.body(right, &[])?);
                 binder.levels.pop();
                 binder.set_operation(operator, all, left, right, order)
@@ -132,7 +133,7 @@ impl Binder<'_> {
         }
         let mut fields = Vec::new();
         for (a, b) in left.fields.iter().zip(&right.fields) {
-            if let Some(type_issue @ TypeIssue::Ambiguous(_)) = a.type_issue.as_ref().or(b.type_issue.as_ref())
+            if let Some(type_issue) = a.type_issue.iter().chain(&b.type_issue).find(|issue| issue.is_ambiguous())
                 && (operator, all) != (SetOperator::Union, true)
             {
                 return Err(type_issue.error());
@@ -165,7 +166,7 @@ impl Binder<'_> {
             (key.with_fill.is_some(), "WITH FILL"),
             (matches!(key.options.sort, Some(ast::OrderBySort::Using(_))), "ORDER BY with USING"),
         ])?;
-        self.orderable(&expr)?;
+        self.require_order(&expr)?;
         let descending = key.options.sort == Some(ast::OrderBySort::Desc);
         Ok(SortKey { expr, descending, nulls_first: key.options.nulls_first.unwrap_or(false) })
     }
@@ -185,7 +186,7 @@ impl Binder<'_> {
             ),
             (tree.projection.is_empty(), "a SELECT without columns"),
         ])?;
-        self.levels.push(Level { windows: tree.named_window.clone(), ..Level::default() });
+        self.levels.push(SelectScope { windows: tree.named_window.clone(), ..SelectScope::default() });
         let from = self.tables(&tree.from)?;
         self.level().clause = Clause::Windows;
         let mut star = tree.projection.len() == 1;
@@ -196,7 +197,7 @@ impl Binder<'_> {
         let filter = self.clause(tree.selection.as_ref(), Clause::Scalar)?;
         let keys = self.group_keys(&tree.group_by, &items)?;
         // HAVING prefers a grouped column to an item of its name, and an item to any other column.
-        let grouped = |name: &str| keys.iter().flat_map(Expr::columns).any(|column| alike(&column.name, name));
+        let grouped = |name: &str| keys.iter().flat_map(Expr::columns).any(|column| same_name(&column.name, name));
         self.level().outputs.retain(|(name, item)| !grouped(name) || keys.contains(item));
         self.level().outputs_first = true;
         let having = self.clause(tree.having.as_ref(), Clause::Aggregates)?;
@@ -272,11 +273,11 @@ impl Binder<'_> {
         if let Some(relation) = relation {
             resolve_name(relation, "table", level.relations.iter().map(|(typed, _)| typed.as_str()))?;
         }
-        let wanted = |column: &&Named| match relation {
-            Some(relation) => column.relation.as_deref().is_some_and(|own| alike(own, relation)),
+        let wanted = |column: &&VisibleColumn| match relation {
+            Some(relation) => column.relation.as_deref().is_some_and(|own| same_name(own, relation)),
             None => !column.merged,
         };
-        let mut columns: Vec<&Named> = level.columns.iter().filter(wanted).collect();
+        let mut columns: Vec<&VisibleColumn> = level.columns.iter().filter(wanted).collect();
         let excepted = options
             .opt_except
             .iter()
@@ -294,7 +295,7 @@ impl Binder<'_> {
         }
         for name in left_out {
             resolve_name(&name.value, "field", columns.iter().map(|column| column.name.as_str()))?;
-            columns.retain(|column| !alike(&column.name, &name.value));
+            columns.retain(|column| !same_name(&column.name, &name.value));
         }
         if columns.is_empty() {
             fail!("* has no columns here");
@@ -330,7 +331,7 @@ impl Binder<'_> {
     fn select_order(&mut self, key: &ast::OrderByExpr) -> Result<SortKey> {
         let outputs = &self.level().outputs;
         let position = match &key.expr {
-            Ast::Identifier(name) => outputs.iter().position(|(own, _)| alike(own, &name.value)),
+            Ast::Identifier(name) => outputs.iter().position(|(own, _)| same_name(own, &name.value)),
             tree => ordinal(tree, outputs.len())?,
         };
         let expr = match position {
@@ -385,7 +386,7 @@ impl Binder<'_> {
 
     pub(super) fn in_subquery(&mut self, operand: &Ast, tree: &ast::Query) -> Result<Expr> {
         let (operand, query) = (self.expr(operand)?, self.single_column(tree)?);
-        self.comparable(&operand)?;
+        self.require_equality(&operand)?;
         let (mut both, ty) = self.unified(vec![operand, Expr::column(&query.fields[0])])?;
         let operand = if ty == Type::Null { both.remove(0).widened(Type::Text) } else { both.remove(0) };
         Ok(Expr::boolean(Node::Subquery(Box::new(Subquery::In(operand, query)))))

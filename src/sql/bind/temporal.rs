@@ -2,9 +2,9 @@
 
 use sqlparser::ast;
 
-use super::Binder;
-use super::expression::unsupported;
-use super::operator::negative;
+use super::binder::Binder;
+use super::literal::negative;
+use super::parse::unsupported;
 use crate::error::{Result, fail, invalid};
 use crate::plan::{Arithmetic, DatePart, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, TimeUnit, Type, Value};
 
@@ -132,7 +132,7 @@ impl Binder<'_> {
                 for (unit, count) in parts {
                     moment = self.date_add(moment, unit, sign(count))?;
                 }
-                Ok(Plain(self.midnight(moment)))
+                Ok(Plain(self.promoted_date(moment)))
             }
             (Plain(factor), Multiply, Interval(parts)) | (Interval(parts), Multiply, Plain(factor)) => {
                 let factor = self.coerced(factor, Type::Integer)?;
@@ -158,9 +158,9 @@ impl Binder<'_> {
         }
     }
 
-    pub(super) fn midnight(&mut self, moment: Expr) -> Expr {
+    pub(super) fn promoted_date(&mut self, moment: Expr) -> Expr {
         if moment.ty == Type::Date {
-            self.midnights.insert(moment.clone());
+            self.promoted_dates.insert(moment.clone());
         }
         moment
     }
@@ -184,7 +184,7 @@ impl Binder<'_> {
         Ok(if unchanged {
             moment.widened(Type::Timestamp)
         } else {
-            self.midnight(Expr::call(Function::DateTrunc(unit), vec![moment], ty))
+            self.promoted_date(Expr::call(Function::DateTrunc(unit), vec![moment], ty))
         })
     }
 

@@ -1,9 +1,9 @@
 //! Brings operands to the types that their operators need, or says why they can't be.
 
-use super::Binder;
+use super::binder::Binder;
 use crate::error::{Error, Result, fail, invalid};
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Comparison, Expr, MICROS_PER_DAY, Node, Storage, Type, TypeIssue, Value, Width};
+use crate::plan::{Comparison, Expr, MICROS_PER_DAY, Node, Storage, Type, TypeIssue, TypeIssueKind, Value, Width};
 
 /// `'email' is text`, for an error.
 fn described(expr: &Expr) -> String {
@@ -48,8 +48,8 @@ fn adapted(text: &str, ty: Type, zoned: bool) -> Result<Expr> {
 }
 
 impl Binder<'_> {
-    /// The error for an operand of the wrong type, which for a doubted column names the value that made it text.
-    pub(super) fn mistyped(&self, expr: &Expr, needed: &str) -> Error {
+    /// The error for an operand of the wrong type, which names the value that made a column text, where one did.
+    pub(super) fn wrong_type(&self, expr: &Expr, needed: &str) -> Error {
         match self.type_issue(expr) {
             Some(type_issue) => type_issue.error(),
             None if matches!(expr.ty, Type::Binary | Type::Nested) => {
@@ -63,7 +63,7 @@ impl Binder<'_> {
         match expr.as_literal() {
             Some(Value::Text(text)) if ty != Type::Text => adapted(text, ty, false),
             _ if expr.ty.common(ty) == Some(ty) => Ok(expr.widened(ty)),
-            _ => Err(self.mistyped(&expr, ty.name())),
+            _ => Err(self.wrong_type(&expr, ty.name())),
         }
     }
 
@@ -71,7 +71,7 @@ impl Binder<'_> {
         match expr.ty {
             Type::Null => Ok(expr.widened(Type::Integer)),
             ty if ty.is_numeric() => Ok(expr),
-            _ => Err(self.mistyped(&expr, "a number")),
+            _ => Err(self.wrong_type(&expr, "a number")),
         }
     }
 
@@ -83,7 +83,7 @@ impl Binder<'_> {
                 let timed = Moment::parse(text).is_some_and(|moment| moment.has_time);
                 adapted(text, if timed { Type::Timestamp } else { Type::Date }, false)
             }
-            _ => Err(self.mistyped(&expr, "a date or timestamp")),
+            _ => Err(self.wrong_type(&expr, "a date or timestamp")),
         }
     }
 
@@ -94,8 +94,8 @@ impl Binder<'_> {
         let mut ty = Type::Null;
         for expr in &typed {
             let Some(common) = ty.common(expr.ty) else {
-                if let Some(mistyped) = typed.iter().find(|expr| self.type_issue(expr).is_some()) {
-                    return Err(self.mistyped(mistyped, ""));
+                if let Some(text) = typed.iter().find(|expr| self.type_issue(expr).is_some()) {
+                    return Err(self.wrong_type(text, ""));
                 }
                 fail!(
                     "{} and {}, which don't go together",
@@ -111,7 +111,9 @@ impl Binder<'_> {
         }
         let mut texts = operands.iter().filter_map(|expr| expr.as_literal()?.as_text());
         let type_issues: Vec<&TypeIssue> = typed.iter().filter_map(|expr| self.type_issue(expr)).collect();
-        if let Some(type_issue) = texts.find_map(|text| type_issues.iter().find(|type_issue| type_issue.hides(text))) {
+        if let Some(type_issue) =
+            texts.find_map(|text| type_issues.iter().find(|type_issue| type_issue.could_miss(text)))
+        {
             return Err(type_issue.error());
         }
         let zoned = typed.iter().any(|expr| has_storage(expr, Storage::Zoned));
@@ -128,27 +130,29 @@ impl Binder<'_> {
     }
 
     /// Refuses what has no order, and text whose order is not that of the numbers or dates it looks like.
-    pub(super) fn orderable(&self, expr: &Expr) -> Result<()> {
+    pub(super) fn require_order(&self, expr: &Expr) -> Result<()> {
         if self.type_issue(expr).is_some_and(|type_issue| !type_issue.is_digit_codes()) {
-            return Err(self.mistyped(expr, ""));
+            return Err(self.wrong_type(expr, ""));
         }
-        self.comparable(expr)
+        self.require_equality(expr)
     }
 
     /// Refuses to order text that holds numbers against numbers of another width, as in `'09' < '7'`.
-    fn in_step(&self, side: &Expr, other: &Expr) -> Result<()> {
-        let Some(type_issue @ TypeIssue::DigitCodes { width, .. }) = self.type_issue(side) else { return Ok(()) };
-        let other_width = match (self.type_issue(other), other.as_literal().and_then(Value::as_text)) {
-            (Some(TypeIssue::DigitCodes { width, .. }), _) => *width,
-            (_, Some(text)) if convert::number(text).is_some() => Some(text.len()),
-            _ => return Ok(()),
-        };
-        if width.is_some() && *width == other_width { Ok(()) } else { Err(type_issue.error()) }
+    fn require_same_width(&self, side: &Expr, other: &Expr) -> Result<()> {
+        let Some(type_issue) = self.type_issue(side) else { return Ok(()) };
+        let TypeIssueKind::DigitCodes { width } = type_issue.kind else { return Ok(()) };
+        let other_width =
+            match (self.type_issue(other).map(|issue| issue.kind), other.as_literal().and_then(Value::as_text)) {
+                (Some(TypeIssueKind::DigitCodes { width }), _) => width,
+                (_, Some(text)) if convert::number(text).is_some() => Some(text.len()),
+                _ => return Ok(()),
+            };
+        if width.is_some() && width == other_width { Ok(()) } else { Err(type_issue.error()) }
     }
 
-    pub(super) fn comparable(&self, expr: &Expr) -> Result<()> {
+    pub(super) fn require_equality(&self, expr: &Expr) -> Result<()> {
         match (self.type_issue(expr), expr.ty) {
-            (Some(TypeIssue::Ambiguous(cause)), _) => fail!("{cause}"),
+            (Some(issue), _) if issue.is_ambiguous() => Err(issue.error()),
             (_, Type::Nested) => fail!("{}, and a nested column can only be tested with IS NULL", described(expr)),
             _ => Ok(()),
         }
@@ -158,8 +162,8 @@ impl Binder<'_> {
         use Comparison::{Distinct, Equal, NotDistinct, NotEqual};
         for (side, other) in [(&left, &right), (&right, &left)] {
             match comparison {
-                Equal | NotEqual | Distinct | NotDistinct => self.comparable(side)?,
-                _ => self.orderable(side).and_then(|()| self.in_step(side, other))?,
+                Equal | NotEqual | Distinct | NotDistinct => self.require_equality(side)?,
+                _ => self.require_order(side).and_then(|()| self.require_same_width(side, other))?,
             }
         }
         let (mut sides, ty) = self.common_type(vec![left, right])?;

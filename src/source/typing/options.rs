@@ -1,0 +1,53 @@
+//! The `read` options about values, ready for use on cells.
+
+use super::cell::{Cell, Style};
+use super::moment;
+use crate::error::Result;
+use crate::plan::convert::{self, Moment};
+use crate::plan::{Field, ReadOptions, Value, Width};
+
+/// The `read` options that say how a dataset's values are spelled.
+#[derive(Default)]
+pub struct Spellings {
+    pub null_values: Vec<String>,
+    pub timezone: Option<chrono_tz::Tz>,
+    pub(super) decimal_comma: Option<bool>,
+    pub(super) date_format: Option<moment::DateFormat>,
+}
+
+impl Spellings {
+    pub fn new(options: &ReadOptions) -> Result<Self> {
+        Ok(Self {
+            null_values: options.null_values.clone(),
+            timezone: options.timezone,
+            decimal_comma: options.decimal_comma,
+            date_format: options.date_format.as_deref().map(moment::DateFormat::new).transpose()?,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn is_null(&self, text: &[u8]) -> bool {
+        self.null_values.iter().any(|null| null.as_bytes() == text)
+    }
+
+    /// For a cell of a column that is not text. `text` is the cell without its spaces, which don't count round a number.
+    #[inline(always)]
+    pub(super) fn is_typed_null(&self, cell: Cell, text: &[u8], style: Style) -> bool {
+        let is_number = || matches!(text, [b'-' | b'0'..=b'9', ..]);
+        !self.null_values.is_empty() && (self.is_null(cell.text()) || (style.trim || is_number()) && self.is_null(text))
+    }
+
+    /// The listed values that a column which its file stores in this type can hold.
+    pub fn stored_nulls(&self, field: &Field) -> Vec<Value> {
+        let held = |text: &String| {
+            let listed = match field.ty {
+                ty if ty.is_numeric() => convert::number(text)?,
+                ty if ty.is_temporal() => Moment::parse(text)?.value(),
+                _ => return None,
+            };
+            let stored = convert::cast(&listed, field.ty, Width::Full)?;
+            stored.compare(&listed)?.is_eq().then_some(stored)
+        };
+        self.null_values.iter().filter_map(held).collect()
+    }
+}

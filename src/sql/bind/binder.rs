@@ -1,0 +1,95 @@
+//! The state that is kept while one text is bound. The other files add a group of methods each.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use sqlparser::ast;
+
+use super::parse;
+use super::scope::SelectScope;
+use crate::error::Result;
+use crate::plan::{Column, Cte, Dialect, Expr, Field, Node, Table, TypeIssue};
+
+/// What SQL means apart from its text and its tables.
+#[derive(Clone, Copy, Debug)]
+pub struct Setting {
+    /// Microseconds since 1970.
+    pub now: i64,
+    /// Of the warehouse that the SQL was probably written for. It changes no answer, only what is refused.
+    pub dialect: Dialect,
+}
+
+/// The datasets that a query may read.
+pub trait Datasets: Sync {
+    fn names(&self) -> Vec<&str>;
+    fn table(&self, name: &str) -> Result<Arc<Table>>;
+}
+
+pub struct Binder<'a> {
+    pub(super) text: &'a str,
+    pub(super) setting: Setting,
+    /// The table of a lone expression. A query has `datasets` and `levels` instead.
+    pub(super) table: Option<&'a Table>,
+    pub(super) named_fields: Vec<usize>,
+    pub(super) datasets: Option<&'a dyn Datasets>,
+    /// The enclosing `SELECT`s, innermost last.
+    pub(super) levels: Vec<SelectScope>,
+    /// Those in scope, by the names that the user gave them.
+    pub(super) ctes: Vec<(String, Arc<Cte>)>,
+    pub(super) cte_names: Vec<String>,
+    pub(super) aliases_made: u32,
+    pub(super) type_issues: HashMap<Column, TypeIssue>,
+    /// Dates that DuckDB would have made timestamps, which only shows when they become text.
+    pub(super) promoted_dates: HashSet<Expr>,
+    depth: usize,
+    /// Whether the error that is being returned already shows its place.
+    marked: bool,
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn new(
+        text: &'a str,
+        setting: Setting,
+        table: Option<&'a Table>,
+        datasets: Option<&'a dyn Datasets>,
+    ) -> Self {
+        Self {
+            text,
+            setting,
+            table,
+            named_fields: Vec::new(),
+            datasets,
+            levels: Vec::new(),
+            ctes: Vec::new(),
+            cte_names: Vec::new(),
+            aliases_made: 0,
+            type_issues: HashMap::new(),
+            promoted_dates: HashSet::new(),
+            depth: 0,
+            marked: false,
+        }
+    }
+
+    /// Binds one piece of the text, and marks it in an error that no smaller piece has claimed.
+    pub(super) fn at<T>(&mut self, piece: &impl ast::Spanned, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.depth += 1;
+        let bound = if self.depth > parse::MAX_DEPTH { Err(parse::too_deep()) } else { bind(self) };
+        self.depth -= 1;
+        bound.map_err(|error| {
+            if error.is_cancelled() || self.marked || piece.span().start.line == 0 {
+                return error;
+            }
+            self.marked = true;
+            parse::marked(error, self.text, piece.span())
+        })
+    }
+
+    pub(super) fn output_field(&self, name: &str, expr: &Expr) -> Field {
+        let mut field = Field { type_issue: self.type_issue(expr).cloned(), ..Field::new(name, expr.ty) };
+        if let (Some(table), Node::Column(column)) = (self.table, &expr.node) {
+            let source = table.fields.iter().find(|field| field.name == column.name);
+            field.blanks_unknown = source.and_then(|source| source.blanks_unknown.clone());
+        }
+        field
+    }
+}
