@@ -5,9 +5,11 @@ use arrow_array::types::*;
 use arrow_array::{Array, RecordBatch};
 use arrow_schema::{DataType, TimeUnit};
 
-use super::columns::UNDECLARED_SCALE;
 use crate::error::{Result, fail};
 use crate::plan::{Decimal, MICROS_PER_DAY, MICROS_PER_SECOND, Type, Value, Width, convert};
+
+/// Stands for the scale of a bare `NUMERIC` or a `BIGNUMERIC`, whose values each keep the places that they have.
+pub const UNDECLARED_SCALE: u8 = 12;
 
 pub fn rows(batch: &RecordBatch, types: &[Type]) -> Result<Vec<Vec<Value>>> {
     if batch.num_rows() > 0 && batch.num_columns() < types.len() {

@@ -4,42 +4,41 @@ use std::ops::ControlFlow;
 
 use arrow_schema::DataType;
 
-use super::Warehouse;
+use super::batch::UNDECLARED_SCALE;
+use super::client::Warehouse;
 use crate::error::{Result, fail};
-use crate::plan::{Dialect, Field, Storage, Type, Value};
+use crate::plan::{Field, Storage, Type, Value};
 use crate::runtime::Progress;
-use crate::sql::print::remote;
-
-/// Stands for the scale of a bare `NUMERIC` or a `BIGNUMERIC`, whose values each keep the places that they have.
-pub const UNDECLARED_SCALE: u8 = 12;
+use crate::sql::print::remote::{self, ColumnQuery};
+use crate::sql::print::{self, Traits};
 
 pub fn describe(warehouse: &Warehouse, table: &str, progress: &Progress) -> Result<(Vec<Field>, Vec<String>)> {
-    let (sql, dialect) = (remote::table_columns(table, warehouse.style)?, warehouse.style.dialect);
+    let traits = print::traits(warehouse.style.dialect);
     let mut declared: Vec<(String, String)> = Vec::new();
-    if matches!(dialect, Dialect::Snowflake | Dialect::BigQuery) {
-        warehouse.session.query(sql, progress, &mut |batch| {
+    match remote::table_columns(table, warehouse.style)? {
+        ColumnQuery::EmptyResult(sql) => warehouse.session.query(sql, progress, &mut |batch| {
             if declared.is_empty() {
                 declared.extend(batch.schema().fields().iter().map(|field| (field.name().clone(), type_name(field))));
             }
             Ok(ControlFlow::Continue(()))
-        })?;
-    } else {
-        let rows = warehouse.session.rows(sql, &[Type::Text; 2], progress)?;
-        declared.extend(rows.iter().map(|row| (row[0].to_string(), row[1].to_string())));
+        })?,
+        ColumnQuery::Listing(sql) => {
+            let rows = warehouse.session.rows(sql, &[Type::Text; 2], progress)?;
+            declared.extend(rows.iter().map(|row| (row[0].to_string(), row[1].to_string())));
+        }
     }
     if declared.is_empty() {
         fail!("the warehouse lists no columns for it");
     }
     let (mut fields, mut notes) = (Vec::new(), Vec::new());
     for (name, declared) in declared {
-        let (ty, storage) = plan_type(&declared.to_lowercase(), dialect);
+        let (ty, storage) = plan_type(&declared.to_lowercase(), traits);
         if storage == Storage::Rendered {
             notes.push(format!("'{name}' has the type {declared}, and is checked as text"));
         }
         fields.push(Field { storage, ..Field::new(name, ty) });
     }
-    // The other two list a column's collation with its type.
-    if !matches!(dialect, Dialect::Postgres | Dialect::Databricks)
+    if !traits.lists_collations
         && let Err(error) = mark_collated(warehouse, table, &mut fields, progress)
     {
         progress.check()?;
@@ -91,7 +90,7 @@ fn type_name(field: &arrow_schema::Field) -> String {
     .to_owned()
 }
 
-fn plan_type(declared: &str, dialect: Dialect) -> (Type, Storage) {
+fn plan_type(declared: &str, traits: &Traits) -> (Type, Storage) {
     let (name, rest) = declared.split_once(['(', '<']).unwrap_or((declared, ""));
     let (arguments, suffix) = rest.split_once(')').unwrap_or((rest, ""));
     let plain = |ty| (ty, Storage::Plain);
@@ -106,8 +105,7 @@ fn plan_type(declared: &str, dialect: Dialect) -> (Type, Storage) {
         "ubigint" | "hugeint" => (Type::Decimal(0), Storage::WideInteger),
         "numeric" | "decimal" => {
             match arguments.split_once(',').and_then(|(_, scale)| scale.trim().parse::<i16>().ok()) {
-                // Every integer column there is a NUMBER(38, 0).
-                Some(0) if dialect == Dialect::Snowflake => plain(Type::Integer),
+                Some(0) if traits.integers_are_decimals => plain(Type::Integer),
                 Some(scale @ ..=38) => plain(Type::Decimal(scale.max(0) as u8)),
                 _ => plain(Type::Decimal(UNDECLARED_SCALE)),
             }
@@ -117,7 +115,7 @@ fn plan_type(declared: &str, dialect: Dialect) -> (Type, Storage) {
         "text" | "string" | "varchar" | "character varying" => plain(Type::Text),
         _ if name.starts_with("text collate") || name.starts_with("string collate") => (Type::Text, Storage::Collated),
         "date" => plain(Type::Date),
-        "timestamp" if dialect == Dialect::Databricks => (Type::Timestamp, Storage::Zoned),
+        "timestamp" if traits.timestamp_has_zone => (Type::Timestamp, Storage::Zoned),
         "timestamp with time zone" => (Type::Timestamp, Storage::Zoned),
         "timestamp"
         | "timestamp without time zone"
@@ -135,6 +133,7 @@ fn plan_type(declared: &str, dialect: Dialect) -> (Type, Storage) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::plan::Dialect;
 
     #[test]
     fn declared_types_keep_their_scale_and_zone() {
@@ -149,7 +148,7 @@ mod tests {
             ("array<decimal(4,1)>", Dialect::Databricks, Type::Nested, Storage::Plain),
             ("uuid", Dialect::Postgres, Type::Text, Storage::Rendered),
         ] {
-            assert_eq!(plan_type(declared, dialect), (ty, storage), "{declared}");
+            assert_eq!(plan_type(declared, print::traits(dialect)), (ty, storage), "{declared}");
         }
     }
 }

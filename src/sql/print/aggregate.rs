@@ -1,17 +1,19 @@
 //! Aggregates, window functions and sort keys.
 
-use super::Printer;
-use super::expr::{before_widening, is_null};
-use super::fragment::{Sql, atom, joined, sql};
-use super::number::may_be_nan;
+use super::analysis::{before_widening, is_constant, is_null, may_be_nan};
+use super::fragment::{Operand, Sql, atom, joined, sql};
+use super::printer::Printer;
 use crate::error::Result;
-use crate::plan::{
-    Aggregate, AggregateFunction, Dialect, Expr, Frame, FrameEdge, SortKey, Type, Window, WindowFunction,
-};
+use crate::plan::{Aggregate, AggregateFunction, Expr, Frame, FrameEdge, SortKey, Type, Window, WindowFunction};
 
 impl Printer<'_> {
     pub(super) fn aggregate(&self, aggregate: &Aggregate) -> Result<Sql> {
-        self.forgetting(&[]).aggregated(aggregate.function, aggregate.argument.as_ref(), aggregate.distinct, "")
+        self.with_unrecognised_keys(&[]).aggregated(
+            aggregate.function,
+            aggregate.argument.as_ref(),
+            aggregate.distinct,
+            "",
+        )
     }
 
     /// `over` follows each call.
@@ -26,35 +28,18 @@ impl Printer<'_> {
         let Some(argument) = argument else { return Ok(call("COUNT", &atom!("*"))) };
         let argument = &if argument.ty == Type::Null { Expr::null(Type::Integer) } else { argument.clone() };
         let (x, ty) = (self.expr(argument)?, argument.ty);
-        let on_floats = |name| match self.style.dialect {
-            Dialect::DuckDb => Result::<Sql>::Ok(call(name, &self.loose_unless_null(argument)?)),
-            _ => Ok(call(name, &self.expr(&argument.clone().widened(Type::Float))?)),
+        let on_floats = |name| match self.traits().averages_as_floats {
+            true => Result::<Sql>::Ok(call(name, &self.loose_unless_null(argument)?)),
+            false => Ok(call(name, &self.expr(&argument.clone().widened(Type::Float))?)),
         };
-        let is_min = function == AggregateFunction::Min;
         Ok(match function {
             AggregateFunction::Count => call("COUNT", &self.stored(argument)?),
             AggregateFunction::Sum => call("SUM", &self.summand(x, ty)?),
-            AggregateFunction::Min | AggregateFunction::Max if ty == Type::Boolean && self.is(Dialect::Postgres) => {
-                call(if is_min { "BOOL_AND" } else { "BOOL_OR" }, &x)
-            }
-            // BigQuery's MIN is NaN as soon as one value is.
-            AggregateFunction::Min if self.is(Dialect::BigQuery) && may_be_nan(argument) => {
-                atom!("COALESCE({}, {})", call("MIN", &atom!("IF(IS_NAN({x}), NULL, {x})")), call("MIN", &x))
-            }
-            // DuckDB answers a bare column's MAX from Parquet's statistics, which say NaN under `can_have_nan`.
-            AggregateFunction::Max
-                if self.is(Dialect::DuckDb)
-                    && ty == Type::Float
-                    && matches!(argument.node, crate::plan::Node::Column(_))
-                    && over.is_empty() =>
+            AggregateFunction::Min => self.syntax.min(Operand { expr: argument, sql: x }, &call),
+            AggregateFunction::Max => self.syntax.max(Operand { expr: argument, sql: x }, &call, !over.is_empty()),
+            AggregateFunction::Average
+                if before_widening(argument).ty != Type::Float && !self.traits().averages_as_floats =>
             {
-                call("MAX", &sql!(Product, "{x} * 1"))
-            }
-            AggregateFunction::Min | AggregateFunction::Max => {
-                self.in_usual_order(call(if is_min { "MIN" } else { "MAX" }, &self.in_code_point_order(x, ty)), ty)
-            }
-            // The warehouses round the average of exact numbers to a few places.
-            AggregateFunction::Average if before_widening(argument).ty != Type::Float && !self.is(Dialect::DuckDb) => {
                 let exact = if is_null(argument) { argument } else { before_widening(argument) };
                 let x = self.expr(exact)?;
                 let sum = self.plain_cast(&call("SUM", &self.summand(x.clone(), exact.ty)?), Type::Float)?;
@@ -72,16 +57,15 @@ impl Printer<'_> {
         if is_null(expr) { self.expr(expr) } else { self.loose(expr) }
     }
 
-    /// Spark and BigQuery add integers in 64 bits.
     fn summand(&self, x: Sql, ty: Type) -> Result<Sql> {
-        let overflows = ty == Type::Integer && (self.is(Dialect::Databricks) || self.is(Dialect::BigQuery));
+        let overflows = ty == Type::Integer && self.traits().sums_in_64_bits;
         if overflows { self.plain_cast(&x, Type::Decimal(0)) } else { Ok(x) }
     }
 
     /// A value by which rows are partitioned or matched, under which NaN equals NaN.
     pub(super) fn key(&self, expr: &Expr) -> Result<Sql> {
         match expr.ty {
-            Type::Float if self.is(Dialect::BigQuery) => self.plain_cast(&self.expr(expr)?, Type::Text),
+            Type::Float if !self.traits().has_float_keys => self.plain_cast(&self.expr(expr)?, Type::Text),
             Type::Null => self.expr(&Expr::null(Type::Integer)),
             _ => self.stored(expr),
         }
@@ -99,8 +83,7 @@ impl Printer<'_> {
         let mut order = Vec::new();
         for key in window.order_by.iter().filter(|key| !is_constant(&key.expr)) {
             let sql = self.stored(&key.expr)?;
-            // BigQuery's RANGE frames keep NULLs at their usual end.
-            if has_frame && self.is(Dialect::BigQuery) && key.nulls_first == key.descending {
+            if has_frame && self.traits().frames_fix_null_order && key.nulls_first == key.descending {
                 order.push(format!("{} IS NULL{}", sql.side(), if key.nulls_first { " DESC" } else { "" }));
                 order.extend(self.sort_key(sql, &SortKey { nulls_first: !key.descending, ..key.clone() }));
             } else {
@@ -108,14 +91,13 @@ impl Printer<'_> {
             }
         }
         let wants_order = !matches!(window.function, WindowFunction::Aggregate(_)) || window.frame.is_some();
-        if order.is_empty() && wants_order && !self.is(Dialect::DuckDb) && !self.is(Dialect::Postgres) {
+        if order.is_empty() && wants_order && self.traits().windows_need_order {
             order.push("1".to_owned());
         }
         clauses.extend((!order.is_empty()).then(|| format!("ORDER BY {}", order.join(", "))));
-        // Snowflake's default for these two is the whole partition.
         let standard = Frame { rows: false, start: FrameEdge::Unbounded, end: FrameEdge::Offset(0) };
         let spelled_out =
-            (window.function == WindowFunction::LastValue && self.is(Dialect::Snowflake)).then_some(standard);
+            (window.function == WindowFunction::LastValue && self.traits().last_value_needs_frame).then_some(standard);
         clauses.extend(window.frame.or(spelled_out).filter(|_| has_frame).map(frame));
 
         let over = format!(" OVER ({})", clauses.join(" "));
@@ -147,27 +129,24 @@ impl Printer<'_> {
 
     /// The terms of an `ORDER BY` for a key that is printed as `sql`.
     pub(super) fn sort_key(&self, sql: Sql, key: &SortKey) -> Vec<String> {
-        let usual = self.syntax.traits().nulls_first[usize::from(key.descending)];
+        let usual = self.traits().nulls_first[usize::from(key.descending)];
         let nulls = match key.nulls_first {
             first if usual == Some(first) => "",
             true => " NULLS FIRST",
             false => " NULLS LAST",
         };
         let suffix = format!("{}{nulls}", if key.descending { " DESC" } else { "" });
-        let nan_last = (self.is(Dialect::BigQuery) && may_be_nan(&key.expr)).then(|| self.syntax.is_nan(&sql));
-        let terms = nan_last.into_iter().chain([self.in_code_point_order(sql, key.expr.ty)]);
+        let nan_last = (!self.traits().nan_is_largest && may_be_nan(&key.expr)).then(|| self.syntax.is_nan(&sql));
+        let terms = nan_last.into_iter().chain([self.syntax.in_code_point_order(sql, key.expr.ty)]);
         terms.map(|term| format!("{term}{suffix}")).collect()
     }
 
     /// Whether the engine's own order for it is the right one, so that an output column's name serves as the key.
     pub(super) fn sorts_as_is(&self, key: &Expr) -> bool {
-        !(self.is(Dialect::BigQuery) && may_be_nan(key) || self.is(Dialect::Postgres) && key.ty == Type::Text)
+        let misplaces_nan = !self.traits().nan_is_largest && may_be_nan(key);
+        let misplaces_text = self.traits().sorts_text_by_locale && key.ty == Type::Text;
+        !misplaces_nan && !misplaces_text
     }
-}
-
-/// As a key, a constant changes nothing, and an integer would be read as a position.
-pub fn is_constant(expr: &Expr) -> bool {
-    is_null(expr) || before_widening(expr).as_literal().is_some()
 }
 
 fn frame(frame: Frame) -> String {

@@ -1,14 +1,14 @@
 //! Conversions. DuckDB's are the meaning, and the other dialects round, trim and test until theirs match.
 
-use super::Printer;
-use super::expr::is_null;
-use super::fragment::{Sql, atom, sql};
+use super::analysis::is_null;
+use super::fragment::{Operand, Sql, atom, sql};
+use super::printer::Printer;
+use super::spelling::OFFSET;
 use crate::error::Result;
-use crate::plan::{Cast, CastMode, Decimal, Dialect, Expr, Node, Pattern, Type, Value, Width};
+use crate::plan::{Cast, CastMode, Decimal, Expr, Node, Pattern, Type, Value, Width};
 
 const NUMBER: &str = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?";
 const CLOCK: &str = r"([01]?\d|2[0-3]):[0-5]?\d(:[0-5]?\d(\.\d+)?)?";
-const OFFSET: &str = r"(Z| UTC|[+-]\d\d(:?\d\d)?)";
 const DATE_SHAPE: &str = r"\d{4}(-\d\d?-|/\d\d?/)\d\d?";
 /// For an engine that has no `TRY_CAST` to turn down the 30th of February.
 const REAL_DATE: &str = r"(\d{4}[-/]((0?[1-9]|1[0-2])[-/](0?[1-9]|1\d|2[0-8])|(0?[13-9]|1[0-2])[-/](29|30)|(0?[13578]|1[02])[-/]31)|(\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)[-/]0?2[-/]29)";
@@ -27,16 +27,13 @@ impl Printer<'_> {
         if from == to && cast.width == Width::Full && to != Type::Integer {
             return Ok(x);
         }
-        if self.is(Dialect::DuckDb) || cast.mode == CastMode::Implicit {
+        if self.traits().is_reference || cast.mode == CastMode::Implicit {
             return self.native_cast(&x, to, cast.width, lenient);
         }
         match (from, to) {
-            // A column has its own scale, even one that declares none.
-            (Type::Decimal(_), Type::Text) if self.is(Dialect::Postgres) && matches!(operand.node, Node::Column(_)) => {
-                self.plain_cast(&x, to)
-            }
             (_, Type::Text) => {
-                self.syntax.to_text(&x, from).map_or_else(|| self.refuse(format!("CAST of a {from} to text")), Ok)
+                let text = self.syntax.cast_to_text(&Operand { expr: operand, sql: x });
+                text.map_or_else(|| self.refuse(format!("CAST of a {from} to text")), Ok)
             }
             (Type::Text, _) => self.parsed(operand, to, cast),
             (_, Type::Boolean) if from.is_numeric() => Ok(sql!(Predicate, "{} <> 0", x.side())),
@@ -58,23 +55,23 @@ impl Printer<'_> {
     }
 
     fn native_cast(&self, x: &Sql, to: Type, width: Width, lenient: bool) -> Result<Sql> {
-        let traits = self.syntax.traits();
+        let traits = self.traits();
         let name = match (to, width) {
             (_, Width::Bits(8)) if traits.enforces_widths => "TINYINT".to_owned(),
             (_, Width::Bits(16)) if traits.enforces_widths => "SMALLINT".to_owned(),
             (_, Width::Bits(32)) if traits.enforces_widths && to == Type::Integer => "INTEGER".to_owned(),
-            (Type::Decimal(scale), Width::Digits(digits)) if !self.is(Dialect::BigQuery) => {
+            (Type::Decimal(scale), Width::Digits(digits)) if traits.casts_take_precision => {
                 format!("DECIMAL({digits}, {scale})")
             }
             _ => self.type_name(to)?,
         };
-        Ok(atom!("{}({x} AS {name})", traits.try_cast.filter(|_| lenient).unwrap_or("CAST")))
+        Ok(traits.cast(x, &name, lenient))
     }
 
     /// A number that is already rounded, in its new type.
     fn exact_or_float(&self, x: &Sql, to: Type, cast: Cast) -> Result<Sql> {
         let lenient = cast.mode == CastMode::Try && to != Type::Float;
-        if !lenient || self.syntax.traits().enforces_widths {
+        if !lenient || self.traits().enforces_widths {
             return self.native_cast(x, to, cast.width, lenient);
         }
         // The upper bound is left out, since a float can't hold the number just below it.
@@ -86,14 +83,14 @@ impl Printer<'_> {
             (_, Width::Bits(bits)) => (">=", (1u128 << (bits - 1)).to_string()),
             _ => (">=", self.syntax.decimal(Decimal { units: 1 << 63, scale: 0 }).text),
         };
-        let converted = self.native_cast(x, to, cast.width, self.is(Dialect::BigQuery))?;
+        let converted = self.native_cast(x, to, cast.width, self.traits().try_cast_takes_numbers)?;
         Ok(atom!("CASE WHEN {0} {operator} -{limit} AND {0} < {limit} THEN {converted} END", x.side()))
     }
 
     fn parsed(&self, text: &Expr, to: Type, cast: Cast) -> Result<Sql> {
         let lenient = cast.mode == CastMode::Try;
         let x = self.expr(text)?;
-        let date = if self.syntax.traits().try_cast.is_some() { DATE_SHAPE } else { REAL_DATE };
+        let date = if self.traits().try_cast.is_some() { DATE_SHAPE } else { REAL_DATE };
         let moment = format!(r"{date}([ T]{CLOCK}{OFFSET}?\s*)?");
         let (shape, converted) = match to {
             Type::Boolean => {
@@ -109,43 +106,19 @@ impl Printer<'_> {
             Type::Integer | Type::Decimal(_) => {
                 // By way of a decimal, which reads and rounds '1.5' and '1e3'.
                 let scale = if let Type::Decimal(scale) = to { scale } else { 0 };
-                let exact = match self.style.dialect {
-                    Dialect::BigQuery => {
-                        atom!("ROUND({}({x} AS BIGNUMERIC), {scale})", if lenient { "SAFE_CAST" } else { "CAST" })
-                    }
-                    Dialect::Postgres => atom!("ROUND(CAST({x} AS NUMERIC), {scale})"),
-                    _ => self.native_cast(&x, Type::Decimal(scale), Width::Full, lenient)?,
-                };
+                let exact = self.syntax.text_to_decimal(&x, scale, lenient);
                 (NUMBER.to_owned(), self.exact_or_float(&exact, to, cast)?)
             }
-            Type::Date | Type::Timestamp => (moment, self.parsed_moment(&x, to, lenient)?),
+            Type::Date | Type::Timestamp => (moment, self.syntax.text_to_moment(&x, to, lenient)),
             Type::Time => (CLOCK.to_owned(), self.native_cast(&x, to, Width::Full, lenient)?),
             _ => return self.refuse(format!("CAST of text to {to}")),
         };
-        let is_strict_enough =
-            to.is_numeric() && (self.is(Dialect::Snowflake) || to != Type::Float && self.is(Dialect::Databricks));
-        if !lenient || is_strict_enough {
+        if !lenient || self.syntax.parses_strictly(to) {
             return Ok(converted);
         }
         // DuckDB takes white space after a bare date for the start of a clock.
         let shape = format!(r"\s*{shape}{}", if to == Type::Timestamp { "" } else { r"\s*" });
         let fits = Expr::boolean(Node::Matches(Box::new(text.clone()), Pattern::new(&shape, true, false)?));
         Ok(atom!("CASE WHEN {} THEN {converted} END", self.expr(&fits)?))
-    }
-
-    /// The date may have slashes, and an offset is dropped.
-    fn parsed_moment(&self, x: &Sql, to: Type, lenient: bool) -> Result<Sql> {
-        let dashed = atom!("REPLACE({x}, '/', '-')");
-        match self.style.dialect {
-            Dialect::Postgres => self.plain_cast(x, to),
-            // It takes neither an offset, nor a clock without seconds, nor a clock after a date.
-            Dialect::BigQuery => {
-                let bare = format!(r"REGEXP_REPLACE(TRIM({dashed}), r'(:[\d:.]+){OFFSET}$', r'\1')");
-                let whole = atom!(r"REGEXP_REPLACE({bare}, r'([ T]\d+:\d+)$', r'\1:00')");
-                let moment = self.native_cast(&whole, Type::Timestamp, Width::Full, lenient)?;
-                if to == Type::Date { self.plain_cast(&moment, to) } else { Ok(moment) }
-            }
-            _ => self.native_cast(&dashed, to, Width::Full, lenient),
-        }
     }
 }

@@ -1,9 +1,10 @@
 //! Expressions: columns as their sources hold them, and the way from each node to its printer.
 
-use super::Printer;
-use super::fragment::{Sql, atom, joined};
+use super::analysis::{before_widening, is_null};
+use super::fragment::{Operand, Sql, atom, joined};
+use super::printer::Printer;
 use crate::error::{Result, fail};
-use crate::plan::{Cast, CastMode, Column, Dialect, Expr, Node, Storage, Type, Value};
+use crate::plan::{Column, Expr, Node, Storage, Type, Value};
 
 /// Some translations repeat an operand, so that nesting them multiplies the text.
 const MAX_BYTES: usize = 16 << 20;
@@ -12,7 +13,9 @@ impl Printer<'_> {
     /// SQL whose value and type are the expression's. A timestamp is UTC's wall-clock time, without a zone.
     pub(super) fn expr(&self, expr: &Expr) -> Result<Sql> {
         let sql = match &expr.node {
-            _ if self.is_forgotten(expr) => Ok(atom!("ANY_VALUE({})", self.forgetting(&[]).expr(expr)?)),
+            _ if self.is_unrecognised_key(expr) => {
+                Ok(atom!("ANY_VALUE({})", self.with_unrecognised_keys(&[]).expr(expr)?))
+            }
             Node::Column(_) if expr.ty == Type::Null => Ok(atom!("NULL")),
             Node::Column(column) => self.column_value(column, expr.ty),
             Node::Literal(value) => self.literal(value, expr.ty),
@@ -44,9 +47,13 @@ impl Printer<'_> {
         Ok(sql)
     }
 
-    pub(super) fn is_forgotten(&self, expr: &Expr) -> bool {
+    pub(super) fn is_unrecognised_key(&self, expr: &Expr) -> bool {
         let is_compound = !matches!(expr.node, Node::Column(_) | Node::Literal(_));
-        is_compound && self.query.is_some_and(|place| place.forgotten_keys.contains(expr))
+        is_compound && self.query.is_some_and(|place| place.unrecognised_keys.contains(expr))
+    }
+
+    pub(super) fn operand<'e>(&self, expr: &'e Expr) -> Result<Operand<'e>> {
+        Ok(Operand { expr, sql: self.expr(expr)? })
     }
 
     pub(super) fn exprs(&self, exprs: &[Expr]) -> Result<Vec<Sql>> {
@@ -76,14 +83,9 @@ impl Printer<'_> {
     fn column_value(&self, column: &Column, ty: Type) -> Result<Sql> {
         let sql = self.column(column)?;
         Ok(match column.storage {
-            Storage::SingleFloat if self.syntax.traits().has_narrow_numbers => self.plain_cast(&sql, Type::Float)?,
+            Storage::SingleFloat if self.traits().has_narrow_numbers => self.plain_cast(&sql, Type::Float)?,
             Storage::Rendered => self.plain_cast(&sql, Type::Text)?,
-            Storage::Collated => match self.style.dialect {
-                Dialect::DuckDb => atom!("({sql} COLLATE \"binary\")"),
-                Dialect::Postgres => self.in_usual_order(sql, ty),
-                Dialect::Databricks => atom!("({sql} COLLATE UTF8_BINARY)"),
-                Dialect::Snowflake | Dialect::BigQuery => atom!("COLLATE({sql}, '')"),
-            },
+            Storage::Collated => self.syntax.without_collation(sql),
             Storage::Zoned => self.syntax.zoned_in_utc(&sql),
             Storage::Local(zone) => self.syntax.local_in_utc(&sql, zone.name()),
             _ if ty == Type::Timestamp => self.syntax.unzoned(sql),
@@ -137,21 +139,4 @@ impl Printer<'_> {
         }
         Ok(if branches.is_empty() { self.expr(otherwise)? } else { atom!("CASE {} END", joined(parts, " ")) })
     }
-}
-
-pub fn before_widening(expr: &Expr) -> &Expr {
-    match &expr.node {
-        Node::Cast(operand, Cast { mode: CastMode::Implicit, .. }) => before_widening(operand),
-        _ => expr,
-    }
-}
-
-/// Whether it is NULL in every row.
-pub fn is_null(expr: &Expr) -> bool {
-    let inner = before_widening(expr);
-    inner.ty == Type::Null || inner.as_literal().is_some_and(Value::is_null)
-}
-
-pub fn integer(expr: &Expr) -> Option<i64> {
-    if let Some(Value::Integer(number)) = expr.as_literal() { Some(*number) } else { None }
 }

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use crate::plan::Expr;
+
 /// Stands for a line feed inside a name until the statement is finished, so that indenting leaves the name alone.
 const HELD_LINE_FEED: char = '\0';
 const LINE_WIDTH: usize = 100;
@@ -24,6 +26,12 @@ pub enum Level {
 pub struct Sql {
     pub text: String,
     pub level: Level,
+}
+
+/// An expression with its SQL, for a dialect whose form depends on the operand's type or value.
+pub struct Operand<'e> {
+    pub expr: &'e Expr,
+    pub sql: Sql,
 }
 
 /// `sql!(Sum, "{a} + {b}")`, formatted as by `format!`.

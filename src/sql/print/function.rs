@@ -1,11 +1,10 @@
 //! Calls of scalar functions: those that take any type, and those on text.
 
-use super::Printer;
-use super::expr::integer;
+use super::analysis::{integer, lower_bound, may_be_nan};
 use super::fragment::{Sql, atom, joined, sql};
-use super::number::{lower_bound, may_be_nan};
+use super::printer::Printer;
 use crate::error::Result;
-use crate::plan::{Comparison, Dialect, Expr, Function, Node, Side, Type, Value};
+use crate::plan::{Comparison, Expr, Function, Node, Side, Type, Value};
 
 /// Unicode's space separators, which DuckDB's `TRIM` removes.
 const SPACES: &str = " \u{a0}\u{1680}\u{2000}\u{2001}\u{2002}\u{2003}\u{2004}\u{2005}\u{2006}\u{2007}\u{2008}\u{2009}\
@@ -13,10 +12,8 @@ const SPACES: &str = " \u{a0}\u{1680}\u{2000}\u{2001}\u{2002}\u{2003}\u{2004}\u{
 
 impl Printer<'_> {
     pub(super) fn call(&self, function: &Function, arguments: &[Expr], ty: Type) -> Result<Sql> {
-        if let Some(own) = self.syntax.call(self, function, arguments)? {
-            return Ok(own);
-        }
         let plain = |name: &str| Ok(Sql::call(name, &self.exprs(arguments)?));
+        let argument = |position: usize| self.expr(&arguments[position]);
         match function {
             Function::Coalesce | Function::Greatest | Function::Least if arguments.len() == 1 => {
                 self.expr(&arguments[0])
@@ -24,37 +21,36 @@ impl Printer<'_> {
             Function::Coalesce => Ok(Sql::call("COALESCE", &self.peers(arguments)?)),
             Function::NullIf => self.null_if(&arguments[0], &arguments[1]),
             Function::Greatest | Function::Least => {
-                let mut operands = self.peers(arguments)?.into_iter();
-                let first = operands.next().map(|first| self.in_code_point_order(first, ty));
-                let operands: Vec<Sql> =
-                    first.into_iter().chain(operands.map(|other| self.in_same_order(other, ty))).collect();
-                let name = if *function == Function::Greatest { "GREATEST" } else { "LEAST" };
-                Ok(self.in_usual_order(Sql::call(name, &operands), ty))
+                Ok(self.syntax.greatest_or_least(*function == Function::Least, arguments, self.peers(arguments)?, ty))
             }
             Function::Length => plain("LENGTH"),
             Function::Lower | Function::Upper => self.recased(&arguments[0], *function == Function::Upper, None),
             Function::Trim(side) => self.trim(*side, arguments),
             Function::Substring => self.substring(&arguments[0], &arguments[1], arguments.get(2)),
-            Function::Left => self.end_of("LEFT", &arguments[0], &arguments[1]),
-            Function::Right => self.end_of("RIGHT", &arguments[0], &arguments[1]),
+            Function::Left => self.left_or_right("LEFT", &arguments[0], &arguments[1]),
+            Function::Right => self.left_or_right("RIGHT", &arguments[0], &arguments[1]),
             Function::Replace => plain("REPLACE"),
             Function::Concat => {
                 let operands = self.exprs(arguments)?;
                 Ok(sql!(Concat, "{}", joined(operands.iter().map(Sql::tight), " || ")))
             }
-            Function::Position => plain("STRPOS"),
-            Function::StartsWith => plain("STARTS_WITH"),
-            Function::EndsWith => plain("ENDS_WITH"),
-            Function::Contains => plain("CONTAINS"),
+            Function::Position => Ok(self.syntax.position(&argument(0)?, &argument(1)?)),
+            Function::StartsWith => Ok(self.syntax.starts_with(&argument(0)?, &argument(1)?)),
+            Function::EndsWith => Ok(self.syntax.ends_with(&argument(0)?, &argument(1)?)),
+            Function::Contains => Ok(self.syntax.contains(&argument(0)?, &argument(1)?)),
             Function::PadLeft => plain("LPAD"),
             Function::PadRight => plain("RPAD"),
-            Function::SplitPart => plain("SPLIT_PART"),
+            Function::SplitPart => {
+                Ok(self.syntax.split_part(&argument(0)?, &argument(1)?, &self.operand(&arguments[2])?))
+            }
             Function::RegexReplace { pattern, replacement, all } => {
-                self.syntax.replace(self, &self.expr(&arguments[0])?, pattern, replacement, *all)
+                self.syntax.replace(&argument(0)?, pattern, replacement, *all)
             }
             Function::Extract(part) => self.extract(*part, &arguments[0]),
-            Function::DateTrunc(unit) => self.truncated(*unit, &arguments[0]),
-            Function::DateAdd(unit) => self.syntax.date_add(self, *unit, &arguments[0], &arguments[1]),
+            Function::DateTrunc(unit) => Ok(self.syntax.truncated(*unit, &self.operand(&arguments[0])?)),
+            Function::DateAdd(unit) => {
+                Ok(self.syntax.date_add(*unit, &self.operand(&arguments[0])?, &self.operand(&arguments[1])?))
+            }
             Function::DateDiff(unit) => self.date_diff(*unit, &arguments[0], &arguments[1]),
             Function::Abs
             | Function::Sign
@@ -71,13 +67,8 @@ impl Printer<'_> {
         }
     }
 
-    /// Undoes [`Printer::in_code_point_order`] on a result, under which PostgreSQL would change the case of ASCII only.
-    pub(super) fn in_usual_order(&self, sql: Sql, ty: Type) -> Sql {
-        if ty == Type::Text && self.is(Dialect::Postgres) { atom!("({sql} COLLATE \"default\")") } else { sql }
-    }
-
     fn null_if(&self, value: &Expr, unwanted: &Expr) -> Result<Sql> {
-        if self.is(Dialect::BigQuery) && may_be_nan(value) && may_be_nan(unwanted) {
+        if !self.traits().nan_is_largest && may_be_nan(value) && may_be_nan(unwanted) {
             let equal = self.comparison(Comparison::Equal, value, unwanted)?;
             return Ok(atom!("IF({equal}, NULL, {})", self.expr(value)?));
         }
@@ -85,45 +76,43 @@ impl Printer<'_> {
     }
 
     /// `LOWER` or `UPPER`. Engines differ over a few letters, which are changed first, unless the result is only
-    /// compared with values that can't tell.
+    /// compared with values that hold none of them.
     pub(super) fn recased(&self, text: &Expr, upper: bool, compared_with: Option<&[Value]>) -> Result<Sql> {
         let sql = self.expr(text)?;
-        let (name, from, to, telling): (_, _, _, &[&str]) = match upper {
+        let (name, from, to, affected): (_, _, _, &[&str]) = match upper {
             true => ("UPPER", "ß", "ẞ", &["SS", "ß", "ẞ"]),
             false => ("LOWER", "İΣ", "iσ", &["i", "σ", "ς"]),
         };
-        let differs = if upper { !self.is(Dialect::DuckDb) } else { self.syntax.traits().recases_by_context };
+        let differs = if upper { !self.traits().is_reference } else { self.traits().recases_by_context };
         // An expression in a grouped query must be spelled as its GROUP BY spells it.
         let is_grouped = self.select().is_some_and(|select| select.group_by.is_some());
-        let tells = |value: &Value| value.as_text().is_some_and(|text| telling.iter().any(|part| text.contains(part)));
+        let is_affected =
+            |value: &Value| value.as_text().is_some_and(|text| affected.iter().any(|part| text.contains(part)));
         let is_ascii = matches!(&text.node, Node::Literal(Value::Text(text)) if text.is_ascii());
-        Ok(match differs && !is_ascii && (is_grouped || compared_with.is_none_or(|values| values.iter().any(tells))) {
-            true => atom!("{name}(TRANSLATE({sql}, '{from}', '{to}'))"),
-            false => atom!("{name}({sql})"),
-        })
+        Ok(
+            match differs
+                && !is_ascii
+                && (is_grouped || compared_with.is_none_or(|values| values.iter().any(is_affected)))
+            {
+                true => atom!("{name}(TRANSLATE({sql}, '{from}', '{to}'))"),
+                false => atom!("{name}({sql})"),
+            },
+        )
     }
 
     fn trim(&self, side: Side, arguments: &[Expr]) -> Result<Sql> {
         let mut operands = self.exprs(arguments)?;
-        if operands.len() == 1 && !self.is(Dialect::DuckDb) {
+        if operands.len() == 1 && !self.traits().is_reference {
             operands.push(self.string(SPACES)?);
         }
-        let (name, keyword) = match side {
-            Side::Both => ("TRIM", "BOTH"),
-            Side::Leading => ("LTRIM", "LEADING"),
-            Side::Trailing => ("RTRIM", "TRAILING"),
-        };
-        Ok(match &operands[..] {
-            [text, characters] if self.is(Dialect::Databricks) => atom!("TRIM({keyword} {characters} FROM {text})"),
-            _ => Sql::call(name, &operands),
-        })
+        Ok(self.syntax.trim(side, &operands))
     }
 
     /// Engines agree only on a start from 1 and a length from 0.
     fn substring(&self, text: &Expr, start: &Expr, length: Option<&Expr>) -> Result<Sql> {
         let text = self.expr(text)?;
         let is_forward = length.is_none_or(|length| lower_bound(length) >= Some(0));
-        if self.is(Dialect::DuckDb) || lower_bound(start) >= Some(1) && is_forward {
+        if self.traits().is_reference || lower_bound(start) >= Some(1) && is_forward {
             let counts = [start].into_iter().chain(length).map(|count| self.count(count));
             return Ok(Sql::call("SUBSTR", &[Ok(text)].into_iter().chain(counts).collect::<Result<Vec<_>>>()?));
         }
@@ -152,9 +141,9 @@ impl Printer<'_> {
         Ok(if known.is_empty() { part } else { atom!("CASE WHEN {} THEN {part} END", Sql::all(known)) })
     }
 
-    fn end_of(&self, name: &str, text: &Expr, count: &Expr) -> Result<Sql> {
+    fn left_or_right(&self, name: &str, text: &Expr, count: &Expr) -> Result<Sql> {
         let (text, given) = (self.expr(text)?, self.count(count)?);
-        if self.is(Dialect::DuckDb) || self.is(Dialect::Postgres) || lower_bound(count) >= Some(0) {
+        if self.traits().left_takes_negative_count || lower_bound(count) >= Some(0) {
             return Ok(atom!("{name}({text}, {given})"));
         }
         let rest = format!("GREATEST(LENGTH({text}) + {}, 0)", given.factor());

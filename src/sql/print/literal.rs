@@ -2,11 +2,11 @@
 
 use chrono::Datelike;
 
-use super::Printer;
-use super::fragment::{Sql, atom, sql};
+use super::fragment::{Sql, atom};
+use super::printer::Printer;
+use super::spelling::signed;
 use crate::error::Result;
 use crate::plan::{Type, Value};
-use crate::text::symbol_for;
 
 impl Printer<'_> {
     /// A literal that has the type by itself.
@@ -51,42 +51,4 @@ impl Printer<'_> {
     pub(super) fn type_name(&self, ty: Type) -> Result<String> {
         self.syntax.type_name(ty).map_or_else(|| self.refuse(format!("the type {ty}")), Ok)
     }
-}
-
-pub fn signed(number: String) -> Sql {
-    if number.starts_with('-') { sql!(Signed, "{number}") } else { atom!("{number}") }
-}
-
-/// A decimal literal of up to 15 digits becomes the nearest float in every engine; a longer one needs an exponent.
-pub fn loose_float(number: f64) -> Sql {
-    let plain = number.to_string();
-    signed(if plain.bytes().filter(u8::is_ascii_digit).count() <= 15 { plain } else { format!("{number:e}") })
-}
-
-/// With an exponent, which makes it a float in DuckDB and Spark.
-pub fn float_with_exponent(number: f64) -> Sql {
-    let text = loose_float(number).text;
-    signed(if text.contains('e') { text } else { text + "e0" })
-}
-
-/// Whether a reader could miss it, or a terminal or clipboard change it.
-pub fn is_unseen(character: char) -> bool {
-    symbol_for(character).is_some() || (character.is_whitespace() && character != ' ')
-}
-
-/// The inside of quotes where a backslash escapes, and `quote` is written as `escaped_quote`.
-pub fn backslashed(text: &str, quote: char, escaped_quote: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        match character {
-            '\\' => escaped.push_str(r"\\"),
-            '\n' => escaped.push_str(r"\n"),
-            '\r' => escaped.push_str(r"\r"),
-            '\t' => escaped.push_str(r"\t"),
-            _ if character == quote => escaped.push_str(escaped_quote),
-            _ if is_unseen(character) => escaped.push_str(&format!(r"\u{:04X}", u32::from(character))),
-            _ => escaped.push(character),
-        }
-    }
-    escaped
 }

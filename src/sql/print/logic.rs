@@ -1,10 +1,10 @@
 //! Conditions: logic, comparisons, lists and `LIKE`.
 
-use super::Printer;
-use super::expr::{before_widening, is_null};
+use super::analysis::{before_widening, can_fail, is_null};
 use super::fragment::{Level, Sql, atom, sql, wrapped};
+use super::printer::Printer;
 use crate::error::Result;
-use crate::plan::{CastMode, Comparison, Dialect, Expr, Function, LikePart, Node, Storage, Subquery, Type, Value};
+use crate::plan::{Comparison, Expr, Function, LikePart, Node, Storage, Subquery, Type, Value};
 
 impl Printer<'_> {
     /// SQL that is TRUE where it is, and may be FALSE where it is NULL or the reverse.
@@ -17,18 +17,16 @@ impl Printer<'_> {
         let mut operands = Vec::new();
         flatten(expr, &mut operands);
         // Engines reorder the operands of AND, but not the branches of CASE.
-        let shielded = operands.iter().skip(1).position(|operand| needs_shield(operand));
-        let (first, rest) = operands.split_at(shielded.map_or(operands.len(), |position| position + 1));
-        let mut lines = self.run_of(first, true, |operand| self.test(operand))?;
+        let guarded = operands.iter().skip(1).position(|operand| can_fail(operand));
+        let (first, rest) = operands.split_at(guarded.map_or(operands.len(), |position| position + 1));
+        let mut lines = self.operands_with_between(first, true, |operand| self.test(operand))?;
         if !rest.is_empty() {
             let rest = self.condition(&Expr::all(rest.iter().map(|&operand| operand.clone())))?;
-            let shield = atom!("CASE WHEN {} THEN {rest} END", Sql::all(lines.clone()));
-            // A warehouse skips partitions only by the conditions that it sees outside a CASE. Spark would also use
-            // them to prove the CASE needless.
-            if self.is(Dialect::DuckDb) || self.is(Dialect::Databricks) {
+            let guard = atom!("CASE WHEN {} THEN {rest} END", Sql::all(lines.clone()));
+            if !self.traits().repeats_guard_conditions {
                 lines.clear();
             }
-            lines.push(shield);
+            lines.push(guard);
         }
         Ok(lines)
     }
@@ -45,7 +43,7 @@ impl Printer<'_> {
     pub(super) fn logic(&self, expr: &Expr, negated: bool) -> Result<Sql> {
         let not = if negated { "NOT " } else { "" };
         let sql = match &expr.node {
-            _ if self.is_forgotten(expr) => self.expr(expr)?,
+            _ if self.is_unrecognised_key(expr) => self.expr(expr)?,
             Node::Not(operand) => return self.logic(operand, !negated),
             Node::IsNull(operand) => {
                 let operand = before_widening(operand);
@@ -53,7 +51,7 @@ impl Printer<'_> {
                     if let Node::Column(column) = &operand.node { self.column(column)? } else { self.expr(operand)? };
                 return Ok(sql!(Predicate, "{} IS {not}NULL", sql.side()));
             }
-            Node::IsTrue(operand) if self.is(Dialect::Snowflake) => atom!("COALESCE({}, FALSE)", self.expr(operand)?),
+            Node::IsTrue(operand) if !self.traits().has_is_true => atom!("COALESCE({}, FALSE)", self.expr(operand)?),
             Node::IsTrue(operand) => {
                 let (operand, truth) =
                     if let Node::Not(inner) = &operand.node { (inner, "FALSE") } else { (operand, "TRUE") };
@@ -64,7 +62,7 @@ impl Printer<'_> {
             }
             Node::InList(operand, values) => return self.list(operand, values, negated),
             Node::Like { text, pattern, ignore_case } => return self.like(text, pattern, *ignore_case, not),
-            Node::Matches(text, pattern) => return self.syntax.matches(self, &self.expr(text)?, pattern, negated),
+            Node::Matches(text, pattern) => return self.syntax.matches(&self.expr(text)?, pattern, negated),
             Node::Subquery(subquery) if !matches!(**subquery, Subquery::Scalar(_)) => {
                 return self.subquery(subquery, negated);
             }
@@ -84,10 +82,12 @@ impl Printer<'_> {
 
     fn junction(&self, operands: &[Expr], all: bool) -> Result<Sql> {
         let join = if all { Sql::all } else { Sql::any };
-        let Some(shielded) = operands.iter().skip(1).position(needs_shield) else {
-            return Ok(join(self.run_of(&operands.iter().collect::<Vec<_>>(), all, |operand| self.expr(operand))?));
+        let Some(guarded) = operands.iter().skip(1).position(can_fail) else {
+            return Ok(join(
+                self.operands_with_between(&operands.iter().collect::<Vec<_>>(), all, |operand| self.expr(operand))?,
+            ));
         };
-        let (first, rest) = operands.split_at(shielded + 1);
+        let (first, rest) = operands.split_at(guarded + 1);
         let (first, rest) = (self.junction(first, all)?, self.junction(rest, all)?);
         let both = join(vec![first.clone(), rest]);
         Ok(match all {
@@ -97,7 +97,12 @@ impl Printer<'_> {
     }
 
     /// The operands of an AND or an OR, with two bounds on one value as a `BETWEEN`.
-    fn run_of(&self, mut operands: &[&Expr], all: bool, print: impl Fn(&Expr) -> Result<Sql>) -> Result<Vec<Sql>> {
+    fn operands_with_between(
+        &self,
+        mut operands: &[&Expr],
+        all: bool,
+        print: impl Fn(&Expr) -> Result<Sql>,
+    ) -> Result<Vec<Sql>> {
         let mut printed = Vec::new();
         while let [first, rest @ ..] = operands {
             let between = match rest.first() {
@@ -141,22 +146,26 @@ impl Printer<'_> {
     }
 
     fn compared(&self, left: &Expr, right: &Expr, ordered: bool) -> Result<(Sql, Sql)> {
-        let against = |operand, value| -> Result<(Sql, Sql)> {
-            let (operand, mut literals) = self.against(operand, std::slice::from_ref(value), ordered)?;
+        let compared_with_literals = |operand, value| -> Result<(Sql, Sql)> {
+            let (operand, mut literals) = self.compared_with_literals(operand, std::slice::from_ref(value), ordered)?;
             Ok((operand, literals.remove(0)))
         };
         let (a, b) = match (left.as_literal(), right.as_literal()) {
             _ if is_null(left) || is_null(right) => return self.pair(left, right),
-            (_, Some(value)) => against(left, value)?,
-            (Some(value), _) => against(right, value).map(|(b, a)| (a, b))?,
+            (_, Some(value)) => compared_with_literals(left, value)?,
+            (Some(value), _) => compared_with_literals(right, value).map(|(b, a)| (a, b))?,
             _ if is_zoned(left) && is_zoned(right) => (self.stored(left)?, self.stored(right)?),
             _ => self.pair(left, right)?,
         };
-        Ok(if ordered { (self.in_code_point_order(a, left.ty), self.in_same_order(b, left.ty)) } else { (a, b) })
+        Ok(if ordered {
+            (self.syntax.in_code_point_order(a, left.ty), self.syntax.in_same_order(b, left.ty))
+        } else {
+            (a, b)
+        })
     }
 
     /// An operand and the literals that it is compared with. A column stays bare if it can, so that an index serves.
-    fn against(&self, operand: &Expr, values: &[Value], ordered: bool) -> Result<(Sql, Vec<Sql>)> {
+    fn compared_with_literals(&self, operand: &Expr, values: &[Value], ordered: bool) -> Result<(Sql, Vec<Sql>)> {
         let reduced = |value: &Value| match value {
             Value::Decimal(decimal) => self.loose_literal(&Value::Decimal(decimal.reduced())),
             _ => self.loose_literal(value),
@@ -169,7 +178,7 @@ impl Printer<'_> {
                 self.column(column)?
             }
             Node::Call(case @ (Function::Lower | Function::Upper), arguments)
-                if !ordered && !self.is_forgotten(operand) =>
+                if !ordered && !self.is_unrecognised_key(operand) =>
             {
                 self.recased(&arguments[0], *case == Function::Upper, Some(values))?
             }
@@ -177,15 +186,6 @@ impl Printer<'_> {
             _ => self.loose(operand)?,
         };
         Ok((sql, literals))
-    }
-
-    pub(super) fn in_code_point_order(&self, sql: Sql, ty: Type) -> Sql {
-        if ty == Type::Text && self.is(Dialect::Postgres) { sql!(Concat, "{} COLLATE \"C\"", sql.tight()) } else { sql }
-    }
-
-    /// Beside an operand in code point order. It follows that by itself, unless it names another collation.
-    pub(super) fn in_same_order(&self, sql: Sql, ty: Type) -> Sql {
-        if sql.text.contains(" COLLATE ") { self.in_code_point_order(sql, ty) } else { sql }
     }
 
     fn list(&self, operand: &Expr, values: &[Value], negated: bool) -> Result<Sql> {
@@ -202,13 +202,13 @@ impl Printer<'_> {
             let comparison = if negated { Comparison::NotEqual } else { Comparison::Equal };
             return self.comparison(comparison, operand, &Expr::literal(only.clone()));
         }
-        let (sql, literals) = self.against(operand, values, false)?;
+        let (sql, literals) = self.compared_with_literals(operand, values, false)?;
         let literals: Vec<String> = literals.into_iter().map(|literal| literal.text).collect();
         Ok(sql!(Predicate, "{} {}IN ({})", sql.side(), if negated { "NOT " } else { "" }, wrapped(&literals)))
     }
 
     fn like(&self, text: &Expr, parts: &[LikePart], ignore_case: bool, not: &str) -> Result<Sql> {
-        let by_backslash = self.syntax.traits().like_escapes_by_backslash;
+        let by_backslash = self.traits().like_escapes_by_backslash;
         let escape = if by_backslash { '\\' } else { '!' };
         let is_special = |character| matches!(character, '%' | '_' | '\\');
         let escapes = parts.iter().any(|part| matches!(part, LikePart::Text(text) if text.contains(is_special)));
@@ -225,8 +225,8 @@ impl Printer<'_> {
         }
         let clause = if escapes && !by_backslash { " ESCAPE '!'" } else { "" };
         let lowered: String = pattern.chars().filter_map(|character| character.to_lowercase().next()).collect();
-        let native = !self.is(Dialect::BigQuery)
-            && (!self.syntax.traits().recases_by_context || !lowered.contains(['i', 'σ', 'ς', '_', '\u{307}']));
+        let native = self.traits().has_ilike
+            && (!self.traits().recases_by_context || !lowered.contains(['i', 'σ', 'ς', '_', '\u{307}']));
         let (text, operator, pattern) = match (ignore_case, native) {
             (false, _) => (self.expr(text)?, "LIKE", pattern),
             (true, true) => (self.expr(text)?, "ILIKE", pattern),
@@ -239,9 +239,9 @@ impl Printer<'_> {
     }
 
     /// The expression, evaluated only for the rows that meet the condition if others could make it raise an error.
-    pub(super) fn shielded(condition: Option<&Expr>, expr: &Expr) -> Expr {
+    pub(super) fn guarded(condition: Option<&Expr>, expr: &Expr) -> Expr {
         match condition {
-            Some(condition) if needs_shield(expr) => {
+            Some(condition) if can_fail(expr) => {
                 let branches = vec![(condition.clone(), expr.clone())];
                 Expr::new(Node::Case { branches, otherwise: Box::new(Expr::null(expr.ty)) }, expr.ty)
             }
@@ -260,17 +260,4 @@ fn flatten<'e>(expr: &'e Expr, operands: &mut Vec<&'e Expr>) {
 
 fn is_zoned(expr: &Expr) -> bool {
     matches!(&expr.node, Node::Column(column) if column.storage == Storage::Zoned)
-}
-
-/// Whether ordinary values can make it raise an error. An overflow is left out: a `CASE` round every sum would bury
-/// the statement, and without one the worst that happens is the engine's error, never other rows.
-pub fn needs_shield(expr: &Expr) -> bool {
-    expr.contains(&|expr| match &expr.node {
-        Node::Cast(operand, cast) => {
-            cast.mode == CastMode::Strict
-                && (operand.ty == Type::Text && expr.ty != Type::Text
-                    || operand.ty.is_numeric() && matches!(expr.ty, Type::Integer | Type::Decimal(_)))
-        }
-        _ => false,
-    })
 }

@@ -1,10 +1,10 @@
 //! Names of columns and tables. Whatever a name holds, it stays a name.
 
-use super::Printer;
 use super::dialects::Folding;
 use super::fragment::{hold_line_feeds, joined};
+use super::printer::Printer;
 use crate::error::{Result, fail};
-use crate::plan::{Dialect, Origin, Table};
+use crate::plan::{Origin, Table};
 use crate::text::printable;
 
 /// Words that every dialect reserves, or that most read as something other than a column.
@@ -17,7 +17,7 @@ const RESERVED: &str = "ALL AND ANY ARRAY AS ASC BETWEEN BOTH BY CASE CAST CHECK
 
 /// One part of a table's name.
 #[derive(Debug, PartialEq, Eq)]
-struct Part {
+struct NamePart {
     text: String,
     quoted: bool,
 }
@@ -26,13 +26,13 @@ impl Printer<'_> {
     /// A name that is spelled exactly so in the source.
     pub(super) fn name(&self, name: &str) -> Result<String> {
         let has = |case: fn(&u8) -> bool| name.as_bytes().iter().any(case);
-        let survives_folding = match self.syntax.traits().folding {
+        let survives_folding = match self.traits().folding {
             Folding::None => true,
             Folding::Lower => !has(u8::is_ascii_uppercase),
             // A column that was created bare as `email` is `EMAIL`, which only the bare name finds.
             Folding::Upper => !has(u8::is_ascii_uppercase) || !has(u8::is_ascii_lowercase),
         };
-        if survives_folding && !self.style.quote_identifiers && self.is_plain(name) {
+        if survives_folding && !self.quote_identifiers && self.is_plain(name) {
             return Ok(name.to_owned());
         }
         self.quoted(name)
@@ -46,13 +46,13 @@ impl Printer<'_> {
     }
 
     fn is_plain(&self, name: &str) -> bool {
-        let mut reserved = RESERVED.split(' ').chain(self.syntax.traits().reserved.split(' '));
+        let mut reserved = RESERVED.split(' ').chain(self.traits().reserved.split(' '));
         is_word(name) && !reserved.any(|word| word.eq_ignore_ascii_case(name))
     }
 
     /// A name as the suite's `table` has it, where a bare part means what it would in the warehouse.
     pub(super) fn table_name(&self, typed: &str) -> Result<String> {
-        let part = |part: &Part| match self.syntax.traits().folding {
+        let part = |part: &NamePart| match self.traits().folding {
             _ if part.quoted => self.quoted(&part.text),
             _ if self.is_plain(&part.text) => Ok(part.text.clone()),
             Folding::Lower if is_word(&part.text) => self.quoted(&part.text.to_lowercase()),
@@ -66,8 +66,8 @@ impl Printer<'_> {
     pub(super) fn relation(&self, table: &Table) -> Result<(String, Option<String>)> {
         Ok(match &table.origin {
             Origin::Named(typed) => (self.table_name(typed)?, None),
-            Origin::Files { duckdb: Ok(relation) } if self.is(Dialect::DuckDb) => (hold_line_feeds(relation), None),
-            Origin::Files { duckdb: Err(reason) } if self.is(Dialect::DuckDb) => {
+            Origin::Files { duckdb: Ok(relation) } if self.traits().reads_files => (hold_line_feeds(relation), None),
+            Origin::Files { duckdb: Err(reason) } if self.traits().reads_files => {
                 let comment = format!("Load the data as the table {} first: {reason}", table.name);
                 (self.name(&table.name)?, Some(printable(&comment).into_owned()))
             }
@@ -101,18 +101,18 @@ fn is_word(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-fn parts(typed: &str) -> Result<Vec<Part>> {
+fn parts(typed: &str) -> Result<Vec<NamePart>> {
     let mut parts = Vec::new();
     let mut rest = typed.trim();
     loop {
         let (part, after) = match rest.chars().next() {
             Some(quote @ ('"' | '`')) => match quoted_part(&rest[1..], quote) {
-                Some((text, after)) => (Part { text, quoted: true }, after.trim_start()),
+                Some((text, after)) => (NamePart { text, quoted: true }, after.trim_start()),
                 None => fail!("the table name '{typed}' has a quote that is never closed"),
             },
             _ => {
                 let (text, after) = rest.split_at(rest.find('.').unwrap_or(rest.len()));
-                (Part { text: text.trim_end().to_owned(), quoted: false }, after)
+                (NamePart { text: text.trim_end().to_owned(), quoted: false }, after)
             }
         };
         if part.text.is_empty() || !(after.is_empty() || after.starts_with('.')) {
@@ -142,6 +142,7 @@ fn quoted_part(mut rest: &str, quote: char) -> Option<(String, &str)> {
 mod tests {
     use super::super::Style;
     use super::*;
+    use crate::plan::Dialect;
 
     fn in_each(print: impl Fn(Printer) -> Result<String>) -> [String; 5] {
         Dialect::ALL.map(|dialect| print(Printer::new(Style { dialect, quote_identifiers: false })).unwrap())

@@ -2,9 +2,7 @@
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Look, Repetition};
 
-use super::Printer;
-use super::literal::is_unseen;
-use crate::error::Result;
+use super::spelling::is_invisible;
 use crate::plan::Pattern;
 
 const WORD: &str = "[0-9A-Z_a-z]";
@@ -21,26 +19,29 @@ pub enum Flavour {
     Posix,
 }
 
-impl Printer<'_> {
+/// The errors name the construct that the flavour lacks.
+impl Flavour {
     /// A pattern that is found in the same texts.
-    pub(super) fn search_pattern(&self, pattern: &Pattern) -> Result<String> {
-        self.write_pattern(pattern, false)
+    pub fn search_pattern(self, pattern: &Pattern) -> Result<String, String> {
+        self.write(pattern, false)
     }
 
     /// A pattern whose matches also start and end at the same places.
-    pub(super) fn match_pattern(&self, pattern: &Pattern) -> Result<String> {
-        if matches!(self.syntax.traits().flavour, Flavour::Are | Flavour::Posix) && !takes_longest(pattern.hir()) {
-            let text = pattern.text();
-            return self.refuse(format!("replacing '{text}', where it would take the longest match, not the first"));
+    pub fn match_pattern(self, pattern: &Pattern) -> Result<String, String> {
+        if matches!(self, Self::Are | Self::Posix) && !takes_longest(pattern.hir()) {
+            return Err(format!(
+                "replacing '{}', where it would take the longest match, not the first",
+                pattern.text()
+            ));
         }
-        self.write_pattern(pattern, true)
+        self.write(pattern, true)
     }
 
-    fn write_pattern(&self, pattern: &Pattern, keeps_laziness: bool) -> Result<String> {
-        let mut writer = Writer { flavour: self.syntax.traits().flavour, keeps_laziness, text: String::new() };
+    fn write(self, pattern: &Pattern, keeps_laziness: bool) -> Result<String, String> {
+        let mut writer = Writer { flavour: self, keeps_laziness, text: String::new() };
         match writer.write(pattern.hir()) {
             Ok(()) => Ok(writer.text),
-            Err(construct) => self.refuse(format!("{construct} in the pattern '{}'", pattern.text())),
+            Err(construct) => Err(format!("{construct} in the pattern '{}'", pattern.text())),
         }
     }
 }
@@ -200,7 +201,7 @@ impl Writer {
 
     fn character(&mut self, character: char, special: &str) {
         let code = u32::from(character);
-        let is_legible = !is_unseen(character) && (character.is_ascii() || character.is_alphanumeric());
+        let is_legible = !is_invisible(character) && (character.is_ascii() || character.is_alphanumeric());
         match (character, self.flavour) {
             ('\n', _) => self.text.push_str(r"\n"),
             ('\r', _) => self.text.push_str(r"\r"),
@@ -317,13 +318,13 @@ fn starts(hir: &Hir, follow: &ClassUnicode) -> ClassUnicode {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Style;
+    use super::super::dialects::syntax;
     use super::*;
+    use crate::error::Result;
     use crate::plan::Dialect;
 
     fn written(pattern: &str, dialect: Dialect) -> Result<String> {
-        let printer = Printer::new(Style { dialect, quote_identifiers: false });
-        printer.search_pattern(&Pattern::new(pattern, false, false).unwrap())
+        syntax(dialect).traits().search_pattern(&Pattern::new(pattern, false, false).unwrap())
     }
 
     #[test]

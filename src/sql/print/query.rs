@@ -1,46 +1,31 @@
 //! A user's query, with its datasets bound by leading CTEs where their names alone would not do.
 
-use super::Printer;
-use super::aggregate::is_constant;
+use super::analysis::{can_fail, is_constant};
 use super::fragment::{Sql, atom, enclosed, sql};
-use super::logic::needs_shield;
 use super::name::{implied_alias, same_name, unused_name};
+use super::printer::{Printer, QueryContext};
 use super::rows::names;
 use super::statement::Statement;
 use crate::error::Result;
 use crate::plan::{
-    Alias, Body, Column, Dialect, Expr, Field, From, JoinKind, Node, Origin, Query, Relation, Scope, Select,
-    SetOperator, Type,
+    Alias, Body, Column, Expr, Field, From, JoinKind, Node, Origin, Query, Relation, Scope, Select, SetOperator, Type,
 };
-
-/// Where in a user's query the printer is.
-#[derive(Clone, Copy)]
-pub struct Place<'a> {
-    /// Each dataset's name, and the SQL that selects from it.
-    datasets: &'a [(String, String)],
-    pub select: Option<&'a Select>,
-    fields: &'a [Field],
-    /// The one item of the `FROM`, if its columns can do without its name.
-    only_item: Option<u32>,
-    /// Expressions that the rows are grouped by, where the engine would not know them again.
-    pub forgotten_keys: &'a [Expr],
-}
 
 impl Printer<'_> {
     pub(super) fn whole_query(&self, query: &Query) -> Result<Statement> {
         let tables = query.tables();
         let computed = tables.iter().flat_map(|table| &table.computed);
-        let mut is_fallible = computed.flat_map(|computed| &computed.expr).any(needs_shield);
+        let mut is_fallible = computed.flat_map(|computed| &computed.expr).any(can_fail);
         let mut taken: Vec<String> = Vec::new();
         query.visit(&mut |query| {
-            is_fallible |= query.exprs().into_iter().any(needs_shield);
+            is_fallible |= query.exprs().into_iter().any(can_fail);
             taken.extend(query.with.iter().map(|cte| cte.name.clone()));
         });
         // A CTE must not hide a table that it, or another, selects from.
         for table in &tables {
             match &table.origin {
                 Origin::Named(typed) if typed.contains('.') => {}
-                Origin::Files { duckdb: Ok(_) } if self.is(Dialect::DuckDb) => {}
+                Origin::Files { duckdb: Ok(_) } if self.traits().reads_files => {}
                 _ => taken.push(implied_alias(table)),
             }
         }
@@ -53,15 +38,15 @@ impl Printer<'_> {
             if !rows.items.is_empty() || !rows.filter.is_empty() || self.relation(table)?.0 != name {
                 taken.push(unused_name(&table.name, taken.iter().map(String::as_str)));
                 name = self.name(&taken[taken.len() - 1])?;
-                // Otherwise these two may try the query's casts on rows that the filter drops.
-                let fence =
-                    is_fallible && !rows.filter.is_empty() && (self.is(Dialect::DuckDb) || self.is(Dialect::Postgres));
+                // Otherwise the engine may try the query's casts on rows that the filter drops.
+                let fence = is_fallible && !rows.filter.is_empty() && self.traits().has_materialized_cte;
                 with.push(format!("{name} AS {}{}", if fence { "MATERIALIZED " } else { "" }, enclosed(&rows.text())));
             }
             datasets.push((table.name.clone(), name));
         }
-        let place = Place { datasets: &datasets, select: None, fields: &[], only_item: None, forgotten_keys: &[] };
-        let mut statement = Printer { query: Some(place), ..Printer::new(self.style) }.query(query, &query.fields)?;
+        let context =
+            QueryContext { datasets: &datasets, select: None, fields: &[], only_item: None, unrecognised_keys: &[] };
+        let mut statement = Printer { query: Some(context), ..self.top_level() }.query(query, &query.fields)?;
         with.append(&mut statement.with);
         Ok(Statement { comments, with, ..statement })
     }
@@ -70,10 +55,11 @@ impl Printer<'_> {
     pub(super) fn query(&self, query: &Query, wanted: &[Field]) -> Result<Statement> {
         let mut statement = match &query.body {
             Body::Select(select) => {
-                let datasets = self.query.map_or(&[][..], |place| place.datasets);
+                let datasets = self.query.map_or(&[][..], |context| context.datasets);
                 let (fields, only_item) = (&query.fields[..], only_item(query));
-                let place = Place { datasets, select: Some(select), fields, only_item, forgotten_keys: &[] };
-                Printer { query: Some(place), ..Printer::new(self.style) }.select_of(query, select, wanted)?
+                let context =
+                    QueryContext { datasets, select: Some(select), fields, only_item, unrecognised_keys: &[] };
+                Printer { query: Some(context), ..self.top_level() }.select_of(query, select, wanted)?
             }
             Body::Set { operator, all, left, right } => {
                 let operator = self.set_operator(*operator, *all)?;
@@ -93,12 +79,12 @@ impl Printer<'_> {
             let body = self.query(&cte.query, &cte.query.fields)?.text();
             statement.with.push(format!("{} AS {}", self.name(&cte.name)?, enclosed(&body)));
         }
-        statement.window = self.limit(query.limit, query.offset);
+        statement.limit = self.limit(query.limit, query.offset);
         Ok(statement)
     }
 
-    pub(super) fn forgetting<'k>(&'k self, forgotten_keys: &'k [Expr]) -> Printer<'k> {
-        Printer { query: self.query.map(|place| Place { forgotten_keys, ..place }), ..*self }
+    pub(super) fn with_unrecognised_keys<'k>(&'k self, unrecognised_keys: &'k [Expr]) -> Printer<'k> {
+        Printer { query: self.query.map(|context| QueryContext { unrecognised_keys, ..context }), ..*self }
     }
 
     fn stored_output(&self, expr: &Expr) -> Result<Sql> {
@@ -109,10 +95,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn limit(&self, limit: Option<u64>, offset: u64) -> Option<String> {
-        // Spark's limits are 32 bits, and with the offset must fit too.
-        let most = if self.is(Dialect::Databricks) { i32::MAX as u64 } else { i64::MAX as u64 };
+        let most = self.traits().largest_limit;
         let offset = offset.min(most);
-        let needs_limit = offset > 0 && (self.is(Dialect::BigQuery) || self.is(Dialect::Snowflake));
+        let needs_limit = offset > 0 && self.traits().offset_needs_limit;
         let limit =
             limit.or(needs_limit.then_some(most / 2)).map(|limit| format!("LIMIT {}", limit.min(most - offset)));
         let clauses: Vec<String> = limit.into_iter().chain((offset > 0).then(|| format!("OFFSET {offset}"))).collect();
@@ -126,11 +111,11 @@ impl Printer<'_> {
             SetOperator::Intersect => "INTERSECT",
         };
         Ok(match all {
-            true if operator != SetOperator::Union && (self.is(Dialect::BigQuery) || self.is(Dialect::Snowflake)) => {
+            true if operator != SetOperator::Union && !self.traits().has_except_all => {
                 return self.refuse(format!("{name} ALL"));
             }
             true => format!("{name} ALL"),
-            false if self.is(Dialect::BigQuery) => format!("{name} DISTINCT"),
+            false if self.traits().set_operators_need_distinct => format!("{name} DISTINCT"),
             false => name.to_owned(),
         })
     }
@@ -140,7 +125,7 @@ impl Printer<'_> {
         let is_simple = statement.compound.is_none()
             && statement.with.is_empty()
             && statement.order_by.is_empty()
-            && statement.window.is_none();
+            && statement.limit.is_none();
         Ok(if is_simple { statement.text() } else { enclosed(&statement.text()) })
     }
 
@@ -156,7 +141,7 @@ impl Printer<'_> {
     fn select_of(&self, query: &Query, select: &Select, wanted: &[Field]) -> Result<Statement> {
         let mut statement = Statement::default();
         let keys = select.group_by.as_deref().unwrap_or_default();
-        let late = self.forgetting(if self.is(Dialect::BigQuery) { keys } else { &[] });
+        let late = self.with_unrecognised_keys(if self.traits().recognises_group_keys { &[] } else { keys });
         let mut is_star = select.star;
         for ((item, field), wanted) in select.items.iter().zip(&query.fields).zip(wanted) {
             let is_as_named =
@@ -170,8 +155,8 @@ impl Printer<'_> {
             clause.as_ref().map_or(Ok(Vec::new()), |clause| printer.conjuncts(clause))
         };
         (statement.filter, statement.having) = (conjuncts(self, &select.filter)?, conjuncts(&late, &select.having)?);
-        if select.from.is_none() && !statement.filter.is_empty() && self.is(Dialect::BigQuery) {
-            statement.from = Some("UNNEST([1])".to_owned());
+        if select.from.is_none() && !statement.filter.is_empty() {
+            statement.from = self.traits().one_row_table.map(str::to_owned);
         }
         for key in keys.iter().filter(|key| !is_constant(key) || !key.columns().is_empty()) {
             statement.group_by.push(self.stored_output(key)?.text);
@@ -183,7 +168,7 @@ impl Printer<'_> {
         let keys: Vec<_> = query.order_by.iter().filter(|key| !is_constant(&key.expr)).collect();
         let output_name =
             |key: &Expr| select.items.iter().position(|item| item == key).map(|at| &query.fields[at].name);
-        let lacks_qualify = select.qualify.is_some() && !self.syntax.traits().has_qualify;
+        let lacks_qualify = select.qualify.is_some() && !self.traits().has_qualify;
         if !(lacks_qualify || select.distinct && !keys.iter().all(|key| self.sorts_as_is(&key.expr))) {
             statement.qualify = conjuncts(&late, &select.qualify)?;
             for key in keys {
@@ -244,7 +229,7 @@ impl Printer<'_> {
     fn table(&self, relation: &Relation, alias: &Alias) -> Result<String> {
         let source = match relation {
             Relation::Dataset(table) => {
-                let datasets = self.query.map_or(&[][..], |place| place.datasets);
+                let datasets = self.query.map_or(&[][..], |context| context.datasets);
                 let bound = datasets.iter().find(|(name, _)| *name == table.name);
                 bound.map_or_else(|| self.name(&table.name), |(_, sql)| Ok(sql.clone()))?
             }
@@ -257,7 +242,7 @@ impl Printer<'_> {
 
     /// A column goes without its relation's name where nothing else could be meant.
     pub(super) fn needs_qualifier(&self, column: &Column, alias: &Alias) -> bool {
-        let Some(Place { select: Some(select), fields, only_item, .. }) = self.query else { return true };
+        let Some(QueryContext { select: Some(select), fields, only_item, .. }) = self.query else { return true };
         let is_other = |item: &Expr| !matches!(&item.node, Node::Column(same) if same == column);
         only_item != Some(alias.id)
             || same_name(&column.name, &alias.name)

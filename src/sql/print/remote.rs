@@ -1,34 +1,29 @@
 //! The statements with which a warehouse measures and browses a selection. Their expressions are over its columns.
 
+use super::analysis::is_constant;
 use super::fragment::{Sql, atom, release_line_feeds, sql};
 use super::name::unused_name;
+use super::printer::{Printer, Style};
 use super::rows::names;
 use super::statement::Statement;
-use super::{Printer, Style};
 use crate::error::Result;
-use crate::plan::{Comparison, Dialect, Expr, Function, Rows, Selection, SortKey, Type};
+use crate::plan::{Comparison, Expr, Function, Rows, Selection, SortKey, Type};
 
-/// A table's columns without its rows: as rows of a name and a type where the engine can list them, and otherwise
-/// as an empty result.
-pub fn table_columns(table: &str, style: Style) -> Result<String> {
+/// How to learn a table's columns without reading its rows.
+pub enum ColumnQuery {
+    /// It returns a name and a type for each column.
+    Listing(String),
+    /// It returns no rows, with the table's columns.
+    EmptyResult(String),
+}
+
+pub fn table_columns(table: &str, style: Style) -> Result<ColumnQuery> {
     let printer = Printer::new(style);
-    let table = printer.table_name(table)?;
-    let text = match style.dialect {
-        Dialect::Snowflake | Dialect::BigQuery => format!("SELECT * FROM {table} LIMIT 0"),
-        Dialect::Databricks => format!("DESCRIBE QUERY SELECT * FROM {table}"),
-        Dialect::DuckDb => format!("SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM {table})"),
-        Dialect::Postgres => format!(
-            "SELECT CAST(attname AS TEXT), CASE WHEN typcategory IN ('A', 'C') THEN 'json' \
-             WHEN typname IN ('text', 'varchar') AND attcollation IN \
-             (SELECT oid FROM pg_catalog.pg_collation WHERE NOT collisdeterministic) THEN 'text collate' \
-             WHEN typtype = 'd' THEN FORMAT_TYPE(typbasetype, typtypmod) ELSE FORMAT_TYPE(atttypid, atttypmod) END\n\
-             FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type ON pg_type.oid = atttypid\n\
-             WHERE attrelid = CAST({} AS REGCLASS) AND attnum > 0 AND NOT attisdropped\n\
-             ORDER BY attnum",
-            printer.string(&release_line_feeds(&table))?
-        ),
-    };
-    Ok(release_line_feeds(&text))
+    let table = release_line_feeds(&printer.table_name(table)?);
+    Ok(match printer.syntax.column_listing(&table)? {
+        Some(listing) => ColumnQuery::Listing(listing),
+        None => ColumnQuery::EmptyResult(format!("SELECT * FROM {table} LIMIT 0")),
+    })
 }
 
 /// One row, read from no row of the table: whether each of these text columns compares otherwise than by code point.
@@ -69,11 +64,13 @@ pub fn page(
 ) -> Result<String> {
     over(selection, style, |printer, rows| {
         let cell = |(index, column): (usize, &Expr)| match column.ty {
-            Type::Nested if printer.is(Dialect::Postgres) => Ok(format!("{} AS c{index}", printer.json(column)?)),
+            Type::Nested if printer.traits().fetches_nested_as_json => {
+                Ok(format!("{} AS c{index}", printer.json(column)?))
+            }
             _ => Ok(format!("{} AS c{index}", printer.stored(column)?)),
         };
         let items = columns.iter().enumerate().map(cell).collect::<Result<_>>()?;
-        Ok(Statement { items, order_by: printer.order(order)?, window: printer.limit(limit, offset), ..rows })
+        Ok(Statement { items, order_by: printer.order(order)?, limit: printer.limit(limit, offset), ..rows })
     })
 }
 
@@ -90,10 +87,8 @@ pub fn search(
         let literal = printer.string(&needle)?;
         let mut hits = vec![atom!("FALSE")];
         for column in columns {
-            hits.extend(printer.shown(column, &needle)?.map(|text| match style.dialect {
-                Dialect::Postgres | Dialect::BigQuery => sql!(Predicate, "STRPOS(LOWER({text}), {literal}) > 0"),
-                _ => atom!("CONTAINS(LOWER({text}), {literal})"),
-            }));
+            let shown = printer.shown(column, &needle)?;
+            hits.extend(shown.map(|text| printer.syntax.contains(&atom!("LOWER({text})"), &literal)));
         }
         let order = Some(printer.order(order)?.join(", ")).filter(|order| !order.is_empty()).unwrap_or("1".to_owned());
         let items =
@@ -120,7 +115,7 @@ pub fn commonest(selection: &Selection, expr: &Expr, top: usize, style: Style) -
             filter: vec![sql!(Predicate, "v IS NOT NULL")],
             group_by: vec!["v".to_owned()],
             order_by: [vec!["n DESC".to_owned()], printer.sort_key(atom!("v"), &least_first)].concat(),
-            window: printer.limit(Some(top as u64), 0),
+            limit: printer.limit(Some(top as u64), 0),
             ..values
         })
     })
@@ -140,17 +135,12 @@ fn over(
 
 impl Printer<'_> {
     fn order(&self, keys: &[SortKey]) -> Result<Vec<String>> {
-        let keys = keys.iter().filter(|key| !super::aggregate::is_constant(&key.expr));
+        let keys = keys.iter().filter(|key| !is_constant(&key.expr));
         Ok(keys.map(|key| Ok(self.sort_key(self.stored(&key.expr)?, key))).collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn json(&self, nested: &Expr) -> Result<Sql> {
-        let sql = self.expr(nested)?;
-        Ok(match self.style.dialect {
-            Dialect::BigQuery => atom!("NULLIF(TO_JSON_STRING({sql}), 'null')"),
-            Dialect::Databricks => atom!("TO_JSON({sql})"),
-            _ => self.plain_cast(&atom!("TO_JSON({sql})"), Type::Text)?,
-        })
+        Ok(self.syntax.to_json(&self.expr(nested)?))
     }
 
     /// A cell's text as the grid shows it, or `None` if that can't hold the needle.

@@ -1,13 +1,12 @@
 //! The statement for each kind of selection.
 
-use super::Printer;
-use super::aggregate::is_constant;
-use super::expr::is_null;
+use super::analysis::{is_constant, is_null};
 use super::fragment::{Sql, enclosed, joined, sql};
 use super::name::{implied_alias, same_name, unused_name};
+use super::printer::Printer;
 use super::statement::Statement;
 use crate::error::Result;
-use crate::plan::{Dialect, Expr, Field, Node, Rows, Scope, Selection, Table, Type};
+use crate::plan::{Expr, Field, Node, Rows, Scope, Selection, Table, Type};
 
 impl Printer<'_> {
     pub(super) fn selection(&self, selection: &Selection) -> Result<Statement> {
@@ -41,9 +40,9 @@ impl Printer<'_> {
     /// The scope's rows that also meet these conditions.
     pub(super) fn scan(&self, scope: &Scope, conditions: impl IntoIterator<Item = Expr>) -> Result<Statement> {
         let (mut from, comment) = self.relation(&scope.table)?;
-        // In BigQuery a table's name hides its column of that name.
         let implied = implied_alias(&scope.table);
-        let hides = self.is(Dialect::BigQuery) && names(&scope.table.fields).any(|name| same_name(name, &implied));
+        let hides =
+            self.traits().table_name_hides_column && names(&scope.table.fields).any(|name| same_name(name, &implied));
         let alias = hides.then(|| unused_name(&implied, names(&scope.table.fields)));
         if let Some(alias) = self.qualifier.or(alias.as_deref()) {
             let alias = self.name(alias)?;
@@ -72,7 +71,7 @@ impl Printer<'_> {
         let partition = if keys.is_empty() { String::new() } else { format!("PARTITION BY {}", joined(keys, ", ")) };
         let copies = sql!(Atom, "COUNT(*) OVER ({partition})");
         let narrowing = selection.narrowing.iter().map(|narrowing| self.condition(narrowing));
-        if self.syntax.traits().has_qualify {
+        if self.traits().has_qualify {
             statement.qualify =
                 [Ok(sql!(Predicate, "{copies} > 1"))].into_iter().chain(narrowing).collect::<Result<_>>()?;
             return Ok(statement);
@@ -103,8 +102,8 @@ impl Printer<'_> {
         let mut statement = outer.scan(scope, required.chain(selection.narrowing.clone()))?;
         let mut lookup = Statement { items: vec!["1".to_owned()], ..inner.scan(target, [])? };
         for (key, target_key) in keys.iter().zip(target_keys) {
-            let key = Self::shielded(scope.condition().as_ref(), key);
-            let target_key = Self::shielded(target.condition().as_ref(), target_key);
+            let key = Self::guarded(scope.condition().as_ref(), key);
+            let target_key = Self::guarded(target.condition().as_ref(), target_key);
             let (theirs, ours) = (inner.matched(&target_key, &key)?, outer.matched(&key, &target_key)?);
             lookup.filter.push(sql!(Predicate, "{} = {}", theirs.side(), ours.side()));
         }
@@ -115,13 +114,13 @@ impl Printer<'_> {
     }
 
     fn qualified<'q>(&self, alias: &'q str) -> Printer<'q> {
-        Printer { qualifier: Some(alias), ..Printer::new(self.style) }
+        Printer { qualifier: Some(alias), ..self.top_level() }
     }
 
     /// One side of an equality between keys.
     fn matched(&self, key: &Expr, other: &Expr) -> Result<Sql> {
         match (&key.node, &other.node) {
-            _ if key.ty == Type::Float && self.is(Dialect::BigQuery) || key.ty == Type::Null => self.key(key),
+            _ if key.ty == Type::Float && !self.traits().has_float_keys || key.ty == Type::Null => self.key(key),
             (Node::Column(a), Node::Column(b)) if a.storage == b.storage => self.stored(key),
             _ if is_null(key) || key.ty == Type::Float => self.expr(key),
             _ => self.loose(key),

@@ -19,7 +19,7 @@ pub struct Statement {
     pub qualify: Vec<Sql>,
     pub order_by: Vec<String>,
     /// `LIMIT` and `OFFSET`.
-    pub window: Option<String>,
+    pub limit: Option<String>,
 }
 
 impl Statement {
@@ -41,7 +41,7 @@ impl Statement {
         lines.extend(conditions("HAVING", &self.having));
         lines.extend(conditions("QUALIFY", &self.qualify));
         lines.extend(list("ORDER BY", &self.order_by));
-        lines.extend(self.window.clone());
+        lines.extend(self.limit.clone());
         lines.join("\n")
     }
 

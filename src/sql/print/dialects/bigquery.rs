@@ -1,39 +1,45 @@
 //! BigQuery's GoogleSQL.
 
-use super::super::expr::integer;
-use super::super::fragment::{Sql, atom, sql};
-use super::super::literal::{backslashed, signed};
-use super::super::number::may_be_nan;
-use super::super::temporal::{standard_extract, unit_name};
-use super::{Flavour, Folding, Printer, Syntax, Traits, first_match_only, negated_if, usual_type_name};
+use super::super::analysis::{integer, may_be_nan};
+use super::super::fragment::{Operand, Sql, atom, sql};
+use super::super::spelling::{OFFSET, backslashed, signed, standard_extract, unit_name};
+use super::syntax::{AggregateCall, Syntax, first_match_only, negated_if};
+use super::traits::Traits;
 use crate::error::Result;
-use crate::plan::{Arithmetic, Comparison, DatePart, Decimal, Expr, Function, Pattern, TimeUnit, Type, Value};
+use crate::plan::{Arithmetic, Comparison, DatePart, Decimal, Expr, Pattern, TimeUnit, Type, Value};
 
 /// `NUMERIC` has this many places, and 29 digits before them.
 const NUMERIC_PLACES: u8 = 9;
+
+const TRAITS: Traits = Traits {
+    title: "BigQuery",
+    reserved: "ASSERT_ROWS_MODIFIED AT CONTAINS CUBE CURRENT CURRENT_DATETIME DEFINE ENUM ESCAPE EXCLUDE EXTRACT \
+        FOLLOWING GRAPH_TABLE GROUPS HASH IF IGNORE LOOKUP MATCH_RECOGNIZE MERGE NEW NO NULLS OF OVER PARTITION \
+        PRECEDING PROTO RANGE RESPECT ROLLUP ROWS SET STRUCT TREAT UNBOUNDED UNNEST WITHIN",
+    type_names: ["STRING", "INT64", "FLOAT64", "DATETIME"],
+    try_cast: Some("SAFE_CAST"),
+    has_narrow_numbers: false,
+    has_float_remainder: false,
+    table_name_hides_column: true,
+    one_row_table: Some("UNNEST([1])"),
+    casts_take_precision: false,
+    sums_in_64_bits: true,
+    nan_is_largest: false,
+    has_float_keys: false,
+    has_ilike: false,
+    has_except_all: false,
+    set_operators_need_distinct: true,
+    recognises_group_keys: false,
+    offset_needs_limit: true,
+    frames_fix_null_order: true,
+    ..Traits::USUAL
+};
 
 pub struct BigQuery;
 
 impl Syntax for BigQuery {
     fn traits(&self) -> &'static Traits {
-        &Traits {
-            title: "BigQuery",
-            folding: Folding::None,
-            reserved: "ASSERT_ROWS_MODIFIED AT CONTAINS CUBE CURRENT CURRENT_DATETIME DEFINE ENUM ESCAPE EXCLUDE EXTRACT \
-                FOLLOWING GRAPH_TABLE GROUPS HASH IF IGNORE LOOKUP MATCH_RECOGNIZE MERGE NEW NO NULLS OF OVER PARTITION \
-                PRECEDING PROTO RANGE RESPECT ROLLUP ROWS SET STRUCT TREAT UNBOUNDED UNNEST WITHIN",
-            flavour: Flavour::Re2,
-            type_names: ["STRING", "INT64", "FLOAT64", "DATETIME"],
-            nulls_first: [Some(true), Some(false)],
-            try_cast: Some("SAFE_CAST"),
-            enforces_widths: false,
-            has_narrow_numbers: false,
-            has_float_remainder: false,
-            has_qualify: true,
-            divides_integers_as_floats: true,
-            like_escapes_by_backslash: true,
-            recases_by_context: true,
-        }
+        &TRAITS
     }
 
     fn quoted_name(&self, name: &str) -> Result<String> {
@@ -68,7 +74,7 @@ impl Syntax for BigQuery {
             Type::Decimal(..=NUMERIC_PLACES) => Some("NUMERIC".to_owned()),
             Type::Decimal(_) => Some("BIGNUMERIC".to_owned()),
             Type::Binary => Some("BYTES".to_owned()),
-            _ => usual_type_name(self.traits(), ty),
+            _ => self.traits().usual_type_name(ty),
         }
     }
 
@@ -92,6 +98,41 @@ impl Syntax for BigQuery {
             Type::Time => atom!("FORMAT_TIME('%H:%M:%E*S', {x})"),
             _ => return None,
         })
+    }
+
+    fn to_json(&self, x: &Sql) -> Sql {
+        atom!("NULLIF(TO_JSON_STRING({x}), 'null')")
+    }
+
+    fn text_to_decimal(&self, x: &Sql, scale: u8, lenient: bool) -> Sql {
+        atom!("ROUND({}, {scale})", TRAITS.cast(x, "BIGNUMERIC", lenient))
+    }
+
+    /// Its cast takes neither an offset, nor a clock without seconds, nor a clock after a date.
+    fn text_to_moment(&self, x: &Sql, to: Type, lenient: bool) -> Sql {
+        let bare = format!(r"REGEXP_REPLACE(TRIM(REPLACE({x}, '/', '-')), r'(:[\d:.]+){OFFSET}$', r'\1')");
+        let with_seconds = atom!(r"REGEXP_REPLACE({bare}, r'([ T]\d+:\d+)$', r'\1:00')");
+        let moment = TRAITS.cast(&with_seconds, "DATETIME", lenient);
+        if to == Type::Date { atom!("CAST({moment} AS DATE)") } else { moment }
+    }
+
+    /// Its `MIN` is NaN as soon as one value is.
+    fn min(&self, x: Operand, call: AggregateCall) -> Sql {
+        let plain = call("MIN", &x.sql);
+        if may_be_nan(x.expr) { atom!("COALESCE({}, {plain})", call("MIN", &nan_to_null(&x.sql))) } else { plain }
+    }
+
+    /// Its own are NULL or NaN as soon as one argument is, so each such argument is replaced by another.
+    fn greatest_or_least(&self, is_least: bool, arguments: &[Expr], printed: Vec<Sql>, _ty: Type) -> Sql {
+        let skips_nan = is_least && arguments.iter().any(may_be_nan);
+        let numbers: Vec<Sql> = printed.iter().filter(|_| skips_nan).map(nan_to_null).collect();
+        let rotated =
+            |list: &[Sql], first: usize| list.iter().cycle().skip(first).take(list.len()).cloned().collect::<Vec<_>>();
+        let each = arguments.iter().enumerate().map(|(index, argument)| match argument.as_literal() {
+            Some(value) if !value.is_null() && !value.is_nan() => printed[index].clone(),
+            _ => Sql::call("COALESCE", &[rotated(&numbers, index), rotated(&printed, index)].concat()),
+        });
+        Sql::call(if is_least { "LEAST" } else { "GREATEST" }, &each.collect::<Vec<_>>())
     }
 
     /// Here every comparison with NaN is false, but for `<>`. Each addition leaves a NULL result NULL.
@@ -135,27 +176,35 @@ impl Syntax for BigQuery {
         })
     }
 
-    fn call(&self, printer: &Printer, function: &Function, arguments: &[Expr]) -> Result<Option<Sql>> {
-        Ok(Some(match function {
-            Function::Greatest | Function::Least if arguments.len() > 1 => extreme(printer, function, arguments)?,
-            Function::Contains => sql!(Predicate, "{} > 0", Sql::call("STRPOS", &printer.exprs(arguments)?)),
-            Function::SplitPart => {
-                let (text, separator) = (printer.expr(&arguments[0])?, printer.expr(&arguments[1])?);
-                let number = integer(&arguments[2]).unwrap_or(1);
-                let parts = format!("SPLIT({text}, {separator})");
-                let parts = if number < 0 { format!("ARRAY_REVERSE({parts})") } else { parts };
-                atom!("COALESCE({parts}[SAFE_ORDINAL({})], LEFT({text}, 0))", number.unsigned_abs())
-            }
-            _ => return Ok(None),
-        }))
+    fn remainder(&self, a: &Sql, b: &Sql) -> Sql {
+        atom!("MOD({a}, {b})")
     }
 
-    fn matches(&self, printer: &Printer, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
-        Ok(negated_if(negated, atom!("REGEXP_CONTAINS({text}, {})", raw(&printer.search_pattern(pattern)?)?)))
+    /// It rounds an integer as a float.
+    fn round_exact(&self, x: &Sql, places: i8, ty: Type) -> Sql {
+        match ty {
+            Type::Integer => atom!("CAST(ROUND(CAST({x} AS NUMERIC), {places}) AS INT64)"),
+            _ => atom!("ROUND({x}, {places})"),
+        }
     }
 
-    fn replace(&self, printer: &Printer, text: &Sql, pattern: &Pattern, replacement: &str, all: bool) -> Result<Sql> {
-        let (mut pattern, mut replacement) = (printer.match_pattern(pattern)?, replacement.replace('\\', r"\\"));
+    fn contains(&self, text: &Sql, part: &Sql) -> Sql {
+        sql!(Predicate, "STRPOS({text}, {part}) > 0")
+    }
+
+    fn split_part(&self, text: &Sql, separator: &Sql, number: &Operand) -> Sql {
+        let number = integer(number.expr).unwrap_or(1);
+        let parts = format!("SPLIT({text}, {separator})");
+        let parts = if number < 0 { format!("ARRAY_REVERSE({parts})") } else { parts };
+        atom!("COALESCE({parts}[SAFE_ORDINAL({})], LEFT({text}, 0))", number.unsigned_abs())
+    }
+
+    fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
+        Ok(negated_if(negated, atom!("REGEXP_CONTAINS({text}, {})", raw(&self.traits().search_pattern(pattern)?)?)))
+    }
+
+    fn replace(&self, text: &Sql, pattern: &Pattern, replacement: &str, all: bool) -> Result<Sql> {
+        let (mut pattern, mut replacement) = (self.traits().match_pattern(pattern)?, replacement.replace('\\', r"\\"));
         if !all {
             (pattern, replacement) = (first_match_only(&pattern), format!(r"\1{replacement}"));
         }
@@ -173,38 +222,33 @@ impl Syntax for BigQuery {
     }
 
     fn date_trunc(&self, unit: TimeUnit, moment: &Sql, ty: Type) -> Sql {
-        atom!("{}_TRUNC({moment}, {})", family(ty), if unit == TimeUnit::Week { "ISOWEEK" } else { unit_name(unit) })
+        atom!(
+            "{}_TRUNC({moment}, {})",
+            TRAITS.moment_type_name(ty),
+            if unit == TimeUnit::Week { "ISOWEEK" } else { unit_name(unit) }
+        )
     }
 
-    fn date_add(&self, printer: &Printer, unit: TimeUnit, moment: &Expr, count: &Expr) -> Result<Sql> {
-        let (start, count) = (printer.expr(moment)?, printer.expr(count)?);
-        Ok(atom!("{}_ADD({start}, INTERVAL {count} {})", family(moment.ty), unit_name(unit)))
+    fn date_add(&self, unit: TimeUnit, moment: &Operand, count: &Operand) -> Sql {
+        atom!(
+            "{}_ADD({}, INTERVAL {} {})",
+            TRAITS.moment_type_name(moment.expr.ty),
+            moment.sql,
+            count.sql,
+            unit_name(unit)
+        )
     }
 
-    fn date_diff(&self, printer: &Printer, unit: TimeUnit, start: &Expr, end: &Expr) -> Result<Sql> {
-        Ok(atom!("{}_DIFF({}, {}, {})", family(start.ty), printer.expr(end)?, printer.expr(start)?, unit_name(unit)))
+    fn date_diff(&self, unit: TimeUnit, start: &Operand, end: &Operand) -> Sql {
+        atom!("{}_DIFF({}, {}, {})", TRAITS.moment_type_name(start.expr.ty), end.sql, start.sql, unit_name(unit))
     }
 }
 
-fn family(ty: Type) -> &'static str {
-    if ty == Type::Date { "DATE" } else { "DATETIME" }
+fn nan_to_null(x: &Sql) -> Sql {
+    atom!("IF(IS_NAN({x}), NULL, {x})")
 }
 
 /// A pattern reads better without its backslashes doubled.
 fn raw(pattern: &str) -> Result<Sql> {
     if pattern.contains('\\') && !pattern.contains('\'') { Ok(atom!("r'{pattern}'")) } else { BigQuery.string(pattern) }
-}
-
-/// Its `GREATEST` and `LEAST` are NULL or NaN as soon as one argument is, so each such one gives way to another.
-fn extreme(printer: &Printer, function: &Function, arguments: &[Expr]) -> Result<Sql> {
-    let all = printer.peers(arguments)?;
-    let skips_nan = *function == Function::Least && arguments.iter().any(may_be_nan);
-    let numbers: Vec<Sql> = all.iter().filter(|_| skips_nan).map(|x| atom!("IF(IS_NAN({x}), NULL, {x})")).collect();
-    let from =
-        |list: &[Sql], first: usize| list.iter().cycle().skip(first).take(list.len()).cloned().collect::<Vec<_>>();
-    let each = arguments.iter().enumerate().map(|(index, argument)| match argument.as_literal() {
-        Some(value) if !value.is_null() && !value.is_nan() => all[index].clone(),
-        _ => Sql::call("COALESCE", &[from(&numbers, index), from(&all, index)].concat()),
-    });
-    Ok(Sql::call(if *function == Function::Least { "LEAST" } else { "GREATEST" }, &each.collect::<Vec<_>>()))
 }

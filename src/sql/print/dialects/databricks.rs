@@ -1,42 +1,49 @@
 //! Databricks SQL, in the part of it that Apache Spark also runs.
 
-use super::super::fragment::{Sql, atom, sql};
-use super::super::literal::backslashed;
-use super::super::refusal;
-use super::super::temporal::{standard_extract, unit_name};
-use super::{Flavour, Folding, Printer, Syntax, Traits, first_match_only, usual_type_name};
+use super::super::fragment::{Operand, Sql, atom, joined, sql};
+use super::super::pattern::Flavour;
+use super::super::spelling::{backslashed, standard_extract, unit_name};
+use super::syntax::{Syntax, as_date, first_match_only};
+use super::traits::Traits;
 use crate::error::Result;
-use crate::plan::{Arithmetic, DatePart, Expr, Function, Pattern, TimeUnit, Type};
+use crate::plan::{
+    Alias, Arithmetic, Body, DatePart, Expr, From, Node, Pattern, Query, Select, Side, Subquery, TimeUnit, Type,
+};
 
 /// Spark rounds a decimal result to this many places rather than exceed 38 digits.
 const SURE_PLACES: u8 = 6;
+
+const TRAITS: Traits = Traits {
+    title: "Databricks",
+    reserved: "ANTI AUTHORIZATION CALL COLLATION CURRENT_PATH ESCAPE EXECUTE FILTER MINUS ONLY OVERLAPS PRIMARY \
+        REFERENCES SEMI SQL TIME UNKNOWN WITHIN",
+    flavour: Flavour::Java,
+    type_names: ["STRING", "BIGINT", "DOUBLE", "TIMESTAMP_NTZ"],
+    enforces_widths: true,
+    has_qualify: false,
+    sums_in_64_bits: true,
+    roots_give_nan: true,
+    // Spark would use them to prove the CASE needless.
+    repeats_guard_conditions: false,
+    in_subquery_loses_null: true,
+    largest_limit: i32::MAX as u64,
+    lists_collations: true,
+    timestamp_has_zone: true,
+    ..Traits::USUAL
+};
 
 pub struct Databricks;
 
 impl Syntax for Databricks {
     fn traits(&self) -> &'static Traits {
-        &Traits {
-            title: "Databricks",
-            folding: Folding::None,
-            reserved: "ANTI AUTHORIZATION CALL COLLATION CURRENT_PATH ESCAPE EXECUTE FILTER MINUS ONLY OVERLAPS PRIMARY \
-                REFERENCES SEMI SQL TIME UNKNOWN WITHIN",
-            flavour: Flavour::Java,
-            type_names: ["STRING", "BIGINT", "DOUBLE", "TIMESTAMP_NTZ"],
-            nulls_first: [Some(true), Some(false)],
-            try_cast: Some("TRY_CAST"),
-            enforces_widths: true,
-            has_narrow_numbers: true,
-            has_float_remainder: true,
-            has_qualify: false,
-            divides_integers_as_floats: true,
-            like_escapes_by_backslash: true,
-            recases_by_context: true,
-        }
+        &TRAITS
     }
 
     fn quoted_name(&self, name: &str) -> Result<String> {
         if name.contains("${") {
-            return Err(refusal(self, format!("the name '{name}', in which it would replace ${{…}} as a variable")));
+            return Err(self
+                .traits()
+                .refusal(format!("the name '{name}', in which it would replace ${{…}} as a variable")));
         }
         Ok(format!("`{}`", name.replace('`', "``")))
     }
@@ -55,7 +62,7 @@ impl Syntax for Databricks {
     }
 
     fn type_name(&self, ty: Type) -> Option<String> {
-        usual_type_name(self.traits(), ty).filter(|_| ty != Type::Time)
+        self.traits().usual_type_name(ty).filter(|_| ty != Type::Time)
     }
 
     /// Its zone functions go by way of the session's wall clock, which repeats an hour each autumn.
@@ -67,12 +74,24 @@ impl Syntax for Databricks {
         atom!("CONVERT_TIMEZONE('{zone}', 'UTC', {column})")
     }
 
+    fn without_collation(&self, column: Sql) -> Sql {
+        atom!("({column} COLLATE UTF8_BINARY)")
+    }
+
     fn to_text(&self, x: &Sql, ty: Type) -> Option<Sql> {
         match ty {
             Type::Boolean | Type::Integer | Type::Date | Type::Timestamp => Some(atom!("CAST({x} AS STRING)")),
             Type::Decimal(scale) => Some(atom!("CAST(CAST({x} AS DECIMAL(38, {scale})) AS STRING)")),
             _ => None,
         }
+    }
+
+    fn to_json(&self, x: &Sql) -> Sql {
+        atom!("TO_JSON({x})")
+    }
+
+    fn parses_strictly(&self, to: Type) -> bool {
+        matches!(to, Type::Integer | Type::Decimal(_))
     }
 
     fn decimal_operands(&self, whole: &Expr, operator: Arithmetic, operands: [(&Expr, Sql); 2]) -> Result<(Sql, Sql)> {
@@ -103,24 +122,35 @@ impl Syntax for Databricks {
         sql!(Product, "{} DIV {divisor}", x.factor())
     }
 
-    fn call(&self, printer: &Printer, function: &Function, arguments: &[Expr]) -> Result<Option<Sql>> {
-        let name = match function {
-            Function::Position => "INSTR",
-            Function::StartsWith => "STARTSWITH",
-            Function::EndsWith => "ENDSWITH",
-            _ => return Ok(None),
-        };
-        Ok(Some(Sql::call(name, &printer.exprs(arguments)?)))
+    fn position(&self, text: &Sql, part: &Sql) -> Sql {
+        atom!("INSTR({text}, {part})")
     }
 
-    fn matches(&self, printer: &Printer, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
-        let pattern = self.string(&printer.search_pattern(pattern)?)?;
+    fn starts_with(&self, text: &Sql, part: &Sql) -> Sql {
+        atom!("STARTSWITH({text}, {part})")
+    }
+
+    fn ends_with(&self, text: &Sql, part: &Sql) -> Sql {
+        atom!("ENDSWITH({text}, {part})")
+    }
+
+    fn trim(&self, side: Side, operands: &[Sql]) -> Sql {
+        let keyword = match side {
+            Side::Both => "BOTH",
+            Side::Leading => "LEADING",
+            Side::Trailing => "TRAILING",
+        };
+        atom!("TRIM({keyword} {})", joined(operands.iter().rev(), " FROM "))
+    }
+
+    fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
+        let pattern = self.string(&self.traits().search_pattern(pattern)?)?;
         Ok(sql!(Predicate, "{} {}RLIKE {pattern}", text.side(), if negated { "NOT " } else { "" }))
     }
 
-    fn replace(&self, printer: &Printer, text: &Sql, pattern: &Pattern, replacement: &str, all: bool) -> Result<Sql> {
+    fn replace(&self, text: &Sql, pattern: &Pattern, replacement: &str, all: bool) -> Result<Sql> {
         let (mut pattern, mut replacement) =
-            (printer.match_pattern(pattern)?, replacement.replace('\\', r"\\").replace('$', r"\$"));
+            (self.traits().match_pattern(pattern)?, replacement.replace('\\', r"\\").replace('$', r"\$"));
         if !all {
             (pattern, replacement) = (first_match_only(&pattern), format!("$1{replacement}"));
         }
@@ -149,31 +179,58 @@ impl Syntax for Databricks {
         }
     }
 
-    fn date_add(&self, printer: &Printer, unit: TimeUnit, moment: &Expr, count: &Expr) -> Result<Sql> {
-        let start = printer.expr(moment)?;
-        if moment.ty != Type::Date {
-            return Ok(atom!("TIMESTAMPADD({}, {}, {start})", unit_name(unit), printer.expr(count)?));
+    fn date_add(&self, unit: TimeUnit, moment: &Operand, count: &Operand) -> Sql {
+        let start = &moment.sql;
+        if moment.expr.ty != Type::Date {
+            return atom!("TIMESTAMPADD({}, {}, {start})", unit_name(unit), count.sql);
         }
         let (name, step) =
             unit.months().map_or(("DATE_ADD", if unit == TimeUnit::Week { 7 } else { 1 }), |step| ("ADD_MONTHS", step));
-        let count = printer.count(count)?;
-        Ok(if step == 1 {
+        let count = self.narrow_integer(count);
+        if step == 1 {
             atom!("{name}({start}, {count})")
         } else {
             atom!("{name}({start}, {} * {step})", count.factor())
-        })
+        }
     }
 
-    fn date_diff(&self, printer: &Printer, unit: TimeUnit, start: &Expr, end: &Expr) -> Result<Sql> {
-        Ok(match unit {
-            TimeUnit::Day => atom!("DATEDIFF({}, {})", printer.as_date(end)?, printer.as_date(start)?),
-            _ if unit > TimeUnit::Day => printer.calendar_diff(unit, start, end)?,
-            _ => {
-                let (start, end) = (printer.truncated(unit, start)?, printer.truncated(unit, end)?);
-                spans(unit, &start, &end)
-            }
-        })
+    fn date_diff(&self, unit: TimeUnit, start: &Operand, end: &Operand) -> Sql {
+        match unit {
+            TimeUnit::Day => atom!("DATEDIFF({}, {})", as_date(end), as_date(start)),
+            _ if unit > TimeUnit::Day => self.calendar_diff(unit, &start.sql, &end.sql),
+            _ => spans(unit, &self.truncated(unit, start), &self.truncated(unit, end)),
+        }
     }
+
+    fn unsupported_correlation(&self, subquery: &Subquery, outer: &Select) -> Option<&'static str> {
+        let query = subquery.query();
+        let Body::Select(select) = &query.body else { return None };
+        let borrowed = outer_relations(query, query.exprs());
+        let is_near = |alias: &&Alias| outer.from.iter().flat_map(From::items).any(|(_, near)| near == *alias);
+        let is_this = |expr: &Expr| matches!(&expr.node, Node::Subquery(other) if **other == *subquery);
+        if !borrowed.iter().all(is_near) {
+            Some("a subquery that uses the columns of a query two levels out")
+        } else if select.group_by.is_some() && !outer_relations(query, select.items.iter().collect()).is_empty() {
+            Some("an outer query's column beside an aggregate in a subquery's SELECT")
+        } else if outer.group_by.is_some()
+            && !borrowed.is_empty()
+            && outer.items.iter().any(|item| item.contains(&is_this))
+        {
+            Some("a correlated subquery in the SELECT of a grouped query")
+        } else {
+            None
+        }
+    }
+
+    fn column_listing(&self, table: &str) -> Result<Option<String>> {
+        Ok(Some(format!("DESCRIBE QUERY SELECT * FROM {table}")))
+    }
+}
+
+/// The relations that these expressions of a query use, and that are not its own.
+fn outer_relations<'q>(query: &Query, exprs: Vec<&'q Expr>) -> Vec<&'q Alias> {
+    let used = exprs.into_iter().flat_map(Expr::columns).filter_map(|column| column.relation.as_ref());
+    used.filter(|alias| query.items().iter().all(|(_, own)| own != alias)).collect()
 }
 
 /// The whole units between two timestamps. `TIMESTAMPDIFF` would count them in the session's zone.

@@ -1,45 +1,48 @@
 //! DuckDB, whose meaning the plans have.
 
-use super::super::fragment::{Sql, atom, joined, sql};
-use super::super::literal::is_unseen;
-use super::super::temporal::unit_name;
-use super::{Flavour, Folding, Printer, Syntax, Traits, negated_if};
+use super::super::fragment::{Operand, Sql, atom, joined, sql};
+use super::super::spelling::{is_invisible, unit_name};
+use super::syntax::{AggregateCall, Syntax, negated_if};
+use super::traits::Traits;
 use crate::error::Result;
-use crate::plan::{Expr, Pattern, TimeUnit, Type};
+use crate::plan::{Node, Pattern, TimeUnit, Type};
+
+const TRAITS: Traits = Traits {
+    title: "DuckDB",
+    reserved: "ANALYSE ANALYZE ANTI ASOF ASYMMETRIC AT AUTHORIZATION BINARY COLLATION COLUMNS CONCURRENTLY \
+        DEFERRABLE DESCRIBE DO FREEZE GENERATED GLOB INITIALLY ISNULL LAMBDA MAP NOTNULL ONLY OVERLAPS \
+        PIVOT_LONGER PIVOT_WIDER PLACING POSITIONAL PRIMARY REFERENCES RETURNING SEMI SHOW SIMILAR STRUCT \
+        SUMMARIZE SYMMETRIC TRY_CAST TUPLE UNPACK VARIADIC VERBOSE",
+    nulls_first: [Some(false), Some(false)],
+    enforces_widths: true,
+    like_escapes_by_backslash: false,
+    recases_by_context: false,
+    is_reference: true,
+    reads_files: true,
+    averages_as_floats: true,
+    roots_give_nan: true,
+    left_takes_negative_count: true,
+    repeats_guard_conditions: false,
+    has_materialized_cte: true,
+    windows_need_order: false,
+    ..Traits::USUAL
+};
 
 pub struct DuckDb;
 
 impl Syntax for DuckDb {
     fn traits(&self) -> &'static Traits {
-        &Traits {
-            title: "DuckDB",
-            folding: Folding::None,
-            reserved: "ANALYSE ANALYZE ANTI ASOF ASYMMETRIC AT AUTHORIZATION BINARY COLLATION COLUMNS CONCURRENTLY \
-                DEFERRABLE DESCRIBE DO FREEZE GENERATED GLOB INITIALLY ISNULL LAMBDA MAP NOTNULL ONLY OVERLAPS \
-                PIVOT_LONGER PIVOT_WIDER PLACING POSITIONAL PRIMARY REFERENCES RETURNING SEMI SHOW SIMILAR STRUCT \
-                SUMMARIZE SYMMETRIC TRY_CAST TUPLE UNPACK VARIADIC VERBOSE",
-            flavour: Flavour::Re2,
-            type_names: ["VARCHAR", "BIGINT", "DOUBLE", "TIMESTAMP"],
-            nulls_first: [Some(false), Some(false)],
-            try_cast: Some("TRY_CAST"),
-            enforces_widths: true,
-            has_narrow_numbers: true,
-            has_float_remainder: true,
-            has_qualify: true,
-            divides_integers_as_floats: true,
-            like_escapes_by_backslash: false,
-            recases_by_context: false,
-        }
+        &TRAITS
     }
 
     /// Its strings have no escapes, so what can't be seen is joined in by its number.
     fn string(&self, text: &str) -> Result<Sql> {
         let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
         let mut parts = Vec::new();
-        for piece in text.split_inclusive(is_unseen) {
-            let seen = piece.trim_end_matches(is_unseen);
+        for piece in text.split_inclusive(is_invisible) {
+            let seen = piece.trim_end_matches(is_invisible);
             parts.extend((!seen.is_empty()).then(|| quoted(seen)));
-            parts.extend(piece[seen.len()..].chars().map(|unseen| format!("CHR({})", u32::from(unseen))));
+            parts.extend(piece[seen.len()..].chars().map(|invisible| format!("CHR({})", u32::from(invisible))));
         }
         Ok(match &parts[..] {
             [] => atom!("''"),
@@ -48,19 +51,36 @@ impl Syntax for DuckDb {
         })
     }
 
+    fn without_collation(&self, column: Sql) -> Sql {
+        atom!("({column} COLLATE \"binary\")")
+    }
+
     fn to_text(&self, x: &Sql, _ty: Type) -> Option<Sql> {
         Some(atom!("CAST({x} AS VARCHAR)"))
+    }
+
+    /// A bare column's `MAX` is answered from Parquet's statistics, which say NaN under `can_have_nan`.
+    fn max(&self, x: Operand, call: AggregateCall, is_window: bool) -> Sql {
+        let uses_statistics = x.expr.ty == Type::Float && matches!(x.expr.node, Node::Column(_)) && !is_window;
+        call("MAX", &if uses_statistics { sql!(Product, "{} * 1", x.sql) } else { x.sql })
     }
 
     fn is_nan(&self, x: &Sql) -> Sql {
         atom!("ISNAN({x})")
     }
 
-    fn matches(&self, printer: &Printer, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
-        Ok(negated_if(negated, atom!("REGEXP_MATCHES({text}, {})", self.string(&printer.search_pattern(pattern)?)?)))
+    fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
+        Ok(negated_if(
+            negated,
+            atom!("REGEXP_MATCHES({text}, {})", self.string(&self.traits().search_pattern(pattern)?)?),
+        ))
     }
 
-    fn date_diff(&self, printer: &Printer, unit: TimeUnit, start: &Expr, end: &Expr) -> Result<Sql> {
-        Ok(atom!("DATE_DIFF('{}', {}, {})", unit_name(unit).to_lowercase(), printer.expr(start)?, printer.expr(end)?))
+    fn date_diff(&self, unit: TimeUnit, start: &Operand, end: &Operand) -> Sql {
+        atom!("DATE_DIFF('{}', {}, {})", unit_name(unit).to_lowercase(), start.sql, end.sql)
+    }
+
+    fn column_listing(&self, table: &str) -> Result<Option<String>> {
+        Ok(Some(format!("SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM {table})")))
     }
 }

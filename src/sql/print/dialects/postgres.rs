@@ -1,51 +1,57 @@
 //! PostgreSQL 14 and later.
 
-use super::super::fragment::{Sql, atom, sql};
-use super::super::literal::{backslashed, is_unseen, loose_float};
-use super::super::refusal;
-use super::super::temporal::standard_extract;
-use super::{Flavour, Folding, Printer, Syntax, Traits, double_quoted, usual_type_name};
+use super::super::fragment::{Operand, Sql, atom, sql};
+use super::super::pattern::Flavour;
+use super::super::spelling::{backslashed, double_quoted, is_invisible, loose_float, standard_extract};
+use super::syntax::{AggregateCall, Syntax, as_date};
+use super::traits::{Folding, Traits};
 use crate::error::Result;
-use crate::plan::{DatePart, Expr, Function, MICROS_PER_SECOND, Pattern, TimeUnit, Type};
+use crate::plan::{DatePart, Expr, MICROS_PER_SECOND, Node, Pattern, TimeUnit, Type};
+
+const TRAITS: Traits = Traits {
+    title: "PostgreSQL",
+    reserved: "ANALYSE ANALYZE ASYMMETRIC AUTHORIZATION BINARY COLLATION CONCURRENTLY DEFERRABLE DO FREEZE \
+        INITIALLY ISNULL NOTNULL ONLY OVERLAPS PLACING PRIMARY REFERENCES RETURNING SIMILAR SYMMETRIC \
+        SYSTEM_USER VARIADIC VERBOSE",
+    folding: Folding::Lower,
+    flavour: Flavour::Are,
+    type_names: ["TEXT", "BIGINT", "DOUBLE PRECISION", "TIMESTAMP"],
+    nulls_first: [Some(false), Some(true)],
+    try_cast: None,
+    has_float_remainder: false,
+    has_qualify: false,
+    divides_integers_as_floats: false,
+    recases_by_context: false,
+    left_takes_negative_count: true,
+    sorts_text_by_locale: true,
+    has_materialized_cte: true,
+    windows_need_order: false,
+    lists_collations: true,
+    fetches_nested_as_json: true,
+    ..Traits::USUAL
+};
 
 pub struct Postgres;
 
 impl Syntax for Postgres {
     fn traits(&self) -> &'static Traits {
-        &Traits {
-            title: "PostgreSQL",
-            folding: Folding::Lower,
-            reserved: "ANALYSE ANALYZE ASYMMETRIC AUTHORIZATION BINARY COLLATION CONCURRENTLY DEFERRABLE DO FREEZE \
-                INITIALLY ISNULL NOTNULL ONLY OVERLAPS PLACING PRIMARY REFERENCES RETURNING SIMILAR SYMMETRIC \
-                SYSTEM_USER VARIADIC VERBOSE",
-            flavour: Flavour::Are,
-            type_names: ["TEXT", "BIGINT", "DOUBLE PRECISION", "TIMESTAMP"],
-            nulls_first: [Some(false), Some(true)],
-            try_cast: None,
-            enforces_widths: false,
-            has_narrow_numbers: true,
-            has_float_remainder: false,
-            has_qualify: false,
-            divides_integers_as_floats: false,
-            like_escapes_by_backslash: true,
-            recases_by_context: false,
-        }
+        &TRAITS
     }
 
     fn quoted_name(&self, name: &str) -> Result<String> {
-        if !name.contains(is_unseen) {
+        if !name.contains(is_invisible) {
             return Ok(double_quoted(name));
         }
         let escaped =
-            |it: char| if is_unseen(it) || it == '\\' { format!(r"\{:04X}", u32::from(it)) } else { it.into() };
+            |it: char| if is_invisible(it) || it == '\\' { format!(r"\{:04X}", u32::from(it)) } else { it.into() };
         Ok(format!("U&{}", double_quoted(&name.chars().map(escaped).collect::<String>())))
     }
 
     fn string(&self, text: &str) -> Result<Sql> {
         if text.contains('\0') {
-            return Err(refusal(self, "text with a NUL character"));
+            return Err(self.traits().refusal("text with a NUL character"));
         }
-        Ok(match text.contains(is_unseen) {
+        Ok(match text.contains(is_invisible) {
             true => atom!("E'{}'", backslashed(text, '\'', "''")),
             false => atom!("'{}'", text.replace('\'', "''")),
         })
@@ -60,7 +66,11 @@ impl Syntax for Postgres {
     }
 
     fn type_name(&self, ty: Type) -> Option<String> {
-        if ty == Type::Binary { Some("BYTEA".to_owned()) } else { usual_type_name(self.traits(), ty) }
+        if ty == Type::Binary { Some("BYTEA".to_owned()) } else { self.traits().usual_type_name(ty) }
+    }
+
+    fn without_collation(&self, column: Sql) -> Sql {
+        in_usual_order(column, Type::Text)
     }
 
     fn to_text(&self, x: &Sql, ty: Type) -> Option<Sql> {
@@ -73,6 +83,52 @@ impl Syntax for Postgres {
         })
     }
 
+    /// A column has its own scale, even one that declares none.
+    fn cast_to_text(&self, x: &Operand) -> Option<Sql> {
+        match (x.expr.ty, &x.expr.node) {
+            (Type::Decimal(_), Node::Column(_)) => Some(atom!("CAST({} AS TEXT)", x.sql)),
+            (ty, _) => self.to_text(&x.sql, ty),
+        }
+    }
+
+    fn text_to_decimal(&self, x: &Sql, scale: u8, _lenient: bool) -> Sql {
+        atom!("ROUND(CAST({x} AS NUMERIC), {scale})")
+    }
+
+    fn text_to_moment(&self, x: &Sql, to: Type, _lenient: bool) -> Sql {
+        atom!("CAST({x} AS {})", TRAITS.moment_type_name(to))
+    }
+
+    fn in_code_point_order(&self, x: Sql, ty: Type) -> Sql {
+        if ty == Type::Text { sql!(Concat, "{} COLLATE \"C\"", x.tight()) } else { x }
+    }
+
+    /// It follows the other operand by itself, unless it names another collation.
+    fn in_same_order(&self, x: Sql, ty: Type) -> Sql {
+        if x.text.contains(" COLLATE ") { self.in_code_point_order(x, ty) } else { x }
+    }
+
+    fn min(&self, x: Operand, call: AggregateCall) -> Sql {
+        match x.expr.ty {
+            Type::Boolean => call("BOOL_AND", &x.sql),
+            ty => in_usual_order(call("MIN", &self.in_code_point_order(x.sql, ty)), ty),
+        }
+    }
+
+    fn max(&self, x: Operand, call: AggregateCall, _is_window: bool) -> Sql {
+        match x.expr.ty {
+            Type::Boolean => call("BOOL_OR", &x.sql),
+            ty => in_usual_order(call("MAX", &self.in_code_point_order(x.sql, ty)), ty),
+        }
+    }
+
+    fn greatest_or_least(&self, is_least: bool, _arguments: &[Expr], printed: Vec<Sql>, ty: Type) -> Sql {
+        let mut printed = printed.into_iter();
+        let first = printed.next().map(|first| self.in_code_point_order(first, ty));
+        let operands: Vec<Sql> = first.into_iter().chain(printed.map(|other| self.in_same_order(other, ty))).collect();
+        in_usual_order(Sql::call(if is_least { "LEAST" } else { "GREATEST" }, &operands), ty)
+    }
+
     fn round_half_away(&self, x: &Sql) -> Sql {
         atom!("CASE WHEN ABS({0} - TRUNC({x})) = 0.5 THEN TRUNC({x}) + SIGN({x}) ELSE ROUND({x}) END", x.term())
     }
@@ -81,19 +137,16 @@ impl Syntax for Postgres {
         atom!("ROUND({x})")
     }
 
-    fn call(&self, printer: &Printer, function: &Function, arguments: &[Expr]) -> Result<Option<Sql>> {
-        if !matches!(function, Function::EndsWith | Function::Contains) {
-            return Ok(None);
-        }
-        let (text, part) = (printer.expr(&arguments[0])?, printer.expr(&arguments[1])?);
-        Ok(Some(match function {
-            Function::EndsWith => sql!(Predicate, "RIGHT({text}, LENGTH({part})) = {}", part.side()),
-            _ => sql!(Predicate, "STRPOS({text}, {part}) > 0"),
-        }))
+    fn ends_with(&self, text: &Sql, part: &Sql) -> Sql {
+        sql!(Predicate, "RIGHT({text}, LENGTH({part})) = {}", part.side())
     }
 
-    fn matches(&self, printer: &Printer, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
-        let pattern = self.string(&printer.search_pattern(pattern)?)?;
+    fn contains(&self, text: &Sql, part: &Sql) -> Sql {
+        sql!(Predicate, "STRPOS({text}, {part}) > 0")
+    }
+
+    fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
+        let pattern = self.string(&self.traits().search_pattern(pattern)?)?;
         Ok(sql!(Predicate, "{} {} {pattern}", text.tight(), if negated { "!~" } else { "~" }))
     }
 
@@ -102,14 +155,12 @@ impl Syntax for Postgres {
         if part == DatePart::Second { atom!("FLOOR({number})") } else { number }
     }
 
-    fn date_diff(&self, printer: &Printer, unit: TimeUnit, start: &Expr, end: &Expr) -> Result<Sql> {
-        Ok(match unit.micros() {
-            None => printer.calendar_diff(unit, start, end)?,
-            Some(_) if unit == TimeUnit::Day => {
-                sql!(Sum, "{} - {}", printer.as_date(end)?.term(), printer.as_date(start)?.factor())
-            }
+    fn date_diff(&self, unit: TimeUnit, start: &Operand, end: &Operand) -> Sql {
+        match unit.micros() {
+            None => self.calendar_diff(unit, &start.sql, &end.sql),
+            Some(_) if unit == TimeUnit::Day => sql!(Sum, "{} - {}", as_date(end).term(), as_date(start).factor()),
             Some(micros) => {
-                let (start, end) = (printer.truncated(unit, start)?, printer.truncated(unit, end)?);
+                let (start, end) = (self.truncated(unit, start), self.truncated(unit, end));
                 let scale = match micros {
                     MICROS_PER_SECOND => String::new(),
                     ..MICROS_PER_SECOND => format!(" * {}", MICROS_PER_SECOND / micros),
@@ -117,6 +168,24 @@ impl Syntax for Postgres {
                 };
                 atom!("CAST(EXTRACT(EPOCH FROM {} - {}){scale} AS BIGINT)", end.term(), start.factor())
             }
-        })
+        }
     }
+
+    fn column_listing(&self, table: &str) -> Result<Option<String>> {
+        Ok(Some(format!(
+            "SELECT CAST(attname AS TEXT), CASE WHEN typcategory IN ('A', 'C') THEN 'json' \
+             WHEN typname IN ('text', 'varchar') AND attcollation IN \
+             (SELECT oid FROM pg_catalog.pg_collation WHERE NOT collisdeterministic) THEN 'text collate' \
+             WHEN typtype = 'd' THEN FORMAT_TYPE(typbasetype, typtypmod) ELSE FORMAT_TYPE(atttypid, atttypmod) END\n\
+             FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type ON pg_type.oid = atttypid\n\
+             WHERE attrelid = CAST({} AS REGCLASS) AND attnum > 0 AND NOT attisdropped\n\
+             ORDER BY attnum",
+            self.string(table)?
+        )))
+    }
+}
+
+/// Undoes code point order on a result. Under that order, `LOWER` and `UPPER` would change only ASCII letters.
+fn in_usual_order(x: Sql, ty: Type) -> Sql {
+    if ty == Type::Text { atom!("({x} COLLATE \"default\")") } else { x }
 }

@@ -2,38 +2,43 @@
 
 use regex_syntax::hir::Look;
 
-use super::super::fragment::{Sql, atom, sql};
-use super::super::literal::{backslashed, loose_float};
-use super::super::refusal;
-use super::super::temporal::{standard_extract, unit_name};
-use super::{Flavour, Folding, Printer, Syntax, Traits, negated_if};
+use super::super::fragment::{Operand, Sql, atom, sql};
+use super::super::pattern::Flavour;
+use super::super::spelling::{backslashed, loose_float, standard_extract, unit_name};
+use super::syntax::{Syntax, negated_if};
+use super::traits::{Folding, Traits};
 use crate::error::Result;
-use crate::plan::{Arithmetic, DatePart, Expr, Function, Pattern, TimeUnit, Type};
+use crate::plan::{Arithmetic, DatePart, Expr, Pattern, TimeUnit, Type};
 
 /// A product is rounded to this many places, unless an operand has more.
 const PRODUCT_PLACES: u8 = 12;
+
+const TRAITS: Traits = Traits {
+    title: "Snowflake",
+    reserved: "ALTER ASOF CONNECT CURRENT DELETE DROP FOLLOWING INCREMENT INSERT MATCH_CONDITION MINUS OF REGEXP \
+        REVOKE RLIKE ROW ROWS SAMPLE SET START TRIGGER TRY_CAST UPDATE WHENEVER",
+    folding: Folding::Upper,
+    flavour: Flavour::Posix,
+    type_names: ["VARCHAR", "BIGINT", "DOUBLE", "TIMESTAMP_NTZ"],
+    nulls_first: [None, None],
+    has_narrow_numbers: false,
+    divides_integers_as_floats: false,
+    like_escapes_by_backslash: false,
+    try_cast_takes_numbers: false,
+    has_is_true: false,
+    has_except_all: false,
+    offset_needs_limit: true,
+    last_value_needs_frame: true,
+    listed_names_need_quotes: true,
+    integers_are_decimals: true,
+    ..Traits::USUAL
+};
 
 pub struct Snowflake;
 
 impl Syntax for Snowflake {
     fn traits(&self) -> &'static Traits {
-        &Traits {
-            title: "Snowflake",
-            folding: Folding::Upper,
-            reserved: "ALTER ASOF CONNECT CURRENT DELETE DROP FOLLOWING INCREMENT INSERT MATCH_CONDITION MINUS OF REGEXP \
-                REVOKE RLIKE ROW ROWS SAMPLE SET START TRIGGER TRY_CAST UPDATE WHENEVER",
-            flavour: Flavour::Posix,
-            type_names: ["VARCHAR", "BIGINT", "DOUBLE", "TIMESTAMP_NTZ"],
-            nulls_first: [None, None],
-            try_cast: Some("TRY_CAST"),
-            enforces_widths: false,
-            has_narrow_numbers: false,
-            has_float_remainder: true,
-            has_qualify: true,
-            divides_integers_as_floats: false,
-            like_escapes_by_backslash: false,
-            recases_by_context: true,
-        }
+        &TRAITS
     }
 
     fn string(&self, text: &str) -> Result<Sql> {
@@ -86,11 +91,19 @@ impl Syntax for Snowflake {
         })
     }
 
+    fn parses_strictly(&self, to: Type) -> bool {
+        to.is_numeric()
+    }
+
+    fn greatest_or_least(&self, is_least: bool, _arguments: &[Expr], printed: Vec<Sql>, _ty: Type) -> Sql {
+        Sql::call(if is_least { "LEAST_IGNORE_NULLS" } else { "GREATEST_IGNORE_NULLS" }, &printed)
+    }
+
     fn decimal_operands(&self, whole: &Expr, operator: Arithmetic, operands: [(&Expr, Sql); 2]) -> Result<(Sql, Sql)> {
         let [(left, a), (right, b)] = operands;
         let is_rounded = matches!(whole.ty, Type::Decimal(places) if places > PRODUCT_PLACES);
         if operator == Arithmetic::Multiply && is_rounded && whole.ty != left.ty && whole.ty != right.ty {
-            return Err(refusal(self, format!("a product of decimals with more than {PRODUCT_PLACES} places")));
+            return Err(self.traits().refusal(format!("a product of decimals with more than {PRODUCT_PLACES} places")));
         }
         Ok((a, b))
     }
@@ -99,20 +112,25 @@ impl Syntax for Snowflake {
         atom!("CAST(TRUNC({} / {divisor}) AS BIGINT)", x.factor())
     }
 
-    fn call(&self, printer: &Printer, function: &Function, arguments: &[Expr]) -> Result<Option<Sql>> {
-        Ok(Some(match function {
-            Function::Greatest if arguments.len() > 1 => Sql::call("GREATEST_IGNORE_NULLS", &printer.peers(arguments)?),
-            Function::Least if arguments.len() > 1 => Sql::call("LEAST_IGNORE_NULLS", &printer.peers(arguments)?),
-            Function::Position => atom!("POSITION({}, {})", printer.expr(&arguments[1])?, printer.expr(&arguments[0])?),
-            Function::StartsWith => Sql::call("STARTSWITH", &printer.exprs(arguments)?),
-            Function::EndsWith => Sql::call("ENDSWITH", &printer.exprs(arguments)?),
-            _ => return Ok(None),
-        }))
+    fn log10(&self, x: &Sql) -> Sql {
+        atom!("LOG(10, {x})")
+    }
+
+    fn position(&self, text: &Sql, part: &Sql) -> Sql {
+        atom!("POSITION({part}, {text})")
+    }
+
+    fn starts_with(&self, text: &Sql, part: &Sql) -> Sql {
+        atom!("STARTSWITH({text}, {part})")
+    }
+
+    fn ends_with(&self, text: &Sql, part: &Sql) -> Sql {
+        atom!("ENDSWITH({text}, {part})")
     }
 
     /// `REGEXP_LIKE` wants the whole text to match, and `REGEXP_INSTR` has no position for an empty match.
-    fn matches(&self, printer: &Printer, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
-        let (written, facts) = (printer.search_pattern(pattern)?, pattern.hir().properties());
+    fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
+        let (written, facts) = (self.traits().search_pattern(pattern)?, pattern.hir().properties());
         if facts.look_set_prefix().contains(Look::Start) && facts.look_set_suffix().contains(Look::End) {
             return Ok(negated_if(negated, atom!("REGEXP_LIKE({text}, {})", self.string(&written)?)));
         }
@@ -123,8 +141,8 @@ impl Syntax for Snowflake {
         Ok(sql!(Predicate, "REGEXP_INSTR({text}, {}) {} 0", self.string(&written)?, if negated { '=' } else { '>' }))
     }
 
-    fn replace(&self, printer: &Printer, text: &Sql, pattern: &Pattern, replacement: &str, all: bool) -> Result<Sql> {
-        let (pattern, replacement) = (printer.match_pattern(pattern)?, replacement.replace('\\', r"\\"));
+    fn replace(&self, text: &Sql, pattern: &Pattern, replacement: &str, all: bool) -> Result<Sql> {
+        let (pattern, replacement) = (self.traits().match_pattern(pattern)?, replacement.replace('\\', r"\\"));
         let first_only = if all { "" } else { ", 1, 1" };
         Ok(atom!("REGEXP_REPLACE({text}, {}, {}{first_only})", self.string(&pattern)?, self.string(&replacement)?))
     }
@@ -147,11 +165,11 @@ impl Syntax for Snowflake {
         }
     }
 
-    fn date_add(&self, printer: &Printer, unit: TimeUnit, moment: &Expr, count: &Expr) -> Result<Sql> {
-        Ok(atom!("DATEADD({}, {}, {})", unit_name(unit), printer.expr(count)?, printer.expr(moment)?))
+    fn date_add(&self, unit: TimeUnit, moment: &Operand, count: &Operand) -> Sql {
+        atom!("DATEADD({}, {}, {})", unit_name(unit), count.sql, moment.sql)
     }
 
-    fn date_diff(&self, printer: &Printer, unit: TimeUnit, start: &Expr, end: &Expr) -> Result<Sql> {
-        Ok(atom!("DATEDIFF({}, {}, {})", unit_name(unit), printer.expr(start)?, printer.expr(end)?))
+    fn date_diff(&self, unit: TimeUnit, start: &Operand, end: &Operand) -> Sql {
+        atom!("DATEDIFF({}, {}, {})", unit_name(unit), start.sql, end.sql)
     }
 }
