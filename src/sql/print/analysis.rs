@@ -94,3 +94,8 @@ pub fn lower_bound(expr: &Expr) -> Option<i64> {
         _ => integer(expr),
     }
 }
+
+/// Whether it is a column of timestamps that the engine holds with a zone.
+pub fn is_zoned(expr: &Expr) -> bool {
+    matches!(&expr.node, Node::Column(column) if column.storage == Storage::Zoned)
+}

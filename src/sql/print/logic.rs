@@ -1,6 +1,6 @@
 //! Conditions: logic, comparisons, lists and `LIKE`.
 
-use super::analysis::{before_widening, can_fail, is_null};
+use super::analysis::{before_widening, can_fail, is_null, is_zoned};
 use super::fragment::{Level, Sql, atom, sql, wrapped};
 use super::printer::Printer;
 use crate::error::Result;
@@ -256,8 +256,4 @@ fn flatten<'e>(expr: &'e Expr, operands: &mut Vec<&'e Expr>) {
         Node::IsTrue(operand) => flatten(operand, operands),
         _ => operands.push(expr),
     }
-}
-
-fn is_zoned(expr: &Expr) -> bool {
-    matches!(&expr.node, Node::Column(column) if column.storage == Storage::Zoned)
 }

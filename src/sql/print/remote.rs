@@ -1,7 +1,7 @@
 //! The statements with which a warehouse measures and browses a selection. Their expressions are over its columns.
 
 use super::analysis::is_constant;
-use super::fragment::{Sql, atom, release_line_feeds, sql};
+use super::fragment::{Operand, Sql, atom, release_line_feeds, sql};
 use super::name::unused_name;
 use super::printer::{Printer, Style};
 use super::rows::names;
@@ -49,7 +49,7 @@ pub fn aggregates(selection: &Selection, aggregates: &[Expr], style: Style) -> R
     // Some engines let a later item see an earlier one's name.
     let fields = selection.fields();
     let item = |(index, aggregate): (usize, &Expr)| {
-        printer.item(printer.expr(aggregate)?, &unused_name(&format!("m{}", index + 1), names(&fields)))
+        printer.item(printer.fetched(aggregate)?, &unused_name(&format!("m{}", index + 1), names(&fields)))
     };
     Ok(Statement { items: aggregates.iter().enumerate().map(item).collect::<Result<_>>()?, ..rows }.finish())
 }
@@ -63,12 +63,7 @@ pub fn page(
     style: Style,
 ) -> Result<String> {
     over(selection, style, |printer, rows| {
-        let cell = |(index, column): (usize, &Expr)| match column.ty {
-            Type::Nested if printer.traits().fetches_nested_as_json => {
-                Ok(format!("{} AS c{index}", printer.json(column)?))
-            }
-            _ => Ok(format!("{} AS c{index}", printer.stored(column)?)),
-        };
+        let cell = |(index, column): (usize, &Expr)| Ok(format!("{} AS c{index}", printer.fetched(column)?));
         let items = columns.iter().enumerate().map(cell).collect::<Result<_>>()?;
         Ok(Statement { items, order_by: printer.order(order)?, limit: printer.limit(limit, offset), ..rows })
     })
@@ -108,7 +103,7 @@ pub fn search(
 /// The commonest values that are not NULL, each with its count.
 pub fn commonest(selection: &Selection, expr: &Expr, top: usize, style: Style) -> Result<String> {
     over(selection, style, |printer, rows| {
-        let values = Statement { items: vec![format!("{} AS v", printer.stored(expr)?)], ..rows }.nested("cells");
+        let values = Statement { items: vec![format!("{} AS v", printer.fetched(expr)?)], ..rows }.nested("cells");
         let least_first = SortKey { expr: expr.clone(), descending: false, nulls_first: false };
         Ok(Statement {
             items: vec!["v".to_owned(), "COUNT(*) AS n".to_owned()],
@@ -134,20 +129,21 @@ fn over(
 }
 
 impl Printer<'_> {
+    /// An expression as a column of a result that a driver delivers. Every such column must be printed by this.
+    fn fetched(&self, expr: &Expr) -> Result<Sql> {
+        Ok(self.syntax.for_driver(Operand { expr, sql: self.stored(expr)? }))
+    }
+
     fn order(&self, keys: &[SortKey]) -> Result<Vec<String>> {
         let keys = keys.iter().filter(|key| !is_constant(&key.expr));
         Ok(keys.map(|key| Ok(self.sort_key(self.stored(&key.expr)?, key))).collect::<Result<Vec<_>>>()?.concat())
-    }
-
-    fn json(&self, nested: &Expr) -> Result<Sql> {
-        Ok(self.syntax.to_json(&self.expr(nested)?))
     }
 
     /// A cell's text as the grid shows it, or `None` if that can't hold the needle.
     fn shown(&self, column: &Expr, needle: &str) -> Result<Option<Sql>> {
         let alphabet = match column.ty {
             Type::Text => return self.expr(column).map(Some),
-            Type::Nested => return self.json(column).map(Some),
+            Type::Nested => return Ok(Some(self.syntax.to_json(&self.expr(column)?))),
             Type::Null | Type::Binary => return Ok(None),
             Type::Boolean => "truefals",
             Type::Float => "0123456789.-enaif",

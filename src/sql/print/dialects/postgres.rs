@@ -27,7 +27,6 @@ const TRAITS: Traits = Traits {
     has_materialized_cte: true,
     windows_need_order: false,
     lists_collations: true,
-    fetches_nested_as_json: true,
     ..Traits::USUAL
 };
 
@@ -169,6 +168,11 @@ impl Syntax for Postgres {
                 atom!("CAST(EXTRACT(EPOCH FROM {} - {}){scale} AS BIGINT)", end.term(), start.factor())
             }
         }
+    }
+
+    /// Its driver can't send every array and record.
+    fn for_driver(&self, x: Operand) -> Sql {
+        if x.expr.ty == Type::Nested { self.to_json(&x.sql) } else { x.sql }
     }
 
     fn column_listing(&self, table: &str) -> Result<Option<String>> {

@@ -2,6 +2,7 @@
 
 use regex_syntax::hir::Look;
 
+use super::super::analysis::is_zoned;
 use super::super::fragment::{Operand, Sql, atom, sql};
 use super::super::pattern::Flavour;
 use super::super::spelling::{backslashed, loose_float, standard_extract, unit_name};
@@ -171,5 +172,15 @@ impl Syntax for Snowflake {
 
     fn date_diff(&self, unit: TimeUnit, start: &Operand, end: &Operand) -> Sql {
         atom!("DATEDIFF({}, {}, {})", unit_name(unit), start.sql, end.sql)
+    }
+
+    /// Its driver reads a time as if it had 0, 3, 6 or 9 places, so that one with any other number arrives too large.
+    fn for_driver(&self, x: Operand) -> Sql {
+        match x.expr.ty {
+            Type::Timestamp if is_zoned(x.expr) => atom!("CONVERT_TIMEZONE('UTC', {})::TIMESTAMP_NTZ(9)", x.sql),
+            Type::Timestamp => atom!("CAST({} AS TIMESTAMP_NTZ(9))", x.sql),
+            Type::Time => atom!("CAST({} AS TIME(9))", x.sql),
+            _ => x.sql,
+        }
     }
 }

@@ -299,6 +299,11 @@ pub trait Syntax: Sync {
         None
     }
 
+    /// A column of a result, given as its source holds it, in a type that its driver delivers unchanged.
+    fn for_driver(&self, x: Operand) -> Sql {
+        x.sql
+    }
+
     /// A query for the name and type of each of a table's columns, if the engine can list them.
     fn column_listing(&self, _table: &str) -> Result<Option<String>> {
         Ok(None)

@@ -105,8 +105,6 @@ pub struct Traits {
     pub integers_are_decimals: bool,
     /// The type called `TIMESTAMP` has a zone.
     pub timestamp_has_zone: bool,
-    /// Its driver can't send every nested type as it is.
-    pub fetches_nested_as_json: bool,
 }
 
 impl Traits {
@@ -156,7 +154,6 @@ impl Traits {
         lists_collations: false,
         integers_are_decimals: false,
         timestamp_has_zone: false,
-        fetches_nested_as_json: false,
     };
 
     /// The error for a construct that the engine can't express.
