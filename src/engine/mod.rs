@@ -31,14 +31,14 @@ use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::source::Source;
 use keys::KeySet;
-use parts::{Groups, InMemory, Parts};
+use parts::{Groups, InMemory, Parts, SourceRows};
 use pass::{Answer, Pass, Task};
 use precision::Risk;
 use rows::LocalRows;
 
 pub struct Engine {
     /// By the dataset's name.
-    sources: HashMap<String, Arc<Source>>,
+    sources: HashMap<String, Arc<dyn Source>>,
 }
 
 impl From<PolarsError> for Error {
@@ -77,11 +77,11 @@ pub fn could_meet(conditions: &[Expr], cells: &[(Field, Value)]) -> bool {
 type Targets<'a> = IndexMap<(&'a Scope, &'a [Expr]), Result<Arc<KeySet>>>;
 
 impl Engine {
-    pub fn new(sources: HashMap<String, Arc<Source>>) -> Self {
+    pub fn new(sources: HashMap<String, Arc<dyn Source>>) -> Self {
         Self { sources }
     }
 
-    fn source(&self, table: &Table) -> Result<&Arc<Source>> {
+    fn source(&self, table: &Table) -> Result<&Arc<dyn Source>> {
         self.sources.get(&table.name).ok_or_else(|| Error::new(format!("the dataset '{}' is not a file", table.name)))
     }
 
@@ -125,7 +125,7 @@ impl Engine {
                 (entry.index(), entry.or_default().add(scope, task))
             }));
         }
-        let run = |(table, pass): (&Arc<Table>, Pass)| pass.run(&table.name, self.source(table)?, progress);
+        let run = |(table, pass): (&Arc<Table>, Pass)| pass.run(&table.name, &**self.source(table)?, progress);
         let answers: Vec<Result<Vec<Result<Answer>>>> = passes.into_iter().map(run).collect();
         let redeem = |(pass, task): (usize, usize)| answers[pass].as_ref().map_err(Error::clone)?[task].clone();
         tickets.into_iter().map(|ticket| ticket.and_then(redeem)).collect()
@@ -157,8 +157,10 @@ impl Engine {
                 let members = data.all_rows();
                 (Arc::new(data), Arc::new(members))
             }
-            (_, Answer::Rows(members)) => (source, members),
-            (Rows::Duplicated { .. }, Answer::Groups(groups)) => (source, groups.repeated_rows.clone()),
+            (_, Answer::Rows(members)) => (Arc::new(SourceRows(source)), members),
+            (Rows::Duplicated { .. }, Answer::Groups(groups)) => {
+                (Arc::new(SourceRows(source)), groups.repeated_rows.clone())
+            }
             (Rows::DistinctValues { key, .. }, Answer::Groups(groups)) => {
                 let members = groups.first_rows.clone();
                 (Arc::new(Groups { source, keys: vec![key.clone()], fields: selection.fields(), groups }), members)

@@ -21,7 +21,7 @@ pub trait Parts: Send + Sync {
     fn fetch(&self, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame>;
 
     /// The files, where the rows are a source's own.
-    fn source(&self) -> Option<&Source> {
+    fn source(&self) -> Option<&dyn Source> {
         None
     }
 
@@ -36,27 +36,34 @@ pub fn positions<'a>(fields: &[Field], exprs: impl IntoIterator<Item = &'a Expr>
     (0..fields.len()).filter(|position| used.contains(fields[*position].name.as_str())).collect()
 }
 
-impl Parts for Source {
+/// A source's own rows.
+pub struct SourceRows(pub Arc<dyn Source>);
+
+impl Parts for SourceRows {
     fn parts(&self) -> &[Part] {
-        self.parts()
+        self.0.parts()
     }
 
     fn fetch(&self, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame> {
-        if rows.len() == self.parts()[part].rows {
-            self.read(part, columns)
-        } else {
-            self.read_rows(part, columns, rows)
-        }
+        fetch(&*self.0, part, columns, rows)
     }
 
-    fn source(&self) -> Option<&Source> {
-        Some(self)
+    fn source(&self) -> Option<&dyn Source> {
+        Some(&*self.0)
+    }
+}
+
+fn fetch(source: &dyn Source, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame> {
+    if rows.len() == source.parts()[part].rows {
+        source.read(part, columns)
+    } else {
+        source.read_rows(part, columns, rows)
     }
 }
 
 /// Each distinct key goes by the first source row that has it, so the keys themselves need not be kept.
 pub struct Groups {
-    pub source: Arc<Source>,
+    pub source: Arc<dyn Source>,
     pub keys: Vec<Expr>,
     /// One for each key, then perhaps the count.
     pub fields: Vec<Field>,
@@ -69,7 +76,7 @@ impl Parts for Groups {
     }
 
     fn fetch(&self, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame> {
-        let frame = self.source.fetch(part, &positions(self.source.fields(), &self.keys), rows)?;
+        let frame = fetch(&*self.source, part, &positions(self.source.fields(), &self.keys), rows)?;
         let mut all = select(&frame, &self.keys.iter().map(|key| lower(key, &Errors::Raise)).collect::<Vec<_>>())?;
         let first_row = self.parts()[part].first_row as u32;
         let repeats = &self.groups.repeats;

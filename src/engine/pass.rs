@@ -107,7 +107,7 @@ impl Pass {
         position
     }
 
-    pub fn run(self, name: &str, source: &Source, progress: &Progress) -> Result<Vec<Result<Answer>>> {
+    pub fn run(self, name: &str, source: &dyn Source, progress: &Progress) -> Result<Vec<Result<Answer>>> {
         let exprs = self.exprs.iter().flat_map(|(expr, shield)| [expr].into_iter().chain(shield));
         let columns = positions(source.fields(), exprs);
         let lowered = |(expr, shield): &(Expr, Option<Expr>)| {

@@ -330,7 +330,7 @@ impl RowSet for LocalRows {
 
     fn count_by_file(&self) -> Vec<(Arc<str>, u64)> {
         let Some(source) = self.data.source() else { return Vec::new() };
-        let mut counts: Vec<_> = source.files().iter().map(|file| (file.name.clone(), 0)).collect();
+        let mut counts: Vec<_> = source.files().iter().map(|file| (file.clone(), 0)).collect();
         for (index, part) in source.parts().iter().enumerate() {
             counts[part.file].1 += self.members.range_cardinality(self.span(index));
         }
@@ -340,8 +340,8 @@ impl RowSet for LocalRows {
     fn within_file(&self, file: &str) -> Result<Arc<dyn RowSet>> {
         let source = self.data.source().ok_or_else(|| Error::new("these rows are not from a file"))?;
         let mut inside = RoaringBitmap::new();
-        for (index, part) in source.parts().iter().enumerate() {
-            if &*source.files()[part.file].name == file {
+        for index in 0..source.parts().len() {
+            if &**source.file_name(index) == file {
                 inside.insert_range(self.span(index));
             }
         }

@@ -4,38 +4,13 @@ use polars::prelude::*;
 
 use crate::error::Result;
 use crate::plan::{Decimal, Type, Value};
+pub use crate::source::to_values;
 
 const DIGITS: usize = Decimal::MAX_DIGITS as usize;
 
 /// Polars' own NULL type lacks many kernels, so booleans stand in for it.
 pub fn dtype(ty: Type) -> DataType {
     if ty == Type::Null { DataType::Boolean } else { crate::source::dtype_of(&crate::plan::Field::new("", ty)) }
-}
-
-pub fn to_values(column: &Column, ty: Type) -> Result<Vec<Value>> {
-    fn each<T>(cells: impl Iterator<Item = Option<T>>, value: impl Fn(T) -> Value) -> Vec<Value> {
-        cells.map(|cell| cell.map_or(Value::Null, &value)).collect()
-    }
-    let series = column.as_materialized_series();
-    let physical = series.to_physical_repr();
-    Ok(match series.dtype() {
-        DataType::Null => vec![Value::Null; series.len()],
-        DataType::Boolean => each(series.bool()?.iter(), Value::Boolean),
-        DataType::Int64 => each(series.i64()?.iter(), Value::Integer),
-        DataType::Float64 => each(series.f64()?.iter(), Value::Float),
-        // By way of its shortest spelling, so that 0.1 is not shown as 0.10000000149.
-        DataType::Float32 => each(series.f32()?.iter(), |x| Value::Float(x.to_string().parse().unwrap_or(x.into()))),
-        DataType::Decimal(_, scale) => {
-            each(physical.i128()?.iter(), |units| Value::Decimal(Decimal { units, scale: *scale as u8 }))
-        }
-        DataType::String if ty == Type::Nested => each(series.str()?.iter(), |json| Value::Nested(json.to_owned())),
-        DataType::String => each(series.str()?.iter(), |text| Value::Text(text.to_owned())),
-        DataType::Date => each(physical.i32()?.iter(), Value::Date),
-        DataType::Datetime(TimeUnit::Microseconds, _) => each(physical.i64()?.iter(), Value::Timestamp),
-        DataType::Time => each(physical.i64()?.iter(), |nanos| Value::Time(nanos / 1000)),
-        DataType::Binary => each(series.binary()?.iter(), |bytes| Value::Binary(bytes.to_vec())),
-        other => return Err(crate::error::Error::internal(format!("a column of the type {other} reached the engine"))),
-    })
 }
 
 /// The values must be of the type, or NULL.

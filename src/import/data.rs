@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{Result, fail};
 use crate::plan::{Field, Format, ReadOptions};
 use crate::runtime::Progress;
-use crate::source::{Source, format_of_name};
+use crate::source::{FileSource, Source, format_of_name};
 use crate::suggest::path_in_suite;
 
 /// How far the search goes, in case it starts in a home folder.
@@ -77,7 +77,8 @@ impl DataFolder {
 
     pub fn columns(&self, file: &DataFile) -> Option<Vec<Field>> {
         let base = self.suite_file.parent().unwrap_or(Path::new(""));
-        let source = Source::open(base, &file.path, &ReadOptions::default(), &|_| true, &Progress::default()).ok()?;
+        let source =
+            FileSource::open(base, &file.path, &ReadOptions::default(), &|_| true, &Progress::default()).ok()?;
         Some(source.fields().to_vec())
     }
 }

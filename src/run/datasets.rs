@@ -10,7 +10,7 @@ use crate::error::{Error, Result, fail};
 use crate::plan::{Field, Origin, Probe, Table, Value, resolve_name};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
-use crate::source::Source;
+use crate::source::{FileSource, Source};
 use crate::sql::bind::{self, Datasets, Setting};
 use crate::sql::print::Style;
 use crate::suite::{Dataset, Suite};
@@ -31,7 +31,7 @@ pub struct Opened {
 }
 
 enum Location {
-    Files(Arc<Source>),
+    Files(Arc<dyn Source>),
     Warehouse(Arc<Warehouse>),
 }
 
@@ -91,7 +91,7 @@ impl<'a> Opener<'a> {
                     let table = bare(Origin::Named(String::new()), fields);
                     engine::could_meet(&bind::terms_over(&filter.text, &table, setting), partition)
                 };
-                let source = Source::open(self.suite.folder(), path, &dataset.read, &keep, self.progress)?;
+                let source = FileSource::open(self.suite.folder(), path, &dataset.read, &keep, self.progress)?;
                 let origin = dataset
                     .table
                     .clone()

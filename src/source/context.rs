@@ -7,14 +7,14 @@ use super::typing::Spellings;
 use crate::plan::{ReadOptions, Type, resolve_name};
 use crate::runtime::Progress;
 
-pub struct Context<'a> {
+pub struct ReadContext<'a> {
     pub options: &'a ReadOptions,
     pub spellings: &'a Spellings,
     pub spool: Arc<Spool>,
     pub progress: &'a Progress,
 }
 
-impl Context<'_> {
+impl ReadContext<'_> {
     /// For each of these columns, the type that `read.types` gives it.
     pub fn forced_types(&self, names: &[String]) -> Vec<Option<Type>> {
         let mut forced = vec![None; names.len()];

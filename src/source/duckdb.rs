@@ -5,7 +5,8 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Result, fail};
-use crate::plan::{Field, Storage, Type, Value};
+use crate::plan::Field;
+use crate::sql::print::duckdb::{identifier, literal, literals};
 
 /// Up to this many files are always listed. More become a glob, where one matches exactly them.
 const LISTED_FILES: usize = 8;
@@ -13,7 +14,7 @@ const LINE: usize = 100;
 
 /// How DuckDB reads one file, whatever its path.
 #[derive(Clone, PartialEq)]
-pub struct Call {
+pub struct ReadCall {
     function: &'static str,
     options: Vec<String>,
     /// An expression for each column.
@@ -27,7 +28,7 @@ pub struct Call {
     pub signature: String,
 }
 
-impl Call {
+impl ReadCall {
     pub fn new(function: &'static str) -> Self {
         Self {
             function,
@@ -55,9 +56,9 @@ impl Call {
 }
 
 /// Joins the calls, each of which has a value for each field.
-pub fn relation(fields: &[Field], calls: Vec<(&Path, Call)>) -> Result<String> {
+pub fn relation(fields: &[Field], calls: Vec<(&Path, ReadCall)>) -> Result<String> {
     check_names(fields.iter().map(|field| field.name.as_str()))?;
-    let mut groups: Vec<(Call, Vec<&Path>)> = Vec::new();
+    let mut groups: Vec<(ReadCall, Vec<&Path>)> = Vec::new();
     for (path, mut call) in calls {
         let implied = match path.extension().and_then(|extension| extension.to_str()) {
             Some("gz") => "gzip",
@@ -168,46 +169,4 @@ fn shared_glob(paths: &[&Path]) -> Option<String> {
     let pattern = pattern.to_str()?;
     let matches: Vec<PathBuf> = glob::glob(pattern).ok()?.collect::<Result<_, _>>().ok()?;
     matches.iter().eq(paths.iter().copied()).then(|| pattern.to_owned())
-}
-
-pub fn identifier(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-pub fn literal(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''"))
-}
-
-/// One literal, or a list of several.
-pub fn literals(texts: &[String]) -> String {
-    match texts {
-        [only] => literal(only),
-        _ => format!("[{}]", texts.iter().map(|text| literal(text)).collect::<Vec<_>>().join(", ")),
-    }
-}
-
-pub fn constant(value: &Value, field: &Field) -> String {
-    let text = match value {
-        Value::Null => "NULL".to_owned(),
-        Value::Timestamp(_) if field.storage == Storage::Zoned => format!("'{value}+00'"),
-        _ => literal(&value.to_string()),
-    };
-    format!("CAST({text} AS {})", type_name(field))
-}
-
-pub fn type_name(field: &Field) -> String {
-    match (field.ty, field.storage) {
-        (Type::Decimal(scale), _) => return format!("DECIMAL(38, {scale})"),
-        (Type::Null | Type::Text | Type::Nested, _) => "VARCHAR",
-        (Type::Boolean, _) => "BOOLEAN",
-        (Type::Integer, _) => "BIGINT",
-        (Type::Float, Storage::SingleFloat) => "FLOAT",
-        (Type::Float, _) => "DOUBLE",
-        (Type::Date, _) => "DATE",
-        (Type::Timestamp, Storage::Zoned) => "TIMESTAMPTZ",
-        (Type::Timestamp, _) => "TIMESTAMP",
-        (Type::Time, _) => "TIME",
-        (Type::Binary, _) => "BLOB",
-    }
-    .to_owned()
 }

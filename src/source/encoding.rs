@@ -3,12 +3,12 @@
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::bytes::Bytes;
-use super::context::Context;
+use super::context::ReadContext;
 use crate::error::{Result, fail};
 
 const BLOCK: usize = 1 << 18;
 
-pub struct Text {
+pub struct DecodedText {
     /// UTF-8, unless a later pass finds otherwise.
     pub bytes: Bytes,
     /// Past any byte-order mark.
@@ -19,9 +19,9 @@ pub struct Text {
     has_mark: bool,
 }
 
-impl Text {
+impl DecodedText {
     /// Goes by a byte-order mark, then `read.encoding`, then the zero bytes of UTF-16.
-    pub fn open(bytes: Bytes, context: &Context, notes: &mut Vec<String>) -> Result<Self> {
+    pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Result<Self> {
         let head = bytes.read_up_to(0, 4096)?;
         if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff") {
             fail!("it is in UTF-32, which rowcall does not read", help = "save it as UTF-8");
@@ -54,7 +54,7 @@ impl Text {
     }
 
     /// For text whose byte at `offset` is not UTF-8: the same text as Windows-1252, if that is believable.
-    pub fn reread(&self, offset: u64, context: &Context, notes: &mut Vec<String>) -> Result<Self> {
+    pub fn reread(&self, offset: u64, context: &ReadContext, notes: &mut Vec<String>) -> Result<Self> {
         let line = self.bytes.line_at(offset)?;
         let around = self.bytes.read_up_to(offset.saturating_sub(BLOCK as u64), 2 * BLOCK)?;
         let before = self.bytes.read_up_to(0, BLOCK.min(offset as usize))?;
@@ -96,7 +96,7 @@ impl Text {
         Ok(None)
     }
 
-    fn transcoded(&self, encoding: &'static Encoding, context: &Context) -> Result<Self> {
+    fn transcoded(&self, encoding: &'static Encoding, context: &ReadContext) -> Result<Self> {
         let mut decoder = encoding.new_decoder_without_bom_handling();
         let mut copy = context.spool.writer(&self.bytes);
         let mut decoded = String::with_capacity(4 * BLOCK);

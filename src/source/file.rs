@@ -1,59 +1,80 @@
 //! One opened file of a dataset, whatever its format.
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use super::bytes::Bytes;
-use super::columnar::Columnar;
-use super::context::Context;
-use super::delimited::Sheet;
-use super::format;
+use super::bytes::{Bytes, LocalFile};
+use super::columnar::ColumnarTable;
+use super::context::ReadContext;
+use super::delimited::DelimitedTable;
+use super::format::{self, Compression};
+use super::{csv, json, xlsx};
 use crate::error::Result;
 use crate::plan::{Format, ReadOptions};
 
 pub enum Content {
-    Text(Box<Sheet>),
-    Typed(Box<Columnar>),
+    Delimited(Box<DelimitedTable>),
+    Columnar(Box<ColumnarTable>),
 }
 
-pub struct File {
+pub struct OpenFile {
     pub path: PathBuf,
     pub content: Content,
+    pub compression: Option<Compression>,
     pub notes: Vec<String>,
     /// For each of the dataset's fields, its position among this file's columns.
     pub columns: Vec<Option<usize>>,
 }
 
-impl File {
-    pub fn open(path: &Path, context: &Context) -> Result<Self> {
-        let mut notes = Vec::new();
-        let (bytes, packing) = format::unpack(Bytes::open(path)?, context)?;
+impl OpenFile {
+    pub fn open(path: &Path, context: &ReadContext) -> Result<Self> {
+        let (mut notes, started) = (Vec::new(), Instant::now());
+        let (bytes, compression) = format::unpack(Bytes::new(LocalFile::open(path)?)?, context)?;
         let format = format::detect(&bytes, path, context, &mut notes)?;
-        note_idle_options(format, context.options, &mut notes);
+        note_unused_options(format, context.options, &mut notes);
+        let size = bytes.len();
         let content = match format {
-            Format::Parquet | Format::Ipc => {
-                Content::Typed(Box::new(Columnar::open(bytes, format, packing.is_some(), context, &mut notes)?))
-            }
-            _ => Content::Text(Box::new(Sheet::open(bytes, format, packing, context, &mut notes)?)),
+            Format::Parquet | Format::Ipc => Content::Columnar(Box::new(ColumnarTable::open(
+                bytes,
+                format,
+                compression.is_some(),
+                context,
+                &mut notes,
+            )?)),
+            Format::Csv => Content::Delimited(Box::new(csv::open(bytes, b',', context, &mut notes)?)),
+            Format::Tsv => Content::Delimited(Box::new(csv::open(bytes, b'\t', context, &mut notes)?)),
+            Format::Json | Format::JsonLines => Content::Delimited(Box::new(json::open(bytes, context, &mut notes)?)),
+            Format::Xlsx => Content::Delimited(Box::new(xlsx::open(bytes, context, &mut notes)?)),
         };
-        Ok(Self { path: path.to_owned(), content, notes, columns: Vec::new() })
+        let file = Self { path: path.to_owned(), content, compression, notes, columns: Vec::new() };
+        log::debug!(
+            "opened {} as {}{} in {:.1?}: {size} bytes, {} columns, {} rows",
+            path.display(),
+            format::name(format),
+            compression.map_or(String::new(), |compression| format!(" in {compression:?}")),
+            started.elapsed(),
+            file.names().len(),
+            file.part_rows().iter().sum::<usize>()
+        );
+        Ok(file)
     }
 
     pub fn names(&self) -> &[String] {
         match &self.content {
-            Content::Text(sheet) => &sheet.names,
-            Content::Typed(columnar) => &columnar.names,
+            Content::Delimited(table) => &table.names,
+            Content::Columnar(columnar) => &columnar.names,
         }
     }
 
     pub fn part_rows(&self) -> Vec<usize> {
         match &self.content {
-            Content::Text(sheet) => sheet.part_rows(),
-            Content::Typed(columnar) => columnar.part_rows(),
+            Content::Delimited(table) => table.part_rows(),
+            Content::Columnar(columnar) => columnar.part_rows(),
         }
     }
 }
 
-fn note_idle_options(format: Format, options: &ReadOptions, notes: &mut Vec<String>) {
+fn note_unused_options(format: Format, options: &ReadOptions, notes: &mut Vec<String>) {
     let is_delimited = matches!(format, Format::Csv | Format::Tsv);
     let has_rows = is_delimited || format == Format::Xlsx;
     let is_text = is_delimited || matches!(format, Format::Json | Format::JsonLines);

@@ -5,13 +5,13 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use super::bytes::Bytes;
-use super::context::Context;
+use super::context::ReadContext;
 use super::limits;
 use crate::error::{Error, Result, fail, invalid};
 use crate::plan::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Packing {
+pub enum Compression {
     Gzip,
     Zstd,
 }
@@ -33,7 +33,7 @@ pub fn name(format: Format) -> &'static str {
     Format::NAMED.iter().find(|(_, named)| *named == format).map_or("", |(name, _)| name)
 }
 
-pub fn detect(bytes: &Bytes, path: &Path, context: &Context, notes: &mut Vec<String>) -> Result<Format> {
+pub fn detect(bytes: &Bytes, path: &Path, context: &ReadContext, notes: &mut Vec<String>) -> Result<Format> {
     if bytes.len() == 0 {
         fail!("the file is empty", help = "check the export or the transfer that made it");
     }
@@ -85,7 +85,7 @@ impl<R: Read> Read for Counted<'_, R> {
     }
 }
 
-pub fn unpack(bytes: Bytes, context: &Context) -> Result<(Bytes, Option<Packing>)> {
+pub fn unpack(bytes: Bytes, context: &ReadContext) -> Result<(Bytes, Option<Compression>)> {
     let taken = Cell::new(0);
     let packed = BufReader::with_capacity(1 << 16, Counted { reader: bytes.reader(), taken: &taken });
     let damaged = |error: std::io::Error| {
@@ -93,10 +93,10 @@ pub fn unpack(bytes: Bytes, context: &Context) -> Result<(Bytes, Option<Packing>
             invalid!("the compressed file is cut off or damaged ({error})", help = "fetch or export it again")
         })
     };
-    let (mut reader, packing): (Box<dyn Read>, _) = match bytes.read_up_to(0, 4)?[..] {
-        [0x1f, 0x8b, ..] => (Box::new(flate2::bufread::MultiGzDecoder::new(packed)), Packing::Gzip),
+    let (mut reader, compression): (Box<dyn Read>, _) = match bytes.read_up_to(0, 4)?[..] {
+        [0x1f, 0x8b, ..] => (Box::new(flate2::bufread::MultiGzDecoder::new(packed)), Compression::Gzip),
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-            (Box::new(zstd::Decoder::with_buffer(packed).map_err(damaged)?), Packing::Zstd)
+            (Box::new(zstd::Decoder::with_buffer(packed).map_err(damaged)?), Compression::Zstd)
         }
         _ => return Ok((bytes.clone(), None)),
     };
@@ -105,7 +105,7 @@ pub fn unpack(bytes: Bytes, context: &Context) -> Result<(Bytes, Option<Packing>
     loop {
         context.progress.check()?;
         match reader.read(&mut buffer).map_err(damaged)? {
-            0 => return Ok((copy.finish()?, Some(packing))),
+            0 => return Ok((copy.finish()?, Some(compression))),
             length => copy.push(&buffer[..length])?,
         }
         // Going by what has been read so far refuses a bomb early, however big it is.

@@ -47,3 +47,14 @@ pub fn long_record(line: u64) -> Error {
 pub fn size(bytes: u64) -> String {
     if bytes >= 1 << 30 { format!("{} GiB", bytes >> 30) } else { format!("{} MiB", bytes >> 20) }
 }
+
+pub fn check_rows(rows: u64) -> Result<()> {
+    if rows > ROWS {
+        fail!(
+            "it has more than {} rows, which is the limit",
+            grouped(ROWS),
+            help = "check it in parts, or in a warehouse"
+        );
+    }
+    Ok(())
+}

@@ -4,32 +4,31 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::format;
-use crate::error::io_cause;
 use crate::error::{Error, Result, fail};
 use crate::plan::Format;
 use crate::text::nearest;
 
-pub struct Located {
+pub struct FoundFiles {
     /// In name order.
-    pub files: Vec<Found>,
+    pub files: Vec<FoundFile>,
     /// Whether the path is a folder or a glob.
     pub is_collection: bool,
     pub notes: Vec<String>,
 }
 
-pub struct Found {
+pub struct FoundFile {
     /// As the suite would name it.
     pub name: String,
     pub absolute: PathBuf,
 }
 
-pub fn locate(base: &Path, path: &str, wanted: Option<Format>) -> Result<Located> {
+pub fn locate(base: &Path, path: &str, wanted: Option<Format>) -> Result<FoundFiles> {
     let base = if base.as_os_str().is_empty() { Path::new(".") } else { base };
-    let base = base.canonicalize().map_err(|error| Error::new(io_cause(&error)).within(base.display()))?;
+    let base = base.canonicalize().map_err(|error| Error::io(base.display(), &error))?;
     let whole = base.join(path);
     if whole.exists() && !whole.is_dir() {
-        let files = vec![Found { name: path.to_owned(), absolute: tidied(&whole) }];
-        return Ok(Located { files, is_collection: false, notes: Vec::new() });
+        let files = vec![FoundFile { name: path.to_owned(), absolute: tidied(&whole) }];
+        return Ok(FoundFiles { files, is_collection: false, notes: Vec::new() });
     }
     if path.contains("://") {
         fail!("{path}: rowcall reads local files", help = "download it first, or use a connection");
@@ -51,9 +50,9 @@ pub fn locate(base: &Path, path: &str, wanted: Option<Format>) -> Result<Located
     }
     let found = |file: PathBuf| {
         let shown = file.strip_prefix(&base).ok().filter(|_| Path::new(path).is_relative()).unwrap_or(&file);
-        Found { name: shown.to_string_lossy().into_owned(), absolute: tidied(&file) }
+        FoundFile { name: shown.to_string_lossy().into_owned(), absolute: tidied(&file) }
     };
-    Ok(Located { files: paths.into_iter().map(found).collect(), is_collection: true, notes })
+    Ok(FoundFiles { files: paths.into_iter().map(found).collect(), is_collection: true, notes })
 }
 
 /// Without `.`, and without `..` where the folder can be resolved.
@@ -86,7 +85,7 @@ fn expand(base: &Path, path: &str) -> Result<Vec<PathBuf>> {
     let asks_for_hidden = rest.split('/').any(|part| is_hidden(part) && part != "..");
     let mut found = Vec::new();
     for entry in matches {
-        let entry = entry.map_err(|error| Error::new(io_cause(error.error())).within(error.path().display()))?;
+        let entry = entry.map_err(|error| Error::io(error.path().display(), error.error()))?;
         let mut parts = entry.strip_prefix(fixed).unwrap_or(&entry).iter();
         if asks_for_hidden || !parts.any(|part| is_hidden(&part.to_string_lossy())) {
             found.push(entry);
@@ -106,7 +105,7 @@ fn is_hidden(name: &str) -> bool {
 }
 
 fn walk(folder: &Path, visited: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>) -> Result<()> {
-    let refused = |error: std::io::Error| Error::new(io_cause(&error)).within(folder.display());
+    let refused = |error: std::io::Error| Error::io(folder.display(), &error);
     if !visited.insert(folder.canonicalize().map_err(refused)?) {
         return Ok(());
     }

@@ -53,13 +53,13 @@ pub fn quoted(text: &str) -> String {
 
 /// The columns of all files, in the order in which they first appear.
 #[derive(Default)]
-pub struct Union {
+pub struct ColumnUnion {
     pub names: Vec<String>,
     exact: HashMap<String, usize>,
     folded: HashMap<String, usize>,
 }
 
-impl Union {
+impl ColumnUnion {
     /// The position of each of one file's columns. Letter case and outer spaces count only where they must.
     pub fn add(&mut self, names: &[String]) -> Vec<usize> {
         let mut used: HashSet<usize> = names.iter().filter_map(|name| self.exact.get(name).copied()).collect();
@@ -96,7 +96,7 @@ mod tests {
 
     #[test]
     fn files_match_by_name_in_any_case_unless_both_spellings_are_there() {
-        let mut union = Union::default();
+        let mut union = ColumnUnion::default();
         assert_eq!(union.add(&owned(&["id", "a"])), [0, 1]);
         assert_eq!(union.add(&owned(&["A", "a", "ID "])), [2, 1, 0]);
         assert_eq!(union.names, ["id", "a", "A"]);

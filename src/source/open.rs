@@ -2,49 +2,67 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use indexmap::IndexMap;
-use polars::prelude::IdxSize;
+use polars::prelude::{IdxSize, IntoColumn};
 use rayon::prelude::*;
 
-use super::context::Context;
-use super::file::{Content, File};
+use super::column::ColumnReading;
+use super::context::ReadContext;
+use super::file::{Content, OpenFile};
+use super::files::FileSource;
 use super::locate::locate;
-use super::names::{Union, listed};
+use super::names::{ColumnUnion, listed};
 use super::partition::Partitions;
+use super::table::Part;
 use super::typing::Spellings;
-use super::{Keep, Part, Source, SourceFile, check_rows, limits, schema};
+use super::values::to_values;
+use super::{limits, schema};
 use crate::error::{Error, Result, fail};
-use crate::plan::{Field, ReadOptions, resolve_name};
+use crate::plan::{Field, ReadOptions, Value, resolve_name};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::text::counted;
 
-pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &Progress) -> Result<Source> {
+/// Whether a file with these Hive partition values is wanted.
+pub type Keep<'a> = dyn Fn(&[(Field, Value)]) -> bool + 'a;
+
+impl FileSource {
+    /// `path` is a file, folder or glob, relative to `base`. Files whose Hive partition values `keep` turns down are
+    /// not opened, but for one that gives the columns where it turns down all.
+    pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &Progress) -> Result<Self> {
+        let started = Instant::now();
+        let source = contain_panic(|| open(base, path, options, keep, progress))?;
+        for field in &source.fields {
+            log::debug!("{path}: the field '{}' is {}", field.name, field.type_name());
+        }
+        log::debug!("{path}: ready in {:.1?}, in {}", started.elapsed(), counted(source.parts.len() as u64, "part"));
+        Ok(source)
+    }
+}
+
+fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &Progress) -> Result<FileSource> {
     let spellings = Spellings::new(options)?;
-    let context = Context { options, spellings: &spellings, spool: Arc::default(), progress };
+    let context = ReadContext { options, spellings: &spellings, spool: Arc::default(), progress };
     let located = locate(base, path, options.format)?;
     let mut notes = located.notes;
     let partitions = match located.is_collection {
         true => Partitions::of(&located.files, &context, &mut notes).map_err(|error| error.within(path))?,
         false => Partitions::default(),
     };
-    let values_of = |file: usize| partitions.columns.iter().map(move |series| super::columnar::value_at(series, file));
-    let is_kept = |file: &usize| {
-        partitions.fields.is_empty()
-            || keep(&partitions.fields.iter().cloned().zip(values_of(*file)).collect::<Vec<_>>())
-    };
-    let mut kept: Vec<usize> = (0..located.files.len()).filter(is_kept).collect();
+    let mut kept = kept_files(&partitions, located.files.len(), keep)?;
     if kept.is_empty() {
         kept.push(0);
     }
+    log::debug!("{path}: reading {} of {}", kept.len(), counted(located.files.len() as u64, "file"));
     let found: Vec<_> = kept.iter().map(|file| &located.files[*file]).collect();
     let file_names: Vec<Arc<str>> = found.iter().map(|file| file.name.as_str().into()).collect();
 
     let size = found.iter().filter_map(|file| file.absolute.metadata().ok()).map(|metadata| metadata.len()).sum();
     progress.begin(format!("reading {path}"), size);
-    let open = |file: &&super::locate::Found| {
-        contain_panic(|| File::open(&file.absolute, &context)).map_err(|error| error.within(&file.name))
+    let open = |file: &&super::locate::FoundFile| {
+        contain_panic(|| OpenFile::open(&file.absolute, &context)).map_err(|error| error.within(&file.name))
     };
     let mut opened = found.par_iter().map(open).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
     if let Some(odd) = opened.iter().position(|file| is_text(file) != is_text(&opened[0])) {
@@ -60,7 +78,7 @@ pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progres
         match_columns(&mut opened, &partitions.fields, &file_names, &mut notes).map_err(|error| error.within(path))?;
     let columns =
         schema::columns(&names, &opened, &file_names, &context, &mut notes).map_err(|error| error.within(path))?;
-    let fields: Vec<Field> = columns.iter().map(schema::Column::field).chain(&partitions.fields).cloned().collect();
+    let fields: Vec<Field> = columns.iter().map(ColumnReading::field).chain(&partitions.fields).cloned().collect();
     for (name, _) in &options.types {
         resolve_name(name, "field", fields.iter().map(|field| field.name.as_str()))
             .map_err(|error| error.within("read.types").within(path))?;
@@ -74,24 +92,18 @@ pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progres
             first_row += rows as u64;
         }
     }
-    check_rows(first_row).map_err(|error| error.within(path))?;
-    let file = |(name, file): (Arc<str>, &usize)| SourceFile {
-        name,
-        partition: (columns.len()..).zip(values_of(*file)).collect(),
-    };
-    let files = file_names.into_iter().zip(&kept).map(file).collect();
+    limits::check_rows(first_row).map_err(|error| error.within(path))?;
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
-    let partition_values =
-        partitions.columns.iter().map(|series| series.take_slice(&kept).map_err(|error| Error::new(error.to_string())));
+    let partition_values = partitions.columns.iter().map(|series| series.take_slice(&kept).map_err(Error::internal));
     let cut = schema::cut_columns(&names, &columns, &opened, &context);
-    Ok(Source {
+    Ok(FileSource {
         cut: cut.into_iter().map(|column| (column, Default::default())).collect(),
         fields,
         columns,
         partition_values: partition_values.collect::<Result<_>>()?,
         partitions_suit_duckdb: partitions.suits_duckdb,
         notes,
-        files,
+        file_names,
         opened,
         parts,
         first_parts,
@@ -99,33 +111,46 @@ pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progres
     })
 }
 
-fn is_text(file: &File) -> bool {
-    matches!(file.content, Content::Text(_))
+/// The positions of the files whose partition values are wanted.
+fn kept_files(partitions: &Partitions, files: usize, keep: &Keep) -> Result<Vec<usize>> {
+    let mut values = Vec::new();
+    for (series, field) in partitions.columns.iter().zip(&partitions.fields) {
+        values.push(to_values(&series.clone().into_column(), field.ty)?);
+    }
+    let is_kept = |file: &usize| {
+        let cells = partitions.fields.iter().zip(&values).map(|(field, values)| (field.clone(), values[*file].clone()));
+        partitions.fields.is_empty() || keep(&cells.collect::<Vec<_>>())
+    };
+    Ok((0..files).filter(is_kept).collect())
 }
 
-/// A note that all files share is given once, and any other with the files that earned it.
-fn gather_notes(files: &[File], names: &[Arc<str>], notes: &mut Vec<String>) {
+fn is_text(file: &OpenFile) -> bool {
+    matches!(file.content, Content::Delimited(_))
+}
+
+/// A note that all files share is given once, and any other with the files that have it.
+fn gather_notes(files: &[OpenFile], names: &[Arc<str>], notes: &mut Vec<String>) {
     const MOST: usize = 20;
-    let mut earned: IndexMap<&str, Vec<&str>> = IndexMap::new();
+    let mut by_note: IndexMap<&str, Vec<&str>> = IndexMap::new();
     for (file, name) in files.iter().zip(names) {
-        file.notes.iter().for_each(|note| earned.entry(note).or_default().push(name));
+        file.notes.iter().for_each(|note| by_note.entry(note).or_default().push(name));
     }
-    for (note, by) in earned.iter().take(MOST) {
+    for (note, by) in by_note.iter().take(MOST) {
         notes.push(if by.len() == files.len() { (*note).to_owned() } else { format!("{}: {note}", listed(by)) });
     }
-    if earned.len() > MOST {
-        notes.push(format!("{} on single files not shown", counted((earned.len() - MOST) as u64, "more note")));
+    if by_note.len() > MOST {
+        notes.push(format!("{} on single files not shown", counted((by_note.len() - MOST) as u64, "more note")));
     }
 }
 
 /// Sets each file's `columns`, and gives the names that they follow.
 fn match_columns(
-    files: &mut [File],
+    files: &mut [OpenFile],
     keys: &[Field],
     file_names: &[Arc<str>],
     notes: &mut Vec<String>,
 ) -> Result<Vec<String>> {
-    let mut union = Union::default();
+    let mut union = ColumnUnion::default();
     union.add(&keys.iter().map(|key| key.name.clone()).collect::<Vec<_>>());
     let positions: Vec<Vec<usize>> = files.iter().map(|file| union.add(file.names())).collect();
     limits::check_columns(union.names.len())?;

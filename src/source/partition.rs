@@ -5,8 +5,8 @@ use std::path::Path;
 use indexmap::IndexSet;
 use polars::prelude::Series;
 
-use super::context::Context;
-use super::locate::Found;
+use super::context::ReadContext;
+use super::locate::FoundFile;
 use super::typing::{Builder, Candidate, Cell, Quotes, Reading, Style, Tally, decide};
 use crate::error::{Error, Result};
 use crate::plan::{EmptyIsNull, Field, Storage, Type};
@@ -24,7 +24,7 @@ pub struct Partitions {
 }
 
 impl Partitions {
-    pub fn of(files: &[Found], context: &Context, notes: &mut Vec<String>) -> Result<Self> {
+    pub fn of(files: &[FoundFile], context: &ReadContext, notes: &mut Vec<String>) -> Result<Self> {
         let pairs: Vec<Vec<(String, String)>> = files.iter().map(|file| segments(Path::new(&file.name))).collect();
         let keys: IndexSet<String> = pairs.iter().flatten().map(|(key, _)| key.clone()).collect();
         let keys: Vec<String> = keys.into_iter().collect();

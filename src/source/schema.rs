@@ -2,39 +2,23 @@
 
 use std::sync::Arc;
 
+use super::column::ColumnReading;
 use super::columnar::Stored;
-use super::context::Context;
-use super::file::{Content, File};
+use super::context::ReadContext;
+use super::file::{Content, OpenFile};
 use super::names::quoted;
-use super::typing::{Candidate, Decided, Reading, Tally, decide};
+use super::typing::{Candidate, Reading, Tally, decide};
 use crate::error::{Result, fail, invalid};
 use crate::plan::{EmptyIsNull, Field, Storage, Type};
-
-/// How a column's values are had.
-pub enum Column {
-    /// As the files store them.
-    Stored(Field),
-    /// From their text.
-    Read(Box<Decided>),
-}
-
-impl Column {
-    pub fn field(&self) -> &Field {
-        match self {
-            Self::Stored(field) => field,
-            Self::Read(decided) => &decided.field,
-        }
-    }
-}
 
 /// The files' `columns` follow `names`.
 pub fn columns(
     names: &[String],
-    files: &[File],
+    files: &[OpenFile],
     file_names: &[Arc<str>],
-    context: &Context,
+    context: &ReadContext,
     notes: &mut Vec<String>,
-) -> Result<Vec<Column>> {
+) -> Result<Vec<ColumnReading>> {
     let forced = context.forced_types(names);
     let mut candidates = Vec::new();
     let mut stored_fields = Vec::new();
@@ -42,8 +26,8 @@ pub fn columns(
         let holders =
             files.iter().enumerate().filter_map(|(index, file)| Some((index, &file.content, file.columns[position]?)));
         let stored = holders.clone().filter_map(|(index, content, column)| match content {
-            Content::Typed(columnar) => Some((&*file_names[index], &columnar.stored[column])),
-            Content::Text(_) => None,
+            Content::Columnar(columnar) => Some((&*file_names[index], &columnar.stored[column])),
+            Content::Delimited(_) => None,
         });
         let stored: Vec<_> = stored.collect();
         let exact_or_single = stored
@@ -64,9 +48,9 @@ pub fn columns(
     }
     let mut decided = decide(candidates, context.spellings, file_names, notes)?.into_iter();
     let quotes_everything =
-        files.iter().any(|file| matches!(&file.content, Content::Text(sheet) if sheet.quotes_everything));
+        files.iter().any(|file| matches!(&file.content, Content::Delimited(table) if table.quotes_everything));
     let column = |stored: Option<Field>| {
-        stored.map(Column::Stored).or_else(|| {
+        stored.map(ColumnReading::Stored).or_else(|| {
             let mut decided = decided.next()?;
             if quotes_everything && decided.reading == Reading::AsWritten {
                 decided.field.blanks_unknown = Some(invalid!(
@@ -75,19 +59,24 @@ pub fn columns(
                     help = "set read.empty_is_null to bare, all or none"
                 ));
             }
-            Some(Column::Read(Box::new(decided)))
+            Some(ColumnReading::Parsed(Box::new(decided)))
         })
     };
     Ok(stored_fields.into_iter().filter_map(column).collect())
 }
 
 /// The positions of the times that may have digits below the microsecond, and no type in `read.types`.
-pub fn cut_columns(names: &[String], columns: &[Column], files: &[File], context: &Context) -> Vec<usize> {
+pub fn cut_columns(
+    names: &[String],
+    columns: &[ColumnReading],
+    files: &[OpenFile],
+    context: &ReadContext,
+) -> Vec<usize> {
     let forced = context.forced_types(names);
     let is_cut = |position: &usize| match &columns[*position] {
-        Column::Read(decided) => decided.is_cut(),
-        Column::Stored(_) => files.iter().any(|file| match (&file.content, file.columns[*position]) {
-            (Content::Typed(columnar), Some(own)) => columnar.stored[own].has_nanoseconds,
+        ColumnReading::Parsed(decided) => decided.is_cut(),
+        ColumnReading::Stored(_) => files.iter().any(|file| match (&file.content, file.columns[*position]) {
+            (Content::Columnar(columnar), Some(own)) => columnar.stored[own].has_nanoseconds,
             _ => false,
         }),
     };
@@ -99,23 +88,23 @@ fn candidate<'a>(
     holders: impl Iterator<Item = (usize, &'a Content, usize)> + Clone,
     mut forced: Option<Type>,
     file_names: &[Arc<str>],
-    context: &Context,
+    context: &ReadContext,
 ) -> Result<Candidate> {
     let mut tally = Tally::default();
     let (mut has_blanks, mut has_nested, mut has_scalars) = (false, false, false);
     let has_semicolons =
-        holders.clone().any(|(_, content, _)| matches!(content, Content::Text(sheet) if sheet.has_semicolons()));
+        holders.clone().any(|(_, content, _)| matches!(content, Content::Delimited(table) if table.has_semicolons()));
     for (index, content, column) in holders {
         match content {
-            Content::Text(sheet) => {
-                tally.merge(sheet.tally(column), index, 0);
-                let (nested, scalars) = sheet.nesting(column);
+            Content::Delimited(table) => {
+                tally.merge(table.tally(column), index, 0);
+                let (nested, scalars) = table.nesting(column);
                 (has_nested, has_scalars) = (has_nested || nested, has_scalars || scalars);
-                has_blanks |= sheet.has_blanks(column) && !context.spellings.null_values.contains(&String::new());
+                has_blanks |= table.has_blanks(column) && !context.spellings.null_values.contains(&String::new());
             }
             // Stored text stays text, whatever it looks like.
-            Content::Typed(_) if *forced.get_or_insert(Type::Text) == Type::Text => {}
-            Content::Typed(columnar) => {
+            Content::Columnar(_) if *forced.get_or_insert(Type::Text) == Type::Text => {}
+            Content::Columnar(columnar) => {
                 let own = columnar.tally(column, forced, context).map_err(|error| error.within(&file_names[index]))?;
                 tally.merge(&own, index, 0);
             }
@@ -130,7 +119,7 @@ fn stored_field(
     name: &str,
     stored: Vec<(&str, &Stored)>,
     forced: Option<Type>,
-    context: &Context,
+    context: &ReadContext,
 ) -> Result<Option<Field>> {
     let options = context.options;
     let mut typed = stored.iter().filter(|(_, stored)| stored.ty != Type::Null);

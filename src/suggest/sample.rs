@@ -8,7 +8,7 @@ use super::naming;
 use crate::error::Result;
 use crate::plan::{Field, ReadOptions, Type, Value};
 use crate::runtime::Progress;
-use crate::source::{Source, value_at};
+use crate::source::{FileSource, Source, to_values};
 
 const MOST_ROWS: usize = 100_000;
 const MOST_CELLS: usize = 1_500_000;
@@ -59,8 +59,8 @@ impl Sample {
         Ok(sample)
     }
 
-    fn fill(&mut self, progress: &Progress) -> Result<Source> {
-        let source = Source::open(Path::new("."), &self.input.typed, &self.read, &|_| true, progress)?;
+    fn fill(&mut self, progress: &Progress) -> Result<FileSource> {
+        let source = FileSource::open(Path::new("."), &self.input.typed, &self.read, &|_| true, progress)?;
         let (fields, parts) = (source.fields(), source.parts());
         self.rows = parts.iter().map(|part| part.rows as u64).sum();
         self.notes = source.notes().to_vec();
@@ -76,9 +76,8 @@ impl Sample {
             progress.check()?;
             let height = parts[part].rows;
             let rows: Vec<u32> = spread(height, (height * wanted).div_ceil(available)).map(|row| row as u32).collect();
-            for (cells, column) in cells.iter_mut().zip(source.read_rows(part, &all, &rows)?.columns()) {
-                let series = column.as_materialized_series();
-                cells.extend((0..series.len()).map(|row| value_at(series, row)));
+            for (position, column) in source.read_rows(part, &all, &rows)?.columns().iter().enumerate() {
+                cells[position].extend(to_values(column, fields[position].ty)?);
             }
             progress.advance(1);
         }

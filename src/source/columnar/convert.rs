@@ -10,6 +10,7 @@ use super::nested;
 use crate::error::{Result, fail};
 use crate::plan::{self, Decimal, Storage, Type, Value};
 use crate::source::typing::to_utc;
+use crate::source::values::{dtype_of, single_float, to_values};
 
 /// A column as its file has it.
 #[derive(Clone, Debug)]
@@ -117,9 +118,10 @@ impl Stored {
         {
             return Ok(series.strict_cast(&DataType::String)?.str()?.clone());
         }
-        let series = series.rechunk();
-        let values = (0..series.len()).map(|row| value_at(&series, row));
-        Ok(values.map(|value| (!value.is_null()).then(|| format!("{value}{offset}"))).collect())
+        Ok(values_of(&series, self.ty)?
+            .into_iter()
+            .map(|value| (!value.is_null()).then(|| format!("{value}{offset}")))
+            .collect())
     }
 }
 
@@ -131,12 +133,16 @@ pub fn without(series: Series, mut listed: Vec<Value>, field: &plan::Field) -> P
     for value in &mut listed {
         *value = match (field.storage, &*value) {
             (Storage::Local(zone), Value::Timestamp(micros)) => Value::Timestamp(to_utc(*micros, zone)),
-            _ => plan::Expr::column(field).as_stored(value.clone()),
+            (Storage::SingleFloat, Value::Float(number)) => single_float(*number as f32),
+            _ => continue,
         };
     }
-    let series = series.rechunk();
-    let is_kept: BooleanChunked = (0..series.len()).map(|row| !listed.contains(&value_at(&series, row))).collect();
+    let is_kept: BooleanChunked = values_of(&series, field.ty)?.iter().map(|value| !listed.contains(value)).collect();
     series.zip_with(&is_kept, &Series::full_null(PlSmallStr::EMPTY, series.len(), series.dtype()))
+}
+
+fn values_of(series: &Series, ty: Type) -> PolarsResult<Vec<Value>> {
+    to_values(&series.clone().into_column(), ty).map_err(|error| polars_err!(ComputeError: "{error}"))
 }
 
 fn in_nanoseconds(nanos: i64, ty: Type) -> String {
@@ -145,39 +151,6 @@ fn in_nanoseconds(nanos: i64, ty: Type) -> String {
     let seconds = if ty == Type::Time { Value::Time(micros) } else { Value::Timestamp(micros) };
     let fraction = format!(".{:09}", nanos.rem_euclid(PER_SECOND));
     format!("{seconds}{}", fraction.trim_end_matches('0').trim_end_matches('.'))
-}
-
-pub fn dtype_of(field: &plan::Field) -> DataType {
-    match field.ty {
-        Type::Null => DataType::Null,
-        Type::Boolean => DataType::Boolean,
-        Type::Integer => DataType::Int64,
-        Type::Decimal(scale) => DataType::Decimal(Decimal::MAX_DIGITS.into(), scale.into()),
-        Type::Float if field.storage == Storage::SingleFloat => DataType::Float32,
-        Type::Float => DataType::Float64,
-        Type::Text | Type::Nested => DataType::String,
-        Type::Date => DataType::Date,
-        Type::Timestamp => DataType::Datetime(TimeUnit::Microseconds, None),
-        Type::Time => DataType::Time,
-        Type::Binary => DataType::Binary,
-    }
-}
-
-/// For a series whose dtype is one that [`dtype_of`] gives.
-pub fn value_at(series: &Series, row: usize) -> Value {
-    match series.get(row).unwrap_or_default() {
-        AnyValue::Boolean(flag) => Value::Boolean(flag),
-        AnyValue::Int64(number) => Value::Integer(number),
-        AnyValue::Decimal(units, _, scale) => Value::Decimal(Decimal { units, scale: scale as u8 }),
-        AnyValue::Float32(number) => Value::Float(number.into()),
-        AnyValue::Float64(number) => Value::Float(number),
-        AnyValue::String(text) => Value::Text(text.to_owned()),
-        AnyValue::Date(days) => Value::Date(days),
-        AnyValue::Datetime(micros, ..) => Value::Timestamp(micros),
-        AnyValue::Time(nanos) => Value::Time(nanos / 1000),
-        AnyValue::Binary(bytes) => Value::Binary(bytes.to_vec()),
-        _ => Value::Null,
-    }
 }
 
 /// Dictionaries are expanded, and extension types give way to what stores them.

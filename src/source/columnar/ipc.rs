@@ -10,12 +10,12 @@ use polars_arrow::io::ipc::write::{FileWriter, WriteOptions};
 use polars_arrow::record_batch::RecordBatchT;
 use polars_utils::bool::UnsafeBool;
 
-use super::convert::{plain_array, plain_dtype};
+use super::convert::{Stored, plain_array, plain_dtype};
+use super::damage::decoding;
 use super::messages::{check_message, check_stream};
-use super::{Stored, decoding};
 use crate::error::{Result, fail};
 use crate::source::bytes::Bytes;
-use crate::source::context::Context;
+use crate::source::context::ReadContext;
 use crate::source::limits;
 
 type Batch = RecordBatchT<Box<dyn Array>>;
@@ -30,7 +30,7 @@ pub struct Footer {
 
 impl Footer {
     /// A stream, or a file with batches too big for a part, is first copied into a file of smaller ones.
-    pub fn read(bytes: Bytes, context: &Context) -> Result<(Bytes, Self)> {
+    pub fn read(bytes: Bytes, context: &ReadContext) -> Result<(Bytes, Self)> {
         let mut reader = BufReader::new(bytes.reader());
         let (schema, batches): (_, Box<dyn Iterator<Item = PolarsResult<Batch>>>) = match &bytes.read_up_to(0, 6)?[..] {
             b"ARROW1" => {
@@ -119,7 +119,7 @@ fn copy_in_parts(
     original: &Bytes,
     schema: &ArrowSchema,
     mut batches: impl Iterator<Item = PolarsResult<Batch>>,
-    context: &Context,
+    context: &ReadContext,
 ) -> Result<Bytes> {
     let plain = |field: &ArrowField| ArrowField::new(field.name.clone(), plain_dtype(&field.dtype), true);
     let schema: Arc<ArrowSchema> = Arc::new(schema.iter_values().map(plain).collect());
@@ -129,7 +129,7 @@ fn copy_in_parts(
     let mut writer = decoding(original, || FileWriter::try_new(&mut copy, schema.clone(), None, options))?;
     while let Some(batch) = decoding(original, || batches.next().transpose())? {
         context.progress.check()?;
-        super::super::check_rows(batch.height() as u64)?;
+        limits::check_rows(batch.height() as u64)?;
         decoding(original, || {
             let height = batch.height();
             let arrays = batch.into_arrays().into_iter().map(plain_array).collect::<PolarsResult<Vec<_>>>()?;

@@ -51,12 +51,12 @@ pub fn check_message(bytes: &Bytes, mut at: u64) -> PolarsResult<Option<u64>> {
 }
 
 fn check_batch(bytes: &Bytes, batch: RecordBatchRef, body: u64, body_length: u64) -> PolarsResult<()> {
-    let is_packed = batch.compression().map_err(invalid)?.is_some();
+    let is_compressed = batch.compression().map_err(invalid)?.is_some();
     let mut unpacked = 0u64;
     for buffer in batch.buffers().map_err(invalid)?.into_iter().flatten() {
         let (offset, length) = (buffer.offset() as u64, buffer.length() as u64);
         polars_ensure!(offset.saturating_add(length) <= body_length, ComputeError: "a buffer lies outside its batch");
-        if is_packed && length >= 8 {
+        if is_compressed && length >= 8 {
             let declared = i64::from_le_bytes(read(bytes, body + offset, 8)?.try_into().map_err(invalid)?);
             unpacked = unpacked.saturating_add(declared.max(0) as u64);
         }

@@ -39,6 +39,32 @@ pub fn have_sound_counts(mut pages: &[u8], mut values: i64) -> bool {
     true
 }
 
+/// Reads ahead, so that one request brings all the page headers that lie near one another.
+struct HeaderReader<'a> {
+    bytes: &'a Bytes,
+    /// Of the column chunk.
+    end: u64,
+    /// Of the window in the file.
+    start: u64,
+    window: Vec<u8>,
+}
+
+impl HeaderReader<'_> {
+    /// The header at this offset, which is not before the last one, and its length.
+    fn at(&mut self, offset: u64) -> Option<(PageHeader, u64)> {
+        /// Statistics can make a header long.
+        const LONGEST_HEADER: usize = 1 << 20;
+        let held = self.window.get((offset - self.start) as usize..).and_then(header_of);
+        held.or_else(|| {
+            [self.bytes.read_ahead(), LONGEST_HEADER].into_iter().find_map(|length| {
+                let length = length.min(self.end.checked_sub(offset)? as usize);
+                (self.start, self.window) = (offset, self.bytes.read_up_to(offset, length).ok()?);
+                header_of(&self.window)
+            })
+        })
+    }
+}
+
 pub struct Pages {
     /// Empty if there is no dictionary.
     pub dictionary: Range<u64>,
@@ -51,10 +77,9 @@ impl Pages {
     pub fn find(bytes: &Bytes, chunk: Range<u64>, rows: usize) -> Option<Self> {
         let mut pages = Self { dictionary: chunk.start..chunk.start, starts: Vec::new() };
         let (mut at, mut row) = (chunk.start, 0);
+        let mut headers = HeaderReader { bytes, end: chunk.end, start: chunk.start, window: Vec::new() };
         while row < rows {
-            // Statistics can make a header long.
-            let mut windows = [1 << 10, 1 << 20].into_iter();
-            let (header, length) = windows.find_map(|window| header_of(&bytes.read_up_to(at, window).ok()?))?;
+            let (header, length) = headers.at(at)?;
             let end = at + length + u64::try_from(header.compressed_page_size).ok()?;
             match data_values(&header) {
                 Some(values) => {

@@ -6,17 +6,19 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use polars::prelude::{ArrowField, polars_ensure, polars_err};
-use polars_arrow::array::Array;
+use polars_arrow::array::{Array, PrimitiveArray};
 use polars_arrow::bitmap::MutableBitmap;
 use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
+use polars_parquet::parquet::statistics::Statistics;
 use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
 use polars_parquet::read::{
     BasicDecompressor, FileMetadata, Filter, PageReader, ParquetType, PhysicalType, PrimitiveConvertedType,
     PrimitiveLogicalType, column_iter_to_arrays, read_metadata,
 };
 
+use super::convert::Stored;
+use super::damage::decoding;
 use super::pages::{Pages, have_sound_counts};
-use super::{Stored, decoding};
 use crate::error::{Result, fail};
 use crate::source::bytes::Bytes;
 use crate::source::names::{listed, quoted};
@@ -106,6 +108,35 @@ impl Footer {
         self.metadata.row_groups.iter().map(|group| group.num_rows()).collect()
     }
 
+    /// The least and the greatest date or timestamp of a row group, by its statistics. Empty if all are NULL.
+    pub fn time_extremes(&self, group: usize, column: usize) -> Option<Box<dyn Array>> {
+        fn array<T: polars_arrow::types::NativeType + Ord>(
+            dtype: &ArrowDataType,
+            extremes: Option<(T, T)>,
+            is_all_null: bool,
+        ) -> Option<Box<dyn Array>> {
+            let values = match extremes {
+                Some((least, greatest)) if least <= greatest => vec![least, greatest],
+                None if is_all_null => Vec::new(),
+                _ => return None,
+            };
+            Some(PrimitiveArray::from_vec(values).to(dtype.clone()).boxed())
+        }
+        let (group, ArrowField { name, dtype, .. }) = (&self.metadata.row_groups[group], &self.fields[column]);
+        let chunk = group.columns_under_root_iter(name)?.next()?;
+        let rows = Some(group.num_rows() as i64);
+        // The old INT96 timestamps have no defined order, so their statistics mean nothing.
+        match (dtype, chunk.statistics(&self.metadata.footer_buf)?.ok()?) {
+            (ArrowDataType::Date32, Statistics::Int32(known)) => {
+                array(dtype, known.min_value.zip(known.max_value), known.null_count == rows)
+            }
+            (ArrowDataType::Timestamp(..), Statistics::Int64(known)) => {
+                array(dtype, known.min_value.zip(known.max_value), known.null_count == rows)
+            }
+            _ => None,
+        }
+    }
+
     /// The rows of `range`, or those of them that are `wanted`.
     pub fn decode(
         &self,
@@ -117,26 +148,22 @@ impl Footer {
     ) -> Result<Vec<Box<dyn Array>>> {
         let (metadata, field) = (&self.metadata.row_groups[group], &self.fields[column]);
         let chunks: Vec<_> = metadata.columns_under_root_iter(&field.name).into_iter().flatten().collect();
-        let (mut buffers, mut first_row) = (Vec::new(), 0);
-        for chunk in &chunks {
-            let whole = decoding(bytes, || Ok(chunk.byte_range()))?;
-            let is_split = range.len() < metadata.num_rows() && !field.dtype.is_nested();
-            let pages = is_split.then(|| {
-                let mut known = self.pages.lock().unwrap_or_else(PoisonError::into_inner);
-                let find = || Pages::find(bytes, whole.clone(), metadata.num_rows()).map(Arc::new);
-                known.entry((group, column)).or_insert_with(find).clone()
-            });
-            let mut buffer = Vec::new();
-            if let Some(pages) = pages.flatten() {
-                let own;
-                (own, first_row) = pages.holding(&range);
-                bytes.read_into(pages.dictionary.clone(), &mut buffer)?;
-                buffer.extend(bytes.read_up_to(own.start, (own.end - own.start) as usize)?);
-            } else {
-                bytes.read_into(whole, &mut buffer)?;
+        let whole: Vec<_> = decoding(bytes, || Ok(chunks.iter().map(|chunk| chunk.byte_range()).collect()))?;
+        let is_split = range.len() < metadata.num_rows() && !field.dtype.is_nested();
+        let pages = whole.first().filter(|_| is_split).and_then(|chunk| {
+            let mut known = self.pages.lock().unwrap_or_else(PoisonError::into_inner);
+            let find = || Pages::find(bytes, chunk.clone(), metadata.num_rows()).map(Arc::new);
+            known.entry((group, column)).or_insert_with(find).clone()
+        });
+        let (buffers, first_row) = match pages {
+            Some(pages) => {
+                let (own, first_row) = pages.holding(&range);
+                let mut pieces = bytes.read_ranges(&[pages.dictionary.clone(), own])?;
+                pieces.retain(|piece| !piece.is_empty());
+                (if pieces.len() == 1 { pieces } else { vec![pieces.concat()] }, first_row)
             }
-            buffers.push(buffer);
-        }
+            None => (bytes.read_ranges(&whole)?, 0),
+        };
         let filter = match wanted {
             Some(wanted) => {
                 let mut mask = MutableBitmap::from_len_zeroed(metadata.num_rows() - first_row);

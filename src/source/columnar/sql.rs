@@ -1,21 +1,23 @@
 //! The DuckDB call that reads a Parquet file as rowcall did.
 
-use super::{Columnar, Container, Target};
+use super::table::{ColumnarTable, Container};
 use crate::error::{Result, fail};
 use crate::plan::{EmptyIsNull, Storage, Type};
-use crate::source::duckdb::{Call, check_names, constant, identifier, literal, type_name};
+use crate::source::column::ColumnReading;
+use crate::source::duckdb::{ReadCall, check_names};
 use crate::source::typing::{Reading, Spellings, text_sql, typed_text_sql};
+use crate::sql::print::duckdb::{constant, identifier, literal, type_name};
 
-impl Columnar {
-    /// `targets` has an entry for each of the file's columns.
-    pub fn duckdb_call(&self, targets: &[Target], spellings: &Spellings) -> Result<Call> {
+impl ColumnarTable {
+    /// `readings` has an entry for each of the file's columns.
+    pub fn duckdb_call(&self, readings: &[&ColumnReading], spellings: &Spellings) -> Result<ReadCall> {
         let Container::Parquet(footer) = &self.container else { fail!("it is in Arrow IPC format") };
-        if self.is_packed || footer.names() != self.names {
+        if self.is_compressed || footer.names() != self.names {
             fail!("it is a Parquet file inside a compressed one, or has a column without a name");
         }
         check_names(self.names.iter().map(String::as_str))?;
-        let mut call = Call::new("read_parquet");
-        for (column, (stored, target)) in self.stored.iter().zip(targets).enumerate() {
+        let mut call = ReadCall::new("read_parquet");
+        for (column, (stored, reading)) in self.stored.iter().zip(readings).enumerate() {
             let name = identifier(&self.names[column]);
             let own = match stored.ty {
                 Type::Text if footer.is_special_text(column) => format!("CAST({name} AS VARCHAR)"),
@@ -27,12 +29,12 @@ impl Columnar {
                 Type::Time if stored.has_nanoseconds => format!("CAST(left(CAST({name} AS VARCHAR), 15) AS TIME)"),
                 _ => name,
             };
-            let value = match target {
-                Target::Own(field) if field.storage == Storage::Zoned && stored.storage != Storage::Zoned => {
+            let value = match reading {
+                ColumnReading::Stored(field) if field.storage == Storage::Zoned && stored.storage != Storage::Zoned => {
                     let zone = literal(spellings.timezone.map_or("UTC", |zone| zone.name()));
                     format!("timezone({zone}, CAST({own} AS TIMESTAMP))")
                 }
-                Target::Own(field) => {
+                ColumnReading::Stored(field) => {
                     let is_widened = stored.storage == Storage::SingleFloat && field.storage != Storage::SingleFloat;
                     let is_cast = stored.ty != field.ty || is_widened || stored.storage == Storage::WideInteger;
                     if is_cast && field.ty != Type::Nested {
@@ -41,7 +43,7 @@ impl Columnar {
                         own
                     }
                 }
-                Target::Reread(decided) => {
+                ColumnReading::Parsed(decided) => {
                     let name = identifier(&self.names[column]);
                     let text = match stored.ty {
                         Type::Time if stored.has_nanoseconds => format!("CAST({name} AS VARCHAR)"),
@@ -75,10 +77,10 @@ impl Columnar {
                     decided.sql(&text, spellings)?
                 }
             };
-            call.values.push(match target {
-                Target::Own(field) => (spellings.stored_nulls(field).iter())
+            call.values.push(match reading {
+                ColumnReading::Stored(field) => (spellings.stored_nulls(field).iter())
                     .fold(value, |value, null| format!("nullif({value}, {})", constant(null, field))),
-                Target::Reread(_) => value,
+                ColumnReading::Parsed(_) => value,
             });
         }
         if self.stored.iter().any(|stored| stored.ty == Type::Float) {

@@ -1,169 +1,18 @@
-//! Rows of text cells: CSV and TSV, and the copies that JSON and workbooks are turned into.
+//! Rows of text cells between separators. CSV is such rows already, and JSON and workbooks are copied into them.
 
-mod csv;
-mod grid;
-mod json;
+mod batch;
+mod details;
+mod header;
 mod scan;
 mod sniff;
 mod split;
 mod sql;
-mod xlsx;
+mod table;
 
-use polars::prelude::Series;
-
-use self::grid::{Grid, Layout};
-use self::scan::{Scan, Scanned, Scanner, with_bytes};
-use super::bytes::{Bytes, changed};
-use super::context::Context;
-use super::format::Packing;
-use super::typing::{Builder, Decided, Quotes, Spellings, Style, Tally};
-use crate::error::Result;
-use crate::plan::{EmptyIsNull, Format};
-
-pub struct Sheet {
-    bytes: Bytes,
-    layout: Layout,
-    scan: Scan,
-    origin: Origin,
-    packing: Option<Packing>,
-    pub names: Vec<String>,
-    pub style: Style,
-    /// Whether `""` was taken for NULL because the file has no other way to write it.
-    pub quotes_everything: bool,
-}
-
-enum Origin {
-    Csv(csv::Written),
-    Json(json::Written),
-    Workbook,
-}
-
-impl Sheet {
-    pub fn open(
-        bytes: Bytes,
-        format: Format,
-        packing: Option<Packing>,
-        context: &Context,
-        notes: &mut Vec<String>,
-    ) -> Result<Self> {
-        let sheet = match format {
-            Format::Json | Format::JsonLines => json::open(bytes, context, notes),
-            Format::Xlsx => xlsx::open(bytes, context, notes),
-            _ => csv::open(bytes, if format == Format::Tsv { b'\t' } else { b',' }, context, notes),
-        };
-        let sheet = Self { packing, ..sheet? };
-        if !matches!(sheet.origin, Origin::Json(_)) && sheet.ends_in_total()? {
-            notes.push(
-                "the last row looks like a total, and is checked like the others; a filter can leave it out".to_owned(),
-            );
-        }
-        Ok(sheet)
-    }
-
-    fn ends_in_total(&self) -> Result<bool> {
-        const TAIL: usize = 1 << 14;
-        const LABELS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
-        let tail = self.bytes.read_up_to(self.bytes.len().saturating_sub(TAIL as u64), TAIL)?;
-        let (tail, delimiter) = (String::from_utf8_lossy(&tail), char::from(self.layout.delimiter));
-        let mut labels =
-            tail.rsplit(['\n', '\r']).filter_map(|line| line.split(delimiter).find(|cell| !cell.is_empty()));
-        let is_total = |label: &str| LABELS.contains(&label.trim_matches(['"', ':', ' ']).to_lowercase().as_str());
-        Ok(self.scan.rows > 1 && labels.next().is_some_and(is_total) && !labels.any(is_total))
-    }
-
-    /// Over a copy with commas between its cells, quotes round its text, and its data from `start` on.
-    fn of_copy(bytes: Bytes, start: u64, names: Vec<String>, origin: Origin, context: &Context) -> Result<Self> {
-        let quotes = if matches!(origin, Origin::Workbook) { Quotes::MarkText } else { Quotes::MarkStrings };
-        let trim = context.options.trim == Some(true);
-        let layout = Layout { delimiter: b',', width: names.len().max(1), trim, quotes };
-        let mut forced = context.forced_types(&names);
-        forced.resize(layout.width, None);
-        let Scanned::Whole(scan) =
-            Scanner { bytes: &bytes, layout, forced, watch_spaces: false, context }.scan(start)?
-        else {
-            return Err(changed());
-        };
-        // A bare empty cell is the format's own null.
-        let empty =
-            context.options.empty_is_null.filter(|empty| *empty == EmptyIsNull::All).unwrap_or(EmptyIsNull::Bare);
-        let style = Style { trim, empty, quotes };
-        Ok(Self { bytes, layout, scan, origin, packing: None, names, style, quotes_everything: false })
-    }
-
-    pub fn part_rows(&self) -> Vec<usize> {
-        self.scan.chunks.iter().map(|chunk| chunk.rows).collect()
-    }
-
-    pub fn tally(&self, column: usize) -> &Tally {
-        &self.scan.tallies[column]
-    }
-
-    pub fn has_semicolons(&self) -> bool {
-        self.layout.delimiter == b';'
-    }
-
-    /// Whether the column has cells that are `''` if it is text.
-    pub fn has_blanks(&self, column: usize) -> bool {
-        let (tally, Style { trim, empty, .. }) = (self.tally(column), self.style);
-        tally.quoted_empty && empty != EmptyIsNull::All
-            || tally.bare_empty && empty == EmptyIsNull::None
-            || tally.only_spaces && (!trim || empty == EmptyIsNull::None)
-    }
-
-    /// Whether the column holds lists or objects, and whether it holds anything else.
-    pub fn nesting(&self, column: usize) -> (bool, bool) {
-        match &self.origin {
-            Origin::Json(written) => (written.columns[column].has_nested, written.columns[column].has_scalars),
-            _ => (false, self.tally(column).values() > 0),
-        }
-    }
-
-    pub fn read(
-        &self,
-        part: usize,
-        columns: &[(usize, &Decided)],
-        rows: Option<&[u32]>,
-        spellings: &Spellings,
-    ) -> Result<Vec<Series>> {
-        let chunk = &self.scan.chunks[part];
-        if columns.is_empty() {
-            return self.bytes.verify().map(|()| Vec::new());
-        }
-        let height = rows.map_or(chunk.rows, <[u32]>::len);
-        let needed = rows.map_or(chunk.rows, |rows| rows.last().map_or(0, |last| *last as usize + 1));
-        let mut builders: Vec<_> =
-            columns.iter().map(|(_, column)| Builder::new(column, spellings, self.style, height)).collect();
-        with_bytes(&self.bytes, chunk.bytes.clone(), |bytes| {
-            simdutf8::basic::from_utf8(bytes).map_err(|_| changed())?;
-            let mut grid = Grid::new(bytes, self.layout);
-            let (mut done, mut ahead) = (0, rows);
-            while done < needed {
-                if grid.advance(needed - done).is_err() || grid.rows() == 0 {
-                    return Err(changed());
-                }
-                done += grid.rows();
-                let selected = ahead.map(|rows| rows.split_at(rows.partition_point(|row| (*row as usize) < done)));
-                ahead = selected.map(|(_, later)| later);
-                for (builder, (column, _)) in builders.iter_mut().zip(columns) {
-                    let built = match selected {
-                        Some((rows, _)) => builder.extend(grid.selected(*column, rows)),
-                        None => builder.extend(grid.column(*column)),
-                    };
-                    built.ok_or_else(changed)?;
-                }
-            }
-            Ok(())
-        })?;
-        Ok(builders.into_iter().map(Builder::finish).collect())
-    }
-}
-
-/// Appends text as a quoted cell of a copy.
-fn push_quoted(row: &mut Vec<u8>, text: &str) {
-    row.push(b'"');
-    for (index, piece) in text.split('"').enumerate() {
-        row.extend_from_slice(if index > 0 { b"\"\"" } else { b"" });
-        row.extend_from_slice(piece.as_bytes());
-    }
-    row.push(b'"');
-}
+pub use batch::Layout;
+pub use details::{CsvDetails, FormatDetails, JsonColumn, JsonDetails};
+pub use header::{FileStart, crop, is_unused};
+pub use scan::{Scan, Scanned, Scanner};
+pub use sniff::Sniffed;
+pub use split::Seen;
+pub use table::{DelimitedTable, push_quoted};

@@ -5,19 +5,19 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::grid::{Grid, Layout, Ragged};
-use super::split::{Fault, Seen};
-use crate::error::{Error, Result, fail};
+use super::batch::{Layout, Ragged, RowBatch};
+use super::split::{Seen, SplitError};
+use crate::error::{Error, Result, invalid};
 use crate::plan::{EmptyIsNull, Type};
 use crate::runtime::panic::contain_panic;
 use crate::source::bytes::Bytes;
-use crate::source::context::Context;
+use crate::source::context::ReadContext;
 use crate::source::limits;
 use crate::source::typing::{Style, Tally};
 use crate::text::counted;
 
-/// Tests use short stretches, so that small files cross many boundaries.
-const STRETCH_BYTES: u64 = if cfg!(test) { 512 } else { 8 << 20 };
+/// Tests use short segments, so that small files cross many boundaries.
+const SEGMENT_BYTES: u64 = if cfg!(test) { 512 } else { 8 << 20 };
 
 /// Whole rows, which can be read without the rest of the file.
 #[derive(Clone, Debug)]
@@ -49,16 +49,16 @@ pub struct Scanner<'a> {
     pub layout: Layout,
     pub forced: Vec<Option<Type>>,
     pub watch_spaces: bool,
-    pub context: &'a Context<'a>,
+    pub context: &'a ReadContext<'a>,
 }
 
 /// The scan of the bytes between two line ends, on the guess that the first of them is not inside quotes.
-struct Stretch {
+struct Segment {
     start: u64,
     scan: Scan,
     /// After the last whole row.
     end: u64,
-    fault: Option<Fault>,
+    fault: Option<SplitError>,
     invalid: Option<u64>,
 }
 
@@ -79,26 +79,26 @@ impl Scanner<'_> {
         while planned < self.bytes.len() {
             let mut ranges = Vec::new();
             while planned < self.bytes.len() && ranges.len() < 16 * rayon::current_num_threads() {
-                let end = self.line_end_after(planned + STRETCH_BYTES)?;
+                let end = self.line_end_after(planned + SEGMENT_BYTES)?;
                 ranges.push(planned..end);
                 planned = end;
             }
             let guessed: Vec<_> =
-                ranges.par_iter().map(|range| contain_panic(|| self.stretch(range.clone()))).collect();
+                ranges.par_iter().map(|range| contain_panic(|| self.segment(range.clone()))).collect();
             for (range, guessed) in ranges.into_iter().zip(guessed) {
-                let stretch = if range.start == at { guessed? } else { self.stretch(at..range.end)? };
-                if let Some(offset) = stretch.invalid {
+                let segment = if range.start == at { guessed? } else { self.segment(at..range.end)? };
+                if let Some(offset) = segment.invalid {
                     return Ok(Scanned::NotUtf8(offset));
                 }
-                let is_open = matches!(stretch.fault, Some(Fault::Unclosed(_))) && range.end < self.bytes.len();
-                if let Some(fault) = stretch.fault.filter(|_| !is_open) {
-                    return Err(explain(fault, self.bytes, stretch.start, self.layout.width)?);
+                let is_open = matches!(segment.fault, Some(SplitError::Unclosed(_))) && range.end < self.bytes.len();
+                if let Some(fault) = segment.fault.filter(|_| !is_open) {
+                    return Err(explain(fault, self.bytes, segment.start, self.layout.width)?);
                 }
-                if is_open && range.end - stretch.end > limits::RECORD_BYTES as u64 {
-                    return Err(limits::long_record(self.bytes.line_at(stretch.end)?));
+                if is_open && range.end - segment.end > limits::RECORD_BYTES as u64 {
+                    return Err(limits::long_record(self.bytes.line_at(segment.end)?));
                 }
-                at = stretch.end;
-                whole.append(stretch.scan);
+                at = segment.end;
+                whole.append(segment.scan);
             }
         }
         Ok(Scanned::Whole(whole))
@@ -119,45 +119,45 @@ impl Scanner<'_> {
         Ok(self.bytes.len())
     }
 
-    fn stretch(&self, range: Range<u64>) -> Result<Stretch> {
+    fn segment(&self, range: Range<u64>) -> Result<Segment> {
         let start = range.start;
-        let stretch = with_bytes(self.bytes, range.clone(), |bytes| {
+        let segment = with_bytes(self.bytes, range.clone(), |bytes| {
             Ok(match simdutf8::compat::from_utf8(bytes) {
                 Ok(_) => self.rows(bytes, start)?,
                 Err(error) => {
                     let invalid = Some(start + error.valid_up_to() as u64);
-                    Stretch { start, scan: Scan::default(), end: start, fault: None, invalid }
+                    Segment { start, scan: Scan::default(), end: start, fault: None, invalid }
                 }
             })
         });
         self.context.progress.advance(range.end - start);
-        stretch
+        segment
     }
 
-    fn rows(&self, bytes: &[u8], start: u64) -> Result<Stretch> {
+    fn rows(&self, bytes: &[u8], start: u64) -> Result<Segment> {
         let Layout { width, trim, quotes, .. } = self.layout;
         let style = Style { trim, empty: EmptyIsNull::Bare, quotes };
         let most_rows = limits::part_rows(width);
         let mut scan = Scan { tallies: vec![Tally::default(); width], ..Scan::default() };
-        let mut grid = Grid::new(bytes, self.layout);
+        let mut batch = RowBatch::new(bytes, self.layout);
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
         let mut fault = None;
-        while !grid.splitter.is_done() && fault.is_none() {
+        while !batch.splitter.is_done() && fault.is_none() {
             self.context.progress.check()?;
-            let seen = grid.splitter.seen;
-            fault = grid.advance(most_rows - chunk.rows).err();
+            let seen = batch.splitter.seen;
+            fault = batch.advance(most_rows - chunk.rows).err();
             if fault.is_some() {
-                // The unfinished row is split again with the next stretch, and must not count twice.
-                let cells = (0..width).flat_map(|column| grid.column(column));
-                grid.splitter.seen.quoted_cells = seen.quoted_cells + cells.filter(|cell| cell.quoted).count() as u64;
+                // The unfinished row is split again with the next segment, and must not count twice.
+                let cells = (0..width).flat_map(|column| batch.column(column));
+                batch.splitter.seen.quoted_cells = seen.quoted_cells + cells.filter(|cell| cell.quoted).count() as u64;
             }
             for (column, tally) in scan.tallies.iter_mut().enumerate() {
-                tally.add(grid.column(column), grid.first_row, (self.context.spellings, style, self.forced[column]));
+                tally.add(batch.column(column), batch.first_row, (self.context.spellings, style, self.forced[column]));
             }
-            scan.has_tight_separator |= self.watch_spaces && !grid.every_separator_has_a_space();
-            scan.count(grid.rows() as u64, grid.empty_rows_at_end() as u64);
-            chunk.rows += grid.rows();
-            chunk.bytes.end = start + grid.splitter.at as u64;
+            scan.has_tight_separator |= self.watch_spaces && !batch.every_separator_has_a_space();
+            scan.count(batch.rows() as u64, batch.empty_rows_at_end() as u64);
+            chunk.rows += batch.rows();
+            chunk.bytes.end = start + batch.splitter.at as u64;
             if chunk.rows == most_rows {
                 let next = Chunk { bytes: chunk.bytes.end..chunk.bytes.end, rows: 0 };
                 scan.chunks.push(std::mem::replace(&mut chunk, next));
@@ -165,8 +165,8 @@ impl Scanner<'_> {
         }
         let end = chunk.bytes.end;
         scan.chunks.extend(Some(chunk).filter(|chunk| chunk.rows > 0));
-        (scan.seen, scan.ragged) = (grid.splitter.seen, grid.ragged);
-        Ok(Stretch { start, scan, end, fault, invalid: None })
+        (scan.seen, scan.ragged) = (batch.splitter.seen, batch.ragged);
+        Ok(Segment { start, scan, end, fault, invalid: None })
     }
 }
 
@@ -208,23 +208,25 @@ impl Scan {
 }
 
 /// The message for a fault whose offset counts from `start`.
-pub fn explain(fault: Fault, bytes: &Bytes, start: u64, width: usize) -> Result<Error> {
-    let (Fault::Unclosed(at) | Fault::TextAfterQuote(at) | Fault::TooMany(at, _)) = fault;
+pub fn explain(fault: SplitError, bytes: &Bytes, start: u64, width: usize) -> Result<Error> {
+    let (SplitError::Unclosed(at) | SplitError::TextAfterQuote(at) | SplitError::TooMany(at, _)) = fault;
     let line = bytes.line_at(start + at as u64)?;
-    Ok(Error::new(match fault {
-        Fault::Unclosed(_) => format!(
-            "the quote that opens on line {line} is never closed; close it, or fetch the file again if it is cut off"
+    Ok(match fault {
+        SplitError::Unclosed(_) => invalid!(
+            "the quote that opens on line {line} is never closed",
+            help = "close it, or fetch the file again if it is cut off"
         ),
-        Fault::TextAfterQuote(_) => format!(
-            "the quote that opens on line {line} is not closed at the end of a field; close it, and write each quote \
-             inside a field twice (\"\"), not with a backslash"
+        SplitError::TextAfterQuote(_) => invalid!(
+            "the quote that opens on line {line} is not closed at the end of a field",
+            help = "close it, and write each quote inside a field twice (\"\"), not with a backslash"
         ),
-        Fault::TooMany(_, cells) if cells > limits::COLUMNS => {
-            fail!("line {line} has more than {}, which is the limit", counted(limits::COLUMNS as u64, "column"))
+        SplitError::TooMany(_, cells) if cells > limits::COLUMNS => {
+            invalid!("line {line} has more than {}, which is the limit", counted(limits::COLUMNS as u64, "column"))
         }
-        Fault::TooMany(_, cells) => format!(
-            "line {line} has {cells} fields, but the header has {width}; put quotes round a value that holds the \
-             separator, or set read.delimiter or read.skip_rows if the header was misread"
+        SplitError::TooMany(_, cells) => invalid!(
+            "line {line} has {cells} fields, but the header has {width}",
+            help = "put quotes round a value that holds the separator, or set read.delimiter or read.skip_rows if \
+                    the header was misread"
         ),
-    }))
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::split::{Fault, Seen, Splitter};
+use super::split::{Seen, SplitError, Splitter};
 use crate::plan::ReadOptions;
 use crate::source::bytes::count_lines;
 use crate::source::typing::Tally;
@@ -19,7 +19,7 @@ pub struct Line {
     pub cells: Vec<String>,
     pub seen: Seen,
     /// Where there is one, the cells are the one physical line as written.
-    pub fault: Option<Fault>,
+    pub fault: Option<SplitError>,
     /// Whether all of its separators may have a space after them, and whether any has.
     spaced: bool,
     has_space: bool,

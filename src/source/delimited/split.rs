@@ -55,7 +55,7 @@ impl Span {
 
 /// Each holds an offset into the bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum SplitError {
     /// The quote that opens a cell is never closed.
     Unclosed(usize),
     /// The cell that opens here has text after its closing quote.
@@ -185,7 +185,7 @@ impl<'a> Splitter<'a> {
 
     /// Appends the cells of the next row. After a fault, `at` is still that row's start.
     #[inline(always)]
-    pub fn row(&mut self, cells: &mut Vec<Span>) -> Result<(), Fault> {
+    pub fn row(&mut self, cells: &mut Vec<Span>) -> Result<(), SplitError> {
         let (bytes, delimiter) = (self.bytes, self.delimiter);
         let most = cells.len() + limits::COLUMNS;
         let mut stops = self.stops;
@@ -205,7 +205,7 @@ impl<'a> Splitter<'a> {
                 break at;
             }
             if cells.len() >= most {
-                return Err(Fault::TooMany(self.at, limits::COLUMNS + 1));
+                return Err(SplitError::TooMany(self.at, limits::COLUMNS + 1));
             }
             start = at + 1;
         };
@@ -224,7 +224,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// The cell from `start` whose first quote is at `quote`, and the stop that ends it.
-    fn cell_with_quote(&mut self, start: usize, quote: usize) -> Result<(Span, usize), Fault> {
+    fn cell_with_quote(&mut self, start: usize, quote: usize) -> Result<(Span, usize), SplitError> {
         let (bytes, delimiter) = (self.bytes, self.delimiter);
         let is_spaces = |from: usize, to: usize| bytes[from..to].iter().all(|byte| *byte == b' ');
         let mut end;
@@ -234,7 +234,7 @@ impl<'a> Splitter<'a> {
             let close = loop {
                 let at = self.stops.next(bytes, delimiter);
                 match bytes.get(at..).unwrap_or_default() {
-                    [] => return Err(Fault::Unclosed(quote)),
+                    [] => return Err(SplitError::Unclosed(quote)),
                     [b'"', b'"', ..] => {
                         flags |= ESCAPED;
                         self.stops.next(bytes, delimiter);
@@ -252,7 +252,7 @@ impl<'a> Splitter<'a> {
             }
             // `"Weird Al" Yankovic` can only mean itself. Past a separator, the quote is more likely unclosed.
             if holds_stops || bytes[close - 1] == b'\\' {
-                return Err(Fault::TextAfterQuote(quote));
+                return Err(SplitError::TextAfterQuote(quote));
             }
             self.seen.odd_quotes = true;
         } else {
@@ -269,7 +269,7 @@ impl<'a> Splitter<'a> {
 mod tests {
     use super::*;
 
-    fn rows(text: &str) -> Result<Vec<Vec<String>>, Fault> {
+    fn rows(text: &str) -> Result<Vec<Vec<String>>, SplitError> {
         let mut splitter = Splitter::new(text.as_bytes(), 0, b',', false);
         let mut rows = Vec::new();
         while !splitter.is_done() {
@@ -288,9 +288,9 @@ mod tests {
 
     #[test]
     fn broken_quotes_are_faults_at_their_opening() {
-        assert_eq!(rows("a,\"b\nc,d\n"), Err(Fault::Unclosed(2)));
-        assert_eq!(rows("a,\"b\nc,\"d\"\n"), Err(Fault::TextAfterQuote(2)));
-        assert_eq!(rows("\"a \\\"b\\\"\"\n"), Err(Fault::TextAfterQuote(0)));
+        assert_eq!(rows("a,\"b\nc,d\n"), Err(SplitError::Unclosed(2)));
+        assert_eq!(rows("a,\"b\nc,\"d\"\n"), Err(SplitError::TextAfterQuote(2)));
+        assert_eq!(rows("\"a \\\"b\\\"\"\n"), Err(SplitError::TextAfterQuote(0)));
     }
 
     #[test]

@@ -1,35 +1,42 @@
-//! The DuckDB call that reads a sheet's file as rowcall did.
+//! The DuckDB call that reads a CSV or JSON file as rowcall did.
 
-use super::{Origin, Sheet, csv, json};
+use super::details::{CsvDetails, FormatDetails, JsonDetails};
+use super::table::DelimitedTable;
 use crate::error::{Result, fail};
 use crate::plan::{EmptyIsNull, Type};
-use crate::source::duckdb::{Call, identifier, literal, literals, type_name};
-use crate::source::format::Packing;
+use crate::source::duckdb::ReadCall;
+use crate::source::format::Compression;
 use crate::source::typing::{Decided, Reading, Spellings, Style, text_sql, typed_text_sql};
+use crate::sql::print::duckdb::{identifier, literal, literals, type_name};
 
 /// DuckDB's own limits on a CSV row and a JSON record, less a margin.
 const LONGEST_LINE: usize = 1_900_000;
 const LONGEST_OBJECT: usize = 16_000_000;
 
-impl Sheet {
-    /// `columns` has an entry for each of the sheet's.
-    pub fn duckdb_call(&self, columns: &[&Decided], spellings: &Spellings) -> Result<Call> {
-        let mut call = match &self.origin {
-            Origin::Csv(written) => self.csv_call(written, columns, spellings)?,
-            Origin::Json(written) => self.json_call(written, columns, spellings)?,
-            Origin::Workbook => fail!("it is an xlsx workbook"),
+impl DelimitedTable {
+    /// `columns` has an entry for each of the file's.
+    pub fn duckdb_call(
+        &self,
+        columns: &[&Decided],
+        compression: Option<Compression>,
+        spellings: &Spellings,
+    ) -> Result<ReadCall> {
+        let mut call = match &self.details {
+            FormatDetails::Csv(details) => self.csv_call(details, columns, spellings)?,
+            FormatDetails::Json(details) => self.json_call(details, columns, spellings)?,
+            FormatDetails::Workbook => fail!("it is an xlsx workbook"),
         };
-        call.compression = Some(match self.packing {
-            Some(Packing::Gzip) => "gzip",
-            Some(Packing::Zstd) => "zstd",
+        call.compression = Some(match compression {
+            Some(Compression::Gzip) => "gzip",
+            Some(Compression::Zstd) => "zstd",
             None => "none",
         });
         Ok(call)
     }
 
-    fn csv_call(&self, written: &csv::Written, columns: &[&Decided], spellings: &Spellings) -> Result<Call> {
+    fn csv_call(&self, details: &CsvDetails, columns: &[&Decided], spellings: &Spellings) -> Result<ReadCall> {
         let (seen, ragged, style) = (self.scan.seen, self.scan.ragged, self.style);
-        let encoding = match written.encoding {
+        let encoding = match details.encoding {
             Ok(encoding) => encoding,
             Err(name) => fail!("it is in {name}, with characters that DuckDB's built-in encodings lack"),
         };
@@ -45,7 +52,7 @@ impl Sheet {
         if ragged.padded && style.empty == EmptyIsNull::None {
             fail!("it would pad the short rows with '', as it reads the empty fields");
         }
-        if written.has_tall_header {
+        if details.has_tall_header {
             fail!("its header, or a line above it, has a line end inside quotes");
         }
         // DuckDB's options treat `""` and a quoted null value alike.
@@ -54,7 +61,7 @@ impl Sheet {
         let lists_nulls = quoted_nulls && !keeps_blanks && !style.trim && !spellings.null_values.is_empty();
         let nulls = if lists_nulls { &[] } else { &spellings.null_values[..] };
 
-        let mut call = Call::new("read_csv");
+        let mut call = ReadCall::new("read_csv");
         let (mut types, mut never_null) = (Vec::new(), Vec::new());
         for (index, column) in columns.iter().enumerate() {
             let (name, tally) = (identifier(&column.field.name), self.tally(index));
@@ -77,7 +84,7 @@ impl Sheet {
             types.push((format!("(unused {})", unused + 1), "VARCHAR".to_owned()));
             call.has_other_columns = true;
         }
-        call.option("header", written.has_header);
+        call.option("header", details.has_header);
         call.option("auto_detect", false);
         call.option(
             "delim",
@@ -92,8 +99,8 @@ impl Sheet {
         if encoding != "utf-8" {
             call.option("encoding", literal(encoding));
         }
-        if written.skipped_lines > 0 {
-            call.option("skip", written.skipped_lines);
+        if details.skipped_lines > 0 {
+            call.option("skip", details.skipped_lines);
         }
         if lists_nulls {
             call.option("nullstr", literals(&[&[String::new()], &spellings.null_values[..]].concat()));
@@ -120,23 +127,23 @@ impl Sheet {
             call.option("max_line_size", ragged.longest_row * 2);
         }
         call.columns(&types);
-        call.limit = written.dropped_rows.then_some(self.scan.rows);
+        call.limit = details.dropped_rows.then_some(self.scan.rows);
         Ok(call)
     }
 
-    fn json_call(&self, written: &json::Written, columns: &[&Decided], spellings: &Spellings) -> Result<Call> {
-        if written.is_recoded {
+    fn json_call(&self, details: &JsonDetails, columns: &[&Decided], spellings: &Spellings) -> Result<ReadCall> {
+        if details.is_recoded {
             fail!("it is JSON with a byte-order mark, or in another encoding than UTF-8");
         }
-        if columns.is_empty() || !written.keys.iter().eq(&self.names) {
+        if columns.is_empty() || !details.keys.iter().eq(&self.names) {
             fail!("its records have no keys, or a blank one");
         }
-        let mut call = Call::new("read_json");
+        let mut call = ReadCall::new("read_json");
         let mut types = Vec::new();
         for (index, (column, key)) in columns.iter().zip(&self.names).enumerate() {
             let (name, tally, ty) = (identifier(key), self.tally(index), column.field.ty);
             let is_long = matches!(ty, Type::Decimal(1..)) && tally.most_digits() > 15;
-            if written.columns[index].has_respelled && (ty == Type::Text || is_long) {
+            if details.columns[index].has_respelled && (ty == Type::Text || is_long) {
                 fail!("it would respell the numbers in '{key}'");
             }
             let nulls = &spellings.null_values;
@@ -157,10 +164,10 @@ impl Sheet {
             types.push((key.clone(), if is_direct { type_name(&column.field) } else { "VARCHAR".to_owned() }));
             call.values.push(if is_direct { name } else { column.sql(&text, spellings)? });
         }
-        call.option("format", if written.is_array { "'array'" } else { "'unstructured'" });
+        call.option("format", if details.is_array { "'array'" } else { "'unstructured'" });
         call.option("records", true);
-        if written.longest_record > LONGEST_OBJECT {
-            call.option("maximum_object_size", written.longest_record * 2);
+        if details.longest_record > LONGEST_OBJECT {
+            call.option("maximum_object_size", details.longest_record * 2);
         }
         call.columns(&types);
         Ok(call)

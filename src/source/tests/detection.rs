@@ -6,6 +6,7 @@ use proptest::sample::select;
 
 use super::{open, rows, seeded};
 use crate::plan::{MICROS_PER_DAY, Value};
+use crate::source::Source;
 
 const NAMES: [&str; 6] = ["id", "größe", "amount", "day", "seen at", "zip"];
 

@@ -1,11 +1,12 @@
 //! Seeded tests of the readers as a whole: one table written in many ways, and files damaged at random.
 
+mod bounds;
 mod damage;
 mod detection;
 
 use std::path::Path;
 
-use super::{Source, value_at};
+use super::{FileSource, Source, to_values};
 use crate::error::Result;
 use crate::plan::{ReadOptions, Value};
 use crate::runtime::Progress;
@@ -17,16 +18,18 @@ fn seeded(cases: u32) -> proptest::test_runner::Config {
     proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }
 
-fn open(folder: &Path, name: &str, content: &[u8]) -> Result<Source> {
+fn open(folder: &Path, name: &str, content: &[u8]) -> Result<FileSource> {
     std::fs::write(folder.join(name), content).unwrap();
-    Source::open(folder, name, &ReadOptions::default(), &|_| true, &Progress::default())
+    FileSource::open(folder, name, &ReadOptions::default(), &|_| true, &Progress::default())
 }
 
 /// Every row, having checked that picking rows gives the same values as reading all.
-fn rows(source: &Source) -> Result<Vec<Vec<Value>>> {
+fn rows(source: &dyn Source) -> Result<Vec<Vec<Value>>> {
     let columns: Vec<usize> = (0..source.fields().len()).collect();
     let values = |frame: polars::prelude::DataFrame| -> Vec<Vec<Value>> {
-        let row = |row| frame.columns().iter().map(|column| value_at(column.as_materialized_series(), row)).collect();
+        let typed = frame.columns().iter().zip(source.fields());
+        let columns: Vec<Vec<Value>> = typed.map(|(column, field)| to_values(column, field.ty).unwrap()).collect();
+        let row = |row: usize| columns.iter().map(|column| column[row].clone()).collect();
         (0..frame.height()).map(row).collect()
     };
     let mut rows = Vec::new();

@@ -8,7 +8,7 @@ use super::number::{GROUP_MARKS, Notation};
 use super::options::Spellings;
 use crate::error::{Result, fail};
 use crate::plan::{EmptyIsNull, Type};
-use crate::source::duckdb::{literal, literals, type_name};
+use crate::sql::print::duckdb::{literal, literals, type_name};
 
 /// A text column's value, from the column as DuckDB reads it. `nulls` are the null values that it has not applied.
 pub fn text_sql(name: &str, style: Style, nulls: &[String]) -> String {

@@ -4,6 +4,7 @@ mod aggregate;
 mod analysis;
 mod cast;
 mod dialects;
+pub mod duckdb;
 mod expr;
 mod fragment;
 mod function;

@@ -81,3 +81,8 @@ pub fn standard_extract(part: DatePart, moment: &Sql) -> Sql {
 pub fn double_quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
+
+/// For an engine whose strings have no escapes.
+pub fn single_quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}

@@ -1,7 +1,7 @@
 //! DuckDB, whose meaning the plans have.
 
 use super::super::fragment::{Operand, Sql, atom, joined, sql};
-use super::super::spelling::{is_invisible, unit_name};
+use super::super::spelling::{is_invisible, single_quoted, unit_name};
 use super::syntax::{AggregateCall, Syntax, negated_if};
 use super::traits::Traits;
 use crate::error::Result;
@@ -37,11 +37,10 @@ impl Syntax for DuckDb {
 
     /// Its strings have no escapes, so what can't be seen is joined in by its number.
     fn string(&self, text: &str) -> Result<Sql> {
-        let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
         let mut parts = Vec::new();
         for piece in text.split_inclusive(is_invisible) {
             let seen = piece.trim_end_matches(is_invisible);
-            parts.extend((!seen.is_empty()).then(|| quoted(seen)));
+            parts.extend((!seen.is_empty()).then(|| single_quoted(seen)));
             parts.extend(piece[seen.len()..].chars().map(|invisible| format!("CHR({})", u32::from(invisible))));
         }
         Ok(match &parts[..] {

@@ -1,6 +1,6 @@
 //! A batch of rows, all of one width, small enough to stay in the processor's cache while its columns are walked.
 
-use super::split::{Fault, Span, Splitter};
+use super::split::{Span, SplitError, Splitter};
 use crate::source::typing::{Cell, Quotes};
 
 const CELLS: usize = 8192;
@@ -28,7 +28,7 @@ pub struct Ragged {
     pub longest_row: usize,
 }
 
-pub struct Grid<'a> {
+pub struct RowBatch<'a> {
     bytes: &'a [u8],
     layout: Layout,
     cells: Vec<Span>,
@@ -38,7 +38,7 @@ pub struct Grid<'a> {
     pub ragged: Ragged,
 }
 
-impl<'a> Grid<'a> {
+impl<'a> RowBatch<'a> {
     pub fn new(bytes: &'a [u8], layout: Layout) -> Self {
         let splitter = Splitter::new(bytes, 0, layout.delimiter, layout.trim);
         Self { bytes, layout, cells: Vec::new(), splitter, first_row: 0, ragged: Ragged::default() }
@@ -49,7 +49,7 @@ impl<'a> Grid<'a> {
     }
 
     /// Moves on to the next batch, of at most `most` rows. After a fault it holds the rows before that.
-    pub fn advance(&mut self, most: usize) -> Result<(), Fault> {
+    pub fn advance(&mut self, most: usize) -> Result<(), SplitError> {
         let width = self.layout.width;
         self.first_row += self.rows() as u64;
         self.cells.clear();
@@ -71,11 +71,11 @@ impl<'a> Grid<'a> {
     }
 
     #[cold]
-    fn even_out(&mut self, before: usize, start: usize) -> Result<(), Fault> {
+    fn even_out(&mut self, before: usize, start: usize) -> Result<(), SplitError> {
         let row = &self.cells[before..];
         let has_values = !row.iter().all(|span| span.is_bare_empty());
         if row.len() > self.layout.width && has_values {
-            return Err(Fault::TooMany(start, row.len()));
+            return Err(SplitError::TooMany(start, row.len()));
         }
         if self.layout.quotes == Quotes::Meaningless {
             let first = row[0].cell(self.bytes);

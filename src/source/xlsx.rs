@@ -5,13 +5,12 @@ use std::ops::RangeInclusive;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::csv::{Head, crop};
-use super::{Origin, Sheet, push_quoted};
+use super::bytes::{self, Bytes};
+use super::context::ReadContext;
+use super::delimited::{DelimitedTable, FileStart, FormatDetails, crop, push_quoted};
+use super::{limits, names};
 use crate::error::{Error, Result, fail, invalid};
 use crate::plan::ReadOptions;
-use crate::source::bytes::{self, Bytes};
-use crate::source::context::Context;
-use crate::source::{limits, names};
 use crate::text::suggestion;
 
 type Workbook<'a> = Xlsx<BufReader<bytes::Reader<'a>>>;
@@ -33,7 +32,7 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
     invalid!("it is cut off, damaged or no xlsx workbook ({cause})", help = "save it again from the spreadsheet")
 }
 
-pub fn open(bytes: Bytes, context: &Context, notes: &mut Vec<String>) -> Result<Sheet> {
+pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Result<DelimitedTable> {
     let options = context.options;
     check_size(&bytes, context)?;
     let mut workbook: Workbook = Xlsx::new(BufReader::with_capacity(1 << 16, bytes.reader())).map_err(damaged)?;
@@ -43,18 +42,19 @@ pub fn open(bytes: Bytes, context: &Context, notes: &mut Vec<String>) -> Result<
         fail!("read.skip_rows leaves no rows");
     }
     let rest = ReadOptions { delimiter: Some(b','), skip_rows: options.skip_rows.map(|_| 0), ..options.clone() };
-    let head = Head::read(&copy, 0, b',', &rest)?;
+    let head = FileStart::read(&copy, 0, b',', &rest)?;
     head.note_layout(options, notes);
     let mut written = head.written_names(options.trim == Some(true), options);
     let names = names::usable(&written, &mut Vec::new());
-    let mut sheet = Sheet::of_copy(copy, head.data_start(options), names, Origin::Workbook, context)?;
-    crop(&mut written, &mut sheet.scan, options, notes);
-    sheet.names = names::usable(&written, notes);
-    Ok(sheet)
+    let mut table = DelimitedTable::of_copy(copy, head.data_start(options), names, FormatDetails::Workbook, context)?;
+    crop(&mut written, &mut table.scan, options, notes);
+    table.names = names::usable(&written, notes);
+    table.note_total(notes)?;
+    Ok(table)
 }
 
 /// Unpacks every part once without keeping it, since the sizes that an archive declares can't be trusted.
-fn check_size(bytes: &Bytes, context: &Context) -> Result<()> {
+fn check_size(bytes: &Bytes, context: &ReadContext) -> Result<()> {
     let mut archive = zip::ZipArchive::new(BufReader::with_capacity(1 << 16, bytes.reader())).map_err(damaged)?;
     let whole_limit = limits::WORKBOOK_BYTES.min(limits::unpacked_bytes(bytes.len()));
     let (mut left, mut has_workbook) = (whole_limit, false);
@@ -83,7 +83,7 @@ fn check_size(bytes: &Bytes, context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn unpacked_size(mut part: impl Read, context: &Context) -> Result<u64> {
+fn unpacked_size(mut part: impl Read, context: &ReadContext) -> Result<u64> {
     let mut buffer = vec![0; 1 << 16];
     let (mut size, mut since_tag) = (0, 0);
     loop {
@@ -100,7 +100,7 @@ fn unpacked_size(mut part: impl Read, context: &Context) -> Result<u64> {
     }
 }
 
-fn choose_sheet(workbook: &mut Workbook, context: &Context, notes: &mut Vec<String>) -> Result<(String, Extent)> {
+fn choose_sheet(workbook: &mut Workbook, context: &ReadContext, notes: &mut Vec<String>) -> Result<(String, Extent)> {
     let sheets: Vec<_> =
         workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
     let all = || sheets.iter().map(|sheet| sheet.name.as_str());
@@ -137,7 +137,7 @@ fn choose_sheet(workbook: &mut Workbook, context: &Context, notes: &mut Vec<Stri
 fn each_cell(
     workbook: &mut Workbook,
     sheet: &str,
-    context: &Context,
+    context: &ReadContext,
     mut visit: impl FnMut(u32, u32, &DataRef) -> Result<()>,
 ) -> Result<()> {
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
@@ -162,7 +162,7 @@ fn each_cell(
     Ok(())
 }
 
-fn measure(workbook: &mut Workbook, sheet: &str, context: &Context) -> Result<Option<Extent>> {
+fn measure(workbook: &mut Workbook, sheet: &str, context: &ReadContext) -> Result<Option<Extent>> {
     let (mut rows, mut cells, mut last_row) = (0, 0, None);
     let (mut first, mut last) = (u32::MAX, 0);
     each_cell(workbook, sheet, context, |row, column, _| {
@@ -178,7 +178,7 @@ fn copy_cells(
     sheet: &str,
     extent: &Extent,
     original: &Bytes,
-    context: &Context,
+    context: &ReadContext,
 ) -> Result<Bytes> {
     let (first, last) = (*extent.columns.start(), *extent.columns.end());
     let skipped = context.options.skip_rows.unwrap_or(0);

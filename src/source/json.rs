@@ -3,42 +3,22 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Origin, Sheet, push_quoted};
-use crate::error::{Result, fail};
-use crate::source::bytes::{Bytes, SpoolWriter};
-use crate::source::context::Context;
-use crate::source::encoding::Text;
-use crate::source::{limits, names};
+use super::bytes::{Bytes, SpoolWriter};
+use super::context::ReadContext;
+use super::delimited::{DelimitedTable, FormatDetails, JsonColumn, JsonDetails, push_quoted};
+use super::encoding::DecodedText;
+use super::{limits, names};
+use crate::error::{Result, fail, invalid};
 
 const WINDOW: usize = if cfg!(test) { 64 } else { 1 << 20 };
 /// Python writes these where JSON has no spelling for a float.
 const NON_FINITE: [&str; 2] = ["NaN", "Infinity"];
 
-/// What DuckDB must be told about the file.
-#[derive(Default)]
-pub struct Written {
-    pub keys: IndexSet<String, foldhash::fast::RandomState>,
-    pub columns: Vec<Column>,
-    pub is_array: bool,
-    /// Whether it is anything but UTF-8 without a byte-order mark.
-    pub is_recoded: bool,
-    pub longest_record: usize,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Column {
-    pub has_nested: bool,
-    pub has_scalars: bool,
-    /// Whether it has a number that DuckDB, reading it as text, would spell differently.
-    pub has_respelled: bool,
-}
-
-pub fn open(bytes: Bytes, context: &Context, notes: &mut Vec<String>) -> Result<Sheet> {
-    let mut text = Text::open(bytes, context, notes)?;
+pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Result<DelimitedTable> {
+    let mut text = DecodedText::open(bytes, context, notes)?;
     if let Some(offset) = text.first_invalid()? {
         text = text.reread(offset, context, notes)?;
     }
@@ -46,17 +26,17 @@ pub fn open(bytes: Bytes, context: &Context, notes: &mut Vec<String>) -> Result<
     let mut copier = Copier {
         input: Input { bytes: &text.bytes, offset: text.start, window: Vec::new(), at: 0 },
         copy: context.spool.writer(&text.bytes),
-        written: Written { is_recoded, ..Written::default() },
+        details: JsonDetails { is_recoded, ..JsonDetails::default() },
         values: Vec::new(),
         row: Vec::new(),
     };
     let records = copier.records(context)?;
-    let Copier { copy, written, .. } = copier;
-    if records == 1 && !written.is_array && written.columns.iter().any(|column| column.has_nested) {
+    let Copier { copy, details, .. } = copier;
+    if records == 1 && !details.is_array && details.columns.iter().any(|column| column.has_nested) {
         notes.push("the file is one object, and so one row; a list of records inside it is not unpacked".to_owned());
     }
-    let names = names::usable(&written.keys.iter().cloned().collect::<Vec<_>>(), notes);
-    Sheet::of_copy(copy.finish()?, 0, names, Origin::Json(written), context)
+    let names = names::usable(&details.keys.iter().cloned().collect::<Vec<_>>(), notes);
+    DelimitedTable::of_copy(copy.finish()?, 0, names, FormatDetails::Json(details), context)
 }
 
 struct Input<'a> {
@@ -106,10 +86,10 @@ impl Input<'_> {
 
     /// Parses the object at `at` and moves past it.
     fn record(&mut self) -> Result<Members> {
-        let mut disguised = false;
+        let mut has_digits_for_words = false;
         loop {
             // The parser refuses NaN, so it is given a copy with digits in its place, and offsets lead back.
-            let copy = disguised.then(|| disguise(&self.window[self.at..]));
+            let copy = has_digits_for_words.then(|| with_digits_for_words(&self.window[self.at..]));
             let rest = copy.as_deref().unwrap_or(&self.window[self.at..]);
             let place = |text: &str| {
                 let start = self.at + (text.as_ptr() as usize - rest.as_ptr() as usize);
@@ -130,8 +110,8 @@ impl Input<'_> {
                 Some(Err(error)) => error,
                 None => fail!("the file is cut off", help = "fetch or export it again"),
             };
-            if !error.is_eof() && !disguised {
-                disguised = true;
+            if !error.is_eof() && !has_digits_for_words {
+                has_digits_for_words = true;
                 continue;
             }
             // A word that the window cuts in two looks like an error too.
@@ -156,7 +136,7 @@ impl Input<'_> {
 }
 
 /// A copy of the first value, as far as it goes, with digits in place of each word for a float.
-fn disguise(text: &[u8]) -> Vec<u8> {
+fn with_digits_for_words(text: &[u8]) -> Vec<u8> {
     let mut copy = Vec::new();
     let (mut depth, mut in_string) = (0, false);
     while let Some(&byte) = text.get(copy.len()) {
@@ -184,26 +164,26 @@ fn disguise(text: &[u8]) -> Vec<u8> {
 struct Copier<'a> {
     input: Input<'a>,
     copy: SpoolWriter,
-    written: Written,
+    details: JsonDetails,
     /// The current record's, by column.
     values: Vec<Option<Range<usize>>>,
     row: Vec<u8>,
 }
 
 impl Copier<'_> {
-    fn records(&mut self, context: &Context) -> Result<u64> {
+    fn records(&mut self, context: &ReadContext) -> Result<u64> {
         let is_array = match self.input.peek()? {
             Some(first) => first == b'[',
             None => fail!("the file is empty but for blank lines", help = "check the export that made it"),
         };
-        self.written.is_array = is_array;
+        self.details.is_array = is_array;
         self.input.at += usize::from(is_array);
         let mut records = 0;
         let mut after_comma = false;
         loop {
             context.progress.check()?;
             let expects_record = !is_array || records == 0 || after_comma;
-            let problem = match self.input.peek()? {
+            let (problem, help) = match self.input.peek()? {
                 Some(b'{') if expects_record => {
                     self.record()?;
                     (records, after_comma) = (records + 1, false);
@@ -213,33 +193,38 @@ impl Copier<'_> {
                     (self.input.at, after_comma) = (self.input.at + 1, true);
                     continue;
                 }
-                Some(b']') if is_array && after_comma => "is not valid JSON: trailing comma",
+                Some(b']') if is_array && after_comma => ("is not valid JSON: trailing comma", None),
                 Some(b']') if is_array => {
                     self.input.at += 1;
-                    match self.input.peek()? {
-                        None => return Ok(records),
-                        Some(_) => {
-                            "goes on after the end of the array; a file holds one array of objects, or one object a line"
-                        }
+                    if self.input.peek()?.is_none() {
+                        return Ok(records);
                     }
+                    (
+                        "goes on after the end of the array",
+                        Some("a file holds one array of objects, or one object a line"),
+                    )
                 }
                 None if is_array => {
-                    "is the last, and the array is not closed: the file is cut off; fetch or export it again"
+                    ("is the last, and the array is not closed: the file is cut off", Some("fetch or export it again"))
                 }
                 None => return Ok(records),
-                Some(b'/' | b'#') => "is not valid JSON, which has no comments",
-                Some(_) if expects_record => "holds no object; each record must be one, as in {\"id\": 1}",
-                Some(_) => "is not valid JSON: expected a comma between records",
+                Some(b'/' | b'#') => ("is not valid JSON, which has no comments", None),
+                Some(_) if expects_record => ("holds no object", Some("each record must be one, as in {\"id\": 1}")),
+                Some(_) => ("is not valid JSON: expected a comma between records", None),
             };
-            fail!("line {} {problem}", self.input.line(self.input.at)?);
+            let error = invalid!("line {} {problem}", self.input.line(self.input.at)?);
+            return Err(match help {
+                Some(help) => error.with_help(help),
+                None => error,
+            });
         }
     }
 
     fn record(&mut self) -> Result<()> {
         let start = self.input.offset + self.input.at as u64;
         let members = self.input.record()?;
-        let (input, written) = (&self.input, &mut self.written);
-        written.longest_record = written.longest_record.max((input.offset + input.at as u64 - start) as usize);
+        let (input, details) = (&self.input, &mut self.details);
+        details.longest_record = details.longest_record.max((input.offset + input.at as u64 - start) as usize);
         let text = |range: &Range<usize>| String::from_utf8_lossy(&input.window[range.clone()]);
         self.values.clear();
         for (position, (key, value)) in members.iter().enumerate() {
@@ -248,13 +233,13 @@ impl Copier<'_> {
                 Key::Unescaped(key) => Cow::Borrowed(key.as_str()),
             };
             // Records mostly have their keys in one order.
-            let known = written.keys.get_index(position).filter(|known| **known == key).map(|_| position);
-            let column = match known.or_else(|| written.keys.get_index_of(&*key)) {
+            let known = details.keys.get_index(position).filter(|known| **known == key).map(|_| position);
+            let column = match known.or_else(|| details.keys.get_index_of(&*key)) {
                 Some(column) => column,
                 None => {
-                    limits::check_columns(written.keys.len() + 1)?;
-                    written.columns.push(Column::default());
-                    written.keys.insert_full(key.to_string()).0
+                    limits::check_columns(details.keys.len() + 1)?;
+                    details.columns.push(JsonColumn::default());
+                    details.keys.insert_full(key.to_string()).0
                 }
             };
             self.values.resize(self.values.len().max(column + 1), None);
@@ -267,7 +252,7 @@ impl Copier<'_> {
             }
         }
         self.row.clear();
-        for (value, column) in self.values.iter().zip(&mut written.columns) {
+        for (value, column) in self.values.iter().zip(&mut details.columns) {
             if let Some(range) = value
                 && push_value(&mut self.row, &text(range), column).is_none()
             {
@@ -281,7 +266,7 @@ impl Copier<'_> {
     }
 }
 
-fn push_value(row: &mut Vec<u8>, raw: &str, column: &mut Column) -> Option<()> {
+fn push_value(row: &mut Vec<u8>, raw: &str, column: &mut JsonColumn) -> Option<()> {
     match raw.as_bytes()[0] {
         b'n' => return Some(()),
         b'{' | b'[' => {

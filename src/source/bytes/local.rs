@@ -1,0 +1,48 @@
+//! A file on this machine.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use super::source::{ByteSource, Version};
+use crate::error::{Error, Result, fail};
+
+/// It holds no handle, since a dataset may have more files than a process may open.
+pub struct LocalFile {
+    path: PathBuf,
+    len: u64,
+}
+
+impl LocalFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let metadata = path.metadata().map_err(unreadable)?;
+        if !metadata.is_file() {
+            fail!("it is a pipe or a device, which can't be read twice", help = "save its content to a file first");
+        }
+        Ok(Self { path: path.to_owned(), len: metadata.len() })
+    }
+}
+
+impl ByteSource for LocalFile {
+    fn len(&self) -> u64 {
+        self.len
+    }
+
+    fn version(&self) -> Option<Version> {
+        let now = self.path.metadata().ok().filter(|now| now.len() == self.len)?;
+        Some(Version::of((now.modified().ok(), now.ino())))
+    }
+
+    fn read_at(&self, start: u64, buffer: &mut [u8]) -> Result<()> {
+        File::open(&self.path).and_then(|file| file.read_exact_at(buffer, start)).map_err(unreadable)
+    }
+
+    fn merge_gap(&self) -> u64 {
+        16 << 10
+    }
+}
+
+fn unreadable(error: io::Error) -> Error {
+    Error::io("can't read it", &error)
+}

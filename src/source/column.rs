@@ -1,0 +1,24 @@
+//! How the values of one of a dataset's columns are read.
+
+use super::typing::Decided;
+use crate::plan::Field;
+
+pub enum ColumnReading {
+    /// As the files store them, in a type that holds them all.
+    Stored(Field),
+    /// From their text.
+    Parsed(Box<Decided>),
+}
+
+impl ColumnReading {
+    pub fn field(&self) -> &Field {
+        match self {
+            Self::Stored(field) => field,
+            Self::Parsed(decided) => &decided.field,
+        }
+    }
+
+    pub fn parsed(&self) -> Option<&Decided> {
+        if let Self::Parsed(decided) = self { Some(decided) } else { None }
+    }
+}

@@ -1,0 +1,219 @@
+//! An opened Parquet or Arrow file: its parts, and their columns in the types of a plan.
+
+use std::ops::Range;
+
+use polars::prelude::*;
+use polars_arrow::array::Array;
+
+use super::convert::{self, Stored};
+use super::damage::decoding;
+use super::{ipc, parquet};
+use crate::error::Result;
+use crate::plan::{self, EmptyIsNull, Format, Type};
+use crate::runtime::Progress;
+use crate::source::bytes::{Bytes, changed};
+use crate::source::column::ColumnReading;
+use crate::source::context::ReadContext;
+use crate::source::typing::{Builder, Cell, Quotes, Spellings, Style, Tally};
+use crate::source::{limits, names};
+
+/// Small row groups are read together until a part has this many rows.
+const LEAST_PART_ROWS: usize = 50_000;
+
+pub struct ColumnarTable {
+    bytes: Bytes,
+    pub(super) container: Container,
+    /// For each part, its rows in each row group or record batch.
+    pub(super) parts: Vec<Vec<(usize, Range<usize>)>>,
+    pub(super) is_compressed: bool,
+    pub names: Vec<String>,
+    pub stored: Vec<Stored>,
+    pub style: Style,
+}
+
+pub(super) enum Container {
+    Parquet(parquet::Footer),
+    Ipc(ipc::Footer),
+}
+
+impl ColumnarTable {
+    pub fn open(
+        bytes: Bytes,
+        format: Format,
+        is_compressed: bool,
+        context: &ReadContext,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let (bytes, container, written, stored, groups) = if format == Format::Parquet {
+            let footer = parquet::Footer::read(&bytes, notes)?;
+            let (written, stored, groups) = (footer.names(), footer.stored()?, footer.group_rows());
+            (bytes, Container::Parquet(footer), written, stored, groups)
+        } else {
+            let (bytes, footer) = ipc::Footer::read(bytes, context)?;
+            let (written, stored, groups) = (footer.names(), footer.stored()?, footer.batch_rows.clone());
+            (bytes, Container::Ipc(footer), written, stored, groups)
+        };
+        limits::check_columns(written.len())?;
+        limits::check_rows(groups.iter().fold(0, |sum: u64, rows| sum.saturating_add(*rows as u64)))?;
+        let empty =
+            context.options.empty_is_null.filter(|empty| *empty == EmptyIsNull::All).unwrap_or(EmptyIsNull::None);
+        let style = Style { trim: context.options.trim == Some(true), empty, quotes: Quotes::MarkText };
+        let parts = plan_parts(&groups, limits::part_rows(written.len()));
+        let mut file =
+            Self { bytes, container, parts, is_compressed, names: names::usable(&written, notes), stored, style };
+        for column in 0..file.stored.len() {
+            if file.stored[column].may_overflow {
+                file.settle_width(column, context)?;
+            }
+        }
+        let fine: Vec<_> = file
+            .names
+            .iter()
+            .zip(&file.stored)
+            .filter(|(_, stored)| stored.has_nanoseconds)
+            .map(|(name, _)| name)
+            .collect();
+        if !fine.is_empty() {
+            notes.push(format!("{}: stored in nanoseconds, and read to the microsecond", names::listed(&fine)));
+        }
+        Ok(file)
+    }
+
+    /// Unsigned 64-bit integers are plain ones unless a value needs the top bit.
+    fn settle_width(&mut self, column: usize, context: &ReadContext) -> Result<()> {
+        for part in 0..self.parts.len() {
+            context.progress.check()?;
+            let series = self.decode(part, column, None)?;
+            if series.u64().is_ok_and(|values| values.max() > Some(i64::MAX as u64)) {
+                (self.stored[column].ty, self.stored[column].storage) = (Type::Decimal(0), plan::Storage::WideInteger);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the column until it finds digits below the microsecond.
+    pub fn has_nanosecond_digits(&self, column: usize, progress: &Progress) -> Result<bool> {
+        for part in (0..self.parts.len()).filter(|_| self.stored[column].has_nanoseconds) {
+            progress.check()?;
+            let nanos = self.decode(part, column, None)?.to_physical_repr().into_owned();
+            if nanos.i64().is_ok_and(|nanos| nanos.iter().flatten().any(|count| count % 1000 != 0)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn part_rows(&self) -> Vec<usize> {
+        self.parts.iter().map(|slices| slices.iter().map(|(_, rows)| rows.len()).sum()).collect()
+    }
+
+    /// Reads the whole column, as text.
+    pub fn tally(&self, column: usize, forced: Option<Type>, context: &ReadContext) -> Result<Tally> {
+        let (mut tally, mut first_row) = (Tally::default(), 0);
+        for part in 0..self.parts.len() {
+            context.progress.check()?;
+            let text = self.text(self.decode(part, column, None)?, column)?;
+            tally.add(self.cells(&text, column), first_row, (context.spellings, self.style, forced));
+            first_row += text.len() as u64;
+        }
+        Ok(tally)
+    }
+
+    pub fn read(
+        &self,
+        part: usize,
+        columns: &[(usize, &ColumnReading)],
+        rows: Option<&[u32]>,
+        spellings: &Spellings,
+    ) -> Result<Vec<Series>> {
+        self.bytes.verify()?;
+        let read = |&(column, reading): &(usize, &ColumnReading)| {
+            let series = self.decode(part, column, rows)?;
+            match reading {
+                ColumnReading::Stored(field) => decoding(&self.bytes, || {
+                    let series = self.stored[column].convert(series, field, spellings.timezone)?;
+                    convert::without(series, spellings.stored_nulls(field), field)
+                }),
+                ColumnReading::Parsed(decided) => {
+                    let text = self.text(series, column)?;
+                    let mut builder = Builder::new(decided, spellings, self.style, text.len());
+                    builder.extend(self.cells(&text, column)).ok_or_else(changed)?;
+                    Ok(builder.finish())
+                }
+            }
+        };
+        columns.iter().map(read).collect()
+    }
+
+    fn text(&self, series: Series, column: usize) -> Result<StringChunked> {
+        decoding(&self.bytes, || self.stored[column].to_text(series))
+    }
+
+    fn cells<'a>(&self, text: &'a StringChunked, column: usize) -> impl ExactSizeIterator<Item = Cell<'a>> {
+        let quoted = self.stored[column].ty == Type::Text;
+        text.iter().map(|value| Cell::of(value, quoted)).collect::<Vec<_>>().into_iter()
+    }
+
+    /// One column of a part, in Polars' nearest type.
+    fn decode(&self, part: usize, column: usize, rows: Option<&[u32]>) -> Result<Series> {
+        let mut arrays: Vec<Box<dyn Array>> = Vec::new();
+        let (mut first, mut height) = (0, 0);
+        for (group, range) in &self.parts[part] {
+            let wanted = rows.map(|rows| {
+                let within = rows.partition_point(|row| (*row as usize) < first)
+                    ..rows.partition_point(|row| (*row as usize) < first + range.len());
+                rows[within].iter().map(|row| *row as usize - first + range.start).collect::<Vec<_>>()
+            });
+            first += range.len();
+            height += wanted.as_ref().map_or(range.len(), Vec::len);
+            if wanted.as_ref().is_some_and(Vec::is_empty) {
+                continue;
+            }
+            arrays.extend(match &self.container {
+                Container::Parquet(footer) => {
+                    footer.decode(&self.bytes, *group, column, range.clone(), wanted.as_deref())?
+                }
+                Container::Ipc(footer) => vec![footer.decode(&self.bytes, *group, column, wanted.as_deref())?],
+            });
+        }
+        decoding(&self.bytes, || {
+            let series = convert::series(arrays)?;
+            polars_ensure!(series.len() == height, ComputeError: "a column has the wrong number of rows");
+            Ok(series)
+        })
+    }
+}
+
+fn plan_parts(groups: &[usize], most_rows: usize) -> Vec<Vec<(usize, Range<usize>)>> {
+    let mut parts: Vec<Vec<(usize, Range<usize>)>> = Vec::new();
+    let mut filled = usize::MAX;
+    for (group, &rows) in groups.iter().enumerate().filter(|(_, rows)| **rows > 0) {
+        let step = rows.div_ceil(rows.div_ceil(most_rows));
+        for start in (0..rows).step_by(step) {
+            let slice = start..rows.min(start + step);
+            match parts.last_mut() {
+                Some(last) if filled < LEAST_PART_ROWS && filled + slice.len() <= most_rows => {
+                    filled += slice.len();
+                    last.push((group, slice));
+                }
+                _ => {
+                    filled = slice.len();
+                    parts.push(vec![(group, slice)]);
+                }
+            }
+        }
+    }
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_groups_join_and_big_ones_split_evenly() {
+        let parts = plan_parts(&[3, 0, 4, 25], 10);
+        assert_eq!(parts, [vec![(0, 0..3), (2, 0..4)], vec![(3, 0..9)], vec![(3, 9..18)], vec![(3, 18..25)]]);
+    }
+}

@@ -1,0 +1,39 @@
+//! What each format adds to its rows.
+
+use indexmap::IndexSet;
+
+pub enum FormatDetails {
+    Csv(CsvDetails),
+    Json(JsonDetails),
+    Workbook,
+}
+
+/// What DuckDB must be told about a CSV file.
+pub struct CsvDetails {
+    /// DuckDB's name for the encoding, else the usual one.
+    pub encoding: Result<&'static str, &'static str>,
+    pub has_header: bool,
+    pub skipped_lines: u64,
+    /// Whether a quoted cell above the data holds a line end.
+    pub has_tall_header: bool,
+    pub dropped_rows: bool,
+}
+
+/// What DuckDB must be told about a JSON file.
+#[derive(Default)]
+pub struct JsonDetails {
+    pub keys: IndexSet<String, foldhash::fast::RandomState>,
+    pub columns: Vec<JsonColumn>,
+    pub is_array: bool,
+    /// Whether it is anything but UTF-8 without a byte-order mark.
+    pub is_recoded: bool,
+    pub longest_record: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct JsonColumn {
+    pub has_nested: bool,
+    pub has_scalars: bool,
+    /// Whether it has a number that DuckDB, reading it as text, would spell differently.
+    pub has_respelled: bool,
+}

@@ -1,0 +1,148 @@
+//! A scanned file of delimited rows, and the reading of its parts.
+
+use polars::prelude::Series;
+
+use super::batch::{Layout, RowBatch};
+use super::details::FormatDetails;
+use super::scan::{Scan, Scanned, Scanner, with_bytes};
+use crate::error::Result;
+use crate::plan::EmptyIsNull;
+use crate::source::bytes::{Bytes, changed};
+use crate::source::context::ReadContext;
+use crate::source::typing::{Builder, Decided, Quotes, Spellings, Style, Tally};
+
+pub struct DelimitedTable {
+    pub bytes: Bytes,
+    pub layout: Layout,
+    pub scan: Scan,
+    pub details: FormatDetails,
+    pub names: Vec<String>,
+    pub style: Style,
+    /// Whether `""` was taken for NULL because the file has no other way to write it.
+    pub quotes_everything: bool,
+}
+
+impl DelimitedTable {
+    /// Notes a last row that sums up the others.
+    pub fn note_total(&self, notes: &mut Vec<String>) -> Result<()> {
+        if self.ends_in_total()? {
+            notes.push(
+                "the last row looks like a total, and is checked like the others; a filter can leave it out".to_owned(),
+            );
+        }
+        Ok(())
+    }
+
+    fn ends_in_total(&self) -> Result<bool> {
+        const TAIL: usize = 1 << 14;
+        const LABELS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
+        let tail = self.bytes.read_up_to(self.bytes.len().saturating_sub(TAIL as u64), TAIL)?;
+        let (tail, delimiter) = (String::from_utf8_lossy(&tail), char::from(self.layout.delimiter));
+        let mut labels =
+            tail.rsplit(['\n', '\r']).filter_map(|line| line.split(delimiter).find(|cell| !cell.is_empty()));
+        let is_total = |label: &str| LABELS.contains(&label.trim_matches(['"', ':', ' ']).to_lowercase().as_str());
+        Ok(self.scan.rows > 1 && labels.next().is_some_and(is_total) && !labels.any(is_total))
+    }
+
+    /// Over a copy with commas between its cells, quotes round its text, and its data from `start` on.
+    pub fn of_copy(
+        bytes: Bytes,
+        start: u64,
+        names: Vec<String>,
+        details: FormatDetails,
+        context: &ReadContext,
+    ) -> Result<Self> {
+        let quotes = if matches!(details, FormatDetails::Workbook) { Quotes::MarkText } else { Quotes::MarkStrings };
+        let trim = context.options.trim == Some(true);
+        let layout = Layout { delimiter: b',', width: names.len().max(1), trim, quotes };
+        let mut forced = context.forced_types(&names);
+        forced.resize(layout.width, None);
+        let Scanned::Whole(scan) =
+            Scanner { bytes: &bytes, layout, forced, watch_spaces: false, context }.scan(start)?
+        else {
+            return Err(changed());
+        };
+        // A bare empty cell is the format's own null.
+        let empty =
+            context.options.empty_is_null.filter(|empty| *empty == EmptyIsNull::All).unwrap_or(EmptyIsNull::Bare);
+        let style = Style { trim, empty, quotes };
+        Ok(Self { bytes, layout, scan, details, names, style, quotes_everything: false })
+    }
+
+    pub fn part_rows(&self) -> Vec<usize> {
+        self.scan.chunks.iter().map(|chunk| chunk.rows).collect()
+    }
+
+    pub fn tally(&self, column: usize) -> &Tally {
+        &self.scan.tallies[column]
+    }
+
+    pub fn has_semicolons(&self) -> bool {
+        self.layout.delimiter == b';'
+    }
+
+    /// Whether the column has cells that are `''` if it is text.
+    pub fn has_blanks(&self, column: usize) -> bool {
+        let (tally, Style { trim, empty, .. }) = (self.tally(column), self.style);
+        tally.quoted_empty && empty != EmptyIsNull::All
+            || tally.bare_empty && empty == EmptyIsNull::None
+            || tally.only_spaces && (!trim || empty == EmptyIsNull::None)
+    }
+
+    /// Whether the column holds lists or objects, and whether it holds anything else.
+    pub fn nesting(&self, column: usize) -> (bool, bool) {
+        match &self.details {
+            FormatDetails::Json(details) => (details.columns[column].has_nested, details.columns[column].has_scalars),
+            _ => (false, self.tally(column).values() > 0),
+        }
+    }
+
+    pub fn read(
+        &self,
+        part: usize,
+        columns: &[(usize, &Decided)],
+        rows: Option<&[u32]>,
+        spellings: &Spellings,
+    ) -> Result<Vec<Series>> {
+        let chunk = &self.scan.chunks[part];
+        if columns.is_empty() {
+            return self.bytes.verify().map(|()| Vec::new());
+        }
+        let height = rows.map_or(chunk.rows, <[u32]>::len);
+        let needed = rows.map_or(chunk.rows, |rows| rows.last().map_or(0, |last| *last as usize + 1));
+        let mut builders: Vec<_> =
+            columns.iter().map(|(_, column)| Builder::new(column, spellings, self.style, height)).collect();
+        with_bytes(&self.bytes, chunk.bytes.clone(), |bytes| {
+            simdutf8::basic::from_utf8(bytes).map_err(|_| changed())?;
+            let mut batch = RowBatch::new(bytes, self.layout);
+            let (mut done, mut ahead) = (0, rows);
+            while done < needed {
+                if batch.advance(needed - done).is_err() || batch.rows() == 0 {
+                    return Err(changed());
+                }
+                done += batch.rows();
+                let selected = ahead.map(|rows| rows.split_at(rows.partition_point(|row| (*row as usize) < done)));
+                ahead = selected.map(|(_, later)| later);
+                for (builder, (column, _)) in builders.iter_mut().zip(columns) {
+                    let built = match selected {
+                        Some((rows, _)) => builder.extend(batch.selected(*column, rows)),
+                        None => builder.extend(batch.column(*column)),
+                    };
+                    built.ok_or_else(changed)?;
+                }
+            }
+            Ok(())
+        })?;
+        Ok(builders.into_iter().map(Builder::finish).collect())
+    }
+}
+
+/// Appends text as a quoted cell of a copy.
+pub fn push_quoted(row: &mut Vec<u8>, text: &str) {
+    row.push(b'"');
+    for (index, piece) in text.split('"').enumerate() {
+        row.extend_from_slice(if index > 0 { b"\"\"" } else { b"" });
+        row.extend_from_slice(piece.as_bytes());
+    }
+    row.push(b'"');
+}

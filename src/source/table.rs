@@ -1,0 +1,60 @@
+//! A table as the engine sees it, wherever it is stored: fields, and parts that can be read in any order.
+
+use std::sync::Arc;
+
+use polars::prelude::DataFrame;
+
+use crate::error::Result;
+use crate::outcome::Place;
+use crate::plan::{Field, Value};
+use crate::runtime::Progress;
+
+/// Consecutive rows of one file, few enough to hold in memory.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// Among the rows of all files, from 0.
+    pub first_row: u64,
+    pub rows: usize,
+    /// Among [`Source::files`].
+    pub file: usize,
+}
+
+/// Its types and its row counts are final.
+pub trait Source: Send + Sync {
+    fn fields(&self) -> &[Field];
+
+    /// In order, and none of them empty.
+    fn parts(&self) -> &[Part];
+
+    /// In order, each as the suite would name it.
+    fn files(&self) -> &[Arc<str>];
+
+    /// These columns of one part, named as their fields, and of the part's height even when there are none.
+    fn read(&self, part: usize, columns: &[usize]) -> Result<DataFrame>;
+
+    /// As [`Source::read`], but only these rows, which ascend and count from the part's first.
+    fn read_rows(&self, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame>;
+
+    /// The least and the greatest value that a date or timestamp field can have in a part, where that is known
+    /// without decoding it. No value lies outside them, but the part need not hold either one, and may hold NULLs.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no check skips parts by time yet"))]
+    fn bounds(&self, part: usize, field: usize) -> Option<(Value, Value)>;
+
+    /// The times that may have lost digits, without `read.types` asking for that.
+    fn cut_columns(&self) -> Vec<&str>;
+
+    /// Whether one of [`Source::cut_columns`] really has. Many writers store whole seconds in nanoseconds.
+    fn has_lost_digits(&self, name: &str, progress: &Progress) -> Result<bool>;
+
+    fn file_name(&self, part: usize) -> &Arc<str> {
+        &self.files()[self.parts()[part].file]
+    }
+
+    /// The file of the row with this number, and its row there.
+    fn place(&self, index: u64) -> Place {
+        let parts = self.parts();
+        let part = parts.partition_point(|part| part.first_row <= index).saturating_sub(1);
+        let first_of_file = &parts[parts.partition_point(|other| other.file < parts[part].file)];
+        Place { file: self.file_name(part).clone(), row: index - first_of_file.first_row + 1, index }
+    }
+}
