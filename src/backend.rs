@@ -3,14 +3,14 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::outcome::Row;
-use crate::plan::{Expr, Probe, Sample, Selection, Value};
+use crate::plan::{AggregateTable, Expr, Probe, RowShape, Sample, Selection, Value};
 use crate::runtime::Progress;
 
 pub trait Backend: Send + Sync {
     /// An answer for each probe, in order, from as few scans as possible. One probe's error spares the others.
-    fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Measurement>>;
+    fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>>;
 
     /// The first rows of each of these sets, which it made itself.
     fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
@@ -19,27 +19,50 @@ pub trait Backend: Send + Sync {
     }
 
     fn select(&self, selection: Selection, progress: &Progress) -> Result<Arc<dyn RowSet>> {
-        let answer = self.measure(&[Probe::Count(selection, Default::default())], progress).remove(0)?;
-        answer.rows.ok_or_else(|| crate::error::Error::internal("a count came back without its rows"))
+        let probe = Probe::Rows(selection, Sample::default());
+        Ok(self.measure(&[probe], progress).remove(0)?.into_rows()?.rows)
     }
 }
 
 #[derive(Clone)]
-pub struct Measurement {
-    /// The count or statistic.
-    pub value: Value,
-    /// What a count counted.
-    pub rows: Option<Arc<dyn RowSet>>,
+pub enum Answer {
+    Rows(SampledRows),
+    Table(Arc<AggregateTable>),
+}
+
+#[derive(Clone)]
+pub struct SampledRows {
+    pub rows: Arc<dyn RowSet>,
     /// Shared, since many checks tend to fail on the same rows.
     pub sample: Vec<Arc<Row>>,
 }
 
-/// The rows of a selection, in a set order. Every call but the first two may read data, so none belongs on a
+impl Answer {
+    /// The answer to a [`Probe::Rows`].
+    pub fn into_rows(self) -> Result<SampledRows> {
+        if let Self::Rows(rows) = self { Ok(rows) } else { Err(mismatch()) }
+    }
+
+    /// The answer to a [`Probe::Aggregate`].
+    pub fn into_table(self) -> Result<Arc<AggregateTable>> {
+        if let Self::Table(table) = self { Ok(table) } else { Err(mismatch()) }
+    }
+}
+
+pub fn mismatch() -> Error {
+    Error::internal("an answer does not fit its question")
+}
+
+/// The rows of a selection, in a set order. Every call but the first three may read data, so none belongs on a
 /// drawing thread. Expressions are made from [`Selection::column`], and positions are among [`Selection::fields`].
 pub trait RowSet: std::any::Any + Send + Sync {
     fn selection(&self) -> &Selection;
 
     fn count(&self) -> u64;
+
+    fn shape(&self) -> RowShape {
+        self.selection().shape()
+    }
 
     /// A range past the end is cut short.
     fn page(&self, range: Range<u64>, progress: &Progress) -> Result<Vec<Row>>;

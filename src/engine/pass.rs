@@ -8,14 +8,15 @@ use polars::prelude::{self as pl, BooleanChunked, Column, DataFrame};
 use polars_arrow::bitmap::Bitmap;
 use roaring::RoaringBitmap;
 
+use super::grouping::{GroupMeasure, GroupTable, GroupTotals, PartTotals};
 use super::keys::{Grouping, KeySet, KeyTable, Keys, row_numbers};
 use super::lower::{Errors, lower, select, truths};
-use super::mismatch;
 use super::parallel::{self, locked};
 use super::parts::positions;
 use super::statistic::Partial;
+use crate::backend::mismatch;
 use crate::error::{Error, Result};
-use crate::plan::{Expr, Scope, Statistic, Type, Value};
+use crate::plan::{AggregateFunction, Expr, Scope, Type, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::source::Source;
@@ -24,8 +25,15 @@ use crate::source::Source;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Task<E = Expr> {
     Select(Option<E>),
-    Statistic(Statistic, E),
-    Group {
+    Statistic(AggregateFunction, E),
+    /// Measures each group. `with_rows` keeps each row's group.
+    Groups {
+        keys: Vec<E>,
+        measures: Vec<GroupMeasure<E>>,
+        with_rows: bool,
+    },
+    /// Finds the distinct keys, and those that repeat.
+    Keys {
         keys: Vec<E>,
         skip_nulls: bool,
         with_rows: bool,
@@ -54,10 +62,11 @@ impl std::hash::Hash for KeySet {
 }
 
 #[derive(Clone)]
-pub enum Answer {
+pub enum Gathered {
     Rows(Arc<RoaringBitmap>),
     Value(Value),
-    Groups(Arc<Grouping>),
+    Keys(Arc<Grouping>),
+    Groups(Arc<GroupTotals>),
     Index(Arc<KeySet>),
 }
 
@@ -73,10 +82,11 @@ pub struct Pass {
 
 /// What one task has gathered so far.
 #[derive(Default)]
-struct Gathered {
+struct TaskState {
     rows: Mutex<RoaringBitmap>,
     partials: Mutex<Vec<(usize, Partial)>>,
     keys: Option<KeyTable>,
+    groups: Mutex<GroupTable>,
     /// From the earliest part, so that the same data always gives the same message.
     error: Mutex<Option<(usize, Error)>>,
 }
@@ -89,13 +99,18 @@ impl Pass {
             let shield = condition.clone().filter(|_| expr.can_fail());
             self.exprs.insert_full((expr, shield)).0
         };
-        let wants_rows = matches!(task, Task::Group { with_rows: true, .. });
+        let wants_rows = matches!(task, Task::Keys { with_rows: true, .. });
         let task = match task {
             Task::Select(condition) => Task::Select(condition.map(number)),
             Task::Statistic(statistic, value) => Task::Statistic(statistic, number(value)),
-            Task::Group { keys, skip_nulls, .. } => {
-                Task::Group { keys: keys.into_iter().map(number).collect(), skip_nulls, with_rows: false }
+            Task::Keys { keys, skip_nulls, .. } => {
+                Task::Keys { keys: keys.into_iter().map(number).collect(), skip_nulls, with_rows: false }
             }
+            Task::Groups { keys, measures, with_rows } => Task::Groups {
+                keys: keys.into_iter().map(&mut number).collect(),
+                measures: measures.into_iter().map(|measure| measure.numbered(&mut number)).collect(),
+                with_rows,
+            },
             Task::Index(keys) => Task::Index(keys.into_iter().map(number).collect()),
             Task::LookUp { keys, index, nulls_fail } => {
                 Task::LookUp { keys: keys.into_iter().map(number).collect(), index, nulls_fail }
@@ -107,7 +122,7 @@ impl Pass {
         position
     }
 
-    pub fn run(self, name: &str, source: &dyn Source, progress: &Progress) -> Result<Vec<Result<Answer>>> {
+    pub fn run(self, name: &str, source: &dyn Source, progress: &Progress) -> Result<Vec<Result<Gathered>>> {
         let exprs = self.exprs.iter().flat_map(|(expr, shield)| [expr].into_iter().chain(shield));
         let columns = positions(source.fields(), exprs);
         let lowered = |(expr, shield): &(Expr, Option<Expr>)| {
@@ -118,22 +133,24 @@ impl Pass {
         };
         let lowered: Vec<pl::Expr> = self.exprs.iter().map(lowered).collect();
         let rows: usize = source.parts().iter().map(|part| part.rows).sum();
-        let start = |(position, (_, task)): (usize, &(_, Task<usize>))| Gathered {
-            keys: matches!(task, Task::Group { .. } | Task::Index(_))
+        let start = |(position, (_, task)): (usize, &(_, Task<usize>))| TaskState {
+            keys: matches!(task, Task::Keys { .. } | Task::Index(_))
                 .then(|| KeyTable::new(rows, self.with_rows.contains(&position))),
-            ..Gathered::default()
+            groups: Mutex::new(GroupTable::new(matches!(task, Task::Groups { with_rows: true, .. }).then_some(rows))),
+            ..TaskState::default()
         };
-        let gathered: Vec<Gathered> = self.tasks.iter().enumerate().map(start).collect();
+        let states: Vec<TaskState> = self.tasks.iter().enumerate().map(start).collect();
+        let started = std::time::Instant::now();
         progress.begin(format!("checking {name}"), rows as u64);
         parallel::map(&Vec::from_iter(0..source.parts().len()), progress, |&part| {
             let frame = source.read(part, &columns)?;
             let results = evaluate_each(&frame, &lowered);
             let first_row = source.parts()[part].first_row as u32;
-            for (task, gathered) in self.tasks.iter().zip(&gathered) {
+            for (task, state) in self.tasks.iter().zip(&states) {
                 if let Err(error) =
-                    contain_panic(|| self.gather(task, gathered, &results, (part, first_row, frame.height())))
+                    contain_panic(|| self.gather(task, state, &results, (part, first_row, frame.height())))
                 {
-                    let mut first = locked(&gathered.error);
+                    let mut first = locked(&state.error);
                     if first.as_ref().is_none_or(|(earlier, _)| part < *earlier) {
                         *first = Some((part, error));
                     }
@@ -142,7 +159,13 @@ impl Pass {
             progress.advance(frame.height() as u64);
             Ok(())
         })?;
-        Ok(self.tasks.iter().zip(gathered).map(|((_, task), gathered)| self.answer(task, gathered, progress)).collect())
+        let (parts, tasks) = (source.parts().len(), self.tasks.len());
+        log::debug!(
+            "{name}: read {} columns of {rows} rows in {parts} parts for {tasks} tasks in {:.3?}",
+            columns.len(),
+            started.elapsed()
+        );
+        Ok(self.tasks.iter().zip(states).map(|((_, task), state)| self.answer(task, state, progress)).collect())
     }
 
     fn ty(&self, expr: usize) -> Type {
@@ -152,7 +175,7 @@ impl Pass {
     fn gather(
         &self,
         (filter, task): &(Option<usize>, Task<usize>),
-        gathered: &Gathered,
+        state: &TaskState,
         results: &[Result<Column>],
         (part, first_row, height): (usize, u32, usize),
     ) -> Result<()> {
@@ -174,14 +197,23 @@ impl Pass {
                     column = column.filter(&BooleanChunked::from_bitmap(Default::default(), scope))?;
                 }
                 let partial = Partial::of(*statistic, &column, self.ty(*value))?;
-                locked(&gathered.partials).push((part, partial));
+                locked(&state.partials).push((part, partial));
                 return Ok(());
             }
-            Task::Group { keys, .. } | Task::Index(keys) => {
+            Task::Groups { keys, measures, .. } => {
+                // After an error the parts no longer come in turn, and would pile up.
+                if locked(&state.error).as_ref().is_some_and(|(earlier, _)| *earlier < part) {
+                    return Ok(());
+                }
+                let totals =
+                    PartTotals::of(keys, measures, &scope, &|expr| Ok((results[expr].clone()?, self.ty(expr))))?;
+                return locked(&state.groups).add(part, Some((first_row, totals)));
+            }
+            Task::Keys { keys, .. } | Task::Index(keys) => {
                 let keys = keys_of(keys)?;
-                let keep_nulls = matches!(task, Task::Group { skip_nulls: false, .. });
+                let keep_nulls = matches!(task, Task::Keys { skip_nulls: false, .. });
                 let chosen = if keep_nulls { scope.clone() } else { complete(&keys) };
-                gathered.keys.as_ref().ok_or_else(mismatch)?.add(&keys, &chosen, first_row);
+                state.keys.as_ref().ok_or_else(mismatch)?.add(&keys, &chosen, first_row);
                 return Ok(());
             }
             Task::LookUp { keys, index, nulls_fail } => {
@@ -191,26 +223,29 @@ impl Pass {
                 row_numbers(&if *nulls_fail { &missing | &(&scope ^ &complete) } else { missing }, first_row)
             }
         };
-        *locked(&gathered.rows) |= rows;
+        *locked(&state.rows) |= rows;
         Ok(())
     }
 
-    fn answer(&self, task: &Task<usize>, gathered: Gathered, progress: &Progress) -> Result<Answer> {
-        if let Some((_, error)) = locked(&gathered.error).take() {
+    fn answer(&self, task: &Task<usize>, state: TaskState, progress: &Progress) -> Result<Gathered> {
+        if let Some((_, error)) = locked(&state.error).take() {
             return Err(error);
         }
-        let rows = std::mem::take(&mut *locked(&gathered.rows));
+        let rows = std::mem::take(&mut *locked(&state.rows));
         Ok(match task {
-            Task::Select(_) | Task::LookUp { .. } => Answer::Rows(Arc::new(rows)),
+            Task::Select(_) | Task::LookUp { .. } => Gathered::Rows(Arc::new(rows)),
             Task::Statistic(statistic, value) => {
-                let mut partials = locked(&gathered.partials);
+                let mut partials = locked(&state.partials);
                 partials.sort_unstable_by_key(|(part, _)| *part);
-                Answer::Value(Partial::total(*statistic, self.ty(*value), partials.iter().map(|(_, partial)| partial))?)
+                let mut total = Partial::empty(*statistic, self.ty(*value));
+                partials.iter().for_each(|(_, partial)| total.merge(partial));
+                Gathered::Value(total.value()?)
             }
-            Task::Group { .. } => {
-                Answer::Groups(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_grouping(progress)?))
+            Task::Groups { measures, .. } => {
+                Gathered::Groups(Arc::new(std::mem::take(&mut *locked(&state.groups)).finish(measures.len())?))
             }
-            Task::Index(_) => Answer::Index(Arc::new(gathered.keys.ok_or_else(mismatch)?.into_set(progress)?)),
+            Task::Keys { .. } => Gathered::Keys(Arc::new(state.keys.ok_or_else(mismatch)?.into_grouping(progress)?)),
+            Task::Index(_) => Gathered::Index(Arc::new(state.keys.ok_or_else(mismatch)?.into_set(progress)?)),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, invalid};
 use crate::plan::{
-    Body, Comparison, Expr, Function, Node, Probe, Query, Rows, Scope, Subquery, Table, TimeUnit, Type, Value,
+    Body, Comparison, Expr, Function, Measure, Node, Probe, Query, Rows, Scope, Subquery, Table, TimeUnit, Type, Value,
 };
 
 /// A way in which a probe's answer may rest on a column's last digits.
@@ -32,12 +32,20 @@ impl Risk {
 
 pub fn risks(probe: &Probe, cut: &CutColumns) -> Vec<Risk> {
     let scope = probe.scope();
-    let rows = match probe {
-        Probe::Count(selection, _) => &selection.rows,
-        Probe::Statistic(_, _, value) => return in_scope(scope, &[value], &[], None, cut),
-    };
+    let mut risks: Vec<Risk> = probe.counted().into_iter().flat_map(|rows| of_rows(scope, rows, cut)).collect();
+    if let Probe::Aggregate(aggregation) = probe {
+        let values = aggregation.measures.iter().filter_map(|measure| match measure {
+            Measure::Statistic(_, value) => Some(value),
+            _ => None,
+        });
+        risks.extend(in_scope(scope, &Vec::from_iter(values), &aggregation.groups, None, cut));
+    }
+    risks
+}
+
+fn of_rows(scope: &Scope, rows: &Rows, cut: &CutColumns) -> Vec<Risk> {
     let repeats = |keys: Vec<Expr>, ignore_nulls| {
-        let ties = Probe::count(scope.clone(), Rows::Duplicated { keys: keys.clone(), ignore_nulls });
+        let ties = Probe::rows(scope.clone(), Rows::Duplicated { keys: keys.clone(), ignore_nulls });
         in_scope(scope, &[], &keys, Some(ties), cut)
     };
     match rows {
@@ -69,7 +77,7 @@ fn in_scope(scope: &Scope, exprs: &[&Expr], keys: &[Expr], repeats: Option<Probe
     let unfiltered = Scope::whole(&Arc::new(Table { filter: None, ..(*scope.table).clone() }));
     for expr in exprs.iter().copied().chain(keys).chain(&scope.condition()) {
         for (leaf, tie) in comparisons(expr, &is_cut) {
-            risks.push(risk(leaf, Some(Probe::count(unfiltered.clone(), Rows::Where(tie)))));
+            risks.push(risk(leaf, Some(Probe::rows(unfiltered.clone(), Rows::Where(tie)))));
         }
     }
     risks

@@ -1,10 +1,10 @@
 //! Sums, extremes and moments that can be gathered in pieces and merged, with no result that depends on row order.
 
-use polars::prelude::{Column, DataType, IntoColumn};
+use polars::prelude::{ChunkedArray, Column, PolarsNumericType};
 
 use super::values::to_values;
 use crate::error::{Error, Result};
-use crate::plan::{AggregateFunction, Decimal, Statistic, Type, Value};
+use crate::plan::{AggregateFunction, Decimal, Type, Value};
 
 #[derive(Clone, Debug)]
 pub struct Accumulator {
@@ -72,6 +72,29 @@ impl Accumulator {
         }
     }
 
+    /// For a sum, an average or a deviation that has no values yet.
+    fn start_with_floats(&mut self, numbers: &[f64]) {
+        self.count = numbers.len() as u64;
+        if let AggregateFunction::Sum | AggregateFunction::Average = self.function {
+            self.floats = numbers.iter().copied().fold(FloatSum::default(), FloatSum::add);
+        } else if let Some(origin) = numbers.first() {
+            // Measured from one of the values, equal values deviate by exactly 0.
+            let shift = numbers.iter().map(|number| number - origin).sum::<f64>() / numbers.len() as f64;
+            let squares = numbers.iter().map(|number| (number - origin - shift).powi(2));
+            self.mean = origin + shift;
+            self.squares = squares.fold(FloatSum::default(), FloatSum::add).total();
+        }
+    }
+
+    fn start_with_integers(&mut self, numbers: &[i64]) {
+        if let AggregateFunction::Sum | AggregateFunction::Average = self.function {
+            self.count = numbers.len() as u64;
+            self.exact = Some(numbers.iter().map(|number| i128::from(*number)).sum());
+        } else {
+            self.start_with_floats(&Vec::from_iter(numbers.iter().map(|number| *number as f64)));
+        }
+    }
+
     fn consider(&mut self, value: &Value) {
         let better = if self.function == AggregateFunction::Min {
             std::cmp::Ordering::Less
@@ -136,66 +159,80 @@ pub struct Partial {
 }
 
 impl Partial {
-    fn empty(statistic: Statistic, ty: Type) -> Self {
-        let function = match statistic {
-            Statistic::Min => AggregateFunction::Min,
-            Statistic::Max => AggregateFunction::Max,
-            Statistic::Sum => AggregateFunction::Sum,
-            Statistic::Average => AggregateFunction::Average,
-            Statistic::StandardDeviation => AggregateFunction::StdDevSample,
-        };
+    pub fn empty(function: AggregateFunction, ty: Type) -> Self {
         Self { gathered: Accumulator::new(function, ty), saw_nan: false }
     }
 
-    pub fn of(statistic: Statistic, column: &Column, ty: Type) -> Result<Self> {
-        let mut partial = Self::empty(statistic, ty);
-        let gathered = &mut partial.gathered;
-        let present = if statistic == Statistic::Min || statistic == Statistic::Max {
-            column.clone()
-        } else {
-            column.drop_nulls()
-        };
-        match (statistic, ty) {
-            _ if present.null_count() == present.len() => {}
-            (Statistic::Min | Statistic::Max, _) => {
-                let extreme = if statistic == Statistic::Min { present.min_reduce()? } else { present.max_reduce()? };
-                gathered.add(&to_values(&extreme.into_column(Default::default()), ty)?[0]);
-                partial.saw_nan = ty == Type::Float && present.is_nan()?.any();
-            }
-            (Statistic::StandardDeviation, Type::Float | Type::Integer) => {
-                let numbers = present.cast(&DataType::Float64)?.into_column();
-                let numbers = || numbers.f64().into_iter().flat_map(|numbers| numbers.data_views()).flatten();
-                // Measured from one of the values, equal values deviate by exactly 0.
-                let origin = numbers().next().copied().unwrap_or_default();
-                let shift = numbers().map(|number| number - origin).sum::<f64>() / present.len() as f64;
-                gathered.count = present.len() as u64;
-                gathered.mean = origin + shift;
-                gathered.squares = numbers()
-                    .map(|number| (number - origin - shift).powi(2))
-                    .fold(FloatSum::default(), FloatSum::add)
-                    .total();
-            }
-            (_, Type::Float) => {
-                gathered.count = present.len() as u64;
-                gathered.floats =
-                    present.f64()?.data_views().flatten().copied().fold(FloatSum::default(), FloatSum::add);
-            }
-            (_, Type::Integer) => {
-                gathered.count = present.len() as u64;
-                gathered.exact = Some(present.i64()?.data_views().flatten().map(|number| i128::from(*number)).sum());
-            }
-            _ => to_values(&present, ty)?.iter().for_each(|value| gathered.add(value)),
+    pub fn of(function: AggregateFunction, column: &Column, ty: Type) -> Result<Self> {
+        let mut partial = Self::empty(function, ty);
+        if column.null_count() == column.len() {
+            return Ok(partial);
+        }
+        if let AggregateFunction::Min | AggregateFunction::Max = function {
+            let extreme =
+                if function == AggregateFunction::Min { column.min_reduce()? } else { column.max_reduce()? };
+            partial.gathered.add(&to_values(&extreme.into_column(Default::default()), ty)?[0]);
+            partial.saw_nan = ty == Type::Float && column.is_nan()?.any();
+            return Ok(partial);
+        }
+        let present = column.drop_nulls().rechunk();
+        match ty {
+            Type::Float => partial.gathered.start_with_floats(present.f64()?.cont_slice()?),
+            Type::Integer => partial.gathered.start_with_integers(present.i64()?.cont_slice()?),
+            _ => to_values(&present, ty)?.iter().for_each(|value| partial.gathered.add(value)),
         }
         Ok(partial)
     }
 
-    pub fn total<'a>(statistic: Statistic, ty: Type, partials: impl Iterator<Item = &'a Self>) -> Result<Value> {
-        let mut total = Self::empty(statistic, ty);
-        for partial in partials {
-            total.gathered.merge(&partial.gathered);
-            total.saw_nan |= partial.saw_nan;
+    /// One for each list of rows.
+    pub fn by_group(function: AggregateFunction, column: &Column, ty: Type, groups: &[Vec<u32>]) -> Result<Vec<Self>> {
+        let mut partials = vec![Self::empty(function, ty); groups.len()];
+        let is_extreme = matches!(function, AggregateFunction::Min | AggregateFunction::Max);
+        match ty {
+            Type::Float if !is_extreme => each_group(column.f64()?, groups, |group, numbers| {
+                partials[group].gathered.start_with_floats(numbers);
+            }),
+            Type::Integer if !is_extreme => each_group(column.i64()?, groups, |group, numbers| {
+                partials[group].gathered.start_with_integers(numbers);
+            }),
+            _ => {
+                let values = to_values(column, ty)?;
+                for (partial, rows) in partials.iter_mut().zip(groups) {
+                    for value in rows.iter().map(|row| &values[*row as usize]) {
+                        partial.gathered.add(value);
+                        partial.saw_nan |= value.is_nan();
+                    }
+                }
+            }
         }
-        if total.saw_nan { Ok(Value::Float(f64::NAN)) } else { total.gathered.value() }
+        Ok(partials)
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.gathered.merge(&other.gathered);
+        self.saw_nan |= other.saw_nan;
+    }
+
+    pub fn value(&self) -> Result<Value> {
+        if self.saw_nan { Ok(Value::Float(f64::NAN)) } else { self.gathered.value() }
+    }
+}
+
+/// Hands over each group's numbers that are not NULL.
+fn each_group<T: PolarsNumericType>(
+    column: &ChunkedArray<T>,
+    groups: &[Vec<u32>],
+    mut receive: impl FnMut(usize, &[T::Native]),
+) {
+    let column = column.rechunk();
+    let array = column.downcast_as_array();
+    let (values, validity) = (array.values().as_slice(), array.validity());
+    let mut numbers = Vec::new();
+    for (group, rows) in groups.iter().enumerate() {
+        let present = rows.iter().filter(|row| validity.is_none_or(|validity| validity.get_bit(**row as usize)));
+        numbers.clear();
+        numbers.extend(present.map(|row| values[*row as usize]));
+        receive(group, &numbers);
     }
 }
 
@@ -204,10 +241,16 @@ mod tests {
     use super::super::values::to_column;
     use super::*;
 
-    fn in_pieces(statistic: Statistic, values: &[Value], size: usize) -> Value {
+    fn in_pieces(statistic: AggregateFunction, values: &[Value], size: usize) -> Value {
         let ty = values[0].ty();
         let of = |piece: &[Value]| Partial::of(statistic, &to_column(piece, ty), ty).unwrap();
-        Partial::total(statistic, ty, values.chunks(size).map(of).collect::<Vec<_>>().iter()).unwrap()
+        let mut total = Partial::empty(statistic, ty);
+        values.chunks(size).for_each(|piece| total.merge(&of(piece)));
+        let as_one_group =
+            Partial::by_group(statistic, &to_column(values, ty), ty, &[(0..values.len() as u32).collect()]);
+        let (total, of_group) = (total.value().unwrap(), as_one_group.unwrap()[0].value().unwrap());
+        assert!(total == of_group || (total.as_f64().unwrap() - of_group.as_f64().unwrap()).abs() < 1e-14);
+        total
     }
 
     #[test]
@@ -215,19 +258,24 @@ mod tests {
         let floats = [1e16, 1.0, -1e16, 2.0, 0.5].map(Value::Float);
         let integers = [2, 4, 4, 4, 5, 5, 7, 9].map(Value::Integer);
         for size in 1..6 {
-            assert_eq!(in_pieces(Statistic::Sum, &floats, size), Value::Float(3.5));
-            assert_eq!(in_pieces(Statistic::Min, &floats, size), Value::Float(-1e16));
-            assert_eq!(in_pieces(Statistic::Average, &integers, size), Value::Float(5.0));
-            let deviation = in_pieces(Statistic::StandardDeviation, &integers, size).as_f64().unwrap();
+            assert_eq!(in_pieces(AggregateFunction::Sum, &floats, size), Value::Float(3.5));
+            assert_eq!(in_pieces(AggregateFunction::Min, &floats, size), Value::Float(-1e16));
+            assert_eq!(in_pieces(AggregateFunction::Average, &integers, size), Value::Float(5.0));
+            let deviation = in_pieces(AggregateFunction::StdDevSample, &integers, size).as_f64().unwrap();
             assert!((deviation - (32.0f64 / 7.0).sqrt()).abs() < 1e-14);
-            assert_eq!(in_pieces(Statistic::StandardDeviation, &[0.1; 7].map(Value::Float), size), Value::Float(0.0));
+            assert_eq!(
+                in_pieces(AggregateFunction::StdDevSample, &[0.1; 7].map(Value::Float), size),
+                Value::Float(0.0)
+            );
         }
     }
 
     #[test]
     fn a_nan_in_any_piece_is_the_answer() {
         let values = [1.0, f64::NAN, 2.0].map(Value::Float);
-        for statistic in [Statistic::Min, Statistic::Max, Statistic::Sum, Statistic::StandardDeviation] {
+        for statistic in
+            [AggregateFunction::Min, AggregateFunction::Max, AggregateFunction::Sum, AggregateFunction::StdDevSample]
+        {
             assert!(in_pieces(statistic, &values, 2).is_nan(), "{statistic:?}");
         }
     }

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use super::chance::Count;
 use super::segment::{Kind, Segment};
+use super::sides::{Sides, evaluated_rows};
 use super::spans::{self, Search};
-use super::{count_each, evaluated_rows, percent, prune};
-use crate::backend::RowSet;
+use super::{percent, prune};
 use crate::error::Result;
 use crate::outcome::Highlight;
-use crate::plan::{Expr, Rows, Selection, Table, Type, Value};
+use crate::plan::{Expr, Table, Type, Value};
 use crate::run::{CheckRun, Evidence};
 use crate::runtime::Progress;
 use crate::text::counted;
@@ -63,25 +63,6 @@ impl Explanation {
     }
 }
 
-/// The failed rows and all evaluated rows, which every question is put to.
-#[derive(Clone, Copy)]
-pub(super) struct Sides<'a> {
-    pub failed: &'a dyn RowSet,
-    pub all: &'a dyn RowSet,
-    pub whole: Count,
-    /// How many failed rows make one piece of evidence: the copies of a row fail together and look alike.
-    pub clustering: f64,
-    pub progress: &'a Progress,
-}
-
-impl Sides<'_> {
-    pub fn count(&self, conditions: &[Expr]) -> Result<Vec<Count>> {
-        let failed = count_each(self.failed, conditions, self.progress)?;
-        let all = count_each(self.all, conditions, self.progress)?;
-        Ok(failed.into_iter().zip(all).map(|(failed, rows)| Count::new(failed, rows)).collect())
-    }
-}
-
 pub fn explain(check: &CheckRun, progress: &Progress) -> Result<Explanation> {
     let subject = subject_of(check.evidence()?, progress)?;
     let mut explanation = Explanation { failed_rows: subject.rows.count(), rows: 0, segments: Vec::new(), subject };
@@ -101,23 +82,16 @@ pub fn explain(check: &CheckRun, progress: &Progress) -> Result<Explanation> {
 }
 
 fn subject_of(evidence: &Evidence, progress: &Progress) -> Result<Evidence> {
-    let Selection { scope, rows: Rows::DuplicateValues { keys, ignore_nulls }, .. } = evidence.rows.selection() else {
-        return Ok(evidence.clone());
-    };
-    let columns = keys.iter().filter_map(|(name, _)| scope.table.position(name).ok()).collect();
-    let rows =
-        Rows::Duplicated { keys: keys.iter().map(|(_, key)| key.clone()).collect(), ignore_nulls: *ignore_nulls };
-    let rows = evidence.backend.select(Selection::new(scope.clone(), rows), progress)?;
-    Ok(Evidence { rows, highlight: Highlight { columns, only_nulls: false }, ..evidence.clone() })
+    let values = evidence.rows.selection();
+    let Some(repeated) = values.repeated_rows() else { return Ok(evidence.clone()) };
+    let columns = values.value_keys().into_iter().filter_map(|(name, _)| values.scope.table.position(&name).ok());
+    let rows = evidence.backend.select(repeated, progress)?;
+    Ok(Evidence { rows, highlight: Highlight::of_columns(columns), ..evidence.clone() })
 }
 
 fn clustering(subject: &Evidence, progress: &Progress) -> Result<f64> {
-    let Selection { scope, rows: Rows::Duplicated { keys, ignore_nulls }, .. } = subject.rows.selection() else {
-        return Ok(1.0);
-    };
-    let keys = keys.iter().enumerate().map(|(index, key)| (format!("key_{index}"), key.clone())).collect();
-    let groups = Selection::new(scope.clone(), Rows::DuplicateValues { keys, ignore_nulls: *ignore_nulls });
-    let groups = subject.backend.select(groups, progress)?.count();
+    let Some(values) = subject.rows.selection().repeated_values() else { return Ok(1.0) };
+    let groups = subject.backend.select(values, progress)?.count();
     // A very large group is a placeholder that unrelated rows share, rather than copies.
     Ok((subject.rows.count() as f64 / groups.max(1) as f64).clamp(1.0, 4.0))
 }
@@ -125,8 +99,7 @@ fn clustering(subject: &Evidence, progress: &Progress) -> Result<f64> {
 /// The columns that may explain the failures: not the check's own, nor any made from the same source columns.
 fn other_columns(subject: &Evidence, named: &[String]) -> Vec<(usize, Expr)> {
     let table: &Table = &subject.rows.selection().scope.table;
-    let own =
-        subject.highlight.columns.iter().copied().chain(named.iter().filter_map(|name| table.position(name).ok()));
+    let own = subject.highlight.columns().into_iter().chain(named.iter().filter_map(|name| table.position(name).ok()));
     let own: Vec<Expr> = own.filter_map(|position| table.expr(position).ok()).collect();
     let sources: HashSet<&str> = own.iter().flat_map(Expr::columns).map(|column| column.name.as_str()).collect();
     let usable = |expr: &Expr| {

@@ -1,7 +1,7 @@
 //! One column among the failed rows, beside the same column among all rows.
 
 use super::axis::{Axis, Span};
-use super::count_each;
+use super::sides::count_each;
 use crate::backend::{RowSet, Summary};
 use crate::error::Result;
 use crate::plan::{Expr, Field, Type, Value};
@@ -107,7 +107,7 @@ fn histogram(expr: &Expr, side: &Side) -> Option<Vec<(String, Expr)>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::insight::evaluated_rows;
+    use crate::insight::sides::evaluated_rows;
     use crate::run;
     use crate::suite::{Overrides, Suite};
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::chance::Count;
-use super::explain::Sides;
 use super::segment::Segment;
+use super::sides::Sides;
 use crate::error::Result;
 use crate::plan::Expr;
 

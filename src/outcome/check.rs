@@ -113,21 +113,6 @@ pub struct DatasetOutcome {
     pub notes: Vec<String>,
 }
 
-/// The cells of a failed row that are at fault.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Highlight {
-    /// Positions among the failed rows' fields.
-    pub columns: Vec<usize>,
-    /// Only those of them that are NULL.
-    pub only_nulls: bool,
-}
-
-impl Highlight {
-    pub fn marks(&self, column: usize, cell: &Value) -> bool {
-        self.columns.contains(&column) && (!self.only_nulls || cell.is_null())
-    }
-}
-
 /// How many checks have each status.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {

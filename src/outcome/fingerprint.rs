@@ -59,7 +59,7 @@ pub fn columns(selection: &Selection, highlight: &Highlight, is_keyed: bool) -> 
     if columns.is_empty() || !is_keyed {
         columns.extend(0..selection.exported_columns());
     }
-    columns.extend(&highlight.columns);
+    columns.extend(highlight.columns());
     columns.sort_unstable();
     columns.dedup();
     columns
@@ -164,13 +164,13 @@ impl Identifying {
 struct Violation {
     check: String,
     cells: Cells,
-    only_nulls: bool,
+    highlight: Highlight,
 }
 
 impl Violation {
     fn new(check: &str, selection: &Selection, highlight: &Highlight) -> Self {
-        let cells = Cells::new(selection, highlight.columns.clone());
-        Self { check: check.to_owned(), cells, only_nulls: highlight.only_nulls }
+        let cells = Cells::new(selection, highlight.columns());
+        Self { check: check.to_owned(), cells, highlight: highlight.clone() }
     }
 
     fn of(&self, row: &Row, identity: u64) -> u64 {
@@ -179,7 +179,7 @@ impl Violation {
         for (name, column) in &self.cells.0 {
             match &row.cells[*column] {
                 Value::Null => put(&mut bytes, &["null", name]),
-                _ if self.only_nulls => {}
+                _ if !self.highlight.marks(*column, &row.cells) => {}
                 cell => put(&mut bytes, &["cell", name, spell(cell, &mut spelling)]),
             }
         }
@@ -281,10 +281,7 @@ mod tests {
         };
         let selection = Selection::new(Scope::whole(&Arc::new(table)), Rows::All);
         let row = Row { place: None, cells: cells.iter().map(|(_, cell)| cell.clone()).collect() };
-        to_text(
-            RowHasher::new("reachable", &selection, &Highlight { columns: violating.to_vec(), only_nulls: false })
-                .number(&row),
-        )
+        to_text(RowHasher::new("reachable", &selection, &Highlight::of_columns(violating.to_vec())).number(&row))
     }
 
     fn text(text: &str) -> Value {

@@ -3,8 +3,10 @@
 mod anomaly;
 mod check;
 pub mod fingerprint;
+mod highlight;
 mod page;
 
 pub use anomaly::{Anomaly, Record, Triage};
-pub use check::{Breach, CheckOutcome, DatasetOutcome, Dimension, Highlight, Reconciled, Status, Tally};
+pub use check::{Breach, CheckOutcome, DatasetOutcome, Dimension, Reconciled, Status, Tally};
+pub use highlight::{CellTest, Highlight, Mark};
 pub use page::{Place, Row};

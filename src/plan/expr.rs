@@ -1,140 +1,9 @@
-//! Typed expressions with SQL's three-valued logic. Operands already have the types that their node needs.
+//! Building and walking expressions.
 
-use super::{Aggregate, Alias, Field, Function, Pattern, Storage, Subquery, Type, Value, Width, Window};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Expr {
-    pub node: Node,
-    pub ty: Type,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Node {
-    Column(Column),
-    /// Of the expression's type, or NULL.
-    Literal(Value),
-    Not(Box<Expr>),
-    /// An operand that could raise an error does so only on rows which the operands before it leave undecided.
-    And(Vec<Expr>),
-    Or(Vec<Expr>),
-    IsNull(Box<Expr>),
-    /// Never NULL. `IS FALSE` is `IsTrue(Not(..))`.
-    IsTrue(Box<Expr>),
-    /// Both sides have one type. Text compares by code point. NaN equals itself and is the largest float.
-    Compare(Comparison, Box<Expr>, Box<Expr>),
-    /// One or more values of the operand's type, none of them NULL.
-    InList(Box<Expr>, Vec<Value>),
-    /// Ignoring case means that both sides are put in lower case.
-    Like {
-        text: Box<Expr>,
-        pattern: Vec<LikePart>,
-        ignore_case: bool,
-    },
-    /// The pattern is found somewhere in the text.
-    Matches(Box<Expr>, Pattern),
-    /// Both sides are integers, both decimals (of any scales) or both floats. An exact result that overflows is an error.
-    Arithmetic(Arithmetic, Box<Expr>, Box<Expr>),
-    Negate(Box<Expr>),
-    /// Only the branch that is taken can raise an error.
-    Case {
-        branches: Vec<(Expr, Expr)>,
-        otherwise: Box<Expr>,
-    },
-    /// To the expression's type.
-    Cast(Box<Expr>, Cast),
-    Call(Function, Vec<Expr>),
-    /// These three occur in queries only.
-    Aggregate(Box<Aggregate>),
-    Window(Box<Window>),
-    Subquery(Box<Subquery>),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Column {
-    /// Exactly as the source has it.
-    pub name: String,
-    /// In a query, the item of a `FROM` that it belongs to.
-    pub relation: Option<Alias>,
-    pub storage: Storage,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    /// `IS DISTINCT FROM`, which is never NULL.
-    Distinct,
-    NotDistinct,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Arithmetic {
-    Add,
-    Subtract,
-    Multiply,
-    /// On floats only. By zero it is NULL.
-    Divide,
-    /// Has the dividend's sign. By zero it is NULL.
-    Remainder,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum LikePart {
-    Text(String),
-    /// `_`
-    One,
-    /// `%`
-    Many,
-}
-
-/// DuckDB's conversions: text is trimmed, and `'1.5'` and the decimal 1.5 round away from zero to the integer 2,
-/// while a float rounds half to even.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Cast {
-    pub mode: CastMode,
-    pub width: Width,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum CastMode {
-    /// The binder's widening: NULL to anything, integer to decimal or float, decimal to a longer scale or float,
-    /// date to timestamp.
-    Implicit,
-    /// A value that does not convert is an error.
-    Strict,
-    /// A value that does not convert is NULL.
-    Try,
-}
-
-impl Comparison {
-    pub fn holds(self, order: std::cmp::Ordering) -> bool {
-        match self {
-            Self::Equal | Self::NotDistinct => order.is_eq(),
-            Self::NotEqual | Self::Distinct => order.is_ne(),
-            Self::Less => order.is_lt(),
-            Self::LessOrEqual => order.is_le(),
-            Self::Greater => order.is_gt(),
-            Self::GreaterOrEqual => order.is_ge(),
-        }
-    }
-
-    pub fn opposite(self) -> Self {
-        match self {
-            Self::Equal => Self::NotEqual,
-            Self::NotEqual => Self::Equal,
-            Self::Less => Self::GreaterOrEqual,
-            Self::LessOrEqual => Self::Greater,
-            Self::Greater => Self::LessOrEqual,
-            Self::GreaterOrEqual => Self::Less,
-            Self::Distinct => Self::NotDistinct,
-            Self::NotDistinct => Self::Distinct,
-        }
-    }
-}
+use super::{
+    Aggregate, AggregateFunction, Cast, CastMode, Column, Comparison, Expr, Field, Function, Node, Storage, Subquery,
+    Type, Value, Width,
+};
 
 impl Expr {
     pub fn new(node: Node, ty: Type) -> Self {
@@ -234,6 +103,39 @@ impl Expr {
     /// Holds for the rows in which it has this value, which may be NULL.
     pub fn having_value(self, value: Value) -> Self {
         if value.is_null() { self.null_test() } else { self.compare(Comparison::Equal, Self::literal(value)) }
+    }
+
+    /// NULL in the other rows, which an aggregate skips.
+    pub fn only_where(self, condition: Option<Self>) -> Self {
+        let Some(condition) = condition else { return self };
+        let ty = self.ty;
+        Self::new(Node::Case { branches: vec![(condition, self)], otherwise: Box::new(Self::null(ty)) }, ty)
+    }
+
+    pub fn aggregate(function: AggregateFunction, argument: Self) -> Self {
+        let ty = match (function, argument.ty) {
+            (AggregateFunction::Count, _) => Type::Integer,
+            (AggregateFunction::Sum, Type::Integer) => Type::Decimal(0),
+            (AggregateFunction::Sum | AggregateFunction::Min | AggregateFunction::Max, ty) => ty,
+            _ => Type::Float,
+        };
+        Self::new(Node::Aggregate(Box::new(Aggregate { function, argument: Some(argument), distinct: false })), ty)
+    }
+
+    /// Counts the rows that meet all the conditions.
+    pub fn count_where(conditions: impl IntoIterator<Item = Self>) -> Self {
+        let conditions: Vec<Self> = conditions.into_iter().collect();
+        let one = Self::literal(Value::Integer(1));
+        Self::count((!conditions.is_empty()).then(|| one.only_where(Some(Self::all(conditions)))), false)
+    }
+
+    pub fn count_distinct(self) -> Self {
+        Self::count(Some(self), true)
+    }
+
+    fn count(argument: Option<Self>, distinct: bool) -> Self {
+        let aggregate = Aggregate { function: AggregateFunction::Count, argument, distinct };
+        Self::new(Node::Aggregate(Box::new(aggregate)), Type::Integer)
     }
 
     /// An implicit cast, made at once for a literal.

@@ -1,5 +1,6 @@
 //! What a check means, as plain typed data. The engine and the SQL printers both translate it, so they agree.
 
+mod aggregation;
 mod connection;
 pub mod convert;
 mod decimal;
@@ -7,29 +8,33 @@ mod dialect;
 mod expr;
 mod field;
 mod function;
+mod operator;
 mod pattern;
 mod probe;
 mod query;
 mod read;
+mod selection;
 mod table;
+mod tree;
 mod type_issue;
 mod types;
 mod value;
 
+pub use aggregation::{AggregateTable, Aggregation, CountHandle, Measure, Totals, ValueHandle};
 pub use connection::Connection;
 pub use decimal::Decimal;
 pub use dialect::Dialect;
-pub use expr::{Arithmetic, Cast, CastMode, Column, Comparison, Expr, LikePart, Node};
 pub use field::{Field, resolve_name};
 pub use function::{DatePart, Function, Side, TimeUnit};
+pub use operator::{Arithmetic, Cast, CastMode, Comparison, LikePart};
 pub use pattern::Pattern;
-pub use probe::{Probe, Rows, Sample, Scope, Selection, Statistic};
-pub use query::{
-    Aggregate, AggregateFunction, Alias, Body, Cte, Frame, FrameEdge, From, JoinKind, Query, Relation, Select,
-    SetOperator, SortKey, Subquery, Window, WindowFunction,
-};
+pub use probe::{Probe, Sample};
 pub use read::{EmptyIsNull, Format, ReadOptions};
-pub use table::{Computed, Origin, Table};
+pub use selection::{RowShape, Rows, Scope, Selection};
+pub use tree::{
+    Aggregate, AggregateFunction, Alias, Body, Column, Computed, Cte, Expr, Frame, FrameEdge, From, JoinKind, Node,
+    Origin, Query, Relation, Select, SetOperator, SortKey, Subquery, Table, Window, WindowFunction,
+};
 pub use type_issue::{TypeIssue, TypeIssueKind};
 pub use types::{Storage, Type, Width};
 pub use value::{MICROS_PER_DAY, MICROS_PER_SECOND, Value};

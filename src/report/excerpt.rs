@@ -56,7 +56,7 @@ pub fn of_failures(run: &Run) -> HashMap<usize, Result<Excerpt>> {
 fn telling_columns(evidence: &Evidence) -> Vec<usize> {
     let selection = evidence.rows.selection();
     let key = selection.scope.table.key.iter().filter(|_| selection.is_source_rows());
-    let mut columns: BTreeSet<usize> = key.chain(&evidence.highlight.columns).copied().take(2 * COLUMNS).collect();
+    let mut columns: BTreeSet<usize> = key.copied().chain(evidence.highlight.columns()).take(2 * COLUMNS).collect();
     for position in 0..selection.fields().len() {
         if columns.len() < COLUMNS {
             columns.insert(position);
@@ -79,7 +79,7 @@ fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Arc<Row>]) -> Excerpt
             let value = &row.cells[*position];
             Cell {
                 text: shown(value),
-                at_fault: evidence.highlight.marks(*position, value),
+                at_fault: evidence.highlight.marks(*position, &row.cells),
                 numeric: fields[*position].ty.is_numeric(),
             }
         };

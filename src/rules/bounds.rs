@@ -1,5 +1,6 @@
 //! `must_be`: the same limits judge a metric and select the rows that break them.
 
+use super::metric::Unit;
 use crate::error::{Result, fail};
 use crate::outcome::Breach;
 use crate::plan::convert::{self, Moment};
@@ -35,6 +36,12 @@ pub enum Quantity {
     Number,
     Percentage,
     NumberOrMoment,
+}
+
+impl From<Unit> for Quantity {
+    fn from(unit: Unit) -> Self {
+        if unit == Unit::Percent { Self::Percentage } else { Self::Number }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! What a rule may ask while it makes its plan: fields with their types, other datasets, and the clock.
 
-use super::params::OtherSide;
 use crate::error::{Result, fail};
+use crate::outcome::Highlight;
 use crate::plan::{Expr, Field, Scope, Table, Type};
 use crate::sql::bind::{self, Datasets, Setting};
 
@@ -22,6 +22,13 @@ pub struct Context<'a> {
     pub subjects: Vec<Subject>,
     pub datasets: &'a dyn Datasets,
     pub setting: Setting,
+}
+
+/// The other side of a reference or a reconciliation.
+pub struct OtherSide {
+    pub dataset: String,
+    pub fields: Vec<String>,
+    pub filter: Option<Sql>,
 }
 
 /// A field that a check is about.
@@ -69,8 +76,9 @@ impl<'a> Context<'a> {
         self.subjects.iter().map(|subject| subject.field.name.clone()).collect()
     }
 
-    pub fn positions(&self) -> Vec<usize> {
-        self.subjects.iter().map(|subject| subject.position).collect()
+    /// The check's fields, in every failed row.
+    pub fn highlight(&self) -> Highlight {
+        Highlight::of_columns(self.subjects.iter().map(|subject| subject.position))
     }
 
     /// The fields as keys, which must have an equality.

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Verdict;
 use super::bounds::{Quantity, must_be};
-use super::plan::{MetricPlan, shown};
+use super::metric::{FailedRows, Metric, Reading, Source};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail};
 use crate::outcome::Dimension;
 use crate::outcome::Highlight;
-use crate::plan::{Probe, Rows, Sample, Selection, Type, Value};
+use crate::plan::{Rows, Type, Value};
 use crate::sql::bind;
 use crate::yaml::{Key, Shape};
 
@@ -44,8 +43,11 @@ fn read(params: &Params) -> Result<Planner> {
         let fields = query.fields.clone();
         let rows = Rows::Query(Arc::new(query));
         if !number {
-            let subject = "The number of rows that the query returns".to_owned();
-            return Ok(Plan::Metric(MetricPlan::counting(context.count(rows), Highlight::default(), subject, &bounds)));
+            let failed = FailedRows { rows: rows.clone(), highlight: Highlight::default(), only_on_failure: false };
+            let source =
+                Source::Query { rows, wants_cell: false, read: |rows, _| Ok(Reading::exact(Value::count(rows))) };
+            let metric = Metric::new("The number of rows that the query returns", source);
+            return Ok(Plan::Metric(Metric { failed_rows: Some(failed), ..metric }, bounds.clone()));
         }
         match &fields[..] {
             [field] if field.ty.is_numeric() || field.ty == Type::Null => {}
@@ -56,17 +58,16 @@ fn read(params: &Params) -> Result<Planner> {
                 help = "keep one, or use returns: rows"
             ),
         }
-        let probe = Probe::Count(Selection::new(context.scope.clone(), rows), Sample { rows: 1, columns: vec![0] });
-        let bounds = bounds.clone();
-        Ok(Plan::Metric(MetricPlan::new(vec![probe], move |answers, _| match answers {
-            [Value::Integer(1), cell] => {
-                Ok(Verdict::judged("The query's value", cell.clone(), &bounds, cell.ty() == Type::Float, shown))
-            }
-            _ => fail!(
-                "the query must return one number, but has {} rows",
-                answers[0],
-                help = "aggregate it, or use returns: rows"
-            ),
-        })))
+        let source = Source::Query { rows, wants_cell: true, read: only_cell };
+        Ok(Plan::Metric(Metric::new("The query's value", source), bounds.clone()))
     }))
+}
+
+fn only_cell(rows: u64, cell: Option<&Value>) -> Result<Reading> {
+    match (rows, cell) {
+        (1, Some(cell)) => Ok(Reading::calculated(cell.clone())),
+        _ => {
+            fail!("the query must return one number, but has {rows} rows", help = "aggregate it, or use returns: rows")
+        }
+    }
 }

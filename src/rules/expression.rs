@@ -37,7 +37,7 @@ fn read(params: &Params) -> Result<Planner> {
         };
         Ok(Plan::Rows(RowPlan {
             rows: Rows::Where(holds.negated()),
-            highlight: Highlight { columns, only_nulls: false },
+            highlight: Highlight::of_columns(columns),
             record: Box::new(record),
             subject,
             fault: "do not satisfy it".to_owned(),

@@ -1,11 +1,13 @@
 //! The age of a field's latest value.
 
-use super::plan::MetricPlan;
-use super::{Bounds, Verdict};
+use super::bounds::Bounds;
+use super::metric::{Metric, Reading, Unit};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
 use crate::outcome::Dimension;
-use crate::plan::{Comparison, Expr, MICROS_PER_DAY, MICROS_PER_SECOND, Node, Probe, Rows, Statistic, Type, Value};
+use crate::plan::{
+    AggregateFunction, Aggregation, Comparison, Expr, MICROS_PER_DAY, MICROS_PER_SECOND, Rows, Type, Value,
+};
 use crate::text::counted;
 use crate::yaml::{Key, Shape};
 
@@ -33,40 +35,20 @@ fn read(params: &Params) -> Result<Planner> {
             _ => Value::Timestamp(now + MICROS_PER_DAY),
         };
         let ahead = field.clone().compare(Comparison::Greater, Expr::literal(horizon));
-        let otherwise = Box::new(Expr::null(field.ty));
-        let usable =
-            Expr::new(Node::Case { branches: vec![(ahead.clone().negated(), field.clone())], otherwise }, field.ty);
-        let probes =
-            vec![Probe::Statistic(context.scope.clone(), Statistic::Max, usable), context.count(Rows::Where(ahead))];
-        let (name, bounds) = (context.name().to_owned(), bounds.clone());
-        Ok(Plan::Metric(MetricPlan::new(probes, move |answers, _| {
-            let age = answers[0].as_micros().map_or(Value::Null, |latest| match now.saturating_sub(latest) {
+        let mut aggregation = Aggregation::new(context.scope.clone());
+        let latest = aggregation.statistic(AggregateFunction::Max, field.only_where(Some(ahead.clone().negated())));
+        let ahead = aggregation.count(Rows::Where(ahead));
+        let subject = format!("The age of the latest '{}'", context.name());
+        let metric = Metric::aggregated(subject.clone(), aggregation, move |totals| {
+            let (latest, ahead) = (totals.value(latest), totals.count(ahead));
+            let age = latest.as_micros().map_or(Value::Null, |latest| match now.saturating_sub(latest) {
                 micros if micros % MICROS_PER_SECOND == 0 => Value::Integer(micros / MICROS_PER_SECOND),
                 micros => Value::Float(micros as f64 / MICROS_PER_SECOND as f64),
             });
-            let latest = if age.is_null() { String::new() } else { format!(" ({})", answers[0]) };
-            let mut verdict =
-                Verdict::judged(&format!("The age of the latest '{name}'{latest}"), age, &bounds, false, span);
-            if let Value::Integer(ahead @ 1..) = answers[1] {
-                verdict
-                    .notes
-                    .push(format!("left out {} more than a day ahead", counted(ahead.unsigned_abs(), "value")));
-            }
-            Ok(verdict)
-        })))
+            let note = (ahead > 0).then(|| format!("left out {} more than a day ahead", counted(ahead, "value")));
+            let subject = (!age.is_null()).then(|| format!("{subject} ({latest})"));
+            Reading { subject, notes: Vec::from_iter(note), ..Reading::exact(age) }
+        });
+        Ok(Plan::Metric(Metric { unit: Unit::Seconds, ..metric }, bounds.clone()))
     }))
-}
-
-/// Seconds as `3d 4h 5m`.
-fn span(seconds: &Value) -> String {
-    let Some(seconds) = seconds.as_f64() else { return "none".to_owned() };
-    let mut left = seconds.abs().ceil() as u64;
-    let mut parts = Vec::new();
-    for (unit, size) in [("d", 86_400), ("h", 3600), ("m", 60), ("s", 1)] {
-        if left >= size || (size == 1 && parts.is_empty()) {
-            parts.push(format!("{}{unit}", left / size));
-            left %= size;
-        }
-    }
-    format!("{}{}", if seconds < 0.0 { "-" } else { "" }, parts.join(" "))
 }

@@ -1,12 +1,12 @@
 //! Rules about NULL, the only value that is missing.
 
 use super::Context;
-use super::bounds::{Quantity, must_be};
-use super::plan::{MetricPlan, RowPlan, the_fields};
+use super::bounds::must_be;
+use super::metric::{Metric, Unit};
+use super::plan::{RowPlan, the_fields};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
-use crate::outcome::Dimension;
-use crate::outcome::Highlight;
+use crate::outcome::{CellTest, Dimension, Highlight, Mark};
 use crate::plan::{Expr, Rows};
 
 pub static ANY_NOT_NULL: Rule = Rule {
@@ -46,7 +46,7 @@ pub static NULL_COUNT: Rule = Rule {
     keys: &[must_be(false, "Bounds on the count; by default `{equal: 0}`.")],
     meaning: "The number of NULLs. Its failed rows are those with a NULL.",
     example: "field: country",
-    read: |params| nulls(params, Quantity::Number),
+    read: |params| nulls(params, Unit::Number),
 };
 
 pub static NULL_PERCENTAGE: Rule = Rule {
@@ -59,7 +59,7 @@ pub static NULL_PERCENTAGE: Rule = Rule {
     keys: &[must_be(false, "Bounds on the percentage; by default `{equal: 0}`.")],
     meaning: "NULLs as 0 to 100 of the evaluated rows. Its failed rows are those with a NULL.",
     example: "field: country, must_be: {at_most: 5}",
-    read: |params| nulls(params, Quantity::Percentage),
+    read: |params| nulls(params, Unit::Percent),
 };
 
 fn null_tests(context: &Context) -> impl Iterator<Item = Expr> {
@@ -80,12 +80,14 @@ fn not_null(context: &Context) -> Result<Plan> {
         let names: Vec<&str> = cells.iter().map(|(name, _)| *name).collect();
         format!("T{} {} no value assigned", &the_fields(&names)[1..], if names.len() == 1 { "has" } else { "have" })
     });
-    Ok(Plan::Rows(RowPlan { highlight: Highlight { only_nulls: true, ..context.highlight() }, ..plan }))
+    let where_null = |column| Mark { column, when: vec![(column, CellTest::IsNull)] };
+    let highlight = Highlight { marks: plan.highlight.columns().into_iter().map(where_null).collect() };
+    Ok(Plan::Rows(RowPlan { highlight, ..plan }))
 }
 
-fn nulls(params: &Params, quantity: Quantity) -> Result<Planner> {
-    let bounds = params.bounds(quantity)?;
+fn nulls(params: &Params, unit: Unit) -> Result<Planner> {
+    let bounds = params.bounds(unit.into())?;
     Ok(Box::new(move |context| {
-        Ok(Plan::Metric(MetricPlan::of_values(context, "NULLs", Expr::all(null_tests(context)), quantity, &bounds)))
+        Ok(Plan::Metric(Metric::of_values(context, "NULLs", Expr::all(null_tests(context)), unit), bounds.clone()))
     }))
 }

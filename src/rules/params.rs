@@ -1,7 +1,7 @@
 //! A check's keys, as a rule reads them.
 
 use super::bounds::{Bounds, Quantity};
-use super::context::Sql;
+use super::context::{OtherSide, Sql};
 use crate::error::Result;
 use crate::plan::Decimal;
 use crate::yaml::{Item, Key, Shape};
@@ -19,13 +19,6 @@ pub struct Params<'a> {
     pub datasets: &'a [&'a str],
     /// Reads SQL, and fills in its variables.
     pub sql: &'a dyn Fn(&Item) -> Result<Sql>,
-}
-
-/// The other side of a reference or a reconciliation.
-pub struct OtherSide {
-    pub dataset: String,
-    pub fields: Vec<String>,
-    pub filter: Option<Sql>,
 }
 
 /// How many rows may fail before a row rule does.

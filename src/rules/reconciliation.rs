@@ -1,14 +1,15 @@
 //! One metric on two datasets, which must agree.
 
-use super::bounds::agree;
+use super::Context;
+use super::bounds::{Bounds, agree};
+use super::metric::{Metric, Precision, Reading, Source, Unit, shown};
 use super::params::number_or_percentage;
-use super::plan::{MetricPlan, shown};
+use super::statistics::Statistic;
 use super::uniqueness::{IGNORE_NULLS, distinct_values, duplicate_values};
-use super::{Bounds, Context, Verdict, statistics};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
 use crate::outcome::{Breach, Dimension, Reconciled};
-use crate::plan::{Comparison, Decimal, Probe, Rows, Statistic, Value};
+use crate::plan::{AggregateFunction, Aggregation, Comparison, CountHandle, Decimal, Rows, Totals, Value};
 use crate::yaml::{Key, Shape};
 
 const TARGET: &[Key] = &[
@@ -35,7 +36,7 @@ pub static ROW_COUNT: Rule = Rule {
     keys: &[TARGET_KEY, MAX_DIFFERENCE],
     meaning: "Both datasets have as many rows.",
     example: "target: {dataset: warehouse_orders}",
-    read: |params| read(params, Metric::Rows),
+    read: |params| read(params, Compared::Rows),
 };
 
 pub static AVERAGE: Rule = Rule {
@@ -48,7 +49,7 @@ pub static AVERAGE: Rule = Rule {
     keys: &[TARGET_KEY, MAX_DIFFERENCE],
     meaning: "Both datasets have the same average.",
     example: "field: total, target: {dataset: warehouse_orders}, max_difference: 1%",
-    read: |params| read(params, Metric::Statistic(Statistic::Average)),
+    read: |params| read(params, Compared::Statistic(AggregateFunction::Average)),
 };
 
 pub static SUM: Rule = Rule {
@@ -61,7 +62,7 @@ pub static SUM: Rule = Rule {
     keys: &[TARGET_KEY, MAX_DIFFERENCE],
     meaning: "Both datasets have the same sum.",
     example: "field: total, target: {dataset: warehouse_orders, field: amount}",
-    read: |params| read(params, Metric::Statistic(Statistic::Sum)),
+    read: |params| read(params, Compared::Statistic(AggregateFunction::Sum)),
 };
 
 pub static DUPLICATE_COUNT: Rule = Rule {
@@ -74,7 +75,7 @@ pub static DUPLICATE_COUNT: Rule = Rule {
     keys: &[TARGET_KEY, MAX_DIFFERENCE, IGNORE_NULLS],
     meaning: "Both datasets have as many repeated values.",
     example: "field: order_id, target: {dataset: warehouse_orders}",
-    read: |params| read(params, Metric::Duplicates { ignore_nulls: params.flag("ignore_nulls")? }),
+    read: |params| read(params, Compared::Duplicates { ignore_nulls: params.flag("ignore_nulls")? }),
 };
 
 pub static UNIQUE_COUNT: Rule = Rule {
@@ -87,41 +88,57 @@ pub static UNIQUE_COUNT: Rule = Rule {
     keys: &[TARGET_KEY, MAX_DIFFERENCE],
     meaning: "Both datasets have as many distinct values.",
     example: "field: customer_id, target: {dataset: warehouse_orders}",
-    read: |params| read(params, Metric::Distinct),
+    read: |params| read(params, Compared::Distinct),
 };
 
+/// What the two sides must agree on.
 #[derive(Clone, Copy)]
-enum Metric {
+enum Compared {
     Rows,
-    Statistic(Statistic),
+    Statistic(AggregateFunction),
     Duplicates { ignore_nulls: bool },
     Distinct,
 }
 
-impl Metric {
-    /// Its name, and the questions that give it.
-    fn on(self, side: &Context) -> Result<(String, Vec<Probe>)> {
-        let names = side.names().join(", ");
-        Ok(match self {
-            Self::Rows => ("row count".to_owned(), vec![side.count(Rows::All)]),
-            Self::Statistic(statistic) => (statistics::label(statistic, &names), statistics::probes(statistic, side)?),
-            Self::Duplicates { ignore_nulls } => {
-                (format!("number of repeated values in '{names}'"), vec![duplicate_values(side, ignore_nulls)?])
-            }
-            Self::Distinct => (format!("number of distinct values in '{names}'"), vec![distinct_values(side)?]),
-        })
-    }
+/// Where one side's number is among its totals.
+#[derive(Clone, Copy)]
+enum Side {
+    Count(CountHandle),
+    Statistic(Statistic),
+}
 
-    fn value_of(self, answers: &[Value]) -> Value {
+impl Compared {
+    /// Its name on this side, and how to measure it there.
+    fn on(self, side: &Context) -> Result<(String, Aggregation, Side)> {
+        let (names, mut aggregation) = (side.names().join(", "), Aggregation::new(side.scope.clone()));
+        let (label, rows) = match self {
+            Self::Statistic(function) => {
+                let statistic = Statistic::add(function, side, &mut aggregation)?;
+                return Ok((statistic.label(&names), aggregation, Side::Statistic(statistic)));
+            }
+            Self::Rows => ("row count".to_owned(), Rows::All),
+            Self::Duplicates { ignore_nulls } => {
+                (format!("number of repeated values in '{names}'"), duplicate_values(side, ignore_nulls)?)
+            }
+            Self::Distinct => (format!("number of distinct values in '{names}'"), distinct_values(side)?),
+        };
+        let count = aggregation.count(rows);
+        Ok((label, aggregation, Side::Count(count)))
+    }
+}
+
+impl Side {
+    fn value(self, totals: &Totals) -> Value {
         match self {
-            _ if answers[0].is_nan() => Value::Null,
-            Self::Statistic(statistic) => statistics::value_of(statistic, answers),
-            _ => answers[0].clone(),
+            Self::Count(count) => Value::count(totals.count(count)),
+            Self::Statistic(statistic) => {
+                Some(statistic.value(totals)).filter(|value| !value.is_nan()).unwrap_or_default()
+            }
         }
     }
 }
 
-fn read(params: &Params, metric: Metric) -> Result<Planner> {
+fn read(params: &Params, compared: Compared) -> Result<Planner> {
     let target = params.target(TARGET)?;
     let limit = params.item.read("max_difference", |item| {
         let limit = number_or_percentage(item).filter(|(number, _)| number.units >= 0);
@@ -130,26 +147,27 @@ fn read(params: &Params, metric: Metric) -> Result<Planner> {
     let (limit, percent) = limit.unwrap_or((Decimal::whole(0), false));
     Ok(Box::new(move |context| {
         let other = context.target(&target, target.filter.as_ref().or(context.filter))?;
-        let (label, own) = metric.on(context)?;
-        let (_, theirs) =
-            metric.on(&other).map_err(|error| error.within(format_args!("in the target '{}'", target.dataset)))?;
-        let target_dataset = target.dataset.clone();
-        let own_count = own.len();
-        Ok(Plan::Metric(MetricPlan::new([own, theirs].concat(), move |answers, _| {
-            let (own, theirs) = answers.split_at(own_count);
-            let (source_value, target_value) = (metric.value_of(own), metric.value_of(theirs));
+        let (label, own, own_side) = compared.on(context)?;
+        let (_, theirs, their_side) =
+            compared.on(&other).map_err(|error| error.within(format_args!("in the target '{}'", target.dataset)))?;
+        let (subject, target_dataset) = (format!("The difference in the {label}"), target.dataset.clone());
+        let read = move |own: &Totals, theirs: &Totals| {
+            let (source_value, target_value) = (own_side.value(own), their_side.value(theirs));
             let sides = Reconciled {
                 metric: label.clone(),
                 target_dataset: target_dataset.clone(),
                 source_value,
                 target_value,
             };
-            Ok(judge(sides, limit, percent))
-        })))
+            difference(sides, limit, percent)
+        };
+        let metric = Metric::new(subject, Source::Aggregates { own, target: Some(theirs), read: Box::new(read) });
+        let unit = if percent { Unit::Percent } else { Unit::Number };
+        Ok(Plan::Metric(Metric { unit, ..metric }, Bounds::only(Comparison::LessOrEqual, Value::Decimal(limit))))
     }))
 }
 
-fn judge(sides: Reconciled, limit: Decimal, percent: bool) -> Verdict {
+fn difference(sides: Reconciled, limit: Decimal, percent: bool) -> Reading {
     let (source, target) = (&sides.source_value, &sides.target_value);
     let exact = source.as_decimal().zip(target.as_decimal()).and_then(|(a, b)| a.checked_add(b.negated()));
     let (a, b) = (source.as_f64().unwrap_or(f64::NAN), target.as_f64().unwrap_or(f64::NAN));
@@ -162,21 +180,20 @@ fn judge(sides: Reconciled, limit: Decimal, percent: bool) -> Verdict {
         size if percent => Value::Float(if size == 0.0 { 0.0 } else { 100.0 * size / a.abs() }),
         _ => difference,
     };
-    let unit = if percent { "%" } else { "" };
-    let show = |value: &Value| format!("{}{}", shown(value), if value.is_null() { "" } else { unit });
-    let bounds = Bounds::only(Comparison::LessOrEqual, Value::Decimal(limit));
-    let mut verdict = Verdict::judged("the difference", value, &bounds, percent || exact.is_none(), show);
     // Subtracting two floats leaves an error the size of theirs, which must not tip a difference that is at the limit.
     let allowed = limit.to_f64() * if percent { a.abs() / 100.0 } else { 1.0 };
-    if exact.is_none() && agree(a.min(b) + allowed, a.max(b)) && !verdict.value.is_null() {
-        verdict.excess = None;
-    }
-    if !verdict.value.is_null() {
-        verdict.breaches = vec![if a < b { Breach::Low } else { Breach::High }];
-        verdict.breaches.extend((b == 0.0).then_some(Breach::ZeroTarget));
-    }
+    let precision = if exact.is_none() && agree(a.min(b) + allowed, a.max(b)) && !value.is_null() {
+        Precision::AtLimit
+    } else if percent || exact.is_none() {
+        Precision::Rounded
+    } else {
+        Precision::Exact
+    };
+    let side = if a < b { Breach::Low } else { Breach::High };
+    let breaches =
+        (!value.is_null()).then(|| [side].into_iter().chain((b == 0.0).then_some(Breach::ZeroTarget)).collect());
     let stated =
         format!("The {} is {} here and {} in {}", sides.metric, shown(source), shown(target), sides.target_dataset);
-    verdict.message = format!("{stated}: {}", verdict.message);
-    Verdict { reconciled: Some(sides), ..verdict }
+    let subject = Some(format!("{stated}: the difference"));
+    Reading { precision, subject, breaches, reconciled: Some(sides), ..Reading::exact(value) }
 }

@@ -1,12 +1,11 @@
 //! One statistic of a numeric field.
 
-use super::Verdict;
 use super::bounds::{Quantity, must_be};
-use super::plan::{MetricPlan, shown};
+use super::metric::{FailedRows, Metric, Precision, Reading};
 use super::{Context, Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
 use crate::outcome::Dimension;
-use crate::plan::{Expr, Function, Probe, Rows, Statistic, Type, Value};
+use crate::plan::{AggregateFunction, Aggregation, Expr, Function, Rows, Totals, Type, Value, ValueHandle};
 
 pub static MIN_VALUE: Rule = Rule {
     name: "min_value",
@@ -18,7 +17,7 @@ pub static MIN_VALUE: Rule = Rule {
     keys: &[must_be(true, "Bounds on the least value.")],
     meaning: "The least value. When it fails, its failed rows are those whose own value breaks the bounds.",
     example: "field: total, must_be: {at_least: 0}",
-    read: |params| statistic(params, Statistic::Min),
+    read: |params| statistic(params, AggregateFunction::Min),
 };
 
 pub static MAX_VALUE: Rule = Rule {
@@ -31,7 +30,7 @@ pub static MAX_VALUE: Rule = Rule {
     keys: &[must_be(true, "Bounds on the greatest value.")],
     meaning: "The greatest value. When it fails, its failed rows are those whose own value breaks the bounds.",
     example: "field: total, must_be: {at_most: 5000}",
-    read: |params| statistic(params, Statistic::Max),
+    read: |params| statistic(params, AggregateFunction::Max),
 };
 
 pub static AVERAGE: Rule = Rule {
@@ -44,7 +43,7 @@ pub static AVERAGE: Rule = Rule {
     keys: &[must_be(true, "Bounds on the average.")],
     meaning: "The mean of the values that are not NULL. Floats that cancel are added as in `sum`.",
     example: "field: total, must_be: {between: [20, 200]}",
-    read: |params| statistic(params, Statistic::Average),
+    read: |params| statistic(params, AggregateFunction::Average),
 };
 
 pub static STANDARD_DEVIATION: Rule = Rule {
@@ -57,7 +56,7 @@ pub static STANDARD_DEVIATION: Rule = Rule {
     keys: &[must_be(true, "Bounds on the deviation.")],
     meaning: "The sample's standard deviation. It needs two values.",
     example: "field: total, must_be: {below: 500}",
-    read: |params| statistic(params, Statistic::StandardDeviation),
+    read: |params| statistic(params, AggregateFunction::StdDevSample),
 };
 
 pub static SUM: Rule = Rule {
@@ -71,66 +70,73 @@ pub static SUM: Rule = Rule {
     meaning: "The sum of the values. It is exact for integers and decimals, and 0 without any. Floats that cancel \
         are added to 14 digits of their size, so that `0.1 + 0.2 - 0.3` is 0.",
     example: "field: total, must_be: {above: 0}",
-    read: |params| statistic(params, Statistic::Sum),
+    read: |params| statistic(params, AggregateFunction::Sum),
 };
 
-/// `sum of 'total'`.
-pub fn label(statistic: Statistic, field: &str) -> String {
-    let name = match statistic {
-        Statistic::Min => "minimum",
-        Statistic::Max => "maximum",
-        Statistic::Sum => "sum",
-        Statistic::Average => "average",
-        Statistic::StandardDeviation => "standard deviation",
-    };
-    format!("{name} of '{field}'")
+/// A statistic of the check's field, among the measures of an aggregation.
+#[derive(Clone, Copy)]
+pub struct Statistic {
+    function: AggregateFunction,
+    value: ValueHandle,
+    /// For a sum or average of floats, the same of their absolute values.
+    size: Option<ValueHandle>,
 }
 
-/// The question for a statistic and, after a sum or average of floats, that for the size of its terms.
-pub fn probes(statistic: Statistic, context: &Context) -> Result<Vec<Probe>> {
-    let field = context.number()?;
-    let sizes = (matches!(statistic, Statistic::Sum | Statistic::Average) && field.ty == Type::Float)
-        .then(|| Expr::call(Function::Abs, vec![field.clone()], Type::Float));
-    Ok([field]
-        .into_iter()
-        .chain(sizes)
-        .map(|value| Probe::Statistic(context.scope.clone(), statistic, value))
-        .collect())
-}
+impl Statistic {
+    pub fn add(function: AggregateFunction, context: &Context, aggregation: &mut Aggregation) -> Result<Self> {
+        let field = context.number()?;
+        let can_cancel =
+            matches!(function, AggregateFunction::Sum | AggregateFunction::Average) && field.ty == Type::Float;
+        let value = aggregation.statistic(function, field.clone());
+        let size =
+            can_cancel.then(|| aggregation.statistic(function, Expr::call(Function::Abs, vec![field], Type::Float)));
+        Ok(Self { function, value, size })
+    }
 
-/// The answers to [`probes`] as the check's value: a sum of nothing is 0.
-pub fn value_of(statistic: Statistic, answers: &[Value]) -> Value {
-    match answers {
-        [Value::Null, ..] if statistic == Statistic::Sum => Value::Integer(0),
-        // Terms that cancel, as in a ledger, leave their binary error behind in the leading digits.
-        [Value::Float(sum), Value::Float(size)] if size.is_finite() && *size > 100.0 * sum.abs() => {
-            let places = (14.0 - size.log10()).max(6.0) as usize;
-            Value::Float(format!("{sum:.places$}").parse().map_or(*sum, |sum: f64| sum + 0.0))
+    /// `sum of 'total'`.
+    pub fn label(self, field: &str) -> String {
+        let name = match self.function {
+            AggregateFunction::Min => "minimum",
+            AggregateFunction::Max => "maximum",
+            AggregateFunction::Sum => "sum",
+            AggregateFunction::Average => "average",
+            _ => "standard deviation",
+        };
+        format!("{name} of '{field}'")
+    }
+
+    /// A sum of nothing is 0.
+    pub fn value(self, totals: &Totals) -> Value {
+        match (totals.value(self.value), self.size.map(|size| totals.value(size))) {
+            (Value::Null, _) if self.function == AggregateFunction::Sum => Value::Integer(0),
+            // Terms that cancel, as in a ledger, leave their binary error behind in the leading digits.
+            (Value::Float(sum), Some(Value::Float(size))) if size.is_finite() && *size > 100.0 * sum.abs() => {
+                let places = (14.0 - size.log10()).max(6.0) as usize;
+                Value::Float(format!("{sum:.places$}").parse().map_or(*sum, |sum: f64| sum + 0.0))
+            }
+            (value, _) => value.clone(),
         }
-        _ => answers[0].clone(),
     }
 }
 
-fn statistic(params: &Params, statistic: Statistic) -> Result<Planner> {
+fn statistic(params: &Params, function: AggregateFunction) -> Result<Planner> {
     let bounds = params.bounds(Quantity::Number)?;
     Ok(Box::new(move |context| {
-        let field = context.number()?;
-        let extreme = matches!(statistic, Statistic::Min | Statistic::Max);
-        let mut probes = probes(statistic, context)?;
-        if extreme {
-            probes.insert(0, context.count(Rows::Where(bounds.broken_by(&field, context.name())?)));
+        let mut aggregation = Aggregation::new(context.scope.clone());
+        let statistic = Statistic::add(function, context, &mut aggregation)?;
+        let subject = format!("The {}", statistic.label(context.name()));
+        if !matches!(function, AggregateFunction::Min | AggregateFunction::Max) {
+            let metric =
+                Metric::aggregated(subject, aggregation, move |totals| Reading::calculated(statistic.value(totals)));
+            return Ok(Plan::Metric(metric, bounds.clone()));
         }
-        let (subject, bounds) = (format!("The {}", label(statistic, context.name())), bounds.clone());
-        let judge = move |answers: &[Value], _| {
-            let value = value_of(statistic, &answers[usize::from(extreme)..]);
-            let rounded = !extreme && value.ty() == Type::Float;
-            let mut verdict = Verdict::judged(&subject, value.clone(), &bounds, rounded, shown);
-            if extreme {
-                verdict.excess = bounds.for_column(&field).excess(&value, false);
-            }
-            Ok(verdict)
-        };
-        let failed_rows = extreme.then(|| context.highlight());
-        Ok(Plan::Metric(MetricPlan { failed_rows, rows_only_on_failure: extreme, ..MetricPlan::new(probes, judge) }))
+        let field = context.number()?;
+        let rows = Rows::Where(bounds.broken_by(&field, context.name())?);
+        let failed_rows = Some(FailedRows { rows, highlight: context.highlight(), only_on_failure: true });
+        let metric = Metric::aggregated(subject, aggregation, move |totals| Reading {
+            precision: Precision::Stored(field.clone()),
+            ..Reading::exact(statistic.value(totals))
+        });
+        Ok(Plan::Metric(Metric { failed_rows, ..metric }, bounds.clone()))
     }))
 }

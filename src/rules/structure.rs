@@ -1,12 +1,11 @@
 //! Rules about a dataset's size and columns.
 
-use super::Verdict;
 use super::bounds::{Quantity, must_be};
-use super::plan::MetricPlan;
+use super::metric::{Metric, Reading, Source};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
 use crate::outcome::{Breach, Dimension};
-use crate::plan::{Field, Type, Value, resolve_name};
+use crate::plan::{Aggregation, Field, Type, Value, resolve_name};
 use crate::yaml::{Item, Key, Shape};
 
 const TYPES: &[&str] =
@@ -58,23 +57,19 @@ pub static SCHEMA: Rule = Rule {
 
 fn row_count(params: &Params) -> Result<Planner> {
     let bounds = params.bounds(Quantity::Number)?;
-    Ok(Box::new(move |_| {
-        let bounds = bounds.clone();
-        let judge = move |_: &[Value], evaluated| Ok(Verdict::of("The row count", Value::count(evaluated), &bounds));
-        Ok(Plan::Metric(MetricPlan::new(Vec::new(), judge)))
+    Ok(Box::new(move |context| {
+        let aggregation = Aggregation::new(context.scope.clone());
+        let metric =
+            Metric::aggregated("The row count", aggregation, |totals| Reading::exact(Value::count(totals.rows())));
+        Ok(Plan::Metric(metric, bounds.clone()))
     }))
-}
-
-/// For a verdict that the columns alone decide.
-fn without_rows(verdict: impl Fn() -> Verdict + Send + 'static) -> Plan {
-    Plan::Metric(MetricPlan { reads_rows: false, ..MetricPlan::new(Vec::new(), move |_, _| Ok(verdict())) })
 }
 
 fn field_count(params: &Params) -> Result<Planner> {
     let bounds = params.bounds(Quantity::Number)?;
     Ok(Box::new(move |context| {
-        let (count, bounds) = (context.scope.table.fields.len() as u64, bounds.clone());
-        Ok(without_rows(move || Verdict::of("The number of fields", Value::count(count), &bounds)))
+        let count = Reading::exact(Value::count(context.scope.table.fields.len() as u64));
+        Ok(Plan::Metric(Metric::new("The number of fields", Source::Columns(count)), bounds.clone()))
     }))
 }
 
@@ -89,13 +84,11 @@ fn schema(params: &Params) -> Result<Planner> {
     let allow_extra = params.item.read("allow_extra", Item::flag)?.unwrap_or(true);
     let bounds = params.bounds(Quantity::Number)?;
     Ok(Box::new(move |context| {
-        let (faults, bounds) = (schema_faults(&context.scope.table.fields, &columns, allow_extra), bounds.clone());
-        Ok(without_rows(move || {
-            let verdict = Verdict::of("The number of schema faults", Value::count(faults.len() as u64), &bounds);
-            let separator = if faults.is_empty() { "" } else { ": " };
-            let (breaches, words): (Vec<Breach>, Vec<String>) = faults.iter().cloned().unzip();
-            Verdict { message: format!("{}{separator}{}", verdict.message, words.join("; ")), breaches, ..verdict }
-        }))
+        let faults = schema_faults(&context.scope.table.fields, &columns, allow_extra);
+        let (breaches, words): (Vec<Breach>, Vec<String>) = faults.into_iter().unzip();
+        let detail = if words.is_empty() { String::new() } else { format!(": {}", words.join("; ")) };
+        let reading = Reading { detail, breaches: Some(breaches), ..Reading::exact(Value::count(words.len() as u64)) };
+        Ok(Plan::Metric(Metric::new("The number of schema faults", Source::Columns(reading)), bounds.clone()))
     }))
 }
 

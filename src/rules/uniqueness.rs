@@ -2,12 +2,13 @@
 
 use super::Context;
 use super::bounds::{Quantity, must_be};
-use super::plan::{MetricPlan, stated};
+use super::metric::{FailedRows, Metric};
+use super::plan::stated;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
 use crate::outcome::Dimension;
 use crate::outcome::Highlight;
-use crate::plan::{Probe, Rows};
+use crate::plan::Rows;
 use crate::yaml::{Key, Shape};
 
 pub const IGNORE_NULLS: Key =
@@ -63,21 +64,21 @@ fn unique(params: &Params) -> Result<Planner> {
     }))
 }
 
-pub fn distinct_values(context: &Context) -> Result<Probe> {
-    Ok(context.count(Rows::DistinctValues { name: context.name().to_owned(), key: context.keys()?.remove(0) }))
+pub fn distinct_values(context: &Context) -> Result<Rows> {
+    Ok(Rows::DistinctValues { name: context.name().to_owned(), key: context.keys()?.remove(0) })
 }
 
-pub fn duplicate_values(context: &Context, ignore_nulls: bool) -> Result<Probe> {
-    let keys = context.names().into_iter().zip(context.keys()?).collect();
-    Ok(context.count(Rows::DuplicateValues { keys, ignore_nulls }))
+pub fn duplicate_values(context: &Context, ignore_nulls: bool) -> Result<Rows> {
+    Ok(Rows::DuplicateValues { keys: context.names().into_iter().zip(context.keys()?).collect(), ignore_nulls })
 }
 
 fn unique_count(params: &Params) -> Result<Planner> {
     let bounds = params.bounds(Quantity::Number)?;
     Ok(Box::new(move |context| {
         let subject = format!("The number of distinct values in '{}'", context.name());
-        let plan = MetricPlan::counting(distinct_values(context)?, Highlight::default(), subject, &bounds);
-        Ok(Plan::Metric(MetricPlan { rows_only_on_failure: true, ..plan }))
+        let values =
+            FailedRows { rows: distinct_values(context)?, highlight: Highlight::default(), only_on_failure: true };
+        Ok(Plan::Metric(Metric::count_of(subject, context, values), bounds.clone()))
     }))
 }
 
@@ -85,7 +86,8 @@ fn duplicate_count(params: &Params) -> Result<Planner> {
     let (bounds, ignore_nulls) = (params.bounds(Quantity::Number)?, params.flag("ignore_nulls")?);
     Ok(Box::new(move |context| {
         let subject = format!("The number of repeated values in '{}'", context.names().join(", "));
-        let keys = Highlight { columns: (0..context.subjects.len()).collect(), only_nulls: false };
-        Ok(Plan::Metric(MetricPlan::counting(duplicate_values(context, ignore_nulls)?, keys, subject, &bounds)))
+        let highlight = Highlight::of_columns(0..context.subjects.len());
+        let values = FailedRows { rows: duplicate_values(context, ignore_nulls)?, highlight, only_on_failure: false };
+        Ok(Plan::Metric(Metric::count_of(subject, context, values), bounds.clone()))
     }))
 }

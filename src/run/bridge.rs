@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use crate::backend::Backend;
 use crate::error::{Result, fail};
-use crate::plan::{Expr, Node, Probe, Rows, Scope, Selection, Type, Value, Width, convert};
+use crate::plan::{Expr, Measure, Node, Probe, Rows, Scope, Selection, Type, Value, Width, convert};
 use crate::runtime::Progress;
 use crate::text::grouped;
 
@@ -24,21 +24,42 @@ pub fn localised(
     other: &dyn Backend,
     progress: &Progress,
 ) -> Result<Probe> {
-    let Probe::Count(
-        selection @ Selection { rows: Rows::Orphaned { keys, target, target_keys, nulls_fail }, .. },
-        sample,
-    ) = probe
-    else {
-        let own_name = &probe.scope().table.name;
+    let mut probe = probe.clone();
+    let scope = probe.scope().clone();
+    let counted = match &mut probe {
+        Probe::Rows(selection, _) => vec![&mut selection.rows],
+        Probe::Aggregate(aggregation) => {
+            Vec::from_iter(aggregation.measures.iter_mut().filter_map(|measure| match measure {
+                Measure::Count(rows) => Some(rows),
+                _ => None,
+            }))
+        }
+    };
+    for rows in counted.into_iter().filter(|rows| !rows.tables().is_empty()) {
+        *rows = Rows::Where(orphans(&scope, rows, other_name, (own, other), progress)?);
+    }
+    Ok(probe)
+}
+
+/// The condition that the rows without a match meet.
+fn orphans(
+    scope: &Scope,
+    rows: &Rows,
+    other_name: &str,
+    (own, other): (&dyn Backend, &dyn Backend),
+    progress: &Progress,
+) -> Result<Expr> {
+    let Rows::Orphaned { keys, target, target_keys, nulls_fail } = rows else {
         fail!(
-            "a query runs in one place, but '{own_name}' and '{other_name}' live in two",
+            "a query runs in one place, but '{}' and '{other_name}' live in two",
+            scope.table.name,
             help = "use a reference or a reconciliation"
         );
     };
     let orphaned = match fetch(other, target, target_keys, progress)? {
         Some(known) => outside(keys, known),
         None => {
-            let Some(wanted) = fetch(own, &selection.scope, keys, progress)? else {
+            let Some(wanted) = fetch(own, scope, keys, progress)? else {
                 fail!(
                     "a reference across two places moves one side's keys, at most {} ({} rows for several \
                  fields), and both sides have more",
@@ -65,8 +86,7 @@ pub fn localised(
         }
     };
     let nulls = keys.iter().filter(|_| *nulls_fail).map(|key| key.clone().null_test());
-    let rows = Rows::Where(Expr::any(nulls.chain([orphaned])));
-    Ok(Probe::Count(Selection { rows, ..selection.clone() }, sample.clone()))
+    Ok(Expr::any(nulls.chain([orphaned])))
 }
 
 /// The scope's distinct keys without a NULL, unless there are too many.

@@ -11,11 +11,7 @@ use crate::yaml::Item;
 
 pub struct Dataset {
     pub name: String,
-    /// With variables filled in. `None` for a warehouse's table.
-    pub path: Option<String>,
-    /// Among the suite's connections, where there is no path.
-    pub connection: Option<usize>,
-    pub table: Option<String>,
+    pub location: Location,
     pub key: Vec<String>,
     pub filter: Option<Sql>,
     pub read: ReadOptions,
@@ -24,11 +20,53 @@ pub struct Dataset {
     pub vars_used: Vec<String>,
 }
 
+/// Where a dataset's rows are. Variables are filled in.
+pub enum Location {
+    /// `table` is its name in copied SQL, where the suite gives one.
+    Files { path: String, table: Option<String> },
+    /// `connection` is a position among the suite's connections.
+    Warehouse { connection: usize, table: String },
+}
+
 pub fn on_empty(item: &Item) -> Result<Option<Status>> {
     item.read("on_empty", |item| item.choice(&[("pass", Status::Pass), ("warn", Status::Warn), ("fail", Status::Fail)]))
 }
 
+impl Location {
+    fn read(item: Item, variables: &Variables, connections: &[Connection], other_path: Option<&str>) -> Result<Self> {
+        let names: Vec<(&str, usize)> =
+            connections.iter().enumerate().map(|(index, each)| (each.name.as_str(), index)).collect();
+        let connection = item.read("connection", |item| item.choice(&names))?;
+        let path = item.read("path", |item| variables.text(item))?;
+        if connection.is_some() {
+            if let Some(for_files) = item.get("path").or(item.get("read")) {
+                return Err(for_files
+                    .invalid(format_args!("'{}' is for files, and this dataset has a connection", for_files.name)));
+            }
+            item.require("table")?;
+        }
+        let table = item.read("table", |item| variables.text(item))?;
+        let absolute =
+            |path: &str| std::path::absolute(path).map_or_else(|_| path.to_owned(), |path| path.display().to_string());
+        match (other_path.map(absolute).or(path), connection, table) {
+            (Some(path), _, table) => Ok(Self::Files { path, table }),
+            (None, Some(connection), Some(table)) => Ok(Self::Warehouse { connection, table }),
+            _ => Err(item
+                .invalid(format_args!("the dataset '{}' needs a 'path', or a 'connection' and a 'table'", item.name))),
+        }
+    }
+}
+
 impl Dataset {
+    pub fn path(&self) -> Option<&str> {
+        if let Location::Files { path, .. } = &self.location { Some(path) } else { None }
+    }
+
+    /// Its position among the suite's connections, where it is a warehouse's table.
+    pub fn connection(&self) -> Option<usize> {
+        if let Location::Warehouse { connection, .. } = self.location { Some(connection) } else { None }
+    }
+
     /// `other_path` is from the command line, so it starts from the current folder.
     pub(super) fn read(
         item: Item,
@@ -37,34 +75,11 @@ impl Dataset {
         other_path: Option<&str>,
     ) -> Result<Self> {
         let item = item.with_keys(format::DATASET)?;
-        let names: Vec<(&str, usize)> =
-            connections.iter().enumerate().map(|(index, each)| (each.name.as_str(), index)).collect();
-        let connection = item.read("connection", |item| item.choice(&names))?;
-        let mut path = item.read("path", |item| variables.text(item))?;
-        match (connection, item.get("path").or(item.get("read"))) {
-            (Some(_), Some(for_files)) => {
-                return Err(for_files
-                    .invalid(format_args!("'{}' is for files, and this dataset has a connection", for_files.name)));
-            }
-            (Some(_), None) => drop(item.require("table")?),
-            (None, _) if path.is_none() && other_path.is_none() => {
-                return Err(item.invalid(format_args!(
-                    "the dataset '{}' needs a 'path', or a 'connection' and a 'table'",
-                    item.name
-                )));
-            }
-            (None, _) => {}
-        }
-        if let Some(other) = other_path {
-            path =
-                Some(std::path::absolute(other).map_or_else(|_| other.to_owned(), |path| path.display().to_string()));
-        }
+        let location = Location::read(item, variables, connections, other_path)?;
         let computed = item.read("computed", Item::entries)?.unwrap_or_default();
         Ok(Self {
             name: item.name.to_owned(),
-            connection: connection.filter(|_| path.is_none()),
-            path,
-            table: item.read("table", |item| variables.text(item))?,
+            location,
             key: item.read("key", Item::spellings)?.unwrap_or_default(),
             filter: item.read("filter", |item| variables.sql(item))?,
             read: item.read("read", read_options)?.unwrap_or_default(),

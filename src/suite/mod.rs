@@ -11,7 +11,7 @@ mod variables;
 use std::path::{Path, PathBuf};
 
 pub use check::Check;
-pub use dataset::Dataset;
+pub use dataset::{Dataset, Location};
 
 use crate::error::{Result, fail, invalid};
 use crate::plan::Connection;

@@ -36,16 +36,16 @@ impl Inputs {
         };
         let addresses: Vec<String> = suite.connections.iter().map(warehouse::address).collect();
         let datasets = suite.datasets.iter().map(|dataset| {
-            let place = match dataset.connection {
-                Some(connection) => {
-                    format!("{} {}", addresses[connection], dataset.table.as_deref().unwrap_or_default())
+            let place = match &dataset.location {
+                crate::suite::Location::Warehouse { connection, table } => {
+                    format!("{} {table}", addresses[*connection])
                 }
-                None => dataset.path.clone().unwrap_or_default(),
+                crate::suite::Location::Files { path, .. } => path.clone(),
             };
             DatasetInput { name: dataset.name.clone(), hash: hash(&place, &dataset.vars_used) }
         });
         let checks = suite.checks.iter().map(|check| {
-            let reads_files = suite.datasets[check.dataset].path.is_some();
+            let reads_files = suite.datasets[check.dataset].path().is_some();
             (check.id.clone(), CheckInput { hash: hash("", &check.vars_used), reads_files })
         });
         Self { datasets: datasets.collect(), checks: Arc::new(checks.collect()) }

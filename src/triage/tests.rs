@@ -126,9 +126,17 @@ fn in_a_warehouse_a_shape_goes_by_its_count_and_nothing_past_the_cap_is_gone() {
     let mut bench = Bench::new(RECORDS);
     bench.suite.max_record_anomalies = 1;
     // The store takes the dataset for a table, while the rows still come from the file.
-    let path = bench.suite.datasets[0].path.take();
+    bench.suite.connections = Suite::parse(
+        "{version: 1, connections: {w: {driver: duckdb}}, datasets: {}}",
+        &bench.suite.file,
+        &Default::default(),
+    )
+    .unwrap()
+    .connections;
+    let in_warehouse = crate::suite::Location::Warehouse { connection: 0, table: "t".to_owned() };
+    let in_files = std::mem::replace(&mut bench.suite.datasets[0].location, in_warehouse);
     bench.store = Store::of(&bench.suite);
-    bench.suite.datasets[0].path = path;
+    bench.suite.datasets[0].location = in_files;
 
     bench.decide(&bench.record(&[1, 2]).0, &[0, 1], Some(Triage::Acknowledged), None);
     let (_, review) = bench.record(&[3, 4]);

@@ -5,6 +5,7 @@ mod client;
 mod columns;
 mod driver;
 mod measure;
+mod question;
 mod rows;
 mod secrets;
 mod session;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 pub use client::Warehouse;
 pub use secrets::address;
 
-use crate::backend::{Backend, Measurement};
+use crate::backend::{Answer, Backend};
 use crate::error::Result;
 use crate::plan::{Field, Probe};
 use crate::runtime::Progress;
@@ -37,7 +38,7 @@ impl Warehouse {
 }
 
 impl Backend for Warehouse {
-    fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Measurement>> {
+    fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>> {
         measure::measure(self, probes, progress)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::measure::{MOST_AGGREGATES, aggregate, as_count, count_distinct, count_where, only_where};
+use super::question::as_count;
 use super::{Warehouse, batch};
 use crate::backend::{Backend, RowSet, Summary};
 use crate::error::{Result, fail};
@@ -17,6 +17,8 @@ use crate::plan::{
 use crate::runtime::Progress;
 use crate::sql::print::remote;
 
+/// PostgreSQL allows 1,664 columns in a result.
+pub const MOST_AGGREGATES: usize = 1500;
 /// A driver's batch can be far larger than is worth holding as values.
 const ROWS_AT_ONCE: usize = 4096;
 
@@ -209,12 +211,13 @@ impl RowSet for RemoteRows {
     fn summarise(&self, exprs: &[Expr], top: usize, progress: &Progress) -> Result<Vec<Summary>> {
         let is_comparable = |expr: &Expr| !matches!(expr.ty, Type::Null | Type::Nested | Type::Binary);
         let aggregates = |expr: &Expr| {
-            let nulls = count_where([expr.clone().null_test()]);
+            let nulls = Expr::count_where([expr.clone().null_test()]);
             let expr = if is_comparable(expr) { expr.clone() } else { Expr::null(Type::Integer) };
             let is_nan =
                 (expr.ty == Type::Float).then(|| Expr::call(Function::IsNan, vec![expr.clone()], Type::Boolean));
-            let extreme = |function| aggregate(function, only_where(is_nan.clone().map(Expr::negated), expr.clone()));
-            [nulls, count_distinct(expr.clone()), extreme(AggregateFunction::Min), extreme(AggregateFunction::Max)]
+            let extreme =
+                |function| Expr::aggregate(function, expr.clone().only_where(is_nan.clone().map(Expr::negated)));
+            [nulls, expr.clone().count_distinct(), extreme(AggregateFunction::Min), extreme(AggregateFunction::Max)]
         };
         let values = self.aggregates(&exprs.iter().flat_map(aggregates).collect::<Vec<_>>(), progress)?;
         let summary = |(expr, [nulls, distinct, min, max]): (&Expr, &[Value; 4])| {
@@ -231,7 +234,7 @@ impl RowSet for RemoteRows {
     }
 
     fn count_where(&self, conditions: &[Expr], progress: &Progress) -> Result<Vec<u64>> {
-        let counts: Vec<Expr> = conditions.iter().map(|condition| count_where([condition.clone()])).collect();
+        let counts: Vec<Expr> = conditions.iter().map(|condition| Expr::count_where([condition.clone()])).collect();
         self.aggregates(&counts, progress)?.iter().map(as_count).collect()
     }
 

@@ -83,7 +83,7 @@ impl Session {
         self.try_rows(sql, types, progress).map_err(|failure| failure.error)
     }
 
-    fn try_rows(
+    pub fn try_rows(
         self: &Arc<Self>,
         sql: String,
         types: &[Type],

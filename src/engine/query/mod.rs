@@ -15,8 +15,9 @@ use polars::prelude::{Column, DataFrame, PlSmallStr};
 use super::keys::number_groups;
 use super::lower::{self, Errors, Known, Lowering, column_name, filtered, truths};
 use super::parts::positions;
+use super::sources::Sources;
 use super::values::{dtype, indices, sorted_order, to_column};
-use super::{Engine, parallel, summary};
+use super::{parallel, summary};
 use crate::error::Result;
 use crate::plan::{
     self, Alias, Body, Expr, Field, From, JoinKind, Node, Query, Relation, Select, SetOperator, SortKey, Table,
@@ -26,16 +27,16 @@ use crate::runtime::Progress;
 /// The column of a domain's row numbers. Other columns start with a digit or `#`.
 const DOMAIN: &str = "domain";
 
-pub fn run(engine: &Engine, query: &Query, progress: &Progress) -> Result<DataFrame> {
+pub fn run(sources: &Sources, query: &Query, progress: &Progress) -> Result<DataFrame> {
     let mut used = HashSet::new();
     query.visit(&mut |query| used.extend(query.exprs().into_iter().flat_map(Expr::columns).map(column_name)));
     progress.begin("running a query", 0);
-    let output = Runner { engine, progress, used, ctes: HashMap::new(), columns_made: 0 }.query(query, None)?;
+    let output = Runner { sources, progress, used, ctes: HashMap::new(), columns_made: 0 }.query(query, None)?;
     output.named(query.fields.iter().map(|field| field.name.as_str().into()))
 }
 
 struct Runner<'a> {
-    engine: &'a Engine,
+    sources: &'a Sources,
     progress: &'a Progress,
     /// The columns that any clause names; no others are read.
     used: HashSet<PlSmallStr>,
@@ -237,7 +238,7 @@ impl Runner<'_> {
 
     /// Each part is narrowed as it is read, so that only the rows that are kept take memory.
     fn dataset(&self, table: &Table, alias: &Alias, kept: Expr) -> Result<DataFrame> {
-        let source = self.engine.source(table)?;
+        let source = self.sources.of(table)?;
         let wanted = table.all_fields().enumerate().filter(|(_, field)| self.used.contains(&name_under(alias, field)));
         let wanted: Vec<(usize, &Field)> = wanted.collect();
         let exprs = wanted.iter().map(|(position, _)| table.expr(*position)).collect::<Result<Vec<_>>>()?;

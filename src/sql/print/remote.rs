@@ -41,6 +41,11 @@ pub fn collations(table: &str, columns: &[&str], style: Style) -> Result<String>
 
 /// One row of these aggregates.
 pub fn aggregates(selection: &Selection, aggregates: &[Expr], style: Style) -> Result<String> {
+    grouped_aggregates(selection, &[], aggregates, style)
+}
+
+/// A row for each group, of its keys and then these aggregates. It stops at one group past the limit.
+pub fn grouped_aggregates(selection: &Selection, groups: &[Expr], aggregates: &[Expr], style: Style) -> Result<String> {
     let printer = Printer::new(style);
     let mut rows = printer.selection(selection)?;
     if !matches!(selection.rows, Rows::All | Rows::Where(_)) {
@@ -51,7 +56,14 @@ pub fn aggregates(selection: &Selection, aggregates: &[Expr], style: Style) -> R
     let item = |(index, aggregate): (usize, &Expr)| {
         printer.item(printer.fetched(aggregate)?, &unused_name(&format!("m{}", index + 1), names(&fields)))
     };
-    Ok(Statement { items: aggregates.iter().enumerate().map(item).collect::<Result<_>>()?, ..rows }.finish())
+    for (index, group) in groups.iter().enumerate() {
+        let key = if group.ty == Type::Null { printer.key(group)? } else { printer.expr(group)? };
+        rows.items.push(printer.item(key, &unused_name(&format!("g{}", index + 1), names(&fields)))?);
+        rows.group_by.push((index + 1).to_string());
+        rows.limit = printer.limit(Some(crate::plan::Aggregation::MAX_GROUPS as u64 + 1), 0);
+    }
+    rows.items.extend(aggregates.iter().enumerate().map(item).collect::<Result<Vec<_>>>()?);
+    Ok(rows.finish())
 }
 
 /// These columns of the rows from `offset` on.

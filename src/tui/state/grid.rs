@@ -240,7 +240,7 @@ impl Grid {
         let width = |column: usize| {
             // The fault may lie at the end of a violating value, so more of it shows.
             let field = self.order[column];
-            let is_marked = column >= self.keys && self.lens.highlight.columns == [field];
+            let is_marked = column >= self.keys && self.lens.highlight.columns() == [field];
             self.widths[field].min(if is_marked { cap.max(room / 2) } else { cap }) + EDGES
         };
         let mut columns = Vec::new();
@@ -273,20 +273,21 @@ impl Grid {
 
     fn aim(&mut self, room: usize) {
         let highlight = self.lens.highlight.clone();
+        let fields = highlight.columns();
         let marked = |grid: &Self| -> Vec<usize> {
-            (0..grid.order.len()).filter(|column| highlight.columns.contains(&grid.order[*column])).collect()
+            (0..grid.order.len()).filter(|column| fields.contains(&grid.order[*column])).collect()
         };
         let columns = marked(self);
         columns.iter().rev().for_each(|column| self.scroll_to(*column, room));
         if !columns.iter().all(|column| self.shows(*column, room)) {
             // They lie too far apart to be seen together, so they move up beside the keys.
-            self.order[self.keys..].sort_by_key(|field| !highlight.columns.contains(field));
+            self.order[self.keys..].sort_by_key(|field| !fields.contains(field));
             self.left = 0;
         }
         let columns = marked(self);
         let violates = |column: &&usize| {
             let field = self.order[**column];
-            self.current().and_then(|(row, _)| row.cells.get(field)).is_some_and(|cell| highlight.marks(field, cell))
+            self.current().is_some_and(|(row, _)| highlight.marks(field, &row.cells))
         };
         self.column = columns.iter().find(violates).or(columns.first()).copied().unwrap_or(0);
     }

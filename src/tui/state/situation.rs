@@ -2,7 +2,7 @@
 
 use super::{App, Fetch, Kind, Pane, Question, Topic};
 use crate::outcome::Status;
-use crate::plan::Rows;
+use crate::plan::RowShape;
 use crate::tui::jobs::Lane;
 use crate::tui::keys::{Place, When};
 
@@ -48,15 +48,15 @@ impl App {
             When::RowsElsewhere => self.is(When::NoRows) && self.board.any_evidence().is_some(),
             When::OtherRows => self.records.is_derived(),
             When::AllRows => self.records.stack.iter().any(|grid| grid.lens.kind == Kind::All),
-            When::Duplicates => grid.filter(|grid| grid.len() > 0).is_some_and(|grid| {
-                matches!(grid.lens.rows.selection().rows, Rows::DuplicateValues { .. } | Rows::DistinctValues { .. })
-            }),
+            When::Duplicates => grid
+                .filter(|grid| grid.len() > 0)
+                .is_some_and(|grid| matches!(grid.lens.rows.shape(), RowShape::Value { .. })),
             When::Explainable => {
                 let has_failures = self.board.evidence().is_some_and(|evidence| evidence.rows.count() > 0);
                 has_failures && !self.records.is_derived() && !self.is(When::QueryRows)
             }
             When::QueryRows => grid.filter(|grid| grid.len() > 0).is_some_and(|grid| {
-                matches!(grid.lens.rows.selection().rows, Rows::Query(_) | Rows::DistinctValues { .. })
+                grid.lens.rows.shape() != RowShape::Source && grid.lens.rows.selection().repeated_rows().is_none()
             }),
             When::Choices => sheet.is_some_and(|sheet| !sheet.choices.is_empty()),
             When::Anomalies => decidable && !self.board.anomalies().is_empty(),

@@ -150,7 +150,7 @@ pub fn sort(app: &mut App) -> Result<()> {
 
 /// The columns of a table that a check names.
 fn named_columns(table: &Table, fields: &[String]) -> Highlight {
-    Highlight { columns: fields.iter().filter_map(|name| table.position(name).ok()).collect(), only_nulls: false }
+    Highlight::of_columns(fields.iter().filter_map(|name| table.position(name).ok()))
 }
 
 pub fn toggle_all(app: &mut App) -> Result<()> {
@@ -174,13 +174,9 @@ pub fn toggle_all(app: &mut App) -> Result<()> {
     let place = app.records.grid().and_then(|grid| grid.current()?.0.place.as_ref());
     let start = place.filter(|_| table.filter.is_none()).map_or(0, |place| place.index as usize);
     show(app, "opening all rows", false, start, move |progress| {
-        let (highlight, failing) = match &selection.rows {
+        let (highlight, failing) = match selection.repeated_rows() {
             _ if own && selection.is_source_rows() => (evidence.highlight, Failing::Among(evidence.rows)),
-            Rows::DuplicateValues { keys, ignore_nulls } if own => {
-                let keys = keys.iter().map(|(_, key)| key.clone()).collect();
-                let rows = Rows::Duplicated { keys, ignore_nulls: *ignore_nulls };
-                (named, Failing::Among(evidence.backend.select(Selection::new(selection.scope, rows), progress)?))
-            }
+            Some(repeated) if own => (named, Failing::Among(evidence.backend.select(repeated, progress)?)),
             _ => (named, Failing::None),
         };
         let all = evidence.backend.select(Selection::new(Scope::whole(&table), Rows::All), progress)?;
@@ -192,12 +188,10 @@ pub fn toggle_all(app: &mut App) -> Result<()> {
 /// A grouped value opens its rows, and any other row its detail.
 pub fn open_row(app: &mut App) {
     let Some((grid, (row, _))) = app.records.grid().and_then(|grid| Some((grid, grid.current()?))) else { return };
-    let Selection { scope, rows, .. } = grid.lens.rows.selection();
-    let keys = match rows {
-        Rows::DuplicateValues { keys, .. } => keys.clone(),
-        Rows::DistinctValues { name, key } => vec![(name.clone(), key.clone())],
-        _ => return sheets::toggle(app, Topic::Detail),
-    };
+    let (scope, keys) = (&grid.lens.rows.selection().scope, grid.lens.rows.selection().value_keys());
+    if keys.is_empty() {
+        return sheets::toggle(app, Topic::Detail);
+    }
     let Some(backend) = app.board.evidence().map(|evidence| evidence.backend.clone()) else { return };
     let pairs = || keys.iter().zip(&row.cells);
     let words: Vec<String> = pairs().map(|((name, _), value)| equality(name, value)).collect();

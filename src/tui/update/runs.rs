@@ -71,7 +71,7 @@ pub fn announce(app: &mut App, suite: Arc<Suite>) {
     app.broken = None;
     if app.watching {
         let folder = suite.file.parent().unwrap_or(Path::new(""));
-        let data = suite.datasets.iter().filter_map(|dataset| Some(folder.join(dataset.path.as_ref()?)));
+        let data = suite.datasets.iter().filter_map(|dataset| Some(folder.join(dataset.path()?)));
         app.effects.push(Effect::Progress(data.chain([suite.file.clone()]).collect()));
     }
     if !shows(app, &suite) && app.board.entries.iter().all(|entry| entry.run.is_none()) {

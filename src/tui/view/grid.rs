@@ -56,7 +56,7 @@ fn aligned(grid: &Grid, slot: &Slot, spans: Spans) -> Spans {
 fn draw_cell(buffer: &mut Buffer, area: Rect, app: &App, grid: &Grid, slot: &Slot, row: (&Row, bool), on_cursor: bool) {
     let (theme, field) = (&app.theme, grid.order[slot.column]);
     let Some(value) = row.0.cells.get(field) else { return };
-    let violates = row.1 && grid.lens.highlight.marks(field, value);
+    let violates = row.1 && grid.lens.highlight.marks(field, &row.0.cells);
     let found = app.search.as_ref().is_some_and(|needle| cell::holds(value, needle));
     let over = match (violates, on_cursor) {
         (true, true) => theme.violation_cursor,
@@ -128,9 +128,8 @@ fn headline(app: &App, grid: &Grid) -> Spans {
         return vec![span("◆ ", theme.accent), span(words, theme.accent)];
     }
     let passes = app.board.current().is_some_and(|entry| !entry.is_failing());
-    let noun = match (lens.kind, &lens.rows.selection().rows) {
-        (_, crate::plan::Rows::DuplicateValues { .. }) => "duplicated value",
-        (_, crate::plan::Rows::DistinctValues { .. }) => "distinct value",
+    let noun = match (lens.kind, lens.rows.shape()) {
+        (_, crate::plan::RowShape::Value { noun }) => noun,
         (Kind::Failed, _) if passes && count > 0 => "tolerated row",
         (Kind::Failed, _) => "failed row",
         (Kind::All | Kind::Value, _) => "row",

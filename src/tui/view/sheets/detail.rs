@@ -36,7 +36,7 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
     let names = grid.fields.iter().map(|field| text_width(&field.name)).max().unwrap_or(0).min(room / 3);
     let types = if room >= 60 { 11 } else { 0 };
     for (index, (field, value)) in grid.fields.iter().zip(&row.cells).enumerate() {
-        let violates = fails && grid.lens.highlight.marks(index, value);
+        let violates = fails && grid.lens.highlight.marks(index, &row.cells);
         let mut label = left(vec![span(&field.name, theme.accent)], names);
         if text_width(&field.name) > names {
             lines.extend(wrap(&[span(&field.name, theme.accent)], room));

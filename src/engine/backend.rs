@@ -1,0 +1,248 @@
+//! Turns probes into the tasks of one pass over each table, and what the passes gather into answers.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use roaring::RoaringBitmap;
+
+use super::grouping::GroupMeasure;
+use super::keys::KeySet;
+use super::parts::{Groups, InMemory, Parts, SourceRows};
+use super::pass::{Gathered, Pass, Task};
+use super::precision::{self, Risk};
+use super::query;
+use super::rows::{self, LocalRows};
+use super::sources::Sources;
+use crate::backend::{Answer, Backend, RowSet, SampledRows, mismatch};
+use crate::error::{Error, Result};
+use crate::outcome::Row;
+use crate::plan::{
+    AggregateTable, Aggregation, Expr, Measure, Probe, Rows, Sample, Scope, Selection, Table, Totals, Value,
+};
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
+use crate::source::Source;
+
+pub struct Engine {
+    sources: Sources,
+}
+
+/// The keys that references look up, by the target's rows and key fields.
+type Targets<'a> = IndexMap<(&'a Scope, &'a [Expr]), Result<Arc<KeySet>>>;
+
+type ScopedTask = (Scope, Result<Task>);
+
+impl Engine {
+    /// `sources` go by the dataset's name.
+    pub fn new(sources: HashMap<String, Arc<dyn Source>>) -> Self {
+        Self { sources: Sources(sources) }
+    }
+
+    fn answers(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>> {
+        let targets = self.targets(probes, progress);
+        let tasks: Vec<Vec<ScopedTask>> = probes.iter().map(|probe| tasks_of(probe, &targets)).collect();
+        let sizes: Vec<usize> = tasks.iter().map(Vec::len).collect();
+        let mut gathered = self.scan(tasks.into_iter().flatten().collect(), progress).into_iter();
+        drop(targets);
+        let mut answers = Vec::new();
+        let mut wanted = Vec::new();
+        for (probe, size) in probes.iter().zip(sizes) {
+            let own: Vec<Result<Gathered>> = gathered.by_ref().take(size).collect();
+            answers.push(contain_panic(|| {
+                let mut own = own.into_iter().collect::<Result<Vec<_>>>()?;
+                match probe {
+                    Probe::Rows(selection, sample) => {
+                        let rows = Arc::new(self.local_rows(selection, own.remove(0), progress)?);
+                        if sample.rows > 0 {
+                            wanted.push((answers.len(), rows.clone(), sample));
+                        }
+                        Ok(Answer::Rows(SampledRows { rows, sample: Vec::new() }))
+                    }
+                    Probe::Aggregate(aggregation) => Ok(Answer::Table(Arc::new(table_of(aggregation, own)?))),
+                }
+            }));
+        }
+        let sets: Vec<_> = wanted.iter().map(|(_, rows, sample)| (&**rows, *sample)).collect();
+        for ((position, rows, _), sample) in wanted.iter().zip(rows::samples(&sets, progress)) {
+            answers[*position] = sample.map(|sample| Answer::Rows(SampledRows { rows: rows.clone(), sample }));
+        }
+        answers
+    }
+
+    /// Does the tasks with one pass over each dataset.
+    fn scan(&self, tasks: Vec<ScopedTask>, progress: &Progress) -> Vec<Result<Gathered>> {
+        let mut passes: IndexMap<String, (Arc<Table>, Pass)> = IndexMap::new();
+        let mut positions = Vec::new();
+        for (scope, task) in tasks {
+            positions.push(task.map(|task| {
+                let entry = passes.entry(scope.table.name.clone());
+                (entry.index(), entry.or_insert_with(|| (scope.table.clone(), Pass::default())).1.add(&scope, task))
+            }));
+        }
+        let run = |(table, pass): (Arc<Table>, Pass)| pass.run(&table.name, &**self.sources.of(&table)?, progress);
+        let results: Vec<Result<Vec<Result<Gathered>>>> = passes.into_values().map(run).collect();
+        let result_at = |(pass, task): (usize, usize)| results[pass].as_ref().map_err(Error::clone)?[task].clone();
+        positions.into_iter().map(|position| position.and_then(result_at)).collect()
+    }
+
+    /// They must be complete before the first row is checked against them.
+    fn targets<'a>(&self, probes: &'a [Probe], progress: &Progress) -> Targets<'a> {
+        let wanted = probes.iter().flat_map(Probe::counted).filter_map(|rows| match rows {
+            Rows::Orphaned { target, target_keys, .. } => Some((target, &target_keys[..])),
+            _ => None,
+        });
+        let wanted: IndexSet<_> = wanted.collect();
+        let tasks = wanted.iter().map(|(scope, keys)| ((*scope).clone(), Ok(Task::Index(keys.to_vec()))));
+        let indexes = self.scan(tasks.collect(), progress).into_iter().map(|gathered| match gathered? {
+            Gathered::Index(index) => Ok(index),
+            _ => Err(mismatch()),
+        });
+        wanted.into_iter().zip(indexes).collect()
+    }
+
+    fn local_rows(&self, selection: &Selection, gathered: Gathered, progress: &Progress) -> Result<LocalRows> {
+        let source = self.sources.of(&selection.scope.table)?.clone();
+        let mut members = members(&selection.rows, &gathered)?;
+        let keys: Vec<Expr> = selection.value_keys().into_iter().map(|(_, key)| key).collect();
+        let data: Arc<dyn Parts> = match (&selection.rows, gathered) {
+            (Rows::Query(query), _) => {
+                let result = InMemory::new(query::run(&self.sources, query, progress)?);
+                members = Arc::new(result.all_rows());
+                Arc::new(result)
+            }
+            (_, Gathered::Keys(groups)) if !keys.is_empty() => {
+                Arc::new(Groups { source, keys, fields: selection.fields(), groups })
+            }
+            _ => Arc::new(SourceRows(source)),
+        };
+        let rows = LocalRows::new(Selection { narrowing: None, ..selection.clone() }, data, members);
+        match &selection.narrowing {
+            Some(condition) => rows.narrow(condition.clone(), progress),
+            None => Ok(rows),
+        }
+    }
+}
+
+/// The numbers of the source rows that are counted. A value goes by the first row that has it.
+fn members(rows: &Rows, gathered: &Gathered) -> Result<Arc<RoaringBitmap>> {
+    Ok(match (rows, gathered) {
+        (_, Gathered::Rows(members)) => members.clone(),
+        (Rows::Duplicated { .. }, Gathered::Keys(keys)) => keys.repeated_rows.clone(),
+        (Rows::DistinctValues { .. }, Gathered::Keys(keys)) => keys.first_rows.clone(),
+        (Rows::DuplicateValues { .. }, Gathered::Keys(keys)) => {
+            Arc::new(keys.repeats.iter().map(|(first, _)| *first).collect())
+        }
+        _ => return Err(mismatch()),
+    })
+}
+
+/// Without groups, a task for each measure, which other probes may share. With groups, one task for the measures that
+/// a part can answer by itself, and then one for each of the others.
+fn tasks_of(probe: &Probe, targets: &Targets) -> Vec<ScopedTask> {
+    let aggregation = match probe {
+        Probe::Rows(selection, _) => return vec![(selection.scope.clone(), rows_task(&selection.rows, targets))],
+        Probe::Aggregate(aggregation) => aggregation,
+    };
+    let Aggregation { scope, groups, measures } = aggregation;
+    let own_task = |measure: &Measure| match measure {
+        Measure::Statistic(function, value) => (scope.clone(), Ok(Task::Statistic(*function, value.clone()))),
+        Measure::Count(Rows::DistinctValues { key, .. }) if !groups.is_empty() => {
+            let keys = groups.iter().chain([key]).cloned().collect();
+            (
+                scope.narrowed(key.clone().null_test().negated()),
+                Ok(Task::Keys { keys, skip_nulls: false, with_rows: false }),
+            )
+        }
+        Measure::Count(rows) => {
+            let Selection { scope, rows, .. } = aggregation.selection(rows);
+            (scope, rows_task(&rows, targets))
+        }
+    };
+    if groups.is_empty() {
+        return measures.iter().map(own_task).collect();
+    }
+    let others: Vec<ScopedTask> =
+        measures.iter().filter(|each| GroupMeasure::of(each).is_none()).map(own_task).collect();
+    let measures = measures.iter().filter_map(GroupMeasure::of).collect();
+    let grouping = Task::Groups { keys: groups.clone(), measures, with_rows: !others.is_empty() };
+    [(scope.clone(), Ok(grouping))].into_iter().chain(others).collect()
+}
+
+fn rows_task(rows: &Rows, targets: &Targets) -> Result<Task> {
+    Ok(match rows {
+        Rows::All | Rows::Query(_) => Task::Select(None),
+        Rows::Where(condition) => Task::Select(Some(condition.clone())),
+        Rows::Duplicated { keys, ignore_nulls } => {
+            Task::Keys { keys: keys.clone(), skip_nulls: *ignore_nulls, with_rows: true }
+        }
+        Rows::DistinctValues { key, .. } => Task::Keys { keys: vec![key.clone()], skip_nulls: true, with_rows: false },
+        Rows::DuplicateValues { keys, ignore_nulls } => Task::Keys {
+            keys: keys.iter().map(|(_, key)| key.clone()).collect(),
+            skip_nulls: *ignore_nulls,
+            with_rows: false,
+        },
+        Rows::Orphaned { keys, target, target_keys, nulls_fail } => {
+            let index = targets[&(target, &target_keys[..])].clone()?;
+            Task::LookUp { keys: keys.clone(), index, nulls_fail: *nulls_fail }
+        }
+    })
+}
+
+/// From what the tasks of [`tasks_of`] gathered.
+fn table_of(aggregation: &Aggregation, gathered: Vec<Gathered>) -> Result<AggregateTable> {
+    if aggregation.groups.is_empty() {
+        let total = |(measure, gathered): (&Measure, Gathered)| match (measure, gathered) {
+            (Measure::Count(rows), gathered) => Ok(Value::count(members(rows, &gathered)?.len())),
+            (_, Gathered::Value(value)) => Ok(value),
+            _ => Err(mismatch()),
+        };
+        let totals = aggregation.measures.iter().zip(gathered).map(total).collect::<Result<_>>()?;
+        return Ok(AggregateTable::from([(Vec::new(), Totals(totals))]));
+    }
+    let mut gathered = gathered.into_iter();
+    let Some(Gathered::Groups(groups)) = gathered.next() else { return Err(mismatch()) };
+    let mut measured = groups.totals.iter();
+    let mut table = vec![Totals::default(); groups.keys.len()];
+    for measure in &aggregation.measures {
+        let column = match measure {
+            Measure::Count(rows) if GroupMeasure::of(measure).is_none() => {
+                groups.count_by_group(&*members(rows, &gathered.next().ok_or_else(mismatch)?)?)
+            }
+            _ => measured.next().ok_or_else(mismatch)?.clone(),
+        };
+        table.iter_mut().zip(column).for_each(|(totals, total)| totals.0.push(total));
+    }
+    Ok(groups.keys.iter().cloned().zip(table).collect())
+}
+
+impl Backend for Engine {
+    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
+        let own = wanted.iter().map(|(rows, sample)| Some(((*rows as &dyn std::any::Any).downcast_ref()?, *sample)));
+        own.collect::<Option<Vec<_>>>()
+            .map_or_else(|| vec![Err(mismatch()); wanted.len()], |own| rows::samples(&own, progress))
+    }
+
+    fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>> {
+        let cut = |table: &Table| self.sources.of(table).map(|source| source.cut_columns()).unwrap_or_default();
+        let risks: Vec<Vec<Risk>> = probes.iter().map(|probe| precision::risks(probe, &cut)).collect();
+        let ties: IndexSet<&Probe> = risks.iter().flatten().filter_map(|risk| risk.ties.as_ref()).collect();
+        let asked: Vec<Probe> = probes.iter().chain(ties.iter().copied()).cloned().collect();
+        let mut answers = self.answers(&asked, progress);
+        let tied_rows = answers.split_off(probes.len());
+        let has_no_ties = |risk: &Risk| {
+            let tied = risk.ties.as_ref().and_then(|probe| tied_rows[ties.get_index_of(probe)?].as_ref().ok());
+            matches!(tied, Some(Answer::Rows(tied)) if tied.rows.count() == 0)
+        };
+        let unless_imprecise = |(answer, risks): (Result<Answer>, &Vec<Risk>)| {
+            let answer = answer?;
+            for risk in risks.iter().filter(|risk| !has_no_ties(risk)) {
+                if self.sources.of(&risk.table)?.has_lost_digits(&risk.column, progress)? {
+                    return Err(risk.error());
+                }
+            }
+            Ok(answer)
+        };
+        answers.into_iter().zip(&risks).map(unless_imprecise).collect()
+    }
+}

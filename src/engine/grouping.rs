@@ -1,0 +1,255 @@
+//! Measures by group. Polars finds the groups of each part, and the parts' totals are merged in the parts' order, so
+//! that memory follows the groups and no result depends on which thread came first.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
+use polars::chunked_array::ops::row_encode::_get_rows_encoded_unordered;
+use polars::prelude::{BooleanChunked, Column, DataFrame, GroupsIndicator};
+use polars_arrow::array::BinaryArray;
+use polars_arrow::bitmap::Bitmap;
+use roaring::RoaringBitmap;
+
+use super::lower::truths;
+use super::statistic::Partial;
+use super::values::{indices, to_values};
+use crate::backend::mismatch;
+use crate::error::Result;
+use crate::plan::{AggregateFunction, Aggregation, Expr, Measure, Rows, Type, Value};
+
+/// The group of a row outside the scope.
+const NO_GROUP: u32 = u32::MAX;
+
+/// A measure that each part can answer by itself. `E` is an expression, and inside a pass its number.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum GroupMeasure<E = Expr> {
+    /// The rows that meet the condition, or all.
+    Count(Option<E>),
+    Statistic(AggregateFunction, E),
+}
+
+impl GroupMeasure {
+    pub fn of(measure: &Measure) -> Option<Self> {
+        match measure {
+            Measure::Count(Rows::All) => Some(Self::Count(None)),
+            Measure::Count(Rows::Where(condition)) => Some(Self::Count(Some(condition.clone()))),
+            Measure::Count(_) => None,
+            Measure::Statistic(function, value) => Some(Self::Statistic(*function, value.clone())),
+        }
+    }
+
+    pub fn numbered(self, number: impl FnMut(Expr) -> usize) -> GroupMeasure<usize> {
+        let mut number = number;
+        match self {
+            Self::Count(condition) => GroupMeasure::Count(condition.map(number)),
+            Self::Statistic(function, value) => GroupMeasure::Statistic(function, number(value)),
+        }
+    }
+}
+
+/// An evaluated expression of a part, by its number.
+pub type Evaluated<'a> = dyn Fn(usize) -> Result<(Column, Type)> + 'a;
+
+/// The groups of one part.
+pub struct PartGroups {
+    /// For each row.
+    group_of: Vec<u32>,
+    /// For each group.
+    members: Vec<Vec<u32>>,
+    keys: Vec<(Column, Type)>,
+    encoded_keys: BinaryArray<i64>,
+}
+
+/// One measure's running total for each group.
+enum Running {
+    Counts(Vec<u64>),
+    Statistics(Vec<Partial>),
+}
+
+pub struct PartTotals {
+    groups: PartGroups,
+    measures: Vec<Running>,
+}
+
+impl PartGroups {
+    fn find(keys: Vec<(Column, Type)>, scope: &Bitmap) -> Result<Self> {
+        let mask = BooleanChunked::from_bitmap(Default::default(), scope.clone());
+        let in_scope = |(index, (key, _)): (usize, &(Column, Type))| {
+            Ok(key.filter(&mask)?.rechunk().with_name(index.to_string().into()))
+        };
+        let columns = keys.iter().enumerate().map(in_scope).collect::<Result<Vec<Column>>>()?;
+        let rows: Vec<u32> = scope.true_idx_iter().map(|row| row as u32).collect();
+        let frame = DataFrame::new(rows.len(), columns.clone())?;
+        let found = frame.group_by_with_series(columns, false, true)?;
+        let members_of = |group: GroupsIndicator| match group {
+            GroupsIndicator::Idx((_, members)) => members.iter().map(|member| rows[*member as usize]).collect(),
+            GroupsIndicator::Slice([first, length]) => rows[first as usize..(first + length) as usize].to_vec(),
+        };
+        let members: Vec<Vec<u32>> =
+            found.get_groups().iter().map(members_of).filter(|rows: &Vec<u32>| !rows.is_empty()).collect();
+        let mut group_of = vec![NO_GROUP; scope.len()];
+        for (group, rows) in members.iter().enumerate() {
+            rows.iter().for_each(|row| group_of[*row as usize] = group as u32);
+        }
+        let firsts = indices(members.iter().map(|rows| rows[0]).collect());
+        let keys = keys.into_iter().map(|(key, ty)| Ok((key.take(&firsts)?, ty))).collect::<Result<Vec<_>>>()?;
+        let columns: Vec<Column> = keys.iter().map(|(key, _)| key.clone()).collect();
+        Ok(Self { group_of, members, keys, encoded_keys: _get_rows_encoded_unordered(&columns)?.into_array() })
+    }
+
+    fn measure(&self, measure: &GroupMeasure<usize>, scope: &Bitmap, evaluated: &Evaluated) -> Result<Running> {
+        Ok(match measure {
+            GroupMeasure::Count(None) => Running::Counts(self.members.iter().map(|rows| rows.len() as u64).collect()),
+            GroupMeasure::Count(Some(condition)) => {
+                Running::Counts(self.count(&truths(&evaluated(*condition)?.0)?, scope))
+            }
+            GroupMeasure::Statistic(function, value) => {
+                let (column, ty) = evaluated(*value)?;
+                Running::Statistics(Partial::by_group(*function, &column, ty, &self.members)?)
+            }
+        })
+    }
+
+    /// Most conditions hold for nearly all rows or nearly none, so it counts whichever are fewer.
+    fn count(&self, met: &Bitmap, scope: &Bitmap) -> Vec<u64> {
+        let met = met & scope;
+        let is_common = 2 * met.set_bits() > scope.set_bits();
+        let mut counts = vec![0; self.members.len()];
+        let fewer = if is_common { &met ^ scope } else { met };
+        fewer.true_idx_iter().for_each(|row| counts[self.group_of[row] as usize] += 1);
+        if is_common {
+            counts.iter_mut().zip(&self.members).for_each(|(count, rows)| *count = rows.len() as u64 - *count);
+        }
+        counts
+    }
+}
+
+impl PartTotals {
+    pub fn of(keys: &[usize], measures: &[GroupMeasure<usize>], scope: &Bitmap, evaluated: &Evaluated) -> Result<Self> {
+        let groups = PartGroups::find(keys.iter().map(|key| evaluated(*key)).collect::<Result<_>>()?, scope)?;
+        let measures =
+            measures.iter().map(|measure| groups.measure(measure, scope, evaluated)).collect::<Result<_>>()?;
+        Ok(Self { groups, measures })
+    }
+}
+
+/// The totals of the parts so far.
+#[derive(Default)]
+pub struct GroupTable {
+    positions: HashMap<Vec<u8>, u32>,
+    keys: Vec<Vec<Value>>,
+    measures: Vec<Running>,
+    /// Each source row's group, where that is wanted.
+    group_of: Option<Vec<u32>>,
+    /// Parts that came before their turn, each with its first row.
+    waiting: BTreeMap<usize, Option<(u32, PartTotals)>>,
+    next_part: usize,
+}
+
+/// What a [`GroupTable`] ends with.
+pub struct GroupTotals {
+    pub keys: Vec<Vec<Value>>,
+    /// For each measure, its total in each group.
+    pub totals: Vec<Vec<Value>>,
+    group_of: Vec<u32>,
+}
+
+impl GroupTable {
+    /// `rows` is the size of the dataset, where [`GroupTotals::count_by_group`] will be called.
+    pub fn new(rows: Option<usize>) -> Self {
+        Self { group_of: rows.map(|rows| vec![NO_GROUP; rows]), ..Self::default() }
+    }
+
+    /// Every part must be added, with `None` where it has no totals.
+    pub fn add(&mut self, part: usize, totals: Option<(u32, PartTotals)>) -> Result<()> {
+        self.waiting.insert(part, totals);
+        while let Some(next) = self.waiting.remove(&self.next_part) {
+            self.next_part += 1;
+            if let Some((first_row, totals)) = next {
+                self.merge(first_row, totals)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, first_row: u32, PartTotals { groups, measures }: PartTotals) -> Result<()> {
+        let positions = self.place(&groups)?;
+        if let Some(group_of) = &mut self.group_of {
+            for (own, group) in group_of[first_row as usize..].iter_mut().zip(&groups.group_of) {
+                *own = positions.get(*group as usize).map_or(NO_GROUP, |position| *position as u32);
+            }
+        }
+        for (index, part) in measures.into_iter().enumerate() {
+            match self.measures.get_mut(index) {
+                // The first part's groups take the first positions, in their order.
+                None => self.measures.push(part),
+                Some(all) => all.merge(part, &positions)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// The position of each of a part's groups. New groups are added at the end.
+    fn place(&mut self, groups: &PartGroups) -> Result<Vec<usize>> {
+        let (mut positions, mut new) = (Vec::new(), Vec::new());
+        for (group, key) in groups.encoded_keys.values_iter().enumerate() {
+            let next = self.positions.len() as u32;
+            let position = *self.positions.entry_ref(key).or_insert(next);
+            new.extend((position == next).then_some(group as u32));
+            positions.push(position as usize);
+        }
+        if self.positions.len() > Aggregation::MAX_GROUPS {
+            self.positions.clear();
+            self.next_part = usize::MAX;
+            return Err(Aggregation::too_many_groups());
+        }
+        let (known, new) = (self.keys.len(), indices(new));
+        self.keys.resize(self.positions.len(), Vec::new());
+        for (column, ty) in &groups.keys {
+            let values = to_values(&column.take(&new)?, *ty)?;
+            self.keys[known..].iter_mut().zip(values).for_each(|(key, value)| key.push(value));
+        }
+        Ok(positions)
+    }
+
+    pub fn finish(self, measures: usize) -> Result<GroupTotals> {
+        let mut totals = self.measures.into_iter().map(Running::finish).collect::<Result<Vec<_>>>()?;
+        totals.resize(measures, Vec::new());
+        Ok(GroupTotals { keys: self.keys, totals, group_of: self.group_of.unwrap_or_default() })
+    }
+}
+
+impl Running {
+    fn merge(&mut self, part: Self, positions: &[usize]) -> Result<()> {
+        fn each<T>(all: &mut Vec<T>, part: Vec<T>, positions: &[usize], merge: impl Fn(&mut T, T)) {
+            for (total, position) in part.into_iter().zip(positions) {
+                match all.get_mut(*position) {
+                    Some(earlier) => merge(earlier, total),
+                    None => all.push(total),
+                }
+            }
+        }
+        match (self, part) {
+            (Self::Counts(all), Self::Counts(part)) => each(all, part, positions, |all, part| *all += part),
+            (Self::Statistics(all), Self::Statistics(part)) => each(all, part, positions, |all, part| all.merge(&part)),
+            _ => return Err(mismatch()),
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Vec<Value>> {
+        match self {
+            Self::Counts(counts) => Ok(counts.into_iter().map(Value::count).collect()),
+            Self::Statistics(partials) => partials.iter().map(Partial::value).collect(),
+        }
+    }
+}
+
+impl GroupTotals {
+    /// How many of these source rows each group has.
+    pub fn count_by_group(&self, rows: &RoaringBitmap) -> Vec<Value> {
+        let mut counts = vec![0; self.keys.len()];
+        rows.iter().for_each(|row| counts[self.group_of[row as usize] as usize] += 1);
+        counts.into_iter().map(Value::count).collect()
+    }
+}

@@ -1,0 +1,17 @@
+//! The opened files of each dataset.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::plan::Table;
+use crate::source::Source;
+
+/// By the dataset's name.
+pub struct Sources(pub HashMap<String, Arc<dyn Source>>);
+
+impl Sources {
+    pub fn of(&self, table: &Table) -> Result<&Arc<dyn Source>> {
+        self.0.get(&table.name).ok_or_else(|| Error::new(format!("the dataset '{}' is not a file", table.name)))
+    }
+}

@@ -1,0 +1,301 @@
+//! The typed tree of expressions, tables and queries. Each holds the others, so their types are defined together.
+//!
+//! Expressions have SQL's three-valued logic, and operands already have the types that their node needs. A query keeps
+//! the shape and the aliases that the user wrote, so it prints alike.
+
+use std::sync::Arc;
+
+use super::{Arithmetic, Cast, Comparison, Field, Function, LikePart, Pattern, Storage, Type, Value};
+use crate::error::Result;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Expr {
+    pub node: Node,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    Column(Column),
+    /// Of the expression's type, or NULL.
+    Literal(Value),
+    Not(Box<Expr>),
+    /// An operand that could raise an error does so only on rows which the operands before it leave undecided.
+    And(Vec<Expr>),
+    Or(Vec<Expr>),
+    IsNull(Box<Expr>),
+    /// Never NULL. `IS FALSE` is `IsTrue(Not(..))`.
+    IsTrue(Box<Expr>),
+    /// Both sides have one type. Text compares by code point. NaN equals itself and is the largest float.
+    Compare(Comparison, Box<Expr>, Box<Expr>),
+    /// One or more values of the operand's type, none of them NULL.
+    InList(Box<Expr>, Vec<Value>),
+    /// Ignoring case means that both sides are put in lower case.
+    Like {
+        text: Box<Expr>,
+        pattern: Vec<LikePart>,
+        ignore_case: bool,
+    },
+    /// The pattern is found somewhere in the text.
+    Matches(Box<Expr>, Pattern),
+    /// Both sides are integers, both decimals (of any scales) or both floats. An exact result that overflows is an error.
+    Arithmetic(Arithmetic, Box<Expr>, Box<Expr>),
+    Negate(Box<Expr>),
+    /// Only the branch that is taken can raise an error.
+    Case {
+        branches: Vec<(Expr, Expr)>,
+        otherwise: Box<Expr>,
+    },
+    /// To the expression's type.
+    Cast(Box<Expr>, Cast),
+    Call(Function, Vec<Expr>),
+    /// These three occur in queries only.
+    Aggregate(Box<Aggregate>),
+    Window(Box<Window>),
+    Subquery(Box<Subquery>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Column {
+    /// Exactly as the source has it.
+    pub name: String,
+    /// In a query, the item of a `FROM` that it belongs to.
+    pub relation: Option<Alias>,
+    pub storage: Storage,
+}
+
+/// A dataset once its columns and types are known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Table {
+    /// The dataset's name, which is unique in a suite.
+    pub name: String,
+    pub origin: Origin,
+    /// The source's own columns.
+    pub fields: Vec<Field>,
+    pub computed: Vec<Computed>,
+    /// The dataset's filter. It is part of every [`super::Scope`] on the table.
+    pub filter: Option<Expr>,
+    /// Positions among [`Table::all_fields`].
+    pub key: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Computed {
+    pub field: Field,
+    /// Over source columns only: a use of a computed field is replaced by its expression when it is bound.
+    /// One that could not be bound is an error for the checks that use it, and NULL on screen.
+    pub expr: Result<Expr>,
+}
+
+/// What the table is called in SQL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The suite's `table`, as typed: parts between dots, each bare or in double quotes or backticks.
+    Named(String),
+    /// Files. DuckDB selects from this table function or parenthesised subquery, which has the same columns and
+    /// types as `fields`. Where it is an error, DuckDB uses the dataset's name and gives the reason in a comment.
+    /// The other dialects always use the dataset's name.
+    Files { duckdb: Result<String> },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Query {
+    pub with: Vec<Arc<Cte>>,
+    pub body: Body,
+    /// Over a `Select`, these are expressions like its items. Over a `Set`, they are output columns without a relation.
+    pub order_by: Vec<SortKey>,
+    pub limit: Option<u64>,
+    pub offset: u64,
+    /// The output columns. Their names differ by more than letter case.
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cte {
+    /// Differs from the name of every dataset and of every other CTE in the statement.
+    pub name: String,
+    pub query: Query,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Body {
+    Select(Box<Select>),
+    /// Columns pair by position. Each side's types widen implicitly to those of the enclosing query's `fields`.
+    Set {
+        operator: SetOperator,
+        all: bool,
+        left: Box<Query>,
+        right: Box<Query>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SetOperator {
+    Union,
+    Except,
+    Intersect,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Select {
+    pub distinct: bool,
+    /// One for each of the query's `fields`. Uses of an item's alias or position elsewhere are replaced by the item.
+    pub items: Vec<Expr>,
+    /// The items are just the `*` that the user wrote, and may be printed so.
+    pub star: bool,
+    pub from: Option<From>,
+    pub filter: Option<Expr>,
+    /// `Some` when rows are aggregated, and empty when into one group.
+    pub group_by: Option<Vec<Expr>>,
+    pub having: Option<Expr>,
+    pub qualify: Option<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum From {
+    Item(Relation, Alias),
+    /// `USING` has become an `on`. Only an inner join can lack one, and is then a cross join.
+    Join {
+        kind: JoinKind,
+        left: Box<From>,
+        right: Box<From>,
+        on: Option<Expr>,
+    },
+}
+
+#[derive(Clone, Debug, Eq)]
+pub enum Relation {
+    /// With its filter applied and its computed fields (those that could be bound) as further columns.
+    Dataset(Arc<Table>),
+    Cte(Arc<Cte>),
+    Derived(Box<Query>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Alias {
+    /// Unique in the statement.
+    pub id: u32,
+    /// Unique in its `FROM` and among the enclosing queries'.
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum JoinKind {
+    Inner,
+    Left,
+    Right,
+    Full,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SortKey {
+    pub expr: Expr,
+    pub descending: bool,
+    pub nulls_first: bool,
+}
+
+/// NULLs are skipped. `FILTER (WHERE ..)` and `COUNT_IF` have become a `CASE` in the argument.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Aggregate {
+    pub function: AggregateFunction,
+    /// `None` in `COUNT(*)`.
+    pub argument: Option<Expr>,
+    pub distinct: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AggregateFunction {
+    Count,
+    /// Of integers it is a `Decimal(0)`.
+    Sum,
+    /// Also on booleans, for `BOOL_AND` and `BOOL_OR`.
+    Min,
+    Max,
+    /// This and those below give floats.
+    Average,
+    StdDevSample,
+    StdDevPopulation,
+    VarianceSample,
+    VariancePopulation,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Window {
+    pub function: WindowFunction,
+    pub arguments: Vec<Expr>,
+    pub partition_by: Vec<Expr>,
+    pub order_by: Vec<SortKey>,
+    /// `None` is the standard's default: from the partition's start to the last row that ties with this one.
+    pub frame: Option<Frame>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WindowFunction {
+    RowNumber,
+    Rank,
+    DenseRank,
+    PercentRank,
+    CumeDist,
+    Ntile(u32),
+    /// `(value)` or `(value, default)`, this many rows away.
+    Lag(u32),
+    Lead(u32),
+    FirstValue,
+    LastValue,
+    /// No argument in `COUNT(*)`.
+    Aggregate(AggregateFunction),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    /// `ROWS`; else `RANGE`, whose edges are only ever unbounded or the current row.
+    pub rows: bool,
+    pub start: FrameEdge,
+    pub end: FrameEdge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FrameEdge {
+    Unbounded,
+    /// From the current row: negative precedes it.
+    Offset(i64),
+}
+
+/// Each may use the columns of enclosing queries.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Subquery {
+    /// NULL without a row, and an error with several.
+    Scalar(Query),
+    Exists(Query),
+    /// The query's one column widens implicitly to the operand's type.
+    In(Expr, Query),
+}
+
+/// A CTE goes by its name: its query is compared where it is defined, and again at each use could take for ever.
+impl PartialEq for Relation {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Dataset(a), Self::Dataset(b)) => a == b,
+            (Self::Cte(a), Self::Cte(b)) => a.name == b.name,
+            (Self::Derived(a), Self::Derived(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl std::hash::Hash for Relation {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Dataset(table) => table.hash(state),
+            Self::Cte(cte) => cte.name.hash(state),
+            Self::Derived(query) => query.hash(state),
+        }
+    }
+}
+
+/// The name alone: a table may have thousands of fields.
+impl std::hash::Hash for Table {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}

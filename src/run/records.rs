@@ -1,0 +1,59 @@
+//! A row rule's verdict, and its first failed rows as Record anomalies.
+
+use std::sync::Arc;
+
+use crate::backend::SampledRows;
+use crate::outcome::fingerprint::Identities;
+use crate::outcome::{Anomaly, Record, Row, Triage};
+use crate::plan::Value;
+use crate::rules::{RowPlan, Tolerance, Verdict};
+use crate::text::grouped;
+
+pub struct Listing<'a> {
+    pub check: &'a str,
+    pub plan: &'a RowPlan,
+    /// The position of the field whose value, where it has one, is the message.
+    pub message_field: Option<usize>,
+    /// Ends the other messages.
+    pub suffix: &'a str,
+}
+
+impl Listing<'_> {
+    pub fn anomalies(&self, failed: &SampledRows, identities: &mut Identities) -> Vec<Anomaly> {
+        let (selection, highlight) = (failed.rows.selection(), &self.plan.highlight);
+        let (table, columns) = (&selection.scope.table, highlight.columns());
+        let fingerprints = identities.fingerprints(self.check, selection, highlight, &failed.sample);
+        let anomaly = |(row, fingerprint): (&Arc<Row>, String)| {
+            let cell = |position: &usize| (table.field(*position).name.as_str(), &row.cells[*position]);
+            let marked = columns.iter().filter(|position| highlight.marks(**position, &row.cells));
+            let cells: Vec<(&str, &Value)> = marked.map(cell).collect();
+            let own_message = self.message_field.map(|position| &row.cells[position]).filter(|value| !value.is_null());
+            let own_message = own_message.map(Value::to_string).filter(|message| !message.is_empty());
+            Anomaly {
+                message: own_message.unwrap_or_else(|| (self.plan.record)(&cells) + self.suffix),
+                record: Some(Record {
+                    place: row.place.clone(),
+                    key: table.key.iter().map(cell).map(|(name, value)| (name.to_owned(), value.clone())).collect(),
+                    fields: cells.iter().map(|(name, _)| (*name).to_owned()).collect(),
+                }),
+                fingerprint,
+                status: Triage::Active,
+            }
+        };
+        failed.sample.iter().zip(fingerprints).map(anomaly).collect()
+    }
+}
+
+pub fn row_verdict(plan: &RowPlan, tolerance: Tolerance, failed: u64, evaluated: u64) -> Verdict {
+    let total = u128::from(evaluated.max(1));
+    let thousandths = (u128::from(failed) * 200_000 + total) / (2 * total);
+    let share = format!("{}.{:03}%", thousandths / 1000, thousandths % 1000);
+    Verdict {
+        value: Value::count(failed),
+        shown_value: format!("{} of {}", grouped(failed), grouped(evaluated)),
+        shown_bound: tolerance.shown(),
+        excess: failed.checked_sub(tolerance.allowance(evaluated)).filter(|over| *over > 0).map(|over| over as f64),
+        message: format!("For {}, {share} of {evaluated} records ({failed}) {}", plan.subject, plan.fault),
+        ..Verdict::default()
+    }
+}

@@ -1,0 +1,103 @@
+//! The steps of a run, a dataset at a time.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::answers::Answers;
+use super::datasets::Opener;
+use super::judge::{self, Judge};
+use super::planned::Planned;
+use super::{CheckRun, Run};
+use crate::error::Result;
+use crate::outcome::DatasetOutcome;
+use crate::outcome::fingerprint::Identities;
+use crate::plan::{Probe, Rows, Scope};
+use crate::runtime::Progress;
+use crate::runtime::panic::contain_panic;
+use crate::suite::{Dataset, Suite};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Microseconds since 1970.
+    pub now: i64,
+    /// Positions among the suite's checks, ascending.
+    pub checks: Vec<usize>,
+}
+
+/// Each selected check's plan, and the distinct probes that they put to each dataset.
+struct Agenda {
+    checks: Vec<(usize, Result<Planned>)>,
+    probes: IndexMap<String, IndexSet<Probe>>,
+}
+
+fn agenda(suite: &Suite, options: &Options, opener: &Opener) -> Agenda {
+    let plan = |index: &usize| (*index, contain_panic(|| Planned::new(suite, &suite.checks[*index], opener)));
+    let checks: Vec<_> = options.checks.iter().map(plan).collect();
+    let mut probes: IndexMap<String, IndexSet<Probe>> = IndexMap::new();
+    for probe in checks.iter().flat_map(|(_, planned)| planned).flat_map(Planned::probes) {
+        let table = &probe.scope().table;
+        // The first probe of a dataset is always for its size.
+        let size = || IndexSet::from([Probe::rows(Scope::whole(table), Rows::All)]);
+        probes.entry(table.name.clone()).or_insert_with(size).insert(probe.clone());
+    }
+    Agenda { checks, probes }
+}
+
+/// `finished` hears of each check as soon as its datasets are done.
+pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut dyn FnMut(&CheckRun)) -> Run {
+    let opener = Opener::new(suite, options.now, progress);
+    let Agenda { checks: mut waiting, probes } = agenda(suite, options, &opener);
+    let backends = opener.backends();
+    let size = |answers: &Answers, dataset: &str| Some(answers.rows(probes.get(dataset)?.first()?).ok()?.rows.count());
+    let mut answers = Answers::default();
+    let mut checks = Vec::new();
+    for next in [None].into_iter().chain(probes.iter().map(Some)) {
+        if let Some((dataset, asked)) = next {
+            answers.ask(&backends, dataset, asked.iter().cloned().collect(), progress);
+        }
+        let is_ready = |(_, planned): &mut (usize, Result<Planned>)| {
+            planned.iter().flat_map(Planned::probes).all(|probe| answers.has(probe))
+        };
+        let mut identities = Identities::default();
+        for (index, planned) in waiting.extract_if(.., is_ready) {
+            let name = &suite.datasets[suite.checks[index].dataset].name;
+            let judge = Judge {
+                suite,
+                index,
+                answers: &answers,
+                home: backends.home(name),
+                is_empty: size(&answers, name) == Some(0),
+            };
+            let check = planned.and_then(|planned| contain_panic(|| judge.check(&planned, &mut identities)));
+            let check = check.unwrap_or_else(|error| judge::errored(suite, index, &error));
+            log::debug!("check {}: {}", check.outcome.id, check.outcome.status.name());
+            finished(&check);
+            checks.push(check);
+        }
+    }
+    checks.sort_by_key(|check| check.index);
+    let dataset = |(index, dataset): (usize, &Dataset)| {
+        let opened = opener.already_opened(index);
+        DatasetOutcome {
+            name: dataset.name.clone(),
+            rows: size(&answers, &dataset.name).or(opened.and_then(|opened| opened.known_rows())),
+            fields: opened.map(|opened| opened.table.all_fields().cloned().collect()).unwrap_or_default(),
+            notes: opened.map(|opened| opened.notes.clone()).unwrap_or_default(),
+        }
+    };
+    let datasets = suite.datasets.iter().enumerate().map(dataset).collect();
+    Run { now: options.now, datasets, checks, cancelled: progress.is_cancelled() }
+}
+
+/// What a run would send to warehouses, by dataset. A check that can't be planned is an error under its id.
+pub fn statements(suite: &Suite, options: &Options, progress: &Progress) -> Vec<(String, Result<String>)> {
+    let opener = Opener::new(suite, options.now, progress);
+    let Agenda { checks, probes } = agenda(suite, options, &opener);
+    let backends = opener.backends();
+    let failed =
+        checks.into_iter().filter_map(|(index, planned)| Some((suite.checks[index].id.clone(), Err(planned.err()?))));
+    let sent = probes.into_iter().flat_map(|(name, asked)| {
+        let statements = backends.statements(&name, &Vec::from_iter(asked));
+        statements.into_iter().map(move |statement| (name.clone(), statement))
+    });
+    failed.chain(sent).collect()
+}
