@@ -5,6 +5,7 @@ mod cli;
 mod engine;
 mod error;
 mod export;
+mod history;
 mod import;
 mod insight;
 mod outcome;

@@ -57,7 +57,7 @@ pub fn run(args: &Args, globals: &Globals) -> Result<Exit> {
 pub fn suite(suite: &Suite, path: &Path, flags: &Flags, globals: &Globals) -> Result<Exit> {
     let checks = suite.select(&flags.select)?;
     if flags.dry_run {
-        return dry_run(suite, &run::Options { now: globals.clock(), checks });
+        return dry_run(suite, &run::Options::new(globals.clock(), checks));
     }
     let mut run = globals.run(suite, checks);
     // The verdicts stand even where the store fails, so the report comes first.

@@ -8,6 +8,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::Result;
+use crate::history::History;
 use crate::run::{self, CheckRun, Run};
 use crate::runtime::Progress;
 use crate::suite::{Overrides, Suite};
@@ -60,7 +61,8 @@ impl Globals {
     }
 
     pub fn run(&self, suite: &Suite, checks: Vec<usize>) -> Run {
-        let options = run::Options { now: self.clock(), checks };
+        let now = self.clock();
+        let options = run::Options { now, history: History::load(suite, &checks, now).into(), checks };
         with_progress(|progress| run::run(suite, &options, progress, &mut |_| {}))
     }
 

@@ -120,7 +120,7 @@ mod tests {
         let text = "version: 1\ndatasets:\n  t: {path: t.csv, checks: [{rule: not_null, field: x}]}\n";
         let suite = Suite::parse(text, &folder.path().join("rowcall.yaml"), &Overrides::default()).unwrap();
         let progress = Progress::default();
-        let run = run::run(&suite, &run::Options { now: 0, checks: vec![0] }, &progress, &mut |_| {});
+        let run = run::run(&suite, &run::Options::new(0, vec![0]), &progress, &mut |_| {});
         let evidence = run.checks[0].evidence().unwrap();
         let profile =
             profile(&*evidence.rows, evaluated_rows(evidence, &progress).unwrap().as_deref(), 0, &progress).unwrap();

@@ -1,6 +1,6 @@
 //! The verdicts on checks and datasets.
 
-use super::Anomaly;
+use super::{Anomaly, Context, Observation};
 use crate::error::Error;
 use crate::plan::{Field, Value};
 
@@ -78,6 +78,9 @@ pub struct CheckOutcome {
     pub error: Option<Error>,
     pub notes: Vec<String>,
     pub anomalies: Vec<Anomaly>,
+    pub context: Context,
+    /// What recording the run keeps, for later runs to learn from.
+    pub observations: Vec<Observation>,
 }
 
 /// A kind of failure. A decision on one kind does not cover another, however near its bound.

@@ -43,6 +43,8 @@ fn blank(suite: &Suite, check: &Check) -> CheckOutcome {
         error: None,
         notes: Vec::new(),
         anomalies: Vec::new(),
+        context: Default::default(),
+        observations: Vec::new(),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The steps of a run, a dataset at a time.
 
+use std::sync::Arc;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::answers::Answers;
@@ -8,6 +10,7 @@ use super::judge::{self, Judge};
 use super::planned::Planned;
 use super::{CheckRun, Run};
 use crate::error::Result;
+use crate::history::{Contexts, History};
 use crate::outcome::DatasetOutcome;
 use crate::outcome::fingerprint::Identities;
 use crate::plan::{Probe, Rows, Scope};
@@ -21,6 +24,15 @@ pub struct Options {
     pub now: i64,
     /// Positions among the suite's checks, ascending.
     pub checks: Vec<usize>,
+    /// What the checks that learn may learn from.
+    pub history: Arc<History>,
+}
+
+impl Options {
+    /// Without history.
+    pub fn new(now: i64, checks: Vec<usize>) -> Self {
+        Self { now, checks, history: Arc::default() }
+    }
 }
 
 /// Each selected check's plan, and the distinct probes that they put to each dataset.
@@ -30,7 +42,10 @@ struct Agenda {
 }
 
 fn agenda(suite: &Suite, options: &Options, opener: &Opener) -> Agenda {
-    let plan = |index: &usize| (*index, contain_panic(|| Planned::new(suite, &suite.checks[*index], opener)));
+    let plan = |index: &usize| match (&suite.checks[*index], options.history.error()) {
+        (check, Some(error)) if check.learns => (*index, Err(error.clone())),
+        (check, _) => (*index, contain_panic(|| Planned::new(suite, check, opener))),
+    };
     let checks: Vec<_> = options.checks.iter().map(plan).collect();
     let mut probes: IndexMap<String, IndexSet<Probe>> = IndexMap::new();
     for probe in checks.iter().flat_map(|(_, planned)| planned).flat_map(Planned::probes) {
@@ -49,6 +64,7 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
     let backends = opener.backends();
     let size = |answers: &Answers, dataset: &str| Some(answers.rows(probes.get(dataset)?.first()?).ok()?.rows.count());
     let mut answers = Answers::default();
+    let contexts = Contexts::new(suite, options.now);
     let mut checks = Vec::new();
     for next in [None].into_iter().chain(probes.iter().map(Some)) {
         if let Some((dataset, asked)) = next {
@@ -68,7 +84,8 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
                 is_empty: size(&answers, name) == Some(0),
             };
             let check = planned.and_then(|planned| contain_panic(|| judge.check(&planned, &mut identities)));
-            let check = check.unwrap_or_else(|error| judge::errored(suite, index, &error));
+            let mut check = check.unwrap_or_else(|error| judge::errored(suite, index, &error));
+            check.outcome.context = contexts.of(&suite.checks[index]);
             log::debug!("check {}: {}", check.outcome.id, check.outcome.status.name());
             finished(&check);
             checks.push(check);

@@ -50,7 +50,7 @@ pub fn suite(data: &[PathBuf], suite_file: &Path, now: i64, progress: &Progress)
 fn try_out(drafts: &mut [Draft], suite_file: &Path, now: i64, progress: &Progress) -> Result<()> {
     let suite = Suite::parse(&render::trial(drafts), suite_file, &Overrides::default())
         .map_err(|error| crate::error::Error::internal(error.within("the suggested suite is invalid")))?;
-    let run = run::run(&suite, &Options { now, checks: (0..suite.checks.len()).collect() }, progress, &mut |_| {});
+    let run = run::run(&suite, &Options::new(now, (0..suite.checks.len()).collect()), progress, &mut |_| {});
     progress.check()?;
     let mut outcomes = run.checks.iter().map(|check| &check.outcome);
     for draft in drafts {

@@ -31,6 +31,10 @@ pub struct Check {
     pub planner: Planner,
     pub line: usize,
     pub vars_used: Vec<String>,
+    /// Its own dataset, its target and those that its query names, as positions among the suite's.
+    pub datasets_read: Vec<usize>,
+    /// Whether it is judged by what recorded runs have observed.
+    pub learns: bool,
 }
 
 impl Check {
@@ -87,8 +91,23 @@ impl Check {
             fields,
             line: item.line,
             vars_used: variables.take_used(),
+            datasets_read: datasets_read(&item, index, datasets),
+            learns: false,
         })
     }
+}
+
+/// It goes by the words of a query, so a column that has a dataset's name counts too.
+fn datasets_read(item: &Item, own: usize, datasets: &[&str]) -> Vec<usize> {
+    let lower_case = |item: Option<Item>| item.and_then(|item| item.node.text()).unwrap_or_default().to_lowercase();
+    let target = lower_case(item.get("target").and_then(|target| target.get("dataset")));
+    let query = lower_case(item.get("query"));
+    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+    let is_named = |name: &str| {
+        let stands_alone = |at| !query[..at].ends_with(is_in_word) && !query[at + name.len()..].starts_with(is_in_word);
+        name == target || query.match_indices(name).any(|(at, _)| stands_alone(at))
+    };
+    (0..datasets.len()).filter(|index| *index == own || is_named(&datasets[*index].to_lowercase())).collect()
 }
 
 /// Checks that would share a default id each add a hash of their parameters, so that no id depends on position.

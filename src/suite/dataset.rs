@@ -12,6 +12,8 @@ use crate::yaml::Item;
 pub struct Dataset {
     pub name: String,
     pub location: Location,
+    /// The suite's own path, whatever `--path` says.
+    pub written_path: Option<String>,
     pub key: Vec<String>,
     pub filter: Option<Sql>,
     pub read: ReadOptions,
@@ -80,6 +82,7 @@ impl Dataset {
         Ok(Self {
             name: item.name.to_owned(),
             location,
+            written_path: item.read("path", |item| variables.text(item))?,
             key: item.read("key", Item::spellings)?.unwrap_or_default(),
             filter: item.read("filter", |item| variables.sql(item))?,
             read: item.read("read", read_options)?.unwrap_or_default(),

@@ -38,6 +38,8 @@ pub struct Suite {
     pub max_record_anomalies: usize,
     /// With the overrides applied.
     pub vars: Vec<(String, String)>,
+    /// As the file has them.
+    pub default_vars: Vec<(String, String)>,
     pub connections: Vec<Connection>,
     pub datasets: Vec<Dataset>,
     pub checks: Vec<Check>,
@@ -111,6 +113,7 @@ impl Suite {
                 quote_identifiers: root.read("quote_identifiers", Item::flag)?.unwrap_or(false),
             },
             max_record_anomalies: root.read("max_record_anomalies", Item::count)?.unwrap_or(100),
+            default_vars: variables.defaults.clone(),
             vars: variables.into_values()?,
             connections,
             datasets,

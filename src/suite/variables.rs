@@ -17,6 +17,7 @@ pub struct Variables {
     /// Given on the command line but not declared, and so far unused.
     unclaimed: RefCell<BTreeSet<String>>,
     used: RefCell<BTreeSet<String>>,
+    pub defaults: Vec<(String, String)>,
 }
 
 /// Where in SQL a piece of text stands.
@@ -38,8 +39,9 @@ impl Variables {
         }
         let unclaimed =
             overrides.iter().map(|(name, _)| name.clone()).filter(|name| !values.contains_key(name)).collect();
+        let defaults = values.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?))).collect();
         values.extend(overrides.iter().map(|(name, value)| (name.clone(), Some(value.clone()))));
-        Ok(Self { values, unclaimed: RefCell::new(unclaimed), used: RefCell::default() })
+        Ok(Self { values, unclaimed: RefCell::new(unclaimed), used: RefCell::default(), defaults })
     }
 
     /// The names filled in since the last call.

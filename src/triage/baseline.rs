@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::entry::{self, Decision, Entry};
 use super::extent::{Extent, RowPrints};
 use super::judge::{Decisions, FailedRows};
-use super::{Store, is_standing, status_named};
-use crate::error::io_cause;
+use super::status::{is_standing, status_named};
+use super::store::Store;
 use crate::error::{Error, Result, fail, invalid};
 use crate::outcome::Triage;
 use crate::outcome::fingerprint;
@@ -114,9 +114,9 @@ impl Store {
 impl Baseline {
     pub fn read(file: &Path) -> Result<Self> {
         let name = file.display();
-        let bytes = std::fs::read(file)
-            .map_err(|error| Error::new(format!("can't read the baseline {name}: {}", io_cause(&error))))?;
-        // Windows PowerShell redirects output as UTF-16, with the mark that this looks for.
+        let bytes =
+            std::fs::read(file).map_err(|error| Error::io(format_args!("can't read the baseline {name}"), &error))?;
+        // Some shells redirect output as UTF-16, with the mark that this looks for.
         Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, &name.to_string())
     }
 
@@ -126,12 +126,16 @@ impl Baseline {
             Some(format) => {
                 fail!("{name} has format {format}, and this rowcall reads format {FORMAT}", help = "upgrade it")
             }
-            None => fail!("{name}:1: this is no baseline", help = "write one with `rowcall triage export`"),
+            None => {
+                return Err(
+                    invalid!("this is no baseline", help = "write one with `rowcall triage export`").at(name, 1)
+                );
+            }
         }
         let mut baseline = Self::default();
         for (index, line) in text.lines().enumerate() {
             if !line.trim().is_empty() && !line.starts_with('#') {
-                baseline.add(line).map_err(|error| error.within(format_args!("{name}:{}", index + 1)))?;
+                baseline.add(line).map_err(|error| error.at(name, index + 1))?;
             }
         }
         Ok(baseline)

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 
 use rusqlite::Connection;
 
-use super::database::Attempt;
 use super::entry::{self, Decision, Entry};
 use super::extent::{Extent, RowPrints};
-use super::{Store, is_standing, judge};
+use super::judge;
+use super::status::is_standing;
+use super::store::Store;
 use crate::error::{Result, fail};
+use crate::history::Attempt;
 use crate::outcome::Triage;
 use crate::run::CheckRun;
 use crate::runtime::Progress;
@@ -56,7 +58,7 @@ impl Store {
                 if let Some(prints) = prints {
                     entry::save_set(connection, prints)?;
                 }
-                let (context, run) = (self.inputs.context(check), self.last_run(connection, &outcome.id)?);
+                let (context, run) = (outcome.context.exact.clone(), self.last_run(connection, &outcome.id)?);
                 let mut listed = judge::multiplicities(outcome);
                 for anomaly in positions.iter().filter_map(|&position| outcome.anomalies.get(position)) {
                     let Some(rows) = listed.remove(anomaly.fingerprint.as_str()) else { continue };
@@ -89,8 +91,7 @@ impl Store {
         let mut shapes = Vec::new();
         for entry in entries {
             let lacks_rows = entry.is_shape && entry.seen.rows > Some(0) && entry.seen.set.is_none();
-            let needs_rows =
-                lacks_rows && change.status.is_some_and(is_standing) && self.inputs.reads_files(&entry.check);
+            let needs_rows = lacks_rows && change.status.is_some_and(is_standing) && self.reads_files(&entry.check);
             shapes.push(if needs_rows { Some(self.rows_again(entry, &rerun(&entry.check)?)?) } else { None });
         }
         let is_done = self.database.write(|connection| {
@@ -139,7 +140,7 @@ impl Store {
     fn rows_again(&self, entry: &Entry, check: &CheckRun) -> Result<RowPrints> {
         check.evidence()?;
         let id = &entry.check;
-        if self.inputs.context(check) != entry.context {
+        if check.outcome.context.exact != entry.context {
             fail!(
                 "the check '{id}' was recorded with other files or variables",
                 help = "pass the same --var and --path again"

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use rusqlite::{Connection, OptionalExtension, named_params};
 
-use super::database::{Attempt, Fault};
 use super::extent::{Extent, RowPrints};
-use super::{is_standing, status_named};
+use super::status::{is_standing, status_named};
+use crate::history::{Attempt, Fault};
 use crate::outcome::{Anomaly, Record, Triage};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -174,7 +174,10 @@ fn select(connection: &Connection, condition: &str, arguments: &[&str]) -> Attem
 pub fn save(connection: &Connection, suite: &str, entry: &Entry) -> Attempt<()> {
     // An update in place keeps the row id, which is the order of listing.
     let mut statement = connection.prepare_cached(
-        "INSERT INTO anomalies VALUES (:suite, :check, :fingerprint, :kind, :message, :location, :context, :first_seen,
+        "INSERT INTO anomalies (suite, check_id, fingerprint, kind, message, location, context, first_seen, last_seen,
+            last_run, seen_rows, seen_excess, seen_set, seen_breaches, outgrown, gone_at, status, note, decided_at,
+            decided_rows, decided_excess, decided_set, decided_breaches, revision)
+        VALUES (:suite, :check, :fingerprint, :kind, :message, :location, :context, :first_seen,
             :last_seen, :last_run, :seen_rows, :seen_excess, :seen_set, :seen_breaches, :outgrown, :gone_at, :status,
             :note, :decided_at, :decided_rows, :decided_excess, :decided_set, :decided_breaches, :revision)
         ON CONFLICT DO UPDATE SET message = :message, location = :location, context = :context, last_seen = :last_seen,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::entry::Decision;
 use super::extent::{Extent, RowPrints};
-use super::is_standing;
+use super::status::is_standing;
 use crate::error::Result;
 use crate::outcome::fingerprint;
 use crate::outcome::{CheckOutcome, Triage};

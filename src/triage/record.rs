@@ -7,12 +7,13 @@ use std::ops::ControlFlow;
 
 use rusqlite::Connection;
 
-use super::database::Attempt;
 use super::entry::{self, Entries, Entry};
 use super::extent::{self, Extent, RowPrints};
 use super::judge::{self, Decisions, FailedRows};
-use super::{CheckReview, Mark, Point, Review, Since, Store};
+use super::review::{CheckReview, Mark, Point, Review, Since};
+use super::store::Store;
 use crate::error::Result;
+use crate::history::{self, Attempt};
 use crate::outcome::fingerprint;
 use crate::outcome::{Status, Triage};
 use crate::run::{CheckRun, Run};
@@ -112,7 +113,7 @@ impl Store {
                 failed.read()?;
             }
             let prints = failed.if_read().cloned();
-            let context = self.inputs.context(check);
+            let context = outcome.context.exact.clone();
             // An empty dataset is far more often a load that is missing than one that is fixed.
             let mut read = run.datasets.iter().filter(|dataset| check.datasets.contains(&dataset.name));
             let is_missing = read.any(|dataset| dataset.rows == Some(0));
@@ -128,7 +129,7 @@ impl Store {
 
     pub(super) fn has_readable_shape(&self, check: &CheckRun) -> bool {
         let has_shape = check.outcome.anomalies.iter().any(|anomaly| anomaly.record.is_none());
-        has_shape && check.evidence.is_some() && self.inputs.reads_files(&check.outcome.id)
+        has_shape && check.evidence.is_some() && self.reads_files(&check.outcome.id)
     }
 
     fn remaining(
@@ -168,14 +169,10 @@ impl Store {
         let outcome = &check.outcome;
         let run = self.last_run(connection, &outcome.id)? + 1;
         let Point { at, status, value } = point(check, now);
-        connection.prepare_cached("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?)")?.execute((
-            &self.suite,
-            &outcome.id,
-            run,
-            at,
-            status.name(),
-            value,
-        ))?;
+        connection
+            .prepare_cached("INSERT INTO results (suite, check_id, run, at, status, value) VALUES (?, ?, ?, ?, ?, ?)")?
+            .execute((&self.suite, &outcome.id, run, at, status.name(), value))?;
+        history::save_observations(connection, &self.suite, outcome)?;
         if let Some(prints) = &finding.prints {
             entry::save_set(connection, prints)?;
         }

@@ -1,9 +1,10 @@
 //! What only the terminal interface does with a store: deciding on a live run, undoing, and history.
 
 use super::*;
+use crate::outcome::{Status, Triage};
 use crate::run::{self, Run};
 use crate::runtime::Progress;
-use crate::suite::Overrides;
+use crate::suite::{Overrides, Suite};
 
 struct Bench {
     folder: tempfile::TempDir,
@@ -23,7 +24,7 @@ impl Bench {
     fn run(&self, failing: &[u32]) -> Run {
         let rows: String = failing.iter().map(|id| format!("{id},\n")).collect();
         std::fs::write(self.folder.path().join("t.csv"), format!("id,x\n0,ok\n{rows}")).unwrap();
-        run::run(&self.suite, &run::Options { now: 0, checks: vec![0] }, &Progress::default(), &mut |_| {})
+        run::run(&self.suite, &run::Options::new(0, vec![0]), &Progress::default(), &mut |_| {})
     }
 
     fn record(&self, failing: &[u32]) -> (Run, CheckReview) {
@@ -110,7 +111,7 @@ fn old_runs_are_forgotten_but_decisions_and_notes_are_not() {
     let (run, _) = bench.record(&[1, 2, 3]);
     bench.decide(&run, &[0], Some(Triage::Acknowledged), None);
     bench.decide(&run, &[1], None, Some("why"));
-    let aged = "INSERT INTO results VALUES ('rowcall.yaml', 'c', 500, 0, 'fail', 3)";
+    let aged = "INSERT INTO results VALUES ('rowcall.yaml', 'c', 500, 0, 'fail', 3, '', '')";
     bench.store.database.write(|connection| Ok(connection.execute_batch(aged)?)).unwrap();
     // A check in error sees nothing, and proves nothing gone.
     let mut broken = run.clone();
@@ -126,13 +127,6 @@ fn in_a_warehouse_a_shape_goes_by_its_count_and_nothing_past_the_cap_is_gone() {
     let mut bench = Bench::new(RECORDS);
     bench.suite.max_record_anomalies = 1;
     // The store takes the dataset for a table, while the rows still come from the file.
-    bench.suite.connections = Suite::parse(
-        "{version: 1, connections: {w: {driver: duckdb}}, datasets: {}}",
-        &bench.suite.file,
-        &Default::default(),
-    )
-    .unwrap()
-    .connections;
     let in_warehouse = crate::suite::Location::Warehouse { connection: 0, table: "t".to_owned() };
     let in_files = std::mem::replace(&mut bench.suite.datasets[0].location, in_warehouse);
     bench.store = Store::of(&bench.suite);
@@ -143,21 +137,4 @@ fn in_a_warehouse_a_shape_goes_by_its_count_and_nothing_past_the_cap_is_gone() {
     assert_eq!((review.marks[1].status, review.since.unwrap().gone), (Triage::Acknowledged, 0));
     assert_eq!(bench.record(&[3, 4, 5]).1.marks[1].status, Triage::Active);
     assert_eq!(bench.record(&[3]).1.since.unwrap().gone, 2);
-}
-
-#[test]
-fn another_warehouse_is_another_context_but_another_password_is_not() {
-    let run = Bench::new(RECORDS).run(&[1]);
-    let context = |uri: &str| {
-        let connections = format!("connections: {{w: {{driver: postgresql, uri: '{uri}'}}}}");
-        let text =
-            format!("version: 1\n{connections}\ndatasets:\n  t: {{connection: w, table: t, checks: [{RECORDS}]}}\n");
-        let suite = Suite::parse(&text, "rowcall.yaml".as_ref(), &Overrides::default()).unwrap();
-        Store::of(&suite).inputs.context(&run.checks[0])
-    };
-    assert_ne!(context("postgresql://me:first@localhost/live"), context("postgresql://me:first@localhost/staging"));
-    assert_eq!(context("postgresql://me:first@localhost/live"), context("postgresql://me:other@localhost/live"));
-    let with_at = |password, name| context(&format!("postgresql://me:{password}@db:5432/{name}?options=a@b"));
-    assert_ne!(with_at("first", "live"), with_at("first", "staging"));
-    assert_eq!(with_at("first", "live"), with_at("other", "live"));
 }

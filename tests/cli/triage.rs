@@ -1,5 +1,6 @@
 //! Statuses from run to run: what a decision covers, what is gone, and baselines.
 
+mod released;
 mod store;
 
 use serde_json::{Value, json};

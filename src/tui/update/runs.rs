@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::{navigate, rows};
 use crate::error::{Error, Result, fail};
+use crate::history::History;
 use crate::run::{self, CheckRun, Run};
 use crate::runtime::Progress;
 use crate::runtime::output::write_text;
@@ -33,7 +34,8 @@ pub fn start(app: &mut App, loaded: Option<Arc<Suite>>) {
         };
         let announced = suite.clone();
         worker.report(move |app| announce(app, announced));
-        let options = run::Options { now, checks: (0..suite.checks.len()).collect() };
+        let checks = Vec::from_iter(0..suite.checks.len());
+        let options = run::Options { now, history: History::load(&suite, &checks, now).into(), checks };
         let run = run::run(&suite, &options, &worker.progress, &mut |check| {
             let (suite, check) = (suite.clone(), Arc::new(check.clone()));
             worker.report(move |app| {

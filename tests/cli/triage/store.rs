@@ -7,9 +7,9 @@ use std::process::Stdio;
 use super::{NOT_NULL, acknowledge, column, listed, record, recorded, set, suite, table};
 use crate::support::{Folder, assert_has};
 
-const STORE: &str = ".rowcall/state.db";
+pub const STORE: &str = ".rowcall/state.db";
 
-fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     paths
         .flat_map(
@@ -85,7 +85,7 @@ fn a_damaged_or_newer_store_is_reported_and_left_untouched() {
         (sound[..sound.len() / 2].to_vec(), "is damaged"),
         (edited(4096..sound.len(), 0xab), "is damaged"),
         (edited(68..72, 1), "it is not rowcall's"),
-        (edited(63..64, 2), "has format 2, from a newer rowcall"),
+        (edited(63..64, 99), "has format 99, from a newer rowcall"),
     ] {
         folder.write(STORE, bytes);
         let before = snapshot(folder.path());
@@ -173,11 +173,18 @@ fn a_read_only_folder_still_checks_and_says_that_it_recorded_nothing() {
     use std::os::unix::process::CommandExt;
 
     let chmod = |path: PathBuf, mode| std::fs::set_permissions(path, std::fs::Permissions::from_mode(mode)).unwrap();
-    for has_store in [false, true] {
-        let folder = Folder::with_checks(&table(&[2]), &[NOT_NULL]);
-        if has_store {
+    for (has_store, is_old) in [(false, false), (true, false), (true, true)] {
+        let folder = if is_old {
+            super::released::frozen("release-0.1.0")
+        } else {
+            Folder::with_checks(&table(&[2]), &[NOT_NULL])
+        };
+        let check = if is_old { "reachable" } else { "c" };
+        if has_store && !is_old {
             record(&folder, &table(&[2]));
             acknowledge(&folder);
+        }
+        if has_store {
             chmod(folder.join(".rowcall"), 0o555);
         }
         // Permissions don't bind root, which runs it as nobody, by a path that nobody can reach.
@@ -193,11 +200,11 @@ fn a_read_only_folder_still_checks_and_says_that_it_recorded_nothing() {
             let output = command.current_dir(folder.path()).args(arguments).output().unwrap();
             (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
         };
-        let (code, said) = run(&["check", "--record", "--fail-on", "active"]);
+        let (code, said) = run(&["check", "--record", "--fail-on", "active", "--select", check]);
         assert_eq!(code, i32::from(!has_store), "{said}");
         assert_has(&said, &["read-only", "not recorded"]);
         if has_store {
-            let (code, said) = run(&["triage", "set", "invalid", "--check", "c"]);
+            let (code, said) = run(&["triage", "set", "invalid", "--check", check]);
             assert_eq!(code, 2);
             assert_has(&said, &["read-only", "nothing was saved"]);
             chmod(folder.join(".rowcall"), 0o755);
@@ -215,4 +222,19 @@ fn no_variables_value_reaches_the_store() {
     assert_eq!(folder.run(&["check", "--record", "--var", "token=s3cr3t"]).code, 1);
     set(&folder, &["acknowledged", "--check", "c", "--check", "m"]);
     assert!(!String::from_utf8_lossy(&std::fs::read(folder.join(STORE)).unwrap()).contains("s3cr3t"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_does_not_leave_the_store_visible_to_git() {
+    let folder = Folder::with_checks(&table(&[2]), &[NOT_NULL]);
+    let limited = ["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" check --record", env!("CARGO_BIN_EXE_rowcall")];
+    let output = std::process::Command::new("sh").args(limited).current_dir(folder.path()).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(!folder.join(STORE).exists());
+    for _ in 0..2 {
+        record(&folder, &table(&[2]));
+        assert_eq!(std::fs::read_to_string(folder.join(".rowcall/.gitignore")).unwrap(), "*\n");
+        folder.write(".rowcall/.gitignore", "");
+    }
 }

@@ -1,0 +1,31 @@
+//! What a check looked at, and what it measured for later runs to learn from.
+
+use std::collections::BTreeMap;
+
+/// The paths, variables and warehouses that a check used. All are hashes, so they give no value away.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Context {
+    /// Equal for two runs that looked at the same thing.
+    pub exact: String,
+    /// Also equal where only dates differ, as between today's file and yesterday's.
+    pub undated: String,
+    /// What `--var` and `--path` changed, without dates. It is empty where they changed nothing, and the same in every
+    /// checkout. Decisions go by this, so that they outlast an edit to the suite.
+    pub inputs: String,
+    /// As `inputs`, with the dates. It is empty where there are none.
+    pub dates: String,
+    /// The warehouses' addresses. It is empty for files.
+    pub warehouse: String,
+    /// Whether a filter reads the clock, so that each day has other rows.
+    pub follows_clock: bool,
+    /// The run's clock, in microseconds since 1970.
+    pub now: i64,
+}
+
+/// What a check that learns has measured, in one period or in one run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Observation {
+    /// The period's start, in microseconds since 1970. `None` for a whole run.
+    pub period: Option<i64>,
+    pub values: BTreeMap<String, f64>,
+}
