@@ -7,6 +7,7 @@ use super::common::{Exit, Globals, SuitePath, with_progress};
 use super::triage::CheckFlags;
 use crate::error::Result;
 use crate::outcome::Status;
+use crate::report::Report;
 use crate::runtime::output;
 use crate::suite::Suite;
 use crate::text::{printable, printable_lines};
@@ -62,16 +63,21 @@ pub fn suite(suite: &Suite, path: &Path, flags: &Flags, globals: &Globals) -> Re
     let mut run = globals.run(suite, checks);
     // The verdicts stand even where the store fails, so the report comes first.
     let triaged = flags.triage.apply(suite, &mut run);
+    let gather = |contents| with_progress(|progress| Report::gather(&run, contents, progress));
     output::print(&match flags.format {
         Format::Text => {
             let colour =
                 std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
             let argument = format!(" {}", shell_words::quote(&path.to_string_lossy()));
-            report::text::render(&run, if path == Path::new(".") { "" } else { &argument }, colour)
+            report::text::render(
+                &gather(report::text::CONTENTS),
+                if path == Path::new(".") { "" } else { &argument },
+                colour,
+            )
         }
-        Format::Json => report::json::render(&run),
-        Format::Junit => report::junit::render(&run, flags.strict),
-        Format::Markdown => report::markdown::render(&run),
+        Format::Json => report::json::render(&gather(report::json::CONTENTS)),
+        Format::Junit => report::junit::render(&gather(report::junit::CONTENTS), flags.strict),
+        Format::Markdown => report::markdown::render(&gather(report::markdown::CONTENTS)),
     })?;
     triaged?;
     let failed = |status| status == Status::Fail || (flags.strict && status == Status::Warn);

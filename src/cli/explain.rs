@@ -8,7 +8,7 @@ use super::triage::{Format, json_text};
 use crate::error::Result;
 use crate::insight::{self, Explanation, Kind, percent};
 use crate::outcome::Status;
-use crate::plan::Value;
+use crate::plan::{Json, JsonStyle, Value};
 use crate::runtime::output::{self, tell};
 use crate::text::{counted, grouped, printable, shortened};
 
@@ -77,21 +77,22 @@ fn json(check: &str, explanation: &Explanation) -> Result<String> {
     struct Item<'a> {
         kind: &'static str,
         field: Option<&'a str>,
-        value: serde_json::Value,
-        from: serde_json::Value,
-        below: serde_json::Value,
+        value: Json,
+        from: Json,
+        below: Json,
         label: String,
         failed_rows: u64,
         rows: u64,
     }
     let items = explanation.segments.iter().map(|segment| {
         let (kind, value, ends) = match &segment.kind {
-            Kind::Value(value) => ("value", cell(value), [&None, &None]),
-            Kind::NotNull => ("not_null", "not NULL".into(), [&None, &None]),
-            Kind::Span(span) => ("span", span.describe().into(), [&span.from, &span.below]),
-            Kind::File(file) => ("file", (**file).into(), [&None, &None]),
+            Kind::Value(value) => ("value", value.clone(), [&None, &None]),
+            Kind::NotNull => ("not_null", Value::Text("not NULL".to_owned()), [&None, &None]),
+            Kind::Span(span) => ("span", Value::Text(span.describe()), [&span.from, &span.below]),
+            Kind::File(file) => ("file", Value::Text(file.to_string()), [&None, &None]),
         };
-        let [from, below] = ends.map(|end| end.as_ref().map(cell).into());
+        let [from, below] = ends.map(|end| end.clone().unwrap_or_default());
+        let [value, from, below] = [value, from, below].map(|value| Json(value, JsonStyle::EXPLANATION));
         let (failed_rows, rows) = (segment.failed_rows, segment.rows);
         Item { kind, field: segment.field(), value, from, below, label: segment.label(), failed_rows, rows }
     });
@@ -103,14 +104,4 @@ fn json(check: &str, explanation: &Explanation) -> Result<String> {
         summary: explanation.summary(),
         segments: items.collect(),
     })
-}
-
-fn cell(value: &Value) -> serde_json::Value {
-    match value {
-        Value::Null => serde_json::Value::Null,
-        Value::Boolean(flag) => (*flag).into(),
-        Value::Integer(number) => (*number).into(),
-        Value::Float(number) if number.is_finite() => (*number).into(),
-        other => other.to_string().into(),
-    }
 }

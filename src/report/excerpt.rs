@@ -31,21 +31,21 @@ pub struct Cell {
 }
 
 /// By the check's position in the suite.
-pub fn of_failures(run: &Run) -> HashMap<usize, Result<Excerpt>> {
-    let failing = super::by_urgency(run).into_iter().filter(|check| check.outcome.status != Status::Pass);
+pub fn of_failures(run: &Run, progress: &Progress) -> HashMap<usize, Result<Excerpt>> {
+    let mut failing: Vec<_> = run.checks.iter().filter(|check| check.outcome.status != Status::Pass).collect();
+    failing.sort_by_key(|check| check.outcome.status);
     let with_rows = failing
+        .into_iter()
         .filter_map(|check| Some((check.index, check.evidence.as_ref().filter(|found| found.rows.count() > 0)?)));
     let mut by_backend: HashMap<*const (), Vec<(usize, &Evidence, Sample)>> = HashMap::new();
     for (index, evidence) in with_rows.take(CHECKS) {
-        let sample = Sample { rows: ROWS, columns: telling_columns(evidence) };
+        let sample = Sample { rows: ROWS, columns: columns_to_show(evidence) };
         by_backend.entry(Arc::as_ptr(&evidence.backend).cast()).or_default().push((index, evidence, sample));
     }
     let mut excerpts = HashMap::new();
     for checks in by_backend.into_values() {
         let wanted: Vec<_> = checks.iter().map(|(_, evidence, sample)| (&*evidence.rows, sample)).collect();
-        for ((index, evidence, sample), rows) in
-            checks.iter().zip(checks[0].1.backend.first_rows(&wanted, &Progress::default()))
-        {
+        for ((index, evidence, sample), rows) in checks.iter().zip(checks[0].1.backend.first_rows(&wanted, progress)) {
             excerpts.insert(*index, rows.map(|rows| excerpt(evidence, &sample.columns, &rows)));
         }
     }
@@ -53,7 +53,7 @@ pub fn of_failures(run: &Run) -> HashMap<usize, Result<Excerpt>> {
 }
 
 /// The key and the cells at fault, then the first of the others.
-fn telling_columns(evidence: &Evidence) -> Vec<usize> {
+fn columns_to_show(evidence: &Evidence) -> Vec<usize> {
     let selection = evidence.rows.selection();
     let key = selection.scope.table.key.iter().filter(|_| selection.is_source_rows());
     let mut columns: BTreeSet<usize> = key.copied().chain(evidence.highlight.columns()).take(2 * COLUMNS).collect();

@@ -1,15 +1,16 @@
 //! The JSON report. Its fields are permanent: add, never rename.
 
 use indexmap::IndexMap;
-use serde::{Serialize, Serializer};
-use serde_json::value::RawValue;
+use serde::Serialize;
 
+use super::data::{CheckReport, Contents, Report};
 use crate::outcome::{Anomaly, DatasetOutcome};
-use crate::plan::Value;
-use crate::run::{CheckRun, Run};
+use crate::plan::{Json, JsonStyle, Value};
+
+pub const CONTENTS: Contents = Contents { rows: false, sql: true };
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct Document<'a> {
     version: u32,
     summary: IndexMap<&'static str, usize>,
     datasets: Vec<Dataset<'a>>,
@@ -34,14 +35,14 @@ struct Check<'a> {
     description: Option<&'a str>,
     fields: &'a [String],
     status: &'a str,
-    value: Cell<'a>,
+    value: Json,
     #[serde(skip_serializing_if = "Option::is_none")]
-    source_value: Option<Cell<'a>>,
+    source_value: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    target_value: Option<Cell<'a>>,
+    target_value: Option<Json>,
     evaluated_rows: Option<u64>,
     failed_rows: Option<u64>,
-    sql: Option<String>,
+    sql: Option<&'a str>,
     error: Option<String>,
     notes: Vec<String>,
     anomalies: Vec<Finding<'a>>,
@@ -55,7 +56,7 @@ struct Finding<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     row: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    key: Option<IndexMap<&'a str, Cell<'a>>>,
+    key: Option<IndexMap<&'a str, Json>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fields: Option<&'a [String]>,
     message: &'a str,
@@ -63,33 +64,19 @@ struct Finding<'a> {
     status: &'a str,
 }
 
-struct Cell<'a>(&'a Value);
-
-impl Serialize for Cell<'_> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            Value::Null => out.serialize_none(),
-            Value::Boolean(flag) => out.serialize_bool(*flag),
-            Value::Integer(number) => out.serialize_i64(*number),
-            Value::Float(number) => out.serialize_f64(*number),
-            // Written digit for digit, since a float would lose some.
-            Value::Decimal(decimal) => {
-                RawValue::from_string(decimal.to_string()).map_err(serde::ser::Error::custom)?.serialize(out)
-            }
-            other => out.collect_str(other),
-        }
-    }
+fn cell(value: &Value) -> Json {
+    Json(value.clone(), JsonStyle::REPORT)
 }
 
-pub fn render(run: &Run) -> String {
-    let tally = run.tally();
-    let report = Report {
+pub fn render(report: &Report) -> String {
+    let tally = report.tally;
+    let document = Document {
         version: 1,
         summary: [("pass", tally.pass), ("warn", tally.warn), ("fail", tally.fail), ("error", tally.error)].into(),
-        datasets: run.datasets.iter().map(dataset).collect(),
-        checks: run.checks.iter().map(check).collect(),
+        datasets: report.datasets.iter().map(dataset).collect(),
+        checks: report.checks.iter().map(check).collect(),
     };
-    let json = serde_json::to_string_pretty(&report).expect("the report is plain data with text keys");
+    let json = serde_json::to_string_pretty(&document).expect("the report is plain data with text keys");
     crate::text::printable_json(&json) + "\n"
 }
 
@@ -98,10 +85,13 @@ fn dataset(dataset: &DatasetOutcome) -> Dataset<'_> {
     Dataset { name: &dataset.name, rows: dataset.rows, fields: fields.collect(), notes: &dataset.notes }
 }
 
-fn check(check: &CheckRun) -> Check<'_> {
-    let outcome = &check.outcome;
-    let sql = check.evidence.as_ref().map(|evidence| evidence.sql(evidence.style)).transpose();
-    let unprintable = sql.as_ref().err().map(|error| format!("it has no SQL: {error}"));
+fn check<'a>(check: &'a CheckReport) -> Check<'a> {
+    let outcome = check.outcome;
+    let (sql, no_sql_note) = match &check.sql {
+        Some(Ok(sql)) => (Some(sql.as_str()), None),
+        Some(Err(error)) => (None, Some(format!("it has no SQL: {error}"))),
+        None => (None, None),
+    };
     Check {
         id: &outcome.id,
         dataset: &outcome.dataset,
@@ -110,14 +100,14 @@ fn check(check: &CheckRun) -> Check<'_> {
         description: outcome.description.as_deref(),
         fields: &outcome.fields,
         status: outcome.status.name(),
-        value: Cell(&outcome.value),
-        source_value: outcome.reconciled.as_ref().map(|sides| Cell(&sides.source_value)),
-        target_value: outcome.reconciled.as_ref().map(|sides| Cell(&sides.target_value)),
+        value: cell(&outcome.value),
+        source_value: outcome.reconciled.as_ref().map(|sides| cell(&sides.source_value)),
+        target_value: outcome.reconciled.as_ref().map(|sides| cell(&sides.target_value)),
         evaluated_rows: outcome.evaluated_rows,
         failed_rows: outcome.failed_rows,
-        sql: sql.ok().flatten(),
+        sql,
         error: outcome.error.as_ref().map(ToString::to_string),
-        notes: outcome.notes.iter().cloned().chain(unprintable).collect(),
+        notes: outcome.notes.iter().cloned().chain(no_sql_note).collect(),
         anomalies: outcome.anomalies.iter().map(finding).collect(),
     }
 }
@@ -130,7 +120,7 @@ fn finding(anomaly: &Anomaly) -> Finding<'_> {
         kind: if record.is_some() { "record" } else { "shape" },
         file: place.map(|place| &*place.file),
         row: place.map(|place| place.row),
-        key: keyed.map(|record| record.key.iter().map(|(name, value)| (name.as_str(), Cell(value))).collect()),
+        key: keyed.map(|record| record.key.iter().map(|(name, value)| (name.as_str(), cell(value))).collect()),
         fields: record.map(|record| &record.fields[..]),
         message: &anomaly.message,
         fingerprint: &anomaly.fingerprint,

@@ -2,10 +2,12 @@
 
 use std::fmt::Write;
 
+use super::data::{CheckReport, Contents, Report};
 use super::{messages, result};
 use crate::outcome::Status;
-use crate::run::{CheckRun, Run};
 use crate::text::{printable, printable_lines};
+
+pub const CONTENTS: Contents = Contents { rows: false, sql: true };
 
 const MESSAGES: usize = 20;
 
@@ -19,25 +21,26 @@ fn attribute(text: &str) -> String {
 }
 
 /// Under `strict` a warning is a failure, as it is for the exit code.
-pub fn render(run: &Run, strict: bool) -> String {
+pub fn render(report: &Report, strict: bool) -> String {
     let fails =
-        |check: &CheckRun| check.outcome.status == Status::Fail || (strict && check.outcome.status == Status::Warn);
-    let totals = |checks: &[&CheckRun]| {
+        |check: &CheckReport| check.outcome.status == Status::Fail || (strict && check.outcome.status == Status::Warn);
+    let totals = |checks: &[&CheckReport]| {
         let failures = checks.iter().filter(|check| fails(check)).count();
         let errors = checks.iter().filter(|check| check.outcome.status == Status::Error).count();
         format!(r#"tests="{}" failures="{failures}" errors="{errors}" time="0""#, checks.len())
     };
     let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    let _ = writeln!(xml, r#"<testsuites name="rowcall" {}>"#, totals(&Vec::from_iter(&run.checks)));
-    for dataset in &run.datasets {
-        let checks: Vec<&CheckRun> = run.checks.iter().filter(|check| check.outcome.dataset == dataset.name).collect();
+    let _ = writeln!(xml, r#"<testsuites name="rowcall" {}>"#, totals(&Vec::from_iter(&report.checks)));
+    for dataset in report.datasets {
+        let checks: Vec<&CheckReport> =
+            report.checks.iter().filter(|check| check.outcome.dataset == dataset.name).collect();
         if checks.is_empty() {
             continue;
         }
         let name = attribute(&dataset.name);
         let _ = writeln!(xml, r#"  <testsuite name="{name}" {} skipped="0">"#, totals(&checks));
         for check in checks {
-            let outcome = &check.outcome;
+            let outcome = check.outcome;
             let _ = writeln!(xml, r#"    <testcase classname="{name}" name="{}" time="0">"#, attribute(&outcome.id));
             let headline = messages(outcome, 1).first().map(|message| attribute(message)).unwrap_or_default();
             let body = escaped(&details(check));
@@ -57,8 +60,8 @@ pub fn render(run: &Run, strict: bool) -> String {
     xml + "</testsuites>\n"
 }
 
-fn details(check: &CheckRun) -> String {
-    let outcome = &check.outcome;
+fn details(check: &CheckReport) -> String {
+    let outcome = check.outcome;
     let mut lines = vec![
         outcome
             .error
@@ -75,7 +78,10 @@ fn details(check: &CheckRun) -> String {
         )
     }));
     lines.extend(outcome.notes.iter().map(|note| format!("note: {note}")));
-    let evidence = check.evidence.as_ref().filter(|_| outcome.status != Status::Pass);
-    lines.extend(evidence.and_then(|evidence| evidence.sql(evidence.style).ok()).map(|sql| format!("\n{sql}")));
+    if let Some(Ok(sql)) = &check.sql
+        && outcome.status != Status::Pass
+    {
+        lines.push(format!("\n{sql}"));
+    }
     lines.join("\n")
 }

@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
-use super::excerpt::{self, Excerpt};
-use super::{by_urgency, counts, mark, messages, result};
-use crate::outcome::Status;
-use crate::run::{CheckRun, Run};
+use super::data::{CheckReport, Contents, Report};
+use super::excerpt::Excerpt;
+use super::{counts, mark, messages, result};
 use crate::text::{grouped, printable, printable_lines};
+
+pub const CONTENTS: Contents = Contents { rows: true, sql: true };
 
 /// Users' text goes in a code span, where it can't become markup, a link or a mention.
 fn code(text: &str) -> String {
@@ -30,9 +31,9 @@ fn block(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}\n", printable_lines(text))
 }
 
-fn overview(checks: &[&CheckRun]) -> String {
+fn overview(checks: &[&CheckReport]) -> String {
     let mut table = String::from("| | Check | Dataset | Rule | Result |\n|---|---|---|---|---|\n");
-    for check in checks.iter().map(|check| &check.outcome) {
+    for check in checks.iter().map(|check| check.outcome) {
         let verdict = if check.error.is_some() { "could not run".to_owned() } else { cell(&result(check)) };
         let _ = writeln!(
             table,
@@ -63,17 +64,15 @@ fn rows(excerpt: &Excerpt) -> String {
     table
 }
 
-pub fn render(run: &Run) -> String {
-    let summary: Vec<String> = counts(run.tally()).into_iter().map(|(_, count)| count).collect();
+pub fn render(report: &Report) -> String {
+    let summary: Vec<String> = counts(report.tally).into_iter().map(|(_, count)| count).collect();
     let mut page = format!("## rowcall: {}\n", summary.join(", "));
-    let excerpts = excerpt::of_failures(run);
-    let (passing, failing): (Vec<_>, Vec<_>) =
-        by_urgency(run).into_iter().partition(|check| check.outcome.status == Status::Pass);
+    let (failing, passing) = report.failing_and_passing();
     if !failing.is_empty() {
         let _ = write!(page, "\n{}", overview(&failing));
     }
     for check in failing {
-        let outcome = &check.outcome;
+        let outcome = check.outcome;
         let notes = outcome.notes.iter().map(String::as_str);
         let messages = messages(outcome, 1);
         let said: Vec<&str> = outcome
@@ -85,14 +84,14 @@ pub fn render(run: &Run) -> String {
             .collect();
         let _ =
             write!(page, "\n### {} {}\n\n{}", mark(outcome.status), code(&outcome.id), block("text", &said.join("\n")));
-        if let Some(Ok(excerpt)) = excerpts.get(&check.index) {
+        if let Some(Ok(excerpt)) = &check.excerpt {
             let _ = write!(page, "\n{}", rows(excerpt));
         }
-        if let Some(Ok(sql)) = check.evidence.as_ref().map(|evidence| evidence.sql(evidence.style)) {
+        if let Some(Ok(sql)) = &check.sql {
             let _ = write!(
                 page,
                 "\n<details><summary>SQL for the failed rows</summary>\n\n{}\n</details>\n",
-                block("sql", &sql)
+                block("sql", sql)
             );
         }
     }
@@ -104,7 +103,7 @@ pub fn render(run: &Run) -> String {
             overview(&passing)
         );
     }
-    for dataset in run.datasets.iter().filter(|dataset| !dataset.notes.is_empty()) {
+    for dataset in report.datasets.iter().filter(|dataset| !dataset.notes.is_empty()) {
         let _ = write!(page, "\nNotes on {}:\n\n{}", code(&dataset.name), block("text", &dataset.notes.join("\n")));
     }
     page

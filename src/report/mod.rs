@@ -1,21 +1,16 @@
-//! A run as text for a person, or for a program.
+//! A run as text for a person, or for a program. `data` gathers what is said, and each format only renders it.
 
+mod data;
 mod excerpt;
 pub mod json;
 pub mod junit;
 pub mod markdown;
 pub mod text;
 
-use crate::outcome::{CheckOutcome, Status, Tally};
-use crate::run::{CheckRun, Run};
-use crate::text::grouped;
+pub use data::Report;
 
-/// Failures first, and otherwise in suite order.
-fn by_urgency(run: &Run) -> Vec<&CheckRun> {
-    let mut checks: Vec<&CheckRun> = run.checks.iter().collect();
-    checks.sort_by_key(|check| check.outcome.status);
-    checks
-}
+use crate::outcome::{CheckOutcome, Status, Tally};
+use crate::text::grouped;
 
 fn mark(status: Status) -> &'static str {
     match status {

@@ -4,11 +4,13 @@ use std::fmt::Write;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::excerpt::{self, Excerpt};
-use super::{by_urgency, counts, mark, messages, result};
+use super::data::{Contents, Report};
+use super::excerpt::{Cell, Excerpt};
+use super::{counts, mark, messages, result};
 use crate::outcome::{CheckOutcome, Status, Triage};
-use crate::run::Run;
 use crate::text::{counted, grouped, printable, printable_lines};
+
+pub const CONTENTS: Contents = Contents { rows: true, sql: false };
 
 const DIM: &str = "2";
 const BOLD: &str = "1";
@@ -33,14 +35,12 @@ fn padded(text: &str, width: usize) -> String {
 }
 
 /// `suite` is the argument that names the suite in the commands that it suggests.
-pub fn render(run: &Run, suite: &str, colour: bool) -> String {
+pub fn render(report: &Report, suite: &str, colour: bool) -> String {
     let mut page = Page { text: String::new(), colour };
-    let excerpts = excerpt::of_failures(run);
-    let (passing, failing): (Vec<_>, Vec<_>) =
-        by_urgency(run).into_iter().partition(|check| check.outcome.status == Status::Pass);
+    let (failing, passing) = report.failing_and_passing();
     for check in &failing {
-        page.failure(&check.outcome);
-        match excerpts.get(&check.index) {
+        page.failure(check.outcome);
+        match &check.excerpt {
             Some(Ok(excerpt)) => page.rows(excerpt),
             Some(Err(error)) => page.indented(&format!("its rows could not be read: {error}"), DIM),
             None => {}
@@ -53,24 +53,24 @@ pub fn render(run: &Run, suite: &str, colour: bool) -> String {
         .filter(|width| *width <= 48)
         .max()
         .unwrap_or(0);
-    for check in passing.iter().map(|check| &check.outcome) {
+    for check in passing.iter().map(|check| check.outcome) {
         let detail = page.painted(&printable(&format!("{}  {}", check.rule, result(check))), DIM);
         let _ = writeln!(page.text, "{} {}  {detail}", page.mark(Status::Pass), padded(&printable(&check.id), width));
         check.notes.iter().for_each(|note| page.indented(&format!("note: {note}"), DIM));
     }
     page.text.push_str(if passing.is_empty() { "" } else { "\n" });
-    for dataset in run.datasets.iter().filter(|dataset| !dataset.notes.is_empty()) {
+    for dataset in report.datasets.iter().filter(|dataset| !dataset.notes.is_empty()) {
         let _ = writeln!(page.text, "Notes on {}", printable(&dataset.name));
         dataset.notes.iter().for_each(|note| page.indented(note, DIM));
         page.text.push('\n');
     }
-    if let Some(check) = failing.iter().find(|check| excerpts.contains_key(&check.index)) {
+    if let Some(check) = failing.iter().find(|check| check.excerpt.is_some()) {
         let target = format!("{}{suite}", shell_words::quote(&check.outcome.id));
         let hint = format!("All failed rows: rowcall rows {target}\nTheir SQL:       rowcall sql {target}");
         let _ = writeln!(page.text, "{}\n", page.painted(&printable_lines(&hint), DIM));
     }
     let summary: Vec<String> =
-        counts(run.tally()).iter().map(|(status, count)| page.painted(count, colour_of(*status))).collect();
+        counts(report.tally).iter().map(|(status, count)| page.painted(count, colour_of(*status))).collect();
     page.text + &summary.join(", ") + "\n"
 }
 
@@ -124,7 +124,7 @@ impl Page {
             excerpt.header.iter().enumerate().map(|(column, name)| format!(" {} ", aligned(name, column))).collect();
         let _ = writeln!(self.text, "     {}", self.painted(header.trim_end(), DIM));
         for row in &excerpt.rows {
-            let cell = |(column, cell): (usize, &excerpt::Cell)| match aligned(&cell.text, column) {
+            let cell = |(column, cell): (usize, &Cell)| match aligned(&cell.text, column) {
                 text if cell.at_fault => self.painted(&format!("[{text}]"), ORANGE),
                 text => format!(" {text} "),
             };
