@@ -17,8 +17,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Result;
 use crate::rules::Rule;
-use crate::runtime::output;
 use crate::runtime::panic::contain_panic;
+use crate::runtime::{output, shutdown};
 use crate::suite::reference;
 use common::{Exit, Globals};
 
@@ -80,10 +80,14 @@ pub fn main() -> ExitCode {
     if arguments.globals.debug {
         crate::runtime::debug::enable();
     }
+    if let Err(error) = shutdown::handle_signals() {
+        log::debug!("signals will end it without cleaning up: {error}");
+    }
     let exit = contain_panic(|| dispatch(arguments)).unwrap_or_else(|error| {
         output::tell(format_args!("error: {error}"));
         Exit::Invalid
     });
+    shutdown::clean_up();
     ExitCode::from(exit as u8)
 }
 

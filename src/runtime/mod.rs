@@ -1,8 +1,9 @@
-//! What the process does around its work: progress and cancelling, output, the debug log, and panics.
+//! What the process does around its work: progress and cancelling, output, the debug log, panics, and ending.
 
 pub mod debug;
 pub mod output;
 pub mod panic;
 mod progress;
+pub mod shutdown;
 
 pub use progress::Progress;

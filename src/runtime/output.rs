@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use crate::error::{Error, Result, fail, invalid, io_cause};
+use super::shutdown::Temporary;
+use crate::error::{Error, Result, fail, invalid};
 
 /// `fill` writes to a temporary file, which takes the path only once it is complete and on disk.
 pub fn write_file<T>(path: &Path, replace: bool, fill: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
@@ -23,7 +24,9 @@ pub fn write_file<T>(path: &Path, replace: bool, fill: impl FnOnce(&mut File) ->
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let create = |temporary: &Path| File::options().write(true).create_new(true).open(temporary);
-    let mut file = tempfile::Builder::new().prefix(".rowcall-").make_in(folder, create).map_err(refused)?;
+    let temporary = Temporary::create(|| tempfile::Builder::new().prefix(".rowcall-").make_in(folder, create));
+    let temporary = temporary.map_err(refused)?;
+    let mut file = temporary.inner;
     if let Ok(old) = target.metadata() {
         file.as_file().set_permissions(old.permissions()).map_err(refused)?;
     }
@@ -37,16 +40,14 @@ pub fn write_file<T>(path: &Path, replace: bool, fill: impl FnOnce(&mut File) ->
 }
 
 pub fn write_text(path: &Path, replace: bool, text: &str) -> Result<()> {
-    write_file(path, replace, |file| {
-        file.write_all(text.as_bytes()).map_err(|error| Error::new(io_cause(&error)).within(path.display()))
-    })
+    write_file(path, replace, |file| file.write_all(text.as_bytes()).map_err(|error| Error::io(path.display(), &error)))
 }
 
 /// A reader that stops early, as `head` does, is no error: the exit code must still give the verdict.
 pub fn print(text: &str) -> Result<()> {
     let mut out = std::io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => fail!("can't write the output: {}", io_cause(&error)),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::io("can't write the output", &error)),
         _ => Ok(()),
     }
 }

@@ -202,6 +202,6 @@ impl Session {
                 Err(_) => break,
             }
         }
-        self.ended_by.into_iter().for_each(signals::die_of);
+        self.ended_by.into_iter().for_each(crate::runtime::shutdown::die_of);
     }
 }

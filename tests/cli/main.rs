@@ -12,6 +12,7 @@ mod properties;
 mod reports;
 mod rules;
 mod sample;
+mod signals;
 mod sql_text;
 mod suite;
 mod support;

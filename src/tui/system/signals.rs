@@ -6,7 +6,7 @@ pub enum Signal {
     End(i32),
 }
 
-pub use platform::{die_of, listen, stop, while_child_has_terminal};
+pub use platform::{listen, stop, while_child_has_terminal};
 
 #[cfg(unix)]
 mod platform {
@@ -21,6 +21,7 @@ mod platform {
 
     pub fn listen(receive: impl Fn(Signal) + Send + 'static) -> std::io::Result<()> {
         let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+        crate::runtime::shutdown::leave_signals_to_caller();
         std::thread::spawn(report_lost_terminal);
         std::thread::spawn(move || {
             for signal in signals.forever() {
@@ -75,11 +76,6 @@ mod platform {
         unsafe { libc::sigaction(SIGTSTP, &previous, std::ptr::null_mut()) };
         result
     }
-
-    /// Ends as the signal would have, so that the parent sees the cause.
-    pub fn die_of(signal: i32) {
-        let _ = signal_hook::low_level::emulate_default_handler(signal);
-    }
 }
 
 #[cfg(not(unix))]
@@ -93,6 +89,4 @@ mod platform {
     pub fn while_child_has_terminal<T>(work: impl FnOnce() -> T) -> T {
         work()
     }
-
-    pub fn die_of(_signal: i32) {}
 }
