@@ -90,15 +90,18 @@ pub fn rows(args: &RowsArgs, globals: &Globals) -> Result<Exit> {
     let check = globals.run_one(&globals.load(&args.suite.suite)?, &args.check)?;
     let options = export::Options { format, limit: args.limit, raw: args.raw, to_terminal: terminal };
     let write = |rows: &dyn crate::backend::RowSet, options| {
-        match &args.output {
+        let written = match &args.output {
             Some(path) => {
-                let write = |progress: &_| {
+                let written = with_progress(|progress| {
                     output::write_file(path, args.force, |file| export::write(rows, options, file, progress))
-                };
-                output::tell(format_args!("wrote {} to {}", counted(with_progress(write)?, "row"), path.display()));
+                })?;
+                output::tell(format_args!("wrote {} to {}", counted(written.rows, "row"), path.display()));
+                written
             }
-            None => drop(export::write(rows, options, &mut std::io::stdout(), &Default::default())?),
-        }
+            None => export::write(rows, options, &mut std::io::stdout(), &Default::default())?,
+        };
+        let guarded = written.guarded_cells_note().map(|note| format!("{note}; --raw keeps the text as it is"));
+        guarded.iter().chain(&written.notes).for_each(|note| output::tell(format_args!("note: {note}")));
         Ok(Exit::Passed)
     };
     match &check.counted {

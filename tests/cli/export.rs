@@ -50,6 +50,17 @@ fn text_that_a_spreadsheet_would_run_is_guarded_unless_raw() {
 }
 
 #[test]
+fn a_guarded_cell_is_reported_wherever_the_rows_go() {
+    let folder = folder("phone,n\n+1 555 0100,-1\n+1 555 0101,2\nnone,3\n");
+    for output in [&[][..], &["--output", "out.csv"]] {
+        assert_has(&folder.run(&[&["rows", "all"], output].concat()).stderr, &["2 cells got a leading '", "--raw"]);
+    }
+    for unchanged in ["--raw", "--format=json", "--limit=0"] {
+        assert_eq!(folder.run(&["rows", "all", unchanged]).stderr, "");
+    }
+}
+
+#[test]
 fn a_limit_cuts_the_rows_and_leaves_the_format_whole() {
     let folder = folder("a\n1\n2\n3\n");
     assert_eq!(folder.run(&["rows", "all", "--limit", "2"]).stdout, "a\n1\n2\n");

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::error::{Result, fail};
 use crate::export::{self, Format};
-use crate::plan::{Dialect, Value};
+use crate::plan::{Dialect, Field, JsonStyle, Value, json_string};
 use crate::runtime::output::write_file;
 use crate::text::counted;
 use crate::tui::cell;
@@ -37,18 +37,9 @@ pub fn copy_cell(app: &mut App) -> Result<()> {
 
 pub fn copy_row(app: &mut App) -> Result<()> {
     let (grid, row) = (app.grid()?, app.row()?);
-    let quoted = |text: &str| serde_json::Value::from(text).to_string();
-    let members = grid.fields.iter().zip(&row.cells).map(|(field, value)| {
-        let json = match value {
-            Value::Null => "null".to_owned(),
-            Value::Float(number) if !number.is_finite() => quoted(&value.to_string()),
-            Value::Boolean(_) | Value::Integer(_) | Value::Decimal(_) | Value::Float(_) | Value::Nested(_) => {
-                value.to_string()
-            }
-            _ => quoted(&cell::text_of(value)),
-        };
-        format!("{}: {json}", quoted(&field.name))
-    });
+    let member =
+        |(field, value): (&Field, &Value)| format!("{}: {}", json_string(&field.name), value.to_json(JsonStyle::SHOWN));
+    let members = grid.fields.iter().zip(&row.cells).map(member);
     let text = format!("{{{}}}", members.collect::<Vec<_>>().join(", "));
     app.effects.push(Effect::Copy { text, what: "the row as JSON".to_owned(), caveat: None });
     Ok(())
@@ -74,10 +65,14 @@ pub fn export(app: &mut App, typed: &str) -> Result<()> {
     let (rows, options) = (app.grid()?.lens.rows.clone(), export::Options { format, ..Default::default() });
     let work = move |worker: &Worker<App>| {
         let written = write_file(&path, false, |file| export::write(&*rows, options, file, &worker.progress))?;
-        Ok(format!("Wrote {} to {}", counted(written, "row"), path.display()))
+        let account = format!("Wrote {} to {}", counted(written.rows, "row"), path.display());
+        let guarded =
+            written.guarded_cells_note().map(|note| format!("{note}; .json and .parquet keep the text as it is"));
+        Ok((account, Vec::from_iter(guarded.into_iter().chain(written.notes))))
     };
     app.jobs.queue(Lane::Export, "exporting", work, |app, written| match written {
-        Ok(account) => app.confirm(account),
+        Ok((account, notes)) if notes.is_empty() => app.confirm(account),
+        Ok((account, notes)) => app.tell(format!("{account}. {}", notes.join(". "))),
         Err(error) => app.complain(error.within("nothing was exported")),
     });
     Ok(())
