@@ -5,8 +5,8 @@ use arrow_array::types::*;
 use arrow_array::{Array, RecordBatch};
 use arrow_schema::{DataType, TimeUnit};
 
-use crate::error::{Result, fail};
-use crate::plan::{Decimal, MICROS_PER_DAY, MICROS_PER_SECOND, Type, Value, Width, convert};
+use crate::error::{Error, Message, Result, fail};
+use crate::plan::{Decimal, JsonStyle, MICROS_PER_DAY, MICROS_PER_SECOND, Type, Value, Width, convert, json_string};
 
 /// Stands for the scale of a bare `NUMERIC` or a `BIGNUMERIC`, whose values each keep the places that they have.
 pub const UNDECLARED_SCALE: u8 = 12;
@@ -15,12 +15,12 @@ pub fn rows(batch: &RecordBatch, types: &[Type]) -> Result<Vec<Vec<Value>>> {
     if batch.num_rows() > 0 && batch.num_columns() < types.len() {
         fail!("the warehouse sent {} columns in place of {}", batch.num_columns(), types.len());
     }
-    let cells = |row| batch.columns().iter().zip(types).map(|(array, ty)| fitted(value(array, row)?, *ty)).collect();
+    let cells = |row| batch.columns().iter().zip(types).map(|(array, ty)| with_type(value(array, row)?, *ty)).collect();
     (0..batch.num_rows()).map(cells).collect()
 }
 
 /// Engines choose their own types for results, and PostgreSQL's driver sends every NUMERIC as text.
-fn fitted(value: Value, ty: Type) -> Result<Value> {
+fn with_type(value: Value, ty: Type) -> Result<Value> {
     let value = match (value, ty) {
         (Value::Text(text), Type::Nested) => {
             let compact = text.contains('\n').then(|| serde_json::from_str::<serde_json::Value>(&text).ok()).flatten();
@@ -40,7 +40,10 @@ fn fitted(value: Value, ty: Type) -> Result<Value> {
             Ok(same)
         }
         _ if ty.is_numeric() && value.ty().is_numeric() => Ok(value),
-        _ => fail!("the warehouse sent {} for a column of the type {ty}", value.quoted()),
+        _ => {
+            let sent = Message::from("the warehouse sent ").value(None, value.quoted());
+            Err(Error::new(sent.text(format_args!(" for a column of the type {ty}"))))
+        }
     }
 }
 
@@ -116,7 +119,7 @@ fn value(array: &dyn Array, row: usize) -> Result<Value> {
         DataType::Time64(unit) => Value::Time(micros(at!(Time64NanosecondType), unit)),
         DataType::Dictionary(..) => {
             let dictionary = array.as_any_dictionary();
-            let Value::Integer(key) = fitted(value(dictionary.keys(), row)?, Type::Integer)? else {
+            let Value::Integer(key) = with_type(value(dictionary.keys(), row)?, Type::Integer)? else {
                 return Ok(Value::Null);
             };
             value(dictionary.values(), key as usize)?
@@ -141,23 +144,16 @@ fn value(array: &dyn Array, row: usize) -> Result<Value> {
 }
 
 fn list(items: &dyn Array) -> Result<Value> {
-    let items = (0..items.len()).map(|at| Ok(json(value(items, at)?))).collect::<Result<Vec<_>>>()?;
+    let items =
+        (0..items.len()).map(|at| Ok(value(items, at)?.to_json(JsonStyle::SHOWN))).collect::<Result<Vec<_>>>()?;
     Ok(Value::Nested(format!("[{}]", items.join(","))))
 }
 
 fn object(members: impl Iterator<Item = Result<(String, Value)>>) -> Result<Value> {
-    let members =
-        members.map(|member| member.map(|(name, value)| format!("{}:{}", json(Value::Text(name)), json(value))));
+    let written =
+        |(name, value): (String, Value)| format!("{}:{}", json_string(&name), value.to_json(JsonStyle::SHOWN));
+    let members = members.map(|member| member.map(written));
     Ok(Value::Nested(format!("{{{}}}", members.collect::<Result<Vec<_>>>()?.join(","))))
-}
-
-fn json(value: Value) -> String {
-    match value {
-        Value::Null => "null".to_owned(),
-        Value::Boolean(_) | Value::Integer(_) | Value::Decimal(_) | Value::Nested(_) => value.to_string(),
-        Value::Float(number) if number.is_finite() => value.to_string(),
-        _ => serde_json::Value::from(value.to_string()).to_string(),
-    }
 }
 
 #[cfg(test)]
@@ -195,6 +191,6 @@ mod tests {
 
     #[test]
     fn a_value_of_another_kind_is_an_error() {
-        assert!(fitted(Value::Text("many".to_owned()), Type::Integer).unwrap_err().to_string().contains("'many'"));
+        assert!(with_type(Value::Text("many".to_owned()), Type::Integer).unwrap_err().to_string().contains("'many'"));
     }
 }

@@ -1,12 +1,14 @@
 //! A table's columns, and the plan's type for each of the warehouse's.
 
 use std::ops::ControlFlow;
+use std::time::Instant;
 
-use arrow_schema::DataType;
+use arrow_schema::{DataType, Schema};
 
 use super::batch::UNDECLARED_SCALE;
 use super::client::Warehouse;
-use crate::error::{Result, fail};
+use super::driver;
+use crate::error::{Result, invalid};
 use crate::plan::{Field, Storage, Type, Value};
 use crate::runtime::Progress;
 use crate::sql::print::remote::{self, ColumnQuery};
@@ -14,22 +16,9 @@ use crate::sql::print::{self, Traits};
 
 pub fn describe(warehouse: &Warehouse, table: &str, progress: &Progress) -> Result<(Vec<Field>, Vec<String>)> {
     let traits = print::traits(warehouse.style.dialect);
-    let mut declared: Vec<(String, String)> = Vec::new();
-    match remote::table_columns(table, warehouse.style)? {
-        ColumnQuery::EmptyResult(sql) => warehouse.session.query(sql, progress, &mut |batch| {
-            if declared.is_empty() {
-                declared.extend(batch.schema().fields().iter().map(|field| (field.name().clone(), type_name(field))));
-            }
-            Ok(ControlFlow::Continue(()))
-        })?,
-        ColumnQuery::Listing(sql) => {
-            let rows = warehouse.session.rows(sql, &[Type::Text; 2], progress)?;
-            declared.extend(rows.iter().map(|row| (row[0].to_string(), row[1].to_string())));
-        }
-    }
-    if declared.is_empty() {
-        fail!("the warehouse lists no columns for it");
-    }
+    let started = Instant::now();
+    let declared = declared_columns(warehouse, table, progress)?;
+    log::debug!("read the {} columns of {table} in {:.3?}", declared.len(), started.elapsed());
     let (mut fields, mut notes) = (Vec::new(), Vec::new());
     for (name, declared) in declared {
         let (ty, storage) = plan_type(&declared.to_lowercase(), traits);
@@ -49,6 +38,35 @@ pub fn describe(warehouse: &Warehouse, table: &str, progress: &Progress) -> Resu
     Ok((fields, notes))
 }
 
+/// Each column's name, and the name of its type.
+fn declared_columns(warehouse: &Warehouse, table: &str, progress: &Progress) -> Result<Vec<(String, String)>> {
+    let of_schema =
+        |schema: &Schema| Vec::from_iter(schema.fields().iter().map(|field| (field.name().clone(), type_name(field))));
+    let mut no_columns = invalid!("the warehouse lists no columns for it");
+    if driver::lists_columns_best(warehouse.session.driver()) {
+        match warehouse.session.table_schema(remote::table_path(table)?, progress) {
+            Ok(schema) if !schema.fields().is_empty() => return Ok(of_schema(&schema)),
+            Ok(_) => {}
+            // A query may still find them, as it does for a wildcard table.
+            Err(error) => no_columns = error,
+        }
+    }
+    let mut declared = Vec::new();
+    match remote::table_columns(table, warehouse.style)? {
+        ColumnQuery::EmptyResult(sql) => warehouse.session.query(sql, progress, &mut |batch| {
+            if declared.is_empty() {
+                declared = of_schema(&batch.schema());
+            }
+            Ok(ControlFlow::Continue(()))
+        })?,
+        ColumnQuery::Listing(sql) => {
+            let rows = warehouse.session.rows(sql, &[Type::Text; 2], progress)?;
+            declared.extend(rows.iter().map(|row| (row[0].to_string(), row[1].to_string())));
+        }
+    }
+    if declared.is_empty() { Err(no_columns) } else { Ok(declared) }
+}
+
 fn mark_collated(warehouse: &Warehouse, table: &str, fields: &mut [Field], progress: &Progress) -> Result<()> {
     let is_text = |field: &&mut Field| (field.ty, field.storage) == (Type::Text, Storage::Plain);
     let texts: Vec<&mut Field> = fields.iter_mut().filter(is_text).collect();
@@ -66,11 +84,17 @@ fn mark_collated(warehouse: &Warehouse, table: &str, fields: &mut [Field], progr
 
 /// The name that [`plan_type`] knows for a result's column. Drivers send JSON as text, and say so in the metadata.
 fn type_name(field: &arrow_schema::Field) -> String {
+    let is_about_type = |key: &str| !["description", "default"].iter().any(|word| key.to_lowercase().contains(word));
     let is_tagged = |tags: &[&str]| {
-        let mut types = field.metadata().iter().filter(|(key, _)| !key.to_lowercase().contains("description"));
+        let mut types = field.metadata().iter().filter(|(key, _)| is_about_type(key));
         types.any(|(_, value)| value.rsplit([':', '.']).next().is_some_and(|tag| tags.contains(&&*tag.to_lowercase())))
     };
+    // BigQuery's driver lists some columns with a wrong Arrow type, and the true one in the metadata.
+    let listed_as = |key: &str, value: &str| field.metadata().get(key).is_some_and(|found| found == value);
     match field.data_type() {
+        _ if listed_as("Repeated", "true") => "json",
+        _ if listed_as("Type", "DATETIME") => "timestamp_ntz",
+        DataType::Decimal128(0, _) if listed_as("Type", "NUMERIC") => "decimal(38,9)",
         _ if is_tagged(&["variant", "object", "array", "map", "json", "geography", "geometry", "wkt", "wkb"]) => "json",
         DataType::Decimal128(_, scale) => return format!("decimal(38,{scale})"),
         DataType::Decimal256(..) => "numeric",

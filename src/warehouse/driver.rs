@@ -1,5 +1,7 @@
-//! Finds an ADBC driver, and opens its database with the options that keep types whole and the data unchanged.
+//! Finds an ADBC driver, and opens its database with the options that keep types whole and the data unchanged. What
+//! is special to one driver is here; what is special to a dialect of SQL is in `sql::print`.
 
+use adbc_core::error::{Error as DriverError, Status};
 use adbc_core::options::{AdbcVersion, OptionDatabase, OptionValue};
 use adbc_core::{Driver, LOAD_FLAG_ALLOW_RELATIVE_PATHS, LOAD_FLAG_DEFAULT};
 use adbc_driver_manager::{ManagedDatabase, ManagedDriver};
@@ -33,7 +35,17 @@ pub fn load(name: &str) -> Result<ManagedDriver> {
         fail!("{variable} names {}, which is not a file", path.display(), help = "{}", advice(name, &variable));
     }
     load(path.as_os_str()).or_else(|error| {
-        fail!("{variable} names {}, which is not an ADBC driver that loads: {}", path.display(), error.message)
+        let needs_python =
+            name == "duckdb" && (path.to_string_lossy().contains("cpython") || error.message.contains("Py"));
+        let hint =
+            if needs_python { "the library in DuckDB's Python package loads only inside Python, so " } else { "" };
+        fail!(
+            "{variable} names {}, which is not an ADBC driver that loads: {}",
+            path.display(),
+            error.message,
+            help = "{hint}{}",
+            advice(name, &variable)
+        )
     })
 }
 
@@ -43,12 +55,71 @@ fn advice(name: &str, variable: &str) -> String {
     let by_dbc = format!("`pip install dbc && dbc install {name}`");
     match name {
         "spark" => format!("run {by_pip}"),
-        "duckdb" | "databricks" => format!("run {by_dbc}, or set {variable} to the path of its library"),
+        "duckdb" => format!("run {by_dbc}, or install conda-forge's libduckdb and set {variable} to the library in it"),
+        "databricks" => format!("run {by_dbc}, or set {variable} to the path of its library"),
         _ => format!("run {by_dbc}, or {by_pip}"),
     }
 }
 
-pub fn open(driver: &mut ManagedDriver, name: &str, settings: Settings) -> adbc_core::error::Result<ManagedDatabase> {
+/// Refuses what the driver would, in the suite's words.
+pub fn check_settings(name: &str, settings: &Settings) -> Result<()> {
+    if name == "databricks" && settings.uri.is_some() && !settings.options.is_empty() {
+        fail!(
+            "the databricks driver takes either `uri` or `options`, not both",
+            help = "put every setting in the uri, as in ?catalog=main&schema=sales, or replace the uri by the options \
+                databricks.server_hostname, databricks.http_path and databricks.access_token"
+        );
+    }
+    Ok(())
+}
+
+pub fn has_read_only_transactions(name: &str) -> bool {
+    name == "postgresql"
+}
+
+/// BigQuery's may return no columns for a query without rows.
+pub fn lists_columns_best(name: &str) -> bool {
+    name == "bigquery"
+}
+
+pub fn open(driver: &mut ManagedDriver, name: &str, settings: Settings) -> Result<ManagedDatabase, DriverError> {
+    let as_options = settings.uri.as_deref().filter(|_| name == "bigquery").and_then(bigquery_options);
+    match (open_as_given(driver, name, settings.clone()), as_options) {
+        (Err(error), Some(options)) if lacks_uri(&error) => {
+            open_as_given(driver, name, Settings { uri: None, options: [options, settings.options].concat() })
+        }
+        (opened, _) => opened,
+    }
+}
+
+pub fn advice_on_opening(name: &str, error: &DriverError) -> Option<&'static str> {
+    (name == "bigquery" && lacks_uri(error)).then_some(
+        "this driver takes no `uri`, so give its adbc.bigquery.sql.* options, or run `dbc install bigquery` for one that does",
+    )
+}
+
+fn lacks_uri(error: &DriverError) -> bool {
+    matches!(error.status, Status::InvalidArguments | Status::NotImplemented)
+        && ["`uri`", "'uri'"].iter().any(|name| error.message.contains(name))
+}
+
+/// The BigQuery driver on PyPI takes no URI. These options stand for one that names only a project, a dataset and a
+/// location.
+fn bigquery_options(uri: &str) -> Option<Vec<(String, String)>> {
+    let rest = uri.strip_prefix("bigquery:///").filter(|rest| !rest.contains('%'))?;
+    let (project, parameters) = rest.split_once('?').unwrap_or((rest, ""));
+    let mut options = vec![("project_id", project)];
+    for parameter in parameters.split('&').filter(|parameter| !parameter.is_empty()) {
+        options.push(match parameter.split_once('=')? {
+            ("DatasetId", dataset) => ("dataset_id", dataset),
+            ("Location", location) => ("location", location),
+            _ => return None,
+        });
+    }
+    Some(options.into_iter().map(|(name, value)| (format!("adbc.bigquery.sql.{name}"), value.to_owned())).collect())
+}
+
+fn open_as_given(driver: &mut ManagedDriver, name: &str, settings: Settings) -> Result<ManagedDatabase, DriverError> {
     let fixed: &[(&str, &str)] = match name {
         "snowflake" => &[
             // Otherwise NUMBER arrives as a float, and a timestamp after the year 2262 as another date.

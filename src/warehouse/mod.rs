@@ -1,10 +1,12 @@
 //! The back end that runs plans inside a warehouse, by SQL over ADBC.
 
 mod batch;
+mod cancel;
 mod client;
 mod columns;
 mod driver;
 mod measure;
+mod message;
 mod question;
 mod rows;
 mod secrets;

@@ -1,11 +1,11 @@
 //! A measure as SQL aggregates over some rows, and the reading of what comes back.
 
-use crate::error::{Result, fail};
+use crate::error::{Error, Message, Result, fail};
 use crate::plan::{
-    AggregateFunction, Aggregation, Comparison, Dialect, Expr, Function, Measure, Node, Probe, Rows, Scope, Selection,
-    Type, Value,
+    AggregateFunction, Aggregation, Comparison, Expr, Function, Measure, Node, Probe, Rows, Scope, Selection, Type,
+    Value,
 };
-use crate::sql::print::{Style, remote};
+use crate::sql::print::{self, Style, remote};
 
 /// Questions with the same rows and groups can share a statement.
 pub struct Question {
@@ -95,9 +95,8 @@ fn count(selection: &Selection, groups: &[Expr], style: Style) -> Result<Questio
     })
 }
 
-/// Only in PostgreSQL can a decimal be NaN.
 fn can_be_nan(ty: Type, style: Style) -> bool {
-    ty == Type::Float || matches!(ty, Type::Decimal(_)) && style.dialect == Dialect::Postgres
+    ty == Type::Float || matches!(ty, Type::Decimal(_)) && print::traits(style.dialect).decimals_hold_nan
 }
 
 impl Question {
@@ -152,6 +151,6 @@ fn finite(expr: &Expr) -> Expr {
 pub fn as_count(value: &Value) -> Result<u64> {
     match value {
         Value::Integer(count @ 0..) => Ok(count.unsigned_abs()),
-        other => fail!("the warehouse sent {} for a count", other.quoted()),
+        other => Err(Error::new(Message::from("the warehouse sent ").value(None, other.quoted()).text(" for a count"))),
     }
 }

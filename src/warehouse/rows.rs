@@ -162,7 +162,7 @@ impl RowSet for RemoteRows {
         self.warehouse.select(self.selection.narrowed(condition), progress)
     }
 
-    fn sorted(&self, column: usize, descending: bool, _watch: &Progress) -> Result<Arc<dyn RowSet>> {
+    fn sorted(&self, column: usize, descending: bool, _progress: &Progress) -> Result<Arc<dyn RowSet>> {
         let expr = self.selection.column(column)?;
         if expr.ty == Type::Nested {
             fail!("a warehouse can't sort by '{}', which is nested", self.selection.fields()[column].name);

@@ -18,6 +18,7 @@ static IS_SECRET: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i)^{SEC
 static PAIR: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?i){SECRET_NAME}\s*=\s*(?:'((?:\\.|[^'])*)'|([^\s&;]+))")));
 
+#[derive(Clone)]
 pub struct Settings {
     pub uri: Option<String>,
     pub options: Vec<(String, String)>,

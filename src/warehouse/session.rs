@@ -1,38 +1,41 @@
 //! Sends queries. A driver's calls block, so each runs on a thread of its own while the caller watches the clock.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use adbc_core::{CancelHandle, Connection as _, Database, Statement};
+use adbc_core::{Connection as _, Database, Statement};
 use adbc_driver_manager::{ManagedConnection, ManagedDatabase};
 use arrow_array::RecordBatch;
+use arrow_schema::Schema;
 
+use super::cancel::Canceller;
 use super::secrets::{self, Secrets};
-use super::{batch, driver};
-use crate::error::{Error, Result};
+use super::{batch, driver, message};
+use crate::error::{Error, Message, Result, invalid};
 use crate::plan::{Connection, Dialect, Type, Value};
 use crate::runtime::Progress;
-use crate::text::shortened;
+use crate::runtime::shutdown::Cleanup;
+use crate::sql::print;
 
 const POLL: Duration = Duration::from_millis(20);
-/// How long a cancel request gets to leave, before the process may end.
-const CANCEL_GRACE: Duration = Duration::from_secs(2);
 /// A connection that has been idle for longer may have been dropped by a server or a firewall.
 const FRESH_FOR: Duration = Duration::from_secs(30);
-const LONGEST_MESSAGE: usize = 500;
+const STOPPED: &str = "it was cancelled";
 
 pub struct Session {
-    link: Link,
+    profile: Profile,
     idle: Mutex<Vec<(ManagedConnection, Instant)>>,
     database: ManagedDatabase,
-    is_postgres: bool,
 }
 
 /// What is needed to wait for a warehouse and to report on it.
-struct Link {
+struct Profile {
     name: String,
+    driver: &'static str,
+    dialect: Dialect,
     timeout: Duration,
     secrets: Secrets,
 }
@@ -50,32 +53,48 @@ impl From<Error> for Failure {
     }
 }
 
-type Recipient<'a> = &'a mut dyn FnMut(RecordBatch) -> Result<ControlFlow<()>>;
+type OnBatch<'a> = &'a mut dyn FnMut(RecordBatch) -> Result<ControlFlow<()>>;
 
 enum Event {
-    Started(Box<dyn CancelHandle>),
     Batch(RecordBatch),
     Ended(Result<(), Failure>),
 }
 
 impl Session {
     pub fn open(connection: &Connection, progress: &Progress) -> Result<Arc<Self>> {
-        let place = format!("the connection '{}'", connection.name);
-        let name = connection.driver;
-        let (settings, secrets) =
-            secrets::resolve(connection, |name| std::env::var(name).ok()).map_err(|error| error.within(&place))?;
-        let mut driver = driver::load(name).map_err(|error| error.within(&place))?;
-        let link = Link { name: connection.name.clone(), timeout: connection.timeout, secrets };
-        let (sender, opened) = sync_channel(1);
-        std::thread::spawn(move || {
-            let database = driver::open(&mut driver, name, settings);
-            sender.send(database.and_then(|database| Ok((database.new_connection()?, database)))).ok();
-        });
-        let (first, database) = link
-            .wait(&opened, &mut Duration::default(), progress)?
-            .map_err(|error| link.error("could not be opened", &error.message))?;
-        let is_postgres = name == "postgresql" && connection.dialect == Dialect::Postgres;
-        Ok(Arc::new(Self { link, idle: Mutex::new(vec![(first, Instant::now())]), database, is_postgres }))
+        let started = Instant::now();
+        let &Connection { driver: name, dialect, timeout, .. } = connection;
+        let within = |error: Error| error.within(format_args!("the connection '{}'", connection.name));
+        let (settings, secrets) = secrets::resolve(connection, |name| std::env::var(name).ok()).map_err(within)?;
+        driver::check_settings(name, &settings).map_err(within)?;
+        let mut driver = driver::load(name).map_err(within)?;
+        let profile = Profile { name: connection.name.clone(), driver: name, dialect, timeout, secrets };
+        let opened = profile.call(progress, move || {
+            let database = driver::open(&mut driver, name, settings)?;
+            Ok((database.new_connection()?, database))
+        })?;
+        let (first, database) = opened.map_err(|error: adbc_core::error::Error| {
+            let failure = profile.error("could not be opened", &error.message);
+            driver::advice_on_opening(name, &error).into_iter().fold(failure, Error::with_help)
+        })?;
+        log::debug!("opened the connection '{}' with the {name} driver in {:.3?}", profile.name, started.elapsed());
+        Ok(Arc::new(Self { profile, idle: Mutex::new(vec![(first, Instant::now())]), database }))
+    }
+
+    pub fn driver(&self) -> &'static str {
+        self.profile.driver
+    }
+
+    /// A table's columns as the driver lists them, without a query. The name has one to three parts.
+    pub fn table_schema(self: &Arc<Self>, mut name: Vec<String>, progress: &Progress) -> Result<Schema> {
+        let session = self.clone();
+        self.profile.call(progress, move || {
+            let (table, schema, catalog) = (name.pop().unwrap_or_default(), name.pop(), name.pop());
+            let connection = session.connection()?;
+            let columns = connection.get_table_schema(catalog.as_deref(), schema.as_deref(), &table);
+            session.keep(connection);
+            columns.map_err(|error| session.profile.error("could not list the columns", &error.message))
+        })?
     }
 
     /// All the rows of a small result, with columns of these types.
@@ -100,25 +119,27 @@ impl Session {
     /// The one row of an aggregate query. Anything else is an error, since a missing count must not read as 0.
     pub fn row(self: &Arc<Self>, sql: String, types: &[Type], progress: &Progress) -> Result<Vec<Value>, Failure> {
         let [row] = self.try_rows(sql, types, progress)?.try_into().map_err(|rows: Vec<_>| {
-            self.link.error("gave a broken answer", &format!("{} rows in place of one", rows.len()))
+            invalid!("the connection '{}' gave a broken answer: {} rows in place of one", self.profile.name, rows.len())
         })?;
         Ok(row)
     }
 
     /// Hands over the result a batch at a time. The first has no rows, and gives the columns.
-    pub fn query(self: &Arc<Self>, sql: String, progress: &Progress, receive: Recipient) -> Result<()> {
+    pub fn query(self: &Arc<Self>, sql: String, progress: &Progress, receive: OnBatch) -> Result<()> {
         self.try_query(sql, progress, receive).map_err(|failure| failure.error)
     }
 
-    fn try_query(self: &Arc<Self>, sql: String, progress: &Progress, receive: Recipient) -> Result<(), Failure> {
+    fn try_query(self: &Arc<Self>, sql: String, progress: &Progress, receive: OnBatch) -> Result<(), Failure> {
         progress.check()?;
+        let canceller = Canceller::default();
+        let (for_signal, for_worker) = (canceller.clone(), canceller.clone());
+        let _cleanup = Cleanup::register(move || for_signal.cancel());
         let (sender, events) = sync_channel(1);
         let session = self.clone();
-        std::thread::spawn(move || sender.send(Event::Ended(session.work(&sql, &sender))).ok());
-        let (mut running, mut waited) = (None, Duration::ZERO);
+        std::thread::spawn(move || sender.send(Event::Ended(session.work(&sql, &for_worker, &sender))).ok());
+        let mut waited = Duration::ZERO;
         let stopped = loop {
-            match self.link.wait(&events, &mut waited, progress) {
-                Ok(Event::Started(handle)) => running = Some(handle),
+            match self.profile.wait(&events, &mut waited, progress) {
                 Ok(Event::Batch(batch)) => match receive(batch) {
                     Ok(ControlFlow::Continue(())) => {}
                     done => break done.map(drop),
@@ -127,82 +148,110 @@ impl Session {
                 Err(error) => break Err(error),
             }
         };
-        if let Some(handle) = running {
-            let (sender, sent) = sync_channel(1);
-            std::thread::spawn(move || sender.send(handle.try_cancel().is_ok()).ok());
-            // Some drivers only mark the statement, and tell the warehouse from the call that runs it.
-            let deadline = Instant::now() + CANCEL_GRACE;
-            let left = || deadline.saturating_duration_since(Instant::now());
-            if sent.recv_timeout(left()) == Ok(true) {
-                while !left().is_zero() && events.recv_timeout(left()).is_ok_and(|it| !matches!(it, Event::Ended(_))) {}
-            }
-        }
+        // The worker may be waiting to hand over a batch.
+        drop(events);
+        canceller.cancel();
         Ok(stopped?)
     }
 
-    fn work(&self, sql: &str, events: &SyncSender<Event>) -> Result<(), Failure> {
+    fn work(&self, sql: &str, canceller: &Canceller, events: &SyncSender<Event>) -> Result<(), Failure> {
         let mut connection = self.connection()?;
-        let result = self.run(&mut connection, sql, events);
+        let in_transaction = driver::has_read_only_transactions(self.driver());
+        let begun = if in_transaction { self.command(&mut connection, "BEGIN READ ONLY") } else { Ok(()) };
+        let result = begun.and_then(|()| self.profile.logged(sql, || run(&mut connection, sql, canceller, events)));
         let is_alive = match &result {
-            _ if self.is_postgres => command(&mut connection, "ROLLBACK").is_ok(),
+            _ if in_transaction => self.command(&mut connection, "ROLLBACK").is_ok(),
             Ok(()) => true,
-            Err(_) => answers(&mut connection),
+            Err(_) => self.answers(&mut connection),
         };
-        if is_alive && let Ok(mut idle) = self.idle.lock() {
-            idle.push((connection, Instant::now()));
+        if is_alive {
+            self.keep(connection);
         }
         let what = if is_alive { "refused the query" } else { "was lost" };
-        result.map_err(|cause| Failure { error: self.link.error(what, &cause), is_refusal: is_alive })
+        result.map_err(|cause| Failure { error: self.profile.error(what, &cause), is_refusal: is_alive })
     }
 
     fn connection(&self) -> Result<ManagedConnection> {
         while let Some((mut connection, since)) = self.idle.lock().ok().and_then(|mut idle| idle.pop()) {
-            if since.elapsed() < FRESH_FOR || answers(&mut connection) {
+            if since.elapsed() < FRESH_FOR || self.answers(&mut connection) {
                 return Ok(connection);
             }
         }
-        self.database.new_connection().map_err(|error| self.link.error("could not be opened again", &error.message))
+        self.database.new_connection().map_err(|error| self.profile.error("could not be opened again", &error.message))
     }
 
-    fn run(&self, connection: &mut ManagedConnection, sql: &str, events: &SyncSender<Event>) -> Result<(), String> {
-        let cause = |error: adbc_core::error::Error| error.message;
-        let send = |event| events.send(event).map_err(|_| "nobody waits for it".to_owned());
-        if self.is_postgres {
-            command(connection, "BEGIN READ ONLY").map_err(cause)?;
+    /// For the next query.
+    fn keep(&self, connection: ManagedConnection) {
+        if let Ok(mut idle) = self.idle.lock() {
+            idle.push((connection, Instant::now()));
         }
-        let mut statement = connection.new_statement().map_err(cause)?;
-        statement.set_sql_query(sql).map_err(cause)?;
-        send(Event::Started(statement.get_cancel_handle()))?;
-        let batches = statement.execute().map_err(cause)?;
-        send(Event::Batch(RecordBatch::new_empty(batches.schema())))?;
-        for batch in batches {
-            send(Event::Batch(batch.map_err(|error| error.to_string())?))?;
-        }
-        Ok(())
+    }
+
+    fn command(&self, connection: &mut ManagedConnection, sql: &str) -> Result<(), String> {
+        self.profile
+            .logged(sql, || prepared(connection, sql)?.execute_update().map(drop).map_err(|error| error.message))
+    }
+
+    fn answers(&self, connection: &mut ManagedConnection) -> bool {
+        const PING: &str = "SELECT 1";
+        let answer = self.profile.logged(PING, || {
+            let mut batches = prepared(connection, PING)?.execute().map_err(|error| error.message)?;
+            batches.try_for_each(|batch| batch.map(drop)).map_err(|error| error.to_string())
+        });
+        answer.is_ok()
     }
 }
 
-fn command(connection: &mut ManagedConnection, sql: &str) -> adbc_core::error::Result<()> {
-    let mut statement = connection.new_statement()?;
-    statement.set_sql_query(sql)?;
-    statement.execute_update().map(drop)
+/// The error of this and of [`run`] is the driver's message, which may still hold secrets.
+fn prepared(connection: &mut ManagedConnection, sql: &str) -> Result<impl Statement + use<>, String> {
+    let mut statement = connection.new_statement().map_err(|error| error.message)?;
+    statement.set_sql_query(sql).map_err(|error| error.message)?;
+    Ok(statement)
 }
 
-fn answers(connection: &mut ManagedConnection) -> bool {
-    connection.new_statement().is_ok_and(|mut statement| {
-        statement.set_sql_query("SELECT 1").is_ok()
-            && statement.execute().is_ok_and(|mut batches| batches.all(|batch| batch.is_ok()))
-    })
+fn run(
+    connection: &mut ManagedConnection,
+    sql: &str,
+    canceller: &Canceller,
+    events: &SyncSender<Event>,
+) -> Result<(), String> {
+    let send = |batch| events.send(Event::Batch(batch)).map_err(|_| STOPPED.to_owned());
+    let mut statement = prepared(connection, sql)?;
+    let handle = statement.get_cancel_handle();
+    let stop = statement.get_cancel_handle();
+    let result = canceller.run(handle, || {
+        let mut batches = statement.execute().map_err(|error| error.message)?;
+        let mut sent = send(RecordBatch::new_empty(batches.schema()));
+        while sent.is_ok()
+            && let Some(batch) = batches.next()
+        {
+            sent = send(batch.map_err(|error| error.to_string())?);
+        }
+        // Nobody wants the rest, and a warehouse may go on producing it unless it is told.
+        sent.inspect_err(|_| _ = stop.try_cancel())
+    });
+    result.unwrap_or_else(|| Err(STOPPED.to_owned()))
 }
 
-impl Link {
+impl Profile {
+    /// Makes a blocking call on another thread, and waits for it.
+    fn call<T: Send + 'static>(&self, progress: &Progress, call: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        let (sender, answer) = sync_channel(1);
+        std::thread::spawn(move || sender.send(call()).is_ok());
+        self.wait(&answer, &mut Duration::default(), progress)
+    }
+
     /// `waited` leaves out the time that the caller takes over each batch.
     fn wait<T>(&self, receiver: &Receiver<T>, waited: &mut Duration, progress: &Progress) -> Result<T> {
+        let name = &self.name;
         loop {
             progress.check()?;
             if *waited >= self.timeout {
                 let seconds = self.timeout.as_secs_f64();
-                return Err(self.error("timed out", &format!("no answer in {seconds} s; raise its `timeout`")));
+                return Err(invalid!(
+                    "the connection '{name}' timed out: no answer in {seconds} s",
+                    help = "raise its `timeout`"
+                ));
             }
             let started = Instant::now();
             let received = receiver.recv_timeout(POLL);
@@ -210,40 +259,28 @@ impl Link {
             match received {
                 Ok(message) => return Ok(message),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Err(self.error("was lost", "its driver stopped")),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(invalid!("the connection '{name}' was lost: its driver stopped"));
+                }
             }
         }
     }
 
-    fn error(&self, what: &str, cause: &str) -> Error {
-        Error::new(format!("the connection '{}' {what}: {}", self.name, gist(&self.secrets.scrub(cause))))
+    /// Logs a statement before and after `send`. Its literals may come from cells, so they are left out.
+    fn logged(&self, sql: &str, send: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
+        static STATEMENTS: AtomicU64 = AtomicU64::new(1);
+        let (number, started) = (STATEMENTS.fetch_add(1, Relaxed), Instant::now());
+        let shown = || self.secrets.scrub(&print::without_literals(sql, self.dialect));
+        log::debug!("statement {number} to '{}': {}", self.name, shown());
+        let result = send();
+        let ending = if result.is_ok() { "took" } else { "stopped after" };
+        log::debug!("statement {number} {ending} {:.3?}", started.elapsed());
+        result
     }
-}
 
-/// A driver's message without the wrapping before it, or the statement, plan and stack after it.
-fn gist(message: &str) -> String {
-    let mut lines = message.lines().map(str::trim).filter(|line| !line.is_empty());
-    let mut gist = lines.next().unwrap_or("no reason was given").to_owned();
-    if gist.ends_with(':') {
-        gist.extend(lines.next().map(|more| format!(" {more}")));
-    }
-    let after = |text: &str, marker| text.rsplit_once(marker).map_or(text, |(_, rest)| rest).trim().to_owned();
-    let gist =
-        ["ERROR: ", "FATAL: ", "Producer error: ", "desc = "].iter().fold(gist, |text, marker| after(&text, marker));
-    shortened(&gist, LONGEST_MESSAGE).into_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::gist;
-
-    #[test]
-    fn a_message_is_cut_to_its_cause() {
-        let postgres = "Failed to prepare query: ERROR:  relation \"t\" does not exist\nLINE 1: x\n\nQuery was: x";
-        assert_eq!(gist(postgres), "relation \"t\" does not exist");
-        assert_eq!(
-            gist("SQL compilation error:\nObject 'T' does not exist"),
-            "SQL compilation error: Object 'T' does not exist"
-        );
+    /// A driver's message may quote a cell, so it is held apart as a value.
+    fn error(&self, what: &str, driver_message: &str) -> Error {
+        let cause = message::cause(&self.secrets.scrub(driver_message), self.driver);
+        Error::new(Message::from(format!("the connection '{}' {what}: ", self.name)).value(None, cause))
     }
 }

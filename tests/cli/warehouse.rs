@@ -15,7 +15,7 @@ fn folder(connection: &str) -> Folder {
 
 /// The table's check must be an error that holds no secret, and the file's must pass all the same.
 fn error_of(folder: &Folder, variables: &[(&str, &str)]) -> String {
-    let mut command = folder.command(&["check", "--format", "json"]);
+    let mut command = folder.command(&["check", "--format", "json", "--debug"]);
     let output = command.env_clear().env("HOME", folder.path()).envs(variables.iter().copied()).output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout.clone(), output.stderr].concat()).into_owned();
     assert!(output.status.code() == Some(3) && !said.contains(SECRET), "{said}");
@@ -68,4 +68,11 @@ fn a_suite_cannot_name_a_library() {
     let output = folder("{driver: ./libdriver.so}").run(&["check"]);
     assert_eq!(output.code, 2);
     assert_has(&output.stderr, &["rowcall.yaml:3", "ROWCALL_DRIVER_"]);
+}
+
+#[test]
+fn databricks_takes_a_uri_or_options() {
+    let folder =
+        folder(&format!("{{driver: databricks, uri: 'databricks://token:{SECRET}@localhost', options: {{a: b}}}}"));
+    assert_has(&error_of(&folder, &[]), &["either `uri` or `options`", "databricks.http_path"]);
 }

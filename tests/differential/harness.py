@@ -6,12 +6,15 @@ import math
 import os
 import subprocess
 import threading
+import time
+import traceback
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Context, Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,9 +23,11 @@ from engines import Engine, Row, rows_of
 from limitations import limitation
 
 NOW = "2026-01-01T00:00:00Z"
+PATIENCE_SECONDS = 120
 EXACT = Context(prec=80)
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,17 @@ class Suite:
         environment = {**os.environ, **self.environment}
         return subprocess.run(self.command(*arguments), env=environment, capture_output=True, text=True, check=False)
 
+    @contextmanager
+    def started(self, *arguments: str) -> Iterator[subprocess.Popen[str]]:
+        """A call that is still running. It takes signals even if this process was started to ignore them."""
+        command = ["env", "--default-signal", *self.command(*arguments)]
+        environment = {**os.environ, **self.environment}
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
     def report(self) -> Json:
         done = self.call("check", "--format", "json")
         assert done.stdout, f"no report for {self.path}: exit {done.returncode}, {done.stderr}"
@@ -60,6 +76,13 @@ class Suite:
         done = self.call("rows", "--format", "parquet", "--output", str(output), check)
         assert done.returncode == 0, f"no rows for {check}: {done.stderr}"
         return rows_of(pq.ParquetFile(output).read())
+
+
+def wait_until(condition: Callable[[], object], otherwise: str) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, otherwise
+        time.sleep(0.1)
 
 
 def write_tables(folder: Path, tables: Mapping[str, pa.Table]) -> None:
@@ -114,6 +137,15 @@ class Tally:
             elif fault:
                 lines = [f"FAILED {name}, {part}, {case}", fault.strip(), " ".join(sql.split())[:2000]]
                 print("\n  ".join(filter(None, lines)), flush=True)
+
+    def attempt(self, engine: Engine, part: str, scenario: Callable[[T], None], argument: T) -> None:
+        """Judges a scenario, which asserts what it needs."""
+        try:
+            scenario(argument)
+            fault = None
+        except Exception:
+            fault = traceback.format_exc(limit=-2)[:2000]
+        self.judge(engine, part, scenario.__name__, fault)
 
     def report(self) -> bool:
         for (engine, reason), cases in sorted(self.limitations.items()):

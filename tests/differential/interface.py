@@ -12,23 +12,22 @@ import subprocess
 import termios
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pyte
 from copied_sql import Cases
 from engines import Engine
-from harness import Suite, Tally
+from harness import PATIENCE_SECONDS, Suite, Tally
 from rule_cases import TABLES
 
 from warehouse import in_warehouse
 
 WIDTH, HEIGHT = 200, 60
-PATIENCE_SECONDS = 120
 
 
 class Terminal:
-    def __init__(self, descriptor: int) -> None:
-        self.descriptor = descriptor
+    def __init__(self, descriptor: int, process: subprocess.Popen[bytes]) -> None:
+        self.descriptor, self.process = descriptor, process
         self.screen = pyte.Screen(WIDTH, HEIGHT)
         self.stream = pyte.ByteStream(self.screen)
         self.output = b""
@@ -47,6 +46,15 @@ class Terminal:
                 self.stream.feed(data)
             else:
                 os.write(self.descriptor, meanwhile.encode())
+
+    def end(self, how: str | int) -> None:
+        """Presses a key or sends a signal, and waits for the process to end."""
+        if isinstance(how, int):
+            self.process.send_signal(how)
+        # Reading fails once the other side is closed.
+        with suppress(OSError):
+            self.press(how if isinstance(how, str) else "", lambda: self.process.poll() is not None)
+        self.process.wait(PATIENCE_SECONDS)
 
     def ids(self, *, marked: bool = False) -> list[int]:
         """The grid's first column, which follows each row's number."""
@@ -73,7 +81,7 @@ def opened(suite: Suite) -> Iterator[Terminal]:
     )
     os.close(theirs)
     try:
-        yield Terminal(ours)
+        yield Terminal(ours, process)
     finally:
         process.kill()
         process.wait()

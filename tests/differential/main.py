@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import drivers
 import edge_cases
 import interface
 import mishaps
@@ -25,7 +26,7 @@ import warehouse
 ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Spark, GoogleSql, Snowflake, Postgres, DuckDb)}
 # These two compare rowcall with DuckDB alone, and are programs of their own.
 SCRIPTS = {"user_sql": "user_sql.py", "files": "files.py"}
-PARTS = ["rules", "edges", "warehouse", "interface", "mishaps", "queries", "expressions", *SCRIPTS]
+PARTS = ["rules", "edges", "warehouse", "interface", "mishaps", "drivers", "queries", "expressions", *SCRIPTS]
 
 
 def names(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -76,6 +77,8 @@ def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Calla
         found.append(lambda engine: interface.compare(rules, engine, tally))
     if "mishaps" in parts:
         found.append(lambda engine: mishaps.run(binary, engine, tally) if isinstance(engine, Postgres) else None)
+    if "drivers" in parts:
+        found.append(lambda engine: drivers.run(binary, engine, tally))
 
     def user_cases(part: str, checks: list[dict[str, str]]) -> Cases:
         named = [{"id": f"{part}-{at}", **check} for at, check in enumerate(checks)]

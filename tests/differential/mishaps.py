@@ -2,18 +2,19 @@
 
 import json
 import os
+import re
+import signal
 import subprocess
-import time
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
 from engines import Postgres
-from harness import Json, Suite, Tally
+from harness import Json, Suite, Tally, wait_until
 from interface import opened
 
 NOT_NULL = {"id": "filled", "rule": "not_null", "field": "id"}
+SLEEPING = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
 
 
 @dataclass
@@ -45,7 +46,7 @@ def no_secret_is_shown_or_stored(stage: Stage) -> None:
     for uri in (good, refused, malformed, refused.replace("postgresql:", "pg:")):
         suite = stage.suite({"parents": {"checks": [NOT_NULL, {"rule": "not_null", "field": "s"}]}}, uri)
         calls = [f"check --format {it}" for it in ("text", "json", "junit", "markdown")]
-        calls += ["check --record", "check --dry-run", "sql filled", "rows filled", "triage list"]
+        calls += ["check --debug", "rows --debug filled", "check --record", "check --dry-run", "sql filled", "rows filled", "triage list"]
         said = "".join(done.stdout + done.stderr for done in (suite.call(*call.split()) for call in calls)).encode()
         stored = b"".join(path.read_bytes() for path in (suite.path.parent / ".rowcall").iterdir())
         assert stored and not any(secret in said + stored for secret in (b"s3cret", stage.engine.password.encode()))
@@ -92,10 +93,75 @@ def checks_share_one_scan(stage: Stage) -> None:
 def a_slow_query_times_out_and_stops(stage: Stage) -> None:
     stage.execute("CREATE VIEW slow AS SELECT 1 AS id FROM pg_sleep(3600)")
     assert_error(stage.suite({"slow": {"checks": [NOT_NULL]}}, timeout="5s").checks()["filled"], "timed out")
-    deadline = time.monotonic() + 60
-    while stage.engine.rows("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"):
-        assert time.monotonic() < deadline, "the query still runs"
-        time.sleep(0.2)
+    wait_until(lambda: not stage.engine.rows(SLEEPING), "the query still runs")
+
+
+def a_signal_cancels_the_query_of_every_command(stage: Stage) -> None:
+    stage.execute("CREATE VIEW stuck AS SELECT 1 AS id FROM pg_sleep(3600)")
+    suite = stage.suite({"stuck": {"checks": [NOT_NULL, NOT_NULL | {"id": "other", "rule": "unique"}]}})
+    calls = ["check", "check --record", "rows filled", "sql filled", "explain filled", "triage list"]
+    for call, number in zip(calls, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP] * 2, strict=True):
+        with suite.started(*call.split()) as process:
+            wait_until(lambda: stage.engine.rows(SLEEPING), f"`{call}` sent no query")
+            process.send_signal(number)
+            assert process.communicate() == ("", "") and process.returncode == -number, call
+        wait_until(lambda: not stage.engine.rows(SLEEPING), f"the query of `{call}` still runs")
+
+
+def a_signal_ends_an_export_and_leaves_no_file(stage: Stage) -> None:
+    """Counting the rows does not call the function, and fetching them does."""
+    stage.execute(
+        "CREATE FUNCTION nap() RETURNS int STABLE LANGUAGE sql AS 'SELECT 1 FROM pg_sleep(3600)'",
+        "CREATE VIEW sleepy AS SELECT 1 AS id, nap() AS late",
+    )
+    check = {"id": "all", "rule": "custom_sql", "query": "SELECT * FROM sleepy"}
+    suite = stage.suite({"sleepy": {"checks": [check]}})
+    suite.path.write_text(suite.path.read_text() + "max_record_anomalies: 0\n")
+    folder = stage.engine.folder / "exports"
+    folder.mkdir()
+    with suite.started("rows", "--output", str(folder / "rows.csv"), "all") as process:
+        wait_until(lambda: any(folder.iterdir()) and stage.engine.rows(SLEEPING), "the export did not begin")
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM and not any(folder.iterdir())
+    wait_until(lambda: not stage.engine.rows(SLEEPING), "the query still runs")
+
+
+def leaving_the_interface_cancels_a_query(stage: Stage) -> None:
+    stage.execute("CREATE VIEW unending AS SELECT 1 AS id FROM pg_sleep(3600)")
+    for how in ("q", "\x03", signal.SIGTERM, signal.SIGINT):
+        with opened(stage.suite({"unending": {"checks": [NOT_NULL]}})) as terminal:
+            terminal.press("", lambda: stage.engine.rows(SLEEPING))
+            terminal.end(how)
+        wait_until(lambda: not stage.engine.rows(SLEEPING), f"the query still runs after {how!r}")
+
+
+def the_debug_log_has_each_statement_and_no_secret_or_cell(stage: Stage) -> None:
+    password, uri = stage.engine.password, stage.engine.options["uri"]
+    (stage.engine.folder / "names.csv").write_text("s\nabc\nprivate-cell\n")
+    check = {"id": "known", "rule": "reference", "field": "s", "target": {"dataset": "names", "fields": ["s"]}}
+    bad = {"id": "bad", "rule": "expression", "expression": "CAST(s AS INT) > 0"}
+    for connection in ({"uri": uri}, {"options": {"uri": uri}}, {"uri": uri.replace(password, "${PASSWORD}")}):
+        datasets = {"names": {"path": "names.csv"}, "parents": {"connection": "prod", "table": "parents"}}
+        datasets["parents"] |= {"checks": [check, bad]}
+        document = {"connections": {"prod": {"driver": "postgresql", **connection}}, "datasets": datasets}
+        environment = {**stage.engine.environment, "PASSWORD": password}
+        log = Suite.write(stage.binary, stage.engine.folder / "debug.yaml", document, environment).call("check", "--debug").stderr
+        sent = re.findall(r"statement (\d+) to 'prod': (.*)", log)
+        assert any("FROM parents" in sql and "IN (?, ...)" in sql for _, sql in sent), log
+        assert [number for number, _ in sent] == re.findall(r"statement (\d+) (?:took|stopped after) \d", log), log
+        assert not any(hidden in log for hidden in (password, "private-cell", "abc")), log
+
+
+def a_parquet_export_loses_no_number(stage: Stage) -> None:
+    fine, huge = "0.12345678901234567891", "1" + "0" * 40 + ".5"
+    stage.execute(
+        "CREATE TABLE exact (id int, fine numeric, odd numeric(8, 2), huge numeric)",
+        f"INSERT INTO exact VALUES (NULL, {fine}, 'NaN', {huge}), (NULL, 2, 1.5, 1)",
+    )
+    suite = stage.suite({"exact": {"checks": [NOT_NULL]}})
+    assert [row[1:3] for row in suite.rows("filled")] == [(Decimal(fine), "NaN"), (2, "1.50")]
+    notes = suite.call("rows", "--format", "parquet", "--output", os.devnull, "filled").stderr
+    assert "'odd' is written as text" in notes and "'huge' has numbers of over 38 digits" in notes, notes
 
 
 def escape_cancels_a_query(stage: Stage) -> None:
@@ -210,6 +276,11 @@ SCENARIOS: list[Callable[[Stage], None]] = [
     checks_share_one_scan,
     a_slow_query_times_out_and_stops,
     escape_cancels_a_query,
+    a_signal_cancels_the_query_of_every_command,
+    a_signal_ends_an_export_and_leaves_no_file,
+    leaving_the_interface_cancels_a_query,
+    the_debug_log_has_each_statement_and_no_secret_or_cell,
+    a_parquet_export_loses_no_number,
     no_secret_reaches_the_screen,
     a_lost_connection_is_an_error,
     nothing_can_be_written,
@@ -222,9 +293,4 @@ SCENARIOS: list[Callable[[Stage], None]] = [
 
 def run(binary: str, engine: Postgres, tally: Tally) -> None:
     for scenario in SCENARIOS:
-        try:
-            scenario(Stage(binary, engine))
-            fault = None
-        except Exception:
-            fault = traceback.format_exc(limit=-2)[:2000]
-        tally.judge(engine, "mishaps", scenario.__name__, fault)
+        tally.attempt(engine, "mishaps", scenario, Stage(binary, engine))

@@ -2,10 +2,12 @@
 
 import json
 import sys
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import uvicorn
-from fakesnow import arrow, transforms
+from fakesnow import arrow, rowtype, server, transforms
 from fakesnow.server import query_request, routes, shared_fs
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -19,6 +21,24 @@ def encode_timestamps_with_nulls(moments: pa.ChunkedArray) -> pa.StructArray:
     """The emulator alone sends a NULL timestamp as the start of 1970."""
     parts = encode_timestamps(moments)
     return pa.StructArray.from_arrays(parts.flatten(), fields=list(parts.type), mask=moments.combine_chunks().is_null())
+
+
+def describe(columns: list[Any]) -> list[Any]:
+    """DuckDB's TIMESTAMP_MS stands for TIMESTAMP_NTZ(2), since the emulator gives every timestamp nine places."""
+    described: list[Any] = rowtype.describe_as_rowtype(columns)
+    for info, column in zip(described, columns, strict=True):
+        if column[1] == "TIMESTAMP_MS":
+            info["scale"] = 2
+    return described
+
+
+def encode(table: pa.Table, columns: list[Any]) -> pa.Table:
+    """Snowflake sends a timestamp of few places as one integer, which counts units of its last place."""
+    for at, info in enumerate(columns):
+        if (info["type"], info["scale"]) == ("timestamp_ntz", 2):
+            counts = [millis and millis // 10 for millis in table[at].cast(pa.int64()).to_pylist()]
+            table = table.set_column(at, table.column_names[at], pa.array(counts, pa.int64()))
+    return arrow.to_sf(table, columns)
 
 
 async def query(request: Request) -> Response:
@@ -35,11 +55,16 @@ async def load(request: Request) -> Response:
     table, path = json.loads(await request.body())
     shared_fs.connect("DB", "PUBLIC")
     shared_fs.duck_conn.execute(f"CREATE OR REPLACE TABLE DB.PUBLIC.{table} AS FROM read_parquet(?)", [path])
+    for field in pq.read_schema(path):
+        if field.type == pa.timestamp("ms"):
+            shared_fs.duck_conn.execute(f'ALTER TABLE DB.PUBLIC.{table} ALTER "{field.name}" TYPE TIMESTAMP_MS')
     return Response()
 
 
 if __name__ == "__main__":
     arrow.timestamp_to_sf_struct = encode_timestamps_with_nulls
+    rowtype.duckdb_to_sf_type["TIMESTAMP_MS"] = "timestamp_ntz"
+    server.describe_as_rowtype, server.to_sf = describe, encode
     # These two let text stand for other types. One drops TRIM's characters, and the other makes every sum a float.
     transforms.trim_cast_varchar = transforms.numeric_agg_implicit_cast = lambda expression: expression
     own = [Route("/queries/v1/query-request", query, methods=["POST"]), Route("/load", load, methods=["POST"])]

@@ -15,6 +15,7 @@ mod number;
 mod pattern;
 mod printer;
 mod query;
+mod redact;
 pub mod remote;
 mod rows;
 mod spelling;
@@ -25,6 +26,7 @@ mod temporal;
 pub use dialects::Traits;
 use printer::Printer;
 pub use printer::Style;
+pub use redact::without_literals;
 
 use crate::error::Result;
 use crate::plan::{Dialect, Selection};

@@ -83,6 +83,14 @@ pub fn implied_alias(table: &Table) -> String {
     last.rsplit('.').next().unwrap_or_default().to_owned()
 }
 
+/// A table's name as a driver takes it: up to three parts, without quotes. One pair of quotes may hold several.
+pub fn table_path(typed: &str) -> Result<Vec<String>> {
+    let whole = joined(parts(typed)?.iter().map(|part| &part.text), ".");
+    let mut path: Vec<String> = whole.rsplitn(3, '.').map(str::to_owned).collect();
+    path.reverse();
+    Ok(path)
+}
+
 /// `wanted`, with underscores added until it differs from all that are taken by more than letter case.
 pub fn unused_name<'a>(wanted: &str, taken: impl Iterator<Item = &'a str> + Clone) -> String {
     let mut name = wanted.to_owned();

@@ -2,6 +2,7 @@
 
 use super::analysis::is_constant;
 use super::fragment::{Operand, Sql, atom, release_line_feeds, sql};
+pub use super::name::table_path;
 use super::name::unused_name;
 use super::printer::{Printer, Style};
 use super::rows::names;
@@ -57,7 +58,11 @@ pub fn grouped_aggregates(selection: &Selection, groups: &[Expr], aggregates: &[
         printer.item(printer.fetched(aggregate)?, &unused_name(&format!("m{}", index + 1), names(&fields)))
     };
     for (index, group) in groups.iter().enumerate() {
-        let key = if group.ty == Type::Null { printer.key(group)? } else { printer.expr(group)? };
+        let key = match group.ty {
+            Type::Null => printer.key(group)?,
+            Type::Timestamp | Type::Time => printer.fetched(group)?,
+            _ => printer.expr(group)?,
+        };
         rows.items.push(printer.item(key, &unused_name(&format!("g{}", index + 1), names(&fields)))?);
         rows.group_by.push((index + 1).to_string());
         rows.limit = printer.limit(Some(crate::plan::Aggregation::MAX_GROUPS as u64 + 1), 0);

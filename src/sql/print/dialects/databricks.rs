@@ -18,6 +18,7 @@ const TRAITS: Traits = Traits {
     reserved: "ANTI AUTHORIZATION CALL COLLATION CURRENT_PATH ESCAPE EXECUTE FILTER MINUS ONLY OVERLAPS PRIMARY \
         REFERENCES SEMI SQL TIME UNKNOWN WITHIN",
     flavour: Flavour::Java,
+    escaping_quotes: "'",
     type_names: ["STRING", "BIGINT", "DOUBLE", "TIMESTAMP_NTZ"],
     enforces_widths: true,
     has_qualify: false,

@@ -27,6 +27,7 @@ const TRAITS: Traits = Traits {
     has_materialized_cte: true,
     windows_need_order: false,
     lists_collations: true,
+    decimals_hold_nan: true,
     ..Traits::USUAL
 };
 

@@ -20,6 +20,7 @@ const TRAITS: Traits = Traits {
         REVOKE RLIKE ROW ROWS SAMPLE SET START TRIGGER TRY_CAST UPDATE WHENEVER",
     folding: Folding::Upper,
     flavour: Flavour::Posix,
+    escaping_quotes: "'",
     type_names: ["VARCHAR", "BIGINT", "DOUBLE", "TIMESTAMP_NTZ"],
     nulls_first: [None, None],
     has_narrow_numbers: false,

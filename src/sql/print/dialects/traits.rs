@@ -23,6 +23,8 @@ pub struct Traits {
     pub folding: Folding,
     /// Beyond those that all dialects reserve.
     pub reserved: &'static str,
+    /// The quotes inside which a backslash starts an escape.
+    pub escaping_quotes: &'static str,
     /// It reads a dataset's files, where the others need a table.
     pub reads_files: bool,
     /// A table's name hides its column of the same name.
@@ -105,6 +107,7 @@ pub struct Traits {
     pub integers_are_decimals: bool,
     /// The type called `TIMESTAMP` has a zone.
     pub timestamp_has_zone: bool,
+    pub decimals_hold_nan: bool,
 }
 
 impl Traits {
@@ -114,6 +117,7 @@ impl Traits {
         is_reference: false,
         folding: Folding::None,
         reserved: "",
+        escaping_quotes: "",
         reads_files: false,
         table_name_hides_column: false,
         one_row_table: None,
@@ -154,6 +158,7 @@ impl Traits {
         lists_collations: false,
         integers_are_decimals: false,
         timestamp_has_zone: false,
+        decimals_hold_nan: false,
     };
 
     /// The error for a construct that the engine can't express.
