@@ -12,11 +12,20 @@ pub struct Field {
     pub type_issue: Option<TypeIssue>,
     /// Set where the file can't tell `''` from NULL: the error for a blank rule, which asks for `empty_is_null`.
     pub blanks_unknown: Option<Error>,
+    /// Set where only some of a dataset's files have the column: the others, listed for a message.
+    pub missing_from: Option<String>,
 }
 
 impl Field {
     pub fn new(name: impl Into<String>, ty: Type) -> Self {
-        Self { name: name.into(), ty, storage: Storage::Plain, type_issue: None, blanks_unknown: None }
+        Self {
+            name: name.into(),
+            ty,
+            storage: Storage::Plain,
+            type_issue: None,
+            blanks_unknown: None,
+            missing_from: None,
+        }
     }
 
     pub fn type_name(&self) -> &'static str {

@@ -42,11 +42,17 @@ pub struct ReadOptions {
     pub format: Option<Format>,
     /// An ASCII character.
     pub delimiter: Option<u8>,
+    /// An ASCII character. `Some(None)` makes quotes ordinary characters.
+    pub quote: Option<Option<u8>>,
+    /// An ASCII character. `Some(None)` says that quotes inside a field are doubled.
+    pub escape: Option<Option<u8>>,
     pub encoding: Option<&'static encoding_rs::Encoding>,
     pub header: Option<bool>,
+    /// How many rows the header has, from 1.
+    pub header_rows: Option<usize>,
     /// Lines, or a sheet's rows, above the header.
     pub skip_rows: Option<usize>,
-    /// A sheet's name, else its position from 1.
+    /// A sheet's name, else a declared table's, else a sheet's position from 1.
     pub sheet: Option<String>,
     pub null_values: Vec<String>,
     pub empty_is_null: Option<EmptyIsNull>,
@@ -59,4 +65,6 @@ pub struct ReadOptions {
     pub timezone: Option<chrono_tz::Tz>,
     /// By field name. For `Decimal`, the scale given is the least: the file's longest fraction decides.
     pub types: Vec<(String, Type)>,
+    /// The suite's own path, where `--path` gives another. The other gets its partition fields as this one would.
+    pub replaced_path: Option<String>,
 }

@@ -49,7 +49,8 @@ pub static SCHEMA: Rule = Rule {
         Key::optional("allow_extra", Shape::Flag, "Whether other columns may be there; by default true."),
         must_be(false, "Bounds on the count; by default `{equal: 0}`."),
     ],
-    meaning: "The number of missing, mistyped and unwanted columns. The message names each. A column of only NULLs, \
+    meaning: "The number of missing, mistyped and unwanted columns. The message names each. A column that one of \
+        several files lacks is missing. A column of only NULLs, \
         where the file has no types, fits any type.",
     example: "columns: {order_id: integer, placed_at: timestamp, note: any}",
     read: schema,
@@ -102,6 +103,9 @@ fn schema_faults(fields: &[Field], columns: &[(String, &str)], allow_extra: bool
         };
         let field = &fields[position];
         expected[position] = true;
+        if let Some(files) = &field.missing_from {
+            faults.push((Breach::MissingColumn(name.clone()), format!("'{name}' is missing from {files}")));
+        }
         if *ty != "any" && field.ty != Type::Null && field.type_name() != *ty {
             faults.push((Breach::MistypedColumn(name.clone()), format!("'{name}' is {}, not {ty}", field.type_name())));
         }

@@ -25,6 +25,8 @@ pub struct Opener<'a> {
 pub struct Opened {
     pub table: Arc<Table>,
     pub notes: Vec<String>,
+    /// Why its rows may not be all of its data, or may be more than it.
+    caveats: Vec<String>,
     reader: Reader,
 }
 
@@ -63,6 +65,15 @@ impl<'a> Opener<'a> {
         self.datasets[dataset].get()?.as_ref().ok()
     }
 
+    /// Those of the opened datasets with these names.
+    pub fn caveats(&self, names: &[&str]) -> Vec<String> {
+        let opened = (0..self.datasets.len()).filter_map(|index| self.already_opened(index));
+        let named = opened.filter(|opened| names.contains(&opened.table.name.as_str()));
+        named
+            .flat_map(|opened| opened.caveats.iter().map(|caveat| format!("{}: {caveat}", opened.table.name)))
+            .collect()
+    }
+
     /// A table's SQL was probably written for its own warehouse.
     pub fn setting_for(&self, dataset: &Dataset) -> Setting {
         let dialect =
@@ -81,6 +92,7 @@ impl<'a> Opener<'a> {
             filter: None,
             key: Vec::new(),
         };
+        let mut caveats = Vec::new();
         let (mut table, mut notes, reader) = match &dataset.location {
             Location::Files { path, table } => {
                 let keep = |partition: &[(Field, Value)]| {
@@ -90,6 +102,7 @@ impl<'a> Opener<'a> {
                     engine::could_meet(&bind::terms_over(&filter.text, &table, setting), partition)
                 };
                 let source = FileSource::open(self.suite.folder(), path, &dataset.read, &keep, self.progress)?;
+                caveats = source.caveats().to_vec();
                 let origin =
                     table.clone().map_or_else(|| Origin::Files { duckdb: source.duckdb_relation() }, Origin::Named);
                 (bare(origin, source.fields().to_vec()), source.notes().to_vec(), Reader::Files(Arc::new(source)))
@@ -125,7 +138,7 @@ impl<'a> Opener<'a> {
             .iter()
             .map(|name| table.position(name).and_then(|position| table.expr(position).map(|_| position)));
         table.key = key.collect::<Result<_>>().map_err(|error| within(error.within("in the key")))?;
-        Ok(Opened { table: Arc::new(table), notes, reader })
+        Ok(Opened { table: Arc::new(table), notes, caveats, reader })
     }
 
     /// For the datasets opened so far.

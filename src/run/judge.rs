@@ -84,7 +84,10 @@ impl Judge<'_> {
                 (verdict, shown.map(|rows| rows.highlight.clone()))
             }
         };
-        let status = self.status(&mut verdict, evaluated_rows);
+        let mut status = self.status(&mut verdict, evaluated_rows);
+        if let (Status::Pass, Some(caveat)) = (status, planned.caveats.first()) {
+            (status, verdict.message) = (Status::Warn, format!("It passes only on the rows that were read. {caveat}"));
+        }
         if status != Status::Pass && (anomalies.is_empty() || Some(anomalies.len() as u64) < failed_rows) {
             let (message, fingerprint) = (format!("{}{suffix}", verdict.message), fingerprint::of_shape(&check.id));
             anomalies.push(Anomaly { message, record: None, fingerprint, status: Triage::Active });
@@ -100,7 +103,7 @@ impl Judge<'_> {
             evaluated_rows,
             failed_rows,
             reconciled: verdict.reconciled,
-            notes: [planned.notes.clone(), verdict.notes].concat(),
+            notes: [planned.notes.clone(), planned.caveats.clone(), verdict.notes].concat(),
             anomalies,
             ..blank(self.suite, check)
         };

@@ -15,6 +15,8 @@ pub struct Planned {
     /// The position of `anomaly_message_field`.
     pub message_field: Option<usize>,
     pub notes: Vec<String>,
+    /// Notes on the datasets that it reads, under which a pass is only a warning.
+    pub caveats: Vec<String>,
 }
 
 /// A rule that reads no rows has none of these.
@@ -47,7 +49,10 @@ impl Planned {
             }
             Plan::Metric(metric, _) => (Probes::of_metric(metric, &context.scope), context.names()),
         };
-        Ok(Self { plan, probes, fields, message_field, notes })
+        let planned = Self { plan, probes, fields, message_field, notes, caveats: Vec::new() };
+        let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.as_str());
+        let caveats = opener.caveats(&others.chain([dataset.name.as_str()]).collect::<Vec<_>>());
+        Ok(Self { caveats, ..planned })
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {

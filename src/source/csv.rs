@@ -3,10 +3,11 @@
 use super::bytes::{Bytes, count_lines};
 use super::context::ReadContext;
 use super::delimited::{
-    CsvDetails, DelimitedTable, FileStart, FormatDetails, Layout, Scan, Scanned, Scanner, Seen, Sniffed, crop,
+    CsvDetails, DelimitedTable, FileStart, FormatDetails, Layout, Quoting, Scan, Scanned, Scanner, Seen, Sniffed, crop,
     is_unused,
 };
 use super::encoding::DecodedText;
+use super::fence::Fence;
 use super::typing::{Quotes, Style};
 use super::{limits, names};
 use crate::error::{Result, fail};
@@ -16,22 +17,75 @@ use crate::text::counted;
 pub fn open(bytes: Bytes, preferred: u8, context: &ReadContext, notes: &mut Vec<String>) -> Result<DelimitedTable> {
     let options = context.options;
     let mut text = DecodedText::open(bytes, context, notes)?;
+    let fence = Fence::find(&text.bytes, text.start)?;
+    if let Some(fence) = &fence {
+        notes.push("read the lines inside its Markdown code fence".to_owned());
+        text.bytes = text.bytes.up_to(fence.end);
+    }
+    let attempt = |quoting: Quoting| -> Result<(DelimitedTable, Vec<String>)> {
+        let mut notes = Vec::new();
+        Ok((open_as(text.clone(), fence.as_ref(), (preferred, quoting), context, &mut notes)?, notes))
+    };
+    let is_clean = |(table, _): &(DelimitedTable, _)| !table.scan.seen.odd_quotes;
+    let quoting = Quoting::of(options);
+    let mut opened = attempt(quoting);
+    // Doubled quotes are the standard. Backslashes are tried only where the file does not read well that way.
+    if let Some(quote) = quoting.quote.filter(|_| options.escape.is_none() && !opened.as_ref().is_ok_and(is_clean)) {
+        context.progress.check()?;
+        if text.bytes.find(&[b'\\', quote], text.start)?.is_some()
+            && let Some(escaped) = attempt(Quoting { escape: Some(b'\\'), ..quoting }).ok().filter(is_clean)
+        {
+            notes.push("a backslash comes before each quote inside a field (read.escape)".to_owned());
+            opened = Ok(escaped);
+        }
+    }
+    let (mut table, own_notes) = opened?;
+    notes.extend(own_notes);
+    if fence.is_some_and(|fence| fence.has_text_after) {
+        table.caveat =
+            Some("the text after the Markdown code fence is left out; remove it if it is no data".to_owned());
+    }
+    Ok(table)
+}
+
+fn open_as(
+    mut text: DecodedText,
+    fence: Option<&Fence>,
+    (preferred, quoting): (u8, Quoting),
+    context: &ReadContext,
+    notes: &mut Vec<String>,
+) -> Result<DelimitedTable> {
+    let options = context.options;
+    let skipped_lines = options.skip_rows.unwrap_or(0).max(fence.map_or(0, |fence| fence.lines_above));
     // Guesses that the start of the file allows, until the rest of it says otherwise.
     let (mut may_be_spaced, mut may_overhang) = (options.trim.is_none(), true);
     loop {
-        let head = FileStart::read(&text.bytes, text.start, preferred, options)?;
+        let head = FileStart::read(&text.bytes, text.start, skipped_lines, (preferred, quoting), options)?;
         let start = head.data_start(options);
         let spaced = may_be_spaced && head.sniffed.every_separator_has_a_space();
         let overhangs = may_overhang && head.sniffed.rows_end_in_separator();
         let trim = spaced || options.trim == Some(true);
         let mut written = head.written_names(trim, options);
         written.extend(overhangs.then(String::new));
-        let layout =
-            Layout { delimiter: head.sniffed.delimiter, width: written.len(), trim, quotes: Quotes::Meaningless };
+        let layout = Layout {
+            delimiter: head.sniffed.delimiter,
+            quoting,
+            width: written.len(),
+            trim,
+            quotes: Quotes::Meaningless,
+        };
         let forced = context.forced_types(&names::usable(&written, &mut Vec::new()));
         let above = text.bytes.read_up_to(head.start, (start - head.start) as usize)?;
         let scanned = match simdutf8::compat::from_utf8(&above) {
-            Ok(_) => Scanner { bytes: &text.bytes, layout, forced, watch_spaces: spaced, context }.scan(start),
+            Ok(_) => Scanner {
+                bytes: &text.bytes,
+                layout,
+                forced,
+                watch_spaces: spaced,
+                watch_quotes: options.quote.is_none(),
+                context,
+            }
+            .scan(start),
             Err(error) => Ok(Scanned::NotUtf8(head.start + error.valid_up_to() as u64)),
         };
         match scanned {
@@ -52,7 +106,11 @@ pub fn open(bytes: Bytes, preferred: u8, context: &ReadContext, notes: &mut Vec<
                 );
                 note_separator(&head.sniffed, preferred, spaced, options, notes);
                 head.note_layout(options, notes);
-                return finish(text, &head, layout, written, scan, options, notes);
+                let mut table = finish(text, &head, layout, written, scan, options, notes)?;
+                if let FormatDetails::Csv(details) = &mut table.details {
+                    details.is_fenced = fence.is_some();
+                }
+                return Ok(table);
             }
         }
     }
@@ -87,10 +145,15 @@ fn finish(
     if ragged.longest_row > limits::RECORD_BYTES {
         fail!("a row is longer than {}, which is the limit", limits::size(limits::RECORD_BYTES as u64));
     }
-    if ragged.ends_short
-        && ragged.short_rows == 1
-        && !matches!(bytes.read_up_to(bytes.len() - 1, 1)?[..], [b'\n' | b'\r'])
-    {
+    let ends_last_line = matches!(bytes.read_up_to(bytes.len() - 1, 1)?[..], [b'\n' | b'\r']);
+    if let Some(offset) = scan.joined.stray_quote() {
+        fail!(
+            "a quote on line {} joins what look like separate rows or fields into one field",
+            bytes.line_at(offset)?,
+            help = "set read.quote to none if quotes are ordinary characters, or to '\"' if that is one field"
+        );
+    }
+    if ragged.ends_short && ragged.short_rows == 1 && !ends_last_line {
         fail!(
             "the file is cut off: it stops in the middle of line {}",
             bytes.line_at(bytes.len())?,
@@ -105,7 +168,6 @@ fn finish(
     if scan.seen.odd_quotes && !layout.trim {
         notes.push("some fields go on after a closing quote, and are read as written, quotes included".to_owned());
     }
-    let has_header = options.header != Some(false);
     let quotes_everything = options.empty_is_null.is_none()
         && scan.rows > 0
         && first.seen.quoted_cells >= written.len() as u64
@@ -114,24 +176,30 @@ fn finish(
     if quotes_everything {
         notes.push("every field is quoted, so \"\" is read as NULL (read.empty_is_null)".to_owned());
     }
-    let header_start = head.start + first.start as u64;
+    // DuckDB takes a header of one row only, so one of several is skipped like a title.
+    let is_joined = options.header_rows.is_some_and(|rows| rows > 1);
+    let has_header = options.header != Some(false) && !is_joined;
+    let header_start = head.start + if is_joined { first.end } else { first.start } as u64;
+    let is_last_line_skipped = header_start == bytes.len() && !ends_last_line;
     let above = bytes.read_up_to(text.start, (header_start - text.start).min(FileStart::BYTES as u64) as usize)?;
     scan.seen.merge(Seen { quoted_cells: 0, quoted_empty: false, ..first.seen });
     scan.seen.merge(line_ends(&above));
     let details = FormatDetails::Csv(CsvDetails {
         encoding: text.duckdb_encoding().ok_or(text.encoding.name()),
         has_header,
-        skipped_lines: bytes.line_at(header_start)? - 1,
+        skipped_lines: bytes.line_at(header_start)? - u64::from(!is_last_line_skipped),
         has_tall_header: first.cells.iter().any(|cell| count_lines(cell.as_bytes()) > 0)
-            || above
-                .split(|byte| matches!(byte, b'\n' | b'\r'))
-                .any(|line| memchr::memchr_iter(b'"', line).count() % 2 == 1),
+            || above.split(|byte| matches!(byte, b'\n' | b'\r')).any(|line| {
+                layout.quoting.quote.is_some_and(|quote| memchr::memchr_iter(quote, line).count() % 2 == 1)
+            }),
         dropped_rows,
+        is_fenced: false,
     });
     let empty = options.empty_is_null.unwrap_or(if quotes_everything { EmptyIsNull::All } else { EmptyIsNull::Bare });
     let style = Style { trim: layout.trim, empty, quotes: layout.quotes };
     let names = names::usable(&written, notes);
-    let table = DelimitedTable { bytes: text.bytes, layout, scan, details, names, style, quotes_everything };
+    let table =
+        DelimitedTable { bytes: text.bytes, layout, scan, details, names, style, quotes_everything, caveat: None };
     table.note_total(notes)?;
     Ok(table)
 }

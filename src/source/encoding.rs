@@ -8,6 +8,7 @@ use crate::error::{Result, fail};
 
 const BLOCK: usize = 1 << 18;
 
+#[derive(Clone)]
 pub struct DecodedText {
     /// UTF-8, unless a later pass finds otherwise.
     pub bytes: Bytes,

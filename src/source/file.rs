@@ -66,6 +66,13 @@ impl OpenFile {
         }
     }
 
+    pub fn caveat(&self) -> Option<&String> {
+        match &self.content {
+            Content::Delimited(table) => table.caveat.as_ref(),
+            Content::Columnar(_) => None,
+        }
+    }
+
     pub fn part_rows(&self) -> Vec<usize> {
         match &self.content {
             Content::Delimited(table) => table.part_rows(),
@@ -80,8 +87,11 @@ fn note_unused_options(format: Format, options: &ReadOptions, notes: &mut Vec<St
     let is_text = is_delimited || matches!(format, Format::Json | Format::JsonLines);
     let idle = [
         ("delimiter", options.delimiter.is_some() && !is_delimited),
+        ("quote", options.quote.is_some() && !is_delimited),
+        ("escape", options.escape.is_some() && !is_delimited),
         ("encoding", options.encoding.is_some() && !is_text),
         ("header", options.header.is_some() && !has_rows),
+        ("header_rows", options.header_rows.is_some() && !has_rows),
         ("skip_rows", options.skip_rows.is_some() && !has_rows),
         ("sheet", options.sheet.is_some() && format != Format::Xlsx),
     ];

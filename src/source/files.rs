@@ -24,6 +24,7 @@ pub struct FileSource {
     pub(super) partition_values: Vec<Series>,
     pub(super) partitions_suit_duckdb: bool,
     pub(super) notes: Vec<String>,
+    pub(super) caveats: Vec<String>,
     pub(super) file_names: Vec<Arc<str>>,
     pub(super) opened: Vec<OpenFile>,
     pub(super) parts: Vec<Part>,
@@ -98,6 +99,11 @@ impl Source for FileSource {
 impl FileSource {
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// The notes which say that data may have been left out, or deleted rows read. They keep a check from passing.
+    pub fn caveats(&self) -> &[String] {
+        &self.caveats
     }
 
     /// The words such as `NA` that alone keep this field from being numbers or dates.

@@ -1,45 +1,99 @@
 //! The files that a dataset's path names.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::format;
+use super::names::listed;
+use super::table_format::{LoggedTable, TableFinder, TableFormat};
 use crate::error::{Error, Result, fail};
-use crate::plan::Format;
+use crate::plan::{Format, ReadOptions};
 use crate::text::nearest;
 
 pub struct FoundFiles {
     /// In name order.
     pub files: Vec<FoundFile>,
-    /// Whether the path is a folder or a glob.
-    pub is_collection: bool,
     pub notes: Vec<String>,
+    /// Why these files may not be all of the data, or may be more than it.
+    pub caveats: Vec<String>,
 }
 
 pub struct FoundFile {
     /// As the suite would name it.
     pub name: String,
     pub absolute: PathBuf,
+    /// The part of its path whose `key=value` folders are fields.
+    pub partition_path: PathBuf,
 }
 
-pub fn locate(base: &Path, path: &str, wanted: Option<Format>) -> Result<FoundFiles> {
+pub fn locate(base: &Path, path: &str, options: &ReadOptions) -> Result<FoundFiles> {
     let base = if base.as_os_str().is_empty() { Path::new(".") } else { base };
     let base = base.canonicalize().map_err(|error| Error::io(base.display(), &error))?;
     let whole = base.join(path);
-    if whole.exists() && !whole.is_dir() {
-        let files = vec![FoundFile { name: path.to_owned(), absolute: tidied(&whole) }];
-        return Ok(FoundFiles { files, is_collection: false, notes: Vec::new() });
+    let is_file = whole.exists() && !whole.is_dir();
+    let (mut notes, mut caveats) = (Vec::new(), Vec::new());
+    let paths = if is_file {
+        caveats.extend(TableFinder::default().enclosing(&whole).map(|table| table.caveat()));
+        vec![whole]
+    } else {
+        collection(&base, path, options.format, &mut notes, &mut caveats)?
+    };
+    let replaced = options.replaced_path.as_deref();
+    let has_partitions = !is_file || replaced.is_some_and(|own| is_collection(&base, own));
+    let found = |file: PathBuf| {
+        let relative = file.strip_prefix(&base).unwrap_or(&file);
+        let shown = if Path::new(path).is_relative() { relative } else { &file };
+        // `--path` is made absolute, but the folders above the suite's are no partitions.
+        let partitioned = if replaced.is_some_and(|own| Path::new(own).is_relative()) { relative } else { shown };
+        FoundFile {
+            name: if is_file { path.to_owned() } else { shown.to_string_lossy().into_owned() },
+            absolute: tidied(&file),
+            partition_path: if has_partitions { partitioned.to_owned() } else { PathBuf::new() },
+        }
+    };
+    Ok(FoundFiles { files: paths.into_iter().map(found).collect(), notes, caveats })
+}
+
+/// Whether the path is a folder or a glob. It need not exist, as `--path` may stand in for it.
+fn is_collection(base: &Path, path: &str) -> bool {
+    match base.join(path).metadata() {
+        Ok(metadata) => metadata.is_dir(),
+        Err(_) => path.contains(['*', '?', '[']) || !path.is_empty() && Path::new(path).extension().is_none(),
     }
+}
+
+/// The data files of a folder or a glob, in name order.
+fn collection(
+    base: &Path,
+    path: &str,
+    wanted: Option<Format>,
+    notes: &mut Vec<String>,
+    caveats: &mut Vec<String>,
+) -> Result<Vec<PathBuf>> {
+    let whole = base.join(path);
     if path.contains("://") {
         fail!("{path}: rowcall reads local files", help = "download it first, or use a connection");
     }
-    let matches = if whole.is_dir() { vec![whole] } else { expand(&base, path)? };
+    let (is_folder, mut finder) = (whole.is_dir(), TableFinder::default());
+    if let Some(table) = finder.enclosing(&whole).filter(|_| is_folder) {
+        return Err(table.refusal());
+    }
+    let matches = if is_folder { vec![whole] } else { expand(base, path)? };
     let (mut paths, mut inside, mut visited) = (Vec::new(), Vec::new(), HashSet::new());
     for found in matches {
         if found.is_dir() { walk(&found, &mut visited, &mut inside)? } else { paths.push(found) }
     }
-    let mut notes = Vec::new();
-    paths.extend(data_files(inside, wanted, &mut notes).map_err(|error| error.within(path))?);
+    // Before the formats are compared, since a table's log is in another one.
+    let places =
+        paths.iter().chain(&inside).filter_map(|file| if file.is_symlink() { Some(&**file) } else { file.parent() });
+    for place in places.collect::<BTreeSet<_>>() {
+        match finder.enclosing(place) {
+            Some(table) if table.format == TableFormat::Delta => return Err(table.refusal()),
+            Some(table) if !caveats.contains(&table.caveat()) => caveats.push(table.caveat()),
+            _ => {}
+        }
+    }
+    paths.extend(data_files(inside, wanted, notes, caveats).map_err(|error| error.within(path))?);
     paths.sort();
     paths.dedup();
     if paths.is_empty() {
@@ -48,11 +102,7 @@ pub fn locate(base: &Path, path: &str, wanted: Option<Format>) -> Result<FoundFi
             help = "name a file, or a folder of CSV, Parquet, Arrow, JSON or xlsx files"
         );
     }
-    let found = |file: PathBuf| {
-        let shown = file.strip_prefix(&base).ok().filter(|_| Path::new(path).is_relative()).unwrap_or(&file);
-        FoundFile { name: shown.to_string_lossy().into_owned(), absolute: tidied(&file) }
-    };
-    Ok(FoundFiles { files: paths.into_iter().map(found).collect(), is_collection: true, notes })
+    Ok(paths)
 }
 
 /// Without `.`, and without `..` where the folder can be resolved.
@@ -109,12 +159,8 @@ fn walk(folder: &Path, visited: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>)
     if !visited.insert(folder.canonicalize().map_err(refused)?) {
         return Ok(());
     }
-    if folder.join("_delta_log").is_dir() || folder.join("metadata/version-hint.text").is_file() {
-        fail!(
-            "{} is a Delta or Iceberg table, whose files also hold deleted rows",
-            folder.display(),
-            help = "check it through a connection, or name its files with a glob"
-        );
+    if let Some(table) = LoggedTable::at(folder) {
+        return Err(table.refusal());
     }
     for entry in folder.read_dir().map_err(refused)? {
         let entry = entry.map_err(refused)?;
@@ -128,7 +174,12 @@ fn walk(folder: &Path, visited: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>)
 }
 
 /// Those of a folder's files that hold its table.
-fn data_files(files: Vec<PathBuf>, wanted: Option<Format>, notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+fn data_files(
+    files: Vec<PathBuf>,
+    wanted: Option<Format>,
+    notes: &mut Vec<String>,
+    caveats: &mut Vec<String>,
+) -> Result<Vec<PathBuf>> {
     let family = |format| match format {
         Format::Tsv => Format::Csv,
         Format::JsonLines => Format::Json,
@@ -144,7 +195,7 @@ fn data_files(files: Vec<PathBuf>, wanted: Option<Format>, notes: &mut Vec<Strin
             "it holds both {} and {} files",
             format::name(*first),
             format::name(*second),
-            help = "choose with a glob such as *.{}, or with read.format",
+            help = "choose with a glob such as **/*.{}",
             format::name(*first)
         ),
         (None, _) => families.first().copied(),
@@ -155,11 +206,37 @@ fn data_files(files: Vec<PathBuf>, wanted: Option<Format>, notes: &mut Vec<Strin
         None => wanted.is_some() || file.extension().is_none_or(|extension| extension == "gz"),
     };
     let (data, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_data);
-    let mut others: Vec<_> =
-        others.iter().filter_map(|file| file.file_name()).map(|name| name.to_string_lossy()).collect();
-    others.sort();
-    if !others.is_empty() {
-        notes.push(format!("other files in the folder are left out: {}", super::names::listed(&others)));
+    let (harmless, unread): (Vec<_>, Vec<_>) = others.into_iter().partition(|file| holds_no_data(file));
+    if !harmless.is_empty() {
+        notes.push(format!("other files in the folder are left out: {}", listed(&sorted_names(&harmless))));
+    }
+    if !unread.is_empty() {
+        caveats.push(format!(
+            "files in the folder that may hold data are left out: {}; unpack or rename them to have them read, or \
+             name the others with a glob",
+            listed(&sorted_names(&unread))
+        ));
     }
     Ok(data)
+}
+
+fn sorted_names(files: &[PathBuf]) -> Vec<String> {
+    let mut names: Vec<String> =
+        files.iter().filter_map(|file| file.file_name()).map(|name| name.to_string_lossy().into_owned()).collect();
+    names.sort();
+    names
+}
+
+/// Empty files, documents, pictures, code and checksums. Anything else may be a part of the table.
+fn holds_no_data(file: &Path) -> bool {
+    const STEMS: &str =
+        "readme license licence notice changelog authors copying manifest makefile md5sums sha256sums thumbs desktop";
+    const EXTENSIONS: &str = "md rst pdf doc docx html htm png jpg jpeg gif svg yaml yml toml ini cfg sql py r ipynb sh \
+        crc md5 sha1 sha256 sha512 sig asc lock manifest metadata";
+    let is_among = |part: Option<&std::ffi::OsStr>, words: &str| {
+        part.is_some_and(|part| words.split(' ').any(|word| part.eq_ignore_ascii_case(word)))
+    };
+    is_among(file.file_stem(), STEMS)
+        || is_among(file.extension(), EXTENSIONS)
+        || file.metadata().is_ok_and(|metadata| metadata.len() == 0)
 }

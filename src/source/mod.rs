@@ -8,6 +8,7 @@ mod csv;
 mod delimited;
 mod duckdb;
 mod encoding;
+mod fence;
 mod file;
 mod files;
 mod format;
@@ -19,6 +20,7 @@ mod open;
 mod partition;
 mod schema;
 mod table;
+mod table_format;
 #[cfg(test)]
 mod tests;
 mod typing;

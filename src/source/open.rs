@@ -25,6 +25,8 @@ use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::text::counted;
 
+const MOST_FILE_NOTES: usize = 20;
+
 /// Whether a file with these Hive partition values is wanted.
 pub type Keep<'a> = dyn Fn(&[(Field, Value)]) -> bool + 'a;
 
@@ -45,12 +47,9 @@ impl FileSource {
 fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &Progress) -> Result<FileSource> {
     let spellings = Spellings::new(options)?;
     let context = ReadContext { options, spellings: &spellings, spool: Arc::default(), progress };
-    let located = locate(base, path, options.format)?;
+    let located = locate(base, path, options)?;
     let mut notes = located.notes;
-    let partitions = match located.is_collection {
-        true => Partitions::of(&located.files, &context, &mut notes).map_err(|error| error.within(path))?,
-        false => Partitions::default(),
-    };
+    let partitions = Partitions::of(&located.files, &context, &mut notes).map_err(|error| error.within(path))?;
     let mut kept = kept_files(&partitions, located.files.len(), keep)?;
     if kept.is_empty() {
         kept.push(0);
@@ -74,11 +73,25 @@ fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &
         );
     }
     gather_notes(&opened, &file_names, &mut notes);
+    let mut caveats = located.caveats;
+    let of_files =
+        opened.iter().zip(&file_names).filter_map(|(file, name)| Some(format!("{name}: {}", file.caveat()?)));
+    caveats.extend(of_files.take(MOST_FILE_NOTES));
+    notes.extend(caveats.iter().cloned());
     let names =
         match_columns(&mut opened, &partitions.fields, &file_names, &mut notes).map_err(|error| error.within(path))?;
     let columns =
         schema::columns(&names, &opened, &file_names, &context, &mut notes).map_err(|error| error.within(path))?;
-    let fields: Vec<Field> = columns.iter().map(ColumnReading::field).chain(&partitions.fields).cloned().collect();
+    let mut fields: Vec<Field> = columns.iter().map(ColumnReading::field).chain(&partitions.fields).cloned().collect();
+    for (position, field) in fields.iter_mut().enumerate() {
+        let has_it = |file: usize| match position.checked_sub(columns.len()) {
+            Some(key) => partitions.is_in_file[key][kept[file]],
+            // JSON without records names no columns.
+            None => opened[file].columns[position].is_some() || opened[file].names().is_empty(),
+        };
+        let lacking: Vec<_> = (0..opened.len()).filter(|file| !has_it(*file)).map(|file| &file_names[file]).collect();
+        field.missing_from = (!lacking.is_empty()).then(|| listed(&lacking));
+    }
     for (name, _) in &options.types {
         resolve_name(name, "field", fields.iter().map(|field| field.name.as_str()))
             .map_err(|error| error.within("read.types").within(path))?;
@@ -103,6 +116,7 @@ fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &
         partition_values: partition_values.collect::<Result<_>>()?,
         partitions_suit_duckdb: partitions.suits_duckdb,
         notes,
+        caveats,
         file_names,
         opened,
         parts,
@@ -130,16 +144,18 @@ fn is_text(file: &OpenFile) -> bool {
 
 /// A note that all files share is given once, and any other with the files that have it.
 fn gather_notes(files: &[OpenFile], names: &[Arc<str>], notes: &mut Vec<String>) {
-    const MOST: usize = 20;
     let mut by_note: IndexMap<&str, Vec<&str>> = IndexMap::new();
     for (file, name) in files.iter().zip(names) {
         file.notes.iter().for_each(|note| by_note.entry(note).or_default().push(name));
     }
-    for (note, by) in by_note.iter().take(MOST) {
+    for (note, by) in by_note.iter().take(MOST_FILE_NOTES) {
         notes.push(if by.len() == files.len() { (*note).to_owned() } else { format!("{}: {note}", listed(by)) });
     }
-    if by_note.len() > MOST {
-        notes.push(format!("{} on single files not shown", counted((by_note.len() - MOST) as u64, "more note")));
+    if by_note.len() > MOST_FILE_NOTES {
+        notes.push(format!(
+            "{} on single files not shown",
+            counted((by_note.len() - MOST_FILE_NOTES) as u64, "more note")
+        ));
     }
 }
 

@@ -19,13 +19,15 @@ pub struct Partitions {
     pub fields: Vec<Field>,
     /// For each field, its value in each file.
     pub columns: Vec<Series>,
+    /// For each field, whether each file's path has it.
+    pub is_in_file: Vec<Vec<bool>>,
     /// Whether DuckDB's `hive_partitioning` finds exactly these fields and values.
     pub suits_duckdb: bool,
 }
 
 impl Partitions {
     pub fn of(files: &[FoundFile], context: &ReadContext, notes: &mut Vec<String>) -> Result<Self> {
-        let pairs: Vec<Vec<(String, String)>> = files.iter().map(|file| segments(Path::new(&file.name))).collect();
+        let pairs: Vec<Vec<(String, String)>> = files.iter().map(|file| segments(&file.partition_path)).collect();
         let keys: IndexSet<String> = pairs.iter().flatten().map(|(key, _)| key.clone()).collect();
         let keys: Vec<String> = keys.into_iter().collect();
         let cells = |key: &'_ str| -> Vec<Cell> {
@@ -49,7 +51,8 @@ impl Partitions {
                     && segments(&file.absolute) == *pairs
                     && pairs.iter().all(|(key, value)| is_simple(value) && file.name.contains(key))
             });
-        let mut partitions = Self { suits_duckdb, ..Self::default() };
+        let has_key = |key: &String| pairs.iter().map(|pairs| pairs.iter().any(|(own, _)| own == key)).collect();
+        let mut partitions = Self { suits_duckdb, is_in_file: keys.iter().map(has_key).collect(), ..Self::default() };
         for column in decide(candidates, context.spellings, &[], notes)? {
             let mut builder = Builder::new(&column, context.spellings, STYLE, files.len());
             builder

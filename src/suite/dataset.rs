@@ -78,6 +78,10 @@ impl Dataset {
     ) -> Result<Self> {
         let item = item.with_keys(format::DATASET)?;
         let location = Location::read(item, variables, connections, other_path)?;
+        let mut read = item.read("read", read_options)?.unwrap_or_default();
+        if other_path.is_some() {
+            read.replaced_path = Some(item.read("path", |item| variables.text(item))?.unwrap_or_default());
+        }
         let computed = item.read("computed", Item::entries)?.unwrap_or_default();
         Ok(Self {
             name: item.name.to_owned(),
@@ -85,7 +89,7 @@ impl Dataset {
             written_path: item.read("path", |item| variables.text(item))?,
             key: item.read("key", Item::spellings)?.unwrap_or_default(),
             filter: item.read("filter", |item| variables.sql(item))?,
-            read: item.read("read", read_options)?.unwrap_or_default(),
+            read,
             computed: computed
                 .iter()
                 .map(|item| Ok((item.name.to_owned(), variables.sql(item)?)))

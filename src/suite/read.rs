@@ -4,6 +4,8 @@ use crate::error::Result;
 use crate::plan::{EmptyIsNull, Format, ReadOptions, Type};
 use crate::yaml::{Item, Key, Shape};
 
+const MOST_HEADER_ROWS: usize = 20;
+
 pub const READ: &[Key] = &[
     Key::optional(
         "format",
@@ -11,10 +13,13 @@ pub const READ: &[Key] = &[
         "`csv`, `tsv`, `parquet`, `ipc`, `json`, `jsonl` or `xlsx`.",
     ),
     Key::optional("delimiter", Shape::Text, "One ASCII character, or `tab`."),
+    Key::optional("quote", Shape::Text, "The character round fields, or `none`; by default `\"`."),
+    Key::optional("escape", Shape::Text, "The character before a quote inside a field, such as `\\`, or `none`."),
     Key::optional("encoding", Shape::Text, "Such as `utf-8`, `utf-16` or `windows-1252`."),
     Key::optional("header", Shape::Flag, "Whether the first row holds the names."),
+    Key::optional("header_rows", Shape::Count, "How many rows hold the names, which are joined by a space."),
     Key::optional("skip_rows", Shape::Count, "The lines above the header."),
-    Key::optional("sheet", Shape::Text, "A workbook's sheet, by name or from 1."),
+    Key::optional("sheet", Shape::Text, "A workbook's sheet, by name or from 1, or a table that it declares."),
     Key::optional("null_values", Shape::Scalars, "Spellings that mean NULL, such as `[NA]`."),
     Key::optional(
         "empty_is_null",
@@ -36,19 +41,25 @@ pub fn read_options(item: &Item) -> Result<ReadOptions> {
         [Text, Integer, Float, Decimal(0), Boolean, Date, Timestamp, Time, Binary, Nested].map(|ty| (ty.name(), ty));
     let typed = |item: &Item| Ok((item.name.to_owned(), Item { name: "type", ..*item }.choice(&types)?));
     let empties = [("bare", EmptyIsNull::Bare), ("all", EmptyIsNull::All), ("none", EmptyIsNull::None)];
-    Ok(ReadOptions {
+    let options = ReadOptions {
         format: item.read("format", |item| item.choice(&Format::NAMED))?,
         delimiter: item.read("delimiter", |item| match item.spelling()?.as_bytes() {
             b"tab" | b"\\t" => Ok(b'\t'),
             [byte] if !b"\"\r\n".contains(byte) => Ok(*byte),
             _ => Err(item.expected("one ASCII character, or tab")),
         })?,
+        quote: item.read("quote", punctuation)?,
+        escape: item.read("escape", punctuation)?,
         encoding: item.read("encoding", |item| {
             let label = item.text()?.to_lowercase().replace("-sig", "").replace("latin-", "latin").replace("16-", "16");
             encoding_rs::Encoding::for_label_no_replacement(label.replace("utf16", "utf-16").as_bytes())
                 .ok_or_else(|| item.expected("an encoding such as utf-8, utf-16 or windows-1252"))
         })?,
         header: item.read("header", Item::flag)?,
+        header_rows: item.read("header_rows", |item| {
+            let rows = item.count().ok().filter(|rows| (1..=MOST_HEADER_ROWS).contains(rows));
+            rows.ok_or_else(|| item.expected("a number from 1 to 20"))
+        })?,
         skip_rows: item.read("skip_rows", Item::count)?,
         sheet: item.read("sheet", Item::text)?,
         null_values: item.read("null_values", Item::spellings)?.unwrap_or_default(),
@@ -63,5 +74,23 @@ pub fn read_options(item: &Item) -> Result<ReadOptions> {
         })?,
         timezone: item.read("timezone", |item| item.choice(&chrono_tz::TZ_VARIANTS.map(|zone| (zone.name(), zone))))?,
         types: item.read("types", Item::entries)?.unwrap_or_default().iter().map(typed).collect::<Result<_>>()?,
-    })
+        replaced_path: None,
+    };
+    for (key, character) in [("quote", options.quote), ("escape", options.escape)] {
+        if options.delimiter.is_some() && character == Some(options.delimiter) {
+            return Err(item.require(key)?.expected("another character than the delimiter"));
+        }
+    }
+    if options.header == Some(false) && options.header_rows.is_some() {
+        return Err(item.require("header_rows")?.expected("left out where header is false"));
+    }
+    Ok(options)
+}
+
+fn punctuation(item: &Item) -> Result<Option<u8>> {
+    match item.spelling()?.as_bytes() {
+        b"none" | b"" => Ok(None),
+        [byte] if byte.is_ascii_punctuation() => Ok(Some(*byte)),
+        _ => Err(item.expected("one ASCII punctuation character, or none")),
+    }
 }

@@ -9,6 +9,7 @@ mod import;
 mod init;
 mod input;
 mod properties;
+mod readers;
 mod reports;
 mod rules;
 mod sample;

@@ -104,8 +104,8 @@ impl SpoolWriter {
 
     pub fn finish(mut self) -> Result<Bytes> {
         self.blocks.push(self.spool.append(&self.pending)?);
-        let Self { spool, original: Bytes { source: original, version }, blocks, len, .. } = self;
-        Ok(Bytes { source: Arc::new(SpooledCopy { spool, original, blocks, len }), version })
+        let Self { spool, original: Bytes { source: original, version, .. }, blocks, len, .. } = self;
+        Ok(Bytes { source: Arc::new(SpooledCopy { spool, original, blocks, len }), version, len })
     }
 }
 

@@ -18,15 +18,21 @@ pub struct Bytes {
     pub(super) source: Arc<dyn ByteSource>,
     /// As it was opened.
     pub(super) version: Version,
+    pub(super) len: u64,
 }
 
 impl Bytes {
     pub fn new(source: impl ByteSource + 'static) -> Result<Self> {
-        Ok(Self { version: source.version().ok_or_else(changed)?, source: Arc::new(source) })
+        Ok(Self { version: source.version().ok_or_else(changed)?, len: source.len(), source: Arc::new(source) })
     }
 
     pub fn len(&self) -> u64 {
-        self.source.len()
+        self.len
+    }
+
+    /// The same bytes, as if they ended here.
+    pub fn up_to(&self, end: u64) -> Self {
+        Self { len: self.len.min(end), ..self.clone() }
     }
 
     /// How much to read at a time when looking for small things that lie apart, such as page headers.
@@ -81,6 +87,16 @@ impl Bytes {
 
     pub fn reader(&self) -> Reader<'_> {
         Reader { bytes: self, at: 0 }
+    }
+
+    /// The offset of the first occurrence from `start` on.
+    pub fn find(&self, needle: &[u8], start: u64) -> Result<Option<u64>> {
+        for at in (start..self.len).step_by(BLOCK) {
+            if let Some(found) = memchr::memmem::find(&self.read_up_to(at, BLOCK + needle.len())?, needle) {
+                return Ok(Some(at + found as u64));
+            }
+        }
+        Ok(None)
     }
 
     /// The line, from 1, that holds this byte.

@@ -2,7 +2,7 @@
 
 use polars::prelude::PolarsResult;
 
-use crate::error::{Result, invalid};
+use crate::error::{Error, Message, Result};
 use crate::runtime::panic::contain_panic;
 use crate::source::bytes::Bytes;
 use crate::text::shortened;
@@ -16,5 +16,7 @@ pub fn decoding<T>(bytes: &Bytes, work: impl FnOnce() -> PolarsResult<T>) -> Res
     };
     bytes.verify()?;
     let cause = cause.lines().next().unwrap_or_default().rsplit(": ").next().unwrap_or_default();
-    Err(invalid!("the file is cut off or damaged ({})", shortened(cause, 100), help = "fetch or export it again"))
+    // The library's words may quote a value.
+    let message = Message::from("the file is cut off or damaged (").value(None, shortened(cause, 100)).text(")");
+    Err(Error::new(message).with_help("fetch or export it again"))
 }

@@ -4,6 +4,7 @@ mod bounds;
 mod convert;
 mod damage;
 mod ipc;
+mod logical;
 mod messages;
 mod nested;
 mod pages;

@@ -18,8 +18,10 @@ use polars_parquet::read::{
 
 use super::convert::Stored;
 use super::damage::decoding;
+use super::logical::{NewerColumn, without_newer_types};
 use super::pages::{Pages, have_sound_counts};
 use crate::error::{Result, fail};
+use crate::runtime::panic::contain_panic;
 use crate::source::bytes::Bytes;
 use crate::source::names::{listed, quoted};
 
@@ -29,6 +31,8 @@ pub struct Footer {
     metadata: FileMetadata,
     /// From Parquet's own types, as DuckDB goes by them, and not from any Arrow schema that the writer added.
     pub fields: Vec<ArrowField>,
+    /// Those with a logical type that is read as what stores it.
+    pub newer: Vec<NewerColumn>,
     /// By row group and column, for the row groups that are split into parts.
     pages: Mutex<KnownPages>,
 }
@@ -43,7 +47,18 @@ impl Footer {
             }
             _ => fail!("it is not a Parquet file", help = "set read.format to what it is"),
         }
-        let metadata = decoding(bytes, || read_metadata(&mut bytes.reader()))?;
+        let (metadata, newer) = match decoding(bytes, || read_metadata(&mut bytes.reader())) {
+            Ok(metadata) => (metadata, Vec::new()),
+            Err(error) => {
+                let (footer, newer) = contain_panic(|| Ok(without_newer_types(bytes))).ok().flatten().ok_or(error)?;
+                let names: Vec<_> = newer.iter().map(|column| &column.name).collect();
+                notes.push(format!(
+                    "{}: a geometry or another newer type is read as it is stored, and takes null checks only",
+                    listed(&names)
+                ));
+                (decoding(bytes, || read_metadata(&mut Cursor::new(footer)))?, newer)
+            }
+        };
         // Nanoseconds would wrap round outside the years 1678 to 2262.
         let options = Some(SchemaInferenceOptions { int96_coerce_to_timeunit: TimeUnit::Microsecond });
         let mut fields: Vec<ArrowField> = Vec::new();
@@ -77,7 +92,7 @@ impl Footer {
                 listed(&as_bytes)
             ));
         }
-        Ok(Self { metadata, fields, pages: Mutex::default() })
+        Ok(Self { metadata, fields, newer, pages: Mutex::default() })
     }
 
     pub fn names(&self) -> Vec<String> {

@@ -15,11 +15,19 @@ impl ColumnarTable {
         if self.is_compressed || footer.names() != self.names {
             fail!("it is a Parquet file inside a compressed one, or has a column without a name");
         }
+        if let Some(newer) = footer.newer.iter().find(|newer| !newer.is_geometry) {
+            fail!("it would decode '{}', which rowcall reads as it is stored", newer.name);
+        }
         check_names(self.names.iter().map(String::as_str))?;
         let mut call = ReadCall::new("read_parquet");
         for (column, (stored, reading)) in self.stored.iter().zip(readings).enumerate() {
             let name = identifier(&self.names[column]);
             let own = match stored.ty {
+                Type::Binary
+                    if footer.newer.iter().any(|newer| newer.is_geometry && newer.name == self.names[column]) =>
+                {
+                    format!("ST_AsWKB({name})")
+                }
                 Type::Text if footer.is_special_text(column) => format!("CAST({name} AS VARCHAR)"),
                 // A cast would round.
                 Type::Timestamp if stored.has_nanoseconds => {

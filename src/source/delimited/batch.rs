@@ -1,5 +1,6 @@
 //! A batch of rows, all of one width, small enough to stay in the processor's cache while its columns are walked.
 
+use super::quoting::{JoinedRows, Quoting, has_width, looks_like_several_rows};
 use super::split::{Span, SplitError, Splitter};
 use crate::source::typing::{Cell, Quotes};
 
@@ -9,6 +10,7 @@ const CELLS: usize = 8192;
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
     pub delimiter: u8,
+    pub quoting: Quoting,
     pub width: usize,
     pub trim: bool,
     pub quotes: Quotes,
@@ -36,12 +38,14 @@ pub struct RowBatch<'a> {
     /// How many rows came before this batch.
     pub first_row: u64,
     pub ragged: Ragged,
+    /// Counted only where it is set.
+    pub joined: Option<JoinedRows>,
 }
 
 impl<'a> RowBatch<'a> {
     pub fn new(bytes: &'a [u8], layout: Layout) -> Self {
-        let splitter = Splitter::new(bytes, 0, layout.delimiter, layout.trim);
-        Self { bytes, layout, cells: Vec::new(), splitter, first_row: 0, ragged: Ragged::default() }
+        let splitter = Splitter::new(bytes, 0, layout.delimiter, layout.quoting, layout.trim);
+        Self { bytes, layout, cells: Vec::new(), splitter, first_row: 0, ragged: Ragged::default(), joined: None }
     }
 
     pub fn rows(&self) -> usize {
@@ -59,6 +63,9 @@ impl<'a> RowBatch<'a> {
             let mut split = self.splitter.row(&mut self.cells);
             self.ragged.longest_row = self.ragged.longest_row.max(self.splitter.at - start);
             self.ragged.ends_short = false;
+            if self.splitter.has_joined_lines && split.is_ok() {
+                self.count_joined_lines(start);
+            }
             if split.is_ok() && self.cells.len() != before + width {
                 split = self.even_out(before, start);
             }
@@ -71,6 +78,15 @@ impl<'a> RowBatch<'a> {
     }
 
     #[cold]
+    fn count_joined_lines(&mut self, start: usize) {
+        self.splitter.has_joined_lines = false;
+        if let Some(joined) = &mut self.joined {
+            let row = &self.bytes[start..self.splitter.at];
+            joined.add(start, looks_like_several_rows(row, self.layout.delimiter, self.layout.width));
+        }
+    }
+
+    #[cold]
     fn even_out(&mut self, before: usize, start: usize) -> Result<(), SplitError> {
         let row = &self.cells[before..];
         let has_values = !row.iter().all(|span| span.is_bare_empty());
@@ -78,7 +94,7 @@ impl<'a> RowBatch<'a> {
             return Err(SplitError::TooMany(start, row.len()));
         }
         if self.layout.quotes == Quotes::Meaningless {
-            let first = row[0].cell(self.bytes);
+            let first = row[0].cell(self.bytes, self.layout.quoting.escape_byte());
             // Ctrl-Z is how DOS ended a file.
             if row.len() == 1 && !first.quoted && matches!(first.text().trim_ascii(), [] | [0x1a]) {
                 self.ragged.lines_of_spaces |= has_values;
@@ -90,6 +106,12 @@ impl<'a> RowBatch<'a> {
                 if self.ragged.short_rows == 0 {
                     self.ragged.first_short_row = self.first_row + (before / self.layout.width) as u64;
                 }
+                // Quotes round a tab have made the row short.
+                if let Some(joined) = self.joined.as_mut().filter(|_| self.layout.delimiter == b'\t')
+                    && has_width(&self.bytes[start..self.splitter.at], b'\t', self.layout.width)
+                {
+                    joined.add(start, true);
+                }
                 self.ragged.short_rows += 1;
                 self.ragged.ends_short = true;
             }
@@ -100,14 +122,20 @@ impl<'a> RowBatch<'a> {
 
     #[inline(always)]
     pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Cell<'a>> {
-        let bytes = self.bytes;
-        self.cells.chunks_exact(self.layout.width).map(move |row| row[column].cell(bytes))
+        let (bytes, escape) = (self.bytes, self.layout.quoting.escape_byte());
+        self.cells.chunks_exact(self.layout.width).map(move |row| row[column].cell(bytes, escape))
+    }
+
+    pub fn row(&self, row: usize) -> impl Iterator<Item = Cell<'a>> {
+        let (width, escape) = (self.layout.width, self.layout.quoting.escape_byte());
+        self.cells[row * width..][..width].iter().map(move |span| span.cell(self.bytes, escape))
     }
 
     /// Keeps these of the batch's rows, which ascend and count from the first of all.
     pub fn selected(&self, column: usize, rows: &[u32]) -> impl Iterator<Item = Cell<'a>> {
-        let first = self.first_row as usize;
-        rows.iter().map(move |row| self.cells[(*row as usize - first) * self.layout.width + column].cell(self.bytes))
+        let (first, escape) = (self.first_row as usize, self.layout.quoting.escape_byte());
+        rows.iter()
+            .map(move |row| self.cells[(*row as usize - first) * self.layout.width + column].cell(self.bytes, escape))
     }
 
     /// How many rows at the end of the batch are nothing but separators.

@@ -17,6 +17,7 @@ pub struct CsvDetails {
     /// Whether a quoted cell above the data holds a line end.
     pub has_tall_header: bool,
     pub dropped_rows: bool,
+    pub is_fenced: bool,
 }
 
 /// What DuckDB must be told about a JSON file.

@@ -1,8 +1,10 @@
 //! The edges of a table in a CSV file or a sheet: its header, and the empty rows and columns at its far ends.
 
+use super::quoting::Quoting;
 use super::scan::{Scan, explain};
 use super::sniff::{Sniffed, after_line, sniff};
 use super::split::SplitError;
+use super::title::FirstRows;
 use crate::error::{Result, fail};
 use crate::plan::ReadOptions;
 use crate::source::bytes::Bytes;
@@ -20,8 +22,14 @@ impl FileStart {
     /// How much is looked at, unless the header is longer.
     pub const BYTES: usize = 1 << 18;
 
-    pub fn read(bytes: &Bytes, mut start: u64, preferred: u8, options: &ReadOptions) -> Result<Self> {
-        let mut to_skip = options.skip_rows.unwrap_or(0);
+    /// `to_skip` counts lines from `start`, and `preferred` is the delimiter that the format names.
+    pub fn read(
+        bytes: &Bytes,
+        mut start: u64,
+        mut to_skip: usize,
+        (preferred, quoting): (u8, Quoting),
+        options: &ReadOptions,
+    ) -> Result<Self> {
         let mut length = Self::BYTES;
         loop {
             let mut head = bytes.read_up_to(start, length)?;
@@ -41,12 +49,15 @@ impl FileStart {
                 continue;
             }
             let is_last_try = is_whole || length > limits::RECORD_BYTES;
-            match sniff(&head, preferred, options) {
+            match sniff(&head, preferred, quoting, options) {
                 Some(sniffed) if is_last_try || !matches!(sniffed.lines[0].fault, Some(SplitError::Unclosed(_))) => {
                     if let Some(fault) = sniffed.lines[0].fault {
-                        return Err(explain(fault, bytes, start, 0)?);
+                        return Err(explain(fault, bytes, start, 0, quoting)?);
                     }
                     return Ok(Self { start, sniffed });
+                }
+                None if is_whole && options.header_rows.is_some_and(|rows| rows > 1) => {
+                    fail!("it has fewer rows than read.header_rows")
                 }
                 None if is_whole && options.skip_rows.is_some_and(|rows| rows > 0) => {
                     fail!("read.skip_rows leaves no rows")
@@ -85,9 +96,19 @@ impl FileStart {
                 counted(*title_lines, "line")
             ));
         }
+        if options.header.is_some() || options.header_rows.is_some() {
+            return;
+        }
+        let rows = FirstRows::new(lines);
+        if rows.second_row_is_header() {
+            notes.push(
+                "the second row is taken as data, though it looks like part of the header (read.header_rows)"
+                    .to_owned(),
+            );
+        }
         let typed = lines[0].cells.iter().filter(|cell| Tally::is_typed(cell));
         if let Some(value) =
-            typed.clone().next().filter(|_| options.header.is_none() && typed.count() * 3 >= lines[0].filled())
+            typed.clone().next().filter(|_| rows.periods(0) < 2 && typed.count() * 3 >= lines[0].filled())
         {
             let value = names::quoted(value);
             notes.push(format!("the first row is taken as the header, though {value} looks like data (read.header)"));

@@ -3,15 +3,20 @@
 mod batch;
 mod details;
 mod header;
+mod line;
+mod quoting;
 mod scan;
 mod sniff;
 mod split;
 mod sql;
 mod table;
+mod title;
+mod total;
 
 pub use batch::Layout;
 pub use details::{CsvDetails, FormatDetails, JsonColumn, JsonDetails};
 pub use header::{FileStart, crop, is_unused};
+pub use quoting::Quoting;
 pub use scan::{Scan, Scanned, Scanner};
 pub use sniff::Sniffed;
 pub use split::Seen;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::batch::{Layout, Ragged, RowBatch};
+use super::quoting::{JoinedRows, Quoting};
 use super::split::{Seen, SplitError};
 use crate::error::{Error, Result, invalid};
 use crate::plan::{EmptyIsNull, Type};
@@ -33,6 +34,7 @@ pub struct Scan {
     pub tallies: Vec<Tally>,
     pub seen: Seen,
     pub ragged: Ragged,
+    pub joined: JoinedRows,
     pub empty_rows_at_end: u64,
     /// Whether some separator has no space after it, where that was asked.
     pub has_tight_separator: bool,
@@ -49,6 +51,8 @@ pub struct Scanner<'a> {
     pub layout: Layout,
     pub forced: Vec<Option<Type>>,
     pub watch_spaces: bool,
+    /// Whether to look for quotes that swallow rows.
+    pub watch_quotes: bool,
     pub context: &'a ReadContext<'a>,
 }
 
@@ -92,7 +96,7 @@ impl Scanner<'_> {
                 }
                 let is_open = matches!(segment.fault, Some(SplitError::Unclosed(_))) && range.end < self.bytes.len();
                 if let Some(fault) = segment.fault.filter(|_| !is_open) {
-                    return Err(explain(fault, self.bytes, segment.start, self.layout.width)?);
+                    return Err(explain(fault, self.bytes, segment.start, self.layout.width, self.layout.quoting)?);
                 }
                 if is_open && range.end - segment.end > limits::RECORD_BYTES as u64 {
                     return Err(limits::long_record(self.bytes.line_at(segment.end)?));
@@ -140,6 +144,7 @@ impl Scanner<'_> {
         let most_rows = limits::part_rows(width);
         let mut scan = Scan { tallies: vec![Tally::default(); width], ..Scan::default() };
         let mut batch = RowBatch::new(bytes, self.layout);
+        batch.joined = self.watch_quotes.then(JoinedRows::default);
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
         let mut fault = None;
         while !batch.splitter.is_done() && fault.is_none() {
@@ -166,6 +171,8 @@ impl Scanner<'_> {
         let end = chunk.bytes.end;
         scan.chunks.extend(Some(chunk).filter(|chunk| chunk.rows > 0));
         (scan.seen, scan.ragged) = (batch.splitter.seen, batch.ragged);
+        scan.joined = batch.joined.unwrap_or_default();
+        scan.joined.first_suspect = scan.joined.first_suspect.map(|offset| start + offset);
         Ok(Segment { start, scan, end, fault, invalid: None })
     }
 }
@@ -192,6 +199,7 @@ impl Scan {
         self.count(later.rows, later.empty_rows_at_end);
         self.chunks.extend(later.chunks);
         self.seen.merge(later.seen);
+        self.joined.merge(later.joined);
         self.has_tight_separator |= later.has_tight_separator;
     }
 
@@ -208,25 +216,31 @@ impl Scan {
 }
 
 /// The message for a fault whose offset counts from `start`.
-pub fn explain(fault: SplitError, bytes: &Bytes, start: u64, width: usize) -> Result<Error> {
+pub fn explain(fault: SplitError, bytes: &Bytes, start: u64, width: usize, quoting: Quoting) -> Result<Error> {
     let (SplitError::Unclosed(at) | SplitError::TextAfterQuote(at) | SplitError::TooMany(at, _)) = fault;
     let line = bytes.line_at(start + at as u64)?;
     Ok(match fault {
+        SplitError::Unclosed(_) if quoting.quote.is_none() => invalid!(
+            "line {line} is the last, and its line end is escaped",
+            help = "fetch the file again if it is cut off, or check read.escape"
+        ),
         SplitError::Unclosed(_) => invalid!(
             "the quote that opens on line {line} is never closed",
-            help = "close it, or fetch the file again if it is cut off"
+            help = "close it, fetch the file again if it is cut off, or set read.quote to none if quotes are ordinary \
+                    characters"
         ),
         SplitError::TextAfterQuote(_) => invalid!(
             "the quote that opens on line {line} is not closed at the end of a field",
-            help = "close it, and write each quote inside a field twice (\"\"), not with a backslash"
+            help = "close it, set read.escape to the character before each quote inside a field, or set read.quote to \
+                    none if quotes are ordinary characters"
         ),
         SplitError::TooMany(_, cells) if cells > limits::COLUMNS => {
             invalid!("line {line} has more than {}, which is the limit", counted(limits::COLUMNS as u64, "column"))
         }
         SplitError::TooMany(_, cells) => invalid!(
             "line {line} has {cells} fields, but the header has {width}",
-            help = "put quotes round a value that holds the separator, or set read.delimiter or read.skip_rows if \
-                    the header was misread"
+            help = "put quotes round a value that holds the separator, or set read.delimiter, read.quote or \
+                    read.skip_rows if the file was misread"
         ),
     })
 }

@@ -1,5 +1,6 @@
 //! Bytes to rows of cells: quotes, separators and line ends.
 
+use super::quoting::Quoting;
 use crate::source::limits;
 use crate::source::typing::Cell;
 
@@ -23,12 +24,13 @@ impl Span {
     }
 
     #[inline(always)]
-    pub fn cell(self, bytes: &[u8]) -> Cell<'_> {
+    pub fn cell(self, bytes: &[u8], escape: u8) -> Cell<'_> {
         Cell {
             onward: &bytes[self.start as usize..],
             len: (self.sized & (ABSENT - 1)) as usize,
             quoted: self.sized & QUOTED != 0,
             escaped: self.sized & ESCAPED != 0,
+            escape,
             absent: self.sized & ABSENT != 0,
         }
     }
@@ -74,6 +76,9 @@ pub struct Seen {
     pub quoted_empty: bool,
     /// A cell that starts with a quote yet was taken as written, or whose quote follows several spaces.
     pub odd_quotes: bool,
+    /// An escape character before a letter or a digit, where it is an ordinary character.
+    pub kept_escape: bool,
+    pub dropped_escape: bool,
 }
 
 impl Seen {
@@ -84,6 +89,20 @@ impl Seen {
         self.quoted_cells += other.quoted_cells;
         self.quoted_empty |= other.quoted_empty;
         self.odd_quotes |= other.odd_quotes;
+        self.kept_escape |= other.kept_escape;
+        self.dropped_escape |= other.dropped_escape;
+    }
+
+    /// Notes how the cell uses the escape character, and says whether it does.
+    fn add_escapes(&mut self, mut cell: &[u8], escape: u8) -> bool {
+        let length = cell.len();
+        while let Some(at) = memchr::memchr(escape, cell) {
+            let is_kept = cell.get(at + 1).is_none_or(u8::is_ascii_alphanumeric);
+            self.kept_escape |= is_kept;
+            self.dropped_escape |= !is_kept;
+            cell = cell.get(at + 2..).unwrap_or_default();
+        }
+        cell.len() < length
     }
 
     pub fn mixes_line_ends(&self) -> bool {
@@ -92,6 +111,16 @@ impl Seen {
 }
 
 const BLOCK: usize = 64;
+/// No UTF-8 text has this byte.
+const NO_QUOTE: u8 = 0xf7;
+
+/// The bytes to stop at, besides line ends.
+#[derive(Clone, Copy)]
+struct Marks {
+    delimiter: u8,
+    /// In a file without quotes, the escape character.
+    quote: u8,
+}
 
 /// Walks the separators, quotes and line ends, which it finds a block at a time.
 #[derive(Clone, Copy)]
@@ -103,20 +132,20 @@ struct Stops {
 
 impl Stops {
     #[inline(always)]
-    fn from(bytes: &[u8], at: usize, delimiter: u8) -> Self {
+    fn from(bytes: &[u8], at: usize, marks: Marks) -> Self {
         let rest = bytes.get(at..).unwrap_or_default();
         let ahead = match rest.first_chunk() {
-            Some(block) => stops_in(block, delimiter),
-            None => last_stops(rest, delimiter),
+            Some(block) => stops_in(block, marks),
+            None => last_stops(rest, marks),
         };
         Self { block: at, ahead }
     }
 
     /// The end of the bytes is a stop too.
     #[inline(always)]
-    fn next(&mut self, bytes: &[u8], delimiter: u8) -> usize {
+    fn next(&mut self, bytes: &[u8], marks: Marks) -> usize {
         while self.ahead == 0 {
-            *self = Self::from(bytes, self.block + BLOCK, delimiter);
+            *self = Self::from(bytes, self.block + BLOCK, marks);
         }
         let at = self.block + self.ahead.trailing_zeros() as usize;
         self.ahead &= self.ahead - 1;
@@ -125,15 +154,15 @@ impl Stops {
 }
 
 #[cold]
-fn last_stops(rest: &[u8], delimiter: u8) -> u64 {
+fn last_stops(rest: &[u8], marks: Marks) -> u64 {
     let mut block = [b'\n'; BLOCK];
     block[..rest.len()].copy_from_slice(rest);
-    stops_in(&block, delimiter)
+    stops_in(&block, marks)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn stops_in(block: &[u8; BLOCK], delimiter: u8) -> u64 {
+fn stops_in(block: &[u8; BLOCK], marks: Marks) -> u64 {
     use std::arch::x86_64::*;
     let mut stops = 0;
     for lane in 0..4 {
@@ -142,7 +171,7 @@ fn stops_in(block: &[u8; BLOCK], delimiter: u8) -> u64 {
             let bytes = _mm_loadu_si128(block.as_ptr().add(16 * lane).cast());
             let equal = |byte: u8| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8));
             _mm_movemask_epi8(_mm_or_si128(
-                _mm_or_si128(equal(delimiter), equal(b'"')),
+                _mm_or_si128(equal(marks.delimiter), equal(marks.quote)),
                 _mm_or_si128(equal(b'\n'), equal(b'\r')),
             ))
         };
@@ -156,8 +185,9 @@ use portable_stops_in as stops_in;
 
 /// Written so that the comparisons vectorise, and a multiplication gathers eight of them into bits.
 #[cfg(any(test, not(target_arch = "x86_64")))]
-fn portable_stops_in(block: &[u8; BLOCK], delimiter: u8) -> u64 {
-    let flags = block.map(|byte| u8::from((byte == delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r')));
+fn portable_stops_in(block: &[u8; BLOCK], marks: Marks) -> u64 {
+    let flags = block
+        .map(|byte| u8::from((byte == marks.delimiter) | (byte == marks.quote) | (byte == b'\n') | (byte == b'\r')));
     let lanes =
         flags.as_chunks::<8>().0.iter().map(|lane| u64::from_le_bytes(*lane).wrapping_mul(0x0102_0408_1020_4080) >> 56);
     lanes.enumerate().fold(0, |stops, (lane, bits)| stops | bits << (8 * lane))
@@ -165,18 +195,31 @@ fn portable_stops_in(block: &[u8; BLOCK], delimiter: u8) -> u64 {
 
 pub struct Splitter<'a> {
     bytes: &'a [u8],
-    delimiter: u8,
+    marks: Marks,
+    quoting: Quoting,
     /// Whether any number of spaces may come before an opening quote, rather than one.
     trim: bool,
     stops: Stops,
     /// Where the next row starts.
     pub at: usize,
     pub seen: Seen,
+    /// Set when a quoted cell holds a line end, until the caller clears it.
+    pub has_joined_lines: bool,
 }
 
 impl<'a> Splitter<'a> {
-    pub fn new(bytes: &'a [u8], at: usize, delimiter: u8, trim: bool) -> Self {
-        Self { bytes, delimiter, trim, stops: Stops::from(bytes, at, delimiter), at, seen: Seen::default() }
+    pub fn new(bytes: &'a [u8], at: usize, delimiter: u8, quoting: Quoting, trim: bool) -> Self {
+        let marks = Marks { delimiter, quote: quoting.quote.or(quoting.escape).unwrap_or(NO_QUOTE) };
+        Self {
+            bytes,
+            marks,
+            quoting,
+            trim,
+            stops: Stops::from(bytes, at, marks),
+            at,
+            seen: Seen::default(),
+            has_joined_lines: false,
+        }
     }
 
     pub fn is_done(&self) -> bool {
@@ -186,22 +229,25 @@ impl<'a> Splitter<'a> {
     /// Appends the cells of the next row. After a fault, `at` is still that row's start.
     #[inline(always)]
     pub fn row(&mut self, cells: &mut Vec<Span>) -> Result<(), SplitError> {
-        let (bytes, delimiter) = (self.bytes, self.delimiter);
+        let (bytes, marks) = (self.bytes, self.marks);
         let most = cells.len() + limits::COLUMNS;
         let mut stops = self.stops;
         let mut start = self.at;
         let end = loop {
-            let mut at = stops.next(bytes, delimiter);
+            let mut at = stops.next(bytes, marks);
             let mut stop = bytes.get(at).copied().unwrap_or(b'\n');
             let mut span = Span::new(start, at, 0);
-            if stop == b'"' {
+            if stop == marks.quote {
                 self.stops = stops;
-                (span, at) = self.cell_with_quote(start, at)?;
+                (span, at) = match self.quoting.quote {
+                    Some(_) => self.cell_with_quote(start, at)?,
+                    None => self.cell_with_escape(start, at)?,
+                };
                 stops = self.stops;
                 stop = bytes.get(at).copied().unwrap_or(b'\n');
             }
             cells.push(span);
-            if stop != delimiter {
+            if stop != marks.delimiter {
                 break at;
             }
             if cells.len() >= most {
@@ -214,7 +260,7 @@ impl<'a> Splitter<'a> {
             [b'\n', ..] => self.seen.line_feed = true,
             [b'\r', b'\n', ..] => {
                 self.seen.both = true;
-                self.at = stops.next(bytes, delimiter) + 1;
+                self.at = stops.next(bytes, marks) + 1;
             }
             [b'\r', ..] => self.seen.carriage_return = true,
             _ => {}
@@ -225,26 +271,33 @@ impl<'a> Splitter<'a> {
 
     /// The cell from `start` whose first quote is at `quote`, and the stop that ends it.
     fn cell_with_quote(&mut self, start: usize, quote: usize) -> Result<(Span, usize), SplitError> {
-        let (bytes, delimiter) = (self.bytes, self.delimiter);
+        let (bytes, marks) = (self.bytes, self.marks);
         let is_spaces = |from: usize, to: usize| bytes[from..to].iter().all(|byte| *byte == b' ');
         let mut end;
         if is_spaces(start, quote) && (quote - start <= 1 || self.trim) {
             let mut flags = QUOTED;
             let mut holds_stops = false;
             let close = loop {
-                let at = self.stops.next(bytes, delimiter);
-                match bytes.get(at..).unwrap_or_default() {
-                    [] => return Err(SplitError::Unclosed(quote)),
-                    [b'"', b'"', ..] => {
-                        flags |= ESCAPED;
-                        self.stops.next(bytes, delimiter);
+                let at = self.stops.next(bytes, marks);
+                let Some(&stop) = bytes.get(at) else { return Err(SplitError::Unclosed(quote)) };
+                match self.quoting.escape {
+                    _ if stop != marks.quote => {
+                        holds_stops = true;
+                        self.has_joined_lines |= stop != marks.delimiter;
                     }
-                    [b'"', ..] => break at,
-                    _ => holds_stops = true,
+                    None if bytes.get(at + 1) == Some(&stop) => {
+                        flags |= ESCAPED;
+                        self.stops.next(bytes, marks);
+                    }
+                    Some(escape) if ends_in_escape(&bytes[quote + 1..at], escape) => {}
+                    _ => break at,
                 }
             };
-            end = self.stops.next(bytes, delimiter);
-            if is_spaces(close + 1, end) && bytes.get(end) != Some(&b'"') {
+            end = self.stops.next(bytes, marks);
+            if is_spaces(close + 1, end) && bytes.get(end) != Some(&marks.quote) {
+                if self.quoting.escape.is_some_and(|escape| self.seen.add_escapes(&bytes[quote + 1..close], escape)) {
+                    flags |= ESCAPED;
+                }
                 self.seen.quoted_cells += 1;
                 self.seen.quoted_empty |= close == quote + 1;
                 self.seen.odd_quotes |= quote - start > 1;
@@ -258,11 +311,35 @@ impl<'a> Splitter<'a> {
         } else {
             end = quote;
         }
-        while bytes.get(end) == Some(&b'"') {
-            end = self.stops.next(bytes, delimiter);
+        while bytes.get(end) == Some(&marks.quote) {
+            end = self.stops.next(bytes, marks);
         }
         Ok((Span::new(start, end, 0), end))
     }
+
+    /// In a file without quotes: the cell from `start` whose first escape character is at `at`, and its stop.
+    #[cold]
+    fn cell_with_escape(&mut self, start: usize, mut at: usize) -> Result<(Span, usize), SplitError> {
+        let (bytes, marks) = (self.bytes, self.marks);
+        while bytes.get(at) == Some(&marks.quote) {
+            let after = match bytes[at + 1..] {
+                // The row goes on in the bytes after these, if there are any.
+                [b'\r', b'\n'] | [b'\r' | b'\n'] => return Err(SplitError::Unclosed(at)),
+                [b'\r', b'\n', ..] => at + 3,
+                [] => at + 1,
+                _ => at + 2,
+            };
+            self.stops = Stops::from(bytes, after, marks);
+            at = self.stops.next(bytes, marks);
+        }
+        self.seen.add_escapes(&bytes[start..at], marks.quote);
+        Ok((Span::new(start, at, ESCAPED), at))
+    }
+}
+
+/// Whether the byte after these is escaped, as it is after an odd number of escape characters.
+fn ends_in_escape(bytes: &[u8], escape: u8) -> bool {
+    bytes.iter().rev().take_while(|byte| **byte == escape).count() % 2 == 1
 }
 
 #[cfg(test)]
@@ -270,12 +347,12 @@ mod tests {
     use super::*;
 
     fn rows(text: &str) -> Result<Vec<Vec<String>>, SplitError> {
-        let mut splitter = Splitter::new(text.as_bytes(), 0, b',', false);
+        let mut splitter = Splitter::new(text.as_bytes(), 0, b',', Quoting::STANDARD, false);
         let mut rows = Vec::new();
         while !splitter.is_done() {
             let mut cells = Vec::new();
             splitter.row(&mut cells)?;
-            rows.push(cells.iter().map(|span| span.cell(text.as_bytes()).to_text()).collect());
+            rows.push(cells.iter().map(|span| span.cell(text.as_bytes(), b'"').to_text()).collect());
         }
         Ok(rows)
     }
@@ -295,9 +372,10 @@ mod tests {
 
     #[test]
     fn the_portable_search_finds_the_same_stops() {
+        let marks = Marks { delimiter: b';', quote: b'\'' };
         for shift in 0..=255u8 {
             let block: [u8; BLOCK] = std::array::from_fn(|at| (at as u8).wrapping_mul(3).wrapping_add(shift));
-            assert_eq!(portable_stops_in(&block, b';'), stops_in(&block, b';'));
+            assert_eq!(portable_stops_in(&block, marks), stops_in(&block, marks));
         }
     }
 }

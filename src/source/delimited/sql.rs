@@ -1,6 +1,7 @@
 //! The DuckDB call that reads a CSV or JSON file as rowcall did.
 
 use super::details::{CsvDetails, FormatDetails, JsonDetails};
+use super::quoting::Quoting;
 use super::table::DelimitedTable;
 use crate::error::{Result, fail};
 use crate::plan::{EmptyIsNull, Type};
@@ -40,6 +41,16 @@ impl DelimitedTable {
             Ok(encoding) => encoding,
             Err(name) => fail!("it is in {name}, with characters that DuckDB's built-in encodings lack"),
         };
+        if details.is_fenced {
+            fail!("it is inside a Markdown code fence");
+        }
+        let Quoting { quote, escape } = self.layout.quoting;
+        if quote.is_none() && seen.dropped_escape {
+            fail!("it has escaped characters outside quotes");
+        }
+        if quote.is_some() && seen.kept_escape {
+            fail!("it would drop the escape character before a letter or a digit");
+        }
         if seen.odd_quotes {
             fail!("some of its fields have text or spaces outside their quotes");
         }
@@ -94,8 +105,9 @@ impl DelimitedTable {
                 literal(&char::from(self.layout.delimiter).to_string())
             },
         );
-        call.option("quote", "'\"'");
-        call.option("escape", "'\"'");
+        let character = |byte: Option<u8>| literal(&byte.map(char::from).map(String::from).unwrap_or_default());
+        call.option("quote", character(quote));
+        call.option("escape", character(quote.and(escape).or(quote)));
         if encoding != "utf-8" {
             call.option("encoding", literal(encoding));
         }

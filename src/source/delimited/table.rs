@@ -4,12 +4,13 @@ use polars::prelude::Series;
 
 use super::batch::{Layout, RowBatch};
 use super::details::FormatDetails;
+use super::quoting::Quoting;
 use super::scan::{Scan, Scanned, Scanner, with_bytes};
 use crate::error::Result;
 use crate::plan::EmptyIsNull;
 use crate::source::bytes::{Bytes, changed};
 use crate::source::context::ReadContext;
-use crate::source::typing::{Builder, Decided, Quotes, Spellings, Style, Tally};
+use crate::source::typing::{Builder, Cell, Decided, Quotes, Spellings, Style, Tally};
 
 pub struct DelimitedTable {
     pub bytes: Bytes,
@@ -20,30 +21,11 @@ pub struct DelimitedTable {
     pub style: Style,
     /// Whether `""` was taken for NULL because the file has no other way to write it.
     pub quotes_everything: bool,
+    /// What the file has besides these rows that may be data too.
+    pub caveat: Option<String>,
 }
 
 impl DelimitedTable {
-    /// Notes a last row that sums up the others.
-    pub fn note_total(&self, notes: &mut Vec<String>) -> Result<()> {
-        if self.ends_in_total()? {
-            notes.push(
-                "the last row looks like a total, and is checked like the others; a filter can leave it out".to_owned(),
-            );
-        }
-        Ok(())
-    }
-
-    fn ends_in_total(&self) -> Result<bool> {
-        const TAIL: usize = 1 << 14;
-        const LABELS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
-        let tail = self.bytes.read_up_to(self.bytes.len().saturating_sub(TAIL as u64), TAIL)?;
-        let (tail, delimiter) = (String::from_utf8_lossy(&tail), char::from(self.layout.delimiter));
-        let mut labels =
-            tail.rsplit(['\n', '\r']).filter_map(|line| line.split(delimiter).find(|cell| !cell.is_empty()));
-        let is_total = |label: &str| LABELS.contains(&label.trim_matches(['"', ':', ' ']).to_lowercase().as_str());
-        Ok(self.scan.rows > 1 && labels.next().is_some_and(is_total) && !labels.any(is_total))
-    }
-
     /// Over a copy with commas between its cells, quotes round its text, and its data from `start` on.
     pub fn of_copy(
         bytes: Bytes,
@@ -54,11 +36,11 @@ impl DelimitedTable {
     ) -> Result<Self> {
         let quotes = if matches!(details, FormatDetails::Workbook) { Quotes::MarkText } else { Quotes::MarkStrings };
         let trim = context.options.trim == Some(true);
-        let layout = Layout { delimiter: b',', width: names.len().max(1), trim, quotes };
+        let layout = Layout { delimiter: b',', quoting: Quoting::STANDARD, width: names.len().max(1), trim, quotes };
         let mut forced = context.forced_types(&names);
         forced.resize(layout.width, None);
         let Scanned::Whole(scan) =
-            Scanner { bytes: &bytes, layout, forced, watch_spaces: false, context }.scan(start)?
+            Scanner { bytes: &bytes, layout, forced, watch_spaces: false, watch_quotes: false, context }.scan(start)?
         else {
             return Err(changed());
         };
@@ -66,7 +48,7 @@ impl DelimitedTable {
         let empty =
             context.options.empty_is_null.filter(|empty| *empty == EmptyIsNull::All).unwrap_or(EmptyIsNull::Bare);
         let style = Style { trim, empty, quotes };
-        Ok(Self { bytes, layout, scan, details, names, style, quotes_everything: false })
+        Ok(Self { bytes, layout, scan, details, names, style, quotes_everything: false, caveat: None })
     }
 
     pub fn part_rows(&self) -> Vec<usize> {
@@ -95,6 +77,23 @@ impl DelimitedTable {
             FormatDetails::Json(details) => (details.columns[column].has_nested, details.columns[column].has_scalars),
             _ => (false, self.tally(column).values() > 0),
         }
+    }
+
+    pub fn visit_rows(&self, mut visit: impl FnMut(&[Cell]) -> Result<()>) -> Result<()> {
+        for chunk in &self.scan.chunks {
+            with_bytes(&self.bytes, chunk.bytes.clone(), |bytes| {
+                let (mut batch, mut left) = (RowBatch::new(bytes, self.layout), chunk.rows);
+                while left > 0 {
+                    if batch.advance(left).is_err() || batch.rows() == 0 {
+                        return Err(changed());
+                    }
+                    (0..batch.rows()).try_for_each(|row| visit(&batch.row(row).collect::<Vec<_>>()))?;
+                    left -= batch.rows();
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
     }
 
     pub fn read(

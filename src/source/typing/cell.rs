@@ -27,8 +27,9 @@ pub struct Cell<'a> {
     pub onward: &'a [u8],
     pub len: usize,
     pub quoted: bool,
-    /// Its quotes are still doubled.
+    /// Its text still has the `escape` characters in it. A doubled quote is a quote that escapes itself.
     pub escaped: bool,
+    pub escape: u8,
     /// NULL under any option, as is the rest of a short row.
     pub absent: bool,
 }
@@ -36,7 +37,7 @@ pub struct Cell<'a> {
 impl<'a> Cell<'a> {
     pub fn of(text: Option<&'a str>, quoted: bool) -> Self {
         let onward = text.unwrap_or_default().as_bytes();
-        Self { onward, len: onward.len(), quoted, escaped: false, absent: text.is_none() }
+        Self { onward, len: onward.len(), quoted, escaped: false, escape: b'"', absent: text.is_none() }
     }
 
     #[inline(always)]
@@ -46,7 +47,18 @@ impl<'a> Cell<'a> {
 
     pub fn to_text(self) -> String {
         let text = String::from_utf8_lossy(self.text());
-        if self.escaped { text.replace("\"\"", "\"") } else { text.into_owned() }
+        if !self.escaped {
+            return text.into_owned();
+        }
+        let (mut plain, mut rest) = (String::with_capacity(text.len()), &*text);
+        while let Some((before, after)) = rest.split_once(char::from(self.escape)) {
+            // Before a letter or a digit, as in `\N` or a path, it is an ordinary character.
+            let escaped = after.chars().next().filter(|next| !next.is_ascii_alphanumeric());
+            plain.push_str(before);
+            plain.push(escaped.unwrap_or(self.escape.into()));
+            rest = &after[escaped.map_or(0, char::len_utf8)..];
+        }
+        plain + rest
     }
 }
 

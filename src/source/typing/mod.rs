@@ -17,6 +17,7 @@ pub use build::Builder;
 pub use cell::{Cell, Quotes, Style};
 pub use column::{Candidate, Decided, Reading, detected_options};
 pub use decide::decide;
+pub use flags::of_missing_word;
 pub use moment::to_utc;
 pub use options::Spellings;
 pub use sql::{text_sql, typed_text_sql};

@@ -1,0 +1,135 @@
+//! Tells the header from the titles, comments and other lines above it.
+
+use std::collections::HashSet;
+
+use super::line::Line;
+use crate::source::typing::{Tally, of_missing_word};
+
+const MOST_TITLE_ROWS: usize = 50;
+/// How many rows show what a column holds.
+const SAMPLE_ROWS: usize = 20;
+
+/// The first rows of a file, from the first that is not blank.
+pub struct FirstRows<'a> {
+    lines: &'a [Line],
+    /// The commonest number of cells.
+    width: usize,
+    /// The most values in any row.
+    used: usize,
+}
+
+impl<'a> FirstRows<'a> {
+    pub fn new(lines: &'a [Line]) -> Self {
+        let mut widths: Vec<usize> =
+            lines.iter().filter(|line| !line.is_blank()).map(|line| line.cells.len()).collect();
+        widths.sort_unstable();
+        let width = widths.chunk_by(|a, b| a == b).max_by_key(|alike| alike.len()).map_or(1, |alike| alike[0]);
+        Self { lines, width, used: lines.iter().map(Line::filled).max().unwrap_or(0) }
+    }
+
+    /// The header's position. It is the first row unless the rows above another one are plainly no part of the table.
+    pub fn header(&self) -> usize {
+        let first = &self.lines[0];
+        if first.filled() >= self.width && !self.is_comment(first) {
+            return 0;
+        }
+        (1..self.lines.len().min(MOST_TITLE_ROWS)).find(|row| self.is_header(*row)).unwrap_or(0)
+    }
+
+    /// The position of a header of several rows. Its upper rows have few values, like a title, so this counts back
+    /// from the first row of data.
+    pub fn tall_header(&self, height: usize) -> usize {
+        let lines = &self.lines[..self.lines.len().min(MOST_TITLE_ROWS + height)];
+        let is_data =
+            |row: &usize| lines[*row].filled() * 2 > self.used && lines[*row].typed_cells() > self.periods(*row);
+        let is_title = |line: &Line| line.filled() <= 1 || self.is_comment(line);
+        let follows_gap = |row: usize| lines[row - 1].filled() == 0 || self.is_comment(&lines[row - 1]);
+        let counted_back = (0..lines.len()).find(is_data).and_then(|data| data.checked_sub(height));
+        if let Some(row) = counted_back
+            && lines[row..row + height].iter().all(|line| line.filled() > 0)
+        {
+            let is_narrow = |line: &Line| is_title(line) || line.filled() * 2 <= self.used;
+            if lines[..row].iter().all(is_title) || follows_gap(row) && lines[..row].iter().all(is_narrow) {
+                return row;
+            }
+        }
+        let titles = lines.iter().take_while(|line| is_title(line)).count().min(lines.len() - 1);
+        (1..=titles).rfind(|row| follows_gap(*row)).unwrap_or(0)
+    }
+
+    /// Whether the first row leaves names blank or repeats them, and the second seems to complete them.
+    pub fn second_row_is_header(&self) -> bool {
+        let [first, second, ..] = self.lines else { return false };
+        first.values().collect::<HashSet<_>>().len() < self.used
+            && second.filled() * 2 > self.used
+            && second.typed_cells() == self.periods(1)
+            && self.names_typed_column(1)
+    }
+
+    /// How many cells of this row are years or dates that name a column of other values.
+    pub fn periods(&self, row: usize) -> usize {
+        let names_column =
+            |(column, cell): &(usize, &String)| is_period(cell) && !self.is_mostly(row, *column, is_period);
+        self.lines[row].cells.iter().enumerate().filter(names_column).count()
+    }
+
+    fn is_comment(&self, line: &Line) -> bool {
+        let first = &line.cells[0];
+        first.starts_with('#') && (line.cells.len() != self.width || first.starts_with("# ") && first.contains(':'))
+    }
+
+    fn is_header(&self, row: usize) -> bool {
+        let (above, line) = (&self.lines[..row], &self.lines[row]);
+        let is_wide = self.width >= 2 && line.cells.len() >= self.width && line.filled() >= 2;
+        if !is_wide || line.filled() * 2 <= self.used || self.is_comment(line) {
+            return false;
+        }
+        let is_set_apart = above.iter().any(|line| line.filled() == 0 || self.is_comment(line));
+        let typed = line.typed_cells();
+        if typed > self.periods(row) || typed == 1 && !is_set_apart {
+            return false;
+        }
+        let heads_typed_column = || (0..line.cells.len()).any(|column| self.is_mostly(row, column, Tally::is_typed));
+        let all_above = |test: &dyn Fn(&Line) -> bool| above.iter().all(|other| test(other) || self.is_comment(other));
+        if all_above(&|other| other.filled() <= 1) {
+            return is_set_apart || heads_typed_column();
+        }
+        if !all_above(&|other| other.filled() < line.filled()) {
+            return false;
+        }
+        // Labels with their values, as on a bank statement.
+        if above[row - 1].filled() == 0 {
+            return self.lines.len() > 2 * row || heads_typed_column();
+        }
+        // With no gap below the title, the row must be a header beyond doubt: taking data for one loses that row.
+        let is_label = |other: &Line| other.values().next().is_some_and(|first| first.ends_with(':'));
+        all_above(&|other| other.filled() * 2 <= line.filled() || is_label(other))
+            && line.values().collect::<HashSet<_>>().len() == self.used
+            && self.names_typed_column(row)
+    }
+
+    /// Whether the row has a word above numbers or dates, and not one that stands for a missing value.
+    fn names_typed_column(&self, row: usize) -> bool {
+        let cells = self.lines[row].cells.iter().map(|cell| cell.trim()).enumerate();
+        let mut names = cells.filter(|(_, cell)| !cell.is_empty() && of_missing_word(cell.as_bytes()) == 0);
+        names.any(|(column, _)| self.is_mostly(row, column, Tally::is_typed))
+    }
+
+    /// Whether most of the column's values below this row pass the test.
+    fn is_mostly(&self, row: usize, column: usize, test: fn(&str) -> bool) -> bool {
+        let cells = self.lines[row + 1..].iter().take(SAMPLE_ROWS).filter_map(|line| line.cells.get(column));
+        let values = cells.filter(|cell| !cell.trim().is_empty());
+        values.clone().filter(|cell| test(cell)).count() * 2 > values.count()
+    }
+}
+
+/// A year or a date.
+fn is_period(cell: &str) -> bool {
+    let cell = cell.trim();
+    if cell.parse::<f64>().is_ok() {
+        return cell.len() == 4 && cell.parse().is_ok_and(|year: u16| (1700..=2200).contains(&year));
+    }
+    let numbers = cell.split(|character: char| !character.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    let is_date = cell.contains(['-', '/']) || cell.contains(char::is_alphabetic) || cell.matches('.').count() == 2;
+    numbers.count() > 0 && !cell.starts_with('-') && is_date && Tally::is_typed(cell)
+}

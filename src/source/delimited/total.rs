@@ -1,0 +1,47 @@
+//! Notices a last row that sums up the others.
+
+use super::table::DelimitedTable;
+use crate::error::Result;
+
+const TAIL_BYTES: usize = 1 << 14;
+const WORDS: [&str; 11] = [
+    "total",
+    "totals",
+    "subtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "gesamtergebnis",
+    "insgesamt",
+    "totaal",
+    "totale",
+    "totalt",
+];
+
+impl DelimitedTable {
+    pub fn note_total(&self, notes: &mut Vec<String>) -> Result<()> {
+        let tail = self.bytes.read_up_to(self.bytes.len().saturating_sub(TAIL_BYTES as u64), TAIL_BYTES)?;
+        if self.scan.rows > 1 && ends_in_total(&String::from_utf8_lossy(&tail), self.layout.delimiter.into()) {
+            notes.push(
+                "the last row looks like a total, and is checked like the others; a filter can leave it out".to_owned(),
+            );
+        }
+        Ok(())
+    }
+}
+
+fn ends_in_total(text: &str, delimiter: char) -> bool {
+    let cells = |line: &str| -> Vec<String> {
+        line.split(delimiter).map(|cell| cell.trim_matches(['"', '\'', ':', '*', ' ']).to_lowercase()).collect()
+    };
+    let mut rows = text.rsplit(['\n', '\r']).map(cells).filter(|row| row.iter().any(|cell| !cell.is_empty()));
+    let Some(last) = rows.next() else { return false };
+    // `Total Recall` in a full row is a title, but `Total sales` in a row with gaps is a total.
+    let has_gaps = last.iter().any(String::is_empty);
+    let is_total = |cell: &String| {
+        let (first_word, last_word) = (cell.split(' ').next(), cell.rsplit(' ').next());
+        WORDS.iter().any(|word| last_word == Some(word) || has_gaps && first_word == Some(word))
+    };
+    // A label that other rows have too is a category.
+    last.iter().position(is_total).is_some_and(|column| !rows.any(|row| row.get(column) == last.get(column)))
+}

@@ -1,0 +1,80 @@
+//! A sheet's cells in order, and each one as text.
+
+use std::io::{BufReader, Write};
+
+use calamine::{DataRef, ExcelDateTime, Xlsx};
+
+use super::archive::damaged;
+use crate::error::Result;
+use crate::source::context::ReadContext;
+use crate::source::delimited::push_quoted;
+use crate::source::{bytes, limits};
+
+pub type Workbook<'a> = Xlsx<BufReader<bytes::Reader<'a>>>;
+
+/// As many as Excel has.
+const SHEET_ROWS: u32 = 1 << 20;
+
+/// Calls `visit` with the row, column and value of each cell that has one, in order. A formula that was saved
+/// without its value comes as an empty cell.
+pub fn each_cell(
+    workbook: &mut Workbook,
+    sheet: &str,
+    context: &ReadContext,
+    mut visit: impl FnMut(u32, u32, &DataRef) -> Result<()>,
+) -> Result<()> {
+    let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
+    let mut last = None;
+    while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
+        let (row, column) = cell.pos;
+        if last.replace((row, column)) >= Some((row, column)) || row >= SHEET_ROWS {
+            return Err(damaged("its cells are out of order"));
+        }
+        limits::check_columns(column as usize + 1)?;
+        context.progress.check()?;
+        if !matches!(cell.value, DataRef::Empty) || cell.formula.is_some() {
+            visit(row, column, &cell.value)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn push_cell(line: &mut Vec<u8>, value: &DataRef) {
+    // Writing to a vector can't fail.
+    _ = match value {
+        DataRef::Int(number) => write!(line, "{number}"),
+        DataRef::Float(number) if number.abs() < 1e18 && number.fract() == 0.0 => write!(line, "{}", *number as i64),
+        DataRef::Float(number) => write!(line, "{number:?}"),
+        DataRef::Bool(flag) => write!(line, "{flag}"),
+        DataRef::DateTime(moment) => write!(line, "{}", spelled(moment)),
+        DataRef::Error(error) => write!(line, "{error}"),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+            return push_quoted(line, text);
+        }
+        DataRef::SharedString(text) => return push_quoted(line, text),
+        DataRef::Empty => return,
+    };
+}
+
+fn spelled(moment: &ExcelDateTime) -> String {
+    /// The serial number of 10000-01-01.
+    const END: f64 = 2_958_466.0;
+    let serial = moment.as_f64();
+    if !(0.0..END).contains(&serial) {
+        return format!("{serial:?}");
+    }
+    let clock = |hour: u64, minute: u64, second: u64, milli: u64| match milli {
+        0 => format!("{hour:02}:{minute:02}:{second:02}"),
+        _ => format!("{hour:02}:{minute:02}:{second:02}.{milli:03}"),
+    };
+    if moment.is_duration() || serial < 1.0 {
+        let millis = (serial * 86_400_000.0).round() as u64;
+        return clock(millis / 3_600_000, millis / 60_000 % 60, millis / 1000 % 60, millis % 1000);
+    }
+    match moment.to_ymd_hms_milli() {
+        (year, month, day, 0, 0, 0, 0) => format!("{year:04}-{month:02}-{day:02}"),
+        (year, month, day, hour, minute, second, milli) => {
+            format!("{year:04}-{month:02}-{day:02} {}", clock(hour.into(), minute.into(), second.into(), milli.into()))
+        }
+    }
+}

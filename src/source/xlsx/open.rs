@@ -1,0 +1,216 @@
+//! Opens a sheet of a workbook by copying its cells into rows.
+
+use std::collections::BTreeSet;
+use std::io::BufReader;
+use std::ops::RangeInclusive;
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+
+use super::archive::{check_size, damaged};
+use super::cells::{Workbook, each_cell, push_cell};
+use super::dates;
+use super::tables::{DeclaredTable, declared_tables};
+use crate::error::{Result, fail};
+use crate::plan::ReadOptions;
+use crate::source::bytes::Bytes;
+use crate::source::context::ReadContext;
+use crate::source::delimited::{DelimitedTable, FileStart, FormatDetails, Quoting, crop};
+use crate::source::{limits, names};
+use crate::text::suggestion;
+
+/// A title is never further above its table than this.
+const TITLE_GAP: u32 = 20;
+
+/// The rows and columns that hold values.
+struct Extent {
+    rows: u64,
+    columns: RangeInclusive<u32>,
+    cells: u64,
+}
+
+/// The cells that are read.
+struct Area {
+    sheet: String,
+    rows: RangeInclusive<u32>,
+    columns: RangeInclusive<u32>,
+    /// Whether the workbook says that the first row is the header.
+    is_declared: bool,
+    caveat: Option<String>,
+}
+
+pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Result<DelimitedTable> {
+    let options = context.options;
+    check_size(&bytes, context)?;
+    let mut workbook: Workbook = Xlsx::new(BufReader::with_capacity(1 << 16, bytes.reader())).map_err(damaged)?;
+    let area = choose_area(&mut workbook, &bytes, context, notes)?;
+    log::debug!(
+        "reading the sheet '{}' from row {}, in the columns {:?}",
+        area.sheet,
+        area.rows.start() + 1,
+        area.columns
+    );
+    let (copy, mixed_columns) = copy_cells(&mut workbook, &area, &bytes, context)?;
+    if copy.len() == 0 {
+        fail!("read.skip_rows leaves no rows");
+    }
+    let is_placed = area.is_declared || options.skip_rows.is_some();
+    let rest = ReadOptions { delimiter: Some(b','), skip_rows: is_placed.then_some(0), ..options.clone() };
+    let head = FileStart::read(&copy, 0, 0, (b',', Quoting::STANDARD), &rest)?;
+    head.note_layout(options, notes);
+    let mut written = head.written_names(options.trim == Some(true), options);
+    let names = names::usable(&written, &mut Vec::new());
+    let mut table = DelimitedTable::of_copy(copy, head.data_start(options), names, FormatDetails::Workbook, context)?;
+    if let Some(copy) = dates::respelled(&table, &mixed_columns, context, notes)? {
+        table = DelimitedTable::of_copy(copy, 0, table.names, FormatDetails::Workbook, context)?;
+    }
+    crop(&mut written, &mut table.scan, options, notes);
+    table.names = names::usable(&written, notes);
+    table.note_total(notes)?;
+    Ok(DelimitedTable { caveat: area.caveat, ..table })
+}
+
+/// The table that `read.sheet` names, else the sheet's first declared table, else the whole sheet.
+fn choose_area(workbook: &mut Workbook, bytes: &Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Result<Area> {
+    let options = context.options;
+    let mut tables = declared_tables(workbook, bytes)?;
+    let skipped = u32::try_from(options.skip_rows.unwrap_or(0)).unwrap_or(u32::MAX - 1);
+    let area_of = |table: &DeclaredTable, caveat| Area {
+        sheet: table.sheet.clone(),
+        rows: skipped.max(*table.rows.start())..=*table.rows.end(),
+        columns: table.columns.clone(),
+        is_declared: true,
+        caveat,
+    };
+    let is_wanted = |name: &String| options.sheet.as_ref().is_some_and(|wanted| wanted.eq_ignore_ascii_case(name));
+    if !workbook.sheet_names().iter().any(is_wanted)
+        && let Some(table) = tables.iter_mut().find(|table| is_wanted(&table.name))
+    {
+        table.grow(workbook, context)?;
+        return Ok(area_of(table, None));
+    }
+    let (sheet, extent) = choose_sheet(workbook, context, notes)?;
+    tables.retain(|table| table.sheet == sheet);
+    let is_layout_given = options.skip_rows.is_some()
+        || options.header == Some(false)
+        || options.header_rows.is_some_and(|rows| rows > 1);
+    let is_only_table = tables.len() == 1;
+    if let Some(table) = tables.first_mut().filter(|_| !is_layout_given) {
+        let outside = table.grow(workbook, context)?;
+        // A small table beside the data, such as a list of codes, is not what the sheet is about.
+        let is_aside =
+            is_only_table && outside.data_rows > u64::from(table.rows.end() - table.rows.start()).max(TITLE_GAP.into());
+        if !is_aside {
+            notes.extend(table.note(&outside));
+            return Ok(area_of(table, table.caveat(&outside)));
+        }
+    }
+    Ok(Area { sheet, rows: skipped..=u32::MAX, columns: extent.columns, is_declared: false, caveat: None })
+}
+
+fn choose_sheet(workbook: &mut Workbook, context: &ReadContext, notes: &mut Vec<String>) -> Result<(String, Extent)> {
+    let sheets: Vec<_> =
+        workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
+    let all = || sheets.iter().map(|sheet| sheet.name.as_str());
+    if let Some(wanted) = &context.options.sheet {
+        let by_name =
+            all().find(|name| name == wanted).or_else(|| all().find(|name| name.eq_ignore_ascii_case(wanted)));
+        let Some(name) = by_name.or_else(|| all().nth(wanted.parse::<usize>().ok()?.checked_sub(1)?)) else {
+            fail!("it has no sheet '{wanted}'", help = "{}", suggestion(wanted, all()));
+        };
+        let Some(extent) = measure(workbook, name, context)? else { fail!("the sheet '{name}' is empty") };
+        return Ok((name.to_owned(), extent));
+    }
+    // The first visible sheet that holds a table rather than a few lines of notes, else the first with any values.
+    let mut chosen: Option<(&str, Extent)> = None;
+    for sheet in sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
+        let Some(extent) = measure(workbook, &sheet.name, context)? else { continue };
+        let is_table = extent.rows > 1 && (extent.cells > extent.rows || extent.rows > 20);
+        if is_table || chosen.is_none() {
+            chosen = Some((&sheet.name, extent));
+        }
+        if is_table {
+            break;
+        }
+    }
+    let Some((name, extent)) = chosen else { fail!("the workbook is empty: no visible sheet has any values") };
+    let others: Vec<&str> = all().filter(|other| *other != name).collect();
+    if !others.is_empty() {
+        notes.push(format!("read the sheet {}, and not {} (read.sheet)", names::quoted(name), names::listed(&others)));
+    }
+    Ok((name.to_owned(), extent))
+}
+
+fn measure(workbook: &mut Workbook, sheet: &str, context: &ReadContext) -> Result<Option<Extent>> {
+    let (mut rows, mut cells, mut last_row) = (0, 0, None);
+    let (mut first, mut last) = (u32::MAX, 0);
+    each_cell(workbook, sheet, context, |row, column, _| {
+        rows += u64::from(last_row.replace(row) != Some(row));
+        (cells, first, last) = (cells + 1, first.min(column), last.max(column));
+        Ok(())
+    })?;
+    Ok((cells > 0).then_some(Extent { rows, columns: first..=last, cells }))
+}
+
+/// Also gives the columns of the copy that have both date cells and text with digits.
+fn copy_cells(
+    workbook: &mut Workbook,
+    area: &Area,
+    original: &Bytes,
+    context: &ReadContext,
+) -> Result<(Bytes, BTreeSet<usize>)> {
+    let (first, last) = area.columns.clone().into_inner();
+    let (mut with_dates, mut with_digits) = (BTreeSet::new(), BTreeSet::new());
+    // Empty rows are left out as blank lines are, but for a single column's NULLs, and those that set a title apart.
+    let keeps_gaps = first == last || context.options.keep_empty_rows;
+    let mut copy = context.spool.writer(original);
+    let mut line = Vec::new();
+    let mut at: Option<(u32, u32)> = None;
+    let mut in_table = false;
+    let mut filled = 0;
+    let end_row = |line: &mut Vec<u8>, column: u32| {
+        line.extend(std::iter::repeat_n(b',', (last - column) as usize).chain([b'\n']))
+    };
+    each_cell(workbook, &area.sheet, context, |row, column, value| {
+        if !area.rows.contains(&row) || !area.columns.contains(&column) {
+            return Ok(());
+        }
+        let has_digits = |text: &str| text.bytes().any(|byte| byte.is_ascii_digit());
+        match value {
+            DataRef::Empty => fail!(
+                "a formula in row {} of the sheet '{}' was saved without its value",
+                row + 1,
+                area.sheet,
+                help = "open the workbook in a spreadsheet, and save it"
+            ),
+            DataRef::DateTime(_) => _ = with_dates.insert((column - first) as usize),
+            DataRef::String(text) if has_digits(text) => _ = with_digits.insert((column - first) as usize),
+            DataRef::SharedString(text) if has_digits(text) => _ = with_digits.insert((column - first) as usize),
+            _ => {}
+        }
+        line.clear();
+        let from = match at {
+            Some((current, from)) if current == row => from,
+            Some((current, from)) => {
+                end_row(&mut line, from);
+                in_table |= filled * 2 > last - first + 1 || row - current > TITLE_GAP;
+                filled = 0;
+                if keeps_gaps || !in_table {
+                    line.extend(std::iter::repeat_n(b'\n', (row - current - 1) as usize));
+                }
+                first
+            }
+            None => first,
+        };
+        line.extend(std::iter::repeat_n(b',', column.saturating_sub(from) as usize));
+        push_cell(&mut line, value);
+        (at, filled) = (Some((row, column)), filled + 1);
+        if copy.len() > limits::WORKBOOK_BYTES {
+            fail!("the sheet unpacks to more than {}, which is the limit", limits::size(limits::WORKBOOK_BYTES));
+        }
+        copy.push(&line)
+    })?;
+    line.clear();
+    at.inspect(|(_, column)| end_row(&mut line, *column));
+    copy.push(&line)?;
+    Ok((copy.finish()?, &with_dates & &with_digits))
+}
