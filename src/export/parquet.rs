@@ -14,7 +14,7 @@ use super::rows::{Export, is_instant};
 use super::sink::Sink;
 use crate::error::{Error, Message, Result, invalid};
 use crate::outcome::Row;
-use crate::plan::{Decimal, Field, Storage, Type, Value, Width, convert};
+use crate::plan::{Decimal, Field, MICROS_PER_DAY, Storage, Type, Value, Width, convert};
 use crate::source::dtype_of;
 
 /// A row group is written once it has this many cells.
@@ -80,6 +80,7 @@ fn exactly<'a>(value: &'a Value, field: &Field) -> Option<Cow<'a, Value>> {
         (Value::Null, _) | (Value::Text(_) | Value::Nested(_), Type::Text | Type::Nested) => Some(Cow::Borrowed(value)),
         (_, Type::Text | Type::Nested) => Some(Cow::Owned(Value::Text(value.to_string()))),
         (Value::Decimal(decimal), _) if !decimal.fits(Decimal::MAX_DIGITS) => None,
+        (Value::Time(MICROS_PER_DAY..), _) => None,
         (Value::Float(number), Type::Float) if field.storage == Storage::SingleFloat => {
             is_single(*number).then_some(Cow::Borrowed(value))
         }

@@ -13,6 +13,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior, ffi};
 use super::fault::{Access, Attempt, Fault};
 use super::migration::{self, CURRENT};
 use crate::error::Result;
+use crate::runtime::shutdown::Temporary;
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -63,7 +64,8 @@ impl Database {
             Err(Fault::Sqlite(rusqlite::Error::SqliteFailure(error, _)))
                 if error.extended_code.get() == ffi::SQLITE_READONLY_ROLLBACK =>
             {
-                self.copy().and_then(|folder| read_from(&folder.path().join("db"), OpenFlags::SQLITE_OPEN_READ_WRITE))
+                self.copy()
+                    .and_then(|folder| read_from(&folder.inner.path().join("db"), OpenFlags::SQLITE_OPEN_READ_WRITE))
             }
             answer => answer,
         };
@@ -134,11 +136,11 @@ impl Database {
         if is_needed { std::fs::write(ignore_file, "*\n") } else { Ok(()) }
     }
 
-    fn copy(&self) -> Attempt<tempfile::TempDir> {
-        let folder = tempfile::tempdir()?;
+    fn copy(&self) -> Attempt<Temporary<tempfile::TempDir>> {
+        let folder = Temporary::create(tempfile::tempdir)?;
         for (from, to) in [(self.file.with_extension("db-journal"), "db-journal"), (self.file.clone(), "db")] {
             // Not `fs::copy`, which would keep a read-only file's permissions.
-            std::io::copy(&mut std::fs::File::open(from)?, &mut std::fs::File::create(folder.path().join(to))?)?;
+            std::io::copy(&mut std::fs::File::open(from)?, &mut std::fs::File::create(folder.inner.path().join(to))?)?;
         }
         Ok(folder)
     }

@@ -11,6 +11,7 @@ use rusqlite::Connection;
 use rusqlite::types::Value;
 
 use super::fault::{Attempt, Fault};
+use crate::runtime::shutdown::Temporary;
 
 /// The step at position `n` leads from format `n` to format `n + 1`. Format 0 is a file without tables.
 const STEPS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
@@ -67,7 +68,8 @@ pub fn keep_copy(file: &Path, format: usize) -> std::io::Result<()> {
     // Closing any handle on a file ends all of this process's locks on it, SQLite's too. So this one stays open.
     let original = ManuallyDrop::new(File::open(file)?);
     let copy = || {
-        let mut copy = File::create(&partial)?;
+        let _removed_on_signal = Temporary::create(|| File::create(&partial).map(|_| &partial))?;
+        let mut copy = File::options().write(true).open(&partial)?;
         copy.set_permissions(original.metadata()?.permissions())?;
         std::io::copy(&mut &*original, &mut copy)?;
         copy.sync_all()?;

@@ -160,6 +160,8 @@ impl fmt::Display for Value {
                 Some(moment) => write!(f, "{} {}", moment.date(), clock(moment.time())),
                 None => write!(f, "{micros} µs from 1970"),
             },
+            // PostgreSQL and DuckDB can hold the end of the day.
+            Self::Time(MICROS_PER_DAY) => f.write_str("24:00:00"),
             Self::Time(micros) => f.write_str(&clock(NaiveTime::MIN + chrono::Duration::microseconds(*micros))),
             Self::Binary(bytes) => {
                 f.write_str("0x")?;

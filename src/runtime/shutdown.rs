@@ -59,7 +59,7 @@ impl Drop for Cleanup {
     }
 }
 
-/// A `tempfile` file or folder. That removes itself when it is dropped, which a signal would skip.
+/// A file or folder that is removed if a signal ends the process while this lives. Otherwise its owner removes it.
 pub struct Temporary<T> {
     pub inner: T,
     _cleanup: Cleanup,

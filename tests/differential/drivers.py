@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import signal
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,7 +11,7 @@ from decimal import Decimal
 import pyarrow as pa
 from bigquery_server import serving
 from engines import Engine
-from harness import Json, Suite, Tally
+from harness import PATIENCE_SECONDS, Json, Suite, Tally
 
 
 @dataclass
@@ -57,12 +58,18 @@ def the_library_in_the_python_package_is_explained(stage: Stage) -> None:
 def a_signal_stops_a_long_query(stage: Stage) -> None:
     """The log shows that the driver's call came back before the process ended."""
     stage.engine.define("CREATE VIEW vast AS SELECT id FROM RANGE(1000000000000) AS numbers (id)")
-    with stage.suite("vast", [{"rule": "expression", "expression": "id % 7 < 7"}]).started("check", "--debug") as process:
+    with stage.suite("vast", [{"rule": "expression", "expression": "id % 7 < 7"}]).started(
+        "check", "--debug"
+    ) as process:
         assert process.stderr and any("COUNT(" in line for line in process.stderr)
+        # A signal that came before the statement had started would have nothing to stop.
+        time.sleep(2)
         process.send_signal(signal.SIGTERM)
         log = process.stderr.read()
         assert process.wait() == -signal.SIGTERM and "has not ended" not in log and "can't cancel" not in log, log
-    assert stage.engine.rows("SELECT 1") == [(1,)]
+    # Spark has one core here, so this gets its answer only if the first query has stopped.
+    patient = {**(stage.engine.connection or {}), "timeout": f"{PATIENCE_SECONDS}s"}
+    assert stage.suite("parents", [{"rule": "not_null", "field": "id"}], patient).call("check").returncode == 0
 
 
 def bigquery_lists_columns_without_a_query(stage: Stage) -> None:

@@ -55,7 +55,9 @@ class Suite:
         """A call that is still running. It takes signals even if this process was started to ignore them."""
         command = ["env", "--default-signal", *self.command(*arguments)]
         environment = {**os.environ, **self.environment}
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(
+            command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        ) as process:
             try:
                 yield process
             finally:

@@ -46,7 +46,15 @@ def no_secret_is_shown_or_stored(stage: Stage) -> None:
     for uri in (good, refused, malformed, refused.replace("postgresql:", "pg:")):
         suite = stage.suite({"parents": {"checks": [NOT_NULL, {"rule": "not_null", "field": "s"}]}}, uri)
         calls = [f"check --format {it}" for it in ("text", "json", "junit", "markdown")]
-        calls += ["check --debug", "rows --debug filled", "check --record", "check --dry-run", "sql filled", "rows filled", "triage list"]
+        calls += [
+            "check --debug",
+            "rows --debug filled",
+            "check --record",
+            "check --dry-run",
+            "sql filled",
+            "rows filled",
+            "triage list",
+        ]
         said = "".join(done.stdout + done.stderr for done in (suite.call(*call.split()) for call in calls)).encode()
         stored = b"".join(path.read_bytes() for path in (suite.path.parent / ".rowcall").iterdir())
         assert stored and not any(secret in said + stored for secret in (b"s3cret", stage.engine.password.encode()))
@@ -99,7 +107,7 @@ def a_slow_query_times_out_and_stops(stage: Stage) -> None:
 def a_signal_cancels_the_query_of_every_command(stage: Stage) -> None:
     stage.execute("CREATE VIEW stuck AS SELECT 1 AS id FROM pg_sleep(3600)")
     suite = stage.suite({"stuck": {"checks": [NOT_NULL, NOT_NULL | {"id": "other", "rule": "unique"}]}})
-    calls = ["check", "check --record", "rows filled", "sql filled", "explain filled", "triage list"]
+    calls = ["check", "check --record", "rows filled", "sql filled", "explain filled", "check --format json"]
     for call, number in zip(calls, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP] * 2, strict=True):
         with suite.started(*call.split()) as process:
             wait_until(lambda: stage.engine.rows(SLEEPING), f"`{call}` sent no query")
@@ -141,25 +149,32 @@ def the_debug_log_has_each_statement_and_no_secret_or_cell(stage: Stage) -> None
     check = {"id": "known", "rule": "reference", "field": "s", "target": {"dataset": "names", "fields": ["s"]}}
     bad = {"id": "bad", "rule": "expression", "expression": "CAST(s AS INT) > 0"}
     for connection in ({"uri": uri}, {"options": {"uri": uri}}, {"uri": uri.replace(password, "${PASSWORD}")}):
-        datasets = {"names": {"path": "names.csv"}, "parents": {"connection": "prod", "table": "parents"}}
-        datasets["parents"] |= {"checks": [check, bad]}
+        parents = {"connection": "prod", "table": "parents", "checks": [check, bad]}
+        datasets = {"names": {"path": "names.csv"}, "parents": parents}
         document = {"connections": {"prod": {"driver": "postgresql", **connection}}, "datasets": datasets}
         environment = {**stage.engine.environment, "PASSWORD": password}
-        log = Suite.write(stage.binary, stage.engine.folder / "debug.yaml", document, environment).call("check", "--debug").stderr
+        log = (
+            Suite.write(stage.binary, stage.engine.folder / "debug.yaml", document, environment)
+            .call("check", "--debug")
+            .stderr
+        )
         sent = re.findall(r"statement (\d+) to 'prod': (.*)", log)
         assert any("FROM parents" in sql and "IN (?, ...)" in sql for _, sql in sent), log
         assert [number for number, _ in sent] == re.findall(r"statement (\d+) (?:took|stopped after) \d", log), log
         assert not any(hidden in log for hidden in (password, "private-cell", "abc")), log
 
 
-def a_parquet_export_loses_no_number(stage: Stage) -> None:
+def a_parquet_export_loses_no_value(stage: Stage) -> None:
     fine, huge = "0.12345678901234567891", "1" + "0" * 40 + ".5"
     stage.execute(
-        "CREATE TABLE exact (id int, fine numeric, odd numeric(8, 2), huge numeric)",
-        f"INSERT INTO exact VALUES (NULL, {fine}, 'NaN', {huge}), (NULL, 2, 1.5, 1)",
+        "CREATE TABLE exact (id int, fine numeric, odd numeric(8, 2), huge numeric, closes time)",
+        f"INSERT INTO exact VALUES (NULL, {fine}, 'NaN', {huge}, '24:00'), (NULL, 2, 1.5, 1, '18:00')",
     )
     suite = stage.suite({"exact": {"checks": [NOT_NULL]}})
-    assert [row[1:3] for row in suite.rows("filled")] == [(Decimal(fine), "NaN"), (2, "1.50")]
+    assert [(*row[1:3], row[4]) for row in suite.rows("filled")] == [
+        (Decimal(fine), "NaN", "24:00:00"),
+        (2, "1.50", "18:00:00"),
+    ]
     notes = suite.call("rows", "--format", "parquet", "--output", os.devnull, "filled").stderr
     assert "'odd' is written as text" in notes and "'huge' has numbers of over 38 digits" in notes, notes
 
@@ -280,7 +295,7 @@ SCENARIOS: list[Callable[[Stage], None]] = [
     a_signal_ends_an_export_and_leaves_no_file,
     leaving_the_interface_cancels_a_query,
     the_debug_log_has_each_statement_and_no_secret_or_cell,
-    a_parquet_export_loses_no_number,
+    a_parquet_export_loses_no_value,
     no_secret_reaches_the_screen,
     a_lost_connection_is_an_error,
     nothing_can_be_written,
