@@ -8,6 +8,7 @@ mod export;
 mod history;
 mod import;
 mod insight;
+mod learn;
 mod outcome;
 mod plan;
 mod report;

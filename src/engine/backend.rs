@@ -18,7 +18,7 @@ use crate::backend::{Answer, Backend, RowSet, SampledRows, mismatch};
 use crate::error::{Error, Result};
 use crate::outcome::Row;
 use crate::plan::{
-    AggregateTable, Aggregation, Expr, Measure, Probe, Rows, Sample, Scope, Selection, Table, Totals, Value,
+    AggregateTable, Aggregation, Expr, Measure, Probe, Rows, Sample, Scope, Selection, Table, Total, Totals,
 };
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
@@ -72,15 +72,15 @@ impl Engine {
 
     /// Does the tasks with one pass over each dataset.
     fn scan(&self, tasks: Vec<ScopedTask>, progress: &Progress) -> Vec<Result<Gathered>> {
-        let mut passes: IndexMap<String, (Arc<Table>, Pass)> = IndexMap::new();
+        let mut passes: IndexMap<_, (Arc<Table>, Pass)> = IndexMap::new();
         let mut positions = Vec::new();
         for (scope, task) in tasks {
             positions.push(task.map(|task| {
-                let entry = passes.entry(scope.table.name.clone());
+                let entry = passes.entry((scope.table.name.clone(), scope.table.fields.len()));
                 (entry.index(), entry.or_insert_with(|| (scope.table.clone(), Pass::default())).1.add(&scope, task))
             }));
         }
-        let run = |(table, pass): (Arc<Table>, Pass)| pass.run(&table.name, &**self.sources.of(&table)?, progress);
+        let run = |(table, pass): (Arc<Table>, Pass)| pass.run(&table.name, &*self.sources.of(&table)?, progress);
         let results: Vec<Result<Vec<Result<Gathered>>>> = passes.into_values().map(run).collect();
         let result_at = |(pass, task): (usize, usize)| results[pass].as_ref().map_err(Error::clone)?[task].clone();
         positions.into_iter().map(|position| position.and_then(result_at)).collect()
@@ -102,7 +102,7 @@ impl Engine {
     }
 
     fn local_rows(&self, selection: &Selection, gathered: Gathered, progress: &Progress) -> Result<LocalRows> {
-        let source = self.sources.of(&selection.scope.table)?.clone();
+        let source = self.sources.of(&selection.scope.table)?;
         let mut members = members(&selection.rows, &gathered)?;
         let keys: Vec<Expr> = selection.value_keys().into_iter().map(|(_, key)| key).collect();
         let data: Arc<dyn Parts> = match (&selection.rows, gathered) {
@@ -147,6 +147,7 @@ fn tasks_of(probe: &Probe, targets: &Targets) -> Vec<ScopedTask> {
     let Aggregation { scope, groups, measures } = aggregation;
     let own_task = |measure: &Measure| match measure {
         Measure::Statistic(function, value) => (scope.clone(), Ok(Task::Statistic(*function, value.clone()))),
+        Measure::Frequencies(_) | Measure::Repeats(_) => (scope.clone(), Err(mismatch())),
         Measure::Count(Rows::DistinctValues { key, .. }) if !groups.is_empty() => {
             let keys = groups.iter().chain([key]).cloned().collect();
             (
@@ -193,8 +194,8 @@ fn rows_task(rows: &Rows, targets: &Targets) -> Result<Task> {
 fn table_of(aggregation: &Aggregation, gathered: Vec<Gathered>) -> Result<AggregateTable> {
     if aggregation.groups.is_empty() {
         let total = |(measure, gathered): (&Measure, Gathered)| match (measure, gathered) {
-            (Measure::Count(rows), gathered) => Ok(Value::count(members(rows, &gathered)?.len())),
-            (_, Gathered::Value(value)) => Ok(value),
+            (Measure::Count(rows), gathered) => Ok(Total::count(members(rows, &gathered)?.len())),
+            (_, Gathered::Value(value)) => Ok(Total::Value(value)),
             _ => Err(mismatch()),
         };
         let totals = aggregation.measures.iter().zip(gathered).map(total).collect::<Result<_>>()?;
@@ -224,7 +225,8 @@ impl Backend for Engine {
     }
 
     fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>> {
-        let cut = |table: &Table| self.sources.of(table).map(|source| source.cut_columns()).unwrap_or_default();
+        let cut =
+            |table: &Table| self.sources.0.get(&table.name).map(|source| source.cut_columns()).unwrap_or_default();
         let risks: Vec<Vec<Risk>> = probes.iter().map(|probe| precision::risks(probe, &cut)).collect();
         let ties: IndexSet<&Probe> = risks.iter().flatten().filter_map(|risk| risk.ties.as_ref()).collect();
         let asked: Vec<Probe> = probes.iter().chain(ties.iter().copied()).cloned().collect();

@@ -10,12 +10,13 @@ use polars_arrow::array::BinaryArray;
 use polars_arrow::bitmap::Bitmap;
 use roaring::RoaringBitmap;
 
+use super::frequencies::{PartCounts, RowSample, ValueCounts, row_hashes};
 use super::lower::truths;
 use super::statistic::Partial;
 use super::values::{indices, to_values};
 use crate::backend::mismatch;
 use crate::error::Result;
-use crate::plan::{AggregateFunction, Aggregation, Expr, Measure, Rows, Type, Value};
+use crate::plan::{AggregateFunction, Aggregation, Expr, Measure, Rows, Total, Type, Value};
 
 /// The group of a row outside the scope.
 const NO_GROUP: u32 = u32::MAX;
@@ -26,6 +27,8 @@ pub enum GroupMeasure<E = Expr> {
     /// The rows that meet the condition, or all.
     Count(Option<E>),
     Statistic(AggregateFunction, E),
+    Frequencies(E),
+    Repeats(Vec<E>),
 }
 
 impl GroupMeasure {
@@ -35,14 +38,27 @@ impl GroupMeasure {
             Measure::Count(Rows::Where(condition)) => Some(Self::Count(Some(condition.clone()))),
             Measure::Count(_) => None,
             Measure::Statistic(function, value) => Some(Self::Statistic(*function, value.clone())),
+            Measure::Frequencies(value) => Some(Self::Frequencies(value.clone())),
+            Measure::Repeats(keys) => Some(Self::Repeats(keys.clone())),
         }
     }
 
-    pub fn numbered(self, number: impl FnMut(Expr) -> usize) -> GroupMeasure<usize> {
-        let mut number = number;
+    pub fn numbered(self, mut number: impl FnMut(Expr) -> usize) -> GroupMeasure<usize> {
         match self {
             Self::Count(condition) => GroupMeasure::Count(condition.map(number)),
             Self::Statistic(function, value) => GroupMeasure::Statistic(function, number(value)),
+            Self::Frequencies(value) => GroupMeasure::Frequencies(number(value)),
+            Self::Repeats(keys) => GroupMeasure::Repeats(keys.into_iter().map(number).collect()),
+        }
+    }
+}
+
+impl<E> GroupMeasure<E> {
+    pub fn exprs(&self) -> &[E] {
+        match self {
+            Self::Count(condition) => condition.as_slice(),
+            Self::Statistic(_, value) | Self::Frequencies(value) => std::slice::from_ref(value),
+            Self::Repeats(keys) => keys,
         }
     }
 }
@@ -64,11 +80,21 @@ pub struct PartGroups {
 enum Running {
     Counts(Vec<u64>),
     Statistics(Vec<Partial>),
+    Frequencies(Vec<ValueCounts>),
+    Repeats(Vec<RowSample>),
+}
+
+/// One measure of each group of a part.
+enum PartMeasure {
+    Counts(Vec<u64>),
+    Statistics(Vec<Partial>),
+    Frequencies(Vec<PartCounts>, Column, Type),
+    RowHashes(Vec<Vec<u64>>),
 }
 
 pub struct PartTotals {
     groups: PartGroups,
-    measures: Vec<Running>,
+    measures: Vec<PartMeasure>,
 }
 
 impl PartGroups {
@@ -97,15 +123,27 @@ impl PartGroups {
         Ok(Self { group_of, members, keys, encoded_keys: _get_rows_encoded_unordered(&columns)?.into_array() })
     }
 
-    fn measure(&self, measure: &GroupMeasure<usize>, scope: &Bitmap, evaluated: &Evaluated) -> Result<Running> {
+    fn measure(&self, measure: &GroupMeasure<usize>, scope: &Bitmap, evaluated: &Evaluated) -> Result<PartMeasure> {
         Ok(match measure {
-            GroupMeasure::Count(None) => Running::Counts(self.members.iter().map(|rows| rows.len() as u64).collect()),
+            GroupMeasure::Count(None) => {
+                PartMeasure::Counts(self.members.iter().map(|rows| rows.len() as u64).collect())
+            }
             GroupMeasure::Count(Some(condition)) => {
-                Running::Counts(self.count(&truths(&evaluated(*condition)?.0)?, scope))
+                PartMeasure::Counts(self.count(&truths(&evaluated(*condition)?.0)?, scope))
             }
             GroupMeasure::Statistic(function, value) => {
                 let (column, ty) = evaluated(*value)?;
-                Running::Statistics(Partial::by_group(*function, &column, ty, &self.members)?)
+                PartMeasure::Statistics(Partial::by_group(*function, &column, ty, &self.members)?)
+            }
+            GroupMeasure::Frequencies(value) => {
+                let (column, ty) = evaluated(*value)?;
+                PartMeasure::Frequencies(PartCounts::by_group(&column, &self.members)?, column, ty)
+            }
+            GroupMeasure::Repeats(keys) => {
+                let columns = keys.iter().map(|key| Ok(evaluated(*key)?.0)).collect::<Result<Vec<_>>>()?;
+                let hashes = row_hashes(&columns, scope.len())?;
+                let of_group = |rows: &Vec<u32>| rows.iter().map(|row| hashes[*row as usize]).collect();
+                PartMeasure::RowHashes(self.members.iter().map(of_group).collect())
             }
         })
     }
@@ -150,7 +188,7 @@ pub struct GroupTable {
 pub struct GroupTotals {
     pub keys: Vec<Vec<Value>>,
     /// For each measure, its total in each group.
-    pub totals: Vec<Vec<Value>>,
+    pub totals: Vec<Vec<Total>>,
     group_of: Vec<u32>,
 }
 
@@ -180,11 +218,10 @@ impl GroupTable {
             }
         }
         for (index, part) in measures.into_iter().enumerate() {
-            match self.measures.get_mut(index) {
-                // The first part's groups take the first positions, in their order.
-                None => self.measures.push(part),
-                Some(all) => all.merge(part, &positions)?,
+            if index == self.measures.len() {
+                self.measures.push(Running::empty(&part));
             }
+            self.measures[index].merge(part, &positions)?;
         }
         Ok(())
     }
@@ -220,36 +257,62 @@ impl GroupTable {
 }
 
 impl Running {
-    fn merge(&mut self, part: Self, positions: &[usize]) -> Result<()> {
-        fn each<T>(all: &mut Vec<T>, part: Vec<T>, positions: &[usize], merge: impl Fn(&mut T, T)) {
-            for (total, position) in part.into_iter().zip(positions) {
-                match all.get_mut(*position) {
-                    Some(earlier) => merge(earlier, total),
-                    None => all.push(total),
+    fn empty(part: &PartMeasure) -> Self {
+        match part {
+            PartMeasure::Counts(_) => Self::Counts(Vec::new()),
+            PartMeasure::Statistics(_) => Self::Statistics(Vec::new()),
+            PartMeasure::Frequencies(..) => Self::Frequencies(Vec::new()),
+            PartMeasure::RowHashes(_) => Self::Repeats(Vec::new()),
+        }
+    }
+
+    fn merge(&mut self, part: PartMeasure, positions: &[usize]) -> Result<()> {
+        /// New groups come in the order of their positions.
+        fn slot<T: Default>(all: &mut Vec<T>, position: usize) -> &mut T {
+            all.resize_with(all.len().max(position + 1), T::default);
+            &mut all[position]
+        }
+        let positions = positions.iter().copied();
+        match (self, part) {
+            (Self::Counts(all), PartMeasure::Counts(part)) => {
+                positions.zip(part).for_each(|(at, count)| *slot(all, at) += count)
+            }
+            (Self::Statistics(all), PartMeasure::Statistics(part)) => {
+                for (at, partial) in positions.zip(part) {
+                    match all.get_mut(at) {
+                        Some(earlier) => earlier.merge(&partial),
+                        None => all.push(partial),
+                    }
                 }
             }
-        }
-        match (self, part) {
-            (Self::Counts(all), Self::Counts(part)) => each(all, part, positions, |all, part| *all += part),
-            (Self::Statistics(all), Self::Statistics(part)) => each(all, part, positions, |all, part| all.merge(&part)),
+            (Self::Frequencies(all), PartMeasure::Frequencies(part, column, ty)) => {
+                positions.zip(part).try_for_each(|(at, counts)| slot(all, at).add(counts, &column, ty))?
+            }
+            (Self::Repeats(all), PartMeasure::RowHashes(part)) => {
+                positions.zip(part).for_each(|(at, hashes)| slot(all, at).add(&hashes))
+            }
             _ => return Err(mismatch()),
         }
         Ok(())
     }
 
-    fn finish(self) -> Result<Vec<Value>> {
-        match self {
-            Self::Counts(counts) => Ok(counts.into_iter().map(Value::count).collect()),
-            Self::Statistics(partials) => partials.iter().map(Partial::value).collect(),
-        }
+    fn finish(self) -> Result<Vec<Total>> {
+        Ok(match self {
+            Self::Counts(counts) => counts.into_iter().map(Total::count).collect(),
+            Self::Statistics(partials) => {
+                partials.iter().map(|partial| partial.value().map(Total::Value)).collect::<Result<_>>()?
+            }
+            Self::Frequencies(counts) => counts.into_iter().map(|counts| Total::Frequencies(counts.finish())).collect(),
+            Self::Repeats(samples) => samples.into_iter().map(|sample| Total::count(sample.repeats())).collect(),
+        })
     }
 }
 
 impl GroupTotals {
     /// How many of these source rows each group has.
-    pub fn count_by_group(&self, rows: &RoaringBitmap) -> Vec<Value> {
+    pub fn count_by_group(&self, rows: &RoaringBitmap) -> Vec<Total> {
         let mut counts = vec![0; self.keys.len()];
         rows.iter().for_each(|row| counts[self.group_of[row as usize] as usize] += 1);
-        counts.into_iter().map(Value::count).collect()
+        counts.into_iter().map(Total::count).collect()
     }
 }

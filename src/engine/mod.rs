@@ -4,6 +4,7 @@
 //! and the joins and windows of users' queries are our own code.
 
 mod backend;
+mod frequencies;
 mod grouping;
 mod keys;
 mod lower;
@@ -12,6 +13,7 @@ mod parallel;
 mod parts;
 mod pass;
 mod precision;
+mod pruning;
 mod query;
 mod rows;
 mod scalar;

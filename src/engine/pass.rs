@@ -1,6 +1,6 @@
 //! One reading of a dataset that feeds every check on it. Equal expressions and equal tasks are done once.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use indexmap::IndexSet;
@@ -13,13 +13,14 @@ use super::keys::{Grouping, KeySet, KeyTable, Keys, row_numbers};
 use super::lower::{Errors, lower, select, truths};
 use super::parallel::{self, locked};
 use super::parts::positions;
+use super::pruning::could_match;
 use super::statistic::Partial;
 use crate::backend::mismatch;
 use crate::error::{Error, Result};
 use crate::plan::{AggregateFunction, Expr, Scope, Type, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
-use crate::source::Source;
+use crate::source::{Part, Source};
 
 /// What to gather from a scope's rows. `E` is an expression, and inside a pass its number.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -45,6 +46,19 @@ pub enum Task<E = Expr> {
         index: Arc<KeySet>,
         nulls_fail: bool,
     },
+}
+
+impl Task<usize> {
+    fn exprs(&self) -> Vec<usize> {
+        match self {
+            Self::Select(condition) => Vec::from_iter(*condition),
+            Self::Statistic(_, value) => vec![*value],
+            Self::Groups { keys, measures, .. } => {
+                keys.iter().chain(measures.iter().flat_map(GroupMeasure::exprs)).copied().collect()
+            }
+            Self::Keys { keys, .. } | Self::Index(keys) | Self::LookUp { keys, .. } => keys.clone(),
+        }
+    }
 }
 
 impl PartialEq for KeySet {
@@ -123,8 +137,6 @@ impl Pass {
     }
 
     pub fn run(self, name: &str, source: &dyn Source, progress: &Progress) -> Result<Vec<Result<Gathered>>> {
-        let exprs = self.exprs.iter().flat_map(|(expr, shield)| [expr].into_iter().chain(shield));
-        let columns = positions(source.fields(), exprs);
         let lowered = |(expr, shield): &(Expr, Option<Expr>)| {
             lower(
                 expr,
@@ -142,30 +154,58 @@ impl Pass {
         let states: Vec<TaskState> = self.tasks.iter().enumerate().map(start).collect();
         let started = std::time::Instant::now();
         progress.begin(format!("checking {name}"), rows as u64);
-        parallel::map(&Vec::from_iter(0..source.parts().len()), progress, |&part| {
-            let frame = source.read(part, &columns)?;
-            let results = evaluate_each(&frame, &lowered);
-            let first_row = source.parts()[part].first_row as u32;
-            for (task, state) in self.tasks.iter().zip(&states) {
-                if let Err(error) =
-                    contain_panic(|| self.gather(task, state, &results, (part, first_row, frame.height())))
-                {
+        let was_read = parallel::map(&Vec::from_iter(0..source.parts().len()), progress, |&part| {
+            let is_live = self.live_tasks(source, part);
+            let (results, was_read) = self.evaluate(source, part, &is_live, &lowered)?;
+            let Part { first_row, rows, .. } = source.parts()[part];
+            for ((task, state), is_live) in self.tasks.iter().zip(&states).zip(is_live) {
+                let gathered = contain_panic(|| match is_live {
+                    true => self.gather(task, state, &results, (part, first_row as u32, rows)),
+                    false if matches!(task.1, Task::Groups { .. }) => locked(&state.groups).add(part, None),
+                    false => Ok(()),
+                });
+                if let Err(error) = gathered {
                     let mut first = locked(&state.error);
                     if first.as_ref().is_none_or(|(earlier, _)| part < *earlier) {
                         *first = Some((part, error));
                     }
                 }
             }
-            progress.advance(frame.height() as u64);
-            Ok(())
+            progress.advance(rows as u64);
+            Ok(was_read)
         })?;
-        let (parts, tasks) = (source.parts().len(), self.tasks.len());
-        log::debug!(
-            "{name}: read {} columns of {rows} rows in {parts} parts for {tasks} tasks in {:.3?}",
-            columns.len(),
-            started.elapsed()
-        );
+        let (read, parts) = (was_read.iter().filter(|read| **read).count(), was_read.len());
+        log::debug!("{name}: read {read} of {parts} parts for {} tasks in {:.3?}", self.tasks.len(), started.elapsed());
         Ok(self.tasks.iter().zip(states).map(|((_, task), state)| self.answer(task, state, progress)).collect())
+    }
+
+    /// For each task, whether the part may have rows in its scope.
+    fn live_tasks(&self, source: &dyn Source, part: usize) -> Vec<bool> {
+        let mut by_filter = HashMap::new();
+        let mut is_live = |filter: usize| {
+            *by_filter.entry(filter).or_insert_with(|| could_match(&self.exprs[filter].0, source, part))
+        };
+        self.tasks.iter().map(|(filter, _)| filter.is_none_or(&mut is_live)).collect()
+    }
+
+    /// The expressions that the live tasks need, by their numbers, and whether that took any column.
+    fn evaluate(
+        &self,
+        source: &dyn Source,
+        part: usize,
+        is_live: &[bool],
+        lowered: &[pl::Expr],
+    ) -> Result<(Vec<Result<Column>>, bool)> {
+        let live = self.tasks.iter().zip(is_live).filter(|(_, is_live)| **is_live);
+        let wanted: IndexSet<usize> =
+            live.flat_map(|((filter, task), _)| task.exprs().into_iter().chain(*filter)).collect();
+        let exprs = wanted.iter().map(|number| &self.exprs[*number]);
+        let columns = positions(source.fields(), exprs.flat_map(|(expr, shield)| [expr].into_iter().chain(shield)));
+        let frame = source.read(part, &columns)?;
+        let evaluated = evaluate_each(&frame, &Vec::from_iter(wanted.iter().map(|number| lowered[*number].clone())));
+        let mut results = vec![Ok(Column::default()); lowered.len()];
+        wanted.iter().zip(evaluated).for_each(|(number, result)| results[*number] = result);
+        Ok((results, !columns.is_empty()))
     }
 
     fn ty(&self, expr: usize) -> Type {

@@ -35,7 +35,7 @@ pub fn risks(probe: &Probe, cut: &CutColumns) -> Vec<Risk> {
     let mut risks: Vec<Risk> = probe.counted().into_iter().flat_map(|rows| of_rows(scope, rows, cut)).collect();
     if let Probe::Aggregate(aggregation) = probe {
         let values = aggregation.measures.iter().filter_map(|measure| match measure {
-            Measure::Statistic(_, value) => Some(value),
+            Measure::Statistic(_, value) | Measure::Frequencies(value) => Some(value),
             _ => None,
         });
         risks.extend(in_scope(scope, &Vec::from_iter(values), &aggregation.groups, None, cut));

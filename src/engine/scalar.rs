@@ -167,6 +167,7 @@ pub fn on_moment(function: &Function, moment: &Value, second: Option<&Value>) ->
             let steps = position(second?)?.checked_sub(position(moment)?)?;
             return Some(Value::Integer(if *unit == TimeUnit::Week { steps / 7 } else { steps }));
         }
+        Function::WallClock(zone) => crate::plan::wall_clock(micros, *zone)?,
         Function::DateTrunc(unit) => match (unit.months(), unit.micros()) {
             (Some(months), _) => {
                 let first = month_number(moment)?.div_euclid(months) * months;

@@ -208,7 +208,11 @@ fn on_moments(function: &Function, ty: Type, operands: &[Series]) -> Option<Seri
             let size = unit.micros()?;
             zip(&micros, &to_micros(ends, ty)?, |start, end| end.div_euclid(size).checked_sub(start.div_euclid(size)))
         }
-        (Function::Extract(_) | Function::DateTrunc(_), [_]) => {
+        (Function::DateTrunc(unit), [_]) if *unit <= Unit::Day => {
+            let size = unit.micros()?;
+            map(&micros, |micros| Some(micros - micros.rem_euclid(size)))
+        }
+        (Function::Extract(_) | Function::DateTrunc(_) | Function::WallClock(_), [_]) => {
             map(&micros, |micros| match scalar::on_moment(function, &Value::Timestamp(micros), None)? {
                 Value::Integer(number) | Value::Timestamp(number) => Some(number),
                 _ => None,
@@ -265,7 +269,7 @@ mod tests {
         for ty in [Date, Timestamp] {
             all.push(call(Function::DateAdd(Unit::Week), &[ty, Integer], ty));
             all.push(call(Function::DateDiff(Unit::Hour), &[ty, ty], Integer));
-            all.push(call(Function::DateTrunc(Unit::Quarter), &[ty], ty));
+            all.extend([Unit::Quarter, Unit::Day].map(|unit| call(Function::DateTrunc(unit), &[ty], ty)));
             all.push(call(Function::Extract(DatePart::DayOfWeek), &[ty], Integer));
         }
         let casts =

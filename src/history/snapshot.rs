@@ -19,7 +19,6 @@ pub struct History {
 }
 
 #[derive(Debug)]
-#[cfg_attr(not(test), allow(dead_code, reason = "no rule learns yet"))]
 struct Recorded {
     runs: Vec<Observation>,
     periods: Vec<Observation>,
@@ -54,13 +53,11 @@ impl History {
     }
 
     /// One for each earlier run on the same paths and variables, the oldest first.
-    #[cfg_attr(not(test), allow(dead_code, reason = "no rule learns yet"))]
     pub fn runs(&self, check_id: &str) -> &[Observation] {
         self.checks.get(check_id).map_or(&[], |recorded| &recorded.runs)
     }
 
     /// One for each recorded period, in order, from paths and variables that differ at most in their dates.
-    #[cfg_attr(not(test), allow(dead_code, reason = "no rule learns yet"))]
     pub fn periods(&self, check_id: &str) -> &[Observation] {
         self.checks.get(check_id).map_or(&[], |recorded| &recorded.periods)
     }

@@ -1,6 +1,6 @@
 //! One thing to look into: a failing row, or a check's failure as a whole.
 
-use super::Place;
+use super::{GroupFailure, Limits, Place};
 use crate::plan::Value;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -8,8 +8,19 @@ pub struct Anomaly {
     pub message: String,
     /// `None` for a Shape anomaly. A check's Record anomalies are its first failed rows, in their order.
     pub record: Option<Record>,
+    /// Where the check has groups or periods, but for the anomaly that stands for all past the cap.
+    pub group: Option<GroupFailure>,
+    /// Where they were learned, or hold for a group.
+    pub limits: Option<Limits>,
     pub fingerprint: String,
     pub status: Triage,
+}
+
+impl Anomaly {
+    /// An active Shape anomaly.
+    pub fn new(message: String, fingerprint: String) -> Self {
+        Self { message, record: None, group: None, limits: None, fingerprint, status: Triage::Active }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! The verdicts on checks and datasets.
 
-use super::{Anomaly, Context, Observation};
+use super::{Anomaly, Breach, Context, Observation, Series};
 use crate::error::Error;
 use crate::plan::{Field, Value};
 
@@ -78,23 +78,11 @@ pub struct CheckOutcome {
     pub error: Option<Error>,
     pub notes: Vec<String>,
     pub anomalies: Vec<Anomaly>,
+    /// For a check that has groups or periods, or that learns.
+    pub series: Vec<Series>,
     pub context: Context,
     /// What recording the run keeps, for later runs to learn from.
     pub observations: Vec<Observation>,
-}
-
-/// A kind of failure. A decision on one kind does not cover another, however near its bound.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Breach {
-    NoRows,
-    NoValue,
-    Low,
-    High,
-    /// A reconciliation's target is 0, as after a load that is missing.
-    ZeroTarget,
-    MissingColumn(String),
-    MistypedColumn(String),
-    UnwantedColumn(String),
 }
 
 /// The two sides of a reconciliation.

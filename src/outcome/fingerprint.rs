@@ -9,6 +9,8 @@
 //! - a row's identity, which is hashed in the same way: `row`, then name, value for each identifying cell that is not
 //!   NULL. Those are the key's cells, or all where there is no key or it is all NULL. It is the same for every check,
 //!   so a wide row needs hashing only once;
+//! - a group's anomaly: `group`, the check's id, then name, `value`, value (or name, `null`, nothing) for its periods,
+//!   whose name is `period`, and for each of its fields. Text stays as it is;
 //! - a way in which a check fails: `breach`, then its words in [`of_breach`].
 //!
 //! Names are trimmed and in lower case, and cells are sorted by them, so moving columns changes nothing. A value
@@ -28,6 +30,21 @@ pub fn of_shape(check: &str) -> String {
     of_words(&["shape", check])
 }
 
+/// `periods` has the period, or the first and the last of a run of empty ones.
+pub fn of_group(check: &str, periods: &[Value], group: &[(String, Value)]) -> String {
+    let spelled = |value: &Value| match value {
+        Value::Null => ["null".to_owned(), String::new()],
+        Value::Text(text) => ["value".to_owned(), text.clone()],
+        _ => ["value".to_owned(), spell(value, &mut String::new()).to_owned()],
+    };
+    let mut cells: Vec<(String, [String; 2])> =
+        group.iter().map(|(name, value)| (name.trim().to_lowercase(), spelled(value))).collect();
+    cells.sort();
+    let periods = periods.iter().map(|period| ("period".to_owned(), spelled(period)));
+    let words: Vec<String> = periods.chain(cells).flat_map(|(name, [kind, text])| [name, kind, text]).collect();
+    of_words(&Vec::from_iter(["group", check].into_iter().chain(words.iter().map(String::as_str))))
+}
+
 pub fn of_breach(breach: &Breach) -> String {
     let (kind, column) = match breach {
         Breach::NoRows => ("no rows", ""),
@@ -37,6 +54,8 @@ pub fn of_breach(breach: &Breach) -> String {
         Breach::ZeroTarget => ("zero target", ""),
         Breach::MissingColumn(name) => ("missing", name.as_str()),
         Breach::MistypedColumn(name) => ("mistyped", name.as_str()),
+        Breach::NoHistory => ("no history", ""),
+        Breach::Signal(signal) => return of_words(&["breach", "signal", signal]),
         Breach::UnwantedColumn(name) => ("unwanted", name.as_str()),
     };
     of_words(&["breach", kind, &column.trim().to_lowercase()])

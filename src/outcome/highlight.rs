@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::plan::Value;
+use crate::plan::{Comparison, Expr, Function, Node, Pattern, Type, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Highlight {
@@ -21,12 +21,57 @@ pub struct Mark {
 #[derive(Clone, Debug, PartialEq)]
 pub enum CellTest {
     IsNull,
+    /// This and those below never hold for a NULL.
+    HasValue,
+    Compare(Comparison, Value),
+    Matches(Pattern),
+    /// A number with something after its point.
+    HasFraction,
+    /// NaN or infinite.
+    IsNotFinite,
+    Not(Box<CellTest>),
 }
 
 impl CellTest {
+    pub fn having(value: &Value) -> Self {
+        if value.is_null() { Self::IsNull } else { Self::Compare(Comparison::Equal, value.clone()) }
+    }
+
     pub fn holds(&self, cell: &Value) -> bool {
         match self {
-            Self::IsNull => cell.is_null(),
+            _ if cell.is_null() => *self == Self::IsNull,
+            Self::IsNull => false,
+            Self::HasValue => true,
+            // A 32-bit float's cell is its shortest spelling, and its value as a key is not.
+            Self::Compare(Comparison::Equal, Value::Float(limit))
+                if cell.as_f64().is_some_and(|cell| f64::from(cell as f32) == *limit) =>
+            {
+                true
+            }
+            Self::Compare(comparison, limit) => cell.compare(limit).is_some_and(|order| comparison.holds(order)),
+            Self::Matches(pattern) => cell.as_text().is_some_and(|text| pattern.regex().is_match(text)),
+            Self::HasFraction => cell.as_f64().is_some_and(|number| number.is_finite() && number.fract() != 0.0),
+            Self::IsNotFinite => cell.as_f64().is_some_and(|number| !number.is_finite()),
+            Self::Not(test) => !test.holds(cell),
+        }
+    }
+
+    /// The same test in a plan.
+    pub fn condition(&self, cell: Expr) -> Expr {
+        match self {
+            Self::IsNull => cell.null_test(),
+            Self::HasValue => cell.null_test().negated(),
+            Self::Compare(comparison, limit) => cell.compare(*comparison, Expr::literal(limit.clone())),
+            Self::Matches(pattern) => Expr::boolean(Node::Matches(Box::new(cell), pattern.clone())),
+            Self::HasFraction => {
+                let number = cell.widened(Type::Float);
+                number.clone().compare(Comparison::NotEqual, Expr::call(Function::Floor, vec![number], Type::Float))
+            }
+            Self::IsNotFinite => {
+                let size = Expr::call(Function::Abs, vec![cell.widened(Type::Float)], Type::Float);
+                size.compare(Comparison::GreaterOrEqual, Expr::literal(Value::Float(f64::INFINITY)))
+            }
+            Self::Not(test) => test.condition(cell).negated(),
         }
     }
 }

@@ -1,14 +1,18 @@
 //! What a run found, as plain data.
 
 mod anomaly;
+mod breach;
 mod check;
 mod context;
 pub mod fingerprint;
+mod groups;
 mod highlight;
 mod page;
 
 pub use anomaly::{Anomaly, Record, Triage};
-pub use check::{Breach, CheckOutcome, DatasetOutcome, Dimension, Reconciled, Status, Tally};
+pub use breach::Breach;
+pub use check::{CheckOutcome, DatasetOutcome, Dimension, Reconciled, Status, Tally};
 pub use context::{Context, Observation};
+pub use groups::{Group, GroupFailure, Limits, Point, Series, Signal};
 pub use highlight::{CellTest, Highlight, Mark};
 pub use page::{Place, Row};

@@ -22,6 +22,10 @@ pub enum Measure {
     /// NULLs are skipped. With nothing to measure it is NULL, and over a NaN it is NaN. A sum of integers or decimals
     /// is exact.
     Statistic(AggregateFunction, Expr),
+    /// How often each value that is not NULL occurs. This and the next need a group, if only a constant one.
+    Frequencies(Expr),
+    /// How many rows repeat the keys of another. For a group with very many keys, files give an estimate.
+    Repeats(Vec<Expr>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -30,12 +34,46 @@ pub struct CountHandle(usize);
 #[derive(Clone, Copy, Debug)]
 pub struct ValueHandle(usize);
 
+#[derive(Clone, Copy, Debug)]
+pub struct FrequenciesHandle(usize);
+
 /// The groups that have rows, by their keys, in no set order.
 pub type AggregateTable = IndexMap<Vec<Value>, Totals>;
 
 /// One group's answers, in the order of the measures. The default is a group without rows.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Totals(pub Vec<Value>);
+pub struct Totals(pub Vec<Total>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Total {
+    Value(Value),
+    Frequencies(Frequencies),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Frequencies {
+    /// The commonest first.
+    pub counts: Vec<(Value, u64)>,
+    /// With more than [`Frequencies::MOST_VALUES`], only the common ones are listed. Files may count those a little short.
+    pub is_partial: bool,
+}
+
+impl Total {
+    pub fn count(count: u64) -> Self {
+        Self::Value(Value::count(count))
+    }
+}
+
+impl Frequencies {
+    pub const MOST_VALUES: usize = 128;
+    /// A value is common when one in this many has it.
+    pub const COMMON: u64 = 20;
+
+    pub fn new(mut counts: Vec<(Value, u64)>, is_partial: bool) -> Self {
+        counts.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.compare(&b.0).unwrap_or(std::cmp::Ordering::Equal)));
+        Self { counts, is_partial }
+    }
+}
 
 impl Measure {
     pub fn counted(&self) -> Option<&Rows> {
@@ -56,6 +94,14 @@ impl Aggregation {
 
     pub fn statistic(&mut self, function: AggregateFunction, value: Expr) -> ValueHandle {
         ValueHandle(self.add(Measure::Statistic(function, value)))
+    }
+
+    pub fn frequencies(&mut self, value: Expr) -> FrequenciesHandle {
+        FrequenciesHandle(self.add(Measure::Frequencies(value)))
+    }
+
+    pub fn repeats(&mut self, keys: Vec<Expr>) -> CountHandle {
+        CountHandle(self.add(Measure::Repeats(keys)))
     }
 
     fn add(&mut self, measure: Measure) -> usize {
@@ -80,18 +126,27 @@ impl Aggregation {
 }
 
 impl Totals {
+    /// Of a group that was only counted.
+    pub fn of_rows(rows: u64) -> Self {
+        Self(vec![Total::count(rows)])
+    }
+
     pub fn rows(&self) -> u64 {
         self.count(CountHandle(0))
     }
 
     pub fn count(&self, handle: CountHandle) -> u64 {
         match self.0.get(handle.0) {
-            Some(Value::Integer(count)) => count.unsigned_abs(),
+            Some(Total::Value(Value::Integer(count))) => count.unsigned_abs(),
             _ => 0,
         }
     }
 
     pub fn value(&self, handle: ValueHandle) -> &Value {
-        self.0.get(handle.0).unwrap_or(&Value::Null)
+        if let Some(Total::Value(value)) = self.0.get(handle.0) { value } else { &Value::Null }
+    }
+
+    pub fn frequencies(&self, handle: FrequenciesHandle) -> Option<&Frequencies> {
+        if let Some(Total::Frequencies(frequencies)) = self.0.get(handle.0) { Some(frequencies) } else { None }
     }
 }

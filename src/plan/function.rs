@@ -73,6 +73,8 @@ pub enum Function {
     DateAdd(TimeUnit),
     /// `(start, end)` of one type: the boundaries of the unit between them. Weeks are whole spans of seven days.
     DateDiff(TimeUnit),
+    /// `(timestamp)`: what the clocks of the zone show at that instant.
+    WallClock(chrono_tz::Tz),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

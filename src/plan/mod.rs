@@ -1,6 +1,7 @@
 //! What a check means, as plain typed data. The engine and the SQL printers both translate it, so they agree.
 
 mod aggregation;
+mod calendar;
 mod connection;
 pub mod convert;
 mod decimal;
@@ -8,6 +9,7 @@ mod dialect;
 mod expr;
 mod field;
 mod function;
+mod grouping;
 mod json;
 mod operator;
 mod pattern;
@@ -21,12 +23,16 @@ mod type_issue;
 mod types;
 mod value;
 
-pub use aggregation::{AggregateTable, Aggregation, CountHandle, Measure, Totals, ValueHandle};
+pub use aggregation::{
+    AggregateTable, Aggregation, CountHandle, Frequencies, FrequenciesHandle, Measure, Total, Totals, ValueHandle,
+};
+pub use calendar::{Calendar, Every, wall_clock};
 pub use connection::Connection;
 pub use decimal::Decimal;
 pub use dialect::Dialect;
 pub use field::{Field, resolve_name};
 pub use function::{DatePart, Function, Side, TimeUnit};
+pub use grouping::{GroupKey, Grouping};
 pub use json::{Json, JsonStyle, json_string};
 pub use operator::{Arithmetic, Cast, CastMode, Comparison, LikePart};
 pub use pattern::Pattern;

@@ -1,9 +1,24 @@
 //! Finding a table's fields.
 
-use super::{Expr, Field, Table, resolve_name};
+use super::{Expr, Field, Origin, Table, Type, resolve_name};
 use crate::error::Result;
 
 impl Table {
+    /// In `group_by`, the source file.
+    pub const FILE_COLUMN: &str = "_file";
+
+    /// The same with one more source column, which the engine fills with each row's file.
+    pub fn with_file_column(&self, origin: Origin) -> Self {
+        let moved = |position: &usize| position + usize::from(*position >= self.fields.len());
+        let fields = [&self.fields[..], &[Field::new(Self::FILE_COLUMN, Type::Text)]].concat();
+        Self { fields, key: self.key.iter().map(moved).collect(), origin, ..self.clone() }
+    }
+
+    /// The same with only the rows that also meet the condition.
+    pub fn narrowed(&self, condition: Expr) -> Self {
+        Self { filter: Some(Expr::all(self.filter.iter().cloned().chain([condition]))), ..self.clone() }
+    }
+
     /// Source columns, then computed fields: the columns of a page of its rows.
     pub fn all_fields(&self) -> impl Iterator<Item = &Field> + Clone {
         self.fields.iter().chain(self.computed.iter().map(|computed| &computed.field))

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::data::{CheckReport, Contents, Report};
-use crate::outcome::{Anomaly, DatasetOutcome};
+use crate::outcome::{Anomaly, DatasetOutcome, Group, Limits, Series, Signal, Status};
 use crate::plan::{Json, JsonStyle, Value};
 
 pub const CONTENTS: Contents = Contents { rows: false, sql: true };
@@ -46,6 +46,50 @@ struct Check<'a> {
     error: Option<String>,
     notes: Vec<String>,
     anomalies: Vec<Finding<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    series: Option<Vec<JudgedPoint<'a>>>,
+}
+
+/// Where an anomaly or a point lies, and its value.
+#[derive(Serialize)]
+struct Position<'a> {
+    group: IndexMap<&'a str, Json>,
+    period: Option<Json>,
+    value: Json,
+}
+
+#[derive(Serialize)]
+struct Range {
+    low: Option<f64>,
+    high: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct JudgedPoint<'a> {
+    #[serde(flatten)]
+    signal: Option<SignalName<'a>>,
+    #[serde(flatten)]
+    position: Position<'a>,
+    #[serde(flatten)]
+    limits: Range,
+    rows: u64,
+    status: &'static str,
+}
+
+#[derive(Serialize)]
+struct SignalName<'a> {
+    signal: &'a str,
+    field: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct FoundSignal<'a> {
+    #[serde(flatten)]
+    name: SignalName<'a>,
+    value: f64,
+    #[serde(flatten)]
+    limits: Range,
+    message: &'a str,
 }
 
 #[derive(Serialize)]
@@ -59,6 +103,12 @@ struct Finding<'a> {
     key: Option<IndexMap<&'a str, Json>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fields: Option<&'a [String]>,
+    #[serde(flatten)]
+    position: Option<Position<'a>>,
+    #[serde(flatten)]
+    limits: Option<Range>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    signals: Vec<FoundSignal<'a>>,
     message: &'a str,
     fingerprint: &'a str,
     status: &'a str,
@@ -109,6 +159,7 @@ fn check<'a>(check: &'a CheckReport) -> Check<'a> {
         error: outcome.error.as_ref().map(ToString::to_string),
         notes: outcome.notes.iter().cloned().chain(no_sql_note).collect(),
         anomalies: outcome.anomalies.iter().map(finding).collect(),
+        series: (!outcome.series.is_empty()).then(|| outcome.series.iter().flat_map(judged_points).collect()),
     }
 }
 
@@ -122,8 +173,37 @@ fn finding(anomaly: &Anomaly) -> Finding<'_> {
         row: place.map(|place| place.row),
         key: keyed.map(|record| record.key.iter().map(|(name, value)| (name.as_str(), cell(value))).collect()),
         fields: record.map(|record| &record.fields[..]),
+        position: anomaly.group.as_ref().map(|failure| position(&failure.group, &failure.period, &failure.value)),
+        limits: anomaly.limits.map(range),
+        signals: anomaly.group.iter().flat_map(|failure| &failure.signals).map(found_signal).collect(),
         message: &anomaly.message,
         fingerprint: &anomaly.fingerprint,
         status: anomaly.status.name(),
     }
+}
+
+fn position<'a>(group: &'a Group, period: &Option<Value>, value: &Value) -> Position<'a> {
+    let group = group.iter().map(|(name, value)| (name.as_str(), cell(value))).collect();
+    Position { group, period: period.as_ref().map(cell), value: cell(value) }
+}
+
+fn range(Limits { low, high }: Limits) -> Range {
+    Range { low, high }
+}
+
+fn found_signal(signal: &Signal) -> FoundSignal<'_> {
+    let name = SignalName { signal: signal.name, field: signal.field.as_deref() };
+    FoundSignal { name, value: signal.value, limits: range(signal.limits), message: &signal.message }
+}
+
+fn judged_points(series: &Series) -> impl Iterator<Item = JudgedPoint<'_>> {
+    series.points.iter().filter_map(|point| {
+        Some(JudgedPoint {
+            status: if point.passed? { Status::Pass } else { Status::Fail }.name(),
+            signal: series.signal.as_ref().map(|(signal, field)| SignalName { signal, field: field.as_deref() }),
+            position: position(&series.group, &point.period, &point.value),
+            limits: range(point.limits),
+            rows: point.rows,
+        })
+    })
 }

@@ -1,6 +1,6 @@
 //! Rules about empty text.
 
-use super::bounds::must_be;
+use super::bounds::metric_must_be;
 use super::metric::{Metric, Unit};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
@@ -17,7 +17,7 @@ pub static BLANK_COUNT: Rule = Rule {
     dimension: Dimension::Completeness,
     fields: Fields::One,
     filtered: true,
-    keys: &[TRIM, must_be(false, "Bounds on the count; by default `{equal: 0}`.")],
+    keys: &[TRIM, metric_must_be(false, "Bounds on the count; by default `{equal: 0}`.")],
     meaning: "The number of text values equal to `''`. A NULL is not blank. Its failed rows are the blank ones.",
     example: "field: city, trim: true",
     read: |params| blanks(params, Unit::Number),
@@ -30,14 +30,14 @@ pub static BLANK_PERCENTAGE: Rule = Rule {
     dimension: Dimension::Completeness,
     fields: Fields::One,
     filtered: true,
-    keys: &[TRIM, must_be(false, "Bounds on the percentage; by default `{equal: 0}`.")],
+    keys: &[TRIM, metric_must_be(false, "Bounds on the percentage; by default `{equal: 0}`.")],
     meaning: "Text values equal to `''`, as 0 to 100 of the evaluated rows. Its failed rows are the blank ones.",
     example: "field: city, must_be: {below: 1}",
     read: |params| blanks(params, Unit::Percent),
 };
 
 fn blanks(params: &Params, unit: Unit) -> Result<Planner> {
-    let (bounds, trim) = (params.bounds(unit.into())?, params.flag("trim")?);
+    let (expectation, trim) = (params.expectation(unit)?, params.flag("trim")?);
     Ok(Box::new(move |context| {
         let mut value = context.text()?;
         if let Some(error) = &context.subjects[0].field.blanks_unknown {
@@ -48,6 +48,6 @@ fn blanks(params: &Params, unit: Unit) -> Result<Planner> {
             value = Expr::call(Function::Trim(Side::Both), vec![value, text(" \t\r\n")], Type::Text);
         }
         let blank = value.compare(Comparison::Equal, text(""));
-        Ok(Plan::Metric(Metric::of_values(context, "blank values", blank, unit), bounds.clone()))
+        Ok(Plan::Metric(Metric::of_values(context, "blank values", blank, unit), expectation.clone()))
     }))
 }

@@ -2,7 +2,7 @@
 
 use super::metric::Unit;
 use crate::error::{Result, fail};
-use crate::outcome::Breach;
+use crate::outcome::{Breach, Limits};
 use crate::plan::convert::{self, Moment};
 use crate::plan::{Comparison, Expr, Function, Type, Value};
 use crate::yaml::{Item, Key, Shape};
@@ -31,11 +31,23 @@ pub const fn must_be(required: bool, meaning: &'static str) -> Key {
     Key { name: "must_be", shape: Shape::Map(BOUND_KEYS), required, meaning }
 }
 
+/// A metric's, which may also be `usual`. Where it is required, `must_change` will do in its place.
+pub const fn metric_must_be(required: bool, meaning: &'static str) -> Key {
+    Key {
+        name: "must_be",
+        shape: Shape::AnyOf(&[Shape::Map(BOUND_KEYS), Shape::Choice(&["usual"])]),
+        required,
+        meaning,
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Quantity {
     Number,
     Percentage,
     NumberOrMoment,
+    /// A percentage of an earlier value, which may be negative or over 100.
+    RelativeChange,
 }
 
 impl From<Unit> for Quantity {
@@ -64,6 +76,11 @@ fn limit(item: &Item, quantity: Quantity) -> Result<Value> {
         Quantity::Percentage => number(text.strip_suffix('%').unwrap_or(text))
             .filter(|number| number.as_f64().is_some_and(|number| (0.0..=100.0).contains(&number)))
             .ok_or_else(|| item.expected("a percentage from 0 to 100")),
+        Quantity::RelativeChange => text
+            .strip_suffix('%')
+            .or((text == "0").then_some(text))
+            .and_then(number)
+            .ok_or_else(|| item.expected("a percentage, as the other bound is")),
         Quantity::NumberOrMoment => number(text)
             .or_else(|| Moment::parse(text).filter(|_| text.find(['-', '/']) == Some(4)).map(|moment| moment.value()))
             .ok_or_else(|| item.expected("a number, or a date or timestamp such as 2025-12-01 09:30:00")),
@@ -125,6 +142,17 @@ impl Bounds {
             (!comparison.holds(order)).then_some((number - edge).abs())
         };
         self.0.iter().filter_map(distance).reduce(f64::max)
+    }
+
+    /// The tightest on each side.
+    pub fn limits(&self) -> Limits {
+        let side = |kinds: [Comparison; 3]| {
+            self.0.iter().filter(move |(kind, _)| kinds.contains(kind)).filter_map(|(_, limit)| limit.as_f64())
+        };
+        Limits {
+            low: side([Comparison::Greater, Comparison::GreaterOrEqual, Comparison::Equal]).reduce(f64::max),
+            high: side([Comparison::Less, Comparison::LessOrEqual, Comparison::Equal]).reduce(f64::min),
+        }
     }
 
     /// On which side of the limits the value lies.

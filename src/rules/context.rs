@@ -22,6 +22,8 @@ pub struct Context<'a> {
     pub subjects: Vec<Subject>,
     pub datasets: &'a dyn Datasets,
     pub setting: Setting,
+    /// The position of the dataset's time field, where the check goes by it.
+    pub time: Option<usize>,
 }
 
 /// The other side of a reference or a reconciliation.
@@ -59,7 +61,7 @@ impl<'a> Context<'a> {
         };
         let subjects = fields.iter().map(subject).collect::<Result<_>>()?;
         let scope = Scope { filter: filter.map(|filter| filter.filter_on(&table, setting)).transpose()?, table };
-        Ok(Self { rule, scope, filter, subjects, datasets, setting })
+        Ok(Self { rule, scope, filter, subjects, datasets, setting, time: None })
     }
 
     /// The same for the other side of a reference or reconciliation, under `filter`.

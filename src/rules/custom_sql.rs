@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::bounds::{Quantity, must_be};
-use super::metric::{FailedRows, Metric, Reading, Source};
+use super::bounds::metric_must_be;
+use super::metric::{FailedRows, Metric, Reading, Source, Unit};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail};
+use crate::learn::Kind;
 use crate::outcome::Dimension;
 use crate::outcome::Highlight;
 use crate::plan::{Rows, Type, Value};
@@ -22,7 +23,7 @@ pub static CUSTOM_SQL: Rule = Rule {
     keys: &[
         Key::required("query", Shape::Text, "One `SELECT`, whose tables are the suite's datasets."),
         Key::optional("returns", Shape::Choice(&["rows", "number"]), "`rows`, the default, or `number`."),
-        must_be(false, "Bounds on the value; for rows, by default `{equal: 0}`."),
+        metric_must_be(false, "Bounds on the value; for rows, by default `{equal: 0}`."),
     ],
     meaning: "A SQL query's rows, or its one number. With `returns: rows` the value is how many there are, and they \
         are the failed rows. With `returns: number`, any result but one numeric cell is an error.",
@@ -34,10 +35,10 @@ fn read(params: &Params) -> Result<Planner> {
     let sql = (params.sql)(&params.item.require("query")?)?;
     let number =
         params.item.read("returns", |item| item.choice(&[("rows", false), ("number", true)]))?.unwrap_or(false);
-    if number {
+    if number && params.item.get("must_change").is_none() {
         params.item.require("must_be")?;
     }
-    let bounds = params.bounds(Quantity::Number)?;
+    let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
         let query = bind::query(&sql.text, context.datasets, context.setting)?;
         let fields = query.fields.clone();
@@ -47,7 +48,10 @@ fn read(params: &Params) -> Result<Planner> {
             let source =
                 Source::Query { rows, wants_cell: false, read: |rows, _| Ok(Reading::exact(Value::count(rows))) };
             let metric = Metric::new("The number of rows that the query returns", source);
-            return Ok(Plan::Metric(Metric { failed_rows: Some(failed), ..metric }, bounds.clone()));
+            return Ok(Plan::Metric(
+                Metric { kind: Kind::Count, failed_rows: Some(failed), ..metric },
+                expectation.clone(),
+            ));
         }
         match &fields[..] {
             [field] if field.ty.is_numeric() || field.ty == Type::Null => {}
@@ -59,7 +63,7 @@ fn read(params: &Params) -> Result<Planner> {
             ),
         }
         let source = Source::Query { rows, wants_cell: true, read: only_cell };
-        Ok(Plan::Metric(Metric::new("The query's value", source), bounds.clone()))
+        Ok(Plan::Metric(Metric::new("The query's value", source), expectation.clone()))
     }))
 }
 

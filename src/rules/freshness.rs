@@ -49,6 +49,6 @@ fn read(params: &Params) -> Result<Planner> {
             let subject = (!age.is_null()).then(|| format!("{subject} ({latest})"));
             Reading { subject, notes: Vec::from_iter(note), ..Reading::exact(age) }
         });
-        Ok(Plan::Metric(Metric { unit: Unit::Seconds, ..metric }, bounds.clone()))
+        Ok(Plan::Metric(Metric { unit: Unit::Seconds, ..metric }, bounds.clone().into()))
     }))
 }

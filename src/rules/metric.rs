@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use crate::error::Result;
+use crate::learn::Kind;
 use crate::outcome::{Breach, Highlight, Reconciled};
 use crate::plan::{Aggregation, Expr, Rows, Totals, Value};
 
@@ -9,6 +10,8 @@ pub struct Metric {
     /// Starts a sentence: `The row count`.
     pub subject: String,
     pub unit: Unit,
+    /// How it varies from one period to the next.
+    pub kind: Kind,
     pub source: Source,
     pub failed_rows: Option<FailedRows>,
 }
@@ -90,7 +93,7 @@ impl Reading {
 
 impl Metric {
     pub fn new(subject: impl Into<String>, source: Source) -> Self {
-        Self { subject: subject.into(), unit: Unit::Number, source, failed_rows: None }
+        Self { subject: subject.into(), unit: Unit::Number, kind: Kind::Level, source, failed_rows: None }
     }
 
     pub fn aggregated(
@@ -107,7 +110,7 @@ impl Metric {
         let count = aggregation.count(failed.rows.clone());
         let metric =
             Self::aggregated(subject, aggregation, move |totals| Reading::exact(Value::count(totals.count(count))));
-        Self { failed_rows: Some(failed), ..metric }
+        Self { kind: Kind::Count, failed_rows: Some(failed), ..metric }
     }
 
     /// The number, or the share of the evaluated rows, of a field's `values`: those that meet the condition.
@@ -123,7 +126,7 @@ impl Metric {
             Reading::exact(Value::Float(100.0 * totals.count(count) as f64 / totals.rows().max(1) as f64))
         };
         let metric = Self::aggregated(format!("The share of {values} in '{}'", context.name()), aggregation, share);
-        Self { unit, failed_rows: Some(failed), ..metric }
+        Self { unit, kind: Kind::Share, failed_rows: Some(failed), ..metric }
     }
 }
 
@@ -150,6 +153,21 @@ pub fn shown(value: &Value) -> String {
     }
 }
 
+/// A learned number, to the digits that matter in a band of this width: `1,050`, `2.4`, `0.003`.
+pub fn approximate(number: f64, width: f64) -> String {
+    let size = if width > 0.0 { width.min(number.abs().max(width / 100.0)) } else { number.abs() / 100.0 };
+    if !number.is_finite() || number.abs() >= 1e15 || (size > 0.0 && size < 1e-9) {
+        return format!("{number:.3e}");
+    }
+    let places = if size > 0.0 { (1.0 - size.log10().floor()).max(0.0) as usize } else { 0 };
+    let text = format!("{:.places$}", number.abs());
+    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
+    let digits =
+        format!("{}.{}", crate::text::grouped(whole.parse().unwrap_or_default()), fraction.trim_end_matches('0'));
+    let digits = digits.trim_end_matches('.');
+    format!("{}{digits}", if number < 0.0 && digits != "0" { "-" } else { "" })
+}
+
 /// Seconds as `3d 4h 5m`.
 fn span(seconds: f64) -> String {
     let mut left = seconds.abs().ceil() as u64;
@@ -161,4 +179,15 @@ fn span(seconds: f64) -> String {
         }
     }
     format!("{}{}", if seconds < 0.0 { "-" } else { "" }, parts.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_learned_number_shows_the_digits_that_its_band_needs() {
+        let cases =
+            [(1049.6, 250.0), (2.44, 2.44), (0.0, 3.0), (1013.27, 0.5), (-0.0004, 30.0), (12.0, 0.0), (-0.0312, 0.1)];
+        let shown = cases.map(|(number, width)| super::approximate(number, width));
+        assert_eq!(shown, ["1,050", "2.4", "0", "1,013.27", "0", "12", "-0.031"]);
+    }
 }

@@ -1,7 +1,7 @@
 //! Rules about NULL, the only value that is missing.
 
 use super::Context;
-use super::bounds::must_be;
+use super::bounds::metric_must_be;
 use super::metric::{Metric, Unit};
 use super::plan::{RowPlan, the_fields};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
@@ -43,7 +43,7 @@ pub static NULL_COUNT: Rule = Rule {
     dimension: Dimension::Completeness,
     fields: Fields::One,
     filtered: true,
-    keys: &[must_be(false, "Bounds on the count; by default `{equal: 0}`.")],
+    keys: &[metric_must_be(false, "Bounds on the count; by default `{equal: 0}`.")],
     meaning: "The number of NULLs. Its failed rows are those with a NULL.",
     example: "field: country",
     read: |params| nulls(params, Unit::Number),
@@ -56,7 +56,7 @@ pub static NULL_PERCENTAGE: Rule = Rule {
     dimension: Dimension::Completeness,
     fields: Fields::One,
     filtered: true,
-    keys: &[must_be(false, "Bounds on the percentage; by default `{equal: 0}`.")],
+    keys: &[metric_must_be(false, "Bounds on the percentage; by default `{equal: 0}`.")],
     meaning: "NULLs as 0 to 100 of the evaluated rows. Its failed rows are those with a NULL.",
     example: "field: country, must_be: {at_most: 5}",
     read: |params| nulls(params, Unit::Percent),
@@ -86,8 +86,8 @@ fn not_null(context: &Context) -> Result<Plan> {
 }
 
 fn nulls(params: &Params, unit: Unit) -> Result<Planner> {
-    let bounds = params.bounds(unit.into())?;
+    let expectation = params.expectation(unit)?;
     Ok(Box::new(move |context| {
-        Ok(Plan::Metric(Metric::of_values(context, "NULLs", Expr::all(null_tests(context)), unit), bounds.clone()))
+        Ok(Plan::Metric(Metric::of_values(context, "NULLs", Expr::all(null_tests(context)), unit), expectation.clone()))
     }))
 }

@@ -2,6 +2,8 @@
 
 use super::bounds::{Bounds, Quantity};
 use super::context::{OtherSide, Sql};
+use super::expectation::Expectation;
+use super::metric::Unit;
 use crate::error::Result;
 use crate::plan::Decimal;
 use crate::yaml::{Item, Key, Shape};
@@ -42,6 +44,10 @@ impl Params<'_> {
     /// Without `must_be`, the quantity must be 0.
     pub fn bounds(&self, quantity: Quantity) -> Result<Bounds> {
         Ok(self.item.read("must_be", |item| Bounds::read(*item, quantity))?.unwrap_or_else(Bounds::zero))
+    }
+
+    pub fn expectation(&self, unit: Unit) -> Result<Expectation> {
+        Expectation::read(&self.item, unit)
     }
 
     /// The one of two keys that is there, and whether it is the first.

@@ -1,15 +1,17 @@
 //! What a rule hands over: the rows that fail it, or a metric and what is expected of it.
 
-use super::bounds::Bounds;
 use super::context::Context;
+use super::expectation::Expectation;
 use super::metric::Metric;
+use super::monitor::Monitor;
 use crate::outcome::Highlight;
 use crate::plan::{Expr, Rows, Value};
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each check")]
 pub enum Plan {
     Rows(RowPlan),
-    Metric(Metric, Bounds),
+    Metric(Metric, Expectation),
+    Monitor(Monitor),
 }
 
 /// The cells of a failed row that are at fault, with their fields' names.

@@ -163,7 +163,7 @@ fn read(params: &Params, compared: Compared) -> Result<Planner> {
         };
         let metric = Metric::new(subject, Source::Aggregates { own, target: Some(theirs), read: Box::new(read) });
         let unit = if percent { Unit::Percent } else { Unit::Number };
-        Ok(Plan::Metric(Metric { unit, ..metric }, Bounds::only(Comparison::LessOrEqual, Value::Decimal(limit))))
+        Ok(Plan::Metric(Metric { unit, ..metric }, Bounds::only(Comparison::LessOrEqual, Value::Decimal(limit)).into()))
     }))
 }
 

@@ -1,8 +1,8 @@
 //! All the rules, in the order of the reference.
 
 use super::{
-    Rule, blanks, custom_sql, expression, freshness, nulls, range, reconciliation, reference, regex, statistics,
-    structure, uniqueness, valid_values,
+    Rule, blanks, custom_sql, expression, freshness, monitor, nulls, range, reconciliation, reference, regex,
+    statistics, structure, uniqueness, valid_values,
 };
 use crate::error::{Result, invalid};
 
@@ -37,6 +37,7 @@ pub static RULES: &[&Rule] = &[
     &reconciliation::SUM,
     &reconciliation::DUPLICATE_COUNT,
     &reconciliation::UNIQUE_COUNT,
+    &monitor::MONITOR,
 ];
 
 impl Rule {

@@ -30,6 +30,7 @@ pub enum Family {
     Row,
     Metric,
     Reconciliation,
+    Monitor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,9 +38,16 @@ pub enum Fields {
     None,
     One,
     Several,
+    /// Several, or by default all.
+    Any,
 }
 
 impl Rule {
+    /// Its `must_be`, if that bounds a metric. Such a rule also takes `must_change`.
+    pub fn metric_bound(&self) -> Option<&'static Key> {
+        self.keys.iter().find(|key| key.name == "must_be" && self.family == Family::Metric)
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         [self.name].into_iter().chain(self.aliases.iter().copied())
     }

@@ -1,9 +1,10 @@
 //! One statistic of a numeric field.
 
-use super::bounds::{Quantity, must_be};
-use super::metric::{FailedRows, Metric, Precision, Reading};
+use super::bounds::metric_must_be;
+use super::metric::{FailedRows, Metric, Precision, Reading, Unit};
 use super::{Context, Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
+use crate::learn::Kind;
 use crate::outcome::Dimension;
 use crate::plan::{AggregateFunction, Aggregation, Expr, Function, Rows, Totals, Type, Value, ValueHandle};
 
@@ -14,7 +15,7 @@ pub static MIN_VALUE: Rule = Rule {
     dimension: Dimension::Statistical,
     fields: Fields::One,
     filtered: true,
-    keys: &[must_be(true, "Bounds on the least value.")],
+    keys: &[metric_must_be(true, "Bounds on the least value.")],
     meaning: "The least value. When it fails, its failed rows are those whose own value breaks the bounds.",
     example: "field: total, must_be: {at_least: 0}",
     read: |params| statistic(params, AggregateFunction::Min),
@@ -27,7 +28,7 @@ pub static MAX_VALUE: Rule = Rule {
     dimension: Dimension::Statistical,
     fields: Fields::One,
     filtered: true,
-    keys: &[must_be(true, "Bounds on the greatest value.")],
+    keys: &[metric_must_be(true, "Bounds on the greatest value.")],
     meaning: "The greatest value. When it fails, its failed rows are those whose own value breaks the bounds.",
     example: "field: total, must_be: {at_most: 5000}",
     read: |params| statistic(params, AggregateFunction::Max),
@@ -40,7 +41,7 @@ pub static AVERAGE: Rule = Rule {
     dimension: Dimension::Statistical,
     fields: Fields::One,
     filtered: true,
-    keys: &[must_be(true, "Bounds on the average.")],
+    keys: &[metric_must_be(true, "Bounds on the average.")],
     meaning: "The mean of the values that are not NULL. Floats that cancel are added as in `sum`.",
     example: "field: total, must_be: {between: [20, 200]}",
     read: |params| statistic(params, AggregateFunction::Average),
@@ -53,7 +54,7 @@ pub static STANDARD_DEVIATION: Rule = Rule {
     dimension: Dimension::Statistical,
     fields: Fields::One,
     filtered: true,
-    keys: &[must_be(true, "Bounds on the deviation.")],
+    keys: &[metric_must_be(true, "Bounds on the deviation.")],
     meaning: "The sample's standard deviation. It needs two values.",
     example: "field: total, must_be: {below: 500}",
     read: |params| statistic(params, AggregateFunction::StdDevSample),
@@ -66,7 +67,7 @@ pub static SUM: Rule = Rule {
     dimension: Dimension::Statistical,
     fields: Fields::One,
     filtered: true,
-    keys: &[must_be(true, "Bounds on the sum.")],
+    keys: &[metric_must_be(true, "Bounds on the sum.")],
     meaning: "The sum of the values. It is exact for integers and decimals, and 0 without any. Floats that cancel \
         are added to 14 digits of their size, so that `0.1 + 0.2 - 0.3` is 0.",
     example: "field: total, must_be: {above: 0}",
@@ -120,7 +121,7 @@ impl Statistic {
 }
 
 fn statistic(params: &Params, function: AggregateFunction) -> Result<Planner> {
-    let bounds = params.bounds(Quantity::Number)?;
+    let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
         let mut aggregation = Aggregation::new(context.scope.clone());
         let statistic = Statistic::add(function, context, &mut aggregation)?;
@@ -128,15 +129,26 @@ fn statistic(params: &Params, function: AggregateFunction) -> Result<Planner> {
         if !matches!(function, AggregateFunction::Min | AggregateFunction::Max) {
             let metric =
                 Metric::aggregated(subject, aggregation, move |totals| Reading::calculated(statistic.value(totals)));
-            return Ok(Plan::Metric(metric, bounds.clone()));
+            let kind = match function {
+                AggregateFunction::Sum => Kind::Sum,
+                AggregateFunction::Average => Kind::Level,
+                _ => Kind::Size,
+            };
+            return Ok(Plan::Metric(Metric { kind, ..metric }, expectation.clone()));
         }
         let field = context.number()?;
-        let rows = Rows::Where(bounds.broken_by(&field, context.name())?);
-        let failed_rows = Some(FailedRows { rows, highlight: context.highlight(), only_on_failure: true });
+        // Only fixed bounds say which rows are at fault, and only where nothing else can fail the check.
+        let bounds = expectation.bounds.as_ref().filter(|_| !expectation.has_change());
+        let broken = bounds.map(|bounds| bounds.broken_by(&field, context.name())).transpose()?;
+        let failed_rows = broken.map(|broken| FailedRows {
+            rows: Rows::Where(broken),
+            highlight: context.highlight(),
+            only_on_failure: true,
+        });
         let metric = Metric::aggregated(subject, aggregation, move |totals| Reading {
             precision: Precision::Stored(field.clone()),
             ..Reading::exact(statistic.value(totals))
         });
-        Ok(Plan::Metric(Metric { failed_rows, ..metric }, bounds.clone()))
+        Ok(Plan::Metric(Metric { failed_rows, ..metric }, expectation.clone()))
     }))
 }

@@ -1,9 +1,10 @@
 //! Rules about a dataset's size and columns.
 
-use super::bounds::{Quantity, must_be};
-use super::metric::{Metric, Reading, Source};
+use super::bounds::metric_must_be;
+use super::metric::{Metric, Reading, Source, Unit};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
+use crate::learn::Kind;
 use crate::outcome::{Breach, Dimension};
 use crate::plan::{Aggregation, Field, Type, Value, resolve_name};
 use crate::yaml::{Item, Key, Shape};
@@ -18,7 +19,7 @@ pub static ROW_COUNT: Rule = Rule {
     dimension: Dimension::Volume,
     fields: Fields::None,
     filtered: true,
-    keys: &[must_be(true, "Bounds on the count.")],
+    keys: &[metric_must_be(true, "Bounds on the count.")],
     meaning: "The number of evaluated rows.",
     example: "must_be: {above: 0}",
     read: row_count,
@@ -31,7 +32,7 @@ pub static FIELD_COUNT: Rule = Rule {
     dimension: Dimension::Volume,
     fields: Fields::None,
     filtered: false,
-    keys: &[must_be(true, "Bounds on the count.")],
+    keys: &[metric_must_be(true, "Bounds on the count.")],
     meaning: "The number of the source's columns. Computed fields are left out.",
     example: "must_be: {equal: 12}",
     read: field_count,
@@ -47,7 +48,7 @@ pub static SCHEMA: Rule = Rule {
     keys: &[
         Key::required("columns", Shape::Named(&Shape::Choice(TYPES)), "Each name with its type, or `any`."),
         Key::optional("allow_extra", Shape::Flag, "Whether other columns may be there; by default true."),
-        must_be(false, "Bounds on the count; by default `{equal: 0}`."),
+        metric_must_be(false, "Bounds on the count; by default `{equal: 0}`."),
     ],
     meaning: "The number of missing, mistyped and unwanted columns. The message names each. A column that one of \
         several files lacks is missing. A column of only NULLs, \
@@ -57,20 +58,20 @@ pub static SCHEMA: Rule = Rule {
 };
 
 fn row_count(params: &Params) -> Result<Planner> {
-    let bounds = params.bounds(Quantity::Number)?;
+    let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
         let aggregation = Aggregation::new(context.scope.clone());
         let metric =
             Metric::aggregated("The row count", aggregation, |totals| Reading::exact(Value::count(totals.rows())));
-        Ok(Plan::Metric(metric, bounds.clone()))
+        Ok(Plan::Metric(Metric { kind: Kind::Count, ..metric }, expectation.clone()))
     }))
 }
 
 fn field_count(params: &Params) -> Result<Planner> {
-    let bounds = params.bounds(Quantity::Number)?;
+    let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
         let count = Reading::exact(Value::count(context.scope.table.fields.len() as u64));
-        Ok(Plan::Metric(Metric::new("The number of fields", Source::Columns(count)), bounds.clone()))
+        Ok(Plan::Metric(Metric::new("The number of fields", Source::Columns(count)), expectation.clone()))
     }))
 }
 
@@ -83,13 +84,13 @@ fn schema(params: &Params) -> Result<Planner> {
         return Err(listed.expected("a map of names to types"));
     }
     let allow_extra = params.item.read("allow_extra", Item::flag)?.unwrap_or(true);
-    let bounds = params.bounds(Quantity::Number)?;
+    let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
         let faults = schema_faults(&context.scope.table.fields, &columns, allow_extra);
         let (breaches, words): (Vec<Breach>, Vec<String>) = faults.into_iter().unzip();
         let detail = if words.is_empty() { String::new() } else { format!(": {}", words.join("; ")) };
         let reading = Reading { detail, breaches: Some(breaches), ..Reading::exact(Value::count(words.len() as u64)) };
-        Ok(Plan::Metric(Metric::new("The number of schema faults", Source::Columns(reading)), bounds.clone()))
+        Ok(Plan::Metric(Metric::new("The number of schema faults", Source::Columns(reading)), expectation.clone()))
     }))
 }
 

@@ -1,8 +1,8 @@
 //! Rules about repeated and distinct values.
 
 use super::Context;
-use super::bounds::{Quantity, must_be};
-use super::metric::{FailedRows, Metric};
+use super::bounds::metric_must_be;
+use super::metric::{FailedRows, Metric, Unit};
 use super::plan::stated;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
@@ -35,7 +35,7 @@ pub static UNIQUE_COUNT: Rule = Rule {
     dimension: Dimension::Uniqueness,
     fields: Fields::One,
     filtered: true,
-    keys: &[must_be(true, "Bounds on the count.")],
+    keys: &[metric_must_be(true, "Bounds on the count.")],
     meaning: "The number of distinct values that are not NULL. When it fails, its failed rows are those values.",
     example: "field: currency, must_be: {at_most: 3}",
     read: unique_count,
@@ -48,7 +48,7 @@ pub static DUPLICATE_COUNT: Rule = Rule {
     dimension: Dimension::Uniqueness,
     fields: Fields::Several,
     filtered: true,
-    keys: &[IGNORE_NULLS, must_be(false, "Bounds on the count; by default `{equal: 0}`.")],
+    keys: &[IGNORE_NULLS, metric_must_be(false, "Bounds on the count; by default `{equal: 0}`.")],
     meaning: "The number of distinct values that occur more than once. NULL is a value like any other. Its failed rows \
         are those values, with a `duplicate_count` column.",
     example: "fields: [order_id, line]",
@@ -73,21 +73,21 @@ pub fn duplicate_values(context: &Context, ignore_nulls: bool) -> Result<Rows> {
 }
 
 fn unique_count(params: &Params) -> Result<Planner> {
-    let bounds = params.bounds(Quantity::Number)?;
+    let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
         let subject = format!("The number of distinct values in '{}'", context.name());
         let values =
             FailedRows { rows: distinct_values(context)?, highlight: Highlight::default(), only_on_failure: true };
-        Ok(Plan::Metric(Metric::count_of(subject, context, values), bounds.clone()))
+        Ok(Plan::Metric(Metric::count_of(subject, context, values), expectation.clone()))
     }))
 }
 
 fn duplicate_count(params: &Params) -> Result<Planner> {
-    let (bounds, ignore_nulls) = (params.bounds(Quantity::Number)?, params.flag("ignore_nulls")?);
+    let (expectation, ignore_nulls) = (params.expectation(Unit::Number)?, params.flag("ignore_nulls")?);
     Ok(Box::new(move |context| {
         let subject = format!("The number of repeated values in '{}'", context.names().join(", "));
         let highlight = Highlight::of_columns(0..context.subjects.len());
         let values = FailedRows { rows: duplicate_values(context, ignore_nulls)?, highlight, only_on_failure: false };
-        Ok(Plan::Metric(Metric::count_of(subject, context, values), bounds.clone()))
+        Ok(Plan::Metric(Metric::count_of(subject, context, values), expectation.clone()))
     }))
 }

@@ -1,8 +1,8 @@
-//! A metric's reading held against fixed bounds, in words and numbers.
+//! The verdict on one number, in words and figures.
 
 use super::bounds::Bounds;
 use super::metric::{Metric, Precision, Reading};
-use crate::outcome::{Breach, Reconciled};
+use crate::outcome::{Breach, Limits, Reconciled, Signal};
 use crate::plan::{Decimal, Value};
 
 #[derive(Default)]
@@ -17,15 +17,30 @@ pub struct Verdict {
     pub message: String,
     pub notes: Vec<String>,
     pub reconciled: Option<Reconciled>,
+    pub limits: Limits,
+    /// Whether its limits come from earlier values.
+    pub is_learned: bool,
+    /// For `monitor`, the strongest first.
+    pub signals: Vec<Signal>,
+}
+
+/// What became of one period or run.
+#[derive(Default)]
+pub struct Judgement {
+    /// `None` where it was not judged.
+    pub verdict: Option<Verdict>,
+    pub limits: Limits,
+    /// Whether it should have been judged by earlier values, and had too few.
+    pub lacks_history: bool,
 }
 
 impl Verdict {
-    pub fn against(bounds: &Bounds, metric: &Metric, reading: Reading) -> Self {
-        let Reading { value, precision, subject, detail, breaches, notes, reconciled } = reading;
-        let excess = match &precision {
-            Precision::Exact => bounds.excess(&value, false),
-            Precision::Rounded => bounds.excess(&value, true),
-            Precision::Stored(column) => bounds.for_column(column).excess(&value, false),
+    pub fn against(bounds: &Bounds, metric: &Metric, reading: &Reading) -> Self {
+        let value = &reading.value;
+        let excess = match &reading.precision {
+            Precision::Exact => bounds.excess(value, false),
+            Precision::Rounded => bounds.excess(value, true),
+            Precision::Stored(column) => bounds.for_column(column).excess(value, false),
             Precision::AtLimit => None,
         };
         // A limit is shown as it was typed, and so is a value that would look the same as its limit once shortened.
@@ -36,22 +51,40 @@ impl Verdict {
             _ => metric.unit.show(value),
         };
         let is_near = excess.is_some_and(|excess| excess < 1e-3);
-        let shown_value = if is_near { in_full(&value) } else { metric.unit.show(&value) };
-        let found = match &value {
-            Value::Null => "has nothing to measure".to_owned(),
-            _ if value.is_nan() => "is NaN".to_owned(),
-            _ => format!("is {shown_value}"),
-        };
-        let subject = subject.as_ref().unwrap_or(&metric.subject);
+        let shown_value = if is_near { in_full(value) } else { metric.unit.show(value) };
+        let opening = Self::opening(metric, reading, &shown_value);
         Self {
-            message: format!("{subject} {found}, but must be {}{detail}", bounds.described(false, in_full)),
+            message: format!("{opening}, but must be {}{}", bounds.described(false, in_full), reading.detail),
             shown_value,
             shown_bound: Some(bounds.described(true, in_full)),
             excess,
-            breaches: breaches.unwrap_or_else(|| bounds.breaches(&value)),
-            value: if value.is_nan() { Value::Null } else { value },
-            notes,
-            reconciled,
+            breaches: reading.breaches.clone().unwrap_or_else(|| bounds.breaches(value)),
+            limits: bounds.limits(),
+            ..Self::passing(metric, reading)
+        }
+    }
+
+    pub fn passing(metric: &Metric, reading: &Reading) -> Self {
+        Self {
+            value: if reading.value.is_nan() { Value::Null } else { reading.value.clone() },
+            shown_value: metric.unit.show(&reading.value),
+            notes: reading.notes.clone(),
+            reconciled: reading.reconciled.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn fail(&mut self, excess: f64, breach: Breach, message: String) {
+        (self.excess, self.breaches, self.message) = (Some(excess), vec![breach], message);
+    }
+
+    /// `The row count is 5`.
+    pub fn opening(metric: &Metric, reading: &Reading, shown_value: &str) -> String {
+        let subject = reading.subject.as_ref().unwrap_or(&metric.subject);
+        match &reading.value {
+            Value::Null => format!("{subject} has nothing to measure"),
+            value if value.is_nan() => format!("{subject} is NaN"),
+            _ => format!("{subject} is {shown_value}"),
         }
     }
 }

@@ -15,7 +15,11 @@ pub struct Answers(HashMap<Probe, Result<Answer>>);
 
 impl Answers {
     /// The probes are all about this dataset.
-    pub fn ask(&mut self, backends: &Backends, dataset: &str, probes: Vec<Probe>, progress: &Progress) {
+    pub fn ask(&mut self, backends: &Backends, dataset: &str, mut probes: Vec<Probe>, progress: &Progress) {
+        probes.retain(|probe| !self.has(probe));
+        if probes.is_empty() {
+            return;
+        }
         let mut answers = backends.measure(dataset, &probes, progress);
         fill_samples(&mut answers, &*backends.home(dataset).backend, progress);
         self.0.extend(probes.into_iter().zip(answers));
@@ -31,6 +35,14 @@ impl Answers {
 
     pub fn table(&self, probe: &Probe) -> Result<Arc<AggregateTable>> {
         self.answer(probe)?.into_table()
+    }
+
+    /// How many rows it was about, where it is for all of them or has no groups.
+    pub fn size(&self, probe: &Probe) -> Option<u64> {
+        match self.answer(probe).ok()? {
+            Answer::Rows(sampled) => Some(sampled.rows.count()),
+            Answer::Table(table) => table.values().next().map(|totals| totals.rows()),
+        }
     }
 
     fn answer(&self, probe: &Probe) -> Result<Answer> {

@@ -31,7 +31,7 @@ pub struct Opened {
 }
 
 enum Reader {
-    Files(Arc<dyn Source>),
+    Files(Arc<FileSource>),
     Warehouse(Arc<Warehouse>),
 }
 
@@ -52,6 +52,26 @@ impl Datasets for Opener<'_> {
         let index = resolve_name(name, "dataset", self.names().into_iter())?;
         let opened = self.datasets[index].get_or_init(|| contain_panic(|| self.open(&self.suite.datasets[index])));
         Ok(opened.as_ref().map_err(Error::clone)?.table.clone())
+    }
+}
+
+/// The same datasets, where those in files also have the column `_file`.
+pub struct WithFileColumns<'a>(pub &'a Opener<'a>);
+
+impl Datasets for WithFileColumns<'_> {
+    fn names(&self) -> Vec<&str> {
+        self.0.names()
+    }
+
+    fn table(&self, name: &str) -> Result<Arc<Table>> {
+        let table = self.0.table(name)?;
+        let opened = self.0.already_opened(resolve_name(name, "dataset", self.names().into_iter())?);
+        Ok(match opened.map(|opened| &opened.reader) {
+            Some(Reader::Files(source)) if table.position(Table::FILE_COLUMN).is_err() => {
+                Arc::new(table.with_file_column(Origin::Files { duckdb: source.duckdb_relation(true) }))
+            }
+            _ => table,
+        })
     }
 }
 
@@ -103,8 +123,9 @@ impl<'a> Opener<'a> {
                 };
                 let source = FileSource::open(self.suite.folder(), path, &dataset.read, &keep, self.progress)?;
                 caveats = source.caveats().to_vec();
-                let origin =
-                    table.clone().map_or_else(|| Origin::Files { duckdb: source.duckdb_relation() }, Origin::Named);
+                let origin = table
+                    .clone()
+                    .map_or_else(|| Origin::Files { duckdb: source.duckdb_relation(false) }, Origin::Named);
                 (bare(origin, source.fields().to_vec()), source.notes().to_vec(), Reader::Files(Arc::new(source)))
             }
             Location::Warehouse { connection, table } => {
@@ -147,7 +168,7 @@ impl<'a> Opener<'a> {
         for opened in (0..self.datasets.len()).filter_map(|index| self.already_opened(index)) {
             let name = opened.table.name.clone();
             match &opened.reader {
-                Reader::Files(source) => drop(sources.insert(name, source.clone())),
+                Reader::Files(source) => drop(sources.insert(name, source.clone() as Arc<dyn Source>)),
                 Reader::Warehouse(warehouse) => drop(warehouses.insert(name, warehouse.clone())),
             }
         }

@@ -1,26 +1,54 @@
 //! From the answers to a check's probes to its outcome and anomalies.
 
+use std::sync::Arc;
+
 use super::answers::Answers;
 use super::backends::Home;
-use super::planned::{Planned, Probes};
+use super::groups::{self, Layout, Lines, Subject};
+use super::planned::Planned;
 use super::records::{Listing, row_verdict};
 use super::{CheckRun, Evidence};
-use crate::backend::{SampledRows, mismatch};
+use crate::backend::{RowSet, SampledRows, mismatch};
 use crate::error::{Error, Result};
+use crate::history::History;
 use crate::outcome::fingerprint::{self, Identities};
-use crate::outcome::{Anomaly, Breach, CheckOutcome, Highlight, Status, Triage};
-use crate::plan::{Probe, Totals, Value};
-use crate::rules::{Metric, Plan, Reading, Source, Verdict};
+use crate::outcome::{Anomaly, Breach, CheckOutcome, Highlight, Status};
+use crate::plan::{AggregateTable, Probe, Sample, Totals, Value};
+use crate::rules::{Expectation, Metric, Plan, Reading, RowPlan, Source, Verdict};
 use crate::suite::{Check, Suite};
 
 pub struct Judge<'a> {
     pub suite: &'a Suite,
     /// The check's position in the suite.
     pub index: usize,
+    pub planned: &'a Planned,
     pub answers: &'a Answers,
+    pub history: &'a History,
+    pub now: i64,
     pub home: Home,
     /// Whether the check's whole dataset has no rows.
     pub is_empty: bool,
+}
+
+/// A check with its verdict. Which rows have failed in its groups is known only now, so they are still to be asked for.
+pub struct Judged {
+    pub run: CheckRun,
+    pub pending: Option<(Probe, Highlight)>,
+}
+
+/// What one kind of check has found.
+#[derive(Default)]
+struct Found {
+    verdict: Verdict,
+    anomalies: Vec<Anomaly>,
+    evaluated_rows: Option<u64>,
+    /// Its failed rows, and their marks. Without marks they were only counted, and did not fail.
+    rows: Option<Arc<dyn RowSet>>,
+    highlight: Option<Highlight>,
+    pending: Option<(Probe, Highlight)>,
+    lines: Lines,
+    /// Whether nothing could be judged, as for lack of history.
+    is_unjudged: bool,
 }
 
 fn blank(suite: &Suite, check: &Check) -> CheckOutcome {
@@ -43,6 +71,7 @@ fn blank(suite: &Suite, check: &Check) -> CheckOutcome {
         error: None,
         notes: Vec::new(),
         anomalies: Vec::new(),
+        series: Vec::new(),
         context: Default::default(),
         observations: Vec::new(),
     }
@@ -57,40 +86,55 @@ pub fn errored(suite: &Suite, index: usize, error: &Error) -> CheckRun {
         counted: None,
         evaluated: None,
         datasets: Vec::new(),
+        grouping: None,
+    }
+}
+
+impl Judged {
+    /// The verdict stands even where its rows can't be had.
+    pub fn with_rows(mut self, answers: &Answers, home: &Home) -> CheckRun {
+        let Some((probe, highlight)) = self.pending else { return self.run };
+        match answers.rows(&probe) {
+            Ok(SampledRows { rows, .. }) => {
+                self.run.outcome.failed_rows = Some(rows.count());
+                self.run.evidence = Some(home.evidence(rows, highlight));
+            }
+            Err(error) => self.run.outcome.notes.push(format!("its failed rows could not be read: {error}")),
+        }
+        self.run
+    }
+}
+
+impl Home {
+    fn evidence(&self, rows: Arc<dyn RowSet>, highlight: Highlight) -> Evidence {
+        Evidence { rows, highlight, backend: self.backend.clone(), style: self.style }
     }
 }
 
 impl Judge<'_> {
-    pub fn check(&self, planned: &Planned, identities: &mut Identities) -> Result<CheckRun> {
-        let check = &self.suite.checks[self.index];
-        let failed = self.rows(&planned.probes.failed)?;
+    fn check(&self) -> &Check {
+        &self.suite.checks[self.index]
+    }
+
+    pub fn judge(&self, identities: &mut Identities) -> Result<Judged> {
+        let (check, planned) = (self.check(), self.planned);
         let evaluated = self.rows(&planned.probes.evaluated)?.map(|evaluated| evaluated.rows);
-        let (mut failed_rows, evaluated_rows) =
-            (failed.as_ref().map(|it| it.rows.count()), evaluated.as_ref().map(|it| it.count()));
-        let suffix = check.filter.as_ref().map(|filter| format!(" [filter: {}]", filter.typed)).unwrap_or_default();
-        let mut anomalies = Vec::new();
-        let (mut verdict, highlight) = match &planned.plan {
-            Plan::Rows(plan) => {
-                let listing = Listing { check: &check.id, plan, message_field: planned.message_field, suffix: &suffix };
-                anomalies = listing.anomalies(failed.as_ref().ok_or_else(mismatch)?, identities);
-                let verdict = row_verdict(plan, check.tolerance, failed_rows.unwrap_or(0), evaluated_rows.unwrap_or(0));
-                (verdict, Some(plan.highlight.clone()))
-            }
-            Plan::Metric(metric, bounds) => {
-                let verdict = Verdict::against(bounds, metric, self.reading(metric, &planned.probes)?);
-                let shown =
-                    metric.failed_rows.as_ref().filter(|rows| verdict.excess.is_some() || !rows.only_on_failure);
-                failed_rows = failed_rows.map(|count| if shown.is_some() { count } else { 0 });
-                (verdict, shown.map(|rows| rows.highlight.clone()))
-            }
+        let evaluated_rows = evaluated.as_ref().map(|rows| rows.count());
+        let has_groups = check.division.divides() || matches!(planned.plan, Plan::Monitor(_));
+        let mut found = match &planned.plan {
+            Plan::Rows(plan) if !has_groups => self.of_rows(plan, evaluated_rows.unwrap_or(0), identities)?,
+            Plan::Metric(metric, expectation) if !has_groups => self.of_metric(metric, expectation, evaluated_rows)?,
+            _ => self.of_groups()?,
         };
-        let mut status = self.status(&mut verdict, evaluated_rows);
-        if let (Status::Pass, Some(caveat)) = (status, planned.caveats.first()) {
-            (status, verdict.message) = (Status::Warn, format!("It passes only on the rows that were read. {caveat}"));
-        }
+        let extent = self.extent()?;
+        let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null());
+        found.verdict.notes.extend(extent.notes);
+        let Found { verdict, mut anomalies, rows, highlight, .. } = found;
+        let failed_rows = rows.as_ref().map(|rows| if highlight.is_some() { rows.count() } else { 0 });
         if status != Status::Pass && (anomalies.is_empty() || Some(anomalies.len() as u64) < failed_rows) {
-            let (message, fingerprint) = (format!("{}{suffix}", verdict.message), fingerprint::of_shape(&check.id));
-            anomalies.push(Anomaly { message, record: None, fingerprint, status: Triage::Active });
+            let anomaly =
+                Anomaly::new(format!("{}{}", verdict.message, self.suffix()), fingerprint::of_shape(&check.id));
+            anomalies.push(Anomaly { limits: verdict.is_learned.then_some(verdict.limits), ..anomaly });
         }
         let outcome = CheckOutcome {
             fields: planned.fields.clone(),
@@ -100,32 +144,124 @@ impl Judge<'_> {
             shown_bound: verdict.shown_bound,
             excess: verdict.excess.unwrap_or(0.0),
             breaches: verdict.breaches,
-            evaluated_rows,
+            evaluated_rows: found.evaluated_rows,
             failed_rows,
             reconciled: verdict.reconciled,
             notes: [planned.notes.clone(), planned.caveats.clone(), verdict.notes].concat(),
             anomalies,
+            series: found.lines.series,
+            observations: found.lines.observations,
             ..blank(self.suite, check)
         };
-        let rows = failed.map(|failed| failed.rows);
-        let counted = rows.clone().filter(|_| highlight.is_none());
-        let shown =
-            |rows, highlight| Evidence { rows, highlight, backend: self.home.backend.clone(), style: self.home.style };
-        let evidence = rows.zip(highlight).map(|(rows, highlight)| shown(rows, highlight));
-        let evaluated = evaluated.map(|rows| shown(rows, Highlight::default()));
         let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.clone());
-        let datasets = [outcome.dataset.clone()].into_iter().chain(others).collect();
-        Ok(CheckRun { index: self.index, outcome, evidence, counted, evaluated, datasets })
+        let run = CheckRun {
+            index: self.index,
+            datasets: [outcome.dataset.clone()].into_iter().chain(others).collect(),
+            outcome,
+            counted: rows.clone().filter(|_| highlight.is_none()),
+            evidence: rows.zip(highlight).map(|(rows, highlight)| self.home.evidence(rows, highlight)),
+            evaluated: evaluated.map(|rows| self.home.evidence(rows, Highlight::default())),
+            grouping: has_groups.then(|| planned.grouped.grouping.clone()),
+        };
+        Ok(Judged { run, pending: found.pending })
+    }
+
+    fn of_rows(&self, plan: &RowPlan, evaluated_rows: u64, identities: &mut Identities) -> Result<Found> {
+        let (check, suffix) = (self.check(), self.suffix());
+        let failed = self.rows(&self.planned.probes.failed)?.ok_or_else(mismatch)?;
+        let listing = Listing { check: &check.id, plan, message_field: self.planned.message_field, suffix: &suffix };
+        Ok(Found {
+            verdict: row_verdict(plan, check.tolerance, failed.rows.count(), evaluated_rows),
+            anomalies: listing.anomalies(&failed, identities),
+            evaluated_rows: Some(evaluated_rows),
+            rows: Some(failed.rows),
+            highlight: Some(plan.highlight.clone()),
+            ..Found::default()
+        })
+    }
+
+    /// It is judged as a line of one cell, so that recorded runs serve it as they serve a group.
+    fn of_metric(&self, metric: &Metric, expectation: &Expectation, evaluated_rows: Option<u64>) -> Result<Found> {
+        let rows = self.rows(&self.planned.probes.failed)?.map(|failed| failed.rows);
+        let (reading, grouping) = (self.reading(metric)?, &self.planned.grouped.grouping);
+        let read = |_: &Totals, _: &Totals| reading.clone();
+        let (subject, totals) =
+            (Subject::Metric(metric, expectation, &read), Totals::of_rows(evaluated_rows.unwrap_or(1)));
+        let past = subject.past(self.check(), grouping, self.history, self.now);
+        let mut lines = Lines::judge(&subject, &Layout::whole(&totals), grouping, &past, self.check().learns, self.now);
+        let note = lines.history_note(grouping, Some(expectation));
+        let verdict = lines.judgements[0][0].verdict.take();
+        let is_unjudged = verdict.is_none();
+        let mut verdict = verdict.unwrap_or_else(|| Verdict {
+            shown_bound: Some(expectation.shown(metric.unit)),
+            ..Verdict::passing(metric, &reading)
+        });
+        verdict.notes.extend(note);
+        if !self.check().learns {
+            lines.series.clear();
+        }
+        let shown = metric.failed_rows.as_ref().filter(|rows| verdict.excess.is_some() || !rows.only_on_failure);
+        let highlight = shown.map(|rows| rows.highlight.clone());
+        Ok(Found { verdict, evaluated_rows, rows, highlight, lines, is_unjudged, ..Found::default() })
+    }
+
+    fn of_groups(&self) -> Result<Found> {
+        let (check, Planned { plan, probes, grouped, .. }) = (self.check(), self.planned);
+        let (subject, expectation) = match (plan, grouped.failures) {
+            (Plan::Rows(plan), Some(failures)) => (Subject::Rows(plan, check.tolerance, failures), None),
+            (Plan::Metric(metric @ Metric { source: Source::Aggregates { read, .. }, .. }, expectation), _) => {
+                (Subject::Metric(metric, expectation, read), Some(expectation))
+            }
+            (Plan::Monitor(monitor), _) => (Subject::Monitor(monitor), None),
+            _ => return Err(mismatch()),
+        };
+        let tables = [self.table(&probes.own)?, self.table(&probes.target)?];
+        let past = subject.past(check, &grouped.grouping, self.history, self.now);
+        let settings = (check.division.min_rows, matches!(subject, Subject::Monitor(_)));
+        let layout =
+            Layout::new(grouped, tables.each_ref().map(Option::as_deref), &self.extent()?, past.groups(), settings)?;
+        let lines = Lines::judge(&subject, &layout, &grouped.grouping, &past, check.learns, self.now);
+        let cap = self.suite.max_record_anomalies;
+        let groups::Findings {
+            mut verdict,
+            anomalies,
+            evaluated_rows,
+            has_judged,
+            failed_rows: (selection, highlight),
+        } = groups::findings(&check.id, &subject, grouped, (&layout, &lines), &self.suffix(), cap);
+        verdict.notes.extend(lines.history_note(&grouped.grouping, expectation));
+        Ok(Found {
+            verdict,
+            anomalies,
+            evaluated_rows: Some(evaluated_rows),
+            pending: Some((Probe::Rows(selection, Sample::default()), highlight)),
+            lines,
+            is_unjudged: !has_judged,
+            ..Found::default()
+        })
+    }
+
+    fn suffix(&self) -> String {
+        self.check().filter.as_ref().map(|filter| format!(" [filter: {}]", filter.typed)).unwrap_or_default()
     }
 
     fn rows(&self, probe: &Option<Probe>) -> Result<Option<SampledRows>> {
         probe.as_ref().map(|probe| self.answers.rows(probe)).transpose()
     }
 
-    fn reading(&self, metric: &Metric, probes: &Probes) -> Result<Reading> {
-        let totals = |probe: &Option<Probe>| match probe {
-            Some(probe) => self.answers.table(probe)?.values().next().cloned().ok_or_else(mismatch),
-            None => Ok(Totals::default()),
+    fn table(&self, probe: &Option<Probe>) -> Result<Option<Arc<AggregateTable>>> {
+        probe.as_ref().map(|probe| self.answers.table(probe)).transpose()
+    }
+
+    fn extent(&self) -> Result<groups::Extent> {
+        let Some(clock) = &self.planned.grouped.clock else { return Ok(Default::default()) };
+        Ok(clock.extent(&*self.answers.table(&clock.probe)?))
+    }
+
+    fn reading(&self, metric: &Metric) -> Result<Reading> {
+        let probes = &self.planned.probes;
+        let totals = |probe| {
+            Result::<_>::Ok(self.table(probe)?.and_then(|table| table.values().next().cloned()).unwrap_or_default())
         };
         match &metric.source {
             Source::Columns(reading) => Ok(reading.clone()),
@@ -137,18 +273,32 @@ impl Judge<'_> {
         }
     }
 
-    /// Without rows, the verdict also gains a note, and a pass may not be one.
-    fn status(&self, verdict: &mut Verdict, evaluated_rows: Option<u64>) -> Status {
-        let check = &self.suite.checks[self.index];
+    /// A pass is none where there were no rows, nothing could be judged, or data was left out. The verdict then says so.
+    fn status(&self, found: &mut Found, has_no_times: bool) -> Status {
+        let (check, verdict) = (self.check(), &mut found.verdict);
         let mut status = if verdict.excess.is_some() { check.on_failure } else { Status::Pass };
-        if evaluated_rows == Some(0) {
-            let cause = if self.is_empty { "the dataset is empty" } else { "the filter matches nothing" };
+        if found.evaluated_rows == Some(0) {
+            let (cause, by_default) = match (self.is_empty, has_no_times) {
+                (true, _) => ("the dataset is empty", Status::Warn),
+                (false, true) => ("no row has a usable time", Status::Warn),
+                (false, false) => (
+                    "the filter matches nothing",
+                    if found.is_unjudged && check.learns { Status::Warn } else { Status::Pass },
+                ),
+            };
             verdict.notes.push(format!("no rows were evaluated: {cause}"));
             verdict.breaches = vec![Breach::NoRows];
             if status == Status::Pass {
-                status = check.on_empty.unwrap_or(if self.is_empty { Status::Warn } else { Status::Pass });
+                status = check.on_empty.unwrap_or(by_default);
                 verdict.message = format!("No rows were evaluated: {cause}");
             }
+        } else if found.is_unjudged {
+            let why = verdict.notes.last().map_or("", String::as_str);
+            (status, verdict.breaches, verdict.message) =
+                (Status::Warn, vec![Breach::NoHistory], format!("Nothing was judged: {why}"));
+        }
+        if let (Status::Pass, Some(caveat)) = (status, self.planned.caveats.first()) {
+            (status, verdict.message) = (Status::Warn, format!("It passes only on the rows that were read. {caveat}"));
         }
         status
     }

@@ -1,15 +1,17 @@
 //! A check bound to its dataset, with the probes that it needs.
 
-use super::datasets::Opener;
+use super::datasets::{Opener, WithFileColumns};
+use super::groups::{Clock, Grouped, LatestTime};
 use crate::error::Result;
 use crate::outcome::fingerprint;
-use crate::plan::{Probe, Rows, Sample, Scope, Selection};
+use crate::plan::{Probe, Rows, Sample, Scope, Selection, Table};
 use crate::rules::{Context, Metric, Plan, RowPlan, Source, Tolerance};
 use crate::suite::{Check, Suite};
 
 pub struct Planned {
     pub plan: Plan,
     pub probes: Probes,
+    pub grouped: Grouped,
     /// As the data spells them.
     pub fields: Vec<String>,
     /// The position of `anomaly_message_field`.
@@ -27,37 +29,55 @@ pub struct Probes {
     pub own: Option<Probe>,
     pub target: Option<Probe>,
     pub evaluated: Option<Probe>,
+    /// For the times that the whole dataset has.
+    pub extent: Option<Probe>,
 }
 
 impl Planned {
-    pub fn new(suite: &Suite, check: &Check, opener: &Opener) -> Result<Self> {
+    pub fn new(suite: &Suite, check: &Check, opener: &Opener, latest: &mut LatestTime) -> Result<Self> {
         let dataset = &suite.datasets[check.dataset];
         let subject = (dataset.name.as_str(), &check.fields[..], check.filter.as_ref());
-        let context = Context::new(check.rule.name, subject, opener, opener.setting_for(dataset))?;
+        let (with_files, setting) = (WithFileColumns(opener), opener.setting_for(dataset));
+        let wants_file = check.division.group_by.iter().any(|name| name == Table::FILE_COLUMN);
+        let mut context =
+            Context::new(check.rule.name, subject, if wants_file { &with_files } else { opener }, setting)?;
+        let time = dataset.time.as_ref().filter(|_| check.division.needs_time());
+        let clock = time.map(|time| Clock::new(&context.scope.table, &time.field, time, setting.now)).transpose()?;
+        context.time = clock.as_ref().map(|clock| clock.position);
         let (plan, table) = ((check.planner)(&context)?, &context.scope.table);
+        let grouped = Grouped::new(suite, check, &plan, &context.scope, clock, latest)?;
+        let scope = &grouped.grouping.scope;
         let mut notes = Vec::new();
         let message_field = check.message_field.as_ref().and_then(|name| {
             let missing = |error| notes.push(format!("anomaly_message_field is not used: {error}"));
             table.position(name).map_err(missing).ok()
         });
-        let (probes, fields) = match &plan {
+        let fields = match &plan {
             Plan::Rows(plan) => {
-                let listed = if check.tolerance == Tolerance::None { suite.max_record_anomalies } else { 0 };
-                let name = |position| table.field(position).name.clone();
-                let fields = plan.highlight.columns().into_iter().map(name).collect();
-                (Probes::of_rows(plan, &context.scope, listed, message_field), fields)
+                plan.highlight.columns().into_iter().map(|position| table.field(position).name.clone()).collect()
             }
-            Plan::Metric(metric, _) => (Probes::of_metric(metric, &context.scope), context.names()),
+            _ => context.names(),
         };
-        let planned = Self { plan, probes, fields, message_field, notes, caveats: Vec::new() };
+        let mut probes = match &plan {
+            Plan::Rows(plan) if !check.division.divides() => {
+                let listed = if check.tolerance == Tolerance::None { suite.max_record_anomalies } else { 0 };
+                Probes::of_rows(plan, scope, listed, message_field)
+            }
+            Plan::Metric(metric, _) if !check.division.divides() => Probes::of_metric(metric, scope),
+            _ => Probes { evaluated: Some(Probe::rows(scope.clone(), Rows::All)), ..Probes::default() },
+        };
+        probes.own = grouped.own.clone().map(Probe::Aggregate).or(probes.own);
+        probes.target = grouped.target.clone().map(Probe::Aggregate);
+        probes.extent = grouped.clock.as_ref().map(|clock| clock.probe.clone());
+        let planned = Self { plan, probes, grouped, fields, message_field, notes, caveats: Vec::new() };
         let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.as_str());
         let caveats = opener.caveats(&others.chain([dataset.name.as_str()]).collect::<Vec<_>>());
         Ok(Self { caveats, ..planned })
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {
-        let Probes { failed, own, target, evaluated } = &self.probes;
-        [failed, own, target, evaluated].into_iter().flatten()
+        let Probes { failed, own, target, evaluated, extent } = &self.probes;
+        [failed, own, target, evaluated, extent].into_iter().flatten()
     }
 }
 
@@ -77,21 +97,19 @@ impl Probes {
     }
 
     fn of_metric(metric: &Metric, scope: &Scope) -> Self {
-        let (own, target) = match &metric.source {
+        let own = match &metric.source {
             Source::Columns(_) => return Self::default(),
-            Source::Aggregates { own, target, .. } => {
-                (Probe::Aggregate(own.clone()), target.clone().map(Probe::Aggregate))
-            }
+            Source::Aggregates { .. } => None,
             Source::Query { rows, wants_cell, .. } => {
                 let sample = if *wants_cell { Sample { rows: 1, columns: vec![0] } } else { Sample::default() };
-                (Probe::Rows(Selection::new(scope.clone(), rows.clone()), sample), None)
+                Some(Probe::Rows(Selection::new(scope.clone(), rows.clone()), sample))
             }
         };
         Self {
             failed: metric.failed_rows.as_ref().map(|failed| Probe::rows(scope.clone(), failed.rows.clone())),
-            own: Some(own),
-            target,
+            own,
             evaluated: Some(Probe::rows(scope.clone(), Rows::All)),
+            ..Self::default()
         }
     }
 }

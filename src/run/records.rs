@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::backend::SampledRows;
 use crate::outcome::fingerprint::Identities;
-use crate::outcome::{Anomaly, Record, Row, Triage};
+use crate::outcome::{Anomaly, Record, Row};
 use crate::plan::Value;
 use crate::rules::{RowPlan, Tolerance, Verdict};
 use crate::text::grouped;
@@ -29,16 +29,13 @@ impl Listing<'_> {
             let cells: Vec<(&str, &Value)> = marked.map(cell).collect();
             let own_message = self.message_field.map(|position| &row.cells[position]).filter(|value| !value.is_null());
             let own_message = own_message.map(Value::to_string).filter(|message| !message.is_empty());
-            Anomaly {
-                message: own_message.unwrap_or_else(|| (self.plan.record)(&cells) + self.suffix),
-                record: Some(Record {
-                    place: row.place.clone(),
-                    key: table.key.iter().map(cell).map(|(name, value)| (name.to_owned(), value.clone())).collect(),
-                    fields: cells.iter().map(|(name, _)| (*name).to_owned()).collect(),
-                }),
-                fingerprint,
-                status: Triage::Active,
-            }
+            let record = Record {
+                place: row.place.clone(),
+                key: table.key.iter().map(cell).map(|(name, value)| (name.to_owned(), value.clone())).collect(),
+                fields: cells.iter().map(|(name, _)| (*name).to_owned()).collect(),
+            };
+            let message = own_message.unwrap_or_else(|| (self.plan.record)(&cells) + self.suffix);
+            Anomaly { record: Some(record), ..Anomaly::new(message, fingerprint) }
         };
         failed.sample.iter().zip(fingerprints).map(anomaly).collect()
     }

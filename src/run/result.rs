@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::backend::{Backend, RowSet};
 use crate::error::{Result, fail};
 use crate::outcome::{CheckOutcome, DatasetOutcome, Highlight, Tally};
+use crate::plan::Grouping;
 use crate::sql::print::{self, Style};
 
 #[derive(Clone)]
@@ -30,6 +31,9 @@ pub struct CheckRun {
     pub evaluated: Option<Evidence>,
     /// The names of all that it read, some more than once. Empty in an error.
     pub datasets: Vec<String>,
+    /// Where it has groups or periods: how to select the rows of one.
+    #[expect(dead_code, reason = "nothing opens the rows of one group yet")]
+    pub grouping: Option<Grouping>,
 }
 
 #[derive(Clone)]

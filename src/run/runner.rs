@@ -6,7 +6,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::answers::Answers;
 use super::datasets::Opener;
-use super::judge::{self, Judge};
+use super::groups::{Clock, LatestTime};
+use super::judge::{self, Judge, Judged};
 use super::planned::Planned;
 use super::{CheckRun, Run};
 use crate::error::Result;
@@ -16,6 +17,7 @@ use crate::outcome::fingerprint::Identities;
 use crate::plan::{Probe, Rows, Scope};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
+use crate::sql::bind::Datasets;
 use crate::suite::{Dataset, Suite};
 
 #[derive(Clone, Debug)]
@@ -41,18 +43,24 @@ struct Agenda {
     probes: IndexMap<String, IndexSet<Probe>>,
 }
 
-fn agenda(suite: &Suite, options: &Options, opener: &Opener) -> Agenda {
+/// `extent` answers what must be known before a check with `recent` can be planned.
+fn agenda(suite: &Suite, options: &Options, opener: &Opener, extent: &mut LatestTime) -> Agenda {
+    let mut probes: IndexMap<String, IndexSet<Probe>> = IndexMap::new();
+    // The first probe of a dataset always gives its size.
+    let mut latest = |clock: &Clock| {
+        probes.entry(clock.probe.scope().table.name.clone()).or_default().insert(clock.probe.clone());
+        extent(clock)
+    };
     let plan = |index: &usize| match (&suite.checks[*index], options.history.error()) {
         (check, Some(error)) if check.learns => (*index, Err(error.clone())),
-        (check, _) => (*index, contain_panic(|| Planned::new(suite, check, opener))),
+        (check, _) => (*index, contain_panic(|| Planned::new(suite, check, opener, &mut latest))),
     };
     let checks: Vec<_> = options.checks.iter().map(plan).collect();
-    let mut probes: IndexMap<String, IndexSet<Probe>> = IndexMap::new();
     for probe in checks.iter().flat_map(|(_, planned)| planned).flat_map(Planned::probes) {
-        let table = &probe.scope().table;
-        // The first probe of a dataset is always for its size.
-        let size = || IndexSet::from([Probe::rows(Scope::whole(table), Rows::All)]);
-        probes.entry(table.name.clone()).or_insert_with(size).insert(probe.clone());
+        let name = &probe.scope().table.name;
+        let size =
+            || opener.table(name).map(|table| Probe::rows(Scope::whole(&table), Rows::All)).into_iter().collect();
+        probes.entry(name.clone()).or_insert_with(size).insert(probe.clone());
     }
     Agenda { checks, probes }
 }
@@ -60,10 +68,14 @@ fn agenda(suite: &Suite, options: &Options, opener: &Opener) -> Agenda {
 /// `finished` hears of each check as soon as its datasets are done.
 pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut dyn FnMut(&CheckRun)) -> Run {
     let opener = Opener::new(suite, options.now, progress);
-    let Agenda { checks: mut waiting, probes } = agenda(suite, options, &opener);
-    let backends = opener.backends();
-    let size = |answers: &Answers, dataset: &str| Some(answers.rows(probes.get(dataset)?.first()?).ok()?.rows.count());
     let mut answers = Answers::default();
+    let Agenda { checks: mut waiting, probes } = agenda(suite, options, &opener, &mut |clock| {
+        answers.ask(&opener.backends(), &clock.probe.scope().table.name, vec![clock.probe.clone()], progress);
+        Ok(clock.extent(&*answers.table(&clock.probe)?))
+    });
+    let backends = opener.backends();
+    let size = |answers: &Answers, dataset: &str| answers.size(probes.get(dataset)?.first()?);
+    let dataset_of = |index: usize| suite.datasets[suite.checks[index].dataset].name.as_str();
     let contexts = Contexts::new(suite, options.now);
     let mut checks = Vec::new();
     for next in [None].into_iter().chain(probes.iter().map(Some)) {
@@ -74,18 +86,27 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
             planned.iter().flat_map(Planned::probes).all(|probe| answers.has(probe))
         };
         let mut identities = Identities::default();
-        for (index, planned) in waiting.extract_if(.., is_ready) {
-            let name = &suite.datasets[suite.checks[index].dataset].name;
-            let judge = Judge {
-                suite,
-                index,
-                answers: &answers,
-                home: backends.home(name),
-                is_empty: size(&answers, name) == Some(0),
-            };
-            let check = planned.and_then(|planned| contain_panic(|| judge.check(&planned, &mut identities)));
-            let mut check = check.unwrap_or_else(|error| judge::errored(suite, index, &error));
-            check.outcome.context = contexts.of(&suite.checks[index]);
+        let judge = |(index, planned): (usize, Result<Planned>)| {
+            let (home, is_empty) = (backends.home(dataset_of(index)), size(&answers, dataset_of(index)) == Some(0));
+            let (answers, history, now) = (&answers, &*options.history, options.now);
+            let judged = planned.and_then(|planned| {
+                contain_panic(|| {
+                    Judge { suite, index, planned: &planned, answers, history, now, home, is_empty }
+                        .judge(&mut identities)
+                })
+            });
+            judged.unwrap_or_else(|error| Judged { run: judge::errored(suite, index, &error), pending: None })
+        };
+        let judged: Vec<Judged> = waiting.extract_if(.., is_ready).map(judge).collect();
+        let mut pending: IndexMap<&str, Vec<Probe>> = IndexMap::new();
+        for Judged { run, pending: wanted } in &judged {
+            pending.entry(dataset_of(run.index)).or_default().extend(wanted.iter().map(|(probe, _)| probe.clone()));
+        }
+        pending.into_iter().for_each(|(dataset, asked)| answers.ask(&backends, dataset, asked, progress));
+        for judged in judged {
+            let home = backends.home(dataset_of(judged.run.index));
+            let mut check = judged.with_rows(&answers, &home);
+            check.outcome.context = contexts.of(&suite.checks[check.index]);
             log::debug!("check {}: {}", check.outcome.id, check.outcome.status.name());
             finished(&check);
             checks.push(check);
@@ -108,7 +129,8 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
 /// What a run would send to warehouses, by dataset. A check that can't be planned is an error under its id.
 pub fn statements(suite: &Suite, options: &Options, progress: &Progress) -> Vec<(String, Result<String>)> {
     let opener = Opener::new(suite, options.now, progress);
-    let Agenda { checks, probes } = agenda(suite, options, &opener);
+    // No query is sent, so `recent` is shown as if the latest row were from now.
+    let Agenda { checks, probes } = agenda(suite, options, &opener, &mut |clock| Ok(clock.assumed_extent()));
     let backends = opener.backends();
     let failed =
         checks.into_iter().filter_map(|(index, planned)| Some((suite.checks[index].id.clone(), Err(planned.err()?))));

@@ -150,12 +150,14 @@ impl FileSource {
     }
 
     /// For [`crate::plan::Origin::Files`].
-    pub fn duckdb_relation(&self) -> Result<String> {
+    pub fn duckdb_relation(&self, with_file_name: bool) -> Result<String> {
         let calls = self.opened.iter().enumerate().map(|(index, file)| {
-            let call = self.duckdb_call(index).map_err(|error| error.within(&self.file_names[index]))?;
+            let mut call = self.duckdb_call(index).map_err(|error| error.within(&self.file_names[index]))?;
+            call.values.extend(with_file_name.then(|| literal(&self.file_names[index])));
             Ok((file.path.as_path(), call))
         });
-        duckdb::relation(&self.fields, calls.collect::<Result<_>>()?)
+        let file_name = with_file_name.then(|| Field::new(crate::plan::Table::FILE_COLUMN, crate::plan::Type::Text));
+        duckdb::relation(&[&self.fields, file_name.as_slice()].concat(), calls.collect::<Result<_>>()?)
     }
 
     fn duckdb_call(&self, index: usize) -> Result<ReadCall> {

@@ -10,6 +10,7 @@ mod duckdb;
 mod encoding;
 mod fence;
 mod file;
+mod file_name;
 mod files;
 mod format;
 mod json;
@@ -27,6 +28,7 @@ mod typing;
 mod values;
 mod xlsx;
 
+pub use file_name::WithFileName;
 pub use files::FileSource;
 pub use format::of_name as format_of_name;
 pub use table::{Part, Source};

@@ -37,7 +37,6 @@ pub trait Source: Send + Sync {
 
     /// The least and the greatest value that a date or timestamp field can have in a part, where that is known
     /// without decoding it. No value lies outside them, but the part need not hold either one, and may hold NULLs.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no check skips parts by time yet"))]
     fn bounds(&self, part: usize, field: usize) -> Option<(Value, Value)>;
 
     /// The times that may have lost digits, without `read.types` asking for that.

@@ -6,11 +6,14 @@ use serde_json::Value as Json;
 
 use super::dataset::{Dataset, on_empty};
 use super::format;
+use super::time::Division;
 use super::variables::Variables;
 use crate::error::Result;
+use crate::learn::Sensitivity;
 use crate::outcome::Status;
-use crate::rules::{Fields, Params, Planner, Rule, Sql, Tolerance};
+use crate::rules::{self, Family, Fields, Params, Planner, Rule, Sql, Tolerance};
 use crate::yaml::Item;
+use crate::yaml::Key;
 use crate::yaml::{Content, Node};
 
 pub struct Check {
@@ -27,6 +30,8 @@ pub struct Check {
     pub fields: Vec<String>,
     pub filter: Option<Sql>,
     pub tolerance: Tolerance,
+    pub division: Division,
+    pub sensitivity: Sensitivity,
     pub message_field: Option<String>,
     pub planner: Planner,
     pub line: usize,
@@ -55,7 +60,9 @@ impl Check {
             return Err(item.invalid(format_args!("a check needs the key 'rule'{}", near.unwrap_or_default())));
         };
         let rule = Rule::named(&named.text()?).map_err(|error| named.locate(error))?;
-        let item = Item { name: rule.name, ..item }.with_keys(format::of_rule(rule))?;
+        let is_replaced = |key: &Key| key.name == "must_be" && item.get("must_change").is_some();
+        let keys = format::of_rule(rule).map(|key| if is_replaced(key) { &format::OPTIONAL_BOUND } else { key });
+        let item = Item { name: rule.name, ..item }.with_keys(keys)?;
         let fields = Params::fields_of(&item)?;
         match (rule.fields, fields.len()) {
             (Fields::One, 0) => return Err(item.invalid(format_args!("'{}' needs a 'field'", rule.name))),
@@ -86,13 +93,15 @@ impl Check {
             on_empty: on_empty(&item)?.or(dataset.on_empty),
             filter: item.read("filter", sql)?,
             tolerance: Tolerance::read(&item)?,
+            division: Division::read(&item, rule, dataset.time.as_ref())?,
+            sensitivity: rules::sensitivity(&item)?,
             message_field: item.read("anomaly_message_field", Item::text)?,
             planner: (rule.read)(&Params { item, fields: &fields, datasets, sql: &sql })?,
             fields,
             line: item.line,
             vars_used: variables.take_used(),
             datasets_read: datasets_read(&item, index, datasets),
-            learns: false,
+            learns: rule.family == Family::Monitor || rules::wants_usual(&item) || item.get("must_change").is_some(),
         })
     }
 }

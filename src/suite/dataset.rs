@@ -2,6 +2,7 @@
 
 use super::format;
 use super::read::read_options;
+use super::time::Time;
 use super::variables::Variables;
 use crate::error::Result;
 use crate::outcome::Status;
@@ -15,6 +16,7 @@ pub struct Dataset {
     /// The suite's own path, whatever `--path` says.
     pub written_path: Option<String>,
     pub key: Vec<String>,
+    pub time: Option<Time>,
     pub filter: Option<Sql>,
     pub read: ReadOptions,
     pub computed: Vec<(String, Sql)>,
@@ -88,6 +90,7 @@ impl Dataset {
             location,
             written_path: item.read("path", |item| variables.text(item))?,
             key: item.read("key", Item::spellings)?.unwrap_or_default(),
+            time: Time::read(&item)?,
             filter: item.read("filter", |item| variables.sql(item))?,
             read,
             computed: computed

@@ -2,7 +2,8 @@
 
 use super::connection::{CONNECTION, DIALECTS};
 use super::read::READ;
-use crate::rules::{Family, Fields, Rule};
+use super::time::{GROUPS, RECENT, TIME};
+use crate::rules::{EXPECTATION_KEYS, Family, Fields, Rule, metric_must_be};
 use crate::yaml::{Key, Shape};
 
 const ON_EMPTY: Key = Key::optional(
@@ -39,6 +40,12 @@ pub const DATASET: &[Key] = &[
     Key::optional("table", Shape::Text, "Its name in SQL, such as `analytics.crm.customers`."),
     Key::optional("description", Shape::Text, "For the suite's readers."),
     Key::optional("key", Shape::Scalars, "The fields that identify a row."),
+    Key::optional(
+        "time",
+        Shape::AnyOf(&[Shape::Text, Shape::Map(TIME)]),
+        "The date or timestamp field that says when a row happened: its name, or a map.",
+    ),
+    RECENT,
     Key::optional(
         "filter",
         Shape::Text,
@@ -85,13 +92,18 @@ pub const ROW_RULE: &[Key] = &[
     ),
 ];
 
+/// Stands for a required `must_be` in a check that has `must_change`.
+pub static OPTIONAL_BOUND: Key = metric_must_be(false, "");
+
 /// All that a check of this rule may have.
 pub fn of_rule(rule: &Rule) -> impl Iterator<Item = &'static Key> + Clone + use<> {
     let groups = [
         (true, CHECK),
         (rule.filtered, FILTER),
         (rule.fields != Fields::None, FIELDS),
+        (rule.filtered, GROUPS),
         (rule.family == Family::Row, ROW_RULE),
+        (rule.metric_bound().is_some(), EXPECTATION_KEYS),
         (true, rule.keys),
     ];
     groups.into_iter().filter(|(taken, _)| *taken).flat_map(|(_, keys)| keys)

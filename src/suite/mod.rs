@@ -6,12 +6,14 @@ mod dataset;
 mod format;
 mod read;
 pub mod reference;
+mod time;
 mod variables;
 
 use std::path::{Path, PathBuf};
 
 pub use check::Check;
 pub use dataset::{Dataset, Location};
+pub use time::Time;
 
 use crate::error::{Result, fail, invalid};
 use crate::plan::Connection;

@@ -8,7 +8,7 @@ use super::format;
 use crate::rules::{BOUND_KEYS, Family, Fields, RULES, Rule};
 use crate::yaml::keys::{json_schema, table};
 
-const FAMILIES: [(Family, &str, &str); 3] = [
+const FAMILIES: [(Family, &str, &str); 4] = [
     (
         Family::Row,
         "Row rules",
@@ -28,7 +28,13 @@ const FAMILIES: [(Family, &str, &str); 3] = [
         "Reconciliations",
         "The value is the absolute difference between two datasets, in the unit of `max_difference`, and equal to that\n\
          passes. `filter` narrows both sides unless the target has its own. Floats that agree to 12 significant digits\n\
-         differ by 0. Against a source of 0, a percentage passes only for a target of 0. They have no failed rows.",
+         differ by 0. Against a source of 0, a percentage passes only for a target of 0. They have no failed rows,\n\
+         except by group or period.",
+    ),
+    (
+        Family::Monitor,
+        "Monitoring",
+        "It needs no bounds: it learns them. [monitoring.md](monitoring.md) lists its signals, its method and its limits.",
     ),
 ];
 
@@ -45,6 +51,7 @@ fn facts(rule: &Rule) -> String {
         Fields::None => "",
         Fields::One => " Takes one `field`.",
         Fields::Several => " Takes `field` or `fields`.",
+        Fields::Any => " Takes `fields`; by default all.",
     };
     let aliases: String = rule.aliases.iter().map(|alias| format!(" Also called `{alias}`.")).collect();
     format!(
@@ -94,10 +101,17 @@ pub fn rules_page() -> String {
     }
     let _ = write!(page, "\n## Every check\n\n{}", table(format::CHECK.iter().chain(format::FILTER)));
     let _ = write!(page, "\nThe keys of `must_be` combine with AND:\n\n{}", table(BOUND_KEYS));
+    let groups = "A rule that takes a `filter` also takes these, which [groups.md](groups.md) explains:";
+    let _ = write!(page, "\n{groups}\n\n{}", table(super::time::GROUPS));
     for (family, title, about) in FAMILIES {
         let _ = writeln!(page, "\n## {title}\n\n{about}");
         if family == Family::Row {
             let _ = write!(page, "\n{}", table(format::ROW_RULE));
+        }
+        if family == Family::Metric {
+            let learned = "`must_be: usual` [learns the bounds](monitoring.md). A rule with `must_be` also takes these, and\n\
+                with `must_change` it needs no `must_be`:";
+            let _ = write!(page, "\n{learned}\n\n{}", table(crate::rules::EXPECTATION_KEYS));
         }
         for rule in RULES.iter().filter(|rule| rule.family == family) {
             let _ = writeln!(
@@ -121,7 +135,13 @@ pub fn schema() -> Json {
     let for_rule = |rule: &&Rule| {
         let mut keys = json_schema(format::of_rule(rule));
         keys["description"] = rule.meaning.into();
-        if rule.fields != Fields::None {
+        if let (Some(required), Some(bound)) =
+            (keys["required"].as_array_mut(), rule.metric_bound().filter(|key| key.required))
+        {
+            required.retain(|name| name != bound.name);
+            keys["anyOf"] = json!([{"required": ["must_be"]}, {"required": ["must_change"]}]);
+        }
+        if matches!(rule.fields, Fields::One | Fields::Several) {
             keys["oneOf"] = json!([{"required": ["field"]}, {"required": ["fields"]}]);
         }
         json!({"if": {"properties": {"rule": {"enum": Vec::from_iter(rule.names())}}, "required": ["rule"]}, "then": keys})

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Warehouse;
+use super::frequencies;
 use super::question::{Question, as_count, questions};
 use super::rows::{MOST_AGGREGATES, RemoteRows};
 use crate::backend::{Answer, SampledRows};
 use crate::error::Result;
-use crate::plan::{AggregateTable, Aggregation, Expr, Probe, Totals, Type, Value};
+use crate::plan::{AggregateTable, Aggregation, Expr, Probe, Total, Totals, Type, Value};
 use crate::runtime::Progress;
 use crate::sql::print::{Style, remote};
 
@@ -22,7 +23,9 @@ type Reply = IndexMap<Vec<Value>, Value>;
 pub fn statements(probes: &[Probe], style: Style) -> Vec<Result<String>> {
     let questions: Vec<_> = probes.iter().map(|probe| questions(probe, style)).collect();
     let refused = questions.iter().filter_map(|own| own.as_ref().err().cloned().map(Err));
-    batches(questions.iter().flatten().flatten()).iter().map(|batch| statement(batch, style).0).chain(refused).collect()
+    let of_frequencies = probes.iter().flat_map(|probe| frequencies::queries(probe, style)).map(|query| query.sql);
+    let batches = batches(questions.iter().flatten().flatten());
+    batches.iter().map(|batch| statement(batch, style).0).chain(of_frequencies).chain(refused).collect()
 }
 
 pub fn measure(warehouse: &Warehouse, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>> {
@@ -41,7 +44,13 @@ pub fn measure(warehouse: &Warehouse, probes: &[Probe], progress: &Progress) -> 
         let questions = questions?;
         let own: Vec<Result<Reply>> = replies.by_ref().take(questions.len()).collect();
         let own = own.into_iter().collect::<Result<Vec<Reply>>>()?;
-        let Probe::Rows(selection, sample) = probe else { return Ok(Answer::Table(Arc::new(table(&questions, &own)))) };
+        let Probe::Rows(selection, sample) = probe else {
+            let mut table = table(&questions, &own);
+            for query in frequencies::queries(probe, warehouse.style) {
+                query.fill(&mut table, warehouse.session.rows(query.sql.clone()?, &query.types, progress)?)?;
+            }
+            return Ok(Answer::Table(Arc::new(table)));
+        };
         let rows = RemoteRows::new(warehouse.clone(), selection.clone(), as_count(&own[0][0])?);
         Ok(Answer::Rows(SampledRows { sample: rows.first(sample, progress)?, rows: Arc::new(rows) }))
     };
@@ -51,8 +60,9 @@ pub fn measure(warehouse: &Warehouse, probes: &[Probe], progress: &Progress) -> 
 /// The first question counts all rows, so its reply has every group.
 fn table(questions: &[Question], replies: &[Reply]) -> AggregateTable {
     let totals = |keys: &Vec<Value>| {
-        let total =
-            |(question, reply): (&Question, &Reply)| reply.get(keys).cloned().unwrap_or(question.without_rows());
+        let total = |(question, reply): (&Question, &Reply)| {
+            Total::Value(reply.get(keys).cloned().unwrap_or(question.without_rows()))
+        };
         (keys.clone(), Totals(questions.iter().zip(replies).map(total).collect()))
     };
     replies[0].keys().map(totals).collect()

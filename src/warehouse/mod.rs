@@ -5,6 +5,7 @@ mod cancel;
 mod client;
 mod columns;
 mod driver;
+mod frequencies;
 mod measure;
 mod message;
 mod question;

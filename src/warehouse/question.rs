@@ -2,8 +2,8 @@
 
 use crate::error::{Error, Message, Result, fail};
 use crate::plan::{
-    AggregateFunction, Aggregation, Comparison, Expr, Function, Measure, Node, Probe, Rows, Scope, Selection, Type,
-    Value,
+    AggregateFunction, Aggregation, Arithmetic, Comparison, Expr, Function, Measure, Node, Probe, Rows, Scope,
+    Selection, Type, Value,
 };
 use crate::sql::print::{self, Style, remote};
 
@@ -36,6 +36,16 @@ fn of_measure(aggregation: &Aggregation, measure: &Measure, style: Style) -> Res
     let Aggregation { scope, groups, .. } = aggregation;
     match measure {
         Measure::Count(rows) => count(&aggregation.selection(rows), groups, style),
+        Measure::Frequencies(value) => {
+            count(&aggregation.selection(&Rows::Where(value.clone().null_test().negated())), groups, style)
+        }
+        Measure::Repeats(keys) => {
+            let repeated = aggregation.selection(&Rows::Duplicated { keys: keys.clone(), ignore_nulls: false });
+            let mut question = count(&repeated, groups, style)?;
+            let (rows, values) = (question.aggregates.remove(0), Expr::count_where([]));
+            let beyond_the_first = Node::Arithmetic(Arithmetic::Subtract, Box::new(rows), Box::new(values));
+            Ok(Question { aggregates: vec![Expr::new(beyond_the_first, Type::Integer)], ..question })
+        }
         Measure::Statistic(function, value) => {
             let (rows, filter) = scan(scope, groups);
             let of = |function, value: Expr| Expr::aggregate(function, value.only_where(filter.clone()));

@@ -21,6 +21,7 @@ pub enum Shape {
     Map(&'static [Key]),
     /// A map whose keys are the user's.
     Named(&'static Shape),
+    AnyOf(&'static [Shape]),
     Checks,
 }
 
@@ -56,6 +57,7 @@ impl Shape {
             Self::Choice(choices) => json!({"enum": choices}),
             Self::Map(keys) => json_schema(keys.iter()),
             Self::Named(shape) => json!({"type": "object", "additionalProperties": shape.json_schema()}),
+            Self::AnyOf(shapes) => json!({"anyOf": Vec::from_iter(shapes.iter().map(Self::json_schema))}),
             Self::Checks => json!({"type": ["array", "null"], "items": {"$ref": "#/definitions/check"}}),
         }
     }

@@ -87,7 +87,7 @@ fn assert_is_handled(name: &str, content: &[u8], reads_once_open: bool) {
     let folder = tempfile::tempdir().unwrap();
     let error = match open(folder.path(), name, content) {
         Ok(source) => {
-            _ = source.duckdb_relation();
+            _ = source.duckdb_relation(false);
             rows(&source).err().inspect(|error| assert!(!reads_once_open, "{error}"))
         }
         Err(error) => Some(error),

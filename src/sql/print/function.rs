@@ -48,6 +48,7 @@ impl Printer<'_> {
             }
             Function::Extract(part) => self.extract(*part, &arguments[0]),
             Function::DateTrunc(unit) => Ok(self.syntax.truncated(*unit, &self.operand(&arguments[0])?)),
+            Function::WallClock(zone) => Ok(self.syntax.utc_in_zone(&argument(0)?, zone.name())),
             Function::DateAdd(unit) => {
                 Ok(self.syntax.date_add(*unit, &self.operand(&arguments[0])?, &self.operand(&arguments[1])?))
             }

@@ -9,6 +9,7 @@ use super::rows::names;
 use super::statement::Statement;
 use crate::error::Result;
 use crate::plan::{Comparison, Expr, Function, Rows, Selection, SortKey, Type};
+use crate::plan::{Field, Frequencies};
 
 /// How to learn a table's columns without reading its rows.
 pub enum ColumnQuery {
@@ -58,17 +59,56 @@ pub fn grouped_aggregates(selection: &Selection, groups: &[Expr], aggregates: &[
         printer.item(printer.fetched(aggregate)?, &unused_name(&format!("m{}", index + 1), names(&fields)))
     };
     for (index, group) in groups.iter().enumerate() {
-        let key = match group.ty {
-            Type::Null => printer.key(group)?,
-            Type::Timestamp | Type::Time => printer.fetched(group)?,
-            _ => printer.expr(group)?,
-        };
-        rows.items.push(printer.item(key, &unused_name(&format!("g{}", index + 1), names(&fields)))?);
+        rows.items
+            .push(printer.item(printer.group_key(group)?, &unused_name(&format!("g{}", index + 1), names(&fields)))?);
         rows.group_by.push((index + 1).to_string());
         rows.limit = printer.limit(Some(crate::plan::Aggregation::MAX_GROUPS as u64 + 1), 0);
     }
     rows.items.extend(aggregates.iter().enumerate().map(item).collect::<Result<Vec<_>>>()?);
     Ok(rows.finish())
+}
+
+/// For each group and each of the values, the rows of [`Frequencies`]: the group's keys, the value's position, a column
+/// for each of `types` with the value in its own, its count, and how many distinct values the group has.
+pub fn frequencies(
+    selection: &Selection,
+    groups: &[Expr],
+    values: &[&Expr],
+    types: &[Type],
+    style: Style,
+) -> Result<String> {
+    let printer = Printer::new(style);
+    let fields = selection.fields();
+    let column = |name: &str, ty| Expr::column(&Field::new(unused_name(name, names(&fields)), ty));
+    let keys: Vec<Expr> =
+        groups.iter().enumerate().map(|(index, group)| column(&format!("g{}", index + 1), group.ty)).collect();
+    let (key_names, partition) =
+        (printer.exprs(&keys)?, keys.iter().map(|key| printer.key(key)).collect::<Result<Vec<_>>>()?);
+    let over = format!("OVER (PARTITION BY {})", super::fragment::joined(partition, ", "));
+    let [v, n] = ["v", "n"].map(|name| unused_name(name, names(&fields)));
+    let branch = |(position, value): (usize, &&Expr)| {
+        let mut counted = printer.selection(&selection.narrowed((*value).clone().null_test().negated()))?;
+        for (group, name) in groups.iter().zip(&key_names) {
+            counted.items.push(format!("{} AS {name}", printer.group_key(group)?));
+        }
+        counted.items.extend([format!("{} AS {v}", printer.expr(value)?), format!("COUNT(*) AS {n}")]);
+        counted.group_by = (1..=groups.len() + 1).map(|position| position.to_string()).collect();
+        let items =
+            vec!["*".to_owned(), format!("COUNT(*) {over} AS distinct_values"), format!("SUM({n}) {over} AS filled")];
+        let ranked = Statement { items, ..counted.nested("counted") };
+        let mut items: Vec<String> = key_names.iter().map(Sql::to_string).collect();
+        items.push(format!("{position} AS field_number"));
+        for (index, ty) in types.iter().enumerate() {
+            let cell = if *ty == value.ty { v.clone() } else { printer.plain_cast(&atom!("NULL"), *ty)?.to_string() };
+            items.push(format!("{cell} AS value_{index}"));
+        }
+        items.extend([n.clone(), "distinct_values".to_owned()]);
+        let is_listed =
+            sql!(Atom, "(distinct_values <= {} OR {n} * {} >= filled)", Frequencies::MOST_VALUES, Frequencies::COMMON);
+        Ok(Statement { items, filter: vec![is_listed], ..ranked.nested("ranked") }.text())
+    };
+    let branches = values.iter().enumerate().map(branch).collect::<Result<Vec<_>>>()?;
+    Ok(Statement { compound: Some(branches.join("\nUNION ALL\n")), ..Statement::default() }.finish())
 }
 
 /// These columns of the rows from `offset` on.
@@ -146,6 +186,14 @@ fn over(
 }
 
 impl Printer<'_> {
+    fn group_key(&self, group: &Expr) -> Result<Sql> {
+        match group.ty {
+            Type::Null => self.key(group),
+            Type::Timestamp | Type::Time => self.fetched(group),
+            _ => self.expr(group),
+        }
+    }
+
     /// An expression as a column of a result that a driver delivers. Every such column must be printed by this.
     fn fetched(&self, expr: &Expr) -> Result<Sql> {
         Ok(self.syntax.for_driver(Operand { expr, sql: self.stored(expr)? }))

@@ -87,6 +87,10 @@ impl Syntax for BigQuery {
         atom!("DATETIME({column}, 'UTC')")
     }
 
+    fn utc_in_zone(&self, moment: &Sql, zone: &str) -> Sql {
+        atom!("DATETIME(TIMESTAMP(CAST({moment} AS DATETIME), 'UTC'), '{zone}')")
+    }
+
     fn local_in_utc(&self, column: &Sql, zone: &str) -> Sql {
         atom!("DATETIME(TIMESTAMP(CAST({column} AS DATETIME), '{zone}'), 'UTC')")
     }

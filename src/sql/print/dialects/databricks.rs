@@ -71,6 +71,10 @@ impl Syntax for Databricks {
         sql!(Sum, "TIMESTAMP_NTZ '1970-01-01' + UNIX_MICROS({column}) * INTERVAL '0.000001' SECOND")
     }
 
+    fn utc_in_zone(&self, moment: &Sql, zone: &str) -> Sql {
+        atom!("CONVERT_TIMEZONE('UTC', '{zone}', {moment})")
+    }
+
     fn local_in_utc(&self, column: &Sql, zone: &str) -> Sql {
         atom!("CONVERT_TIMEZONE('{zone}', 'UTC', {column})")
     }

@@ -76,6 +76,10 @@ impl Syntax for Snowflake {
         atom!("CONVERT_TIMEZONE('UTC', {column})::TIMESTAMP_NTZ")
     }
 
+    fn utc_in_zone(&self, moment: &Sql, zone: &str) -> Sql {
+        atom!("CONVERT_TIMEZONE('UTC', '{zone}', {moment})")
+    }
+
     fn local_in_utc(&self, column: &Sql, zone: &str) -> Sql {
         atom!("CONVERT_TIMEZONE('{zone}', 'UTC', {column})")
     }

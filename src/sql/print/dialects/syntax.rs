@@ -71,6 +71,10 @@ pub trait Syntax: Sync {
         atom!("({column} AT TIME ZONE 'UTC')")
     }
 
+    fn utc_in_zone(&self, moment: &Sql, zone: &str) -> Sql {
+        atom!("({} AT TIME ZONE 'UTC' AT TIME ZONE '{zone}')", moment.tight())
+    }
+
     fn local_in_utc(&self, column: &Sql, zone: &str) -> Sql {
         atom!("({column} AT TIME ZONE '{zone}' AT TIME ZONE 'UTC')")
     }

@@ -1,0 +1,185 @@
+//! The band in which a value is usual.
+
+use super::fit::Fit;
+use super::robust::{deviation, median_of, recurring};
+use super::series::{Cadence, Kind, Sample, Scale};
+
+/// The fewest samples with rows that can teach anything.
+const LEAST_SAMPLES: usize = 5;
+/// Counts are often steadier than chance, as where a timetable sets them, but are given this much of its variance.
+const LEAST_DISPERSION: f64 = 0.2;
+
+/// A swing that recurs counts as this many standard deviations.
+const SWING_DEVIATIONS: f64 = 2.5;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Model {
+    pub kind: Kind,
+    /// How many standard deviations a value may stray.
+    pub threshold: f64,
+    /// A change that never matters, however flat the history: a fraction of the expected value.
+    pub relative_slack: f64,
+    /// The most that the relative slack can come to.
+    pub slack_limit: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Band {
+    pub low: f64,
+    pub expected: f64,
+    pub high: f64,
+    /// How far the value lies from the expected one, as a multiple of the way to the band's edge.
+    pub distance: f64,
+}
+
+impl Band {
+    /// The distance from a band that has no width.
+    pub const FARTHEST: f64 = 1000.0;
+
+    pub fn is_unusual(&self) -> bool {
+        self.distance > 1.0
+    }
+}
+
+/// A band for each sample that has enough before it. Those from the step `silence` on teach nothing.
+pub fn bands(samples: &[Sample], silence: i64, cadence: Cadence, model: &Model) -> Vec<Option<Band>> {
+    let mut lesson: Option<(i64, Option<Lesson>)> = None;
+    let band = |sample: &Sample| {
+        // Hours are learned once a day.
+        let of_day = if cadence == Cadence::Hourly { (sample.slot % 24) as i64 } else { 0 };
+        let origin = (sample.step - of_day).min(silence);
+        if lesson.as_ref().is_none_or(|(learned_at, _)| *learned_at != origin) {
+            let position = |step: i64| samples.partition_point(|sample| sample.step < step);
+            let history = &samples[position(origin - cadence.window())..position(origin)];
+            lesson = Some((origin, Lesson::new(history, origin, cadence, model)));
+        }
+        Some(lesson.as_ref()?.1.as_ref()?.band(sample, model))
+    };
+    samples.iter().map(band).collect()
+}
+
+/// What one stretch of history teaches.
+struct Lesson {
+    scale: Scale,
+    fit: Fit,
+    /// For each place in the cycle, whether it nearly never has rows.
+    is_idle: Vec<bool>,
+    /// The variance of the errors that is not sampling noise.
+    variance: f64,
+    /// How much of the sampling noise that chance would give is there.
+    dispersion: f64,
+    usual_rows: f64,
+    /// Widens the band while the errors are few.
+    caution: f64,
+    /// How far down and up the value has gone again and again, whatever its deviation says.
+    swings: [f64; 2],
+}
+
+impl Lesson {
+    fn new(history: &[Sample], origin: i64, cadence: Cadence, model: &Model) -> Option<Self> {
+        let span = origin - history.first()?.step;
+        if span < cadence.least_history() || history.len() < LEAST_SAMPLES {
+            return None;
+        }
+        let (scale, cycle) = (Scale::of(model.kind, history), cadence.cycle(span));
+        let is_idle = idle_places(history, cycle);
+        let busy = history.iter().filter(|sample| !is_idle[sample.slot % cycle]);
+        let scaled: Vec<Sample> = busy.map(|sample| Sample { value: scale.forward(sample.value), ..*sample }).collect();
+        let fit = Fit::new(&scaled, origin, cycle, cadence.level_span());
+        let usual_rows = median_of(scaled.iter().map(|sample| sample.rows));
+        let errors =
+            fit.errors.iter().map(|(index, error)| error / thinness(model.kind, usual_rows, scaled[*index].rows));
+        let errors: Vec<f64> = errors.collect();
+        let usual_noise =
+            median_of(scaled.iter().map(|sample| sampling_variance(model.kind, sample.value, sample.rows)));
+        let observed = deviation(&errors, (usual_noise * LEAST_DISPERSION).sqrt()).powi(2);
+        let is_large_count = model.kind == Kind::Count && usual_noise < 0.1;
+        let dispersion = if is_large_count { (1.5 * observed / usual_noise).clamp(LEAST_DISPERSION, 1.0) } else { 1.0 };
+        // The first term of Student's t, for a deviation that is itself estimated.
+        let caution = (1.0 + (model.threshold.powi(2) + 1.0) / (4.0 * errors.len().max(1) as f64)).min(2.0);
+        let variance = (observed - dispersion * usual_noise).max(0.0);
+        // Rows that go missing every other week are still missing.
+        let swings =
+            if model.kind == Kind::Count { [0.0; 2] } else { [-1.0, 1.0].map(|side| recurring(&errors, side)) };
+        Some(Self { scale, fit, is_idle, variance, dispersion, usual_rows, caution, swings })
+    }
+
+    fn band(&self, sample: &Sample, model: &Model) -> Band {
+        let scale = self.scale;
+        let is_idle = self.is_idle[sample.slot % self.is_idle.len()];
+        let [expected, least, greatest] =
+            if is_idle { [scale.forward(0.0); 3] } else { self.fit.forecast(sample.step, sample.slot) };
+        let natural = self.variance.sqrt() * thinness(model.kind, self.usual_rows, sample.rows);
+        let reach = |from: f64, side: f64| {
+            let chance = self.sampling_reach(model, from, side * model.threshold, sample.rows);
+            let swing = self.swings[usize::from(side > 0.0)] * model.threshold / SWING_DEVIATIONS;
+            let edge = scale.back(from + side * chance.hypot(model.threshold * self.caution * natural).max(swing));
+            let from = scale.back(from);
+            let slack = sample.slack.max((model.relative_slack * from.abs()).min(model.slack_limit));
+            // A change by a factor reaches less far down than up.
+            let slack =
+                if side < 0.0 && matches!(scale, Scale::Log(_)) { slack / (1.0 + model.relative_slack) } else { slack };
+            side * (side * edge).max(side * from + slack)
+        };
+        let (mut low, mut high) = (reach(least, -1.0), reach(greatest, 1.0));
+        match model.kind {
+            Kind::Count => (low, high) = (low.max(0.0).round(), high.round()),
+            Kind::Share => (low, high) = (low.max(0.0), high.min(1.0)),
+            Kind::Size => low = low.max(0.0),
+            // Without rows a sum is 0, which says nothing of the size that one row could give it.
+            Kind::Sum if is_idle => high = high.max(scale.back(self.fit.forecast(sample.step, sample.slot)[0]) / 10.0),
+            Kind::Sum | Kind::Level => {}
+        }
+        let expected = scale.back(expected).max(low).min(high);
+        Band { low, expected, high, distance: self.distance(sample.value, [low, expected, high]) }
+    }
+
+    /// On the scale, how far chance alone takes a value in this many standard deviations, up or down.
+    fn sampling_reach(&self, model: &Model, from: f64, deviations: f64, rows: f64) -> f64 {
+        let deviations = deviations * self.dispersion.sqrt();
+        if model.kind != Kind::Count {
+            return deviations * sampling_variance(model.kind, from, rows).sqrt();
+        }
+        // The square root of a count has the deviation 1/2, however small the count is.
+        let root = (self.scale.back(from) + 0.375).sqrt() + deviations / 2.0;
+        self.scale.forward((root.max(0.0).powi(2) - 0.375).max(0.0)) - from
+    }
+
+    fn distance(&self, value: f64, [low, expected, high]: [f64; 3]) -> f64 {
+        let edge = if value < expected { low } else { high };
+        let from_expected = |point: f64| (self.scale.forward(point) - self.scale.forward(expected)).abs();
+        let distance = (from_expected(value) / from_expected(edge)).min(Band::FARTHEST);
+        // The band as it is shown decides, and float error at its edge does not.
+        let is_outside = (value < low || value > high) && (value - edge).abs() > 1e-9 * edge.abs().max(1e-3);
+        match is_outside {
+            true => distance.max(1.001),
+            false if value == expected => 0.0,
+            false => distance.min(1.0),
+        }
+    }
+}
+
+/// A place is idle when three in four of its samples have no rows, while others are not.
+fn idle_places(history: &[Sample], cycle: usize) -> Vec<bool> {
+    let mut counts = vec![(0, 0); cycle];
+    for sample in history {
+        let (empty, all) = &mut counts[sample.slot % cycle];
+        (*empty, *all) = (*empty + usize::from(sample.rows == 0.0), *all + 1);
+    }
+    let is_idle: Vec<bool> = counts.iter().map(|(empty, all)| *all > 0 && 4 * empty >= 3 * all).collect();
+    if is_idle.iter().all(|idle| *idle) { vec![false; cycle] } else { is_idle }
+}
+
+/// On the scale, for a scaled value.
+fn sampling_variance(kind: Kind, scaled: f64, rows: f64) -> f64 {
+    match kind {
+        Kind::Count => (-scaled).exp().min(1.0),
+        Kind::Share => 0.25 / rows.max(1.0),
+        Kind::Sum | Kind::Size | Kind::Level => 0.0,
+    }
+}
+
+/// How much noisier than usual an average of so few rows is.
+fn thinness(kind: Kind, usual_rows: f64, rows: f64) -> f64 {
+    if matches!(kind, Kind::Size | Kind::Level) { (usual_rows / rows.max(1.0)).max(1.0).sqrt() } else { 1.0 }
+}

@@ -1,0 +1,194 @@
+//! The periods or runs of one group, on which any number of series can be judged.
+
+use chrono::NaiveDateTime;
+
+use super::band::{Band, Model, bands};
+use super::series::{Cadence, Kind, Sample};
+
+pub struct Timeline {
+    pub cadence: Cadence,
+    /// In order.
+    pub moments: Vec<Moment>,
+    /// The step after the dataset's last row. Nothing from there on teaches, so a feed that stops never becomes usual.
+    pub silence: i64,
+    pub sensitivity: Sensitivity,
+    /// Whether it is one of several groups, which together have more chances to stray.
+    pub is_one_of_many: bool,
+}
+
+/// A period, or a run.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    pub step: i64,
+    pub slot: usize,
+    /// Against the average period.
+    pub length: f64,
+    /// On the clocks of the dataset's zone.
+    pub start: NaiveDateTime,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Teaches,
+    Judged,
+    /// It has not ended, so it is judged only on what does not grow with its rows.
+    Unfinished,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sensitivity {
+    Low,
+    #[default]
+    Normal,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Measured {
+    pub value: f64,
+    /// How many rows it was measured on.
+    pub rows: f64,
+    /// A change of this much never matters.
+    pub slack: f64,
+}
+
+impl Kind {
+    pub fn grows_with_rows(self) -> bool {
+        matches!(self, Self::Count | Self::Sum)
+    }
+}
+
+impl Role {
+    pub fn is_judged_on(self, kind: Kind) -> bool {
+        self == Self::Judged || self == Self::Unfinished && !kind.grows_with_rows()
+    }
+}
+
+impl Timeline {
+    /// For each moment that has a finite value and enough history.
+    pub fn bands(&self, model: Model, measured: impl Fn(usize) -> Option<Measured>) -> Vec<Option<Band>> {
+        let width = match self.sensitivity {
+            Sensitivity::Low => 1.5,
+            Sensitivity::Normal => 1.0,
+            Sensitivity::High => 0.7,
+        };
+        let model = Model {
+            threshold: width * (model.threshold + if self.is_one_of_many { 0.7 } else { 0.0 }),
+            relative_slack: width * model.relative_slack,
+            slack_limit: width * model.slack_limit,
+            ..model
+        };
+        let length = |moment: &Moment| if model.kind.grows_with_rows() { moment.length } else { 1.0 };
+        let sample = |(index, moment): (usize, &Moment)| {
+            let is_partial = moment.role == Role::Unfinished && model.kind.grows_with_rows();
+            let Measured { value, rows, slack } = measured(index).filter(|it| it.value.is_finite() && !is_partial)?;
+            Some((
+                index,
+                Sample {
+                    step: moment.step,
+                    slot: moment.slot,
+                    value: value / length(moment),
+                    rows,
+                    slack: width * slack,
+                },
+            ))
+        };
+        let (positions, samples): (Vec<usize>, Vec<Sample>) =
+            self.moments.iter().enumerate().filter_map(sample).unzip();
+        let mut all = vec![None; self.moments.len()];
+        for (position, band) in positions.into_iter().zip(bands(&samples, self.silence, self.cadence, &model)) {
+            let length = length(&self.moments[position]);
+            all[position] = band.map(|band| Band {
+                low: band.low * length,
+                expected: band.expected * length,
+                high: band.high * length,
+                ..band
+            });
+        }
+        all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const COUNT: Model = Model { kind: Kind::Count, threshold: 3.5, relative_slack: 0.05, slack_limit: f64::INFINITY };
+
+    fn daily(values: &[f64], silence: i64) -> Vec<Option<Band>> {
+        let moment =
+            |step| Moment { step, slot: step as usize % 7, length: 1.0, start: NaiveDateTime::MIN, role: Role::Judged };
+        let moments = (0..values.len() as i64).map(moment).collect();
+        let timeline = Timeline {
+            cadence: Cadence::Daily,
+            moments,
+            silence,
+            sensitivity: Sensitivity::Normal,
+            is_one_of_many: false,
+        };
+        timeline.bands(COUNT, |day| Some(Measured { value: values[day], rows: values[day], slack: 0.0 }))
+    }
+
+    fn unusual(values: &[f64]) -> Vec<usize> {
+        let bands = daily(values, i64::MAX);
+        (0..values.len()).filter(|day| bands[*day].is_some_and(|band| band.is_unusual())).collect()
+    }
+
+    /// Growth, a weekly cycle with an empty day, and noise of about 4%.
+    fn healthy(days: usize, seed: u64) -> Vec<f64> {
+        let mut state = seed;
+        let mut uniform = move || {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            (state >> 11) as f64 / (1u64 << 53) as f64
+        };
+        let mut day = |day: usize| {
+            let noise = (0..12).map(|_| uniform()).sum::<f64>() - 6.0;
+            (2000.0 * [1.0, 1.1, 1.2, 1.1, 0.9, 0.4, 0.0][day % 7] * (0.004 * day as f64 + 0.04 * noise).exp()).round()
+        };
+        (0..days).map(&mut day).collect()
+    }
+
+    #[test]
+    fn healthy_series_are_seldom_unusual() {
+        let alarms: usize = (0..10).map(|seed| unusual(&healthy(200, seed)).len()).sum();
+        assert!(alarms <= 10, "{alarms} of 2,000 days");
+    }
+
+    #[test]
+    fn an_incident_is_seen_and_leaves_the_band_as_it_was() {
+        let (clean, mut spoiled) = (healthy(80, 1), healthy(80, 1));
+        (spoiled[70], spoiled[71], spoiled[76]) = (clean[70] / 2.0, 0.0, 300.0);
+        assert_eq!(unusual(&spoiled), [70, 71, 76]);
+        let (before, after) = (daily(&clean, i64::MAX), daily(&spoiled, i64::MAX));
+        for day in [72, 77, 78] {
+            let (before, after) = (before[day].unwrap(), after[day].unwrap());
+            assert!(
+                (after.low / before.low - 1.0).abs() < 0.04 && (after.high / before.high - 1.0).abs() < 0.04,
+                "{before:?} {after:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_lasting_change_becomes_usual_and_so_does_its_end() {
+        let values = [vec![1000.0; 60], vec![2000.0; 12], vec![1000.0; 10]].concat();
+        assert_eq!(unusual(&values), Vec::from_iter(60..67));
+    }
+
+    #[test]
+    fn a_feed_that_stops_never_becomes_usual() {
+        let bands = daily(&[vec![1000.0; 30], vec![0.0; 90]].concat(), 30);
+        assert!(bands[30..].iter().all(|band| band.is_some_and(|band| band.is_unusual())));
+    }
+
+    #[test]
+    fn a_flat_history_allows_small_changes_and_later_values_change_nothing() {
+        let mut values = [vec![100.0; 20], vec![103.0, 50.0]].concat();
+        assert_eq!(unusual(&values), [21]);
+        let before = daily(&values, i64::MAX);
+        values.extend([5000.0; 30]);
+        assert_eq!(daily(&values, i64::MAX)[..22], before);
+        assert!(before[6].is_none() && before[7].is_some());
+    }
+}

@@ -1,0 +1,19 @@
+//! The ways in which a check can fail.
+
+/// A kind of failure. A decision on one kind does not cover another, however near its bound.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Breach {
+    NoRows,
+    NoValue,
+    Low,
+    High,
+    /// A reconciliation's target is 0, as after a load that is missing.
+    ZeroTarget,
+    MissingColumn(String),
+    MistypedColumn(String),
+    UnwantedColumn(String),
+    /// It learns, and had too little to learn from.
+    NoHistory,
+    /// One of `monitor`'s signals, by a text that tells it from all others.
+    Signal(String),
+}

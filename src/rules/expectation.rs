@@ -1,0 +1,266 @@
+//! What is expected of a metric: fixed bounds, a usual band, or a bounded change.
+
+use super::bounds::{BOUND_KEYS, Bounds, Quantity};
+use super::metric::{Metric, Reading, Source, Unit, approximate};
+use super::verdict::{Judgement, Verdict};
+use crate::error::Result;
+use crate::learn::{Band, Kind, Measured, Model, Sensitivity, Timeline};
+use crate::outcome::{Breach, Limits};
+use crate::plan::Value;
+use crate::yaml::{Item, Key, Shape};
+
+pub const SENSITIVITY: Key = Key::optional(
+    "sensitivity",
+    Shape::Choice(&["low", "normal", "high"]),
+    "How narrow the usual band is: `low`, `normal` (the default) or `high`.",
+);
+
+/// For the rules whose `must_be` bounds a metric.
+pub const EXPECTATION_KEYS: &[Key] = &[
+    Key::optional(
+        "must_change",
+        Shape::Map(BOUND_KEYS),
+        "Bounds on the change from the previous period, or else the previous recorded run, such as `{between: [-5%, 20%]}`.",
+    ),
+    SENSITIVITY,
+    Key::optional(
+        "direction",
+        Shape::Choice(&["both", "up", "down"]),
+        "Which way an unusual value fails: `both` (the default), `up` or `down`.",
+    ),
+];
+
+/// All of its parts must hold.
+#[derive(Clone, Default)]
+pub struct Expectation {
+    pub bounds: Option<Bounds>,
+    usual: Option<Direction>,
+    change: Option<Change>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Both,
+    Up,
+    Down,
+}
+
+#[derive(Clone)]
+struct Change {
+    bounds: Bounds,
+    is_relative: bool,
+}
+
+/// A metric in one period or run.
+pub struct Observed {
+    pub reading: Reading,
+    pub rows: u64,
+}
+
+pub fn sensitivity(check: &Item) -> Result<Sensitivity> {
+    let choices = [("low", Sensitivity::Low), ("normal", Sensitivity::Normal), ("high", Sensitivity::High)];
+    Ok(check.read("sensitivity", |item| item.choice(&choices))?.unwrap_or_default())
+}
+
+/// Whether the check has `must_be: usual`.
+pub fn wants_usual(check: &Item) -> bool {
+    check.get("must_be").and_then(|item| item.node.text()).is_some_and(|text| text.eq_ignore_ascii_case("usual"))
+}
+
+impl From<Bounds> for Expectation {
+    fn from(bounds: Bounds) -> Self {
+        Self { bounds: Some(bounds), ..Self::default() }
+    }
+}
+
+impl Expectation {
+    /// With neither `must_be` nor `must_change`, the metric must be 0.
+    pub fn read(check: &Item, unit: Unit) -> Result<Self> {
+        let change = check.read("must_change", |item| {
+            let limits = item.entries()?.into_iter().flat_map(|bound| bound.items());
+            let is_relative = limits.filter_map(|limit| limit.node.text()).any(|text| text.trim_end().ends_with('%'));
+            let quantity = if is_relative { Quantity::RelativeChange } else { Quantity::Number };
+            Ok(Change { bounds: Bounds::read(*item, quantity)?, is_relative })
+        })?;
+        if wants_usual(check) {
+            let choices = [("both", Direction::Both), ("up", Direction::Up), ("down", Direction::Down)];
+            let direction = check.read("direction", |item| item.choice(&choices))?;
+            return Ok(Self { bounds: None, usual: Some(direction.unwrap_or(Direction::Both)), change });
+        }
+        if let Some(unused) = check.get("sensitivity").or(check.get("direction")) {
+            return Err(unused
+                .invalid(format_args!("'{}' is for `must_be: usual`", unused.name))
+                .with_help("remove it"));
+        }
+        let bounds = check.read("must_be", |item| Bounds::read(*item, unit.into()))?;
+        Ok(Self { bounds: bounds.or(change.is_none().then(Bounds::zero)), usual: None, change })
+    }
+
+    pub fn is_usual(&self) -> bool {
+        self.usual.is_some()
+    }
+
+    pub fn has_change(&self) -> bool {
+        self.change.is_some()
+    }
+
+    /// `≤ 5%`, `usual`, `change ≥ -5%`.
+    pub fn shown(&self, unit: Unit) -> String {
+        let fixed = self.bounds.as_ref().map(|bounds| bounds.described(true, |limit| unit.show(limit)));
+        let change = self.change.as_ref().map(|change| format!("change {}", change.described(true)));
+        Vec::from_iter(fixed.into_iter().chain(self.usual.map(|_| "usual".to_owned())).chain(change)).join(", ")
+    }
+
+    /// One for each of the timeline's moments, as `observed` is.
+    pub fn judge(&self, metric: &Metric, timeline: &Timeline, observed: &[Observed]) -> Vec<Judgement> {
+        let usual = self.usual.map(|direction| Usual::learn(metric, direction, timeline, observed));
+        let judge = |(index, own): (usize, &Observed)| {
+            let band = usual.as_ref().and_then(|usual| usual.bands[index]);
+            let limits = usual.as_ref().zip(band).map(|(usual, band)| usual.limits(band)).unwrap_or_default();
+            if !timeline.moments[index].role.is_judged_on(metric.kind) {
+                return Judgement { limits, ..Judgement::default() };
+            }
+            let previous =
+                || observed[..index].iter().rev().map(|earlier| &earlier.reading.value).find(|value| is_number(value));
+            let parts = [
+                self.bounds.as_ref().map(|bounds| Some(Verdict::against(bounds, metric, &own.reading))),
+                usual.as_ref().map(|usual| usual.verdict(index, own)),
+                self.change.as_ref().map(|change| Some(change.verdict(metric, &own.reading, previous()?))),
+            ];
+            let lacks_history = parts.iter().any(|part| matches!(part, Some(None)));
+            // The first that fails, else the first.
+            let verdict = parts.into_iter().flatten().flatten().min_by_key(|verdict| verdict.excess.is_none());
+            Judgement { limits: verdict.as_ref().map_or(limits, |verdict| verdict.limits), verdict, lacks_history }
+        };
+        observed.iter().enumerate().map(judge).collect()
+    }
+}
+
+fn is_number(value: &Value) -> bool {
+    value.as_f64().is_some_and(f64::is_finite)
+}
+
+struct Usual<'a> {
+    metric: &'a Metric,
+    direction: Direction,
+    /// In the metric's unit.
+    bands: Vec<Option<Band>>,
+    /// For each moment, whether there would usually be a value. `None` with too little history.
+    expects_value: Vec<Option<bool>>,
+}
+
+impl<'a> Usual<'a> {
+    const THRESHOLD: f64 = 3.5;
+
+    fn learn(metric: &'a Metric, direction: Direction, timeline: &Timeline, observed: &[Observed]) -> Self {
+        let (relative_slack, slack) = match metric.kind {
+            _ if matches!(metric.source, Source::Columns(_)) => (0.0, 0.0),
+            Kind::Count | Kind::Sum => (0.05, 0.0),
+            Kind::Share => (0.0, 0.005),
+            Kind::Size => (0.1, 0.0),
+            Kind::Level => (0.02, 0.0),
+        };
+        let model = Model { kind: metric.kind, threshold: Self::THRESHOLD, relative_slack, slack_limit: f64::INFINITY };
+        let factor = if metric.kind == Kind::Share { 100.0 } else { 1.0 };
+        let rows = |index: usize| observed[index].rows as f64;
+        let bands = timeline.bands(model, |index| {
+            let value =
+                observed[index].reading.value.as_f64().filter(|_| rows(index) > 0.0 || metric.kind != Kind::Share)?;
+            Some(Measured { value: value / factor, rows: rows(index), slack })
+        });
+        let in_unit = |band: Band| Band { low: band.low * factor, high: band.high * factor, ..band };
+        // Whether there is a value is a share of 0 or 1, with its own weekly pattern.
+        let has_value = |index: usize| f64::from(u8::from(is_number(&observed[index].reading.value)));
+        let presence = Model { kind: Kind::Level, relative_slack: 0.0, ..model };
+        let mut expects_value = vec![None; observed.len()];
+        if (0..observed.len()).any(|index| has_value(index) == 0.0) {
+            let bands =
+                timeline.bands(presence, |index| Some(Measured { value: has_value(index), rows: 1.0, slack: 0.5 }));
+            expects_value = bands.into_iter().map(|band| Some(band?.low > 0.0)).collect();
+        }
+        Self { metric, direction, bands: bands.into_iter().map(|band| band.map(in_unit)).collect(), expects_value }
+    }
+
+    fn limits(&self, band: Band) -> Limits {
+        Limits {
+            low: Some(band.low).filter(|_| self.direction != Direction::Up),
+            high: Some(band.high).filter(|_| self.direction != Direction::Down),
+        }
+    }
+
+    /// `None` with too little history.
+    fn verdict(&self, index: usize, Observed { reading, rows }: &Observed) -> Option<Verdict> {
+        let mut verdict = Verdict::passing(self.metric, reading);
+        let opening = Verdict::opening(self.metric, reading, &verdict.shown_value);
+        let Some(value) = reading.value.as_f64().filter(|value| value.is_finite()) else {
+            if !reading.value.is_null() || self.expects_value[index]? {
+                verdict.fail(f64::INFINITY, Breach::NoValue, format!("{opening}, which is not usual"));
+            }
+            return Some(verdict);
+        };
+        if *rows == 0 && self.metric.kind == Kind::Share {
+            return Some(verdict);
+        }
+        let band = self.bands[index]?;
+        let (limits, unit) = (self.limits(band), if self.metric.unit == Unit::Percent { "%" } else { "" });
+        let show = |limit: f64| format!("{}{unit}", approximate(limit, band.high - band.low));
+        let range = match self.direction {
+            Direction::Both if band.low == band.high => show(band.low),
+            Direction::Both => format!("{} to {}", show(band.low), show(band.high)),
+            Direction::Up => format!("at most {}", show(band.high)),
+            Direction::Down => format!("at least {}", show(band.low)),
+        };
+        let beyond = if value < band.low.midpoint(band.high) {
+            limits.low.zip(Some(Breach::Low))
+        } else {
+            limits.high.zip(Some(Breach::High))
+        };
+        if let Some((limit, breach)) = beyond.filter(|_| band.is_unusual()) {
+            verdict.fail((value - limit).abs(), breach, format!("{opening}, where {range} is usual{}", reading.detail));
+        }
+        Some(Verdict { limits, is_learned: true, shown_bound: Some(format!("usually {range}")), ..verdict })
+    }
+}
+
+impl Change {
+    fn described(&self, symbols: bool) -> String {
+        self.bounds.described(symbols, |limit| format!("{limit}{}", if self.is_relative { "%" } else { "" }))
+    }
+
+    fn verdict(&self, metric: &Metric, reading: &Reading, previous: &Value) -> Verdict {
+        let mut verdict = Verdict::passing(metric, reading);
+        let opening = Verdict::opening(metric, reading, &verdict.shown_value);
+        let (before, shown_before) = (previous.as_f64().unwrap_or_default(), metric.unit.show(previous));
+        let exact = reading
+            .value
+            .as_decimal()
+            .zip(previous.as_decimal())
+            .and_then(|(now, then)| now.checked_add(then.negated()));
+        let difference = exact.map(|exact| exact.to_f64()).or(reading.value.as_f64().map(|now| now - before));
+        let difference =
+            difference.map(|size| if size.abs() <= 1e-13 * before.abs() && exact.is_none() { 0.0 } else { size });
+        let one_percent = if self.is_relative { before.abs() / 100.0 } else { 1.0 };
+        let change =
+            difference.map_or(Value::Null, |size| Value::Float(if size == 0.0 { 0.0 } else { size / one_percent }));
+        if let Some(excess) = self.bounds.excess(&change, true) {
+            let size = match change.as_f64() {
+                Some(size) if size.is_finite() => {
+                    let sign = if size > 0.0 { "+" } else { "" };
+                    format!(
+                        ", a change of {sign}{}{}",
+                        Unit::Number.show(&change),
+                        if self.is_relative { "%" } else { "" }
+                    )
+                }
+                _ => String::new(),
+            };
+            let message =
+                format!("{opening} and was {shown_before}{size}, but its change must be {}", self.described(false));
+            verdict.fail(excess, self.bounds.breaches(&change).pop().unwrap_or(Breach::NoValue), message);
+        }
+        let (Limits { low, high }, reached) = (self.bounds.limits(), |limit: f64| before + limit * one_percent);
+        let limits = Limits { low: low.map(reached), high: high.map(reached) };
+        let shown_bound = Some(format!("change {} from {shown_before}", self.described(true)));
+        Verdict { limits, is_learned: true, shown_bound, ..verdict }
+    }
+}

@@ -1,0 +1,114 @@
+//! How far the mix of a field's values has moved. One series serves all its values, so that a field whose values come
+//! and go every day learns that this is usual.
+
+use indexmap::IndexMap;
+
+use crate::learn::{Measured, Moment, median_of};
+use crate::plan::{Frequencies, Value};
+
+/// The earlier periods with which a mix is compared: the latest, and a longer stretch that outlasts a change.
+pub const BASELINES: [i64; 2] = [13, 28];
+
+/// The shares of a field's values in one period, from 0 to 1.
+#[derive(Clone, Default)]
+pub struct Mix {
+    pub shares: IndexMap<Value, f64, foldhash::fast::FixedState>,
+    pub filled: f64,
+    /// Whether only the common values are known.
+    pub is_partial: bool,
+}
+
+/// The value whose share moved most.
+pub struct Shift {
+    pub value: Value,
+    pub share: f64,
+    pub usual_share: f64,
+    /// On the scale of [`angle`].
+    pub size: Measured,
+    /// Whether no earlier period had the value.
+    pub is_new: bool,
+}
+
+/// On this scale, chance moves every share alike.
+pub fn angle(share: f64) -> f64 {
+    share.clamp(0.0, 1.0).sqrt().asin()
+}
+
+pub fn share_at(angle: f64) -> f64 {
+    angle.clamp(0.0, std::f64::consts::FRAC_PI_2).sin().powi(2)
+}
+
+impl Mix {
+    /// Rarer values are left to the gauges of a field's shape.
+    const LEAST_SHARE: f64 = 0.005;
+
+    pub fn of(frequencies: &Frequencies, filled: u64) -> Self {
+        let shares = frequencies.counts.iter().map(|(value, count)| (value.clone(), *count as f64 / filled as f64));
+        let shares = shares.filter(|(_, share)| *share >= Self::LEAST_SHARE).collect();
+        Self { shares, filled: filled as f64, is_partial: frequencies.is_partial }
+    }
+
+    pub fn only_value(&self) -> Option<&Value> {
+        self.shares.first().filter(|(_, share)| **share == 1.0).map(|(value, _)| value)
+    }
+}
+
+/// For each moment that has values, and some before it that had.
+pub fn shifts(moments: &[Moment], mixes: &[Option<&Mix>]) -> Vec<Option<Shift>> {
+    let shift = |index: usize| {
+        let own = mixes[index]?;
+        let earlier = |span: i64| {
+            let first = moments.partition_point(|moment| moment.step < moments[index].step - span);
+            Vec::from_iter(mixes[first..index].iter().flatten().copied())
+        };
+        let (latest, longer) = (earlier(BASELINES[0]), earlier(BASELINES[1]));
+        let latest = if latest.is_empty() { &longer } else { &latest };
+        let is_partial = own.is_partial || latest.iter().any(|mix| mix.is_partial);
+        // A share that may have gone unlisted is known only to be below this.
+        let floor = if is_partial { 1.0 / Frequencies::COMMON as f64 } else { 0.0 };
+        let share = |mix: &Mix, value: &Value| mix.shares.get(value).copied().unwrap_or(0.0);
+        // A value with a usual share is in the last period or in the one before, unless it has vanished, and then it
+        // is still in one of the earlier ones.
+        let looked_at = [0, latest.len() / 2, latest.len().checked_sub(1)?].map(|position| latest[position]);
+        let mut values: IndexMap<&Value, ()> = IndexMap::new();
+        values.extend([own].into_iter().chain(looked_at).flat_map(|mix| mix.shares.keys()).map(|value| (value, ())));
+        let mut largest = (0.0, &Value::Null, 0.0);
+        for value in values.into_keys() {
+            let distance = |usual: f64| (angle(share(own, value).max(floor)) - angle(usual.max(floor))).abs();
+            let usual = |mixes: &[&Mix]| median_of(mixes.iter().map(|mix| share(mix, value)));
+            let usual_lately = usual(latest);
+            if distance(usual_lately) > largest.0 {
+                let size = distance(usual_lately).min(distance(usual(&longer)));
+                largest = if size > largest.0 { (size, value, usual_lately) } else { largest };
+            }
+        }
+        let (size, value, usual_share) = largest;
+        let slack = f64::max(if is_partial { 0.2 } else { 0.12 }, 2.0 / own.filled.sqrt());
+        Some(Shift {
+            value: value.clone(),
+            share: share(own, value),
+            usual_share,
+            size: Measured { value: size, rows: own.filled, slack },
+            is_new: !is_partial && longer.iter().all(|mix| share(mix, value) == 0.0),
+        })
+    };
+    (0..moments.len()).map(shift).collect()
+}
+
+/// Whether a field just says which period it is, as a month or a batch's id does. It then changes by design.
+pub fn follows_period(moments: &[Moment], mixes: &[Option<&Mix>], index: usize) -> bool {
+    const PARTS: [&str; 15] =
+        ["%Y", "%y", "%q", "Q%q", "%m", "%-m", "%b", "%B", "%Y-%m", "%Y%m", "%V", "%-V", "%Y-W%V", "%Y-Q%q", "%Y/%m"];
+    const LEAST_CHANGES: usize = 3;
+    let Some(value) = mixes[index].and_then(Mix::only_value) else { return false };
+    let first = moments.partition_point(|moment| moment.step < moments[index].step - BASELINES[1]);
+    let earlier = (first..index).filter_map(|earlier| Some((earlier, mixes[earlier]?.only_value())));
+    let Some(earlier) = earlier.map(|(at, value)| Some((at, value?))).collect::<Option<Vec<_>>>() else { return false };
+    let distinct: std::collections::HashSet<&Value> = earlier.iter().map(|(_, value)| *value).collect();
+    let spells =
+        |format: &str, at: usize, value: &Value| moments[at].start.format(format).to_string() == value.to_string();
+    distinct.len() >= LEAST_CHANGES
+        || earlier
+            .last()
+            .is_some_and(|(at, last)| PARTS.iter().any(|part| spells(part, index, value) && spells(part, *at, last)))
+}

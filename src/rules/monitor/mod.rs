@@ -1,0 +1,11 @@
+//! `monitor`: many numbers about each period, each held against what is usual for it.
+
+mod gauge;
+mod mix;
+mod plan;
+mod profile;
+mod rule;
+mod signals;
+
+pub use plan::Monitor;
+pub use rule::MONITOR;

@@ -1,0 +1,58 @@
+//! All that `monitor` measures, as one aggregation.
+
+use super::gauge::{FieldGauges, Gauge};
+use crate::error::Result;
+use crate::plan::{Aggregation, CountHandle, Expr, Field, FrequenciesHandle, Scope, Type};
+
+pub struct Monitor {
+    pub aggregation: Aggregation,
+    pub(super) gauges: Vec<Gauge>,
+    pub(super) mixes: Vec<MixGauge>,
+    /// The source's columns whose coming, going and type are watched.
+    pub(super) columns: Vec<Field>,
+}
+
+/// A field whose values are counted.
+pub struct MixGauge {
+    pub position: usize,
+    pub field: Field,
+    pub frequencies: FrequenciesHandle,
+    pub filled: CountHandle,
+}
+
+impl Monitor {
+    /// Fields go by their positions. Without a key, a row repeats another when the `compared` ones are equal.
+    pub fn new(scope: &Scope, watched: &[usize], compared: Vec<usize>, time: Option<usize>) -> Result<Self> {
+        let table = &scope.table;
+        let mut aggregation = Aggregation::new(scope.clone());
+        let row_key = if table.key.is_empty() { &compared } else { &table.key };
+        let mut row_key = row_key.iter().map(|position| table.expr(*position)).collect::<Result<Vec<Expr>>>()?;
+        row_key.retain(|key| !matches!(key.ty, Type::Nested | Type::Null));
+        let mut gauges = Gauge::of_table(&mut aggregation, row_key);
+        let mut mixes = Vec::new();
+        let time_value = time.map(|position| table.expr(position)).transpose()?;
+        for &position in watched.iter().filter(|position| Some(**position) != time) {
+            let (field, value) = (table.field(position), table.expr(position)?);
+            let mut own = FieldGauges::new(&mut aggregation, (position, field.name.clone()), value.clone());
+            match (field.ty, &time_value) {
+                // The level of an id means nothing.
+                (ty, _) if ty.is_numeric() && table.key != [position] => own.of_numbers(),
+                (Type::Text, _) => own.of_text()?,
+                (Type::Date | Type::Timestamp, Some(time)) => own.of_times(time),
+                _ => {}
+            }
+            let filled = own.filled;
+            gauges.extend(own.gauges);
+            if field.ty.is_numeric() || matches!(field.ty, Type::Text | Type::Boolean) {
+                mixes.push(MixGauge {
+                    position,
+                    field: field.clone(),
+                    frequencies: aggregation.frequencies(value),
+                    filled,
+                });
+            }
+        }
+        let columns = compared.into_iter().map(|position| table.field(position).clone()).collect();
+        Ok(Self { aggregation, gauges, mixes, columns })
+    }
+}

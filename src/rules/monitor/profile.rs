@@ -1,0 +1,99 @@
+//! All that `monitor` knows of one period or run, and its form in the store.
+
+use std::collections::BTreeMap;
+
+use super::gauge::Gauge;
+use super::mix::Mix;
+use super::plan::{MixGauge, Monitor};
+use crate::learn::Measured;
+use crate::plan::{Totals, Type, Value, Width, convert};
+
+/// A tab parts the words of a name, and a field's name comes last or in JSON, so that no two names are alike.
+type Numbers = BTreeMap<String, f64>;
+
+pub struct Profile {
+    pub rows: u64,
+    /// One for each of the monitor's gauges, and for each of its mixes.
+    pub(super) readings: Vec<Option<Measured>>,
+    pub(super) mixes: Vec<Option<Mix>>,
+    /// The name and type of each column, where they were recorded and may differ from today's.
+    pub(super) columns: Option<Vec<(String, String)>>,
+}
+
+/// What a column of only NULLs has for a type, which fits any other.
+pub const NO_TYPE: &str = "none";
+
+fn gauge_name(gauge: &Gauge, part: &str) -> String {
+    format!("{}\t{part}\t{}", gauge.signal, gauge.field.as_ref().map_or("", |(_, name)| name))
+}
+
+fn mix_name(gauge: &MixGauge, part: &str) -> String {
+    format!("mix\t{part}\t{}\t", serde_json::Value::from(gauge.field.name.as_str()))
+}
+
+/// Those whose names start so, by the rest of their names.
+fn starting<'a>(numbers: &'a Numbers, start: &'a str) -> impl Iterator<Item = (&'a str, f64)> {
+    numbers.range(start.to_owned()..).map_while(move |(name, number)| Some((name.strip_prefix(start)?, *number)))
+}
+
+impl Monitor {
+    pub fn profile(&self, totals: &Totals) -> Profile {
+        let mix = |gauge: &MixGauge| {
+            let filled = Some(totals.count(gauge.filled)).filter(|filled| *filled > 0)?;
+            Some(Mix::of(totals.frequencies(gauge.frequencies)?, filled))
+        };
+        Profile {
+            rows: totals.rows(),
+            readings: self.gauges.iter().map(|gauge| gauge.read(totals)).collect(),
+            mixes: self.mixes.iter().map(mix).collect(),
+            columns: None,
+        }
+    }
+
+    pub(super) fn column_types(&self) -> impl Iterator<Item = (&str, &'static str)> {
+        self.columns
+            .iter()
+            .map(|field| (field.name.as_str(), if field.ty == Type::Null { NO_TYPE } else { field.type_name() }))
+    }
+
+    pub fn to_numbers(&self, profile: &Profile) -> Numbers {
+        let mut numbers = Numbers::new();
+        for (gauge, reading) in self.gauges.iter().zip(&profile.readings) {
+            let Some(Measured { value, rows, slack }) = *reading else { continue };
+            numbers.extend(
+                [("value", value), ("rows", rows), ("slack", slack)]
+                    .map(|(part, number)| (gauge_name(gauge, part), number)),
+            );
+        }
+        for (gauge, mix) in self.mixes.iter().zip(&profile.mixes) {
+            let Some(mix) = mix else { continue };
+            numbers.insert(mix_name(gauge, if mix.is_partial { "partial" } else { "whole" }), mix.filled);
+            let start = mix_name(gauge, "share");
+            numbers.extend(mix.shares.iter().map(|(value, share)| (format!("{start}{value}"), *share)));
+        }
+        numbers.extend(self.column_types().map(|(name, ty)| (format!("column\t{ty}\t{name}"), 1.0)));
+        numbers
+    }
+
+    pub fn recorded(&self, numbers: &Numbers, rows: u64) -> Profile {
+        let reading = |gauge: &Gauge| {
+            let part = |part| numbers.get(&gauge_name(gauge, part)).copied();
+            Some(Measured { value: part("value")?, rows: part("rows")?, slack: part("slack")? })
+        };
+        let mix = |gauge: &MixGauge| {
+            let (partial, whole) = (numbers.get(&mix_name(gauge, "partial")), numbers.get(&mix_name(gauge, "whole")));
+            let typed = |(text, share): (&str, f64)| {
+                Some((convert::cast(&Value::Text(text.to_owned()), gauge.field.ty, Width::Full)?, share))
+            };
+            let shares = starting(numbers, &mix_name(gauge, "share")).filter_map(typed).collect();
+            Some(Mix { shares, filled: *partial.or(whole)?, is_partial: partial.is_some() })
+        };
+        let columns = starting(numbers, "column\t").filter_map(|(rest, _)| rest.split_once('\t'));
+        Profile {
+            rows,
+            readings: self.gauges.iter().map(reading).collect(),
+            mixes: self.mixes.iter().map(mix).collect(),
+            columns: Some(columns.map(|(ty, name)| (name.to_owned(), ty.to_owned())).collect()),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The rule's keys, and the fields that it watches.
+
+use super::Monitor;
+use crate::error::{Result, fail};
+use crate::outcome::Dimension;
+use crate::rules::expectation::SENSITIVITY;
+use crate::rules::{Family, Fields, Params, Plan, Planner, Rule};
+use crate::yaml::{Item, Key, Shape};
+
+pub static MONITOR: Rule = Rule {
+    name: "monitor",
+    aliases: &[],
+    family: Family::Monitor,
+    dimension: Dimension::Statistical,
+    fields: Fields::Any,
+    filtered: true,
+    keys: &[Key::optional("ignore", Shape::Scalars, "Fields to leave out."), SENSITIVITY],
+    meaning: "Each period is like the earlier ones. It watches the volume, repeated rows, and each field's NULLs, \
+        level, spread, common values and shape of text. Without a `time` on the dataset it compares recorded runs.",
+    example: "ignore: [note]",
+    read,
+};
+
+fn read(params: &Params) -> Result<Planner> {
+    let ignored = params.item.read("ignore", Item::spellings)?.unwrap_or_default();
+    Ok(Box::new(move |context| {
+        let table = &context.scope.table;
+        let mut watched: Vec<usize> = context.subjects.iter().map(|subject| subject.position).collect();
+        let watches_all = watched.is_empty();
+        if watches_all {
+            watched.extend(0..table.fields.len());
+        }
+        let ignored = ignored.iter().map(|name| table.position(name)).collect::<Result<Vec<usize>>>();
+        let ignored = ignored.map_err(|error| error.within("in 'ignore'"))?;
+        watched.retain(|position| !ignored.contains(position));
+        if watched.is_empty() && !watches_all {
+            fail!("'ignore' leaves out every one of 'fields'", help = "remove one of the two");
+        }
+        let compared = (0..table.fields.len()).filter(|position| !ignored.contains(position)).collect();
+        Ok(Plan::Monitor(Monitor::new(&context.scope, &watched, compared, context.time)?))
+    }))
+}

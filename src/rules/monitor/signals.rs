@@ -1,0 +1,297 @@
+//! Holds each of `monitor`'s numbers against its usual band, and words those that stray.
+
+use rayon::prelude::*;
+
+use super::gauge::{Gauge, LEVEL, Words};
+use super::mix::{self, BASELINES, Mix, Shift};
+use super::plan::{MixGauge, Monitor};
+use super::profile::{NO_TYPE, Profile};
+use crate::learn::{Band, Kind, Measured, Model, Role, Timeline};
+use crate::outcome::{Breach, CellTest, Limits, Point, Series, Signal};
+use crate::plan::Value;
+use crate::rules::metric::approximate;
+use crate::rules::verdict::{Judgement, Verdict};
+use crate::text::counted;
+
+/// A signal in one moment, with what tells it from all others for a decision.
+type Found = (usize, Signal, String);
+
+/// What one gauge or mix found. Its series have no periods or group yet.
+#[derive(Default)]
+struct Findings {
+    signals: Vec<Found>,
+    series: Vec<Series>,
+    /// For each moment.
+    was_judged: Vec<bool>,
+}
+
+impl Monitor {
+    /// How many periods before those that teach are needed too.
+    pub const EXTRA_HISTORY: i64 = BASELINES[1];
+
+    /// A judgement for each moment, then the series of the volume and of each signal that was found.
+    pub fn judge(&self, timeline: &Timeline, profiles: &[Profile]) -> (Vec<Judgement>, Vec<Series>) {
+        let of_gauges =
+            self.gauges.par_iter().enumerate().map(|(index, gauge)| self.judge_gauge(gauge, index, timeline, profiles));
+        let of_mixes =
+            self.mixes.par_iter().enumerate().map(|(index, gauge)| self.judge_mix(gauge, index, timeline, profiles));
+        let findings: Vec<Findings> = of_gauges.chain(of_mixes).collect();
+        let mut found = vec![Vec::new(); profiles.len()];
+        for (index, signal, identity) in findings.iter().flat_map(|findings| &findings.signals) {
+            let follows_period = |position: &usize| {
+                let mix = self.mixes.iter().position(|gauge| gauge.position == *position);
+                mix.is_some_and(|mix| mix::follows_period(&timeline.moments, &mixes_at(profiles, mix), *index))
+            };
+            let field = self
+                .gauges
+                .iter()
+                .filter_map(|gauge| gauge.field.as_ref())
+                .find(|(_, name)| Some(name) == signal.field.as_ref());
+            if signal.name == "nulls" || !field.is_some_and(|(position, _)| follows_period(position)) {
+                found[*index].push((signal.clone(), identity.clone()));
+            }
+        }
+        let mut series: Vec<Series> = findings.iter().flat_map(|findings| findings.series.clone()).collect();
+        for one in &mut series {
+            for (point, found) in one.points.iter_mut().zip(&found).filter(|(point, _)| point.passed == Some(false)) {
+                point.passed =
+                    Some(!found.iter().any(|(signal, _)| one.signal == Some((signal.name, signal.field.clone()))));
+            }
+        }
+        series.retain(|one| {
+            one.signal == Some(("volume", None)) || one.points.iter().any(|point| point.passed == Some(false))
+        });
+        let judgement = |(index, mut found): (usize, Vec<(Signal, String)>)| {
+            if timeline.moments[index].role == Role::Teaches {
+                return Judgement::default();
+            }
+            if let (Some(earlier), None) =
+                (profiles[..index].last().and_then(|last| last.columns.as_ref()), &profiles[index].columns)
+            {
+                found.extend(self.changed_columns(earlier));
+            }
+            let was_judged = findings.iter().any(|findings| findings.was_judged[index]);
+            let is_unfinished = timeline.moments[index].role == Role::Unfinished && profiles[index].rows == 0;
+            let verdict = (was_judged || !found.is_empty()).then(|| verdict(found));
+            Judgement { verdict, limits: Limits::default(), lacks_history: !was_judged && !is_unfinished }
+        };
+        (found.into_iter().enumerate().map(judgement).collect(), series)
+    }
+
+    /// A wide table has more gauges that could stray by chance.
+    fn for_width(&self, model: Model) -> Model {
+        const USUAL_GAUGES: f64 = 150.0;
+        let more = 2.0 * (self.gauges.len() as f64 / USUAL_GAUGES).max(1.0).ln();
+        if model.kind == Kind::Count {
+            model
+        } else {
+            Model { threshold: (model.threshold.powi(2) + more).sqrt(), ..model }
+        }
+    }
+
+    fn judge_gauge(&self, gauge: &Gauge, position: usize, timeline: &Timeline, profiles: &[Profile]) -> Findings {
+        let reading = |index: usize| profiles[index].readings[position];
+        let bands = timeline.bands(self.for_width(gauge.model), reading);
+        let factor = if gauge.model.kind == Kind::Share { 100.0 } else { 1.0 };
+        let mut findings = Findings::default();
+        let mut points = Vec::new();
+        for (index, band) in bands.iter().enumerate() {
+            let judged =
+                band.zip(reading(index)).filter(|_| timeline.moments[index].role.is_judged_on(gauge.model.kind));
+            let limits = band.map(|band| limits(band, factor, gauge.only_rises)).unwrap_or_default();
+            let unusual =
+                judged.filter(|(band, own)| band.is_unusual() && (own.value > band.expected || !gauge.only_rises));
+            if let Some((band, own)) = unusual {
+                let is_high = own.value > band.expected;
+                let signal = gauge_signal(gauge, own.value * factor, limits, band.distance, is_high);
+                let identity = format!("{} {is_high} {}", gauge.signal, signal.field.as_deref().unwrap_or_default());
+                findings.signals.push((index, signal, identity));
+            }
+            let value = match reading(index) {
+                Some(Measured { value, .. }) if gauge.model.kind == Kind::Count => Value::count(value as u64),
+                other => other.map_or(Value::Null, |own| Value::Float(own.value * factor)),
+            };
+            points.push(Point {
+                period: None,
+                value,
+                limits,
+                rows: profiles[index].rows,
+                passed: judged.map(|_| unusual.is_none()),
+            });
+            findings.was_judged.push(judged.is_some());
+        }
+        if gauge.signal == "volume" || !findings.signals.is_empty() {
+            let field = gauge.field.as_ref().map(|(_, name)| name.clone());
+            let subject = match gauge.words {
+                Words::Share(words) => format!("The share of {} that {words}", whole(field.as_deref())),
+                Words::Amount(noun, _) => amount(noun, field.as_deref()),
+            };
+            findings.series.push(Series {
+                group: Vec::new(),
+                signal: Some((gauge.signal, field)),
+                subject,
+                is_percentage: factor > 1.0,
+                points,
+            });
+        }
+        findings
+    }
+
+    fn judge_mix(&self, gauge: &MixGauge, position: usize, timeline: &Timeline, profiles: &[Profile]) -> Findings {
+        let mixes = mixes_at(profiles, position);
+        let shifts = mix::shifts(&timeline.moments, &mixes);
+        let bands = timeline.bands(self.for_width(LEVEL), |index| Some(shifts[index].as_ref()?.size));
+        let judged = |index: usize| {
+            bands[index].zip(shifts[index].as_ref()).filter(|_| timeline.moments[index].role != Role::Teaches)
+        };
+        let mut findings = Findings {
+            was_judged: (0..profiles.len()).map(|index| judged(index).is_some()).collect(),
+            ..Findings::default()
+        };
+        let mut charted: Vec<(&'static str, &Value)> = Vec::new();
+        for (index, (band, shift)) in (0..profiles.len()).filter_map(|index| Some((index, judged(index)?))) {
+            if !band.is_unusual() || shift.size.value < band.expected {
+                continue;
+            }
+            let signal = mix_signal(gauge, shift, band);
+            if !charted.contains(&(signal.name, &shift.value)) {
+                charted.push((signal.name, &shift.value));
+            }
+            let identity =
+                format!("mix {} {} {}", shift.share > shift.usual_share, shift.value.quoted(), gauge.field.name);
+            findings.signals.push((index, signal, identity));
+        }
+        for (name, value) in charted {
+            let point = |index: usize| {
+                let is_own = |(at, signal, _): &&Found| {
+                    *at == index
+                        && signal.name == name
+                        && shifts[index].as_ref().is_some_and(|shift| shift.value == *value)
+                };
+                let signal = findings.signals.iter().find(is_own).map(|(_, signal, _)| signal);
+                let share = mixes[index].map(|mix| 100.0 * mix.shares.get(value).copied().unwrap_or(0.0));
+                Point {
+                    period: None,
+                    value: share.map_or(Value::Null, Value::Float),
+                    limits: signal.map(|signal| signal.limits).unwrap_or_default(),
+                    rows: profiles[index].rows,
+                    passed: judged(index).map(|_| signal.is_none()),
+                }
+            };
+            let (field, points) = (&gauge.field.name, (0..profiles.len()).map(point).collect());
+            let subject = format!("The share of '{field}' that is {}", value.quoted());
+            findings.series.push(Series {
+                group: Vec::new(),
+                signal: Some((name, Some(field.clone()))),
+                subject,
+                is_percentage: true,
+                points,
+            });
+        }
+        findings
+    }
+
+    /// Against the columns of the last recorded period or run.
+    fn changed_columns(&self, earlier: &[(String, String)]) -> Vec<(Signal, String)> {
+        let is_number = |ty: &str| ["integer", "decimal", "float"].contains(&ty);
+        // A CSV column of prices is integer on a day that has no cents.
+        let fits =
+            |old: &str, new: &str| old == new || old == NO_TYPE || new == NO_TYPE || is_number(old) && is_number(new);
+        let type_of = |name: &str| self.column_types().find(|(own, _)| *own == name).map(|(_, ty)| ty);
+        let changed = earlier.iter().filter_map(|(name, old)| match type_of(name) {
+            None => Some((name.as_str(), "is gone".to_owned())),
+            Some(new) => (!fits(old, new)).then(|| (name.as_str(), format!("is {new}, and was {old}"))),
+        });
+        let added = self.column_types().filter(|(name, _)| earlier.iter().all(|(old, _)| old != name));
+        let signal = |(name, change): (&str, String)| {
+            let message = format!("The column '{name}' {change}");
+            let limits = Limits { low: Some(0.0), high: Some(0.0) };
+            let field = Some(name.to_owned());
+            (
+                Signal {
+                    name: "columns",
+                    field,
+                    value: 1.0,
+                    limits,
+                    message: message.clone(),
+                    strength: Band::FARTHEST,
+                    cells: None,
+                },
+                message,
+            )
+        };
+        changed.chain(added.map(|(name, _)| (name, "is new".to_owned()))).map(signal).collect()
+    }
+}
+
+fn mixes_at(profiles: &[Profile], position: usize) -> Vec<Option<&Mix>> {
+    profiles.iter().map(|profile| profile.mixes[position].as_ref()).collect()
+}
+
+fn limits(band: Band, factor: f64, only_rises: bool) -> Limits {
+    Limits { low: Some(if only_rises { 0.0 } else { band.low * factor }), high: Some(band.high * factor) }
+}
+
+fn whole(field: Option<&str>) -> String {
+    field.map_or("the rows".to_owned(), |name| format!("'{name}'"))
+}
+
+fn amount(noun: &str, field: Option<&str>) -> String {
+    format!("The {noun}{}", field.map(|name| format!(" of '{name}'")).unwrap_or_default())
+}
+
+/// The value, and the end of a sentence that says what is usual.
+fn figures(value: f64, limits: Limits, unit: &str) -> (String, String) {
+    let (low, high) = (limits.low.unwrap_or(value), limits.high.unwrap_or(value));
+    let nearest = (value - low).abs().min((value - high).abs());
+    let show = |number: f64| format!("{}{unit}", approximate(number, (high - low).min(10.0 * nearest)));
+    let range = if show(low) == show(high) { show(low) } else { format!("{} to {}", show(low), show(high)) };
+    (format!("{}{unit}", approximate(value, (10.0 * nearest).min(value.abs()))), format!(", where {range} is usual"))
+}
+
+fn gauge_signal(gauge: &Gauge, value: f64, limits: Limits, strength: f64, is_high: bool) -> Signal {
+    let field = gauge.field.as_ref().map(|(_, name)| name.as_str());
+    let message = match gauge.words {
+        Words::Share(words) => {
+            let (value, usual) = figures(value, limits, "%");
+            format!("{value} of {} {words}{usual}", whole(field))
+        }
+        Words::Amount(noun, unit) => {
+            let (value, usual) = figures(value, limits, unit);
+            format!("{} is {value}{usual}", amount(noun, field))
+        }
+    };
+    // Where a share has fallen, the cells at fault are the others.
+    let at_fault = |test: &CellTest| {
+        if is_high || gauge.model.kind != Kind::Share { test.clone() } else { CellTest::Not(Box::new(test.clone())) }
+    };
+    let cells = gauge.field.as_ref().map(|(position, _)| *position).zip(gauge.cells.as_ref().map(at_fault));
+    Signal { name: gauge.signal, field: field.map(str::to_owned), value, limits, message, strength, cells }
+}
+
+fn mix_signal(gauge: &MixGauge, shift: &Shift, band: Band) -> Signal {
+    let [low, high] =
+        [-band.high, band.high].map(|reach| Some(100.0 * mix::share_at(mix::angle(shift.usual_share) + reach)));
+    let (limits, value, field) = (Limits { low, high }, 100.0 * shift.share, &gauge.field.name);
+    let ((shown, usual), quoted) = (figures(value, limits, "%"), shift.value.quoted());
+    let (name, message) = match shift.share {
+        0.0 => ("vanished_value", format!("No '{field}' is {quoted}{usual}")),
+        _ if shift.is_new => ("new_value", format!("{shown} of '{field}' is {quoted}, which is new")),
+        _ => ("mix", format!("{shown} of '{field}' is {quoted}{usual}")),
+    };
+    let cells = (shift.share > shift.usual_share).then(|| (gauge.position, CellTest::having(&shift.value)));
+    Signal { name, field: Some(field.clone()), value, limits, message, strength: band.distance, cells }
+}
+
+fn verdict(mut found: Vec<(Signal, String)>) -> Verdict {
+    found.sort_by(|(a, _), (b, _)| b.strength.total_cmp(&a.strength));
+    let (signals, breaches): (Vec<Signal>, Vec<Breach>) =
+        found.into_iter().map(|(signal, identity)| (signal, Breach::Signal(identity))).unzip();
+    let message = match &signals[..] {
+        [] => String::new(),
+        [only] => only.message.clone(),
+        [first, others @ ..] => format!("{}, and {}", first.message, counted(others.len() as u64, "more signal")),
+    };
+    let excess = signals.first().map(|strongest| strongest.strength);
+    Verdict { value: Value::count(signals.len() as u64), excess, breaches, message, signals, ..Verdict::default() }
+}

@@ -1,0 +1,205 @@
+//! Judges each group's line, whatever the rule.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::grouped::cadence;
+use super::layout::{Cell, Layout, Line};
+use super::past::{CLOCK, Numbers, Origin, Past, ROWS};
+use crate::history::History;
+use crate::learn::{Cadence, Role, Timeline};
+use crate::outcome::{Group, Limits, Observation, Point, Series};
+use crate::plan::{CountHandle, Grouping, Totals, Value};
+use crate::rules::{Expectation, Judgement, Metric, Monitor, Observed, Reading, RowPlan, Tolerance, Unit};
+use crate::run::records::row_verdict;
+use crate::suite::Check;
+use crate::text::counted;
+
+const VALUE: &str = "value";
+
+/// Gives the moment at a position as numbers to record.
+type ToNumbers<'a> = Box<dyn Fn(usize) -> Numbers + 'a>;
+
+/// What is judged in each cell.
+pub enum Subject<'a> {
+    Rows(&'a RowPlan, Tolerance, CountHandle),
+    Metric(&'a Metric, &'a Expectation, &'a dyn Fn(&Totals, &Totals) -> Reading),
+    Monitor(&'a Monitor),
+}
+
+/// All the lines of a check, judged.
+#[derive(Default)]
+pub struct Lines {
+    /// For each line of the layout, and each of its cells.
+    pub judgements: Vec<Vec<Judgement>>,
+    pub series: Vec<Series>,
+    pub observations: Vec<Observation>,
+    /// The most moments that came before one which lacked history.
+    history_at_hand: usize,
+}
+
+impl Subject<'_> {
+    pub fn past<'a>(&self, check: &'a Check, grouping: &'a Grouping, history: &'a History, now: i64) -> Past<'a> {
+        let subject = if let Self::Metric(metric, ..) = self { &metric.subject } else { "" };
+        Past::new(check, subject, grouping, history, now)
+    }
+
+    /// A judgement for each moment, and the series to chart.
+    fn judge<'a>(
+        &'a self,
+        line: &Line,
+        timeline: &Timeline,
+        origins: &[Origin],
+    ) -> (Vec<Judgement>, Vec<Series>, ToNumbers<'a>) {
+        let cell = |origin: &Origin| if let Origin::Cell(index) = origin { Some(&line.cells[*index]) } else { None };
+        let series = |subject: &str, is_percentage, points| Series {
+            group: Vec::new(),
+            signal: None,
+            subject: subject.to_owned(),
+            is_percentage,
+            points,
+        };
+        match self {
+            Self::Rows(plan, tolerance, failures) => {
+                let judge = |cell: &Cell| {
+                    let limits = Limits { low: None, high: Some(tolerance.allowance(cell.rows()) as f64) };
+                    let verdict = (cell.role != Role::Teaches)
+                        .then(|| row_verdict(plan, *tolerance, cell.own.count(*failures), cell.rows()));
+                    let judgement = Judgement { verdict, limits, lacks_history: false };
+                    let point = point(&judgement, Value::count(cell.own.count(*failures)), cell.rows());
+                    (judgement, point)
+                };
+                let (judgements, points) = origins.iter().filter_map(cell).map(judge).unzip();
+                (judgements, vec![series("The number of failed rows", false, points)], Box::new(|_| Numbers::new()))
+            }
+            Self::Metric(metric, expectation, read) => {
+                let observe = |origin: &Origin| match origin {
+                    Origin::Cell(index) => {
+                        let cell = &line.cells[*index];
+                        Observed { reading: read(cell.own, cell.target), rows: cell.rows() }
+                    }
+                    Origin::Recorded { numbers, .. } => {
+                        let value = numbers.get(VALUE).map_or(Value::Null, |value| Value::Float(*value));
+                        Observed { reading: Reading::exact(value), rows: numbers[ROWS] as u64 }
+                    }
+                };
+                let observed: Vec<Observed> = origins.iter().map(observe).collect();
+                let judgements = expectation.judge(metric, timeline, &observed);
+                let points = judgements
+                    .iter()
+                    .zip(&observed)
+                    .map(|(judgement, own)| point(judgement, own.reading.value.clone(), own.rows));
+                let series = series(&metric.subject, metric.unit == Unit::Percent, points.collect());
+                let numbers = move |index: usize| {
+                    let value = observed[index].reading.value.as_f64().filter(|value| value.is_finite());
+                    Numbers::from_iter(value.map(|value| (VALUE.to_owned(), value)))
+                };
+                (judgements, vec![series], Box::new(numbers))
+            }
+            Self::Monitor(monitor) => {
+                let profile = |origin: &Origin| match origin {
+                    Origin::Cell(index) => monitor.profile(line.cells[*index].own),
+                    Origin::Recorded { numbers, .. } => monitor.recorded(numbers, numbers[ROWS] as u64),
+                };
+                let profiles: Vec<_> = origins.iter().map(profile).collect();
+                let (judgements, series) = monitor.judge(timeline, &profiles);
+                (judgements, series, Box::new(move |index| monitor.to_numbers(&profiles[index])))
+            }
+        }
+    }
+}
+
+fn point(judgement: &Judgement, value: Value, rows: u64) -> Point {
+    Point {
+        period: None,
+        value,
+        limits: judgement.limits,
+        rows,
+        passed: judgement.verdict.as_ref().map(|verdict| verdict.excess.is_none()),
+    }
+}
+
+pub fn group_of(grouping: &Grouping, line: &Line) -> Group {
+    grouping.fields.iter().map(|(name, _)| name.clone()).zip(line.values.iter().cloned()).collect()
+}
+
+impl Lines {
+    pub fn judge(subject: &Subject, layout: &Layout, grouping: &Grouping, past: &Past, learns: bool, now: i64) -> Self {
+        let mut lines = Self::default();
+        let mut recording: BTreeMap<Option<i64>, Numbers> = BTreeMap::new();
+        let mut kept = HashSet::new();
+        for line in &layout.lines {
+            let (timeline, origins) = past.timeline(line, layout.span);
+            let (judgements, mut series, numbers) = subject.judge(line, &timeline, &origins);
+            let period = |origin: &Origin| match origin {
+                Origin::Cell(index) => line.cells[*index].period,
+                Origin::Recorded { period, .. } => *period,
+            };
+            for one in &mut series {
+                one.group = group_of(grouping, line);
+                for (point, origin) in one.points.iter_mut().zip(&origins) {
+                    point.period =
+                        grouping.calendar.as_ref().zip(period(origin)).map(|(calendar, period)| calendar.label(period));
+                }
+            }
+            lines.series.append(&mut series);
+            let mut of_cells: Vec<Judgement> = line.cells.iter().map(|_| Judgement::default()).collect();
+            let prefix = if learns { past.prefix(&line.values) } else { String::new() };
+            for (index, (origin, judgement)) in origins.iter().zip(judgements).enumerate() {
+                let Origin::Cell(position) = origin else {
+                    kept.extend(period(origin));
+                    continue;
+                };
+                let cell = &line.cells[*position];
+                if judgement.lacks_history {
+                    lines.history_at_hand = lines.history_at_hand.max(index);
+                }
+                if learns && is_worth_recording(cell, layout, timeline.cadence) {
+                    let all = numbers(index).into_iter().chain([(ROWS.to_owned(), cell.rows() as f64)]);
+                    recording
+                        .entry(cell.period)
+                        .or_default()
+                        .extend(all.map(|(name, number)| (format!("{prefix}{name}"), number)));
+                }
+                of_cells[*position] = judgement;
+            }
+            lines.judgements.push(of_cells);
+        }
+        for (period, mut values) in
+            recording.into_iter().filter(|(period, _)| period.is_none_or(|period| !kept.contains(&period)))
+        {
+            values.extend(period.is_none().then(|| (CLOCK.to_owned(), now as f64)));
+            let period = grouping.calendar.as_ref().zip(period).map(|(calendar, period)| calendar.to_key(period));
+            lines.observations.push(Observation { period, values });
+        }
+        lines
+    }
+
+    /// Says how much history there is and how much is needed, where some cell had too little.
+    pub fn history_note(&self, grouping: &Grouping, expectation: Option<&Expectation>) -> Option<String> {
+        let lacking = self.judgements.iter().flatten().filter(|judgement| judgement.lacks_history).count() as u64;
+        let has = self.history_at_hand;
+        let needs = |cadence: Cadence| if expectation.is_none_or(Expectation::is_usual) { cadence.least_history() } else { 1 } as u64;
+        let Some(calendar) = &grouping.calendar else {
+            let whose =
+                if grouping.fields.is_empty() { String::new() } else { format!(" for {}", counted(lacking, "group")) };
+            let (has, needs) = (counted(has as u64, "recorded run"), needs(Cadence::Plain));
+            return (lacking > 0).then(|| {
+                format!("too little history{whose}: it has {has} and needs {needs}; `check --record` keeps each run")
+            });
+        };
+        let (unit, needs) = (calendar.every.name(), needs(cadence(calendar.every)));
+        let (lacking_words, earlier) = (counted(lacking, unit), format!("earlier {unit}"));
+        let has = counted((has as u64).min(needs.saturating_sub(1)), &earlier);
+        (lacking > 0).then(|| {
+            format!("too little history for {lacking_words}: at most {has} with values, where it needs {needs}")
+        })
+    }
+}
+
+/// Not a period that is still filling, nor one that is missing so far, nor one too old to teach.
+fn is_worth_recording(cell: &Cell, layout: &Layout, cadence: Cadence) -> bool {
+    layout.span.zip(cell.period).is_none_or(|(span, period)| {
+        let oldest = span.first.max(span.latest - cadence.window() - Monitor::EXTRA_HISTORY);
+        (oldest..=span.latest).contains(&period) && period < span.current && (period < span.latest || span.has_rows)
+    })
+}

@@ -1,0 +1,14 @@
+//! Groups and periods, once for all rules: which rows are read, how they are laid out in time, and what fails.
+
+mod anomalies;
+mod grouped;
+mod judge;
+mod layout;
+mod past;
+mod time;
+
+pub use anomalies::{Findings, findings};
+pub use grouped::{Grouped, LatestTime};
+pub use judge::{Lines, Subject};
+pub use layout::Layout;
+pub use time::{Clock, Extent};

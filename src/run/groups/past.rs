@@ -1,0 +1,152 @@
+//! A group's timeline: the data's own periods, and the recorded periods or runs that come before them.
+
+use std::collections::BTreeMap;
+
+use chrono::DateTime;
+use indexmap::IndexSet;
+
+use super::grouped::cadence;
+use super::layout::{Line, Span};
+use crate::history::History;
+use crate::learn::{Cadence, Moment, Role, Timeline, median_of};
+use crate::outcome::{Observation, fingerprint};
+use crate::plan::{Calendar, Grouping, MICROS_PER_DAY, Value, Width, convert};
+use crate::suite::Check;
+
+pub type Numbers = BTreeMap<String, f64>;
+
+pub const ROWS: &str = "rows";
+/// In a run's observation, its clock.
+pub const CLOCK: &str = "now";
+
+/// What earlier runs recorded for one check.
+pub struct Past<'a> {
+    check: &'a Check,
+    grouping: &'a Grouping,
+    observations: &'a [Observation],
+    /// Starts each name. It changes with what the check measures, so that an edit does not learn from other numbers.
+    tag: String,
+    now: i64,
+}
+
+/// Where a moment's numbers come from.
+pub enum Origin {
+    /// Its position in the line.
+    Cell(usize),
+    Recorded {
+        period: Option<i64>,
+        numbers: Numbers,
+    },
+}
+
+impl<'a> Past<'a> {
+    /// `subject` says what is measured.
+    pub fn new(check: &'a Check, subject: &str, grouping: &'a Grouping, history: &'a History, now: i64) -> Self {
+        let every = grouping.calendar.as_ref().map(|calendar| calendar.every.name());
+        let observations = if every.is_some() { history.periods(&check.id) } else { history.runs(&check.id) };
+        let filter = check.filter.as_ref().map_or("", |filter| &filter.typed);
+        let words = [subject, filter, every.unwrap_or_default()]
+            .into_iter()
+            .chain(grouping.fields.iter().map(|(name, _)| name.as_str()));
+        Self { check, grouping, observations, tag: fingerprint::of_words(&Vec::from_iter(words))[..8].to_owned(), now }
+    }
+
+    /// What the names of this group's numbers start with.
+    pub fn prefix(&self, values: &[Value]) -> String {
+        let texts: Vec<Option<String>> =
+            values.iter().map(|value| (!value.is_null()).then(|| value.to_string())).collect();
+        format!("{}{}\t", self.tag, serde_json::Value::from(texts))
+    }
+
+    /// The groups that had rows lately, which may have none today.
+    pub fn groups(&self) -> Vec<Vec<Value>> {
+        let span =
+            self.grouping.calendar.as_ref().map_or(Cadence::Plain, |calendar| cadence(calendar.every)).level_span();
+        let names = self.observations.iter().rev().take(span).flat_map(|observation| &observation.values);
+        let keys = names
+            .filter(|(_, rows)| **rows > 0.0)
+            .filter_map(|(name, _)| name.strip_prefix(&self.tag)?.strip_suffix(ROWS)?.strip_suffix("]\t"));
+        let typed = |key: &str| {
+            let texts: Vec<Option<String>> = serde_json::from_str(&format!("{key}]")).ok()?;
+            let value = |(text, (_, field)): (Option<String>, &(String, crate::plan::Expr))| {
+                text.map_or(Some(Value::Null), |text| convert::cast(&Value::Text(text), field.ty, Width::Full))
+            };
+            texts.into_iter().zip(&self.grouping.fields).map(value).collect()
+        };
+        keys.collect::<IndexSet<_>>().into_iter().filter_map(typed).collect()
+    }
+
+    /// This group's numbers in each observation that has any.
+    fn recorded(&self, values: &[Value]) -> Vec<(&'a Observation, Numbers)> {
+        let prefix = if self.observations.is_empty() { String::new() } else { self.prefix(values) };
+        let own = |observation: &'a Observation| {
+            let named = observation.values.range(prefix.clone()..);
+            let numbers: Numbers =
+                named.map_while(|(name, number)| Some((name.strip_prefix(&prefix)?.to_owned(), *number))).collect();
+            numbers.contains_key(ROWS).then_some((observation, numbers))
+        };
+        self.observations.iter().filter_map(own).collect()
+    }
+
+    pub fn timeline(&self, line: &Line, span: Option<Span>) -> (Timeline, Vec<Origin>) {
+        let (cadence, entries) = match span.zip(self.grouping.calendar.as_ref()) {
+            Some((span, calendar)) => (cadence(calendar.every), self.periods(line, span, calendar)),
+            None => self.runs(line),
+        };
+        let (moments, origins) = entries.into_iter().unzip();
+        let silence = span.map_or(i64::MAX, |span| span.latest + 1);
+        let (sensitivity, is_one_of_many) = (self.check.sensitivity, !self.grouping.fields.is_empty());
+        (Timeline { cadence, moments, silence, sensitivity, is_one_of_many }, origins)
+    }
+
+    fn periods(&self, line: &Line, span: Span, calendar: &Calendar) -> Vec<(Moment, Origin)> {
+        let mut origins: BTreeMap<i64, (Role, Origin)> = BTreeMap::new();
+        for (index, cell) in line.cells.iter().enumerate() {
+            origins.extend(cell.period.map(|period| (period, (cell.role, Origin::Cell(index)))));
+        }
+        for (observation, numbers) in self.recorded(&line.values) {
+            let period = calendar.of_key(observation.period.unwrap_or_default());
+            // Today's file may hold a few late rows of a day whose own file had all the others.
+            let is_better = match origins.get(&period) {
+                Some((_, Origin::Cell(index))) => {
+                    !line.cells[*index].is_recent && numbers[ROWS] > 2.0 * line.cells[*index].rows() as f64
+                }
+                _ => period < span.latest,
+            };
+            if is_better {
+                origins.insert(period, (Role::Teaches, Origin::Recorded { period: Some(period), numbers }));
+            }
+        }
+        let entry = |(step, (role, origin))| {
+            let (slot, length, start) =
+                (calendar.slot(step), calendar.relative_length(step), calendar.local_start(step));
+            (Moment { step, slot, length, start, role }, origin)
+        };
+        origins.into_iter().map(entry).collect()
+    }
+
+    /// Runs that come once a day have weekdays. Others are just counted.
+    fn runs(&self, line: &Line) -> (Cadence, Vec<(Moment, Origin)>) {
+        let recorded = self.recorded(&line.values);
+        let clock = |observation: &Observation| observation.values.get(CLOCK).map_or(self.now, |clock| *clock as i64);
+        let days_ago: Vec<f64> =
+            recorded.iter().map(|(run, _)| (self.now - clock(run)) as f64 / MICROS_PER_DAY as f64).collect();
+        let gap = median_of(days_ago.windows(2).map(|pair| pair[0] - pair[1]));
+        let taught = days_ago.iter().filter(|days| (0.5..Cadence::Daily.window() as f64).contains(days)).count();
+        let is_daily = (0.8..1.2).contains(&gap) && taught as i64 >= Cadence::Daily.least_history();
+        let (today, count) = (self.now.div_euclid(MICROS_PER_DAY), recorded.len() as i64);
+        let moment = |step: i64, instant: i64, role| {
+            let start = DateTime::from_timestamp_micros(instant).unwrap_or_default().naive_utc();
+            Moment { step, slot: (today + step).rem_euclid(7) as usize, length: 1.0, start, role }
+        };
+        let mut entries = Vec::new();
+        for (index, (run, numbers)) in recorded.into_iter().enumerate() {
+            let step = if is_daily { -(days_ago[index].round() as i64) } else { index as i64 - count };
+            // Of several runs on one day, the last counts.
+            entries.pop_if(|(last, _): &mut (Moment, Origin)| last.step == step);
+            entries.push((moment(step, clock(run), Role::Teaches), Origin::Recorded { period: None, numbers }));
+        }
+        entries.push((moment(0, self.now, line.cells[0].role), Origin::Cell(0)));
+        (if is_daily { Cadence::Daily } else { Cadence::Plain }, entries)
+    }
+}

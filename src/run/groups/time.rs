@@ -1,0 +1,142 @@
+//! A dataset's time field: how far its rows reach, and which of them `recent` needs.
+
+use std::sync::Arc;
+
+use crate::error::{Result, fail};
+use crate::plan::{
+    AggregateFunction, AggregateTable, Aggregation, Calendar, Comparison, CountHandle, Every, Expr, MICROS_PER_DAY,
+    MICROS_PER_SECOND, Probe, Rows, Scope, Table, Type, Value, ValueHandle, wall_clock,
+};
+use crate::suite::Time;
+use crate::text::counted;
+
+#[derive(Clone)]
+pub struct Clock {
+    /// Among the table's fields.
+    pub position: usize,
+    pub name: String,
+    pub time: Expr,
+    zone: chrono_tz::Tz,
+    /// In microseconds, as is `now`.
+    pub due: Option<i64>,
+    pub now: i64,
+    /// For the whole dataset's [`Extent`].
+    pub probe: Probe,
+    ends: [ValueHandle; 2],
+    left_out: [CountHandle; 2],
+}
+
+/// The times that a dataset has.
+#[derive(Clone, Default)]
+pub struct Extent {
+    /// Both are NULL without a usable time.
+    pub earliest: Value,
+    pub latest: Value,
+    pub notes: Vec<String>,
+}
+
+impl Clock {
+    /// `field` is the time field of this table, which for a target may differ from that in `settings`.
+    pub fn new(table: &Arc<Table>, field: &str, settings: &Time, now: i64) -> Result<Self> {
+        let position = table.position(field).map_err(|error| error.within("in 'time'"))?;
+        let (field, time) = (table.field(position), table.expr(position)?);
+        let time = match (&field.type_issue, field.ty) {
+            (_, Type::Date | Type::Timestamp) => time,
+            (_, Type::Null) => time.widened(Type::Timestamp),
+            (Some(issue), _) => return Err(issue.error()),
+            (None, _) => fail!(
+                "'time' needs a date or timestamp field, but '{}' is {}",
+                field.name,
+                field.type_name(),
+                help = "set its type in read.types, or make a date of it in a computed field"
+            ),
+        };
+        let is_usable = usable(&time, settings.zone, now);
+        let mut aggregation = Aggregation::new(Scope::whole(table));
+        let ends = [AggregateFunction::Min, AggregateFunction::Max]
+            .map(|end| aggregation.statistic(end, time.clone().only_where(Some(is_usable.clone()))));
+        let left_out =
+            [time.clone().null_test(), is_usable.negated()].map(|condition| aggregation.count(Rows::Where(condition)));
+        let due = settings.due.map(|seconds| seconds.saturating_mul(MICROS_PER_SECOND));
+        let (name, probe) = (field.name.clone(), Probe::Aggregate(aggregation));
+        Ok(Self { position, name, time, zone: settings.zone, due, now, probe, ends, left_out })
+    }
+
+    pub fn calendar(&self, every: Every) -> Result<Calendar> {
+        if every == Every::Hour && self.time.ty == Type::Date {
+            fail!(
+                "'{}' is a date, so it has no hours",
+                self.name,
+                help = "use `every: day`, or a timestamp field in 'time'"
+            );
+        }
+        Ok(Calendar::new(self.time.clone(), every, self.zone, self.now))
+    }
+
+    /// From the answer to its probe.
+    pub fn extent(&self, table: &AggregateTable) -> Extent {
+        let Some(totals) = table.values().next() else { return Extent::default() };
+        let note = |(count, why): (CountHandle, String)| {
+            (totals.count(count) > 0).then(|| format!("left out {} {why}", counted(totals.count(count), "row")))
+        };
+        let reasons = [format!("without a '{}'", self.name), format!("whose '{}' is more than a day ahead", self.name)];
+        let [earliest, latest] = self.ends.map(|end| totals.value(end).clone());
+        Extent { earliest, latest, notes: self.left_out.into_iter().zip(reasons).filter_map(note).collect() }
+    }
+
+    /// What the extent would be with rows up to this minute.
+    pub fn assumed_extent(&self) -> Extent {
+        let latest = if self.time.ty == Type::Date {
+            Value::Date(today(self.zone, self.now))
+        } else {
+            Value::Timestamp(self.now)
+        };
+        Extent { earliest: Value::Null, latest, notes: Vec::new() }
+    }
+
+    /// Holds for the rows that have a time, and not one far ahead.
+    pub fn is_usable(&self) -> Expr {
+        usable(&self.time, self.zone, self.now)
+    }
+
+    /// Holds for the rows later than `cutoff`, which is a date or a timestamp.
+    pub fn later_than(&self, cutoff: &Value) -> Expr {
+        let cutoff = match (self.time.ty, cutoff) {
+            (Type::Date, Value::Timestamp(instant)) => Value::Date(today(self.zone, *instant) - 1),
+            (Type::Timestamp, Value::Date(days)) => {
+                let calendar = Calendar::new(self.time.clone(), Every::Day, self.zone, self.now);
+                return self
+                    .time
+                    .clone()
+                    .compare(Comparison::GreaterOrEqual, Expr::literal(calendar.start(i64::from(*days) + 1)));
+            }
+            _ => cutoff.clone(),
+        };
+        self.time.clone().compare(Comparison::Greater, Expr::literal(cutoff))
+    }
+}
+
+impl Extent {
+    /// The latest time less `recent`, which is in seconds. `None` without a latest time, or where that is before any.
+    pub fn cutoff(&self, recent: i64) -> Option<Value> {
+        let micros = self.latest.as_micros()?.checked_sub(recent.checked_mul(MICROS_PER_SECOND)?)?;
+        let cutoff = match self.latest {
+            Value::Date(_) => Value::Date(micros.div_euclid(MICROS_PER_DAY).try_into().ok()?),
+            _ => Value::Timestamp(micros),
+        };
+        // Warehouses have no years before the first.
+        cutoff.as_datetime().is_some_and(|moment| chrono::Datelike::year(&moment) > 100).then_some(cutoff)
+    }
+}
+
+fn today(zone: chrono_tz::Tz, now: i64) -> i32 {
+    wall_clock(now, zone).unwrap_or(now).div_euclid(MICROS_PER_DAY) as i32
+}
+
+fn usable(time: &Expr, zone: chrono_tz::Tz, now: i64) -> Expr {
+    let horizon = match time.ty {
+        Type::Date => Value::Date(today(zone, now) + 1),
+        _ => Value::Timestamp(now - now.rem_euclid(MICROS_PER_SECOND) + MICROS_PER_DAY),
+    };
+    time.clone().compare(Comparison::LessOrEqual, Expr::literal(horizon))
+}
