@@ -6,6 +6,7 @@
 mod backend;
 mod frequencies;
 mod grouping;
+mod inspect;
 mod keys;
 mod lower;
 mod matcher;
@@ -28,6 +29,7 @@ mod vector;
 use polars::prelude::{DataFrame, PolarsError};
 
 pub use backend::Engine;
+pub use inspect::inspector;
 
 use crate::error::Error;
 use crate::plan::{Expr, Field, Value};

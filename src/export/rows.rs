@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use super::options::Options;
+use super::options::{Format, Options};
 use crate::backend::RowSet;
 use crate::error::Result;
 use crate::outcome::Row;
-use crate::plan::{Decimal, Field, Storage, Type, Value};
+use crate::plan::{Decimal, Field, Selection, Storage, Type, Value, WrittenNumbers};
 use crate::runtime::Progress;
 use crate::text::counted;
 
@@ -54,6 +54,9 @@ impl Export<'_> {
                     rounded.insert(column);
                 }
             }
+            if self.options.format != Format::Parquet {
+                restore_spellings(&mut batch, self.rows.selection())?;
+            }
             receive(batch)?;
             self.written.rows += count;
             Ok(if self.written.rows < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
@@ -69,6 +72,19 @@ impl Export<'_> {
 /// A warehouse's decimal that is too long for rowcall's arrives as a float.
 fn is_rounded(decimal: &Value) -> bool {
     matches!(decimal, Value::Float(number) if number.is_finite())
+}
+
+/// Numbers that may be codes go out with the digits that their file has.
+fn restore_spellings(batch: &mut [Row], selection: &Selection) -> Result<()> {
+    let rows: Option<Vec<u64>> = batch.iter().map(|row| Some(row.place.as_ref()?.index)).collect();
+    let Some(rows) = rows.filter(|_| selection.is_source_rows()) else { return Ok(()) };
+    let table = &selection.scope.table;
+    for (position, field) in table.fields.iter().enumerate() {
+        if let Some(column) = WrittenNumbers::of_field(table, field) {
+            column.restore(&rows, batch.iter_mut().map(|row| &mut row.cells[position]))?;
+        }
+    }
+    Ok(())
 }
 
 /// Back to the time that the source has, and that its SQL returns.

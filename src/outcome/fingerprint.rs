@@ -291,6 +291,7 @@ mod tests {
 
     fn print(cells: &[(&str, Value)], key: &[usize], violating: &[usize]) -> String {
         let table = Table {
+            inspector: Default::default(),
             name: "t".into(),
             origin: Origin::Named("t".into()),
             fields: cells.iter().map(|(name, cell)| Field::new(*name, cell.ty())).collect(),

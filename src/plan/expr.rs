@@ -212,7 +212,11 @@ impl Expr {
         self.contains(&|expr| match &expr.node {
             Node::Cast(operand, cast) => match cast.mode {
                 CastMode::Strict => expr.ty != Type::Text,
-                CastMode::Implicit => matches!((operand.ty, expr.ty), (Type::Decimal(_), Type::Decimal(_))),
+                // An integer has up to 19 of a decimal's 38 digits.
+                CastMode::Implicit => matches!(
+                    (operand.ty, expr.ty),
+                    (Type::Decimal(_), Type::Decimal(_)) | (Type::Integer, Type::Decimal(20..))
+                ),
                 CastMode::Try => false,
             },
             Node::Arithmetic(..) | Node::Negate(_) | Node::Call(Function::Abs | Function::Round(_), _) => {

@@ -1,6 +1,6 @@
 //! A column's name and type, and how a name that the user typed is looked up.
 
-use super::{Storage, Type, TypeIssue};
+use super::{NumberStyle, Storage, Type, TypeIssue};
 use crate::error::{Error, Result, fail};
 use crate::text::suggestion;
 
@@ -14,6 +14,8 @@ pub struct Field {
     pub blanks_unknown: Option<Error>,
     /// Set where only some of a dataset's files have the column: the others, listed for a message.
     pub missing_from: Option<String>,
+    /// Set for numbers that were detected in text, and so could be codes such as `1.10`.
+    pub number_style: Option<NumberStyle>,
 }
 
 impl Field {
@@ -25,6 +27,20 @@ impl Field {
             type_issue: None,
             blanks_unknown: None,
             missing_from: None,
+            number_style: None,
+        }
+    }
+
+    /// Refuses two durations that are counts of different units.
+    pub fn require_same_unit(&self, other: &Self) -> Result<()> {
+        match (self.storage.unit(), other.storage.unit()) {
+            (Some(own), Some(theirs)) if self.storage != other.storage => fail!(
+                "'{}' is in {own}, but '{}' is in {theirs}",
+                self.name,
+                other.name,
+                help = "bring one to the other's unit with * 1000, as in a computed field"
+            ),
+            _ => Ok(()),
         }
     }
 

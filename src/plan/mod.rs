@@ -11,6 +11,7 @@ mod field;
 mod function;
 mod grouping;
 mod json;
+mod number_style;
 mod operator;
 mod pattern;
 mod probe;
@@ -18,10 +19,12 @@ mod query;
 mod read;
 mod selection;
 mod table;
+mod text_look;
 mod tree;
 mod type_issue;
 mod types;
 mod value;
+mod written_numbers;
 
 pub use aggregation::{
     AggregateTable, Aggregation, CountHandle, Frequencies, FrequenciesHandle, Measure, Total, Totals, ValueHandle,
@@ -34,15 +37,18 @@ pub use field::{Field, resolve_name};
 pub use function::{DatePart, Function, Side, TimeUnit};
 pub use grouping::{GroupKey, Grouping};
 pub use json::{Json, JsonStyle, json_string};
+pub use number_style::NumberStyle;
 pub use operator::{Arithmetic, Cast, CastMode, Comparison, LikePart};
 pub use pattern::Pattern;
 pub use probe::{Probe, Sample};
 pub use read::{EmptyIsNull, Format, ReadOptions};
 pub use selection::{RowShape, Rows, Scope, Selection};
+pub use text_look::{TextKind, TextLook};
 pub use tree::{
-    Aggregate, AggregateFunction, Alias, Body, Column, Computed, Cte, Expr, Frame, FrameEdge, From, JoinKind, Node,
-    Origin, Query, Relation, Select, SetOperator, SortKey, Subquery, Table, Window, WindowFunction,
+    Aggregate, AggregateFunction, Alias, Body, Column, Computed, Cte, Expr, Frame, FrameEdge, From, Inspect, Inspector,
+    JoinKind, Node, Origin, Query, Relation, Select, SetOperator, SortKey, Subquery, Table, Window, WindowFunction,
 };
 pub use type_issue::{TypeIssue, TypeIssueKind};
 pub use types::{Storage, Type, Width};
-pub use value::{MICROS_PER_DAY, MICROS_PER_SECOND, Value};
+pub use value::{MICROS_PER_DAY, MICROS_PER_SECOND, MONTHS, Value, WEEKDAYS};
+pub use written_numbers::WrittenNumbers;

@@ -62,6 +62,8 @@ pub struct ReadOptions {
     pub decimal_comma: Option<bool>,
     /// In `strftime` notation.
     pub date_format: Option<String>,
+    /// The first year that two digits can mean.
+    pub century_start: Option<u32>,
     pub timezone: Option<chrono_tz::Tz>,
     /// By field name. For `Decimal`, the scale given is the least: the file's longest fraction decides.
     pub types: Vec<(String, Type)>,

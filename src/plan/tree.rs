@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Arithmetic, Cast, Comparison, Field, Function, LikePart, Pattern, Storage, Type, Value};
+use super::{Arithmetic, Cast, Comparison, Field, Function, LikePart, Pattern, Storage, TextLook, Type, Value};
 use crate::error::Result;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -77,6 +77,60 @@ pub struct Table {
     pub filter: Option<Expr>,
     /// Positions among [`Table::all_fields`].
     pub key: Vec<usize>,
+    pub inspector: Inspector,
+}
+
+/// Questions about a table's values that take a pass over them, and so are asked only when a check needs the answer.
+/// The defaults are for a table whose values are not at hand.
+pub trait Inspect: Send + Sync {
+    /// `None` also where the user has said that the expression is text.
+    fn look(&self, _text: &Expr) -> Result<Option<TextLook>> {
+        Ok(None)
+    }
+
+    /// Visits the numbers of a field as its files spell them, while `visit` returns true.
+    fn each_spelling(&self, _field: &str, _visit: &mut dyn FnMut(&str) -> bool) -> Result<()> {
+        Ok(())
+    }
+
+    /// The same as text values, for these rows, which ascend.
+    fn spellings_at(&self, _field: &str, _rows: &[u64]) -> Result<Vec<Value>> {
+        Ok(Vec::new())
+    }
+}
+
+/// It is no part of what a table means, so all are equal.
+#[derive(Clone)]
+pub struct Inspector(pub Arc<dyn Inspect>);
+
+impl Inspect for () {}
+
+impl Default for Inspector {
+    fn default() -> Self {
+        Self(Arc::new(()))
+    }
+}
+
+impl std::ops::Deref for Inspector {
+    type Target = dyn Inspect;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
+    }
+}
+
+impl PartialEq for Inspector {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Inspector {}
+
+impl std::fmt::Debug for Inspector {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Inspector")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -50,6 +50,23 @@ impl Type {
         matches!(self, Self::Date | Self::Timestamp)
     }
 
+    /// What lets values of two types meet that have no common one.
+    pub fn help_to_meet(self, other: Self) -> &'static str {
+        match (self, other) {
+            (Self::Nested | Self::Binary, _) | (_, Self::Nested | Self::Binary) => {
+                "a nested or binary column can't be cast, but read.types can make it text"
+            }
+            (Self::Text, _) | (_, Self::Text) | (Self::Time, Self::Timestamp) | (Self::Timestamp, Self::Time) => {
+                "convert one with CAST"
+            }
+            _ if self.is_temporal() && other.is_numeric() || self.is_numeric() && other.is_temporal() => {
+                "write a date in quotes, take a part of it with EXTRACT, or give the numbers a type in read.types"
+            }
+            (Self::Boolean, ty) | (ty, Self::Boolean) if ty.is_numeric() => "convert one with CAST",
+            _ => "use values of one type",
+        }
+    }
+
     /// The type that holds the values of both.
     pub fn common(self, other: Self) -> Option<Self> {
         match (self, other) {
@@ -79,6 +96,8 @@ pub enum Storage {
     NarrowInteger,
     /// Whole numbers too long for 64 bits: a `Decimal(0)` that reports call an integer.
     WideInteger,
+    /// A duration, as a count of the unit with this many decimal places of a second: 3 for milliseconds.
+    Duration(i8),
     /// A `Float` in 32 bits or fewer.
     SingleFloat,
     /// A `Timestamp` with a zone or offset, which an engine shows in its session's zone.
@@ -92,6 +111,18 @@ pub enum Storage {
 }
 
 impl Storage {
+    /// The name of a duration's unit.
+    pub fn unit(self) -> Option<&'static str> {
+        let Self::Duration(places) = self else { return None };
+        Some(match places {
+            0 => "seconds",
+            3 => "milliseconds",
+            6 => "microseconds",
+            9 => "nanoseconds",
+            _ => "another unit",
+        })
+    }
+
     /// Whether two values that differ as text may be equal as the warehouse holds them.
     pub fn blurs_text(self) -> bool {
         matches!(self, Self::Rendered | Self::Collated)

@@ -1,8 +1,10 @@
 //! What a rule may ask while it makes its plan: fields with their types, other datasets, and the clock.
 
-use crate::error::{Result, fail};
+use std::cell::RefCell;
+
+use crate::error::{Error, Result, fail};
 use crate::outcome::Highlight;
-use crate::plan::{Expr, Field, Scope, Table, Type};
+use crate::plan::{Expr, Field, Scope, Table, Type, WrittenNumbers};
 use crate::sql::bind::{self, Datasets, Setting};
 
 /// SQL from a suite.
@@ -24,6 +26,8 @@ pub struct Context<'a> {
     pub setting: Setting,
     /// The position of the dataset's time field, where the check goes by it.
     pub time: Option<usize>,
+    /// For the check's report.
+    pub notes: RefCell<Vec<String>>,
 }
 
 /// The other side of a reference or a reconciliation.
@@ -61,13 +65,18 @@ impl<'a> Context<'a> {
         };
         let subjects = fields.iter().map(subject).collect::<Result<_>>()?;
         let scope = Scope { filter: filter.map(|filter| filter.filter_on(&table, setting)).transpose()?, table };
-        Ok(Self { rule, scope, filter, subjects, datasets, setting, time: None })
+        Ok(Self { rule, scope, filter, subjects, datasets, setting, time: None, notes: RefCell::default() })
     }
 
     /// The same for the other side of a reference or reconciliation, under `filter`.
     pub fn target(&self, target: &OtherSide, filter: Option<&'a Sql>) -> Result<Self> {
-        Self::new(self.rule, (&target.dataset, &target.fields, filter), self.datasets, self.setting)
-            .map_err(|error| error.within(format_args!("in the target '{}'", target.dataset)))
+        let other = Self::new(self.rule, (&target.dataset, &target.fields, filter), self.datasets, self.setting)
+            .map_err(|error| error.within(format_args!("in the target '{}'", target.dataset)))?;
+        self.subjects
+            .iter()
+            .zip(&other.subjects)
+            .try_for_each(|(own, theirs)| own.field.require_same_unit(&theirs.field))?;
+        Ok(other)
     }
 
     pub fn name(&self) -> &str {
@@ -88,7 +97,24 @@ impl<'a> Context<'a> {
         if let Some(nested) = self.subjects.iter().find(|subject| subject.field.ty == Type::Nested) {
             fail!("'{}' is nested, and only the rules about NULLs take a nested field", nested.field.name);
         }
+        (0..self.subjects.len())
+            .filter_map(|index| self.written_numbers(index))
+            .try_for_each(|column| column.require_one_spelling())?;
         Ok(self.subjects.iter().map(|subject| subject.expr.clone()).collect())
+    }
+
+    /// One of the check's fields, if its numbers were detected in text.
+    pub fn written_numbers(&self, subject: usize) -> Option<WrittenNumbers<'_>> {
+        WrittenNumbers::of(&self.scope.table, &self.subjects[subject].expr)
+    }
+
+    /// For a number that two sides spell differently. Where each side keeps to one style, as prices do, it is a note.
+    pub fn report_spellings(&self, difference: Option<Error>, is_uneven: bool) -> Result<()> {
+        match difference {
+            Some(error) if is_uneven => return Err(error),
+            note => self.notes.borrow_mut().extend(note.map(|note| note.to_string())),
+        }
+        Ok(())
     }
 
     /// The one field, which must be of a type that `accepts`. One that holds only NULLs becomes `fallback`.
@@ -103,7 +129,12 @@ impl<'a> Context<'a> {
                 self.rule,
                 field.name,
                 field.type_name(),
-                help = "set its type in read.types, or CAST it in a computed field"
+                help = "{}",
+                match field.ty {
+                    Type::Nested | Type::Binary =>
+                        "make it text in read.types, and take the value out in a computed field",
+                    _ => "set its type in read.types, or CAST it in a computed field",
+                }
             ),
         }
     }

@@ -57,6 +57,9 @@ fn read(params: &Params) -> Result<Planner> {
                     help = "give both one type with read.types, or CAST one in a computed field"
                 ),
             };
+            if let Some((own, theirs)) = context.written_numbers(index).zip(other.written_numbers(index)) {
+                context.report_spellings(own.against(&theirs)?, own.is_uneven() || theirs.is_uneven())?;
+            }
             keys.push(key.widened(ty));
             target_keys.push(target_key.widened(ty));
         }

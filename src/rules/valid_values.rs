@@ -61,6 +61,9 @@ fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<Value
     {
         return Err(type_issue.error());
     }
+    if let Some(column) = context.written_numbers(0) {
+        context.report_spellings(column.against_list(listed)?, column.is_uneven())?;
+    }
     let read = |text: &String| {
         let value = match field.ty {
             Type::Text | Type::Null => Some(Value::Text(text.clone())),

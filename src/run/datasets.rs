@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::backends::{Backends, Home};
 use crate::engine::{self, Engine};
 use crate::error::{Error, Result, fail};
-use crate::plan::{Field, Origin, Table, Value, resolve_name};
+use crate::plan::{Field, Inspector, Origin, Table, Value, WrittenNumbers, resolve_name};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::source::{FileSource, Source};
@@ -111,6 +111,7 @@ impl<'a> Opener<'a> {
             computed: Vec::new(),
             filter: None,
             key: Vec::new(),
+            inspector: Inspector::default(),
         };
         let mut caveats = Vec::new();
         let (mut table, mut notes, reader) = match &dataset.location {
@@ -138,6 +139,9 @@ impl<'a> Opener<'a> {
                 (bare(Origin::Named(name), fields), notes, Reader::Warehouse(warehouse))
             }
         };
+        if let Reader::Files(source) = &reader {
+            table.inspector = engine::inspector(source.clone(), &dataset.read, self.progress);
+        }
         for (name, sql) in &dataset.computed {
             if let Some(taken) = table.all_fields().find(|field| field.name.to_lowercase() == name.to_lowercase()) {
                 fail!(
@@ -154,10 +158,13 @@ impl<'a> Opener<'a> {
         let within = |error: Error| error.within(format_args!("dataset '{}'", dataset.name));
         table.filter =
             dataset.filter.as_ref().map(|filter| filter.filter_on(&table, setting)).transpose().map_err(within)?;
-        let key = dataset
-            .key
-            .iter()
-            .map(|name| table.position(name).and_then(|position| table.expr(position).map(|_| position)));
+        let key = dataset.key.iter().map(|name| {
+            let position = table.position(name)?;
+            WrittenNumbers::of(&table, &table.expr(position)?)
+                .iter()
+                .try_for_each(WrittenNumbers::require_one_spelling)?;
+            Ok(position)
+        });
         table.key = key.collect::<Result<_>>().map_err(|error| within(error.within("in the key")))?;
         Ok(Opened { table: Arc::new(table), notes, caveats, reader })
     }

@@ -47,7 +47,7 @@ impl Planned {
         let (plan, table) = ((check.planner)(&context)?, &context.scope.table);
         let grouped = Grouped::new(suite, check, &plan, &context.scope, clock, latest)?;
         let scope = &grouped.grouping.scope;
-        let mut notes = Vec::new();
+        let mut notes = context.notes.take();
         let message_field = check.message_field.as_ref().and_then(|name| {
             let missing = |error| notes.push(format!("anomaly_message_field is not used: {error}"));
             table.position(name).map_err(missing).ok()

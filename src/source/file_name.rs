@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use polars::prelude::{Column, DataFrame, Scalar};
+use polars::prelude::{Column, DataFrame, Scalar, Series};
 
 use super::{Part, Source};
 use crate::error::{Error, Result};
@@ -55,6 +55,10 @@ impl Source for WithFileName {
 
     fn read_rows(&self, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame> {
         self.frame(part, columns, |own| self.inner.read_rows(part, own, rows))
+    }
+
+    fn read_as_written(&self, part: usize, field: usize, rows: Option<&[u32]>) -> Result<Series> {
+        self.inner.read_as_written(part, field, rows)
     }
 
     fn bounds(&self, part: usize, field: usize) -> Option<(Value, Value)> {

@@ -56,6 +56,18 @@ impl Source for FileSource {
         self.frame(part, columns, Some(rows))
     }
 
+    fn read_as_written(&self, part: usize, field: usize, rows: Option<&[u32]>) -> Result<Series> {
+        let index = self.parts[part].file;
+        let file = &self.opened[index];
+        let (Content::Delimited(table), Some(&Some(own))) = (&file.content, file.columns.get(field)) else {
+            let height = rows.map_or(self.parts[part].rows, <[u32]>::len);
+            return Ok(Series::full_null(pl::PlSmallStr::EMPTY, height, &pl::DataType::String));
+        };
+        let text = Decided::text(&self.fields[field].name);
+        let read = table.read(part - self.first_parts[index], &[(own, &text)], rows, &self.spellings);
+        Ok(read.map_err(|error| error.within(&self.file_names[index]))?.remove(0))
+    }
+
     fn bounds(&self, part: usize, field: usize) -> Option<(Value, Value)> {
         if !self.fields.get(field)?.ty.is_temporal() {
             return None;

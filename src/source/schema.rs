@@ -41,6 +41,9 @@ pub fn columns(
                 quoted(name)
             ));
         }
+        if let Some(unit) = field.as_ref().and_then(|field| field.storage.unit()) {
+            notes.push(format!("{} is a duration, read as a count of {unit}", quoted(name)));
+        }
         if field.is_none() {
             candidates.push(candidate(name, holders, forced[position], file_names, context)?);
         }
@@ -137,9 +140,24 @@ fn stored_field(
                 help = "give it one type in read.types"
             ),
         };
+        let finest_unit = match (field.storage, other.storage) {
+            (Storage::Duration(a), Storage::Duration(b)) => Some(Storage::Duration(a.max(b))),
+            _ => None,
+        };
+        if field.storage.unit() != other.storage.unit()
+            && (finest_unit.is_none() || forced.is_some_and(|ty| ty != Type::Integer))
+        {
+            let [own, theirs] = [first.storage, other.storage].map(|storage| storage.unit().unwrap_or("no unit"));
+            fail!(
+                "{} is in {own} in {first_file} but in {theirs} in {file}",
+                quoted(name),
+                help = "store it as a duration in all files, and give it no other type in read.types"
+            );
+        }
         let either = |storage| field.storage == storage || other.storage == storage;
         field.storage = match field.ty {
             _ if field.storage == other.storage && first.ty == other.ty => field.storage,
+            Type::Integer if let Some(unit) = finest_unit => unit,
             Type::Integer if either(Storage::NarrowInteger) => Storage::NarrowInteger,
             Type::Decimal(0) if either(Storage::WideInteger) => Storage::WideInteger,
             Type::Timestamp if either(Storage::Zoned) => Storage::Zoned,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use polars::prelude::DataFrame;
+use polars::prelude::{DataFrame, Series};
 
 use crate::error::Result;
 use crate::outcome::Place;
@@ -34,6 +34,9 @@ pub trait Source: Send + Sync {
 
     /// As [`Source::read`], but only these rows, which ascend and count from the part's first.
     fn read_rows(&self, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame>;
+
+    /// The text of a field that has a [`Field::number_style`], in all rows of a part or in these.
+    fn read_as_written(&self, part: usize, field: usize, rows: Option<&[u32]>) -> Result<Series>;
 
     /// The least and the greatest value that a date or timestamp field can have in a part, where that is known
     /// without decoding it. No value lies outside them, but the part need not hold either one, and may hold NULLs.

@@ -30,6 +30,7 @@ pub const READ: &[Key] = &[
     Key::optional("keep_empty_rows", Shape::Flag, "Keep the rows of bare separators at a file's end."),
     Key::optional("decimal_comma", Shape::Flag, "Read `1,5` as a number."),
     Key::optional("date_format", Shape::Text, "Such as `'%d/%m/%Y'`."),
+    Key::optional("century_start", Shape::Count, "The first year that two digits can mean; by default 1969."),
     Key::optional("timezone", Shape::Text, "Of timestamps without a zone, such as `Europe/Berlin`; by default UTC."),
     Key::optional("types", Shape::Named(&Shape::Choice(&Type::NAMES)), "Types by field, such as `{zip: text}`."),
 ];
@@ -71,6 +72,10 @@ pub fn read_options(item: &Item) -> Result<ReadOptions> {
             let valid =
                 |format: &String| format.contains('%') && chrono::format::StrftimeItems::new(format).parse().is_ok();
             item.text().ok().filter(valid).ok_or_else(|| item.expected("a format such as '%d/%m/%Y'"))
+        })?,
+        century_start: item.read("century_start", |item| match item.count() {
+            Ok(year @ 1000..=9900) => Ok(year as u32),
+            _ => Err(item.expected("a year of four digits, such as 1930")),
         })?,
         timezone: item.read("timezone", |item| item.choice(&chrono_tz::TZ_VARIANTS.map(|zone| (zone.name(), zone))))?,
         types: item.read("types", Item::entries)?.unwrap_or_default().iter().map(typed).collect::<Result<_>>()?,

@@ -5,6 +5,7 @@
 
 mod group;
 mod join;
+mod prepare;
 mod subquery;
 mod window;
 
@@ -48,6 +49,8 @@ struct Runner<'a> {
 struct Stage {
     frame: DataFrame,
     known: Known,
+    /// The subqueries among `known` that have a value only on the rows that reach them.
+    partial: HashSet<Expr>,
 }
 
 #[derive(Clone)]
@@ -72,7 +75,7 @@ impl Output {
 
 impl Stage {
     fn new(frame: DataFrame) -> Self {
-        Self { frame, known: Known::new() }
+        Self { frame, known: Known::new(), partial: HashSet::new() }
     }
 
     fn domain(&self) -> Result<Vec<u32>> {
@@ -166,18 +169,6 @@ impl Runner<'_> {
             lowered.push(Lowering { known: &stage.known }.expr(expr, &Errors::Raise));
         }
         lower::select(&stage.frame, &lowered)
-    }
-
-    /// Adds a column for each window and subquery in the expression.
-    fn prepare(&mut self, stage: &mut Stage, expr: &Expr) -> Result<()> {
-        let column = match &expr.node {
-            Node::Aggregate(_) => return Ok(()),
-            Node::Window(_) | Node::Subquery(_) if stage.known.contains_key(expr) => return Ok(()),
-            Node::Window(window) => self.window(stage, window, expr.ty)?,
-            Node::Subquery(subquery) => self.subquery(stage, subquery)?,
-            _ => return expr.operands().into_iter().try_for_each(|operand| self.prepare(stage, operand)),
-        };
-        self.remember(stage, expr, column)
     }
 
     fn remember(&mut self, stage: &mut Stage, expr: &Expr, column: Column) -> Result<()> {

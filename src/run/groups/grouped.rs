@@ -7,6 +7,7 @@ use crate::error::{Result, fail};
 use crate::learn::Cadence;
 use crate::plan::{
     Aggregation, Calendar, Comparison, CountHandle, Every, Expr, Grouping, Rows, Scope, Table, Type, Value,
+    WrittenNumbers,
 };
 use crate::rules::{Monitor, Plan, Source};
 use crate::suite::{Check, Suite};
@@ -166,7 +167,9 @@ fn group_fields(table: &Table, names: &[String]) -> Result<Vec<(String, Expr)>> 
         if field.ty == Type::Nested {
             fail!("'{}' is nested, so its values can't be grouped", field.name, help = "group by another field");
         }
-        Ok((field.name.clone(), table.expr(position)?))
+        let expr = table.expr(position)?;
+        WrittenNumbers::of(table, &expr).iter().try_for_each(WrittenNumbers::require_one_spelling)?;
+        Ok((field.name.clone(), expr))
     };
     names.iter().map(field).collect()
 }

@@ -33,7 +33,11 @@ impl Stored {
             A::Dictionary(_, values, _) => return Self::of(name, values),
             A::Null => (Type::Null, Storage::Plain),
             A::Boolean => (Type::Boolean, Storage::Plain),
-            A::Int64 | A::Duration(_) => (Type::Integer, Storage::Plain),
+            A::Int64 => (Type::Integer, Storage::Plain),
+            A::Duration(ArrowUnit::Second) => (Type::Integer, Storage::Duration(0)),
+            A::Duration(ArrowUnit::Millisecond) => (Type::Integer, Storage::Duration(3)),
+            A::Duration(ArrowUnit::Microsecond) => (Type::Integer, Storage::Duration(6)),
+            A::Duration(ArrowUnit::Nanosecond) => (Type::Integer, Storage::Duration(9)),
             A::Int8 | A::Int16 | A::Int32 | A::UInt8 | A::UInt16 | A::UInt32 | A::UInt64 => {
                 (Type::Integer, Storage::NarrowInteger)
             }
@@ -68,6 +72,12 @@ impl Stored {
         Self { ty: Type::Text, storage: Storage::Plain, has_nanoseconds: false, may_overflow: false, is_uuid }
     }
 
+    /// How many of the field's units make one of this duration's, where another file has a finer unit.
+    pub fn unit_factor(&self, field: &plan::Field) -> Option<i64> {
+        let (Storage::Duration(own), Storage::Duration(finest)) = (self.storage, field.storage) else { return None };
+        (own < finest).then(|| 10i64.pow(own.abs_diff(finest).into()))
+    }
+
     /// To the dtype of `field`, whose type holds this one's values. `zone` is that of timestamps without their own.
     pub fn convert(&self, series: Series, field: &plan::Field, zone: Option<Tz>) -> PolarsResult<Series> {
         let target = dtype_of(field);
@@ -79,7 +89,12 @@ impl Stored {
             (Type::Text, DataType::Binary) if self.is_uuid => {
                 series.binary()?.iter().map(|bytes| bytes.map(uuid)).collect::<StringChunked>().into_series()
             }
-            (Type::Integer, DataType::Duration(_)) => series.to_physical_repr().into_owned(),
+            (Type::Integer, _) if let Some(factor) = self.unit_factor(field) => {
+                let scaled = |count: i64| {
+                    count.checked_mul(factor).ok_or_else(|| polars_err!(ComputeError: "a duration is too long"))
+                };
+                series.i64()?.try_apply_nonnull_values_generic::<Int64Type, _, _, _>(scaled)?.into_series()
+            }
             (Type::Time, _) if self.has_nanoseconds => {
                 (series.time()?.physical() / 1000 * 1000).into_time().into_series()
             }
@@ -189,6 +204,10 @@ pub fn series(arrays: Vec<Box<dyn Array>>) -> PolarsResult<Series> {
         // The instant is all that counts, and Polars refuses some zones' names.
         if let ArrowDataType::Timestamp(_, zone) = array.dtype_mut() {
             *zone = None;
+        }
+        // Polars has no durations in seconds, and would change their unit.
+        if matches!(array.dtype(), ArrowDataType::Duration(_)) {
+            *array.dtype_mut() = ArrowDataType::Int64;
         }
     }
     if arrays.is_empty() {

@@ -10,7 +10,7 @@ use polars_arrow::array::{Array, PrimitiveArray};
 use polars_arrow::bitmap::MutableBitmap;
 use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
 use polars_parquet::parquet::statistics::Statistics;
-use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
+use polars_parquet::read::schema::{SchemaInferenceOptions, infer_schema, parquet_to_arrow_schema_with_options};
 use polars_parquet::read::{
     BasicDecompressor, FileMetadata, Filter, PageReader, ParquetType, PhysicalType, PrimitiveConvertedType,
     PrimitiveLogicalType, column_iter_to_arrays, read_metadata,
@@ -100,8 +100,19 @@ impl Footer {
     }
 
     pub fn stored(&self) -> Result<Vec<Stored>> {
+        // Parquet has no durations, so only the writer's Arrow schema tells them from integers.
+        let has_integers = self.fields.iter().any(|field| field.dtype == ArrowDataType::Int64);
+        let arrow = has_integers.then(|| contain_panic(|| Ok(infer_schema(&self.metadata).ok())).ok()?).flatten();
         let stored = |(field, column): (&ArrowField, &ParquetType)| {
-            let stored = Stored::of(&field.name, &field.dtype)?;
+            let dtype = match arrow
+                .as_ref()
+                .and_then(|schema| schema.get(&field.name))
+                .map(|written| written.dtype.to_storage())
+            {
+                Some(duration @ ArrowDataType::Duration(_)) if field.dtype == ArrowDataType::Int64 => duration,
+                _ => &field.dtype,
+            };
+            let stored = Stored::of(&field.name, dtype)?;
             let ParquetType::PrimitiveType(primitive) = column else { return Ok(stored) };
             Ok(match (primitive.logical_type, primitive.converted_type) {
                 _ if stored.ty != crate::plan::Type::Binary => stored,

@@ -42,6 +42,9 @@ impl ColumnarTable {
                     let zone = literal(spellings.timezone.map_or("UTC", |zone| zone.name()));
                     format!("timezone({zone}, CAST({own} AS TIMESTAMP))")
                 }
+                ColumnReading::Stored(field) if let Some(factor) = stored.unit_factor(field) => {
+                    format!("{own} * {factor}")
+                }
                 ColumnReading::Stored(field) => {
                     let is_widened = stored.storage == Storage::SingleFloat && field.storage != Storage::SingleFloat;
                     let is_cast = stored.ty != field.ty || is_widened || stored.storage == Storage::WideInteger;

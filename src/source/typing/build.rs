@@ -7,10 +7,12 @@ use polars_arrow::types::NativeType;
 
 use super::cell::{Cell, Quotes, Style, without_spaces};
 use super::column::{Decided, Reading};
-use super::flags::OFFSET;
-use super::moment::{self, ISO, Moment};
+use super::date::{self, ISO};
+use super::flags::{OFFSET, SERIAL};
+use super::moment::{self, Moment};
 use super::number::{self, Notation};
 use super::options::Spellings;
+use super::{clock, serial};
 use crate::plan::{Decimal, EmptyIsNull, MICROS_PER_DAY, Type};
 
 pub struct Builder<'a> {
@@ -62,6 +64,8 @@ impl<'a> Builder<'a> {
             Some(zone) if moment.flags & OFFSET == 0 => moment::to_utc(moment.micros, zone),
             _ => moment.micros,
         };
+        let (century, has_serials) = (spellings.century(), self.column.tally.any(SERIAL));
+        let serial = |text: &[u8]| serial::read(text).filter(|_| has_serials);
         match (&mut self.values, reading) {
             (Values::Text { views, long }, _) => sink.text(cells, views, long),
             (Values::Flags(values), _) => {
@@ -75,17 +79,19 @@ impl<'a> Builder<'a> {
                 let Type::Decimal(scale) = ty else { return None };
                 Some(number::decimal(notation_of(cell).plain(text, scratch))?.rescale(scale)?.units)
             }),
-            (Values::Integers(values), Reading::Pattern(ISO)) => sink.typed(cells, values, |text, _| {
-                moment::common(text).or_else(|| moment::by_pattern(text, ISO)).map(instant)
+            (Values::Integers(values), Reading::Pattern(ISO)) if !has_serials => {
+                sink.typed(cells, values, |text, _| {
+                    date::common(text).or_else(|| date::by_pattern(text, ISO, century)).map(instant)
+                })
+            }
+            (Values::Integers(values), Reading::Pattern(pattern)) => sink.typed(cells, values, |text, _| {
+                date::by_pattern(text, pattern, century).or_else(|| serial(text)).map(instant)
             }),
-            (Values::Integers(values), Reading::Pattern(pattern)) => {
-                sink.typed(cells, values, |text, _| moment::by_pattern(text, pattern).map(instant))
-            }
-            (Values::Integers(values), Reading::DateFormat) => {
-                sink.typed(cells, values, |text, _| spellings.date_format.as_ref()?.read(text).map(instant))
-            }
+            (Values::Integers(values), Reading::DateFormat) => sink.typed(cells, values, |text, _| {
+                spellings.date_format.as_ref()?.read(text, century).or_else(|| serial(text)).map(instant)
+            }),
             (Values::Integers(values), Reading::Time) => {
-                sink.typed(cells, values, |text, _| moment::time_of_day(text).map(|time| time.micros * 1000))
+                sink.typed(cells, values, |text, _| clock::time_of_day(text).map(|time| time.micros * 1000))
             }
             (Values::Integers(values), _) if is_plain => sink.typed(cells, values, |text, _| number::integer(text)),
             (Values::Integers(values), _) => {

@@ -1,7 +1,7 @@
 //! A column before and after its type is chosen.
 
+use super::date::{FirstPart, PATTERNS};
 use super::flags::*;
-use super::moment;
 use super::number::Notation;
 use super::tally::Tally;
 use crate::plan::{Field, ReadOptions, Type};
@@ -93,14 +93,12 @@ pub fn detected_options<'a>(columns: impl Iterator<Item = &'a Decided>) -> ReadO
     let (mut patterns, mut commas) = (Vec::new(), Vec::new());
     for column in columns {
         match column.reading {
-            Reading::Pattern(pattern) if moment::is_day_first(moment::PATTERNS[pattern]).is_some() => {
-                patterns.push(moment::PATTERNS[pattern])
-            }
+            Reading::Pattern(pattern) if FirstPart::of(PATTERNS[pattern]).is_some() => patterns.push(PATTERNS[pattern]),
             Reading::Number(notation) if !column.is_castable() || column.tally.any(HAS_POINT) => commas.push(notation),
             _ => {}
         }
     }
-    let one_order = patterns.windows(2).all(|pair| moment::is_day_first(pair[0]) == moment::is_day_first(pair[1]));
+    let one_order = patterns.windows(2).all(|pair| FirstPart::of(pair[0]) == FirstPart::of(pair[1]));
     let one_mark = commas.windows(2).all(|pair| pair[0].comma == pair[1].comma);
     ReadOptions {
         date_format: patterns.first().filter(|_| one_order).map(|pattern| (*pattern).to_owned()),

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::column::{Candidate, Decided, Reading};
+use super::date::{FirstPart, ISO, PATTERNS};
 use super::flags::*;
-use super::issues::{Errors, about_codes, help_for};
-use super::moment::{ISO, PATTERNS};
+use super::issues::{Errors, about_codes};
+use super::moment::Century;
 use super::number::Notation;
 use super::options::Spellings;
 use crate::error::Result;
@@ -102,13 +103,17 @@ impl Inference<'_> {
             (None, Some(closest)) if forced.is_some() => {
                 let mismatch = tally.first_without(closest.flag());
                 let before = format!("is {} in read.types, but ", field.ty);
-                return Err(self
-                    .errors(&column)
-                    .with_example(&before, mismatch, "")
-                    .with_help(help_for(mismatch, closest)));
+                return Err(self.errors(&column).mismatch(&before, mismatch, "", closest));
             }
             (None, Some(closest)) => field.type_issue = self.mismatch(&column, closest, &mut missing_words),
             (None, None) => {}
+        }
+        if reading == Reading::Number(Notation::PLAIN) && forced.is_none() && !tally.any(NATIVE) {
+            field.number_style = Some(tally.number_style());
+            if tally.number_style().has_uneven_zeros() {
+                let guess = "read as numbers, so that 1.10 is 1.1; if they are codes, make them text (read.types)";
+                self.guess(&column, guess.to_owned());
+            }
         }
         Ok(Decided { field, reading, is_declared: forced.is_some(), tally: column.tally, missing_words })
     }
@@ -128,7 +133,7 @@ impl Inference<'_> {
     }
 
     fn errors<'c>(&'c self, column: &'c Candidate) -> Errors<'c> {
-        Errors { column, files: self.files }
+        Errors { column, files: self.files, date_format: self.spellings.date_format.as_ref() }
     }
 
     fn guess(&mut self, column: &Candidate, guess: String) {
@@ -157,11 +162,10 @@ impl Inference<'_> {
         }
         match *fitting {
             [Reading::Number(notation), ..] => self.number(column, notation),
-            [Reading::Pattern(first), Reading::Pattern(second), ..] if !tally.groups.is_empty() => {
-                let before = "is text, since its dates read both day-first and month-first (";
-                let help = format!("set read.date_format to '{}' or '{}'", PATTERNS[first], PATTERNS[second]);
-                let error = self.errors(column).with_example(before, &tally.groups[0], ")").with_help(help);
-                Err(Some(TypeIssue::new(Ambiguous, error)))
+            [Reading::Pattern(first), Reading::Pattern(second), ..] if !tally.all(SERIAL) => {
+                let patterns = [PATTERNS[first], PATTERNS[second]];
+                let orders = patterns.map(|pattern| FirstPart::of(pattern).map_or("", FirstPart::name));
+                Err(Some(TypeIssue::new(Ambiguous, self.errors(column).two_orders(orders, patterns))))
             }
             [Reading::Boolean, ..] => Ok((Type::Boolean, Storage::Plain)),
             [Reading::Time, ..] => Ok((Type::Time, Storage::Plain)),
@@ -171,11 +175,12 @@ impl Inference<'_> {
 
     fn moment(&mut self, column: &Candidate, reading: Reading) -> Choice {
         let tally = &column.tally;
-        if let Reading::Pattern(pattern) = reading
-            && pattern != ISO
-        {
-            self.guess(column, format!("dates read as {} (read.date_format)", PATTERNS[pattern]));
+        if let Some(serial) = tally.first(UNLIKELY_SERIAL).filter(|_| tally.all(UNLIKELY_SERIAL)) {
+            let reason = "which is not likely to be one of Excel's serial dates";
+            let error = self.errors(column).kept_as_text(serial, reason, "give its format in read.date_format");
+            return Err(Some(TypeIssue::new(Mismatch, error)));
         }
+        self.note_dates(column, reading);
         match (tally.first(CLOCK), column.forced) {
             (Some(timed), Some(Type::Date)) => {
                 let error = self.errors(column).with_example(
@@ -199,6 +204,28 @@ impl Inference<'_> {
         }
     }
 
+    fn note_dates(&mut self, column: &Candidate, reading: Reading) {
+        if column.tally.any(SERIAL) {
+            self.guess(
+                column,
+                "numbers read as Excel's serial dates, where 45658 is 2025-01-01 (read.types)".to_owned(),
+            );
+        }
+        let format = match (reading, &self.spellings.date_format) {
+            _ if column.tally.all(SERIAL) => return,
+            (Reading::Pattern(ISO), _) => return,
+            (Reading::Pattern(pattern), _) => {
+                self.guess(column, format!("dates read as {} (read.date_format)", PATTERNS[pattern]));
+                PATTERNS[pattern]
+            }
+            (_, given) => given.as_ref().map_or("", |format| &format.text),
+        };
+        if format.contains("%y") && self.spellings.century_start.is_none() {
+            let Century(first) = Century::USUAL;
+            self.guess(column, format!("two-digit years read as {first} to {} (read.century_start)", first + 99));
+        }
+    }
+
     /// Why a column that reads as numbers in this notation may be something else.
     fn number_issue(&self, column: &Candidate, notation: Notation) -> Option<TypeIssue> {
         let (tally, errors) = (&column.tally, self.errors(column));
@@ -207,6 +234,13 @@ impl Inference<'_> {
             if let Some(code) = tally.first(CODE) {
                 let error = errors.kept_as_text(code, "which would lose its first character as a number", give_type);
                 return Some(about_codes(error, tally));
+            }
+            // Folders such as v=1.9 and v=1.10 are versions.
+            let uneven_folder =
+                tally.first(HAS_POINT).filter(|_| self.files.is_empty() && tally.number_style().has_uneven_zeros());
+            if let Some(code) = tally.first(CHANGES_AS_NUMBER).or(uneven_folder) {
+                let error = errors.kept_as_text(code, "which may be a code that a number would change", give_type);
+                return Some(TypeIssue::new(Mismatch, error));
             }
             let is_unconfirmed_comma = notation.comma && self.comma != Some(true);
             if is_unconfirmed_comma && !tally.all(POINT_GROUPED) && tally.may_be_lists() {
@@ -310,8 +344,7 @@ impl Inference<'_> {
         }
         let after =
             if tally.any(closest.flag()) { format!(", which is no {noun} like the others") } else { String::new() };
-        let error =
-            self.errors(column).with_example("is text, since ", first, &after).with_help(help_for(first, closest));
+        let error = self.errors(column).mismatch("is text, since ", first, &after, closest);
         if missing_words.is_empty() && words * 10 < fitting && !tally.any(DECORATED) {
             self.notes.push(format!("{error} ({} in all)", counted(words + missing, "such value")));
         }

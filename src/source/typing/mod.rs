@@ -3,13 +3,19 @@
 
 mod build;
 mod cell;
+mod clock;
 mod column;
+mod cursor;
+mod date;
+mod date_format;
+mod date_sql;
 mod decide;
 mod flags;
 mod issues;
 mod moment;
 mod number;
 mod options;
+mod serial;
 mod sql;
 mod tally;
 

@@ -1,7 +1,7 @@
 //! Numbers and booleans, as they are spelled.
 
 use super::flags::*;
-use crate::plan::Decimal;
+use crate::plan::{Decimal, NumberStyle};
 
 /// One of the four ways of writing numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +16,7 @@ pub struct Digits {
     pub whole: usize,
     pub after_point: usize,
     pub after_comma: usize,
+    pub style: NumberStyle,
 }
 
 /// Besides the point or the comma.
@@ -97,13 +98,20 @@ impl Notation {
         let mut fraction = 0;
         if rest.first() == Some(&decimal_mark) {
             fraction = leading_digits(&rest[1..]);
+            if self == Self::PLAIN {
+                digits.style.add_fraction(&rest[1..=fraction]);
+            }
+            flags |= when(whole == 0 && !self.comma, UNUSUAL);
             rest = &rest[1 + fraction..];
             if self.comma && fraction == 0 {
                 return None;
             }
             flags |= if self.comma { HAS_COMMA } else { HAS_POINT };
         }
-        if let [b'e' | b'E', exponent @ ..] = rest {
+        if let [letter @ (b'e' | b'E'), exponent @ ..] = rest {
+            // Programs write `1.0E5`, `1E+05` or `1e5`, and part numbers are like `1E5`.
+            let is_bare = flags & (HAS_POINT | HAS_COMMA) == 0 && leading_digits(exponent) > 0;
+            flags |= UNUSUAL | when(is_bare, BARE_EXPONENT | when(*letter == b'E', CHANGES_AS_NUMBER));
             let exponent = unsigned(exponent);
             // Longer exponents overflow, and are more likely a hexadecimal id.
             if !(1..=3).contains(&exponent.len()) || leading_digits(exponent) < exponent.len() {
@@ -135,6 +143,7 @@ impl Digits {
         self.whole = self.whole.max(other.whole);
         self.after_point = self.after_point.max(other.after_point);
         self.after_comma = self.after_comma.max(other.after_comma);
+        self.style = self.style.with(other.style);
     }
 }
 
@@ -206,6 +215,7 @@ pub fn common_flags(text: &[u8], digits: &mut Digits) -> Option<Flags> {
                 && !is_too_long_for_a_float(text, whole) =>
         {
             digits.after_point = digits.after_point.max(fraction.len());
+            digits.style.add_fraction(fraction);
             let could_be_grouped = fraction.len() == 3 && whole <= 3 && text[0] != b'0';
             POINT | POINT_GROUPED | HAS_POINT | if could_be_grouped { COMMA_GROUPED } else { 0 }
         }
@@ -224,7 +234,7 @@ pub fn flags(text: &[u8], digits: &mut Digits) -> Flags {
     let negative = text.first() == Some(&b'-');
     let flags = Notation::ALL.iter().filter_map(|notation| notation.fit(bare, negative, digits)).fold(0, |a, b| a | b);
     let is_phone_number = text.first() == Some(&b'+') && bare.len() >= 7 && leading_digits(bare) == bare.len();
-    if is_phone_number { flags | CODE } else { flags }
+    flags | when(is_phone_number, CODE) | when(flags != 0 && text[0] == b'+', UNUSUAL)
 }
 
 /// Whether it is a number once a currency sign, a percent sign or an unusual minus is taken off.

@@ -1,7 +1,8 @@
 //! The `read` options about values, ready for use on cells.
 
 use super::cell::{Cell, Style};
-use super::moment;
+use super::date_format::DateFormat;
+use super::moment::Century;
 use crate::error::Result;
 use crate::plan::convert::{self, Moment};
 use crate::plan::{Field, ReadOptions, Value, Width};
@@ -12,7 +13,8 @@ pub struct Spellings {
     pub null_values: Vec<String>,
     pub timezone: Option<chrono_tz::Tz>,
     pub(super) decimal_comma: Option<bool>,
-    pub(super) date_format: Option<moment::DateFormat>,
+    pub(super) date_format: Option<DateFormat>,
+    pub(super) century_start: Option<u32>,
 }
 
 impl Spellings {
@@ -21,8 +23,13 @@ impl Spellings {
             null_values: options.null_values.clone(),
             timezone: options.timezone,
             decimal_comma: options.decimal_comma,
-            date_format: options.date_format.as_deref().map(moment::DateFormat::new).transpose()?,
+            date_format: options.date_format.as_deref().map(DateFormat::new).transpose()?,
+            century_start: options.century_start,
         })
+    }
+
+    pub(super) fn century(&self) -> Century {
+        self.century_start.map_or(Century::USUAL, Century)
     }
 
     #[inline(always)]

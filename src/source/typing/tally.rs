@@ -2,10 +2,10 @@
 
 use super::cell::{Cell, Quotes, Style, without_spaces};
 use super::flags::*;
-use super::moment;
 use super::number::{self, Digits, Notation};
 use super::options::Spellings;
-use crate::plan::Type;
+use super::{clock, date, serial};
+use crate::plan::{NumberStyle, Type};
 use crate::text::shortened;
 
 /// After this many words, and few other values, a column is text whatever follows.
@@ -130,6 +130,17 @@ impl Tally {
         self.groups.iter().map(|group| group.count).sum()
     }
 
+    pub(super) fn number_style(&self) -> NumberStyle {
+        let mut style = self.digits.style;
+        (style.has_whole, style.has_unusual) = (!self.all(HAS_POINT | INEXACT), self.any(UNUSUAL));
+        style.has_bare_exponent = self.any(BARE_EXPONENT);
+        style
+    }
+
+    pub fn has_serial_dates(&self) -> bool {
+        self.any(SERIAL)
+    }
+
     pub fn most_digits(&self) -> usize {
         self.digits.whole + self.digits.after_point
     }
@@ -172,7 +183,7 @@ impl Tally {
 
 #[inline(always)]
 fn common_flags(text: &[u8], digits: &mut Digits) -> Option<Flags> {
-    moment::common(text).map(|moment| moment.flags).or_else(|| number::common_flags(text, digits))
+    date::common(text).map(|moment| moment.flags).or_else(|| number::common_flags(text, digits))
 }
 
 #[inline(never)]
@@ -185,11 +196,20 @@ fn flags(
     if forced == Some(Type::Boolean) {
         return number::boolean(text, true).map_or_else(|| of_missing_word(text), |_| BOOLEAN);
     }
-    let by_format =
-        spellings.date_format.as_ref().and_then(|format| format.read(text)).map_or(0, |moment| moment.flags);
+    let by_format = spellings
+        .date_format
+        .as_ref()
+        .and_then(|format| format.read(text, spellings.century()))
+        .map_or(0, |moment| moment.flags);
+    if by_format == 0
+        && forced.is_some_and(Type::is_temporal)
+        && let Some(flags) = number_as_date(text, spellings)
+    {
+        return flags;
+    }
     let mut flags = common_flags(text, digits).unwrap_or_else(|| match number::flags(text, digits) {
         0 if number::boolean(text, false).is_some() => BOOLEAN,
-        0 => moment::flags(text),
+        0 => clock::time_of_day(text).map_or_else(|| date::flags(text, spellings.century()), |time| time.flags),
         flags => flags,
     });
     let is_native = style.quotes != Quotes::Meaningless && !quoted;
@@ -201,7 +221,11 @@ fn flags(
     }
     if is_native && flags & NUMBER != 0 {
         let fraction = if flags & HAS_POINT != 0 { NATIVE_FRACTION } else { 0 };
-        flags = if flags & POINT != 0 { flags & !HAS_POINT | NUMBER | fraction } else { 0 };
+        let traits = flags & !(HAS_POINT | UNUSUAL | CHANGES_AS_NUMBER);
+        flags = when(flags & POINT != 0, traits | NUMBER | fraction | NATIVE);
+    } else if style.quotes == Quotes::MarkText && flags & POINT != 0 {
+        let has_spare_end = flags & HAS_POINT != 0 && matches!(text.last(), Some(b'0' | b'.'));
+        flags |= when(has_spare_end || flags & (UNUSUAL | INEXACT) != 0, CHANGES_AS_NUMBER);
     } else if style.quotes == Quotes::MarkStrings && !is_native && flags & (NUMBER | BOOLEAN) != 0 {
         flags |= STRING;
     }
@@ -210,6 +234,15 @@ fn flags(
         0 => of_missing_word(text),
         flags => flags,
     }
+}
+
+/// For a column that `read.types` makes dates: `20251231`, or one of Excel's serial dates.
+fn number_as_date(text: &[u8], spellings: &Spellings) -> Option<Flags> {
+    if spellings.date_format.as_ref().is_some_and(|format| format.is_numeric()) {
+        return None;
+    }
+    let compact = date::by_pattern(text, date::COMPACT, spellings.century());
+    compact.or_else(|| serial::read(text)).map(|moment| moment.flags)
 }
 
 /// Keeps the notations in which a number is exactly an integer, or a decimal.
@@ -225,7 +258,12 @@ fn exact_flags(text: &[u8], mut flags: Flags, whole: bool, digits: &mut Digits) 
                 flags |= if i64::try_from(units).is_err() { OVER_64_BITS } else { 0 };
                 let scale = usize::from(exact.scale);
                 let (after_point, after_comma) = if notation.comma { (0, scale) } else { (scale, 0) };
-                digits.widen(Digits { whole: units.unsigned_abs().to_string().len(), after_point, after_comma });
+                digits.widen(Digits {
+                    whole: units.unsigned_abs().to_string().len(),
+                    after_point,
+                    after_comma,
+                    ..Digits::default()
+                });
             }
             _ => flags &= !notation.flag(),
         }

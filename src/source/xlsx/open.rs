@@ -15,6 +15,7 @@ use crate::plan::ReadOptions;
 use crate::source::bytes::Bytes;
 use crate::source::context::ReadContext;
 use crate::source::delimited::{DelimitedTable, FileStart, FormatDetails, Quoting, crop};
+use crate::source::typing::Tally;
 use crate::source::{limits, names};
 use crate::text::suggestion;
 
@@ -65,6 +66,12 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
     }
     crop(&mut written, &mut table.scan, options, notes);
     table.names = names::usable(&written, notes);
+    if workbook.has_1904_epoch() && table.scan.tallies.iter().any(Tally::has_serial_dates) {
+        fail!(
+            "the workbook counts its days from 1904, so read.types can't make dates of its numbers",
+            help = "format those cells as dates in the spreadsheet"
+        );
+    }
     table.note_total(notes)?;
     Ok(DelimitedTable { caveat: area.caveat, ..table })
 }

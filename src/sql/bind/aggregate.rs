@@ -110,10 +110,15 @@ impl Binder<'_> {
             (Some(flag), _) if name.contains('_') && matches!(function, Min | Max) => {
                 Some(self.coerced(flag, Type::Boolean)?)
             }
-            (Some(value), Min | Max) => self.require_order(&value).map(|()| Some(value))?,
+            (Some(value), Min | Max) => {
+                self.require_order(&value)?;
+                self.require_text_order([&value])?;
+                Some(value)
+            }
             (Some(value), Count) => Some(value),
             (Some(number), _) => Some(self.number(number)?),
         };
+        self.require_one_spelling(argument.iter().filter(|_| distinct))?;
         if let Some(filter) = filter {
             let condition = self.condition(filter)?;
             argument = Some(self.choice(vec![condition], vec![argument.unwrap_or_else(one)])?);
@@ -163,9 +168,12 @@ impl Binder<'_> {
             self.named_window(base, window)?;
         }
         window.partition_by.extend(self.exprs(&spec.partition_by)?);
+        self.require_one_spelling(&window.partition_by)?;
         for key in &spec.order_by {
             let expr = self.expr(&key.expr)?;
-            window.order_by.push(self.sort_key(expr, key)?);
+            let key = self.sort_key(expr, key)?;
+            self.require_text_order([&key.expr])?;
+            window.order_by.push(key);
         }
         let Some(frame) = &spec.window_frame else { return Ok(()) };
         let rows = frame.units == ast::WindowFrameUnits::Rows;

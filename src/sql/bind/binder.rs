@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use sqlparser::ast;
 
+use super::duration::unit_of;
 use super::parse;
 use super::scope::SelectScope;
 use crate::error::Result;
-use crate::plan::{Column, Cte, Dialect, Expr, Field, Node, Table, TypeIssue};
+use crate::plan::{Column, Cte, Dialect, Expr, Field, Node, Relation, Storage, Table, TypeIssue};
 
 /// What SQL means apart from its text and its tables.
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +38,9 @@ pub struct Binder<'a> {
     /// Those in scope, by the names that the user gave them.
     pub(super) ctes: Vec<(String, Arc<Cte>)>,
     pub(super) cte_names: Vec<String>,
-    pub(super) aliases_made: u32,
+    /// What each alias so far stands for. An alias's id is its position here, from 1.
+    pub(super) relations: Vec<Relation>,
+    pub(super) tables_named: usize,
     pub(super) type_issues: HashMap<Column, TypeIssue>,
     /// Dates that DuckDB would have made timestamps, which only shows when they become text.
     pub(super) promoted_dates: HashSet<Expr>,
@@ -62,7 +65,8 @@ impl<'a> Binder<'a> {
             levels: Vec::new(),
             ctes: Vec::new(),
             cte_names: Vec::new(),
-            aliases_made: 0,
+            relations: Vec::new(),
+            tables_named: 0,
             type_issues: HashMap::new(),
             promoted_dates: HashSet::new(),
             depth: 0,
@@ -86,6 +90,7 @@ impl<'a> Binder<'a> {
 
     pub(super) fn output_field(&self, name: &str, expr: &Expr) -> Field {
         let mut field = Field { type_issue: self.type_issue(expr).cloned(), ..Field::new(name, expr.ty) };
+        field.storage = unit_of(expr).map_or(Storage::Plain, Storage::Duration);
         if let (Some(table), Node::Column(column)) = (self.table, &expr.node) {
             let source = table.fields.iter().find(|field| field.name == column.name);
             field.blanks_unknown = source.and_then(|source| source.blanks_unknown.clone());

@@ -94,6 +94,9 @@ impl Binder<'_> {
         if let Some(issue) = self.type_issue(&operand).filter(|issue| issue.is_ambiguous()) {
             return Err(issue.error());
         }
+        if operand.ty == Type::Text && ty.is_temporal() {
+            self.require_long_years(&operand)?;
+        }
         self.promoted_dates.remove(&operand);
         if operand.ty == Type::Null || (operand.ty == ty && width == Width::Full) {
             return Ok(operand.widened(ty));
@@ -106,9 +109,12 @@ impl Binder<'_> {
     }
 
     pub(super) fn as_text(&self, operand: Expr) -> Result<Expr> {
+        self.require_one_spelling([&operand])?;
         let operand = match operand.ty {
             Type::Text | Type::Null => return Ok(operand.widened(Type::Text)),
-            Type::Binary | Type::Nested => fail!("{} can't be cast to text", operand.ty),
+            Type::Binary | Type::Nested => {
+                fail!("{} can't be cast to text", operand.ty, help = "make the column text in read.types")
+            }
             Type::Timestamp if has_storage(&operand, Storage::Zoned) => {
                 fail!(
                     "engines write a zoned timestamp as text differently",

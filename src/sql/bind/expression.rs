@@ -172,6 +172,7 @@ impl Binder<'_> {
     fn in_list(&mut self, operand: &Ast, list: &[Ast]) -> Result<Expr> {
         let all = self.exprs([operand].into_iter().chain(list))?;
         self.require_equality(&all[0])?;
+        self.require_same_spelling(&all[0], &all[1..])?;
         let wide_literal = all[1..].iter().any(|item| item.ty == Type::Float);
         let (mut items, _) = self.unified(all)?;
         let operand = items.remove(0);

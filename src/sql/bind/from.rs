@@ -3,6 +3,7 @@
 use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor};
 
 use super::binder::Binder;
+use super::operands::replace_columns;
 use super::parse::unsupported;
 use super::scope::{SelectScope, VisibleColumn, same_name};
 use crate::error::{Result, fail};
@@ -38,6 +39,42 @@ pub fn rename_columns(query: &mut Query, alias: &ast::TableAlias) -> Result<()> 
     Ok(())
 }
 
+fn has_outer_join(table: &ast::TableWithJoins) -> bool {
+    let is_inner = |join: &ast::Join| {
+        matches!(join.join_operator, JoinOperator::Join(_) | JoinOperator::Inner(_) | JoinOperator::CrossJoin(_))
+    };
+    let mut factors = table.joins.iter().map(|join| &join.relation).chain([&table.relation]);
+    !table.joins.iter().all(is_inner)
+        || factors.any(|factor| matches!(factor, TableFactor::NestedJoin { table_with_joins, .. } if has_outer_join(table_with_joins)))
+}
+
+/// A computed field that can fail is calculated where it is used, so that the conditions before that place shield it.
+fn written_out(relation: &Relation, field: &Field, alias: &Alias, has_outer_join: bool) -> Option<Expr> {
+    let Relation::Dataset(table) = relation else { return None };
+    let computed = table.computed.iter().find(|computed| computed.field.name == field.name)?;
+    let mut expr = computed.expr.clone().ok().filter(|expr| expr.can_fail() && !expr.columns().is_empty())?;
+    // On a row that an outer join adds, the field is NULL, whatever its expression makes of NULLs.
+    let may_fill_null = |part: &Expr| {
+        matches!(
+            part.node,
+            Node::And(_)
+                | Node::Or(_)
+                | Node::IsNull(_)
+                | Node::IsTrue(_)
+                | Node::Case { .. }
+                | Node::Compare(Comparison::Distinct | Comparison::NotDistinct, ..)
+                | Node::Call(Function::Coalesce | Function::Greatest | Function::Least, _)
+        ) || matches!(&part.node, Node::Call(Function::NullIf, both) if both[0].columns().is_empty())
+    };
+    if has_outer_join && expr.contains(&may_fill_null) {
+        return None;
+    }
+    replace_columns(&mut expr, &mut |column, ty| {
+        Some(Expr::new(Node::Column(Column { relation: Some(alias.clone()), ..column.clone() }), ty))
+    })?;
+    Some(expr)
+}
+
 impl Binder<'_> {
     pub(super) fn is_own(&self, column: &Column) -> bool {
         let own = self.levels.last().into_iter().flat_map(|level| &level.relations);
@@ -46,6 +83,7 @@ impl Binder<'_> {
 
     /// Binds the clause, and brings its columns into the current level.
     pub(super) fn tables(&mut self, tables: &[ast::TableWithJoins]) -> Result<Option<From>> {
+        self.level().has_outer_join = tables.iter().any(has_outer_join);
         let mut from = None;
         for table in tables {
             let right = self.joined(table)?;
@@ -150,7 +188,7 @@ impl Binder<'_> {
             TableFactor::Derived { lateral: false, subquery, alias, sample: None } => {
                 let mut query = self.closed_query(subquery)?;
                 alias.iter().try_for_each(|alias| rename_columns(&mut query, alias))?;
-                let unnamed = format!("subquery_{}", self.aliases_made + 1);
+                let unnamed = format!("subquery_{}", self.relations.len() + 1);
                 self.item(
                     Relation::Derived(Box::new(query)),
                     alias.as_ref().map_or(&unnamed, |alias| &alias.name.value),
@@ -179,18 +217,18 @@ impl Binder<'_> {
     }
 
     fn item(&mut self, relation: Relation, typed: &str) -> Result<From> {
-        const MAX_TABLES: u32 = 200;
+        const MAX_TABLES: usize = 200;
         if self.level().relations.iter().any(|(other, _)| same_name(other, typed)) {
             fail!("'{typed}' names two tables here", help = "give one another name with AS");
         }
-        self.aliases_made += 1;
-        if self.aliases_made > MAX_TABLES {
+        self.tables_named += 1;
+        if self.tables_named > MAX_TABLES {
             fail!("the query names more than {MAX_TABLES} tables, which is the limit", help = "split it");
         }
         let in_use = |name: &str| {
             self.levels.iter().flat_map(|level| &level.relations).any(|(_, alias)| same_name(&alias.name, name))
         };
-        let alias = Alias { id: self.aliases_made, name: fresh_name(typed, in_use) };
+        let alias = Alias { id: self.relations.len() as u32 + 1, name: fresh_name(typed, in_use) };
         let fields: Vec<(&Field, Result<()>)> = match &relation {
             Relation::Dataset(table) => {
                 let computed = table.computed.iter().map(|each| (&each.field, each.expr.clone().map(drop)));
@@ -202,7 +240,8 @@ impl Binder<'_> {
         for (field, usable) in fields {
             let column = Column { name: field.name.clone(), relation: Some(alias.clone()), storage: field.storage };
             self.type_issues.extend(field.type_issue.clone().map(|type_issue| (column.clone(), type_issue)));
-            let expr = usable.map(|()| Expr::new(Node::Column(column), field.ty));
+            let in_full = written_out(&relation, field, &alias, self.level().has_outer_join);
+            let expr = usable.map(|()| in_full.unwrap_or_else(|| Expr::new(Node::Column(column), field.ty)));
             self.level().columns.push(VisibleColumn {
                 relation: Some(typed.to_owned()),
                 name: field.name.clone(),
@@ -211,6 +250,7 @@ impl Binder<'_> {
             });
         }
         self.level().relations.push((typed.to_owned(), alias.clone()));
+        self.relations.push(relation.clone());
         Ok(From::Item(relation, alias))
     }
 }

@@ -132,6 +132,7 @@ impl Binder<'_> {
             }
             Rewrite::Greatest | Rewrite::Least => {
                 arguments.iter().try_for_each(|argument| self.require_order(argument))?;
+                self.require_text_order(&arguments)?;
                 self.of_one_type(
                     if rewrite == Rewrite::Least { Function::Least } else { Function::Greatest },
                     arguments,
@@ -139,6 +140,7 @@ impl Binder<'_> {
             }
             Rewrite::NullIf => {
                 let value = arguments[0].clone();
+                self.require_same_spelling(&value, &arguments[1..])?;
                 let (both, ty) = self.unified(arguments)?;
                 if ty == value.ty && !super::typing::has_storage(&value, crate::plan::Storage::SingleFloat) {
                     return Ok(Expr::call(Function::NullIf, both, ty));

@@ -55,3 +55,14 @@ pub fn negative(expr: Expr) -> Expr {
         _ => Expr { ty: expr.ty, node: Node::Negate(Box::new(expr)) },
     }
 }
+
+/// The position that `ORDER BY 2` or `GROUP BY 2` means.
+pub fn ordinal(tree: &ast::Expr, columns: usize) -> Result<Option<usize>> {
+    let ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) = tree else {
+        return Ok(None);
+    };
+    match digits.parse::<usize>() {
+        Ok(position @ 1..) if position <= columns => Ok(Some(position - 1)),
+        _ => fail!("there is no column {digits}: the query has {columns}"),
+    }
+}

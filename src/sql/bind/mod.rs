@@ -4,17 +4,23 @@ mod aggregate;
 mod binder;
 mod cast;
 mod catalogue;
+mod duration;
 mod expression;
 mod from;
 mod function;
 mod literal;
 mod names;
+mod operands;
 mod operator;
+mod origin;
 mod parse;
 mod quantifier;
 mod query;
 mod scope;
+mod set;
 mod temporal;
+mod text_order;
+mod two_spellings;
 mod typing;
 
 use sqlparser::ast;
@@ -61,7 +67,12 @@ pub fn narrowing(text: &str, selection: &Selection, now: i64) -> Result<Expr> {
     if selection.is_source_rows() {
         return Ok(condition(text, table, setting)?.0);
     }
-    let result = Table { fields: selection.fields(), computed: Vec::new(), ..Table::clone(table) };
+    let result = Table {
+        fields: selection.fields(),
+        computed: Vec::new(),
+        inspector: Default::default(),
+        ..Table::clone(table)
+    };
     Ok(condition(text, &result, setting)?.0)
 }
 
@@ -69,7 +80,10 @@ pub fn narrowing(text: &str, selection: &Selection, now: i64) -> Result<Expr> {
 pub fn terms_over(text: &str, table: &Table, setting: Setting) -> Vec<Expr> {
     let terms = parse::expression(text, |tree| {
         let terms = operator::chain(tree, &ast::BinaryOperator::And).into_iter();
-        Ok(terms.filter_map(|term| Binder::new(text, setting, Some(table), None).condition(term).ok()).collect())
+        Ok(terms
+            .filter_map(|term| Binder::new(text, setting, Some(table), None).condition(term).ok())
+            .filter(text_order::is_safe_unseen)
+            .collect())
     });
     terms.unwrap_or_default()
 }

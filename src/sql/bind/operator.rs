@@ -3,6 +3,7 @@
 use sqlparser::ast::{BinaryOperator as Op, Expr as Ast, UnaryOperator};
 
 use super::binder::Binder;
+use super::duration::unit_of;
 use super::literal::negative;
 use super::parse::unsupported;
 use super::temporal::Operand;
@@ -94,7 +95,10 @@ impl Binder<'_> {
     }
 
     pub(super) fn arithmetic(&self, left: Expr, operator: Arithmetic, right: Expr) -> Result<Expr> {
-        let (left, right) = (self.number(left)?, self.number(right)?);
+        let (mut left, mut right) = (self.number(left)?, self.number(right)?);
+        if let Some(finest) = unit_of(&right).and_then(|right| Some(unit_of(&left)?.max(right))) {
+            (left, right) = (self.in_unit(left, finest)?, self.in_unit(right, finest)?);
+        }
         let scale = |expr: &Expr| if let Type::Decimal(scale) = expr.ty { scale } else { 0 };
         let ty = match left.ty.common(right.ty) {
             _ if operator == Arithmetic::Divide => Type::Float,

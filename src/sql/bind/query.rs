@@ -8,25 +8,14 @@ use sqlparser::ast::{self, Expr as Ast, SelectItem, SetExpr};
 use super::aggregate::{is_aggregate, is_window};
 use super::binder::Binder;
 use super::from::{fresh_name, rename_columns};
-use super::literal::whole_number;
+use super::literal::{ordinal, whole_number};
 use super::parse::unsupported;
 use super::scope::{Clause, SelectScope, VisibleColumn, same_name};
 use crate::error::{Result, fail};
-use crate::plan::{
-    Body, Column, Cte, Expr, Field, Node, Query, Select, SetOperator, SortKey, Subquery, Type, resolve_name,
-};
+use crate::plan::{Body, Cte, Expr, Field, Node, Query, Select, SortKey, Subquery, Type, resolve_name};
 
 fn refuse_any<const N: usize>(constructs: [(bool, &str); N]) -> Result<()> {
     constructs.into_iter().find(|(present, _)| *present).map_or(Ok(()), |(_, name)| Err(unsupported(name)))
-}
-
-/// The position that `ORDER BY 2` or `GROUP BY 2` means.
-fn ordinal(tree: &Ast, columns: usize) -> Result<Option<usize>> {
-    let Ast::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) = tree else { return Ok(None) };
-    match digits.parse::<usize>() {
-        Ok(position @ 1..) if position <= columns => Ok(Some(position - 1)),
-        _ => fail!("there is no column {digits}: the query has {columns}"),
-    }
 }
 
 impl Binder<'_> {
@@ -86,79 +75,18 @@ impl Binder<'_> {
             Some(fetch) => Some(fetch.quantity.as_ref().map_or(Ok(1), &mut count)?),
             None => limit.map(count).transpose()?,
         };
-        Ok(())
+        self.require_result_order(query)
     }
 
-    fn body(&mut self, tree: &SetExpr, order: &[ast::OrderByExpr]) -> Result<Query> {
+    pub(super) fn body(&mut self, tree: &SetExpr, order: &[ast::OrderByExpr]) -> Result<Query> {
         self.at(tree, |binder| match tree {
             SetExpr::Select(select) => binder.select(select, order),
             SetExpr::Query(query) if order.is_empty() => binder.query(query),
             SetExpr::Query(_) => Err(unsupported("ORDER BY after a query in parentheses")),
-            SetExpr::SetOperation { left, op, set_quantifier, right } => {
-                let operator = match op {
-                    ast::SetOperator::Union => SetOperator::Union,
-                    ast::SetOperator::Except | ast::SetOperator::Minus => SetOperator::Except,
-                    ast::SetOperator::Intersect => SetOperator::Intersect,
-                };
-                let all = match set_quantifier {
-                    ast::SetQuantifier::All => true,
-                    ast::SetQuantifier::Distinct | ast::SetQuantifier::None => false,
-                    other => return Err(unsupported(format_args!("{op} {other}"))),
-                };
-                binder.levels.push(SelectScope { closed: true, ..SelectScope::default() });
-                let (left, right) = (binder.body(left, &[])?, binder.body(right, &[])?);
-                binder.levels.pop();
-                binder.set_operation(operator, all, left, right, order)
-            }
+            SetExpr::SetOperation { .. } => binder.set_chain(tree, order),
             SetExpr::Values(_) => Err(unsupported("VALUES")),
             _ => fail!("only a query is allowed: a suite changes nothing"),
         })
-    }
-
-    fn set_operation(
-        &mut self,
-        operator: SetOperator,
-        all: bool,
-        left: Query,
-        right: Query,
-        order: &[ast::OrderByExpr],
-    ) -> Result<Query> {
-        if left.fields.len() != right.fields.len() {
-            fail!(
-                "one side has {} columns and the other {}",
-                left.fields.len(),
-                right.fields.len(),
-                help = "make them agree"
-            );
-        }
-        let mut fields = Vec::new();
-        for (a, b) in left.fields.iter().zip(&right.fields) {
-            if let Some(type_issue) = a.type_issue.iter().chain(&b.type_issue).find(|issue| issue.is_ambiguous())
-                && (operator, all) != (SetOperator::Union, true)
-            {
-                return Err(type_issue.error());
-            }
-            let Some(ty) = a.ty.common(b.ty) else {
-                fail!("'{}' is {} on one side and {} on the other", a.name, a.ty, b.ty, help = "convert one with CAST");
-            };
-            fields.push(Field { type_issue: a.type_issue.clone().or(b.type_issue.clone()), ..Field::new(&a.name, ty) });
-        }
-        let mut order_by = Vec::new();
-        for key in order {
-            let position = match (&key.expr, ordinal(&key.expr, fields.len())?) {
-                (_, Some(position)) => position,
-                (Ast::Identifier(name), _) => {
-                    resolve_name(&name.value, "column", fields.iter().map(|field| &*field.name))?
-                }
-                _ => fail!("after UNION, EXCEPT or INTERSECT, ORDER BY takes the result's column names or positions"),
-            };
-            let column =
-                Column { name: fields[position].name.clone(), relation: None, storage: fields[position].storage };
-            self.type_issues.extend(fields[position].type_issue.clone().map(|type_issue| (column, type_issue)));
-            order_by.push(self.sort_key(Expr::column(&fields[position]), key)?);
-        }
-        let body = Body::Set { operator, all, left: Box::new(left), right: Box::new(right) };
-        Ok(Query { with: Vec::new(), body, order_by, limit: None, offset: 0, fields })
     }
 
     pub(super) fn sort_key(&self, expr: Expr, key: &ast::OrderByExpr) -> Result<SortKey> {
@@ -211,6 +139,7 @@ impl Binder<'_> {
         if distinct && order_by.iter().any(|key| !items.contains(&key.expr)) {
             fail!("with DISTINCT, ORDER BY takes only columns of the result");
         }
+        self.require_one_spelling(keys.iter().chain(items.iter().filter(|_| distinct)))?;
         let late: Vec<&Expr> =
             items.iter().chain(&having).chain(&qualify).chain(order_by.iter().map(|key| &key.expr)).collect();
         let aggregated = !keys.is_empty() || having.is_some() || late.iter().any(|expr| expr.contains(&is_aggregate));
@@ -223,11 +152,12 @@ impl Binder<'_> {
             let unique = fresh_name(name, |candidate| taken.contains(&candidate.to_lowercase()));
             taken.insert(unique.to_lowercase());
             star &= unique == *name;
+            let field = self.output_field(&unique, item);
             let storage = match &item.node {
                 Node::Column(column) if !column.storage.blurs_text() => column.storage,
-                _ => Default::default(),
+                _ => field.storage,
             };
-            fields.push(Field { storage, ..self.output_field(&unique, item) });
+            fields.push(Field { storage, ..field });
         }
         self.levels.pop();
         let select =
@@ -255,10 +185,16 @@ impl Binder<'_> {
             other => return Err(unsupported(format_args!("`{other}`"))),
         };
         let expr = super::parse::within_limits(self.expr(tree)?)?;
-        let position = self.level().outputs.len() + 1;
+        let level = self.level();
+        let position = level.outputs.len() + 1;
+        let own_name = |typed: &ast::Ident| {
+            let column = level.columns.iter().find(|column| same_name(&column.name, &typed.value));
+            column.map_or(&typed.value, |column| &column.name).clone()
+        };
         let name = name.unwrap_or_else(|| match (tree, &expr.node) {
             (Ast::Identifier(_) | Ast::CompoundIdentifier(_), Node::Column(column)) => column.name.clone(),
-            (Ast::Identifier(name), _) => name.value.clone(),
+            (Ast::Identifier(name), _) => own_name(name),
+            (Ast::CompoundIdentifier(parts), _) if let Some(name) = parts.last() => own_name(name),
             (Ast::Function(call), _) => call.name.to_string().to_lowercase(),
             _ => format!("column_{position}"),
         });
@@ -387,6 +323,8 @@ impl Binder<'_> {
     pub(super) fn in_subquery(&mut self, operand: &Ast, tree: &ast::Query) -> Result<Expr> {
         let (operand, query) = (self.expr(operand)?, self.single_column(tree)?);
         self.require_equality(&operand)?;
+        self.require_same_spelling_in(&operand, &query)?;
+        self.output_field("the value", &operand).require_same_unit(&query.fields[0])?;
         let (mut both, ty) = self.unified(vec![operand, Expr::column(&query.fields[0])])?;
         let operand = if ty == Type::Null { both.remove(0).widened(Type::Text) } else { both.remove(0) };
         Ok(Expr::boolean(Node::Subquery(Box::new(Subquery::In(operand, query)))))

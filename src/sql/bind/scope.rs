@@ -18,6 +18,8 @@ pub struct SelectScope {
     pub clause: Clause,
     /// Levels outside this one are out of sight, as for a subquery in `FROM`.
     pub closed: bool,
+    /// Whether its `FROM` may add rows of NULLs.
+    pub has_outer_join: bool,
 }
 
 #[derive(Clone)]

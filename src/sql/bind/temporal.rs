@@ -3,6 +3,7 @@
 use sqlparser::ast;
 
 use super::binder::Binder;
+use super::duration::unit_of;
 use super::literal::negative;
 use super::parse::unsupported;
 use crate::error::{Result, fail, invalid};
@@ -100,6 +101,7 @@ impl Binder<'_> {
         let parts = match span {
             Operand::Elapsed(micros) => return Ok(micros),
             Operand::Interval(parts) => parts,
+            Operand::Value(duration) if unit_of(&duration).is_some() => return self.in_unit(duration, 6),
             Operand::Value(_) => {
                 fail!("a span of time compares only with an INTERVAL", help = "for a number, use DATEDIFF")
             }
@@ -140,7 +142,7 @@ impl Binder<'_> {
                 parts.into_iter().map(times).collect::<Result<_>>().map(Interval)
             }
             (Plain(date), Add | Subtract, Plain(days)) | (Plain(days), Add, Plain(date))
-                if date.ty == Type::Date && counts(&days) =>
+                if date.ty == Type::Date && counts(&days) && unit_of(&days).is_none() =>
             {
                 self.date_add(date, TimeUnit::Day, sign(days.widened(Type::Integer))).map(Plain)
             }

@@ -1,6 +1,7 @@
 //! Brings operands to the types that their operators need, or says why they can't be.
 
 use super::binder::Binder;
+use super::duration::{conversion, unit_of};
 use crate::error::{Error, Result, fail, invalid};
 use crate::plan::convert::{self, Moment};
 use crate::plan::{Comparison, Expr, MICROS_PER_DAY, Node, Storage, Type, TypeIssue, TypeIssueKind, Value, Width};
@@ -49,10 +50,10 @@ fn adapted(text: &str, ty: Type, zoned: bool) -> Result<Expr> {
 
 impl Binder<'_> {
     /// The error for an operand of the wrong type, which names the value that made a column text, where one did.
-    pub(super) fn wrong_type(&self, expr: &Expr, needed: &str) -> Error {
+    pub(super) fn wrong_type(&self, expr: &Expr, needed: &str, ty: Type) -> Error {
         match self.type_issue(expr) {
             Some(type_issue) => type_issue.error(),
-            None if matches!(expr.ty, Type::Binary | Type::Nested) => {
+            None if !convert::is_possible(expr.ty, ty) => {
                 Error::new(format!("{}, but {needed} is needed here", described(expr)))
             }
             None => invalid!("{}, but {needed} is needed here", described(expr), help = "convert it with CAST"),
@@ -63,7 +64,7 @@ impl Binder<'_> {
         match expr.as_literal() {
             Some(Value::Text(text)) if ty != Type::Text => adapted(text, ty, false),
             _ if expr.ty.common(ty) == Some(ty) => Ok(expr.widened(ty)),
-            _ => Err(self.wrong_type(&expr, ty.name())),
+            _ => Err(self.wrong_type(&expr, ty.name(), ty)),
         }
     }
 
@@ -71,7 +72,7 @@ impl Binder<'_> {
         match expr.ty {
             Type::Null => Ok(expr.widened(Type::Integer)),
             ty if ty.is_numeric() => Ok(expr),
-            _ => Err(self.wrong_type(&expr, "a number")),
+            _ => Err(self.wrong_type(&expr, "a number", Type::Float)),
         }
     }
 
@@ -83,25 +84,38 @@ impl Binder<'_> {
                 let timed = Moment::parse(text).is_some_and(|moment| moment.has_time);
                 adapted(text, if timed { Type::Timestamp } else { Type::Date }, false)
             }
-            _ => Err(self.wrong_type(&expr, "a date or timestamp")),
+            _ => Err(self.wrong_type(&expr, "a date or timestamp", Type::Date)),
+        }
+    }
+
+    /// A duration as a count of this unit. Anything else stays as it is.
+    pub(super) fn in_unit(&self, expr: Expr, unit: i8) -> Result<Expr> {
+        match unit_of(&expr).filter(|own| *own != unit).map(|own| conversion(own, unit)) {
+            Some((operator, factor)) => self.arithmetic(expr, operator, factor),
+            None => Ok(expr),
         }
     }
 
     /// The operands with quoted values adapted to the others, and the type that holds them all.
     pub(super) fn common_type(&self, operands: Vec<Expr>) -> Result<(Vec<Expr>, Type)> {
+        let operands = match operands.iter().filter_map(unit_of).max() {
+            Some(finest) => operands.into_iter().map(|operand| self.in_unit(operand, finest)).collect::<Result<_>>()?,
+            None => operands,
+        };
         let quoted = |expr: &Expr| expr.as_literal().is_some_and(|value| value.as_text().is_some());
         let typed: Vec<&Expr> = operands.iter().filter(|expr| !quoted(expr) && expr.ty != Type::Null).collect();
         let mut ty = Type::Null;
         for expr in &typed {
             let Some(common) = ty.common(expr.ty) else {
-                if let Some(text) = typed.iter().find(|expr| self.type_issue(expr).is_some()) {
-                    return Err(self.wrong_type(text, ""));
+                if let Some(issue) = typed.iter().find_map(|expr| self.type_issue(expr)) {
+                    return Err(issue.error());
                 }
                 fail!(
                     "{} and {}, which don't go together",
                     described(typed[0]),
                     described(expr),
-                    help = "convert one with CAST"
+                    help = "{}",
+                    ty.help_to_meet(expr.ty)
                 );
             };
             ty = common;
@@ -131,8 +145,8 @@ impl Binder<'_> {
 
     /// Refuses what has no order, and text whose order is not that of the numbers or dates it looks like.
     pub(super) fn require_order(&self, expr: &Expr) -> Result<()> {
-        if self.type_issue(expr).is_some_and(|type_issue| !type_issue.is_digit_codes()) {
-            return Err(self.wrong_type(expr, ""));
+        if let Some(issue) = self.type_issue(expr).filter(|issue| !issue.is_digit_codes()) {
+            return Err(issue.error());
         }
         self.require_equality(expr)
     }
@@ -162,9 +176,15 @@ impl Binder<'_> {
         use Comparison::{Distinct, Equal, NotDistinct, NotEqual};
         for (side, other) in [(&left, &right), (&right, &left)] {
             match comparison {
-                Equal | NotEqual | Distinct | NotDistinct => self.require_equality(side)?,
+                Equal | NotEqual | Distinct | NotDistinct => {
+                    self.require_equality(side)?;
+                    self.require_same_spelling(side, [other])?
+                }
                 _ => self.require_order(side).and_then(|()| self.require_same_width(side, other))?,
             }
+        }
+        if !matches!(comparison, Equal | NotEqual | Distinct | NotDistinct) {
+            self.require_text_order([&left, &right])?;
         }
         let (mut sides, ty) = self.common_type(vec![left, right])?;
         let (right, left) = (sides.remove(1), sides.remove(0));

@@ -5,7 +5,22 @@ use super::fragment::{Sql, atom, enclosed, sql};
 use super::printer::Printer;
 use super::statement::Statement;
 use crate::error::Result;
-use crate::plan::{Expr, Field, Subquery, Type};
+use crate::plan::{Body, Expr, Field, Function, Node, Query, Select, Subquery, Type};
+
+fn may_have_several_rows(query: &Query) -> bool {
+    let is_one_row = |select: &Select| select.from.is_none() || select.group_by.as_ref().is_some_and(Vec::is_empty);
+    query.limit.is_none_or(|limit| limit > 1) && !matches!(&query.body, Body::Select(select) if is_one_row(select))
+}
+
+/// Whether a condition before it may keep rows of the enclosing `SELECT` from reaching it.
+fn is_shielded(subquery: &Subquery, outer: &Select) -> bool {
+    let is_it = |part: &Expr| matches!(&part.node, Node::Subquery(other) if **other == *subquery);
+    let shields = |part: &Expr| {
+        matches!(part.node, Node::Case { .. } | Node::And(_) | Node::Or(_) | Node::Call(Function::Coalesce, _))
+            && part.operands()[1..].iter().any(|later| later.contains(&is_it))
+    };
+    outer.exprs().into_iter().any(|expr| expr.contains(&shields))
+}
 
 impl Printer<'_> {
     pub(super) fn subquery(&self, subquery: &Subquery, negated: bool) -> Result<Sql> {
@@ -25,7 +40,17 @@ impl Printer<'_> {
         let query = subquery.query();
         let plain = |ty| [Field::new(&query.fields[0].name, ty)];
         Ok(match subquery {
-            Subquery::Scalar(_) => atom!("{}", enclosed(&self.query(query, &plain(query.fields[0].ty))?.text())),
+            Subquery::Scalar(_) => {
+                let rows = enclosed(&self.query(query, &plain(query.fields[0].ty))?.text());
+                let is_shielded = || self.select().is_some_and(|outer| is_shielded(subquery, outer));
+                if !(self.traits().runs_unreached_subqueries && may_have_several_rows(query) && is_shielded()) {
+                    return Ok(atom!("{rows}"));
+                }
+                let error = "error('a subquery that stands for one value returned several rows')";
+                atom!(
+                    "CASE WHEN (SELECT COUNT(*) FROM {rows}) > 1 THEN {error} ELSE (SELECT * FROM {rows} LIMIT 1) END"
+                )
+            }
             Subquery::Exists(_) => {
                 let mut rows = self.query(query, &query.fields)?;
                 if rows.order_by.is_empty() && matches!(&rows.items[..], [only] if only.starts_with("1 AS ")) {

@@ -24,6 +24,7 @@ const TRAITS: Traits = Traits {
     left_takes_negative_count: true,
     repeats_guard_conditions: false,
     has_materialized_cte: true,
+    runs_unreached_subqueries: true,
     windows_need_order: false,
     ..Traits::USUAL
 };

@@ -76,6 +76,8 @@ pub struct Traits {
     pub repeats_guard_conditions: bool,
     /// `IN (SELECT …)` is FALSE where it should be NULL.
     pub in_subquery_loses_null: bool,
+    /// A subquery that stands for one value fails on several rows even where no row reaches it.
+    pub runs_unreached_subqueries: bool,
 
     // Clauses.
     /// Whether NULLs come first in ascending and in descending order. `None` where it is a setting.
@@ -143,6 +145,7 @@ impl Traits {
         has_is_true: true,
         repeats_guard_conditions: true,
         in_subquery_loses_null: false,
+        runs_unreached_subqueries: false,
         nulls_first: [Some(true), Some(false)],
         has_qualify: true,
         has_materialized_cte: false,

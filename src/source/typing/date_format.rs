@@ -1,0 +1,95 @@
+//! Dates in the format that `read.date_format` gives.
+
+use chrono::format::{Item, Parsed, StrftimeItems};
+use chrono::{DateTime, NaiveTime};
+
+use super::date::FirstPart;
+use super::flags::*;
+use super::moment::{Century, Moment};
+use crate::error::{Result, fail};
+use crate::plan::MICROS_PER_SECOND;
+
+pub struct DateFormat {
+    /// With shorthands such as `%F` written out, and a fraction of a second as `%.f`.
+    pub text: String,
+    items: Vec<Item<'static>>,
+}
+
+impl DateFormat {
+    pub fn new(written: &str) -> Result<Self> {
+        const SHORTHANDS: [(&str, &str); 13] = [
+            ("%F", "%Y-%m-%d"),
+            ("%T", "%H:%M:%S"),
+            ("%R", "%H:%M"),
+            ("%D", "%m/%d/%y"),
+            ("%e", "%d"),
+            ("%-d", "%d"),
+            ("%-m", "%m"),
+            ("%-H", "%H"),
+            ("%-I", "%I"),
+            (".%f", "%.f"),
+            ("%.3f", "%.f"),
+            ("%.6f", "%.f"),
+            ("%:z", "%z"),
+        ];
+        let text = SHORTHANDS.iter().fold(written.to_owned(), |text, (short, long)| text.replace(short, long));
+        match StrftimeItems::new(&text).parse_to_owned() {
+            Ok(items) if ["%Y", "%y", "%s"].iter().any(|year| text.contains(year)) => Ok(Self { text, items }),
+            _ => {
+                fail!(
+                    "read.date_format '{written}' is no strftime format with a year",
+                    help = "write it like '%d/%m/%Y %H:%M'"
+                )
+            }
+        }
+    }
+
+    /// Whether a detected pattern has its parts in another order, and so must not be used.
+    pub fn contradicts(&self, pattern: &str) -> bool {
+        match (FirstPart::of(&self.text), FirstPart::of(pattern)) {
+            (Some(FirstPart::Year), _) if pattern.contains("%Y") => false,
+            (Some(given), Some(detected)) => given != detected,
+            _ => false,
+        }
+    }
+
+    /// Whether its dates are bare numbers, as with `%Y%m%d` or `%s`.
+    pub fn is_numeric(&self) -> bool {
+        self.items.iter().all(|item| matches!(item, Item::Numeric(..)))
+    }
+
+    pub fn read(&self, text: &[u8], century: Century) -> Option<Moment> {
+        let mut parsed = Parsed::new();
+        chrono::format::parse(&mut parsed, std::str::from_utf8(text).ok()?, self.items.iter()).ok()?;
+        if let Some(seconds) = parsed.timestamp() {
+            let micros = DateTime::from_timestamp(seconds, 0)?.timestamp_micros();
+            return Some(Moment { micros, flags: DATE_FORMAT | CLOCK | OFFSET });
+        }
+        // chrono would take the 25 of 1/2/25 for a whole year, and 2025121 for a day.
+        if parsed.year().is_some_and(|year| !(1000..=9999).contains(&year))
+            || self.text == "%Y%m%d" && text.len() != 8
+            || parsed.second() == Some(60)
+        {
+            return None;
+        }
+        if let (Some(two_digits), None) = (parsed.year_mod_100(), parsed.year_div_100()) {
+            parsed.set_year_div_100((century.year(two_digits.unsigned_abs()) / 100).into()).ok()?;
+        }
+        // Setting a part that the text gave is refused, which leaves it as it is.
+        if parsed.ordinal().is_none() {
+            _ = (parsed.set_month(1), parsed.set_day(1));
+        }
+        let mut flags = DATE_FORMAT;
+        let mut time = NaiveTime::MIN;
+        if parsed.hour_mod_12().is_some() {
+            _ = parsed.set_minute(0);
+            (time, flags) = (parsed.to_naive_time().ok()?, flags | CLOCK);
+        }
+        let mut micros = parsed.to_naive_date().ok()?.and_time(time).and_utc().timestamp_micros();
+        if let Some(offset) = parsed.offset() {
+            micros -= i64::from(offset) * MICROS_PER_SECOND;
+            flags |= CLOCK | OFFSET;
+        }
+        Some(Moment { micros, flags })
+    }
+}

@@ -1,0 +1,124 @@
+//! Refuses to order text that looks like dates, times or quantities, unless its order as text is theirs too.
+
+use super::binder::Binder;
+use super::origin::ValueOrigin;
+use crate::error::{Error, Message, Result};
+use crate::plan::{Body, Comparison, Expr, Node, Query, TextKind, TextLook, Type, Value};
+
+fn is_text(expr: &Expr) -> bool {
+    expr.ty == Type::Text
+}
+
+/// Whether a condition can be used on text that nobody has looked at, as when partitions are skipped.
+pub fn is_safe_unseen(condition: &Expr) -> bool {
+    use Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
+    let is_misleading = |side: &Expr| {
+        // The width of bare digits was checked when they were bound.
+        let text = side.as_literal().and_then(Value::as_text).filter(|text| text.parse::<u64>().is_err());
+        let look = text.map(TextLook::of_literal);
+        look.is_some_and(|look| look.example().is_some() && !look.is_year_first())
+    };
+    !condition.contains(&|part| match &part.node {
+        Node::Compare(Less | LessOrEqual | Greater | GreaterOrEqual, left, right) => {
+            is_misleading(left) || is_misleading(right)
+        }
+        _ => false,
+    })
+}
+
+impl Binder<'_> {
+    /// For values that are put in order among themselves and against each other.
+    pub(super) fn require_text_order<'e>(&self, values: impl IntoIterator<Item = &'e Expr>) -> Result<()> {
+        let values: Vec<&Expr> = values.into_iter().collect();
+        if !values.iter().all(|value| is_text(value)) {
+            return Ok(());
+        }
+        require_order(values.into_iter().flat_map(|value| self.origins(value, is_text)).collect())
+    }
+
+    /// A cast reads `15/03/18` as a day in the year 15.
+    pub(super) fn require_long_years(&self, text: &Expr) -> Result<()> {
+        for origin in self.origins(text, is_text) {
+            let ValueOrigin::Rows(table, expr) = origin else { continue };
+            let Some(look) = table.inspector.look(&expr)?.filter(TextLook::is_mostly_measures) else { continue };
+            if let Some((TextKind::DateOrTime, example)) =
+                look.example().filter(|(_, text)| has_three_short_parts(text))
+            {
+                let name = expr.columns().first().map_or("", |column| &column.name);
+                let message = Message::from(format!("'{name}' has dates such as '")).value(Some(name), example);
+                return Err(Error::new(message.text("', whose first number a cast would take for the whole year"))
+                    .with_help("give its type in read.types and its format in read.date_format, or put the year first in four digits"));
+            }
+        }
+        Ok(())
+    }
+
+    /// An `ORDER BY` decides which rows there are only together with `LIMIT` or `OFFSET`.
+    pub(super) fn require_result_order(&self, query: &Query) -> Result<()> {
+        for key in query.order_by.iter().filter(|key| is_text(&key.expr)) {
+            let output = query.fields.iter().position(|field| Expr::column(field) == key.expr);
+            match (&query.body, output) {
+                (Body::Set { .. }, Some(position)) => require_order(self.output_origins(query, position, is_text))?,
+                _ => self.require_text_order([&key.expr])?,
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_three_short_parts(date: &str) -> bool {
+    let parts = date.trim().split(['-', '/', ' ']).take(3);
+    parts.filter(|part| part.len() <= 2 && part.parse::<u8>().is_ok()).count() == 3
+}
+
+fn require_order(origins: Vec<ValueOrigin>) -> Result<()> {
+    let mut together = TextLook::default();
+    let (mut columns, mut meets_literal) = (Vec::new(), false);
+    for origin in &origins {
+        match origin {
+            ValueOrigin::Literal(Value::Text(text)) => {
+                let look = TextLook::of_literal(text);
+                meets_literal |= look.example().is_some();
+                together.merge(&look);
+            }
+            ValueOrigin::Rows(table, expr) if is_text(expr) => {
+                if let Some(look) = table.inspector.look(expr)? {
+                    together.merge(&look);
+                    columns.push((expr, look));
+                }
+            }
+            _ => {}
+        }
+    }
+    if together.is_in_order() {
+        return Ok(());
+    }
+    let suspect =
+        columns.iter().find(|(_, look)| look.is_mostly_measures() || meets_literal && look.has_some_measures());
+    match suspect.and_then(|(expr, look)| Some((expr, look.example()?))) {
+        Some((expr, (kind, example))) => Err(order_error(expr, kind, example)),
+        None => Ok(()),
+    }
+}
+
+fn order_error(expr: &Expr, kind: TextKind, example: &str) -> Error {
+    let columns = expr.columns();
+    let name = columns.first().map_or("", |column| &column.name);
+    let subject = match expr.node {
+        Node::Column(_) => format!("'{name}' is text that"),
+        _ => format!("the text made from '{name}'"),
+    };
+    let (noun, fix) = match (kind, &expr.node) {
+        (TextKind::DateOrTime, Node::Column(_)) => (
+            "dates or times",
+            "give its type in read.types and its format in read.date_format, convert it in a computed field",
+        ),
+        (TextKind::DateOrTime, _) => ("dates or times", "write it year first and CAST it"),
+        (_, Node::Column(_)) => ("quantities", "make numbers of it with read.types or in a computed field"),
+        _ => ("quantities", "CAST it to a number"),
+    };
+    let field = (columns.len() == 1).then_some(name);
+    let message = Message::from(format!("{subject} looks like {noun}, such as '")).value(field, example);
+    Error::new(message.text("', and as text they are not in order"))
+        .with_help(format!("{fix}, or make '{name}' text in read.types to order it as text"))
+}
