@@ -62,6 +62,7 @@ impl DataFolder {
                 }
             }
         }
+        log::debug!("looked at {} entries under {}", MOST_ENTRIES - budget, folder.display());
         folders.extend(files);
         Ok(Self { folder: folder.to_owned(), suite_file: suite_file.to_owned(), found: folders })
     }

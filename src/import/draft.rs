@@ -2,127 +2,18 @@
 
 use std::fmt::Display;
 
+use super::check::{Check, CheckWithSeverity, Label};
 use super::data::{DataFile, DataFolder};
-use super::item::Item;
-use super::measure::Measure;
+use super::element::Element;
 use super::sql_text::{self, TableName};
-use super::threshold::Threshold;
 use crate::error::Result;
 use crate::plan::{Field, Type};
+use crate::yaml::Yaml;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Yaml {
-    /// Quoted where it has to be.
-    Text(String),
-    /// A number, a flag or one of the suite's own words.
-    Plain(String),
-    List(Vec<Self>),
-    Map(Vec<(String, Self)>),
-}
-
-impl Yaml {
-    pub fn text(text: &str) -> Self {
-        Self::Text(text.to_owned())
-    }
-
-    pub fn plain(value: impl Display) -> Self {
-        Self::Plain(value.to_string())
-    }
-
-    pub fn texts(texts: &[String]) -> Self {
-        Self::List(texts.iter().cloned().map(Self::Text).collect())
-    }
-}
-
-/// A rule with its parameters.
-#[derive(Clone, Debug)]
-pub struct Check {
-    pub rule: &'static str,
-    pub keys: Vec<(String, Yaml)>,
-}
-
-impl Check {
-    pub fn new(rule: &'static str) -> Self {
-        Self { rule, keys: Vec::new() }
-    }
-
-    pub fn with(self, key: &str, value: Yaml) -> Self {
-        self.with_some(key, Some(value))
-    }
-
-    pub fn with_some(mut self, key: &str, value: Option<Yaml>) -> Self {
-        self.keys.extend(value.map(|value| (key.to_owned(), value)));
-        self
-    }
-
-    pub fn fields(self, fields: &[String]) -> Self {
-        match fields {
-            [] => self,
-            [field] => self.with("field", Yaml::text(field)),
-            _ => self.with("fields", Yaml::texts(fields)),
-        }
-    }
-
-    pub fn get(&self, key: &str) -> Option<&Yaml> {
-        self.keys.iter().find(|(known, _)| known == key).map(|(_, value)| value)
-    }
-
-    /// Whether it needs this field as text, or in its own type. `None` where either will do.
-    fn takes_as_text(&self, field: &str) -> Option<bool> {
-        let text = |key| if let Some(Yaml::Text(text)) = self.get(key) { text.to_lowercase() } else { String::new() };
-        let length = format!("length({})", sql_text::name(field).to_lowercase());
-        let is_word =
-            |value: &Yaml| matches!(value, Yaml::Text(text) if !text.contains(|it: char| it.is_ascii_digit()));
-        match (self.rule, self.get("disallowed")) {
-            _ if ["query", "expression"].into_iter().any(|key| text(key).contains(&length)) => Some(true),
-            _ if text("field") != field.to_lowercase() => None,
-            ("regex" | "string_length", _) => Some(true),
-            ("valid_values", Some(Yaml::List(values))) if values.iter().all(is_word) => Some(true),
-            ("not_null" | "null_count" | "null_percentage" | "unique" | "duplicate_count", _) => None,
-            _ => Some(false),
-        }
-    }
-}
-
-/// What a check is called, apart from what it does.
-#[derive(Clone, Debug, Default)]
-pub struct Label {
-    pub id: String,
-    pub description: Option<String>,
-    pub tags: Vec<String>,
-}
-
-impl Label {
-    pub fn new(dataset: &str, kind: &str, fields: &[String]) -> Self {
-        let fields = if fields.is_empty() { String::new() } else { format!(".{}", fields.join("+")) };
-        Self { id: format!("{dataset}.{}{fields}", kind.replace(' ', "_")), ..Self::default() }
-    }
-}
-
-/// A check that fails, or that only warns.
-#[derive(Clone, Debug)]
-pub struct Graded {
+pub struct ImportedCheck {
+    pub label: Label,
     pub check: Check,
     pub only_warns: bool,
-}
-
-impl Graded {
-    pub fn failing(check: Check) -> Vec<Self> {
-        vec![Self { check, only_warns: false }]
-    }
-
-    /// A check for each level that has a threshold.
-    pub fn levels(measure: &Measure, fail: Option<Threshold>, warn: Option<Threshold>) -> Vec<Self> {
-        let levels = [(fail, false), (warn, true)].into_iter();
-        levels
-            .filter_map(|(accepted, only_warns)| Some(Self { check: measure.check(&accepted?), only_warns }))
-            .collect()
-    }
-}
-
-pub struct Placed {
-    pub label: Label,
-    pub graded: Graded,
     /// `file:line`.
     pub place: String,
 }
@@ -139,7 +30,7 @@ pub struct Dataset {
     /// Columns that hold text, however much they look like numbers.
     pub text_columns: Vec<String>,
     pub computed: Vec<(String, String)>,
-    pub checks: Vec<Placed>,
+    pub checks: Vec<ImportedCheck>,
 }
 
 pub struct Draft {
@@ -177,13 +68,13 @@ impl Draft {
     /// As [`Draft::table`]. A bare name and one with a schema are taken for one table, but not by a check that also
     /// reads the other of them, among `beside`: it would hold a table against itself.
     pub fn table_in(&mut self, table: &TableName, beside: &[String]) -> String {
-        let is_namesake =
+        let has_same_name =
             |dataset: &Dataset| dataset.source.is_none() && dataset.table.eq_ignore_ascii_case(&table.name);
-        let is_exact = |dataset: &Dataset| is_namesake(dataset) && dataset.schemas[0] == table.schema;
+        let is_exact = |dataset: &Dataset| has_same_name(dataset) && dataset.schemas[0] == table.schema;
         let may_be_it = |dataset: &Dataset| {
             let fits =
                 table.schema.is_none() || dataset.schemas.iter().all(|own| own.is_none() || *own == table.schema);
-            is_namesake(dataset) && fits && !beside.contains(&dataset.name)
+            has_same_name(dataset) && fits && !beside.contains(&dataset.name)
         };
         let known = self.datasets.iter().position(is_exact).or_else(|| self.datasets.iter().position(may_be_it));
         let position = known.unwrap_or_else(|| self.push(None, table.schema.as_deref(), &table.name));
@@ -263,11 +154,11 @@ impl Draft {
     }
 
     /// Reads a CSV column as text where checks treat it so and none as a number, since clean codes look like numbers.
-    pub fn settle_text_columns(&mut self) {
+    pub fn decide_text_columns(&mut self) {
         for dataset in self.datasets.iter_mut().filter(|dataset| dataset.file.is_untyped && !dataset.checks.is_empty())
         {
             for field in self.data.columns(&dataset.file).unwrap_or_default() {
-                let uses = dataset.checks.iter().filter_map(|placed| placed.graded.check.takes_as_text(&field.name));
+                let uses = dataset.checks.iter().filter_map(|imported| imported.check.takes_as_text(&field.name));
                 let uses: Vec<bool> = uses.collect();
                 let is_listed = dataset.text_columns.iter().any(|known| known.eq_ignore_ascii_case(&field.name));
                 if field.ty != Type::Text && !is_listed && uses.contains(&true) && !uses.contains(&false) {
@@ -278,7 +169,7 @@ impl Draft {
     }
 
     /// Adds what came of reading `item`, or lists why nothing did.
-    pub fn add(&mut self, dataset: &str, item: Item, what: &str, read: Result<(Label, Vec<Graded>)>) {
+    pub fn add(&mut self, dataset: &str, item: Element, what: &str, read: Result<(Label, Vec<CheckWithSeverity>)>) {
         let (label, checks) = match read {
             Ok((_, checks)) if checks.is_empty() => return self.leave_out(item, what, "it can never fail"),
             Ok(read) => read,
@@ -286,29 +177,30 @@ impl Draft {
         };
         let place = self.place(item);
         let has_both = checks.iter().any(|each| each.only_warns) && checks.iter().any(|each| !each.only_warns);
-        for mut graded in checks {
+        for CheckWithSeverity { mut check, only_warns } in checks {
             // A condition may have brought a subquery along. One that can't be read is the check's error when it runs.
-            for (key, value) in &mut graded.check.keys {
+            for (key, value) in &mut check.keys {
                 if let ("query", Yaml::Text(query)) = (key.as_str(), &value)
                     && let Ok(query) = self.query(query)
                 {
                     *value = Yaml::Text(query);
                 }
             }
-            let id = format!("{}{}", label.id, if has_both && graded.only_warns { ".warn" } else { "" });
-            self.dataset(dataset).checks.push(Placed {
+            let id = format!("{}{}", label.id, if has_both && only_warns { ".warn" } else { "" });
+            self.dataset(dataset).checks.push(ImportedCheck {
                 label: Label { id, ..label.clone() },
-                graded,
+                check,
+                only_warns,
                 place: place.clone(),
             });
         }
     }
 
-    pub fn leave_out(&mut self, item: Item, what: &str, why: impl Display) {
+    pub fn leave_out(&mut self, item: Element, what: &str, why: impl Display) {
         self.left_out.push(format!("{}: {what}: {why}", self.place(item)));
     }
 
-    fn place(&self, item: Item) -> String {
+    fn place(&self, item: Element) -> String {
         format!("{}:{}", self.file, item.line())
     }
 }

@@ -1,10 +1,11 @@
 //! A number that another tool measures, and the plainest check that holds it to a threshold.
 
-use super::draft::{Check, Yaml};
+use super::check::{Check, CheckWithSeverity};
 use super::sql_text::{self, bracketed, name, names};
 use super::threshold::{Threshold, bound_name, number};
 use crate::error::{Result, fail};
 use crate::plan::{Comparison, Decimal};
+use crate::yaml::Yaml;
 
 /// The rows that a check looks at.
 #[derive(Clone, Debug)]
@@ -17,7 +18,7 @@ pub struct Scope {
 #[derive(Clone, Debug)]
 pub struct Measure {
     /// A check that passes exactly when the number is 0, and how its failing rows relate to the number.
-    rule: Option<(Check, Relation)>,
+    rule: Option<(Check, Equivalence)>,
     /// A check whose value is the number, still without `must_be`.
     metric: Option<Check>,
     /// Returns the number.
@@ -26,7 +27,7 @@ pub struct Measure {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Relation {
+enum Equivalence {
     /// The number is their count, or their share.
     Exact,
     Loose,
@@ -77,7 +78,7 @@ impl Measure {
     pub fn rows_of(query: &str) -> Self {
         let rows = Check::new("custom_sql").with("query", Yaml::text(query));
         let count = Self::number(format!("SELECT COUNT(*) FROM {} AS failures", nested(query)));
-        Self { rule: Some((rows.clone(), Relation::Loose)), metric: Some(rows), ..count }
+        Self { rule: Some((rows.clone(), Equivalence::Loose)), metric: Some(rows), ..count }
     }
 
     pub fn row_count(scope: &Scope) -> Self {
@@ -87,7 +88,7 @@ impl Measure {
     /// The number of rows for which `failing` is TRUE. `rule` must fail on just those.
     pub fn rows_where(scope: &Scope, failing: &str, rule: Check) -> Self {
         // Variables are filled into filters, but not into expressions.
-        let rule = (!failing.contains("${") || rule.rule != "expression").then_some((rule, Relation::Exact));
+        let rule = (!failing.contains("${") || rule.rule != "expression").then_some((rule, Equivalence::Exact));
         Self { rule, ..Self::row_count(&scope.and(Some(failing))) }
     }
 
@@ -139,7 +140,7 @@ impl Measure {
         let rule =
             rule.with("target", Yaml::Map(target_keys.keys)).with_some("nulls", is_strict.then(|| Yaml::plain("fail")));
         let query = matching(&valued, fields, target, keys, "NOT EXISTS");
-        Self { rule: Some((rule, Relation::Exact)), ..Self::rows_of(&query) }
+        Self { rule: Some((rule, Equivalence::Exact)), ..Self::rows_of(&query) }
     }
 
     /// A metric rule whose value is the number.
@@ -149,12 +150,12 @@ impl Measure {
 
     /// A check that passes exactly when the number is 0.
     pub fn zero_when(self, rule: Check) -> Self {
-        Self { rule: Some((rule, Relation::Loose)), ..self }
+        Self { rule: Some((rule, Equivalence::Loose)), ..self }
     }
 
     /// Another number, which is 0 exactly when this one is.
     pub fn counted_by(self, other: Self) -> Self {
-        Self { rule: self.rule.map(|(rule, _)| (rule, Relation::Loose)), ..other }
+        Self { rule: self.rule.map(|(rule, _)| (rule, Equivalence::Loose)), ..other }
     }
 
     /// This count as a percentage of the scope's rows, and 0 where there are none.
@@ -162,9 +163,9 @@ impl Measure {
         let (count, rows) = (nested(&self.query), nested(&scope.select("COUNT(*)")));
         // A rule that has narrowed the scope would take its coverage of fewer rows.
         let filter = scope.filter.as_deref().map(Yaml::text);
-        let rule = self.rule.map(|(rule, relation)| {
+        let rule = self.rule.map(|(rule, equivalence)| {
             let has_all_rows = rule.get("filter") == filter.as_ref();
-            (rule, if has_all_rows { relation } else { Relation::Loose })
+            (rule, if has_all_rows { equivalence } else { Equivalence::Loose })
         });
         Self {
             rule,
@@ -173,6 +174,14 @@ impl Measure {
             query: format!("SELECT COALESCE(100.0 * {count} / {rows}, 0)"),
             is_percentage: true,
         }
+    }
+
+    /// A check for each severity that has a threshold.
+    pub fn levels(&self, fail: Option<Threshold>, warn: Option<Threshold>) -> Vec<CheckWithSeverity> {
+        let level = |(accepted, only_warns): (Option<Threshold>, bool)| {
+            Some(CheckWithSeverity { check: self.check(&accepted?), only_warns })
+        };
+        [(fail, false), (warn, true)].into_iter().filter_map(level).collect()
     }
 
     pub fn check(&self, accepted: &Threshold) -> Check {
@@ -193,16 +202,18 @@ impl Measure {
     }
 
     fn as_rule(&self, accepted: &Threshold, bounds: Option<&[(Comparison, Decimal)]>) -> Option<Check> {
-        let (rule, relation) = self.rule.clone()?;
+        let (rule, equivalence) = self.rule.clone()?;
         if !self.is_percentage {
             return match accepted.tolerated_count()? {
                 0 => Some(rule),
-                tolerated => (relation == Relation::Exact).then(|| rule.with("max_failures", Yaml::plain(tolerated))),
+                tolerated => {
+                    (equivalence == Equivalence::Exact).then(|| rule.with("max_failures", Yaml::plain(tolerated)))
+                }
             };
         }
         match *bounds? {
             [(Comparison::Equal | Comparison::LessOrEqual, Decimal { units: 0, .. })] => Some(rule),
-            [(Comparison::LessOrEqual, most)] if relation == Relation::Exact && self.metric.is_none() => {
+            [(Comparison::LessOrEqual, most)] if equivalence == Equivalence::Exact && self.metric.is_none() => {
                 let coverage =
                     Decimal::whole(100).checked_add(most.negated()).filter(|left| left.units > 0 && most.units > 0)?;
                 Some(rule.with("coverage", Yaml::plain(format!("{coverage}%"))))

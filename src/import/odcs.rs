@@ -1,13 +1,15 @@
 //! The Open Data Contract Standard, version 3: what its schema promises, its quality rules and its latency.
 
-use super::draft::{Check, Draft, Graded, Label, Yaml};
-use super::item::{Item, Settings};
+use super::check::{Check, CheckWithSeverity, Label};
+use super::draft::Draft;
+use super::element::{Element, Settings};
 use super::measure::{Measure, Scope, max_age, nested};
 use super::sql_text::name;
 use super::threshold::{Threshold, number};
 use super::validity::{Condition, Literal, Validity};
 use crate::error::{Error, Result, fail};
 use crate::plan::Comparison;
+use crate::yaml::Yaml;
 
 const OPERATORS: [(&str, Comparison); 6] = [
     ("mustBe", Comparison::Equal),
@@ -23,74 +25,65 @@ const HARMLESS: [&str; 7] =
     ["dimension", "businessImpact", "schedule", "scheduler", "method", "customProperties", "authoritativeDefinitions"];
 
 struct Contract<'a, 'b> {
-    objects: Vec<Item<'a>>,
+    objects: Vec<Element<'a>>,
     draft: &'b mut Draft,
 }
 
-pub fn read(root: Item, draft: &mut Draft) -> Result<()> {
-    if let Some(version) =
-        root.get("apiVersion").and_then(Item::text).filter(|it| !it.trim_start_matches('v').starts_with('3'))
-    {
-        fail!(
-            "{} follows version {version} of the Open Data Contract Standard, and only version 3 is read",
-            draft.file
-        );
-    }
+pub fn read(root: Element, draft: &mut Draft) {
     let mut contract = Contract { objects: root.list("schema"), draft };
     contract.objects.clone().into_iter().for_each(|object| contract.object(object));
     for level in root.list("slaProperties") {
         let what = format!("the service level {}", text(level, "property").unwrap_or_default());
         match contract.latency(level, text(root, "slaDefaultElement")) {
             Ok((scope, label, check)) => {
-                contract.draft.add(&scope.dataset, level, &what, Ok((label, Graded::failing(check))))
+                contract.draft.add(&scope.dataset, level, &what, Ok((label, CheckWithSeverity::failing(check))))
             }
             Err(error) => contract.draft.leave_out(level, &what, error),
         }
     }
-    Ok(())
 }
 
-fn text<'a>(item: Item<'a>, key: &str) -> Option<&'a str> {
+fn text<'a>(item: Element<'a>, key: &str) -> Option<&'a str> {
     item.get(key)?.text()
 }
 
-fn flag(item: Item, key: &str) -> Option<bool> {
+fn flag(item: Element, key: &str) -> Option<bool> {
     item.get(key)?.flag().ok()
 }
 
 /// What the data calls an object or a property.
-fn physical(item: Item) -> String {
+fn physical(item: Element) -> String {
     text(item, "physicalName").or(text(item, "name")).unwrap_or_default().to_owned()
 }
 
-fn named<'a>(candidates: &[Item<'a>], name: &str) -> Option<Item<'a>> {
+fn named<'a>(candidates: &[Element<'a>], name: &str) -> Option<Element<'a>> {
     ["name", "physicalName", "id"]
         .iter()
         .find_map(|key| candidates.iter().copied().find(|item| text(*item, key) == Some(name)))
 }
 
-fn column(object: Option<Item>, property: &str) -> String {
+fn column(object: Option<Element>, property: &str) -> String {
     object.and_then(|object| named(&object.list("properties"), property)).map_or(property.to_owned(), physical)
 }
 
 impl<'a> Contract<'a, '_> {
-    fn scope(&mut self, object: Item) -> Scope {
+    fn scope(&mut self, object: Element) -> Scope {
         Scope::whole(&self.draft.table_of(None, &physical(object), text(object, "name")))
     }
 
-    fn add(&mut self, scope: &Scope, item: Item, kind: &str, fields: &[String], check: Result<Check>) {
-        let read = check.map(|check| (Label::new(&scope.dataset, kind, fields), Graded::failing(check)));
+    fn add(&mut self, scope: &Scope, item: Element, kind: &str, fields: &[String], check: Result<Check>) {
+        let read = check.map(|check| (Label::new(&scope.dataset, kind, fields), CheckWithSeverity::failing(check)));
         self.draft.add(&scope.dataset, item, kind, read);
     }
 
-    fn object(&mut self, object: Item<'a>) {
+    fn object(&mut self, object: Element<'a>) {
         if physical(object).is_empty() {
             return self.draft.leave_out(object, "an object", "it has no name");
         }
         let (scope, properties) = (self.scope(object), object.list("properties"));
         self.schema(&scope, object, &properties);
 
-        let mut key: Vec<Item> =
+        let mut key: Vec<Element> =
             properties.iter().copied().filter(|it| flag(*it, "primaryKey") == Some(true)).collect();
         key.sort_by_key(|property| {
             text(*property, "primaryKeyPosition").and_then(|at| at.parse::<u32>().ok()).unwrap_or(u32::MAX)
@@ -115,7 +108,7 @@ impl<'a> Contract<'a, '_> {
                 let check = scope.check("unique", &fields).with("ignore_nulls", Yaml::plain(true));
                 self.add(&scope, property, "unique", &fields, Ok(check));
             }
-            for (option, value) in property.get("logicalTypeOptions").map(Item::entries).unwrap_or_default() {
+            for (option, value) in property.get("logicalTypeOptions").map(Element::entries).unwrap_or_default() {
                 let option_name = option.text().unwrap_or_default();
                 if let Some(check) = type_option(&scope, property, option_name, value).transpose() {
                     self.add(&scope, option, option_name, &fields, check);
@@ -133,7 +126,7 @@ impl<'a> Contract<'a, '_> {
         self.rules(&scope, object, None);
     }
 
-    fn schema(&mut self, scope: &Scope, object: Item, properties: &[Item]) {
+    fn schema(&mut self, scope: &Scope, object: Element, properties: &[Element]) {
         let (mut columns, mut untyped) = (Vec::new(), Vec::new());
         for &property in properties {
             // A file may hold a number as an integer, a float or a decimal, so its values are checked instead.
@@ -155,7 +148,7 @@ impl<'a> Contract<'a, '_> {
         }
     }
 
-    fn rules(&mut self, scope: &Scope, object: Item<'a>, property: Option<Item<'a>>) {
+    fn rules(&mut self, scope: &Scope, object: Element<'a>, property: Option<Element<'a>>) {
         let owner = property.unwrap_or(object);
         for item in owner.list("relationships") {
             match self.relationship(scope, item, property) {
@@ -184,7 +177,12 @@ impl<'a> Contract<'a, '_> {
         Ok((scope, column(object, property)))
     }
 
-    fn relationship(&mut self, scope: &Scope, item: Item, property: Option<Item>) -> Result<(Vec<String>, Check)> {
+    fn relationship(
+        &mut self,
+        scope: &Scope,
+        item: Element,
+        property: Option<Element>,
+    ) -> Result<(Vec<String>, Check)> {
         let mut side =
             |key| item.list(key).into_iter().map(|end| self.locate(end.scalar()?)).collect::<Result<Vec<_>>>();
         let (mut from, to) = (side("from")?, side("to")?);
@@ -205,11 +203,11 @@ impl<'a> Contract<'a, '_> {
     fn quality(
         &mut self,
         scope: &Scope,
-        object: Item,
+        object: Element,
         field: Option<String>,
         kind: &str,
-        item: Item,
-    ) -> Result<(Label, Vec<Graded>)> {
+        item: Element,
+    ) -> Result<(Label, Vec<CheckWithSeverity>)> {
         let mut settings = Settings::of([item.get("arguments"), Some(item)].into_iter().flatten());
         let mut fields: Vec<String> =
             settings.texts("properties")?.iter().map(|property| column(Some(object), property)).collect();
@@ -255,10 +253,10 @@ impl<'a> Contract<'a, '_> {
         settings.ignore(&HARMLESS);
         settings.finish()?;
         let only_warns = ["warn", "warning", "info"].contains(&severity.as_str());
-        Ok((label, vec![Graded { check: measure.check(&accepted), only_warns }]))
+        Ok((label, vec![CheckWithSeverity { check: measure.check(&accepted), only_warns }]))
     }
 
-    fn latency(&mut self, level: Item, usual_element: Option<&str>) -> Result<(Scope, Label, Check)> {
+    fn latency(&mut self, level: Element, usual_element: Option<&str>) -> Result<(Scope, Label, Check)> {
         if !matches!(text(level, "property"), Some("latency" | "ly" | "freshness")) {
             fail!("only latency can be checked on the data");
         }
@@ -282,8 +280,9 @@ fn filled(query: &str, scope: &Scope, field: Option<&String>) -> String {
 }
 
 fn accepted(settings: &mut Settings) -> Result<Option<Threshold>> {
-    let bound =
-        |item: Item| item.flag().map_or_else(|_| number(item.scalar()?), |flag| number(if flag { "1" } else { "0" }));
+    let bound = |item: Element| {
+        item.flag().map_or_else(|_| number(item.scalar()?), |flag| number(if flag { "1" } else { "0" }))
+    };
     let mut parts = Vec::new();
     for (key, comparison) in OPERATORS {
         parts.extend(settings.take(key).map(bound).transpose()?.map(|bound| Threshold::Is(comparison, bound)));
@@ -302,7 +301,7 @@ fn accepted(settings: &mut Settings) -> Result<Option<Threshold>> {
 }
 
 /// `None` for an option that only qualifies another.
-fn type_option(scope: &Scope, property: Item, option: &str, value: Item) -> Result<Option<Check>> {
+fn type_option(scope: &Scope, property: Element, option: &str, value: Element) -> Result<Option<Check>> {
     let field = physical(property);
     // Version 3.0 has flags for the exclusive bounds, where 3.1 has values.
     let is_exclusive = |key| property.get("logicalTypeOptions").and_then(|options| flag(options, key)) == Some(true);

@@ -3,62 +3,61 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::Imported;
-use super::draft::{Dataset, Draft, Placed, Yaml};
+use super::draft::{Dataset, Draft, ImportedCheck};
 use crate::error::Result;
-use crate::suggest::yaml::{comment, list, scalar};
+use crate::suite::document::{NewCheck, NewDataset, NewSuite, escape_variables};
 use crate::suite::{Overrides, Suite};
-use crate::text::symbol_for;
+use crate::yaml::Yaml;
+
+pub struct Imported {
+    pub suite: String,
+    pub checks: usize,
+    /// What could not be carried over, each as `file:line: what: why`.
+    pub left_out: Vec<String>,
+    /// The datasets for which no file was found, with the path that stands in.
+    pub without_data: Vec<(String, String)>,
+}
 
 pub fn finish(mut draft: Draft, suite_file: &Path) -> Result<Imported> {
-    draft.settle_text_columns();
+    draft.decide_text_columns();
     let mut ids = HashSet::new();
     for check in draft.datasets.iter_mut().flat_map(|dataset| &mut dataset.checks) {
         let id = &check.label.id;
         let numbered = (2..).map(|number| format!("{id}_{number}"));
         check.label.id = [id.clone()].into_iter().chain(numbered).find(|id| ids.insert(id.clone())).unwrap_or_default();
     }
-    let load = |text: &str| Suite::parse(text, suite_file, &Overrides::default()).map(drop);
-    if load(&suite(&draft, &|_| true)).is_err() {
-        let mut refused = HashSet::new();
-        let mut reasons = Vec::new();
-        for check in draft.datasets.iter().flat_map(|dataset| &dataset.checks) {
-            if let Err(error) = load(&suite(&draft, &|other| std::ptr::eq(other, check))) {
-                // Its place is in a text that the user never sees.
-                let cause = error.without_location().to_string();
-                reasons.push(format!(
-                    "{}: {}: {}",
-                    check.place,
-                    check.label.id,
-                    cause.lines().next().unwrap_or_default().trim()
-                ));
-                refused.insert(check.label.id.clone());
-            }
-        }
-        draft.left_out.extend(reasons);
-        draft.datasets.iter_mut().for_each(|dataset| dataset.checks.retain(|check| !refused.contains(&check.label.id)));
-    }
-
-    let mut text = "# yaml-language-server: $schema=rowcall.schema.json\n# Written by `rowcall import`.\n".to_owned();
-    if !draft.left_out.is_empty() {
-        text += "#\n# Not imported:\n";
-        text.extend(draft.left_out.iter().map(|line| comment(&format!("  {line}")) + "\n"));
-    }
-    text += &suite(&draft, &|_| true);
-    let missing = used(&draft, &|_| true).filter(|dataset| !dataset.file.exists);
+    drop_invalid_checks(&mut draft, suite_file)?;
+    let missing = used(&draft).filter(|dataset| !dataset.file.exists);
     Ok(Imported {
-        suite: text,
+        suite: suite(&draft).write(suite_file).text().to_owned(),
         checks: draft.datasets.iter().map(|dataset| dataset.checks.len()).sum(),
         without_data: missing.map(|dataset| (dataset.name.clone(), dataset.file.path.clone())).collect(),
         left_out: draft.left_out,
     })
 }
 
+/// Loads the suite, and drops the check that an error points at, until the rest load.
+fn drop_invalid_checks(draft: &mut Draft, suite_file: &Path) -> Result<()> {
+    let mut document = suite(draft).write(suite_file);
+    while let Err(error) = Suite::parse(document.text(), suite_file, &Overrides::default()) {
+        let Some(position) = error.location().and_then(|location| document.check_at(location.line)) else {
+            return Err(error.without_location().within("the imported suite is invalid"));
+        };
+        document.drop_check(&position)?;
+        let check = draft.dataset(&position.dataset).checks.remove(position.index);
+        // The error's own place is in a text that the user never sees.
+        let cause = error.without_location().to_string();
+        let cause = cause.lines().next().unwrap_or_default().trim();
+        draft.left_out.push(format!("{}: {}: {cause}", check.place, check.label.id));
+    }
+    Ok(())
+}
+
 /// The datasets that have checks, or that a check may read.
-fn used<'a>(draft: &'a Draft, keep: &'a dyn Fn(&Placed) -> bool) -> impl Iterator<Item = &'a Dataset> {
-    let checks = draft.datasets.iter().flat_map(|dataset| &dataset.checks).filter(|check| keep(check));
-    let reads = checks.flat_map(|check| ["query", "target"].map(|key| check.graded.check.get(key))).flatten();
-    let reads: String = reads.map(|value| format!("{} ", flow(value, &[]))).collect::<String>().to_lowercase();
+fn used(draft: &Draft) -> impl Iterator<Item = &Dataset> {
+    let checks = draft.datasets.iter().flat_map(|dataset| &dataset.checks);
+    let reads = checks.flat_map(|imported| ["query", "target"].map(|key| imported.check.get(key))).flatten();
+    let reads: String = reads.map(|value| format!("{} ", value.flow())).collect::<String>().to_lowercase();
     draft.datasets.iter().filter(move |dataset| {
         // Quoting may have doubled or escaped the other characters of a name.
         let is_read = dataset
@@ -66,101 +65,68 @@ fn used<'a>(draft: &'a Draft, keep: &'a dyn Fn(&Placed) -> bool) -> impl Iterato
             .to_lowercase()
             .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
             .all(|word| reads.contains(word));
-        is_read || dataset.checks.iter().any(keep)
+        is_read || !dataset.checks.is_empty()
     })
 }
 
-fn suite(draft: &Draft, keep: &dyn Fn(&Placed) -> bool) -> String {
-    let mut lines = vec!["version: 1".to_owned()];
-    let vars: Vec<&(String, String)> = draft.vars.iter().filter(|(_, default)| !default.contains("${")).collect();
-    if !vars.is_empty() {
-        lines.push("vars:".into());
-        lines.extend(vars.iter().map(|(name, default)| format!("  {}: {}", scalar(name), scalar(default))));
+fn suite(draft: &Draft) -> NewSuite {
+    let mut header = vec!["Written by `rowcall import`.".to_owned()];
+    if !draft.left_out.is_empty() {
+        header.extend(["", "Not imported:"].map(String::from));
+        header.extend(draft.left_out.iter().map(|line| format!("  {line}")));
     }
-    let vars: Vec<&str> = vars.iter().map(|(name, _)| name.as_str()).collect();
-    lines.push("datasets:".into());
-    for dataset in used(draft, keep) {
-        lines.push(format!("  {}:", scalar(&dataset.name)));
-        let remark = if dataset.file.exists { "" } else { " # not found: point this at the table's file" };
-        lines.push(format!("    path: {}{remark}", scalar(&literal(&dataset.file.path, &[]))));
-        if !dataset.key.is_empty() {
-            lines.push(format!("    key: {}", list(&dataset.key)));
-        }
-        if dataset.file.is_untyped && !dataset.text_columns.is_empty() {
-            let types = dataset.text_columns.iter().map(|column| (column.clone(), Yaml::plain("text")));
-            lines.push(format!("    read: {{types: {}}}", flow(&Yaml::Map(types.collect()), &[])));
-        }
-        if !dataset.computed.is_empty() {
-            lines.push("    computed:".into());
-            lines.extend(dataset.computed.iter().map(|(name, sql)| format!("      {name}: {}", scalar(sql))));
-        }
-        if dataset.checks.iter().any(keep) {
-            lines.push("    on_empty: pass # as in the tool that these came from".into());
-            lines.push("    checks:".into());
-            lines.extend(dataset.checks.iter().filter(|check| keep(check)).flat_map(|check| check_lines(check, &vars)));
-        }
-        lines.push(String::new());
-    }
-    lines.join("\n")
+    let vars = draft.vars.iter().filter(|(_, default)| !default.contains("${"));
+    let names: Vec<&str> = vars.clone().map(|(name, _)| name.as_str()).collect();
+    let settings = (!names.is_empty()).then(|| ("vars", texts_by_name(vars)));
+    let datasets = used(draft).map(|each| dataset(each, &names)).collect();
+    NewSuite { header, settings: settings.into_iter().collect(), datasets, comment_gap: 1 }
 }
 
-fn check_lines(Placed { label, graded, place }: &Placed, vars: &[&str]) -> Vec<String> {
-    let mut lines = vec![format!("      - id: {} {}", scalar(&label.id), comment(place))];
-    let mut add = |line: String| lines.push(format!("        {line}").trim_end_matches(' ').to_owned());
-    if let Some(description) = &label.description {
-        add(format!("description: {}", scalar(description.trim())));
+fn texts_by_name<'a>(pairs: impl Iterator<Item = &'a (String, String)>) -> Yaml {
+    Yaml::Block(pairs.map(|(name, text)| (name.clone(), Yaml::text(text))).collect())
+}
+
+fn dataset(dataset: &Dataset, vars: &[&str]) -> NewDataset {
+    let path = Yaml::Text(escape_variables(&dataset.file.path, &[]));
+    let path = if dataset.file.exists { path } else { path.commented("not found: point this at the table's file") };
+    let mut settings = vec![("path", path)];
+    if !dataset.key.is_empty() {
+        settings.push(("key", Yaml::texts(&dataset.key)));
     }
-    add(format!("rule: {}", graded.check.rule));
-    for (key, value) in &graded.check.keys {
-        match value {
-            Yaml::Text(sql) if key == "query" && fits_a_block(sql) => {
-                add("query: |".into());
-                literal(sql, vars).trim_end().lines().for_each(|line| add(format!("  {line}")));
-            }
-            _ => add(entry(key, value, vars)),
+    if dataset.file.is_untyped && !dataset.text_columns.is_empty() {
+        let types = Yaml::map(dataset.text_columns.iter().map(|column| (column.as_str(), Yaml::plain("text"))));
+        settings.push(("read", Yaml::map([("types", types)])));
+    }
+    if !dataset.computed.is_empty() {
+        let computed = dataset.computed.iter().map(|(name, sql)| (name.clone(), escape_variables(sql, &[])));
+        settings.push(("computed", texts_by_name(computed.collect::<Vec<_>>().iter())));
+    }
+    if !dataset.checks.is_empty() {
+        settings.push(("on_empty", Yaml::plain("pass").commented("as in the tool that these came from")));
+    }
+    let checks = dataset.checks.iter().map(|each| check(each, vars)).collect();
+    NewDataset { name: dataset.name.clone(), settings, checks, ..NewDataset::default() }
+}
+
+fn check(ImportedCheck { label, check, only_warns, place }: &ImportedCheck, vars: &[&str]) -> NewCheck {
+    let mut keys = vec![("id", Yaml::text(&label.id))];
+    keys.extend(label.description.as_ref().map(|description| ("description", Yaml::text(description.trim()))));
+    keys.push(("rule", Yaml::plain(check.rule)));
+    keys.extend(check.keys.iter().map(|(key, value)| (key.as_str(), as_written(key, value, vars))));
+    keys.extend(only_warns.then(|| ("severity", Yaml::plain("warn"))));
+    keys.extend((!label.tags.is_empty()).then(|| ("tags", Yaml::texts(&label.tags))));
+    let keys = Yaml::Block(keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect());
+    NewCheck { comments_above: Vec::new(), keys: keys.commented(place) }
+}
+
+/// Filters and queries take variables, so any other `${` in them is escaped.
+fn as_written(key: &str, value: &Yaml, vars: &[&str]) -> Yaml {
+    match (key, value) {
+        ("query", Yaml::Text(sql)) => Yaml::Lines(escape_variables(sql, vars)),
+        ("filter", Yaml::Text(sql)) => Yaml::Text(escape_variables(sql, vars)),
+        (_, Yaml::Map(entries)) => {
+            Yaml::map(entries.iter().map(|(key, value)| (key.as_str(), as_written(key, value, vars))))
         }
+        _ => value.clone(),
     }
-    if graded.only_warns {
-        add("severity: warn".into());
-    }
-    if !label.tags.is_empty() {
-        add(format!("tags: {}", list(&label.tags)));
-    }
-    lines
-}
-
-/// A block takes its indentation from its first line, and has no escapes.
-fn fits_a_block(text: &str) -> bool {
-    let is_plain = |letter: char| letter == '\n' || symbol_for(letter).is_none() && letter < '\u{fffe}';
-    !text.starts_with([' ', '\n']) && !text.contains(" \n") && text.chars().all(is_plain)
-}
-
-fn entry(key: &str, value: &Yaml, vars: &[&str]) -> String {
-    match value {
-        Yaml::Text(sql) if key == "filter" || key == "query" => format!("{key}: {}", scalar(&literal(sql, vars))),
-        _ => format!("{}: {}", scalar(key), flow(value, vars)),
-    }
-}
-
-fn flow(value: &Yaml, vars: &[&str]) -> String {
-    match value {
-        Yaml::Text(text) => scalar(text),
-        Yaml::Plain(text) => text.clone(),
-        Yaml::List(values) => {
-            format!("[{}]", values.iter().map(|value| flow(value, vars)).collect::<Vec<_>>().join(", "))
-        }
-        Yaml::Map(entries) => {
-            format!("{{{}}}", entries.iter().map(|(key, value)| entry(key, value, vars)).collect::<Vec<_>>().join(", "))
-        }
-    }
-}
-
-/// Escapes each `${` that does not start one of these variables.
-fn literal(text: &str, vars: &[&str]) -> String {
-    let mut parts = text.split("${");
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |text, part| {
-        let is_variable = part.split_once('}').is_some_and(|(name, _)| vars.contains(&name));
-        format!("{text}{}{part}", if is_variable { "${" } else { "$${" })
-    })
 }

@@ -1,13 +1,15 @@
 //! The data contracts of Soda 4.
 
-use super::draft::{Check, Draft, Graded, Label, Yaml};
-use super::item::{Item, Settings};
+use super::check::{Check, CheckWithSeverity, Label};
+use super::draft::Draft;
+use super::element::{Element, Settings};
 use super::measure::{Measure, Scope, max_age, nested, statistic};
 use super::sql_text::{name, names};
 use super::threshold::{Threshold, number};
 use super::validity::Validity;
-use crate::error::{Error, Result, fail};
+use crate::error::{Result, fail};
 use crate::plan::{Comparison, Decimal};
+use crate::yaml::Yaml;
 
 const COMPARISONS: [(&str, Comparison); 4] = [
     ("greater_than", Comparison::Greater),
@@ -17,16 +19,17 @@ const COMPARISONS: [(&str, Comparison); 4] = [
 ];
 
 struct Contract<'a, 'b> {
-    root: Item<'a>,
+    root: Element<'a>,
     scope: Scope,
     draft: &'b mut Draft,
 }
 
-pub fn read(root: Item, draft: &mut Draft) -> Result<()> {
-    let path = root.get("dataset").and_then(Item::text);
-    let path = path.ok_or_else(|| Error::new(format!("{}: `dataset` must name a table", draft.file)))?;
+pub fn read(root: Element, draft: &mut Draft) {
+    let Some(path) = root.get("dataset").and_then(Element::text) else {
+        return draft.leave_out(root, "the contract", "its `dataset` must name a table");
+    };
     let dataset = draft.table(path.rsplit('/').next().unwrap_or(path));
-    let scope = Scope::whole(&dataset).and(root.get("filter").and_then(Item::text));
+    let scope = Scope::whole(&dataset).and(root.get("filter").and_then(Element::text));
     if let Some(section) = root.get("reconciliation") {
         draft.leave_out(section, "reconciliation", "write it with rowcall's reconciliation rules");
     }
@@ -42,16 +45,15 @@ pub fn read(root: Item, draft: &mut Draft) -> Result<()> {
             contract.draft.add(&dataset, item, kind, read);
         }
     }
-    Ok(())
 }
 
 impl<'a> Contract<'a, '_> {
     fn check(
         &mut self,
         kind: &str,
-        column: Option<Item<'a>>,
+        column: Option<Element<'a>>,
         mut settings: Settings<'a>,
-    ) -> Result<(Label, Vec<Graded>)> {
+    ) -> Result<(Label, Vec<CheckWithSeverity>)> {
         let scope = self.scope.and(settings.text("filter")?);
         let mut fields: Vec<String> =
             column.and_then(|column| column.get("name")?.text()).map(String::from).into_iter().collect();
@@ -63,7 +65,7 @@ impl<'a> Contract<'a, '_> {
         let additional = threshold.take("additional").map(|additional| Settings::of([additional]));
         let checks = if kind == "schema" {
             let only_warns = threshold.text("level")? == Some("warn");
-            vec![Graded { check: self.schema(&mut settings)?, only_warns }]
+            vec![CheckWithSeverity { check: self.schema(&mut settings)?, only_warns }]
         } else {
             let unit = threshold.text("unit")?.unwrap_or("hour");
             let is_percentage = threshold.text("metric")? == Some("percent");
@@ -83,14 +85,14 @@ impl<'a> Contract<'a, '_> {
                     }
                     (None, _) => fail!("its threshold is not a greatest age"),
                 };
-                checks.push(Graded { check, only_warns });
+                checks.push(CheckWithSeverity { check, only_warns });
             }
             checks
         };
         let description = settings.text("name")?.map(String::from);
         settings.ignore(&["qualifier", "attributes", "store_failed_rows"]);
         settings.finish()?;
-        if checks.iter().any(|graded| format!("{:?}", graded.check.keys).contains("${")) {
+        if checks.iter().any(|each| each.check.texts().iter().any(|(_, text)| text.contains("${"))) {
             fail!("it uses a variable", help = "write it with the suite's `vars`");
         }
         Ok((Label { description, ..Label::new(&scope.dataset, kind, &fields) }, checks))
@@ -101,7 +103,7 @@ impl<'a> Contract<'a, '_> {
         kind: &str,
         scope: &Scope,
         fields: &[String],
-        column: Option<Item<'a>>,
+        column: Option<Element<'a>>,
         settings: &mut Settings<'a>,
     ) -> Result<Measure> {
         // A check's own setting replaces its column's.
@@ -143,7 +145,7 @@ impl<'a> Contract<'a, '_> {
             ("duplicate", [field, ..]) => {
                 // The rows beyond the first of each value. One column's missing values don't count.
                 let present = Validity { missing: validity.missing, ..Validity::default() };
-                let counted = scope.and(column.map(|_| present.sound(field)).as_deref());
+                let counted = scope.and(column.map(|_| present.present_and_valid(field)).as_deref());
                 let repeated = Measure::repeated_values(
                     if present.is_empty() { scope } else { &counted },
                     fields,
@@ -157,7 +159,7 @@ impl<'a> Contract<'a, '_> {
             }
             ("aggregate", [field]) => {
                 let function = settings.required("function")?.scalar()?;
-                let scope = scope.and((!validity.is_empty()).then(|| validity.sound(field)).as_deref());
+                let scope = scope.and((!validity.is_empty()).then(|| validity.present_and_valid(field)).as_deref());
                 let other = || Measure::number(scope.select(&format!("{}({})", function.to_uppercase(), name(field))));
                 statistic(&scope, function, field).unwrap_or_else(other)
             }
@@ -180,7 +182,7 @@ impl<'a> Contract<'a, '_> {
             if column.get("optional").is_some_and(|optional| optional.flag() == Ok(true)) {
                 fail!("a schema check has no optional columns, such as {column_name}");
             }
-            let declared = column.get("data_type").and_then(Item::text);
+            let declared = column.get("data_type").and_then(Element::text);
             let ty = declared.and_then(|declared| self.draft.column_type(&self.scope.dataset, column_name, declared));
             if declared.is_some() && ty.is_none() || column.get("character_maximum_length").is_some() {
                 self.draft.leave_out(

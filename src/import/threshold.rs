@@ -85,10 +85,10 @@ impl Threshold {
     }
 
     /// Counts on both sides of each bound, ascending: between two of them, its answer does not change.
-    fn telling_counts(&self) -> Vec<i64> {
+    fn boundary_counts(&self) -> Vec<i64> {
         let mut counts: Vec<i64> = match self {
             Self::Is(_, bound) => (-1..=1).map(|step| (bound.to_f64() as i64).saturating_add(step).max(0)).collect(),
-            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::telling_counts).collect(),
+            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::boundary_counts).collect(),
         };
         counts.push(0);
         counts.sort_unstable();
@@ -97,14 +97,14 @@ impl Threshold {
 
     /// `n`, if the counts that it accepts are exactly those from 0 to `n`.
     pub fn tolerated_count(&self) -> Option<i64> {
-        let counts = self.telling_counts();
+        let counts = self.boundary_counts();
         let (accepted, rest) = counts.split_at(counts.iter().position(|&count| !self.accepts(count))?);
         accepted.last().copied().filter(|_| rest.iter().all(|&count| !self.accepts(count)))
     }
 
     /// Whether it refuses some count that the other accepts.
     pub fn refuses_more_than(&self, other: &Self) -> bool {
-        let counts = [self.telling_counts(), other.telling_counts()].concat();
+        let counts = [self.boundary_counts(), other.boundary_counts()].concat();
         counts.into_iter().any(|count| other.accepts(count) && !self.accepts(count))
     }
 

@@ -1,12 +1,13 @@
 //! Which of a column's values are missing and which invalid, as Soda and ODCS describe them.
 
-use super::draft::{Check, Yaml};
-use super::item::Item;
+use super::check::Check;
+use super::element::Element;
 use super::measure::{Measure, Scope};
 use super::sql_text::{name, string};
 use super::threshold::{bound_name, sign};
 use crate::error::{Result, fail};
 use crate::plan::Comparison;
+use crate::yaml::Yaml;
 
 /// A value as a rule takes it and as SQL spells it.
 #[derive(Clone, Debug)]
@@ -16,7 +17,7 @@ pub struct Literal {
 }
 
 impl Literal {
-    pub fn of(item: Item) -> Result<Self> {
+    pub fn of(item: Element) -> Result<Self> {
         let text = item.scalar()?;
         Ok(if item.is_number_or_flag() {
             Self { yaml: Yaml::plain(text), sql: text.to_owned() }
@@ -30,7 +31,7 @@ impl Literal {
     }
 
     /// NULL is left out: it is always missing, and never invalid.
-    pub fn list(item: Item) -> Result<Vec<Self>> {
+    pub fn list(item: Element) -> Result<Vec<Self>> {
         item.items().into_iter().filter(|value| !value.is_null()).map(Self::of).collect()
     }
 }
@@ -80,7 +81,7 @@ impl Validity {
     }
 
     /// Takes one of Soda's settings, with spaces in its key as underscores. Returns false for any other key.
-    pub fn take_soda_setting(&mut self, key: &str, value: Item) -> Result<bool> {
+    pub fn take_soda_setting(&mut self, key: &str, value: Element) -> Result<bool> {
         let Some((kind, setting)) = key.split_once('_') else { return Ok(false) };
         let conditions = match kind {
             "missing" => &mut self.missing,
@@ -117,7 +118,7 @@ impl Validity {
     }
 
     /// TRUE for the values that are neither missing nor invalid.
-    pub fn sound(&self, field: &str) -> String {
+    pub fn present_and_valid(&self, field: &str) -> String {
         let refused = self.missing.iter().chain(&self.invalid).map(|condition| condition.sql(field, false));
         let conditions = refused.chain(self.valid.iter().map(|condition| condition.sql(field, true)));
         [format!("{} IS NOT NULL", name(field))].into_iter().chain(conditions).collect::<Vec<_>>().join(" AND ")
@@ -128,12 +129,14 @@ impl Validity {
             return Measure::nulls(scope, field);
         }
         let present = Self { missing: self.missing.clone(), ..Self::default() };
-        let measure = Measure::rows_breaking(scope, &present.sound(field));
+        let measure = Measure::rows_breaking(scope, &present.present_and_valid(field));
         match &self.missing[..] {
             [only] => match rule(scope, field, std::slice::from_ref(only), false) {
-                Some(rule) => {
-                    Measure::rows_where(scope, &format!("NOT ({})", present.sound(field)), nulls_failing(rule))
-                }
+                Some(rule) => Measure::rows_where(
+                    scope,
+                    &format!("NOT ({})", present.present_and_valid(field)),
+                    nulls_failing(rule),
+                ),
                 None => measure,
             },
             _ => measure,

@@ -119,9 +119,9 @@ impl Bounds {
                 .iter()
                 .find(|(side, high)| is_upper(side) && high.compare(low).is_some_and(|order| !lower.holds(order)))
             {
-                return Err(
-                    item.invalid(format_args!("nothing lies from {low} up to {high}; the low bound comes first"))
-                );
+                return Err(item
+                    .invalid(format_args!("nothing lies from {low} up to {high}"))
+                    .with_help("the low bound comes first"));
             }
         }
         Ok(Self(limits))

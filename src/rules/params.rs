@@ -57,7 +57,7 @@ impl Params<'_> {
             (None, Some(item)) => Ok((item, false)),
             (None, None) => Err(self.item.invalid(format_args!("'{}' needs '{first}' or '{second}'", self.item.name))),
             (_, Some(item)) => {
-                Err(item.invalid(format_args!("give '{first}' or '{second}', not both; write two checks")))
+                Err(item.invalid(format_args!("give '{first}' or '{second}', not both")).with_help("write two checks"))
             }
         }
     }
@@ -71,7 +71,9 @@ impl Params<'_> {
         let Some(listed) = listed else { return Ok(Vec::new()) };
         let fields = listed.spellings()?;
         match fields.iter().enumerate().find(|(index, field)| fields[..*index].contains(field)) {
-            Some((_, field)) => Err(listed.invalid(format_args!("the field '{field}' is listed twice; keep one"))),
+            Some((_, field)) => {
+                Err(listed.invalid(format_args!("the field '{field}' is listed twice")).with_help("keep one"))
+            }
             None => Ok(fields),
         }
     }
@@ -87,10 +89,9 @@ impl Params<'_> {
         let fields = Some(Self::fields_of(&item)?).filter(|fields| !fields.is_empty()).unwrap_or(self.fields.to_vec());
         if fields.len() != self.fields.len() {
             let counts = (fields.len(), self.fields.len());
-            return Err(item.invalid(format_args!(
-                "the target has {} fields and the check {}; they must pair up",
-                counts.0, counts.1
-            )));
+            return Err(item
+                .invalid(format_args!("the target has {} fields and the check {}", counts.0, counts.1))
+                .with_help("they must pair up"));
         }
         Ok(OtherSide { dataset, fields, filter: item.read("filter", self.sql)? })
     }

@@ -35,7 +35,7 @@ fn read(params: &Params) -> Result<Planner> {
     let (item, allowed) = params.either("allowed", "disallowed")?;
     let (listed, nulls_fail) = (item.spellings()?, params.nulls_fail()?);
     if listed.is_empty() {
-        return Err(item.invalid(format_args!("'{}' is empty; list at least one value", item.name)));
+        return Err(item.invalid(format_args!("'{}' is empty", item.name)).with_help("list at least one value"));
     }
     Ok(Box::new(move |context| {
         let (field, values) = typed_values(context, &listed)?;

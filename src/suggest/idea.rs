@@ -1,8 +1,8 @@
-//! One proposed check.
+//! Proposed checks, and how a trial run decides on each.
 
-use super::sample::Column;
-use super::yaml;
+use super::sample::{ColumnSample, Sample};
 use crate::outcome::{CheckOutcome, Status};
+use crate::yaml::Yaml;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
@@ -20,11 +20,11 @@ pub struct Idea {
     /// For checks whose default id would be long, or say little. The dataset's name goes in front.
     pub name: Option<String>,
     pub fields: Vec<String>,
-    /// Its other keys, with their values in YAML.
-    pub parameters: Vec<(&'static str, String)>,
+    /// Its other keys.
+    pub parameters: Vec<(&'static str, Yaml)>,
     pub reason: Option<String>,
     /// Whether the evidence is good enough to fail a run on.
-    pub is_firm: bool,
+    pub is_certain: bool,
     /// Whether its fields may serve as the dataset's key.
     pub identifies_rows: bool,
     /// With more failing rows than this, it is no rule of the data at all.
@@ -32,8 +32,14 @@ pub struct Idea {
     pub failed_rows: u64,
 }
 
+/// A dataset and the checks that are proposed for it.
+pub struct Proposal {
+    pub sample: Sample,
+    pub ideas: Vec<Idea>,
+}
+
 impl Idea {
-    pub fn new(topic: Topic, rule: &'static str, columns: &[&Column]) -> Self {
+    pub fn new(topic: Topic, rule: &'static str, columns: &[&ColumnSample]) -> Self {
         Self {
             topic,
             rule,
@@ -41,7 +47,7 @@ impl Idea {
             fields: columns.iter().map(|column| column.field.name.clone()).collect(),
             parameters: Vec::new(),
             reason: None,
-            is_firm: true,
+            is_certain: true,
             identifies_rows: false,
             tolerance: 0,
             failed_rows: 0,
@@ -49,20 +55,25 @@ impl Idea {
     }
 
     pub fn expression(name: String, sql: &str) -> Self {
-        Self { name: Some(name), ..Self::new(Topic::Values, "expression", &[]).with("expression", yaml::scalar(sql)) }
+        Self { name: Some(name), ..Self::new(Topic::Values, "expression", &[]).with("expression", Yaml::text(sql)) }
     }
 
-    pub fn with(mut self, key: &'static str, yaml: impl Into<String>) -> Self {
-        self.parameters.push((key, yaml.into()));
+    pub fn with(mut self, key: &'static str, value: Yaml) -> Self {
+        self.parameters.push((key, value));
         self
+    }
+
+    /// With one bound under `must_be`.
+    pub fn must_be(self, comparison: &str, bound: Yaml) -> Self {
+        self.with("must_be", Yaml::map([(comparison, bound)]))
     }
 
     pub fn because(self, reason: impl Into<String>) -> Self {
         Self { reason: Some(reason.into()), ..self }
     }
 
-    pub fn firm_if(self, is_firm: bool) -> Self {
-        Self { is_firm, ..self }
+    pub fn certain_if(self, is_certain: bool) -> Self {
+        Self { is_certain, ..self }
     }
 
     /// Lets this share of `rows` break it, and a few of them however small the share is.
@@ -71,7 +82,7 @@ impl Idea {
     }
 
     pub fn warns(&self) -> bool {
-        !self.is_firm || self.failed_rows > 0
+        !self.is_certain || self.failed_rows > 0
     }
 
     /// `None` if the data does not bear it out.
@@ -79,7 +90,7 @@ impl Idea {
         match (outcome.status, outcome.failed_rows) {
             (Status::Pass, _) => Some(self),
             // The dataset is empty, which the checks of its shape are there to say.
-            (Status::Warn | Status::Fail, None | Some(0)) if self.topic == Topic::Shape => Some(self.firm_if(false)),
+            (Status::Warn | Status::Fail, None | Some(0)) if self.topic == Topic::Shape => Some(self.certain_if(false)),
             (Status::Fail, Some(failed_rows)) if failed_rows <= self.tolerance => Some(Self { failed_rows, ..self }),
             _ => None,
         }

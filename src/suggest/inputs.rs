@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use super::naming;
-use crate::error::io_cause;
 use crate::error::{Error, Result, fail};
 use crate::source::format_of_name;
 
@@ -24,7 +23,7 @@ pub fn datasets(data: &[PathBuf], suite_file: &Path) -> Result<Vec<Input>> {
         let (Some(typed), Some(shown)) = (path.to_str(), shown.to_str()) else {
             fail!("{}: a suite can't hold this name, which is not UTF-8", path.display(), help = "rename the file");
         };
-        let name = naming::fresh(dataset_name(&std::path::absolute(&path).unwrap_or(path.clone())), &mut names);
+        let name = naming::unused(dataset_name(&std::path::absolute(&path).unwrap_or(path.clone())), &mut names);
         inputs.push(Input { name, typed: typed.to_owned(), path: shown.to_owned() });
     }
     Ok(inputs)
@@ -33,8 +32,7 @@ pub fn datasets(data: &[PathBuf], suite_file: &Path) -> Result<Vec<Input>> {
 /// A path from the command line as the suite must spell it. An absolute one stays as it is.
 pub fn path_in_suite(path: &Path, suite_file: &Path) -> Result<PathBuf> {
     let folder = suite_file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let resolve =
-        |path: &Path| path.canonicalize().map_err(|error| Error::new(io_cause(&error)).within(path.display()));
+    let resolve = |path: &Path| path.canonicalize().map_err(|error| Error::io(path.display(), &error));
     let (here, folder) = (resolve(Path::new("."))?, resolve(folder)?);
     Ok(if path.is_absolute() { path.to_owned() } else { relative(&here, path, &folder) })
 }

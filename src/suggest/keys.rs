@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::idea::{Idea, Topic, tolerance};
-use super::sample::{Column, Sample};
+use super::sample::{ColumnSample, Sample};
 use crate::plan::Type;
+use crate::yaml::Yaml;
 
 /// How many of the first columns may be part of a key of several.
 const LEADING_COLUMNS: usize = 6;
@@ -14,7 +15,7 @@ const EXPECTED_REPEATS: f64 = 10.0;
 /// The column that is most plainly the dataset's own id, even if it has a few repeats.
 pub fn own_id(sample: &Sample) -> Option<usize> {
     let nouns = sample.nouns();
-    let rank = |(index, column): (usize, &Column)| {
+    let rank = |(index, column): (usize, &ColumnSample)| {
         let is_own =
             column.is_called_id() && column.words[..column.words.len() - 1].iter().all(|word| nouns.contains(word));
         let is_full = column.nulls() <= tolerance(0.01, sample.height());
@@ -29,13 +30,13 @@ pub fn own_id(sample: &Sample) -> Option<usize> {
     sample.columns.iter().enumerate().filter_map(rank).min().map(|(_, index)| index)
 }
 
-fn counts_up(column: &Column) -> bool {
+fn counts_up(column: &ColumnSample) -> bool {
     column.field.ty == Type::Integer
         && column.cells.is_sorted_by(|a, b| a.compare(b).is_some_and(|order| order.is_le()))
 }
 
 /// Whether it is another name for the row, such as a customer's email.
-pub fn is_second_key(column: &Column) -> bool {
+pub fn is_second_key(column: &ColumnSample) -> bool {
     let is_named = column.is_called_id() || column.is_called("email username login isbn iban serial slug");
     column.is_discrete() && is_named && column.filled >= 30 && column.filled - column.distinct() <= column.filled / 200
 }
@@ -47,16 +48,16 @@ pub fn ideas(sample: &Sample, linked: &[usize]) -> Vec<Idea> {
     for (index, column) in sample.columns.iter().enumerate() {
         let mut idea = Idea::new(Topic::Keys, "unique", &[column]);
         if column.nulls() > 0 || own != Some(index) {
-            idea = idea.with("ignore_nulls", "true");
+            idea = idea.with("ignore_nulls", Yaml::plain(true));
         }
         // Each repeat makes two rows fail.
         if own == Some(index) {
             idea.tolerance = 2 * (sample.rows / 20).max(3);
             idea.identifies_rows = column.nulls() == 0;
-            ideas.push(idea.firm_if(!linked.contains(&index) && (column.is_called_id() || sample.height() >= 10)));
+            ideas.push(idea.certain_if(!linked.contains(&index) && (column.is_called_id() || sample.height() >= 10)));
         } else if is_second_key(column) && !linked.contains(&index) {
             idea.tolerance = 2 * tolerance(0.005, column.values_in_all());
-            ideas.push(idea.firm_if(column.filled >= 200 && column.field.ty == Type::Text));
+            ideas.push(idea.certain_if(column.filled >= 200 && column.field.ty == Type::Text));
         }
     }
     if own.is_none() {
@@ -67,21 +68,21 @@ pub fn ideas(sample: &Sample, linked: &[usize]) -> Vec<Idea> {
 
 /// The fewest columns that are unique together, and not by chance.
 fn combination(sample: &Sample) -> Option<Idea> {
-    let is_usable = |(index, column): &(usize, &Column)| {
+    let is_usable = |(index, column): &(usize, &ColumnSample)| {
         let is_temporal = column.field.ty.is_temporal();
         let is_measure = column.is_called("amount price total quantity qty count value weight cost");
         column.nulls() == 0
             && column.distinct() > 1
             && (is_temporal || column.is_discrete() && *index < LEADING_COLUMNS && !is_measure)
     };
-    let usable: Vec<&Column> =
+    let usable: Vec<&ColumnSample> =
         sample.columns.iter().enumerate().filter(is_usable).map(|(_, column)| column).take(8).collect();
     let mut choices: Vec<u32> = (1..1 << usable.len()).filter(|choice: &u32| choice.count_ones() <= 4).collect();
     choices.sort_by_key(|choice| choice.count_ones());
     let height = sample.height() as f64;
-    let mut nearest: Option<Vec<&Column>> = None;
+    let mut nearest: Option<Vec<&ColumnSample>> = None;
     for choice in choices {
-        let columns: Vec<&Column> =
+        let columns: Vec<&ColumnSample> =
             usable.iter().enumerate().filter(|(bit, _)| choice >> bit & 1 == 1).map(|(_, column)| *column).collect();
         let combinations: f64 = columns.iter().map(|column| column.distinct() as f64).product();
         let is_series = matches!(columns[..], [only] if only.field.ty == Type::Date);
@@ -108,17 +109,17 @@ fn combination(sample: &Sample) -> Option<Idea> {
 /// Without a key, a load that ran twice still shows as rows that repeat in every column.
 fn whole_rows(sample: &Sample) -> Option<Idea> {
     const MOST_COLUMNS: usize = 40;
-    let columns: Vec<&Column> =
+    let columns: Vec<&ColumnSample> =
         sample.columns.iter().filter(|column| column.field.ty != Type::Nested).take(MOST_COLUMNS).collect();
     let most = tolerance(0.005, sample.height());
     (sample.height() >= 5 && !columns.is_empty() && repeats(&columns, most).is_some()).then(|| {
-        let idea = Idea::new(Topic::Keys, "unique", &columns).because("no key was found").firm_if(false);
+        let idea = Idea::new(Topic::Keys, "unique", &columns).because("no key was found").certain_if(false);
         Idea { name: Some("no_row_twice".to_owned()), tolerance: 2 * tolerance(0.005, sample.rows), ..idea }
     })
 }
 
 /// `None` if there are more than `most`.
-fn repeats(columns: &[&Column], most: u64) -> Option<u64> {
+fn repeats(columns: &[&ColumnSample], most: u64) -> Option<u64> {
     let mut seen = HashSet::with_hasher(foldhash::fast::RandomState::default());
     (0..columns[0].cells.len()).try_fold(0, |repeats, row| {
         let is_new = seen.insert(columns.iter().map(|column| &column.cells[row]).collect::<Vec<_>>());

@@ -21,7 +21,7 @@ pub fn slug(name: &str) -> String {
 }
 
 /// The name, with a number after it if it is taken.
-pub fn fresh(name: String, taken: &mut HashSet<String>) -> String {
+pub fn unused(name: String, taken: &mut HashSet<String>) -> String {
     let numbered = (2..).map(|number| format!("{name}_{number}"));
     [name.clone()].into_iter().chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or(name)
 }

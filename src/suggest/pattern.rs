@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use regex::Regex;
 
-use super::sample::Column;
+use super::sample::ColumnSample;
 
 const LEAST_VALUES: u64 = 20;
 const MOST_RUNS: usize = 9;
@@ -50,7 +50,7 @@ fn runs(text: &str) -> Option<Vec<(Class, &str)>> {
     (1..=MOST_RUNS).contains(&runs.len()).then_some(runs)
 }
 
-pub fn find(column: &Column) -> Option<Pattern> {
+pub fn find(column: &ColumnSample) -> Option<Pattern> {
     if column.filled < LEAST_VALUES || column.texts().next().is_none() {
         return None;
     }
@@ -70,7 +70,7 @@ pub fn find(column: &Column) -> Option<Pattern> {
 }
 
 /// From the commonest sequence of runs, as in `^SKU-[0-9]{5}$`.
-fn by_runs(column: &Column) -> Option<String> {
+fn by_runs(column: &ColumnSample) -> Option<String> {
     let mut shapes: IndexMap<Vec<Class>, (u64, Vec<Counted>)> = IndexMap::new();
     for (text, count) in column.texts() {
         let (classes, pieces) = runs(text).unwrap_or_default().into_iter().unzip();
@@ -117,7 +117,7 @@ fn by_runs(column: &Column) -> Option<String> {
 }
 
 /// Capitals and digits in any order, all of one length.
-fn by_length(column: &Column) -> Option<String> {
+fn by_length(column: &ColumnSample) -> Option<String> {
     let length = column.texts().next()?.0.len();
     let has_digits = column.count_texts(|text| text.bytes().any(|byte| byte.is_ascii_digit())) * 50 > column.filled;
     has_digits.then(|| format!("^[A-Z0-9]{{{length}}}$"))

@@ -1,35 +1,35 @@
 //! What must be there: rows, columns, and values in them.
 
 use super::idea::{Idea, Topic, tolerance};
-use super::sample::{Column, Sample};
-use super::yaml;
+use super::sample::{ColumnSample, Sample};
 use crate::plan::Type;
+use crate::yaml::Yaml;
 
 const OPTIONAL: &str = "note notes comment comments remark remarks memo middle suffix optional keywords tags";
 const CONTACT: &str = "email mail phone mobile telephone tel cell";
 const MOST_PAIRED_COLUMNS: usize = 40;
 
 pub fn ideas(sample: &Sample) -> Vec<Idea> {
-    let mut ideas = vec![Idea::new(Topic::Shape, "row_count", &[]).with("must_be", "{above: 0}")];
+    let mut ideas = vec![Idea::new(Topic::Shape, "row_count", &[]).must_be("above", Yaml::plain(0))];
     if !sample.columns.is_empty() {
-        let columns: Vec<String> = sample
+        let columns = sample
             .columns
             .iter()
-            .map(|column| format!("{}: {}", yaml::scalar(&column.field.name), lasting_type(column)))
+            .map(|column| (column.field.name.clone(), Yaml::plain(lasting_type(column))))
             .collect();
-        ideas.push(Idea::new(Topic::Shape, "schema", &[]).with("columns", columns.join("\n")));
+        ideas.push(Idea::new(Topic::Shape, "schema", &[]).with("columns", Yaml::Block(columns)));
     }
     let height = sample.height();
     for column in sample.columns.iter().filter(|column| column.filled > 0 && !column.is_called(OPTIONAL)) {
         if column.nulls() <= tolerance(0.01, height) {
             let idea = Idea::new(Topic::Presence, "not_null", &[column]).tolerating(0.01, sample.rows);
-            ideas.push(idea.firm_if(height >= 10 || column.is_called_id()));
+            ideas.push(idea.certain_if(height >= 10 || column.is_called_id()));
         } else if height >= 100 && column.nulls() * 4 <= height {
             ideas.push(mostly_filled(column, height));
         }
         let blanks = column.count_texts(|text| text.trim_matches([' ', '\t', '\r', '\n']).is_empty());
         if (1..=tolerance(0.02, height)).contains(&blanks) && column.field.blanks_unknown.is_none() {
-            let idea = Idea::new(Topic::Presence, "blank_count", &[column]).with("trim", "true");
+            let idea = Idea::new(Topic::Presence, "blank_count", &[column]).with("trim", Yaml::plain(true));
             ideas.push(idea.tolerating(0.02, sample.rows));
         }
     }
@@ -38,7 +38,7 @@ pub fn ideas(sample: &Sample) -> Vec<Idea> {
 }
 
 /// The column's type, unless another ordinary load could be read as another.
-fn lasting_type(column: &Column) -> &'static str {
+fn lasting_type(column: &ColumnSample) -> &'static str {
     let is_lasting = match column.field.ty {
         _ if column.has_type_issue() || column.filled < 10 || column.nulls() > column.filled => false,
         Type::Integer => column.is_called_id() || column.filled >= 200,
@@ -51,22 +51,23 @@ fn lasting_type(column: &Column) -> &'static str {
 }
 
 /// A bound on the NULLs that leaves room for twice as many, and for chance.
-fn mostly_filled(column: &Column, height: u64) -> Idea {
+fn mostly_filled(column: &ColumnSample, height: u64) -> Idea {
     let share = column.nulls() as f64 / height as f64;
     let chance = 4.0 * (share * (1.0 - share) / height as f64).sqrt();
     let bound = ((2.0 * share + chance) * 20.0).ceil() * 5.0;
     Idea::new(Topic::Presence, "null_percentage", &[column])
-        .with("must_be", format!("{{at_most: {bound}}}"))
+        .must_be("at_most", Yaml::plain(bound))
         .because(format!("{:.1}% now", share * 100.0))
-        .firm_if(false)
+        .certain_if(false)
 }
 
 /// Pairs of columns of which a row has at least one.
 fn alternatives(sample: &Sample) -> Vec<Idea> {
     let height = sample.height();
-    let is_sparse =
-        |column: &&Column| column.nulls() > tolerance(0.01, height) && column.filled > 0 && !column.is_called(OPTIONAL);
-    let sparse: Vec<&Column> = sample.columns.iter().filter(is_sparse).take(MOST_PAIRED_COLUMNS).collect();
+    let is_sparse = |column: &&ColumnSample| {
+        column.nulls() > tolerance(0.01, height) && column.filled > 0 && !column.is_called(OPTIONAL)
+    };
+    let sparse: Vec<&ColumnSample> = sample.columns.iter().filter(is_sparse).take(MOST_PAIRED_COLUMNS).collect();
     let mut pairs = Vec::new();
     for (index, &first) in sparse.iter().enumerate() {
         for &second in &sparse[index + 1..] {

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::idea::{Idea, Topic};
-use super::sample::{Column, Sample};
-use super::{keys, naming, yaml};
+use super::sample::{ColumnSample, Sample};
+use super::{keys, naming};
 use crate::plan::{Type, Value};
+use crate::yaml::Yaml;
 
 /// The share of a column's values that may be missing from its target.
 const ORPHANS: f64 = 0.05;
@@ -20,7 +21,7 @@ pub struct Link {
 struct ReferencedKey<'a> {
     dataset: usize,
     sample: &'a Sample,
-    column: &'a Column,
+    column: &'a ColumnSample,
     /// All of its values, where the sample has them all.
     values: Option<HashSet<&'a Value>>,
 }
@@ -51,18 +52,18 @@ pub fn links(samples: &[Sample]) -> Vec<Vec<Link>> {
     }
     let links_of = |(dataset, sample): (usize, &Sample)| {
         let own = keys::own_id(sample);
-        let link = |(index, column): (usize, &Column)| {
+        let link = |(index, column): (usize, &ColumnSample)| {
             let weighed = targets
                 .iter()
                 .filter_map(|target| Some((target.evidence(dataset, sample, column, own == Some(index))?, target)));
             let (evidence, target) = weighed.max_by_key(|(evidence, target)| {
                 (*evidence, Reverse(target.sample.nouns().len()), Reverse(target.sample.rows))
             })?;
-            let (name, field) = (yaml::scalar(&target.sample.input.name), yaml::scalar(&target.column.field.name));
+            let (name, field) = (Yaml::text(&target.sample.input.name), Yaml::text(&target.column.field.name));
             let idea = Idea::new(Topic::References, "reference", &[column])
-                .with("target", format!("{{dataset: {name}, field: {field}}}"))
+                .with("target", Yaml::map([("dataset", name), ("field", field)]))
                 .tolerating(ORPHANS, column.values_in_all())
-                .firm_if(evidence > Evidence::Values || column.distinct() >= 20);
+                .certain_if(evidence > Evidence::Values || column.distinct() >= 20);
             Some(Link { column: index, idea })
         };
         sample.columns.iter().enumerate().filter_map(link).collect()
@@ -72,7 +73,7 @@ pub fn links(samples: &[Sample]) -> Vec<Vec<Link>> {
 
 impl ReferencedKey<'_> {
     /// Why `column` is likely to point here, if it is.
-    fn evidence(&self, dataset: usize, sample: &Sample, column: &Column, is_own_id: bool) -> Option<Evidence> {
+    fn evidence(&self, dataset: usize, sample: &Sample, column: &ColumnSample, is_own_id: bool) -> Option<Evidence> {
         if !column.is_discrete() || column.field.ty != self.column.field.ty || std::ptr::eq(column, self.column) {
             return None;
         }
@@ -106,10 +107,10 @@ impl ReferencedKey<'_> {
         } else if is_specific && column.words == self.column.words {
             Some(Evidence::SameName)
         } else {
-            let is_telling = column.distinct() >= 3
+            let is_distinctive = column.distinct() >= 3
                 && column.distinct() * 2 <= column.filled
                 && column.texts().all(|(text, _)| text.len() >= 3);
-            (is_text && is_telling && self.values.is_some()).then_some(Evidence::Values)
+            (is_text && is_distinctive && self.values.is_some()).then_some(Evidence::Values)
         }
     }
 }

@@ -21,10 +21,10 @@ pub struct Sample {
     pub notes: Vec<String>,
     /// Of the whole dataset.
     pub rows: u64,
-    pub columns: Vec<Column>,
+    pub columns: Vec<ColumnSample>,
 }
 
-pub struct Column {
+pub struct ColumnSample {
     pub field: Field,
     /// Of its name.
     pub words: Vec<String>,
@@ -81,7 +81,9 @@ impl Sample {
             }
             progress.advance(1);
         }
-        self.columns = fields.iter().zip(cells).map(|(field, cells)| Column::new(field, cells, self.rows)).collect();
+        self.columns =
+            fields.iter().zip(cells).map(|(field, cells)| ColumnSample::new(field, cells, self.rows)).collect();
+        log::debug!("sampled {} of the {} rows of {}", self.height(), self.rows, self.input.name);
         Ok(source)
     }
 
@@ -99,7 +101,7 @@ impl Sample {
 }
 
 /// Up to `count` of `0..total`, one from each of as many equal stretches. The place within a stretch varies, so that
-/// data with a rhythm is not always met at the same beat.
+/// data with a repeating pattern is not always sampled at the same point of it.
 fn spread(total: usize, count: usize) -> impl Iterator<Item = usize> {
     let count = count.min(total);
     (0..count).map(move |index| {
@@ -108,7 +110,7 @@ fn spread(total: usize, count: usize) -> impl Iterator<Item = usize> {
     })
 }
 
-impl Column {
+impl ColumnSample {
     fn new(field: &Field, cells: Vec<Value>, rows: u64) -> Self {
         let mut counts: HashMap<&Value, u64, foldhash::fast::RandomState> = HashMap::default();
         cells.iter().filter(|cell| !cell.is_null()).for_each(|cell| *counts.entry(cell).or_default() += 1);

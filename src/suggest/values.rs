@@ -2,9 +2,10 @@
 
 use super::idea::{Idea, Topic, tolerance};
 use super::naming::{in_sql, slug};
-use super::sample::{Column, Sample};
-use super::{pattern, yaml};
+use super::pattern;
+use super::sample::{ColumnSample, Sample};
 use crate::plan::{MICROS_PER_DAY, Type, Value};
+use crate::yaml::Yaml;
 
 const MOST_CATEGORIES: usize = 12;
 const SIGNED: &str = "temp temperature dewp delta change diff difference balance profit margin net gain return growth \
@@ -40,7 +41,7 @@ pub fn ideas(sample: &Sample, linked: &[usize], now: i64) -> Vec<Idea> {
 }
 
 /// For numbers or dates that a few stray values have made text.
-fn readable(column: &Column) -> Option<Idea> {
+fn readable(column: &ColumnSample) -> Option<Idea> {
     let name = in_sql(&column.field.name);
     let is_number = |text: &str| text.trim().parse::<f64>().is_ok();
     let is_date = |text: &str| text.get(..10).is_some_and(|day| day.parse::<chrono::NaiveDate>().is_ok());
@@ -56,13 +57,13 @@ fn readable(column: &Column) -> Option<Idea> {
     )
 }
 
-fn categories(column: &Column) -> Option<Idea> {
+fn categories(column: &ColumnSample) -> Option<Idea> {
     let filled = column.filled;
     if column.counts.len() > 4 * MOST_CATEGORIES || column.is_called("batch version run file month week date") {
         return None;
     }
     let spelling = |value: &Value| value.to_string().trim().trim_end_matches('.').to_lowercase();
-    let is_slip = |rank: usize| {
+    let is_misspelling = |rank: usize| {
         let (value, count) = &column.counts[rank];
         let is_alike = |other: &Value| {
             let (own, other) = (spelling(value), spelling(other));
@@ -83,7 +84,7 @@ fn categories(column: &Column) -> Option<Idea> {
     };
     let usual = (1..column.counts.len()).find(is_gap).unwrap_or(column.counts.len());
     let allowed: Vec<&(Value, u64)> =
-        (0..usual).filter(|rank| !is_slip(*rank)).map(|rank| &column.counts[rank]).collect();
+        (0..usual).filter(|rank| !is_misspelling(*rank)).map(|rank| &column.counts[rank]).collect();
     let is_enough = filled >= 20.max(6 * allowed.len() as u64) && (allowed.len() > 1 || filled >= 50);
     if !is_enough || allowed.len() > MOST_CATEGORIES || allowed.iter().any(|(value, _)| value.to_string().len() > 60) {
         return None;
@@ -92,32 +93,31 @@ fn categories(column: &Column) -> Option<Idea> {
     let is_complete = allowed.len() > 1 && allowed.iter().all(|(_, count)| *count >= 3);
     let mut allowed: Vec<&Value> = allowed.into_iter().map(|(value, _)| value).collect();
     allowed.sort_by(|a, b| a.compare(b).unwrap_or(std::cmp::Ordering::Equal));
-    let allowed: Vec<String> =
-        allowed.iter().map(|value| value.as_text().map_or_else(|| value.to_string(), yaml::scalar)).collect();
-    let idea = Idea::new(Topic::Values, "valid_values", &[column]).with("allowed", format!("[{}]", allowed.join(", ")));
-    Some(idea.tolerating(0.1, column.values_in_all()).firm_if(is_complete))
+    let allowed = allowed.iter().map(|value| value.as_text().map_or_else(|| Yaml::plain(value), Yaml::text)).collect();
+    let idea = Idea::new(Topic::Values, "valid_values", &[column]).with("allowed", Yaml::List(allowed));
+    Some(idea.tolerating(0.1, column.values_in_all()).certain_if(is_complete))
 }
 
-fn matching(column: &Column) -> Option<Idea> {
+fn matching(column: &ColumnSample) -> Option<Idea> {
     let pattern = pattern::find(column)?;
-    let idea = Idea::new(Topic::Values, "regex", &[column]).with("pattern", yaml::scalar(&pattern.regex));
+    let idea = Idea::new(Topic::Values, "regex", &[column]).with("pattern", Yaml::text(&pattern.regex));
     Some(
         idea.because(pattern.description)
             .tolerating(pattern::ODD, column.values_in_all())
-            .firm_if(column.filled >= 200),
+            .certain_if(column.filled >= 200),
     )
 }
 
 /// Only where a few values show that stray spaces do occur.
-fn tidy(column: &Column) -> Option<Idea> {
+fn tidy(column: &ColumnSample) -> Option<Idea> {
     let padded = column.count_texts(|text| text.trim_matches(' ') != text && !text.trim().is_empty());
     (1..=tolerance(0.01, column.filled)).contains(&padded).then(|| {
-        let idea = Idea::new(Topic::Values, "regex", &[column]).with("not_pattern", r"'^ +\S|\S +$'");
+        let idea = Idea::new(Topic::Values, "regex", &[column]).with("not_pattern", Yaml::text(r"^ +\S|\S +$"));
         idea.because("no spaces round a value").tolerating(0.01, column.values_in_all())
     })
 }
 
-fn ranges(column: &Column) -> Vec<Idea> {
+fn ranges(column: &ColumnSample) -> Vec<Idea> {
     let mut numbers: Vec<f64> =
         column.cells.iter().filter_map(Value::as_f64).filter(|number| number.is_finite()).collect();
     numbers.sort_by(f64::total_cmp);
@@ -129,8 +129,8 @@ fn ranges(column: &Column) -> Vec<Idea> {
     let holds = |low: f64, high: f64| {
         numbers.iter().filter(|number| !(low..=high).contains(*number)).count() as u64 <= tolerance(0.02, count)
     };
-    let range = |bounds: String| {
-        Idea::new(Topic::Values, "range", &[column]).with("must_be", bounds).tolerating(0.02, column.values_in_all())
+    let range = |comparison: &str, bound: Yaml| {
+        Idea::new(Topic::Values, "range", &[column]).must_be(comparison, bound).tolerating(0.02, column.values_in_all())
     };
     let is_whole = column.field.ty == Type::Integer;
     let by_meaning = [
@@ -146,7 +146,7 @@ fn ranges(column: &Column) -> Vec<Idea> {
         (is_whole && column.distinct() == 2 && count >= 50 && numbers[0] == 0.0 && quantile(1.0) == 1.0, 0.0, 1.0),
     ];
     if let Some((_, low, high)) = by_meaning.into_iter().find(|(applies, low, high)| *applies && holds(*low, *high)) {
-        return vec![range(format!("{{between: [{low}, {high}]}}"))];
+        return vec![range("between", Yaml::List(vec![Yaml::plain(low), Yaml::plain(high)]))];
     }
     if column.is_called(SIGNED) || !holds(0.0, f64::INFINITY) {
         return Vec::new();
@@ -154,9 +154,8 @@ fn ranges(column: &Column) -> Vec<Idea> {
     let is_size = column.is_called(TRADED) || column.is_called("count weight mass size length depth width height");
     let is_positive =
         column.is_called("price quantity qty weight mass") && holds(f64::MIN_POSITIVE, f64::INFINITY) && count >= 100;
-    let mut ideas = vec![
-        range(if is_positive { "{above: 0}" } else { "{at_least: 0}" }.to_owned()).firm_if(is_size || count >= 200),
-    ];
+    let mut ideas =
+        vec![range(if is_positive { "above" } else { "at_least" }, Yaml::plain(0)).certain_if(is_size || count >= 200)];
     // A ceiling says something only where the values keep together, and then catches a wrong unit or a placeholder.
     let (median, high) = (quantile(0.5), quantile(0.99));
     if count >= 100
@@ -165,7 +164,7 @@ fn ranges(column: &Column) -> Vec<Idea> {
         && (column.is_called(TRADED) || quantile(1.0) > 10.0 * high)
         && high < 1e15
     {
-        let ceiling = range(format!("{{at_most: {}}}", round_up(5.0 * high))).firm_if(false);
+        let ceiling = range("at_most", Yaml::plain(round_up(5.0 * high))).certain_if(false);
         let reason = format!("99% are at most {}", (high * 1e4).round() / 1e4);
         ideas.push(Idea { name: Some(format!("{}_plausible", slug(&column.field.name))), ..ceiling.because(reason) });
     }
@@ -179,7 +178,7 @@ fn round_up(number: f64) -> f64 {
     steps.into_iter().find(|step| *step >= number).unwrap_or(number)
 }
 
-fn past(column: &Column, now: i64) -> Option<Idea> {
+fn past(column: &ColumnSample, now: i64) -> Option<Idea> {
     let ahead = column.cells.iter().filter(|cell| cell.as_micros() > Some(now + MICROS_PER_DAY)).count() as u64;
     (column.is_called(PAST) && !column.is_called(FUTURE) && ahead <= tolerance(0.01, column.filled)).then(|| {
         let sql = format!("{} <= CURRENT_TIMESTAMP + INTERVAL '1 day'", in_sql(&column.field.name));
@@ -191,9 +190,9 @@ fn past(column: &Column, now: i64) -> Option<Idea> {
 /// Dates that follow one another within a row, though they overlap across rows.
 fn sequences(sample: &Sample) -> Vec<Idea> {
     const MOST_COLUMNS: usize = 6;
-    let dated: Vec<&Column> =
+    let dated: Vec<&ColumnSample> =
         sample.columns.iter().filter(|column| column.field.ty.is_temporal()).take(MOST_COLUMNS).collect();
-    let precedes = |first: &Column, second: &Column| {
+    let precedes = |first: &ColumnSample, second: &ColumnSample| {
         let pairs: Vec<(i64, i64)> =
             first.cells.iter().zip(&second.cells).filter_map(|(a, b)| a.as_micros().zip(b.as_micros())).collect();
         let count = |test: fn(&(i64, i64)) -> bool| pairs.iter().filter(|pair| test(pair)).count() as u64;
@@ -205,7 +204,7 @@ fn sequences(sample: &Sample) -> Vec<Idea> {
     };
     let mut ideas = Vec::new();
     for &second in &dated {
-        let earlier: Vec<&Column> = dated.iter().copied().filter(|first| precedes(first, second)).collect();
+        let earlier: Vec<&ColumnSample> = dated.iter().copied().filter(|first| precedes(first, second)).collect();
         // What follows from two other checks needs none of its own.
         for first in earlier
             .iter()

@@ -67,7 +67,9 @@ impl Check {
         match (rule.fields, fields.len()) {
             (Fields::One, 0) => return Err(item.invalid(format_args!("'{}' needs a 'field'", rule.name))),
             (Fields::One, 2..) => {
-                return Err(item.invalid(format_args!("'{}' takes one field; write a check for each", rule.name)));
+                return Err(item
+                    .invalid(format_args!("'{}' takes one field", rule.name))
+                    .with_help("write a check for each"));
             }
             (Fields::Several, 0) => return Err(item.invalid(format_args!("'{}' needs 'field' or 'fields'", rule.name))),
             _ => {}
@@ -144,7 +146,8 @@ pub fn with_unique_ids(mut checks: Vec<(Item, Check)>) -> Result<Vec<Check>> {
         if let Some(line) = lines.insert(check.id.clone(), check.line) {
             let place = item.get("id").unwrap_or(*item);
             return Err(place
-                .invalid(format_args!("the id '{}' is taken by the check on line {line}; ids must differ", check.id)));
+                .invalid(format_args!("the id '{}' is taken by the check on line {line}", check.id))
+                .with_help("ids must differ"));
         }
     }
     Ok(checks.into_iter().map(|(_, check)| check).collect())

@@ -34,10 +34,9 @@ pub fn read(item: Item) -> Result<Connection> {
         }
         // A comma inside { } ends a value, and turns the rest of it into a key.
         match item.entries()?.iter().find(|key| key.node.is_null() && key.node.text().is_none_or(str::is_empty)) {
-            Some(bare) => Err(bare.invalid(format_args!(
-                "a key in '{}' has no value; give it one, or put quotes round the value before it if that has a comma",
-                item.name
-            ))),
+            Some(bare) => Err(bare
+                .invalid(format_args!("a key in '{}' has no value", item.name))
+                .with_help("give it one, or put quotes round the value before it if that has a comma")),
             None => Ok(()),
         }
     };
@@ -45,9 +44,9 @@ pub fn read(item: Item) -> Result<Connection> {
     let item = item.with_keys(CONNECTION)?;
     let named = item.require("driver")?;
     if !named.text()?.chars().all(|character| character.is_alphanumeric() || character == '_') {
-        return Err(
-            named.invalid("'driver' is a name such as postgresql; a library's path goes in ROWCALL_DRIVER_<NAME>")
-        );
+        return Err(named
+            .invalid("'driver' is a name such as postgresql")
+            .with_help("a library's path goes in ROWCALL_DRIVER_<NAME>"));
     }
     let (driver, own_dialect) = named.choice(&Connection::DRIVERS.map(|driver| (driver.0, driver)))?;
     item.get("options").map(map).transpose()?;

@@ -3,6 +3,7 @@
 mod check;
 mod connection;
 mod dataset;
+pub mod document;
 mod format;
 mod read;
 pub mod reference;
@@ -70,18 +71,18 @@ impl Suite {
         let root = yaml::parse(text, &name)?;
         let root = Item { file: &name, name: "the suite", line: root.line, node: &root };
         if root.node.entries().is_none() {
-            return Err(root.invalid(
-                "this is not a suite, which starts with `version: 1` and `datasets:`; `rowcall init FILE` writes one",
-            ));
+            return Err(root
+                .invalid("this is not a suite, which starts with `version: 1` and `datasets:`")
+                .with_help("`rowcall init FILE` writes one"));
         }
         if let Some(version) = root.get("version").filter(|version| version.node.text() != Some("1")) {
             let found = version.node.text().unwrap_or_default();
-            return Err(version.invalid(format_args!(
-                "this rowcall reads suites of version 1, not '{found}'; upgrade it, or use `rowcall import` for another tool's file"
-            )));
+            return Err(version
+                .invalid(format_args!("this rowcall reads suites of version 1, not '{found}'"))
+                .with_help("upgrade it, or use `rowcall import` for another tool's file"));
         }
         // Keys that start with `x-` are the user's own, as a place for anchors.
-        let own = |entry: &&yaml::Entry| !entry.key.starts_with("x-");
+        let own = |entry: &&yaml::MapEntry| !entry.key.starts_with("x-");
         let entries = root.node.entries().into_iter().flatten().filter(own).cloned().collect();
         let root = Item { node: &yaml::Node { line: root.line, content: yaml::Content::Map(entries) }, ..root };
         let root = root.with_keys(format::SUITE)?;
@@ -97,9 +98,9 @@ impl Suite {
         let (mut datasets, mut checks) = (Vec::new(), Vec::new());
         for (index, item) in items.iter().enumerate() {
             if let Some(twin) = names[..index].iter().find(|name| name.to_lowercase() == item.name.to_lowercase()) {
-                return Err(
-                    item.invalid(format_args!("SQL can't tell the dataset '{}' from '{twin}'; rename one", item.name))
-                );
+                return Err(item
+                    .invalid(format_args!("SQL can't tell the dataset '{}' from '{twin}'", item.name))
+                    .with_help("rename one"));
             }
             let path = overrides.paths.iter().rev().find(|(name, _)| name == item.name).map(|(_, path)| path.as_str());
             let dataset = Dataset::read(*item, &variables, &connections, path)?;

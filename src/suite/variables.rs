@@ -71,9 +71,9 @@ impl Variables {
             // After a minus, a negative number would start a comment.
             Place::Code if Decimal::parse(value).is_some() && value.starts_with('-') => Ok(format!("({value})")),
             Place::Code if Decimal::parse(value).is_some() => Ok(value.to_owned()),
-            Place::Code => Err(item.invalid(format_args!(
-                "outside quotes ${{{name}}} must be a number, but it is '{value}'; write '${{{name}}}' for text or a date"
-            ))),
+            Place::Code => Err(item
+                .invalid(format_args!("outside quotes ${{{name}}} must be a number, but it is '{value}'"))
+                .with_help(format!("write '${{{name}}}' for text or a date"))),
         })?;
         Ok(Sql { typed: item.text()?.trim().to_owned(), text })
     }
@@ -89,14 +89,15 @@ impl Variables {
                 rest = after;
                 continue;
             }
-            let (name, after) =
-                after.split_once('}').ok_or_else(|| item.invalid("'${' is never closed; write $${ for the text ${"))?;
+            let (name, after) = after
+                .split_once('}')
+                .ok_or_else(|| item.invalid("'${' is never closed").with_help("write $${ for the text ${"))?;
             let value = match self.values.get(name) {
                 Some(Some(value)) => value,
                 Some(None) => {
-                    return Err(
-                        item.invalid(format_args!("the variable '{name}' has no value; pass --var {name}=VALUE"))
-                    );
+                    return Err(item
+                        .invalid(format_args!("the variable '{name}' has no value"))
+                        .with_help(format!("pass --var {name}=VALUE")));
                 }
                 None => {
                     let near = crate::text::nearest(name, self.values.keys().map(String::as_str));
@@ -104,7 +105,7 @@ impl Variables {
                         || format!("add it to 'vars', or pass --var {name}=VALUE"),
                         |near| format!("did you mean '{near}'?"),
                     );
-                    return Err(item.invalid(format_args!("no variable '{name}'; {help}")));
+                    return Err(item.invalid(format_args!("no variable '{name}'")).with_help(format!("{help}")));
                 }
             };
             self.unclaimed.borrow_mut().remove(name);

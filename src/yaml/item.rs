@@ -1,7 +1,7 @@
 //! A value in a YAML file, read as a type, with errors that name its place.
 
 use super::keys::Key;
-use super::tree::{Entry, Node};
+use super::node::{MapEntry, Node};
 use crate::error::{Error, Result};
 use crate::text::suggestion;
 
@@ -33,7 +33,7 @@ impl<'a> Item<'a> {
         self.invalid(format_args!("'{}' must be {wanted}, but is {found}", self.name))
     }
 
-    fn inner(&self, entry: &'a Entry) -> Self {
+    fn inner(&self, entry: &'a MapEntry) -> Self {
         Self { file: self.file, name: &entry.key, line: entry.line, node: &entry.value }
     }
 
@@ -60,13 +60,15 @@ impl<'a> Item<'a> {
         let keys = keys.into_iter();
         let names = keys.clone().map(|key| key.name);
         if let Some(unknown) = self.entries()?.iter().find(|item| !names.clone().any(|name| name == item.name)) {
-            let stray = unknown.node.is_null() && unknown.name.contains([' ', '\'', ')']);
-            let help = if stray {
+            let is_rest_of_a_value = unknown.node.is_null() && unknown.name.contains([' ', '\'', ')']);
+            let help = if is_rest_of_a_value {
                 "inside { }, put quotes round a value with a comma".to_owned()
             } else {
                 suggestion(unknown.name, names)
             };
-            return Err(unknown.invalid(format_args!("unknown key '{}' in {}; {help}", unknown.name, self.name)));
+            return Err(unknown
+                .invalid(format_args!("unknown key '{}' in {}", unknown.name, self.name))
+                .with_help(help));
         }
         keys.filter(|key| key.required).try_for_each(|key| self.require(key.name).map(drop))?;
         Ok(self)
@@ -111,7 +113,9 @@ impl<'a> Item<'a> {
         let text = self.text()?;
         let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text)).map(|(_, value)| *value);
         let names = choices.iter().map(|(name, _)| *name);
-        chosen.ok_or_else(|| self.invalid(format_args!("unknown {} '{text}'; {}", self.name, suggestion(&text, names))))
+        chosen.ok_or_else(|| {
+            self.invalid(format_args!("unknown {} '{text}'", self.name)).with_help(suggestion(&text, names))
+        })
     }
 
     /// A span such as `90m` or `1d6h`, in seconds.

@@ -1,13 +1,15 @@
 //! SodaCL's checks of the form `metric(columns) threshold`.
 
-use super::draft::{Draft, Graded, Label, Yaml};
-use super::measure::{Measure, Scope, max_age, statistic};
-use super::sodacl::Line;
-use super::sql_text::unquoted;
-use super::threshold::Threshold;
-use super::validity::{Condition, Validity};
+use super::check::SodaCheck;
 use crate::error::{Error, Result, fail, invalid};
+use crate::import::check::{CheckWithSeverity, Label};
+use crate::import::draft::Draft;
+use crate::import::measure::{Measure, Scope, max_age, statistic};
+use crate::import::sql_text::unquoted;
+use crate::import::threshold::Threshold;
+use crate::import::validity::{Condition, Validity};
 use crate::plan::Type;
+use crate::yaml::Yaml;
 
 /// `(a, "b, c")` as its names.
 pub fn arguments(text: &str) -> Vec<String> {
@@ -25,12 +27,12 @@ pub fn arguments(text: &str) -> Vec<String> {
     text.split(is_separator).map(unquoted).filter(|name| !name.is_empty()).collect()
 }
 
-pub fn read(line: &mut Line) -> Result<(Label, Vec<Graded>)> {
-    if ["change ", "anomaly ", "distribution_", "group "].iter().any(|start| line.text.starts_with(start)) {
+pub fn read(check: &mut SodaCheck) -> Result<(Label, Vec<CheckWithSeverity>)> {
+    if ["change ", "anomaly ", "distribution_", "group "].iter().any(|start| check.text.starts_with(start)) {
         fail!("rowcall has no checks on history, distributions or groups");
     }
-    let end = line.text.find(|letter: char| !(letter.is_alphanumeric() || letter == '_')).unwrap_or(line.text.len());
-    let (metric, rest) = line.text.split_at(end);
+    let end = check.text.find(|letter: char| !(letter.is_alphanumeric() || letter == '_')).unwrap_or(check.text.len());
+    let (metric, rest) = check.text.split_at(end);
     let (fields, threshold) = if let Some(old) = rest.strip_prefix(" using ") {
         old.split_at(old.find('<').unwrap_or(old.len()))
     } else if rest.trim_start().starts_with('(') {
@@ -41,44 +43,44 @@ pub fn read(line: &mut Line) -> Result<(Label, Vec<Graded>)> {
         ("", rest)
     };
     let (fields, threshold) = (arguments(fields), Some(threshold.trim()).filter(|text| !text.is_empty()));
-    let label = Label::new(&line.scope.dataset, metric, &fields);
+    let label = Label::new(&check.scope.dataset, metric, &fields);
     if metric == "freshness" {
-        return Ok((label, freshness(line, &fields, threshold)?));
+        return Ok((label, freshness(check, &fields, threshold)?));
     }
 
-    let measure = measure(line, metric, &fields)?;
-    let [fail, warn] = line.alerts()?;
+    let measure = measure(check, metric, &fields)?;
+    let [fail, warn] = check.alerts()?;
     let mut levels = [threshold.map(Threshold::parse).transpose()?.or(fail), warn];
     if ["missing_percent", "invalid_percent", "duplicate_percent"].contains(&metric) {
         levels = levels.map(|level| level.map(|accepted| accepted.before_rounding()));
     }
     let [fail, warn] = levels;
-    Ok((label, Graded::levels(&measure, fail, warn)))
+    Ok((label, measure.levels(fail, warn)))
 }
 
-fn measure(line: &mut Line, metric: &str, fields: &[String]) -> Result<Measure> {
-    let scope = line.scope.clone();
-    if let Some(query) = line.settings.text(&format!("{metric} query"))? {
-        return Ok(Measure::number(line.draft.query(query)?));
+fn measure(check: &mut SodaCheck, metric: &str, fields: &[String]) -> Result<Measure> {
+    let scope = check.scope.clone();
+    if let Some(query) = check.settings.text(&format!("{metric} query"))? {
+        return Ok(Measure::number(check.draft.query(query)?));
     }
-    if let Some(expression) = line.settings.text(&format!("{metric} expression"))? {
+    if let Some(expression) = check.settings.text(&format!("{metric} expression"))? {
         return Ok(Measure::number(scope.select(expression.trim())));
     }
     let (counted, is_percentage) = metric.strip_suffix("_percent").map_or((metric, false), |counted| (counted, true));
     let count = match (counted.trim_end_matches("_count"), fields) {
         ("row", []) => Measure::row_count(&scope),
         ("duplicate", [_, ..]) => Measure::repeated_values(&scope, fields, true),
-        ("missing", [field]) => validity(line, field)?.missing_count(&scope, field),
-        ("invalid", [field]) => validity(line, field)?.invalid_count(&scope, field)?,
+        ("missing", [field]) => validity(check, field)?.missing_count(&scope, field),
+        ("invalid", [field]) => validity(check, field)?.invalid_count(&scope, field)?,
         (function, [field]) => {
-            let validity = validity(line, field)?;
+            let validity = validity(check, field)?;
             if validity.include_null || !(validity.valid.is_empty() || validity.invalid.is_empty()) {
                 fail!("only invalid_count and invalid_percent are read with these settings together");
             }
-            let sound = scope.and(Some(&validity.sound(field)));
+            let valid = scope.and(Some(&validity.present_and_valid(field)));
             match function {
-                "valid" => Measure::row_count(&sound),
-                _ => statistic(if validity.is_empty() { &scope } else { &sound }, function, field)
+                "valid" => Measure::row_count(&valid),
+                _ => statistic(if validity.is_empty() { &scope } else { &valid }, function, field)
                     .ok_or_else(|| unknown(metric))?,
             }
         }
@@ -92,17 +94,17 @@ fn unknown(metric: &str) -> Error {
 }
 
 /// The check's settings, and the column's configurations where it has none of its own. Lists of values are joined.
-fn validity(line: &mut Line, field: &str) -> Result<Validity> {
+fn validity(check: &mut SodaCheck, field: &str) -> Result<Validity> {
     let mut validity = Validity::default();
-    let own = line.settings.keys();
+    let own = check.settings.keys();
     for key in &own {
-        if let Some(value) = line.settings.peek(key)
+        if let Some(value) = check.settings.peek(key)
             && validity.take_soda_setting(&key.replace(' ', "_"), value)?
         {
-            line.settings.take(key);
+            check.settings.take(key);
         }
     }
-    let configured = line.shared.configurations.get(&(line.scope.dataset.to_lowercase(), field.to_lowercase()));
+    let configured = check.definitions.configurations.get(&(check.scope.dataset.to_lowercase(), field.to_lowercase()));
     for (key, value) in
         configured.into_iter().flatten().filter(|(key, _)| key.ends_with(" values") || !own.contains(&key.as_str()))
     {
@@ -117,9 +119,9 @@ fn validity(line: &mut Line, field: &str) -> Result<Validity> {
     Ok(validity)
 }
 
-fn freshness(line: &mut Line, fields: &[String], inline: Option<&str>) -> Result<Vec<Graded>> {
+fn freshness(check: &mut SodaCheck, fields: &[String], inline: Option<&str>) -> Result<Vec<CheckWithSeverity>> {
     let [field] = fields else { fail!("only the age of one column against the clock is read") };
-    let (fail, warn) = (line.settings.text("fail")?, line.settings.text("warn")?);
+    let (fail, warn) = (check.settings.text("fail")?, check.settings.text("warn")?);
     let fail = inline.map(|text| text.strip_prefix('<')).or(fail.map(|text| text.strip_prefix("when >")));
     let mut checks = Vec::new();
     for (age, only_warns) in [(fail, false), (warn.map(|text| text.strip_prefix("when >")), true)] {
@@ -127,8 +129,11 @@ fn freshness(line: &mut Line, fields: &[String], inline: Option<&str>) -> Result
         let Some(minutes) = age.and_then(|age| minutes(age.trim_start_matches('=').trim())) else {
             fail!("its threshold is not a greatest age, such as `< 1d6h`");
         };
-        let max_age = oldest_allowed(line.draft, &line.scope, field, minutes)?;
-        checks.push(Graded { check: line.scope.check("freshness", fields).with("max_age", max_age), only_warns });
+        let max_age = oldest_allowed(check.draft, &check.scope, field, minutes)?;
+        checks.push(CheckWithSeverity {
+            check: check.scope.check("freshness", fields).with("max_age", max_age),
+            only_warns,
+        });
     }
     Ok(checks)
 }

@@ -1,15 +1,16 @@
 //! The generic tests of the dbt_utils package, each as the number that dbt holds to `error_if` and `warn_if`.
 
-use super::dbt::{Test, field};
-use super::draft::{Check, Yaml};
-use super::measure::{Measure, Scope, nested};
-use super::sql_text::{bracketed, name, unquoted};
-use super::threshold::{number, sign};
-use super::validity::{Condition, Literal, Validity};
+use super::generic_test::{GenericTest, field};
 use crate::error::{Result, fail};
+use crate::import::check::Check;
+use crate::import::measure::{Measure, Scope, nested};
+use crate::import::sql_text::{bracketed, name, unquoted};
+use crate::import::threshold::{number, sign};
+use crate::import::validity::{Condition, Literal, Validity};
 use crate::plan::{Comparison, Decimal, Type};
+use crate::yaml::Yaml;
 
-pub fn measure(kind: &str, test: &mut Test) -> Result<Measure> {
+pub fn measure(kind: &str, test: &mut GenericTest) -> Result<Measure> {
     match kind {
         "accepted_range" => accepted_range(test),
         "at_least_one" => at_least_one(test),
@@ -58,7 +59,7 @@ pub fn measure(kind: &str, test: &mut Test) -> Result<Measure> {
     }
 }
 
-fn accepted_range(test: &mut Test) -> Result<Measure> {
+fn accepted_range(test: &mut GenericTest) -> Result<Measure> {
     let field = test.field()?;
     let ends = match test.settings.flag("inclusive")?.unwrap_or(true) {
         true => [("min_value", Comparison::GreaterOrEqual), ("max_value", Comparison::LessOrEqual)],
@@ -80,7 +81,7 @@ fn accepted_range(test: &mut Test) -> Result<Measure> {
 }
 
 /// The groups of `group_by_columns` that meet a condition. Without such columns, all rows are one group.
-fn groups_having(test: &mut Test, shown: &str, condition: &str) -> Result<Measure> {
+fn groups_having(test: &mut GenericTest, shown: &str, condition: &str) -> Result<Measure> {
     let groups = test.sql_list("group_by_columns")?;
     Ok(Measure::rows_of(&format!("{}HAVING {condition}", grouped(&test.scope, &groups, shown))))
 }
@@ -92,16 +93,16 @@ fn grouped(scope: &Scope, groups: &[String], aggregate: &str) -> String {
     }
 }
 
-fn is_grouped(test: &Test) -> bool {
+fn is_grouped(test: &GenericTest) -> bool {
     test.settings.peek("group_by_columns").is_some_and(|groups| !groups.items().is_empty())
 }
 
-fn at_least_one(test: &mut Test) -> Result<Measure> {
+fn at_least_one(test: &mut GenericTest) -> Result<Measure> {
     let values = format!("COUNT({})", name(&test.field()?));
     groups_having(test, &format!("{values} AS present"), &format!("{values} = 0"))
 }
 
-fn not_null_proportion(test: &mut Test) -> Result<Measure> {
+fn not_null_proportion(test: &mut GenericTest) -> Result<Measure> {
     let (field, is_grouped) = (test.field()?, is_grouped(test));
     let least = number(test.settings.required("at_least")?.scalar()?)?;
     let most = test.settings.text("at_most")?.map_or(Ok(Decimal::whole(1)), number)?;
@@ -124,7 +125,7 @@ fn interval(count: &str, datepart: &str) -> Result<String> {
 }
 
 /// Not a `freshness` check: dbt passes a table without dates, and counts dates in the future.
-fn recency(test: &mut Test) -> Result<Measure> {
+fn recency(test: &mut GenericTest) -> Result<Measure> {
     let age = interval(&test.required_sql("interval")?, &test.required_sql("datepart")?)?;
     let latest = format!("MAX({})", test.required_sql("field")?);
     let stale = match test.settings.flag("ignore_time_component")?.unwrap_or(false) {
@@ -138,7 +139,7 @@ fn partition(columns: &[String]) -> String {
     if columns.is_empty() { String::new() } else { format!("PARTITION BY {} ", columns.join(", ")) }
 }
 
-fn sequential_values(test: &mut Test) -> Result<Measure> {
+fn sequential_values(test: &mut GenericTest) -> Result<Measure> {
     let (column, groups) = (name(&test.field()?), test.sql_list("group_by_columns")?);
     let step = test.sql("interval")?.unwrap_or("1".into());
     let step = test.sql("datepart")?.map_or(Ok(step.clone()), |datepart| interval(&step, &datepart))?;
@@ -150,7 +151,7 @@ fn sequential_values(test: &mut Test) -> Result<Measure> {
     )))
 }
 
-fn mutually_exclusive_ranges(test: &mut Test) -> Result<Measure> {
+fn mutually_exclusive_ranges(test: &mut GenericTest) -> Result<Measure> {
     let (lower, upper) = (test.required_sql("lower_bound_column")?, test.required_sql("upper_bound_column")?);
     let groups: Vec<String> = test.sql("partition_by")?.into_iter().collect();
     let to_next = match test.settings.text("gaps")?.unwrap_or("allowed") {
@@ -175,7 +176,7 @@ fn mutually_exclusive_ranges(test: &mut Test) -> Result<Measure> {
 }
 
 /// As in dbt_utils, a group that only one side has counts for nothing, and neither does an empty table.
-fn compare_row_counts(test: &mut Test, must_equal: bool) -> Result<Measure> {
+fn compare_row_counts(test: &mut GenericTest, must_equal: bool) -> Result<Measure> {
     let (other, groups) = (test.other_table("compare_model")?, test.sql_list("group_by_columns")?);
     let counts = |scope: &Scope| nested(&grouped(scope, &groups, "COUNT(*) AS counted"));
     let pairs: Vec<String> = groups.iter().map(|group| format!("ours.{group} = theirs.{group}")).collect();
@@ -210,13 +211,13 @@ fn differences(ours: &str, theirs: &str) -> String {
     format!("{}\nUNION ALL\n{}", only("ours", ours, theirs), only("theirs", theirs, ours))
 }
 
-fn cardinality_equality(test: &mut Test) -> Result<Measure> {
+fn cardinality_equality(test: &mut GenericTest) -> Result<Measure> {
     let (ours, other, theirs) = (name(&test.field()?), test.other_table("to")?, test.required_sql("field")?);
     let counts = |scope: &Scope, column: String| grouped(scope, &[column], "COUNT(*) AS counted");
     Ok(Measure::rows_of(&differences(&counts(&test.scope, ours), &counts(&other, theirs))))
 }
 
-fn equality(test: &mut Test) -> Result<Measure> {
+fn equality(test: &mut GenericTest) -> Result<Measure> {
     let other = test.other_table("compare_model")?;
     let (compared, excluded) = (test.sql_list("compare_columns")?, test.sql_list("exclude_columns")?);
     let places = test.settings.text("precision")?.map(number).transpose()?.filter(|places| places.units != 0);

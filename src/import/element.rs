@@ -2,15 +2,15 @@
 
 use crate::error::{Error, Result, fail};
 use crate::plan::Decimal;
-use crate::yaml::{Content, Entry, Kind, Node};
+use crate::yaml::{Content, Kind, MapEntry, Node};
 
 #[derive(Clone, Copy, Debug)]
-pub enum Item<'a> {
+pub enum Element<'a> {
     Value(&'a Node),
-    Key(&'a Entry),
+    Key(&'a MapEntry),
 }
 
-impl<'a> Item<'a> {
+impl<'a> Element<'a> {
     fn node(self) -> Option<&'a Node> {
         if let Self::Value(node) = self { Some(node) } else { None }
     }
@@ -91,22 +91,22 @@ impl<'a> Item<'a> {
 /// A check's settings. One that is never taken might change its verdict, so [`Settings::finish`] refuses it.
 #[derive(Default)]
 pub struct Settings<'a> {
-    unread: Vec<(&'a str, Item<'a>)>,
+    unread: Vec<(&'a str, Element<'a>)>,
     /// A value that stood where settings belong.
-    stray: Option<Item<'a>>,
+    misplaced: Option<Element<'a>>,
 }
 
 impl<'a> Settings<'a> {
     /// Where maps share a key, the first one's value counts.
-    pub fn of(maps: impl IntoIterator<Item = Item<'a>>) -> Self {
+    pub fn of(maps: impl IntoIterator<Item = Element<'a>>) -> Self {
         let mut settings = Self::default();
         for map in maps.into_iter().filter(|map| !map.is_null()) {
             let Some(entries) = map.node().and_then(Node::entries) else {
-                settings.stray = Some(map);
+                settings.misplaced = Some(map);
                 continue;
             };
             let given = entries.iter().filter(|entry| !entry.value.is_null());
-            settings.unread.extend(given.map(|entry| (entry.key.as_str(), Item::Value(&entry.value))));
+            settings.unread.extend(given.map(|entry| (entry.key.as_str(), Element::Value(&entry.value))));
         }
         settings
     }
@@ -115,11 +115,11 @@ impl<'a> Settings<'a> {
         self.unread.iter().map(|(key, _)| *key).collect()
     }
 
-    pub fn peek(&self, key: &str) -> Option<Item<'a>> {
+    pub fn peek(&self, key: &str) -> Option<Element<'a>> {
         self.unread.iter().find(|(known, _)| *known == key).map(|(_, value)| *value)
     }
 
-    pub fn take(&mut self, key: &str) -> Option<Item<'a>> {
+    pub fn take(&mut self, key: &str) -> Option<Element<'a>> {
         let value = self.peek(key);
         self.ignore(&[key]);
         value
@@ -129,27 +129,27 @@ impl<'a> Settings<'a> {
         self.unread.retain(|(key, _)| !keys.contains(key));
     }
 
-    pub fn required(&mut self, key: &str) -> Result<Item<'a>> {
+    pub fn required(&mut self, key: &str) -> Result<Element<'a>> {
         self.take(key).ok_or_else(|| Error::new(format!("it has no `{key}`")))
     }
 
     pub fn text(&mut self, key: &str) -> Result<Option<&'a str>> {
-        self.take(key).map(Item::scalar).transpose()
+        self.take(key).map(Element::scalar).transpose()
     }
 
     pub fn flag(&mut self, key: &str) -> Result<Option<bool>> {
-        self.take(key).map(Item::flag).transpose()
+        self.take(key).map(Element::flag).transpose()
     }
 
     pub fn texts(&mut self, key: &str) -> Result<Vec<String>> {
-        let items = self.take(key).map(Item::items).unwrap_or_default();
+        let items = self.take(key).map(Element::items).unwrap_or_default();
         items.into_iter().map(|item| item.scalar().map(String::from)).collect()
     }
 
     pub fn finish(&self) -> Result<()> {
-        match (self.unread.first(), self.stray) {
+        match (self.unread.first(), self.misplaced) {
             (Some((key, _)), _) => fail!("its setting `{key}` is not read, and might change its verdict"),
-            (None, Some(stray)) => fail!("line {} should have settings, each as `name: value`", stray.line()),
+            (None, Some(misplaced)) => fail!("line {} should have settings, each as `name: value`", misplaced.line()),
             (None, None) => Ok(()),
         }
     }

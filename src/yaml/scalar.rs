@@ -36,12 +36,6 @@ pub fn scalar(text: &str) -> String {
     quoted + "\""
 }
 
-/// `[a, 'b, c']`.
-pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    let items: Vec<String> = items.into_iter().map(|item| scalar(item.as_ref())).collect();
-    format!("[{}]", items.join(", "))
-}
-
 /// `# text`, on one line whatever the text holds.
 pub fn comment(text: &str) -> String {
     format!("# {}", printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
@@ -56,8 +50,8 @@ mod tests {
     #[test]
     fn quotes_only_what_needs_it() {
         assert_eq!(
-            list(["order id", "NO", "02", "a: b", "it's", "a\tb"]),
-            r#"[order id, 'NO', '02', 'a: b', "it's", "a\tb"]"#
+            ["order id", "NO", "02", "a: b", "it's", "a\tb"].map(scalar).join(", "),
+            r#"order id, 'NO', '02', 'a: b', "it's", "a\tb""#
         );
     }
 
@@ -65,7 +59,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn any_text_reads_back(text in "(?s).{0,6}|[ -~\n\u{85}\u{ffff}]{0,6}") {
-            let document = format!("a: {} {}\nb: {}", scalar(&text), comment(&text), list([&text]));
+            let document = format!("a: {} {}\nb: [{}]", scalar(&text), comment(&text), scalar(&text));
             let read: serde_yaml::Value = serde_yaml::from_str(&document).unwrap();
             prop_assert_eq!(read["a"].as_str(), Some(text.as_str()));
             prop_assert_eq!(read["b"][0].as_str(), Some(text.as_str()));

@@ -1,0 +1,122 @@
+//! The arguments of one use of a generic test, read as dbt would paste them into its SQL.
+
+use crate::error::{Error, Result, fail};
+use crate::import::draft::Draft;
+use crate::import::element::{Element, Settings};
+use crate::import::measure::{Measure, Scope};
+use crate::import::sql_text::{name, unquoted};
+use crate::import::validity::{Condition, Literal, Validity};
+
+pub struct GenericTest<'a, 'b> {
+    pub scope: Scope,
+    pub column: Option<String>,
+    pub settings: Settings<'a>,
+    pub draft: &'b mut Draft,
+}
+
+impl GenericTest<'_, '_> {
+    /// An argument that dbt pastes into its SQL.
+    pub fn sql(&mut self, key: &str) -> Result<Option<String>> {
+        self.settings.text(key)?.map(without_jinja).transpose()
+    }
+
+    pub fn required_sql(&mut self, key: &str) -> Result<String> {
+        without_jinja(self.settings.required(key)?.scalar()?)
+    }
+
+    pub fn sql_list(&mut self, key: &str) -> Result<Vec<String>> {
+        self.settings.texts(key)?.iter().map(|text| without_jinja(text)).collect()
+    }
+
+    pub fn has_column(&self) -> bool {
+        self.column.is_some()
+    }
+
+    /// The tested column as a field of the dataset.
+    pub fn field(&mut self) -> Result<String> {
+        let column = self.column.as_deref().ok_or_else(|| Error::new("it names no column"))?;
+        Ok(field(self.draft, &self.scope.dataset, &without_jinja(column)?))
+    }
+
+    /// The dataset that `ref('a')` or `source('a', 'b')` names.
+    pub fn other_table(&mut self, key: &str) -> Result<Scope> {
+        let text = self.settings.required(key)?.scalar()?;
+        let call = text.trim().trim_start_matches("{{").trim_end_matches("}}").trim();
+        let (function, arguments) = call.strip_suffix(')').and_then(|call| call.split_once('(')).unwrap_or_default();
+        let quoted = |argument: &str| {
+            let argument = argument.trim();
+            ['\'', '"'].into_iter().find_map(|mark| Some(argument.strip_prefix(mark)?.strip_suffix(mark)?.to_owned()))
+        };
+        let arguments: Option<Vec<String>> = arguments.split(',').map(quoted).collect();
+        Ok(Scope::whole(&match (function.trim(), arguments.as_deref()) {
+            ("ref", Some([model] | [_, model])) => self.draft.table(model),
+            ("source", Some([source, table])) => self.draft.table_of(Some(source), table, None),
+            _ => fail!("its `{key}` is '{text}', rather than ref('model') or source('source', 'table')"),
+        }))
+    }
+
+    /// dbt counts the different values that are wrong, not the rows.
+    pub fn listed_values(&mut self, are_allowed: bool) -> Result<Measure> {
+        let (field, listed) = (self.field()?, self.settings.required("values")?);
+        let is_quoted = self.settings.flag("quote")?.unwrap_or(true);
+        let texts = listed
+            .items()
+            .into_iter()
+            .map(|value| without_jinja(value.text().unwrap_or(if is_quoted { "None" } else { "NULL" })));
+        let texts = texts.collect::<Result<Vec<_>>>()?;
+        if texts.is_empty() || !listed.is_list() {
+            fail!("its `values` is not a list of values");
+        }
+        let literals = match is_quoted {
+            true => Some(texts.iter().map(|text| Literal::text(text)).collect()),
+            false if listed.items().into_iter().all(Element::is_number_or_flag) => Some(Literal::list(listed)?),
+            false => None,
+        };
+        let (rows, passing) = match literals.map(|literals| vec![Condition::OneOf(literals)]) {
+            Some(listed) => {
+                let validity = if are_allowed {
+                    Validity::requiring(listed)
+                } else {
+                    Validity { invalid: listed, ..Validity::default() }
+                };
+                (validity.invalid_count(&self.scope, &field)?, validity.present_and_valid(&field))
+            }
+            None => {
+                let passing =
+                    format!("{} {}IN ({})", name(&field), if are_allowed { "" } else { "NOT " }, texts.join(", "));
+                (Measure::rows_breaking(&self.scope, &passing), passing)
+            }
+        };
+        let failing = self.scope.and(Some(&format!("NOT ({passing})")));
+        let values = Measure::number(failing.select(&format!("COUNT(DISTINCT {})", name(&field))));
+        Ok(rows.counted_by(values.with_metric(failing.check("unique_count", &[field]))))
+    }
+
+    pub fn relationship(&mut self, from: Option<&str>, to: Option<&str>) -> Result<Measure> {
+        let (ours, target) = (self.field()?, self.other_table("to")?.and(to));
+        let theirs = self.required_sql("field")?;
+        let theirs = field(self.draft, &target.dataset, &theirs);
+        Ok(Measure::orphans(&self.scope.and(from), &[ours], &target, &[theirs], false))
+    }
+}
+
+pub fn without_jinja(text: &str) -> Result<String> {
+    if text.contains("{{") || text.contains("{%") {
+        fail!("'{}' has Jinja, which only dbt can fill in", text.trim());
+    }
+    Ok(text.trim().to_owned())
+}
+
+/// Where dbt takes a column it also takes an expression, which becomes a computed field.
+pub fn field(draft: &mut Draft, dataset: &str, sql: &str) -> String {
+    let column = unquoted(sql);
+    if name(&column) == sql || !column.contains(['(', '|', '+', '*', ':']) {
+        return column;
+    }
+    let computed = &mut draft.dataset(dataset).computed;
+    let position = computed.iter().position(|(_, known)| known == sql).unwrap_or_else(|| {
+        computed.push((format!("expression_{}", computed.len() + 1), sql.to_owned()));
+        computed.len() - 1
+    });
+    computed[position].0.clone()
+}
