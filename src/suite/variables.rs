@@ -105,7 +105,7 @@ impl Variables {
                         || format!("add it to 'vars', or pass --var {name}=VALUE"),
                         |near| format!("did you mean '{near}'?"),
                     );
-                    return Err(item.invalid(format_args!("no variable '{name}'")).with_help(format!("{help}")));
+                    return Err(item.invalid(format_args!("no variable '{name}'")).with_help(help));
                 }
             };
             self.unclaimed.borrow_mut().remove(name);
