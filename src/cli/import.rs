@@ -43,6 +43,10 @@ pub fn run(args: Args, _globals: &Globals) -> Result<Exit> {
         0 => String::new(),
         count => format!(", and left out {count}, listed above and at the top of the suite"),
     };
+    if imported.inexact_checks > 0 {
+        let checks = counted(imported.inexact_checks as u64, "check");
+        tell(format_args!("{checks} can give another verdict here; a comment above each says when"));
+    }
     tell(format_args!("Imported {}{rest}.", counted(imported.checks as u64, "check")));
     Ok(Exit::Passed)
 }

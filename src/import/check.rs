@@ -1,6 +1,5 @@
 //! A check as an importer makes it: a rule with its keys, its name and its severity.
 
-use super::sql_text;
 use crate::yaml::Yaml;
 
 /// A rule with its parameters.
@@ -8,11 +7,13 @@ use crate::yaml::Yaml;
 pub struct Check {
     pub rule: &'static str,
     pub keys: Vec<(String, Yaml)>,
+    /// Where its verdict can differ from the other tool's, as comments of a line each.
+    pub differences: Vec<String>,
 }
 
 impl Check {
     pub fn new(rule: &'static str) -> Self {
-        Self { rule, keys: Vec::new() }
+        Self { rule, keys: Vec::new(), differences: Vec::new() }
     }
 
     pub fn with(self, key: &str, value: Yaml) -> Self {
@@ -30,6 +31,22 @@ impl Check {
             [field] => self.with("field", Yaml::text(field)),
             _ => self.with("fields", Yaml::texts(fields)),
         }
+    }
+
+    pub fn differing(mut self, difference: impl Into<String>) -> Self {
+        self.differences.push(difference.into());
+        self
+    }
+
+    /// The SQL that it holds.
+    pub fn sql(&self) -> impl Iterator<Item = &str> {
+        let texts = self.texts().into_iter();
+        texts.filter(|(key, _)| ["filter", "expression", "query"].contains(key)).map(|(_, sql)| sql)
+    }
+
+    /// The fields that it names, its target's too.
+    pub fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.texts().into_iter().filter(|(key, _)| ["field", "fields"].contains(key)).map(|(_, name)| name)
     }
 
     pub fn get(&self, key: &str) -> Option<&Yaml> {
@@ -53,22 +70,6 @@ impl Check {
             }
         }
         texts
-    }
-
-    /// Whether it needs this field as text, or in its own type. `None` where either will do.
-    pub fn takes_as_text(&self, field: &str) -> Option<bool> {
-        let text = |key| if let Some(Yaml::Text(text)) = self.get(key) { text.to_lowercase() } else { String::new() };
-        let length = format!("length({})", sql_text::name(field).to_lowercase());
-        let is_word =
-            |value: &Yaml| matches!(value, Yaml::Text(text) if !text.contains(|it: char| it.is_ascii_digit()));
-        match (self.rule, self.get("disallowed")) {
-            _ if ["query", "expression"].into_iter().any(|key| text(key).contains(&length)) => Some(true),
-            _ if text("field") != field.to_lowercase() => None,
-            ("regex" | "string_length", _) => Some(true),
-            ("valid_values", Some(Yaml::List(values))) if values.iter().all(is_word) => Some(true),
-            ("not_null" | "null_count" | "null_percentage" | "unique" | "duplicate_count", _) => None,
-            _ => Some(false),
-        }
     }
 }
 

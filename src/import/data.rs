@@ -28,6 +28,8 @@ pub struct DataFolder {
     suite_file: PathBuf,
     /// By table name in lower case, also as `folder/table`. Of two, the one nearer the top.
     found: HashMap<String, (PathBuf, Format)>,
+    /// By path, so that each file is read once.
+    columns: HashMap<String, Option<Vec<Field>>>,
 }
 
 impl DataFolder {
@@ -64,7 +66,12 @@ impl DataFolder {
         }
         log::debug!("looked at {} entries under {}", MOST_ENTRIES - budget, folder.display());
         folders.extend(files);
-        Ok(Self { folder: folder.to_owned(), suite_file: suite_file.to_owned(), found: folders })
+        Ok(Self {
+            folder: folder.to_owned(),
+            suite_file: suite_file.to_owned(),
+            found: folders,
+            columns: HashMap::new(),
+        })
     }
 
     pub fn find(&self, table: &str) -> DataFile {
@@ -76,11 +83,14 @@ impl DataFolder {
         DataFile { path, exists, is_untyped: matches!(format, Format::Csv | Format::Tsv) }
     }
 
-    pub fn columns(&self, file: &DataFile) -> Option<Vec<Field>> {
+    pub fn columns(&mut self, file: &DataFile) -> Option<Vec<Field>> {
         let base = self.suite_file.parent().unwrap_or(Path::new(""));
-        let source =
-            FileSource::open(base, &file.path, &ReadOptions::default(), &|_| true, &Progress::default()).ok()?;
-        Some(source.fields().to_vec())
+        let read = || {
+            let source =
+                FileSource::open(base, &file.path, &ReadOptions::default(), &|_| true, &Progress::default()).ok()?;
+            Some(source.fields().to_vec())
+        };
+        self.columns.entry(file.path.clone()).or_insert_with(read).clone()
     }
 }
 

@@ -1,12 +1,16 @@
 //! The suite as it is put together, and the list of what is left out of it.
 
+use std::collections::HashMap;
 use std::fmt::Display;
+
+use indexmap::IndexSet;
 
 use super::check::{Check, CheckWithSeverity, Label};
 use super::data::{DataFile, DataFolder};
 use super::element::Element;
 use super::sql_text::{self, TableName};
-use crate::error::Result;
+use super::{column_types, dialect_gaps};
+use crate::error::{Result, fail};
 use crate::plan::{Field, Type};
 use crate::yaml::Yaml;
 
@@ -27,10 +31,19 @@ pub struct Dataset {
     schemas: Vec<Option<String>>,
     pub file: DataFile,
     pub key: Vec<String>,
-    /// Columns that hold text, however much they look like numbers.
-    pub text_columns: Vec<String>,
+    /// For `read.types`, if its file needs them.
+    pub types: Vec<(String, Type)>,
     pub computed: Vec<(String, String)>,
     pub checks: Vec<ImportedCheck>,
+}
+
+impl Dataset {
+    /// The first type that is given for a column stays.
+    fn read_as(&mut self, column: &str, ty: Type) {
+        if self.types.iter().all(|(known, _)| !known.eq_ignore_ascii_case(column)) {
+            self.types.push((column.to_owned(), ty));
+        }
+    }
 }
 
 pub struct Draft {
@@ -39,12 +52,21 @@ pub struct Draft {
     pub vars: Vec<(String, String)>,
     pub datasets: Vec<Dataset>,
     pub left_out: Vec<String>,
+    /// The dataset of each dbt model's latest version, by the model's name in lower case.
+    pub latest_versions: HashMap<String, String>,
     data: DataFolder,
 }
 
 impl Draft {
     pub fn new(data: DataFolder) -> Self {
-        Self { file: String::new(), vars: Vec::new(), datasets: Vec::new(), left_out: Vec::new(), data }
+        Self {
+            file: String::new(),
+            vars: Vec::new(),
+            datasets: Vec::new(),
+            left_out: Vec::new(),
+            latest_versions: HashMap::new(),
+            data,
+        }
     }
 
     /// The name of a table's dataset, which is added if it is new.
@@ -97,7 +119,7 @@ impl Draft {
             table: table.to_owned(),
             schemas: vec![schema.map(String::from)],
             key: Vec::new(),
-            text_columns: Vec::new(),
+            types: Vec::new(),
             computed: Vec::new(),
             checks: Vec::new(),
         });
@@ -118,6 +140,10 @@ impl Draft {
         self.data.columns(&file)
     }
 
+    pub fn column(&mut self, dataset: &str, name: &str) -> Option<Field> {
+        self.columns(dataset)?.into_iter().find(|field| field.name.eq_ignore_ascii_case(name))
+    }
+
     /// A user's query, with a dataset for each table that it reads.
     pub fn query(&mut self, query: &str) -> Result<String> {
         let mut tables = sql_text::tables(query)?;
@@ -133,43 +159,57 @@ impl Draft {
         })
     }
 
-    /// The type for a `schema` check, from a warehouse's or a contract's name for it. `None` where a file could rightly
-    /// hold it as more than one of rowcall's types.
+    /// The type for a `schema` check, from a warehouse's or a contract's name for it.
     pub fn column_type(&mut self, dataset: &str, column: &str, declared: &str) -> Option<&'static str> {
-        let declared = declared.to_lowercase();
-        let ty = match declared.split(['(', ' ']).next()? {
-            "string" | "text" | "varchar" | "char" | "character" | "nvarchar" => Type::Text,
-            "integer" | "int" | "bigint" | "smallint" | "tinyint" | "int2" | "int4" | "int8" | "int64" => Type::Integer,
-            "boolean" | "bool" => Type::Boolean,
-            "date" => Type::Date,
-            "timestamp" | "datetime" | "timestamptz" | "timestamp_ntz" | "timestamp_tz" => Type::Timestamp,
-            "time" => Type::Time,
-            _ => return None,
+        let ty = column_types::named(declared)?;
+        let needs_setting = match ty {
+            Type::Boolean => self.column(dataset, column).is_none_or(|field| field.ty != Type::Boolean),
+            _ => ty == Type::Text,
         };
-        let dataset = self.dataset(dataset);
-        if ty == Type::Text && dataset.text_columns.iter().all(|known| known != column) {
-            dataset.text_columns.push(column.to_owned());
+        if needs_setting {
+            self.dataset(dataset).read_as(column, ty);
         }
         Some(ty.name())
     }
 
-    /// Reads a CSV column as text where checks treat it so and none as a number, since clean codes look like numbers.
-    pub fn decide_text_columns(&mut self) {
+    /// Sets the type of each CSV column that the checks need in another one than its values suggest.
+    pub fn decide_column_types(&mut self) {
         for dataset in self.datasets.iter_mut().filter(|dataset| dataset.file.is_untyped && !dataset.checks.is_empty())
         {
             for field in self.data.columns(&dataset.file).unwrap_or_default() {
-                let uses = dataset.checks.iter().filter_map(|imported| imported.check.takes_as_text(&field.name));
-                let uses: Vec<bool> = uses.collect();
-                let is_listed = dataset.text_columns.iter().any(|known| known.eq_ignore_ascii_case(&field.name));
-                if field.ty != Type::Text && !is_listed && uses.contains(&true) && !uses.contains(&false) {
-                    dataset.text_columns.push(field.name);
+                if let Some(ty) = column_types::needed_by(dataset.checks.iter().map(|each| &each.check), &field) {
+                    dataset.read_as(&field.name, ty);
                 }
             }
         }
     }
 
+    /// The check with a comment on each way in which its SQL can differ, or why it can't be carried over.
+    fn reviewed(&mut self, dataset: &str, mut check: Check) -> Result<Check> {
+        for name in check.field_names() {
+            let Some((parent, _)) = name.split_once('.') else { continue };
+            let is_nested = self.column(dataset, parent).is_some_and(|field| field.ty == Type::Nested);
+            if is_nested && self.column(dataset, name).is_none() {
+                fail!("{name} is inside the nested column {parent}, and checks apply to whole columns");
+            }
+        }
+        let computed = self.dataset(dataset).computed.iter();
+        let computed = computed.filter(|(name, _)| check.texts().iter().any(|(_, text)| text.contains(name)));
+        let sql: Vec<&str> = check.sql().chain(computed.map(|(_, sql)| sql.as_str())).collect();
+        let differences = sql.into_iter().map(dialect_gaps::differences).collect::<Result<Vec<_>>>()?;
+        for difference in differences.concat().into_iter().collect::<IndexSet<_>>() {
+            check = check.differing(difference);
+        }
+        Ok(check)
+    }
+
     /// Adds what came of reading `item`, or lists why nothing did.
     pub fn add(&mut self, dataset: &str, item: Element, what: &str, read: Result<(Label, Vec<CheckWithSeverity>)>) {
+        let read = read.and_then(|(label, checks)| {
+            let reviewed =
+                |each: CheckWithSeverity| Ok(CheckWithSeverity { check: self.reviewed(dataset, each.check)?, ..each });
+            Ok((label, checks.into_iter().map(reviewed).collect::<Result<Vec<_>>>()?))
+        });
         let (label, checks) = match read {
             Ok((_, checks)) if checks.is_empty() => return self.leave_out(item, what, "it can never fail"),
             Ok(read) => read,

@@ -30,6 +30,11 @@ impl<'a> Element<'a> {
         self.node().and_then(Node::list).is_some()
     }
 
+    /// An unquoted `true` or `false`.
+    pub fn is_flag(self) -> bool {
+        matches!(self.node().map(|node| &node.content), Some(Content::Scalar(_, Kind::Boolean)))
+    }
+
     /// Unquoted, and spelled as SQL would.
     pub fn is_number_or_flag(self) -> bool {
         match self.node().map(|node| &node.content) {

@@ -4,8 +4,10 @@
 //! reads those two, and `measure` picks the plainest rule that passes exactly when they do.
 
 mod check;
+mod column_types;
 mod data;
 mod dbt;
+mod dialect_gaps;
 mod draft;
 mod element;
 mod measure;
@@ -37,10 +39,14 @@ pub fn import(paths: &[PathBuf], data: &Path, suite_file: &Path) -> Result<Impor
             Err(reason) => draft.left_out.push(reason.to_string()),
         }
     }
-    // Filters and variables in one SodaCL file serve the checks of all of them.
+    // A filter, a variable or a model's versions in one file serve the checks of all of them.
     let mut definitions = sodacl::Definitions::default();
-    for file in files.iter().filter(|file| file.format == Format::SodaCl) {
-        definitions.gather(Element::Value(&file.root), &mut draft);
+    for file in &files {
+        match file.format {
+            Format::SodaCl => definitions.gather(Element::Value(&file.root), &mut draft),
+            Format::Dbt => dbt::gather_versions(Element::Value(&file.root), &mut draft),
+            Format::Odcs | Format::SodaContract => {}
+        }
     }
     for file in &files {
         log::debug!("reading {} as {:?}", file.name, file.format);

@@ -1,6 +1,7 @@
 //! The Open Data Contract Standard, version 3: what its schema promises, its quality rules and its latency.
 
 use super::check::{Check, CheckWithSeverity, Label};
+use super::column_types;
 use super::draft::Draft;
 use super::element::{Element, Settings};
 use super::measure::{Measure, Scope, max_age, nested};
@@ -8,7 +9,7 @@ use super::sql_text::name;
 use super::threshold::{Threshold, number};
 use super::validity::{Condition, Literal, Validity};
 use crate::error::{Error, Result, fail};
-use crate::plan::Comparison;
+use crate::plan::{Comparison, Type};
 use crate::yaml::Yaml;
 
 const OPERATORS: [(&str, Comparison); 6] = [
@@ -26,11 +27,15 @@ const HARMLESS: [&str; 7] =
 
 struct Contract<'a, 'b> {
     objects: Vec<Element<'a>>,
+    /// Before version 3.1, `date` stood for timestamps too.
+    dates_may_be_timestamps: bool,
     draft: &'b mut Draft,
 }
 
 pub fn read(root: Element, draft: &mut Draft) {
-    let mut contract = Contract { objects: root.list("schema"), draft };
+    let version = text(root, "apiVersion").map(|version| version.trim_start_matches('v'));
+    let dates_may_be_timestamps = version.is_none_or(|version| version == "3" || version.starts_with("3.0"));
+    let mut contract = Contract { objects: root.list("schema"), dates_may_be_timestamps, draft };
     contract.objects.clone().into_iter().for_each(|object| contract.object(object));
     for level in root.list("slaProperties") {
         let what = format!("the service level {}", text(level, "property").unwrap_or_default());
@@ -131,8 +136,7 @@ impl<'a> Contract<'a, '_> {
         for &property in properties {
             // A file may hold a number as an integer, a float or a decimal, so its values are checked instead.
             let declared = text(property, "logicalType").filter(|declared| *declared != "number");
-            // Before version 3.1, `date` stood for timestamps too.
-            let exact = if declared == Some("date") { text(property, "physicalType").or(declared) } else { declared };
+            let exact = if declared == Some("date") { self.type_of_date(scope, property) } else { declared };
             let ty = exact.and_then(|exact| self.draft.column_type(&scope.dataset, &physical(property), exact));
             untyped.extend(
                 declared.filter(|_| ty.is_none()).map(|declared| format!("{} ({declared})", physical(property))),
@@ -146,6 +150,16 @@ impl<'a> Contract<'a, '_> {
             let what = format!("the type of {}", untyped.join(", "));
             self.draft.leave_out(object, &what, "rowcall has no such type, so the column only has to exist");
         }
+    }
+
+    /// `None` where neither the contract nor the data tells a date from a timestamp.
+    fn type_of_date<'p>(&mut self, scope: &Scope, property: Element<'p>) -> Option<&'p str> {
+        let declared = text(property, "physicalType").filter(|declared| column_types::named(declared).is_some());
+        if declared.is_some() || !self.dates_may_be_timestamps {
+            return declared.or(Some("date"));
+        }
+        let found = self.draft.column(&scope.dataset, &physical(property))?;
+        Some(if found.ty == Type::Timestamp { "timestamp" } else { "date" })
     }
 
     fn rules(&mut self, scope: &Scope, object: Element<'a>, property: Option<Element<'a>>) {

@@ -12,6 +12,8 @@ use crate::yaml::Yaml;
 pub struct Imported {
     pub suite: String,
     pub checks: usize,
+    /// How many of them have a comment on how their verdict can differ.
+    pub inexact_checks: usize,
     /// What could not be carried over, each as `file:line: what: why`.
     pub left_out: Vec<String>,
     /// The datasets for which no file was found, with the path that stands in.
@@ -19,7 +21,7 @@ pub struct Imported {
 }
 
 pub fn finish(mut draft: Draft, suite_file: &Path) -> Result<Imported> {
-    draft.decide_text_columns();
+    draft.decide_column_types();
     let mut ids = HashSet::new();
     for check in draft.datasets.iter_mut().flat_map(|dataset| &mut dataset.checks) {
         let id = &check.label.id;
@@ -31,6 +33,12 @@ pub fn finish(mut draft: Draft, suite_file: &Path) -> Result<Imported> {
     Ok(Imported {
         suite: suite(&draft).write(suite_file).text().to_owned(),
         checks: draft.datasets.iter().map(|dataset| dataset.checks.len()).sum(),
+        inexact_checks: draft
+            .datasets
+            .iter()
+            .flat_map(|dataset| &dataset.checks)
+            .filter(|each| !each.check.differences.is_empty())
+            .count(),
         without_data: missing.map(|dataset| (dataset.name.clone(), dataset.file.path.clone())).collect(),
         left_out: draft.left_out,
     })
@@ -93,8 +101,8 @@ fn dataset(dataset: &Dataset, vars: &[&str]) -> NewDataset {
     if !dataset.key.is_empty() {
         settings.push(("key", Yaml::texts(&dataset.key)));
     }
-    if dataset.file.is_untyped && !dataset.text_columns.is_empty() {
-        let types = Yaml::map(dataset.text_columns.iter().map(|column| (column.as_str(), Yaml::plain("text"))));
+    if dataset.file.is_untyped && !dataset.types.is_empty() {
+        let types = Yaml::map(dataset.types.iter().map(|(column, ty)| (column.as_str(), Yaml::plain(ty))));
         settings.push(("read", Yaml::map([("types", types)])));
     }
     if !dataset.computed.is_empty() {
@@ -116,7 +124,9 @@ fn check(ImportedCheck { label, check, only_warns, place }: &ImportedCheck, vars
     keys.extend(only_warns.then(|| ("severity", Yaml::plain("warn"))));
     keys.extend((!label.tags.is_empty()).then(|| ("tags", Yaml::texts(&label.tags))));
     let keys = Yaml::Block(keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect());
-    NewCheck { comments_above: Vec::new(), keys: keys.commented(place) }
+    let differences = check.differences.iter().map(|difference| format!("  {difference}"));
+    let heading = (!check.differences.is_empty()).then(|| "The verdict can differ:".to_owned());
+    NewCheck { comments_above: heading.into_iter().chain(differences).collect(), keys: keys.commented(place) }
 }
 
 /// Filters and queries take variables, so any other `${` in them is escaped.

@@ -69,10 +69,9 @@ impl<'a> Contract<'a, '_> {
         } else {
             let unit = threshold.text("unit")?.unwrap_or("hour");
             let is_percentage = threshold.text("metric")? == Some("percent");
-            let measure = (kind != "freshness")
-                .then(|| self.measure(kind, &scope, &fields, column, &mut settings))
-                .transpose()?;
-            let measure = measure.map(|count| if is_percentage { count.percentage(&scope) } else { count });
+            let measured = (kind != "freshness").then(|| self.measure(kind, &scope, &fields, column, &mut settings));
+            let measure =
+                measured.transpose()?.map(|(count, all)| if is_percentage { count.percentage(&all) } else { count });
             let mut checks = Vec::new();
             for mut level in [threshold].into_iter().chain(additional) {
                 let only_warns = level.text("level")? == Some("warn");
@@ -98,6 +97,7 @@ impl<'a> Contract<'a, '_> {
         Ok((Label { description, ..Label::new(&scope.dataset, kind, &fields) }, checks))
     }
 
+    /// With the rows that it is a percentage of.
     fn measure(
         &mut self,
         kind: &str,
@@ -105,26 +105,10 @@ impl<'a> Contract<'a, '_> {
         fields: &[String],
         column: Option<Element<'a>>,
         settings: &mut Settings<'a>,
-    ) -> Result<Measure> {
-        // A check's own setting replaces its column's.
-        let mut validity = Validity::default();
-        let inherited = Settings::of(column);
-        let mut reference = None;
-        for key in settings
-            .keys()
-            .into_iter()
-            .chain(inherited.keys().into_iter().filter(|key| settings.peek(key).is_none()))
-            .collect::<Vec<_>>()
-        {
-            let Some(value) = settings.peek(key).or(inherited.peek(key)) else { continue };
-            if key == "valid_reference_data" {
-                reference = Some(value);
-            } else if !validity.take_soda_setting(key, value)? {
-                continue;
-            }
-            settings.take(key);
-        }
-        Ok(match (kind, fields) {
+    ) -> Result<(Measure, Scope)> {
+        let (validity, reference) = validity(settings, column)?;
+        let mut all_rows = scope.clone();
+        let measure = match (kind, fields) {
             ("row_count", _) => Measure::row_count(scope),
             ("missing", [field]) => validity.missing_count(scope, field),
             ("invalid", [field]) => match reference.map(|reference| Settings::of([reference])) {
@@ -152,6 +136,7 @@ impl<'a> Contract<'a, '_> {
                     column.is_some(),
                 );
                 let groups = format!("{}GROUP BY {}", counted.select("COUNT(*) AS copies"), names(fields));
+                all_rows = counted;
                 repeated.counted_by(Measure::number(format!(
                     "SELECT COALESCE(SUM(copies - 1), 0)\nFROM {} AS counted",
                     nested(&groups)
@@ -159,7 +144,7 @@ impl<'a> Contract<'a, '_> {
             }
             ("aggregate", [field]) => {
                 let function = settings.required("function")?.scalar()?;
-                let scope = scope.and((!validity.is_empty()).then(|| validity.present_and_valid(field)).as_deref());
+                let scope = scope.and(validity.aggregated_by_soda_4(field).as_deref());
                 let other = || Measure::number(scope.select(&format!("{}({})", function.to_uppercase(), name(field))));
                 statistic(&scope, function, field).unwrap_or_else(other)
             }
@@ -172,7 +157,8 @@ impl<'a> Contract<'a, '_> {
                 }
             },
             _ => fail!("rowcall has no rule for this type of check here"),
-        })
+        };
+        Ok((measure, all_rows))
     }
 
     fn schema(&mut self, settings: &mut Settings) -> Result<Check> {
@@ -203,6 +189,28 @@ impl<'a> Contract<'a, '_> {
         let allow_extra = settings.flag("allow_extra_columns")?.unwrap_or(false);
         Ok(Check::new("schema").with("columns", Yaml::Map(columns)).with("allow_extra", Yaml::plain(allow_extra)))
     }
+}
+
+/// The check's settings on missing and valid values, and its `valid_reference_data`. It takes each of those two
+/// groups from its column only if it has no setting of that group itself.
+fn validity<'a>(settings: &mut Settings<'a>, column: Option<Element<'a>>) -> Result<(Validity, Option<Element<'a>>)> {
+    let (mut validity, mut reference) = (Validity::default(), None);
+    let mut inherited = Settings::of(column);
+    for group in [&["missing_"][..], &["valid_", "invalid_"]] {
+        let keys_in = |settings: &Settings<'a>| -> Vec<&'a str> {
+            settings.keys().into_iter().filter(|key| group.iter().any(|start| key.starts_with(start))).collect()
+        };
+        let source = if keys_in(settings).is_empty() { &mut inherited } else { &mut *settings };
+        for key in keys_in(source) {
+            let value = source.required(key)?;
+            if key == "valid_reference_data" {
+                reference = Some(value);
+            } else if !validity.take_soda_setting(key, value)? {
+                fail!("its setting `{key}` is not read, and might change its verdict");
+            }
+        }
+    }
+    Ok((validity, reference))
 }
 
 fn accepted(level: &mut Settings, kind: &str) -> Result<Threshold> {

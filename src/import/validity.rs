@@ -124,6 +124,16 @@ impl Validity {
         [format!("{} IS NOT NULL", name(field))].into_iter().chain(conditions).collect::<Vec<_>>().join(" AND ")
     }
 
+    /// The values that Soda 4 aggregates, if not all. Where some values count as invalid, it leaves out only those
+    /// that are both missing and invalid.
+    pub fn aggregated_by_soda_4(&self, field: &str) -> Option<String> {
+        let all =
+            |conditions: &[Condition], holds| conditions.iter().map(|each| each.sql(field, holds)).collect::<Vec<_>>();
+        let present = all(&self.missing, false).join(" AND ");
+        let valid = [all(&self.valid, true), all(&self.invalid, false)].concat().join(" AND ");
+        (!present.is_empty()).then(|| if valid.is_empty() { present } else { format!("{present} OR {valid}") })
+    }
+
     pub fn missing_count(&self, scope: &Scope, field: &str) -> Measure {
         if self.missing.is_empty() {
             return Measure::nulls(scope, field);

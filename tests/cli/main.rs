@@ -6,6 +6,7 @@ mod docs;
 mod explain;
 mod export;
 mod import;
+mod import_verdicts;
 mod init;
 mod input;
 mod properties;

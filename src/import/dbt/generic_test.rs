@@ -1,5 +1,6 @@
 //! The arguments of one use of a generic test, read as dbt would paste them into its SQL.
 
+use super::versions;
 use crate::error::{Error, Result, fail};
 use crate::import::draft::Draft;
 use crate::import::element::{Element, Settings};
@@ -47,9 +48,15 @@ impl GenericTest<'_, '_> {
             let argument = argument.trim();
             ['\'', '"'].into_iter().find_map(|mark| Some(argument.strip_prefix(mark)?.strip_suffix(mark)?.to_owned()))
         };
-        let arguments: Option<Vec<String>> = arguments.split(',').map(quoted).collect();
-        Ok(Scope::whole(&match (function.trim(), arguments.as_deref()) {
-            ("ref", Some([model] | [_, model])) => self.draft.table(model),
+        let is_version =
+            |argument: &&str| argument.split_once('=').is_some_and(|(key, _)| ["v", "version"].contains(&key.trim()));
+        let (versions, names): (Vec<&str>, Vec<&str>) = arguments.split(',').partition(is_version);
+        let version = versions.first().and_then(|argument| argument.split('=').nth(1));
+        let names: Option<Vec<String>> = names.into_iter().map(quoted).collect();
+        Ok(Scope::whole(&match (function.trim(), names.as_deref()) {
+            ("ref", Some([model] | [_, model])) => {
+                versions::referred_to(model, version.map(|version| version.trim_matches([' ', '\'', '"'])), self.draft)
+            }
             ("source", Some([source, table])) => self.draft.table_of(Some(source), table, None),
             _ => fail!("its `{key}` is '{text}', rather than ref('model') or source('source', 'table')"),
         }))
@@ -68,6 +75,8 @@ impl GenericTest<'_, '_> {
             fail!("its `values` is not a list of values");
         }
         let literals = match is_quoted {
+            // A warehouse reads 'True' as a boolean beside a column that is one.
+            _ if listed.items().into_iter().all(Element::is_flag) => Some(Literal::list(listed)?),
             true => Some(texts.iter().map(|text| Literal::text(text)).collect()),
             false if listed.items().into_iter().all(Element::is_number_or_flag) => Some(Literal::list(listed)?),
             false => None,

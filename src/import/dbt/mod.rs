@@ -3,9 +3,13 @@
 mod data_test;
 mod freshness;
 mod generic_test;
+mod table;
 mod utils;
+mod versions;
 
 use self::generic_test::{GenericTest, without_jinja};
+use self::table::{Table, tests_of};
+pub use self::versions::gather as gather_versions;
 use super::check::{CheckWithSeverity, Label};
 use super::draft::Draft;
 use super::element::{Element, Settings};
@@ -35,8 +39,8 @@ pub fn read(root: Element, draft: &mut Draft) {
         }
         for entry in section.items() {
             match key_text {
-                "models" | "seeds" | "snapshots" => read_table(entry, None, draft),
-                "sources" => entry.list("tables").into_iter().for_each(|table| read_table(table, Some(entry), draft)),
+                "models" | "seeds" | "snapshots" => read_entry(entry, None, draft),
+                "sources" => entry.list("tables").into_iter().for_each(|table| read_entry(table, Some(entry), draft)),
                 "unit_tests" => draft.leave_out(entry, "a unit test", "it tests a model's SQL rather than data"),
                 "data_tests" | "tests" => {
                     draft.leave_out(entry, "a singular test", "paste its SQL into a custom_sql check")
@@ -47,61 +51,53 @@ pub fn read(root: Element, draft: &mut Draft) {
     }
 }
 
-fn tests_of(owner: Element) -> Vec<Element> {
-    [owner.list("tests"), owner.list("data_tests")].concat()
-}
-
-/// A setting that may stand under `config`, or beside it as in older versions.
-fn configured<'a>(owner: Element<'a>, key: &str) -> Option<Element<'a>> {
-    owner.get("config").and_then(|config| config.entry(key)).or(owner.entry(key))
-}
-
-fn read_table(table: Element, source: Option<Element>, draft: &mut Draft) {
-    let Some(table_name) = table.get("name").and_then(Element::text) else {
-        return draft.leave_out(table, "a table", "it has no name");
+fn read_entry(entry: Element, source: Option<Element>, draft: &mut Draft) {
+    let Some(name) = entry.get("name").and_then(Element::text) else {
+        return draft.leave_out(entry, "a table", "it has no name");
     };
-    let owners = [Some(table), source].into_iter().flatten();
-    if owners.filter_map(|owner| configured(owner, "enabled")).any(|enabled| enabled.flag() == Ok(false)) {
-        return draft.leave_out(table, table_name, "it is disabled, and so are its tests");
+    let versions = versions::of(entry);
+    if versions.is_empty() {
+        let source_name = source.and_then(|source| source.get("name")?.text());
+        read_table(&Table::new(entry, source), name, source_name, draft);
     }
-    let alias = table.get("identifier").or(configured(table, "alias")).and_then(Element::text);
-    let dataset = draft.table_of(source.and_then(|source| source.get("name")?.text()), table_name, alias);
-    let columns = table.list("columns").into_iter().map(|column| {
+    for (version, table) in &versions {
+        read_table(table, &versions::table_name(name, version), None, draft);
+    }
+}
+
+fn read_table(table: &Table, table_name: &str, source: Option<&str>, draft: &mut Draft) {
+    if table.setting("enabled").is_some_and(|enabled| enabled.flag() == Ok(false)) {
+        return draft.leave_out(table.levels[0], table_name, "it is disabled, and so are its tests");
+    }
+    let alias = table.levels[0].get("identifier").or(table.setting("alias")).and_then(Element::text);
+    let dataset = draft.table_of(source, table_name, alias);
+    let columns = table.columns.iter().map(|&column| {
         let is_quoted = column.get("quote").is_some_and(|quote| quote.flag() == Ok(true));
-        (
-            column,
-            column
-                .get("name")
-                .and_then(Element::text)
-                .map(|column| if is_quoted { name(column) } else { column.into() }),
-        )
+        let column_name = column.get("name").and_then(Element::text);
+        let sql = column_name.map(|column| if is_quoted { name(column) } else { column.into() });
+        (sql, tests_of(column), column.list("constraints"))
     });
-    for (owner, column) in [(table, None)].into_iter().chain(columns) {
-        for item in tests_of(owner) {
+    for (column, tests, constraints) in
+        [(None, table.tests.clone(), table.constraints.clone())].into_iter().chain(columns)
+    {
+        for item in tests {
             let (kind, settings) = data_test::kind_and_settings(item);
             let test = GenericTest { scope: Scope::whole(&dataset), column: column.clone(), settings, draft };
             let read = data_test::read(test, &kind);
             draft.add(&dataset, item, &kind, read);
         }
-        for item in owner.list("constraints") {
+        for item in constraints {
             draft.add(&dataset, item, "a constraint", constraint(item, &dataset, column.as_deref()));
         }
     }
-    if let Some(contract) =
-        configured(table, "contract").filter(|it| it.get("enforced").is_some_and(|on| on.flag() == Ok(true)))
-    {
+    let is_enforced = |contract: &Element| contract.get("enforced").is_some_and(|on| on.flag() == Ok(true));
+    if let Some(contract) = table.setting("contract").filter(is_enforced) {
         draft.leave_out(contract, "the contract's column types", "write them as a schema check");
     }
-    for version in table.list("versions") {
-        if [version].into_iter().chain(version.list("columns")).any(|owner| !tests_of(owner).is_empty()) {
-            draft.leave_out(version, "the tests of a model's version", "only the model's own tests are read");
-        }
-    }
-    let inherited = |key| configured(table, key).or(source.and_then(|source| configured(source, key)));
-    if let Some(freshness) = inherited("freshness").filter(|item| source.is_some() && !item.is_null()) {
-        let of_source = source.and_then(|source| configured(source, "freshness"));
-        let read = freshness::read(&dataset, inherited("loaded_at_field"), [Some(freshness), of_source], draft);
-        draft.add(&dataset, freshness, &format!("the freshness of {table_name}"), read);
+    if let Some(place) = table.setting("freshness").filter(|_| source.is_some())
+        && let Some(read) = freshness::read(table, &dataset, draft).transpose()
+    {
+        draft.add(&dataset, place, &format!("the freshness of {table_name}"), read);
     }
 }
 

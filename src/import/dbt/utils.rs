@@ -124,7 +124,7 @@ fn interval(count: &str, datepart: &str) -> Result<String> {
     Ok(format!("INTERVAL '{} {part}'", number(count)?))
 }
 
-/// Not a `freshness` check: dbt passes a table without dates, and counts dates in the future.
+/// Not a `freshness` check: dbt counts dates in the future, and can compare whole days.
 fn recency(test: &mut GenericTest) -> Result<Measure> {
     let age = interval(&test.required_sql("interval")?, &test.required_sql("datepart")?)?;
     let latest = format!("MAX({})", test.required_sql("field")?);
@@ -132,7 +132,7 @@ fn recency(test: &mut GenericTest) -> Result<Measure> {
         true => format!("CAST({latest} AS DATE) < CAST(CURRENT_TIMESTAMP - {age} AS DATE)"),
         false => format!("{latest} < CURRENT_TIMESTAMP - {age}"),
     };
-    groups_having(test, &format!("{latest} AS most_recent"), &stale)
+    groups_having(test, &format!("{latest} AS most_recent"), &format!("{latest} IS NULL OR {stale}"))
 }
 
 fn partition(columns: &[String]) -> String {

@@ -1,0 +1,70 @@
+//! The types of a CSV file's columns, which the other tool took from its warehouse and a file leaves to be guessed.
+
+use regex::Regex;
+
+use super::check::Check;
+use super::sql_text;
+use crate::plan::{Field, Type};
+use crate::yaml::Yaml;
+
+/// rowcall's type for a warehouse's or a contract's name. `None` where a file could rightly hold it as more than one.
+pub fn named(declared: &str) -> Option<Type> {
+    Some(match declared.to_lowercase().split(['(', ' ']).next()? {
+        "string" | "text" | "varchar" | "varchar2" | "char" | "character" | "nchar" | "nvarchar" => Type::Text,
+        "integer" | "int" | "bigint" | "smallint" | "tinyint" | "int2" | "int4" | "int8" | "int64" => Type::Integer,
+        "boolean" | "bool" => Type::Boolean,
+        "date" => Type::Date,
+        "time" => Type::Time,
+        name if name.starts_with("timestamp") || name.contains("datetime") => Type::Timestamp,
+        _ => return None,
+    })
+}
+
+/// The type that the checks need a column in, where its values alone would give it another: clean codes look like
+/// numbers, and booleans are exported as `t` and `f` or as 1 and 0.
+pub fn needed_by<'c>(checks: impl Iterator<Item = &'c Check> + Clone, field: &Field) -> Option<Type> {
+    let as_text: Vec<bool> = checks.clone().filter_map(|check| takes_as_text(check, &field.name)).collect();
+    if matches!(field.ty, Type::Text | Type::Integer) && !as_text.contains(&true) && takes_as_boolean(checks, field) {
+        return Some(Type::Boolean);
+    }
+    (field.ty != Type::Text && as_text.contains(&true) && !as_text.contains(&false)).then_some(Type::Text)
+}
+
+fn takes_as_boolean<'c>(checks: impl Iterator<Item = &'c Check> + Clone, field: &Field) -> bool {
+    let is_flag = |value: &Yaml| matches!(value, Yaml::Plain(text) if text.to_lowercase().parse::<bool>().is_ok());
+    let lists_flags = |check: &Check| {
+        let listed = check.get("allowed").or(check.get("disallowed"));
+        check.field_names().any(|name| name.eq_ignore_ascii_case(&field.name))
+            && matches!(listed, Some(Yaml::List(values)) if values.iter().all(is_flag))
+    };
+    if checks.clone().any(lists_flags) {
+        return true;
+    }
+    let lower_name = field.name.to_lowercase();
+    let sql: Vec<&str> = checks.flat_map(Check::sql).filter(|sql| sql.to_lowercase().contains(&lower_name)).collect();
+    if sql.is_empty() {
+        return false;
+    }
+    let name = format!(r#"["`]?{}["`]?"#, regex::escape(&field.name));
+    let compared = format!(r"(^|[\s(.]){name}\s*(=|!=|<>|is|is\s+not|in\s*\(|not\s+in\s*\()\s*(true|false)\b");
+    let alone = format!(r"(^|\b(and|or|not|where)\s)[\s(]*{name}[\s)]*($|\s(and|or)\b)");
+    // After BETWEEN, a name that stands alone after AND is a bound and no condition.
+    let has_between = sql.iter().any(|sql| sql.to_lowercase().contains("between"));
+    let pattern = if has_between { format!("(?i){compared}") } else { format!("(?i){compared}|{alone}") };
+    Regex::new(&pattern).is_ok_and(|pattern| sql.iter().any(|sql| pattern.is_match(sql)))
+}
+
+/// Whether it needs this field as text, or in its own type. `None` where either will do.
+fn takes_as_text(check: &Check, field: &str) -> Option<bool> {
+    let text = |key| if let Some(Yaml::Text(text)) = check.get(key) { text.to_lowercase() } else { String::new() };
+    let length = format!("length({})", sql_text::name(field).to_lowercase());
+    let is_word = |value: &Yaml| matches!(value, Yaml::Text(text) if !text.contains(|it: char| it.is_ascii_digit()));
+    match (check.rule, check.get("disallowed")) {
+        _ if ["query", "expression"].into_iter().any(|key| text(key).contains(&length)) => Some(true),
+        _ if text("field") != field.to_lowercase() => None,
+        ("regex" | "string_length", _) => Some(true),
+        ("valid_values", Some(Yaml::List(values))) if values.iter().all(is_word) => Some(true),
+        ("not_null" | "null_count" | "null_percentage" | "unique" | "duplicate_count", _) => None,
+        _ => Some(false),
+    }
+}
