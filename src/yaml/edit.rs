@@ -148,7 +148,7 @@ impl Source<'_> {
         let (place, lines) = self.added_lines(self.block_end(after, indent), emitter);
         if list.children.is_empty() && !list.bytes.is_empty() {
             // The list is written as `null` or `~`.
-            let kept = self.0.get(list.bytes.end..place.start)?;
+            let kept = self.0.get(list.bytes.end..place.start)?.replace("\r\n", "\n");
             return Some((self.after_colon(key?)?..place.end, format!("{kept}{lines}")));
         }
         Some((place, lines))
