@@ -7,11 +7,11 @@ use std::time::Duration;
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::error::Result;
+use crate::error::{Result, fail};
 use crate::history::History;
 use crate::run::{self, CheckRun, Run};
 use crate::runtime::Progress;
-use crate::suite::{Overrides, Suite};
+use crate::suite::{Overrides, ReadFlags, Suite};
 use crate::text::printable;
 
 /// A command that returns an error exits as `Invalid`.
@@ -45,6 +45,30 @@ pub struct SuitePath {
     /// A suite file, or a folder with a rowcall.yaml
     #[arg(default_value = ".")]
     pub suite: PathBuf,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct ReadArgs {
+    /// Set a read option for the data files, as in quote=none or types.zip=text
+    #[arg(long = "read", value_name = "KEY=VALUE", value_parser = parse_pair)]
+    pairs: Vec<(String, String)>,
+}
+
+impl ReadArgs {
+    pub fn flags(&self) -> Result<ReadFlags> {
+        ReadFlags::parse(&self.pairs)
+    }
+
+    /// For a call that has no data files.
+    pub fn refuse(&self) -> Result<()> {
+        if !self.pairs.is_empty() {
+            fail!(
+                "--read is for data files that are named in place of a suite",
+                help = "put it after those files, or set the option under the dataset's `read` in the suite"
+            );
+        }
+        Ok(())
+    }
 }
 
 impl Globals {

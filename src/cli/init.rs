@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::common::{Exit, Globals, with_progress};
+use super::common::{Exit, Globals, ReadArgs, with_progress};
 use crate::error::Result;
 use crate::runtime::Progress;
 use crate::runtime::output;
 use crate::suggest;
+use crate::suite::ReadFlags;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -19,11 +20,14 @@ pub struct Args {
     /// Replace the output file if it exists
     #[arg(long, requires = "output")]
     force: bool,
+    #[command(flatten)]
+    read: ReadArgs,
 }
 
 pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
     let suite_file = args.output.as_deref().unwrap_or(Path::new("rowcall.yaml"));
-    let text = with_progress(|progress| suggested(&args.data, suite_file, globals.clock(), progress))?;
+    let read = args.read.flags()?;
+    let text = with_progress(|progress| suggested(&args.data, &read, suite_file, globals.clock(), progress))?;
     match &args.output {
         Some(path) => {
             output::write_text(path, args.force, &text)?;
@@ -35,6 +39,12 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
 }
 
 /// The suggested suite for data files, with its paths relative to the folder of `suite_file`.
-pub fn suggested(data: &[PathBuf], suite_file: &Path, now: i64, progress: &Progress) -> Result<String> {
-    suggest::suite(data, suite_file, now, progress)
+pub fn suggested(
+    data: &[PathBuf],
+    read: &ReadFlags,
+    suite_file: &Path,
+    now: i64,
+    progress: &Progress,
+) -> Result<String> {
+    suggest::suite(data, read, suite_file, now, progress)
 }

@@ -20,7 +20,7 @@ use crate::rules::Rule;
 use crate::runtime::panic::contain_panic;
 use crate::runtime::{output, shutdown};
 use crate::suite::reference;
-use common::{Exit, Globals};
+use common::{Exit, Globals, ReadArgs};
 
 /// A terminal workbench for data-quality triage: checks in YAML, the rows that break them, and SQL for those rows.
 ///
@@ -33,6 +33,8 @@ struct Arguments {
     /// A suite file, a folder with a rowcall.yaml, or data files to open with suggested checks
     #[arg(value_name = "SUITE|FILE")]
     targets: Vec<PathBuf>,
+    #[command(flatten)]
+    read: ReadArgs,
     #[command(flatten)]
     interface: crate::tui::Flags,
     #[command(flatten)]
@@ -91,12 +93,15 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn dispatch(Arguments { command, targets, interface, globals }: Arguments) -> Result<Exit> {
+fn dispatch(Arguments { command, targets, read, interface, globals }: Arguments) -> Result<Exit> {
     let printed = |text: String| output::print(&text).map(|()| Exit::Passed);
-    let Some(command) = command else { return open::targets(&targets, &Arguments::command(), interface, &globals) };
+    let Some(command) = command else {
+        return open::targets(&targets, &read, &Arguments::command(), interface, &globals);
+    };
     if let Some(stray) = targets.first() {
         crate::error::fail!("'{}' stands before the command", stray.display(), help = "put the command first");
     }
+    read.refuse()?;
     match command {
         Command::Check(args) => check::run(&args, &globals),
         Command::Rows(args) => failed_rows::rows(&args, &globals),

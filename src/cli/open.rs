@@ -3,11 +3,11 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use super::common::{Exit, Globals, with_progress};
+use super::common::{Exit, Globals, ReadArgs, with_progress};
 use super::{check, init};
 use crate::error::{Result, fail};
 use crate::runtime::Progress;
-use crate::suite::Suite;
+use crate::suite::{ReadFlags, Suite};
 use crate::tui::{self, Flags, Launch, Subject};
 
 fn has_terminal() -> bool {
@@ -19,7 +19,13 @@ fn launch(subject: Subject, flags: Flags, globals: &Globals) -> Result<Exit> {
 }
 
 /// `program` has the commands that a missing file may be a slip for.
-pub fn targets(targets: &[PathBuf], program: &clap::Command, flags: Flags, globals: &Globals) -> Result<Exit> {
+pub fn targets(
+    targets: &[PathBuf],
+    read: &ReadArgs,
+    program: &clap::Command,
+    flags: Flags,
+    globals: &Globals,
+) -> Result<Exit> {
     let is_suite = |path: &Path| {
         path.is_dir()
             || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
@@ -30,10 +36,10 @@ pub fn targets(targets: &[PathBuf], program: &clap::Command, flags: Flags, globa
         fail!("there is no command or file '{}'", targets[0].display(), help = "did you mean `rowcall {near}`?");
     }
     match targets {
-        [] => suite(Path::new("."), flags, globals),
-        [path] if is_suite(path) => suite(path, flags, globals),
+        [] => read.refuse().and_then(|()| suite(Path::new("."), flags, globals)),
+        [path] if is_suite(path) => read.refuse().and_then(|()| suite(path, flags, globals)),
         _ if targets.iter().any(|path| path.is_file() && is_suite(path)) => fail!("name one suite, or data files only"),
-        _ => data_files(targets, flags, globals),
+        _ => data_files(targets, read.flags()?, flags, globals),
     }
 }
 
@@ -46,14 +52,14 @@ pub fn suite(path: &Path, flags: Flags, globals: &Globals) -> Result<Exit> {
     }
 }
 
-fn data_files(data: &[PathBuf], flags: Flags, globals: &Globals) -> Result<Exit> {
+fn data_files(data: &[PathBuf], read: ReadFlags, flags: Flags, globals: &Globals) -> Result<Exit> {
     if let Some(missing) = data.iter().find(|path| !path.exists() && !path.to_string_lossy().contains(['*', '?', '[']))
     {
         fail!("there is no file or folder {}", missing.display());
     }
     let file = PathBuf::from("rowcall.yaml");
     let (paths, suite_file, now) = (data.to_vec(), file.clone(), globals.clock());
-    let write = move |progress: &Progress| init::suggested(&paths, &suite_file, now, progress);
+    let write = move |progress: &Progress| init::suggested(&paths, &read, &suite_file, now, progress);
     if has_terminal() {
         return launch(Subject::Suggested { file, data: data.to_vec(), write: Box::new(write) }, flags, globals);
     }

@@ -208,6 +208,7 @@ impl Copier<'_> {
                     ("is the last, and the array is not closed: the file is cut off", Some("fetch or export it again"))
                 }
                 None => return Ok(records),
+                Some(b'`') => ("is a Markdown code fence", Some("remove the lines of backticks")),
                 Some(b'/' | b'#') => ("is not valid JSON, which has no comments", None),
                 Some(_) if expects_record => ("holds no object", Some("each record must be one, as in {\"id\": 1}")),
                 Some(_) => ("is not valid JSON: expected a comma between records", None),

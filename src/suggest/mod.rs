@@ -19,11 +19,11 @@ use self::sample::Sample;
 use crate::error::{Error, Result};
 use crate::run::{self, Options};
 use crate::runtime::Progress;
-use crate::suite::{Overrides, Suite};
+use crate::suite::{Overrides, ReadFlags, Suite};
 
 /// The suite's text, with its paths relative to the folder of `suite_file`.
-pub fn suite(data: &[PathBuf], suite_file: &Path, now: i64, progress: &Progress) -> Result<String> {
-    let samples = inputs::datasets(data, suite_file)?.into_iter().map(|input| Sample::take(input, progress));
+pub fn suite(data: &[PathBuf], read: &ReadFlags, suite_file: &Path, now: i64, progress: &Progress) -> Result<String> {
+    let samples = inputs::datasets(data, suite_file)?.into_iter().map(|input| Sample::take(input, read, progress));
     let samples = samples.collect::<Result<Vec<_>>>()?;
     let links = references::links(&samples);
     let proposal = |(sample, links): (Sample, Vec<references::Link>)| {

@@ -74,8 +74,13 @@ fn without_checks(sample: &Sample, key: Option<&Idea>) -> NewDataset {
     options.extend(read.decimal_comma.map(|comma| ("decimal_comma", Yaml::plain(comma))));
     if !read.types.is_empty() {
         let types = Yaml::map(read.types.iter().map(|(name, ty)| (name.as_str(), Yaml::plain(ty))));
-        options.push(("types", types.commented("codes, not numbers")));
+        let is_found = sample.given.options.types.is_empty();
+        options.push(("types", if is_found { types.commented("codes, not numbers") } else { types }));
     }
+    // The given types are among those above. Any other given option replaces what was found.
+    let given = sample.given.entries.iter().filter(|(key, _)| *key != "types");
+    options.retain(|(key, _)| given.clone().all(|(other, _)| other != key));
+    options.splice(0..0, given.cloned());
     if !options.is_empty() {
         settings.push(("read", Yaml::Block(options.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())));
     }

@@ -6,9 +6,10 @@ use std::path::Path;
 use super::inputs::Input;
 use super::naming;
 use crate::error::Result;
-use crate::plan::{Field, ReadOptions, Type, Value};
+use crate::plan::{Field, ReadOptions, Type, Value, resolve_name};
 use crate::runtime::Progress;
 use crate::source::{FileSource, Source, to_values};
+use crate::suite::ReadFlags;
 
 const MOST_ROWS: usize = 100_000;
 const MOST_CELLS: usize = 1_500_000;
@@ -18,6 +19,8 @@ pub struct Sample {
     pub input: Input,
     /// The options that the suite sets, and that the sample was read with.
     pub read: ReadOptions,
+    /// Those of them that the user gave.
+    pub given: ReadFlags,
     pub notes: Vec<String>,
     /// Of the whole dataset.
     pub rows: u64,
@@ -39,23 +42,33 @@ pub struct ColumnSample {
 }
 
 impl Sample {
-    pub fn take(input: Input, progress: &Progress) -> Result<Self> {
-        let mut sample = Self { input, read: ReadOptions::default(), notes: Vec::new(), rows: 0, columns: Vec::new() };
+    pub fn take(input: Input, given: &ReadFlags, progress: &Progress) -> Result<Self> {
+        let mut sample = Self {
+            input,
+            read: given.options.clone(),
+            given: given.clone(),
+            notes: Vec::new(),
+            rows: 0,
+            columns: Vec::new(),
+        };
         let mut source = sample.fill(progress)?;
         let mut words: Vec<String> =
             (0..sample.columns.len()).flat_map(|column| source.missing_words(column).to_vec()).collect();
         words.sort();
         words.dedup();
         words.retain(|word| !sample.columns.iter().any(|column| column.uses_as_code(word)));
-        if !words.is_empty() {
+        if !words.is_empty() && given.options.null_values.is_empty() {
             sample.read.null_values = words;
             source = sample.fill(progress)?;
         }
         let ReadOptions { date_format, decimal_comma, .. } = source.detected_options();
-        (sample.read.date_format, sample.read.decimal_comma) = (date_format, decimal_comma);
+        sample.read.date_format = given.options.date_format.clone().or(date_format);
+        sample.read.decimal_comma = given.options.decimal_comma.or(decimal_comma);
         // A load without leading zeros or letters would otherwise make numbers of them.
-        let codes = sample.columns.iter().filter(|column| column.is_numeric_code());
-        sample.read.types = codes.map(|column| (column.field.name.clone(), Type::Text)).collect();
+        let is_given =
+            |name: &str| resolve_name(name, "field", given.options.types.iter().map(|(name, _)| name.as_str())).is_ok();
+        let codes = sample.columns.iter().filter(|column| column.is_numeric_code() && !is_given(&column.field.name));
+        sample.read.types.extend(codes.map(|column| (column.field.name.clone(), Type::Text)));
         Ok(sample)
     }
 

@@ -6,6 +6,7 @@ mod dataset;
 pub mod document;
 mod format;
 mod read;
+mod read_flags;
 pub mod reference;
 mod time;
 mod variables;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 pub use check::Check;
 pub use dataset::{Dataset, Location};
+pub use read_flags::ReadFlags;
 pub use time::Time;
 
 use crate::error::{Result, fail, invalid};

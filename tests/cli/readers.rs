@@ -104,7 +104,9 @@ fn a_header_of_two_rows_is_joined() {
     }
     assert_has(&sql(&file("t.csv", table, "header_rows: 2")), &["header = false", "skip = 2"]);
     assert_has(&sql(&file("t.csv", "a,b\nc,d", "header_rows: 2")), &["skip = 2"]);
-    assert_has(&notes(&file("t.csv", table, "")), &["read.header_rows"]);
+    for text in [table, "name,length,weight\n,cm,kg\nx,1,2\n"] {
+        assert_has(&notes(&file("t.csv", text, "")), &["read.header_rows"]);
+    }
     let sparse = file("t.csv", ",Sales,\nShop,Q1,Q2\nx,1,2\n", "header_rows: 2");
     assert_eq!(rows(&sparse), json!([{"Shop": "x", "Sales Q1": 1, "Sales Q2": 2}]));
 }
@@ -118,6 +120,7 @@ fn a_code_fence_is_no_row() {
         assert_has(&outcome(&folder), &["pass:"]);
     }
     assert_has(&outcome(&file("t.csv", "```csv\na,b\n1,2\n```\n3,4\n", "")), &["warn:", "after the Markdown"]);
+    assert_has(&outcome(&file("t.json", "```json\n[]\n```\n", "")), &["error:", "Markdown code fence"]);
     assert_has(&outcome(&file("t.csv", "```csv\na,b\n1,2\n", "")), &["error:", "never closed"]);
     assert_eq!(rows(&file("t.csv", "a\n\"x\n```csv\ny\n```\n\"\n", "")), json!([{"a": "x\n```csv\ny\n```\n"}]));
 }
@@ -273,4 +276,21 @@ fn one_file_in_place_of_a_folder_keeps_the_partition_fields() {
         assert_eq!(rows_of(own, other), partitioned, "{own}");
     }
     assert_eq!(rows_of("today.csv", file), json!([{"id": 1}]));
+}
+
+#[test]
+fn read_options_on_the_command_line_reach_the_suggested_suite() {
+    let folder = Folder::new().with("t.tsv", "id\ttitle\tzip\n1\t\"Open\t10\n2\t-\t20\n3\t?\t30\n");
+    let read = ["quote=none", "null_values=-", "null_values=?", "types.zip=text"].map(|pair| ["--read", pair]).concat();
+    assert_eq!(folder.run(&[&["t.tsv"], &read[..]].concat()).code, 0);
+    assert_eq!(folder.run(&[&["init", "t.tsv", "-o", "rowcall.yaml"], &read[..]].concat()).code, 0);
+    assert_has(&std::fs::read_to_string(folder.join("rowcall.yaml")).unwrap(), &["quote: none", "zip: text", "?"]);
+    assert_eq!(folder.run(&["check"]).code, 0);
+    let listed = ["quote=\"", "escape=\\", "null_values=[a, b]", "types={id: text}", "header_rows=1", "trim=true"];
+    let listed = listed.map(|pair| ["--read", pair]).concat();
+    folder.write("u.csv", "id\n1\n");
+    let suite = folder.run(&[&["init", "u.csv"], &listed[..]].concat()).stdout;
+    assert_has(&suite, &["null_values: [a, b]", "types: {id: text}", "header_rows: 1", "trim: true", "escape: "]);
+    assert_has(&folder.run(&["init", "t.tsv", "--read", "qoute=none"]).stderr, &["--read", "'quote'"]);
+    assert_has(&folder.run(&["rowcall.yaml", "--read", "quote=none"]).stderr, &["--read", "suite"]);
 }

@@ -57,13 +57,11 @@ impl<'a> FirstRows<'a> {
         (1..=titles).rfind(|row| follows_gap(*row)).unwrap_or(0)
     }
 
-    /// Whether the first row leaves names blank or repeats them, and the second seems to complete them.
+    /// Whether the second row seems to complete names that the first leaves blank or repeats, or to give units.
     pub fn second_row_is_header(&self) -> bool {
         let [first, second, ..] = self.lines else { return false };
-        first.values().collect::<HashSet<_>>().len() < self.used
-            && second.filled() * 2 > self.used
-            && second.typed_cells() == self.periods(1)
-            && self.names_typed_column(1)
+        let lacks_names = first.values().collect::<HashSet<_>>().len() < self.used && second.filled() * 2 > self.used;
+        second.typed_cells() == self.periods(1) && self.named_typed_columns(1) >= if lacks_names { 1 } else { 2 }
     }
 
     /// How many cells of this row are years or dates that name a column of other values.
@@ -105,14 +103,14 @@ impl<'a> FirstRows<'a> {
         let is_label = |other: &Line| other.values().next().is_some_and(|first| first.ends_with(':'));
         all_above(&|other| other.filled() * 2 <= line.filled() || is_label(other))
             && line.values().collect::<HashSet<_>>().len() == self.used
-            && self.names_typed_column(row)
+            && self.named_typed_columns(row) > 0
     }
 
-    /// Whether the row has a word above numbers or dates, and not one that stands for a missing value.
-    fn names_typed_column(&self, row: usize) -> bool {
+    /// How many words the row has above numbers or dates, apart from those that stand for a missing value.
+    fn named_typed_columns(&self, row: usize) -> usize {
         let cells = self.lines[row].cells.iter().map(|cell| cell.trim()).enumerate();
-        let mut names = cells.filter(|(_, cell)| !cell.is_empty() && of_missing_word(cell.as_bytes()) == 0);
-        names.any(|(column, _)| self.is_mostly(row, column, Tally::is_typed))
+        let names = cells.filter(|(_, cell)| !cell.is_empty() && of_missing_word(cell.as_bytes()) == 0);
+        names.filter(|(column, _)| self.is_mostly(row, *column, Tally::is_typed)).count()
     }
 
     /// Whether most of the column's values below this row pass the test.

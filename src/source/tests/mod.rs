@@ -80,3 +80,20 @@ fn a_fault_far_into_a_file_has_its_own_line_and_row() {
     assert!(source.fields()[0].type_issue.as_ref().unwrap().error().to_string().contains("row 701 has 'oops'"));
     assert_eq!(source.place(700).row, 701);
 }
+
+#[test]
+fn escapes_and_stray_quotes_are_seen_across_the_segments_of_a_scan() {
+    let folder = tempfile::tempdir().unwrap();
+    let expected: Vec<_> = (0..400).map(|id| vec![Value::Integer(id), Value::Text("a\"\n1,b\\".to_owned())]).collect();
+    for (written, quote) in [("\"a\\\"\n1,b\\\\\"", Some(b'"')), ("a\"\\\n1\\,b\\\\", None)] {
+        let text: String = (0..400).map(|id| format!("{id},{written}\n")).collect();
+        std::fs::write(folder.path().join("t.csv"), format!("id,text\n{text}")).unwrap();
+        let options = ReadOptions { quote: Some(quote), escape: Some(Some(b'\\')), ..ReadOptions::default() };
+        let source = FileSource::open(folder.path(), "t.csv", &options, &|_| true, &Progress::default()).unwrap();
+        assert_eq!(rows(&source).unwrap(), expected);
+    }
+    let plain = "1\tplain\n".repeat(300);
+    let stray = format!("id\ttext\n{plain}2\t\"open\n{plain}3\t12\"\n{plain}");
+    let error = open(folder.path(), "t.tsv", stray.as_bytes()).err().unwrap();
+    assert!(error.to_string().contains("a quote on line 302"), "{error}");
+}
