@@ -238,12 +238,18 @@ impl<'a> Splitter<'a> {
             let mut stop = bytes.get(at).copied().unwrap_or(b'\n');
             let mut span = Span::new(start, at, 0);
             if stop == marks.quote {
-                self.stops = stops;
-                (span, at) = match self.quoting.quote {
-                    Some(_) => self.cell_with_quote(start, at)?,
-                    None => self.cell_with_escape(start, at)?,
+                (span, at) = match self.plainly_quoted_cell(start, at, &mut stops) {
+                    Some(cell) => cell,
+                    None => {
+                        self.stops = stops;
+                        let cell = match self.quoting.quote {
+                            Some(_) => self.cell_with_quote(start, at)?,
+                            None => self.cell_with_escape(start, at)?,
+                        };
+                        stops = self.stops;
+                        cell
+                    }
                 };
-                stops = self.stops;
                 stop = bytes.get(at).copied().unwrap_or(b'\n');
             }
             cells.push(span);
@@ -269,7 +275,40 @@ impl<'a> Splitter<'a> {
         Ok(())
     }
 
+    /// The fast way for the usual quoted cell, with nothing round its quotes and no escape character. `stops` moves on
+    /// only past such a cell.
+    #[inline(always)]
+    fn plainly_quoted_cell(&mut self, start: usize, quote: usize, stops: &mut Stops) -> Option<(Span, usize)> {
+        if quote != start || self.quoting.escape.is_some() {
+            return None;
+        }
+        let (bytes, marks, mut ahead) = (self.bytes, self.marks, *stops);
+        let (mut flags, mut has_line_end) = (QUOTED, false);
+        loop {
+            let close = ahead.next(bytes, marks);
+            let stop = *bytes.get(close)?;
+            if stop != marks.quote {
+                has_line_end |= stop != marks.delimiter;
+                continue;
+            }
+            let end = ahead.next(bytes, marks);
+            if end != close + 1 {
+                return None;
+            }
+            if bytes.get(end) == Some(&marks.quote) {
+                flags |= ESCAPED;
+                continue;
+            }
+            *stops = ahead;
+            self.has_joined_lines |= has_line_end;
+            self.seen.quoted_cells += 1;
+            self.seen.quoted_empty |= close == quote + 1;
+            return Some((Span::new(quote + 1, close, flags), end));
+        }
+    }
+
     /// The cell from `start` whose first quote is at `quote`, and the stop that ends it.
+    #[cold]
     fn cell_with_quote(&mut self, start: usize, quote: usize) -> Result<(Span, usize), SplitError> {
         let (bytes, marks) = (self.bytes, self.marks);
         let is_spaces = |from: usize, to: usize| bytes[from..to].iter().all(|byte| *byte == b' ');
