@@ -36,9 +36,6 @@ impl FileSource {
     pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &Progress) -> Result<Self> {
         let started = Instant::now();
         let source = contain_panic(|| open(base, path, options, keep, progress))?;
-        for field in &source.fields {
-            log::debug!("{path}: the field '{}' is {}", field.name, field.type_name());
-        }
         log::debug!("{path}: ready in {:.1?}, in {}", started.elapsed(), counted(source.parts.len() as u64, "part"));
         Ok(source)
     }

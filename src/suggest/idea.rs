@@ -89,6 +89,8 @@ impl Idea {
     pub fn judged(self, outcome: &CheckOutcome) -> Option<Self> {
         match (outcome.status, outcome.failed_rows) {
             (Status::Pass, _) => Some(self),
+            // It holds for the rows that were read, and a note says what was left out.
+            (Status::Warn, _) if outcome.evaluated_rows != Some(0) => Some(self),
             // The dataset is empty, which the checks of its shape are there to say.
             (Status::Warn | Status::Fail, None | Some(0)) if self.topic == Topic::Shape => Some(self.certain_if(false)),
             (Status::Fail, Some(failed_rows)) if failed_rows <= self.tolerance => Some(Self { failed_rows, ..self }),

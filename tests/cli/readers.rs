@@ -294,3 +294,17 @@ fn read_options_on_the_command_line_reach_the_suggested_suite() {
     assert_has(&folder.run(&["init", "t.tsv", "--read", "qoute=none"]).stderr, &["--read", "'quote'"]);
     assert_has(&folder.run(&["rowcall.yaml", "--read", "quote=none"]).stderr, &["--read", "suite"]);
 }
+
+#[test]
+fn a_file_that_is_left_out_changes_no_suggestion() {
+    let rows: String = (1..=40).map(|id| format!("{id}\n")).collect();
+    let folder = Folder::new().with("t/1.csv", format!("id\n{rows}"));
+    let suggested = || {
+        let suite = folder.run(&["init", "t"]).stdout;
+        suite.lines().filter(|line| !line.trim().starts_with('#')).collect::<Vec<_>>().join("\n")
+    };
+    let whole = suggested();
+    assert_has(&whole, &["unique"]);
+    folder.write("t/2.csv.bz2", "packed");
+    assert_eq!(suggested(), whole);
+}
