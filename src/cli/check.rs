@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use super::common::{Exit, Globals, SuitePath, with_progress};
-use super::triage::CheckFlags;
+use super::gate::CheckFlags;
 use crate::error::Result;
 use crate::outcome::Status;
 use crate::report::Report;

@@ -5,10 +5,12 @@ mod common;
 mod demo;
 mod explain;
 mod failed_rows;
+mod gate;
 mod import;
 mod init;
 mod open;
 mod triage;
+mod triage_list;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

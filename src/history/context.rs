@@ -45,7 +45,10 @@ impl<'a> Contexts<'a> {
             dates: if with_dates == inputs { String::new() } else { with_dates },
             inputs,
             warehouse: hash_of_set(addresses.collect()),
-            follows_clock: filters.any(|filter| CLOCK.is_match(&filter.text)),
+            has_variables: !check.vars_used.is_empty() || datasets.iter().any(|dataset| !dataset.vars_used.is_empty()),
+            follows_clock: check.learns
+                || check.division.recent.is_some()
+                || filters.any(|filter| CLOCK.is_match(&filter.text)),
             now: self.now,
         }
     }

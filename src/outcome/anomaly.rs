@@ -1,5 +1,6 @@
 //! One thing to look into: a failing row, or a check's failure as a whole.
 
+use super::fingerprint::Spelling;
 use super::{GroupFailure, Limits, Place};
 use crate::plan::Value;
 
@@ -30,6 +31,8 @@ pub struct Record {
     pub key: Vec<(String, Value)>,
     /// The highlighted cells.
     pub fields: Vec<String>,
+    /// Tells apart the texts that share a fingerprint, such as `1.1` and `1.10`.
+    pub spelling: Option<Spelling>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -71,6 +71,8 @@ pub struct CheckOutcome {
     pub excess: f64,
     /// In what ways it fails, as far as its failed rows and its excess don't say.
     pub breaches: Vec<Breach>,
+    /// For a rule that bounds each value in a warehouse, how far the worst one lies outside on each side.
+    pub distances: Option<Vec<(Breach, f64)>>,
     pub evaluated_rows: Option<u64>,
     /// `None` for rules without failed rows.
     pub failed_rows: Option<u64>,

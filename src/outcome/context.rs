@@ -16,7 +16,9 @@ pub struct Context {
     pub dates: String,
     /// The warehouses' addresses. It is empty for files.
     pub warehouse: String,
-    /// Whether a filter reads the clock, so that each day has other rows.
+    /// Whether it or its datasets use a variable.
+    pub has_variables: bool,
+    /// Whether each day has other rows or bounds: a filter reads the clock, it has `recent`, or it learns.
     pub follows_clock: bool,
     /// The run's clock, in microseconds since 1970.
     pub now: i64,

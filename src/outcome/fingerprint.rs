@@ -15,6 +15,7 @@
 //!
 //! Names are trimmed and in lower case, and cells are sorted by them, so moving columns changes nothing. A value
 //! carries no type (see [`spell`]), since the type of a file's column can drift from one load to the next.
+//! So the texts `1.1` and `1.10` share a fingerprint, and a second hash, [`Spelling`], tells them apart.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -100,6 +101,68 @@ pub fn of_words(words: &[&str]) -> String {
     to_text(hash(&bytes))
 }
 
+/// A hash of values in this order, whatever their types.
+pub fn of_values<'a>(values: impl Iterator<Item = &'a Value>) -> u64 {
+    let (mut bytes, mut buffer) = (Vec::new(), String::new());
+    for value in values {
+        put(&mut bytes, &[if value.is_null() { "null" } else { "cell" }, spell(value, &mut buffer)]);
+    }
+    hash(&bytes)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RowHash {
+    pub fingerprint: u64,
+    /// `None` if none of the texts in the fingerprint has a second spelling.
+    pub spelling: Option<Spelling>,
+}
+
+/// How the texts in a fingerprint are written. Its high bits hash the fingerprint and the names of those cells, and its
+/// low bits their texts. So two can be compared only where the same cells are text: a number has no spelling.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spelling(pub u64);
+
+impl Spelling {
+    const TEXT_BITS: u64 = (1 << 20) - 1;
+
+    /// Whether these, which ascend, spell the same cells, but never in this way.
+    pub fn differs_from(self, known: &[u64]) -> bool {
+        let cells = self.0 & !Self::TEXT_BITS;
+        let first = known.get(known.partition_point(|other| *other < cells));
+        first.is_some_and(|other| other & !Self::TEXT_BITS == cells) && known.binary_search(&self.0).is_err()
+    }
+}
+
+/// The cells of a row whose texts [`spell`] respells, or gives for other texts too.
+#[derive(Default)]
+struct AsWritten {
+    names: Vec<u8>,
+    texts: Vec<u8>,
+}
+
+impl AsWritten {
+    fn add(&mut self, name: &str, cell: &Value) {
+        let Value::Text(text) = cell else { return };
+        if matches!(text.as_bytes(), b"0" | [_, _, _, _, b'-', _, _, b'-', _, _]) || typed(text).is_some() {
+            put(&mut self.names, &[name]);
+            put(&mut self.texts, &[text]);
+        }
+    }
+
+    fn add_all(&mut self, spelling: Spelling) {
+        self.names.extend((spelling.0 & !Spelling::TEXT_BITS).to_le_bytes());
+        self.texts.extend((spelling.0 & Spelling::TEXT_BITS).to_le_bytes());
+    }
+
+    fn with_fingerprint(mut self, fingerprint: u64) -> RowHash {
+        let spelling = (!self.names.is_empty()).then(|| {
+            self.names.extend(fingerprint.to_le_bytes());
+            Spelling(hash(&self.names) & !Spelling::TEXT_BITS | hash(&self.texts) & Spelling::TEXT_BITS)
+        });
+        RowHash { fingerprint, spelling }
+    }
+}
+
 /// Fingerprints many rows of one selection.
 pub struct RowHasher {
     identifying: Identifying,
@@ -112,13 +175,17 @@ impl RowHasher {
     }
 
     pub fn number(&self, row: &Row) -> u64 {
+        self.hash(row).fingerprint
+    }
+
+    pub fn hash(&self, row: &Row) -> RowHash {
         self.violation.of(row, self.identifying.identity(row))
     }
 }
 
 /// The identities of the rows that a run has listed, by dataset and then by the row's index in its files.
 #[derive(Default)]
-pub struct Identities(HashMap<String, (Identifying, HashMap<u64, u64>)>);
+pub struct Identities(HashMap<String, (Identifying, HashMap<u64, RowHash>)>);
 
 impl Identities {
     /// What a [`RowHasher`] gives for these source rows, without hashing any row twice.
@@ -128,7 +195,7 @@ impl Identities {
         selection: &Selection,
         highlight: &Highlight,
         rows: &[Arc<Row>],
-    ) -> Vec<String> {
+    ) -> Vec<RowHash> {
         let of_table = self.0.entry(selection.scope.table.name.clone());
         let (cells, known) = of_table.or_insert_with(|| (Identifying::new(selection), HashMap::new()));
         let mut identity = |row: &Row| match &row.place {
@@ -136,7 +203,7 @@ impl Identities {
             None => cells.identity(row),
         };
         let violation = Violation::new(check, selection, highlight);
-        rows.iter().map(|row| to_text(violation.of(row, identity(row)))).collect()
+        rows.iter().map(|row| violation.of(row, identity(row))).collect()
     }
 }
 
@@ -167,15 +234,17 @@ impl Identifying {
         Self { key: Cells::new(selection, key(selection).to_vec()), whole }
     }
 
-    fn identity(&self, row: &Row) -> u64 {
+    fn identity(&self, row: &Row) -> RowHash {
+        let mut written = AsWritten::default();
         let (mut bytes, mut spelling) = (Vec::with_capacity(256), String::new());
         put(&mut bytes, &["row"]);
         let is_filled = |(_, column): &&(String, usize)| !row.cells[*column].is_null();
         let cells = if self.key.0.iter().any(|cell| is_filled(&cell)) { &self.key } else { &self.whole };
         for (name, column) in cells.0.iter().filter(is_filled) {
             put(&mut bytes, &[name, spell(&row.cells[*column], &mut spelling)]);
+            written.add(name, &row.cells[*column]);
         }
-        hash(&bytes)
+        written.with_fingerprint(hash(&bytes))
     }
 }
 
@@ -192,17 +261,24 @@ impl Violation {
         Self { check: check.to_owned(), cells, highlight: highlight.clone() }
     }
 
-    fn of(&self, row: &Row, identity: u64) -> u64 {
+    fn of(&self, row: &Row, identity: RowHash) -> RowHash {
+        let mut written = AsWritten::default();
+        if let Some(spelling) = identity.spelling {
+            written.add_all(spelling);
+        }
         let (mut bytes, mut spelling) = (Vec::with_capacity(256), String::new());
-        put(&mut bytes, &["record", &self.check, &to_text(identity)]);
+        put(&mut bytes, &["record", &self.check, &to_text(identity.fingerprint)]);
         for (name, column) in &self.cells.0 {
             match &row.cells[*column] {
                 Value::Null => put(&mut bytes, &["null", name]),
                 _ if !self.highlight.marks(*column, &row.cells) => {}
-                cell => put(&mut bytes, &["cell", name, spell(cell, &mut spelling)]),
+                cell => {
+                    put(&mut bytes, &["cell", name, spell(cell, &mut spelling)]);
+                    written.add(name, cell);
+                }
             }
         }
-        hash(&bytes)
+        written.with_fingerprint(hash(&bytes))
     }
 }
 

@@ -17,6 +17,11 @@ pub struct GroupFailure {
     /// How far the value lies from its bound; for `monitor`, the strength of the strongest signal.
     pub excess: f64,
     pub breaches: Vec<Breach>,
+    /// For a rule that bounds each value, how far the worst one lies outside on each side.
+    pub distances: Option<Vec<(Breach, f64)>>,
+    pub rows: u64,
+    /// Where the value counts them.
+    pub failed_rows: Option<u64>,
     /// The strongest first.
     pub signals: Vec<Signal>,
 }

@@ -170,6 +170,16 @@ impl Bounds {
         self.0.iter().filter_map(side).collect()
     }
 
+    /// For each side on which the value lies outside, how far. Moments are in microseconds.
+    pub fn distances(&self, value: &Value) -> Vec<(Breach, f64)> {
+        let number = |value: &Value| value.as_f64().or_else(|| Some(value.as_micros()? as f64)).unwrap_or(f64::NAN);
+        let broken = self.0.iter().filter_map(|(comparison, limit)| {
+            let breach = Self::only(*comparison, limit.clone()).breaches(value).pop()?;
+            Some((breach, (number(value) - number(limit)).abs()))
+        });
+        broken.collect()
+    }
+
     /// TRUE for the values that break a bound, NaN among them, and NULL for NULL.
     pub fn broken_by(&self, value: &Expr, name: &str) -> Result<Expr> {
         let mut breaches = Vec::new();

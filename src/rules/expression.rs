@@ -41,6 +41,7 @@ fn read(params: &Params) -> Result<Planner> {
             record: Box::new(record),
             subject,
             fault: "do not satisfy it".to_owned(),
+            bounded: None,
         }))
     }))
 }

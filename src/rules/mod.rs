@@ -1,6 +1,7 @@
 //! The rules. Each reads its keys and makes a plan; none builds a Polars expression or a piece of SQL.
 
 mod blanks;
+mod bounded;
 mod bounds;
 mod context;
 mod custom_sql;
@@ -24,6 +25,7 @@ mod uniqueness;
 mod valid_values;
 mod verdict;
 
+pub use bounded::Extremes;
 pub use bounds::{BOUND_KEYS, metric_must_be};
 pub use context::{Context, Sql};
 pub use expectation::{EXPECTATION_KEYS, Expectation, Observed, sensitivity, wants_usual};

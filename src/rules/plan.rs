@@ -1,5 +1,6 @@
 //! What a rule hands over: the rows that fail it, or a metric and what is expected of it.
 
+use super::bounded::BoundedValue;
 use super::context::Context;
 use super::expectation::Expectation;
 use super::metric::Metric;
@@ -25,6 +26,7 @@ pub struct RowPlan {
     /// A Shape anomaly's message starts `For {subject}, `, counts the records, and ends with `fault`.
     pub subject: String,
     pub fault: String,
+    pub bounded: Option<BoundedValue>,
 }
 
 /// `the field 'a'`, or `the fields 'a, b'`.
@@ -47,6 +49,7 @@ impl Context<'_> {
             record: Box::new(record),
             subject: the_fields(&self.names()),
             fault,
+            bounded: None,
         }
     }
 

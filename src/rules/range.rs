@@ -1,8 +1,9 @@
 //! Each value, or its length, against bounds.
 
-use super::bounds::{Quantity, must_be};
+use super::bounded::BoundedValue;
+use super::bounds::{Bounds, Quantity, must_be};
 use super::params::NULLS;
-use super::{Family, Fields, Params, Planner, Rule};
+use super::{Context, Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
 use crate::outcome::Dimension;
 use crate::plan::{Expr, Function, Type};
@@ -39,7 +40,7 @@ fn string_length(params: &Params) -> Result<Planner> {
     Ok(Box::new(move |context| {
         let length = Expr::call(Function::Length, vec![context.text()?], Type::Integer);
         let fault = format!("does not have a length {}", bounds.in_words());
-        Ok(context.value_rule(bounds.broken_by(&length, context.name())?, nulls_fail, fault))
+        bounded_rule(context, length, &bounds, nulls_fail, fault)
     }))
 }
 
@@ -49,6 +50,14 @@ fn range(params: &Params) -> Result<Planner> {
         let ordered = |ty: Type| ty.is_numeric() || ty.is_temporal();
         let value = context.typed("a numeric, date or timestamp field", ordered, Type::Null)?;
         let fault = format!("is not {}", bounds.in_words());
-        Ok(context.value_rule(bounds.broken_by(&value, context.name())?, nulls_fail, fault))
+        bounded_rule(context, value, &bounds, nulls_fail, fault)
     }))
+}
+
+fn bounded_rule(context: &Context, value: Expr, bounds: &Bounds, nulls_fail: bool, fault: String) -> Result<Plan> {
+    let mut plan = context.value_rule(bounds.broken_by(&value, context.name())?, nulls_fail, fault);
+    if let Plan::Rows(rows) = &mut plan {
+        rows.bounded = Some(BoundedValue { value, bounds: bounds.clone() });
+    }
+    Ok(plan)
 }

@@ -65,6 +65,7 @@ fn blank(suite: &Suite, check: &Check) -> CheckOutcome {
         shown_bound: None,
         excess: 0.0,
         breaches: Vec::new(),
+        distances: None,
         evaluated_rows: None,
         failed_rows: None,
         reconciled: None,
@@ -144,6 +145,7 @@ impl Judge<'_> {
             shown_bound: verdict.shown_bound,
             excess: verdict.excess.unwrap_or(0.0),
             breaches: verdict.breaches,
+            distances: if has_groups { None } else { self.distances()? },
             evaluated_rows: found.evaluated_rows,
             failed_rows,
             reconciled: verdict.reconciled,
@@ -239,6 +241,13 @@ impl Judge<'_> {
             is_unjudged: !has_judged,
             ..Found::default()
         })
+    }
+
+    fn distances(&self) -> Result<Option<Vec<(Breach, f64)>>> {
+        let (Some(extremes), Some(probe)) = (&self.planned.grouped.extremes, &self.planned.probes.own) else {
+            return Ok(None);
+        };
+        Ok(self.answers.table(probe)?.values().next().map(|totals| extremes.distances(totals)))
     }
 
     fn suffix(&self) -> String {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::backend::SampledRows;
-use crate::outcome::fingerprint::Identities;
+use crate::outcome::fingerprint::{self, Identities, RowHash};
 use crate::outcome::{Anomaly, Record, Row};
 use crate::plan::Value;
 use crate::rules::{RowPlan, Tolerance, Verdict};
@@ -23,7 +23,7 @@ impl Listing<'_> {
         let (selection, highlight) = (failed.rows.selection(), &self.plan.highlight);
         let (table, columns) = (&selection.scope.table, highlight.columns());
         let fingerprints = identities.fingerprints(self.check, selection, highlight, &failed.sample);
-        let anomaly = |(row, fingerprint): (&Arc<Row>, String)| {
+        let anomaly = |(row, hash): (&Arc<Row>, RowHash)| {
             let cell = |position: &usize| (table.field(*position).name.as_str(), &row.cells[*position]);
             let marked = columns.iter().filter(|position| highlight.marks(**position, &row.cells));
             let cells: Vec<(&str, &Value)> = marked.map(cell).collect();
@@ -33,9 +33,10 @@ impl Listing<'_> {
                 place: row.place.clone(),
                 key: table.key.iter().map(cell).map(|(name, value)| (name.to_owned(), value.clone())).collect(),
                 fields: cells.iter().map(|(name, _)| (*name).to_owned()).collect(),
+                spelling: hash.spelling,
             };
             let message = own_message.unwrap_or_else(|| (self.plan.record)(&cells) + self.suffix);
-            Anomaly { record: Some(record), ..Anomaly::new(message, fingerprint) }
+            Anomaly { record: Some(record), ..Anomaly::new(message, fingerprint::to_text(hash.fingerprint)) }
         };
         failed.sample.iter().zip(fingerprints).map(anomaly).collect()
     }

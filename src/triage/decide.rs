@@ -4,16 +4,22 @@ use std::collections::HashSet;
 
 use rusqlite::Connection;
 
-use super::entry::{self, Decision, Entry};
-use super::extent::{Extent, RowPrints};
-use super::judge;
+use super::extent::Extent;
+use super::inputs::Inputs;
+use super::judge::Decision;
+use super::results;
+use super::rows::{Failure, RowHashes};
 use super::status::is_standing;
 use super::store::Store;
-use crate::error::{Result, fail};
+use super::stored::{self, StoredAnomaly};
+use crate::error::{Error, Result, fail};
 use crate::history::Attempt;
 use crate::outcome::Triage;
 use crate::run::CheckRun;
 use crate::runtime::Progress;
+
+/// A decision names a warehouse's rows up to this many, since each later run must fetch them to compare.
+const MOST_WAREHOUSE_ROWS: u64 = 10_000;
 
 /// What is `None` stays as it is.
 #[derive(Clone, Debug, Default)]
@@ -23,17 +29,26 @@ pub struct Change {
     pub note: Option<String>,
 }
 
+impl Change {
+    fn is_standing(&self) -> bool {
+        self.status.is_some_and(is_standing)
+    }
+}
+
 /// What one call of [`Store::decide`] replaced.
 #[derive(Clone, Debug, Default)]
 pub struct Undo(Vec<Replaced>);
 
 #[derive(Clone, Debug)]
 struct Replaced {
-    before: Entry,
+    before: StoredAnomaly,
     /// The store drops the rows of a decision that is no more, so they wait here.
-    rows_before: Option<RowPrints>,
+    rows_before: Option<RowHashes>,
     after: Decision,
 }
+
+/// Runs the check with this id again.
+pub type Rerun<'a> = &'a mut dyn FnMut(&str) -> Result<CheckRun>;
 
 impl Store {
     /// Decides on anomalies of a run, given by their positions in their checks. It is on disk when this returns.
@@ -44,78 +59,92 @@ impl Store {
         now: i64,
         progress: &Progress,
     ) -> Result<Undo> {
-        let mut shapes = Vec::new();
+        let mut failures = Vec::new();
         for &(check, positions) in chosen {
-            let has_shape =
-                positions.iter().filter_map(|&at| check.outcome.anomalies.get(at)).any(|a| a.record.is_none());
-            let needs_rows = has_shape && change.status.is_some_and(is_standing) && self.has_readable_shape(check);
-            shapes.push(if needs_rows { Some(RowPrints::of(check, progress)?) } else { None });
+            let mut failure = Failure::new(check);
+            let mut anomalies = positions.iter().filter_map(|&position| check.outcome.anomalies.get(position));
+            if change.is_standing() && anomalies.any(|anomaly| anomaly.record.is_none()) && self.may_read(&failure) {
+                failure.read(progress)?;
+            }
+            failures.push((failure, positions));
         }
         self.database.write(|connection| {
             let mut undo = Undo::default();
-            for (&(check, positions), prints) in chosen.iter().zip(&shapes) {
-                let outcome = &check.outcome;
-                if let Some(prints) = prints {
-                    entry::save_set(connection, prints)?;
+            for (failure, positions) in &failures {
+                let outcome = failure.outcome();
+                if let Some(rows) = failure.if_read() {
+                    stored::save_set(connection, &rows.joined())?;
                 }
-                let (context, run) = (outcome.context.exact.clone(), self.last_run(connection, &outcome.id)?);
-                let mut listed = judge::multiplicities(outcome);
+                let last_run = results::last_run(connection, &self.suite, &outcome.id)?;
+                let (mut known, mut extents) =
+                    (stored::for_run(connection, &self.suite, outcome)?, Extent::of_each(failure));
                 for anomaly in positions.iter().filter_map(|&position| outcome.anomalies.get(position)) {
-                    let Some(rows) = listed.remove(anomaly.fingerprint.as_str()) else { continue };
-                    let extent = match anomaly.record {
-                        Some(_) => Extent::of_records(rows),
-                        None => Extent::of_shape(outcome, prints.as_ref()),
-                    };
-                    let known = entry::one(connection, &self.suite, &outcome.id, &anomaly.fingerprint)?;
-                    let entry = known.unwrap_or_else(|| {
-                        let mut entry = Entry { last_run: run, ..Entry::new(&outcome.id, anomaly, now) };
-                        entry.see(anomaly, extent.clone(), &context, now);
-                        entry
+                    let Some(extent) = extents.remove(anomaly.fingerprint.as_str()) else { continue };
+                    let mut stored = known.remove(&anomaly.fingerprint).unwrap_or_else(|| {
+                        let mut stored = StoredAnomaly { last_run, ..StoredAnomaly::new(outcome, anomaly, now) };
+                        stored.see(anomaly, extent.clone(), &outcome.context, now);
+                        stored
                     });
-                    undo.0.push(self.change(connection, entry, extent, change, now)?);
+                    stored::claim(
+                        connection,
+                        &self.suite,
+                        &mut stored,
+                        Inputs::of(outcome, anomaly),
+                        &outcome.context,
+                    )?;
+                    undo.0.push(self.change(connection, stored, extent, change, now)?);
                 }
             }
             Ok(undo)
         })
     }
 
-    /// Decides on anomalies as they were recorded. The rows of a large Shape anomaly were not, so `rerun` is asked to
-    /// run the check with that id again.
+    /// Decides on anomalies as they were recorded. The rows of a Shape anomaly in large files or in a warehouse were
+    /// not, so its check runs again. Gives the reason for each decision in a warehouse that had to do without its rows.
     pub fn decide_recorded(
         &self,
-        entries: &[Entry],
+        anomalies: &[StoredAnomaly],
         change: &Change,
         now: i64,
-        rerun: &mut dyn FnMut(&str) -> Result<CheckRun>,
-    ) -> Result<()> {
-        let mut shapes = Vec::new();
-        for entry in entries {
-            let lacks_rows = entry.is_shape && entry.seen.rows > Some(0) && entry.seen.set.is_none();
-            let needs_rows = lacks_rows && change.status.is_some_and(is_standing) && self.reads_files(&entry.check);
-            shapes.push(if needs_rows { Some(self.rows_again(entry, &rerun(&entry.check)?)?) } else { None });
+        rerun: Rerun,
+    ) -> Result<Vec<Error>> {
+        let (mut extents, mut warnings) = (Vec::new(), Vec::new());
+        for stored in anomalies {
+            let is_in_files = self.reads_files(&stored.check);
+            let lacks_rows = stored.is_shape && stored.seen.set.is_none() && stored.seen.can_name_rows();
+            let is_affordable = is_in_files || stored.seen.rows <= Some(MOST_WAREHOUSE_ROWS);
+            let mut named = None;
+            if change.is_standing() && lacks_rows && is_affordable {
+                match rerun(&stored.check).and_then(|check| self.with_rows(stored, &check)) {
+                    Ok(found) => named = found,
+                    // Rows in files can always be had. A warehouse may be out of reach, or change by the minute.
+                    Err(error) if is_in_files && stored.seen.rows > Some(0) => return Err(error),
+                    Err(error) => warnings.push(error),
+                }
+            }
+            extents.push(named);
         }
         let is_done = self.database.write(|connection| {
             let mut current = Vec::new();
-            for entry in entries {
-                match entry::one(connection, &self.suite, &entry.check, &entry.fingerprint)? {
-                    Some(found) if found.seen == entry.seen && found.gone_at == entry.gone_at => current.push(found),
+            for listed in anomalies {
+                match stored::reload(connection, &self.suite, listed)? {
+                    Some(found) if found.seen == listed.seen && found.gone_at == listed.gone_at => current.push(found),
                     _ => return Ok(false),
                 }
             }
-            for (entry, prints) in current.into_iter().zip(&shapes) {
-                let mut extent = entry.seen.clone();
-                if let Some(prints) = prints {
-                    entry::save_set(connection, prints)?;
-                    extent.set = Some(prints.digest());
+            for (stored, named) in current.into_iter().zip(extents) {
+                if let Some((_, rows)) = &named {
+                    stored::save_set(connection, rows)?;
                 }
-                self.change(connection, entry, extent, change, now)?;
+                let extent = named.map_or_else(|| stored.seen.clone(), |(extent, _)| extent);
+                self.change(connection, stored, extent, change, now)?;
             }
             Ok(true)
         })?;
         if !is_done {
             fail!("another run has just changed these anomalies, so nothing was decided", help = "list them again");
         }
-        Ok(())
+        Ok(warnings)
     }
 
     /// Puts back what a decision replaced, except where something has changed it since. Returns how many it put back.
@@ -123,58 +152,76 @@ impl Store {
         self.database.write(|connection| {
             let mut restored = HashSet::new();
             for Replaced { before, rows_before, after } in undo.0.iter().rev() {
-                let current = entry::one(connection, &self.suite, &before.check, &before.fingerprint)?;
-                let Some(mut entry) = current.filter(|entry| entry.decision == *after) else { continue };
-                if let Some(prints) = rows_before {
-                    entry::save_set(connection, prints)?;
+                let current = stored::reload(connection, &self.suite, before)?;
+                let Some(mut stored) = current.filter(|stored| stored.decision == *after) else { continue };
+                if let Some(rows) = rows_before {
+                    stored::save_set(connection, rows)?;
                 }
-                entry.decide(before.decision.clone());
-                entry.outgrown = before.outgrown;
-                entry::save(connection, &self.suite, &entry)?;
+                stored.decide(before.decision.clone());
+                stored.outgrown = before.outgrown;
+                stored::save(connection, &self.suite, &stored)?;
                 restored.insert((&before.check, &before.fingerprint));
             }
             Ok(restored.len())
         })
     }
 
-    fn rows_again(&self, entry: &Entry, check: &CheckRun) -> Result<RowPrints> {
-        check.evidence()?;
-        let id = &entry.check;
-        if check.outcome.context.exact != entry.context {
+    fn may_read(&self, failure: &Failure) -> bool {
+        failure
+            .rows_to_read()
+            .is_some_and(|rows| rows <= MOST_WAREHOUSE_ROWS || self.reads_files(&failure.outcome().id))
+    }
+
+    /// The extent and the rows of a recorded Shape anomaly, from a new run that must have found the same.
+    fn with_rows(&self, stored: &StoredAnomaly, check: &CheckRun) -> Result<Option<(Extent, RowHashes)>> {
+        let (id, outcome, mut failure) = (&stored.check, &check.outcome, Failure::new(check));
+        if let Some(error) = &outcome.error {
+            return Err(error.clone().within(format_args!("the check '{id}' could not run")));
+        }
+        if outcome.context.exact != stored.context {
             fail!(
                 "the check '{id}' was recorded with other files or variables",
                 help = "pass the same --var and --path again"
             );
         }
-        if check.outcome.failed_rows != entry.seen.rows {
+        let found = outcome.anomalies.iter().find(|anomaly| anomaly.fingerprint == stored.fingerprint);
+        if outcome.failed_rows != stored.seen.rows
+            || found.is_none_or(|found| stored.seen.worsening(found, &failure).is_some())
+        {
             fail!(
                 "the failed rows of '{id}' have changed since it was recorded",
                 help = "run `rowcall check --record` first"
             );
         }
-        RowPrints::of(check, &Progress::default())
+        if !self.may_read(&failure) {
+            return Ok(None);
+        }
+        let rows = failure.read(&Progress::default())?.clone();
+        Ok(Some((Extent::of_check(&failure, Some(&rows)), rows.joined())))
     }
 
     fn change(
         &self,
         connection: &Connection,
-        mut entry: Entry,
+        mut stored: StoredAnomaly,
         extent: Extent,
         change: &Change,
         now: i64,
     ) -> Attempt<Replaced> {
-        let before = entry.clone();
-        let rows_before = entry::load_set(connection, &before.decision.covers)?;
+        let before = stored.clone();
+        let rows_before = stored::load_set(connection, &before.decision.covers)?;
         if let Some(note) = &change.note {
-            entry.decision.note = Some(note.trim().to_owned()).filter(|note| !note.is_empty());
+            stored.decision.note = Some(note.trim().to_owned()).filter(|note| !note.is_empty());
         }
         if let Some(status) = change.status {
             let covers = if is_standing(status) { extent } else { Extent { set: None, ..extent } };
-            entry.decide(Decision { status, note: entry.decision.note.clone(), at: Some(now), covers });
+            let note = stored.decision.note.clone();
+            stored.decide(Decision { status, note, at: Some(now), is_made_here: true, covers });
             // Whoever decides has it before them, whatever another run has found.
-            entry.gone_at = entry.gone_at.filter(|_| status == Triage::Resolved);
+            stored.gone_at = stored.gone_at.filter(|_| status == Triage::Resolved);
+            stored::drop_unclaimed_copy(connection, &self.suite, &stored)?;
         }
-        entry::save(connection, &self.suite, &entry)?;
-        Ok(Replaced { before, rows_before, after: entry.decision })
+        stored::save(connection, &self.suite, &stored)?;
+        Ok(Replaced { before, rows_before, after: stored.decision })
     }
 }

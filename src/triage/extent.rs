@@ -1,15 +1,18 @@
 //! How much of an anomaly there is, and whether a decision made on so much still covers it.
+//!
+//! The rule: it covers a failure only while that is no worse by any measure, and only on the occasion it was made on.
 
-use std::collections::{BTreeSet, HashMap};
-use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::error::Result;
-use crate::outcome::CheckOutcome;
-use crate::outcome::fingerprint::{self, RowHasher};
+use chrono::DateTime;
+use serde::{Deserialize, Serialize};
+
+use super::rows::{Failure, RowsRead, is_whole_check};
+use crate::outcome::{Anomaly, Breach, CheckOutcome, Context, GroupFailure, fingerprint};
 use crate::plan::Value;
-use crate::run::CheckRun;
-use crate::runtime::Progress;
+
+/// In a table that has lost no more rows than this, a row's decision holds whatever share they were.
+const FEW_ROWS: u64 = 10;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Extent {
@@ -17,133 +20,244 @@ pub struct Extent {
     pub rows: Option<u64>,
     /// How far a Shape anomaly's value is from its bound.
     pub excess: Option<f64>,
-    /// The [`RowPrints::digest`] of a Shape anomaly's failed rows, where they were read.
+    /// The digest of a Shape anomaly's [`RowsRead::joined`], where they were read.
     pub set: Option<String>,
     /// The fingerprints of the ways in which a Shape anomaly's check fails.
     pub breaches: BTreeSet<String>,
+    pub details: Details,
+}
+
+/// What format 2 added, in the JSON that stores and baselines both hold. What is absent limits nothing.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Details {
+    /// For a group or period, its fingerprint. For a run of empty periods, that of the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    /// The failed rows and the evaluated rows, of the check or the group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed_of: Option<(u64, u64)>,
+    /// By the fingerprint of a breach, how far the worst value lies outside its bound, or how strong a signal is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distances: Option<BTreeMap<String, Distance>>,
+    /// The only day that it covers, in UTC.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub day: Option<String>,
+    /// The only [`Context::dates`] that it covers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dates: Option<String>,
+    /// The spellings of a Record anomaly's rows. A Shape anomaly's are in its set.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub spellings: BTreeSet<String>,
+}
+
+/// Written as text, since JSON has no infinity and its readers may round.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Distance(pub f64);
+
+impl Distance {
+    fn new(distance: f64) -> Self {
+        Self(if distance.is_nan() { f64::INFINITY } else { distance })
+    }
+}
+
+impl TryFrom<String> for Distance {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let number = text.parse::<f64>().ok().filter(|number| !number.is_nan());
+        number.map(Self).ok_or_else(|| format!("the distance '{text}' is no number"))
+    }
+}
+
+impl From<Distance> for String {
+    fn from(distance: Distance) -> Self {
+        distance.0.to_string()
+    }
+}
+
+impl Details {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Extent {
-    pub fn of_records(rows: u64) -> Self {
-        Self { rows: Some(rows), ..Self::default() }
-    }
-
-    pub fn of_shape(outcome: &CheckOutcome, prints: Option<&RowPrints>) -> Self {
-        let excess = if outcome.excess.is_nan() { f64::INFINITY } else { outcome.excess };
-        let breaches = outcome.breaches.iter().map(fingerprint::of_breach).collect();
-        Self { rows: outcome.failed_rows, excess: Some(excess), set: prints.map(RowPrints::digest), breaches }
-    }
-
-    /// Whether the numbers alone show that a Shape anomaly is worse than this.
-    pub fn is_exceeded_by(&self, outcome: &CheckOutcome) -> bool {
-        let found = Self::of_shape(outcome, None);
-        if !found.breaches.is_subset(&self.breaches) {
-            return true;
+    /// One for each fingerprint among the check's anomalies. A Shape anomaly's names its rows if they have been read.
+    pub fn of_each<'a>(failure: &Failure<'a>) -> BTreeMap<&'a str, Self> {
+        let outcome = failure.outcome();
+        let mut extents = BTreeMap::<&str, Self>::new();
+        for anomaly in &outcome.anomalies {
+            let extent = extents.entry(&anomaly.fingerprint).or_default();
+            let Some(record) = &anomaly.record else {
+                *extent = Self::of_shape(anomaly, failure);
+                continue;
+            };
+            extent.rows = Some(extent.rows.unwrap_or(0) + 1);
+            extent.details.failed_of = failed_of(outcome);
+            if let Some(spelling) = record.spelling {
+                extent.details.spellings.insert(fingerprint::to_text(spelling.0));
+            }
         }
-        let (then, now) = (self.excess.unwrap_or(0.0), found.excess.unwrap_or(0.0));
-        // The order of the rows sways a float's last digits.
-        let noise = match outcome.value {
-            Value::Float(value) if value.is_finite() => value.abs().max(then) * 1e-12,
-            _ => 0.0,
+        extents
+    }
+
+    pub fn of_shape(anomaly: &Anomaly, failure: &Failure) -> Self {
+        match &anomaly.group {
+            Some(group) => Self::of_group(group, failure.outcome()),
+            None if is_whole_check(anomaly, failure.outcome()) => Self::of_check(failure, failure.if_read()),
+            // It stands for the groups past the cap, and its fingerprint changes with any of them.
+            None => Self { excess: Some(0.0), ..Self::default() },
+        }
+    }
+
+    fn of_group(group: &GroupFailure, outcome: &CheckOutcome) -> Self {
+        let strengths = group.breaches.iter().cloned().zip(group.signals.iter().map(|signal| signal.strength));
+        let distances = if group.signals.is_empty() { group.distances.clone() } else { Some(strengths.collect()) };
+        let is_unbounded = has_no_bound(group.excess, distances.as_deref());
+        // A period is an occasion of its own.
+        let holds_for_one_day = group.period.is_none()
+            && (group.rows == 0 || lacks_a_load(&group.breaches) || is_unbounded || outcome.context.follows_clock);
+        Self {
+            rows: group.failed_rows,
+            excess: Some(Distance::new(group.excess).0),
+            set: None,
+            breaches: group.breaches.iter().map(fingerprint::of_breach).collect(),
+            details: Details {
+                group: Some(fingerprint::of_group(&outcome.id, group.period.as_slice(), &group.group)),
+                failed_of: Some((group.failed_rows.unwrap_or(0), group.rows)),
+                distances: distances.as_deref().map(furthest_by_breach),
+                day: holds_for_one_day.then(|| day_of(&outcome.context)),
+                ..Details::default()
+            },
+        }
+    }
+
+    /// Of the Shape anomaly that stands for the whole check.
+    pub fn of_check(failure: &Failure, rows: Option<&RowsRead>) -> Self {
+        let (outcome, context) = (failure.outcome(), &failure.outcome().context);
+        let distances = outcome.distances.as_deref().map(furthest_by_breach);
+        let names_rows = rows.is_some_and(|rows| !rows.fingerprints.as_slice().is_empty());
+        Self {
+            rows: outcome.failed_rows,
+            excess: Some(Distance::new(outcome.excess).0),
+            set: rows.map(|rows| rows.joined().digest()),
+            breaches: outcome.breaches.iter().map(fingerprint::of_breach).collect(),
+            details: Details {
+                failed_of: failed_of(outcome),
+                distances,
+                day: holds_for_one_day(failure, names_rows).then(|| day_of(context)),
+                dates: (!names_rows && outcome.failed_rows > Some(0)).then(|| context.dates.clone()),
+                ..Details::default()
+            },
+        }
+    }
+
+    pub fn is_for_another_occasion(&self, context: &Context) -> bool {
+        let Details { day, dates, .. } = &self.details;
+        day.as_ref().is_some_and(|day| *day != day_of(context))
+            || dates.as_ref().is_some_and(|dates| *dates != context.dates)
+    }
+
+    /// The measure by which a Shape anomaly is worse than this, as far as the numbers alone show.
+    pub fn worsening(&self, anomaly: &Anomaly, failure: &Failure) -> Option<&'static str> {
+        let found = match &anomaly.group {
+            None if is_whole_check(anomaly, failure.outcome()) => Self::of_check(failure, None),
+            _ => Self::of_shape(anomaly, failure),
         };
-        let is_further = now > then + noise;
-        match (self.rows, outcome.failed_rows) {
-            (Some(0), Some(0)) | (None, None) => is_further,
-            // Where a count must reach a bound, fewer rows are worse.
-            (Some(then), Some(now)) if now < then => is_further && outcome.value == Value::count(now),
-            (Some(then), Some(now)) => now > then,
-            // The check has become another kind of check.
-            _ => true,
+        let size = match anomaly.group.as_ref().map_or(&failure.outcome().value, |group| &group.value) {
+            Value::Float(value) => Some(*value),
+            // A signal's strength is a float, though the value counts the signals.
+            _ => anomaly.group.as_ref().filter(|group| !group.signals.is_empty()).map(|group| group.excess),
+        };
+        let counts_source_rows =
+            failure.check.evidence.as_ref().is_some_and(|rows| rows.rows.selection().is_source_rows());
+        let (then, now) = (self.details.failed_of, found.details.failed_of);
+        if !found.breaches.is_subset(&self.breaches) || self.rows.is_some() != found.rows.is_some() {
+            Some("it is another kind of failure")
+        } else if found.rows > self.rows {
+            Some("more rows fail")
+        } else if is_further(self.excess.unwrap_or(0.0), found.excess.unwrap_or(0.0), size) {
+            Some("its value is further from the bound")
+        } else if self.has_nearer_values_than(&found) {
+            Some("its worst value is further from the bound")
+        } else if (counts_source_rows && is_greater_share(then, now)) || has_lost_most_rows(then, now) {
+            Some("a greater share of the rows fails")
+        } else if anomaly.group.as_ref().is_some_and(|group| has_no_bound(group.excess, group.distances.as_deref()))
+            && then != now
+        {
+            Some("it can't be measured, and its rows have changed")
+        } else {
+            None
         }
     }
-}
 
-/// The fingerprints of rows, ascending, with repeats.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct RowPrints(Arc<Vec<u64>>);
-
-impl RowPrints {
-    pub fn new(mut prints: Vec<u64>) -> Self {
-        prints.sort_unstable();
-        Self(Arc::new(prints))
+    pub fn has_lost_most_rows(&self, outcome: &CheckOutcome) -> bool {
+        has_lost_most_rows(self.details.failed_of, failed_of(outcome))
     }
 
-    /// Reads all of a check's failed rows.
-    pub fn of(check: &CheckRun, progress: &Progress) -> Result<Self> {
-        let mut prints = Vec::new();
-        scan(check, progress, |print| {
-            prints.push(print);
-            ControlFlow::Continue(())
-        })?;
-        Ok(Self::new(prints))
+    /// Whether a decision on it would name rows.
+    pub fn can_name_rows(&self) -> bool {
+        let lacks_rows = self.breaches.contains(&fingerprint::of_breach(&Breach::NoRows));
+        self.details.group.is_none() && (self.rows > Some(0) || (self.excess == Some(f64::INFINITY) && !lacks_rows))
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Self {
-        Self::new(bytes.as_chunks().0.iter().copied().map(u64::from_be_bytes).collect())
-    }
-
-    pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|print| print.to_be_bytes()).collect()
-    }
-
-    pub fn digest(&self) -> String {
-        blake3::hash(&self.to_bytes()).to_hex().to_string()
-    }
-
-    pub fn as_slice(&self) -> &[u64] {
-        &self.0
-    }
-
-    pub fn count_of(&self, fingerprint: &str) -> u64 {
-        let Some(wanted) = fingerprint::from_text(fingerprint) else { return 0 };
-        (self.0.partition_point(|&print| print <= wanted) - self.0.partition_point(|&print| print < wanted)) as u64
-    }
-
-    /// With no more rows of each of these fingerprints than are left.
-    pub fn reduced_to(&self, left: &HashMap<String, u64>) -> Self {
-        let left: HashMap<u64, u64> =
-            left.iter().filter_map(|(text, rows)| Some((fingerprint::from_text(text)?, *rows))).collect();
-        let kept = self.0.chunk_by(u64::eq).flat_map(|equal| {
-            let most = left.get(&equal[0]).map_or(usize::MAX, |left| *left as usize);
-            equal.iter().take(most).copied()
-        });
-        Self(Arc::new(kept.collect()))
-    }
-
-    /// Whether each of the other's rows has one of its own here.
-    pub fn includes(&self, other: &Self) -> bool {
-        let mut own = self.0.iter();
-        other.0.iter().all(|wanted| own.find(|print| *print >= wanted) == Some(wanted))
+    fn has_nearer_values_than(&self, found: &Self) -> bool {
+        let (Some(then), Some(now)) = (&self.details.distances, &found.details.distances) else { return false };
+        now.iter().any(|(breach, now)| then.get(breach).is_none_or(|then| is_further(then.0, now.0, Some(then.0))))
     }
 }
 
-/// Hands over the fingerprint of each failed row, for as long as `receive` wants more.
-pub fn scan(check: &CheckRun, progress: &Progress, mut receive: impl FnMut(u64) -> ControlFlow<()>) -> Result<()> {
-    let Some(evidence) = &check.evidence else { return Ok(()) };
-    let selection = evidence.rows.selection();
-    let hasher = RowHasher::new(&check.outcome.id, selection, &evidence.highlight);
-    let is_keyed = match fingerprint::lack_of_key(selection)? {
-        Some(lack) => evidence.rows.count_where(&[lack], progress)? == [0],
-        None => true,
-    };
-    evidence.rows.stream(&fingerprint::columns(selection, &evidence.highlight, is_keyed), progress, &mut |rows| {
-        Ok(rows.iter().try_for_each(|row| receive(hasher.number(row))))
-    })?;
-    // Part of the rows must never pass for all of them.
-    progress.check()
+fn furthest_by_breach(distances: &[(Breach, f64)]) -> BTreeMap<String, Distance> {
+    let mut furthest = BTreeMap::new();
+    for (breach, distance) in distances {
+        let known = furthest.entry(fingerprint::of_breach(breach)).or_insert(Distance(0.0));
+        known.0 = known.0.max(Distance::new(*distance).0);
+    }
+    furthest
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn is_greater_share(then: Option<(u64, u64)>, now: Option<(u64, u64)>) -> bool {
+    then.zip(now)
+        .is_some_and(|(then, now)| u128::from(then.0) * u128::from(now.1) < u128::from(now.0) * u128::from(then.1))
+}
 
-    #[test]
-    fn a_repeat_needs_a_row_of_its_own() {
-        let covered = RowPrints::new(vec![9, 1, 5, 5]);
-        for (rows, included) in [(vec![], true), (vec![5, 5, 9], true), (vec![5, 5, 5], false), (vec![1, 2], false)] {
-            assert_eq!(covered.includes(&RowPrints::new(rows)), included);
-        }
-        assert_eq!([5, 9, 2].map(|print| covered.count_of(&fingerprint::to_text(print))), [2, 1, 0]);
-        assert_eq!(RowPrints::from_bytes(&covered.to_bytes()), covered);
-    }
+/// Whether over half of the evaluated rows are gone, and the failed ones are a greater share of what is left.
+fn has_lost_most_rows(then: Option<(u64, u64)>, now: Option<(u64, u64)>) -> bool {
+    then.zip(now).is_some_and(|((_, then), (_, now))| then.saturating_sub(now) > now.max(FEW_ROWS))
+        && is_greater_share(then, now)
+}
+
+fn lacks_a_load(breaches: &[Breach]) -> bool {
+    breaches.iter().any(|breach| matches!(breach, Breach::NoRows | Breach::ZeroTarget))
+}
+
+fn has_no_bound(excess: f64, distances: Option<&[(Breach, f64)]>) -> bool {
+    !excess.is_finite() || distances.unwrap_or_default().iter().any(|(_, distance)| !distance.is_finite())
+}
+
+fn failed_of(outcome: &CheckOutcome) -> Option<(u64, u64)> {
+    outcome.failed_rows.zip(outcome.evaluated_rows)
+}
+
+/// `float` is the measured value where that is a float, whose last digits the order of the rows sways.
+fn is_further(then: f64, now: f64, float: Option<f64>) -> bool {
+    let noise = float.filter(|value| value.is_finite()).map_or(0.0, |value| value.abs().max(then) * 1e-12);
+    now > then + noise
+}
+
+/// Whether nothing but the date tells this failure from tomorrow's.
+fn holds_for_one_day(failure: &Failure, names_rows: bool) -> bool {
+    let outcome = failure.outcome();
+    let is_unbounded = has_no_bound(outcome.excess, outcome.distances.as_deref());
+    // The hash of the evaluated rows says nothing of other datasets.
+    let reads_others = failure.check.datasets.iter().any(|name| *name != outcome.dataset);
+    lacks_a_load(&outcome.breaches)
+        || (failure.is_unmeasurable() && reads_others)
+        || (!names_rows && (is_unbounded || outcome.context.follows_clock))
+}
+
+fn day_of(context: &Context) -> String {
+    DateTime::from_timestamp_micros(context.now).unwrap_or_default().date_naive().to_string()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::outcome::{Status, Triage};
+use crate::outcome::{CheckOutcome, Status, Triage};
 
 /// By check id.
 pub type Review = HashMap<String, CheckReview>;
@@ -34,6 +34,12 @@ pub struct Point {
     pub at: i64,
     pub status: Status,
     pub value: Option<f64>,
+}
+
+impl Point {
+    pub fn of(outcome: &CheckOutcome, at: i64) -> Self {
+        Self { at, status: outcome.status, value: outcome.value.as_f64().filter(|value| value.is_finite()) }
+    }
 }
 
 /// A check's anomalies against the last recorded run.

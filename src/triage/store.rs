@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::judge;
 use super::review::Mark;
-use super::{entry, entry::Entry, judge};
+use super::stored::{self, StoredAnomaly};
 use crate::error::Result;
 use crate::history::{Database, suite_name};
 use crate::outcome::CheckOutcome;
@@ -42,8 +43,13 @@ impl Store {
     }
 
     /// All recorded anomalies, by check and then in the order in which they were found.
-    pub fn entries(&self) -> Result<Vec<Entry>> {
-        self.database.read(|connection| entry::all(connection, &self.suite))
+    pub fn anomalies(&self) -> Result<Vec<StoredAnomaly>> {
+        let mut all = self.database.read(|connection| stored::all(connection, &self.suite))?;
+        let name = |stored: &StoredAnomaly| (stored.check.clone(), stored.fingerprint.clone());
+        let claimed: HashSet<_> = all.iter().filter(|stored| !stored.inputs.is_unknown()).map(name).collect();
+        // What `stored::claim` left behind is no anomaly of its own.
+        all.retain(|stored| !stored.inputs.is_unknown() || !claimed.contains(&name(stored)));
+        Ok(all)
     }
 
     /// The names of the suite files that have decisions here but are no longer in the folder.
@@ -58,12 +64,12 @@ impl Store {
 
     /// The marks of a recorded check's anomalies as the store has them now. It reads no data.
     pub fn marks(&self, outcome: &CheckOutcome) -> Result<Vec<Mark>> {
-        let entries = self.database.read(|connection| entry::of_check(connection, &self.suite, &outcome.id))?;
+        let known = self.database.read(|connection| stored::for_run(connection, &self.suite, outcome))?;
         let marks = outcome.anomalies.iter().zip(judge::occurrences(outcome)).map(|(anomaly, occurrence)| {
-            entries.get(&anomaly.fingerprint).map_or_else(Mark::default, |entry| Mark {
-                status: if entry.is_shape { entry.status() } else { entry.status_of(occurrence) },
-                note: entry.decision.note.clone(),
-                first_seen: Some(entry.first_seen),
+            known.get(&anomaly.fingerprint).map_or_else(Mark::default, |stored| Mark {
+                status: if stored.is_shape { stored.status() } else { stored.status_of(occurrence) },
+                note: stored.decision.note.clone(),
+                first_seen: Some(stored.first_seen),
             })
         });
         Ok(marks.collect())

@@ -1,10 +1,11 @@
 //! What only the terminal interface does with a store: deciding on a live run, undoing, and history.
 
 use super::*;
-use crate::outcome::{Status, Triage};
+use crate::error::Error;
+use crate::outcome::{Breach, Status, Triage};
 use crate::run::{self, Run};
 use crate::runtime::Progress;
-use crate::suite::{Overrides, Suite};
+use crate::suite::{Location, Overrides, Suite};
 
 struct Bench {
     folder: tempfile::TempDir,
@@ -20,10 +21,30 @@ impl Bench {
         Self { folder, store: Store::of(&suite), suite }
     }
 
+    /// The store takes the dataset for a table, while the rows still come from the file.
+    fn in_warehouse(mut self) -> Self {
+        let table = Location::Warehouse { connection: 0, table: "t".to_owned() };
+        let files = std::mem::replace(&mut self.suite.datasets[0].location, table);
+        self.store = Store::of(&self.suite);
+        self.suite.datasets[0].location = files;
+        self
+    }
+
+    /// Acknowledges all that is recorded, while the warehouse is out of reach.
+    fn acknowledge_offline(&self) {
+        let change = Change { status: Some(Triage::Acknowledged), note: None };
+        let offline = &mut |_: &str| Err(Error::new("no route to the warehouse"));
+        assert_eq!(self.store.decide_recorded(&self.store.anomalies().unwrap(), &change, 1, offline).unwrap().len(), 1);
+    }
+
     /// The rows with these ids have no `x`.
     fn run(&self, failing: &[u32]) -> Run {
         let rows: String = failing.iter().map(|id| format!("{id},\n")).collect();
-        std::fs::write(self.folder.path().join("t.csv"), format!("id,x\n0,ok\n{rows}")).unwrap();
+        std::fs::write(
+            self.folder.path().join("t.csv"),
+            format!("id,x\n0,ok\n{rows}{}", "0,ok\n".repeat(5 - failing.len())),
+        )
+        .unwrap();
         run::run(&self.suite, &run::Options::new(0, vec![0]), &Progress::default(), &mut |_| {})
     }
 
@@ -111,30 +132,69 @@ fn old_runs_are_forgotten_but_decisions_and_notes_are_not() {
     let (run, _) = bench.record(&[1, 2, 3]);
     bench.decide(&run, &[0], Some(Triage::Acknowledged), None);
     bench.decide(&run, &[1], None, Some("why"));
-    let aged = "INSERT INTO results VALUES ('rowcall.yaml', 'c', 500, 0, 'fail', 3, '', '')";
+    let aged = "WITH RECURSIVE runs(run) AS (SELECT 2 UNION ALL SELECT run + 1 FROM runs WHERE run < 250)
+        INSERT INTO results SELECT 'rowcall.yaml', 'c', run, 0, 'fail', 3, '', '' FROM runs";
     bench.store.database.write(|connection| Ok(connection.execute_batch(aged)?)).unwrap();
     // A check in error sees nothing, and proves nothing gone.
     let mut broken = run.clone();
     (broken.checks[0].outcome.status, broken.checks[0].outcome.anomalies) = (Status::Error, Vec::new());
     bench.store.record(&mut broken, &Progress::default()).unwrap();
-    let kept: Vec<_> = bench.store.entries().unwrap().into_iter().filter_map(|entry| entry.location).collect();
+    let kept: Vec<_> = bench.store.anomalies().unwrap().into_iter().filter_map(|stored| stored.location).collect();
     assert_eq!(kept, ["row 2", "row 3"]);
-    assert_eq!(bench.record(&[1]).1.history.len(), 3);
+    let count = |connection: &rusqlite::Connection| {
+        Ok(connection.query_row("SELECT count(*) FROM results", [], |row| row.get(0))?)
+    };
+    assert_eq!(bench.store.database.read(count), Ok(200));
 }
 
 #[test]
-fn in_a_warehouse_a_shape_goes_by_its_count_and_nothing_past_the_cap_is_gone() {
-    let mut bench = Bench::new(RECORDS);
-    bench.suite.max_record_anomalies = 1;
-    // The store takes the dataset for a table, while the rows still come from the file.
-    let in_warehouse = crate::suite::Location::Warehouse { connection: 0, table: "t".to_owned() };
-    let in_files = std::mem::replace(&mut bench.suite.datasets[0].location, in_warehouse);
-    bench.store = Store::of(&bench.suite);
-    bench.suite.datasets[0].location = in_files;
+fn in_a_warehouse_a_decision_names_a_few_rows() {
+    let bench = Bench::new(SHAPE).in_warehouse();
+    bench.decide(&bench.record(&[1, 2]).0, &[0], Some(Triage::Acknowledged), None);
+    assert_eq!(bench.record(&[2]).1.marks[0].status, Triage::Acknowledged);
+    assert_eq!(bench.record(&[3, 4]).1.marks[0].status, Triage::Active);
+}
 
-    bench.decide(&bench.record(&[1, 2]).0, &[0, 1], Some(Triage::Acknowledged), None);
+#[test]
+fn without_its_rows_a_shape_goes_by_its_count_and_nothing_past_the_cap_is_gone() {
+    let mut bench = Bench::new(RECORDS).in_warehouse();
+    bench.suite.max_record_anomalies = 1;
+    bench.record(&[1, 2]);
+    bench.acknowledge_offline();
     let (_, review) = bench.record(&[3, 4]);
     assert_eq!((review.marks[1].status, review.since.unwrap().gone), (Triage::Acknowledged, 0));
     assert_eq!(bench.record(&[3, 4, 5]).1.marks[1].status, Triage::Active);
     assert_eq!(bench.record(&[3]).1.since.unwrap().gone, 2);
+}
+
+#[test]
+fn without_its_rows_a_shape_is_active_once_its_worst_value_is_worse() {
+    let bench = Bench::new(SHAPE).in_warehouse();
+    let status = |excess: f64, breach: Breach, distance: f64| {
+        let mut run = bench.run(&[1]);
+        (run.checks[0].outcome.excess, run.checks[0].outcome.distances) = (excess, Some(vec![(breach, distance)]));
+        bench.store.record(&mut run, &Progress::default()).unwrap()["c"].marks[0].status
+    };
+    status(1.0, Breach::High, 1.0);
+    bench.acknowledge_offline();
+    assert_eq!(status(1.0, Breach::High, 0.5), Triage::Acknowledged);
+    for (excess, breach, distance) in
+        [(1.0, Breach::High, 9e7), (1.0, Breach::Low, 0.5), (1.0, Breach::NoValue, f64::NAN), (9e7, Breach::High, 1.0)]
+    {
+        assert_eq!(status(excess, breach, distance), Triage::Active);
+    }
+}
+
+#[test]
+fn a_run_on_another_file_is_not_in_the_history() {
+    let mut bench = Bench::new(RECORDS);
+    bench.record(&[1]);
+    let other = bench.folder.path().join("other.csv");
+    std::fs::write(&other, "id,x\n7,\n8,\n9,\n").unwrap();
+    let elsewhere = Location::Files { path: other.display().to_string(), table: None };
+    let own = std::mem::replace(&mut bench.suite.datasets[0].location, elsewhere);
+    let values = |review: CheckReview| Vec::from_iter(review.history.iter().filter_map(|point| point.value));
+    assert_eq!(values(bench.record(&[]).1), [3.0]);
+    bench.suite.datasets[0].location = own;
+    assert_eq!(values(bench.record(&[1, 2]).1), [1.0, 2.0]);
 }

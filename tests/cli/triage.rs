@@ -1,7 +1,9 @@
 //! Statuses from run to run: what a decision covers, what is gone, and baselines.
 
+mod groups;
 mod released;
 mod store;
+mod worse;
 
 use serde_json::{Value, json};
 
@@ -54,12 +56,17 @@ fn listed(folder: &Folder, name: &str) -> Vec<String> {
 /// The statuses that `check` reports for this data. A fresh checkout with the exported baseline must report the same.
 #[track_caller]
 fn statuses(folder: &Folder, csv: &str) -> Vec<String> {
+    statuses_with(folder, csv, &[])
+}
+
+#[track_caller]
+fn statuses_with(folder: &Folder, csv: &str, flags: &[&str]) -> Vec<String> {
     folder.write("t.csv", csv);
     let fresh = Folder::new()
         .with("t.csv", csv)
         .with("rowcall.yaml", std::fs::read(folder.join("rowcall.yaml")).unwrap())
         .with("known", folder.run(&["triage", "export"]).stdout);
-    let check = ["check", "--format", "json", "--fail-on", "active"];
+    let check = [&["check", "--format", "json", "--fail-on", "active"], flags].concat();
     let outputs = [folder.run(&check), fresh.run(&[&check[..], &["--baseline", "known"]].concat())];
     let [local, in_ci] = outputs.each_ref().map(|output| column(&output.json()["checks"][0]["anomalies"], "status"));
     assert_eq!(local, in_ci);
@@ -333,7 +340,8 @@ fn a_baseline_is_sorted_text_without_data() {
         (format!("{text}<<<<<<< HEAD\n"), 2, "known:4: this is no decision"),
         (text.replace("acknowledged", "acknowleged"), 2, "did you mean 'acknowledged'"),
         (format!("{text}{}\n", lines[1]), 2, "decided twice"),
-        (text.replace("format 1", "format 2"), 2, "upgrade"),
+        (text.replace("format 2", "format 3"), 2, "upgrade"),
+        (text.replace("format 2", "format 1"), 2, "known:2: this decision is of format 2"),
         (String::new(), 2, "known:1: this is no baseline"),
     ] {
         folder.write("known", content);

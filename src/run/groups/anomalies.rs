@@ -41,7 +41,8 @@ pub fn findings(
     let mut failures: Vec<Failure> =
         layout.lines.iter().zip(&lines.judgements).flat_map(|(line, judged)| failures(line, judged, layout)).collect();
     failures.sort_by_key(|failure| failure.cell.period);
-    let mut anomalies: Vec<Anomaly> = failures.iter().map(|failure| failure.anomaly(check, grouped, suffix)).collect();
+    let mut anomalies: Vec<Anomaly> =
+        failures.iter().map(|failure| failure.anomaly(check, subject, grouped, suffix)).collect();
     let noun = match calendar {
         Some(calendar) if grouped.grouping.fields.is_empty() => calendar.every.name(),
         None if grouped.grouping.fields.is_empty() => "run",
@@ -56,7 +57,16 @@ pub fn findings(
         let (listed, rest): (Vec<_>, Vec<_>) =
             anomalies.into_iter().zip(is_listed).partition(|(_, is_listed)| *is_listed);
         // Any change among them makes it another anomaly, so that a decision covers only these, as they are.
-        let each = rest.iter().flat_map(|(anomaly, _)| [anomaly.fingerprint.as_str(), &anomaly.message]);
+        let measures = |group: &GroupFailure| {
+            let distances = group.distances.iter().flatten().map(|(_, distance)| format!("{distance:.9e} "));
+            let breaches = group.breaches.iter().map(fingerprint::of_breach);
+            distances.chain(breaches).collect::<String>()
+        };
+        let measures: Vec<String> = rest.iter().flat_map(|(anomaly, _)| &anomaly.group).map(measures).collect();
+        let each = rest
+            .iter()
+            .zip(&measures)
+            .flat_map(|((anomaly, _), measures)| [anomaly.fingerprint.as_str(), &anomaly.message, measures]);
         let fingerprint = fingerprint::of_words(&Vec::from_iter(["rest", check].into_iter().chain(each)));
         let (more, verb) =
             (counted(rest.len() as u64, &format!("more {noun}")), if rest.len() == 1 { "fails" } else { "fail" });
@@ -130,7 +140,7 @@ fn notes<'a>(
 }
 
 impl Failure<'_> {
-    fn anomaly(&self, check: &str, grouped: &Grouped, suffix: &str) -> Anomaly {
+    fn anomaly(&self, check: &str, subject: &Subject, grouped: &Grouped, suffix: &str) -> Anomaly {
         let (calendar, group) = (grouped.grouping.calendar.as_ref(), group_of(&grouped.grouping, self.line));
         let periods = || self.cell.period.into_iter().chain(self.through);
         let labels: Vec<Value> =
@@ -146,7 +156,18 @@ impl Failure<'_> {
         let message =
             if place.is_empty() { self.verdict.message.clone() } else { format!("{place}: {}", self.verdict.message) };
         let anomaly = Anomaly::new(message + suffix, fingerprint::of_group(check, &labels, &group));
+        let counts_failed_rows = match subject {
+            Subject::Rows(..) => true,
+            Subject::Metric(metric, ..) => metric.failed_rows.as_ref().is_some_and(|rows| !rows.only_on_failure),
+            Subject::Monitor(_) => false,
+        };
         let failure = GroupFailure {
+            rows: self.cell.rows(),
+            failed_rows: match self.verdict.value {
+                Value::Integer(count) if counts_failed_rows => Some(count.unsigned_abs()),
+                _ => None,
+            },
+            distances: grouped.extremes.as_ref().map(|extremes| extremes.distances(self.cell.own)),
             group,
             period: labels.into_iter().next(),
             value: self.verdict.value.clone(),

@@ -9,7 +9,7 @@ use crate::plan::{
     Aggregation, Calendar, Comparison, CountHandle, Every, Expr, Grouping, Rows, Scope, Table, Type, Value,
     WrittenNumbers,
 };
-use crate::rules::{Monitor, Plan, Source};
+use crate::rules::{Extremes, Monitor, Plan, RowPlan, Source};
 use crate::suite::{Check, Suite};
 
 /// Gives a dataset's extent, which `recent` needs before anything else is asked.
@@ -25,6 +25,8 @@ pub struct Grouped {
     pub target: Option<Aggregation>,
     /// For a row rule, its failed rows among `own`.
     pub failures: Option<CountHandle>,
+    /// For a row rule with bounds, in groups or in a warehouse, its worst values among `own`.
+    pub extremes: Option<Extremes>,
 }
 
 /// The periods that `recent` judges.
@@ -67,6 +69,12 @@ impl Grouped {
             Plan::Monitor(monitor) => Some(monitor.aggregation.clone()),
             Plan::Rows(_) | Plan::Metric(..) => None,
         };
+        let mut extremes = None;
+        if let Plan::Rows(RowPlan { bounded: Some(bounded), .. }) = plan
+            && (division.divides() || suite.datasets[check.dataset].connection().is_some())
+        {
+            extremes = Some(bounded.measure(own.get_or_insert_with(|| Aggregation::new(scope.clone()))));
+        }
         let calendar = division.every.zip(clock.as_ref()).map(|(every, clock)| clock.calendar(every)).transpose()?;
         let mut grouping =
             Grouping { scope: scope.clone(), fields: group_fields(&scope.table, &division.group_by)?, calendar };
@@ -98,7 +106,7 @@ impl Grouped {
                 own.groups.push(Expr::literal(Value::Boolean(true)));
             }
         }
-        Ok(Self { grouping, clock, window, own, target, failures })
+        Ok(Self { grouping, clock, window, own, target, failures, extremes })
     }
 }
 

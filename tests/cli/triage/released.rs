@@ -113,6 +113,7 @@ fn an_old_baseline_applies_and_can_be_imported() {
     assert_eq!(folder.run(&["triage", "export"]).stdout.as_bytes(), read(folder.join("known")));
     for _ in 0..2 {
         assert_eq!(statuses(&folder, &["--record"]), STATUSES);
+        assert_eq!(statuses(&folder, &["--record", "--var", "region=us"])[1], "acknowledged");
     }
 }
 
@@ -126,6 +127,28 @@ fn the_first_write_migrates_and_keeps_the_old_file() {
     assert_eq!(listed(&folder, "note"), notes);
     assert_eq!(statuses(&folder, &[]), STATUSES);
     assert_eq!(statuses(&folder, &["--record", "--var", "region=us"])[1], "acknowledged");
+}
+
+#[test]
+fn an_old_decision_on_an_empty_day_covers_no_later_one() {
+    let gate = ["check", "--select", "has_errors", "--fail-on", "active", "--now"];
+    let folder = frozen(FIRST);
+    assert_eq!([THEN, "2025-12-05"].map(|now| folder.run(&[&gate[..], &[now]].concat()).code), [0, 1]);
+}
+
+#[test]
+fn an_old_decision_serves_every_region_until_its_anomaly_is_fixed() {
+    let folder = frozen(FIRST);
+    let data = read(folder.join("orders-eu.csv"));
+    folder.write("orders-us.csv", &data);
+    statuses(&folder, &["--record"]);
+    assert_eq!(statuses(&folder, &["--var", "region=us"])[1], "invalid active");
+    folder.write("orders-eu.csv", String::from_utf8_lossy(&data).replace("lost", "paid"));
+    statuses(&folder, &["--record"]);
+    folder.write("orders-eu.csv", &data);
+    folder.write("known", folder.run(&["triage", "export"]).stdout);
+    std::fs::remove_file(folder.join(STORE)).unwrap();
+    assert_eq!(statuses(&folder, &["--baseline", "known"])[1], "active active");
 }
 
 #[test]

@@ -1,0 +1,84 @@
+//! The output of `rowcall triage list`.
+
+use std::fmt::Write;
+
+use chrono::{DateTime, SecondsFormat};
+use serde::Serialize;
+
+use crate::outcome::Triage;
+use crate::text::{counted, printable};
+use crate::triage::StoredAnomaly;
+
+fn moment(micros: i64) -> String {
+    DateTime::from_timestamp_micros(micros).unwrap_or_default().to_rfc3339_opts(SecondsFormat::Secs, true)
+}
+
+pub fn text(anomalies: &[StoredAnomaly]) -> String {
+    let mut lines = Vec::new();
+    for of_check in anomalies.chunk_by(|a, b| a.check == b.check) {
+        lines.push(of_check[0].check.clone());
+        let has_several_inputs = of_check.iter().any(|anomaly| anomaly.inputs != of_check[0].inputs);
+        for anomaly in of_check {
+            let mut line = format!("  {}  {:<12}  ", anomaly.fingerprint, anomaly.status().name());
+            line.extend(anomaly.location.iter().map(|location| format!("{location}: ")));
+            line += &anomaly.message;
+            let mut detail =
+                format!("      first seen {}, last seen {}", moment(anomaly.first_seen), moment(anomaly.last_seen));
+            if let Some(rows) = anomaly.rows().filter(|&rows| !anomaly.is_shape && rows > 1) {
+                let _ = write!(detail, ", on {}", counted(rows, "row"));
+            }
+            if let Some(label) = anomaly.inputs.label().filter(|_| has_several_inputs) {
+                let _ = write!(detail, ", with inputs {label}");
+            }
+            lines.extend([line, detail]);
+            lines.extend(anomaly.note().map(|note| format!("      note: {note}")));
+        }
+        lines.push(String::new());
+    }
+    let tally = Triage::ALL.into_iter().filter_map(|status| {
+        let count = anomalies.iter().filter(|anomaly| anomaly.status() == status).count();
+        (count > 0).then(|| format!("{count} {}", status.name()))
+    });
+    lines.push(if anomalies.is_empty() {
+        "No recorded anomaly matches.".into()
+    } else {
+        tally.collect::<Vec<_>>().join(", ")
+    });
+    lines.iter().map(|line| printable(line).into_owned() + "\n").collect()
+}
+
+pub fn json(anomalies: &[StoredAnomaly]) -> impl Serialize {
+    #[derive(Serialize)]
+    struct List<'a> {
+        version: u32,
+        anomalies: Vec<Item<'a>>,
+    }
+    #[derive(Serialize)]
+    struct Item<'a> {
+        check: &'a str,
+        fingerprint: &'a str,
+        kind: &'static str,
+        status: &'static str,
+        note: Option<&'a str>,
+        message: &'a str,
+        location: Option<&'a str>,
+        rows: Option<u64>,
+        first_seen: String,
+        last_seen: String,
+        inputs: Option<String>,
+    }
+    let items = anomalies.iter().map(|anomaly| Item {
+        check: &anomaly.check,
+        fingerprint: &anomaly.fingerprint,
+        kind: if anomaly.is_shape { "shape" } else { "record" },
+        status: anomaly.status().name(),
+        note: anomaly.note(),
+        message: &anomaly.message,
+        location: anomaly.location.as_deref(),
+        rows: anomaly.rows(),
+        first_seen: moment(anomaly.first_seen),
+        last_seen: moment(anomaly.last_seen),
+        inputs: anomaly.inputs.label(),
+    });
+    List { version: 1, anomalies: items.collect() }
+}

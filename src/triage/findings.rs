@@ -1,0 +1,212 @@
+//! Sets a run against the store: its statuses, what is new and what is gone. It writes nothing.
+
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+
+use rusqlite::Connection;
+
+use super::judge::{self, Decisions};
+use super::results;
+use super::review::{CheckReview, Mark, Point, Review, Since};
+use super::rows::{self, Failure};
+use super::store::Store;
+use super::stored::{self, StoredAnomalies, StoredAnomaly};
+use crate::error::Result;
+use crate::history::Attempt;
+use crate::outcome::{CheckOutcome, Status, Triage, fingerprint};
+use crate::run::{CheckRun, Run};
+use crate::runtime::Progress;
+
+/// Up to this many rows in files, a Shape anomaly's rows are recorded at once. Beyond, they wait for a decision.
+const SMALL_DATASET: u64 = 100_000;
+
+/// What the store knew of a check before this run.
+#[derive(Default)]
+pub struct Past {
+    pub anomalies: StoredAnomalies,
+    pub decisions: Decisions,
+    results: Vec<Point>,
+}
+
+/// What this run of a check adds to that.
+pub struct Finding<'a> {
+    pub failure: Failure<'a>,
+    pub past: Past,
+    pub statuses: Vec<Triage>,
+    /// Of each recorded anomaly that this run has fully looked for, the rows that are left.
+    pub remaining: HashMap<String, u64>,
+}
+
+impl Store {
+    /// Gives each anomaly its status.
+    pub fn review(&self, run: &mut Run, progress: &Progress) -> Result<Review> {
+        let review = review_of(&self.examine(run, false, progress)?, run.now);
+        set_statuses(run, &review);
+        Ok(review)
+    }
+
+    /// As [`Store::review`], but it reads no rows just to tell what is gone.
+    pub fn apply_statuses(&self, run: &mut Run, progress: &Progress) -> Result<()> {
+        let pasts = self.pasts(run)?;
+        for (check, past) in run.checks.iter_mut().zip(pasts) {
+            let statuses = past.decisions.judge(&mut Failure::new(check), progress)?;
+            for (anomaly, status) in check.outcome.anomalies.iter_mut().zip(statuses) {
+                anomaly.status = status;
+            }
+        }
+        Ok(())
+    }
+
+    fn pasts(&self, run: &Run) -> Result<Vec<Past>> {
+        let mut pasts: Vec<Past> = self
+            .database
+            .read(|connection| run.checks.iter().map(|check| self.past(connection, &check.outcome)).collect())?;
+        pasts.resize_with(run.checks.len(), Past::default);
+        Ok(pasts)
+    }
+
+    fn past(&self, connection: &Connection, outcome: &CheckOutcome) -> Attempt<Past> {
+        let anomalies = stored::for_run(connection, &self.suite, outcome)?;
+        let standing = |each: &StoredAnomaly| (each.fingerprint.clone(), each.standing().cloned().unwrap_or_default());
+        let by_fingerprint: HashMap<_, _> = anomalies.values().map(standing).collect();
+        let shape = by_fingerprint.get(&fingerprint::of_shape(&outcome.id));
+        let shape_rows = shape.map_or(Ok(None), |decision| stored::load_set(connection, &decision.covers))?;
+        let results = results::earlier(connection, &self.suite, outcome)?;
+        Ok(Past { anomalies, decisions: Decisions { by_fingerprint, shape_rows }, results })
+    }
+
+    pub(super) fn examine<'a>(
+        &self,
+        run: &'a Run,
+        is_recording: bool,
+        progress: &Progress,
+    ) -> Result<Vec<Finding<'a>>> {
+        let mut findings = Vec::new();
+        for (check, past) in run.checks.iter().zip(self.pasts(run)?) {
+            let outcome = &check.outcome;
+            let mut failure = Failure::new(check);
+            let statuses = past.decisions.judge(&mut failure, progress)?;
+            let dataset = run.datasets.iter().find(|dataset| dataset.name == outcome.dataset);
+            let dataset_rows = dataset.and_then(|dataset| dataset.rows).unwrap_or(0);
+            let is_small = failure.rows_to_read().is_some_and(|rows| rows.max(dataset_rows) <= SMALL_DATASET);
+            if is_recording && is_small && self.reads_files(&outcome.id) {
+                failure.read(progress)?;
+            }
+            let remaining = if proves_nothing(run, check) {
+                HashMap::new()
+            } else {
+                self.remaining(&failure, &past.anomalies, progress)?
+            };
+            findings.push(Finding { failure, past, statuses, remaining });
+        }
+        Ok(findings)
+    }
+
+    fn remaining(
+        &self,
+        failure: &Failure,
+        known: &StoredAnomalies,
+        progress: &Progress,
+    ) -> Result<HashMap<String, u64>> {
+        let outcome = failure.outcome();
+        let listed = judge::multiplicities(outcome);
+        let is_all_listed = !listed.contains_key(fingerprint::of_shape(&outcome.id).as_str());
+        let can_search = failure.check.evidence.is_some() && self.reads_files(&outcome.id);
+        let mut remaining = HashMap::new();
+        let mut sought = HashSet::new();
+        let passed = LazyCell::new(|| groups_that_passed(outcome));
+        for stored in known.values().filter(|stored| !stored.is_gone() && stored.is_sought_in(&outcome.context)) {
+            let rows = listed.get(stored.fingerprint.as_str()).copied().unwrap_or(0);
+            if let (0, Some(group)) = (rows, &stored.seen.details.group) {
+                // It may only have left the `recent` window or the cap.
+                remaining.extend(passed.contains(group).then(|| (stored.fingerprint.clone(), 0)));
+            } else if stored.is_rest_of_groups() {
+                continue;
+            } else if stored.is_shape || is_all_listed {
+                remaining.insert(stored.fingerprint.clone(), rows);
+            } else if let Some(read) = failure.if_read() {
+                remaining.insert(stored.fingerprint.clone(), read.fingerprints.count_of(&stored.fingerprint));
+            } else if rows == 0 && can_search {
+                sought.extend(fingerprint::from_text(&stored.fingerprint));
+            }
+        }
+        if !sought.is_empty() {
+            // They may only have moved past the cap.
+            rows::scan(failure.check, progress, |hash| {
+                sought.remove(&hash.fingerprint);
+                if sought.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })?;
+            remaining.extend(sought.into_iter().map(|hash| (fingerprint::to_text(hash), 0)));
+        }
+        Ok(remaining)
+    }
+}
+
+/// The fingerprints of the groups and periods that the run judged, and that passed in every series.
+fn groups_that_passed(outcome: &CheckOutcome) -> HashSet<String> {
+    let mut verdicts = HashMap::<String, bool>::new();
+    for series in &outcome.series {
+        for point in &series.points {
+            if let Some(passed) = point.passed {
+                let group = fingerprint::of_group(&outcome.id, point.period.as_slice(), &series.group);
+                *verdicts.entry(group).or_insert(true) &= passed;
+            }
+        }
+    }
+    verdicts.into_iter().filter_map(|(group, passed)| passed.then_some(group)).collect()
+}
+
+/// An empty dataset is far more often a load that is missing than one that is fixed.
+fn proves_nothing(run: &Run, check: &CheckRun) -> bool {
+    let mut read = run.datasets.iter().filter(|dataset| check.datasets.contains(&dataset.name));
+    check.outcome.status == Status::Error || read.any(|dataset| dataset.rows == Some(0))
+}
+
+pub fn review_of(findings: &[Finding], now: i64) -> Review {
+    findings.iter().map(|finding| (finding.failure.outcome().id.clone(), finding.review(now))).collect()
+}
+
+pub fn set_statuses(run: &mut Run, review: &Review) {
+    for check in &mut run.checks {
+        for (anomaly, mark) in check.outcome.anomalies.iter_mut().zip(&review[&check.outcome.id].marks) {
+            anomaly.status = mark.status;
+        }
+    }
+}
+
+impl Finding<'_> {
+    fn review(&self, now: i64) -> CheckReview {
+        let (outcome, past) = (self.failure.outcome(), &self.past);
+        let mut review = CheckReview { history: past.results.clone(), ..CheckReview::default() };
+        review.history.push(Point::of(outcome, now));
+        for ((anomaly, occurrence), &status) in
+            outcome.anomalies.iter().zip(judge::occurrences(outcome)).zip(&self.statuses)
+        {
+            let stored = past.anomalies.get(&anomaly.fingerprint);
+            let was_covered = |stored: &StoredAnomaly| stored.standing().is_some() && !stored.outgrown;
+            let is_new = match stored.filter(|stored| !stored.is_gone()) {
+                Some(stored) if stored.is_shape || past.decisions.misses_row(anomaly, &self.failure) => {
+                    was_covered(stored)
+                }
+                Some(stored) => Some(occurrence) > stored.seen.rows,
+                None => true,
+            };
+            review.is_new.push(is_new && status == Triage::Active);
+            let note = match stored {
+                Some(stored) => stored.decision.note.clone(),
+                None => past.decisions.inherited(&outcome.id, &anomaly.fingerprint).and_then(|decision| decision.note),
+            };
+            review.marks.push(Mark { status, note, first_seen: Some(stored.map_or(now, |stored| stored.first_seen)) });
+        }
+        let new = review.is_new.iter().filter(|&&is_new| is_new).count() as u64;
+        let lost = |(fingerprint, left): (&String, &u64)| {
+            let stored = &past.anomalies[fingerprint];
+            stored.seen.rows.filter(|_| !stored.is_shape).unwrap_or(1).saturating_sub(*left)
+        };
+        let since =
+            Since { new, open: outcome.anomalies.len() as u64 - new, gone: self.remaining.iter().map(lost).sum() };
+        review.since = (!past.results.is_empty() && outcome.status != Status::Error).then_some(since);
+        review
+    }
+}

@@ -1,0 +1,211 @@
+//! A decision covers a failure only while it is no worse by any measure, and only on the occasion it was made on.
+//! Each case holds in the store and in its exported baseline alike.
+
+use super::{NOT_NULL, acknowledge, listed, record, recorded, set, statuses, statuses_with, suite, table};
+use crate::support::{Folder, assert_has};
+
+const NEXT_DAY: [&str; 2] = ["--now", "2026-01-02T00:00:00Z"];
+
+/// Row 1 has no `x`, and so many others have one.
+fn with_good_rows(count: u32) -> String {
+    format!("id,x\n1,\n{}", (0..count).map(|id| format!("{},ok\n", id + 2)).collect::<String>())
+}
+
+#[test]
+fn a_greater_share_of_failing_rows_is_active() {
+    for check in [
+        "{id: c, rule: null_percentage, field: x}",
+        "{id: c, rule: null_count, field: x}",
+        "{id: c, rule: not_null, field: x, coverage: 99.9%}",
+    ] {
+        let folder = recorded(100, check, &with_good_rows(99));
+        acknowledge(&folder);
+        for (good, status) in [(99, "acknowledged"), (200, "acknowledged"), (98, "active"), (0, "active")] {
+            assert_eq!(statuses(&folder, &with_good_rows(good)), [status], "{check} {good}");
+        }
+    }
+}
+
+#[test]
+fn a_decision_on_a_row_does_not_cover_the_loss_of_most_others() {
+    for check in [NOT_NULL, "{id: c, rule: custom_sql, query: SELECT id FROM t WHERE x IS NULL}"] {
+        let folder = recorded(100, check, &with_good_rows(99));
+        acknowledge(&folder);
+        assert_eq!(statuses(&folder, &with_good_rows(60)), ["acknowledged"]);
+        assert_eq!(statuses(&folder, &with_good_rows(0)), ["active"]);
+        assert_has(&record(&folder, &with_good_rows(0)).stderr, &["1 new"]);
+        assert_eq!(listed(&folder, "status"), ["active"]);
+        record(&folder, &with_good_rows(99));
+        assert_eq!(listed(&folder, "status"), ["acknowledged"]);
+    }
+}
+
+#[test]
+fn a_value_that_hides_the_data_covers_only_the_same_data() {
+    let column = |values: &str| format!("id,x\n{}", values.split(' ').map(|x| format!("1,{x}\n")).collect::<String>());
+    for check in [
+        "{id: c, rule: average, field: x, must_be: {at_most: 10}}",
+        "{id: c, rule: sum, field: x, must_be: {at_most: 10}}",
+        "{id: c, rule: custom_sql, returns: number, query: SELECT SUM(x) FROM t, must_be: {at_most: 10}}",
+    ] {
+        for odd in ["NaN", "inf"] {
+            let folder = recorded(100, check, &column(&format!("1.5 {odd} 2.5")));
+            acknowledge(&folder);
+            assert_eq!(
+                statuses_with(&folder, &column(&format!("{odd} 2.5 1.5")), &NEXT_DAY),
+                ["acknowledged"],
+                "{check}"
+            );
+            for worse in [format!("1.5 {odd} 99999.5"), format!("1.5 {odd} {odd}")] {
+                assert_eq!(statuses(&folder, &column(&worse)), ["active"], "{check} {worse}");
+            }
+        }
+    }
+}
+
+#[test]
+fn one_empty_day_does_not_cover_the_next() {
+    for (check, empty) in [
+        ("{id: c, rule: row_count, must_be: {above: 0}}", "id,x\n"),
+        ("{id: c, rule: not_null, field: x, on_empty: fail}", "id,x\n"),
+        ("{id: c, rule: row_count_reconciliation, target: {dataset: t, filter: id = 2}}", "id,x\n1,a\n"),
+        ("{id: c, rule: row_count, filter: \"CURRENT_DATE > DATE '2000-01-01'\", must_be: {above: 5}}", "id,x\n1,a\n"),
+    ] {
+        let folder = recorded(100, check, empty);
+        acknowledge(&folder);
+        assert_eq!(statuses_with(&folder, empty, &["--now", "2026-01-01T23:00:00Z"]), ["acknowledged"], "{check}");
+        assert_eq!(statuses_with(&folder, empty, &NEXT_DAY), ["active"], "{check}");
+    }
+}
+
+#[test]
+fn a_failure_that_has_rows_to_show_stays_covered_on_later_days() {
+    for check in [NOT_NULL, "{id: c, rule: row_count, must_be: {above: 50}}", "{id: c, rule: null_count, field: x}"] {
+        let folder = recorded(100, check, &table(&[2]));
+        acknowledge(&folder);
+        assert_eq!(statuses_with(&folder, &table(&[2]), &NEXT_DAY), ["acknowledged"], "{check}");
+    }
+}
+
+#[test]
+fn texts_that_spell_one_number_are_different_rows() {
+    let rows = |key: &str| format!("id,x\nfirst,ok\n{key},\n");
+    for (cap, check) in [(100, NOT_NULL), (0, NOT_NULL), (100, "{id: c, rule: null_count, field: x}")] {
+        for (decided, other) in [("1.10", "1.1"), ("1.1", "1.10"), ("0", "0.0"), ("True", "true")] {
+            let folder = recorded(cap, check, &rows(decided));
+            acknowledge(&folder);
+            assert_eq!(statuses(&folder, &rows(decided)), ["acknowledged"], "{check} {decided}");
+            assert_eq!(statuses(&folder, &rows(other)), ["active"], "{check} {decided}");
+        }
+    }
+    let folder = recorded(100, NOT_NULL, &rows("1.10"));
+    acknowledge(&folder);
+    assert_eq!(statuses(&folder, "id,x\nfirst,ok\n1.1,\n1.10,\n"), ["active", "acknowledged"]);
+}
+
+#[test]
+fn a_spelling_past_the_cap_keeps_its_decision() {
+    let folder = recorded(1, NOT_NULL, "id,x\na,\n1.10,\n");
+    acknowledge(&folder);
+    assert_eq!(statuses(&folder, "id,x\na,ok\n1.1,\n"), ["active"]);
+    for _ in 0..2 {
+        record(&folder, "id,x\na,ok\n1.10,\n");
+        assert_eq!(statuses(&folder, "id,x\na,ok\n1.10,\n"), ["acknowledged"]);
+    }
+    assert_eq!(statuses(&folder, "id,x\na,ok\n1.1,\n"), ["active"]);
+}
+
+/// The variables choose nothing, so that each run can be given its rows in `t.csv`.
+fn with_variables(check: &str) -> Folder {
+    let dataset = "key: [id]\n    filter: \"'${region}${day}' <> ''\"";
+    Folder::new().with("rowcall.yaml", suite(100, dataset, check) + "vars: {region: eu, day: 2025-12-01}\n")
+}
+
+fn record_with(folder: &Folder, csv: &str, flags: &[&str]) -> String {
+    folder.write("t.csv", csv);
+    folder.run(&[&["check", "--record"], flags].concat()).stderr
+}
+
+#[test]
+fn each_region_has_its_own_anomalies() {
+    let us = ["--var", "region=us"];
+    for check in [NOT_NULL, "{id: c, rule: null_count, field: x}"] {
+        let folder = with_variables(check);
+        record_with(&folder, &table(&[2]), &[]);
+        acknowledge(&folder);
+        assert_eq!(statuses_with(&folder, &table(&[2]), &us), ["active"]);
+        record_with(&folder, &table(&[2]), &us);
+        assert_eq!(listed(&folder, "status"), ["acknowledged", "active"]);
+        set(&folder, &[&["invalid", "--check", "c"], &us[..]].concat());
+        assert_eq!(statuses_with(&folder, &table(&[2]), &us), ["invalid"]);
+        assert_has(&folder.run(&["triage", "list"]).stdout, &["with inputs"]);
+
+        record_with(&folder, &table(&[]), &us);
+        assert_eq!(listed(&folder, "status"), ["acknowledged", "resolved"]);
+        assert_eq!(statuses(&folder, &table(&[2])), ["acknowledged"]);
+    }
+}
+
+#[test]
+fn another_days_load_shares_its_rows_decisions_but_not_its_numbers() {
+    let [second, third] = ["day=2025-12-02", "day=2025-12-03"].map(|day| ["--var", day]);
+    for (check, on_third) in [
+        (NOT_NULL, "acknowledged"),
+        ("{id: c, rule: null_count, field: x}", "acknowledged"),
+        ("{id: c, rule: row_count, must_be: {above: 50}}", "active"),
+    ] {
+        let folder = with_variables(check);
+        record_with(&folder, &table(&[2]), &second);
+        acknowledge(&folder);
+        assert_eq!(statuses_with(&folder, &table(&[2]), &third), [on_third], "{check}");
+        record_with(&folder, &table(&[2]), &third);
+        set(&folder, &[&["acknowledged", "--check", "c"], &third[..]].concat());
+        for day in [second, third] {
+            assert_eq!(statuses_with(&folder, &table(&[2]), &day), ["acknowledged"], "{check}");
+        }
+    }
+}
+
+#[test]
+fn another_file_has_a_history_of_its_own() {
+    let folder = recorded(100, NOT_NULL, &table(&[2]));
+    acknowledge(&folder);
+    folder.write("other.csv", table(&[2, 3]));
+    let other = folder.run(&["check", "--record", "--path", "t=other.csv"]);
+    assert_eq!(other.stderr.trim(), "Recorded.");
+    assert_eq!(listed(&folder, "status"), ["acknowledged", "active", "active"]);
+    assert_has(&record(&folder, &table(&[2])).stderr, &["0 new, 1 still open, 0 gone"]);
+    assert_eq!(statuses_with(&folder, &table(&[2]), &["--path", "t=t.csv"]), ["acknowledged"]);
+}
+
+#[test]
+fn moving_a_file_in_the_suite_loses_no_decision() {
+    let folder = recorded(100, NOT_NULL, &table(&[2]));
+    acknowledge(&folder);
+    folder.write("data/t.csv", table(&[2]));
+    folder.write("rowcall.yaml", suite(100, "key: [id]", NOT_NULL).replace("t.csv", "data/t.csv"));
+    assert_eq!(folder.run(&["check", "--fail-on", "active"]).code, 0);
+}
+
+#[test]
+fn a_baselines_line_ends_with_a_fix_that_a_store_has_seen() {
+    for cap in [100, 1] {
+        let laptop = recorded(cap, NOT_NULL, &table(&[2, 5]));
+        acknowledge(&laptop);
+        let pipeline = Folder::new().with("rowcall.yaml", suite(cap, "key: [id]", NOT_NULL));
+        pipeline.write("known", laptop.run(&["triage", "export"]).stdout);
+        let gate = |csv: &str, day: &str| {
+            pipeline.write("t.csv", csv);
+            pipeline.run(&["check", "--record", "--baseline", "known", "--fail-on", "active", "--now", day]).code
+        };
+        assert_eq!(gate(&table(&[2, 5]), "2026-01-02"), 0);
+        assert_eq!(gate(&table(&[5]), "2026-01-03"), 0);
+        assert_eq!(gate(&table(&[2, 5]), "2026-01-04"), 1);
+        assert_has(&pipeline.run(&["triage", "import", "known"]).stdout, &["left"]);
+        assert_eq!(gate(&table(&[2, 5]), "2026-01-05"), 1);
+
+        set(&laptop, &["acknowledged", "--check", "c", "--now", "2026-01-06"]);
+        pipeline.write("known", laptop.run(&["triage", "export"]).stdout);
+        assert_eq!(gate(&table(&[2, 5]), "2026-01-07"), 0);
+    }
+}
