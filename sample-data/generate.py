@@ -20,6 +20,8 @@ ORDERS_FROM = datetime.fromisoformat("2025-09-01")
 NEW_FORM = datetime.fromisoformat("2025-11-03")
 EXPORTED = datetime.fromisoformat("2025-12-01")
 LOST_DAY = date(2025, 10, 26)
+VISITS_FROM = date(2025, 5, 1)
+APP_RELEASE = date(2025, 6, 17)
 CENT = Decimal("0.01")
 
 GIVEN_NAMES = (
@@ -116,6 +118,16 @@ class Payment:
     gateway: str
     amount: Decimal
     reference: str
+
+
+@dataclass
+class Visit:
+    visit_id: int
+    day: date
+    device: str
+    country: str | None
+    pages: int
+    seconds: int
 
 
 def make_customers(dice: Dice) -> list[Customer]:
@@ -235,6 +247,20 @@ def make_payments(dice: Dice, orders: list[Order]) -> list[Payment]:
     return payments
 
 
+def make_visits(dice: Dice) -> list[Visit]:
+    visits: list[Visit] = []
+    for day in (VISITS_FROM + timedelta(offset) for offset in range(56)):
+        for _ in range(dice.between(110, 125) if day.weekday() < 5 else dice.between(70, 82)):
+            pages = dice.weighted({1: 40, 2: 25, 3: 15, 5: 12, 8: 8})
+            device = dice.weighted({"desktop": 42, "android": 33, "ios": 25})
+            visit = Visit(len(visits) + 1, day, device, dice.weighted(COUNTRIES), pages, pages * dice.between(10, 70))
+            # Some visitors hide where they are. Fault: for one day, a release of one app sent no country at all.
+            if dice.chance(0.01) or (day == APP_RELEASE and device == "android"):
+                visit.country = None
+            visits.append(visit)
+    return visits
+
+
 def write_csv(name: str, rows: list[dict[str, Any]]) -> None:
     with (FOLDER / name).open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
@@ -265,6 +291,7 @@ def main() -> None:
     write_csv("products.csv", [asdict(product) for product in products])
     write_csv("orders.csv", [asdict(order) for order in orders])
     write_csv("payments.csv", [asdict(payment) for payment in make_payments(Dice(4), orders)])
+    write_csv("visits.csv", [asdict(visit) for visit in make_visits(Dice(5))])
     write_warehouse_copy(orders)
 
 

@@ -163,3 +163,17 @@ datasets:
       - {rule: average_reconciliation, field: total, target: {dataset: orders}, max_difference: 1%}
       - {rule: unique_count_reconciliation, field: sku, target: {dataset: orders}}
       - {rule: duplicate_count_reconciliation, field: order_id, target: {dataset: orders}}
+
+  # Nobody wrote a check for what went wrong here. A monitor learns what each day is like from the days before it.
+  visits:
+    path: visits.csv
+    key: [visit_id]
+    time: day # the field that says when a row happened
+    checks:
+      - id: usual_visits
+        description: Each day's visits look like those of the days before.
+        rule: monitor
+
+      # Any metric can be judged by group or by period, and can learn its own bounds.
+      - {id: time_on_site, rule: average, field: seconds, group_by: [device], must_be: {between: [60, 180]}}
+      - {id: daily_pages, rule: sum, field: pages, every: day, must_be: usual}

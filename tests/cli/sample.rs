@@ -36,6 +36,7 @@ fn its_results_are_the_same_on_any_day() {
                 "warn prices_checked null",
                 "fail same_row_count null",
                 "fail same_revenue null",
+                "fail usual_visits 125",
             ]
         );
     }

@@ -1,0 +1,189 @@
+//! `monitor` and `must_be: usual`, on a made-up shop with growth, a weekly cycle and no rows on Sundays.
+
+use chrono::{Days, NaiveDate};
+use serde_json::Value;
+
+use crate::groups::{summary, write_suite};
+use crate::support::{Folder, assert_has};
+
+const HEADER: &str = "day,id,land,code,minutes\n";
+
+#[derive(Clone)]
+struct Sale {
+    id: usize,
+    land: &'static str,
+    code: String,
+    minutes: Option<u64>,
+}
+
+/// Day 0 is a Monday.
+fn date(day: usize) -> NaiveDate {
+    NaiveDate::from_ymd_opt(2025, 9, 1).unwrap() + Days::new(day as u64)
+}
+
+fn sales(day: usize) -> Vec<Sale> {
+    let random = |row: usize, salt: usize, below: u64| {
+        u64::from_le_bytes(blake3::hash(format!("{day} {row} {salt}").as_bytes()).as_bytes()[..8].try_into().unwrap()) % below
+    };
+    let count = [200, 220, 230, 220, 190, 120, 0][day % 7] * (400 + day) / 400 * (95 + random(0, 0, 10) as usize) / 100;
+    let sale = |row| Sale {
+        id: 1000 * day + row,
+        land: ["NL", "NL", "NL", "BE", "BE", "LU"][random(row, 1, 6) as usize],
+        code: format!("AB{:04}", random(row, 2, 10_000)),
+        minutes: Some(20 + random(row, 3, 60)),
+    };
+    (0..count).map(sale).collect()
+}
+
+fn lines(day: usize, sales: &[Sale]) -> String {
+    let minutes = |sale: &Sale| sale.minutes.map(|minutes| minutes.to_string()).unwrap_or_default();
+    sales.iter().map(|sale| format!("{},{},{},{},{}\n", date(day), sale.id, sale.land, sale.code, minutes(sale))).collect()
+}
+
+fn table(days: usize, spoil: impl Fn(usize, &mut Vec<Sale>)) -> String {
+    let of_day = |day| {
+        let mut sales = sales(day);
+        spoil(day, &mut sales);
+        lines(day, &sales)
+    };
+    HEADER.to_owned() + &(0..days).map(of_day).collect::<String>()
+}
+
+type Incident = (usize, fn(&mut Vec<Sale>), &'static str);
+
+/// Each with its day, and one of its three strongest signals.
+const INCIDENTS: [Incident; 12] = [
+    (21, |sales| sales.truncate(sales.len() / 2), "volume"),
+    (23, |sales| sales.retain(|sale| sale.land != "LU"), "vanished_value land"),
+    (25, |sales| sales.iter_mut().step_by(3).for_each(|sale| sale.minutes = None), "nulls minutes"),
+    (29, |sales| sales.iter_mut().for_each(|sale| sale.minutes = sale.minutes.map(|minutes| 60 * minutes)), "size minutes"),
+    (31, |sales| sales.extend(sales.clone()), "repeated_rows"),
+    (36, Vec::clear, "volume"),
+    (38, |sales| sales.iter_mut().step_by(3).for_each(|sale| sale.minutes = Some(0)), "zeros minutes"),
+    (41, |own| own.extend(sales(40)), "volume"),
+    (43, |sales| sales.iter_mut().for_each(|sale| sale.code = sale.code.to_lowercase()), "lower_case code"),
+    (45, |sales| sales.iter_mut().step_by(4).for_each(|sale| sale.land = "FR"), "new_value land"),
+    (50, |sales| sales.iter_mut().for_each(|sale| sale.code.truncate(4)), "length code"),
+    (52, |sales| sales.iter_mut().step_by(3).for_each(|sale| sale.code = "AB0000".into()), "mix code"),
+];
+
+fn spoiled(days: usize) -> String {
+    table(days, |day, sales| INCIDENTS.iter().filter(|(own, ..)| *own == day).for_each(|(_, spoil, _)| spoil(sales)))
+}
+
+fn anomalies(check: &Value) -> &[Value] {
+    check["anomalies"].as_array().unwrap()
+}
+
+fn signals(anomaly: &Value) -> Vec<String> {
+    let named = |signal: &Value| format!("{} {}", signal["signal"].as_str().unwrap(), signal["field"].as_str().unwrap_or_default());
+    anomaly["signals"].as_array().unwrap().iter().map(|signal| named(signal).trim_end().to_owned()).collect()
+}
+
+#[test]
+fn each_incident_is_one_anomaly_that_names_its_signal_and_healthy_days_pass() {
+    let folder = Folder::new().with("t.csv", spoiled(56));
+    write_suite(&folder, "    time: day", &["rule: monitor", "rule: monitor, ignore: [minutes, code, land]"]);
+    let report = folder.report();
+    let found = anomalies(&report["checks"][0]);
+    let periods = Vec::from_iter(found.iter().map(|anomaly| anomaly["period"].as_str().unwrap()));
+    assert_eq!(periods, INCIDENTS.map(|(day, ..)| date(day).to_string()));
+    for (anomaly, (.., signal)) in found.iter().zip(INCIDENTS) {
+        assert!(signals(anomaly).iter().take(3).any(|own| own == signal), "{signal}: {anomaly}");
+    }
+    assert_has(&found[2]["message"].to_string(), &["2025-09-26: 3", "% of 'minutes' is NULL, where 0% to"]);
+    assert_eq!(anomalies(&report["checks"][1]).len(), 4);
+    let rows = folder.run(&["rows", "c0", "--format", "json"]).json();
+    assert!(rows.as_array().unwrap().iter().all(|row| periods.contains(&row["day"].as_str().unwrap())));
+    assert_eq!(report["checks"][0]["failed_rows"], rows.as_array().unwrap().len());
+}
+
+#[test]
+fn neither_later_data_nor_recent_changes_a_verdict() {
+    let folder = Folder::new().with("t.csv", spoiled(39));
+    let checks = ["rule: monitor", "rule: average, field: minutes, every: day, must_be: usual"];
+    write_suite(&folder, "    time: day", &checks);
+    let before = folder.report();
+    write_suite(&folder, "    time: day\n    recent: 1d", &checks);
+    let recent = folder.report();
+    folder.write("t.csv", spoiled(47));
+    write_suite(&folder, "    time: day", &checks);
+    let after = folder.report();
+    for check in 0..2 {
+        let [before, recent, after] = [&before, &recent, &after].map(|report| anomalies(&report["checks"][check]));
+        assert_eq!(before, &after[..before.len()]);
+        assert_eq!(recent, &before[before.len() - 1..]);
+    }
+}
+
+#[test]
+fn usual_allows_for_the_weekday_and_takes_a_direction() {
+    let folder = Folder::new().with("t.csv", spoiled(40));
+    let volume = "rule: row_count, every: day, must_be: usual";
+    let checks = [
+        volume,
+        &format!("{volume}, direction: up"),
+        "rule: null_percentage, field: minutes, every: day, must_be: usual",
+        "rule: average, field: minutes, every: day, must_be: usual, direction: down, sensitivity: low",
+        &format!("{volume}, group_by: land, filter: \"land = 'LU'\", direction: down"),
+    ];
+    write_suite(&folder, "    time: day", &checks);
+    let report = folder.report();
+    let found = Vec::from_iter(report["checks"].as_array().unwrap().iter().map(summary));
+    let expected = [
+        "fail 3 2025-09-22 2025-10-02 2025-10-07",
+        "fail 1 2025-10-02",
+        "fail 1 2025-09-26",
+        "fail 2 2025-10-07 2025-10-09",
+        "fail 2 2025-09-24/LU 2025-10-07/LU",
+    ];
+    assert_eq!(found, expected);
+    let half = &anomalies(&report["checks"][0])[0];
+    assert!(half["value"].as_f64() < half["low"].as_f64() && half["low"].as_f64() < Some(200.0) && half["high"].as_f64() > Some(215.0));
+}
+
+#[test]
+fn recorded_periods_teach_where_only_one_day_is_at_hand() {
+    let folder = Folder::new();
+    write_suite(&folder, "    path: '${day}.csv'\n    time: day\nvars: {day: x}", &["rule: monitor"]);
+    let check = |day: usize, text: String| {
+        folder.write(&format!("{}.csv", date(day)), text);
+        folder.run(&["check", "--record", "--format", "json", "--var", &format!("day={}", date(day))]).json()["checks"][0].clone()
+    };
+    let alone = |day: usize| HEADER.to_owned() + &lines(day, &sales(day));
+    assert_eq!(summary(&check(0, alone(0))), "warn 0");
+    assert_eq!(summary(&check(19, table(20, |_, _| ()))), "pass 0");
+    assert_eq!(summary(&check(21, alone(21))), "pass 0");
+    assert_eq!(signals(&anomalies(&check(22, HEADER.to_owned() + &lines(22, &sales(22)[..90])))[0]), ["volume"]);
+    assert_eq!(signals(&anomalies(&check(23, alone(23).replace("minutes", "duration")))[0]), ["columns minutes", "columns duration"]);
+}
+
+#[test]
+fn without_a_time_recorded_runs_teach() {
+    let folder = Folder::new();
+    write_suite(&folder, "", &["rule: monitor, ignore: [day, id]", "rule: row_count, must_be: usual", "rule: row_count, must_change: {at_least: -20%}"]);
+    let run = |hour: usize, rows: usize| {
+        folder.write("t.csv", HEADER.to_owned() + &lines(7 * hour, &sales(7 * hour)[..rows]));
+        let report = folder.run(&["check", "--record", "--format", "json", "--now", &format!("2026-01-01T{hour:02}:00:00Z")]).json();
+        report["checks"].as_array().unwrap().clone()
+    };
+    let statuses = |checks: &[Value]| Vec::from_iter(checks.iter().map(|check| check["status"].as_str().unwrap().to_owned()));
+    assert_eq!(statuses(&run(0, 180)), ["warn"; 3]);
+    let second = run(1, 182);
+    assert_eq!(statuses(&second), ["warn", "warn", "pass"]);
+    assert_has(&second[1]["notes"].to_string(), &["it has 1 recorded run and needs 7"]);
+    (2..8).for_each(|hour| drop(run(hour, 180 + hour % 3)));
+    assert_eq!(statuses(&run(8, 178)), ["pass"; 3]);
+    let halved = run(9, 90);
+    assert_eq!(statuses(&halved), ["fail"; 3]);
+    assert_has(&anomalies(&halved[2])[0]["message"].to_string(), &["is 90 and was 178, a change of -49.438%"]);
+    assert!(anomalies(&halved[1])[0]["low"].as_f64() > Some(90.0));
+}
+
+#[test]
+fn a_field_that_names_its_month_may_change_with_it() {
+    let with_month = |line: &str| format!("{line},{}\n", line.get(5..7).filter(|_| line.starts_with('2')).map_or("month", |month| month.trim_start_matches('0')));
+    let folder = Folder::new().with("t.csv", table(35, |_, _| ()).lines().map(with_month).collect::<String>());
+    write_suite(&folder, "    time: day", &["rule: monitor, fields: [month]"]);
+    assert_eq!(summary(&folder.report()["checks"][0]), "pass 0");
+}
