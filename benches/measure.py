@@ -108,6 +108,17 @@ class Bench:
                     sys.exit(f"rowcall gives {ours.values['it']} for {text}, and DuckDB {count}")
             print(f"  {text:50}{ours.seconds:7.2f} s{median(seconds):7.2f} s", flush=True)
 
+    def monitor(self, folder: Path) -> None:
+        print("\nA monitor on parquet, by day")
+        rides = folder / "rides.parquet"
+        dataset = {"path": rides.name, "time": "started_at", "checks": [{"rule": "monitor"}]}
+        (folder / "monitor.yaml").write_text(json.dumps({"version": 1, "datasets": {"rides": dataset}}))
+        by_hand = [sys.executable, str(Path(__file__).with_name("monitor.py")), str(rides), "started_at"]
+        results = self.medians({"duckdb": by_hand, "rowcall": self.command(folder / "monitor.yaml")})
+        for name, result in results.items():
+            show(name, result)
+        print(f"  duckdb without values and repeats: {results['duckdb'].values['plain']:.2f} s")
+
     def wide(self, folder: Path) -> None:
         write_wide_table(folder / "wide.parquet", 2000, 20_000)
         checks = {f"c{n}": {"rule": "not_null", "field": f"c{n}"} for n in range(2000)}
@@ -136,6 +147,7 @@ def main() -> None:
         bench.against_peers(large, kind)
         bench.scaling(small, large, kind)
     bench.calculations(large)
+    bench.monitor(large)
     bench.wide(options.data)
     responsiveness.measure(options.binary, large)
 

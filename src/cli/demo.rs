@@ -14,8 +14,15 @@ macro_rules! sample {
 
 const SUITE: &str = "rowcall.yaml";
 /// The suite comes last, so that a folder which has it has the rest too.
-const FILES: [(&str, &[u8]); 7] =
-    sample!("customers.csv", "orders.csv", "payments.csv", "products.csv", "visits.csv", "warehouse_orders.parquet", "rowcall.yaml");
+const FILES: [(&str, &[u8]); 7] = sample!(
+    "customers.csv",
+    "orders.csv",
+    "payments.csv",
+    "products.csv",
+    "visits.csv",
+    "warehouse_orders.parquet",
+    "rowcall.yaml"
+);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -19,6 +19,11 @@ pub struct Fit {
 impl Fit {
     /// The samples' values are scaled already, and all lie before `origin`.
     pub fn new(samples: &[Sample], origin: i64, cycle: usize, level_span: usize) -> Self {
+        // Most of what `monitor` measures never moves at all.
+        if let Some(first) = samples.first().filter(|first| samples.iter().all(|sample| sample.value == first.value)) {
+            let errors = (2..samples.len()).map(|index| (index, 0.0)).collect();
+            return Self { origin, slope: 0.0, deviations: vec![Vec::new()], levels: [first.value; 2], errors };
+        }
         let slope = slope(samples, cycle);
         let flat: Vec<f64> =
             samples.iter().map(|sample| sample.value + slope * (origin - sample.step) as f64).collect();

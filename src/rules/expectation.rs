@@ -120,8 +120,12 @@ impl Expectation {
             if !timeline.moments[index].role.is_judged_on(metric.kind) {
                 return Judgement { limits, ..Judgement::default() };
             }
-            let previous =
-                || observed[..index].iter().rev().map(|earlier| &earlier.reading.value).find(|value| is_number(value));
+            let previous = || {
+                // A stray date long before is not the previous period.
+                let oldest = timeline.moments[index].step - timeline.cadence.window();
+                let earlier = observed[timeline.moments.partition_point(|moment| moment.step < oldest)..index].iter();
+                earlier.rev().map(|earlier| &earlier.reading.value).find(|value| is_number(value))
+            };
             let parts = [
                 self.bounds.as_ref().map(|bounds| Some(Verdict::against(bounds, metric, &own.reading))),
                 usual.as_ref().map(|usual| usual.verdict(index, own)),

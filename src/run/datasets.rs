@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::backends::{Backends, Home};
+use super::recent_files;
 use crate::engine::{self, Engine};
 use crate::error::{Error, Result, fail};
 use crate::plan::{Field, Inspector, Origin, Table, Value, WrittenNumbers, resolve_name};
@@ -16,6 +17,8 @@ use crate::warehouse::Warehouse;
 
 pub struct Opener<'a> {
     suite: &'a Suite,
+    /// The positions of those that are run.
+    checks: &'a [usize],
     now: i64,
     progress: &'a Progress,
     datasets: Vec<OnceLock<Result<Opened>>>,
@@ -50,7 +53,7 @@ impl Datasets for Opener<'_> {
 
     fn table(&self, name: &str) -> Result<Arc<Table>> {
         let index = resolve_name(name, "dataset", self.names().into_iter())?;
-        let opened = self.datasets[index].get_or_init(|| contain_panic(|| self.open(&self.suite.datasets[index])));
+        let opened = self.datasets[index].get_or_init(|| contain_panic(|| self.open(index)));
         Ok(opened.as_ref().map_err(Error::clone)?.table.clone())
     }
 }
@@ -76,9 +79,16 @@ impl Datasets for WithFileColumns<'_> {
 }
 
 impl<'a> Opener<'a> {
-    pub fn new(suite: &'a Suite, now: i64, progress: &'a Progress) -> Self {
+    pub fn new(suite: &'a Suite, checks: &'a [usize], now: i64, progress: &'a Progress) -> Self {
         let datasets = suite.datasets.iter().map(|_| OnceLock::new()).collect();
-        Self { suite, now, progress, datasets, warehouses: suite.connections.iter().map(|_| OnceLock::new()).collect() }
+        Self {
+            suite,
+            checks,
+            now,
+            progress,
+            datasets,
+            warehouses: suite.connections.iter().map(|_| OnceLock::new()).collect(),
+        }
     }
 
     pub fn already_opened(&self, dataset: usize) -> Option<&Opened> {
@@ -101,7 +111,8 @@ impl<'a> Opener<'a> {
         Setting { dialect, now: self.now }
     }
 
-    fn open(&self, dataset: &Dataset) -> Result<Opened> {
+    fn open(&self, index: usize) -> Result<Opened> {
+        let dataset = &self.suite.datasets[index];
         self.progress.check()?;
         let setting = self.setting_for(dataset);
         let bare = |origin, fields| Table {
@@ -122,12 +133,23 @@ impl<'a> Opener<'a> {
                     let table = bare(Origin::Named(String::new()), fields);
                     engine::could_meet(&bind::terms_over(&filter.text, &table, setting), partition)
                 };
-                let source = FileSource::open(self.suite.folder(), path, &dataset.read, &keep, self.progress)?;
+                let open = |keep: &dyn Fn(&[(Field, Value)]) -> bool| {
+                    FileSource::open(self.suite.folder(), path, &dataset.read, keep, self.progress)
+                };
+                // Finding the partitions opens a file, which is not worth it where the path can have none.
+                let time = dataset.time.as_ref().filter(|_| !self.suite.folder().join(path).is_file());
+                let recent = match time.zip(recent_files::days_needed(self.suite, self.checks, index)) {
+                    Some((time, days)) => recent_files::open(&open, &time.field, days, self.now)?,
+                    None => None,
+                };
+                let note = recent.is_some().then(|| "older partitions than `recent` needs were not opened".to_owned());
+                let source = recent.map_or_else(|| open(&keep), Ok)?;
+                let notes = source.notes().iter().cloned().chain(note).collect();
                 caveats = source.caveats().to_vec();
                 let origin = table
                     .clone()
                     .map_or_else(|| Origin::Files { duckdb: source.duckdb_relation(false) }, Origin::Named);
-                (bare(origin, source.fields().to_vec()), source.notes().to_vec(), Reader::Files(Arc::new(source)))
+                (bare(origin, source.fields().to_vec()), notes, Reader::Files(Arc::new(source)))
             }
             Location::Warehouse { connection, table } => {
                 let (index, name) = (*connection, table.clone());

@@ -7,6 +7,7 @@ mod datasets;
 mod groups;
 mod judge;
 mod planned;
+mod recent_files;
 mod records;
 mod result;
 mod runner;

@@ -67,7 +67,7 @@ fn agenda(suite: &Suite, options: &Options, opener: &Opener, extent: &mut Latest
 
 /// `finished` hears of each check as soon as its datasets are done.
 pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut dyn FnMut(&CheckRun)) -> Run {
-    let opener = Opener::new(suite, options.now, progress);
+    let opener = Opener::new(suite, &options.checks, options.now, progress);
     let mut answers = Answers::default();
     let Agenda { checks: mut waiting, probes } = agenda(suite, options, &opener, &mut |clock| {
         answers.ask(&opener.backends(), &clock.probe.scope().table.name, vec![clock.probe.clone()], progress);
@@ -128,7 +128,7 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
 
 /// What a run would send to warehouses, by dataset. A check that can't be planned is an error under its id.
 pub fn statements(suite: &Suite, options: &Options, progress: &Progress) -> Vec<(String, Result<String>)> {
-    let opener = Opener::new(suite, options.now, progress);
+    let opener = Opener::new(suite, &options.checks, options.now, progress);
     // No query is sent, so `recent` is shown as if the latest row were from now.
     let Agenda { checks, probes } = agenda(suite, options, &opener, &mut |clock| Ok(clock.assumed_extent()));
     let backends = opener.backends();

@@ -24,7 +24,8 @@ pub fn summary(check: &Value) -> String {
 
 /// The checks have the ids `c0`, `c1` and so on. `dataset` has the rest of the dataset's keys, and other datasets.
 pub fn write_suite(folder: &Folder, dataset: &str, checks: &[&str]) {
-    let checks: String = checks.iter().enumerate().map(|(index, check)| format!("      - {{id: c{index}, {check}}}\n")).collect();
+    let checks: String =
+        checks.iter().enumerate().map(|(index, check)| format!("      - {{id: c{index}, {check}}}\n")).collect();
     let path = if dataset.contains("    path:") { "" } else { "    path: t.csv\n" };
     folder.write("rowcall.yaml", format!("version: 1\ndatasets:\n  t:\n    checks:\n{checks}{path}{dataset}\n"));
 }
@@ -35,7 +36,10 @@ fn assert_summaries(folder: &Folder, dataset: &str, cases: &[(&str, &str)]) -> V
     let checks = folder.report()["checks"].as_array().unwrap().clone();
     for (check, (text, expected)) in checks.iter().zip(cases) {
         let found = summary(check);
-        assert!(found == *expected || expected.starts_with("error: ") && found.starts_with(expected), "{text}: {found}");
+        assert!(
+            found == *expected || expected.starts_with("error: ") && found.starts_with(expected),
+            "{text}: {found}"
+        );
     }
     checks
 }
@@ -71,7 +75,8 @@ fn every_kind_of_rule_judges_each_group_by_itself() {
         ],
     );
     let failed = ["c0", "c1", "c2", "c3", "c4", "c5", "c8", "c9", "c10"].map(|check| ids(&folder, check));
-    let expected: [&[i64]; 9] = [&[2, 5], &[2], &[1, 3, 4], &[5, 7], &[5], &[1, 3, 6, 7], &[3, 4, 6, 7], &[2, 5, 6, 7], &[]];
+    let expected: [&[i64]; 9] =
+        [&[2, 5], &[2], &[1, 3, 4], &[5, 7], &[5], &[1, 3, 6, 7], &[3, 4, 6, 7], &[2, 5, 6, 7], &[]];
     assert_eq!(failed, expected);
     assert_eq!(rows(&folder, "c6"), json!([{"land": "BE", "day": "2025-11-05", "mail": "d", "duplicate_count": 2}]));
     let anomaly = &checks[2]["anomalies"][0];
@@ -94,7 +99,10 @@ fn periods_without_rows_are_judged_and_a_group_that_vanishes_is_seen() {
             ),
             ("rule: row_count, every: week, must_be: {equal: 4}", "fail 1 2025-10-27"),
             ("rule: row_count, every: month, must_be: {equal: 4}", "fail 1 2025-11-01"),
-            ("rule: sum, field: total, every: day, must_change: {between: [-50%, 50%]}", "fail 3 2025-11-03 2025-11-04 2025-11-05"),
+            (
+                "rule: sum, field: total, every: day, must_change: {between: [-50%, 50%]}",
+                "fail 3 2025-11-03 2025-11-04 2025-11-05",
+            ),
             ("rule: row_count, every: day, must_change: {at_most: 1}", "fail 1 2025-11-04"),
             ("rule: row_count, every: day, must_be: usual", "warn 0"),
             ("rule: row_count, every: hour, must_be: {above: 0}", "error: 'day' is a date, so it has no hours"),
@@ -102,7 +110,8 @@ fn periods_without_rows_are_judged_and_a_group_that_vanishes_is_seen() {
     );
     assert_eq!(ids(&folder, "c1"), [4, 5]);
     assert_has(&checks[7]["notes"].to_string(), &["too little history", "at most 4 earlier days", "needs 7"]);
-    let fingerprints = checks[2]["anomalies"].as_array().unwrap().iter().map(|anomaly| anomaly["fingerprint"].to_string());
+    let fingerprints =
+        checks[2]["anomalies"].as_array().unwrap().iter().map(|anomaly| anomaly["fingerprint"].to_string());
     assert_eq!(std::collections::HashSet::<String>::from_iter(fingerprints).len(), 6);
 }
 
@@ -116,7 +125,10 @@ fn recent_judges_only_the_latest_rows_or_their_periods() {
             ("rule: null_count, field: mail", "fail 1"),
             ("rule: sum, field: total, every: day, recent: 1d, must_be: {below: 100}", "pass 0"),
             ("rule: row_count, every: day, recent: 3d, must_be: {above: 0}", "fail 1 2025-11-03"),
-            ("rule: row_count, every: day, recent: 1d, group_by: land, must_be: {above: 0}", "fail 2 2025-11-05/NL 2025-11-05/null"),
+            (
+                "rule: row_count, every: day, recent: 1d, group_by: land, must_be: {above: 0}",
+                "fail 2 2025-11-05/NL 2025-11-05/null",
+            ),
             ("rule: sum, field: total, every: day, recent: 1d, must_change: {at_least: 0}", "fail 1 2025-11-05"),
             ("rule: field_count, must_be: {equal: 5}", "pass 5"),
         ],
@@ -140,7 +152,14 @@ fn a_load_that_never_came_is_one_anomaly_and_another_each_day() {
 
 #[test]
 fn days_and_hours_follow_the_zone_through_a_change_of_clocks() {
-    let times = ["2025-10-25T21:59:59Z", "2025-10-25T22:00:00Z", "2025-10-26T00:30:00Z", "2025-10-26T01:30:00Z", "2025-10-26T22:59:59Z", "2025-10-26T23:00:00Z"];
+    let times = [
+        "2025-10-25T21:59:59Z",
+        "2025-10-25T22:00:00Z",
+        "2025-10-26T00:30:00Z",
+        "2025-10-26T01:30:00Z",
+        "2025-10-26T22:59:59Z",
+        "2025-10-26T23:00:00Z",
+    ];
     let lines: String = times.iter().enumerate().map(|(id, time)| format!("{id},{time}\n")).collect();
     let folder = Folder::new().with("t.csv", format!("id,at\n{lines}"));
     let cases = [
@@ -162,13 +181,18 @@ fn odd_times_are_noted_and_the_running_period_waits() {
             ("rule: sum, field: total, every: day, must_be: {above: 0}", "pass 0"),
             ("rule: average, field: total, every: day, must_be: {above: 0}", "fail 1 2026-01-01"),
             ("rule: row_count, every: day, recent: 1d, must_be: {above: 1}", "fail 1 2025-12-31"),
+            ("rule: sum, field: id, every: day, must_change: {equal: 1}", "pass 0"),
         ],
     );
     let notes = ["1 row without a 'day'", "more than a day ahead", "from 1970-01-01", "2026-01-01 has not ended"];
     assert_has(&checks[0]["notes"].to_string(), &notes);
     folder.write("t.csv", "id,day\n1,9999-12-31\n");
     assert_summaries(&folder, "    time: day", &[("rule: not_null, field: id, recent: 1d", "warn 0")]);
-    assert_summaries(&folder, "    time: id", &[("rule: not_null, field: id, recent: 1d", "error: 'time' needs a date or timestamp")]);
+    assert_summaries(
+        &folder,
+        "    time: id",
+        &[("rule: not_null, field: id, recent: 1d", "error: 'time' needs a date or timestamp")],
+    );
 }
 
 #[test]
@@ -178,7 +202,11 @@ fn past_the_cap_the_latest_periods_stay_and_past_the_limit_it_is_an_error() {
     assert_summaries(&folder, "    time: day\nmax_record_anomalies: 2", &[(check, "fail 5 2025-11-04 2025-11-05")]);
     assert_has(&folder.report()["checks"][0]["anomalies"][2]["message"].to_string(), &["3 more days fail"]);
     folder.write("t.csv", format!("id\n{}", (0..100_001).map(|id| format!("{id}\n")).collect::<String>()));
-    assert_summaries(&folder, "", &[("rule: row_count, group_by: id, must_be: {above: 0}", "error: there are more than 100,000 groups")]);
+    assert_summaries(
+        &folder,
+        "",
+        &[("rule: row_count, group_by: id, must_be: {above: 0}", "error: there are more than 100,000 groups")],
+    );
 }
 
 #[test]
@@ -190,7 +218,7 @@ fn the_source_file_is_a_group() {
     ];
     let checks = assert_summaries(&folder, "    path: t", &cases);
     assert_eq!(rows(&folder, "c0"), json!([{"id": 3, "x": null, "_file": "t/b.csv"}]));
-    assert_has(checks[0]["sql"].as_str().unwrap(), &["'t/b.csv' AS _file"]);
+    assert_has(checks[0]["sql"].as_str().unwrap(), &["'t/b.csv' AS \"_file\"", "WHERE _file = 't/b.csv'"]);
 }
 
 #[test]
@@ -219,5 +247,5 @@ fn recent_reads_only_the_partitions_that_it_needs() {
     write_suite(&folder, "    path: t\n    time: day", &["rule: null_count, field: x, recent: 2d"]);
     let output = folder.run(&["check", "--format", "json", "--debug"]);
     assert_eq!(output.json()["checks"][0]["value"], 2);
-    assert_has(&output.stderr, &["read 2 of"]);
+    assert_has(&output.stderr, &["reading 5 of 20 files", "read 2 of 5 parts"]);
 }

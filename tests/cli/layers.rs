@@ -103,7 +103,8 @@ impl Crate {
 /// The rows of the table of layers, from the top, each with the modules in its first cell.
 fn documented_layers() -> Vec<Vec<String>> {
     let page = std::fs::read_to_string(root().join("docs/development.md")).unwrap();
-    let rows = page.lines().skip_while(|line| !line.starts_with("| `src/`")).skip(2).take_while(|line| line.starts_with('|'));
+    let rows =
+        page.lines().skip_while(|line| !line.starts_with("| `src/`")).skip(2).take_while(|line| line.starts_with('|'));
     let names = |row: &str| {
         let quoted = row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2);
         quoted.map(|name| name.trim_end_matches('/').trim_end_matches(".rs").to_owned()).collect()

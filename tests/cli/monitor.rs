@@ -23,7 +23,8 @@ fn date(day: usize) -> NaiveDate {
 
 fn sales(day: usize) -> Vec<Sale> {
     let random = |row: usize, salt: usize, below: u64| {
-        u64::from_le_bytes(blake3::hash(format!("{day} {row} {salt}").as_bytes()).as_bytes()[..8].try_into().unwrap()) % below
+        u64::from_le_bytes(blake3::hash(format!("{day} {row} {salt}").as_bytes()).as_bytes()[..8].try_into().unwrap())
+            % below
     };
     let count = [200, 220, 230, 220, 190, 120, 0][day % 7] * (400 + day) / 400 * (95 + random(0, 0, 10) as usize) / 100;
     let sale = |row| Sale {
@@ -37,7 +38,10 @@ fn sales(day: usize) -> Vec<Sale> {
 
 fn lines(day: usize, sales: &[Sale]) -> String {
     let minutes = |sale: &Sale| sale.minutes.map(|minutes| minutes.to_string()).unwrap_or_default();
-    sales.iter().map(|sale| format!("{},{},{},{},{}\n", date(day), sale.id, sale.land, sale.code, minutes(sale))).collect()
+    sales
+        .iter()
+        .map(|sale| format!("{},{},{},{},{}\n", date(day), sale.id, sale.land, sale.code, minutes(sale)))
+        .collect()
 }
 
 fn table(days: usize, spoil: impl Fn(usize, &mut Vec<Sale>)) -> String {
@@ -56,7 +60,11 @@ const INCIDENTS: [Incident; 12] = [
     (21, |sales| sales.truncate(sales.len() / 2), "volume"),
     (23, |sales| sales.retain(|sale| sale.land != "LU"), "vanished_value land"),
     (25, |sales| sales.iter_mut().step_by(3).for_each(|sale| sale.minutes = None), "nulls minutes"),
-    (29, |sales| sales.iter_mut().for_each(|sale| sale.minutes = sale.minutes.map(|minutes| 60 * minutes)), "size minutes"),
+    (
+        29,
+        |sales| sales.iter_mut().for_each(|sale| sale.minutes = sale.minutes.map(|minutes| 60 * minutes)),
+        "size minutes",
+    ),
     (31, |sales| sales.extend(sales.clone()), "repeated_rows"),
     (36, Vec::clear, "volume"),
     (38, |sales| sales.iter_mut().step_by(3).for_each(|sale| sale.minutes = Some(0)), "zeros minutes"),
@@ -76,7 +84,9 @@ fn anomalies(check: &Value) -> &[Value] {
 }
 
 fn signals(anomaly: &Value) -> Vec<String> {
-    let named = |signal: &Value| format!("{} {}", signal["signal"].as_str().unwrap(), signal["field"].as_str().unwrap_or_default());
+    let named = |signal: &Value| {
+        format!("{} {}", signal["signal"].as_str().unwrap(), signal["field"].as_str().unwrap_or_default())
+    };
     anomaly["signals"].as_array().unwrap().iter().map(|signal| named(signal).trim_end().to_owned()).collect()
 }
 
@@ -139,7 +149,11 @@ fn usual_allows_for_the_weekday_and_takes_a_direction() {
     ];
     assert_eq!(found, expected);
     let half = &anomalies(&report["checks"][0])[0];
-    assert!(half["value"].as_f64() < half["low"].as_f64() && half["low"].as_f64() < Some(200.0) && half["high"].as_f64() > Some(215.0));
+    assert!(
+        half["value"].as_f64() < half["low"].as_f64()
+            && half["low"].as_f64() < Some(200.0)
+            && half["high"].as_f64() > Some(215.0)
+    );
 }
 
 #[test]
@@ -148,26 +162,42 @@ fn recorded_periods_teach_where_only_one_day_is_at_hand() {
     write_suite(&folder, "    path: '${day}.csv'\n    time: day\nvars: {day: x}", &["rule: monitor"]);
     let check = |day: usize, text: String| {
         folder.write(&format!("{}.csv", date(day)), text);
-        folder.run(&["check", "--record", "--format", "json", "--var", &format!("day={}", date(day))]).json()["checks"][0].clone()
+        folder.run(&["check", "--record", "--format", "json", "--var", &format!("day={}", date(day))]).json()["checks"]
+            [0]
+        .clone()
     };
     let alone = |day: usize| HEADER.to_owned() + &lines(day, &sales(day));
     assert_eq!(summary(&check(0, alone(0))), "warn 0");
     assert_eq!(summary(&check(19, table(20, |_, _| ()))), "pass 0");
     assert_eq!(summary(&check(21, alone(21))), "pass 0");
     assert_eq!(signals(&anomalies(&check(22, HEADER.to_owned() + &lines(22, &sales(22)[..90])))[0]), ["volume"]);
-    assert_eq!(signals(&anomalies(&check(23, alone(23).replace("minutes", "duration")))[0]), ["columns minutes", "columns duration"]);
+    assert_eq!(
+        signals(&anomalies(&check(23, alone(23).replace("minutes", "duration")))[0]),
+        ["columns minutes", "columns duration"]
+    );
 }
 
 #[test]
 fn without_a_time_recorded_runs_teach() {
     let folder = Folder::new();
-    write_suite(&folder, "", &["rule: monitor, ignore: [day, id]", "rule: row_count, must_be: usual", "rule: row_count, must_change: {at_least: -20%}"]);
+    write_suite(
+        &folder,
+        "",
+        &[
+            "rule: monitor, ignore: [day, id]",
+            "rule: row_count, must_be: usual",
+            "rule: row_count, must_change: {at_least: -20%}",
+        ],
+    );
     let run = |hour: usize, rows: usize| {
         folder.write("t.csv", HEADER.to_owned() + &lines(7 * hour, &sales(7 * hour)[..rows]));
-        let report = folder.run(&["check", "--record", "--format", "json", "--now", &format!("2026-01-01T{hour:02}:00:00Z")]).json();
+        let report = folder
+            .run(&["check", "--record", "--format", "json", "--now", &format!("2026-01-01T{hour:02}:00:00Z")])
+            .json();
         report["checks"].as_array().unwrap().clone()
     };
-    let statuses = |checks: &[Value]| Vec::from_iter(checks.iter().map(|check| check["status"].as_str().unwrap().to_owned()));
+    let statuses =
+        |checks: &[Value]| Vec::from_iter(checks.iter().map(|check| check["status"].as_str().unwrap().to_owned()));
     assert_eq!(statuses(&run(0, 180)), ["warn"; 3]);
     let second = run(1, 182);
     assert_eq!(statuses(&second), ["warn", "warn", "pass"]);
@@ -182,7 +212,12 @@ fn without_a_time_recorded_runs_teach() {
 
 #[test]
 fn a_field_that_names_its_month_may_change_with_it() {
-    let with_month = |line: &str| format!("{line},{}\n", line.get(5..7).filter(|_| line.starts_with('2')).map_or("month", |month| month.trim_start_matches('0')));
+    let with_month = |line: &str| {
+        format!(
+            "{line},{}\n",
+            line.get(5..7).filter(|_| line.starts_with('2')).map_or("month", |month| month.trim_start_matches('0'))
+        )
+    };
     let folder = Folder::new().with("t.csv", table(35, |_, _| ()).lines().map(with_month).collect::<String>());
     write_suite(&folder, "    time: day", &["rule: monitor, fields: [month]"]);
     assert_eq!(summary(&folder.report()["checks"][0]), "pass 0");

@@ -101,6 +101,7 @@ impl Monitor {
             let limits = band.map(|band| limits(band, factor, gauge.only_rises)).unwrap_or_default();
             let unusual =
                 judged.filter(|(band, own)| band.is_unusual() && (own.value > band.expected || !gauge.only_rises));
+            let unusual = unusual.filter(|_| gauge.signal != "level" || !is_counter(timeline, index, reading));
             if let Some((band, own)) = unusual {
                 let is_high = own.value > band.expected;
                 let signal = gauge_signal(gauge, own.value * factor, limits, band.distance, is_high);
@@ -222,6 +223,14 @@ impl Monitor {
         };
         changed.chain(added.map(|(name, _)| (name, "is new".to_owned()))).map(signal).collect()
     }
+}
+
+/// Whether an average has risen in every period up to this one, as that of an id does. How far it rises follows the volume.
+fn is_counter(timeline: &Timeline, index: usize, reading: impl Fn(usize) -> Option<Measured>) -> bool {
+    let oldest = timeline.moments[index].step - timeline.cadence.window();
+    let readings = (timeline.moments.partition_point(|moment| moment.step < oldest)..=index).filter_map(reading);
+    // The values of one period, whose deviation is its slack, lie above those of the period before.
+    Vec::from_iter(readings).windows(2).all(|pair| pair[1].value - pair[0].value > pair[0].slack)
 }
 
 fn mixes_at(profiles: &[Profile], position: usize) -> Vec<Option<&Mix>> {

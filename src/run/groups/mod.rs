@@ -8,7 +8,7 @@ mod past;
 mod time;
 
 pub use anomalies::{Findings, findings};
-pub use grouped::{Grouped, LatestTime};
+pub use grouped::{Grouped, LatestTime, cadence};
 pub use judge::{Lines, Subject};
 pub use layout::Layout;
 pub use time::{Clock, Extent};
