@@ -36,6 +36,10 @@ fn read(params: &Params) -> Result<Planner> {
         if watched.is_empty() && !watches_all {
             fail!("'ignore' leaves out every one of 'fields'", help = "remove one of the two");
         }
+        let issues = watched.iter().filter_map(|position| table.field(*position).type_issue.as_ref());
+        let as_text =
+            issues.filter(|issue| issue.is_mismatch()).map(|issue| format!("watched as text only: {}", issue.error()));
+        context.notes.borrow_mut().extend(as_text);
         let compared = (0..table.fields.len()).filter(|position| !ignored.contains(position)).collect();
         Ok(Plan::Monitor(Monitor::new(&context.scope, &watched, compared, context.time)?))
     }))
