@@ -15,8 +15,9 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let (short_month, short_day) = (format!("(?:{month}|[1-9])"), format!("(?:{day}|[1-9])"));
     let (hour, sixty) = (r"(?:[01]\d|2[0-3])", r"[0-5]\d");
     let zone = r"(?:Z|[+-]\d\d:?\d\d)?";
-    let time =
-        format!(r"(?:[T ]{hour}(?:[:_-]?{sixty}){{0,2}}(?:\.\d+)?{zone}|[_-]?{hour}[_-]?{sixty}[_-]?{sixty}Z?)?");
+    let time = format!(
+        r"(?:[T ]{hour}(?:[:_-]?{sixty}){{0,2}}(?:\.\d+)?{zone}|[_-]?{hour}{sixty}{sixty}Z?|[_-]{hour}[_-]{sixty}[_-]{sixty})?"
+    );
     let spellings = [
         format!("{year}[-/_.]{short_month}[-/_.]{short_day}{time}"),
         format!("{year}{month}{day}{time}"),
