@@ -129,6 +129,28 @@ fn the_first_write_migrates_and_keeps_the_old_file() {
     assert_eq!(statuses(&folder, &["--record", "--var", "region=us"])[1], "acknowledged");
 }
 
+/// Its own suite has what format 2 added: inputs, dates, spellings, periods, a NaN and observations.
+#[test]
+fn format_2_stays_readable() {
+    let folder = Folder::new();
+    for file in fixture("store-v2").read_dir().unwrap().map(|entry| entry.unwrap()) {
+        folder.write(&file.file_name().to_string_lossy(), read(file.path()));
+    }
+    let expected = ["acknowledged", "invalid", "discarded", "acknowledged", "duplicate", "acknowledged"];
+    let decided = ["--select", "tag:decided", "--var", "region=us", "--var", "day=2025-12-03"];
+    assert_eq!(statuses(&folder, &[&decided[..], &["--baseline", "baseline.jsonl"]].concat()), expected);
+
+    folder.write(STORE, read(folder.join("state.db")));
+    assert_eq!(statuses(&folder, &decided), expected);
+    assert_eq!(folder.run(&["triage", "export"]).stdout.as_bytes(), read(folder.join("baseline.jsonl")));
+    let then: Value = serde_json::from_slice(&read(folder.join("list.json"))).unwrap();
+    assert_keeps(&then, &folder.run(&["triage", "list", "--format", "json"]).json(), "list");
+    // Without the recorded runs and periods, these could judge nothing.
+    let learning = ["check", "--strict", "--select", "tag:learns", "--now", "2025-12-05"];
+    assert_eq!(folder.run(&[&learning[..], &["--var", "region=us", "--var", "day=2025-12-03"]].concat()).code, 0);
+    assert_eq!(statuses(&folder, &[&decided[..], &["--record"]].concat()), expected);
+}
+
 #[test]
 fn an_old_decision_on_an_empty_day_covers_no_later_one() {
     let gate = ["check", "--select", "has_errors", "--fail-on", "active", "--now"];
