@@ -47,7 +47,7 @@ fn rules() -> Vec<(String, TextKind, Order)> {
     let unit = "[kmgtpµunc]?(?:m|g|l|b|ib|s|w|wh|hz|v|bps)|[dhkxy]|bn|mn|mo|wk|yrs?|hrs?|mins?|secs?|days?|weeks?|months?|\
                 years?|hours?|minutes?|seconds?|ft|in|mi|lbs?|oz|mph|kph|pcs?|px|pt|st|nd|rd|th|eur|usd|gbp|chf";
     let before_number =
-        r"^[<>=≤≥~+ ]*(?:[a-z]{0,2}[$€£¥₹] ?|(?:eur|usd|gbp|chf|jpy|cad|aud|inr|week|day|month) ?|[vw])?";
+        r"^[<>=≤≥~+ ]*(?:[a-z]{0,2}[$€£¥₹] ?|(?:eur|usd|gbp|chf|jpy|cad|aud|inr|kr\.?|rs\.?|week|day|month) ?|[vw])?";
     let number = r"\.?0[0 .,'’/x+–\u{a0}\u{202f}-]*";
     let after_number =
         format!(r#"(?:(?:{unit})[23]?| {word}(?: {word})?[0.]?)?(?:/{word})?(?:[^a-z0 ] ?[cf]?){{0,2}}$"#);
@@ -87,7 +87,7 @@ fn rules() -> Vec<(String, TextKind, Order)> {
         (format!(r"^(?:{month_start})(?:{word})?\.? 0000$"), DateOrTime, Order::Never),
         (String::from(r"^-[0:.]*0:00|^0000[-/.]00?[-/.]00?.*[ap]\.?m\b"), DateOrTime, Order::Never),
         (
-            format!(r"{few_words}[0 ./-]*(?:{word}[ ,]*)?0[:h]00|^0000(?:[-/年]|\. ?00?\.|-?w) ?00?(?:[^0]|$)"),
+            format!(r"{few_words}[0 ./-]*(?:{word}[ ,]*)?0[:h]00|^0000(?:[-/年년]|\. ?00?\.|-?w) ?00?(?:[^0]|$)"),
             DateOrTime,
             Order::SameShape,
         ),
@@ -96,7 +96,7 @@ fn rules() -> Vec<(String, TextKind, Order)> {
             Quantity,
             Order::Never,
         ),
-        (format!(r"{before_number}{number}{after_number}"), Quantity, Order::SameShape),
+        (format!(r"{before_number}{number}{after_number}|^v?0+\.0+\.0+[-+]|^0+ to 0+$"), Quantity, Order::SameShape),
         (format!(r#"^(?:pt?)?(?:0[0.]* ?(?:{unit}|['"])t?[, ]*)+(?:ago)?$"#), Quantity, Order::SameShape),
     ];
     rules.into()
@@ -109,7 +109,8 @@ fn classify(shape: &str) -> (TextKind, Order) {
         (RegexSet::new(patterns).expect("the patterns are valid"), meanings)
     });
     let is_possible = shape.len() <= LONGEST && (shape.contains('0') || shape.len() <= "wednesday".len());
-    let plain: String = shape.trim().chars().map(|own| if own.is_ascii_digit() { '0' } else { own }).collect();
+    let plain: String =
+        shape.trim().trim_matches(['[', ']']).chars().map(|own| if own.is_ascii_digit() { '0' } else { own }).collect();
     let rule = is_possible.then(|| RULES.0.matches(&plain.to_lowercase()).into_iter().next()).flatten();
     rule.map_or((TextKind::Words, Order::Never), |rule| RULES.1[rule])
 }
@@ -284,7 +285,8 @@ mod tests {
             2024-W9|2024-W10 ; 2024年3月|2024年10月 ; 2024/3/5|2024/10/5 ; Tue, 05 Mar 2024 13:00:00 CST|n/a|n/a|n/a ; \
             9 kg|10 kg ; 5kg|9g ; 900MB|1.5GB ; $9|$10 ; 9 €|10 € ; USD 9|USD 10 ; 9%|10% ; -5|-6 ; (5)|(6) ; 9|10 ; \
             1h30m|45m ; 3 days|2 weeks ; 2 days 3 hours|10 days ; PT5M|PT10M ; 2 weeks ago|3 days ago ; 1.9.0|1.10.0 ; \
-            v9|v10 ; 10.0.0.9|10.0.0.10 ; 5-9|10-14 ; <5|10 ; 9°C|10°C ; 5'9\"|5'11\" ; 1/2|1/4 ; 9th|10th ; 50 km/h|100 km/h";
+            v9|v10 ; 10.0.0.9|10.0.0.10 ; 5-9|10-14 ; <5|10 ; 9°C|10°C ; 5'9\"|5'11\" ; 1/2|1/4 ; 9th|10th ; 50 km/h|100 km/h ; \
+            [05/Mar/2024:13:00:00 +0000]|[06/Apr/2024:13:00:00 +0000] ; 1.9.0-beta|1.10.0-rc1 ; kr 9|kr 10 ; 9 to 5|10 to 6";
         let missed: Vec<&str> = columns.split(" ; ").filter(|values| !is_refused(values)).collect();
         assert_eq!(missed, [""; 0]);
     }

@@ -54,7 +54,7 @@ VALUES = [
     ],
     *["SUBSTR(word, 0, 2)", "RIGHT(word, k)", "RIGHT(word, -2)", "SPLIT_PART(word, ',', -2)", "STRPOS(word, '')"],
     *["LPAD(word, 5, 'é-')", "REPLACE(word, '', 'x')", "ENDS_WITH(word, '')", "REGEXP_REPLACE(word, 'X', '$', 'g')"],
-    *["REGEXP_REPLACE(word, '[aX]', '7')", r"REGEXP_REPLACE(word, '^\s+|\s+$', '', 'g')", "GREATEST(word, number)"],
+    *["REGEXP_REPLACE(word, '[aX]', '7')", r"REGEXP_REPLACE(word, '^\s+|\s+$', '', 'g')", "GREATEST(word, 'b')"],
     *[f"{name}(f)" for name in ("ROUND", "FLOOR", "CEIL", "TRUNC", "SIGN", "SQRT", "LN", "LOG10")],
     *[
         "ROUND(f, 2)",

@@ -95,6 +95,19 @@ def csv_cases() -> Iterator[Case]:
         ("%F %T %z", "2025-01-02 03:04:05 +0100"),
     ]:
         yield csv(f"date format {form}", f"id,a\n1,{value}\n2,\n", date_format=form)
+    spelled = (
+        "a;b;c;d;e;f\n"
+        "25.03.57;1:00 PM;Thu, 15 Mar 2018 06:00:00 -0700 (PDT);Thu Mar 15 09:00:00 EDT 2018;"
+        "March 15th, 2018 at 1pm;20180315T130000Z\n"
+        "29.02.04;9.30 a.m.;1 Apr 2018 13:00 GMT+1;Sun Apr  1 13:00:00 2018;Apr. 1, 2018;20180401T1300\n"
+    )
+    yield csv("spelled dates", spelled)
+    yield csv("spelled dates in a century and a zone", spelled, century_start=1926, timezone="Europe/Berlin")
+    yield csv(
+        "serial dates",
+        "a,b\n45658,45658.5625\n59,31.01.2025 10:00\n",
+        types={"a": "date", "b": "timestamp"},
+    )
     yield csv("long row", f"a,b\n1,{'x' * 3_000_000}\n")
     yield csv("byte-order mark", '\ufeff"a",b\n1,é\n')
     yield csv("byte-order mark and title", "\ufeffReport\r\n\r\na,b\r\n1,é\r\n")

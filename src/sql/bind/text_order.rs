@@ -44,7 +44,7 @@ impl Binder<'_> {
             if let Some((TextKind::DateOrTime, example)) =
                 look.example().filter(|(_, text)| has_three_short_parts(text))
             {
-                let name = expr.columns().first().map_or("", |column| &column.name);
+                let name = text_column(&expr);
                 let message = Message::from(format!("'{name}' has dates such as '")).value(Some(name), example);
                 return Err(Error::new(message.text("', whose first number a cast would take for the whole year"))
                     .with_help("give its type in read.types and its format in read.date_format, or put the year first in four digits"));
@@ -64,6 +64,17 @@ impl Binder<'_> {
         }
         Ok(())
     }
+}
+
+/// The name of the first text column that it uses.
+fn text_column(expr: &Expr) -> &str {
+    let mut first = None;
+    expr.visit(&mut |part| {
+        if let (Node::Column(column), Type::Text) = (&part.node, part.ty) {
+            first.get_or_insert(column.name.as_str());
+        }
+    });
+    first.unwrap_or_default()
 }
 
 fn has_three_short_parts(date: &str) -> bool {
@@ -102,8 +113,7 @@ fn require_order(origins: Vec<ValueOrigin>) -> Result<()> {
 }
 
 fn order_error(expr: &Expr, kind: TextKind, example: &str) -> Error {
-    let columns = expr.columns();
-    let name = columns.first().map_or("", |column| &column.name);
+    let name = text_column(expr);
     let subject = match expr.node {
         Node::Column(_) => format!("'{name}' is text that"),
         _ => format!("the text made from '{name}'"),
@@ -117,7 +127,7 @@ fn order_error(expr: &Expr, kind: TextKind, example: &str) -> Error {
         (_, Node::Column(_)) => ("quantities", "make numbers of it with read.types or in a computed field"),
         _ => ("quantities", "CAST it to a number"),
     };
-    let field = (columns.len() == 1).then_some(name);
+    let field = (expr.columns().len() == 1).then_some(name);
     let message = Message::from(format!("{subject} looks like {noun}, such as '")).value(field, example);
     Error::new(message.text("', and as text they are not in order"))
         .with_help(format!("{fix}, or make '{name}' text in read.types to order it as text"))
