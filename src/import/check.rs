@@ -9,11 +9,13 @@ pub struct Check {
     pub keys: Vec<(String, Yaml)>,
     /// Where its verdict can differ from the other tool's, as comments of a line each.
     pub differences: Vec<String>,
+    /// Tells its id from those of the other checks that one test became.
+    pub id_suffix: Option<String>,
 }
 
 impl Check {
     pub fn new(rule: &'static str) -> Self {
-        Self { rule, keys: Vec::new(), differences: Vec::new() }
+        Self { rule, keys: Vec::new(), differences: Vec::new(), id_suffix: None }
     }
 
     pub fn with(self, key: &str, value: Yaml) -> Self {
@@ -31,6 +33,10 @@ impl Check {
             [field] => self.with("field", Yaml::text(field)),
             _ => self.with("fields", Yaml::texts(fields)),
         }
+    }
+
+    pub fn suffixed(self, id_suffix: &str) -> Self {
+        Self { id_suffix: Some(id_suffix.to_owned()), ..self }
     }
 
     pub fn differing(mut self, difference: impl Into<String>) -> Self {

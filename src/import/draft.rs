@@ -34,10 +34,29 @@ pub struct Dataset {
     /// For `read.types`, if its file needs them.
     pub types: Vec<(String, Type)>,
     pub computed: Vec<(String, String)>,
+    pub time: Option<Time>,
     pub checks: Vec<ImportedCheck>,
 }
 
+/// A dataset's `time`.
+pub struct Time {
+    pub field: String,
+    pub due: Yaml,
+    /// The period of its `monitor` checks.
+    pub every: Option<&'static str>,
+}
+
 impl Dataset {
+    /// The name of a computed field with this SQL, which is added if it is new.
+    pub fn computed_field(&mut self, sql: &str, name: Option<String>) -> String {
+        if let Some((name, _)) = self.computed.iter().find(|(_, known)| known == sql) {
+            return name.clone();
+        }
+        let name = name.unwrap_or_else(|| format!("expression_{}", self.computed.len() + 1));
+        self.computed.push((name.clone(), sql.to_owned()));
+        name
+    }
+
     /// The first type that is given for a column stays.
     fn read_as(&mut self, column: &str, ty: Type) {
         if self.types.iter().all(|(known, _)| !known.eq_ignore_ascii_case(column)) {
@@ -121,6 +140,7 @@ impl Draft {
             key: Vec::new(),
             types: Vec::new(),
             computed: Vec::new(),
+            time: None,
             checks: Vec::new(),
         });
         self.datasets.len() - 1
@@ -170,6 +190,21 @@ impl Draft {
             self.dataset(dataset).read_as(column, ty);
         }
         Some(ty.name())
+    }
+
+    /// A check that the columns stay as the file has them now, for tools that compare them with those of the last run.
+    pub fn unchanged_columns(&mut self, dataset: &str) -> Result<Check> {
+        let Some(fields) = self.columns(dataset) else {
+            fail!("only the data can name its columns", help = "pass --data with a file for {dataset}");
+        };
+        // The next CSV file could be read with other types.
+        let is_untyped = self.dataset(dataset).file.is_untyped;
+        let column =
+            |field: &Field| (field.name.clone(), Yaml::plain(if is_untyped { "any" } else { field.type_name() }));
+        let check = Check::new("schema").with("columns", Yaml::Block(fields.iter().map(column).collect()));
+        let difference =
+            "These are the columns at the time of the import. A change fails until you edit them, not just once.";
+        Ok(check.with("allow_extra", Yaml::plain(false)).differing(difference))
     }
 
     /// Sets the type of each CSV column that the checks need in another one than its values suggest.
@@ -226,7 +261,8 @@ impl Draft {
                     *value = Yaml::Text(query);
                 }
             }
-            let id = format!("{}{}", label.id, if has_both && only_warns { ".warn" } else { "" });
+            let suffix = check.id_suffix.as_ref().map(|suffix| format!(".{suffix}")).unwrap_or_default();
+            let id = format!("{}{suffix}{}", label.id, if has_both && only_warns { ".warn" } else { "" });
             self.dataset(dataset).checks.push(ImportedCheck {
                 label: Label { id, ..label.clone() },
                 check,

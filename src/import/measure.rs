@@ -2,7 +2,7 @@
 
 use super::check::{Check, CheckWithSeverity};
 use super::sql_text::{self, bracketed, name, names};
-use super::threshold::{Threshold, bound_name, number};
+use super::threshold::{Threshold, bounds_map, number};
 use crate::error::{Result, fail};
 use crate::plan::{Comparison, Decimal};
 use crate::yaml::Yaml;
@@ -195,10 +195,14 @@ impl Measure {
             let query = format!("SELECT measured\nFROM {measured} AS result\nWHERE measured IS NULL OR {refused}");
             return Check::new("custom_sql").with("query", Yaml::text(&query));
         };
+        self.metric().with("must_be", bounds_map(&bounds, ""))
+    }
+
+    /// A check whose value is the number, still without bounds.
+    pub fn metric(&self) -> Check {
         let number =
             || Check::new("custom_sql").with("returns", Yaml::plain("number")).with("query", Yaml::text(&self.query));
-        let must_be = bounds.iter().map(|(comparison, bound)| (bound_name(*comparison).to_owned(), Yaml::plain(bound)));
-        self.metric.clone().unwrap_or_else(number).with("must_be", Yaml::Map(must_be.collect()))
+        self.metric.clone().unwrap_or_else(number)
     }
 
     fn as_rule(&self, accepted: &Threshold, bounds: Option<&[(Comparison, Decimal)]>) -> Option<Check> {

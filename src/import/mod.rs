@@ -10,6 +10,7 @@ mod dbt;
 mod dialect_gaps;
 mod draft;
 mod element;
+mod grouped_query;
 mod measure;
 mod odcs;
 mod render;

@@ -3,6 +3,7 @@
 use super::check::{Check, CheckWithSeverity, Label};
 use super::draft::Draft;
 use super::element::{Element, Settings};
+use super::grouped_query::GroupedQuery;
 use super::measure::{Measure, Scope, max_age, nested, statistic};
 use super::sql_text::{name, names};
 use super::threshold::{Threshold, number};
@@ -66,6 +67,17 @@ impl<'a> Contract<'a, '_> {
         let checks = if kind == "schema" {
             let only_warns = threshold.text("level")? == Some("warn");
             vec![CheckWithSeverity { check: self.schema(&mut settings)?, only_warns }]
+        } else if kind == "group_by" {
+            let query = settings.required("query")?.scalar()?;
+            let groups = GroupedQuery::new(query, settings.texts("fields")?, &scope.dataset, self.draft)?;
+            let mut checks = Vec::new();
+            for mut level in [threshold].into_iter().chain(additional) {
+                let only_warns = level.text("level")? == Some("warn");
+                let check = groups.check(&groups.only_measure()?, &accepted(&mut level, kind)?);
+                level.finish()?;
+                checks.push(CheckWithSeverity { check, only_warns });
+            }
+            checks
         } else {
             let unit = threshold.text("unit")?.unwrap_or("hour");
             let is_percentage = threshold.text("metric")? == Some("percent");
@@ -242,7 +254,7 @@ fn accepted(level: &mut Settings, kind: &str) -> Result<Threshold> {
     match kind {
         _ if !parts.is_empty() => Ok(Threshold::All(parts)),
         "row_count" => Ok(Threshold::Is(Comparison::Greater, Decimal::whole(0))),
-        "aggregate" | "metric" | "freshness" => fail!("it has no threshold"),
+        "aggregate" | "metric" | "freshness" | "group_by" => fail!("it has no threshold"),
         _ => Ok(Threshold::zero()),
     }
 }

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use crate::error::{Error, Result, fail};
 use crate::plan::{Comparison, Decimal};
+use crate::yaml::Yaml;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Threshold {
@@ -42,6 +43,11 @@ pub fn bound_name(comparison: Comparison) -> &'static str {
         Comparison::Greater => "above",
         Comparison::GreaterOrEqual => "at_least",
     }
+}
+
+/// As `must_be` and `must_change` take them, each with this unit after it.
+pub fn bounds_map(bounds: &[(Comparison, Decimal)], unit: &str) -> Yaml {
+    Yaml::map(bounds.iter().map(|(comparison, bound)| (bound_name(*comparison), Yaml::plain(format!("{bound}{unit}")))))
 }
 
 impl Threshold {

@@ -143,7 +143,7 @@ fn what_is_left_out_is_listed_with_its_line_in_both_places() {
 ";
     let soda = "checks for orders:
   - row_count > 0
-  - change for row_count < 5
+  - distribution_difference(id) < 5
   - invalid_count(code) = 0:
       valid regex: (?<=A)B
   - row_count > 0:
@@ -160,7 +160,14 @@ discover datasets:
         );
         assert_has(
             text,
-            &["b.yml:3: change for", "b.yml:4", "look-", "b.yml:6", "${unknown}", "b.yml:8: discover datasets"],
+            &[
+                "b.yml:3: distribution_difference",
+                "b.yml:4",
+                "look-",
+                "b.yml:6",
+                "${unknown}",
+                "b.yml:8: discover datasets",
+            ],
         );
     }
     assert_has(&output.stderr, &["Imported 2 checks, and left out 8", "no file for orders"]);

@@ -7,6 +7,7 @@ mod explain;
 mod export;
 mod groups;
 mod import;
+mod import_over_time;
 mod import_verdicts;
 mod init;
 mod input;

@@ -1,7 +1,7 @@
 //! A data test as checks: what it counts, and the thresholds and severity that dbt holds the count to.
 
 use super::generic_test::GenericTest;
-use super::utils;
+use super::{elementary, utils};
 use crate::error::{Result, fail};
 use crate::import::check::{CheckWithSeverity, Label};
 use crate::import::element::{Element, Settings};
@@ -11,6 +11,13 @@ use crate::import::threshold::Threshold;
 
 /// Settings that change no verdict.
 const HARMLESS: [&str; 7] = ["store_failures", "store_failures_as", "schema", "database", "alias", "meta", "group"];
+
+enum Subject {
+    /// The number that dbt holds to `error_if` and `warn_if`.
+    Count(Measure),
+    /// Checks that pass just when that number is 0.
+    Checks(Vec<CheckWithSeverity>),
+}
 
 pub fn kind_and_settings(item: Element) -> (String, Settings) {
     let (kind, body) = match (item.get("test_name"), &item.entries()[..]) {
@@ -29,13 +36,17 @@ pub fn read(mut test: GenericTest, kind: &str) -> Result<(Label, Vec<CheckWithSe
     }
     test.column = test.sql("column_name")?.or(test.column);
     test.scope.filter = test.sql("where")?;
-    let short = kind.strip_prefix("dbt_utils.").or(kind.strip_prefix("dbt.")).unwrap_or(kind);
-    let measure = match short {
-        "not_null" | "not_null_where" => Measure::nulls(&test.scope.clone(), &test.field()?),
-        "unique" | "unique_where" => Measure::repeated_values(&test.scope.clone(), &[test.field()?], true),
-        "accepted_values" => test.listed_values(true)?,
-        "relationships" => test.relationship(None, None)?,
-        _ => utils::measure(short, &mut test)?,
+    let short =
+        ["dbt_utils.", "dbt.", "elementary."].iter().find_map(|package| kind.strip_prefix(package)).unwrap_or(kind);
+    let subject = match short {
+        _ if kind.starts_with("elementary.") => Subject::Checks(elementary::checks(short, &mut test)?),
+        "not_null" | "not_null_where" => Subject::Count(Measure::nulls(&test.scope.clone(), &test.field()?)),
+        "unique" | "unique_where" => {
+            Subject::Count(Measure::repeated_values(&test.scope.clone(), &[test.field()?], true))
+        }
+        "accepted_values" => Subject::Count(test.listed_values(true)?),
+        "relationships" => Subject::Count(test.relationship(None, None)?),
+        _ => Subject::Count(utils::measure(short, &mut test)?),
     };
 
     let mut accepted = |key| -> Result<_> {
@@ -66,5 +77,12 @@ pub fn read(mut test: GenericTest, kind: &str) -> Result<(Label, Vec<CheckWithSe
     };
     test.settings.ignore(&HARMLESS);
     test.settings.finish()?;
-    Ok((label, measure.levels(error, warn)))
+    match subject {
+        Subject::Count(measure) => Ok((label, measure.levels(error, warn))),
+        Subject::Checks(_) if !is_plain => fail!("its error_if or warn_if counts Elementary's own result rows"),
+        Subject::Checks(mut checks) => {
+            checks.iter_mut().for_each(|each| each.only_warns |= error.is_none());
+            Ok((label, checks))
+        }
+    }
 }

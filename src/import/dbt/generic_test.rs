@@ -1,5 +1,6 @@
 //! The arguments of one use of a generic test, read as dbt would paste them into its SQL.
 
+use super::table::Table;
 use super::versions;
 use crate::error::{Error, Result, fail};
 use crate::import::draft::Draft;
@@ -12,6 +13,7 @@ pub struct GenericTest<'a, 'b> {
     pub scope: Scope,
     pub column: Option<String>,
     pub settings: Settings<'a>,
+    pub table: &'b Table<'a>,
     pub draft: &'b mut Draft,
 }
 
@@ -122,10 +124,5 @@ pub fn field(draft: &mut Draft, dataset: &str, sql: &str) -> String {
     if name(&column) == sql || !column.contains(['(', '|', '+', '*', ':']) {
         return column;
     }
-    let computed = &mut draft.dataset(dataset).computed;
-    let position = computed.iter().position(|(_, known)| known == sql).unwrap_or_else(|| {
-        computed.push((format!("expression_{}", computed.len() + 1), sql.to_owned()));
-        computed.len() - 1
-    });
-    computed[position].0.clone()
+    draft.dataset(dataset).computed_field(sql, None)
 }

@@ -1,6 +1,7 @@
 //! dbt's schema files: data tests, constraints and source freshness.
 
 mod data_test;
+mod elementary;
 mod freshness;
 mod generic_test;
 mod table;
@@ -82,7 +83,7 @@ fn read_table(table: &Table, table_name: &str, source: Option<&str>, draft: &mut
     {
         for item in tests {
             let (kind, settings) = data_test::kind_and_settings(item);
-            let test = GenericTest { scope: Scope::whole(&dataset), column: column.clone(), settings, draft };
+            let test = GenericTest { scope: Scope::whole(&dataset), column: column.clone(), settings, table, draft };
             let read = data_test::read(test, &kind);
             draft.add(&dataset, item, &kind, read);
         }

@@ -53,7 +53,7 @@ pub fn measure(kind: &str, test: &mut GenericTest) -> Result<Measure> {
             Ok(Measure::repeated_values(&test.scope, &fields, false))
         }
         _ => fail!(
-            "only the tests of dbt itself and of dbt_utils are known",
+            "only the tests of dbt itself, dbt_utils and Elementary are known",
             help = "write it as an expression or custom_sql check"
         ),
     }

@@ -3,7 +3,7 @@
 use super::definitions::Definitions;
 use crate::error::Result;
 use crate::import::draft::Draft;
-use crate::import::element::Settings;
+use crate::import::element::{Element, Settings};
 use crate::import::measure::Scope;
 use crate::import::threshold::Threshold;
 
@@ -15,7 +15,21 @@ pub struct SodaCheck<'a, 'b> {
     pub draft: &'b mut Draft,
 }
 
+/// A list's item as a check's first line and its settings.
+pub fn text_and_settings(item: Element<'_>) -> (Option<&str>, Settings<'_>) {
+    match item.entries()[..] {
+        [(text, settings)] => (text.text(), Settings::of([settings])),
+        _ => (item.text(), Settings::default()),
+    }
+}
+
 impl SodaCheck<'_, '_> {
+    /// As [`Self::alerts`], with the threshold on the check's first line, if it has one, for `fail`.
+    pub fn thresholds(&mut self, inline: Option<&str>) -> Result<[Option<Threshold>; 2]> {
+        let [fail, warn] = self.alerts()?;
+        Ok([inline.map(Threshold::parse).transpose()?.or(fail), warn])
+    }
+
     /// The numbers that pass at the levels `fail` and `warn`, which state the numbers that don't.
     pub fn alerts(&mut self) -> Result<[Option<Threshold>; 2]> {
         let mut level = |key| -> Result<_> {

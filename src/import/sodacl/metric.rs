@@ -1,12 +1,12 @@
 //! SodaCL's checks of the form `metric(columns) threshold`.
 
 use super::check::SodaCheck;
+use super::over_time::OverTime;
 use crate::error::{Error, Result, fail, invalid};
 use crate::import::check::{CheckWithSeverity, Label};
 use crate::import::draft::Draft;
 use crate::import::measure::{Measure, Scope, max_age, statistic};
 use crate::import::sql_text::unquoted;
-use crate::import::threshold::Threshold;
 use crate::import::validity::{Condition, Validity};
 use crate::plan::Type;
 use crate::yaml::Yaml;
@@ -27,12 +27,10 @@ pub fn arguments(text: &str) -> Vec<String> {
     text.split(is_separator).map(unquoted).filter(|name| !name.is_empty()).collect()
 }
 
-pub fn read(check: &mut SodaCheck) -> Result<(Label, Vec<CheckWithSeverity>)> {
-    if ["change ", "anomaly ", "distribution_", "group "].iter().any(|start| check.text.starts_with(start)) {
-        fail!("rowcall has no checks on history, distributions or groups");
-    }
-    let end = check.text.find(|letter: char| !(letter.is_alphanumeric() || letter == '_')).unwrap_or(check.text.len());
-    let (metric, rest) = check.text.split_at(end);
+/// The metric's name, its columns and the threshold.
+pub fn parts(text: &str) -> (&str, Vec<String>, Option<&str>) {
+    let end = text.find(|letter: char| !(letter.is_alphanumeric() || letter == '_')).unwrap_or(text.len());
+    let (metric, rest) = text.split_at(end);
     let (fields, threshold) = if let Some(old) = rest.strip_prefix(" using ") {
         old.split_at(old.find('<').unwrap_or(old.len()))
     } else if rest.trim_start().starts_with('(') {
@@ -42,15 +40,30 @@ pub fn read(check: &mut SodaCheck) -> Result<(Label, Vec<CheckWithSeverity>)> {
     } else {
         ("", rest)
     };
-    let (fields, threshold) = (arguments(fields), Some(threshold.trim()).filter(|text| !text.is_empty()));
+    (metric, arguments(fields), Some(threshold.trim()).filter(|text| !text.is_empty()))
+}
+
+pub fn read(check: &mut SodaCheck) -> Result<(Label, Vec<CheckWithSeverity>)> {
+    if ["distribution_", "group evolution"].iter().any(|start| check.text.starts_with(start)) {
+        fail!(
+            "rowcall has no such check",
+            help = "`rule: monitor` finds a changed mix of values, and new or lost ones"
+        );
+    }
+    let (over_time, text) = OverTime::split(check.text);
+    let (metric, fields, threshold) = parts(text);
+    if let Some(over_time) = over_time {
+        let label = Label::new(&check.scope.dataset, &format!("{}.{metric}", over_time.name()), &fields);
+        let metric = measure(check, metric, &fields)?.metric();
+        return Ok((label, over_time.checks(check, metric, threshold)?));
+    }
     let label = Label::new(&check.scope.dataset, metric, &fields);
     if metric == "freshness" {
         return Ok((label, freshness(check, &fields, threshold)?));
     }
 
     let measure = measure(check, metric, &fields)?;
-    let [fail, warn] = check.alerts()?;
-    let mut levels = [threshold.map(Threshold::parse).transpose()?.or(fail), warn];
+    let mut levels = check.thresholds(threshold)?;
     if ["missing_percent", "invalid_percent", "duplicate_percent"].contains(&metric) {
         levels = levels.map(|level| level.map(|accepted| accepted.before_rounding()));
     }

@@ -3,13 +3,16 @@
 mod check;
 mod definitions;
 mod metric;
+mod over_time;
 
-use self::check::SodaCheck;
+use self::check::{SodaCheck, text_and_settings};
 pub use self::definitions::Definitions;
 use self::definitions::{scope_of, table_and_filter};
+use self::over_time::OverTime;
 use super::check::{Check, CheckWithSeverity, Label};
 use super::draft::Draft;
 use super::element::{Element, Settings};
+use super::grouped_query::GroupedQuery;
 use super::measure::{self, Measure, Scope};
 use super::sql_text;
 use super::threshold::Threshold;
@@ -70,10 +73,7 @@ pub fn read<'a>(root: Element<'a>, definitions: &Definitions<'a>, draft: &mut Dr
 /// Without a scope, a check is a query and belongs to the first table that this reads.
 fn read_checks<'a>(items: Vec<Element<'a>>, scope: Option<&Scope>, definitions: &Definitions<'a>, draft: &mut Draft) {
     for item in items {
-        let (text, settings) = match item.entries()[..] {
-            [(text, settings)] => (text.text(), Settings::of([settings])),
-            _ => (item.text(), Settings::default()),
-        };
+        let (text, settings) = text_and_settings(item);
         let Some(text) = text else {
             draft.leave_out(item, "a check", "its settings must be indented under it");
             continue;
@@ -87,16 +87,26 @@ fn read_checks<'a>(items: Vec<Element<'a>>, scope: Option<&Scope>, definitions: 
             continue;
         };
         let dataset = scope.dataset.clone();
-        let read = SodaCheck { text: text.trim(), scope, settings, definitions, draft }.read();
-        draft.add(&dataset, item, text, read);
+        let mut check = SodaCheck { text: text.trim(), scope, settings, definitions, draft };
+        if check.text != "group by" {
+            let read = check.read(None);
+            draft.add(&dataset, item, text, read);
+        } else if let Err(error) = check.read_group_by() {
+            draft.leave_out(item, text, error);
+        }
     }
 }
 
 impl SodaCheck<'_, '_> {
-    fn read(mut self) -> Result<(Label, Vec<CheckWithSeverity>)> {
-        self.scope = self.scope.and(self.settings.text("filter")?);
+    /// `groups` is the query of the `group by` that it stands under.
+    fn read(mut self, groups: Option<&GroupedQuery>) -> Result<(Label, Vec<CheckWithSeverity>)> {
+        if groups.is_none() {
+            self.scope = self.scope.and(self.settings.text("filter")?);
+        }
         let description = self.settings.text("name")?.map(String::from);
-        let (label, checks) = if self.text == "schema" {
+        let (label, checks) = if let Some(groups) = groups {
+            self.of_groups(groups)?
+        } else if self.text == "schema" {
             self.schema()?
         } else if self.text == "failed rows" {
             self.failed_rows()?
@@ -111,6 +121,40 @@ impl SodaCheck<'_, '_> {
         self.settings.finish()?;
         checks.iter().try_for_each(|each| require_variables(&each.check, &self.draft.vars))?;
         Ok((Label { description, ..label }, checks))
+    }
+
+    fn read_group_by(&mut self) -> Result<()> {
+        let (query, fields) = (self.settings.required("query")?.scalar()?, self.settings.texts("fields")?);
+        let groups = GroupedQuery::new(query, fields, &self.scope.dataset, self.draft)?;
+        let items = self.settings.required("checks")?.items();
+        self.settings.ignore(&["group_limit", "group_name", "name", "attributes"]);
+        self.settings.finish()?;
+        for item in items {
+            let (text, settings) = text_and_settings(item);
+            let (text, scope) = (text.unwrap_or_default().trim(), self.scope.clone());
+            let check = SodaCheck { text, scope, settings, definitions: self.definitions, draft: self.draft };
+            let read = check.read(Some(&groups));
+            self.draft.add(&self.scope.dataset, item, text, read);
+        }
+        Ok(())
+    }
+
+    fn of_groups(&mut self, groups: &GroupedQuery) -> Result<(Label, Vec<CheckWithSeverity>)> {
+        let (over_time, text) = OverTime::split(self.text);
+        let (column, _, threshold) = metric::parts(text);
+        let kind = over_time.as_ref().map_or("group_by", OverTime::name);
+        let label = Label::new(&self.scope.dataset, kind, &[column.to_owned()]);
+        if let Some(over_time) = over_time {
+            let Some(metric) = groups.metric(column) else {
+                fail!("only a plain count, sum, average, minimum or maximum of each group can be followed over time");
+            };
+            return Ok((label, over_time.checks(self, metric, threshold)?));
+        }
+        let levels = self.thresholds(threshold)?.into_iter().zip([false, true]);
+        let level = |(accepted, only_warns): (Option<Threshold>, bool)| {
+            Some(CheckWithSeverity { check: groups.check(column, &accepted?), only_warns })
+        };
+        Ok((label, levels.filter_map(level).collect()))
     }
 
     fn counting(
@@ -176,6 +220,11 @@ impl SodaCheck<'_, '_> {
                     "when required column missing" => value.items().into_iter().map(|column| (column, None)).collect(),
                     "when wrong column type" => {
                         value.entries().into_iter().map(|(column, ty)| (column, Some(ty))).collect()
+                    }
+                    "when schema changes" if value.text() == Some("any") => {
+                        let check = self.draft.unchanged_columns(&self.scope.dataset)?.suffixed("changes");
+                        checks.push(CheckWithSeverity { check, only_warns });
+                        continue;
                     }
                     _ => {
                         self.draft.leave_out(
