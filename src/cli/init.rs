@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::common::{Exit, Globals, ReadArgs, with_progress};
 use crate::error::Result;
-use crate::runtime::Progress;
 use crate::runtime::output;
-use crate::suggest;
-use crate::suite::ReadFlags;
+use crate::suggest::{self, Purpose};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,7 +25,9 @@ pub struct Args {
 pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
     let suite_file = args.output.as_deref().unwrap_or(Path::new("rowcall.yaml"));
     let read = args.read.flags()?;
-    let text = with_progress(|progress| suggested(&args.data, &read, suite_file, globals.clock(), progress))?;
+    let text = with_progress(|progress| {
+        suggest::suite(&args.data, &read, suite_file, Purpose::Gate, globals.clock(), progress)
+    })?;
     match &args.output {
         Some(path) => {
             output::write_text(path, args.force, &text)?;
@@ -36,15 +36,4 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
         None => output::print(&text)?,
     }
     Ok(Exit::Passed)
-}
-
-/// The suggested suite for data files, with its paths relative to the folder of `suite_file`.
-pub fn suggested(
-    data: &[PathBuf],
-    read: &ReadFlags,
-    suite_file: &Path,
-    now: i64,
-    progress: &Progress,
-) -> Result<String> {
-    suggest::suite(data, read, suite_file, now, progress)
 }

@@ -3,10 +3,11 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use super::check;
 use super::common::{Exit, Globals, ReadArgs, with_progress};
-use super::{check, init};
 use crate::error::{Result, fail};
 use crate::runtime::Progress;
+use crate::suggest::{self, Purpose};
 use crate::suite::{ReadFlags, Suite};
 use crate::tui::{self, Flags, Launch, Subject};
 
@@ -59,7 +60,7 @@ fn data_files(data: &[PathBuf], read: ReadFlags, flags: Flags, globals: &Globals
     }
     let file = PathBuf::from("rowcall.yaml");
     let (paths, suite_file, now) = (data.to_vec(), file.clone(), globals.clock());
-    let write = move |progress: &Progress| init::suggested(&paths, &read, &suite_file, now, progress);
+    let write = move |progress: &Progress| suggest::suite(&paths, &read, &suite_file, Purpose::Explore, now, progress);
     if has_terminal() {
         return launch(Subject::Suggested { file, data: data.to_vec(), write: Box::new(write) }, flags, globals);
     }

@@ -42,8 +42,6 @@ pub struct Dataset {
 pub struct Time {
     pub field: String,
     pub due: Yaml,
-    /// The period of its `monitor` checks.
-    pub every: Option<&'static str>,
 }
 
 impl Dataset {

@@ -110,10 +110,7 @@ fn dataset(dataset: &Dataset, vars: &[&str]) -> NewDataset {
         settings.push(("computed", texts_by_name(computed.collect::<Vec<_>>().iter())));
     }
     if let Some(time) = &dataset.time {
-        let keys = [("field", Yaml::text(&time.field))]
-            .into_iter()
-            .chain(time.every.map(|every| ("every", Yaml::plain(every))));
-        settings.push(("time", Yaml::map(keys.chain([("due", time.due.clone())]))));
+        settings.push(("time", Yaml::map([("field", Yaml::text(&time.field)), ("due", time.due.clone())])));
     }
     if !dataset.checks.is_empty() {
         settings.push(("on_empty", Yaml::plain("pass").commented("as in the tool that these came from")));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::element::Element;
 use super::{dbt, sodacl};
-use crate::error::{Result, fail, invalid};
+use crate::error::{ErrorKind, Result, fail, invalid};
 use crate::yaml::{self, Node, RepeatedKeys};
 
 /// A file that has none of these holds no check of any of the formats.
@@ -33,7 +33,12 @@ impl RuleFile {
         if path.is_dir() {
             return Ok(Err(invalid!("it is a folder", help = "name the YAML files in it").within(name)));
         }
-        let text = yaml::read(path)?;
+        let is_named_yaml = path.extension().is_some_and(|end| end == "yml" || end == "yaml");
+        let text = match yaml::read(path) {
+            // It is too large or no text, as a data file may be.
+            Err(error) if error.kind() == ErrorKind::Invalid && !is_named_yaml => return Ok(Err(error)),
+            text => text?,
+        };
         let root = match yaml::parse_with(&text, &name, RepeatedKeys::KeepLast) {
             Ok(root) => root,
             Err(error) if SIGNS_OF_CHECKS.iter().any(|sign| text.contains(sign)) => return Err(error),

@@ -1,5 +1,7 @@
 //! Proposed checks, and how a trial run decides on each.
 
+use super::monitor;
+use super::periods::Periods;
 use super::sample::{ColumnSample, Sample};
 use crate::outcome::{CheckOutcome, Status};
 use crate::yaml::Yaml;
@@ -36,6 +38,7 @@ pub struct Idea {
 pub struct Proposal {
     pub sample: Sample,
     pub ideas: Vec<Idea>,
+    pub periods: Option<Periods>,
 }
 
 impl Idea {
@@ -83,6 +86,20 @@ impl Idea {
 
     pub fn warns(&self) -> bool {
         !self.is_certain || self.failed_rows > 0
+    }
+
+    /// In a table that grows by the day, rows that break it now would make it warn on every load. So where such rows
+    /// are an everyday thing it allows for them, and where they are rare it looks at new rows only.
+    pub fn quiet_on_ordinary_days(self, rows: u64, days: u64) -> Self {
+        let most_percent = (300.0 * self.failed_rows as f64 / rows.max(1) as f64 + 1.0).ceil().min(50.0);
+        match self.failed_rows {
+            0 => self,
+            failed_rows if failed_rows * 10 < days => self.with("recent", monitor::recent()),
+            _ if self.rule == "blank_count" => {
+                Self { rule: "blank_percentage", ..self }.must_be("at_most", Yaml::plain(most_percent))
+            }
+            _ => self.with("coverage", Yaml::plain(format!("{}%", 100.0 - most_percent))),
+        }
     }
 
     /// `None` if the data does not bear it out.

@@ -3,26 +3,48 @@
 mod idea;
 mod inputs;
 mod keys;
+mod monitor;
 mod naming;
 mod pattern;
+mod periods;
 mod presence;
 mod references;
 mod render;
 mod sample;
+mod time_field;
+mod trial;
 mod values;
 
 use std::path::{Path, PathBuf};
 
-use self::idea::Proposal;
+use self::idea::{Idea, Proposal};
 pub use self::inputs::path_in_suite;
+use self::periods::Periods;
 use self::sample::Sample;
+use self::trial::Trial;
 use crate::error::{Error, Result};
-use crate::run::{self, Options};
+use crate::plan::Every;
 use crate::runtime::Progress;
-use crate::suite::{Overrides, ReadFlags, Suite};
+use crate::suite::ReadFlags;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// To run after each load, and be quiet while loads are ordinary.
+    Gate,
+    /// To look through now, with all that is odd in the whole history.
+    Explore,
+}
 
 /// The suite's text, with its paths relative to the folder of `suite_file`.
-pub fn suite(data: &[PathBuf], read: &ReadFlags, suite_file: &Path, now: i64, progress: &Progress) -> Result<String> {
+pub fn suite(
+    data: &[PathBuf],
+    read: &ReadFlags,
+    suite_file: &Path,
+    purpose: Purpose,
+    now: i64,
+    progress: &Progress,
+) -> Result<String> {
+    let trial = Trial { suite_file, now, progress };
     let samples = inputs::datasets(data, suite_file)?.into_iter().map(|input| Sample::take(input, read, progress));
     let samples = samples.collect::<Result<Vec<_>>>()?;
     let links = references::links(&samples);
@@ -32,20 +54,33 @@ pub fn suite(data: &[PathBuf], read: &ReadFlags, suite_file: &Path, now: i64, pr
         ideas.extend(presence::ideas(&sample));
         ideas.extend(links.into_iter().map(|link| link.idea));
         ideas.extend(values::ideas(&sample, &linked, now));
-        Proposal { sample, ideas }
+        Proposal { sample, ideas, periods: None }
     };
     let mut proposals: Vec<Proposal> = samples.into_iter().zip(links).map(proposal).collect();
-    try_out(&mut proposals, suite_file, now, progress)?;
-    Ok(render::suite(&proposals, now).write(suite_file).text().to_owned())
+    try_out(&mut proposals, trial)?;
+    for proposal in &mut proposals {
+        proposal.periods = Periods::find(&proposal.sample, &render::without_checks(&proposal.sample, None), trial)?;
+        if let Some(periods) =
+            proposal.periods.as_ref().filter(|periods| periods.every == Every::Day && purpose == Purpose::Gate)
+        {
+            let quieten = |idea: Idea| idea.quiet_on_ordinary_days(proposal.sample.rows, periods.filled);
+            proposal.ideas = std::mem::take(&mut proposal.ideas).into_iter().map(quieten).collect();
+        }
+    }
+    let mut document = render::suite(&proposals, now).write(suite_file);
+    for Proposal { sample, periods, .. } in &proposals {
+        let Some(periods) = periods else { continue };
+        if monitor::add_gate(&mut document, &sample.input.name, periods, trial)? && purpose == Purpose::Explore {
+            monitor::add_history(&mut document, &sample.input.name, periods)?;
+        }
+    }
+    Ok(document.text().to_owned())
 }
 
 /// Runs every idea, notes how many rows break it, and drops those that too many do.
-fn try_out(proposals: &mut [Proposal], suite_file: &Path, now: i64, progress: &Progress) -> Result<()> {
-    let suite = Suite::parse(render::trial(proposals).write(suite_file).text(), suite_file, &Overrides::default())
-        .map_err(|error| Error::internal(error.within("the suggested suite is invalid")))?;
-    let run = run::run(&suite, &Options::new(now, (0..suite.checks.len()).collect()), progress, &mut |_| {});
-    progress.check()?;
-    let mut outcomes = run.checks.iter().map(|check| &check.outcome);
+fn try_out(proposals: &mut [Proposal], trial: Trial) -> Result<()> {
+    let outcomes = trial.run(&render::trial(proposals).write(trial.suite_file), |_, _| true)?;
+    let mut outcomes = outcomes.iter();
     for proposal in proposals {
         let own: Vec<_> = outcomes.by_ref().take(proposal.ideas.len()).collect();
         if own.iter().all(|outcome| outcome.error.is_some()) {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::idea::{Idea, Proposal, Topic};
 use super::naming;
+use super::periods::Periods;
 use super::sample::Sample;
 use crate::plan::MICROS_PER_DAY;
 use crate::suite::document::{NewCheck, NewDataset, NewSuite, escape_variables};
@@ -20,7 +21,7 @@ const HEADER: [&str; 4] = [
 /// Every idea as a check of its own, in order.
 pub fn trial(proposals: &[Proposal]) -> NewSuite {
     let mut suite = NewSuite { settings: vec![("max_record_anomalies", Yaml::plain(1))], ..NewSuite::default() };
-    for (number, Proposal { sample, ideas }) in proposals.iter().enumerate() {
+    for (number, Proposal { sample, ideas, .. }) in proposals.iter().enumerate() {
         let mut dataset = without_checks(sample, None);
         for (index, idea) in ideas.iter().enumerate() {
             let keys = Yaml::map(keys(idea, Some(format!("check_{number}_{index}"))));
@@ -37,8 +38,9 @@ pub fn suite(proposals: &[Proposal], now: i64) -> NewSuite {
     NewSuite { header: HEADER.map(String::from).to_vec(), settings: Vec::new(), datasets, comment_gap: 2 }
 }
 
-fn dataset(Proposal { sample, ideas }: &Proposal, now: i64, ids: &mut HashSet<String>) -> NewDataset {
+fn dataset(Proposal { sample, ideas, periods }: &Proposal, now: i64, ids: &mut HashSet<String>) -> NewDataset {
     let mut dataset = without_checks(sample, ideas.iter().find(|idea| idea.identifies_rows && idea.failed_rows == 0));
+    dataset.settings.extend(periods.iter().flat_map(Periods::settings));
     let size = format!("{}, {}", counted(sample.rows, "row"), counted(sample.columns.len() as u64, "column"));
     dataset.comments_above =
         [size].into_iter().chain(sample.notes.iter().map(|note| format!("Note: {note}"))).collect();
@@ -58,11 +60,13 @@ fn dataset(Proposal { sample, ideas }: &Proposal, now: i64, ids: &mut HashSet<St
             dataset.checks.push(NewCheck { comments_above, keys: check(idea, id) });
         }
     }
-    dataset.comments_below = freshness(sample, now).unwrap_or_default();
+    if periods.as_ref().is_none_or(|periods| periods.due.is_none()) {
+        dataset.comments_below = freshness(sample, now).unwrap_or_default();
+    }
     dataset
 }
 
-fn without_checks(sample: &Sample, key: Option<&Idea>) -> NewDataset {
+pub fn without_checks(sample: &Sample, key: Option<&Idea>) -> NewDataset {
     let mut settings = vec![("path", Yaml::Text(escape_variables(&sample.input.path, &[])))];
     settings.extend(key.map(|key| ("key", Yaml::texts(&key.fields))));
     let read = &sample.read;

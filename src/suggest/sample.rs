@@ -25,6 +25,7 @@ pub struct Sample {
     /// Of the whole dataset.
     pub rows: u64,
     pub columns: Vec<ColumnSample>,
+    first_file: String,
 }
 
 pub struct ColumnSample {
@@ -50,6 +51,7 @@ impl Sample {
             notes: Vec::new(),
             rows: 0,
             columns: Vec::new(),
+            first_file: String::new(),
         };
         let mut source = sample.fill(progress)?;
         let mut words: Vec<String> =
@@ -76,6 +78,7 @@ impl Sample {
         let source = FileSource::open(Path::new("."), &self.input.typed, &self.read, &|_| true, progress)?;
         let (fields, parts) = (source.fields(), source.parts());
         self.rows = parts.iter().map(|part| part.rows as u64).sum();
+        self.first_file = source.files().first().map(ToString::to_string).unwrap_or_default();
         self.notes = source.notes().to_vec();
         let wanted = (MOST_CELLS / fields.len().max(1)).min(MOST_ROWS);
         // Many small files are all worth reading. Of big parts, a few are enough.
@@ -98,6 +101,10 @@ impl Sample {
             fields.iter().zip(cells).map(|(field, cells)| ColumnSample::new(field, cells, self.rows)).collect();
         log::debug!("sampled {} of the {} rows of {}", self.height(), self.rows, self.input.name);
         Ok(source)
+    }
+
+    pub fn is_partition_key(&self, column: &ColumnSample) -> bool {
+        self.first_file.split('/').any(|folder| folder.split_once('=').is_some_and(|(key, _)| key == column.field.name))
     }
 
     /// How many rows the sample has.

@@ -121,7 +121,6 @@ impl Document {
     }
 
     /// After the dataset's other checks.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn add_check(&mut self, dataset: &str, check: &NewCheck) -> Result<CheckPosition> {
         let root = self.root()?;
         let checks = root.get("datasets").and_then(|datasets| datasets.get(dataset)?.get("checks"));
@@ -138,7 +137,6 @@ impl Document {
         self.edit(&check.dataset, &[Step::Key("checks")], &Edit::Remove(check.index))
     }
 
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn set_key(&mut self, check: &CheckPosition, key: &str, value: &Yaml) -> Result<()> {
         self.edit(&check.dataset, &[Step::Key("checks"), Step::Index(check.index)], &Edit::Set(key, value))
     }

@@ -24,7 +24,8 @@ pub fn verdicts(folder: &Folder) -> Vec<String> {
 fn files_without_checks_are_passed_over_but_a_broken_one_with_checks_is_not() {
     let schema =
         "models:\n  - name: t\n    description: a\n    description: b\n    columns: [{name: id, tests: [unique]}]\n";
-    let folder = Folder::new().with("t.csv", "id\n1\n").with("schema.yml", schema).with("models/x.sql", "");
+    let folder =
+        Folder::new().with("t.csv", "id\n1\n").with("schema.yml", schema).with("models/x.bin", [0xff, 0, 0x80]);
     let others = [
         ("empty.yml", "# later\n"),
         ("packages.yml", "packages: [{package: a/b}]\n"),
@@ -34,7 +35,7 @@ fn files_without_checks_are_passed_over_but_a_broken_one_with_checks_is_not() {
     ];
     others.iter().for_each(|(name, text)| folder.write(name, text));
     let names = others.map(|(name, _)| name);
-    let output = folder.run(&[&["import", "schema.yml", "models"], &names[..]].concat());
+    let output = folder.run(&[&["import", "schema.yml", "models", "models/x.bin"], &names[..]].concat());
     assert_has(&output.stderr, &["Imported 1 check,"]);
     assert_has(&output.stderr, &names);
     for broken in

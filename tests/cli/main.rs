@@ -10,6 +10,7 @@ mod import;
 mod import_over_time;
 mod import_verdicts;
 mod init;
+mod init_gate;
 mod input;
 mod layers;
 mod monitor;

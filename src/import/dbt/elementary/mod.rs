@@ -83,7 +83,7 @@ fn columns(test: &mut GenericTest, chosen: Option<Vec<String>>) -> Result<Vec<Ch
     if metrics.is_empty() {
         let fields = (!chosen.is_empty()).then(|| Yaml::texts(&chosen));
         let monitor = test.scope.check("monitor", &[]).with_some("fields", fields).with_some("group_by", groups);
-        return Ok(vec![periods.monitor(test, monitor)?]);
+        return Ok(vec![periods.monitor(monitor)]);
     }
     let mut checks = Vec::new();
     for column in &chosen {

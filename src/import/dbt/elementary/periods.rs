@@ -79,19 +79,22 @@ impl Periods {
             Some("drop") => Some("down"),
             Some(other) => fail!("its direction is '{other}', rather than both, spike or drop"),
         };
-        let unused_settings = TUNING.into_iter().filter(|key| setting(test, key).is_some()).collect();
+        let mut unused_settings: Vec<_> = TUNING.into_iter().filter(|key| setting(test, key).is_some()).collect();
         // Elementary's periods run up to the clock, so a load that never came is an anomaly there too.
         let due = setting(test, "detection_delay").map_or(Ok(Yaml::plain("0h")), span)?;
         let timestamp = timestamp.or(text(test, "timestamp_column")?);
-        if let Some(timestamp) = &timestamp {
-            set_time(test, timestamp, due)?;
+        if let Some(timestamp) = &timestamp
+            && set_time(test, timestamp, &due)? != due
+        {
+            unused_settings.push("detection_delay (that of the table's first test counts)");
         }
         Ok(Self { every: timestamp.map(|_| every), direction, recent, sensitivity, unused_settings })
     }
 
     /// The metric in each recent period.
     pub fn by_period(&self, metric: Check) -> Check {
-        self.recent_only(metric.with_some("every", self.every.map(Yaml::plain)))
+        let Some(every) = self.every else { return metric };
+        metric.with("every", Yaml::plain(every)).with("recent", self.recent.clone())
     }
 
     pub fn usual(&self, metric: Check) -> Check {
@@ -99,20 +102,10 @@ impl Periods {
         self.learning(check.with_some("direction", self.direction.map(Yaml::plain)))
     }
 
-    /// `monitor` takes its period from the dataset.
-    pub fn monitor(&self, test: &mut GenericTest, monitor: Check) -> Result<Check> {
-        if let (Some(time), Some(every)) = (&mut test.draft.dataset(&test.scope.dataset).time, self.every)
-            && *time.every.get_or_insert(every) != every
-        {
-            fail!("another test watches this table's columns with another time_bucket, and a dataset has one");
-        }
-        let check = self.learning(self.recent_only(monitor));
+    pub fn monitor(&self, monitor: Check) -> Check {
+        let check = self.learning(self.by_period(monitor));
         let check = check.differing("monitor also watches the row count, repeated rows and the mix of categories.");
-        Ok(if self.direction.is_some() { check.differing("It reports both spikes and drops.") } else { check })
-    }
-
-    fn recent_only(&self, check: Check) -> Check {
-        check.with_some("recent", self.every.map(|_| self.recent.clone()))
+        if self.direction.is_some() { check.differing("It reports both spikes and drops.") } else { check }
     }
 
     fn learning(&self, check: Check) -> Check {
@@ -128,10 +121,11 @@ impl Periods {
     }
 }
 
-fn set_time(test: &mut GenericTest, timestamp: &str, due: Yaml) -> Result<()> {
+/// Returns the `due` that the dataset has now.
+fn set_time(test: &mut GenericTest, timestamp: &str, due: &Yaml) -> Result<Yaml> {
     let field = field(test.draft, &test.scope.dataset, timestamp);
     let time = &mut test.draft.dataset(&test.scope.dataset).time;
-    let time = time.get_or_insert_with(|| Time { field: field.clone(), due, every: None });
+    let time = time.get_or_insert_with(|| Time { field: field.clone(), due: due.clone() });
     if !time.field.eq_ignore_ascii_case(&field) {
         fail!(
             "an earlier test has made {} the time of this dataset, and a dataset has one",
@@ -139,5 +133,5 @@ fn set_time(test: &mut GenericTest, timestamp: &str, due: Yaml) -> Result<()> {
             help = "write a second dataset on the same file"
         );
     }
-    Ok(())
+    Ok(time.due.clone())
 }
