@@ -108,7 +108,10 @@ fn elementarys_tests_find_their_incidents() {
         verdicts.collect::<Vec<_>>().join(", ")
     };
     assert_eq!(failing(events(|_, line| line)), "");
-    assert_eq!(failing(events(|_, line| line.replace(",ok", ","))), "columns fail, note.null_percent fail");
+    assert_eq!(
+        failing(events(|_, line| line.replace(",ok", ","))),
+        "columns fail, note.null_percent fail, note.max_length fail"
+    );
     assert_has(&failing(events(|_, line| line.replace("31 10:", "29 10:"))), &["delay fail"]);
     for lost in [events(|row, line| if row % 4 == 0 { line } else { String::new() }), events(|_, _| String::new())] {
         assert_has(&failing(lost), &["volume fail", "threshold warn", "kinds fail", "fresh fail"]);

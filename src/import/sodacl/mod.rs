@@ -11,7 +11,7 @@ use self::definitions::{scope_of, table_and_filter};
 use self::over_time::OverTime;
 use super::check::{Check, CheckWithSeverity, Label};
 use super::draft::Draft;
-use super::element::{Element, Settings};
+use super::element::Element;
 use super::grouped_query::GroupedQuery;
 use super::measure::{self, Measure, Scope};
 use super::sql_text;
