@@ -88,18 +88,25 @@ impl Idea {
         !self.is_certain || self.failed_rows > 0
     }
 
-    /// In a table that grows by the day, rows that break it now would make it warn on every load. So where such rows
-    /// are an everyday thing it allows for them, and where they are rare it looks at new rows only.
-    pub fn quiet_on_ordinary_days(self, rows: u64, days: u64) -> Self {
+    /// In a table that grows by the day, rows that break it once would make it warn on every later load. So where such
+    /// rows are an everyday thing it allows for them, and otherwise a warning looks at new rows only. `None` where the
+    /// monitor does its work.
+    pub fn quiet_on_ordinary_days(mut self, rows: u64, days: u64) -> Option<Self> {
+        // A key of several columns is a guess, and the monitor fails a load that ran twice.
+        self.is_certain &= self.rule != "unique" || self.fields.len() == 1;
+        // An id can repeat one of any earlier day.
+        let needs_all_rows = self.topic == Topic::Shape || self.rule == "unique" && self.fields.len() == 1;
         let most_percent = (300.0 * self.failed_rows as f64 / rows.max(1) as f64 + 1.0).ceil().min(50.0);
-        match self.failed_rows {
-            0 => self,
-            failed_rows if failed_rows * 10 < days => self.with("recent", monitor::recent()),
+        Some(match self.failed_rows {
+            _ if self.rule == "null_percentage" => return None,
+            0 if self.is_certain || needs_all_rows => self,
+            failed_rows if failed_rows * 10 < days && !needs_all_rows => self.with("recent", monitor::recent()),
             _ if self.rule == "blank_count" => {
                 Self { rule: "blank_percentage", ..self }.must_be("at_most", Yaml::plain(most_percent))
             }
+            failed_rows if needs_all_rows => self.with("max_failures", Yaml::plain(failed_rows)),
             _ => self.with("coverage", Yaml::plain(format!("{}%", 100.0 - most_percent))),
-        }
+        })
     }
 
     /// `None` if the data does not bear it out.

@@ -64,7 +64,7 @@ pub fn suite(
             proposal.periods.as_ref().filter(|periods| periods.every == Every::Day && purpose == Purpose::Gate)
         {
             let quieten = |idea: Idea| idea.quiet_on_ordinary_days(proposal.sample.rows, periods.filled);
-            proposal.ideas = std::mem::take(&mut proposal.ideas).into_iter().map(quieten).collect();
+            proposal.ideas = std::mem::take(&mut proposal.ideas).into_iter().filter_map(quieten).collect();
         }
     }
     let mut document = render::suite(&proposals, now).write(suite_file);
