@@ -69,7 +69,9 @@ impl Frequencies {
     /// A value is common when one in this many has it.
     pub const COMMON: u64 = 20;
 
-    pub fn new(mut counts: Vec<(Value, u64)>, is_partial: bool) -> Self {
+    pub fn new(counts: Vec<(Value, u64)>, is_partial: bool) -> Self {
+        let mut counts: Vec<_> =
+            counts.into_iter().map(|(value, count)| (value.without_negative_zero(), count)).collect();
         counts.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.compare(&b.0).unwrap_or(std::cmp::Ordering::Equal)));
         Self { counts, is_partial }
     }

@@ -77,6 +77,11 @@ impl Value {
         matches!(self, Self::Float(number) if number.is_nan())
     }
 
+    /// As it names a group. -0 and 0 are one group, and either may come first.
+    pub fn without_negative_zero(self) -> Self {
+        if let Self::Float(number) = self { Self::Float(number + 0.0) } else { self }
+    }
+
     pub fn as_text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }

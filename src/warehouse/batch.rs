@@ -19,6 +19,16 @@ pub fn rows(batch: &RecordBatch, types: &[Type]) -> Result<Vec<Vec<Value>>> {
     (0..batch.num_rows()).map(cells).collect()
 }
 
+/// Gives equal values of these types one spelling, so that they can be matched between rows and between statements.
+/// A bare `NUMERIC` may name one group `1.5` in one of them and `1.50` in the next.
+pub fn make_keys(values: &mut [Value], types: &[Type]) {
+    for (value, ty) in values.iter_mut().zip(types) {
+        if let (Value::Decimal(decimal), Type::Decimal(UNDECLARED_SCALE)) = (value, ty) {
+            *decimal = decimal.reduced();
+        }
+    }
+}
+
 /// Engines choose their own types for results, and PostgreSQL's driver sends every NUMERIC as text.
 fn with_type(value: Value, ty: Type) -> Result<Value> {
     let value = match (value, ty) {

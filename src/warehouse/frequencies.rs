@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use super::batch::make_keys;
 use super::question::as_count;
 use crate::error::Result;
 use crate::plan::{AggregateTable, Expr, Frequencies, Measure, Probe, Rows, Selection, Total, Type, Value};
@@ -55,6 +56,7 @@ impl FrequencyQuery {
             }
         }
         for mut row in rows {
+            make_keys(&mut row, &self.types);
             let (measure, column) = self.fields[as_count(&row[self.groups])? as usize];
             let value = std::mem::take(&mut row[column]);
             if let Some(Total::Frequencies(found)) =

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Warehouse;
+use super::batch::make_keys;
 use super::frequencies;
 use super::question::{Question, as_count, questions};
 use super::rows::{MOST_AGGREGATES, RemoteRows};
@@ -84,7 +85,8 @@ fn ask(warehouse: &Warehouse, batch: &[(usize, &Question)], replies: &mut [Resul
         Ok(rows) if rows.len() > Aggregation::MAX_GROUPS => {
             batch.iter().for_each(|(index, _)| replies[*index] = Err(Aggregation::too_many_groups()));
         }
-        Ok(rows) => {
+        Ok(mut rows) => {
+            rows.iter_mut().for_each(|row| make_keys(&mut row[..groups.len()], &types));
             for (index, question) in batch {
                 let columns: Vec<usize> =
                     question.aggregates.iter().filter_map(|own| aggregates.get_index_of(own)).collect();

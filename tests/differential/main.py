@@ -12,6 +12,8 @@ from pathlib import Path
 
 import drivers
 import edge_cases
+import group_cases
+import groups
 import interface
 import mishaps
 import rule_cases
@@ -26,7 +28,7 @@ import warehouse
 ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Spark, GoogleSql, Snowflake, Postgres, DuckDb)}
 # These two compare rowcall with DuckDB alone, and are programs of their own.
 SCRIPTS = {"user_sql": "user_sql.py", "files": "files.py"}
-PARTS = ["rules", "edges", "warehouse", "interface", "mishaps", "drivers", "queries", "expressions", *SCRIPTS]
+PARTS = ["rules", "edges", "warehouse", "groups", "interface", "mishaps", "drivers", "queries", "expressions", *SCRIPTS]
 
 
 def names(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -54,7 +56,7 @@ def run_script(part: str, binary: str, tally: Tally) -> None:
 def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Callable[[Engine], None]]:
     """What each engine is put through, once rowcall has given its own answers."""
     binary, parts = options.binary, options.parts
-    tables = {**rule_cases.TABLES, **edge_cases.TABLES, **user_sql_cases.TABLES}
+    tables = {**rule_cases.TABLES, **edge_cases.TABLES, **user_sql_cases.TABLES, **group_cases.TABLES}
     found: list[Callable[[Engine], None]] = [lambda engine: engine.load_all(tables)]
 
     def must_run(cases: Cases) -> Cases:
@@ -73,6 +75,10 @@ def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Calla
         found.append(lambda engine: compare_statements(edges, edge_rows, engine, tally))
     if "warehouse" in parts:
         found.append(lambda engine: warehouse.compare(rules, rule_rows, engine, tally))
+    if "groups" in parts:
+        grouped = must_run(Cases("groups", binary, folder, group_cases.TABLES, group_cases.datasets()))
+        grouped_rows = grouped.failed_rows()
+        found.append(lambda engine: groups.compare(grouped, grouped_rows, engine, tally))
     if "interface" in parts:
         found.append(lambda engine: interface.compare(rules, engine, tally))
     if "mishaps" in parts:

@@ -235,6 +235,18 @@ def unusual_types_arrive_whole(stage: Stage) -> None:
     assert rows == [expected | {"free": Decimal(long), "cash": Decimal("1.50")}], rows
 
 
+def a_group_is_one_however_its_number_is_spelled(stage: Stage) -> None:
+    """The statement that counts rows names the group 1.5, and the one that finds repeats names it 1.50."""
+    stage.execute(
+        "CREATE TABLE spelled (id int, rate numeric)",
+        "INSERT INTO spelled VALUES (1, 1.5), (2, 1.50), (2, 1.50), (3, 'NaN'), (3, 'NaN'), (4, 2)",
+    )
+    suite = stage.suite(
+        {"spelled": {"checks": [{"id": "once", "rule": "unique", "field": "id", "group_by": ["rate"]}]}}
+    )
+    assert suite.checks()["once"]["value"] == 2 and [row[0] for row in suite.rows("once")] == [2, 2, 3, 3]
+
+
 def a_file_pairs_with_a_table(stage: Stage) -> None:
     (stage.engine.folder / "load.csv").write_text("id,s\n1,abc\n2,it's\n9,zzz\n")
     load = [
@@ -300,6 +312,7 @@ SCENARIOS: list[Callable[[Stage], None]] = [
     a_lost_connection_is_an_error,
     nothing_can_be_written,
     unusual_types_arrive_whole,
+    a_group_is_one_however_its_number_is_spelled,
     a_file_pairs_with_a_table,
     keys_move_up_to_the_limit,
     memory_stays_flat,

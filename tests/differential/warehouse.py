@@ -97,6 +97,7 @@ def fault_under_collation(cases: Cases, engine: Engine) -> str | None:
         ({"rule": "valid_values", "field": "code", "allowed": ["GB"]}, 1),
         ({"rule": "regex", "field": "code", "pattern": "^G"}, 1),
         ({"rule": "unique", "field": "code"}, 2),
+        ({"rule": "row_count", "group_by": ["code"], "must_be": {"equal": 0}}, 2),
         ({"rule": "unique_count", "field": "code", "must_be": {"equal": 1}}, 2),
         ({"rule": "reference", "field": "code", "target": {"dataset": "collated", "filter": "id = 2"}}, 2),
         ({"rule": "expression", "expression": "code < 'a' AND code LIKE 'G%'"}, 1),
@@ -122,7 +123,7 @@ def fault_when_spoilt(cases: Cases, engine: Engine, right: str, wrong: str) -> s
     return None if is_clear and not done.stderr and "p4ss" not in done.stdout else f"{errors}, {done.stderr}"
 
 
-def compare_dry_run(cases: Cases, engine: Engine, tally: Tally) -> None:
+def compare_dry_run(cases: Cases, engine: Engine, tally: Tally, part: str = PART) -> None:
     """For an engine without a driver. DuckDB lends its columns, and each statement must give DuckDB's figures."""
     lender = DuckDb(engine.folder)
     lender.start()
@@ -133,10 +134,13 @@ def compare_dry_run(cases: Cases, engine: Engine, tally: Tally) -> None:
         try:
             found, expected = engine.rows(sql), lender.rows(reference)
         except EngineError as error:
-            tally.judge(engine, PART, f"statement-{at}", str(error)[:500], sql)
+            tally.judge(engine, part, f"statement-{at}", str(error)[:500], sql)
+            continue
+        if len(expected) != 1 or len(found) != 1:
+            tally.judge(engine, part, f"statement-{at}", difference(found, expected), sql)
             continue
         for column, pair in enumerate(zip(found[0], expected[0], strict=True)):
-            tally.judge(engine, PART, f"statement-{at}-m{column + 1}", difference([pair[:1]], [pair[1:]]), sql)
+            tally.judge(engine, part, f"statement-{at}-m{column + 1}", difference([pair[:1]], [pair[1:]]), sql)
     lender.stop()
 
 

@@ -82,7 +82,8 @@ impl<'a> Layout<'a> {
         for (side, table) in tables.into_iter().enumerate() {
             for (keys, totals) in table.into_iter().flatten() {
                 let period = calendar.map(|calendar| calendar.of_key(keys[0].as_micros().unwrap_or(i64::MIN / 2)));
-                let values = keys[usize::from(calendar.is_some())..][..width].to_vec();
+                let values = keys[usize::from(calendar.is_some())..][..width].iter().cloned();
+                let values = values.map(Value::without_negative_zero).collect();
                 groups.entry(values).or_default().entry(period).or_insert([&NO_ROWS; 2])[side] = totals;
             }
         }

@@ -1,14 +1,14 @@
 //! The statements with which a warehouse measures and browses a selection. Their expressions are over its columns.
 
 use super::analysis::is_constant;
-use super::fragment::{Operand, Sql, atom, release_line_feeds, sql};
+use super::fragment::{Operand, Sql, atom, joined, release_line_feeds, sql};
 pub use super::name::table_path;
 use super::name::unused_name;
 use super::printer::{Printer, Style};
 use super::rows::names;
 use super::statement::Statement;
 use crate::error::Result;
-use crate::plan::{Comparison, Expr, Function, Rows, Selection, SortKey, Type};
+use crate::plan::{Aggregation, Comparison, Expr, Function, Rows, Selection, SortKey, Type};
 use crate::plan::{Field, Frequencies};
 
 /// How to learn a table's columns without reading its rows.
@@ -62,7 +62,7 @@ pub fn grouped_aggregates(selection: &Selection, groups: &[Expr], aggregates: &[
         rows.items
             .push(printer.item(printer.group_key(group)?, &unused_name(&format!("g{}", index + 1), names(&fields)))?);
         rows.group_by.push((index + 1).to_string());
-        rows.limit = printer.limit(Some(crate::plan::Aggregation::MAX_GROUPS as u64 + 1), 0);
+        rows.limit = printer.limit(Some(Aggregation::MAX_GROUPS as u64 + 1), 0);
     }
     rows.items.extend(aggregates.iter().enumerate().map(item).collect::<Result<Vec<_>>>()?);
     Ok(rows.finish())
@@ -79,12 +79,13 @@ pub fn frequencies(
 ) -> Result<String> {
     let printer = Printer::new(style);
     let fields = selection.fields();
-    let column = |name: &str, ty| Expr::column(&Field::new(unused_name(name, names(&fields)), ty));
-    let keys: Vec<Expr> =
-        groups.iter().enumerate().map(|(index, group)| column(&format!("g{}", index + 1), group.ty)).collect();
-    let (key_names, partition) =
-        (printer.exprs(&keys)?, keys.iter().map(|key| printer.key(key)).collect::<Result<Vec<_>>>()?);
-    let over = format!("OVER (PARTITION BY {})", super::fragment::joined(partition, ", "));
+    let (mut key_names, mut partition) = (Vec::new(), Vec::new());
+    for (index, group) in groups.iter().enumerate() {
+        let key = Field::new(unused_name(&format!("g{}", index + 1), names(&fields)), group.ty);
+        key_names.push(printer.name(&key.name)?);
+        partition.push(printer.key(&Expr::column(&key))?);
+    }
+    let over = format!("OVER (PARTITION BY {})", joined(partition, ", "));
     let [v, n] = ["v", "n"].map(|name| unused_name(name, names(&fields)));
     let branch = |(position, value): (usize, &&Expr)| {
         let mut counted = printer.selection(&selection.narrowed((*value).clone().null_test().negated()))?;
@@ -96,7 +97,7 @@ pub fn frequencies(
         let items =
             vec!["*".to_owned(), format!("COUNT(*) {over} AS distinct_values"), format!("SUM({n}) {over} AS filled")];
         let ranked = Statement { items, ..counted.nested("counted") };
-        let mut items: Vec<String> = key_names.iter().map(Sql::to_string).collect();
+        let mut items = key_names.clone();
         items.push(format!("{position} AS field_number"));
         for (index, ty) in types.iter().enumerate() {
             let cell = if *ty == value.ty { v.clone() } else { printer.plain_cast(&atom!("NULL"), *ty)?.to_string() };

@@ -88,7 +88,7 @@ impl Syntax for BigQuery {
     }
 
     fn utc_in_zone(&self, moment: &Sql, zone: &str) -> Sql {
-        atom!("DATETIME(TIMESTAMP(CAST({moment} AS DATETIME), 'UTC'), '{zone}')")
+        atom!("DATETIME(TIMESTAMP({moment}, 'UTC'), '{zone}')")
     }
 
     fn local_in_utc(&self, column: &Sql, zone: &str) -> Sql {
