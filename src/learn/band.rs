@@ -41,21 +41,34 @@ impl Band {
     }
 }
 
-/// A band for each sample that has enough before it. Those from the step `silence` on teach nothing.
-pub fn bands(samples: &[Sample], silence: i64, cadence: Cadence, model: &Model) -> Vec<Option<Band>> {
+/// A band for each sample that has enough before it.
+pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<Band>> {
     let mut lesson: Option<(i64, Option<Lesson>)> = None;
+    // Periods without rows are judged by what came before the first of them, so a feed that stops never becomes usual.
+    let mut silence = None;
     let band = |sample: &Sample| {
         // Hours are learned once a day.
         let of_day = if cadence == Cadence::Hourly { (sample.slot % 24) as i64 } else { 0 };
-        let origin = (sample.step - of_day).min(silence);
+        let origin = (sample.step - of_day).min(silence.unwrap_or(i64::MAX));
+        silence = silence.or(Some(sample.step)).filter(|_| sample.rows == 0.0);
         if lesson.as_ref().is_none_or(|(learned_at, _)| *learned_at != origin) {
             let position = |step: i64| samples.partition_point(|sample| sample.step < step);
             let history = &samples[position(origin - cadence.window())..position(origin)];
-            lesson = Some((origin, Lesson::new(history, origin, cadence, model)));
+            lesson = Some((origin, Lesson::new(&without_outages(history, cadence), origin, cadence, model)));
         }
         Some(lesson.as_ref()?.1.as_ref()?.band(sample, model))
     };
     samples.iter().map(band).collect()
+}
+
+/// An outage teaches nothing. Where periods have only a row or two, a long run without any is no outage.
+fn without_outages(history: &[Sample], cadence: Cadence) -> Vec<Sample> {
+    const FEW_ROWS: f64 = 3.0;
+    let is_empty = |sample: &Sample| sample.rows == 0.0;
+    let is_sparse =
+        || median_of(history.iter().filter(|sample| !is_empty(sample)).map(|sample| sample.rows)) < FEW_ROWS;
+    let is_outage = |run: &&[Sample]| is_empty(&run[0]) && run.len() >= cadence.shortest_outage() && !is_sparse();
+    history.chunk_by(|a, b| is_empty(a) == is_empty(b)).filter(|run| !is_outage(run)).flatten().copied().collect()
 }
 
 /// What one stretch of history teaches.
@@ -73,6 +86,8 @@ struct Lesson {
     caution: f64,
     /// How far down and up the value has gone again and again, whatever its deviation says.
     swings: [f64; 2],
+    /// The range of the middle four fifths of the values.
+    common: [f64; 2],
 }
 
 impl Lesson {
@@ -101,7 +116,12 @@ impl Lesson {
         // Rows that go missing every other week are still missing.
         let swings =
             if model.kind == Kind::Count { [0.0; 2] } else { [-1.0, 1.0].map(|side| recurring(&errors, side)) };
-        Some(Self { scale, fit, is_idle, variance, dispersion, usual_rows, caution, swings })
+        let mut values =
+            Vec::from_iter(history.iter().filter(|_| model.kind == Kind::Extreme).map(|sample| sample.value));
+        values.sort_unstable_by(f64::total_cmp);
+        let common = [values.len() / 10, values.len().saturating_sub(1 + values.len() / 10)]
+            .map(|at| values.get(at).copied().unwrap_or_default());
+        Some(Self { scale, fit, is_idle, variance, dispersion, usual_rows, caution, swings, common })
     }
 
     fn band(&self, sample: &Sample, model: &Model) -> Band {
@@ -128,6 +148,8 @@ impl Lesson {
             Kind::Size => low = low.max(0.0),
             // Without rows a sum is 0, which says nothing of the size that one row could give it.
             Kind::Sum if is_idle => high = high.max(scale.back(self.fit.forecast(sample.step, sample.slot)[0]) / 10.0),
+            // An extreme jumps between a few values, in which a trend or a cycle is only chance.
+            Kind::Extreme => (low, high) = (low.min(self.common[0]), high.max(self.common[1])),
             Kind::Sum | Kind::Level => {}
         }
         let expected = scale.back(expected).max(low).min(high);
@@ -175,7 +197,7 @@ fn sampling_variance(kind: Kind, scaled: f64, rows: f64) -> f64 {
     match kind {
         Kind::Count => (-scaled).exp().min(1.0),
         Kind::Share => 0.25 / rows.max(1.0),
-        Kind::Sum | Kind::Size | Kind::Level => 0.0,
+        Kind::Sum | Kind::Size | Kind::Level | Kind::Extreme => 0.0,
     }
 }
 

@@ -24,6 +24,8 @@ pub enum Kind {
     /// It changes by factors, and is never negative: a deviation, or a typical size.
     Size,
     Level,
+    /// A minimum or a maximum.
+    Extreme,
 }
 
 /// How often a series has a value.
@@ -62,6 +64,15 @@ impl Cadence {
         }
     }
 
+    /// So many periods in a row without any rows are no weekend.
+    pub fn shortest_outage(self) -> usize {
+        match self {
+            Self::Hourly => 72,
+            Self::Daily => 7,
+            Self::Plain => 4,
+        }
+    }
+
     /// The steps after which a pattern repeats. Hours need two weeks to tell one weekday from another.
     pub fn cycle(self, history: i64) -> usize {
         match self {
@@ -91,7 +102,7 @@ impl Scale {
             Kind::Share => Self::Arcsine,
             Kind::Sum if with_rows().all(|value| value > 0.0) && typical() > 0.0 => Self::Log(typical() / 100.0),
             Kind::Size if typical() > 0.0 => Self::Log(typical() / 100.0),
-            Kind::Sum | Kind::Size | Kind::Level => Self::Linear,
+            Kind::Sum | Kind::Size | Kind::Level | Kind::Extreme => Self::Linear,
         }
     }
 

@@ -9,8 +9,6 @@ pub struct Timeline {
     pub cadence: Cadence,
     /// In order.
     pub moments: Vec<Moment>,
-    /// The step after the dataset's last row. Nothing from there on teaches, so a feed that stops never becomes usual.
-    pub silence: i64,
     pub sensitivity: Sensitivity,
     /// Whether it is one of several groups, which together have more chances to stray.
     pub is_one_of_many: bool,
@@ -55,7 +53,7 @@ pub struct Measured {
 
 impl Kind {
     pub fn grows_with_rows(self) -> bool {
-        matches!(self, Self::Count | Self::Sum)
+        matches!(self, Self::Count | Self::Sum | Self::Extreme)
     }
 }
 
@@ -79,7 +77,7 @@ impl Timeline {
             slack_limit: width * model.slack_limit,
             ..model
         };
-        let length = |moment: &Moment| if model.kind.grows_with_rows() { moment.length } else { 1.0 };
+        let length = |moment: &Moment| if matches!(model.kind, Kind::Count | Kind::Sum) { moment.length } else { 1.0 };
         let sample = |(index, moment): (usize, &Moment)| {
             let is_partial = moment.role == Role::Unfinished && model.kind.grows_with_rows();
             let Measured { value, rows, slack } = measured(index).filter(|it| it.value.is_finite() && !is_partial)?;
@@ -97,7 +95,7 @@ impl Timeline {
         let (positions, samples): (Vec<usize>, Vec<Sample>) =
             self.moments.iter().enumerate().filter_map(sample).unzip();
         let mut all = vec![None; self.moments.len()];
-        for (position, band) in positions.into_iter().zip(bands(&samples, self.silence, self.cadence, &model)) {
+        for (position, band) in positions.into_iter().zip(bands(&samples, self.cadence, &model)) {
             let length = length(&self.moments[position]);
             all[position] = band.map(|band| Band {
                 low: band.low * length,
@@ -116,22 +114,17 @@ mod tests {
 
     const COUNT: Model = Model { kind: Kind::Count, threshold: 3.5, relative_slack: 0.05, slack_limit: f64::INFINITY };
 
-    fn daily(values: &[f64], silence: i64) -> Vec<Option<Band>> {
+    fn daily(values: &[f64]) -> Vec<Option<Band>> {
         let moment =
             |step| Moment { step, slot: step as usize % 7, length: 1.0, start: NaiveDateTime::MIN, role: Role::Judged };
         let moments = (0..values.len() as i64).map(moment).collect();
-        let timeline = Timeline {
-            cadence: Cadence::Daily,
-            moments,
-            silence,
-            sensitivity: Sensitivity::Normal,
-            is_one_of_many: false,
-        };
+        let timeline =
+            Timeline { cadence: Cadence::Daily, moments, sensitivity: Sensitivity::Normal, is_one_of_many: false };
         timeline.bands(COUNT, |day| Some(Measured { value: values[day], rows: values[day], slack: 0.0 }))
     }
 
     fn unusual(values: &[f64]) -> Vec<usize> {
-        let bands = daily(values, i64::MAX);
+        let bands = daily(values);
         (0..values.len()).filter(|day| bands[*day].is_some_and(|band| band.is_unusual())).collect()
     }
 
@@ -160,7 +153,7 @@ mod tests {
         let (clean, mut spoiled) = (healthy(80, 1), healthy(80, 1));
         (spoiled[70], spoiled[71], spoiled[76]) = (clean[70] / 2.0, 0.0, 300.0);
         assert_eq!(unusual(&spoiled), [70, 71, 76]);
-        let (before, after) = (daily(&clean, i64::MAX), daily(&spoiled, i64::MAX));
+        let (before, after) = (daily(&clean), daily(&spoiled));
         for day in [72, 77, 78] {
             let (before, after) = (before[day].unwrap(), after[day].unwrap());
             assert!(
@@ -178,17 +171,26 @@ mod tests {
 
     #[test]
     fn a_feed_that_stops_never_becomes_usual() {
-        let bands = daily(&[vec![1000.0; 30], vec![0.0; 90]].concat(), 30);
+        let bands = daily(&[vec![1000.0; 30], vec![0.0; 90]].concat());
         assert!(bands[30..].iter().all(|band| band.is_some_and(|band| band.is_unusual())));
+    }
+
+    #[test]
+    fn an_outage_teaches_nothing_once_rows_come_again() {
+        assert_eq!(
+            unusual(&[vec![20.0; 30], vec![0.0; 12], vec![1.0; 3], vec![20.0; 3]].concat()),
+            Vec::from_iter(30..45)
+        );
+        assert_eq!(unusual(&[vec![1.0], vec![0.0; 58], vec![20.0; 20]].concat()), Vec::<usize>::new());
     }
 
     #[test]
     fn a_flat_history_allows_small_changes_and_later_values_change_nothing() {
         let mut values = [vec![100.0; 20], vec![103.0, 50.0]].concat();
         assert_eq!(unusual(&values), [21]);
-        let before = daily(&values, i64::MAX);
+        let before = daily(&values);
         values.extend([5000.0; 30]);
-        assert_eq!(daily(&values, i64::MAX)[..22], before);
+        assert_eq!(daily(&values)[..22], before);
         assert!(before[6].is_none() && before[7].is_some());
     }
 }

@@ -4,7 +4,7 @@ use super::bounds::{BOUND_KEYS, Bounds, Quantity};
 use super::metric::{Metric, Reading, Source, Unit, approximate};
 use super::verdict::{Judgement, Verdict};
 use crate::error::Result;
-use crate::learn::{Band, Kind, Measured, Model, Sensitivity, Timeline};
+use crate::learn::{Band, Kind, Measured, Model, Role, Sensitivity, Timeline};
 use crate::outcome::{Breach, Limits};
 use crate::plan::Value;
 use crate::yaml::{Item, Key, Shape};
@@ -117,7 +117,8 @@ impl Expectation {
         let judge = |(index, own): (usize, &Observed)| {
             let band = usual.as_ref().and_then(|usual| usual.bands[index]);
             let limits = usual.as_ref().zip(band).map(|(usual, band)| usual.limits(band)).unwrap_or_default();
-            if !timeline.moments[index].role.is_judged_on(metric.kind) {
+            let role = timeline.moments[index].role;
+            if !role.is_judged_on(metric.kind) || role == Role::Unfinished && own.reading.value.is_null() {
                 return Judgement { limits, ..Judgement::default() };
             }
             let previous = || {
@@ -149,7 +150,7 @@ struct Usual<'a> {
     direction: Direction,
     /// In the metric's unit.
     bands: Vec<Option<Band>>,
-    /// For each moment, whether there would usually be a value. `None` with too little history.
+    /// For each moment, whether it would usually have rows, or where it has some, a value. `None` with too little history.
     expects_value: Vec<Option<bool>>,
 }
 
@@ -162,7 +163,7 @@ impl<'a> Usual<'a> {
             Kind::Count | Kind::Sum => (0.05, 0.0),
             Kind::Share => (0.0, 0.005),
             Kind::Size => (0.1, 0.0),
-            Kind::Level => (0.02, 0.0),
+            Kind::Level | Kind::Extreme => (0.02, 0.0),
         };
         let model = Model { kind: metric.kind, threshold: Self::THRESHOLD, relative_slack, slack_limit: f64::INFINITY };
         let factor = if metric.kind == Kind::Share { 100.0 } else { 1.0 };
@@ -173,13 +174,14 @@ impl<'a> Usual<'a> {
             Some(Measured { value: value / factor, rows: rows(index), slack })
         });
         let in_unit = |band: Band| Band { low: band.low * factor, high: band.high * factor, ..band };
-        // Whether there is a value is a share of 0 or 1, with its own weekly pattern.
-        let has_value = |index: usize| f64::from(u8::from(is_number(&observed[index].reading.value)));
-        let presence = Model { kind: Kind::Level, relative_slack: 0.0, ..model };
+        let has_value = |index: usize| is_number(&observed[index].reading.value);
         let mut expects_value = vec![None; observed.len()];
-        if (0..observed.len()).any(|index| has_value(index) == 0.0) {
-            let bands =
-                timeline.bands(presence, |index| Some(Measured { value: has_value(index), rows: 1.0, slack: 0.5 }));
+        if (0..observed.len()).any(|index| rows(index) == 0.0 || !has_value(index)) {
+            // The rows that gave a value, which are a count like any other.
+            let filled = |index: usize| if has_value(index) { rows(index) } else { 0.0 };
+            let counts = Model { kind: Kind::Count, relative_slack: 0.0, ..model };
+            let bands = timeline
+                .bands(counts, |index| Some(Measured { value: filled(index), rows: filled(index), slack: 0.0 }));
             expects_value = bands.into_iter().map(|band| Some(band?.low > 0.0)).collect();
         }
         Self { metric, direction, bands: bands.into_iter().map(|band| band.map(in_unit)).collect(), expects_value }
@@ -192,17 +194,24 @@ impl<'a> Usual<'a> {
         }
     }
 
+    /// Whether the last few moments all had a value that could be judged.
+    fn has_had_values(&self, index: usize) -> bool {
+        const FEW: usize = 5;
+        index >= FEW && self.bands[index - FEW..index].iter().all(Option::is_some)
+    }
+
     /// `None` with too little history.
     fn verdict(&self, index: usize, Observed { reading, rows }: &Observed) -> Option<Verdict> {
         let mut verdict = Verdict::passing(self.metric, reading);
         let opening = Verdict::opening(self.metric, reading, &verdict.shown_value);
         let Some(value) = reading.value.as_f64().filter(|value| value.is_finite()) else {
-            if !reading.value.is_null() || self.expects_value[index]? {
+            if !reading.value.is_null() || self.expects_value[index]? || *rows > 0 && self.has_had_values(index) {
                 verdict.fail(f64::INFINITY, Breach::NoValue, format!("{opening}, which is not usual"));
             }
             return Some(verdict);
         };
-        if *rows == 0 && self.metric.kind == Kind::Share {
+        let may_be_empty = self.metric.kind == Kind::Sum && self.expects_value[index] == Some(false);
+        if *rows == 0 && (self.metric.kind == Kind::Share || may_be_empty) {
             return Some(verdict);
         }
         let band = self.bands[index]?;

@@ -8,6 +8,7 @@ use super::statistics::Statistic;
 use super::uniqueness::{IGNORE_NULLS, distinct_values, duplicate_values};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
+use crate::learn::Kind;
 use crate::outcome::{Breach, Dimension, Reconciled};
 use crate::plan::{AggregateFunction, Aggregation, Comparison, CountHandle, Decimal, Rows, Totals, Value};
 use crate::yaml::{Key, Shape};
@@ -163,7 +164,12 @@ fn read(params: &Params, compared: Compared) -> Result<Planner> {
         };
         let metric = Metric::new(subject, Source::Aggregates { own, target: Some(theirs), read: Box::new(read) });
         let unit = if percent { Unit::Percent } else { Unit::Number };
-        Ok(Plan::Metric(Metric { unit, ..metric }, Bounds::only(Comparison::LessOrEqual, Value::Decimal(limit)).into()))
+        let kind =
+            if matches!(compared, Compared::Statistic(AggregateFunction::Average)) { Kind::Level } else { Kind::Sum };
+        Ok(Plan::Metric(
+            Metric { unit, kind, ..metric },
+            Bounds::only(Comparison::LessOrEqual, Value::Decimal(limit)).into(),
+        ))
     }))
 }
 

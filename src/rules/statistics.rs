@@ -149,6 +149,6 @@ fn statistic(params: &Params, function: AggregateFunction) -> Result<Planner> {
             precision: Precision::Stored(field.clone()),
             ..Reading::exact(statistic.value(totals))
         });
-        Ok(Plan::Metric(Metric { failed_rows, ..metric }, expectation.clone()))
+        Ok(Plan::Metric(Metric { kind: Kind::Extreme, failed_rows, ..metric }, expectation.clone()))
     }))
 }

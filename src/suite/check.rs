@@ -95,7 +95,7 @@ impl Check {
             on_empty: on_empty(&item)?.or(dataset.on_empty),
             filter: item.read("filter", sql)?,
             tolerance: Tolerance::read(&item)?,
-            division: Division::read(&item, rule, dataset.time.as_ref())?,
+            division: Division::read(&item, rule, &fields, dataset.time.as_ref())?,
             sensitivity: rules::sensitivity(&item)?,
             message_field: item.read("anomaly_message_field", Item::text)?,
             planner: (rule.read)(&Params { item, fields: &fields, datasets, sql: &sql })?,

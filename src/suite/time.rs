@@ -3,6 +3,7 @@
 use chrono_tz::Tz;
 
 use crate::error::Result;
+use crate::outcome::Dimension;
 use crate::plan::Every;
 use crate::rules::{Family, Rule};
 use crate::yaml::{Item, Key, Shape};
@@ -80,7 +81,7 @@ impl Time {
 }
 
 impl Division {
-    pub fn read(check: &Item, rule: &Rule, time: Option<&Time>) -> Result<Self> {
+    pub fn read(check: &Item, rule: &Rule, fields: &[String], time: Option<&Time>) -> Result<Self> {
         if let (Some(key), None) = (check.get("every").or(check.get("recent")), time) {
             return Err(needs_time(&key));
         }
@@ -93,11 +94,17 @@ impl Division {
                 .with_help("keep one"));
         }
         let every = check.read("every", |item| item.choice(&Every::NAMED))?;
+        // These look for just the rows that `recent` leaves out: stale ones, and those without a time.
+        let takes_recent = |time: &&Time| match rule.dimension {
+            Dimension::Timeliness => false,
+            Dimension::Completeness => !fields.iter().any(|field| field.trim().eq_ignore_ascii_case(time.field.trim())),
+            _ => rule.filtered,
+        };
         let division = Self {
             group_by,
             every: every.or(time.filter(|_| rule.family == Family::Monitor).map(|time| time.every)),
             min_rows: check.read("min_rows", Item::count)?.unwrap_or(0),
-            recent: check.read("recent", span)?.or(time.filter(|_| rule.filtered).and_then(|time| time.recent)),
+            recent: check.read("recent", span)?.or(time.filter(takes_recent).and_then(|time| time.recent)),
         };
         match (check.get("min_rows"), check.get("anomaly_message_field"), division.divides()) {
             (Some(key), _, false) => {

@@ -131,6 +131,7 @@ fn recent_judges_only_the_latest_rows_or_their_periods() {
             ),
             ("rule: sum, field: total, every: day, recent: 1d, must_change: {at_least: 0}", "fail 1 2025-11-05"),
             ("rule: field_count, must_be: {equal: 5}", "pass 5"),
+            ("rule: freshness, field: day, group_by: land, max_age: 57d, filter: id <> 4", "fail 2 NL null"),
         ],
     );
     assert_eq!((&checks[0]["evaluated_rows"], &checks[4]["evaluated_rows"]), (&json!(4), &json!(2)));
@@ -182,6 +183,7 @@ fn odd_times_are_noted_and_the_running_period_waits() {
             ("rule: average, field: total, every: day, must_be: {above: 0}", "fail 1 2026-01-01"),
             ("rule: row_count, every: day, recent: 1d, must_be: {above: 1}", "fail 1 2025-12-31"),
             ("rule: sum, field: id, every: day, must_change: {equal: 1}", "pass 0"),
+            ("rule: standard_deviation, field: id, every: day, recent: 1d, must_be: {above: 0}", "warn 0"),
         ],
     );
     let notes = ["1 row without a 'day'", "more than a day ahead", "from 1970-01-01", "2026-01-01 has not ended"];
@@ -248,4 +250,11 @@ fn recent_reads_only_the_partitions_that_it_needs() {
     let output = folder.run(&["check", "--format", "json", "--debug"]);
     assert_eq!(output.json()["checks"][0]["value"], 2);
     assert_has(&output.stderr, &["reading 5 of 20 files", "read 2 of 5 parts"]);
+}
+
+#[test]
+fn recent_hides_neither_a_missing_time_nor_the_rows_before_one_from_the_future() {
+    let csv = "id,at,x\n1,2025-12-31T20:00:00Z,\n2,2026-01-01T23:00:00Z,1\n3,,1\n";
+    let cases = [("rule: null_count, field: x", "fail 1"), ("rule: null_count, field: at", "fail 1")];
+    assert_summaries(&Folder::new().with("t.csv", csv), "    time: at\n    recent: 1d", &cases);
 }

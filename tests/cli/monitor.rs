@@ -56,7 +56,7 @@ fn table(days: usize, spoil: impl Fn(usize, &mut Vec<Sale>)) -> String {
 type Incident = (usize, fn(&mut Vec<Sale>), &'static str);
 
 /// Each with its day, and one of its three strongest signals.
-const INCIDENTS: [Incident; 12] = [
+const INCIDENTS: [Incident; 13] = [
     (21, |sales| sales.truncate(sales.len() / 2), "volume"),
     (23, |sales| sales.retain(|sale| sale.land != "LU"), "vanished_value land"),
     (25, |sales| sales.iter_mut().step_by(3).for_each(|sale| sale.minutes = None), "nulls minutes"),
@@ -73,6 +73,11 @@ const INCIDENTS: [Incident; 12] = [
     (45, |sales| sales.iter_mut().step_by(4).for_each(|sale| sale.land = "FR"), "new_value land"),
     (50, |sales| sales.iter_mut().for_each(|sale| sale.code.truncate(4)), "length code"),
     (52, |sales| sales.iter_mut().step_by(3).for_each(|sale| sale.code = "AB0000".into()), "mix code"),
+    (
+        54,
+        |sales| sales.iter_mut().for_each(|sale| sale.minutes = sale.minutes.map(|minutes| 2 * minutes)),
+        "level minutes",
+    ),
 ];
 
 fn spoiled(days: usize) -> String {
@@ -170,6 +175,7 @@ fn recorded_periods_teach_where_only_one_day_is_at_hand() {
     assert_eq!(summary(&check(0, alone(0))), "warn 0");
     assert_eq!(summary(&check(19, table(20, |_, _| ()))), "pass 0");
     assert_eq!(summary(&check(21, alone(21))), "pass 0");
+    assert_eq!(summary(&check(21, alone(21) + &lines(17, &sales(17)[..1]))), "pass 0");
     assert_eq!(signals(&anomalies(&check(22, HEADER.to_owned() + &lines(22, &sales(22)[..90])))[0]), ["volume"]);
     assert_eq!(
         signals(&anomalies(&check(23, alone(23).replace("minutes", "duration")))[0]),
@@ -221,4 +227,25 @@ fn a_field_that_names_its_month_may_change_with_it() {
     let folder = Folder::new().with("t.csv", table(35, |_, _| ()).lines().map(with_month).collect::<String>());
     write_suite(&folder, "    time: day", &["rule: monitor, fields: [month]"]);
     assert_eq!(summary(&folder.report()["checks"][0]), "pass 0");
+}
+
+#[test]
+fn a_value_that_changes_each_day_is_still_watched() {
+    let rate = |day: usize| if day == 19 { 108.0 } else { 1.08 + 0.001 * (day * 7 % 11) as f64 };
+    let lines: String = (0..20).map(|day| format!("{},{},b{}\n", date(day), rate(day), 10 + day)).collect();
+    let folder = Folder::new().with("t.csv", format!("day,rate,batch\n{lines}"));
+    write_suite(&folder, "    time: day", &["rule: monitor"]);
+    assert_eq!(summary(&folder.report()["checks"][0]), "fail 1 2025-09-20");
+}
+
+#[test]
+fn a_retry_on_the_same_day_is_judged_by_the_days_before() {
+    let folder = Folder::new();
+    write_suite(&folder, "", &["rule: row_count, must_change: {at_least: -20%}"]);
+    let run = |now: &str, rows: usize| {
+        folder.write("t.csv", format!("x\n{}", "1\n".repeat(rows)));
+        folder.run(&["check", "--record", "--now", now]).code
+    };
+    (1..9).for_each(|day| assert_eq!(run(&format!("2025-12-0{day}T06:00:00Z"), 50), 0));
+    assert_eq!([run("2025-12-09T06:00:00Z", 5), run("2025-12-09T06:05:00Z", 5)], [1, 1]);
 }

@@ -134,7 +134,7 @@ fn every_rules_own_example_is_a_valid_check() {
     let report = Folder::new().with("a.csv", csv).with("rowcall.yaml", suite).report();
     assert_eq!(
         (report["checks"].as_array().unwrap().len(), &report["summary"]["error"]),
-        (30, &json!(0)),
+        (31, &json!(0)),
         "{report:#}"
     );
 }

@@ -16,17 +16,17 @@ const fn model(kind: Kind, threshold: f64, relative_slack: f64) -> Model {
 }
 
 const STRICT: f64 = 5.0;
-const VOLUME: Model = model(Kind::Count, 3.0, 0.3);
+const VOLUME: Model = model(Kind::Count, 3.0, 0.35);
 /// A field that has some NULLs anyway may have several times as many on a bad day.
-const NULLS: Model = Model { slack_limit: 0.15, ..model(Kind::Share, 3.8, 7.0) };
+const NULLS: Model = Model { slack_limit: 0.17, ..model(Kind::Share, 3.8, 12.0) };
 const NULLS_SLACK: f64 = 0.03;
 const SHARE: Model = model(Kind::Share, STRICT, 0.0);
 const SHARE_SLACK: f64 = 0.05;
 pub const LEVEL: Model = model(Kind::Level, STRICT, 0.0);
-const SIZE: Model = model(Kind::Size, STRICT, 1.5);
+const SIZE: Model = model(Kind::Size, STRICT, 0.8);
 const SPREAD: Model = model(Kind::Size, STRICT, 2.0);
 const LENGTH: Model = model(Kind::Level, STRICT, 0.1);
-/// An average of fewer values says too little.
+/// A deviation or an average length of fewer values says too little.
 const LEAST_VALUES: u64 = 5;
 
 /// Each with what is said of a field's share of such text.
@@ -72,8 +72,7 @@ enum Formula {
         value: ValueHandle,
         filled: CountHandle,
     },
-    /// A shift matters once it is as large as the period's own deviation, and at least `least_slack`. A storm that
-    /// raises both is no incident.
+    /// A shift matters once it is as large as the deviation of the values, and at least `least_slack`.
     Average {
         average: ValueHandle,
         deviation: ValueHandle,
@@ -124,9 +123,13 @@ impl Gauge {
             Formula::Average { average, deviation, filled, unit, least_slack } => {
                 let average = number(average)? / unit;
                 // Engines differ in the last digits of equal values' average.
-                (average, enough(filled)?, (number(deviation)? / unit).max(*least_slack).max(1e-6 * average.abs()))
+                (
+                    average,
+                    totals.count(*filled),
+                    (number(deviation).unwrap_or(0.0) / unit).max(*least_slack).max(1e-6 * average.abs()),
+                )
             }
-            Formula::Size { logarithm, filled } => (number(logarithm)?.exp(), enough(filled)?, 0.0),
+            Formula::Size { logarithm, filled } => (number(logarithm)?.exp(), totals.count(*filled), 0.0),
         };
         Some(Measured { value, rows: rows as f64, slack })
     }

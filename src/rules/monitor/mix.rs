@@ -1,6 +1,8 @@
 //! How far the mix of a field's values has moved. One series serves all its values, so that a field whose values come
 //! and go every day learns that this is usual.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 
 use crate::learn::{Measured, Moment, median_of};
@@ -67,8 +69,7 @@ pub fn shifts(moments: &[Moment], mixes: &[Option<&Mix>]) -> Vec<Option<Shift>> 
         // A share that may have gone unlisted is known only to be below this.
         let floor = if is_partial { 1.0 / Frequencies::COMMON as f64 } else { 0.0 };
         let share = |mix: &Mix, value: &Value| mix.shares.get(value).copied().unwrap_or(0.0);
-        // A value with a usual share is in the last period or in the one before, unless it has vanished, and then it
-        // is still in one of the earlier ones.
+        // A value that has a usual share is in most of the earlier periods, so three of them will name it.
         let looked_at = [0, latest.len() / 2, latest.len().checked_sub(1)?].map(|position| latest[position]);
         let mut values: IndexMap<&Value, ()> = IndexMap::new();
         values.extend([own].into_iter().chain(looked_at).flat_map(|mix| mix.shares.keys()).map(|value| (value, ())));
@@ -95,20 +96,27 @@ pub fn shifts(moments: &[Moment], mixes: &[Option<&Mix>]) -> Vec<Option<Shift>> 
     (0..moments.len()).map(shift).collect()
 }
 
-/// Whether a field just says which period it is, as a month or a batch's id does. It then changes by design.
-pub fn follows_period(moments: &[Moment], mixes: &[Option<&Mix>], index: usize) -> bool {
-    const PARTS: [&str; 15] =
-        ["%Y", "%y", "%q", "Q%q", "%m", "%-m", "%b", "%B", "%Y-%m", "%Y%m", "%V", "%-V", "%Y-W%V", "%Y-Q%q", "%Y/%m"];
-    const LEAST_CHANGES: usize = 3;
-    let Some(value) = mixes[index].and_then(Mix::only_value) else { return false };
+/// The moments of the baseline and this one with their values, if each has only one value.
+fn only_values<'a>(moments: &[Moment], mixes: &[Option<&'a Mix>], index: usize) -> Option<Vec<(usize, &'a Value)>> {
     let first = moments.partition_point(|moment| moment.step < moments[index].step - BASELINES[1]);
-    let earlier = (first..index).filter_map(|earlier| Some((earlier, mixes[earlier]?.only_value())));
-    let Some(earlier) = earlier.map(|(at, value)| Some((at, value?))).collect::<Option<Vec<_>>>() else { return false };
-    let distinct: std::collections::HashSet<&Value> = earlier.iter().map(|(_, value)| *value).collect();
+    let with_values = (first..=index).filter_map(|at| Some((at, mixes[at]?)));
+    with_values.map(|(at, mix)| Some((at, mix.only_value()?))).collect()
+}
+
+/// Whether a field has one value in each period, and often another, as a batch's id or a day's exchange rate does.
+pub fn changes_each_period(moments: &[Moment], mixes: &[Option<&Mix>], index: usize) -> bool {
+    const LEAST_VALUES: usize = 4;
+    let distinct =
+        |values: Vec<(usize, &Value)>| HashSet::<&Value>::from_iter(values.into_iter().map(|(_, value)| value)).len();
+    only_values(moments, mixes, index).map_or(0, distinct) >= LEAST_VALUES
+}
+
+/// Whether a field spells a part of its period's date, as a month or a weekday does.
+pub fn names_its_period(moments: &[Moment], mixes: &[Option<&Mix>], index: usize) -> bool {
+    const PARTS: &str =
+        "%Y %y %q Q%q %m %-m %b %B %Y-%m %Y%m %Y/%m %Y-Q%q %V %-V %Y-W%V %d %-d %-j %Y%m%d %u %w %a %A %H %-H";
+    let values = only_values(moments, mixes, index).unwrap_or_default();
     let spells =
-        |format: &str, at: usize, value: &Value| moments[at].start.format(format).to_string() == value.to_string();
-    distinct.len() >= LEAST_CHANGES
-        || earlier
-            .last()
-            .is_some_and(|(at, last)| PARTS.iter().any(|part| spells(part, index, value) && spells(part, *at, last)))
+        |part: &str| values.iter().all(|(at, value)| moments[*at].start.format(part).to_string() == value.to_string());
+    !values.is_empty() && PARTS.split(' ').any(spells)
 }

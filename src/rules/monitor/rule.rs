@@ -17,7 +17,7 @@ pub static MONITOR: Rule = Rule {
     keys: &[Key::optional("ignore", Shape::Scalars, "Fields to leave out."), SENSITIVITY],
     meaning: "Each period is like the earlier ones. It watches the volume, repeated rows, and each field's NULLs, \
         level, spread, common values and shape of text. Without a `time` on the dataset it compares recorded runs.",
-    example: "ignore: [note]",
+    example: "ignore: [email]",
     read,
 };
 

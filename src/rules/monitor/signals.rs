@@ -6,7 +6,7 @@ use super::gauge::{Gauge, LEVEL, Words};
 use super::mix::{self, BASELINES, Mix, Shift};
 use super::plan::{MixGauge, Monitor};
 use super::profile::{NO_TYPE, Profile};
-use crate::learn::{Band, Kind, Measured, Model, Role, Timeline};
+use crate::learn::{Band, Kind, Measured, Model, Role, Timeline, median_of};
 use crate::outcome::{Breach, CellTest, Limits, Point, Series, Signal};
 use crate::plan::Value;
 use crate::rules::metric::approximate;
@@ -38,16 +38,20 @@ impl Monitor {
         let findings: Vec<Findings> = of_gauges.chain(of_mixes).collect();
         let mut found = vec![Vec::new(); profiles.len()];
         for (index, signal, identity) in findings.iter().flat_map(|findings| &findings.signals) {
-            let follows_period = |position: &usize| {
-                let mix = self.mixes.iter().position(|gauge| gauge.position == *position);
-                mix.is_some_and(|mix| mix::follows_period(&timeline.moments, &mixes_at(profiles, mix), *index))
-            };
-            let field = self
-                .gauges
-                .iter()
-                .filter_map(|gauge| gauge.field.as_ref())
-                .find(|(_, name)| Some(name) == signal.field.as_ref());
-            if signal.name == "nulls" || !field.is_some_and(|(position, _)| follows_period(position)) {
+            let mix = self.mixes.iter().position(|gauge| Some(&gauge.field.name) == signal.field.as_ref());
+            let is_by_design = mix.is_some_and(|mix| {
+                let mixes = mixes_at(profiles, mix);
+                match signal.name {
+                    "nulls" => false,
+                    "new_value" | "vanished_value" | "mix"
+                        if mix::changes_each_period(&timeline.moments, &mixes, *index) =>
+                    {
+                        true
+                    }
+                    _ => mix::names_its_period(&timeline.moments, &mixes, *index),
+                }
+            });
+            if !is_by_design {
                 found[*index].push((signal.clone(), identity.clone()));
             }
         }
@@ -90,7 +94,17 @@ impl Monitor {
     }
 
     fn judge_gauge(&self, gauge: &Gauge, position: usize, timeline: &Timeline, profiles: &[Profile]) -> Findings {
-        let reading = |index: usize| profiles[index].readings[position];
+        let own_reading = |index: usize| profiles[index].readings[position];
+        // A wild value raises the period's own deviation, and must not be let through for that.
+        let reading = |index: usize| {
+            let own = own_reading(index)?;
+            let earlier = (index.saturating_sub(timeline.cadence.level_span())..index).filter_map(own_reading);
+            let is_by_deviation = gauge.model.kind == Kind::Level && own.slack > 0.0;
+            Some(Measured {
+                slack: if is_by_deviation { own.slack.min(median_of(earlier.map(|it| it.slack))) } else { own.slack },
+                ..own
+            })
+        };
         let bands = timeline.bands(self.for_width(gauge.model), reading);
         let factor = if gauge.model.kind == Kind::Share { 100.0 } else { 1.0 };
         let mut findings = Findings::default();
@@ -101,7 +115,12 @@ impl Monitor {
             let limits = band.map(|band| limits(band, factor, gauge.only_rises)).unwrap_or_default();
             let unusual =
                 judged.filter(|(band, own)| band.is_unusual() && (own.value > band.expected || !gauge.only_rises));
-            let unusual = unusual.filter(|_| gauge.signal != "level" || !is_counter(timeline, index, reading));
+            let unusual = unusual.filter(|(band, own)| match gauge.signal {
+                "level" => !is_counter(timeline, index, own_reading),
+                // A running number gains a digit now and then.
+                "length" => !(0.0..1.05).contains(&(own.value - band.expected)),
+                _ => true,
+            });
             if let Some((band, own)) = unusual {
                 let is_high = own.value > band.expected;
                 let signal = gauge_signal(gauge, own.value * factor, limits, band.distance, is_high);

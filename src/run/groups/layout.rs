@@ -183,7 +183,7 @@ fn longest_cycle(every: Every) -> i64 {
 
 /// Strays are a few periods that lie a long way before all the others.
 fn first_after_strays(periods: &BTreeSet<i64>, calendar: &Calendar) -> Option<i64> {
-    const FEW: usize = 3;
+    const FEW: usize = 10;
     let periods = Vec::from_iter(periods.iter().copied());
     let follows_strays = |index: &usize| {
         let (before, after) = (periods[index - 1], periods[*index]);

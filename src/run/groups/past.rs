@@ -6,11 +6,11 @@ use chrono::DateTime;
 use indexmap::IndexSet;
 
 use super::grouped::cadence;
-use super::layout::{Line, Span};
+use super::layout::{Cell, Line, Span};
 use crate::history::History;
 use crate::learn::{Cadence, Moment, Role, Timeline, median_of};
 use crate::outcome::{Observation, fingerprint};
-use crate::plan::{Calendar, Grouping, MICROS_PER_DAY, Value, Width, convert};
+use crate::plan::{Calendar, Grouping, MICROS_PER_DAY, Type, Value, Width, convert};
 use crate::suite::Check;
 
 pub type Numbers = BTreeMap<String, f64>;
@@ -69,7 +69,11 @@ impl<'a> Past<'a> {
         let typed = |key: &str| {
             let texts: Vec<Option<String>> = serde_json::from_str(&format!("{key}]")).ok()?;
             let value = |(text, (_, field)): (Option<String>, &(String, crate::plan::Expr))| {
-                text.map_or(Some(Value::Null), |text| convert::cast(&Value::Text(text), field.ty, Width::Full))
+                text.map_or(Some(Value::Null), |text| match field.ty {
+                    // A file without rows has no types.
+                    Type::Null => Some(Value::Text(text)),
+                    ty => convert::cast(&Value::Text(text), ty, Width::Full),
+                })
             };
             texts.into_iter().zip(&self.grouping.fields).map(value).collect()
         };
@@ -94,9 +98,8 @@ impl<'a> Past<'a> {
             None => self.runs(line),
         };
         let (moments, origins) = entries.into_iter().unzip();
-        let silence = span.map_or(i64::MAX, |span| span.latest + 1);
         let (sensitivity, is_one_of_many) = (self.check.sensitivity, !self.grouping.fields.is_empty());
-        (Timeline { cadence, moments, silence, sensitivity, is_one_of_many }, origins)
+        (Timeline { cadence, moments, sensitivity, is_one_of_many }, origins)
     }
 
     fn periods(&self, line: &Line, span: Span, calendar: &Calendar) -> Vec<(Moment, Origin)> {
@@ -104,12 +107,16 @@ impl<'a> Past<'a> {
         for (index, cell) in line.cells.iter().enumerate() {
             origins.extend(cell.period.map(|period| (period, (cell.role, Origin::Cell(index)))));
         }
+        let rows_of_latest: u64 =
+            line.cells.iter().filter(|cell| cell.period == Some(span.latest)).map(Cell::rows).sum();
+        let is_one_load = 2 * rows_of_latest > line.cells.iter().map(Cell::rows).sum();
         for (observation, numbers) in self.recorded(&line.values) {
             let period = calendar.of_key(observation.period.unwrap_or_default());
             // Today's file may hold a few late rows of a day whose own file had all the others.
             let is_better = match origins.get(&period) {
                 Some((_, Origin::Cell(index))) => {
-                    !line.cells[*index].is_recent && numbers[ROWS] > 2.0 * line.cells[*index].rows() as f64
+                    (!line.cells[*index].is_recent || is_one_load && period < span.latest)
+                        && numbers[ROWS] > 2.0 * line.cells[*index].rows() as f64
                 }
                 _ => period < span.latest,
             };
@@ -131,9 +138,16 @@ impl<'a> Past<'a> {
         let clock = |observation: &Observation| observation.values.get(CLOCK).map_or(self.now, |clock| *clock as i64);
         let days_ago: Vec<f64> =
             recorded.iter().map(|(run, _)| (self.now - clock(run)) as f64 / MICROS_PER_DAY as f64).collect();
-        let gap = median_of(days_ago.windows(2).map(|pair| pair[0] - pair[1]));
-        let taught = days_ago.iter().filter(|days| (0.5..Cadence::Daily.window() as f64).contains(days)).count();
-        let is_daily = (0.8..1.2).contains(&gap) && taught as i64 >= Cadence::Daily.least_history();
+        // A day's retries count as one run.
+        let taught = days_ago
+            .iter()
+            .map(|days| days.round())
+            .filter(|days| (1.0..=Cadence::Daily.window() as f64).contains(days));
+        let taught = Vec::from_iter(taught);
+        let days: Vec<&[f64]> = taught.chunk_by(|a, b| a == b).collect();
+        let is_daily = days.len() as i64 >= Cadence::Daily.least_history()
+            && median_of(days.iter().map(|runs| runs.len() as f64)) == 1.0
+            && median_of(days.windows(2).map(|pair| pair[0][0] - pair[1][0])) == 1.0;
         let (today, count) = (self.now.div_euclid(MICROS_PER_DAY), recorded.len() as i64);
         let moment = |step: i64, instant: i64, role| {
             let start = DateTime::from_timestamp_micros(instant).unwrap_or_default().naive_utc();
@@ -146,6 +160,7 @@ impl<'a> Past<'a> {
             entries.pop_if(|(last, _): &mut (Moment, Origin)| last.step == step);
             entries.push((moment(step, clock(run), Role::Teaches), Origin::Recorded { period: None, numbers }));
         }
+        entries.pop_if(|(last, _)| last.step == 0);
         entries.push((moment(0, self.now, line.cells[0].role), Origin::Cell(0)));
         (if is_daily { Cadence::Daily } else { Cadence::Plain }, entries)
     }

@@ -1,5 +1,6 @@
 //! A dataset's time field: how far its rows reach, and which of them `recent` needs.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use crate::error::{Result, fail};
@@ -32,6 +33,8 @@ pub struct Extent {
     /// Both are NULL without a usable time.
     pub earliest: Value,
     pub latest: Value,
+    /// The latest time, or now if that is earlier: a row from the future must not push today's out of `recent`.
+    anchor: Value,
     pub notes: Vec<String>,
 }
 
@@ -81,7 +84,9 @@ impl Clock {
         };
         let reasons = [format!("without a '{}'", self.name), format!("whose '{}' is more than a day ahead", self.name)];
         let [earliest, latest] = self.ends.map(|end| totals.value(end).clone());
-        Extent { earliest, latest, notes: self.left_out.into_iter().zip(reasons).filter_map(note).collect() }
+        let now = self.assumed_extent().latest;
+        let anchor = if latest.compare(&now).is_some_and(Ordering::is_gt) { now } else { latest.clone() };
+        Extent { earliest, latest, anchor, notes: self.left_out.into_iter().zip(reasons).filter_map(note).collect() }
     }
 
     /// What the extent would be with rows up to this minute.
@@ -91,7 +96,7 @@ impl Clock {
         } else {
             Value::Timestamp(self.now)
         };
-        Extent { earliest: Value::Null, latest, notes: Vec::new() }
+        Extent { earliest: Value::Null, anchor: latest.clone(), latest, notes: Vec::new() }
     }
 
     /// Holds for the rows that have a time, and not one far ahead.
@@ -119,8 +124,8 @@ impl Clock {
 impl Extent {
     /// The latest time less `recent`, which is in seconds. `None` without a latest time, or where that is before any.
     pub fn cutoff(&self, recent: i64) -> Option<Value> {
-        let micros = self.latest.as_micros()?.checked_sub(recent.checked_mul(MICROS_PER_SECOND)?)?;
-        let cutoff = match self.latest {
+        let micros = self.anchor.as_micros()?.checked_sub(recent.checked_mul(MICROS_PER_SECOND)?)?;
+        let cutoff = match self.anchor {
             Value::Date(_) => Value::Date(micros.div_euclid(MICROS_PER_DAY).try_into().ok()?),
             _ => Value::Timestamp(micros),
         };
