@@ -86,6 +86,8 @@ class Terminal:
                 fill(pen, left, top, (0, 0, 8, 8), paper)
                 if cell.data in BLOCKS:
                     fill(pen, left, top, BLOCKS[cell.data], ink)
+                elif "\u2800" <= cell.data <= "\u28ff":
+                    braille(pen, left, top, cell.data, ink)
                 else:
                     pen.text((left, top), cell.data, ink, font(cell.bold, cell.italics))
                 if cell.underscore:
@@ -101,6 +103,15 @@ def fill(pen: ImageDraw.ImageDraw, left: int, top: int, eighths: tuple[int, int,
     xs = [left + round(CELL_WIDTH * eighth / 8) for eighth in eighths[::2]]
     ys = [top + round(CELL_HEIGHT * eighth / 8) for eighth in eighths[1::2]]
     pen.rectangle((xs[0], ys[0], xs[1] - 1, ys[1] - 1), ink)
+
+
+def braille(pen: ImageDraw.ImageDraw, left: int, top: int, character: str, ink: str) -> None:
+    """The font has no Braille, which a terminal would take from another."""
+    places = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]
+    for bit, (across, down) in enumerate(places):
+        if (ord(character) - 0x2800) >> bit & 1:
+            x, y = left + across * CELL_WIDTH // 2 + 1, top + down * CELL_HEIGHT // 4 + 1
+            pen.ellipse((x, y, x + 3, y + 3), ink)
 
 
 @functools.cache

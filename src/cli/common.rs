@@ -129,7 +129,7 @@ fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
-fn parse_moment(text: &str) -> Result<i64, &'static str> {
+pub fn parse_moment(text: &str) -> Result<i64, &'static str> {
     DateTime::parse_from_rfc3339(text)
         .map(|moment| moment.naive_utc())
         .or_else(|_| text.replace(' ', "T").parse::<NaiveDateTime>())

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::chance::Count;
-use super::segment::{Kind, Segment};
+use super::segment::{Segment, SegmentKind};
 use super::sides::{Sides, evaluated_rows};
 use super::spans::{self, Search};
 use super::{percent, prune};
 use crate::error::Result;
-use crate::outcome::Highlight;
-use crate::plan::{Expr, Table, Type, Value};
+use crate::outcome::{Group, Highlight, Signal};
+use crate::plan::{Expr, Grouping, Table, Type, Value};
 use crate::run::{CheckRun, Evidence};
 use crate::runtime::Progress;
 use crate::text::counted;
@@ -34,11 +34,48 @@ pub struct Explanation {
     pub segments: Vec<Segment>,
     /// The rows that the segments divide: the check's own, except that repeated values become the rows that have them.
     pub subject: Evidence,
+    /// Where it is about one group or period.
+    pub comparison: Option<Comparison>,
+}
+
+#[derive(Clone, Default)]
+pub struct Comparison {
+    /// `2025-12-01, country = 'FR'`.
+    pub place: String,
+    pub period: Option<Value>,
+    pub group: Group,
+    pub signal: Option<Signal>,
+    /// What is to be explained, and what was found.
+    pub finding: String,
+    pub answer: String,
+    /// What `failed_rows` counts: `NULLs`. `None` where the segments are those whose number moved.
+    pub cells: Option<String>,
+    /// What each segment's change is of: `row count`.
+    pub measure: Option<String>,
+    pub usual_periods: Vec<Value>,
+}
+
+impl Comparison {
+    /// Which periods it was compared with.
+    pub fn basis(&self) -> Option<String> {
+        let periods = Vec::from_iter(self.usual_periods.iter().map(Value::to_string)).join(", ");
+        self.measure
+            .as_ref()
+            .filter(|_| !periods.is_empty())
+            .map(|measure| format!("Compared the {measure} with {periods}"))
+    }
 }
 
 impl Explanation {
+    pub(super) fn without_segments(subject: Evidence) -> Self {
+        Self { failed_rows: subject.rows.count(), rows: 0, segments: Vec::new(), subject, comparison: None }
+    }
+
     /// `93% have source = 'kiosk', against 8% of all rows`.
     pub fn headline(&self) -> Option<String> {
+        if let Some(comparison) = &self.comparison {
+            return Some(comparison.answer.clone());
+        }
         let first = self.segments.first()?;
         let share = if first.failed_rows == self.failed_rows {
             "all".into()
@@ -64,8 +101,20 @@ impl Explanation {
 }
 
 pub fn explain(check: &CheckRun, progress: &Progress) -> Result<Explanation> {
-    let subject = subject_of(check.evidence()?, progress)?;
-    let mut explanation = Explanation { failed_rows: subject.rows.count(), rows: 0, segments: Vec::new(), subject };
+    let started = std::time::Instant::now();
+    let explanation = explain_rows(check.evidence()?, &check.outcome.fields, check.grouping.as_ref(), progress)?;
+    log::debug!("explained {} in {:.3?}", check.outcome.id, started.elapsed());
+    Ok(explanation)
+}
+
+/// Where some rows gather among those of their scope. `own_fields` and the grouping's fields are no explanation.
+pub(super) fn explain_rows(
+    failed: &Evidence,
+    own_fields: &[String],
+    grouping: Option<&Grouping>,
+    progress: &Progress,
+) -> Result<Explanation> {
+    let mut explanation = Explanation::without_segments(subject_of(failed, progress)?);
     let subject = &explanation.subject;
     let Some(all) = evaluated_rows(subject, progress)? else { return Ok(explanation) };
     let whole = Count::new(explanation.failed_rows, all.count());
@@ -73,7 +122,9 @@ pub fn explain(check: &CheckRun, progress: &Progress) -> Result<Explanation> {
     if whole.failed > 1 && whole.failed < whole.rows {
         let clustering = clustering(subject, progress)?;
         let sides = Sides { failed: &*subject.rows, all: &*all, whole, clustering, progress };
-        let mut segments = candidates(&other_columns(subject, &check.outcome.fields), &sides)?;
+        let table = &subject.rows.selection().scope.table;
+        let mut segments =
+            candidates(&other_columns(table, &subject.highlight.columns(), own_fields, grouping), &sides)?;
         segments.truncate(COMPARED);
         explanation.segments = prune::independent(segments, &sides)?;
         explanation.segments.truncate(TOLD);
@@ -96,11 +147,17 @@ fn clustering(subject: &Evidence, progress: &Progress) -> Result<f64> {
     Ok((subject.rows.count() as f64 / groups.max(1) as f64).clamp(1.0, 4.0))
 }
 
-/// The columns that may explain the failures: not the check's own, nor any made from the same source columns.
-fn other_columns(subject: &Evidence, named: &[String]) -> Vec<(usize, Expr)> {
-    let table: &Table = &subject.rows.selection().scope.table;
-    let own = subject.highlight.columns().into_iter().chain(named.iter().filter_map(|name| table.position(name).ok()));
-    let own: Vec<Expr> = own.filter_map(|position| table.expr(position).ok()).collect();
+/// The columns that may explain the failures: not the check's own, its time or its groups, nor any made from the same
+/// source columns.
+pub(super) fn other_columns(
+    table: &Table,
+    marked: &[usize],
+    named: &[String],
+    grouping: Option<&Grouping>,
+) -> Vec<(usize, Expr)> {
+    let own = marked.iter().copied().chain(named.iter().filter_map(|name| table.position(name).ok()));
+    let dividing = grouping.into_iter().flat_map(Grouping::keys).map(|(_, key)| key);
+    let own: Vec<Expr> = own.filter_map(|position| table.expr(position).ok()).chain(dividing).collect();
     let sources: HashSet<&str> = own.iter().flat_map(Expr::columns).map(|column| column.name.as_str()).collect();
     let usable = |expr: &Expr| {
         // A computed field's error on any row would end the whole explanation.
@@ -114,7 +171,7 @@ fn other_columns(subject: &Evidence, named: &[String]) -> Vec<(usize, Expr)> {
 /// The segments that chance does not account for, the strongest first.
 fn candidates(columns: &[(usize, Expr)], sides: &Sides) -> Result<Vec<Segment>> {
     let files = file_segments(sides);
-    let guard = Guard { sides, fields: columns.len() + usize::from(!files.is_empty()) };
+    let significance = SignificanceTest { sides, fields: columns.len() + usize::from(!files.is_empty()) };
     let (mut segments, mut searches) = first_pass(columns, sides)?;
     segments.extend(files);
 
@@ -132,11 +189,11 @@ fn candidates(columns: &[(usize, Expr)], sides: &Sides) -> Result<Vec<Segment>> 
     for mut search in searches {
         search.learn(&mut counts);
         if let Some((span, count)) = search.best(sides.whole) {
-            segments.push(Segment::new(Kind::Span(span), Some((search.name, search.column)), count));
+            segments.push(Segment::new(SegmentKind::Span(span), Some((search.name, search.column)), count));
         }
     }
 
-    segments.retain(|segment| guard.admits(segment));
+    segments.retain(|segment| significance.admits(segment));
     let rank = |segment: &Segment| segment.count().strength(sides.whole) * plainness(segment);
     segments.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
     Ok(segments)
@@ -158,9 +215,11 @@ fn first_pass(columns: &[(usize, Expr)], sides: &Sides) -> Result<(Vec<Segment>,
     let (mut segments, mut searches) = (Vec::new(), Vec::new());
     for ((position, expr), summary) in columns.iter().zip(&summaries) {
         let name = &table.field(*position).name;
-        let values = summary.top.iter().map(|(value, failed)| (Kind::Value(value.clone()), *failed));
+        let values = summary.top.iter().map(|(value, failed)| (SegmentKind::Value(value.clone()), *failed));
         let valued = sides.whole.failed.saturating_sub(summary.nulls);
-        for (kind, failed) in values.chain([(Kind::Value(Value::Null), summary.nulls), (Kind::NotNull, valued)]) {
+        for (kind, failed) in
+            values.chain([(SegmentKind::Value(Value::Null), summary.nulls), (SegmentKind::NotNull, valued)])
+        {
             if failed as f64 >= least {
                 segments.push(Segment::new(kind, Some((name.clone(), expr.clone())), Count::new(failed, failed)));
             }
@@ -181,7 +240,7 @@ fn file_segments(sides: &Sides) -> Vec<Segment> {
     let all: HashMap<_, _> = sides.all.count_by_file().into_iter().collect();
     let segments = sides.failed.count_by_file().into_iter().filter(|_| all.len() > 1).map(|(file, failed)| {
         let count = Count::new(failed, all.get(&file).copied().unwrap_or(0));
-        Segment::new(Kind::File(file), None, count)
+        Segment::new(SegmentKind::File(file), None, count)
     });
     segments.collect()
 }
@@ -190,27 +249,27 @@ fn file_segments(sides: &Sides) -> Vec<Segment> {
 /// from an id that grows with it.
 fn plainness(segment: &Segment) -> f64 {
     match (&segment.kind, &segment.column) {
-        (Kind::Span(_), Some((_, column))) if column.ty.is_temporal() => 0.95,
-        (Kind::Span(_), _) => 0.8,
-        (Kind::File(_), _) => 0.99,
-        (Kind::NotNull, _) => 0.98,
+        (SegmentKind::Span(_), Some((_, column))) if column.ty.is_temporal() => 0.95,
+        (SegmentKind::Span(_), _) => 0.8,
+        (SegmentKind::File(_), _) => 0.99,
+        (SegmentKind::NotNull, _) => 0.98,
         _ => 1.0,
     }
 }
 
 /// A weighted Bonferroni correction. The false alarms allowed are shared equally among the fields, and within a field
 /// by each segment's share of the rows, so that the values which were never counted are paid for too.
-struct Guard<'a> {
+struct SignificanceTest<'a> {
     sides: &'a Sides<'a>,
     fields: usize,
 }
 
-impl Guard<'_> {
+impl SignificanceTest<'_> {
     fn admits(&self, segment: &Segment) -> bool {
         let (count, whole) = (segment.count(), self.sides.whole);
         let passed = |count: Count| (count.rows - count.failed) as f64;
         let lead = count.failed as f64 / whole.failed as f64 - passed(count) / passed(whole);
-        let tries = if let Kind::Span(span) = &segment.kind { spans::tries(span) } else { 1.0 };
+        let tries = if let SegmentKind::Span(span) = &segment.kind { spans::tries(span) } else { 1.0 };
         let allowed = FALSE_ALARM / self.fields as f64 * (count.rows as f64 / whole.rows as f64) / tries;
         lead >= LEAST_LEAD
             && count.stands_out_from(whole)

@@ -1,9 +1,13 @@
-//! What a check's failed rows have in common, and how a column looks among them. It asks only for counts and
-//! summaries, so it works alike on files and in a warehouse.
+//! What a check's failed rows have in common, what moved in an unusual period, and how a column looks. It asks only
+//! for counts and summaries, so it works alike on files and in a warehouse.
 
 mod axis;
 mod chance;
+mod chart;
 mod explain;
+mod explain_point;
+mod movement;
+mod point_rows;
 mod profile;
 mod prune;
 mod segment;
@@ -11,8 +15,10 @@ mod share;
 mod sides;
 mod spans;
 
-pub use explain::{Explanation, explain};
+pub use chart::{Chart, ChartPoint};
+pub use explain::{Comparison, Explanation, explain};
+pub use explain_point::explain_point;
 pub use profile::{Profile, Side, profile};
-pub use segment::{Kind, Segment};
+pub use segment::{Segment, SegmentKind};
 
 pub use share::percent;

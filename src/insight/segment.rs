@@ -7,20 +7,41 @@ use super::chance::Count;
 use crate::backend::RowSet;
 use crate::error::Result;
 use crate::plan::{Expr, Value};
+use crate::rules::approximate;
 use crate::runtime::Progress;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Segment {
-    pub kind: Kind,
+    pub kind: SegmentKind,
     /// The field's name and its expression. A file has none.
     pub column: Option<(String, Expr)>,
     pub failed_rows: u64,
     /// Of the evaluated rows, the failed ones included.
     pub rows: u64,
+    /// Where it was compared with usual periods.
+    pub change: Option<Change>,
+}
+
+/// A segment's number in one period, and the median of that number in usual periods.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Change {
+    pub value: f64,
+    pub usual: f64,
+}
+
+impl Change {
+    /// Both numbers, with the digits that tell them apart.
+    pub fn shown(self) -> [String; 2] {
+        [self.value, self.usual].map(|number| approximate(number, (self.value - self.usual).abs()))
+    }
+
+    pub(super) fn has_vanished(self) -> bool {
+        self.value == 0.0 && self.usual >= 2.0
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Kind {
+pub enum SegmentKind {
     /// Which may be NULL.
     Value(Value),
     NotNull,
@@ -29,8 +50,8 @@ pub enum Kind {
 }
 
 impl Segment {
-    pub(super) fn new(kind: Kind, column: Option<(String, Expr)>, count: Count) -> Self {
-        Self { kind, column, failed_rows: count.failed, rows: count.rows }
+    pub(super) fn new(kind: SegmentKind, column: Option<(String, Expr)>, count: Count) -> Self {
+        Self { kind, column, failed_rows: count.failed, rows: count.rows, change: None }
     }
 
     pub(super) fn count(&self) -> Count {
@@ -45,17 +66,17 @@ impl Segment {
     pub fn condition(&self) -> Option<Expr> {
         let column = self.column.as_ref()?.1.clone();
         match &self.kind {
-            Kind::Value(value) => Some(column.having_value(value.clone())),
-            Kind::NotNull => Some(column.null_test().negated()),
-            Kind::Span(span) => Some(span.condition(&column)),
-            Kind::File(_) => None,
+            SegmentKind::Value(value) => Some(column.having_value(value.clone())),
+            SegmentKind::NotNull => Some(column.null_test().negated()),
+            SegmentKind::Span(span) => Some(span.condition(&column)),
+            SegmentKind::File(_) => None,
         }
     }
 
     /// Those of the rows that are in it.
     pub fn narrow(&self, rows: &dyn RowSet, progress: &Progress) -> Result<Arc<dyn RowSet>> {
         match &self.kind {
-            Kind::File(file) => rows.within_file(file),
+            SegmentKind::File(file) => rows.within_file(file),
             _ => rows.narrowed(Expr::all(self.condition()), progress),
         }
     }
@@ -64,11 +85,11 @@ impl Segment {
     pub fn label(&self) -> String {
         let field = self.field().unwrap_or_default();
         match &self.kind {
-            Kind::Value(Value::Null) => format!("{field} is NULL"),
-            Kind::Value(value) => format!("{field} = {}", value.quoted()),
-            Kind::NotNull => format!("{field} is not NULL"),
-            Kind::Span(span) => format!("{field} {}", span.describe()),
-            Kind::File(file) => format!("file {file}"),
+            SegmentKind::Value(Value::Null) => format!("{field} is NULL"),
+            SegmentKind::Value(value) => format!("{field} = {}", value.quoted()),
+            SegmentKind::NotNull => format!("{field} is not NULL"),
+            SegmentKind::Span(span) => format!("{field} {}", span.describe()),
+            SegmentKind::File(file) => format!("file {file}"),
         }
     }
 
@@ -76,10 +97,10 @@ impl Segment {
     pub(super) fn predicate(&self) -> String {
         let field = self.field().unwrap_or_default();
         match &self.kind {
-            Kind::Value(Value::Null) => format!("have no {field}"),
-            Kind::NotNull => format!("have a value in {field}"),
-            Kind::File(file) => format!("are in {file}"),
-            Kind::Value(_) | Kind::Span(_) => format!("have {}", self.label()),
+            SegmentKind::Value(Value::Null) => format!("have no {field}"),
+            SegmentKind::NotNull => format!("have a value in {field}"),
+            SegmentKind::File(file) => format!("are in {file}"),
+            SegmentKind::Value(_) | SegmentKind::Span(_) => format!("have {}", self.label()),
         }
     }
 }

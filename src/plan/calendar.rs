@@ -146,6 +146,11 @@ impl Calendar {
         }
     }
 
+    /// The period whose [`Calendar::label`] this is, in microseconds.
+    pub fn of_label(&self, micros: i64) -> i64 {
+        if self.every == Every::Hour { self.at(micros) } else { self.of_key(micros) }
+    }
+
     /// For a person: `2025-12-01`, `the week of 2025-12-01`.
     pub fn describe(&self, period: i64) -> String {
         let start = self.local_start(period);

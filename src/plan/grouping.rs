@@ -13,6 +13,8 @@ pub struct Grouping {
     /// The fields of `group_by`, by name.
     pub fields: Vec<(String, Expr)>,
     pub calendar: Option<Calendar>,
+    /// Which rows of a group are the rule's own failed rows, if it has such.
+    pub failed_rows: Option<Rows>,
 }
 
 /// The values of the fields, and the period where there is a calendar.

@@ -1,9 +1,13 @@
 //! All that a report says, as plain data. It is gathered once, so that a renderer reads no rows and can't fail.
 
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::excerpt::{self, Excerpt};
+use super::figure::{FigureLine, figure};
 use crate::error::Result;
+use crate::insight::Chart;
 use crate::outcome::{CheckOutcome, DatasetOutcome, Status, Tally};
 use crate::run::{CheckRun, Run};
 use crate::runtime::Progress;
@@ -28,17 +32,25 @@ pub struct CheckReport<'a> {
     pub sql: Option<Result<String>>,
     /// A few failed rows, for the first checks that have any.
     pub excerpt: Option<Result<Excerpt>>,
+    /// A small chart, for a failing check that has series. It comes with the rows.
+    pub figure: Vec<FigureLine>,
 }
 
 impl<'a> Report<'a> {
     pub fn gather(run: &'a Run, contents: Contents, progress: &Progress) -> Self {
         let started = Instant::now();
-        let mut excerpts = if contents.rows { excerpt::of_failures(run, progress) } else { Default::default() };
+        let is_charted =
+            |check: &&CheckRun| contents.rows && check.outcome.status != Status::Pass && Chart::exists_for(check);
+        let chart = |check: &CheckRun| Some((check.index, Chart::of(&Arc::new(check.clone()))?));
+        let charts: HashMap<usize, Chart> = run.checks.iter().filter(is_charted).filter_map(chart).collect();
+        let mut excerpts =
+            if contents.rows { excerpt::of_failures(run, &charts, progress) } else { Default::default() };
         log::debug!("read the rows to show for {} checks in {:.3?}", excerpts.len(), started.elapsed());
         let check = |check: &'a CheckRun| CheckReport {
             outcome: &check.outcome,
             sql: check.evidence.as_ref().filter(|_| contents.sql).map(|evidence| evidence.sql(evidence.style)),
             excerpt: excerpts.remove(&check.index),
+            figure: charts.get(&check.index).map(figure).unwrap_or_default(),
         };
         Self { tally: run.tally(), datasets: &run.datasets, checks: run.checks.iter().map(check).collect() }
     }

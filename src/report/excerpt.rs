@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::error::Result;
+use crate::insight::Chart;
 use crate::outcome::{Row, Status};
-use crate::plan::{Sample, Value};
+use crate::plan::{Expr, Sample, Value};
 use crate::run::{Evidence, Run};
 use crate::runtime::Progress;
 use crate::text::{printable, shortened};
@@ -31,25 +32,50 @@ pub struct Cell {
 }
 
 /// By the check's position in the suite.
-pub fn of_failures(run: &Run, progress: &Progress) -> HashMap<usize, Result<Excerpt>> {
+pub fn of_failures(run: &Run, charts: &HashMap<usize, Chart>, progress: &Progress) -> HashMap<usize, Result<Excerpt>> {
     let mut failing: Vec<_> = run.checks.iter().filter(|check| check.outcome.status != Status::Pass).collect();
     failing.sort_by_key(|check| check.outcome.status);
     let with_rows = failing
         .into_iter()
         .filter_map(|check| Some((check.index, check.evidence.as_ref().filter(|found| found.rows.count() > 0)?)));
-    let mut by_backend: HashMap<*const (), Vec<(usize, &Evidence, Sample)>> = HashMap::new();
-    for (index, evidence) in with_rows.take(CHECKS) {
-        let sample = Sample { rows: ROWS, columns: columns_to_show(evidence) };
-        by_backend.entry(Arc::as_ptr(&evidence.backend).cast()).or_default().push((index, evidence, sample));
-    }
     let mut excerpts = HashMap::new();
+    let mut by_backend: HashMap<*const (), Vec<(usize, Evidence, Sample)>> = HashMap::new();
+    let mut totals = HashMap::new();
+    for (index, all) in with_rows.take(CHECKS) {
+        match charts.get(&index).map_or(Ok(Some(all.clone())), |chart| of_latest_failure(chart, all, progress)) {
+            Ok(Some(evidence)) => {
+                let sample = Sample { rows: ROWS, columns: columns_to_show(&evidence) };
+                totals.insert(index, all.rows.count());
+                by_backend.entry(Arc::as_ptr(&evidence.backend).cast()).or_default().push((index, evidence, sample));
+            }
+            Ok(None) => {}
+            Err(error) => _ = excerpts.insert(index, Err(error)),
+        }
+    }
     for checks in by_backend.into_values() {
         let wanted: Vec<_> = checks.iter().map(|(_, evidence, sample)| (&*evidence.rows, sample)).collect();
         for ((index, evidence, sample), rows) in checks.iter().zip(checks[0].1.backend.first_rows(&wanted, progress)) {
-            excerpts.insert(*index, rows.map(|rows| excerpt(evidence, &sample.columns, &rows)));
+            excerpts.insert(*index, rows.map(|rows| excerpt(evidence, &sample.columns, &rows, totals[index])));
         }
     }
     excerpts
+}
+
+/// The rows with cells at fault in the group and period that the report leads with. `None` if no cell is at fault, as
+/// for a row count: three of its rows would say nothing.
+fn of_latest_failure(chart: &Chart, all: &Evidence, progress: &Progress) -> Result<Option<Evidence>> {
+    let (at, selection) = (chart.latest_failure(), all.rows.selection());
+    let Some(within) = chart.condition(at, &[at.step]).filter(|_| selection.is_source_rows()) else {
+        return Ok(Some(all.clone()));
+    };
+    let Ok(own) = chart.rows(at) else { return Ok(None) };
+    let mut conditions = vec![within];
+    if !own.are_failed_rows() {
+        let Some((column, test)) = chart.signal(at).and_then(|signal| signal.cells.as_ref()) else { return Ok(None) };
+        conditions.push(test.condition(selection.column(*column)?));
+    }
+    let rows = all.rows.narrowed(Expr::all(conditions), progress)?;
+    Ok((rows.count() > 0).then(|| Evidence { rows, highlight: own.highlight, ..all.clone() }))
 }
 
 /// The key and the cells at fault, then the first of the others.
@@ -65,7 +91,7 @@ fn columns_to_show(evidence: &Evidence) -> Vec<usize> {
     columns.into_iter().collect()
 }
 
-fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Arc<Row>]) -> Excerpt {
+fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Arc<Row>], failed_rows: u64) -> Excerpt {
     let fields = evidence.rows.selection().fields();
     let placed = page.iter().any(|row| row.place.is_some());
     let several_files = evidence.rows.count_by_file().len() > 1;
@@ -90,7 +116,7 @@ fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Arc<Row>]) -> Excerpt
     Excerpt {
         header: placed.then(|| "row".to_owned()).into_iter().chain(names).collect(),
         rows: rows.collect(),
-        more: evidence.rows.count() - page.len() as u64,
+        more: failed_rows.saturating_sub(page.len() as u64),
     }
 }
 

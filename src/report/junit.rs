@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::data::{CheckReport, Contents, Report};
-use super::{messages, result};
+use super::words::{in_order, messages, result};
 use crate::outcome::Status;
 use crate::text::{printable, printable_lines};
 
@@ -69,12 +69,14 @@ fn details(check: &CheckReport) -> String {
             .map(ToString::to_string)
             .unwrap_or_else(|| format!("{}: {}", outcome.status.name(), result(outcome))),
     ];
-    lines.extend(outcome.anomalies.iter().take(MESSAGES).map(|anomaly| {
+    lines.extend(in_order(outcome).into_iter().take(MESSAGES).map(|anomaly| {
         let place = anomaly.record.as_ref().and_then(|record| record.place.as_ref());
+        let signals = anomaly.group.iter().flat_map(|failure| failure.signals.iter().skip(1).take(MESSAGES));
         format!(
-            "{}{}",
+            "{}{}{}",
             place.map(|place| format!("{} row {}: ", place.file, place.row)).unwrap_or_default(),
-            anomaly.message
+            anomaly.message,
+            String::from_iter(signals.map(|signal| format!("\n  {}", signal.message)))
         )
     }));
     lines.extend(outcome.notes.iter().map(|note| format!("note: {note}")));

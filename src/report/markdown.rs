@@ -4,10 +4,12 @@ use std::fmt::Write;
 
 use super::data::{CheckReport, Contents, Report};
 use super::excerpt::Excerpt;
-use super::{counts, mark, messages, result};
+use super::words::{counts, findings, mark, result};
 use crate::text::{grouped, printable, printable_lines};
 
 pub const CONTENTS: Contents = Contents { rows: true, sql: true };
+
+const LISTED_GROUPS: usize = 10;
 
 /// Users' text goes in a code span, where it can't become markup, a link or a mention.
 fn code(text: &str) -> String {
@@ -74,7 +76,7 @@ pub fn render(report: &Report) -> String {
     for check in failing {
         let outcome = check.outcome;
         let notes = outcome.notes.iter().map(String::as_str);
-        let messages = messages(outcome, 1);
+        let messages = findings(outcome, LISTED_GROUPS);
         let said: Vec<&str> = outcome
             .description
             .as_deref()

@@ -6,12 +6,15 @@ use unicode_width::UnicodeWidthStr;
 
 use super::data::{Contents, Report};
 use super::excerpt::{Cell, Excerpt};
-use super::{counts, mark, messages, result};
+use super::figure::FigureLine;
+use super::plot::{BAND, Glyph, Ink};
+use super::words::{counts, findings, mark, result};
 use crate::outcome::{CheckOutcome, Status, Triage};
 use crate::text::{counted, grouped, printable, printable_lines};
 
 pub const CONTENTS: Contents = Contents { rows: true, sql: false };
 
+const LISTED_GROUPS: usize = 3;
 const DIM: &str = "2";
 const BOLD: &str = "1";
 const ORANGE: &str = "1;38;5;208";
@@ -40,6 +43,7 @@ pub fn render(report: &Report, suite: &str, colour: bool) -> String {
     let (failing, passing) = report.failing_and_passing();
     for check in &failing {
         page.failure(check.outcome);
+        check.figure.iter().for_each(|line| page.figure_line(line, check.outcome.status));
         match &check.excerpt {
             Some(Ok(excerpt)) => page.rows(excerpt),
             Some(Err(error)) => page.indented(&format!("its rows could not be read: {error}"), DIM),
@@ -64,9 +68,20 @@ pub fn render(report: &Report, suite: &str, colour: bool) -> String {
         dataset.notes.iter().for_each(|note| page.indented(note, DIM));
         page.text.push('\n');
     }
-    if let Some(check) = failing.iter().find(|check| check.excerpt.is_some()) {
-        let target = format!("{}{suite}", shell_words::quote(&check.outcome.id));
-        let hint = format!("All failed rows: rowcall rows {target}\nTheir SQL:       rowcall sql {target}");
+    let has_period = |check: &CheckOutcome| {
+        check.anomalies.iter().flat_map(|anomaly| &anomaly.group).any(|failure| failure.period.is_some())
+    };
+    let arguments = |check: &CheckOutcome| format!("{}{suite}", shell_words::quote(&check.id));
+    let mut hint = Vec::new();
+    if let Some(check) = failing.iter().find(|check| check.outcome.failed_rows > Some(0)) {
+        hint.push(format!("All failed rows: rowcall rows {}", arguments(check.outcome)));
+        hint.push(format!("Their SQL:       rowcall sql {}", arguments(check.outcome)));
+    }
+    if let Some(check) = failing.iter().find(|check| has_period(check.outcome)) {
+        hint.push(format!("What moved:      rowcall explain {}", arguments(check.outcome)));
+    }
+    if !hint.is_empty() {
+        let hint = hint.join("\n");
         let _ = writeln!(page.text, "{}\n", page.painted(&printable_lines(&hint), DIM));
     }
     let summary: Vec<String> =
@@ -95,7 +110,7 @@ impl Page {
         let id = self.painted(&printable(&check.id), BOLD);
         let _ = writeln!(self.text, "{} {id}  {about}  {}", self.mark(check.status), printable(&verdict));
         check.description.iter().for_each(|description| self.indented(description, DIM));
-        for message in messages(check, 1) {
+        for message in findings(check, LISTED_GROUPS) {
             // A value's own line ends stay visible; an error's are its layout.
             self.indented(&if check.error.is_some() { message.into() } else { printable(&message) }, "");
         }
@@ -104,6 +119,20 @@ impl Page {
         if decided > 0 {
             self.indented(&format!("triage: {decided} of {} decided", grouped(check.anomalies.len() as u64)), DIM);
         }
+    }
+
+    fn figure_line(&mut self, line: &FigureLine, status: Status) {
+        let symbol = |glyph: &Glyph| if glyph.in_band && glyph.ink == Ink::Blank { BAND } else { glyph.symbol };
+        let mut text = self.painted(&line.before, DIM);
+        for run in line.glyphs.chunk_by(|a, b| a.ink == b.ink) {
+            let style = match run[0].ink {
+                Ink::Blank => DIM,
+                Ink::Failure => colour_of(status),
+                Ink::Value | Ink::Bound => "",
+            };
+            text += &self.painted(&String::from_iter(run.iter().map(symbol)), style);
+        }
+        let _ = writeln!(self.text, "      {}", (text + &line.after).trim_end());
     }
 
     fn rows(&mut self, excerpt: &Excerpt) {

@@ -29,7 +29,7 @@ pub use bounded::Extremes;
 pub use bounds::{BOUND_KEYS, metric_must_be};
 pub use context::{Context, Sql};
 pub use expectation::{EXPECTATION_KEYS, Expectation, Observed, sensitivity, wants_usual};
-pub use metric::{Metric, Reading, Source, Unit};
+pub use metric::{Metric, Reading, Source, Unit, approximate};
 pub use monitor::Monitor;
 pub use params::{Params, Tolerance};
 pub use plan::{Plan, RowPlan};

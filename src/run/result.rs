@@ -32,7 +32,6 @@ pub struct CheckRun {
     /// The names of all that it read, some more than once. Empty in an error.
     pub datasets: Vec<String>,
     /// Where it has groups or periods: how to select the rows of one.
-    #[expect(dead_code, reason = "nothing opens the rows of one group yet")]
     pub grouping: Option<Grouping>,
 }
 

@@ -28,6 +28,8 @@ pub enum Action {
     Sort,
     FailingOnly,
     AllRows,
+    FailedRows,
+    OtherChart,
     Explain,
     Profile,
     About,
@@ -63,6 +65,14 @@ pub enum Motion {
     Bottom,
     FirstColumn,
     LastColumn,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChartView {
+    Timeline,
+    /// Fields or groups against periods.
+    Map,
+    Bars,
 }
 
 /// Where the keys go.
@@ -105,6 +115,8 @@ pub enum When {
     Choices,
     Anomalies,
     Undecided,
+    /// That, for a check without groups or periods.
+    UndecidedWhole,
     RowAnomaly,
     Marked,
     Undoable,
@@ -118,6 +130,21 @@ pub enum When {
     Zoomed,
     Scrolls,
     Unasked,
+    /// A chart is on screen, and the point under its cursor has rows.
+    PointRows,
+    /// The chart has several of these to move among.
+    Periods,
+    Signals,
+    Groups,
+    Fields,
+    EarlierFailure,
+    OtherChart(ChartView),
+    /// A chart is on screen in place of the failed rows.
+    FailedRowsElsewhere,
+    /// The group or period on screen has an anomaly.
+    PointAnomaly,
+    /// That, or for a check without groups, any anomaly.
+    ShownAnomaly,
 }
 
 /// An offer in the footer. The lowest ranks come first, and are the last to go when room is short.
@@ -158,12 +185,13 @@ const PROMPTS: &[Place] = &[Prompt, ConditionPrompt];
 #[rustfmt::skip]
 pub const TABLE: &[(&str, &[Binding])] = &[
     ("Find the cause", &[
-        bind("Enter", Action::Open, "drill in: dataset, check, anomaly, row; a duplicated value to its rows", &[
+        bind("Enter", Action::Open, "drill in: dataset, check, anomaly, row; a period, group or duplicated value to its rows", &[
             hint(PROMPTS, When::Always, 1, "done"),
             hint(ON_CHECK, When::Unfetched, 2, "fetch rows"),
             hint(ON_CHECK, When::NoRows, 14, "details"),
             hint(&[Datasets], When::Always, 10, "checks"),
             hint(&[Checks], When::Always, 14, "open"),
+            hint(&[Anomalies, Rows], When::PointRows, 6, "rows"),
             hint(&[Anomalies], When::Rows, 14, "rows"),
             hint(&[Rows], When::Duplicates, 9, "its rows"),
             hint(&[Rows], When::Rows, 16, "detail"),
@@ -180,7 +208,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(ON_CHECK, When::OtherRows, 13, "back"),
             hint(&[Anomalies, Rows], When::Always, 15, "back"),
         ]),
-        bind("e", Action::Explain, "explain: what the failed rows have in common", &[
+        bind("e", Action::Explain, "explain: what the failed rows have in common, or what moved in a period", &[
             hint(ON_CHECK, When::Explainable, 10, "explain"),
         ]),
         bind("p", Action::Profile, "profile the column, failed rows beside all rows", &[
@@ -193,6 +221,15 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(ON_CHECK, When::AllRows, 20, "failed rows"),
             hint(ON_CHECK, When::Rows, 28, "all rows"),
             hint(ON_CHECK, When::RowsElsewhere, 17, "all rows"),
+        ]),
+        bind("M", Action::OtherChart, "the other chart: timeline, map or bars", &[
+            hint(&[Rows], When::OtherChart(ChartView::Map), 11, "map"),
+            hint(ON_CHECK, When::OtherChart(ChartView::Map), 16, "map"),
+            hint(ON_CHECK, When::OtherChart(ChartView::Timeline), 11, "timeline"),
+            hint(ON_CHECK, When::OtherChart(ChartView::Bars), 11, "bars"),
+        ]),
+        bind("F", Action::FailedRows, "the failed rows of all groups and periods together", &[
+            hint(ON_CHECK, When::FailedRowsElsewhere, 27, "failed rows"),
         ]),
         bind("i", Action::About, "the check in full, with its notes and history", &[
             hint(&[Checks], When::Always, 38, "about"),
@@ -216,9 +253,11 @@ pub const TABLE: &[(&str, &[Binding])] = &[
         ]),
     ]),
     ("Decide", &[
-        bind("a", Action::Acknowledge, "acknowledge the check, anomaly or row under the cursor, or those marked", &[
+        bind("a", Action::Acknowledge, "acknowledge the check, anomaly, period, group or row under the cursor, or those marked", &[
             hint(ON_CHECK, When::Marked, 8, "ack marked"),
-            hint(&[Checks, Explain], When::Undecided, 12, "acknowledge"),
+            hint(&[Rows, Detail, Explain], When::PointAnomaly, 10, "ack this"),
+            hint(&[Checks], When::Undecided, 12, "acknowledge"),
+            hint(&[Explain], When::UndecidedWhole, 12, "acknowledge"),
             hint(&[Anomalies], When::Anomalies, 12, "ack this"),
             hint(&[Rows, Detail], When::RowAnomaly, 17, "ack row"),
         ]),
@@ -228,11 +267,13 @@ pub const TABLE: &[(&str, &[Binding])] = &[
         bind("t", Action::SetStatus, "set another status", &[
             hint(&[Anomalies, Rows], When::Marked, 9, "status"),
             hint(&[Anomalies], When::Anomalies, 18, "status"),
-            hint(&[Checks, Rows], When::Anomalies, 34, "status"),
+            hint(&[Checks], When::Anomalies, 34, "status"),
+            hint(&[Rows], When::ShownAnomaly, 34, "status"),
         ]),
         bind("m", Action::Note, "write a note", &[
             hint(&[Anomalies], When::Anomalies, 19, "note"),
-            hint(&[Checks, Rows], When::Anomalies, 27, "note"),
+            hint(&[Checks], When::Anomalies, 27, "note"),
+            hint(&[Rows], When::ShownAnomaly, 27, "note"),
         ]),
         bind("Space", Action::Mark, "mark an anomaly, to decide on several", &[
             hint(&[Anomalies], When::Anomalies, 20, "mark"),
@@ -257,28 +298,34 @@ pub const TABLE: &[(&str, &[Binding])] = &[
         ]),
     ]),
     ("Move", &[
-        bind("↓ j", Action::Move(Motion::Down), "down", &[
+        bind("↓ j", Action::Move(Motion::Down), "down; in a chart, the next signal, field or group", &[
+            hint(&[Rows], When::Signals, 8, "signal"),
+            hint(&[Rows], When::Groups, 8, "group"),
+            hint(&[Rows], When::Fields, 8, "field"),
             hint(&[Datasets], When::Always, 11, "next dataset"),
             hint(&[Checks], When::Always, 15, "next"),
             hint(SHEETS, When::Choices, 2, "next"),
             hint(SHEETS, When::Scrolls, 6, "scroll"),
         ]),
         bind("↑ k", Action::Move(Motion::Up), "up", &[]),
-        bind("← h", Action::Move(Motion::Left), "left; in a row's detail, the row before", &[
+        bind("← h", Action::Move(Motion::Left), "left; the period before; in a row's detail, the row before", &[
+            hint(&[Rows], When::Periods, 7, "earlier"),
             hint(&[Checks], When::Always, 23, "datasets"),
         ]),
-        bind("→ l", Action::Move(Motion::Right), "right; in a row's detail, the next row", &[
+        bind("→ l", Action::Move(Motion::Right), "right; the next period; in a row's detail, the next row", &[
             hint(&[Detail], When::Always, 3, "next row"),
             hint(&[Profile], When::Always, 3, "next column"),
         ]),
-        bind("PgDn Ctrl-F", Action::Move(Motion::PageDown), "a page down", &[]),
-        bind("PgUp Ctrl-B", Action::Move(Motion::PageUp), "a page up", &[]),
+        bind("PgDn Ctrl-F", Action::Move(Motion::PageDown), "a page down; over time, the next period that fails", &[]),
+        bind("PgUp Ctrl-B", Action::Move(Motion::PageUp), "a page up; over time, the failing period before", &[
+            hint(&[Rows], When::EarlierFailure, 13, "earlier failure"),
+        ]),
         bind("Ctrl-D", Action::Move(Motion::HalfDown), "half a page down", &[]),
         bind("Ctrl-U", Action::Move(Motion::HalfUp), "half a page up", &[]),
         bind("g Home", Action::Move(Motion::Top), "the first", &[]),
         bind("G End", Action::Move(Motion::Bottom), "the last", &[]),
-        bind("0 ^", Action::Move(Motion::FirstColumn), "the first column", &[]),
-        bind("$", Action::Move(Motion::LastColumn), "the last column", &[]),
+        bind("0 ^", Action::Move(Motion::FirstColumn), "the first column or period", &[]),
+        bind("$", Action::Move(Motion::LastColumn), "the last column or period", &[]),
         bind("]", Action::NextCheck, "the next check, from any pane", &[
             hint(&[Anomalies, Rows], When::Always, 14, "next check"),
         ]),
@@ -293,7 +340,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
         bind("1", Action::Digit(0), "datasets", &[]),
         bind("2", Action::Digit(1), "checks", &[]),
         bind("3", Action::Digit(2), "anomalies", &[]),
-        bind("4", Action::Digit(3), "source records", &[]),
+        bind("4", Action::Digit(3), "source records, or the chart", &[]),
         bind("z", Action::Zoom, "zoom the pane", &[
             hint(PANES, When::Zoomed, 13, "unzoom"),
             hint(PANES, When::Always, 31, "zoom"),
@@ -352,7 +399,7 @@ pub fn key_named(name: &str) -> Option<KeyEvent> {
     }
 }
 
-/// Ctrl with Alt is how Windows reports AltGr, which types plain characters.
+/// Ctrl with Alt is how some terminals report AltGr, which types plain characters.
 pub fn is_control(key: KeyEvent) -> bool {
     key.modifiers.contains(KeyModifiers::CONTROL) && !key.modifiers.contains(KeyModifiers::ALT)
 }

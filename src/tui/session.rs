@@ -128,18 +128,18 @@ impl Session {
         match effect {
             Effect::Copy { text, what, caveat } => self.copy(text, what, caveat),
             Effect::Osc52(text) => execute!(stdout(), CopyToClipboard::to_clipboard_from(text))?,
-            Effect::Progress(paths) if paths != self.watched => {
+            Effect::Watch(paths) if paths != self.watched => {
                 let post = self.post.clone();
                 match watcher::watch(&paths, move || drop(post.send(Message::Changed(Instant::now())))) {
                     Ok(watcher) => (self.watcher, self.watched) = (Some(watcher), paths),
-                    Err(error) => self.app.complain(error),
+                    Err(error) => self.app.show_error(error),
                 }
             }
             Effect::Edit { line } => {
                 let edit = || signals::while_child_has_terminal(|| editor::edit(&self.app.file, line));
                 match self.screen.lend(edit)? {
                     Ok(()) => update::runs::start(&mut self.app, None),
-                    Err(error) => self.app.complain(error),
+                    Err(error) => self.app.show_error(error),
                 }
                 self.repaint()?;
             }
@@ -150,7 +150,7 @@ impl Session {
                 self.repaint()?;
             }
             Effect::Redraw => self.repaint()?,
-            Effect::Progress(_) | Effect::Abort => {}
+            Effect::Watch(_) | Effect::Abort => {}
         }
         Ok(())
     }
@@ -175,7 +175,7 @@ impl Session {
                     None => app.tell(delivery.account(&what)),
                 }
             }
-            Err(error) => app.complain(error),
+            Err(error) => app.show_error(error),
         });
     }
 

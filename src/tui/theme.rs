@@ -35,6 +35,8 @@ pub struct Theme {
     /// The cursor's line in the pane that has the keys, and in the others.
     pub line: Style,
     pub resting_line: Style,
+    /// Behind the values that would pass, in a chart.
+    pub band: Style,
     pub cursor: Style,
     pub found: Style,
     pub violation: Style,
@@ -93,6 +95,7 @@ impl Theme {
             number: fg((0x6fd3dc, 80), (0x0a7480, 30)),
             line: bg((0x26324f, 237), (0xdce8fb, 189)),
             resting_line: bg((0x21242f, 235), (0xeef0f3, 255)),
+            band: bg((0x222c3d, 236), (0xe6edf7, 254)),
             cursor: bg((0x3f5b9c, 25), (0xa9c8f7, 153)).fg(colour((0xffffff, 231), (0x0c1a33, 16))),
             found: bg((0x6b46b5, 55), (0xdcc4ff, 183)).fg(colour((0xffffff, 231), (0x24104a, 16))),
             violation: bg((0x5c3210, 130), (0xffe0bd, 223)).fg(colour((0xffd2a1, 230), (0x7a3200, 52))),
@@ -119,6 +122,7 @@ impl Theme {
             number: plain,
             line: plain.bold(),
             resting_line: plain,
+            band: plain,
             cursor: plain.reversed(),
             found: plain.underlined(),
             violation: plain.bold(),

@@ -76,8 +76,17 @@ impl Grouped {
             extremes = Some(bounded.measure(own.get_or_insert_with(|| Aggregation::new(scope.clone()))));
         }
         let calendar = division.every.zip(clock.as_ref()).map(|(every, clock)| clock.calendar(every)).transpose()?;
-        let mut grouping =
-            Grouping { scope: scope.clone(), fields: group_fields(&scope.table, &division.group_by)?, calendar };
+        let failed_rows = match plan {
+            Plan::Rows(plan) => Some(plan.rows.clone()),
+            Plan::Metric(metric, _) => metric.failed_rows.as_ref().map(|own| own.rows.clone()),
+            Plan::Monitor(_) => None,
+        };
+        let mut grouping = Grouping {
+            scope: scope.clone(),
+            fields: group_fields(&scope.table, &division.group_by)?,
+            calendar,
+            failed_rows,
+        };
         let cutoff = match division.recent.zip(clock.as_ref()) {
             Some((recent, clock)) => latest(clock)?.cutoff(recent),
             None => None,

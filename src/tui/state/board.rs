@@ -84,10 +84,6 @@ impl CheckState {
     pub fn is_decided(&self) -> bool {
         !self.anomalies().is_empty() && self.active().next().is_none()
     }
-
-    pub fn headline(&self) -> Option<String> {
-        self.explanation.as_ref()?.as_ref().ok()?.headline()
-    }
 }
 
 impl Board {
@@ -186,6 +182,10 @@ impl Board {
             Some(entry) => fail!("the check '{}' has not run yet", entry.id),
             None => fail!("no check is selected"),
         }
+    }
+
+    pub fn run(&self) -> Option<&Arc<CheckRun>> {
+        self.current()?.run.as_ref()
     }
 
     pub fn evidence(&self) -> Option<&Evidence> {

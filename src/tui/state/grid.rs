@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::Cursor;
 use crate::backend::RowSet;
 use crate::error::Result;
+use crate::insight::ChartPoint;
 use crate::outcome::{Highlight, Row};
 use crate::plan::Field;
 use crate::runtime::Progress;
@@ -19,17 +20,17 @@ const PAGES_KEPT: usize = 8;
 const EDGES: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum RowsKind {
     Failed,
     All,
-    /// The rows behind one duplicated or distinct value.
+    /// All rows that have one value, or that lie in one group or period.
     Value,
 }
 
 /// Which rows a grid shows, and which of their cells violate.
 #[derive(Clone)]
-pub struct Lens {
-    pub kind: Kind,
+pub struct GridContent {
+    pub kind: RowsKind,
     pub rows: Arc<dyn RowSet>,
     pub unsorted: Arc<dyn RowSet>,
     /// A column, and whether it descends.
@@ -40,6 +41,8 @@ pub struct Lens {
     pub file: Option<String>,
     pub highlight: Highlight,
     pub failing: Failing,
+    /// The group and period that they all belong to.
+    pub point: Option<ChartPoint>,
 }
 
 /// Which of a grid's rows fail.
@@ -66,7 +69,7 @@ pub enum Fetch {
 
 pub struct Grid {
     pub id: u64,
-    pub lens: Lens,
+    pub content: GridContent,
     pub fields: Vec<Field>,
     /// Positions among the fields, as shown: the keys first.
     pub order: Vec<usize>,
@@ -85,23 +88,23 @@ pub struct Grid {
 
 /// A column on screen. `x` and `width` take in its edges.
 #[derive(Clone, Copy, Debug)]
-pub struct Slot {
+pub struct ShownColumn {
     pub column: usize,
     pub x: usize,
     pub width: usize,
     pub whole: bool,
 }
 
-pub struct Slots {
+pub struct ColumnLayout {
     pub number_width: usize,
     /// Where the line between the columns that stay put and the others lies.
     pub divider: usize,
     pub pinned: usize,
-    pub columns: Vec<Slot>,
+    pub columns: Vec<ShownColumn>,
 }
 
-impl Lens {
-    pub fn new(kind: Kind, rows: Arc<dyn RowSet>, highlight: Highlight) -> Self {
+impl GridContent {
+    pub fn new(kind: RowsKind, rows: Arc<dyn RowSet>, highlight: Highlight) -> Self {
         Self {
             kind,
             unsorted: rows.clone(),
@@ -111,10 +114,11 @@ impl Lens {
             file: None,
             highlight,
             failing: Failing::All,
+            point: None,
         }
     }
 
-    /// The same lens on these rows, in this order.
+    /// The same view of these rows, in this order.
     pub fn arranged(self, unsorted: Arc<dyn RowSet>, sort: Option<(usize, bool)>, progress: &Progress) -> Result<Self> {
         let rows = match sort {
             Some((column, descending)) => unsorted.sorted(column, descending, progress)?,
@@ -139,12 +143,12 @@ impl Lens {
 }
 
 impl Grid {
-    pub fn new(lens: Lens, fetch: Fetch) -> Self {
+    pub fn new(content: GridContent, fetch: Fetch) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let selection = lens.rows.selection();
+        let selection = content.rows.selection();
         let fields = selection.fields();
         let keys = if selection.is_source_rows() { selection.scope.table.key.clone() } else { Vec::new() };
-        let sorted_by = lens.sort.map(|(column, _)| column);
+        let sorted_by = content.sort.map(|(column, _)| column);
         let heading = |(field, index): (&Field, _)| {
             paint::text_width(&field.name).clamp(1, 200) + if sorted_by == Some(index) { 2 } else { 0 }
         };
@@ -155,7 +159,7 @@ impl Grid {
             widths: fields.iter().zip(0..).map(heading).collect(),
             number_width: 3,
             fields,
-            lens,
+            content,
             cursor: Cursor::default(),
             column: 0,
             left: 0,
@@ -175,12 +179,12 @@ impl Grid {
     }
 
     pub fn len(&self) -> usize {
-        self.lens.rows.count() as usize
+        self.content.rows.count() as usize
     }
 
     /// Whether its rows are the check's failed rows in their own order, as the Record anomalies are.
     pub fn is_plain(&self) -> bool {
-        self.lens.kind == Kind::Failed && self.lens.trail.is_empty() && self.lens.sort.is_none()
+        self.content.kind == RowsKind::Failed && self.content.trail.is_empty() && self.content.sort.is_none()
     }
 
     /// The position among the fields of the cursor's column.
@@ -233,20 +237,20 @@ impl Grid {
         self.pages.insert(number, page);
     }
 
-    pub fn slots(&self, room: usize) -> Slots {
+    pub fn slots(&self, room: usize) -> ColumnLayout {
         let start = self.number_width + 2;
         let fits = |cap: &usize| start + self.widths.iter().map(|width| width.min(cap) + EDGES).sum::<usize>() < room;
         let cap = [200, 120, 80, 60, 48, 40, 32].into_iter().find(fits).unwrap_or((room / 4).clamp(24, 40));
         let width = |column: usize| {
             // The fault may lie at the end of a violating value, so more of it shows.
             let field = self.order[column];
-            let is_marked = column >= self.keys && self.lens.highlight.columns() == [field];
+            let is_marked = column >= self.keys && self.content.highlight.columns() == [field];
             self.widths[field].min(if is_marked { cap.max(room / 2) } else { cap }) + EDGES
         };
         let mut columns = Vec::new();
         let mut x = start;
         while columns.len() < self.keys && x + width(columns.len()) <= room * 3 / 5 {
-            columns.push(Slot { column: columns.len(), x, width: width(columns.len()), whole: true });
+            columns.push(ShownColumn { column: columns.len(), x, width: width(columns.len()), whole: true });
             x += width(columns.len() - 1);
         }
         let (pinned, divider) = (columns.len(), x);
@@ -256,10 +260,10 @@ impl Grid {
             if shown < width(column).min(6) {
                 break;
             }
-            columns.push(Slot { column, x, width: shown, whole: shown == width(column) });
+            columns.push(ShownColumn { column, x, width: shown, whole: shown == width(column) });
             x += shown;
         }
-        Slots { number_width: self.number_width, divider, pinned, columns }
+        ColumnLayout { number_width: self.number_width, divider, pinned, columns }
     }
 
     /// Scrolls sideways to the cursor, which starts on the first violating cell.
@@ -272,7 +276,7 @@ impl Grid {
     }
 
     fn aim(&mut self, room: usize) {
-        let highlight = self.lens.highlight.clone();
+        let highlight = self.content.highlight.clone();
         let fields = highlight.columns();
         let marked = |grid: &Self| -> Vec<usize> {
             (0..grid.order.len()).filter(|column| fields.contains(&grid.order[*column])).collect()
@@ -283,6 +287,13 @@ impl Grid {
             // They lie too far apart to be seen together, so they move up beside the keys.
             self.order[self.keys..].sort_by_key(|field| !fields.contains(field));
             self.left = 0;
+        }
+        if self.content.point.is_some() && self.cursor.at == 0 {
+            // Only some of a period's rows have a cell at fault, so the cursor starts on the first that is in memory.
+            let has_mark = |row: &Row| fields.iter().any(|field| highlight.marks(*field, &row.cells));
+            let first =
+                (0..self.page_rows()).find(|position| self.row(*position).is_some_and(|(row, _)| has_mark(row)));
+            self.cursor = Cursor { at: first.unwrap_or(0), top: first.unwrap_or(0).saturating_sub(1) };
         }
         let columns = marked(self);
         let violates = |column: &&usize| {

@@ -15,7 +15,7 @@ impl Pane {
 }
 
 /// What the panes have to show.
-pub struct Needs {
+pub struct PaneContents {
     pub banner_lines: usize,
     pub datasets: usize,
     pub longest_dataset: usize,
@@ -35,7 +35,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(screen: Rect, needs: &Needs) -> Self {
+    pub fn new(screen: Rect, needs: &PaneContents) -> Self {
         let bars = Constraint::Length(u16::from(screen.height >= 6));
         let banner = Constraint::Length(needs.banner_lines.min(usize::from(screen.height / 4)) as u16);
         let [header, banner, body, footer] =

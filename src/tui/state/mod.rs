@@ -1,6 +1,7 @@
 //! Everything that the interface knows. `update` changes it, and `view` only reads it.
 
 mod board;
+mod chart;
 mod cursor;
 mod grid;
 mod layout;
@@ -14,17 +15,20 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 pub use board::{Board, CheckState};
+pub use chart::{ChartLayout, ChartState};
 pub use cursor::{Cursor, moved};
-pub use grid::{Failing, Fetch, Grid, Kind, Lens, Slot, Slots};
-pub use layout::{Layout, Needs, Pane};
+pub use grid::{ColumnLayout, Failing, Fetch, Grid, GridContent, RowsKind, ShownColumn};
+pub use layout::{Layout, Pane, PaneContents};
 pub use overlay::{Answer, Overlay, Sheet, Topic};
 pub use prompt::{Prompt, Question};
 use ratatui::layout::Rect;
 pub use records::Records;
 
 use super::jobs::{Jobs, Lane};
+pub use super::keys::ChartView;
 use super::theme::Theme;
 use crate::error::{Error, Result, fail};
+use crate::insight::{ChartPoint, Explanation};
 use crate::outcome::Row;
 use crate::outcome::fingerprint::RowHasher;
 use crate::plan::{Dialect, Value};
@@ -54,17 +58,17 @@ pub struct App {
 
     pub store: Option<Store>,
     /// Why the last run could not be recorded.
-    pub store_trouble: Option<String>,
+    pub store_error: Option<String>,
     /// By check id. The store's worker keeps it, so that an undo always follows the decisions before it.
     pub undo: Arc<Mutex<Vec<(String, Undo)>>>,
     pub undoable: usize,
     /// What the open menu or prompt decides on.
-    pub target: Option<DecisionScope>,
+    pub deciding_on: Option<DecisionScope>,
 
     pub board: Board,
     pub records: Records,
-    /// The check for which an explanation is being sought.
-    pub explaining: Option<usize>,
+    /// The check, and the point of its chart, for which an explanation is being sought.
+    pub explaining: Option<(usize, Option<ChartPoint>)>,
     pub focus: Pane,
     pub zoomed: bool,
     /// Until the user moves, the selection follows the most pressing check.
@@ -102,8 +106,19 @@ pub struct DecisionScope {
 }
 
 impl DecisionScope {
-    /// `3 anomalies of reachable`.
+    /// `3 anomalies of reachable`, `2025-12-01 of volume`.
     pub fn words(&self) -> String {
+        if let [only] = self.anomalies[..]
+            && let Some(failure) = &self.check.outcome.anomalies[only].group
+        {
+            let values = failure.period.iter().chain(failure.group.iter().map(|(_, value)| value));
+            let place =
+                Vec::from_iter(values.map(|value| if value.is_null() { value.quoted() } else { value.to_string() }))
+                    .join(", ");
+            if !place.is_empty() {
+                return format!("{place} of {}", self.check.outcome.id);
+            }
+        }
         let noun = if self.anomalies.len() == 1 { "anomaly" } else { "anomalies" };
         format!("{} {noun} of {}", crate::text::grouped(self.anomalies.len() as u64), self.check.outcome.id)
     }
@@ -122,7 +137,7 @@ pub enum Effect {
     Edit {
         line: usize,
     },
-    Progress(Vec<PathBuf>),
+    Watch(Vec<PathBuf>),
     Redraw,
     Suspend,
     /// Without waiting for anything.
@@ -138,7 +153,7 @@ pub struct Notice {
 pub enum Tone {
     Done,
     Plain,
-    Trouble,
+    Error,
 }
 
 impl App {
@@ -151,8 +166,8 @@ impl App {
     }
 
     /// It also calls off a quit, which would hide it.
-    pub fn complain(&mut self, error: Error) {
-        self.notice = Some(Notice { tone: Tone::Trouble, text: error.to_string() });
+    pub fn show_error(&mut self, error: Error) {
+        self.notice = Some(Notice { tone: Tone::Error, text: error.to_string() });
         self.quitting = false;
     }
 
@@ -183,10 +198,54 @@ impl App {
         }
     }
 
+    /// Opens a sheet, or closes it if it is open.
+    pub fn toggle_sheet(&mut self, topic: Topic) {
+        let was_open = self.overlay.as_ref().is_some_and(|overlay| overlay.topic == topic);
+        self.moved |= topic != Topic::Help && topic != Topic::Summary;
+        self.overlay = (!was_open).then(|| Overlay::new(topic));
+    }
+
+    /// Has the open sheet laid out again.
+    pub fn refresh_sheet(&mut self) {
+        self.overlay.iter_mut().for_each(|overlay| overlay.sheet = None);
+    }
+
+    /// The chart, while no rows lie over it.
+    pub fn shown_chart(&self) -> Option<&ChartState> {
+        self.records.chart.as_ref().filter(|_| self.records.stack.is_empty())
+    }
+
+    /// The chart of a check with groups or periods, where decisions and explanations are about one of them.
+    pub fn grouped_chart(&self) -> Option<&ChartState> {
+        self.records.chart.as_ref().filter(|state| state.chart.check.grouping.is_some())
+    }
+
+    /// The group and period on screen: the chart's cursor, or the point whose rows are open.
+    pub fn shown_point(&self) -> Option<ChartPoint> {
+        let cursor = self.records.chart.as_ref()?.at;
+        self.records.grid().map_or(Some(cursor), |grid| grid.content.point)
+    }
+
+    /// The position of its anomaly.
+    pub fn point_anomaly(&self) -> Option<usize> {
+        self.records.chart.as_ref()?.chart.anomaly(self.shown_point()?)
+    }
+
+    /// Of the chart's cursor, or else of the selected check.
+    pub fn explanation(&self) -> Option<&Result<Explanation>> {
+        match &self.records.chart {
+            Some(state) => state.explanation(),
+            None => self.board.current()?.explanation.as_ref(),
+        }
+    }
+
     /// The grid on screen, or why there is none.
     pub fn grid(&self) -> Result<&Grid> {
         match self.records.grid() {
             Some(grid) => Ok(grid),
+            None if self.records.chart.is_some() => {
+                fail!("this key works on rows", help = "open them with Enter on the chart")
+            }
             None => Err(self.board.finished()?.evidence().err().unwrap_or(Error::new("there are no rows here"))),
         }
     }
@@ -233,11 +292,23 @@ impl App {
         self.style().dialect
     }
 
+    /// What [`App::sql`] returns, in words: `47 rows`, `2025-12-01`.
+    pub fn sql_subject(&self) -> Result<String> {
+        match self.shown_chart() {
+            Some(state) => state.chart.rows(state.at).map(|_| state.chart.place_words(state.at)),
+            None => Ok(crate::text::counted(self.grid()?.len() as u64, "row")),
+        }
+    }
+
     /// The statement that returns the rows on screen, or says at its top that it can't.
     pub fn sql(&self) -> Result<String> {
-        let lens = &self.grid()?.lens;
-        let sql = contain_panic(|| print::selection(lens.rows.selection(), self.style()))?;
+        if let Some(state) = self.shown_chart() {
+            let rows = state.chart.rows(state.at)?;
+            return contain_panic(|| print::selection(&rows.selection, self.style()));
+        }
+        let content = &self.grid()?.content;
+        let sql = contain_panic(|| print::selection(content.rows.selection(), self.style()))?;
         let caveat = "-- The rows on screen are those of one file. This returns them from every file.\n";
-        Ok(if lens.file.is_some() { format!("{caveat}{sql}") } else { sql })
+        Ok(if content.file.is_some() { format!("{caveat}{sql}") } else { sql })
     }
 }

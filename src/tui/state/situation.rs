@@ -1,6 +1,6 @@
 //! Where the user is and what can be done there, for the footer.
 
-use super::{App, Fetch, Kind, Pane, Question, Topic};
+use super::{App, ChartView, Fetch, Pane, Question, RowsKind, Topic};
 use crate::outcome::Status;
 use crate::plan::RowShape;
 use crate::tui::jobs::Lane;
@@ -36,31 +36,56 @@ impl App {
         let (entry, grid) = (self.board.current(), self.records.grid());
         let sheet = self.overlay.as_ref().and_then(|overlay| overlay.sheet.as_ref());
         let decidable = self.store.is_some();
+        let (chart, has_chart) = (self.shown_chart(), self.records.chart.is_some());
+        let over_time = chart.filter(|state| state.view != ChartView::Bars && state.chart.last_step() > 0);
+        let point_has_rows = || chart.is_some_and(|state| state.chart.has_rows(state.at));
         match when {
+            When::PointRows => point_has_rows(),
+            When::Periods => over_time.is_some(),
+            When::EarlierFailure => over_time
+                .is_some_and(|state| state.chart.failing_steps.first().is_some_and(|first| *first < state.at.step)),
+            When::Signals => chart.is_some_and(|state| {
+                state.view == ChartView::Timeline && state.chart.lines_of_group(state.at.line).len() > 1
+            }),
+            When::Groups => chart.is_some_and(|state| state.chart.has_groups() && state.chart.lines.len() > 1),
+            When::Fields => chart.is_some_and(|state| state.chart.map_rows.len() > 1),
+            When::OtherChart(view) => chart.is_some_and(|state| state.other_view() == Some(view)),
+            When::FailedRowsElsewhere => {
+                chart.is_some() && self.board.evidence().is_some_and(|found| found.rows.count() > 0)
+            }
+            When::PointAnomaly => decidable && self.point_anomaly().is_some(),
+            When::ShownAnomaly if self.grouped_chart().is_some() => self.is(When::PointAnomaly),
+            When::ShownAnomaly => self.is(When::Anomalies),
+            When::Explainable if has_chart => self.records.chart.as_ref().is_some_and(|state| {
+                state.chart.check.evidence.is_some()
+                    && state.chart.group_fails(state.at)
+                    && state.chart.has_rows(state.at)
+            }),
             When::Always => true,
             When::Busy => self.cancellable().is_some(),
-            When::Sql => grid.is_some(),
+            When::Sql => grid.is_some() || point_has_rows(),
             When::Rows => grid.is_some_and(|grid| grid.len() > 0),
             When::Unfetched => {
                 self.is(When::Rows) && grid.is_some_and(|g| g.fetch != Fetch::Allowed && g.current().is_none())
             }
-            When::NoRows => grid.is_none() && entry.is_some_and(|entry| entry.run.is_some()),
-            When::RowsElsewhere => self.is(When::NoRows) && self.board.any_evidence().is_some(),
+            When::NoRows => grid.is_none() && !has_chart && entry.is_some_and(|entry| entry.run.is_some()),
+            When::RowsElsewhere => (self.is(When::NoRows) || chart.is_some()) && self.board.any_evidence().is_some(),
             When::OtherRows => self.records.is_derived(),
-            When::AllRows => self.records.stack.iter().any(|grid| grid.lens.kind == Kind::All),
+            When::AllRows => self.records.stack.iter().any(|grid| grid.content.kind == RowsKind::All),
             When::Duplicates => grid
                 .filter(|grid| grid.len() > 0)
-                .is_some_and(|grid| matches!(grid.lens.rows.shape(), RowShape::Value { .. })),
+                .is_some_and(|grid| matches!(grid.content.rows.shape(), RowShape::Value { .. })),
             When::Explainable => {
                 let has_failures = self.board.evidence().is_some_and(|evidence| evidence.rows.count() > 0);
                 has_failures && !self.records.is_derived() && !self.is(When::QueryRows)
             }
             When::QueryRows => grid.filter(|grid| grid.len() > 0).is_some_and(|grid| {
-                grid.lens.rows.shape() != RowShape::Source && grid.lens.rows.selection().repeated_rows().is_none()
+                grid.content.rows.shape() != RowShape::Source && grid.content.rows.selection().repeated_rows().is_none()
             }),
             When::Choices => sheet.is_some_and(|sheet| !sheet.choices.is_empty()),
             When::Anomalies => decidable && !self.board.anomalies().is_empty(),
             When::Undecided => decidable && entry.is_some_and(|entry| entry.active().next().is_some()),
+            When::UndecidedWhole => self.is(When::Undecided) && self.grouped_chart().is_none(),
             When::RowAnomaly => decidable && self.row_anomaly().is_some(),
             When::Marked => !self.board.marked.is_empty(),
             When::Undoable => self.undoable > 0,

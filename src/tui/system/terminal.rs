@@ -11,6 +11,7 @@ use crossterm::event::{
 use crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute, terminal};
 
+use crate::runtime::debug;
 use crate::runtime::panic::panic_is_contained;
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
@@ -35,6 +36,7 @@ impl Screen {
         }));
         // The theme has settled NO_COLOR, and crossterm's own handling of it would also clear bold and reverse.
         crossterm::style::force_color_output(true);
+        debug::hold();
         let screen = Self { mouse };
         screen.enter()?;
         Ok(screen)
@@ -44,7 +46,7 @@ impl Screen {
         terminal::enable_raw_mode()?;
         TAKEN.store(true, SeqCst);
         execute!(stdout(), EnterAlternateScreen, Clear(ClearType::All))?;
-        // Without bracketed paste, as on older Windows consoles, pasted text still arrives as keys.
+        // Without bracketed paste, pasted text still arrives as keys.
         let _ = execute!(stdout(), EnableBracketedPaste);
         if self.mouse { execute!(stdout(), EnableMouseCapture) } else { Ok(()) }
     }
@@ -61,6 +63,7 @@ impl Screen {
 impl Drop for Screen {
     fn drop(&mut self) {
         restore();
+        debug::release();
     }
 }
 

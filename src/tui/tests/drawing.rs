@@ -111,7 +111,7 @@ fn checks_without_rows_show_their_numbers_or_their_error() {
     driver.press("y").shows(&["has no failed rows and no SQL: average"]);
     assert!(driver.app.effects.is_empty());
     driver.press("v").shows(&["All 1,200 rows"]).lacks("▐");
-    driver.press("]").shows(&["Source", "DecisionScope", "Difference", "│ 1,200 │ │ 1,150 │ │ ✗ 50"]);
+    driver.press("]").shows(&["Source", "Target", "Difference", "│ 1,200 │ │ 1,150 │ │ ✗ 50"]);
     driver.press("j").shows(&["could not run", "did you mean 'email'?", "E edit"]);
     driver.press("S").shows(&["By dataset", "By dimension", "consistency", "2 active, 0 decided"]);
 }

@@ -8,7 +8,7 @@ use crate::outcome::Triage;
 use crate::triage::{Change, Store};
 use crate::tui::jobs::{Lane, Worker};
 use crate::tui::keys::{Motion, Place};
-use crate::tui::state::{App, DecisionScope, Overlay, Pane, Prompt, Question, Topic};
+use crate::tui::state::{App, ChartView, DecisionScope, Overlay, Pane, Prompt, Question, Topic};
 
 fn store(app: &App) -> Result<Store> {
     let unsaved = || Error::new("decisions are kept beside a suite").with_help("press w to save this one first");
@@ -30,12 +30,37 @@ fn selected(app: &App) -> Result<Option<Vec<usize>>> {
     Ok(match app.place() {
         _ if !app.board.marked.is_empty() => Some(app.board.marked.iter().copied().collect()),
         Place::Anomalies => Some(vec![app.board.anomaly.at]),
+        Place::Checks | Place::Datasets => None,
+        // Under a sheet too: what is on screen is one group or period, so the whole check is never meant.
+        place if app.grouped_chart().is_some() => match app.focus {
+            Pane::Anomalies if place != Place::Explain => Some(vec![app.board.anomaly.at]),
+            _ => Some(vec![point_anomaly(app)?]),
+        },
         Place::Rows | Place::Detail if has_records => match app.row_anomaly() {
             Some(anomaly) => Some(vec![anomaly]),
             None => fail!("this row has no anomaly of its own", help = "press A to acknowledge the whole check"),
         },
         _ => None,
     })
+}
+
+/// The anomaly of the group and period on screen, or why there is none.
+fn point_anomaly(app: &App) -> Result<usize> {
+    let Some(state) = &app.records.chart else { fail!("this check has no groups or periods") };
+    let chart = &state.chart;
+    let Some(at) = (if app.place() == Place::Explain { Some(state.at) } else { app.shown_point() }) else {
+        fail!(
+            "these rows are not those of one group or period",
+            help = "press Esc and choose one, or A to acknowledge the whole check"
+        );
+    };
+    match chart.anomaly(at) {
+        Some(anomaly) => Ok(anomaly),
+        None if chart.group_fails(at) => {
+            fail!("{} has no anomaly of its own", chart.place_words(at), help = "raise max_record_anomalies to list it")
+        }
+        None => fail!("{} does not fail, so there is nothing to decide", chart.place_words(at)),
+    }
 }
 
 fn target(app: &App) -> Result<DecisionScope> {
@@ -46,6 +71,7 @@ fn target(app: &App) -> Result<DecisionScope> {
 pub fn mark(app: &mut App) -> Result<()> {
     whole_check(app)?;
     let (pane, anomaly) = match app.focus {
+        Pane::Rows if app.records.chart.is_some() => (Pane::Rows, point_anomaly(app)?),
         Pane::Rows => (Pane::Rows, app.row_anomaly().ok_or(Error::new("this row has no anomaly of its own"))?),
         _ => (Pane::Anomalies, app.board.anomaly.at),
     };
@@ -53,7 +79,10 @@ pub fn mark(app: &mut App) -> Result<()> {
         app.board.marked.remove(&anomaly);
     }
     navigate::focus(app, pane);
-    navigate::step(app, pane, Motion::Down);
+    let has_periods = app.shown_chart().is_some_and(|state| state.view != ChartView::Bars);
+    if pane == Pane::Anomalies || !has_periods {
+        navigate::step(app, pane, Motion::Down);
+    }
     Ok(())
 }
 
@@ -66,28 +95,28 @@ pub fn acknowledge(app: &mut App, whole: bool) -> Result<()> {
         app.tell("Every anomaly of this check has a status already. t sets another");
         return Ok(());
     }
-    app.target = Some(DecisionScope { check, anomalies });
-    settle_target(app, Some(Triage::Acknowledged), None)
+    app.deciding_on = Some(DecisionScope { check, anomalies });
+    apply_decision(app, Some(Triage::Acknowledged), None)
 }
 
 pub fn ask_for_status(app: &mut App) -> Result<()> {
     let target = target(app)?;
     let current = app.board.current().map(|entry| entry.triage(target.anomalies[0]));
     let choice = Triage::ALL.iter().position(|status| Some(*status) == current).unwrap_or(0);
-    (app.target, app.overlay) = (Some(target), Some(Overlay { choice, ..Overlay::new(Topic::Statuses) }));
+    (app.deciding_on, app.overlay) = (Some(target), Some(Overlay { choice, ..Overlay::new(Topic::Statuses) }));
     Ok(())
 }
 
 pub fn ask_for_note(app: &mut App) -> Result<()> {
     let target = target(app)?;
     let note = app.board.current().and_then(|entry| target.anomalies.iter().find_map(|anomaly| entry.note(*anomaly)));
-    (app.prompt, app.target) = (Some(Prompt::new(Question::Note, note.unwrap_or_default())), Some(target));
+    (app.prompt, app.deciding_on) = (Some(Prompt::new(Question::Note, note.unwrap_or_default())), Some(target));
     Ok(())
 }
 
-/// Decides on [`App::target`].
-pub fn settle_target(app: &mut App, status: Option<Triage>, note: Option<String>) -> Result<()> {
-    let Some(target) = app.target.take() else { return Ok(()) };
+/// Decides on [`App::deciding_on`].
+pub fn apply_decision(app: &mut App, status: Option<Triage>, note: Option<String>) -> Result<()> {
+    let Some(target) = app.deciding_on.take() else { return Ok(()) };
     let (store, undo, now, id) = (store(app)?, app.undo.clone(), app.now(), target.check.outcome.id.clone());
     let account = match (status, &note) {
         (Some(Triage::Acknowledged), _) => format!("Acknowledged {}", target.words()),
@@ -106,7 +135,7 @@ pub fn settle_target(app: &mut App, status: Option<Triage>, note: Option<String>
     app.board.marked.clear();
     app.jobs.queue(Lane::Store, "saving the decision", work, move |app, decided| match decided {
         Ok(undoable) => show_marks(app, &id, undoable, format!("{account}. u undoes it")),
-        Err(error) => app.complain(error.within("nothing was decided")),
+        Err(error) => app.show_error(error.within("nothing was decided")),
     });
     Ok(())
 }
@@ -123,10 +152,10 @@ pub fn undo(app: &mut App) -> Result<()> {
     app.jobs.queue(Lane::Store, "undoing", work, |app, undone| match undone {
         Ok((id, 0, undoable)) => {
             app.undoable = undoable;
-            app.complain(Error::new(format!("the last decision on '{id}' has been changed since, so it stays")));
+            app.show_error(Error::new(format!("the last decision on '{id}' has been changed since, so it stays")));
         }
         Ok((id, _, undoable)) => show_marks(app, &id, undoable, format!("Undid the last decision on {id}")),
-        Err(error) => app.complain(error),
+        Err(error) => app.show_error(error),
     });
     Ok(())
 }
@@ -148,6 +177,6 @@ fn show_marks(app: &mut App, id: &str, undoable: usize, account: String) {
             }
             app.confirm(account);
         }
-        Err(error) => app.complain(error),
+        Err(error) => app.show_error(error),
     });
 }

@@ -3,7 +3,8 @@
 use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Margin, Position};
 
-use super::{act, navigate, rows, sheets};
+use super::actions::act;
+use super::{chart, navigate, rows, sheets};
 use crate::error::Result;
 use crate::tui::keys::{Action, Motion};
 use crate::tui::state::{App, Overlay, Pane};
@@ -30,6 +31,7 @@ pub fn handle(app: &mut App, event: MouseEvent) -> Result<()> {
         (Some(reading), _) => {
             (0..if reading { WHEEL_LINES } else { 1 }).try_for_each(|_| act(app, Action::Move(motion)))?
         }
+        (None, Some(Pane::Rows)) if app.shown_chart().is_some() => chart::step(app, motion),
         (None, Some(Pane::Rows)) if sideways => navigate::step_sideways(app, motion),
         (None, Some(Pane::Rows)) => (0..WHEEL_LINES).for_each(|_| navigate::step(app, Pane::Rows, motion)),
         (None, Some(pane)) if !sideways => navigate::step(app, pane, motion),
@@ -54,6 +56,9 @@ fn click(app: &mut App, at: Position) -> Result<()> {
     let (list, (cursor, length)) = (app.layout.list(pane), app.cursor(pane));
     let mut again = app.focus == pane;
     navigate::focus(app, pane);
+    if pane == Pane::Rows && app.shown_chart().is_some() {
+        return chart::click(app, at, again);
+    }
     let on_header = at.y + 1 == list.y && app.layout.inside(pane).contains(at);
     if let Some(grid) = app.records.grid_mut().filter(|_| pane == Pane::Rows && (on_header || list.contains(at))) {
         let x = usize::from(at.x - list.x);
@@ -67,7 +72,7 @@ fn click(app: &mut App, at: Position) -> Result<()> {
         }
     }
     match list.contains(at).then(|| cursor.top + usize::from(at.y - list.y)).filter(|line| *line < length) {
-        Some(line) if again && line == cursor.at => navigate::open(app),
+        Some(line) if again && line == cursor.at => navigate::open(app)?,
         Some(line) => navigate::go_to(app, pane, line),
         None => {}
     }

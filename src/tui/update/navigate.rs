@@ -1,6 +1,7 @@
 //! Moving within and between the panes, drilling in and backing out.
 
-use super::{rows, sheets};
+use super::{chart, rows};
+use crate::error::Result;
 use crate::tui::jobs::Lane;
 use crate::tui::keys::Motion;
 use crate::tui::state::{App, Fetch, Pane, Topic, moved};
@@ -8,6 +9,7 @@ use crate::tui::state::{App, Fetch, Pane, Topic, moved};
 pub fn step(app: &mut App, pane: Pane, motion: Motion) {
     let page = usize::from(app.layout.list(pane).height);
     match (pane, motion) {
+        (Pane::Rows, _) if app.shown_chart().is_some() => chart::step(app, motion),
         (Pane::Datasets, Motion::Right) => focus(app, Pane::Checks),
         (Pane::Checks, Motion::Left) => focus(app, Pane::Datasets),
         (Pane::Anomalies, Motion::Left) => focus(app, Pane::Checks),
@@ -21,7 +23,7 @@ pub fn step(app: &mut App, pane: Pane, motion: Motion) {
 }
 
 pub fn step_sideways(app: &mut App, motion: Motion) {
-    let Some(grid) = app.records.grid_mut() else { return };
+    let Some(grid) = app.records.grid_mut() else { return chart::step(app, motion) };
     let along = match motion {
         Motion::Left => Motion::Up,
         Motion::Right => Motion::Down,
@@ -38,7 +40,10 @@ pub fn go_to(app: &mut App, pane: Pane, position: usize) {
 }
 
 /// Cursors that are still at the top go to the first new anomaly, else to the first that is active.
-pub fn lead_with_news(app: &mut App) {
+pub fn go_to_first_new(app: &mut App) {
+    if app.records.chart.is_some() {
+        return chart::go_to_latest_new(app);
+    }
     let at_top = app.board.anomaly.at == 0 && app.records.grid().is_none_or(|grid| grid.cursor.at == 0);
     let Some(entry) = app.board.current().filter(|_| at_top) else { return };
     let first = entry.active().find(|anomaly| entry.is_new(*anomaly)).or(entry.active().next()).unwrap_or(0);
@@ -47,7 +52,7 @@ pub fn lead_with_news(app: &mut App) {
     app.records.grid_mut().into_iter().for_each(|grid| grid.cursor.top = grid.cursor.at);
 }
 
-/// A Record anomaly and its row move together.
+/// An anomaly moves together with its row, or with its point of the chart.
 fn place(app: &mut App, pane: Pane, position: usize) {
     let is_record = app.board.anomalies().get(position).is_some_and(|anomaly| anomaly.record.is_some());
     match pane {
@@ -55,6 +60,7 @@ fn place(app: &mut App, pane: Pane, position: usize) {
         Pane::Checks => app.board.checks.at = position,
         Pane::Anomalies => {
             app.board.anomaly.at = position;
+            chart::follow_anomaly(app);
             if let Some(grid) = app.records.grid_mut().filter(|grid| is_record && grid.is_plain()) {
                 grid.cursor.at = position;
             }
@@ -90,11 +96,21 @@ pub fn step_check(app: &mut App, motion: Motion) {
     }
 }
 
-pub fn open(app: &mut App) {
-    if app.focus == Pane::Datasets {
-        return focus(app, Pane::Checks);
+pub fn open(app: &mut App) -> Result<()> {
+    match app.focus {
+        Pane::Datasets => focus(app, Pane::Checks),
+        Pane::Checks if app.records.chart.is_some() => {
+            focus(app, if app.board.anomalies().is_empty() { Pane::Rows } else { Pane::Anomalies });
+        }
+        Pane::Anomalies if app.records.chart.is_some() => chart::open_rows(app)?,
+        Pane::Rows if app.shown_chart().is_some() => chart::open_rows(app)?,
+        _ => open_in_grid(app),
     }
-    let Some(grid) = app.records.grid_mut() else { return sheets::toggle(app, Topic::About) };
+    Ok(())
+}
+
+fn open_in_grid(app: &mut App) {
+    let Some(grid) = app.records.grid_mut() else { return app.toggle_sheet(Topic::About) };
     let was_fetching = std::mem::replace(&mut grid.fetch, Fetch::Allowed) == Fetch::Allowed;
     match app.focus {
         Pane::Checks if !app.board.anomalies().is_empty() => focus(app, Pane::Anomalies),

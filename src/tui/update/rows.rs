@@ -1,6 +1,5 @@
 //! Loads the grid's pages, and leads to other rows: narrowed, sorted, all of them, or those behind a value.
 
-use super::sheets;
 use crate::error::{Result, fail};
 use crate::insight::{self, Segment};
 use crate::outcome::Highlight;
@@ -9,19 +8,19 @@ use crate::run::Evidence;
 use crate::runtime::Progress;
 use crate::sql::bind;
 use crate::tui::jobs::Lane;
-use crate::tui::state::{App, Failing, Fetch, Grid, Kind, Lens, Pane, Topic};
+use crate::tui::state::{App, Failing, Fetch, Grid, GridContent, Pane, RowsKind, Topic};
 
 /// Asks for the page that the screen needs most, in place of one that it no longer needs.
 pub fn load_pages(app: &mut App) {
     let height = usize::from(app.layout.list(Pane::Rows).height);
     let ahead = !app.board.is_remote();
     let grid = app.records.grid().filter(|grid| grid.fetch == Fetch::Allowed);
-    let wanted = grid.and_then(|grid| Some((grid.id, grid.lens.clone(), grid.missing_page(height, ahead)?)));
+    let wanted = grid.and_then(|grid| Some((grid.id, grid.content.clone(), grid.missing_page(height, ahead)?)));
     let loading = wanted.as_ref().map(|(id, _, (number, _))| (*id, *number));
     if std::mem::replace(&mut app.records.loading, loading) == loading {
         return;
     }
-    let Some((id, lens, (number, range))) = wanted else { return app.jobs.abandon(Lane::Page) };
+    let Some((id, content, (number, range))) = wanted else { return app.jobs.abandon(Lane::Page) };
     let keep = move |app: &mut App, page: Result<_>| {
         app.records.loading = None;
         let Some(grid) = app.records.grid_mut().filter(|grid| grid.id == id) else { return };
@@ -30,25 +29,25 @@ pub fn load_pages(app: &mut App) {
             Err(error) => grid.fetch = Fetch::Failed(error.to_string()),
         }
     };
-    app.jobs.replace(Lane::Page, "fetching rows", move |worker| lens.load(range, &worker.progress), keep);
+    app.jobs.replace(Lane::Page, "fetching rows", move |worker| content.load(range, &worker.progress), keep);
 }
 
-trait MakeLens: FnOnce(&Progress) -> Result<Lens> + Send + 'static {}
-impl<F: FnOnce(&Progress) -> Result<Lens> + Send + 'static> MakeLens for F {}
+pub trait MakeContent: FnOnce(&Progress) -> Result<GridContent> + Send + 'static {}
+impl<F: FnOnce(&Progress) -> Result<GridContent> + Send + 'static> MakeContent for F {}
 
 /// As [`make_grid`], and gives the grid the keys.
-fn show(app: &mut App, label: &'static str, in_place: bool, start: usize, make: impl MakeLens) {
+fn show(app: &mut App, label: &'static str, in_place: bool, start: usize, make: impl MakeContent) {
     app.moved = true;
     app.focus = Pane::Rows;
     app.overlay = None;
     make_grid(app, label, in_place, start, make);
 }
 
-/// Makes a lens on a worker, and shows it with the cursor on the row at `start`.
-fn make_grid(app: &mut App, label: &'static str, in_place: bool, start: usize, make: impl MakeLens) {
-    let done = move |app: &mut App, lens: Result<Lens>| match lens {
-        Ok(lens) => {
-            let mut grid = Grid::new(lens, Fetch::Allowed);
+/// Makes a grid's content on a worker, and shows it with the cursor on the row at `start`.
+fn make_grid(app: &mut App, label: &'static str, in_place: bool, start: usize, make: impl MakeContent) {
+    let done = move |app: &mut App, content: Result<GridContent>| match content {
+        Ok(content) => {
+            let mut grid = Grid::new(content, Fetch::Allowed);
             app.records.grid().inspect(|previous| grid.follow(previous));
             grid.cursor.at = start.min(grid.len().saturating_sub(1));
             if in_place {
@@ -56,7 +55,19 @@ fn make_grid(app: &mut App, label: &'static str, in_place: bool, start: usize, m
             }
             app.records.stack.push(grid);
         }
-        Err(error) => app.complain(error),
+        Err(error) => app.show_error(error),
+    };
+    app.jobs.replace(Lane::Query, label, move |worker| make(&worker.progress), done);
+}
+
+/// Once the content is made, its grid is the only one. It leaves the keys where they are.
+pub fn replace_grids(app: &mut App, label: &'static str, make: impl MakeContent) {
+    let done = |app: &mut App, content: Result<GridContent>| match content {
+        Ok(content) => app.records.stack = vec![Grid::new(content, Fetch::Allowed)],
+        Err(error) => {
+            app.records.stack.clear();
+            app.show_error(error);
+        }
     };
     app.jobs.replace(Lane::Query, label, move |worker| make(&worker.progress), done);
 }
@@ -64,22 +75,23 @@ fn make_grid(app: &mut App, label: &'static str, in_place: bool, start: usize, m
 /// Narrows and sorts a new run's failed rows as those of the run before were, if their columns are still the same.
 pub fn resume(app: &mut App, before: &Grid) {
     let Some(grid) = app.records.grid() else { return };
-    let (old, new) = (before.lens.rows.selection(), grid.lens.rows.selection());
+    let (old, new) = (before.content.rows.selection(), grid.content.rows.selection());
     let is_alike = before.fields == grid.fields && old.scope.table.computed == new.scope.table.computed;
-    if before.lens.kind != Kind::Failed || before.is_plain() || !is_alike {
+    if before.content.kind != RowsKind::Failed || before.is_plain() || !is_alike {
         return;
     }
-    let (narrowing, sort) = (old.narrowing.clone(), before.lens.sort);
-    let lens = Lens { trail: before.lens.trail.clone(), file: before.lens.file.clone(), ..grid.lens.clone() };
-    make_grid(app, "arranging the rows", lens.trail.is_empty(), before.cursor.at, move |progress| {
-        let mut rows = lens.rows.clone();
-        if let Some(file) = &lens.file {
+    let (narrowing, sort) = (old.narrowing.clone(), before.content.sort);
+    let content =
+        GridContent { trail: before.content.trail.clone(), file: before.content.file.clone(), ..grid.content.clone() };
+    make_grid(app, "arranging the rows", content.trail.is_empty(), before.cursor.at, move |progress| {
+        let mut rows = content.rows.clone();
+        if let Some(file) = &content.file {
             rows = rows.within_file(file)?;
         }
         if let Some(condition) = narrowing {
             rows = rows.narrowed(condition, progress)?;
         }
-        lens.arranged(rows, sort, progress)
+        content.arranged(rows, sort, progress)
     });
 }
 
@@ -87,37 +99,40 @@ pub fn resume(app: &mut App, before: &Grid) {
 pub fn reset(app: &mut App) {
     app.jobs.abandon(Lane::Query);
     app.records.leave_derived();
-    if let Some(grid) = app.records.grid_mut().filter(|grid| grid.lens.sort.is_some()) {
-        let lens = Lens { rows: grid.lens.unsorted.clone(), sort: None, ..grid.lens.clone() };
-        let sorted = std::mem::replace(grid, Grid::new(lens, Fetch::Allowed));
+    if let Some(grid) = app.records.grid_mut().filter(|grid| grid.content.sort.is_some()) {
+        let content = GridContent { rows: grid.content.unsorted.clone(), sort: None, ..grid.content.clone() };
+        let sorted = std::mem::replace(grid, Grid::new(content, Fetch::Allowed));
         grid.follow(&sorted);
     }
 }
 
 /// `words` say what the condition does.
 pub fn narrow(app: &mut App, condition: Expr, words: String) -> Result<()> {
-    let mut lens = app.grid()?.lens.clone();
-    lens.trail.push(words);
+    let mut content = app.grid()?.content.clone();
+    content.trail.push(words);
     show(app, "narrowing", false, 0, move |progress| {
-        let (rows, sort) = (lens.unsorted.narrowed(condition, progress)?, lens.sort);
-        lens.arranged(rows, sort, progress)
+        let (rows, sort) = (content.unsorted.narrowed(condition, progress)?, content.sort);
+        content.arranged(rows, sort, progress)
     });
     Ok(())
 }
 
 pub fn narrow_to_segment(app: &mut App, subject: Evidence, segment: Segment) {
-    let is_own = app.board.evidence().is_some_and(|evidence| evidence.rows.selection().is_source_rows());
-    let file = if let insight::Kind::File(file) = &segment.kind { Some(file.to_string()) } else { None };
+    let point = app.grouped_chart().map(|state| state.at);
+    let is_own = app.board.evidence().is_some_and(|evidence| evidence.rows.selection().is_source_rows())
+        && (point.is_none() || subject.rows.selection().rows != Rows::All);
+    let file = if let insight::SegmentKind::File(file) = &segment.kind { Some(file.to_string()) } else { None };
     app.records.leave_derived();
     show(app, "narrowing", false, 0, move |progress| {
         let rows = segment.narrow(&*subject.rows, progress)?;
-        let lens = Lens::new(if is_own { Kind::Failed } else { Kind::Value }, rows, subject.highlight);
-        Ok(Lens { trail: vec![segment.label()], file, ..lens })
+        let content =
+            GridContent::new(if is_own { RowsKind::Failed } else { RowsKind::Value }, rows, subject.highlight);
+        Ok(GridContent { trail: vec![segment.label()], file, point, ..content })
     });
 }
 
 pub fn narrow_by_text(app: &mut App, text: &str) -> Result<()> {
-    let condition = bind::narrowing(text, app.grid()?.lens.rows.selection(), app.clock)?;
+    let condition = bind::narrowing(text, app.grid()?.content.rows.selection(), app.clock)?;
     narrow(app, condition, text.trim().to_owned())
 }
 
@@ -127,7 +142,7 @@ pub fn narrow_to_cell(app: &mut App) -> Result<()> {
     if matches!(value, Value::Nested(_)) {
         fail!("the field '{name}' is nested, and can't be compared", help = "search it with /");
     }
-    let condition = grid.lens.rows.selection().column(field)?.having_value(value.clone());
+    let condition = grid.content.rows.selection().column(field)?.having_value(value.clone());
     narrow(app, condition, equality(name, value))
 }
 
@@ -138,13 +153,13 @@ fn equality(name: &str, value: &Value) -> String {
 pub fn sort(app: &mut App) -> Result<()> {
     let grid = app.grid()?;
     let Some(field) = grid.field() else { return Ok(()) };
-    let sort = match grid.lens.sort {
+    let sort = match grid.content.sort {
         Some((column, false)) if column == field => Some((field, true)),
         Some((column, true)) if column == field => None,
         _ => Some((field, false)),
     };
-    let (lens, unsorted) = (grid.lens.clone(), grid.lens.unsorted.clone());
-    show(app, "sorting", true, 0, move |progress| lens.arranged(unsorted, sort, progress));
+    let (content, unsorted) = (grid.content.clone(), grid.content.unsorted.clone());
+    show(app, "sorting", true, 0, move |progress| content.arranged(unsorted, sort, progress));
     Ok(())
 }
 
@@ -154,7 +169,7 @@ fn named_columns(table: &Table, fields: &[String]) -> Highlight {
 }
 
 pub fn toggle_all(app: &mut App) -> Result<()> {
-    if let Some(all) = app.records.stack.iter().position(|grid| grid.lens.kind == Kind::All) {
+    if let Some(all) = app.records.stack.iter().position(|grid| grid.content.kind == RowsKind::All) {
         app.jobs.abandon(Lane::Query);
         app.records.stack.truncate(all);
         return Ok(());
@@ -180,7 +195,7 @@ pub fn toggle_all(app: &mut App) -> Result<()> {
             _ => (named, Failing::None),
         };
         let all = evidence.backend.select(Selection::new(Scope::whole(&table), Rows::All), progress)?;
-        Ok(Lens { failing, ..Lens::new(Kind::All, all, highlight) })
+        Ok(GridContent { failing, ..GridContent::new(RowsKind::All, all, highlight) })
     });
     Ok(())
 }
@@ -188,9 +203,9 @@ pub fn toggle_all(app: &mut App) -> Result<()> {
 /// A grouped value opens its rows, and any other row its detail.
 pub fn open_row(app: &mut App) {
     let Some((grid, (row, _))) = app.records.grid().and_then(|grid| Some((grid, grid.current()?))) else { return };
-    let (scope, keys) = (&grid.lens.rows.selection().scope, grid.lens.rows.selection().value_keys());
+    let (scope, keys) = (&grid.content.rows.selection().scope, grid.content.rows.selection().value_keys());
     if keys.is_empty() {
-        return sheets::toggle(app, Topic::Detail);
+        return app.toggle_sheet(Topic::Detail);
     }
     let Some(backend) = app.board.evidence().map(|evidence| evidence.backend.clone()) else { return };
     let pairs = || keys.iter().zip(&row.cells);
@@ -198,9 +213,13 @@ pub fn open_row(app: &mut App) {
     let condition = Expr::all(pairs().map(|((_, key), value)| key.clone().having_value(value.clone())));
     let names: Vec<String> = keys.iter().map(|(name, _)| name.clone()).collect();
     let highlight = named_columns(&scope.table, &names);
-    let selection = Selection::new(scope.clone(), Rows::Where(condition));
+    let (selection, point) = (Selection::new(scope.clone(), Rows::Where(condition)), grid.content.point);
     show(app, "opening its rows", false, 0, move |progress| {
         let rows = backend.select(selection, progress)?;
-        Ok(Lens { trail: vec![words.join(" AND ")], ..Lens::new(Kind::Value, rows, highlight) })
+        Ok(GridContent {
+            trail: vec![words.join(" AND ")],
+            point,
+            ..GridContent::new(RowsKind::Value, rows, highlight)
+        })
     });
 }

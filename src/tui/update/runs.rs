@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{navigate, rows};
+use super::{chart, navigate, rows};
 use crate::error::{Error, Result, fail};
 use crate::history::History;
 use crate::run::{self, CheckRun, Run};
@@ -74,7 +74,7 @@ pub fn announce(app: &mut App, suite: Arc<Suite>) {
     if app.watching {
         let folder = suite.file.parent().unwrap_or(Path::new(""));
         let data = suite.datasets.iter().filter_map(|dataset| Some(folder.join(dataset.path()?)));
-        app.effects.push(Effect::Progress(data.chain([suite.file.clone()]).collect()));
+        app.effects.push(Effect::Watch(data.chain([suite.file.clone()]).collect()));
     }
     if !shows(app, &suite) && app.board.entries.iter().all(|entry| entry.run.is_none()) {
         app.clock = app.now();
@@ -96,8 +96,15 @@ fn adopt(app: &mut App, mut board: Board, suite: Arc<Suite>) {
     if !app.moved {
         app.board.list(None);
     }
-    app.records.turn_to(app.board.selected(), app.board.evidence(), Fetch::Allowed);
+    app.records.turn_to(app.board.selected(), app.board.run(), Fetch::Allowed);
     let same_check = old.current().map(|entry| &entry.id) == app.board.current().map(|entry| &entry.id);
+    if let (true, Some(state), Some(before)) = (same_check, &mut app.records.chart, &old_records.chart) {
+        let had_rows_open = old_records.grid().is_some_and(|grid| grid.content.point.is_some());
+        if state.follow(before) && had_rows_open && state.chart.has_rows(state.at) {
+            chart::load_rows(app).unwrap_or_else(|error| app.show_error(error));
+        }
+    }
+    chart::go_to_latest_new(app);
     if let (true, Some(grid), Some(before)) = (same_check, app.records.grid_mut(), old_records.stack.first()) {
         grid.follow(before);
         grid.cursor = before.cursor;
@@ -116,23 +123,23 @@ fn record(app: &mut App, suite: Arc<Suite>, mut run: Run) {
     let work = move |_: &Worker<App>| {
         let recorded =
             store.as_ref().map(|store| crate::runtime::panic::contain_panic(|| store.record(&mut run, &progress)));
-        let (review, trouble) = match (recorded, store) {
+        let (review, store_error) = match (recorded, store) {
             (Some(Err(error)), Some(store)) => (store.review(&mut run, &progress).unwrap_or_default(), Some(error)),
             (recorded, _) => (recorded.and_then(Result::ok).unwrap_or_default(), None),
         };
-        Ok((run, review, trouble))
+        Ok((run, review, store_error))
     };
     app.jobs.queue(Lane::Store, "recording the run", work, |app, recorded| {
         app.recording = None;
         match recorded {
             Ok(_) if app.quitting => {}
-            Ok((run, review, trouble)) => finish(app, suite, run, review, trouble),
-            Err(error) => app.complain(error),
+            Ok((run, review, store_error)) => finish(app, suite, run, review, store_error),
+            Err(error) => app.show_error(error),
         }
     });
 }
 
-fn finish(app: &mut App, suite: Arc<Suite>, run: Run, mut review: Review, trouble: Option<Error>) {
+fn finish(app: &mut App, suite: Arc<Suite>, run: Run, mut review: Review, store_error: Option<Error>) {
     let is_first = shows(app, &suite);
     let mut board = if is_first { std::mem::take(&mut app.board) } else { Board::of(&suite) };
     for check in run.checks {
@@ -149,19 +156,19 @@ fn finish(app: &mut App, suite: Arc<Suite>, run: Run, mut review: Review, troubl
         board.list(board.selected().filter(|_| app.moved));
         app.board = board;
         if !app.moved && app.records.owner != app.board.selected() {
-            app.records.turn_to(app.board.selected(), app.board.evidence(), Fetch::Allowed);
+            app.records.turn_to(app.board.selected(), app.board.run(), Fetch::Allowed);
         }
         app.records.grid_mut().filter(|_| !app.moved).into_iter().for_each(|grid| grid.fetch = Fetch::Allowed);
     } else {
         adopt(app, board, suite);
     }
     if app.focus == Pane::Checks && app.overlay.is_none() && app.records.owner == app.board.selected() {
-        navigate::lead_with_news(app);
+        navigate::go_to_first_new(app);
     }
     app.clock = run.now;
-    app.store_trouble = trouble.as_ref().map(Error::to_string);
-    match (trouble, app.board.since(None)) {
-        (Some(error), _) => app.complain(error.within("this run is not recorded")),
+    app.store_error = store_error.as_ref().map(Error::to_string);
+    match (store_error, app.board.since(None)) {
+        (Some(error), _) => app.show_error(error.within("this run is not recorded")),
         _ if run.cancelled => app.tell("Cancelled. Press r to run again"),
         (None, Some(since)) if !is_first || since.new + since.gone > 0 => {
             let [new, open, gone] = [since.new, since.open, since.gone].map(grouped);
@@ -186,7 +193,7 @@ pub fn save(app: &mut App, name: Option<&str>) -> Result<()> {
     let Some(suggestion) = &app.suggestion else { fail!("this suite is saved already, as {}", app.file.display()) };
     let Some(text) = suggestion.text.clone() else { fail!("there are no suggested checks yet") };
     if name.is_some_and(|name| Path::new(name).file_name() != Some(name.as_ref())) {
-        fail!("give a file name without a folder: the suite's paths start from where it lies");
+        fail!("the suite's paths start from where it lies", help = "give a file name without a folder");
     }
     let file: PathBuf = name.map_or_else(|| app.file.clone(), |name| app.file.with_file_name(name));
     if file.symlink_metadata().is_ok() {
@@ -201,7 +208,7 @@ pub fn save(app: &mut App, name: Option<&str>) -> Result<()> {
             (app.file, app.suggestion) = (file, None);
             start(app, None);
         }
-        Err(error) => app.complain(error),
+        Err(error) => app.show_error(error),
     });
     Ok(())
 }

@@ -7,37 +7,37 @@ use crate::tui::jobs::Lane;
 use crate::tui::state::{App, Fetch, Pane};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Way {
+pub enum Direction {
     /// The cursor's own line counts.
     FromHere,
     Forwards,
     Backwards,
 }
 
-pub fn find(app: &mut App, way: Way) -> Result<()> {
+pub fn find(app: &mut App, direction: Direction) -> Result<()> {
     let Some(needle) = app.search.clone() else { fail!("nothing is being searched for", help = "press /") };
-    let start = |at: usize, length: usize| match way {
-        Way::FromHere => at,
-        Way::Forwards => (at + 1) % length.max(1),
-        Way::Backwards => (at + length.saturating_sub(1)) % length.max(1),
+    let start = |at: usize, length: usize| match direction {
+        Direction::FromHere => at,
+        Direction::Forwards => (at + 1) % length.max(1),
+        Direction::Backwards => (at + length.saturating_sub(1)) % length.max(1),
     };
     if app.focus != Pane::Rows {
         let (cursor, length) = app.cursor(app.focus);
         let first = start(cursor.at, length);
-        let mut order =
-            (0..length).map(|n| if way == Way::Backwards { first + length - n } else { first + n } % length);
+        let mut order = (0..length)
+            .map(|n| if direction == Direction::Backwards { first + length - n } else { first + n } % length);
         if let Some(found) = order.find(|line| words_on(app, *line).to_lowercase().contains(&needle)) {
             navigate::go_to(app, app.focus, found);
             return Ok(());
         }
     }
     let Some(grid) = app.records.grid().filter(|grid| grid.len() > 0) else { fail!("nothing here holds '{needle}'") };
-    let (id, lens, from) = (grid.id, grid.lens.clone(), start(grid.cursor.at, grid.len()) as u64);
+    let (id, content, from) = (grid.id, grid.content.clone(), start(grid.cursor.at, grid.len()) as u64);
     let work = move |worker: &crate::tui::jobs::Worker<App>| {
-        let Some(found) = lens.rows.find(&needle, from, way == Way::Backwards, &worker.progress)? else {
+        let Some(found) = content.rows.find(&needle, from, direction == Direction::Backwards, &worker.progress)? else {
             fail!("none of these rows holds '{needle}'");
         };
-        let row = lens.rows.page(found..found + 1, &worker.progress)?.pop().unwrap_or_default();
+        let row = content.rows.page(found..found + 1, &worker.progress)?.pop().unwrap_or_default();
         Ok((found as usize, row.cells.iter().map(|value| cell::holds(value, &needle)).collect::<Vec<_>>()))
     };
     app.jobs.replace(Lane::Query, "searching", work, move |app, found| match found {
@@ -48,7 +48,7 @@ pub fn find(app: &mut App, way: Way) -> Result<()> {
             navigate::go_to(app, Pane::Rows, position);
             app.focus = Pane::Rows;
         }
-        Err(error) => app.complain(error),
+        Err(error) => app.show_error(error),
     });
     Ok(())
 }

@@ -10,26 +10,17 @@ use crate::outcome::Triage;
 use crate::plan::{Rows, Selection};
 use crate::tui::jobs::{Lane, Worker};
 use crate::tui::keys::{Action, Motion};
-use crate::tui::state::{Answer, App, Failing, Fetch, Kind, Overlay, Pane, Topic, moved};
+use crate::tui::state::{Answer, App, ChartState, Failing, Fetch, Overlay, Pane, RowsKind, Topic, moved};
 use crate::tui::view;
-
-pub fn toggle(app: &mut App, topic: Topic) {
-    let was_open = app.overlay.as_ref().is_some_and(|overlay| overlay.topic == topic);
-    app.moved |= topic != Topic::Help && topic != Topic::Summary;
-    app.overlay = (!was_open).then(|| Overlay::new(topic));
-}
 
 pub fn explain(app: &mut App) -> Result<()> {
     app.board.finished()?.evidence()?;
     if let Some(entry) = app.board.selected().map(|index| &mut app.board.entries[index]) {
         entry.explanation.take_if(|explanation| explanation.is_err());
     }
-    toggle(app, Topic::Explain);
+    app.records.chart.iter_mut().for_each(ChartState::forget_failed_explanations);
+    app.toggle_sheet(Topic::Explain);
     Ok(())
-}
-
-pub fn refresh(app: &mut App) {
-    app.overlay.iter_mut().for_each(|overlay| overlay.sheet = None);
 }
 
 /// Whether the open sheet took the action. If not, the sheet stays only for those that it makes sense under.
@@ -48,16 +39,17 @@ pub fn act(app: &mut App, action: Action) -> Result<bool> {
         (_, Topic::Statuses) => {}
         (Action::NextPane | Action::PreviousPane | Action::Digit(_) | Action::Zoom | Action::FailingOnly, _)
         | (Action::NextCheck | Action::PreviousCheck | Action::Search | Action::Narrow | Action::Mark, _)
-        | (Action::NextMatch | Action::PreviousMatch | Action::AllRows, _) => {
+        | (Action::NextMatch | Action::PreviousMatch | Action::AllRows, _)
+        | (Action::FailedRows | Action::OtherChart, _) => {
             app.overlay = None;
             return Ok(false);
         }
         _ => {
-            refresh(app);
+            app.refresh_sheet();
             return Ok(false);
         }
     }
-    refresh(app);
+    app.refresh_sheet();
     Ok(true)
 }
 
@@ -77,12 +69,12 @@ fn scroll(app: &mut App, motion: Motion) {
 
 pub fn choose(app: &mut App) -> Result<()> {
     let Some(overlay) = &app.overlay else { return Ok(()) };
-    let explanation = app.board.current().and_then(|entry| entry.explanation.as_ref()?.as_ref().ok());
+    let explanation = app.explanation().and_then(|found| found.as_ref().ok());
     match (overlay.topic, &overlay.answer, explanation) {
         (Topic::Statuses, ..) => {
             let status = Triage::ALL[overlay.choice];
             app.overlay = None;
-            decide::settle_target(app, Some(status), None)?;
+            decide::apply_decision(app, Some(status), None)?;
         }
         (Topic::Explain, _, Some(explanation)) if overlay.choice < explanation.segments.len() => {
             rows::narrow_to_segment(app, explanation.subject.clone(), explanation.segments[overlay.choice].clone());
@@ -131,19 +123,30 @@ pub fn settle(app: &mut App) {
 /// For a file it is sought unasked, once the rows are on screen. In a warehouse it waits to be wanted.
 fn seek_explanation(app: &mut App) {
     let asked = app.overlay.as_ref().is_some_and(|overlay| overlay.topic == Topic::Explain);
-    let shown = app.records.grid().is_some_and(|grid| grid.fetch == Fetch::Allowed && !grid.pages.is_empty());
+    let chart = app.records.chart.as_ref().map(|state| (state.chart.clone(), state.at));
+    let shown = match &chart {
+        Some((chart, at)) => chart.line_fails(*at) && chart.has_rows(*at),
+        None => app.records.grid().is_some_and(|grid| grid.fetch == Fetch::Allowed && !grid.pages.is_empty()),
+    };
     let free = shown && !app.board.is_remote() && !app.is_running() && !app.quitting;
-    let unexplained = app.board.current().filter(|entry| entry.explanation.is_none() && (asked || free));
-    let check = unexplained.and_then(|entry| entry.run.clone()).filter(|check| check.evidence.is_some());
-    let wanted = check.as_ref().map(|check| check.index);
+    let is_needed = app.explanation().is_none() && (asked || free);
+    let check = app.board.run().filter(|check| is_needed && check.evidence.is_some()).cloned();
+    let wanted = check.as_ref().map(|check| (check.index, chart.as_ref().map(|(_, at)| *at)));
     if std::mem::replace(&mut app.explaining, wanted) == wanted {
         return;
     }
-    let Some((check, index)) = check.zip(wanted) else { return app.jobs.abandon(Lane::Explain) };
-    let work = move |worker: &Worker<App>| insight::explain(&check, &worker.progress);
+    let Some((check, (index, point))) = check.zip(wanted) else { return app.jobs.abandon(Lane::Explain) };
+    let work = move |worker: &Worker<App>| match chart {
+        Some((chart, at)) => insight::explain_point(&chart, at, &worker.progress),
+        None => insight::explain(&check, &worker.progress),
+    };
     app.jobs.replace(Lane::Explain, "looking for a pattern", work, move |app, explanation| {
         app.explaining = None;
-        app.board.entries[index].explanation = Some(explanation);
+        match (point, &mut app.records.chart) {
+            (None, _) => app.board.entries[index].explanation = Some(explanation),
+            (Some(at), Some(state)) if state.chart.check.index == index => state.keep_explanation(at, explanation),
+            _ => {}
+        }
     });
 }
 
@@ -164,18 +167,24 @@ fn ask(
 fn ask_for_profile(app: &mut App) {
     let Some((grid, field)) = app.records.grid().and_then(|grid| Some((grid, grid.field()?))) else { return };
     let evidence = app.board.any_evidence();
-    let (lens, backend) = (grid.lens.clone(), evidence.map(|evidence| evidence.backend.clone()));
+    let (content, backend) = (grid.content.clone(), evidence.map(|evidence| evidence.backend.clone()));
+    // All rows of one group or period are compared with those of the others.
+    let is_whole_group = content.point.is_some() && content.kind == RowsKind::Value;
+    let grouping = app.board.run().and_then(|run| run.grouping.as_ref()).filter(|_| is_whole_group);
+    let scope = grouping.map_or(&content.rows.selection().scope, |grouping| &grouping.scope).clone();
     ask(app, (grid.id, field), "profiling", move |worker| {
-        let selection = lens.rows.selection();
-        let whole = lens.trail.is_empty();
-        let (heading, first, all) = match (lens.kind, &lens.failing, backend) {
-            (Kind::All, Failing::Among(failed), _) if whole => ("failed rows", failed.clone(), Some(lens.unsorted)),
-            (Kind::All, ..) if whole => ("all rows", lens.unsorted, None),
-            (.., Some(backend)) if selection.is_source_rows() => {
-                let all = backend.select(Selection::new(selection.scope.clone(), Rows::All), &worker.progress)?;
-                (if whole { "failed rows" } else { "these rows" }, lens.unsorted, Some(all))
+        let selection = content.rows.selection();
+        let whole = content.trail.is_empty();
+        let (heading, first, all) = match (content.kind, &content.failing, backend) {
+            (RowsKind::All, Failing::Among(failed), _) if whole => {
+                ("failed rows", failed.clone(), Some(content.unsorted))
             }
-            _ => ("these rows", lens.unsorted, None),
+            (RowsKind::All, ..) if whole => ("all rows", content.unsorted, None),
+            (.., Some(backend)) if selection.is_source_rows() => {
+                let all = backend.select(Selection::new(scope, Rows::All), &worker.progress)?;
+                (if whole && !is_whole_group { "failed rows" } else { "these rows" }, content.unsorted, Some(all))
+            }
+            _ => ("these rows", content.unsorted, None),
         };
         Ok(Answer::Profile(Box::new(insight::profile(&*first, all.as_deref(), field, &worker.progress)?), heading))
     });
@@ -183,7 +192,7 @@ fn ask_for_profile(app: &mut App) {
 
 fn ask_other_checks(app: &mut App) {
     let Some((grid, (row, _))) = app.records.grid().and_then(|grid| Some((grid, grid.current()?))) else { return };
-    let selection = grid.lens.rows.selection();
+    let selection = grid.content.rows.selection();
     let is_comparable = |rows: &Arc<dyn RowSet>| {
         let other = rows.selection();
         selection.is_source_rows() && other.is_source_rows() && other.scope.table.name == selection.scope.table.name

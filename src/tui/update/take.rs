@@ -12,10 +12,10 @@ use crate::tui::jobs::{Lane, Worker};
 use crate::tui::state::{App, Effect, Prompt, Question};
 
 pub fn copy_sql(app: &mut App) -> Result<()> {
-    let (text, grid) = (app.sql()?, app.grid()?);
-    let (dialect, rows) = (app.dialect().name(), counted(grid.len() as u64, "row"));
-    let what = format!("the {dialect} SQL for {}", if grid.lens.file.is_some() { "all files" } else { &rows });
-    let caveat = grid.lens.file.as_ref().map(|file| format!("SQL can't pick out {file}, so it may return more rows"));
+    let (text, rows, dialect) = (app.sql()?, app.sql_subject()?, app.dialect().name());
+    let file = app.records.grid().and_then(|grid| grid.content.file.as_ref());
+    let what = format!("the {dialect} SQL for {}", if file.is_some() { "all files" } else { &rows });
+    let caveat = file.map(|file| format!("SQL can't pick out {file}, so it may return more rows"));
     app.effects.push(Effect::Copy { text, what, caveat });
     Ok(())
 }
@@ -58,11 +58,13 @@ pub fn export(app: &mut App, typed: &str) -> Result<()> {
         (Some(rest), Some(home)) => home.join(rest),
         _ => PathBuf::from(typed),
     };
-    let Some(format) = Format::of_path(&path) else { fail!("end the name in .csv, .json or .parquet") };
+    let Some(format) = Format::of_path(&path) else {
+        fail!("{typed} names no format", help = "end the name in .csv, .json or .parquet")
+    };
     if path.symlink_metadata().is_ok() {
         fail!("{typed} exists already", help = "choose another name");
     }
-    let (rows, options) = (app.grid()?.lens.rows.clone(), export::Options { format, ..Default::default() });
+    let (rows, options) = (app.grid()?.content.rows.clone(), export::Options { format, ..Default::default() });
     let work = move |worker: &Worker<App>| {
         let written = write_file(&path, false, |file| export::write(&*rows, options, file, &worker.progress))?;
         let account = format!("Wrote {} to {}", counted(written.rows, "row"), path.display());
@@ -73,7 +75,7 @@ pub fn export(app: &mut App, typed: &str) -> Result<()> {
     app.jobs.queue(Lane::Export, "exporting", work, |app, written| match written {
         Ok((account, notes)) if notes.is_empty() => app.confirm(account),
         Ok((account, notes)) => app.tell(format!("{account}. {}", notes.join(". "))),
-        Err(error) => app.complain(error.within("nothing was exported")),
+        Err(error) => app.show_error(error.within("nothing was exported")),
     });
     Ok(())
 }

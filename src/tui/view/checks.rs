@@ -19,12 +19,12 @@ enum ListColumn {
     Value,
     Bound,
     History,
-    Standing,
+    Triage,
 }
 
 const SHOWN: [ListColumn; 8] = {
     use ListColumn::*;
-    [Id, Dataset, Rule, Fields, Value, Bound, History, Standing]
+    [Id, Dataset, Rule, Fields, Value, Bound, History, Triage]
 };
 
 /// Room is given out in this order, each time up to this width. A column that can't have its first share gets none.
@@ -32,7 +32,7 @@ const SHOWN: [ListColumn; 8] = {
 const SHARES: [(ListColumn, usize); 15] = {
     use ListColumn::*;
     [
-        (Id, 22), (Value, 22), (Standing, 9), (History, 7), (Bound, 10), (Id, 30), (Rule, 12), (Rule, 16),
+        (Id, 22), (Value, 22), (Triage, 9), (History, 7), (Bound, 10), (Id, 30), (Rule, 12), (Rule, 16),
         (Fields, 14), (Dataset, 16), (Bound, 24), (Rule, 32), (Id, 60), (Fields, 40), (History, 20),
     ]
 };
@@ -46,7 +46,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         top_right: frame::position(board.checks.at, board.listed.len(), theme),
         bottom_left: board
             .current()
-            .map(|entry| gist(app, entry, widths[ListColumn::Rule as usize] > 0))
+            .map(|entry| purpose(app, entry, widths[ListColumn::Rule as usize] > 0))
             .unwrap_or_default(),
         ..Captions::default()
     };
@@ -71,15 +71,15 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
 }
 
 /// What the check asks: its description, and its rule where the list has no room for that.
-fn gist(app: &App, entry: &CheckState, rule_shows: bool) -> Spans {
+fn purpose(app: &App, entry: &CheckState, rule_shows: bool) -> Spans {
     let description = entry.run.as_ref().and_then(|run| run.outcome.description.as_deref());
-    let gist = match (description.map(|text| text.trim_end().replace('\n', " ")), entry.fields()) {
+    let purpose = match (description.map(|text| text.trim_end().replace('\n', " ")), entry.fields()) {
         (description, _) if rule_shows => description,
         (Some(description), _) => Some(format!("{}: {description}", entry.rule)),
         (None, fields) if fields.is_empty() => Some(entry.rule.to_owned()),
         (None, fields) => Some(format!("{} on {fields}", entry.rule)),
     };
-    gist.map(|gist| span(gist, app.theme.dim)).into_iter().collect()
+    purpose.map(|purpose| span(purpose, app.theme.dim)).into_iter().collect()
 }
 
 /// Its id. Among one dataset's checks, a default id leaves out the dataset that they all start with.
@@ -106,7 +106,7 @@ fn widths(app: &App, room: usize) -> [usize; 8] {
             outcome.map_or(0, |outcome| length(&outcome.shown_value)).max(7),
             outcome.and_then(|outcome| outcome.shown_bound.as_deref()).map_or(0, |bound| length(bound) + 2),
             Some(entry.review.history.len()).filter(|runs| *runs > 1).unwrap_or(0),
-            standing(entry).map_or(0, |(word, _)| word.len()),
+            triage_progress(entry).map_or(0, |(word, _)| word.len()),
         ];
         wanted.iter_mut().zip(own).for_each(|(most, own)| *most = own.max(*most));
     }
@@ -124,7 +124,7 @@ fn widths(app: &App, room: usize) -> [usize; 8] {
 }
 
 /// How far its triage has come, and whether that calls for a look.
-fn standing(entry: &CheckState) -> Option<(String, bool)> {
+fn triage_progress(entry: &CheckState) -> Option<(String, bool)> {
     let (all, active) = (entry.anomalies().len(), entry.active().count());
     match entry.active().filter(|anomaly| entry.is_new(*anomaly)).count() {
         0 if active == all => None,
@@ -157,7 +157,7 @@ fn content(app: &App, entry: &CheckState, column: ListColumn, width: usize) -> S
             span(bound.map(|bound| format!("({bound})")).unwrap_or_default(), theme.dim)
         }
         ListColumn::History => return words::history(entry, width, theme),
-        ListColumn::Standing => match standing(entry) {
+        ListColumn::Triage => match triage_progress(entry) {
             Some((word, calls)) => span(word, if calls { theme.key } else { theme.number }),
             None => gap(0),
         },

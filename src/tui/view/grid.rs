@@ -5,14 +5,17 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::frame::{self, Captions};
-use super::verdict;
+use super::{chart, verdict};
 use crate::outcome::Row;
 use crate::text::{counted, grouped, shortened};
 use crate::tui::cell;
 use crate::tui::paint::{Spans, gap, left, plain, put, right, span};
-use crate::tui::state::{App, Failing, Fetch, Grid, Kind, Pane, Slot, Slots};
+use crate::tui::state::{App, ColumnLayout, Failing, Fetch, Grid, Pane, RowsKind, ShownColumn};
 
 pub fn draw(buffer: &mut Buffer, app: &App) {
+    if let Some(state) = app.shown_chart() {
+        return chart::draw(buffer, app, state);
+    }
     let Some(grid) = app.records.grid() else { return verdict::draw(buffer, app) };
     let (inside, area) = (app.layout.inside(Pane::Rows), app.layout.list(Pane::Rows));
     let slots = grid.slots(area.width.into());
@@ -48,15 +51,23 @@ fn part(line: Rect, x: usize, width: usize) -> Rect {
     Rect { x: line.x.saturating_add(x as u16), width: width as u16, ..line }.intersection(line)
 }
 
-fn aligned(grid: &Grid, slot: &Slot, spans: Spans) -> Spans {
+fn aligned(grid: &Grid, slot: &ShownColumn, spans: Spans) -> Spans {
     let align = if grid.fields[grid.order[slot.column]].ty.is_numeric() { right } else { left };
     align(spans, slot.width.saturating_sub(2))
 }
 
-fn draw_cell(buffer: &mut Buffer, area: Rect, app: &App, grid: &Grid, slot: &Slot, row: (&Row, bool), on_cursor: bool) {
+fn draw_cell(
+    buffer: &mut Buffer,
+    area: Rect,
+    app: &App,
+    grid: &Grid,
+    slot: &ShownColumn,
+    row: (&Row, bool),
+    on_cursor: bool,
+) {
     let (theme, field) = (&app.theme, grid.order[slot.column]);
     let Some(value) = row.0.cells.get(field) else { return };
-    let violates = row.1 && grid.lens.highlight.marks(field, &row.0.cells);
+    let violates = row.1 && grid.content.highlight.marks(field, &row.0.cells);
     let found = app.search.as_ref().is_some_and(|needle| cell::holds(value, needle));
     let over = match (violates, on_cursor) {
         (true, true) => theme.violation_cursor,
@@ -74,9 +85,9 @@ fn draw_cell(buffer: &mut Buffer, area: Rect, app: &App, grid: &Grid, slot: &Slo
     put(buffer, area, [vec![edge("▐")], spans, vec![edge("▌")]].concat());
 }
 
-fn header(buffer: &mut Buffer, line: Rect, app: &App, grid: &Grid, slots: &Slots) {
+fn header(buffer: &mut Buffer, line: Rect, app: &App, grid: &Grid, slots: &ColumnLayout) {
     let theme = &app.theme;
-    let selection = grid.lens.rows.selection();
+    let selection = grid.content.rows.selection();
     let numbered = selection.is_source_rows() && !app.board.is_remote();
     put(buffer, line, right(vec![span(if numbered { "row" } else { "#" }, theme.dim)], slots.number_width + 1));
     put(buffer, part(line, slots.divider, 1), vec![span("│", theme.border)]);
@@ -86,14 +97,14 @@ fn header(buffer: &mut Buffer, line: Rect, app: &App, grid: &Grid, slots: &Slots
         let style = if slot.column == grid.column && app.focus == Pane::Rows { theme.key } else { Style::new().bold() };
         let style = if field >= computed_from { style.italic() } else { style };
         let mut name = vec![span(&grid.fields[field].name, style)];
-        if let Some((_, descending)) = grid.lens.sort.filter(|(column, _)| *column == field) {
+        if let Some((_, descending)) = grid.content.sort.filter(|(column, _)| *column == field) {
             name.insert(0, span(if descending { "↓ " } else { "↑ " }, theme.accent));
         }
         put(buffer, part(line, slot.x + 1, slot.width.saturating_sub(2)), aligned(grid, slot, name));
     }
 }
 
-fn captions(app: &App, grid: &Grid, slots: &Slots) -> Captions {
+fn captions(app: &App, grid: &Grid, slots: &ColumnLayout) -> Captions {
     let theme = &app.theme;
     let scrolling = &slots.columns[slots.pinned..];
     let before = scrolling.first().map_or(0, |slot| slot.column - slots.pinned);
@@ -108,7 +119,7 @@ fn captions(app: &App, grid: &Grid, slots: &Slots) -> Captions {
     // A notice lies on the lower border.
     let (place, more) = if app.notice.is_some() { (None, Vec::new()) } else { (place, more) };
     Captions {
-        title: vec![plain(&grid.lens.rows.selection().scope.table.name)],
+        title: vec![plain(&grid.content.rows.selection().scope.table.name)],
         top_right: frame::position(grid.cursor.at, grid.len(), theme),
         bottom_left: place.map(|place| span(&*place.file, theme.dim)).into_iter().collect(),
         bottom_right: more,
@@ -118,29 +129,41 @@ fn captions(app: &App, grid: &Grid, slots: &Slots) -> Captions {
 /// What the rows are, or what they have in common.
 fn headline(app: &App, grid: &Grid) -> Spans {
     let theme = &app.theme;
-    let (count, lens) = (grid.len() as u64, &grid.lens);
+    let (count, content) = (grid.len() as u64, &grid.content);
     // A narrow list of anomalies cuts their messages short, and this line has more room.
     let is_cramped = app.focus == Pane::Anomalies && app.layout.pane(Pane::Anomalies).width < 100;
-    if let Some(anomaly) = app.board.current_anomaly().filter(|_| is_cramped && app.board.anomalies().len() > 1) {
+    if let Some(anomaly) =
+        app.board.current_anomaly().filter(|_| is_cramped && content.point.is_none() && app.board.anomalies().len() > 1)
+    {
         return vec![plain(shortened(&anomaly.message, 500))];
     }
-    if let Some(words) = app.board.current().and_then(|entry| entry.headline()).filter(|_| !app.records.is_derived()) {
+    let explained = app.explanation().and_then(|found| found.as_ref().ok()?.headline());
+    if let Some(words) = explained.as_ref().filter(|_| !app.records.is_derived()) {
         return vec![span("◆ ", theme.accent), span(words, theme.accent)];
     }
     let passes = app.board.current().is_some_and(|entry| !entry.is_failing());
-    let noun = match (lens.kind, lens.rows.shape()) {
+    let noun = match (content.kind, content.rows.shape()) {
         (_, crate::plan::RowShape::Value { noun }) => noun,
-        (Kind::Failed, _) if passes && count > 0 => "tolerated row",
-        (Kind::Failed, _) => "failed row",
-        (Kind::All | Kind::Value, _) => "row",
+        (RowsKind::Failed, _) if passes && count > 0 => "tolerated row",
+        (RowsKind::Failed, _) => "failed row",
+        (RowsKind::All | RowsKind::Value, _) => "row",
     };
-    let all = if lens.kind == Kind::All && lens.trail.is_empty() { "All " } else { "" };
+    let all = if content.kind == RowsKind::All && content.trail.is_empty() { "All " } else { "" };
     let mut words = vec![span(format!("{all}{}", counted(count, noun)), theme.dim)];
-    for (index, step) in lens.trail.iter().enumerate() {
+    let point = app.records.chart.as_ref().zip(content.point);
+    if let Some((state, at)) = point {
+        words.extend([span(" of ", theme.dim), plain(state.chart.place_words(at))]);
+    }
+    if let Some(explained) =
+        explained.filter(|_| content.trail.is_empty() && point.is_some_and(|(state, at)| state.at == at))
+    {
+        words.push(span(format!("  ◆ {explained}"), theme.accent));
+    }
+    for (index, step) in content.trail.iter().enumerate() {
         words.extend([span(if index == 0 { " where " } else { " and " }, theme.dim), span(step, theme.accent)]);
     }
-    if let Failing::Among(failed) = &lens.failing
-        && lens.trail.is_empty()
+    if let Failing::Among(failed) = &content.failing
+        && content.trail.is_empty()
     {
         words.push(span(format!(", {} of them failed", grouped(failed.count())), theme.dim));
     }
@@ -152,6 +175,9 @@ fn placeholder(app: &App, grid: &Grid) -> Option<Spans> {
     let theme = &app.theme;
     let enter = |words: &str| [span("Enter", theme.key), span(words, theme.dim)];
     match &grid.fetch {
+        _ if grid.len() == 0 && grid.content.point.is_some() && grid.content.trail.is_empty() => {
+            Some(vec![span("None of its rows are in this dataset now. Esc goes back.", theme.dim)])
+        }
         _ if grid.len() == 0 && app.records.is_derived() => Some(vec![span("No row fits. Esc goes back.", theme.dim)]),
         _ if grid.len() == 0 => Some(vec![span("✓ ", theme.pass), span("No row fails this check.", theme.dim)]),
         _ if grid.current().is_some() => None,

@@ -20,7 +20,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
     left.extend(cut(vec![span(name(app), Style::new().bold())], room / 4));
     let flags = [
         (app.suggestion.is_some(), "suggested checks", theme.warn),
-        (app.store_trouble.is_some(), "not recorded", theme.warn),
+        (app.store_error.is_some(), "not recorded", theme.warn),
         (app.watching, "watching", theme.dim),
     ];
     left.extend(flags.into_iter().filter(|flag| flag.0).flat_map(|(_, word, style)| [gap(2), span(word, style)]));

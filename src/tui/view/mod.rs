@@ -1,6 +1,7 @@
 //! Draws the state. It changes nothing and reads no data.
 
 mod anomalies;
+mod chart;
 mod checks;
 mod datasets;
 pub mod footer;
@@ -52,7 +53,7 @@ fn draw_notice(buffer: &mut Buffer, app: &App, notice: &Notice) {
     let (sign, style) = match notice.tone {
         Tone::Done => (" ✓", theme.pass),
         Tone::Plain => (" •", theme.accent),
-        Tone::Trouble => (" ✗", theme.fail),
+        Tone::Error => (" ✗", theme.fail),
     };
     let area = app.layout.body.inner(Margin::new(1, 0));
     let words = [span(crate::text::shortened(&notice.text, 2000), style)];

@@ -88,7 +88,7 @@ fn cards(app: &App, outcome: &CheckOutcome) -> Vec<Card> {
         };
         return vec![
             side("Source", &sides.source_value, &outcome.dataset),
-            side("DecisionScope", &sides.target_value, &sides.target_dataset),
+            side("Target", &sides.target_value, &sides.target_dataset),
             Card { title: "Difference", figure: value, caption: format!("must be {bound}") },
         ];
     }

@@ -34,7 +34,7 @@ pub fn sheet(app: &App, room: usize) -> Result<Sheet> {
             vec![plain(words::number(value)), span(format!(" ({} in {dataset})", sides.metric), theme.dim)]
         };
         fact("Source", side(&sides.source_value, &outcome.dataset));
-        fact("DecisionScope", side(&sides.target_value, &sides.target_dataset));
+        fact("Target", side(&sides.target_value, &sides.target_dataset));
     }
     match &outcome.error {
         Some(error) => fact("Error", vec![span(error.to_string(), theme.fail)]),

@@ -2,7 +2,7 @@
 
 use ratatui::style::Style;
 
-use super::waiting;
+use super::paragraph::waiting;
 use crate::error::Result;
 use crate::text::grouped;
 use crate::tui::cell;
@@ -23,7 +23,7 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
         lines.extend(wrap(&status, room));
     }
     let mut after = Vec::new();
-    if grid.lens.rows.selection().is_source_rows() {
+    if grid.content.rows.selection().is_source_rows() {
         let labelled = |text: &Spans| hanging(vec![span("Fails", theme.dim)], 6, text, room);
         let mut fails = labelled(&failed_checks(app, overlay));
         if fails.len() > 4 {
@@ -36,7 +36,7 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
     let names = grid.fields.iter().map(|field| text_width(&field.name)).max().unwrap_or(0).min(room / 3);
     let types = if room >= 60 { 11 } else { 0 };
     for (index, (field, value)) in grid.fields.iter().zip(&row.cells).enumerate() {
-        let violates = fails && grid.lens.highlight.marks(index, &row.cells);
+        let violates = fails && grid.content.highlight.marks(index, &row.cells);
         let mut label = left(vec![span(&field.name, theme.accent)], names);
         if text_width(&field.name) > names {
             lines.extend(wrap(&[span(&field.name, theme.accent)], room));

@@ -4,6 +4,7 @@ mod about;
 mod detail;
 mod explain;
 mod help;
+mod paragraph;
 mod profile;
 mod sql;
 mod statuses;
@@ -12,9 +13,10 @@ mod summary;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Margin;
 
+use self::paragraph::paragraph;
 use super::frame::{self, Captions};
 use crate::error::Result;
-use crate::tui::paint::{Spans, fill, plain, put, span, width, wrap};
+use crate::tui::paint::{fill, put, span, width};
 use crate::tui::state::{App, Overlay, Sheet, Topic};
 
 pub fn sheet(app: &App, overlay: &Overlay) -> Sheet {
@@ -37,15 +39,6 @@ pub fn sheet(app: &App, overlay: &Overlay) -> Sheet {
     let captions = width(&sheet.title) + width(&sheet.corner) + 4;
     sheet.width = sheet.lines.iter().map(|line| width(line)).fold(sheet.width.max(captions), usize::max).min(room);
     sheet
-}
-
-fn paragraph(words: Spans, room: usize) -> Sheet {
-    Sheet { lines: wrap(&words, room.min(80)), ..Sheet::default() }
-}
-
-/// While a worker finds what the sheet will show.
-fn waiting(app: &App, subject: &str, words: &str, room: usize) -> Sheet {
-    Sheet { title: vec![plain(subject)], width: 68, ..paragraph(vec![span(words, app.theme.dim)], room) }
 }
 
 pub fn draw(buffer: &mut Buffer, app: &App, overlay: &Overlay) {

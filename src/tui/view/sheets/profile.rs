@@ -2,7 +2,7 @@
 
 use ratatui::style::Style;
 
-use super::waiting;
+use super::paragraph::waiting;
 use crate::error::Result;
 use crate::insight::{Side, percent};
 use crate::text::grouped;

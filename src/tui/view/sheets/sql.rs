@@ -2,7 +2,6 @@
 
 use crate::error::Result;
 use crate::plan::Dialect;
-use crate::text::counted;
 use crate::tui::paint::{plain, span, wrap};
 use crate::tui::state::{App, Sheet};
 use crate::tui::view::highlight;
@@ -17,7 +16,7 @@ pub fn sheet(app: &App, room: usize) -> Result<Sheet> {
     };
     Ok(Sheet {
         title: vec![plain(&app.board.finished()?.outcome.id)],
-        corner: vec![span(counted(app.grid()?.len() as u64, "row"), theme.dim)],
+        corner: vec![span(app.sql_subject()?, theme.dim)],
         lines: [vec![Dialect::ALL.map(tab).into(), Vec::new()], wrap(&text, room)].concat(),
         width: 68,
         ..Sheet::default()

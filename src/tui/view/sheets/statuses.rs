@@ -17,7 +17,7 @@ pub fn sheet(app: &App) -> Sheet {
         [left(vec![plain(status.name())], 14), vec![span(meaning, app.theme.dim)]].concat()
     });
     Sheet {
-        title: app.target.iter().map(DecisionScope::words).map(plain).collect(),
+        title: app.deciding_on.iter().map(DecisionScope::words).map(plain).collect(),
         choices: (0..lines.len()).map(|line| line..line + 1).collect(),
         lines: lines.into(),
         ..Sheet::default()

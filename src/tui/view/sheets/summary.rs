@@ -48,7 +48,7 @@ pub fn sheet(app: &App, room: usize) -> Sheet {
     );
     let first = || vec![span("no earlier run is recorded", theme.dim)];
     fact("Since last", board.since(None).map_or_else(first, |since| words::since(since, theme)));
-    app.store_trouble.iter().for_each(|trouble| fact("Not recorded", vec![span(trouble, theme.warn)]));
+    app.store_error.iter().for_each(|store_error| fact("Not recorded", vec![span(store_error, theme.warn)]));
     for outcome in board.datasets.iter().filter_map(|dataset| dataset.outcome.as_ref()) {
         outcome
             .notes
