@@ -148,6 +148,10 @@ def main(binary: str) -> None:
         terminal.press("", "kiosk'")
         terminal.press("2")
         terminal.save(ASSETS / "screen.png")
+        terminal.press("/usual_visits" + ENTER, "Timeline")
+        terminal.press(ESCAPE)
+        terminal.press("4", "◆")
+        terminal.save(ASSETS / "timeline.png")
         terminal.close()
 
         terminal = Terminal([binary, "--now", NOW, "--theme", "dark"], shop, (92, 26))
