@@ -1,5 +1,6 @@
 //! Explains one group in one period: where its cells at fault gather, or which segment moved against usual periods.
 
+use super::axis::Span;
 use super::chart::{Chart, ChartPoint};
 use super::explain::{Comparison, Explanation, explain, explain_rows, other_columns};
 use super::movement::{Movement, Periods, Quantity, median};
@@ -319,9 +320,9 @@ fn origin(segment: &Segment) -> String {
 /// `only carrier = 'UA' moved: no rows, where 160 are usual`.
 fn moved_words(segments: &[Segment], in_rows: bool, is_mix: bool) -> String {
     let words = |change: Change| match (in_rows, change.value.round() as u64) {
-        (true, 0) => format!("no rows, against a usual {}", approximate(change.usual.round(), 10.0)),
+        (true, 0) => format!("no rows, against a usual {}", approximate(change.usual, 10.0)),
         (true, rows) => {
-            format!("{}, against a usual {}", counted(rows, "row"), approximate(change.usual.round(), 10.0))
+            format!("{}, against a usual {}", counted(rows, "row"), approximate(change.usual, 10.0))
         }
         (false, _) => format!("{}, against a usual {}", change.shown()[0], change.shown()[1]),
     };
@@ -335,14 +336,33 @@ fn moved_words(segments: &[Segment], in_rows: bool, is_mix: bool) -> String {
     if segments.len() == 1 {
         return format!("only {} moved: {}", first.label(), words(change));
     }
-    let value =
-        |segment: &Segment| if let SegmentKind::Value(value) = &segment.kind { value.quoted() } else { String::new() };
-    let mut values = Vec::from_iter(segments.iter().take(NAMED_VALUES).map(value)).join(", ");
-    if segments.len() > NAMED_VALUES {
-        values += &format!(" and {} more", segments.len() - NAMED_VALUES);
-    }
     let total =
         Change { value: changes().map(|change| change.value).sum(), usual: changes().map(|change| change.usual).sum() };
     let together = if in_rows { format!(": {}", words(total)) } else { String::new() };
-    format!("only {} = {values} moved{together}", first.field().unwrap_or_default())
+    format!("only {} moved{together}", label_of_all(segments))
+}
+
+/// Of one field's segments: `hour = 13, 14, 15 and 7 more`. Spans that adjoin become one.
+fn label_of_all(segments: &[Segment]) -> String {
+    let field = segments[0].field().unwrap_or_default();
+    let spans: Vec<&Span> = segments
+        .iter()
+        .filter_map(|segment| if let SegmentKind::Span(span) = &segment.kind { Some(span) } else { None })
+        .collect();
+    let starts = Vec::from_iter(spans.iter().filter(|span| spans.iter().all(|other| other.below != span.from)));
+    let ends = Vec::from_iter(spans.iter().filter(|span| spans.iter().all(|other| other.from != span.below)));
+    if let ([start], [end]) = (&starts[..], &ends[..]) {
+        return format!("{field} {}", Span { from: start.from.clone(), below: end.below.clone() }.describe());
+    }
+    let words = |segment: &Segment| match &segment.kind {
+        SegmentKind::Value(value) => value.quoted(),
+        SegmentKind::Span(span) => span.describe(),
+        SegmentKind::NotNull | SegmentKind::File(_) => segment.label(),
+    };
+    let named = Vec::from_iter(segments.iter().take(NAMED_VALUES).map(words)).join(", ");
+    let more = match segments.len().saturating_sub(NAMED_VALUES) {
+        0 => String::new(),
+        more => format!(" and {more} more"),
+    };
+    format!("{field} {}{named}{more}", if spans.is_empty() { "= " } else { "" })
 }

@@ -4,9 +4,10 @@
 
 use std::ops::Range;
 
+use super::axis::{Axis, Span};
 use super::chance::Count;
 use super::segment::{Change, Segment, SegmentKind};
-use crate::backend::Backend;
+use crate::backend::{Backend, Summary};
 use crate::error::Result;
 use crate::learn::median_of;
 use crate::plan::{
@@ -18,6 +19,8 @@ use crate::runtime::Progress;
 /// The values of one field that are counted by themselves, and those of all fields together.
 const VALUES_OF_FIELD: usize = 30;
 const MOST_SEGMENTS: usize = 300;
+/// About how many spans a number with many values is cut into.
+const SPANS: usize = 12;
 /// A field with more values than this names rows, and not kinds of row.
 const MOST_DISTINCT: u64 = 300;
 /// How many times its own noise a segment must move.
@@ -77,6 +80,7 @@ struct Readings {
 struct Field {
     name: String,
     segments: Range<usize>,
+    has_spans: bool,
 }
 
 impl Periods<'_> {
@@ -99,7 +103,7 @@ impl Periods<'_> {
         columns: &[(usize, Expr)],
         mixed: Option<&str>,
     ) -> Result<(Movement, Vec<i64>)> {
-        let (fields, segments) = self.segments(columns, mixed)?;
+        let (fields, segments) = self.segments(quantity, columns, mixed)?;
         let mut aggregation = Aggregation::new(self.scope.clone());
         let mut handles: Vec<(CountHandle, Option<ValueHandle>)> = Vec::new();
         for (_, condition) in &segments {
@@ -152,8 +156,13 @@ impl Periods<'_> {
         Ok((movement, periods))
     }
 
-    /// The common values of each field that has few, each with its condition.
-    fn segments(&self, columns: &[(usize, Expr)], mixed: Option<&str>) -> Result<(Vec<Field>, Vec<Candidate>)> {
+    /// The common values of each field that has few. Rows are also counted by spans of the other numbers.
+    fn segments(
+        &self,
+        quantity: &Quantity,
+        columns: &[(usize, Expr)],
+        mixed: Option<&str>,
+    ) -> Result<(Vec<Field>, Vec<Candidate>)> {
         let columns: Vec<_> = columns.iter().filter(|(_, expr)| !expr.ty.is_temporal()).collect();
         if columns.is_empty() {
             return Ok(Default::default());
@@ -163,28 +172,28 @@ impl Periods<'_> {
         let summaries = rows.outline(&exprs, VALUES_OF_FIELD, self.progress)?;
         let name = |position: usize| self.scope.table.field(position).name.as_str();
         let mut outlined: Vec<_> = columns.into_iter().zip(summaries).collect();
-        outlined.retain(|((position, expr), summary)| {
-            let most = if expr.ty == Type::Text { MOST_DISTINCT } else { VALUES_OF_FIELD as u64 };
-            summary.distinct <= most.min(rows.count() / 5) || Some(name(*position)) == mixed
-        });
         outlined.sort_by_key(|((position, _), summary)| (Some(name(*position)) != mixed, summary.distinct));
         let (mut fields, mut segments): (Vec<Field>, Vec<Candidate>) = Default::default();
         for ((position, expr), summary) in outlined {
-            let values =
-                summary.top.into_iter().map(|(value, _)| value).chain((summary.nulls > 0).then_some(Value::Null));
-            let values: Vec<Value> = values.filter(|value| !value.is_nan()).collect();
-            if values.len() < 2 || segments.len() + values.len() > MOST_SEGMENTS {
+            let most = if expr.ty == Type::Text { MOST_DISTINCT } else { VALUES_OF_FIELD as u64 };
+            let has_spans = summary.distinct > most.min(rows.count() / 5) && Some(name(*position)) != mixed;
+            let kinds = match (has_spans, quantity) {
+                (false, _) => common_values(summary),
+                (true, Quantity::Rows) => spans(expr.ty, &summary).unwrap_or_default(),
+                (true, Quantity::Statistic(..)) => Vec::new(),
+            };
+            if kinds.len() < 2 || segments.len() + kinds.len() > MOST_SEGMENTS {
                 continue;
             }
             let first = segments.len();
-            for value in values {
-                let column = Some((name(*position).to_owned(), expr.clone()));
-                let condition = expr.clone().having_value(value.clone());
-                segments.push((Some(Segment::new(SegmentKind::Value(value), column, Count::default())), condition));
+            for kind in kinds {
+                let segment = Segment::new(kind, Some((name(*position).to_owned(), expr.clone())), Count::default());
+                let condition = Expr::all(segment.condition());
+                segments.push((Some(segment), condition));
             }
             let listed = Expr::any(segments[first..].iter().map(|(_, condition)| condition.clone()));
             segments.push((None, listed.truth_test().negated()));
-            fields.push(Field { name: name(*position).to_owned(), segments: first..segments.len() });
+            fields.push(Field { name: name(*position).to_owned(), segments: first..segments.len(), has_spans });
         }
         Ok((fields, segments))
     }
@@ -192,6 +201,20 @@ impl Periods<'_> {
 
 /// A segment, unless it is the rest of a field, and the condition for its rows.
 type Candidate = (Option<Segment>, Expr);
+
+fn common_values(summary: Summary) -> Vec<SegmentKind> {
+    let values = summary.top.into_iter().map(|(value, _)| value).chain((summary.nulls > 0).then_some(Value::Null));
+    values.filter(|value| !value.is_nan()).map(SegmentKind::Value).collect()
+}
+
+/// Even spans from the least value to the greatest.
+fn spans(ty: Type, summary: &Summary) -> Option<Vec<SegmentKind>> {
+    let axis = Axis::of(ty)?;
+    let ticks = axis.ticks(axis.position(&summary.min)?, axis.position(&summary.max)?, SPANS, 0.0);
+    let ends: Vec<Value> = ticks.into_iter().map(|tick| axis.value(tick)).collect::<Option<_>>()?;
+    let span = |pair: &[Value]| SegmentKind::Span(Span { from: Some(pair[0].clone()), below: Some(pair[1].clone()) });
+    Some(ends.windows(2).map(span).collect())
+}
 
 pub fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
     let values: Vec<f64> = values.collect();
@@ -253,7 +276,7 @@ impl Readings {
 
     fn movement(&self, fields: &[Field], candidates: &[Candidate], mixed: Option<&str>, in_rows: bool) -> Movement {
         let mut best: Option<(f64, Vec<(usize, Change)>)> = None;
-        let (mut has_fields, mut are_alike) = (false, true);
+        let (mut has_fields, mut are_alike, mut have_most_moved) = (false, true, false);
         for field in fields {
             let whole: Vec<usize> = field.segments.clone().collect();
             let is_mixed = Some(field.name.as_str()) == mixed;
@@ -264,10 +287,13 @@ impl Readings {
             let named =
                 whole[..whole.len() - 1].iter().filter_map(|index| Some((*index, self.change(&[*index], &whole)?)));
             let mut moved: Vec<(usize, Change)> = named.collect();
-            are_alike &= moved.iter().all(|(index, change)| self.follows(*index, *change, total));
+            // The spans of an id come and go by design.
+            are_alike &= field.has_spans || moved.iter().all(|(index, change)| self.follows(*index, *change, total));
             moved.retain(|(index, change)| {
                 self.differs(*index, *change, change.usual) || is_mixed && change.has_vanished()
             });
+            let positions = Vec::from_iter(moved.iter().map(|(index, _)| *index));
+            have_most_moved |= self.usual_rows(&positions) > self.usual_rows(&whole) / 2.0;
             let score = if is_mixed { Some(f64::INFINITY) } else { self.keep_causes(&mut moved, &whole, total) };
             if let Some(score) =
                 score.filter(|score| !moved.is_empty() && best.as_ref().is_none_or(|(best, _)| score > best))
@@ -290,7 +316,7 @@ impl Readings {
                 Movement::Segments { segments: moved.into_iter().filter_map(segment).collect(), in_rows }
             }
             None if !has_fields => Movement::NoFields,
-            None if are_alike => Movement::Alike,
+            None if are_alike && have_most_moved => Movement::Alike,
             None => Movement::Scattered,
         }
     }

@@ -37,7 +37,7 @@ pub fn figure(chart: &Chart) -> Vec<FigureLine> {
 fn timeline(chart: &Chart, at: ChartPoint) -> Vec<FigureLine> {
     let end = (at.step + WIDTH / 4).max(WIDTH).min(chart.last_step() + 1);
     let axis = TimeAxis::new(end.saturating_sub(WIDTH)..end, WIDTH);
-    let plot = plot::timeline(chart, at.line, &axis, HEIGHT);
+    let plot = plot::timeline(chart, at, &axis, HEIGHT);
     let indent = plot.labels.iter().map(String::len).max().unwrap_or(0);
     let group = if chart.has_groups() { format!(", for {}", chart.group_words(at.line)) } else { String::new() };
     let mut lines = vec![words(format!("{}, by {}{group}", chart.series(at.line).subject, chart.step_noun()))];

@@ -16,6 +16,8 @@ use crate::rules::approximate;
 /// The dots in a Braille character, across and down.
 const DOTS: (usize, usize) = (2, 4);
 const WIDEST_STEP: usize = 12;
+/// How many times wider other failures may make the scale.
+const FLATTENING: f64 = 4.0;
 pub const BAND: char = '░';
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,12 +160,17 @@ impl Scale {
 }
 
 /// The line, the band between its limits, and the points that fail. One without a value is a cross.
-pub fn timeline(chart: &Chart, line: usize, axis: &TimeAxis, height: usize) -> Plot {
+/// Failures far beyond the cursor's would flatten the rest, so they are arrows at the edge.
+pub fn timeline(chart: &Chart, at: ChartPoint, axis: &TimeAxis, height: usize) -> Plot {
     if height == 0 || axis.width == 0 {
         return Plot { labels: Vec::new(), rows: Vec::new() };
     }
-    let point = |step: usize| chart.point(ChartPoint { line, step });
-    let mut scale = Scale::of(axis.steps.clone().filter_map(point));
+    let point = |step: usize| chart.point(ChartPoint { step, ..at });
+    let is_ordinary = |step: &usize| *step == at.step || !chart.line_fails(ChartPoint { step: *step, ..at });
+    let whole = Scale::of(axis.steps.clone().filter_map(point));
+    let near = Scale::of(axis.steps.clone().filter(is_ordinary).filter_map(point));
+    let is_flattened = near.high > near.low && whole.high - whole.low > FLATTENING * (near.high - near.low);
+    let mut scale = if is_flattened { near } else { whole };
     if scale.low > 0.0 && (scale.low < scale.high / 2.0 || scale.low == scale.high) {
         scale.low = 0.0;
     }
@@ -181,11 +188,16 @@ pub fn timeline(chart: &Chart, line: usize, axis: &TimeAxis, height: usize) -> P
     }
     for step in axis.steps.clone() {
         let Some(failing) = point(step).filter(|point| point.passed == Some(false)) else { continue };
-        let (row, symbol) = finite_value(failing).map_or((height - 1, '×'), |value| (row_of(value), '●'));
+        let (row, symbol) = match finite_value(failing) {
+            None => (height - 1, '×'),
+            Some(value) if value > scale.high => (0, '↑'),
+            Some(value) if value < scale.low => (height - 1, '↓'),
+            Some(value) => (row_of(value), '●'),
+        };
         let glyph = &mut rows[row][axis.column(step)];
         (glyph.symbol, glyph.ink) = (symbol, Ink::Failure);
     }
-    let unit = if chart.series(line).is_percentage { "%" } else { "" };
+    let unit = if chart.series(at.line).is_percentage { "%" } else { "" };
     let mut labels = vec![String::new(); height];
     let middle = (height >= 7).then(|| scale.low.midpoint(scale.high));
     for number in middle.into_iter().chain([scale.high, scale.low]) {

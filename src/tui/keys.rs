@@ -225,7 +225,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
         bind("M", Action::OtherChart, "the other chart: timeline, map or bars", &[
             hint(&[Rows], When::OtherChart(ChartView::Map), 11, "map"),
             hint(ON_CHECK, When::OtherChart(ChartView::Map), 16, "map"),
-            hint(ON_CHECK, When::OtherChart(ChartView::Timeline), 11, "timeline"),
+            hint(ON_CHECK, When::OtherChart(ChartView::Timeline), 12, "timeline"),
             hint(ON_CHECK, When::OtherChart(ChartView::Bars), 11, "bars"),
         ]),
         bind("F", Action::FailedRows, "the failed rows of all groups and periods together", &[
@@ -255,7 +255,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
     ("Decide", &[
         bind("a", Action::Acknowledge, "acknowledge the check, anomaly, period, group or row under the cursor, or those marked", &[
             hint(ON_CHECK, When::Marked, 8, "ack marked"),
-            hint(&[Rows, Detail, Explain], When::PointAnomaly, 10, "ack this"),
+            hint(&[Rows, Detail, Explain], When::PointAnomaly, 12, "ack this"),
             hint(&[Checks], When::Undecided, 12, "acknowledge"),
             hint(&[Explain], When::UndecidedWhole, 12, "acknowledge"),
             hint(&[Anomalies], When::Anomalies, 12, "ack this"),

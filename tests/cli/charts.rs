@@ -10,7 +10,7 @@ fn parcels(checks: &[&str]) -> Folder {
     for (month, day) in (1..=31).map(|day| (10, day)).chain((1..=30).map(|day| (11, day))) {
         for n in 0..240 {
             let (depot, size) = (["north", "south", "west"][n % 3], ["S", "M", "L", "XL"][n % 4]);
-            let (mut van, mut kilos) = (format!("V{}", 10 + (n / 12 + day) % 20), 5 + (n * 7 + day) % 11);
+            let (mut van, mut kilos) = (format!("V{}", 10 + (n / 12 + day) % 10), 5 + (n * 7 + day) % 11);
             match (month, day) {
                 (11, 3) if depot == "north" => van.clear(),
                 (11, 7) if n >= 120 => continue,

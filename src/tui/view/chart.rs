@@ -144,7 +144,7 @@ fn paint(spans: &mut Spans, glyph: Glyph, failure: Style, theme: &Theme) {
 
 fn timeline(app: &App, state: &ChartState, layout: &ChartLayout) -> Vec<Spans> {
     let (theme, axis) = (&app.theme, &layout.axis);
-    let plot = plot::timeline(&state.chart, state.at.line, axis, layout.plot.height.into());
+    let plot = plot::timeline(&state.chart, state.at, axis, layout.plot.height.into());
     let line = |(label, glyphs): (String, Vec<Glyph>)| {
         let tick = if label.is_empty() { " │" } else { " ┤" };
         let mut spans =
