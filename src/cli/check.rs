@@ -81,7 +81,10 @@ pub fn suite(suite: &Suite, path: &Path, flags: &Flags, globals: &Globals) -> Re
     })?;
     triaged?;
     let failed = |status| status == Status::Fail || (flags.strict && status == Status::Warn);
-    let blocked = run.checks.iter().any(|check| failed(check.outcome.status) && flags.triage.blocks(&check.outcome));
+    let blocked = run
+        .checks
+        .iter()
+        .any(|check| failed(check.outcome.status) && flags.triage.blocks(&check.outcome, flags.strict));
     Ok(match (run.tally().error, blocked) {
         (1.., _) => Exit::CheckError,
         (0, true) => Exit::Failed,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::common::with_progress;
 use crate::error::Result;
-use crate::outcome::{CheckOutcome, Triage};
+use crate::outcome::{Breach, CheckOutcome, Triage};
 use crate::run::Run;
 use crate::runtime::output::tell;
 use crate::suite::Suite;
@@ -58,12 +58,20 @@ impl CheckFlags {
     }
 
     /// Whether a check that failed counts towards the exit code.
-    pub fn blocks(&self, outcome: &CheckOutcome) -> bool {
+    pub fn blocks(&self, outcome: &CheckOutcome, is_strict: bool) -> bool {
         // A failure without anomalies has had no decision either.
         let is_decided =
             !outcome.anomalies.is_empty() && outcome.anomalies.iter().all(|each| each.status != Triage::Active);
-        self.fail_on == FailOn::Any || !is_decided
+        self.fail_on == FailOn::Any || !is_decided || (is_strict && has_unread_data_beside_its_anomalies(outcome))
     }
+}
+
+/// A decision on the rows that were read says nothing of the others. Only a check that passes on those rows has an
+/// anomaly for the unread data itself.
+fn has_unread_data_beside_its_anomalies(outcome: &CheckOutcome) -> bool {
+    let is_an_anomaly = outcome.breaches.iter().any(|breach| matches!(breach, Breach::Unread(_)))
+        && outcome.anomalies.iter().any(|anomaly| anomaly.record.is_none());
+    outcome.has_unread_data && !is_an_anomaly
 }
 
 fn recorded(checks: impl Iterator<Item = Since>) -> String {

@@ -1,19 +1,12 @@
 //! Works out each check's [`Context`] from the suite alone, so that it is known before the run and after an error.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
+use super::check_sql::CheckSql;
 use super::dates::{without_dates, without_dates_in_variable};
 use crate::outcome::{Context, fingerprint};
 use crate::suite::{Check, Dataset, Location, Suite};
 use crate::warehouse;
-
-static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(current_date|current_timestamp|localtimestamp|(now|today|getdate|sysdate)\s*\()")
-        .expect("the pattern is valid")
-});
 
 pub struct Contexts<'a> {
     suite: &'a Suite,
@@ -38,7 +31,8 @@ impl<'a> Contexts<'a> {
         let inputs = self.hash_of_changes(check, &datasets, Dates::Blanked);
         let with_dates = self.hash_of_changes(check, &datasets, Dates::Kept);
         let addresses = datasets.iter().filter_map(|dataset| Some(self.addresses[dataset.connection()?].clone()));
-        let mut filters = datasets.iter().flat_map(|dataset| &dataset.filter).chain(&check.filter);
+        let test = CheckSql::testing_rows(check, &datasets);
+        let is_dated = |name: &str, value: &str| without_dates_in_variable(name, value) != format!("{name}={value}");
         Context {
             exact: self.hash_of_all(check, &datasets, Dates::Kept),
             undated: self.hash_of_all(check, &datasets, Dates::Blanked),
@@ -48,7 +42,13 @@ impl<'a> Contexts<'a> {
             has_variables: !check.vars_used.is_empty() || datasets.iter().any(|dataset| !dataset.vars_used.is_empty()),
             follows_clock: check.learns
                 || check.division.recent.is_some()
-                || filters.any(|filter| CLOCK.is_match(&filter.text)),
+                || CheckSql::choosing_rows(check, &datasets).reads_clock(),
+            tests_by_clock: test.reads_clock(),
+            tests_by_date: self
+                .suite
+                .vars
+                .iter()
+                .any(|(name, value)| test.reads_variable(name) && is_dated(name, value)),
             now: self.now,
         }
     }

@@ -3,6 +3,7 @@
 //! It lies below `run`, which is handed a [`History`] and never opens the store. `triage` keeps its decisions in the
 //! same file.
 
+mod check_sql;
 mod context;
 mod database;
 mod dates;

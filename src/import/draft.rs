@@ -71,6 +71,8 @@ pub struct Draft {
     pub left_out: Vec<String>,
     /// The dataset of each dbt model's latest version, by the model's name in lower case.
     pub latest_versions: HashMap<String, String>,
+    /// Pairs of columns, each with its dataset first, that a check compares. They need one type.
+    pub joined_columns: Vec<[(String, String); 2]>,
     data: DataFolder,
 }
 
@@ -82,6 +84,7 @@ impl Draft {
             datasets: Vec::new(),
             left_out: Vec::new(),
             latest_versions: HashMap::new(),
+            joined_columns: Vec::new(),
             data,
         }
     }
@@ -190,6 +193,31 @@ impl Draft {
         Some(ty.name())
     }
 
+    /// Leaves out what is no column of the file, since `read.types` would refuse it.
+    pub fn read_as_text(&mut self, dataset: &str, column: &str) {
+        let is_computed = self.dataset(dataset).computed.iter().any(|(name, _)| name == column);
+        let may_be_there = !self.dataset(dataset).file.exists && !is_computed && !column.contains('.');
+        if may_be_there || self.column(dataset, column).is_some() {
+            self.dataset(dataset).read_as(column, Type::Text);
+        }
+    }
+
+    pub fn is_read_as_text(&mut self, dataset: &str, column: &str) -> bool {
+        self.dataset(dataset).types.iter().any(|(name, ty)| name.eq_ignore_ascii_case(column) && *ty == Type::Text)
+    }
+
+    /// A column that is joined to text, directly or through others, is text too.
+    fn spread_text_over_joins(&mut self) {
+        let mut pairs = std::mem::take(&mut self.joined_columns);
+        while let Some(position) =
+            pairs.iter().position(|pair| pair.iter().any(|(dataset, column)| self.is_read_as_text(dataset, column)))
+        {
+            for (dataset, column) in pairs.swap_remove(position) {
+                self.read_as_text(&dataset, &column);
+            }
+        }
+    }
+
     /// A check that the columns stay as the file has them now, for tools that compare them with those of the last run.
     pub fn unchanged_columns(&mut self, dataset: &str) -> Result<Check> {
         let Some(fields) = self.columns(dataset) else {
@@ -207,6 +235,7 @@ impl Draft {
 
     /// Sets the type of each CSV column that the checks need in another one than its values suggest.
     pub fn decide_column_types(&mut self) {
+        self.spread_text_over_joins();
         for dataset in self.datasets.iter_mut().filter(|dataset| dataset.file.is_untyped && !dataset.checks.is_empty())
         {
             for field in self.data.columns(&dataset.file).unwrap_or_default() {

@@ -10,10 +10,15 @@ pub enum Breach {
     /// A reconciliation's target is 0, as after a load that is missing.
     ZeroTarget,
     MissingColumn(String),
-    MistypedColumn(String),
+    /// A column, and the list of the files that lack it, where others have it.
+    PartlyMissingColumn(String, String),
+    /// A column, and the type that it has.
+    MistypedColumn(String, String),
     UnwantedColumn(String),
     /// It learns, and had too little to learn from.
     NoHistory,
     /// One of `monitor`'s signals, by a text that tells it from all others.
     Signal(String),
+    /// It passes on the rows that were read. The text says what was left out.
+    Unread(String),
 }

@@ -1,6 +1,6 @@
 //! The verdicts on checks and datasets.
 
-use super::{Anomaly, Breach, Context, Observation, Series};
+use super::{Anomaly, Breach, Context, Observation, Reconciled, Series};
 use crate::error::Error;
 use crate::plan::{Field, Value};
 
@@ -78,6 +78,8 @@ pub struct CheckOutcome {
     pub failed_rows: Option<u64>,
     pub reconciled: Option<Reconciled>,
     pub error: Option<Error>,
+    /// Whether some of its data was left out. The notes say which.
+    pub has_unread_data: bool,
     pub notes: Vec<String>,
     pub anomalies: Vec<Anomaly>,
     /// For a check that has groups or periods, or that learns.
@@ -85,16 +87,6 @@ pub struct CheckOutcome {
     pub context: Context,
     /// What recording the run keeps, for later runs to learn from.
     pub observations: Vec<Observation>,
-}
-
-/// The two sides of a reconciliation.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Reconciled {
-    /// `row count`, `sum of total`.
-    pub metric: String,
-    pub target_dataset: String,
-    pub source_value: Value,
-    pub target_value: Value,
 }
 
 #[derive(Clone, Debug, PartialEq)]

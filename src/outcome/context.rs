@@ -20,6 +20,11 @@ pub struct Context {
     pub has_variables: bool,
     /// Whether each day has other rows or bounds: a filter reads the clock, it has `recent`, or it learns.
     pub follows_clock: bool,
+    /// Whether its query, its expression or a computed field that it tests reads the clock. The same row can then be
+    /// worse tomorrow.
+    pub tests_by_clock: bool,
+    /// Whether one of those reads a variable that holds a date.
+    pub tests_by_date: bool,
     /// The run's clock, in microseconds since 1970.
     pub now: i64,
 }

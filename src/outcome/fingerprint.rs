@@ -17,6 +17,7 @@
 //! carries no type (see [`spell`]), since the type of a file's column can drift from one load to the next.
 //! So the texts `1.1` and `1.10` share a fingerprint, and a second hash, [`Spelling`], tells them apart.
 
+use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Arc;
@@ -53,10 +54,11 @@ pub fn of_breach(breach: &Breach) -> String {
         Breach::Low => ("low", ""),
         Breach::High => ("high", ""),
         Breach::ZeroTarget => ("zero target", ""),
-        Breach::MissingColumn(name) => ("missing", name.as_str()),
-        Breach::MistypedColumn(name) => ("mistyped", name.as_str()),
+        Breach::MissingColumn(name) | Breach::PartlyMissingColumn(name, _) => ("missing", name.as_str()),
+        Breach::MistypedColumn(name, _) => ("mistyped", name.as_str()),
         Breach::NoHistory => ("no history", ""),
         Breach::Signal(signal) => return of_words(&["breach", "signal", signal]),
+        Breach::Unread(caveat) => return of_words(&["breach", "unread", caveat]),
         Breach::UnwantedColumn(name) => ("unwanted", name.as_str()),
     };
     of_words(&["breach", kind, &column.trim().to_lowercase()])
@@ -115,6 +117,34 @@ pub struct RowHash {
     pub fingerprint: u64,
     /// `None` if none of the texts in the fingerprint has a second spelling.
     pub spelling: Option<Spelling>,
+}
+
+/// Adds the digits that the file has to the spelling of each row whose key holds a fraction that was detected in text.
+/// Such a key is a code, as `1.10` is, though it is read as a number. `hashes` has one for each row.
+pub fn add_written_keys<R: Borrow<Row>>(selection: &Selection, rows: &[R], hashes: &mut [RowHash]) -> Result<()> {
+    let table = &selection.scope.table;
+    for (name, column) in Cells::new(selection, key(selection).to_vec()).0 {
+        let field = table.field(column);
+        if field.number_style.is_none() {
+            continue;
+        }
+        let with_fraction = |(position, row): (usize, &R)| {
+            let row: &Row = row.borrow();
+            row.cells[column].as_f64().filter(|number| number.fract() != 0.0)?;
+            Some((position, row.place.as_ref()?.index))
+        };
+        let (positions, indexes): (Vec<usize>, Vec<u64>) = rows.iter().enumerate().filter_map(with_fraction).unzip();
+        for (position, text) in positions.into_iter().zip(table.inspector.spellings_at(&field.name, &indexes)?) {
+            let (mut written, hash) = (AsWritten::default(), &mut hashes[position]);
+            if let Some(spelling) = hash.spelling {
+                written.add_all(spelling);
+            }
+            put(&mut written.names, &[name.as_str()]);
+            put(&mut written.texts, &[text.as_text().unwrap_or_default().trim()]);
+            *hash = written.with_fingerprint(hash.fingerprint);
+        }
+    }
+    Ok(())
 }
 
 /// How the texts in a fingerprint are written. Its high bits hash the fingerprint and the names of those cells, and its

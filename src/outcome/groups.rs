@@ -1,6 +1,6 @@
 //! What a check found in its groups and periods.
 
-use super::{Breach, CellTest};
+use super::{Breach, CellTest, Reconciled};
 use crate::plan::Value;
 
 /// The fields of `group_by` with one group's values.
@@ -19,6 +19,7 @@ pub struct GroupFailure {
     pub breaches: Vec<Breach>,
     /// For a rule that bounds each value, how far the worst one lies outside on each side.
     pub distances: Option<Vec<(Breach, f64)>>,
+    pub reconciled: Option<Reconciled>,
     pub rows: u64,
     /// Where the value counts them.
     pub failed_rows: Option<u64>,

@@ -8,11 +8,13 @@ pub mod fingerprint;
 mod groups;
 mod highlight;
 mod page;
+mod reconciled;
 
 pub use anomaly::{Anomaly, Record, Triage};
 pub use breach::Breach;
-pub use check::{CheckOutcome, DatasetOutcome, Dimension, Reconciled, Status, Tally};
+pub use check::{CheckOutcome, DatasetOutcome, Dimension, Status, Tally};
 pub use context::{Context, Observation};
 pub use groups::{Group, GroupFailure, Limits, Point, Series, Signal};
 pub use highlight::{CellTest, Highlight, Mark};
 pub use page::{Place, Row};
+pub use reconciled::Reconciled;

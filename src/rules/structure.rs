@@ -105,10 +105,12 @@ fn schema_faults(fields: &[Field], columns: &[(String, &str)], allow_extra: bool
         let field = &fields[position];
         expected[position] = true;
         if let Some(files) = &field.missing_from {
-            faults.push((Breach::MissingColumn(name.clone()), format!("'{name}' is missing from {files}")));
+            let breach = Breach::PartlyMissingColumn(name.clone(), files.clone());
+            faults.push((breach, format!("'{name}' is missing from {files}")));
         }
         if *ty != "any" && field.ty != Type::Null && field.type_name() != *ty {
-            faults.push((Breach::MistypedColumn(name.clone()), format!("'{name}' is {}, not {ty}", field.type_name())));
+            let breach = Breach::MistypedColumn(name.clone(), field.type_name().into());
+            faults.push((breach, format!("'{name}' is {}, not {ty}", field.type_name())));
         }
     }
     for (Field { name, .. }, _) in fields.iter().zip(expected).filter(|(_, expected)| !expected) {

@@ -70,6 +70,7 @@ fn blank(suite: &Suite, check: &Check) -> CheckOutcome {
         failed_rows: None,
         reconciled: None,
         error: None,
+        has_unread_data: false,
         notes: Vec::new(),
         anomalies: Vec::new(),
         series: Vec::new(),
@@ -149,6 +150,7 @@ impl Judge<'_> {
             evaluated_rows: found.evaluated_rows,
             failed_rows,
             reconciled: verdict.reconciled,
+            has_unread_data: !planned.caveats.is_empty(),
             notes: [planned.notes.clone(), planned.caveats.clone(), verdict.notes].concat(),
             anomalies,
             series: found.lines.series,
@@ -174,7 +176,7 @@ impl Judge<'_> {
         let listing = Listing { check: &check.id, plan, message_field: self.planned.message_field, suffix: &suffix };
         Ok(Found {
             verdict: row_verdict(plan, check.tolerance, failed.rows.count(), evaluated_rows),
-            anomalies: listing.anomalies(&failed, identities),
+            anomalies: listing.anomalies(&failed, identities)?,
             evaluated_rows: Some(evaluated_rows),
             rows: Some(failed.rows),
             highlight: Some(plan.highlight.clone()),
@@ -308,6 +310,7 @@ impl Judge<'_> {
         }
         if let (Status::Pass, Some(caveat)) = (status, self.planned.caveats.first()) {
             (status, verdict.message) = (Status::Warn, format!("It passes only on the rows that were read. {caveat}"));
+            verdict.breaches.extend(self.planned.caveats.iter().cloned().map(Breach::Unread));
         }
         status
     }

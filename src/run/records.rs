@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::backend::SampledRows;
+use crate::error::Result;
 use crate::outcome::fingerprint::{self, Identities, RowHash};
 use crate::outcome::{Anomaly, Record, Row};
 use crate::plan::Value;
@@ -19,10 +20,11 @@ pub struct Listing<'a> {
 }
 
 impl Listing<'_> {
-    pub fn anomalies(&self, failed: &SampledRows, identities: &mut Identities) -> Vec<Anomaly> {
+    pub fn anomalies(&self, failed: &SampledRows, identities: &mut Identities) -> Result<Vec<Anomaly>> {
         let (selection, highlight) = (failed.rows.selection(), &self.plan.highlight);
         let (table, columns) = (&selection.scope.table, highlight.columns());
-        let fingerprints = identities.fingerprints(self.check, selection, highlight, &failed.sample);
+        let mut fingerprints = identities.fingerprints(self.check, selection, highlight, &failed.sample);
+        fingerprint::add_written_keys(selection, &failed.sample, &mut fingerprints)?;
         let anomaly = |(row, hash): (&Arc<Row>, RowHash)| {
             let cell = |position: &usize| (table.field(*position).name.as_str(), &row.cells[*position]);
             let marked = columns.iter().filter(|position| highlight.marks(**position, &row.cells));
@@ -38,7 +40,7 @@ impl Listing<'_> {
             let message = own_message.unwrap_or_else(|| (self.plan.record)(&cells) + self.suffix);
             Anomaly { record: Some(record), ..Anomaly::new(message, fingerprint::to_text(hash.fingerprint)) }
         };
-        failed.sample.iter().zip(fingerprints).map(anomaly).collect()
+        Ok(failed.sample.iter().zip(fingerprints).map(anomaly).collect())
     }
 }
 

@@ -29,6 +29,11 @@ pub struct Check {
     /// As typed.
     pub fields: Vec<String>,
     pub filter: Option<Sql>,
+    /// Its `query` or `expression`, as typed.
+    pub sql: Option<String>,
+    pub target_fields: Vec<String>,
+    /// As typed.
+    pub target_filter: Option<String>,
     pub tolerance: Tolerance,
     pub division: Division,
     pub sensitivity: Sensitivity,
@@ -83,6 +88,9 @@ impl Check {
                 .join(".")
         };
         let severities = [("error", Status::Fail), ("warn", Status::Warn)];
+        // Reading the rule reports what is wrong with these.
+        let as_typed = |item: Option<Item>| item.and_then(|item| item.text().ok());
+        let target = item.get("target");
         Ok(Self {
             id: item.read("id", Item::text)?.unwrap_or_else(default_id),
             dataset: index,
@@ -94,6 +102,9 @@ impl Check {
             on_failure: item.read("severity", |item| item.choice(&severities))?.unwrap_or(Status::Fail),
             on_empty: on_empty(&item)?.or(dataset.on_empty),
             filter: item.read("filter", sql)?,
+            sql: as_typed(item.get("query").or(item.get("expression"))),
+            target_fields: target.and_then(|target| Params::fields_of(&target).ok()).unwrap_or_default(),
+            target_filter: as_typed(target.and_then(|target| target.get("filter"))),
             tolerance: Tolerance::read(&item)?,
             division: Division::read(&item, rule, &fields, dataset.time.as_ref())?,
             sensitivity: rules::sensitivity(&item)?,
@@ -113,11 +124,7 @@ fn datasets_read(item: &Item, own: usize, datasets: &[&str]) -> Vec<usize> {
     let lower_case = |item: Option<Item>| item.and_then(|item| item.node.text()).unwrap_or_default().to_lowercase();
     let target = lower_case(item.get("target").and_then(|target| target.get("dataset")));
     let query = lower_case(item.get("query"));
-    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
-    let is_named = |name: &str| {
-        let stands_alone = |at| !query[..at].ends_with(is_in_word) && !query[at + name.len()..].starts_with(is_in_word);
-        name == target || query.match_indices(name).any(|(at, _)| stands_alone(at))
-    };
+    let is_named = |name: &str| name == target || crate::text::has_word(&query, name);
     (0..datasets.len()).filter(|index| *index == own || is_named(&datasets[*index].to_lowercase())).collect()
 }
 

@@ -8,7 +8,7 @@ use chrono::DateTime;
 use serde::{Deserialize, Serialize};
 
 use super::rows::{Failure, RowsRead, is_whole_check};
-use crate::outcome::{Anomaly, Breach, CheckOutcome, Context, GroupFailure, fingerprint};
+use crate::outcome::{Anomaly, Breach, CheckOutcome, Context, GroupFailure, Reconciled, fingerprint};
 use crate::plan::Value;
 
 /// In a table that has lost no more rows than this, a row's decision holds whatever share they were.
@@ -40,6 +40,15 @@ pub struct Details {
     /// By the fingerprint of a breach, how far the worst value lies outside its bound, or how strong a signal is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distances: Option<BTreeMap<String, Distance>>,
+    /// How far apart the sides of a reconciliation are: as a number, and as a share of the greater side.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub difference: Option<(Distance, Distance)>,
+    /// A hash for each column that a `schema` check finds at fault, with the files or the type.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<BTreeSet<String>>,
+    /// The only clock that it covers, in microseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moment: Option<i64>,
     /// The only day that it covers, in UTC.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub day: Option<String>,
@@ -81,6 +90,23 @@ impl Details {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
+
+    /// The occasion that any anomaly of this check is tied to, whatever rows or period it names.
+    fn of_occasion(outcome: &CheckOutcome) -> Self {
+        let context = &outcome.context;
+        // Data that stays stale gets older, so an age that is no greater on a later run is another outage.
+        let is_an_age = outcome.rule == "freshness";
+        Self {
+            moment: is_an_age.then_some(context.now),
+            day: context.tests_by_clock.then(|| day_of(context)),
+            dates: context.tests_by_date.then(|| context.dates.clone()),
+            ..Self::default()
+        }
+    }
+
+    fn for_one_day_if(self, is_so: bool, context: &Context) -> Self {
+        Self { day: self.day.or_else(|| is_so.then(|| day_of(context))), ..self }
+    }
 }
 
 impl Extent {
@@ -89,7 +115,8 @@ impl Extent {
         let outcome = failure.outcome();
         let mut extents = BTreeMap::<&str, Self>::new();
         for anomaly in &outcome.anomalies {
-            let extent = extents.entry(&anomaly.fingerprint).or_default();
+            let empty = || Self { details: Details::of_occasion(outcome), ..Self::default() };
+            let extent = extents.entry(&anomaly.fingerprint).or_insert_with(empty);
             let Some(record) = &anomaly.record else {
                 *extent = Self::of_shape(anomaly, failure);
                 continue;
@@ -107,9 +134,16 @@ impl Extent {
         match &anomaly.group {
             Some(group) => Self::of_group(group, failure.outcome()),
             None if is_whole_check(anomaly, failure.outcome()) => Self::of_check(failure, failure.if_read()),
-            // It stands for the groups past the cap, and its fingerprint changes with any of them.
-            None => Self { excess: Some(0.0), ..Self::default() },
+            None => Self::of_groups_past_the_cap(failure.outcome()),
         }
+    }
+
+    /// Their anomaly's fingerprint changes with any of them, so only the occasion is left to compare.
+    fn of_groups_past_the_cap(outcome: &CheckOutcome) -> Self {
+        let has_periods = outcome.series.iter().flat_map(|series| &series.points).any(|point| point.period.is_some());
+        let holds_for_one_day = outcome.context.follows_clock && !has_periods;
+        let details = Details::of_occasion(outcome).for_one_day_if(holds_for_one_day, &outcome.context);
+        Self { excess: Some(0.0), details, ..Self::default() }
     }
 
     fn of_group(group: &GroupFailure, outcome: &CheckOutcome) -> Self {
@@ -128,8 +162,8 @@ impl Extent {
                 group: Some(fingerprint::of_group(&outcome.id, group.period.as_slice(), &group.group)),
                 failed_of: Some((group.failed_rows.unwrap_or(0), group.rows)),
                 distances: distances.as_deref().map(furthest_by_breach),
-                day: holds_for_one_day.then(|| day_of(&outcome.context)),
-                ..Details::default()
+                difference: group.reconciled.as_ref().and_then(difference),
+                ..Details::of_occasion(outcome).for_one_day_if(holds_for_one_day, &outcome.context)
             },
         }
     }
@@ -139,6 +173,10 @@ impl Extent {
         let (outcome, context) = (failure.outcome(), &failure.outcome().context);
         let distances = outcome.distances.as_deref().map(furthest_by_breach);
         let names_rows = rows.is_some_and(|rows| !rows.fingerprints.as_slice().is_empty());
+        // What a query returns, or a value that is counted, can look the same for other rows on another day.
+        let is_identified = names_rows && (failure.is_unmeasurable() || fails_source_rows(failure));
+        let is_for_these_dates = context.tests_by_date || (!is_identified && outcome.failed_rows > Some(0));
+        let holds_for_one_day = holds_for_one_day(failure, names_rows) || (context.follows_clock && !is_identified);
         Self {
             rows: outcome.failed_rows,
             excess: Some(Distance::new(outcome.excess).0),
@@ -147,16 +185,18 @@ impl Extent {
             details: Details {
                 failed_of: failed_of(outcome),
                 distances,
-                day: holds_for_one_day(failure, names_rows).then(|| day_of(context)),
-                dates: (!names_rows && outcome.failed_rows > Some(0)).then(|| context.dates.clone()),
-                ..Details::default()
+                difference: outcome.reconciled.as_ref().and_then(difference),
+                columns: faulty_columns(&outcome.breaches),
+                dates: is_for_these_dates.then(|| context.dates.clone()),
+                ..Details::of_occasion(outcome).for_one_day_if(holds_for_one_day, context)
             },
         }
     }
 
     pub fn is_for_another_occasion(&self, context: &Context) -> bool {
-        let Details { day, dates, .. } = &self.details;
-        day.as_ref().is_some_and(|day| *day != day_of(context))
+        let Details { moment, day, dates, .. } = &self.details;
+        moment.is_some_and(|moment| moment != context.now)
+            || day.as_ref().is_some_and(|day| *day != day_of(context))
             || dates.as_ref().is_some_and(|dates| *dates != context.dates)
     }
 
@@ -171,18 +211,20 @@ impl Extent {
             // A signal's strength is a float, though the value counts the signals.
             _ => anomaly.group.as_ref().filter(|group| !group.signals.is_empty()).map(|group| group.excess),
         };
-        let counts_source_rows =
-            failure.check.evidence.as_ref().is_some_and(|rows| rows.rows.selection().is_source_rows());
         let (then, now) = (self.details.failed_of, found.details.failed_of);
         if !found.breaches.is_subset(&self.breaches) || self.rows.is_some() != found.rows.is_some() {
             Some("it is another kind of failure")
+        } else if self.has_other_columns_than(&found) {
+            Some("a column is missing from other files, or has another type")
         } else if found.rows > self.rows {
             Some("more rows fail")
         } else if is_further(self.excess.unwrap_or(0.0), found.excess.unwrap_or(0.0), size) {
             Some("its value is further from the bound")
+        } else if self.has_nearer_sides_than(&found) {
+            Some("its sides are further apart")
         } else if self.has_nearer_values_than(&found) {
             Some("its worst value is further from the bound")
-        } else if (counts_source_rows && is_greater_share(then, now)) || has_lost_most_rows(then, now) {
+        } else if (fails_source_rows(failure) && is_greater_share(then, now)) || has_lost_most_rows(then, now) {
             Some("a greater share of the rows fails")
         } else if anomaly.group.as_ref().is_some_and(|group| has_no_bound(group.excess, group.distances.as_deref()))
             && then != now
@@ -203,10 +245,47 @@ impl Extent {
         self.details.group.is_none() && (self.rows > Some(0) || (self.excess == Some(f64::INFINITY) && !lacks_rows))
     }
 
+    fn has_other_columns_than(&self, found: &Self) -> bool {
+        let (Some(then), Some(now)) = (&self.details.columns, &found.details.columns) else { return false };
+        !now.is_subset(then)
+    }
+
+    fn has_nearer_sides_than(&self, found: &Self) -> bool {
+        let (Some(then), Some(now)) = (self.details.difference, found.details.difference) else { return false };
+        let ((Distance(gap), Distance(share)), (Distance(new_gap), Distance(new_share))) = (then, now);
+        // The noise in a difference is that of the sides, whose size is the gap over the share.
+        is_further(gap, new_gap, Some(gap / share)) || is_further(share, new_share, Some(1.0))
+    }
+
     fn has_nearer_values_than(&self, found: &Self) -> bool {
         let (Some(then), Some(now)) = (&self.details.distances, &found.details.distances) else { return false };
         now.iter().any(|(breach, now)| then.get(breach).is_none_or(|then| is_further(then.0, now.0, Some(then.0))))
     }
+}
+
+fn fails_source_rows(failure: &Failure) -> bool {
+    failure.check.evidence.as_ref().is_some_and(|evidence| evidence.rows.selection().is_source_rows())
+}
+
+/// `None` where a side has no number, or both are 0.
+fn difference(sides: &Reconciled) -> Option<(Distance, Distance)> {
+    let (source, target) = (sides.source_value.as_f64()?, sides.target_value.as_f64()?);
+    let gap = (source - target).abs();
+    let share = gap / source.abs().max(target.abs());
+    share.is_finite().then_some((Distance(gap), Distance(share)))
+}
+
+fn faulty_columns(breaches: &[Breach]) -> Option<BTreeSet<String>> {
+    let hash = |breach: &Breach| {
+        let found = match breach {
+            Breach::MissingColumn(_) | Breach::UnwantedColumn(_) => "",
+            Breach::PartlyMissingColumn(_, found) | Breach::MistypedColumn(_, found) => found.as_str(),
+            _ => return None,
+        };
+        Some(fingerprint::of_words(&[&fingerprint::of_breach(breach), found]))
+    };
+    let columns: BTreeSet<String> = breaches.iter().filter_map(hash).collect();
+    (!columns.is_empty()).then_some(columns)
 }
 
 fn furthest_by_breach(distances: &[(Breach, f64)]) -> BTreeMap<String, Distance> {
@@ -253,9 +332,7 @@ fn holds_for_one_day(failure: &Failure, names_rows: bool) -> bool {
     let is_unbounded = has_no_bound(outcome.excess, outcome.distances.as_deref());
     // The hash of the evaluated rows says nothing of other datasets.
     let reads_others = failure.check.datasets.iter().any(|name| *name != outcome.dataset);
-    lacks_a_load(&outcome.breaches)
-        || (failure.is_unmeasurable() && reads_others)
-        || (!names_rows && (is_unbounded || outcome.context.follows_clock))
+    lacks_a_load(&outcome.breaches) || (failure.is_unmeasurable() && reads_others) || (!names_rows && is_unbounded)
 }
 
 fn day_of(context: &Context) -> String {

@@ -63,7 +63,8 @@ impl Decisions {
             return None;
         }
         let shape = self.by_fingerprint.get(&fingerprint::of_shape(check))?;
-        let details = Details { failed_of: shape.covers.details.failed_of, ..Details::default() };
+        let Details { failed_of, day, dates, .. } = &shape.covers.details;
+        let details = Details { failed_of: *failed_of, day: day.clone(), dates: dates.clone(), ..Details::default() };
         Some(Decision { covers: Extent { rows: Some(rows), details, ..Extent::default() }, ..shape.clone() })
     }
 
@@ -90,7 +91,8 @@ impl Decisions {
 
     fn applies_to_row(&self, decision: &Decision, record: &Record, failure: &Failure) -> bool {
         let is_respelled = record.spelling.is_some_and(|spelling| self.is_respelled(spelling, decision));
-        !is_respelled && !decision.covers.has_lost_most_rows(failure.outcome())
+        let (covers, outcome) = (&decision.covers, failure.outcome());
+        !is_respelled && !covers.has_lost_most_rows(outcome) && !covers.is_for_another_occasion(&outcome.context)
     }
 
     /// The spellings of the rows that lay past the cap are with the Shape anomaly.
@@ -112,7 +114,7 @@ impl Decisions {
         let (covers, outcome) = (&decision.covers, failure.outcome());
         let mut reason = covers.worsening(anomaly, failure);
         if covers.is_for_another_occasion(&outcome.context) {
-            reason = Some("it was made on another day's data");
+            reason = Some("it was made on another occasion");
         }
         if let (None, Some(covered)) = (reason, &self.shape_rows)
             && is_whole_check(anomaly, outcome)

@@ -164,7 +164,9 @@ pub fn scan(check: &CheckRun, progress: &Progress, mut receive: impl FnMut(RowHa
         None => true,
     };
     evidence.rows.stream(&fingerprint::columns(selection, &evidence.highlight, is_keyed), progress, &mut |rows| {
-        Ok(rows.iter().try_for_each(|row| receive(hasher.hash(row))))
+        let mut hashes: Vec<RowHash> = rows.iter().map(|row| hasher.hash(row)).collect();
+        fingerprint::add_written_keys(selection, &rows, &mut hashes)?;
+        Ok(hashes.into_iter().try_for_each(&mut receive))
     })?;
     // Part of the rows must never pass for all of them.
     progress.check()

@@ -68,6 +68,38 @@ fn booleans_are_read_however_the_warehouse_exported_them() {
 }
 
 #[test]
+fn dbt_compares_text_as_it_is_written() {
+    let folder = Folder::new().with("t.csv", "s,p,k,f,b,r,q\n\" \",a,1.0,True,true,1.0,1\n").with("u.csv", "id\n1\n");
+    import(
+        &folder,
+        "models:
+  - name: t
+    columns:
+      - {name: s, tests: [dbt_utils.not_accepted_values: {values: ['', ' ']}]}
+      - {name: p, tests: [accepted_values: {values: [' a ']}]}
+      - {name: k, data_type: varchar(10), tests: [accepted_values: {values: ['1', '2']}]}
+      - {name: f, data_type: STRING, tests: [accepted_values: {values: ['true', 'false']}]}
+      - {name: b, data_type: text, tests: [accepted_values: {values: [true, false]}]}
+      - {name: r, tests: [relationships: {to: ref('u'), field: id}]}
+      - {name: q, tests: [relationships: {to: ref('u'), field: id}]}
+      - {name: not_in_the_file, data_type: varchar}
+  - name: u
+    columns: [{name: id, data_type: varchar}]
+",
+    );
+    let expected = [
+        "not_accepted_values.s fail",
+        "accepted_values.p fail",
+        "accepted_values.k fail",
+        "accepted_values.f fail",
+        "accepted_values.b fail",
+        "relationships.r fail",
+        "relationships.q pass",
+    ];
+    assert_eq!(verdicts(&folder), expected.map(|verdict| format!("t.{verdict}")));
+}
+
+#[test]
 fn no_latest_time_is_not_recent() {
     for csv in ["id,at\n", "id,at\n1,\n"] {
         let folder = Folder::new().with("t.csv", csv);

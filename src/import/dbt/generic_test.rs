@@ -68,15 +68,24 @@ impl GenericTest<'_, '_> {
     pub fn listed_values(&mut self, are_allowed: bool) -> Result<Measure> {
         let (field, listed) = (self.field()?, self.settings.required("values")?);
         let is_quoted = self.settings.flag("quote")?.unwrap_or(true);
-        let texts = listed
-            .items()
-            .into_iter()
-            .map(|value| without_jinja(value.text().unwrap_or(if is_quoted { "None" } else { "NULL" })));
+        let texts = listed.items().into_iter().map(|value| {
+            let text = value.text().unwrap_or(if is_quoted { "None" } else { "NULL" });
+            // Between quotes, spaces are part of the value.
+            without_jinja(text).map(|trimmed| if is_quoted { text.to_owned() } else { trimmed })
+        });
         let texts = texts.collect::<Result<Vec<_>>>()?;
         if texts.is_empty() || !listed.is_list() {
             fail!("its `values` is not a list of values");
         }
         let literals = match is_quoted {
+            true if self.draft.is_read_as_text(&self.scope.dataset, &field) => {
+                // dbt pastes a YAML boolean as Python spells it.
+                let pasted = |(value, text): (Element, &String)| match value.flag() {
+                    Ok(flag) if value.is_flag() => Literal::text(if flag { "True" } else { "False" }),
+                    _ => Literal::text(text),
+                };
+                Some(listed.items().into_iter().zip(&texts).map(pasted).collect())
+            }
             // A warehouse reads 'True' as a boolean beside a column that is one.
             _ if listed.items().into_iter().all(Element::is_flag) => Some(Literal::list(listed)?),
             true => Some(texts.iter().map(|text| Literal::text(text)).collect()),
@@ -107,6 +116,9 @@ impl GenericTest<'_, '_> {
         let (ours, target) = (self.field()?, self.other_table("to")?.and(to));
         let theirs = self.required_sql("field")?;
         let theirs = field(self.draft, &target.dataset, &theirs);
+        let (own_side, other_side) =
+            ((self.scope.dataset.clone(), ours.clone()), (target.dataset.clone(), theirs.clone()));
+        self.draft.joined_columns.push([own_side, other_side]);
         Ok(Measure::orphans(&self.scope.and(from), &[ours], &target, &[theirs], false))
     }
 }

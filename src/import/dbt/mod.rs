@@ -12,12 +12,14 @@ use self::generic_test::{GenericTest, without_jinja};
 use self::table::{Table, tests_of};
 pub use self::versions::gather as gather_versions;
 use super::check::{CheckWithSeverity, Label};
+use super::column_types;
 use super::draft::Draft;
 use super::element::{Element, Settings};
 use super::measure::{Measure, Scope};
 use super::sql_text::{name, unquoted};
 use super::threshold::Threshold;
 use crate::error::{Result, fail};
+use crate::plan::Type;
 use crate::yaml::Yaml;
 
 const SECTIONS: [&str; 7] = ["models", "seeds", "snapshots", "sources", "unit_tests", "data_tests", "tests"];
@@ -72,6 +74,12 @@ fn read_table(table: &Table, table_name: &str, source: Option<&str>, draft: &mut
     }
     let alias = table.levels[0].get("identifier").or(table.setting("alias")).and_then(Element::text);
     let dataset = draft.table_of(source, table_name, alias);
+    for column in &table.columns {
+        let text = |key| column.get(key).and_then(Element::text);
+        if let (Some(column), Some(Type::Text)) = (text("name"), text("data_type").and_then(column_types::named)) {
+            draft.read_as_text(&dataset, &unquoted(column));
+        }
+    }
     let columns = table.columns.iter().map(|&column| {
         let is_quoted = column.get("quote").is_some_and(|quote| quote.flag() == Ok(true));
         let column_name = column.get("name").and_then(Element::text);

@@ -173,6 +173,7 @@ impl Failure<'_> {
             value: self.verdict.value.clone(),
             excess: self.verdict.excess.unwrap_or_default(),
             breaches: self.verdict.breaches.clone(),
+            reconciled: self.verdict.reconciled.clone(),
             signals: self.verdict.signals.clone(),
         };
         Anomaly {

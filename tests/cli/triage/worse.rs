@@ -78,6 +78,144 @@ fn one_empty_day_does_not_cover_the_next() {
     }
 }
 
+const OLD_ROWS: &str = "id,x\n1,2025-12-01\n2,2025-12-02\n";
+
+/// Its computed fields read the clock and the variable `day`, the second of each through the first.
+fn with_time_in_computed_fields(cap: usize, check: &str, flags: &[&str]) -> Folder {
+    let dataset = "key: [id]\n    computed: {cutoff: CURRENT_DATE, late: x < cutoff, \
+        load: \"DATE '${day}'\", early: x < load}";
+    let folder = Folder::new().with("rowcall.yaml", suite(cap, dataset, check) + "vars: {day: 2025-12-10}\n");
+    record_with(&folder, OLD_ROWS, flags);
+    set(&folder, &[&["acknowledged", "--check", "c"], flags].concat());
+    folder
+}
+
+#[track_caller]
+fn assert_all(statuses: &[String], expected: &str, check: &str) {
+    assert!(!statuses.is_empty() && statuses.iter().all(|status| status == expected), "{check}: {statuses:?}");
+}
+
+#[test]
+fn a_check_that_reads_the_clock_is_decided_for_one_day() {
+    for (cap, check) in [
+        (100, "custom_sql, query: SELECT MAX(x) AS m FROM t HAVING MAX(x) < CURRENT_DATE"),
+        (100, "custom_sql, returns: number, query: SELECT COUNT(*) FROM t WHERE x = TODAY(), must_be: {above: 0}"),
+        (100, "expression, expression: x >= CURRENT_DATE"),
+        (1, "expression, expression: NOT late"),
+        (100, "expression, expression: NOT late, group_by: [id]"),
+        (100, "row_count, filter: late, must_be: {above: 5}"),
+        (1, "row_count, filter: late, group_by: [id], must_be: {above: 5}"),
+        (100, "unique_count, field: id, filter: late, must_be: {above: 5}"),
+        (100, "row_count_reconciliation, target: {dataset: t, filter: id = 1 AND x < CURRENT_DATE}"),
+    ] {
+        let folder = with_time_in_computed_fields(cap, &format!("{{id: c, rule: {check}}}"), &[]);
+        assert_all(&statuses_with(&folder, OLD_ROWS, &["--now", "2026-01-01T23:00:00Z"]), "acknowledged", check);
+        assert_all(&statuses_with(&folder, OLD_ROWS, &NEXT_DAY), "active", check);
+        record_with(&folder, OLD_ROWS, &NEXT_DAY);
+        assert_all(&listed(&folder, "status"), "active", check);
+        acknowledge(&folder);
+        assert_all(&statuses_with(&folder, OLD_ROWS, &NEXT_DAY), "acknowledged", check);
+    }
+}
+
+#[test]
+fn a_row_keeps_its_decision_where_the_clock_does_not_test_it() {
+    for check in ["expression, expression: id > 1", "expression, expression: id > 1, filter: late AND early"] {
+        let folder = with_time_in_computed_fields(100, &format!("{{id: c, rule: {check}}}"), &[]);
+        let later = [&NEXT_DAY[..], &["--var", "day=2025-12-11"]].concat();
+        assert_eq!(statuses_with(&folder, OLD_ROWS, &later), ["acknowledged"], "{check}");
+    }
+}
+
+#[test]
+fn a_check_that_reads_a_dated_variable_is_decided_for_that_date() {
+    let [first, second] = ["day=2025-12-11", "day=2025-12-12"].map(|day| ["--var", day]);
+    for check in [
+        "custom_sql, query: \"SELECT COUNT(*) AS n FROM t WHERE x = '${day}' HAVING COUNT(*) = 0\"",
+        "expression, expression: \"x >= '${day}'\"",
+        "expression, expression: NOT early",
+        "unique_count, field: id, filter: early, must_be: {above: 5}",
+    ] {
+        let folder = with_time_in_computed_fields(100, &format!("{{id: c, rule: {check}}}"), &first);
+        assert_all(&statuses_with(&folder, OLD_ROWS, &first), "acknowledged", check);
+        assert_all(&statuses_with(&folder, OLD_ROWS, &second), "active", check);
+    }
+}
+
+#[test]
+fn one_outage_does_not_cover_a_shorter_one_later() {
+    let folder = recorded(100, "{id: c, rule: freshness, field: x, max_age: 1h}", OLD_ROWS);
+    acknowledge(&folder);
+    assert_eq!(statuses(&folder, OLD_ROWS), ["acknowledged"]);
+    for now in ["2026-01-01T12:00:00Z", "2026-01-20T00:00:00Z"] {
+        assert_eq!(statuses_with(&folder, "id,x\n1,2026-01-01\n", &["--now", now]), ["active"]);
+    }
+}
+
+#[test]
+fn sides_that_are_further_apart_by_number_or_by_share_are_active() {
+    // The target lacks the second row.
+    let sides = |both: u32, lost: u32| format!("id,x,shop\n1,{both},a\n2,{lost},a\n");
+    for setting in ["max_difference: 0", "max_difference: 0.1%", "group_by: [shop]"] {
+        let check =
+            format!("{{id: c, rule: sum_reconciliation, field: x, target: {{dataset: t, filter: id = 1}}, {setting}}}");
+        let folder = recorded(100, &check, &sides(895, 5));
+        acknowledge(&folder);
+        for (both, lost, status) in
+            [(895, 5, "acknowledged"), (999, 4, "acknowledged"), (1, 5, "active"), (9000, 40, "active")]
+        {
+            assert_eq!(statuses(&folder, &sides(both, lost)), [status], "{setting} {both} {lost}");
+        }
+    }
+}
+
+fn folder_of_files(check: &str, files: &[(&str, &str)]) -> Folder {
+    let folder = Folder::new().with("rowcall.yaml", suite(100, "key: [id]", check).replace("t.csv", "parts"));
+    for (name, content) in files {
+        folder.write(&format!("parts/{name}"), content);
+    }
+    folder.run(&["check", "--record"]);
+    acknowledge(&folder);
+    folder
+}
+
+#[test]
+fn a_schema_fault_covers_no_other_file_and_no_other_type() {
+    let check = "{id: c, rule: schema, columns: {x: integer}}";
+    for (name, later) in [("a.csv", "id\n1\n"), ("c.csv", "id\n3\n")] {
+        let folder = folder_of_files(check, &[("a.csv", "id,x\n1,1\n"), ("b.csv", "id\n2\n")]);
+        let gate = || folder.run(&["check", "--fail-on", "active"]).code;
+        folder.write("parts/d.csv", "id,x\n4,1\n");
+        assert_eq!(gate(), 0);
+        std::fs::remove_file(folder.join("parts/d.csv")).unwrap();
+        folder.write(&format!("parts/{name}"), later);
+        assert_eq!(gate(), 1, "{name}");
+    }
+    let folder = recorded(100, check, "id,x\n1,1.5\n");
+    acknowledge(&folder);
+    assert_eq!(statuses(&folder, "id,x\n1,2.5\n"), ["acknowledged"]);
+    assert_eq!(statuses(&folder, "id,x\n1,abc\n"), ["active"]);
+}
+
+#[test]
+fn no_decision_hides_another_unread_file_from_a_strict_gate() {
+    let (failing, passing) = (("a.csv", "id,x\n1,\n"), ("a.csv", "id,x\n1,ok\n"));
+    for (check, files) in [
+        (NOT_NULL, &[failing][..]),
+        ("{id: c, rule: null_count, field: x}", &[failing][..]),
+        (NOT_NULL, &[passing, ("b.csv.bz2", "xx")][..]),
+    ] {
+        let folder = folder_of_files(check, files);
+        let gates = || {
+            [&[][..], &["--strict"][..]]
+                .map(|flags| folder.run(&[&["check", "--fail-on", "active"], flags].concat()).code)
+        };
+        assert_eq!(gates(), [0, 0], "{check}");
+        folder.write("parts/c.csv.bz2", "xx");
+        assert_eq!(gates(), [0, 1], "{check}");
+    }
+}
+
 #[test]
 fn a_failure_that_has_rows_to_show_stays_covered_on_later_days() {
     for check in [NOT_NULL, "{id: c, rule: row_count, must_be: {above: 50}}", "{id: c, rule: null_count, field: x}"] {
@@ -101,6 +239,19 @@ fn texts_that_spell_one_number_are_different_rows() {
     let folder = recorded(100, NOT_NULL, &rows("1.10"));
     acknowledge(&folder);
     assert_eq!(statuses(&folder, "id,x\nfirst,ok\n1.1,\n1.10,\n"), ["active", "acknowledged"]);
+}
+
+#[test]
+fn keys_that_are_read_as_one_number_are_different_rows() {
+    let rows = |key: &str, other: &str| format!("id,x\n{other},ok\n{key},\n");
+    for (cap, check) in [(100, NOT_NULL), (0, NOT_NULL), (100, "{id: c, rule: null_count, field: x}")] {
+        for (decided, later) in [("1.10", "1.1"), ("1.1", "1.10")] {
+            let folder = recorded(cap, check, &rows(decided, "1.9"));
+            acknowledge(&folder);
+            assert_eq!(statuses(&folder, &rows(decided, "1.20")), ["acknowledged"], "{check} {decided}");
+            assert_eq!(statuses(&folder, &rows(later, "1.9")), ["active"], "{check} {decided}");
+        }
+    }
 }
 
 #[test]

@@ -1,0 +1,52 @@
+//! The SQL that a check depends on, with that of the computed fields which it names. It goes by words, so a name in
+//! a string or a comment counts too.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::suite::{Check, Dataset};
+use crate::text::has_word;
+
+static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(current_date|current_timestamp|localtimestamp|(now|today|getdate|sysdate)\s*\()")
+        .expect("the pattern is valid")
+});
+
+/// As typed, so variables are not filled in.
+pub struct CheckSql<'a>(Vec<&'a str>);
+
+impl<'a> CheckSql<'a> {
+    /// What decides which rows it looks at, and their groups.
+    pub fn choosing_rows(check: &'a Check, datasets: &[&'a Dataset]) -> Self {
+        let filters = datasets.iter().copied().flat_map(|dataset| &dataset.filter).chain(&check.filter);
+        let texts = filters.map(|filter| &filter.typed).chain(&check.target_filter).chain(&check.division.group_by);
+        Self::with_computed(texts.map(String::as_str).collect(), datasets)
+    }
+
+    /// What decides whether those rows pass.
+    pub fn testing_rows(check: &'a Check, datasets: &[&'a Dataset]) -> Self {
+        let texts = check.sql.iter().chain(&check.fields).chain(&check.target_fields);
+        Self::with_computed(texts.map(String::as_str).collect(), datasets)
+    }
+
+    fn with_computed(mut texts: Vec<&'a str>, datasets: &[&'a Dataset]) -> Self {
+        let mut unnamed: Vec<_> = datasets.iter().copied().flat_map(|dataset| &dataset.computed).collect();
+        let is_named =
+            |name: &str, texts: &[&str]| texts.iter().any(|text| has_word(&text.to_lowercase(), &name.to_lowercase()));
+        while let Some(position) = unnamed.iter().position(|(name, _)| is_named(name, &texts)) {
+            let (_, sql) = unnamed.swap_remove(position);
+            texts.push(&sql.typed);
+        }
+        Self(texts)
+    }
+
+    pub fn reads_clock(&self) -> bool {
+        self.0.iter().any(|text| CLOCK.is_match(text))
+    }
+
+    pub fn reads_variable(&self, name: &str) -> bool {
+        let written = format!("${{{name}}}");
+        self.0.iter().any(|text| text.contains(&written))
+    }
+}
