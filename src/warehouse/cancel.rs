@@ -20,6 +20,8 @@ struct State {
     is_cancelled: bool,
     /// Set while the statement runs.
     running: Option<Box<dyn CancelHandle>>,
+    /// From the statement's start until its connection has been put back or closed.
+    holds_connection: bool,
 }
 
 impl Canceller {
@@ -29,16 +31,26 @@ impl Canceller {
         if state.is_cancelled {
             return None;
         }
-        state.running = Some(handle);
+        (state.running, state.holds_connection) = (Some(handle), true);
         drop(state);
         let result = execute();
         // This waits for a request that is on its way, which could otherwise stop the connection's next statement.
         self.state().running = None;
-        self.0.1.notify_all();
         Some(result)
     }
 
-    /// Returns once the statement has ended, since some drivers tell the warehouse only from the call that runs it.
+    /// Says that the statement's connection has been put back or closed.
+    pub fn finish(&self) {
+        self.state().holds_connection = false;
+        self.0.1.notify_all();
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.state().is_cancelled
+    }
+
+    /// Waits for [`Canceller::finish`], since some drivers tell the warehouse only from the call that runs the statement,
+    /// or when its connection closes.
     pub fn cancel(&self) {
         let (sender, ended) = std::sync::mpsc::channel();
         let canceller = self.clone();
@@ -56,8 +68,12 @@ impl Canceller {
         let mut state = self.state();
         state.is_cancelled = true;
         for _ in 0..GRACE.div_duration_f32(REPEAT_AFTER) as u32 {
-            let Some(handle) = &state.running else { return };
-            if handle.try_cancel().is_err_and(|error| error.status == Status::NotImplemented) {
+            if !state.holds_connection {
+                return;
+            }
+            if let Some(handle) = &state.running
+                && handle.try_cancel().is_err_and(|error| error.status == Status::NotImplemented)
+            {
                 return log::debug!("the driver can't cancel a statement");
             }
             state = self.0.1.wait_timeout(state, REPEAT_AFTER).unwrap_or_else(PoisonError::into_inner).0;
@@ -92,6 +108,7 @@ mod tests {
             std::thread::spawn(move || canceller.cancel());
             requests.iter().take(2).count()
         });
+        canceller.finish();
         assert_eq!(heard, Some(2));
         assert_eq!(canceller.run(Box::new(Requests(sender)), || ()), None);
     }

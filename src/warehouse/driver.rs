@@ -77,6 +77,11 @@ pub fn has_read_only_transactions(name: &str) -> bool {
     name == "postgresql"
 }
 
+/// Spark's only stops listening when it is told to cancel. The query runs on until its connection is closed.
+pub fn cancels_by_closing(name: &str) -> bool {
+    name == "spark"
+}
+
 /// BigQuery's may return no columns for a query without rows.
 pub fn lists_columns_best(name: &str) -> bool {
     name == "bigquery"

@@ -136,7 +136,11 @@ impl Session {
         let _cleanup = Cleanup::register(move || for_signal.cancel());
         let (sender, events) = sync_channel(1);
         let session = self.clone();
-        std::thread::spawn(move || sender.send(Event::Ended(session.work(&sql, &for_worker, &sender))).ok());
+        std::thread::spawn(move || {
+            let result = session.work(&sql, &for_worker, &sender);
+            for_worker.finish();
+            sender.send(Event::Ended(result)).ok()
+        });
         let mut waited = Duration::ZERO;
         let stopped = loop {
             match self.profile.wait(&events, &mut waited, progress) {
@@ -162,6 +166,11 @@ impl Session {
         let is_alive = match &result {
             _ if in_transaction => self.command(&mut connection, "ROLLBACK").is_ok(),
             Ok(()) => true,
+            Err(cause)
+                if driver::cancels_by_closing(self.driver()) && (cause == STOPPED || canceller.is_cancelled()) =>
+            {
+                false
+            }
             Err(_) => self.answers(&mut connection),
         };
         if is_alive {
