@@ -119,6 +119,8 @@ fn adopt(app: &mut App, mut board: Board, suite: Arc<Suite>) {
 /// It takes its turn among the decisions, so that it shows each one made before it.
 fn record(app: &mut App, suite: Arc<Suite>, mut run: Run) {
     let store = app.suggestion.is_none().then(|| Store::of(&suite));
+    // Looking at the same data again and again must not teach a check that it is usual.
+    run.checks.iter_mut().for_each(|check| check.outcome.observations.clear());
     let progress = app.recording.insert(Progress::default()).clone();
     let work = move |_: &Worker<App>| {
         let recorded =
