@@ -133,7 +133,7 @@ impl<'a> Opener<'a> {
                     let table = bare(Origin::Named(String::new()), fields);
                     engine::could_meet(&bind::terms_over(&filter.text, &table, setting), partition)
                 };
-                let open = |keep: &dyn Fn(&[(Field, Value)]) -> bool| {
+                let open = |keep: &recent_files::Keep| {
                     FileSource::open(self.suite.folder(), path, &dataset.read, keep, self.progress)
                 };
                 // Finding the partitions opens a file, which is not worth it where the path can have none.

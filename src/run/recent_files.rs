@@ -12,8 +12,10 @@ use crate::suite::{Check, Suite};
 /// The partition values of a file.
 type Partition = [(Field, Value)];
 
+pub type Keep<'a> = dyn Fn(&Partition) -> bool + 'a;
+
 /// Opens the files whose partitions it is told to keep.
-pub type Open<'a> = dyn Fn(&dyn Fn(&Partition) -> bool) -> Result<FileSource> + 'a;
+pub type Open<'a> = dyn Fn(&Keep) -> Result<FileSource> + 'a;
 
 /// How many days before its latest time the selected checks can need of a dataset. `None` for all of them.
 pub fn days_needed(suite: &Suite, checks: &[usize], dataset: usize) -> Option<i64> {
