@@ -20,6 +20,7 @@ mod read;
 mod selection;
 mod table;
 mod text_look;
+mod text_shape;
 mod tree;
 mod type_issue;
 mod types;
@@ -43,7 +44,8 @@ pub use pattern::Pattern;
 pub use probe::{Probe, Sample};
 pub use read::{EmptyIsNull, Format, ReadOptions};
 pub use selection::{RowShape, Rows, Scope, Selection};
-pub use text_look::{TextKind, TextLook};
+pub use text_look::TextLook;
+pub use text_shape::TextKind;
 pub use tree::{
     Aggregate, AggregateFunction, Alias, Body, Column, Computed, Cte, Expr, Frame, FrameEdge, From, Inspect, Inspector,
     JoinKind, Node, Origin, Query, Relation, Select, SetOperator, SortKey, Subquery, Table, Window, WindowFunction,

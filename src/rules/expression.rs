@@ -26,7 +26,7 @@ pub static EXPRESSION: Rule = Rule {
 fn read(params: &Params) -> Result<Planner> {
     let (sql, nulls_fail) = ((params.sql)(&params.item.require("expression")?)?, params.nulls_fail()?);
     Ok(Box::new(move |context| {
-        let (condition, columns) = bind::condition(&sql.text, &context.scope.table, context.setting)?;
+        let (condition, columns) = bind::condition_in(&sql.text, &context.scope, context.setting)?;
         let holds = if nulls_fail { condition.truth_test() } else { condition };
         let subject = format!("the expression '{}'", sql.typed);
         let opening = format!("T{} does not hold", &subject[1..]);

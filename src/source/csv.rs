@@ -42,8 +42,7 @@ pub fn open(bytes: Bytes, preferred: u8, context: &ReadContext, notes: &mut Vec<
     let (mut table, own_notes) = opened?;
     notes.extend(own_notes);
     if fence.is_some_and(|fence| fence.has_text_after) {
-        table.caveat =
-            Some("the text after the Markdown code fence is left out; remove it if it is no data".to_owned());
+        table.caveats.push("the text after the Markdown code fence is left out; remove it if it is no data".to_owned());
     }
     Ok(table)
 }
@@ -198,8 +197,15 @@ fn finish(
     let empty = options.empty_is_null.unwrap_or(if quotes_everything { EmptyIsNull::All } else { EmptyIsNull::Bare });
     let style = Style { trim: layout.trim, empty, quotes: layout.quotes };
     let names = names::usable(&written, notes);
-    let table =
-        DelimitedTable { bytes: text.bytes, layout, scan, details, names, style, quotes_everything, caveat: None };
+    let mut caveats = Vec::from_iter(head.caveat());
+    if let Some(offset) = scan.joined.doubtful_quote() {
+        caveats.push(format!(
+            "a quote on line {} joins lines that may be separate rows; set read.quote to none if quotes are ordinary \
+             characters, or to '\"' if that is one field",
+            bytes.line_at(offset)?
+        ));
+    }
+    let table = DelimitedTable { bytes: text.bytes, layout, scan, details, names, style, quotes_everything, caveats };
     table.note_total(notes)?;
     Ok(table)
 }

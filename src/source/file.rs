@@ -66,10 +66,10 @@ impl OpenFile {
         }
     }
 
-    pub fn caveat(&self) -> Option<&String> {
+    pub fn caveats(&self) -> &[String] {
         match &self.content {
-            Content::Delimited(table) => table.caveat.as_ref(),
-            Content::Columnar(_) => None,
+            Content::Delimited(table) => &table.caveats,
+            Content::Columnar(_) => &[],
         }
     }
 

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::format;
 use super::names::listed;
 use super::table_format::{LoggedTable, TableFinder, TableFormat};
+use super::{dead_rows, format};
 use crate::error::{Error, Result, fail};
 use crate::plan::{Format, ReadOptions};
 use crate::text::nearest;
@@ -102,6 +102,7 @@ fn collection(
             help = "name a file, or a folder of CSV, Parquet, Arrow, JSON or xlsx files"
         );
     }
+    caveats.extend(dead_rows::caveats(&paths));
     Ok(paths)
 }
 

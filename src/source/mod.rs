@@ -5,6 +5,7 @@ mod column;
 mod columnar;
 mod context;
 mod csv;
+mod dead_rows;
 mod delimited;
 mod duckdb;
 mod encoding;

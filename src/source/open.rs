@@ -71,8 +71,10 @@ fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &
     }
     gather_notes(&opened, &file_names, &mut notes);
     let mut caveats = located.caveats;
-    let of_files =
-        opened.iter().zip(&file_names).filter_map(|(file, name)| Some(format!("{name}: {}", file.caveat()?)));
+    let of_files = opened
+        .iter()
+        .zip(&file_names)
+        .flat_map(|(file, name)| file.caveats().iter().map(move |caveat| format!("{name}: {caveat}")));
     caveats.extend(of_files.take(MOST_FILE_NOTES));
     notes.extend(caveats.iter().cloned());
     let names =

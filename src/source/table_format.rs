@@ -57,12 +57,13 @@ impl LoggedTable {
     }
 }
 
-/// `version-hint.text`, `v3.metadata.json` or `00003-UUID.metadata.json`, perhaps with a `.gz` in the name.
+/// `version-hint.text`, `snap-1.avro`, `v3.metadata.json` or `00003-UUID.metadata.json`, perhaps with a `.gz` in the name.
 fn has_iceberg_metadata(folder: &Path) -> bool {
     folder.read_dir().into_iter().flatten().flatten().any(|entry| {
         let name = entry.file_name().to_string_lossy().into_owned();
         let is_numbered = name.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit());
-        name == "version-hint.text" || is_numbered && name.contains(".metadata.json")
+        let is_snapshot = name.starts_with("snap-") && name.ends_with(".avro");
+        name == "version-hint.text" || is_snapshot || is_numbered && name.contains(".metadata.json")
     })
 }
 

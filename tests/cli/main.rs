@@ -26,6 +26,7 @@ mod sql_text;
 mod suite;
 mod support;
 mod terminal;
+mod text_order;
 mod triage;
 mod types;
 mod user_sql;

@@ -308,3 +308,65 @@ fn a_file_that_is_left_out_changes_no_suggestion() {
     folder.write("t/2.csv.bz2", "packed");
     assert_eq!(suggested(), whole);
 }
+
+#[test]
+fn a_quote_that_may_swallow_rows_keeps_a_check_from_passing() {
+    let real = "1,\"a\nb\",1\n".repeat(3);
+    let doubtful = [
+        "id,v,note\n1,1,\"Hello, world\n2,-1,plain\n3,-1,plain\n4,1,TV 32\"\n5,1,x\n",
+        &format!("id,note,v\n{real}4,\"Bob,1\n5,Al,-1\n6,x,-1\n7,Cy 5\",3\n"),
+        "email\na@b.c\n\"x@y.z\nbad\nfoo@x.y\"\nq@w.e\n",
+        "id,body\n1,\"Hi Bob\nThanks, Al\"\n2,\"x\n3,5 kg\"\n",
+    ];
+    for text in doubtful {
+        assert_has(&outcome(&file("t.csv", text, "")), &["warn:", "may be separate rows", "read.quote"]);
+        assert_has(&outcome(&file("t.csv", text, "quote: '\"'")), &["pass:"]);
+    }
+    assert_has(&outcome(&file("t.csv", format!("id,note,v\n{real}2,\"Hi, Bob\nBye, Al\",2\n"), "")), &["pass:"]);
+}
+
+#[test]
+fn a_title_that_looks_like_data_keeps_a_check_from_passing() {
+    let table = format!("\nid,v,w\n{}", "1,2,3\n".repeat(12));
+    for above in ["id,v\nx,y\n", "1,-5\n2,-6\n", "name,score\na,1\nb,2\nc,3\n"] {
+        let text = format!("{above}{table}");
+        assert_has(&outcome(&file("t.csv", &text, "")), &["warn:", "looks like data"]);
+        assert_has(&outcome(&file("t.csv", &text, &format!("skip_rows: {}", above.lines().count()))), &["pass:"]);
+    }
+    for above in ["Sales\n2025-01-31\n", "Account,123\nOwner,Ann\nBalance,5.50\n", "From:,1\nTo:,2\nPages:,3\n"] {
+        assert_has(&outcome(&file("t.csv", format!("{above}{table}"), "")), &["pass:"]);
+    }
+}
+
+#[test]
+fn one_value_below_a_declared_table_is_a_row_unless_it_is_a_remark() {
+    for (below, expected) in [("7", "warn:"), ("Ann Lee", "warn:"), ("Source: the shop", "pass:")] {
+        let folder = workbook("", |sheet| {
+            sheet.add_table(0, 0, 1, 1, &Table::new()).unwrap();
+            sheet.write_row(1, 0, [1, 2]).unwrap();
+            sheet.write(3, 0, below).unwrap();
+        });
+        assert_has(&outcome(&folder), &[expected]);
+    }
+}
+
+#[test]
+fn signs_of_dead_rows_in_a_folder_keep_a_check_from_passing() {
+    let rows = "id\n1\n";
+    let cases = [
+        ("t/a.csv", "t/_committed_2", r#"{"added":["b.csv"],"removed":["a.csv"]}"#, "warn:"),
+        ("t/a.csv", "t/_committed_2", r#"{"added":["a.csv"],"removed":["gone.csv"]}"#, "pass:"),
+        ("t/part-0-tid-2-a.csv", "t/_started_2", "", "warn:"),
+        ("t/p=1/a.csv", "t/_spark_metadata/0", "v1", "warn:"),
+        ("t/base_0000001/a.csv", "t/delete_delta_0000002_0000002/a.csv", rows, "warn:"),
+        ("t/base_0000002/a.csv", "t/delta_0000002_0000002/a.csv", rows, "warn:"),
+        ("t/base_0000001/a.csv", "t/delta_0000002_0000002/a.csv", rows, "pass:"),
+    ];
+    for (data, other, content, expected) in cases {
+        for path in ["t", "t/**/*.csv"] {
+            let folder = Folder::new().with(data, rows).with(other, content);
+            let outcome = outcome(&folder.with("rowcall.yaml", suite(path, "", &[SOME_ROWS])));
+            assert!(outcome.starts_with(expected), "{other} in {path}: {outcome}");
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! A batch of rows, all of one width, small enough to stay in the processor's cache while its columns are walked.
 
-use super::quoting::{JoinedRows, Quoting, has_width, looks_like_several_rows};
+use super::quoting::{JoinedRows, Likeness, Quoting, has_width, likeness_to_rows};
 use super::split::{Span, SplitError, Splitter};
 use crate::source::typing::{Cell, Quotes};
 
@@ -82,7 +82,7 @@ impl<'a> RowBatch<'a> {
         self.splitter.has_joined_lines = false;
         if let Some(joined) = &mut self.joined {
             let row = &self.bytes[start..self.splitter.at];
-            joined.add(start, looks_like_several_rows(row, self.layout.delimiter, self.layout.width));
+            joined.add(start, likeness_to_rows(row, self.layout.delimiter, self.layout.width));
         }
     }
 
@@ -110,7 +110,7 @@ impl<'a> RowBatch<'a> {
                 if let Some(joined) = self.joined.as_mut().filter(|_| self.layout.delimiter == b'\t')
                     && has_width(&self.bytes[start..self.splitter.at], b'\t', self.layout.width)
                 {
-                    joined.add(start, true);
+                    joined.add(start, Some(Likeness::Plain));
                 }
                 self.ragged.short_rows += 1;
                 self.ragged.ends_short = true;

@@ -87,6 +87,16 @@ impl FileStart {
         cells.map(name).collect()
     }
 
+    pub fn caveat(&self) -> Option<String> {
+        self.sniffed.title_is_like_data.then(|| {
+            format!(
+                "what is skipped above the header ({}) looks like data; set read.skip_rows if it is none, or give \
+                 each table its own file",
+                counted(self.sniffed.title_lines, "line")
+            )
+        })
+    }
+
     /// What a sheet and a CSV file both get notes for.
     pub fn note_layout(&self, options: &ReadOptions, notes: &mut Vec<String>) {
         let Sniffed { lines, title_lines, .. } = &self.sniffed;

@@ -172,7 +172,7 @@ impl Scanner<'_> {
         scan.chunks.extend(Some(chunk).filter(|chunk| chunk.rows > 0));
         (scan.seen, scan.ragged) = (batch.splitter.seen, batch.ragged);
         scan.joined = batch.joined.unwrap_or_default();
-        scan.joined.first_suspect = scan.joined.first_suspect.map(|offset| start + offset);
+        scan.joined.shift(start);
         Ok(Segment { start, scan, end, fault, invalid: None })
     }
 }

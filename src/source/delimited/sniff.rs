@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::line::Line;
 use super::quoting::Quoting;
 use super::split::Splitter;
-use super::title::FirstRows;
+use super::title::{FirstRows, looks_like_data};
 use crate::plan::ReadOptions;
 use crate::source::bytes::count_lines;
 
@@ -20,6 +20,8 @@ pub struct Sniffed {
     pub lines: Vec<Line>,
     /// How many lines above the header were taken for a title.
     pub title_lines: u64,
+    /// Whether those lines look like rows of data.
+    pub title_is_like_data: bool,
     /// Whether the delimiter comes from a `sep=` line.
     pub is_declared: bool,
 }
@@ -73,13 +75,14 @@ pub fn sniff(head: &[u8], preferred: u8, quoting: Quoting, options: &ReadOptions
             _ => leading + FirstRows::new(&lines[leading..]).tall_header(height),
         };
         let title_lines = count_lines(&head[lines[leading].start..lines[header].start]);
+        let title_is_like_data = looks_like_data(&lines[leading..header], &lines[header]);
         lines.drain(..header);
         if height > 1 {
             let (last, _) = lines.iter().enumerate().filter(|(_, line)| !line.is_blank()).nth(height - 1)?;
             let joined = Line::join(lines.drain(..=last).filter(|line| !line.is_blank()).collect())?;
             lines.insert(0, joined);
         }
-        Some(Sniffed { delimiter, lines, title_lines, is_declared: declared == Some(delimiter) })
+        Some(Sniffed { delimiter, lines, title_lines, title_is_like_data, is_declared: declared == Some(delimiter) })
     };
     if let Some(delimiter) = options.delimiter.or(declared) {
         return with(delimiter);

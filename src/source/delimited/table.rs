@@ -22,7 +22,7 @@ pub struct DelimitedTable {
     /// Whether `""` was taken for NULL because the file has no other way to write it.
     pub quotes_everything: bool,
     /// What the file has besides these rows that may be data too.
-    pub caveat: Option<String>,
+    pub caveats: Vec<String>,
 }
 
 impl DelimitedTable {
@@ -48,7 +48,7 @@ impl DelimitedTable {
         let empty =
             context.options.empty_is_null.filter(|empty| *empty == EmptyIsNull::All).unwrap_or(EmptyIsNull::Bare);
         let style = Style { trim, empty, quotes };
-        Ok(Self { bytes, layout, scan, details, names, style, quotes_everything: false, caveat: None })
+        Ok(Self { bytes, layout, scan, details, names, style, quotes_everything: false, caveats: Vec::new() })
     }
 
     pub fn part_rows(&self) -> Vec<usize> {

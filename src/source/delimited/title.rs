@@ -6,6 +6,7 @@ use super::line::Line;
 use crate::source::typing::{Tally, of_missing_word};
 
 const MOST_TITLE_ROWS: usize = 50;
+const MOST_LABELS: usize = 9;
 /// How many rows show what a column holds.
 const SAMPLE_ROWS: usize = 20;
 
@@ -119,6 +120,32 @@ impl<'a> FirstRows<'a> {
         let values = cells.filter(|cell| !cell.trim().is_empty());
         values.clone().filter(|cell| test(cell)).count() * 2 > values.count()
     }
+}
+
+/// Whether the lines above a header look like a table of their own, rather than a title or labels with their values.
+pub fn looks_like_data(above: &[Line], header: &Line) -> bool {
+    let is_remark = |first: &str| first.starts_with('#') || first.ends_with(':');
+    let rows: Vec<&Line> =
+        above.iter().filter(|line| line.values().next().is_some_and(|first| !is_remark(first))).collect();
+    let Some((_, earlier)) = rows.split_last() else { return false };
+    let is_name = |value: &str| header.values().any(|name| name.eq_ignore_ascii_case(value));
+    // A title of one word may be a column's name too.
+    let is_older_header = |line: &&Line| {
+        (line.filled() > 1 || rows.len() > 2)
+            && line.values().filter(|value| is_name(value)).count() * 2 > line.filled()
+    };
+    let has_older_header = earlier.iter().any(is_older_header);
+    // A title may have one date on a line of its own.
+    let keyed = rows.iter().filter(|line| line.values().next().is_some_and(Tally::is_typed));
+    let has_keys = keyed.map(|line| line.filled()).sum::<usize>() > 1;
+    let has_typed_column = (1..header.cells.len()).any(|column| {
+        let is_typed = |line: &Line| line.cells.get(column).is_some_and(|cell| Tally::is_typed(cell));
+        let typed = rows.iter().filter(|line| is_typed(line)).count();
+        typed >= 3 && typed * 4 >= rows.len() * 3
+    });
+    // Labels are few.
+    let is_long = rows.iter().filter(|line| line.filled() > 1).count() > MOST_LABELS;
+    has_older_header || has_keys || has_typed_column || is_long
 }
 
 /// A year or a date.

@@ -73,7 +73,7 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         );
     }
     table.note_total(notes)?;
-    Ok(DelimitedTable { caveat: area.caveat, ..table })
+    Ok(DelimitedTable { caveats: area.caveat.into_iter().chain(head.caveat()).collect(), ..table })
 }
 
 /// The table that `read.sheet` names, else the sheet's first declared table, else the whole sheet.

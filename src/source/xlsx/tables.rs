@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::BufReader;
 use std::ops::RangeInclusive;
 
+use calamine::DataRef;
 use quick_xml::events::{BytesStart, Event};
 
 use super::archive::damaged;
@@ -94,6 +95,11 @@ fn cell_position(name: &str) -> Option<(u32, u32)> {
     Some((digits.parse::<u32>().ok()?.checked_sub(1)?, column.checked_sub(1)?))
 }
 
+/// A sentence, a footnote, or a label with its text.
+fn is_remark(text: &str) -> bool {
+    text.split_whitespace().count() > 3 || text.starts_with('*') || text.contains(": ") || text.ends_with(':')
+}
+
 impl DeclaredTable {
     /// Takes in the rows and named columns that touch the table, since a program that appends them often leaves the
     /// declared range as it was.
@@ -101,7 +107,8 @@ impl DeclaredTable {
         let (top, sheet) = (*self.rows.start(), self.sheet.clone());
         let (mut named, mut outside) = (BTreeSet::new(), Outside::default());
         let (mut current_row, mut outside_in_row) = (0, 0);
-        each_cell(workbook, &sheet, context, |row, column, _| {
+        let mut last_data_row = None;
+        each_cell(workbook, &sheet, context, |row, column, value| {
             if row == top {
                 named.insert(column);
                 return Ok(());
@@ -117,7 +124,15 @@ impl DeclaredTable {
             (current_row, outside_in_row) = (row, if row == current_row { outside_in_row + 1 } else { 1 });
             let width = self.columns.end() - self.columns.start() + 1;
             outside.cells += 1;
-            outside.data_rows += u64::from(outside_in_row == if row < top { width.max(3) } else { width.min(2) });
+            let is_wide = outside_in_row == if row < top { width.max(3) } else { width.min(2) };
+            let is_remark = match value {
+                DataRef::String(text) => is_remark(text),
+                DataRef::SharedString(text) => is_remark(text),
+                _ => false,
+            };
+            // Below the table, one value may be a row whose other fields are NULL.
+            let is_data = is_wide || row > bottom && self.columns.contains(&column) && !is_remark;
+            outside.data_rows += u64::from(is_data && last_data_row.replace(row) != Some(row));
             Ok(())
         })?;
         Ok(outside)

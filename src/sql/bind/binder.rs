@@ -26,6 +26,7 @@ pub trait Datasets: Sync {
     fn table(&self, name: &str) -> Result<Arc<Table>>;
 }
 
+#[derive(Clone)]
 pub struct Binder<'a> {
     pub(super) text: &'a str,
     pub(super) setting: Setting,
@@ -44,6 +45,8 @@ pub struct Binder<'a> {
     pub(super) type_issues: HashMap<Column, TypeIssue>,
     /// Dates that DuckDB would have made timestamps, which only shows when they become text.
     pub(super) promoted_dates: HashSet<Expr>,
+    /// Conditions that are TRUE on every row where the value being bound matters.
+    pub(super) guards: Vec<Expr>,
     depth: usize,
     /// Whether the error that is being returned already shows its place.
     marked: bool,
@@ -69,6 +72,7 @@ impl<'a> Binder<'a> {
             tables_named: 0,
             type_issues: HashMap::new(),
             promoted_dates: HashSet::new(),
+            guards: Vec::new(),
             depth: 0,
             marked: false,
         }

@@ -8,6 +8,7 @@ mod duration;
 mod expression;
 mod from;
 mod function;
+mod guard;
 mod literal;
 mod names;
 mod operands;
@@ -30,12 +31,22 @@ pub use binder::{Datasets, Setting};
 pub use catalogue::reference;
 
 use crate::error::Result;
-use crate::plan::{Computed, Dialect, Expr, Field, Query, Selection, Table};
+use crate::plan::{Computed, Dialect, Expr, Field, Query, Scope, Selection, Table};
 
 /// A boolean expression, and the positions of the fields that it names, in order.
 pub fn condition(text: &str, table: &Table, setting: Setting) -> Result<(Expr, Vec<usize>)> {
+    guarded_condition(text, table, None, setting)
+}
+
+/// The same, where only the rows of a scope are tested.
+pub fn condition_in(text: &str, scope: &Scope, setting: Setting) -> Result<(Expr, Vec<usize>)> {
+    guarded_condition(text, &scope.table, scope.filter.as_ref(), setting)
+}
+
+fn guarded_condition(text: &str, table: &Table, guard: Option<&Expr>, setting: Setting) -> Result<(Expr, Vec<usize>)> {
     parse::expression(text, |tree| {
         let mut binder = Binder::new(text, setting, Some(table), None);
+        binder.guards.extend(guard.cloned());
         let condition = binder.condition(tree)?;
         Ok((parse::within_limits(condition)?, binder.named_fields))
     })

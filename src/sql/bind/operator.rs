@@ -43,8 +43,7 @@ impl Binder<'_> {
     pub(super) fn binary(&mut self, whole: &Ast, left: &Ast, operator: &Op, right: &Ast) -> Result<Operand> {
         let value = match operator {
             Op::And | Op::Or => {
-                let terms: Result<Vec<Expr>> =
-                    chain(whole, operator).into_iter().map(|term| self.condition(term)).collect();
+                let terms = self.guarded_terms(chain(whole, operator), *operator == Op::And);
                 if *operator == Op::And { Expr::all(terms?) } else { Expr::any(terms?) }
             }
             Op::Eq => self.comparison(left, Comparison::Equal, right)?,

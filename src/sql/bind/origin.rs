@@ -76,7 +76,7 @@ impl Binder<'_> {
         }
     }
 
-    fn relation_of(&self, column: &Column) -> Option<&Relation> {
+    pub(super) fn relation_of(&self, column: &Column) -> Option<&Relation> {
         self.relations.get(column.relation.as_ref()?.id as usize - 1)
     }
 
@@ -91,7 +91,7 @@ impl Binder<'_> {
     }
 
     /// The expression over a dataset's own columns, where it uses one dataset only.
-    fn over_one_table(&self, expr: &Expr) -> Option<(&Table, Expr)> {
+    pub(super) fn over_one_table(&self, expr: &Expr) -> Option<(&Table, Expr)> {
         let mut own = expr.clone();
         if let Some(table) = self.table {
             return Some((table, own));

@@ -116,6 +116,10 @@ impl Binder<'_> {
         ])?;
         self.levels.push(SelectScope { windows: tree.named_window.clone(), ..SelectScope::default() });
         let from = self.tables(&tree.from)?;
+        let outer_guards = self.guards.len();
+        if let Some(filter) = &tree.selection {
+            self.guard_by_filter(super::operator::chain(filter, &ast::BinaryOperator::And));
+        }
         self.level().clause = Clause::Windows;
         let mut star = tree.projection.len() == 1;
         for item in &tree.projection {
@@ -160,6 +164,7 @@ impl Binder<'_> {
             fields.push(Field { storage, ..field });
         }
         self.levels.pop();
+        self.guards.truncate(outer_guards);
         let select =
             Select { distinct, items, star, from, filter, group_by: aggregated.then_some(keys), having, qualify };
         Ok(Query { with: Vec::new(), body: Body::Select(Box::new(select)), order_by, limit: None, offset: 0, fields })

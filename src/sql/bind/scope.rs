@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::plan::Expr;
 
 /// The names that one `SELECT` brings into scope.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SelectScope {
     pub columns: Vec<VisibleColumn>,
     /// The items of its `FROM`: each name as typed, and as it will be printed.

@@ -33,7 +33,15 @@ impl Binder<'_> {
         if !values.iter().all(|value| is_text(value)) {
             return Ok(());
         }
-        require_order(values.into_iter().flat_map(|value| self.origins(value, is_text)).collect())
+        // All rows are tried first, since many checks can share that pass over the column.
+        let origins: Vec<_> = values.iter().map(|value| self.origins(value, is_text)).collect();
+        require_order(origins.iter().flatten().map(|origin| (origin, None))).or_else(|_| {
+            let guarded = values.iter().zip(&origins).flat_map(|(value, origins)| {
+                let guards = self.guards_of(value);
+                origins.iter().map(move |origin| (origin, rows_reached(origin, &guards)))
+            });
+            require_order(guarded)
+        })
     }
 
     /// A cast reads `15/03/18` as a day in the year 15.
@@ -58,7 +66,10 @@ impl Binder<'_> {
         for key in query.order_by.iter().filter(|key| is_text(&key.expr)) {
             let output = query.fields.iter().position(|field| Expr::column(field) == key.expr);
             match (&query.body, output) {
-                (Body::Set { .. }, Some(position)) => require_order(self.output_origins(query, position, is_text))?,
+                (Body::Set { .. }, Some(position)) => {
+                    let origins = self.output_origins(query, position, is_text);
+                    require_order(origins.iter().map(|origin| (origin, rows_reached(origin, &[]))))?
+                }
                 _ => self.require_text_order([&key.expr])?,
             }
         }
@@ -82,10 +93,18 @@ fn has_three_short_parts(date: &str) -> bool {
     parts.filter(|part| part.len() <= 2 && part.parse::<u8>().is_ok()).count() == 3
 }
 
-fn require_order(origins: Vec<ValueOrigin>) -> Result<()> {
+/// The dataset's filter and the guards as one condition, if there are any.
+fn rows_reached(origin: &ValueOrigin, guards: &[Expr]) -> Option<Expr> {
+    let ValueOrigin::Rows(table, _) = origin else { return None };
+    let conditions: Vec<Expr> = table.filter.iter().chain(guards).cloned().collect();
+    (!conditions.is_empty()).then(|| Expr::all(conditions))
+}
+
+/// Each origin comes with the condition on the rows that count.
+fn require_order<'o, 't: 'o>(origins: impl Iterator<Item = (&'o ValueOrigin<'t>, Option<Expr>)>) -> Result<()> {
     let mut together = TextLook::default();
     let (mut columns, mut meets_literal) = (Vec::new(), false);
-    for origin in &origins {
+    for (origin, reached) in origins {
         match origin {
             ValueOrigin::Literal(Value::Text(text)) => {
                 let look = TextLook::of_literal(text);
@@ -93,10 +112,10 @@ fn require_order(origins: Vec<ValueOrigin>) -> Result<()> {
                 together.merge(&look);
             }
             ValueOrigin::Rows(table, expr) if is_text(expr) => {
-                if let Some(look) = table.inspector.look(expr)? {
-                    together.merge(&look);
-                    columns.push((expr, look));
-                }
+                let Some(whole) = table.inspector.look(expr)? else { continue };
+                let look = table.inspector.look(&expr.clone().only_where(reached))?.unwrap_or(whole);
+                together.merge(&look);
+                columns.push((expr, look));
             }
             _ => {}
         }
@@ -104,8 +123,9 @@ fn require_order(origins: Vec<ValueOrigin>) -> Result<()> {
     if together.is_in_order() {
         return Ok(());
     }
+    let few_are_enough = meets_literal || together.is_quantities_and_placeholders();
     let suspect =
-        columns.iter().find(|(_, look)| look.is_mostly_measures() || meets_literal && look.has_some_measures());
+        columns.iter().find(|(_, look)| look.is_mostly_measures() || few_are_enough && look.has_some_measures());
     match suspect.and_then(|(expr, look)| Some((expr, look.example()?))) {
         Some((expr, (kind, example))) => Err(order_error(expr, kind, example)),
         None => Ok(()),
