@@ -138,7 +138,12 @@ impl TextLook {
     /// Quantities repeat a few units, while the letters of codes vary.
     fn labelled_kind(&self) -> TextKind {
         let (labels, values) = (self.labels.count(), self.of_kind(TextKind::Labelled).count());
-        if labels == 1 || labels <= 3 && values >= labels * 2 { TextKind::Quantity } else { TextKind::Words }
+        let is_only_label = labels == 1 && self.of_kind(TextKind::Quantity).count() == 0;
+        if is_only_label || (1..=3).contains(&labels) && values >= labels * 2 {
+            TextKind::Quantity
+        } else {
+            TextKind::Words
+        }
     }
 
     fn count(&self, kind: TextKind) -> usize {
