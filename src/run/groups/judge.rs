@@ -188,7 +188,8 @@ impl Lines {
             });
         };
         let (unit, needs) = (calendar.every.name(), needs(cadence(calendar.every)));
-        let (lacking_words, earlier) = (counted(lacking, unit), format!("earlier {unit}"));
+        let whose = if grouping.fields.is_empty() { "" } else { " of single groups" };
+        let (lacking_words, earlier) = (counted(lacking, unit) + whose, format!("earlier {unit}"));
         let has = counted((has as u64).min(needs.saturating_sub(1)), &earlier);
         (lacking > 0).then(|| {
             format!("too little history for {lacking_words}: at most {has} with values, where it needs {needs}")
