@@ -109,6 +109,12 @@ fn with_groups_and_periods_each_group_has_its_line() {
 #[test]
 fn a_check_that_learns_from_runs_charts_them() {
     let mut driver = open(&["{id: size, rule: row_count, must_change: {at_most: 0}}"]);
+    driver.press("r").shows(&["it has 0 recorded runs"]);
+    // As `check --record` does: the interface's own runs teach nothing.
+    let (saved, progress) = (driver.app.suite.clone().unwrap(), crate::runtime::Progress::default());
+    let options = crate::run::Options::new(driver.app.fixed_clock.unwrap(), vec![0]);
+    let mut run = crate::run::run(&saved, &options, &progress, &mut |_| {});
+    crate::triage::Store::of(&saved).record(&mut run, &progress).unwrap();
     std::fs::write(driver.path("t.csv"), parcels() + "2025-11-30,west,S,V10,5\n").unwrap();
     driver.app.fixed_clock = driver.app.fixed_clock.map(|now| now + crate::plan::MICROS_PER_DAY);
     driver.press("r").shows(&["4 Timeline", "✗ The row count is 3"]);
