@@ -70,6 +70,11 @@ fn assert_keeps(then: &Value, now: &Value, place: &str) {
                 assert_keeps(then, now, &format!("{place}[{index}]"));
             }
         }
+        // Where a line of SQL breaks depends on the length of the checkout's path.
+        (Value::String(then), Value::String(now)) if place.ends_with("sql") => {
+            let words = |sql: &str| sql.split_whitespace().collect::<Vec<_>>().join(" ");
+            assert_eq!(words(then), words(now), "{place}");
+        }
         _ => assert_eq!(then, now, "{place}"),
     }
 }
