@@ -100,6 +100,23 @@ pub trait RowSet: std::any::Any + Send + Sync {
     /// For each condition, how many of these rows meet it.
     fn count_where(&self, conditions: &[Expr], progress: &Progress) -> Result<Vec<u64>>;
 
+    /// For each list of positions among the conditions, how many of these rows meet all of those, and how many of
+    /// `subset`, which lies within them. `None` where that is no quicker than [`RowSet::count_where`] on each.
+    fn count_with_subset(
+        &self,
+        _subset: &dyn RowSet,
+        _conditions: &[Expr],
+        _combinations: &[Vec<usize>],
+        _progress: &Progress,
+    ) -> Result<Option<Vec<(u64, u64)>>> {
+        Ok(None)
+    }
+
+    /// The index of each row's place, where they are rows of files.
+    fn row_numbers(&self) -> Option<&roaring::RoaringBitmap> {
+        None
+    }
+
     /// How many of these rows each source file holds, in file order. Empty where there are no files.
     fn count_by_file(&self) -> Vec<(Arc<str>, u64)>;
 

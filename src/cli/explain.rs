@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::common::{Exit, Globals, SuitePath, parse_moment, with_progress};
 use super::triage::{Format, json_text};
 use crate::error::{Result, fail, invalid};
-use crate::insight::{self, Chart, ChartPoint, Comparison, Explanation, SegmentKind, percent};
+use crate::insight::{self, Chart, ChartPoint, Comparison, Explanation, Segment, SegmentKind, percent};
 use crate::outcome::Status;
 use crate::plan::{Calendar, Every, Json, JsonStyle, Value};
 use crate::run::CheckRun;
@@ -99,6 +99,8 @@ fn period_of(typed: &str, calendar: &Calendar) -> Result<i64> {
 }
 
 const BAR: usize = 20;
+/// A wider label has a line to itself.
+const WIDEST_LABEL: usize = 40;
 
 fn bar(share: f64) -> String {
     let filled = ((share * BAR as f64).round() as usize).clamp(usize::from(share > 0.0), BAR);
@@ -114,8 +116,9 @@ fn text(check: &str, explanation: &Explanation) -> String {
         lines[0] = format!("{check}: {}", comparison.finding);
         lines.extend(comparison.basis());
     }
-    let labels: Vec<String> = segments.iter().map(|each| printable(&shortened(&each.label(), 60)).into()).collect();
-    let width = labels.iter().map(|label| label.width()).max().unwrap_or(0);
+    let labels: Vec<String> =
+        segments.iter().map(|each| printable(&shortened(&each.label(), 60 * each.parts().len())).into()).collect();
+    let width = labels.iter().map(|label| label.width()).filter(|width| *width <= WIDEST_LABEL).max().unwrap_or(0);
     for (segment, label) in segments.iter().zip(&labels) {
         lines.push(String::new());
         let of_rows = |side, part: u64, whole: u64| {
@@ -128,7 +131,13 @@ fn text(check: &str, explanation: &Explanation) -> String {
             }
             None => [of_rows("failed", segment.failed_rows, *failed_rows), of_rows("all", segment.rows, *rows)],
         };
-        for (label, (side, share, number)) in [label.as_str(), ""].into_iter().zip(sides) {
+        let beside = if label.width() > width {
+            lines.push(label.clone());
+            ""
+        } else {
+            label
+        };
+        for (label, (side, share, number)) in [beside, ""].into_iter().zip(sides) {
             lines.push(format!("{label}{}  {side:>6} {} {number}", " ".repeat(width - label.width()), bar(share)));
         }
         if let Some(change) = segment.change.filter(|_| comparison.is_some_and(|comparison| comparison.cells.is_some()))
@@ -136,6 +145,7 @@ fn text(check: &str, explanation: &Explanation) -> String {
             let [value, usual] = change.shown();
             lines.push(format!("{:width$}  {value}% of its rows, against a usual {usual}%", ""));
         }
+        lines.extend(segment.also.iter().map(|other| format!("{:width$}    also {}", "", other.label_with_rate())));
     }
     lines.iter().map(|line| printable(line).into_owned() + "\n").collect()
 }
@@ -188,13 +198,18 @@ fn json(check: &str, explanation: &Explanation) -> Result<String> {
         measured: Option<f64>,
         #[serde(skip_serializing_if = "Option::is_none")]
         usual: Option<f64>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        parts: Vec<Item<'a>>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        also: Vec<Item<'a>>,
     }
-    let items = explanation.segments.iter().map(|segment| {
+    fn item(segment: &Segment) -> Item<'_> {
         let (kind, value, ends) = match &segment.kind {
             SegmentKind::Value(value) => ("value", value.clone(), [&None, &None]),
             SegmentKind::NotNull => ("not_null", Value::Text("not NULL".to_owned()), [&None, &None]),
             SegmentKind::Span(span) => ("span", Value::Text(span.describe()), [&span.from, &span.below]),
             SegmentKind::File(file) => ("file", Value::Text(file.to_string()), [&None, &None]),
+            SegmentKind::All(_) => ("all", Value::Null, [&None, &None]),
         };
         let [from, below] = ends.map(|end| end.clone().unwrap_or_default());
         let [value, from, below] = [value, from, below].map(|value| Json(value, JsonStyle::EXPLANATION));
@@ -211,15 +226,17 @@ fn json(check: &str, explanation: &Explanation) -> Result<String> {
             rows,
             measured,
             usual,
+            parts: segment.parts().iter().filter(|_| kind == "all").map(item).collect(),
+            also: segment.also.iter().map(item).collect(),
         }
-    });
+    }
     json_text(&Report {
         version: 1,
         check,
         failed_rows: explanation.failed_rows,
         rows: explanation.subject.rows.selection().is_source_rows().then_some(explanation.rows),
         summary: explanation.summary(),
-        segments: items.collect(),
+        segments: explanation.segments.iter().map(item).collect(),
         point: explanation.comparison.as_ref().map(point),
     })
 }

@@ -328,6 +328,27 @@ impl RowSet for LocalRows {
         Ok((0..conditions.len()).map(|index| counts.iter().map(|part| part[index]).sum()).collect())
     }
 
+    fn count_with_subset(
+        &self,
+        subset: &dyn RowSet,
+        conditions: &[Expr],
+        combinations: &[Vec<usize>],
+        progress: &Progress,
+    ) -> Result<Option<Vec<(u64, u64)>>> {
+        let Some(subset) = subset.row_numbers() else { return Ok(None) };
+        let counts = self.scan(&self.members, (conditions, Errors::Ignore), progress, |batch, columns| {
+            let inside = subset.range(self.span(batch.part)).map(|row| row - batch.first_row);
+            summary::count_combinations(&columns, combinations, &batch.rows, inside)
+        })?;
+        let total =
+            |index: usize| counts.iter().fold((0, 0), |sum, part| (sum.0 + part[index].0, sum.1 + part[index].1));
+        Ok(Some((0..combinations.len()).map(total).collect()))
+    }
+
+    fn row_numbers(&self) -> Option<&RoaringBitmap> {
+        (self.data.source().is_some() && self.selection.is_source_rows()).then_some(&*self.members)
+    }
+
     fn count_by_file(&self) -> Vec<(Arc<str>, u64)> {
         let Some(source) = self.data.source() else { return Vec::new() };
         let mut counts: Vec<_> = source.files().iter().map(|file| (file.clone(), 0)).collect();

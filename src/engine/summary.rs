@@ -1,8 +1,10 @@
 //! Counts of a column's values, taken for each part and then combined.
 
 use polars::prelude::{Column, DataType, Scalar};
+use polars_arrow::bitmap::Bitmap;
 
 use super::keys::number_groups;
+use super::lower::truths;
 use super::values::{indices, sorted_order, to_column, to_values};
 use crate::backend::Summary;
 use crate::error::Result;
@@ -33,6 +35,28 @@ fn weighed(values: &Column, weights: impl Iterator<Item = u64>, nulls: u64) -> R
 
 pub fn tally(column: &Column) -> Result<Tally> {
     weighed(&column.drop_nulls(), std::iter::repeat(1), column.null_count() as u64)
+}
+
+/// For each list of positions among the conditions, how many of the rows meet all of those, and how many of `subset`.
+/// Both lists of rows ascend.
+pub fn count_combinations(
+    conditions: &[Column],
+    combinations: &[Vec<usize>],
+    rows: &[u32],
+    subset: impl Iterator<Item = u32>,
+) -> Result<Vec<(u64, u64)>> {
+    let mut subset = subset.peekable();
+    let is_inside = |row: &u32| {
+        while subset.next_if(|next| next < row).is_some() {}
+        subset.peek() == Some(row)
+    };
+    let inside: Bitmap = rows.iter().map(is_inside).collect();
+    let met = conditions.iter().map(truths).collect::<Result<Vec<Bitmap>>>()?;
+    let count = |parts: &Vec<usize>| {
+        let all = parts[1..].iter().fold(met[parts[0]].clone(), |all, part| &all & &met[*part]);
+        (all.set_bits() as u64, all.num_intersections_with(&inside) as u64)
+    };
+    Ok(combinations.iter().map(count).collect())
 }
 
 /// NaN is left out.

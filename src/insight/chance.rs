@@ -27,6 +27,12 @@ impl Count {
         self.failed as f64 / self.rows.max(1) as f64
     }
 
+    /// How far its share of the failed rows exceeds its share of the others.
+    pub fn lead(self, whole: Self) -> f64 {
+        let passed = |count: Self| (count.rows - count.failed) as f64;
+        self.failed as f64 / whole.failed as f64 - passed(self) / passed(whole)
+    }
+
     /// Whether its rows fail at least twice as often as the rest of `whole`.
     pub fn stands_out_from(self, whole: Self) -> bool {
         self.failed > 0 && self.rows < whole.rows && self.rate() >= 2.0 * (whole - self).rate()

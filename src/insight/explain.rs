@@ -3,25 +3,22 @@
 use std::collections::{HashMap, HashSet};
 
 use super::chance::Count;
+use super::rank::{self, FALSE_ALARM, LEAST_LEAD, SignificanceTest};
 use super::segment::{Segment, SegmentKind};
 use super::sides::{Sides, evaluated_rows};
-use super::spans::{self, Search};
-use super::{percent, prune};
+use super::spans::Search;
+use super::{combine, percent, prune, query_rows};
 use crate::error::Result;
 use crate::outcome::{Group, Highlight, Signal};
-use crate::plan::{Expr, Grouping, Table, Type, Value};
+use crate::plan::{Expr, Grouping, RowShape, Table, Type, Value};
 use crate::run::{CheckRun, Evidence};
 use crate::runtime::Progress;
 use crate::text::counted;
 
-/// The chance of naming any segment at all when the failures are spread at random.
-const FALSE_ALARM: f64 = 0.01;
-/// How far a segment's share of the failures must exceed its share of the other rows to be worth telling.
-const LEAST_LEAD: f64 = 0.05;
 const TOP_VALUES: usize = 8;
 const SAMPLED_ROWS: u64 = 500;
 const CUTS: usize = 32;
-/// How many segments are compared with each other, and how many of them are told.
+/// How many single conditions are compared with each other and as many combinations, and how many segments are told.
 const COMPARED: usize = 12;
 const TOLD: usize = 6;
 
@@ -32,7 +29,8 @@ pub struct Explanation {
     pub rows: u64,
     /// The strongest first.
     pub segments: Vec<Segment>,
-    /// The rows that the segments divide: the check's own, except that repeated values become the rows that have them.
+    /// The rows that the segments divide: the check's own, except that repeated values and a query's rows become
+    /// the dataset's rows behind them.
     pub subject: Evidence,
     /// Where it is about one group or period.
     pub comparison: Option<Comparison>,
@@ -89,11 +87,16 @@ impl Explanation {
     pub fn summary(&self) -> String {
         self.headline().unwrap_or_else(|| match self.failed_rows {
             0 => "No row fails, so there is nothing to explain".to_owned(),
+            failed if failed > query_rows::MOST_LISTED && self.subject.rows.shape() == RowShape::Result => {
+                "No pattern was looked for: the query returns too many rows to find each in its dataset".to_owned()
+            }
             _ if !self.subject.rows.selection().is_source_rows() => {
                 "No pattern to look for: these are no rows of the dataset, so there is nothing to compare them with"
                     .to_owned()
             }
-            failed if failed >= self.rows => "No pattern: every evaluated row fails".to_owned(),
+            failed if failed >= self.rows => {
+                "No pattern: every evaluated row fails, so there is nothing to compare them with".to_owned()
+            }
             failed @ ..5 => format!("No pattern: {} can't be told from chance", counted(failed, "failed row")),
             _ => "No pattern: the failed rows are spread like all the others".to_owned(),
         })
@@ -123,9 +126,8 @@ pub(super) fn explain_rows(
         let clustering = clustering(subject, progress)?;
         let sides = Sides { failed: &*subject.rows, all: &*all, whole, clustering, progress };
         let table = &subject.rows.selection().scope.table;
-        let mut segments =
-            candidates(&other_columns(table, &subject.highlight.columns(), own_fields, grouping), &sides)?;
-        segments.truncate(COMPARED);
+        let own_fields = [own_fields, &query_rows::tested_fields(&failed.rows.selection().rows, table)].concat();
+        let segments = candidates(&other_columns(table, &subject.highlight.columns(), &own_fields, grouping), &sides)?;
         explanation.segments = prune::independent(segments, &sides)?;
         explanation.segments.truncate(TOLD);
     }
@@ -133,6 +135,9 @@ pub(super) fn explain_rows(
 }
 
 fn subject_of(evidence: &Evidence, progress: &Progress) -> Result<Evidence> {
+    if let Some(rows) = query_rows::source_rows(evidence, progress)? {
+        return Ok(rows);
+    }
     let values = evidence.rows.selection();
     let Some(repeated) = values.repeated_rows() else { return Ok(evidence.clone()) };
     let columns = values.value_keys().into_iter().filter_map(|(name, _)| values.scope.table.position(&name).ok());
@@ -193,9 +198,12 @@ fn candidates(columns: &[(usize, Expr)], sides: &Sides) -> Result<Vec<Segment>> 
         }
     }
 
+    let combined = combine::combinations(&segments, &significance)?;
     segments.retain(|segment| significance.admits(segment));
-    let rank = |segment: &Segment| segment.count().strength(sides.whole) * plainness(segment);
-    segments.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+    rank::sort(&mut segments, sides.whole);
+    segments.truncate(COMPARED);
+    segments.extend(combined.into_iter().take(COMPARED));
+    rank::sort(&mut segments, sides.whole);
     Ok(segments)
 }
 
@@ -243,36 +251,4 @@ fn file_segments(sides: &Sides) -> Vec<Segment> {
         Segment::new(SegmentKind::File(file), None, count)
     });
     segments.collect()
-}
-
-/// Where two segments fit about as well, a person learns more from a value than from a span, and more from a date than
-/// from an id that grows with it.
-fn plainness(segment: &Segment) -> f64 {
-    match (&segment.kind, &segment.column) {
-        (SegmentKind::Span(_), Some((_, column))) if column.ty.is_temporal() => 0.95,
-        (SegmentKind::Span(_), _) => 0.8,
-        (SegmentKind::File(_), _) => 0.99,
-        (SegmentKind::NotNull, _) => 0.98,
-        _ => 1.0,
-    }
-}
-
-/// A weighted Bonferroni correction. The false alarms allowed are shared equally among the fields, and within a field
-/// by each segment's share of the rows, so that the values which were never counted are paid for too.
-struct SignificanceTest<'a> {
-    sides: &'a Sides<'a>,
-    fields: usize,
-}
-
-impl SignificanceTest<'_> {
-    fn admits(&self, segment: &Segment) -> bool {
-        let (count, whole) = (segment.count(), self.sides.whole);
-        let passed = |count: Count| (count.rows - count.failed) as f64;
-        let lead = count.failed as f64 / whole.failed as f64 - passed(count) / passed(whole);
-        let tries = if let SegmentKind::Span(span) = &segment.kind { spans::tries(span) } else { 1.0 };
-        let allowed = FALSE_ALARM / self.fields as f64 * (count.rows as f64 / whole.rows as f64) / tries;
-        lead >= LEAST_LEAD
-            && count.stands_out_from(whole)
-            && count.surprise(whole) / self.sides.clustering > -allowed.ln()
-    }
 }

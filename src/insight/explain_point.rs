@@ -357,7 +357,7 @@ fn label_of_all(segments: &[Segment]) -> String {
     let words = |segment: &Segment| match &segment.kind {
         SegmentKind::Value(value) => value.quoted(),
         SegmentKind::Span(span) => span.describe(),
-        SegmentKind::NotNull | SegmentKind::File(_) => segment.label(),
+        SegmentKind::NotNull | SegmentKind::File(_) | SegmentKind::All(_) => segment.label(),
     };
     let named = Vec::from_iter(segments.iter().take(NAMED_VALUES).map(words)).join(", ");
     let more = match segments.len().saturating_sub(NAMED_VALUES) {

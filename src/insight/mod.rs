@@ -4,12 +4,19 @@
 mod axis;
 mod chance;
 mod chart;
+mod combine;
 mod explain;
 mod explain_point;
+mod failure;
+mod incident;
+mod lineage;
+mod links;
 mod movement;
 mod point_rows;
 mod profile;
 mod prune;
+mod query_rows;
+mod rank;
 mod segment;
 mod share;
 mod sides;
@@ -18,6 +25,7 @@ mod spans;
 pub use chart::{Chart, ChartPoint};
 pub use explain::{Comparison, Explanation, explain};
 pub use explain_point::explain_point;
+pub use incident::{Incident, incidents};
 pub use profile::{Profile, Side, profile};
 pub use segment::{Segment, SegmentKind};
 

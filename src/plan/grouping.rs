@@ -56,7 +56,7 @@ impl Grouping {
 }
 
 /// Holds where the fields have any of these lists of values. `None` without fields.
-fn having_any(fields: &[(String, Expr)], lists: Vec<&[Value]>) -> Option<Expr> {
+pub fn having_any(fields: &[(String, Expr)], lists: Vec<&[Value]>) -> Option<Expr> {
     let ((_, field), others) = fields.split_first()?;
     // The values of this field that go with the same values of the others make one list.
     let mut rests: IndexMap<&Value, Vec<&[Value]>> = IndexMap::new();

@@ -36,7 +36,7 @@ pub use decimal::Decimal;
 pub use dialect::Dialect;
 pub use field::{Field, resolve_name};
 pub use function::{DatePart, Function, Side, TimeUnit};
-pub use grouping::{GroupKey, Grouping};
+pub use grouping::{GroupKey, Grouping, having_any};
 pub use json::{Json, JsonStyle, json_string};
 pub use number_style::NumberStyle;
 pub use operator::{Arithmetic, Cast, CastMode, Comparison, LikePart};

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::excerpt::{self, Excerpt};
 use super::figure::{FigureLine, figure};
 use crate::error::Result;
-use crate::insight::Chart;
+use crate::insight::{self, Chart, Incident};
 use crate::outcome::{CheckOutcome, DatasetOutcome, Status, Tally};
 use crate::run::{CheckRun, Run};
 use crate::runtime::Progress;
@@ -24,6 +24,7 @@ pub struct Report<'a> {
     pub datasets: &'a [DatasetOutcome],
     /// In suite order.
     pub checks: Vec<CheckReport<'a>>,
+    pub incidents: Vec<Incident>,
 }
 
 pub struct CheckReport<'a> {
@@ -52,7 +53,8 @@ impl<'a> Report<'a> {
             excerpt: excerpts.remove(&check.index),
             figure: charts.get(&check.index).map(figure).unwrap_or_default(),
         };
-        Self { tally: run.tally(), datasets: &run.datasets, checks: run.checks.iter().map(check).collect() }
+        let incidents = insight::incidents(&Vec::from_iter(&run.checks), &run.datasets, progress);
+        Self { tally: run.tally(), datasets: &run.datasets, checks: run.checks.iter().map(check).collect(), incidents }
     }
 
     /// The checks that do not pass, the worst first, and then those that do.

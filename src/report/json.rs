@@ -1,9 +1,10 @@
 //! The JSON report. Its fields are permanent: add, never rename.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::data::{CheckReport, Contents, Report};
+use crate::insight::Incident;
 use crate::outcome::{Anomaly, DatasetOutcome, Group, Limits, Series, Signal, Status};
 use crate::plan::{Json, JsonStyle, Value};
 
@@ -15,6 +16,15 @@ struct Document<'a> {
     summary: IndexMap<&'static str, usize>,
     datasets: Vec<Dataset<'a>>,
     checks: Vec<Check<'a>>,
+    incidents: Vec<JoinedChecks<'a>>,
+}
+
+#[derive(Serialize)]
+struct JoinedChecks<'a> {
+    checks: Vec<&'a str>,
+    datasets: IndexSet<&'a str>,
+    rows: u64,
+    summary: &'a str,
 }
 
 #[derive(Serialize)]
@@ -125,9 +135,19 @@ pub fn render(report: &Report) -> String {
         summary: [("pass", tally.pass), ("warn", tally.warn), ("fail", tally.fail), ("error", tally.error)].into(),
         datasets: report.datasets.iter().map(dataset).collect(),
         checks: report.checks.iter().map(check).collect(),
+        incidents: report.incidents.iter().map(incident).collect(),
     };
     let json = serde_json::to_string_pretty(&document).expect("the report is plain data with text keys");
     crate::text::printable_json(&json) + "\n"
+}
+
+fn incident(incident: &Incident) -> JoinedChecks<'_> {
+    JoinedChecks {
+        checks: incident.members.iter().map(|member| member.id.as_str()).collect(),
+        datasets: incident.members.iter().map(|member| member.dataset.as_str()).collect(),
+        rows: incident.rows,
+        summary: &incident.summary,
+    }
 }
 
 fn dataset(dataset: &DatasetOutcome) -> Dataset<'_> {

@@ -4,12 +4,14 @@ use std::fmt::Write;
 
 use super::data::{CheckReport, Contents, Report};
 use super::excerpt::Excerpt;
+use super::findings::Finding;
 use super::words::{counts, findings, mark, result};
-use crate::text::{grouped, printable, printable_lines};
+use crate::text::{counted, grouped, printable, printable_lines};
 
 pub const CONTENTS: Contents = Contents { rows: true, sql: true };
 
 const LISTED_GROUPS: usize = 10;
+const TABLE_HEAD: &str = "| | Check | Dataset | Rule | Result |\n|---|---|---|---|---|\n";
 
 /// Users' text goes in a code span, where it can't become markup, a link or a mention.
 fn code(text: &str) -> String {
@@ -34,19 +36,19 @@ fn block(language: &str, text: &str) -> String {
 }
 
 fn overview(checks: &[&CheckReport]) -> String {
-    let mut table = String::from("| | Check | Dataset | Rule | Result |\n|---|---|---|---|---|\n");
-    for check in checks.iter().map(|check| check.outcome) {
-        let verdict = if check.error.is_some() { "could not run".to_owned() } else { cell(&result(check)) };
-        let _ = writeln!(
-            table,
-            "| {} | {} | {} | {} | {verdict} |",
-            mark(check.status),
-            cell(&check.id),
-            cell(&check.dataset),
-            check.rule
-        );
-    }
-    table
+    TABLE_HEAD.to_owned() + &String::from_iter(checks.iter().map(|check| overview_line(check)))
+}
+
+fn overview_line(check: &CheckReport) -> String {
+    let check = check.outcome;
+    let verdict = if check.error.is_some() { "could not run".to_owned() } else { cell(&result(check)) };
+    format!(
+        "| {} | {} | {} | {} | {verdict} |\n",
+        mark(check.status),
+        cell(&check.id),
+        cell(&check.dataset),
+        check.rule
+    )
 }
 
 fn rows(excerpt: &Excerpt) -> String {
@@ -66,35 +68,60 @@ fn rows(excerpt: &Excerpt) -> String {
     table
 }
 
+fn overview_lines(finding: &Finding) -> String {
+    let Some(incident) = finding.folded() else {
+        return finding.checks.iter().map(|check| overview_line(check)).collect();
+    };
+    let first = &finding.checks[0].outcome;
+    let (summary, rows) = (cell(&incident.summary), counted(incident.rows, "row"));
+    format!("| {} | {summary} | {} | | {rows} |\n", mark(first.status), cell(&first.dataset))
+}
+
+/// One section for all of its checks, with the rows of the first.
+fn folded(finding: &Finding, summary: &str) -> String {
+    let first = finding.checks[0];
+    let said = [findings(first.outcome, 1), finding.notes()].concat().join("\n");
+    let mut text = format!("\n### {} {}\n\n{}", mark(first.outcome.status), code(summary), block("text", &said));
+    if let Some(Ok(excerpt)) = &first.excerpt {
+        let _ = write!(text, "\n{}", rows(excerpt));
+    }
+    let _ = write!(text, "\n<details><summary>The checks</summary>\n\n{}\n</details>\n", overview(&finding.checks));
+    text + &sql(first)
+}
+
+fn section(check: &CheckReport, with_rows: bool) -> String {
+    let outcome = check.outcome;
+    let said = [Vec::from_iter(outcome.description.clone()), findings(outcome, LISTED_GROUPS), outcome.notes.clone()];
+    let mut text =
+        format!("\n### {} {}\n\n{}", mark(outcome.status), code(&outcome.id), block("text", &said.concat().join("\n")));
+    if let Some(Ok(excerpt)) = check.excerpt.as_ref().filter(|_| with_rows) {
+        let _ = write!(text, "\n{}", rows(excerpt));
+    }
+    text + &sql(check)
+}
+
+fn sql(check: &CheckReport) -> String {
+    let Some(Ok(sql)) = &check.sql else { return String::new() };
+    format!("\n<details><summary>SQL for the failed rows</summary>\n\n{}\n</details>\n", block("sql", sql))
+}
+
 pub fn render(report: &Report) -> String {
     let summary: Vec<String> = counts(report.tally).into_iter().map(|(_, count)| count).collect();
     let mut page = format!("## rowcall: {}\n", summary.join(", "));
-    let (failing, passing) = report.failing_and_passing();
-    if !failing.is_empty() {
-        let _ = write!(page, "\n{}", overview(&failing));
+    let ((_, passing), found) = (report.failing_and_passing(), Finding::all(report));
+    if !found.is_empty() {
+        let _ = write!(page, "\n{TABLE_HEAD}{}", String::from_iter(found.iter().map(overview_lines)));
     }
-    for check in failing {
-        let outcome = check.outcome;
-        let notes = outcome.notes.iter().map(String::as_str);
-        let messages = findings(outcome, LISTED_GROUPS);
-        let said: Vec<&str> = outcome
-            .description
-            .as_deref()
-            .into_iter()
-            .chain(messages.iter().map(String::as_str))
-            .chain(notes)
-            .collect();
-        let _ =
-            write!(page, "\n### {} {}\n\n{}", mark(outcome.status), code(&outcome.id), block("text", &said.join("\n")));
-        if let Some(Ok(excerpt)) = &check.excerpt {
-            let _ = write!(page, "\n{}", rows(excerpt));
+    for finding in &found {
+        if let Some(incident) = finding.folded() {
+            page += &folded(finding, &incident.summary);
+            continue;
         }
-        if let Some(Ok(sql)) = &check.sql {
-            let _ = write!(
-                page,
-                "\n<details><summary>SQL for the failed rows</summary>\n\n{}\n</details>\n",
-                block("sql", sql)
-            );
+        if let Some(incident) = finding.incident {
+            let _ = write!(page, "\n**One incident:** {}\n", code(&incident.summary));
+        }
+        for (position, check) in finding.checks.iter().enumerate() {
+            page += &section(check, finding.has_new_rows(position));
         }
     }
     if !passing.is_empty() {

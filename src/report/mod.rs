@@ -3,6 +3,7 @@
 mod data;
 mod excerpt;
 mod figure;
+mod findings;
 pub mod json;
 pub mod junit;
 pub mod markdown;

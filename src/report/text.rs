@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::data::{Contents, Report};
+use super::data::{CheckReport, Contents, Report};
 use super::excerpt::{Cell, Excerpt};
 use super::figure::FigureLine;
+use super::findings::Finding;
 use super::plot::{BAND, Glyph, Ink};
 use super::words::{counts, findings, mark, result};
 use crate::outcome::{CheckOutcome, Status, Triage};
@@ -15,6 +16,7 @@ use crate::text::{counted, grouped, printable, printable_lines};
 pub const CONTENTS: Contents = Contents { rows: true, sql: false };
 
 const LISTED_GROUPS: usize = 3;
+const LINE_WIDTH: usize = 110;
 const DIM: &str = "2";
 const BOLD: &str = "1";
 const ORANGE: &str = "1;38;5;208";
@@ -41,16 +43,7 @@ fn padded(text: &str, width: usize) -> String {
 pub fn render(report: &Report, suite: &str, colour: bool) -> String {
     let mut page = Page { text: String::new(), colour };
     let (failing, passing) = report.failing_and_passing();
-    for check in &failing {
-        page.failure(check.outcome);
-        check.figure.iter().for_each(|line| page.figure_line(line, check.outcome.status));
-        match &check.excerpt {
-            Some(Ok(excerpt)) => page.rows(excerpt),
-            Some(Err(error)) => page.indented(&format!("its rows could not be read: {error}"), DIM),
-            None => {}
-        }
-        page.text.push('\n');
-    }
+    Finding::all(report).iter().for_each(|finding| page.finding(finding));
     let width = passing
         .iter()
         .map(|check| printable(&check.outcome.id).width())
@@ -104,6 +97,54 @@ impl Page {
         }
     }
 
+    fn finding(&mut self, finding: &Finding) {
+        if let Some(incident) = finding.folded() {
+            self.folded(finding, &incident.summary);
+        } else {
+            if let Some(incident) = finding.incident {
+                let _ = writeln!(self.text, "{}", self.painted(&printable(&format!("◆ {}:", incident.summary)), BOLD));
+            }
+            for (position, check) in finding.checks.iter().enumerate() {
+                self.failure(check.outcome);
+                check.figure.iter().for_each(|line| self.figure_line(line, check.outcome.status));
+                if finding.has_new_rows(position) {
+                    self.excerpt(check);
+                }
+            }
+        }
+        self.text.push('\n');
+    }
+
+    /// One heading for all of its checks, with the rows of the first.
+    fn folded(&mut self, finding: &Finding, summary: &str) {
+        let first = finding.checks[0];
+        let _ = writeln!(self.text, "{} {}", self.mark(first.outcome.status), self.painted(&printable(summary), BOLD));
+        findings(first.outcome, 1).iter().take(1).for_each(|message| self.indented(&printable(message), ""));
+        self.excerpt(first);
+        for same in finding.checks.chunk_by(|a, b| a.outcome.status == b.outcome.status) {
+            let mut line = if same[0].outcome.status == Status::Fail { "failed:" } else { "warned:" }.to_owned();
+            for (position, check) in same.iter().enumerate() {
+                let id = printable(&check.outcome.id);
+                if position > 0 && line.width() + id.width() > LINE_WIDTH {
+                    self.indented(&std::mem::replace(&mut line, " ".to_owned()), DIM);
+                }
+                line += &format!(" {id}{}", if position + 1 < same.len() { "," } else { "" });
+            }
+            self.indented(&line, DIM);
+        }
+        finding.notes().iter().for_each(|note| self.indented(note, DIM));
+        let anomalies = || finding.checks.iter().flat_map(|check| &check.outcome.anomalies);
+        self.triage(anomalies().filter(|anomaly| anomaly.status != Triage::Active).count(), anomalies().count());
+    }
+
+    fn excerpt(&mut self, check: &CheckReport) {
+        match &check.excerpt {
+            Some(Ok(excerpt)) => self.rows(excerpt),
+            Some(Err(error)) => self.indented(&format!("its rows could not be read: {error}"), DIM),
+            None => {}
+        }
+    }
+
     fn failure(&mut self, check: &CheckOutcome) {
         let about = self.painted(&printable(&format!("{} on {}", check.rule, check.dataset)), DIM);
         let verdict = if check.status == Status::Error { "could not run".to_owned() } else { result(check) };
@@ -116,8 +157,12 @@ impl Page {
         }
         check.notes.iter().for_each(|note| self.indented(&format!("note: {note}"), DIM));
         let decided = check.anomalies.iter().filter(|anomaly| anomaly.status != Triage::Active).count();
+        self.triage(decided, check.anomalies.len());
+    }
+
+    fn triage(&mut self, decided: usize, anomalies: usize) {
         if decided > 0 {
-            self.indented(&format!("triage: {decided} of {} decided", grouped(check.anomalies.len() as u64)), DIM);
+            self.indented(&format!("triage: {decided} of {} decided", grouped(anomalies as u64)), DIM);
         }
     }
 

@@ -174,3 +174,63 @@ fn says_why_there_is_nothing_to_explain() {
         assert_has(&(output.stdout + &output.stderr), &[words]);
     }
 }
+
+#[test]
+fn names_a_cause_of_two_or_three_conditions() {
+    let report = explain_orders(11, |order| if order.shop == 3 && order.day >= 21 { 900 } else { 5 });
+    assert_eq!(labels(&report), ["shop = 's3' and day since 2025-11-21"]);
+    let segment = &report["segments"][0];
+    assert_eq!((&segment["kind"], &segment["field"]), (&json!("all"), &Value::Null));
+    let parts = segment["parts"].as_array().unwrap();
+    assert_eq!([&parts[0]["value"], &parts[1]["from"]], ["s3", "2025-11-21"]);
+    assert_eq!(parts[1]["rows"], 500);
+
+    let mut dice = Dice(12);
+    let mut csv = "a,b,c,d,x\n".to_owned();
+    for _ in 0..3000 {
+        let [a, b, c, d] = [3, 3, 4, 5].map(|values| dice.below(values));
+        let fails = dice.below(100) < if (a, b, c) == (0, 1, 2) { 80 } else { 1 };
+        csv += &format!("a{a},b{b},c{c},d{d},{}\n", if fails { "" } else { "ok" });
+    }
+    let report = explain(&Folder::with_checks(&csv, &["{id: c, rule: not_null, field: x}"]));
+    let mut parts = Vec::from_iter(labels(&report).into_iter().flat_map(|label| label.split(" and ")));
+    parts.sort_unstable();
+    assert_eq!((labels(&report).len(), parts), (1, vec!["a = 'a0'", "b = 'b1'", "c = 'c2'"]));
+}
+
+#[test]
+fn adds_no_condition_by_chance() {
+    for seed in 200..212 {
+        let report = explain_orders(seed, |order| if order.shop == 2 { 300 } else { 20 });
+        assert_eq!(labels(&report), ["shop = 's2'"], "seed {seed}");
+    }
+}
+
+#[test]
+fn keeps_a_cause_that_fits_as_well() {
+    let csv = ["source,version,x\n", &"kiosk,v2,\n".repeat(30), &"web,v1,1\napp,v3,1\n".repeat(100)].concat();
+    let folder = Folder::with_checks(&csv, &["{id: c, rule: not_null, field: x}"]);
+    let report = explain(&folder);
+    assert_eq!(labels(&report), ["source = 'kiosk'"]);
+    assert_eq!(report["segments"][0]["also"][0]["label"], "version = 'v2'");
+    assert_has(&folder.run(&["explain", "c"]).stdout, &["also version = 'v2' (30 of 30 fail)"]);
+}
+
+#[test]
+fn explains_the_rows_of_a_query_that_come_from_one_dataset() {
+    let csv = orders(21, |order| if order.shop == 5 { 600 } else { 0 });
+    let explain_query =
+        |query: &str| explain(&Folder::with_checks(&csv, &[&format!("{{id: c, rule: custom_sql, query: '{query}'}}")]));
+    for query in [
+        "SELECT city FROM t AS o WHERE o.x IS NULL",
+        "SELECT * FROM t WHERE id IN (SELECT id FROM t WHERE x IS NULL)",
+        "WITH marked AS (SELECT id AS n, x IS NULL AS lacks FROM t) SELECT n FROM marked WHERE lacks",
+        "SELECT a.id FROM t AS a JOIN t AS b ON a.id = b.id GROUP BY a.id HAVING COUNT(b.x) = 0",
+    ] {
+        let report = explain_query(query);
+        assert_eq!((labels(&report), &report["rows"]), (vec!["shop = 's5'"], &json!(1500)), "{query}");
+        assert_eq!(report["failed_rows"], csv.matches(",\n").count(), "{query}");
+    }
+    let groups = explain_query("SELECT shop, COUNT(*) AS n FROM t WHERE x IS NULL GROUP BY shop");
+    assert_eq!((&groups["segments"], &groups["rows"]), (&json!([]), &Value::Null));
+}

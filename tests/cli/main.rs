@@ -10,6 +10,7 @@ mod groups;
 mod import;
 mod import_over_time;
 mod import_verdicts;
+mod incidents;
 mod init;
 mod init_gate;
 mod input;

@@ -61,7 +61,7 @@ fn explain_finds_the_cause_of_each_planted_fault() {
         ("newsletter_answered", &["signed_up since 2025-11-03"]),
         ("total_adds_up", &["coupon = 'AUTUMN15'"]),
         ("known_customer", &["channel = 'marketplace'"]),
-        ("trackable", &["carrier = 'swiftbox'", "placed_at since 2025-11-10"]),
+        ("trackable", &["carrier = 'swiftbox' and placed_at since 2025-11-10"]),
         ("loaded", &["placed_at on 2025-10-26"]),
         ("charged_once", &["gateway = 'paybridge'"]),
         ("plausible_weight", &["supplier = 'Tern & Co'"]),

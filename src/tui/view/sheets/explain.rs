@@ -7,7 +7,7 @@ use super::paragraph::{paragraph, waiting};
 use crate::error::Result;
 use crate::insight::percent;
 use crate::text::{counted, grouped};
-use crate::tui::paint::{Spans, bar, gap, left, plain, right, span, wrap};
+use crate::tui::paint::{Spans, bar, gap, hanging, left, plain, right, span, wrap};
 use crate::tui::state::{App, Sheet};
 
 pub fn sheet(app: &App, room: usize) -> Result<Sheet> {
@@ -68,6 +68,10 @@ pub fn sheet(app: &App, room: usize) -> Result<Sheet> {
         sheet.lines.extend(wrap(&[span(segment.label(), theme.key), span(rate, theme.dim)], room));
         sheet.lines.push(share("failed rows", segment.failed_rows, explanation.failed_rows, theme.fail));
         sheet.lines.push(share("all rows", segment.rows, explanation.rows, theme.dim));
+        for other in &segment.also {
+            let words = [plain(other.label_with_rate())];
+            sheet.lines.extend(hanging(vec![gap(2), span("fits too", theme.dim)], 14, &words, room));
+        }
         sheet.choices.push(first..sheet.lines.len());
     }
     Ok(sheet)
