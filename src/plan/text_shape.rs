@@ -45,6 +45,8 @@ fn rules() -> Vec<(String, TextKind, Order)> {
     let unit = "[kmgtpµunc]?(?:m|g|l|b|ib|s|w|wh|hz|v|bps)|[dhkxy]|bn|mn|mo|wk|yrs?|hrs?|mins?|secs?|days?|weeks?|months?|\
                 years?|hours?|minutes?|seconds?|ft|in|mi|lbs?|oz|mph|kph|pcs?|px|pt|st|nd|rd|th|eur|usd|gbp|chf";
     let before_number = r"^[<>=≤≥~+ ]*(?:[a-z]{0,2}[$€£¥₹] ?|(?:eur|usd|gbp|chf|jpy|cad|aud|inr|kr\.?|rs\.?|week|wk|[kc]w|day|month) ?|[vw])?";
+    let rank = "level|grade|tier|stage|phase|step|year|age|size|version|revision|round|rank|class|chapter|page|season|\
+                episode|sprint|period|quarter|priority|band|floor|release|build|wave";
     let number = r"\.?0[0 .,'’/x+–\u{a0}\u{202f}-]*";
     let after_number =
         format!(r#"(?:(?:{unit})[23]?| {word}(?: {word})?[0.]?)?(?:/{word})?(?:[^a-z0 ] ?[cf]?){{0,2}}$"#);
@@ -109,6 +111,7 @@ fn rules() -> Vec<(String, TextKind, Order)> {
         ),
         (format!(r"{before_number}{number}{after_number}|^v?0+\.0+\.0+[-+]|^0+ to 0+$"), Quantity, Order::SameShape),
         (format!(r#"^(?:pt?)?(?:0[0.]* ?(?:{unit}|['"])t?[, ]*)+(?:ago)?$"#), Quantity, Order::SameShape),
+        (format!(r"^(?:{rank})[ _-]?0[0.]*$"), Quantity, Order::SameShape),
         // A sum of money, or several numbers that each have a unit.
         (
             format!(r"^[a-z]{{0,3}}\p{{Sc}} ?\.?0|^[^\x00-\x7f]*(?:0[0.,]*(?: {word}|[^\x00-\x7f]+)[, ]*){{2,}}$"),
@@ -145,8 +148,13 @@ pub fn write_shape(text: &str, shape: &mut String) {
     for character in text.chars() {
         in_offset |= has_clock && matches!(character, '+' | '-');
         has_clock |= matches!(character, ':' | 'T');
-        shape.push(if character.is_ascii_digit() && !in_offset { '0' } else { character });
+        shape.push(if is_digit(character) && !in_offset { '0' } else { character });
     }
+}
+
+/// Also the Arabic, Persian, Devanagari, Bengali, Thai and full-width digits.
+fn is_digit(character: char) -> bool {
+    matches!(character, '0'..='9' | '٠'..='٩' | '۰'..='۹' | '०'..='९' | '০'..='৯' | '๐'..='๙' | '０'..='９')
 }
 
 /// Such as `12 Mill Green`, which has the shape of `12 square feet` but for its capitals.

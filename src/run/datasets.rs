@@ -10,10 +10,10 @@ use crate::error::{Error, Result, fail};
 use crate::plan::{Field, Inspector, Origin, Table, Value, WrittenNumbers, resolve_name};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
-use crate::source::{FileSource, Source};
+use crate::source::{FileSource, Keep, Source};
 use crate::sql::bind::{self, Datasets, Setting};
 use crate::suite::{Dataset, Location, Suite};
-use crate::warehouse::Warehouse;
+use crate::warehouse::{Unsent, Warehouse};
 
 pub struct Opener<'a> {
     suite: &'a Suite,
@@ -23,6 +23,8 @@ pub struct Opener<'a> {
     progress: &'a Progress,
     datasets: Vec<OnceLock<Result<Opened>>>,
     warehouses: Vec<OnceLock<Result<Arc<Warehouse>>>>,
+    /// Set in a dry run.
+    pub unsent: Option<Unsent>,
 }
 
 pub struct Opened {
@@ -88,6 +90,7 @@ impl<'a> Opener<'a> {
             progress,
             datasets,
             warehouses: suite.connections.iter().map(|_| OnceLock::new()).collect(),
+            unsent: None,
         }
     }
 
@@ -133,7 +136,7 @@ impl<'a> Opener<'a> {
                     let table = bare(Origin::Named(String::new()), fields);
                     engine::could_meet(&bind::terms_over(&filter.text, &table, setting), partition)
                 };
-                let open = |keep: &recent_files::Keep| {
+                let open = |keep: &Keep| {
                     FileSource::open(self.suite.folder(), path, &dataset.read, keep, self.progress)
                 };
                 // Finding the partitions opens a file, which is not worth it where the path can have none.
@@ -161,9 +164,12 @@ impl<'a> Opener<'a> {
                 (bare(Origin::Named(name), fields), notes, Reader::Warehouse(warehouse))
             }
         };
-        if let Reader::Files(source) = &reader {
-            table.inspector = engine::inspector(source.clone(), &dataset.read, self.progress);
-        }
+        table.inspector = match &reader {
+            Reader::Files(source) => engine::inspector(source.clone(), &dataset.read, self.progress),
+            Reader::Warehouse(warehouse) => {
+                warehouse.inspector(&table, &dataset.read, self.unsent.clone(), self.progress)?
+            }
+        };
         for (name, sql) in &dataset.computed {
             if let Some(taken) = table.all_fields().find(|field| field.name.to_lowercase() == name.to_lowercase()) {
                 fail!(
@@ -180,6 +186,9 @@ impl<'a> Opener<'a> {
         let within = |error: Error| error.within(format_args!("dataset '{}'", dataset.name));
         table.filter =
             dataset.filter.as_ref().map(|filter| filter.filter_on(&table, setting)).transpose().map_err(within)?;
+        if let (Reader::Warehouse(warehouse), Some(_)) = (&reader, &table.filter) {
+            table.inspector = warehouse.inspector(&table, &dataset.read, self.unsent.clone(), self.progress)?;
+        }
         let key = dataset.key.iter().map(|name| {
             let position = table.position(name)?;
             WrittenNumbers::of(&table, &table.expr(position)?)

@@ -6,13 +6,11 @@ use std::collections::BTreeSet;
 use crate::error::Result;
 use crate::plan::{Every, Field, MICROS_PER_DAY, Value};
 use crate::rules::Monitor;
-use crate::source::{FileSource, Source};
+use crate::source::{FileSource, Keep, Source};
 use crate::suite::{Check, Suite};
 
 /// The partition values of a file.
 type Partition = [(Field, Value)];
-
-pub type Keep<'a> = dyn Fn(&Partition) -> bool + 'a;
 
 /// Opens the files whose partitions it is told to keep.
 pub type Open<'a> = dyn Fn(&Keep) -> Result<FileSource> + 'a;

@@ -1,6 +1,6 @@
 //! The steps of a run, a dataset at a time.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -128,7 +128,8 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
 
 /// What a run would send to warehouses, by dataset. A check that can't be planned is an error under its id.
 pub fn statements(suite: &Suite, options: &Options, progress: &Progress) -> Vec<(String, Result<String>)> {
-    let opener = Opener::new(suite, &options.checks, options.now, progress);
+    let mut opener = Opener::new(suite, &options.checks, options.now, progress);
+    let samples = opener.unsent.insert(Arc::default()).clone();
     // No query is sent, so `recent` is shown as if the latest row were from now.
     let Agenda { checks, probes } = agenda(suite, options, &opener, &mut |clock| Ok(clock.assumed_extent()));
     let backends = opener.backends();
@@ -138,5 +139,6 @@ pub fn statements(suite: &Suite, options: &Options, progress: &Progress) -> Vec<
         let statements = backends.statements(&name, &Vec::from_iter(asked));
         statements.into_iter().map(move |statement| (name.clone(), statement))
     });
-    failed.chain(sent).collect()
+    let samples = std::mem::take(&mut *samples.lock().unwrap_or_else(PoisonError::into_inner));
+    failed.chain(samples).chain(sent).collect()
 }

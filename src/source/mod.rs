@@ -32,5 +32,6 @@ mod xlsx;
 pub use file_name::WithFileName;
 pub use files::FileSource;
 pub use format::of_name as format_of_name;
+pub use open::Keep;
 pub use table::{Part, Source};
 pub use values::{dtype_of, to_values};

@@ -36,6 +36,20 @@ pub fn on_empty(item: &Item) -> Result<Option<Status>> {
     item.read("on_empty", |item| item.choice(&[("pass", Status::Pass), ("warn", Status::Warn), ("fail", Status::Fail)]))
 }
 
+/// Of the `read` options, a table takes only `types` that say that a field is text.
+fn option_for_files<'a>(dataset: &Item<'a>) -> Result<Option<Item<'a>>> {
+    let Some(read) = dataset.get("read") else { return Ok(None) };
+    for option in read.entries()? {
+        if option.name != "types" {
+            return Ok(Some(option));
+        }
+        if let Some(other) = option.entries()?.iter().find(|ty| !ty.text().is_ok_and(|ty| ty == "text")) {
+            return Err(other.expected("text, since a table's types are the warehouse's. A computed field can CAST it"));
+        }
+    }
+    Ok(None)
+}
+
 impl Location {
     fn read(item: Item, variables: &Variables, connections: &[Connection], other_path: Option<&str>) -> Result<Self> {
         let names: Vec<(&str, usize)> =
@@ -43,7 +57,7 @@ impl Location {
         let connection = item.read("connection", |item| item.choice(&names))?;
         let path = item.read("path", |item| variables.text(item))?;
         if connection.is_some() {
-            if let Some(for_files) = item.get("path").or(item.get("read")) {
+            if let Some(for_files) = item.get("path").or(option_for_files(&item)?) {
                 return Err(for_files
                     .invalid(format_args!("'{}' is for files, and this dataset has a connection", for_files.name)));
             }

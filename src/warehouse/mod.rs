@@ -6,6 +6,7 @@ mod client;
 mod columns;
 mod driver;
 mod frequencies;
+mod inspect;
 mod measure;
 mod message;
 mod question;
@@ -16,6 +17,7 @@ mod session;
 use std::sync::Arc;
 
 pub use client::Warehouse;
+pub use inspect::Unsent;
 pub use secrets::address;
 
 use crate::backend::{Answer, Backend};

@@ -51,7 +51,8 @@ fn measures_that_sort_wrongly_as_text_are_found() {
         =\"31/12/2023\"|=\"01/01/2024\" ; \u{200e}31/\u{200e}12/\u{200e}2023|\u{200e}01/\u{200e}01/\u{200e}2024 ; \
         P12 2023|P01 2024 ; Wk 9|Wk 10 ; KW9|KW10 ; SEK 900|SEK 1200 ; 900kr|1200kr ; Rs. 900|Rs. 1200 ; 900.00CR|1200.00CR ; \
         '900|'1200 ; =\"900\"|=\"1200\" ; $90k-$99k|$100k-$120k ; 900kcal|1200kcal ; 9psi|10psi ; 72F|100F ; \
-        9 mons 3 days|10 mons 1 day ; 9 Business Days|10 Business Days ; 9 sq ft|10 sq ft ; 9|10|N/A|unknown|ask Bob";
+        9 mons 3 days|10 mons 1 day ; 9 Business Days|10 Business Days ; 9 sq ft|10 sq ft ; 9|10|N/A|unknown|ask Bob ; \
+        Level 9|Level 10 ; grade_9|grade_10 ; ٣١/١٢/٢٠٢٣|٠١/٠١/٢٠٢٤ ; ９|１０";
     assert_eq!(columns_where(false, columns), [""; 0]);
 }
 
@@ -81,6 +82,9 @@ fn rows_that_are_filtered_out_have_no_say() {
         ("rule: expression, expression: ym >= '2025-06', filter: id > 1", refused),
         ("rule: expression, expression: ym = 'unknown' OR ym >= '2025-06'", "fail 1, rows 1"),
         ("rule: expression, expression: id = 1 OR ym >= '2025-06'", refused),
+        ("rule: expression, expression: CASE WHEN id < 3 THEN ym >= '2025-06' ELSE TRUE END", "fail 1, rows 1"),
+        ("rule: expression, expression: CASE ym WHEN 'unknown' THEN TRUE ELSE ym >= '2025-06' END", "fail 1, rows 1"),
+        ("rule: expression, expression: CASE WHEN id = 1 THEN TRUE ELSE ym >= '2025-06' END", refused),
         ("rule: row_count, filter: ym <> 'unknown' AND ym >= '2025-06', must_be: {equal: 1}", "pass 1"),
         ("rule: custom_sql, query: SELECT 1 FROM t WHERE id < 3 HAVING MAX(ym) <> '2025-12'", "pass 0"),
         ("rule: custom_sql, query: SELECT MAX(ym) FROM t WHERE id < 3 AND id IN (SELECT id FROM t)", "fail 1"),

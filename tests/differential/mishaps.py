@@ -98,6 +98,18 @@ def checks_share_one_scan(stage: Stage) -> None:
         assert (stage.engine.folder / "server.log").read_text().count("LOG:  scanned") == scans
 
 
+def text_that_looks_like_dates_has_no_order(stage: Stage) -> None:
+    stage.execute("CREATE VIEW stays AS SELECT '31/12/2024' AS leaves, '01/01/2025' AS arrives, 'Ann' AS guest")
+    conditions = {"dates": "leaves >= arrives", "words": "guest < 'B'"}
+    checks = [{"id": name, "rule": "expression", "expression": sql} for name, sql in conditions.items()]
+    suite = stage.suite({"stays": {"checks": checks}})
+    assert_error(suite.checks()["dates"], "'leaves' is text that looks like dates")
+    assert suite.checks()["words"]["status"] == "pass"
+    assert suite.call("check", "--dry-run").stdout.count("LIMIT 20000") == 3
+    declared = {"checks": checks, "read": {"types": {"leaves": "text", "arrives": "text"}}}
+    assert stage.suite({"stays": declared}).checks()["dates"]["status"] == "pass"
+
+
 def a_slow_query_times_out_and_stops(stage: Stage) -> None:
     stage.execute("CREATE VIEW slow AS SELECT 1 AS id FROM pg_sleep(3600)")
     assert_error(stage.suite({"slow": {"checks": [NOT_NULL]}}, timeout="5s").checks()["filled"], "timed out")
@@ -301,6 +313,7 @@ SCENARIOS: list[Callable[[Stage], None]] = [
     a_missing_table_spares_the_others,
     one_bad_check_spares_the_shared_query,
     checks_share_one_scan,
+    text_that_looks_like_dates_has_no_order,
     a_slow_query_times_out_and_stops,
     escape_cancels_a_query,
     a_signal_cancels_the_query_of_every_command,

@@ -229,15 +229,40 @@ impl Binder<'_> {
     }
 
     fn case(&mut self, operand: Option<&Ast>, arms: &[ast::CaseWhen], otherwise: Option<&Ast>) -> Result<Expr> {
-        let mut conditions = Vec::new();
+        let outer = self.guards.len();
+        let bound = self.guarded_arms(operand, arms, otherwise);
+        self.guards.truncate(outer);
+        let (conditions, results) = bound?;
+        self.choice(conditions, results)
+    }
+
+    /// The conditions and the results. Each is reached only by the rows that no earlier arm took.
+    fn guarded_arms(
+        &mut self,
+        operand: Option<&Ast>,
+        arms: &[ast::CaseWhen],
+        otherwise: Option<&Ast>,
+    ) -> Result<(Vec<Expr>, Vec<Expr>)> {
+        let outer = self.guards.len();
+        let (mut conditions, mut results) = (Vec::new(), Vec::new());
         for arm in arms {
-            conditions.push(match operand {
+            let condition = match operand {
                 Some(operand) => self.comparison(operand, Comparison::Equal, &arm.condition)?,
                 None => self.condition(&arm.condition)?,
-            });
+            };
+            self.guard(condition.clone().truth_test().negated());
+            conditions.push(condition);
         }
-        let results = self.exprs(arms.iter().map(|arm| &arm.result).chain(otherwise))?;
-        self.choice(conditions, results)
+        self.guards.truncate(outer);
+        for (arm, condition) in arms.iter().zip(&conditions) {
+            let earlier = self.guards.len();
+            self.guard(condition.clone());
+            results.push(self.expr(&arm.result)?);
+            self.guards.truncate(earlier);
+            self.guard(condition.clone().truth_test().negated());
+        }
+        results.extend(self.exprs(otherwise)?);
+        Ok((conditions, results))
     }
 
     /// A `CASE`. A result more than there are conditions is its `ELSE`.

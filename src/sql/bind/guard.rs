@@ -8,17 +8,21 @@ use crate::error::Result;
 use crate::plan::{Expr, Relation};
 
 impl Binder<'_> {
+    /// Says that what is bound next matters only where this holds.
+    pub(super) fn guard(&mut self, condition: Expr) {
+        // A window or an aggregate reads other rows than the one that is tested.
+        if self.levels.last().is_none_or(|level| level.clause == Clause::Scalar) {
+            self.guards.push(condition);
+        }
+    }
+
     /// Binds the terms of an `AND` or an `OR`. Each matters only where no earlier one has settled the result.
     pub(super) fn guarded_terms(&mut self, terms: Vec<&Ast>, is_and: bool) -> Result<Vec<Expr>> {
-        // A window or an aggregate reads other rows than the one that is tested.
-        let is_about_one_row = self.levels.last().is_none_or(|level| level.clause == Clause::Scalar);
         let outer = self.guards.len();
         let bind = |term: &Ast| -> Result<Expr> {
             let term = self.condition(term)?;
-            if is_about_one_row {
-                let settles = if is_and { term.clone().negated() } else { term.clone() };
-                self.guards.push(settles.truth_test().negated());
-            }
+            let settles = if is_and { term.clone().negated() } else { term.clone() };
+            self.guard(settles.truth_test().negated());
             Ok(term)
         };
         let bound = terms.into_iter().map(bind).collect();
