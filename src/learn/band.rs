@@ -6,6 +6,8 @@ use super::series::{Cadence, Kind, Sample, Scale};
 
 /// The fewest samples with rows that can teach anything.
 const LEAST_SAMPLES: usize = 5;
+/// So many samples are seldom all near the usual by chance.
+const STEADY_SAMPLES: usize = 14;
 /// Counts are often steadier than chance, as where a timetable sets them, but are given this much of its variance.
 const LEAST_DISPERSION: f64 = 0.2;
 
@@ -46,6 +48,7 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
     let mut lesson: Option<(i64, Option<Lesson>)> = None;
     // Periods without rows are judged by what came before the first of them, so a feed that stops never becomes usual.
     let mut silence = None;
+    let mut missed_rows = 0.0;
     let band = |sample: &Sample| {
         // Hours are learned once a day.
         let of_day = if cadence == Cadence::Hourly { (sample.slot % 24) as i64 } else { 0 };
@@ -56,7 +59,17 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
             let history = &samples[position(origin - cadence.window())..position(origin)];
             lesson = Some((origin, Lesson::new(&without_outages(history, cadence), origin, cadence, model)));
         }
-        Some(lesson.as_ref()?.1.as_ref()?.band(sample, model))
+        if sample.rows > 0.0 {
+            missed_rows = 0.0;
+        }
+        let lesson = lesson.as_ref()?.1.as_ref()?;
+        let band = lesson.band(sample, model);
+        let Some(silent_for) = silence.map(|since| sample.step - since + 1) else { return Some(band) };
+        missed_rows += band.expected;
+        // Chance can empty one small period, but hardly several in a row, or one of a series that is always full.
+        let is_too_long = missed_rows > model.threshold.powi(2) && silent_for > lesson.longest_silence;
+        let is_stop = model.kind == Kind::Count && band.expected >= 1.0 && (lesson.is_steady || is_too_long);
+        Some(if is_stop { Band { low: band.low.max(1.0), distance: band.distance.max(1.001), ..band } } else { band })
     };
     samples.iter().map(band).collect()
 }
@@ -88,6 +101,10 @@ struct Lesson {
     swings: [f64; 2],
     /// The range of the middle four fifths of the values.
     common: [f64; 2],
+    /// The most periods in a row that had no rows.
+    longest_silence: i64,
+    /// Whether no period has fallen far below the usual rows.
+    is_steady: bool,
 }
 
 impl Lesson {
@@ -121,7 +138,22 @@ impl Lesson {
         values.sort_unstable_by(f64::total_cmp);
         let common = [values.len() / 10, values.len().saturating_sub(1 + values.len() / 10)]
             .map(|at| values.get(at).copied().unwrap_or_default());
-        Some(Self { scale, fit, is_idle, variance, dispersion, usual_rows, caution, swings, common })
+        let silences = history.split(|sample| sample.rows > 0.0);
+        let longest_silence = silences.map(<[Sample]>::len).max().unwrap_or(0) as i64;
+        let is_steady = scaled.len() >= STEADY_SAMPLES && scaled.iter().all(|sample| sample.rows >= 0.75 * usual_rows);
+        Some(Self {
+            scale,
+            fit,
+            is_idle,
+            variance,
+            dispersion,
+            usual_rows,
+            caution,
+            swings,
+            common,
+            longest_silence,
+            is_steady,
+        })
     }
 
     fn band(&self, sample: &Sample, model: &Model) -> Band {

@@ -170,6 +170,12 @@ impl Bounds {
         self.0.iter().filter_map(side).collect()
     }
 
+    /// Whether the value is out of bounds on this side, and so is every value further that way.
+    pub fn stays_broken(&self, value: &Value, side: &Breach) -> bool {
+        let mut limits = self.0.iter().filter(|(comparison, _)| *comparison != Comparison::NotEqual);
+        limits.any(|(comparison, limit)| Self::only(*comparison, limit.clone()).breaches(value).contains(side))
+    }
+
     /// For each side on which the value lies outside, how far. Moments are in microseconds.
     pub fn distances(&self, value: &Value) -> Vec<(Breach, f64)> {
         let number = |value: &Value| value.as_f64().or_else(|| Some(value.as_micros()? as f64)).unwrap_or(f64::NAN);

@@ -111,6 +111,15 @@ impl Expectation {
         Vec::from_iter(fixed.into_iter().chain(self.usual.map(|_| "usual".to_owned())).chain(change)).join(", ")
     }
 
+    /// Where a period that has not ended is past a fixed bound already, and can't come back.
+    fn settled_failure(&self, metric: &Metric, reading: &Reading) -> Option<Verdict> {
+        let (bounds, breach) = self.bounds.as_ref().zip(metric.lasting_breach())?;
+        bounds
+            .stays_broken(&reading.value, &breach)
+            .then(|| Verdict::against(bounds, metric, reading))
+            .filter(|verdict| verdict.excess.is_some())
+    }
+
     /// One for each of the timeline's moments, as `observed` is.
     pub fn judge(&self, metric: &Metric, timeline: &Timeline, observed: &[Observed]) -> Vec<Judgement> {
         let usual = self.usual.map(|direction| Usual::learn(metric, direction, timeline, observed));
@@ -119,7 +128,9 @@ impl Expectation {
             let limits = usual.as_ref().zip(band).map(|(usual, band)| usual.limits(band)).unwrap_or_default();
             let role = timeline.moments[index].role;
             if !role.is_judged_on(metric.kind) || role == Role::Unfinished && own.reading.value.is_null() {
-                return Judgement { limits, ..Judgement::default() };
+                let verdict = self.settled_failure(metric, &own.reading).filter(|_| role == Role::Unfinished);
+                let limits = verdict.as_ref().map_or(limits, |verdict| verdict.limits);
+                return Judgement { limits, verdict, lacks_history: false };
             }
             let previous = || {
                 // A stray date long before is not the previous period.

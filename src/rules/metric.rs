@@ -14,6 +14,8 @@ pub struct Metric {
     pub kind: Kind,
     pub source: Source,
     pub failed_rows: Option<FailedRows>,
+    /// Whether it is a minimum, which more rows can only lower.
+    pub only_falls: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +95,14 @@ impl Reading {
 
 impl Metric {
     pub fn new(subject: impl Into<String>, source: Source) -> Self {
-        Self { subject: subject.into(), unit: Unit::Number, kind: Kind::Level, source, failed_rows: None }
+        Self {
+            subject: subject.into(),
+            unit: Unit::Number,
+            kind: Kind::Level,
+            source,
+            failed_rows: None,
+            only_falls: false,
+        }
     }
 
     pub fn aggregated(
@@ -102,6 +111,15 @@ impl Metric {
         read: impl Fn(&Totals) -> Reading + Send + 'static,
     ) -> Self {
         Self::new(subject, Source::Aggregates { own, target: None, read: Box::new(move |totals, _| read(totals)) })
+    }
+
+    /// The way of failing that no further row can undo.
+    pub fn lasting_breach(&self) -> Option<Breach> {
+        match self.kind {
+            Kind::Extreme if self.only_falls => Some(Breach::Low),
+            Kind::Count | Kind::Extreme => Some(Breach::High),
+            _ => None,
+        }
     }
 
     /// The number of some rows, which are its failed rows.

@@ -149,6 +149,7 @@ fn statistic(params: &Params, function: AggregateFunction) -> Result<Planner> {
             precision: Precision::Stored(field.clone()),
             ..Reading::exact(statistic.value(totals))
         });
-        Ok(Plan::Metric(Metric { kind: Kind::Extreme, failed_rows, ..metric }, expectation.clone()))
+        let only_falls = function == AggregateFunction::Min;
+        Ok(Plan::Metric(Metric { kind: Kind::Extreme, failed_rows, only_falls, ..metric }, expectation.clone()))
     }))
 }

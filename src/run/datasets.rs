@@ -136,9 +136,8 @@ impl<'a> Opener<'a> {
                     let table = bare(Origin::Named(String::new()), fields);
                     engine::could_meet(&bind::terms_over(&filter.text, &table, setting), partition)
                 };
-                let open = |keep: &Keep| {
-                    FileSource::open(self.suite.folder(), path, &dataset.read, keep, self.progress)
-                };
+                let open =
+                    |keep: &Keep| FileSource::open(self.suite.folder(), path, &dataset.read, keep, self.progress);
                 // Finding the partitions opens a file, which is not worth it where the path can have none.
                 let time = dataset.time.as_ref().filter(|_| !self.suite.folder().join(path).is_file());
                 let recent = match time.zip(recent_files::days_needed(self.suite, self.checks, index)) {

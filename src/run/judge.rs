@@ -11,6 +11,7 @@ use super::{CheckRun, Evidence};
 use crate::backend::{RowSet, SampledRows, mismatch};
 use crate::error::{Error, Result};
 use crate::history::History;
+use crate::learn::Kind;
 use crate::outcome::fingerprint::{self, Identities};
 use crate::outcome::{Anomaly, Breach, CheckOutcome, Highlight, Status};
 use crate::plan::{AggregateTable, Probe, Sample, Totals, Value};
@@ -128,8 +129,12 @@ impl Judge<'_> {
             Plan::Metric(metric, expectation) if !has_groups => self.of_metric(metric, expectation, evaluated_rows)?,
             _ => self.of_groups()?,
         };
-        let extent = self.extent()?;
-        let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null());
+        let extent = self.extent(&planned.grouped.clock)?;
+        let target = planned.grouped.target_clock.is_some().then(|| self.extent(&planned.grouped.target_clock));
+        let (target, judged_rows) = (target.transpose()?, found.evaluated_rows.unwrap_or(0));
+        let of_times = groups::caveats(check, (&extent, target.as_ref()), judged_rows);
+        let caveats = [planned.caveats.clone(), of_times].concat();
+        let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null(), &caveats);
         found.verdict.notes.extend(extent.notes);
         let Found { verdict, mut anomalies, rows, highlight, .. } = found;
         let failed_rows = rows.as_ref().map(|rows| if highlight.is_some() { rows.count() } else { 0 });
@@ -150,8 +155,8 @@ impl Judge<'_> {
             evaluated_rows: found.evaluated_rows,
             failed_rows,
             reconciled: verdict.reconciled,
-            has_unread_data: !planned.caveats.is_empty(),
-            notes: [planned.notes.clone(), planned.caveats.clone(), verdict.notes].concat(),
+            has_unread_data: !caveats.is_empty(),
+            notes: [planned.notes.clone(), caveats, verdict.notes].concat(),
             anomalies,
             series: found.lines.series,
             observations: found.lines.observations,
@@ -222,8 +227,13 @@ impl Judge<'_> {
         let tables = [self.table(&probes.own)?, self.table(&probes.target)?];
         let past = subject.past(check, &grouped.grouping, self.history, self.now);
         let settings = (check.division.min_rows, matches!(subject, Subject::Monitor(_)));
-        let layout =
-            Layout::new(grouped, tables.each_ref().map(Option::as_deref), &self.extent()?, past.groups(), settings)?;
+        let layout = Layout::new(
+            grouped,
+            tables.each_ref().map(Option::as_deref),
+            &self.extent(&grouped.clock)?,
+            past.groups(),
+            settings,
+        )?;
         let lines = Lines::judge(&subject, &layout, &grouped.grouping, &past, check.learns, self.now);
         let cap = self.suite.max_record_anomalies;
         let groups::Findings {
@@ -234,6 +244,12 @@ impl Judge<'_> {
             failed_rows: (selection, highlight),
         } = groups::findings(&check.id, &subject, grouped, (&layout, &lines), &self.suffix(), cap);
         verdict.notes.extend(lines.history_note(&grouped.grouping, expectation));
+        let counts_rows = matches!(subject, Subject::Metric(metric, ..) if metric.failed_rows.is_none() && metric.kind == Kind::Count);
+        if counts_rows && check.division.recent.is_some() && check.division.every.is_none() {
+            verdict
+                .notes
+                .push("a group without recent rows is not judged; with `every` it has a count of 0".to_owned());
+        }
         Ok(Found {
             verdict,
             anomalies,
@@ -264,8 +280,8 @@ impl Judge<'_> {
         probe.as_ref().map(|probe| self.answers.table(probe)).transpose()
     }
 
-    fn extent(&self) -> Result<groups::Extent> {
-        let Some(clock) = &self.planned.grouped.clock else { return Ok(Default::default()) };
+    fn extent(&self, clock: &Option<groups::Clock>) -> Result<groups::Extent> {
+        let Some(clock) = clock else { return Ok(Default::default()) };
         Ok(clock.extent(&*self.answers.table(&clock.probe)?))
     }
 
@@ -285,7 +301,7 @@ impl Judge<'_> {
     }
 
     /// A pass is none where there were no rows, nothing could be judged, or data was left out. The verdict then says so.
-    fn status(&self, found: &mut Found, has_no_times: bool) -> Status {
+    fn status(&self, found: &mut Found, has_no_times: bool, caveats: &[String]) -> Status {
         let (check, verdict) = (self.check(), &mut found.verdict);
         let mut status = if verdict.excess.is_some() { check.on_failure } else { Status::Pass };
         if found.evaluated_rows == Some(0) {
@@ -308,9 +324,9 @@ impl Judge<'_> {
             (status, verdict.breaches, verdict.message) =
                 (Status::Warn, vec![Breach::NoHistory], format!("Nothing was judged: {why}"));
         }
-        if let (Status::Pass, Some(caveat)) = (status, self.planned.caveats.first()) {
+        if let (Status::Pass, Some(caveat)) = (status, caveats.first()) {
             (status, verdict.message) = (Status::Warn, format!("It passes only on the rows that were read. {caveat}"));
-            verdict.breaches.extend(self.planned.caveats.iter().cloned().map(Breach::Unread));
+            verdict.breaches.extend(caveats.iter().cloned().map(Breach::Unread));
         }
         status
     }

@@ -31,6 +31,7 @@ pub struct Probes {
     pub evaluated: Option<Probe>,
     /// For the times that the whole dataset has.
     pub extent: Option<Probe>,
+    pub target_extent: Option<Probe>,
 }
 
 impl Planned {
@@ -69,6 +70,7 @@ impl Planned {
         probes.own = grouped.own.clone().map(Probe::Aggregate).or(probes.own);
         probes.target = grouped.target.clone().map(Probe::Aggregate);
         probes.extent = grouped.clock.as_ref().map(|clock| clock.probe.clone());
+        probes.target_extent = grouped.target_clock.as_ref().map(|clock| clock.probe.clone());
         let planned = Self { plan, probes, grouped, fields, message_field, notes, caveats: Vec::new() };
         let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.as_str());
         let caveats = opener.caveats(&others.chain([dataset.name.as_str()]).collect::<Vec<_>>());
@@ -76,8 +78,8 @@ impl Planned {
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {
-        let Probes { failed, own, target, evaluated, extent } = &self.probes;
-        [failed, own, target, evaluated, extent].into_iter().flatten()
+        let Probes { failed, own, target, evaluated, extent, target_extent } = &self.probes;
+        [failed, own, target, evaluated, extent, target_extent].into_iter().flatten()
     }
 }
 

@@ -21,6 +21,7 @@ mod names;
 mod open;
 mod partition;
 mod schema;
+mod strays;
 mod table;
 mod table_format;
 #[cfg(test)]

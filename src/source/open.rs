@@ -76,9 +76,10 @@ fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &
         .zip(&file_names)
         .flat_map(|(file, name)| file.caveats().iter().map(move |caveat| format!("{name}: {caveat}")));
     caveats.extend(of_files.take(MOST_FILE_NOTES));
-    notes.extend(caveats.iter().cloned());
     let names =
         match_columns(&mut opened, &partitions.fields, &file_names, &mut notes).map_err(|error| error.within(path))?;
+    caveats.extend(super::strays::caveats(&opened, &file_names));
+    notes.extend(caveats.iter().cloned());
     let columns =
         schema::columns(&names, &opened, &file_names, &context, &mut notes).map_err(|error| error.within(path))?;
     let mut fields: Vec<Field> = columns.iter().map(ColumnReading::field).chain(&partitions.fields).cloned().collect();

@@ -39,7 +39,7 @@ impl Partitions {
         let candidate = |(key, forced): (&String, Option<Type>)| {
             let mut tally = Tally::default();
             tally.add(cells(key).into_iter(), 0, (context.spellings, STYLE, forced));
-            Candidate { name: key.clone(), tally, forced, has_blanks: false, has_semicolons: false }
+            Candidate { name: key.clone(), tally, forced, has_blanks: false, has_semicolons: false, by_separator: None }
         };
         let candidates = keys.iter().zip(context.forced_types(&keys)).map(candidate).collect();
         let suits_duckdb = context.spellings.null_values.is_empty()

@@ -88,19 +88,20 @@ pub fn cut_columns(
 
 fn candidate<'a>(
     name: &str,
-    holders: impl Iterator<Item = (usize, &'a Content, usize)> + Clone,
+    holders: impl Iterator<Item = (usize, &'a Content, usize)>,
     mut forced: Option<Type>,
     file_names: &[Arc<str>],
     context: &ReadContext,
 ) -> Result<Candidate> {
     let mut tally = Tally::default();
     let (mut has_blanks, mut has_nested, mut has_scalars) = (false, false, false);
-    let has_semicolons =
-        holders.clone().any(|(_, content, _)| matches!(content, Content::Delimited(table) if table.has_semicolons()));
+    let mut by_separator: [Option<Tally>; 2] = [None, None];
     for (index, content, column) in holders {
         match content {
             Content::Delimited(table) => {
                 tally.merge(table.tally(column), index, 0);
+                let alike = by_separator[usize::from(table.has_semicolons())].get_or_insert_default();
+                alike.merge(table.tally(column), index, 0);
                 let (nested, scalars) = table.nesting(column);
                 (has_nested, has_scalars) = (has_nested || nested, has_scalars || scalars);
                 has_blanks |= table.has_blanks(column) && !context.spellings.null_values.contains(&String::new());
@@ -114,7 +115,9 @@ fn candidate<'a>(
         }
     }
     let forced = forced.or((has_nested && !has_scalars).then_some(Type::Nested));
-    Ok(Candidate { name: name.to_owned(), tally, forced, has_blanks, has_semicolons })
+    let [others, semicolons] = by_separator;
+    let (has_semicolons, by_separator) = (semicolons.is_some(), others.zip(semicolons).map(Into::into));
+    Ok(Candidate { name: name.to_owned(), tally, forced, has_blanks, has_semicolons, by_separator })
 }
 
 /// The field that holds the stored values of all files, unless the options ask for them to be read as text.

@@ -100,11 +100,14 @@ impl Division {
             Dimension::Completeness => !fields.iter().any(|field| field.trim().eq_ignore_ascii_case(time.field.trim())),
             _ => rule.filtered,
         };
+        // The latest time is a recent one anyway, so `recent` could only hide a stale group.
+        let own_recent =
+            check.read("recent", span)?.filter(|_| rule.dimension != Dimension::Timeliness || every.is_some());
         let division = Self {
             group_by,
             every: every.or(time.filter(|_| rule.family == Family::Monitor).map(|time| time.every)),
             min_rows: check.read("min_rows", Item::count)?.unwrap_or(0),
-            recent: check.read("recent", span)?.or(time.filter(takes_recent).and_then(|time| time.recent)),
+            recent: own_recent.or(time.filter(takes_recent).and_then(|time| time.recent)),
         };
         match (check.get("min_rows"), check.get("anomaly_message_field"), division.divides()) {
             (Some(key), _, false) => {

@@ -30,5 +30,6 @@ mod terminal;
 mod text_order;
 mod triage;
 mod types;
+mod unseen_rows;
 mod user_sql;
 mod warehouse;

@@ -85,7 +85,7 @@ pub fn findings(
             Subject::Monitor(_) => Some("usual".to_owned()),
         },
         excess: (failing > 0).then_some(failing as f64),
-        notes: notes(layout, lines, calendar, judged.flat_map(|verdict| &verdict.notes)),
+        notes: notes(subject, (layout, lines), calendar, judged.flat_map(|verdict| &verdict.notes)),
         ..Verdict::default()
     };
     Findings {
@@ -118,8 +118,8 @@ fn failures<'a>(line: &'a Line, judgements: &'a [Judgement], layout: &Layout) ->
 }
 
 fn notes<'a>(
-    layout: &Layout,
-    lines: &Lines,
+    subject: &Subject,
+    (layout, lines): (&Layout, &Lines),
     calendar: Option<&Calendar>,
     of_cells: impl Iterator<Item = &'a String>,
 ) -> Vec<String> {
@@ -130,11 +130,13 @@ fn notes<'a>(
         notes.push(format!("not judged, for fewer rows than min_rows: {}", counted(layout.too_small, "group")));
     }
     let cells = layout.lines.iter().flat_map(|line| &line.cells).zip(lines.judgements.iter().flatten());
+    let is_monitor = matches!(subject, Subject::Monitor(_));
     let waiting = cells.filter(|(cell, judgement)| {
-        cell.role == Role::Unfinished && judgement.verdict.is_none() && !judgement.lacks_history
+        cell.role == Role::Unfinished && (is_monitor || judgement.verdict.is_none() && !judgement.lacks_history)
     });
     if let Some((calendar, period)) = calendar.zip(waiting.filter_map(|(cell, _)| cell.period).min()) {
-        notes.push(format!("{} has not ended, so it is not judged yet", calendar.describe(period)));
+        let what = if is_monitor { "its row count" } else { "it" };
+        notes.push(format!("{} has not ended, so {what} is not judged yet", calendar.describe(period)));
     }
     notes
 }

@@ -19,6 +19,8 @@ pub type LatestTime<'a> = dyn FnMut(&Clock) -> Result<Extent> + 'a;
 pub struct Grouped {
     pub grouping: Grouping,
     pub clock: Option<Clock>,
+    /// For a reconciliation's target.
+    pub target_clock: Option<Clock>,
     /// Under `recent`, with periods.
     pub window: Option<Window>,
     pub own: Option<Aggregation>,
@@ -103,9 +105,10 @@ impl Grouped {
         if let Some(clock) = &clock {
             grouping.scope.table = narrowed(&scope.table, clock, grouping.calendar.as_ref(), bound.as_ref());
         }
+        let mut target_clock = None;
         if let Some(target) = &mut target {
             let name = target.scope.table.name.clone();
-            divide_target(suite, check, target, &mut grouping, clock.as_ref(), bound.as_ref())
+            target_clock = divide_target(suite, check, target, &mut grouping, clock.as_ref(), bound.as_ref())
                 .map_err(|error| error.within(format_args!("in the target '{name}'")))?;
         }
         if let Some(own) = &mut own {
@@ -115,7 +118,7 @@ impl Grouped {
                 own.groups.push(Expr::literal(Value::Boolean(true)));
             }
         }
-        Ok(Self { grouping, clock, window, own, target, failures, extremes })
+        Ok(Self { grouping, clock, target_clock, window, own, target, failures, extremes })
     }
 }
 
@@ -192,7 +195,7 @@ fn group_fields(table: &Table, names: &[String]) -> Result<Vec<(String, Expr)>> 
 }
 
 /// Gives a reconciliation's target the same groups, periods and bound. Its time is its own dataset's, or else its
-/// field of the same name.
+/// field of the same name, and is returned.
 fn divide_target(
     suite: &Suite,
     check: &Check,
@@ -200,8 +203,9 @@ fn divide_target(
     own: &mut Grouping,
     clock: Option<&Clock>,
     bound: Option<&Bound>,
-) -> Result<()> {
+) -> Result<Option<Clock>> {
     let table = target.scope.table.clone();
+    let mut target_clock = None;
     if let Some((clock, settings)) = clock.zip(suite.datasets[check.dataset].time.as_ref()) {
         let dataset = suite.datasets.iter().find(|dataset| dataset.name == table.name);
         let field = dataset.and_then(|dataset| dataset.time.as_ref()).map_or(&settings.field, |time| &time.field);
@@ -209,6 +213,7 @@ fn divide_target(
         let calendar = check.division.every.map(|every| clock.calendar(every)).transpose()?;
         target.scope.table = narrowed(&table, &clock, calendar.as_ref(), bound);
         target.groups.extend(calendar.as_ref().map(Calendar::key));
+        target_clock = Some(clock);
     }
     for ((name, ours), (_, theirs)) in own.fields.iter_mut().zip(group_fields(&table, &check.division.group_by)?) {
         let Some(ty) = ours.ty.common(theirs.ty) else {
@@ -222,5 +227,5 @@ fn divide_target(
         *ours = ours.clone().widened(ty);
         target.groups.push(theirs.widened(ty));
     }
-    Ok(())
+    Ok(target_clock)
 }

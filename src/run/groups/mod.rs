@@ -4,6 +4,7 @@ mod anomalies;
 mod grouped;
 mod judge;
 mod layout;
+mod left_out;
 mod past;
 mod time;
 
@@ -11,4 +12,5 @@ pub use anomalies::{Findings, findings};
 pub use grouped::{Grouped, LatestTime, cadence};
 pub use judge::{Lines, Subject};
 pub use layout::Layout;
+pub use left_out::caveats;
 pub use time::{Clock, Extent};

@@ -11,6 +11,11 @@ use crate::plan::{
 use crate::suite::Time;
 use crate::text::counted;
 
+/// In days since 1970, where a time of 0 falls in any zone, and one whose seconds were taken for milliseconds.
+const EPOCH: [i32; 2] = [-1, 31];
+/// The first day of spreadsheets and of SQL Server.
+const YEAR_1900: i32 = -25_567;
+
 #[derive(Clone)]
 pub struct Clock {
     /// Among the table's fields.
@@ -24,7 +29,8 @@ pub struct Clock {
     /// For the whole dataset's [`Extent`].
     pub probe: Probe,
     ends: [ValueHandle; 2],
-    left_out: [CountHandle; 2],
+    /// The rows without a time, those far ahead, and those at a stand-in.
+    left_out: [CountHandle; 3],
 }
 
 /// The times that a dataset has.
@@ -36,6 +42,10 @@ pub struct Extent {
     /// The latest time, or now if that is earlier: a row from the future must not push today's out of `recent`.
     anchor: Value,
     pub notes: Vec<String>,
+    /// The rows that are in no period.
+    pub timeless_rows: u64,
+    /// The rows at a stand-in for a missing time, which are never recent.
+    pub stand_in_rows: u64,
 }
 
 impl Clock {
@@ -58,8 +68,8 @@ impl Clock {
         let mut aggregation = Aggregation::new(Scope::whole(table));
         let ends = [AggregateFunction::Min, AggregateFunction::Max]
             .map(|end| aggregation.statistic(end, time.clone().only_where(Some(is_usable.clone()))));
-        let left_out =
-            [time.clone().null_test(), is_usable.negated()].map(|condition| aggregation.count(Rows::Where(condition)));
+        let left_out = [time.clone().null_test(), is_usable.negated(), is_stand_in(&time)]
+            .map(|condition| aggregation.count(Rows::Where(condition)));
         let due = settings.due.map(|seconds| seconds.saturating_mul(MICROS_PER_SECOND));
         let (name, probe) = (field.name.clone(), Probe::Aggregate(aggregation));
         Ok(Self { position, name, time, zone: settings.zone, due, now, probe, ends, left_out })
@@ -86,7 +96,13 @@ impl Clock {
         let [earliest, latest] = self.ends.map(|end| totals.value(end).clone());
         let now = self.assumed_extent().latest;
         let anchor = if latest.compare(&now).is_some_and(Ordering::is_gt) { now } else { latest.clone() };
-        Extent { earliest, latest, anchor, notes: self.left_out.into_iter().zip(reasons).filter_map(note).collect() }
+        let notes = self.left_out.into_iter().zip(reasons).filter_map(note).collect();
+        let [missing, ahead, stand_ins] = self.left_out.map(|count| totals.count(count));
+        // A series that starts earlier than a stand-in passes through that day in earnest.
+        let first_day = earliest.as_micros().map(|micros| micros.div_euclid(MICROS_PER_DAY));
+        let starts_at_stand_in = first_day.is_some_and(|day| day <= YEAR_1900.into() || day >= EPOCH[0].into());
+        let stand_in_rows = if starts_at_stand_in { stand_ins } else { 0 };
+        Extent { earliest, latest, anchor, notes, timeless_rows: missing + ahead, stand_in_rows }
     }
 
     /// What the extent would be with rows up to this minute.
@@ -96,7 +112,7 @@ impl Clock {
         } else {
             Value::Timestamp(self.now)
         };
-        Extent { earliest: Value::Null, anchor: latest.clone(), latest, notes: Vec::new() }
+        Extent { anchor: latest.clone(), latest, ..Extent::default() }
     }
 
     /// Holds for the rows that have a time, and not one far ahead.
@@ -144,4 +160,13 @@ fn usable(time: &Expr, zone: chrono_tz::Tz, now: i64) -> Expr {
         _ => Value::Timestamp(now - now.rem_euclid(MICROS_PER_SECOND) + MICROS_PER_DAY),
     };
     time.clone().compare(Comparison::LessOrEqual, Expr::literal(horizon))
+}
+
+fn is_stand_in(time: &Expr) -> Expr {
+    let start_of = |day: i32| match time.ty {
+        Type::Date => Expr::literal(Value::Date(day)),
+        _ => Expr::literal(Value::Timestamp(i64::from(day) * MICROS_PER_DAY)),
+    };
+    let is_before = |day| time.clone().compare(Comparison::Less, start_of(day));
+    Expr::any([is_before(YEAR_1900 + 1), Expr::all([is_before(EPOCH[0]).negated(), is_before(EPOCH[1])])])
 }

@@ -26,6 +26,8 @@ pub struct Candidate {
     pub has_blanks: bool,
     /// Whether its file separates with semicolons, as spreadsheets do where the decimal mark is a comma.
     pub has_semicolons: bool,
+    /// Where only some of its files do: the tallies of those that don't, and of those that do.
+    pub by_separator: Option<[Tally; 2]>,
 }
 
 pub struct Decided {

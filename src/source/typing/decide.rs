@@ -9,6 +9,7 @@ use super::issues::{Errors, about_codes};
 use super::moment::Century;
 use super::number::Notation;
 use super::options::Spellings;
+use super::tally::Tally;
 use crate::error::Result;
 use crate::plan::TypeIssueKind::{Ambiguous, DateMismatch, DigitCodes, Mismatch};
 use crate::plan::{Decimal, Field, Storage, Type, TypeIssue};
@@ -157,6 +158,9 @@ impl Inference<'_> {
                 _ => Some(about_codes(error, tally)),
             });
         }
+        if let Some(issue) = self.settled_by_other_files(column, fitting[0]) {
+            return Err(Some(issue));
+        }
         if tally.any(NANOSECONDS) {
             self.guess(column, "read to the microsecond, without the digits after that".to_owned());
         }
@@ -171,6 +175,33 @@ impl Inference<'_> {
             [Reading::Time, ..] => Ok((Type::Time, Storage::Plain)),
             _ => self.moment(column, fitting[0]),
         }
+    }
+
+    /// Files with other separators come from other programs or countries, and say nothing of each other's spellings.
+    fn settled_by_other_files(&self, column: &Candidate, reading: Reading) -> Option<TypeIssue> {
+        let [others, semicolons] = column.by_separator.as_ref()?;
+        let (example, option) = match reading {
+            Reading::Number(notation) if self.spellings.decimal_comma.is_none() => {
+                let tally = if notation.comma { others } else { semicolons };
+                let reads_twice = tally.all(COMMA_GROUPED) && tally.all(POINT_GROUPED);
+                (tally.first(HAS_COMMA | HAS_POINT).filter(|_| reads_twice)?, "decimal_comma")
+            }
+            Reading::Pattern(_) if self.spellings.date_format.is_none() => {
+                let patterns =
+                    |tally: &Tally| (0..PATTERNS.len()).filter(|at| tally.all(Reading::Pattern(*at).flag())).count();
+                let unsettled = [others, semicolons]
+                    .into_iter()
+                    .find(|tally| patterns(tally) > patterns(&column.tally) && tally.values() > 0)?;
+                (unsettled.first_without(SERIAL), "date_format")
+            }
+            _ => return None,
+        };
+        let after = ", which reads in two ways, and only files with another separator say which";
+        let error = self.errors(column).with_example("is text, since ", example, after);
+        Some(TypeIssue::new(
+            Ambiguous,
+            error.with_help(format!("set read.{option}, or give each kind of file its own dataset")),
+        ))
     }
 
     fn moment(&mut self, column: &Candidate, reading: Reading) -> Choice {

@@ -130,6 +130,11 @@ impl Tally {
         self.groups.iter().map(|group| group.count).sum()
     }
 
+    /// With those that were not looked at.
+    pub fn most_values(&self) -> u64 {
+        self.values() + self.skipped
+    }
+
     pub(super) fn number_style(&self) -> NumberStyle {
         let mut style = self.digits.style;
         (style.has_whole, style.has_unusual) = (!self.all(HAS_POINT | INEXACT), self.any(UNUSUAL));

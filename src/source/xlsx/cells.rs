@@ -39,6 +39,27 @@ pub fn each_cell(
     Ok(())
 }
 
+/// The first row of several cells, as text, where another row follows it.
+pub fn header(workbook: &mut Workbook, sheet: &str) -> Result<Option<Vec<u8>>> {
+    let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
+    let (mut line, mut width, mut at) = (Vec::new(), 0, 0);
+    while let Some(cell) = cells.next_cell().map_err(damaged)? {
+        let row = cell.get_position().0;
+        if matches!(cell.get_value(), DataRef::Empty) {
+            continue;
+        }
+        if row != at && width > 1 {
+            return Ok(Some(line));
+        }
+        if row != at {
+            (line, width, at) = (Vec::new(), 0, row);
+        }
+        push_cell(&mut line, cell.get_value());
+        width += 1;
+    }
+    Ok(None)
+}
+
 pub fn push_cell(line: &mut Vec<u8>, value: &DataRef) {
     // Writing to a vector can't fail.
     _ = match value {

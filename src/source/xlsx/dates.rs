@@ -105,8 +105,14 @@ impl MixedColumn {
         let cells = || self.texts.iter().map(|text| Cell::of(Some(text), true));
         let mut tally = Tally::default();
         tally.add(cells(), 0, (spellings, table.style, None));
-        let candidate =
-            Candidate { name: name.to_owned(), tally, forced: None, has_blanks: false, has_semicolons: false };
+        let candidate = Candidate {
+            name: name.to_owned(),
+            tally,
+            forced: None,
+            has_blanks: false,
+            has_semicolons: false,
+            by_separator: None,
+        };
         let mut guesses = Vec::new();
         let decided = decide(vec![candidate], spellings, &[], &mut guesses)?.remove(0);
         if !decided.field.ty.is_temporal() || decided.field.storage == Storage::Zoned {

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::archive::{check_size, damaged};
-use super::cells::{Workbook, each_cell, push_cell};
+use super::cells::{Workbook, each_cell, header, push_cell};
 use super::dates;
 use super::tables::{DeclaredTable, declared_tables};
 use crate::error::{Result, fail};
@@ -73,7 +73,22 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         );
     }
     table.note_total(notes)?;
-    Ok(DelimitedTable { caveats: area.caveat.into_iter().chain(head.caveat()).collect(), ..table })
+    let alike = if options.sheet.is_none() { sheets_alike(&mut workbook, &area.sheet) } else { None };
+    Ok(DelimitedTable { caveats: [area.caveat, head.caveat(), alike].into_iter().flatten().collect(), ..table })
+}
+
+/// Other visible sheets with the same header, as where there is one for each month.
+fn sheets_alike(workbook: &mut Workbook, sheet: &str) -> Option<String> {
+    let own = header(workbook, sheet).ok()??;
+    let visible = workbook.sheets_metadata().iter().filter(|other| other.visible == SheetVisible::Visible);
+    let mut others: Vec<String> = visible.map(|other| other.name.clone()).filter(|other| other != sheet).collect();
+    others.retain(|other| header(workbook, other).is_ok_and(|theirs| theirs.as_ref() == Some(&own)));
+    (!others.is_empty()).then(|| {
+        let (others, sheet) = (names::listed(&others), names::quoted(sheet));
+        format!(
+            "not read, though with the same header as {sheet}: {others}; give each sheet a dataset, with read.sheet"
+        )
+    })
 }
 
 /// The table that `read.sheet` names, else the sheet's first declared table, else the whole sheet.

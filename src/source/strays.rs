@@ -1,0 +1,41 @@
+//! Finds values that checks would not see, since they stand under another name than the rest of their column.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::delimited::FormatDetails;
+use super::file::{Content, OpenFile};
+use super::names::{listed, quoted};
+
+/// The files' `columns` are matched already.
+pub fn caveats(files: &[OpenFile], names: &[Arc<str>]) -> Vec<String> {
+    let respelled = files.iter().zip(names).find_map(|(file, name)| Some(format!("{name}: {}", respelled_key(file)?)));
+    unrelated_files(files, names).into_iter().chain(respelled).collect()
+}
+
+/// As where one part of an export has no header.
+fn unrelated_files(files: &[OpenFile], names: &[Arc<str>]) -> Option<String> {
+    let mut with_rows = files.iter().zip(names).filter(|(file, _)| file.part_rows().iter().any(|rows| *rows > 0));
+    let (first, first_name) = with_rows.next()?;
+    let is_related = |file: &OpenFile| file.columns.iter().zip(&first.columns).any(|(a, b)| a.and(*b).is_some());
+    let unrelated: Vec<_> = with_rows.filter(|(file, _)| !is_related(file)).map(|(_, name)| name).collect();
+    (!unrelated.is_empty()).then(|| {
+        format!("{}: no column in common with {first_name}; see to the header, or narrow the path", listed(&unrelated))
+    })
+}
+
+/// Two keys of JSON that differ only in letter case, and are too rare to have to stand in one record.
+fn respelled_key(file: &OpenFile) -> Option<String> {
+    let Content::Delimited(table) = &file.content else { return None };
+    let FormatDetails::Json { .. } = table.details else { return None };
+    let rows = table.part_rows().iter().sum::<usize>() as u64;
+    let mut folded = HashMap::new();
+    table.names.iter().enumerate().find_map(|(column, name)| {
+        let earlier = folded.insert(name.to_lowercase(), column)?;
+        let filled = [earlier, column].map(|column| table.tally(column).most_values());
+        (filled[0] + filled[1] <= rows && !filled.contains(&0)).then(|| {
+            let earlier = quoted(&table.names[earlier]);
+            format!("some records have {earlier} and others {}, which are read as two fields", quoted(name))
+        })
+    })
+}

@@ -1,0 +1,125 @@
+//! Rows and values that no check would see, and what becomes of a pass over them.
+
+use rust_xlsxwriter::Workbook;
+
+use crate::groups::{summary, write_suite};
+use crate::support::{Folder, assert_has};
+
+const POSITIVE: &str = "rule: range, field: v, must_be: {at_least: 0}";
+
+/// The check's summary, then its notes.
+fn outcome(folder: &Folder, dataset: &str, check: &str) -> String {
+    write_suite(folder, dataset, &[check]);
+    let check = &folder.report()["checks"][0];
+    format!("{} {}", summary(check), check["notes"])
+}
+
+/// Thirty rows on each of December's first days.
+fn december(days: usize) -> String {
+    (1..=days).fold("day,g,v\n".to_owned(), |csv, day| csv + &format!("2025-12-{day:02},a,1\n").repeat(30))
+}
+
+#[test]
+fn a_load_without_usable_times_is_no_pass() {
+    let check = format!("{POSITIVE}, recent: 1d");
+    for time in ["", "2052-12-04", "1970-01-01", "1970-01-21", "1900-01-01", "0001-01-01"] {
+        let with = |rows| Folder::new().with("t.csv", december(3) + &format!("{time},a,-1\n").repeat(rows));
+        assert_has(&outcome(&with(30), "    time: day", &check), &["warn 0", "a whole load", "30 rows"]);
+        assert_has(&outcome(&with(2), "    time: day", &check), &["pass 0"]);
+        assert_has(&outcome(&with(30), "    time: day\n    filter: v > 0", &check), &["pass 0"]);
+    }
+    let history = december(3) + "1960-01-01,a,1\n" + &"1970-01-01,a,1\n".repeat(30);
+    assert_has(&outcome(&Folder::new().with("t.csv", history), "    time: day", &check), &["pass 0"]);
+}
+
+#[test]
+fn a_reconciliation_by_period_minds_the_rows_without_a_time() {
+    let check = "rule: row_count_reconciliation, target: {dataset: u}, every: day";
+    let (dataset, timeless) = ("    time: day\n  u: {path: u.csv}", december(1) + ",a,1\n");
+    let folder = Folder::new().with("t.csv", december(1)).with("u.csv", &timeless);
+    assert_has(&outcome(&folder, dataset, check), &["warn 0", "0 rows here and 1 row in the target"]);
+    folder.write("t.csv", &timeless);
+    assert_has(&outcome(&folder, dataset, check), &["pass 0"]);
+}
+
+#[test]
+fn the_running_period_fails_once_no_row_can_save_it() {
+    let folder = Folder::new().with("t.csv", "day,v,w\n2025-12-31,5,1\n2026-01-01,-1,\n2026-01-01,20,\n");
+    for (check, expected) in [
+        ("rule: null_count, field: w", "fail 1 2026-01-01"),
+        ("rule: row_count, must_be: {between: [1, 1]}", "fail 1 2026-01-01"),
+        ("rule: min_value, field: v, must_be: {at_least: 0}", "fail 1 2026-01-01"),
+        ("rule: max_value, field: v, must_be: {below: 20}", "fail 1 2026-01-01"),
+        ("rule: row_count, must_be: {not_equal: 2}", "pass 0"),
+        ("rule: row_count, must_be: {at_least: 3}", "fail 1 2025-12-31"),
+        ("rule: min_value, field: v, filter: v > 0, must_be: {at_most: 5}", "pass 0"),
+        ("rule: max_value, field: v, filter: v < 9, must_be: {at_least: 5}", "pass 0"),
+        ("rule: sum, field: v, must_be: {at_most: 5}", "pass 0"),
+    ] {
+        assert_has(&outcome(&folder, "    time: day", &format!("{check}, every: day")), &[&format!("{expected} [")]);
+    }
+    let monitor = outcome(&folder, "    time: day", "rule: monitor");
+    assert_has(&monitor, &["2026-01-01 has not ended, so its row count is not judged yet"]);
+}
+
+#[test]
+fn a_group_that_stops_is_seen() {
+    let with_b = |rows_of: fn(usize) -> usize, last: usize| {
+        let rows = (1..=last).map(|day| format!("2025-12-{day:02},b,1\n").repeat(rows_of(day)));
+        Folder::new().with("t.csv", december(31) + &rows.collect::<String>())
+    };
+    let stale = "rule: freshness, field: day, max_age: 3d, group_by: g, recent: 1d";
+    assert_has(&outcome(&with_b(|_| 4, 20), "    time: day", stale), &["fail 1 b"]);
+    let usual = "rule: row_count, group_by: g, every: day, must_be: usual";
+    assert_has(&outcome(&with_b(|_| 4, 30), "    time: day", usual), &["fail 1 2025-12-31/b"]);
+    let uneven = |day| [4, 1, 6, 3, 0, 5, 4, 7, 2, 4, 5][day % 11];
+    assert_has(&outcome(&with_b(uneven, 30), "    time: day", usual), &["pass 0"]);
+    assert_has(&outcome(&with_b(uneven, 21), "    time: day", usual), &["fail 1 2025-12-2"]);
+}
+
+#[test]
+fn values_under_another_name_are_no_pass() {
+    let parts = Folder::new().with("t/a.csv", "id,v\n1,1\n").with("t/b.csv", "3,-1\n4,-5\n");
+    assert_has(&outcome(&parts, "    path: t", POSITIVE), &["warn 0", "no column in common"]);
+    parts.write("t/b.csv", "id,w\n4,-5\n");
+    assert_has(&outcome(&parts, "    path: t", POSITIVE), &["pass 0"]);
+
+    let events = Folder::new().with("t.jsonl", "{\"v\":1}\n{\"V\":-1}\n");
+    assert_has(&outcome(&events, "    path: t.jsonl", POSITIVE), &["warn 0", "some records have 'v' and others 'V'"]);
+    events.write("t.jsonl", "{\"v\":1,\"V\":-1}\n");
+    assert_has(&outcome(&events, "    path: t.jsonl", POSITIVE), &["pass 0"]);
+}
+
+#[test]
+fn another_sheet_with_the_same_header_is_no_pass() {
+    let book = |second_name: &str| {
+        let mut workbook = Workbook::new();
+        for (sheet, name, value) in [("Jan", "v", 1), ("Feb", second_name, -1)] {
+            let sheet = workbook.add_worksheet().set_name(sheet).unwrap();
+            sheet.write_row(0, 0, ["id", name]).unwrap().write_row(1, 0, [1, value]).unwrap();
+        }
+        Folder::new().with("t.xlsx", workbook.save_to_buffer().unwrap())
+    };
+    assert_has(&outcome(&book("v"), "    path: t.xlsx", POSITIVE), &["warn 0", "same header as 'Jan': 'Feb'"]);
+    assert_has(&outcome(&book("v"), "    path: t.xlsx\n    read: {sheet: Jan}", POSITIVE), &["pass 0"]);
+    assert_has(&outcome(&book("w"), "    path: t.xlsx", POSITIVE), &["pass 0"]);
+}
+
+#[test]
+fn a_file_with_another_separator_settles_no_spelling() {
+    let folder = |german: &str, american: &str| {
+        Folder::new().with("t/de.csv", format!("id;v\n1;{german}\n")).with("t/us.csv", format!("id,v\n2,{american}\n"))
+    };
+    let early = "rule: expression, expression: v < DATE '2025-06-01'";
+    for (german, american, check, expected) in [
+        ("1,5", "\"1,234\"", POSITIVE, "reads in two ways"),
+        ("2.000", "1.5", POSITIVE, "reads in two ways"),
+        ("25/01/2025", "12/01/2025", early, "reads in two ways"),
+        ("1,5", "7", POSITIVE, "pass 0"),
+        ("7", "1.25", POSITIVE, "pass 0"),
+        ("25/01/2025", "26/01/2025", early, "pass 0"),
+        ("2025-01-02", "2025-01-03", early, "pass 0"),
+    ] {
+        assert_has(&outcome(&folder(german, american), "    path: t", check), &[expected]);
+    }
+}
