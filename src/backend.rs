@@ -64,6 +64,11 @@ pub trait RowSet: std::any::Any + Send + Sync {
         self.selection().shape()
     }
 
+    /// The same rows with their true values, where it masks some. Only exports ask.
+    fn unmasked(&self) -> Option<&dyn RowSet> {
+        None
+    }
+
     /// A range past the end is cut short.
     fn page(&self, range: Range<u64>, progress: &Progress) -> Result<Vec<Row>>;
 

@@ -38,6 +38,9 @@ pub struct Globals {
     /// Say on standard error what was read, sent and decided, and how long it took
     #[arg(long, global = true)]
     pub debug: bool,
+    /// Mask the values of every field, as `sensitive` does for some; exports keep them
+    #[arg(long, global = true)]
+    pub no_values: bool,
 }
 
 #[derive(Clone, Debug, clap::Args)]

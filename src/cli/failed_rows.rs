@@ -47,6 +47,9 @@ pub struct SqlArgs {
     /// By default the suite's
     #[arg(long, ignore_case = true, value_parser = dialects())]
     dialect: Option<Dialect>,
+    /// Print the values of sensitive fields, where the SQL needs them to name groups
+    #[arg(long)]
+    reveal: bool,
 }
 
 fn dialects() -> impl TypedValueParser<Value = Dialect> {
@@ -112,6 +115,7 @@ pub fn rows(args: &RowsArgs, globals: &Globals) -> Result<Exit> {
 
 pub fn sql(args: &SqlArgs, globals: &Globals) -> Result<Exit> {
     let check = globals.run_one(&globals.load(&args.suite.suite)?, &args.check)?;
+    crate::error::masking::reveal(args.reveal);
     with_evidence(&check, |evidence| {
         match evidence.sql(Style { dialect: args.dialect.unwrap_or(evidence.style.dialect), ..evidence.style }) {
             Ok(sql) if std::io::stdout().is_terminal() => output::print(&format!("{}\n", printable_lines(&sql)))?,

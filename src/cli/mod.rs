@@ -84,6 +84,9 @@ pub fn main() -> ExitCode {
     if arguments.globals.debug {
         crate::runtime::debug::enable();
     }
+    if arguments.globals.no_values {
+        crate::error::masking::hide_all();
+    }
     if let Err(error) = shutdown::handle_signals() {
         log::debug!("signals will end it without cleaning up: {error}");
     }

@@ -93,6 +93,7 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
             warn_if_renamed(&store)?;
             let mut anomalies = store.anomalies()?;
             checks.iter().try_for_each(|check| require_check(&suite, &anomalies, check))?;
+            anomalies.iter_mut().for_each(|anomaly| triage_list::mask(anomaly, &suite));
             let is_blank = anomalies.is_empty();
             anomalies.retain(|anomaly| statuses.is_empty() || statuses.contains(&anomaly.status()));
             anomalies.retain(|anomaly| checks.is_empty() || checks.contains(&anomaly.check));

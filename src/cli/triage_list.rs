@@ -5,7 +5,9 @@ use std::fmt::Write;
 use chrono::{DateTime, SecondsFormat};
 use serde::Serialize;
 
+use crate::error::masking;
 use crate::outcome::Triage;
+use crate::suite::Suite;
 use crate::text::{counted, printable};
 use crate::triage::StoredAnomaly;
 
@@ -81,4 +83,22 @@ pub fn json(anomalies: &[StoredAnomaly]) -> impl Serialize {
         inputs: anomaly.inputs.label(),
     });
     List { version: 1, anomalies: items.collect() }
+}
+
+/// It may have been recorded before its fields were sensitive, or without `--no-values`.
+pub fn mask(anomaly: &mut StoredAnomaly, suite: &Suite) {
+    let check = suite.checks.iter().find(|check| check.id == anomaly.check);
+    let is_name = |quoted: &str| {
+        check.is_some_and(|check| {
+            check.sql.as_deref() == Some(quoted)
+                || quoted.split(", ").all(|name| check.fields.iter().any(|field| field.eq_ignore_ascii_case(name)))
+        })
+    };
+    if masking::is_on() && !anomaly.message.contains(masking::MASK) {
+        anomaly.message = match check.and_then(|check| check.message_field.as_deref()) {
+            Some(field) if !anomaly.is_shape && masking::hides(Some(field)) => masking::MASK.to_owned(),
+            _ => masking::of_earlier_run(&anomaly.message, is_name),
+        };
+    }
+    anomaly.location = anomaly.location.as_ref().map(|location| masking::of_earlier_run(location, |_| false));
 }

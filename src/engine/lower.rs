@@ -91,7 +91,7 @@ impl Lowering<'_> {
             Node::IsNull(operand) => lower(operand).is_null(),
             Node::IsTrue(operand) => lower(operand).fill_null(lit(false)),
             Node::Compare(comparison, left, right) => compare(*comparison, lower(left), lower(right)),
-            Node::InList(operand, values) => self.in_list(expr, lower(operand), values),
+            Node::InList(operand, values) => self.in_list(expr, lower(operand), &Value::all_unmasked(values)),
             Node::Like { text, pattern, ignore_case } => like(lower(text), pattern, *ignore_case),
             Node::Matches(text, pattern) => {
                 let (pattern, table) = (pattern.clone(), Arc::new(OnceLock::new()));

@@ -45,8 +45,8 @@ impl From<PolarsError> for Error {
             {
                 own.clone()
             }
-            PolarsError::ComputeError(message) => Self::new(message.to_string()),
-            other => Self::new(other.to_string().lines().next().unwrap_or_default()),
+            PolarsError::ComputeError(message) => Self::new("").quoting(message),
+            other => Self::new("").quoting(other.to_string().lines().next().unwrap_or_default()),
         }
     }
 }

@@ -31,7 +31,8 @@ pub fn apply(expr: &Expr, operands: &[Value]) -> Result<Value> {
                     (Width::Digits(digits), Type::Decimal(scale)) => format!("DECIMAL({digits}, {scale})"),
                     (_, ty) => ty.to_string(),
                 };
-                let field = operand.columns().first().map(|column| column.name.as_str());
+                let columns = operand.columns();
+                let field = columns.first().filter(|_| columns.len() == 1).map(|column| column.name.as_str());
                 let message =
                     Message::from("can't cast ").value(field, value.quoted()).text(format!("{place} to {target}"));
                 return Err(Error::new(message).with_help("use TRY_CAST, or leave the row out with a filter"));

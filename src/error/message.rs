@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-const MASK: &str = "***";
+use super::masking::{self, MASK};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Message(Vec<Piece>);
@@ -56,6 +56,9 @@ impl From<&str> for Message {
 
 impl Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|(Piece::Text(text) | Piece::Value { text, .. })| f.write_str(text))
+        self.0.iter().try_for_each(|piece| match piece {
+            Piece::Value { field, .. } if masking::hides(field.as_deref()) => f.write_str(MASK),
+            Piece::Text(text) | Piece::Value { text, .. } => f.write_str(text),
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! The error that every layer returns.
 
+pub mod masking;
 mod message;
 
 use std::fmt::{self, Display};
@@ -74,6 +75,12 @@ impl Error {
 
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
+        self
+    }
+
+    /// Adds a library's own words, which may hold a value from the data.
+    pub fn quoting(mut self, words: impl Display) -> Self {
+        self.0.message = std::mem::take(&mut self.0.message).value(None, words);
         self
     }
 

@@ -26,7 +26,7 @@ pub fn write(
     out: &mut (dyn Write + Send),
     progress: &Progress,
 ) -> Result<Written> {
-    let started = Instant::now();
+    let (rows, started) = (rows.unmasked().unwrap_or(rows), Instant::now());
     let mut fields = rows.selection().fields();
     fields.truncate(rows.selection().exported_columns());
     let mut out = Sink::new(out);

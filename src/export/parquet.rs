@@ -130,6 +130,7 @@ fn does_not_fit(value: &Value, field: &Field) -> Error {
 fn any_value(value: &Value) -> AnyValue<'_> {
     match value {
         Value::Null => AnyValue::Null,
+        Value::Masked(value) => any_value(value),
         Value::Boolean(flag) => AnyValue::Boolean(*flag),
         Value::Integer(number) => AnyValue::Int64(*number),
         Value::Decimal(decimal) => AnyValue::Decimal(decimal.units, 38, decimal.scale.into()),

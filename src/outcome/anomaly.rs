@@ -15,12 +15,38 @@ pub struct Anomaly {
     pub limits: Option<Limits>,
     pub fingerprint: String,
     pub status: Triage,
+    /// Where its message has values that are masked.
+    pub wording: Option<Wording>,
+}
+
+/// A text in its two forms.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wording {
+    masked: String,
+    revealed: String,
+}
+
+impl Wording {
+    /// Puts the masked form in the text's place, and keeps both.
+    pub fn mask(text: &mut String, masked: String) -> Option<Self> {
+        (*text != masked).then(|| Self { revealed: std::mem::replace(text, masked.clone()), masked })
+    }
+
+    /// As this thread may see it.
+    pub fn visible(&self) -> &str {
+        if crate::error::masking::is_revealed() { &self.revealed } else { &self.masked }
+    }
 }
 
 impl Anomaly {
     /// An active Shape anomaly.
     pub fn new(message: String, fingerprint: String) -> Self {
-        Self { message, record: None, group: None, limits: None, fingerprint, status: Triage::Active }
+        Self { message, record: None, group: None, limits: None, fingerprint, status: Triage::Active, wording: None }
+    }
+
+    /// For the store, whatever the screen shows.
+    pub fn masked_message(&self) -> &str {
+        self.wording.as_ref().map_or(&self.message, |wording| &wording.masked)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The verdicts on checks and datasets.
 
-use super::{Anomaly, Breach, Context, Observation, Reconciled, Series};
+use super::{Anomaly, Breach, Context, Observation, Reconciled, Series, Wording};
 use crate::error::Error;
 use crate::plan::{Field, Value};
 
@@ -87,6 +87,20 @@ pub struct CheckOutcome {
     pub context: Context,
     /// What recording the run keeps, for later runs to learn from.
     pub observations: Vec<Observation>,
+    /// Whether its excess or its distances would give a sensitive value away.
+    pub has_sensitive_measures: bool,
+    /// Of `shown_value`, where that is masked.
+    pub wording: Option<Wording>,
+}
+
+impl CheckOutcome {
+    /// Masks or reveals its texts, as this thread may see them now.
+    pub fn reword(&mut self) {
+        let messages = self.anomalies.iter_mut().map(|anomaly| (&mut anomaly.message, &anomaly.wording));
+        for (text, wording) in messages.chain([(&mut self.shown_value, &self.wording)]) {
+            wording.iter().for_each(|wording| wording.visible().clone_into(text));
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

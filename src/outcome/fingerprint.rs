@@ -26,6 +26,7 @@ use chrono::{DateTime, NaiveDateTime};
 
 use super::{Breach, Highlight, Row};
 use crate::error::Result;
+use crate::error::masking::MASK;
 use crate::plan::{Decimal, Expr, MICROS_PER_DAY, MICROS_PER_SECOND, Selection, Value};
 
 pub fn of_shape(check: &str) -> String {
@@ -34,7 +35,7 @@ pub fn of_shape(check: &str) -> String {
 
 /// `periods` has the period, or the first and the last of a run of empty ones.
 pub fn of_group(check: &str, periods: &[Value], group: &[(String, Value)]) -> String {
-    let spelled = |value: &Value| match value {
+    let spelled = |value: &Value| match value.unmasked() {
         Value::Null => ["null".to_owned(), String::new()],
         Value::Text(text) => ["value".to_owned(), text.clone()],
         _ => ["value".to_owned(), spell(value, &mut String::new()).to_owned()],
@@ -103,6 +104,20 @@ pub fn of_words(words: &[&str]) -> String {
     to_text(hash(&bytes))
 }
 
+/// What the store keeps in place of a sensitive value's text.
+pub fn pseudonym(value: &Value) -> String {
+    match value {
+        // It was read back from the store.
+        Value::Masked(pseudonym) => pseudonym.to_string(),
+        _ => format!("{MASK}{}", of_words(&["pseudonym", &value.to_string()])),
+    }
+}
+
+/// The masked value that a text from the store stands for, if it is a [`pseudonym`].
+pub fn from_pseudonym(text: &str) -> Option<Value> {
+    from_text(text.strip_prefix(MASK)?).map(|_| Value::Text(text.to_owned()).masked())
+}
+
 /// A hash of values in this order, whatever their types.
 pub fn of_values<'a>(values: impl Iterator<Item = &'a Value>) -> u64 {
     let (mut bytes, mut buffer) = (Vec::new(), String::new());
@@ -130,7 +145,7 @@ pub fn add_written_keys<R: Borrow<Row>>(selection: &Selection, rows: &[R], hashe
         }
         let with_fraction = |(position, row): (usize, &R)| {
             let row: &Row = row.borrow();
-            row.cells[column].as_f64().filter(|number| number.fract() != 0.0)?;
+            row.cells[column].unmasked().as_f64().filter(|number| number.fract() != 0.0)?;
             Some((position, row.place.as_ref()?.index))
         };
         let (positions, indexes): (Vec<usize>, Vec<u64>) = rows.iter().enumerate().filter_map(with_fraction).unzip();
@@ -172,7 +187,7 @@ struct AsWritten {
 
 impl AsWritten {
     fn add(&mut self, name: &str, cell: &Value) {
-        let Value::Text(text) = cell else { return };
+        let Value::Text(text) = cell.unmasked() else { return };
         if matches!(text.as_bytes(), b"0" | [_, _, _, _, b'-', _, _, b'-', _, _]) || typed(text).is_some() {
             put(&mut self.names, &[name]);
             put(&mut self.texts, &[text]);
@@ -333,6 +348,7 @@ fn spell<'a>(value: &'a Value, buffer: &'a mut String) -> &'a str {
     buffer.clear();
     // Writing to a string can't fail.
     let _ = match value {
+        Value::Masked(value) => return spell(value, buffer),
         Value::Nested(text) => return text,
         Value::Text(text) => match typed(text) {
             Some(value) => write!(buffer, "{}", spell(&value, &mut String::new())),
@@ -398,6 +414,7 @@ mod tests {
     fn print(cells: &[(&str, Value)], key: &[usize], violating: &[usize]) -> String {
         let table = Table {
             inspector: Default::default(),
+            public: Default::default(),
             name: "t".into(),
             origin: Origin::Named("t".into()),
             fields: cells.iter().map(|(name, cell)| Field::new(*name, cell.ty())).collect(),

@@ -38,6 +38,7 @@ impl CellTest {
     }
 
     pub fn holds(&self, cell: &Value) -> bool {
+        let cell = cell.unmasked();
         match self {
             _ if cell.is_null() => *self == Self::IsNull,
             Self::IsNull => false,

@@ -10,7 +10,7 @@ mod highlight;
 mod page;
 mod reconciled;
 
-pub use anomaly::{Anomaly, Record, Triage};
+pub use anomaly::{Anomaly, Record, Triage, Wording};
 pub use breach::Breach;
 pub use check::{CheckOutcome, DatasetOutcome, Dimension, Status, Tally};
 pub use context::{Context, Observation};

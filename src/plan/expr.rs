@@ -19,6 +19,7 @@ impl Expr {
     }
 
     pub fn literal(value: Value) -> Self {
+        let value = if let Value::Masked(value) = value { *value } else { value };
         Self { ty: value.ty(), node: Node::Literal(value) }
     }
 

@@ -16,6 +16,8 @@ pub struct Field {
     pub missing_from: Option<String>,
     /// Set for numbers that were detected in text, and so could be codes such as `1.10`.
     pub number_style: Option<NumberStyle>,
+    /// Whether its values are masked wherever they are shown.
+    pub is_sensitive: bool,
 }
 
 impl Field {
@@ -28,6 +30,7 @@ impl Field {
             blanks_unknown: None,
             missing_from: None,
             number_style: None,
+            is_sensitive: false,
         }
     }
 

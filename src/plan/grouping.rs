@@ -68,7 +68,7 @@ pub fn having_any(fields: &[(String, Expr)], lists: Vec<&[Value]>) -> Option<Exp
             values.into_iter().partition(|value| value.is_null() || value.is_nan());
         let listed = match plain.len() {
             0 | 1 => plain.pop().map(|value| field.clone().having_value(value)),
-            _ => Some(Expr::boolean(Node::InList(Box::new(field.clone()), plain))),
+            _ => Some(Expr::boolean(Node::InList(Box::new(field.clone()), Value::all_unmasked(&plain)))),
         };
         let own = Expr::any(listed.into_iter().chain(odd.into_iter().map(|value| field.clone().having_value(value))));
         Expr::all([own].into_iter().chain(having_any(others, rests)))

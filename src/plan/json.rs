@@ -37,6 +37,7 @@ impl JsonStyle {
 impl Value {
     pub fn to_json(&self, style: JsonStyle) -> String {
         match self {
+            Self::Masked(value) if !self.visible().is_masked() => value.to_json(style),
             Self::Null => "null".to_owned(),
             Self::Boolean(_) | Self::Integer(_) => self.to_string(),
             Self::Decimal(_) if !style.quotes_decimals => self.to_string(),

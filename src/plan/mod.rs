@@ -18,6 +18,7 @@ mod probe;
 mod query;
 mod read;
 mod selection;
+mod sensitive;
 mod table;
 mod text_look;
 mod text_shape;

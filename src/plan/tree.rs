@@ -78,7 +78,25 @@ pub struct Table {
     /// Positions among [`Table::all_fields`].
     pub key: Vec<usize>,
     pub inspector: Inspector,
+    pub public: PublicTerms,
 }
+
+/// What masked SQL may say of a table's sensitive fields. It is no part of what a table means, so all are equal.
+#[derive(Clone, Debug, Default)]
+pub struct PublicTerms {
+    /// The conditions that the suite's checks state, whose values are therefore not from the data.
+    pub conditions: Arc<std::sync::Mutex<std::collections::HashSet<Expr>>>,
+    /// The dataset's time, whose periods are shown.
+    pub time: Option<Expr>,
+}
+
+impl PartialEq for PublicTerms {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for PublicTerms {}
 
 /// Questions about a table's values that take a pass over them, and so are asked only when a check needs the answer.
 /// The defaults are for a table whose values are not at hand.

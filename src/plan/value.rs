@@ -7,6 +7,7 @@ use std::hash::{Hash, Hasher};
 use chrono::{DateTime, NaiveDateTime, NaiveTime, Timelike};
 
 use super::{Decimal, Type};
+use crate::error::masking::{self, MASK};
 
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
@@ -46,6 +47,9 @@ pub enum Value {
     Binary(Vec<u8>),
     /// A list, struct or map, as JSON text.
     Nested(String),
+    /// A sensitive value on its way to be shown, which is never NULL. It compares and fingerprints as the value does,
+    /// but prints as `***`, and gives no text or number away. Checks are judged before any value is masked.
+    Masked(Box<Value>),
 }
 
 impl Value {
@@ -62,7 +66,34 @@ impl Value {
             Self::Time(_) => Type::Time,
             Self::Binary(_) => Type::Binary,
             Self::Nested(_) => Type::Nested,
+            Self::Masked(value) => value.ty(),
         }
+    }
+
+    pub fn masked(self) -> Self {
+        if matches!(self, Self::Null | Self::Masked(_)) { self } else { Self::Masked(Box::new(self)) }
+    }
+
+    pub fn mask(&mut self) {
+        *self = std::mem::take(self).masked();
+    }
+
+    pub fn is_masked(&self) -> bool {
+        matches!(self, Self::Masked(_))
+    }
+
+    /// For hashes and conditions, and never for text.
+    pub fn unmasked(&self) -> &Self {
+        if let Self::Masked(value) = self { value } else { self }
+    }
+
+    pub fn all_unmasked(values: &[Self]) -> Vec<Self> {
+        values.iter().map(|value| value.unmasked().clone()).collect()
+    }
+
+    /// Itself, or what it masks once the user has asked to see that.
+    pub fn visible(&self) -> &Self {
+        if self.is_masked() && masking::is_revealed() { self.unmasked() } else { self }
     }
 
     pub fn count(count: u64) -> Self {
@@ -74,7 +105,7 @@ impl Value {
     }
 
     pub fn is_nan(&self) -> bool {
-        matches!(self, Self::Float(number) if number.is_nan())
+        matches!(self.unmasked(), Self::Float(number) if number.is_nan())
     }
 
     /// As it names a group. -0 and 0 are one group, and either may come first.
@@ -89,6 +120,7 @@ impl Value {
     pub fn as_f64(&self) -> Option<f64> {
         match self {
             Self::Float(number) => Some(*number),
+            Self::Masked(value) => masking::is_revealed().then(|| value.as_f64())?,
             _ => self.as_decimal().map(Decimal::to_f64),
         }
     }
@@ -118,6 +150,7 @@ impl Value {
     /// SQL's order, in which NaN is the largest float. `None` for a NULL or for types that don't compare.
     pub fn compare(&self, other: &Self) -> Option<Ordering> {
         Some(match (self, other) {
+            (Self::Masked(_), _) | (_, Self::Masked(_)) => self.unmasked().compare(other.unmasked())?,
             (Self::Boolean(a), Self::Boolean(b)) => a.cmp(b),
             (Self::Integer(a), Self::Integer(b)) | (Self::Time(a), Self::Time(b)) => a.cmp(b),
             (Self::Text(a), Self::Text(b)) | (Self::Nested(a), Self::Nested(b)) => a.cmp(b),
@@ -133,7 +166,7 @@ impl Value {
 
     /// As a message names it: text in quotes, so that `'NULL'` and `' a'` stand out.
     pub fn quoted(&self) -> String {
-        match self {
+        match self.visible() {
             Self::Text(text) => format!("'{}'", crate::text::shortened(text, 200)),
             other => other.to_string(),
         }
@@ -160,6 +193,7 @@ impl Hash for Value {
             Self::Text(text) | Self::Nested(text) => text.hash(state),
             Self::Date(days) => days.hash(state),
             Self::Binary(bytes) => bytes.hash(state),
+            Self::Masked(value) => value.hash(state),
         }
     }
 }
@@ -168,6 +202,8 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Null => f.write_str("NULL"),
+            Self::Masked(value) if masking::is_revealed() => value.fmt(f),
+            Self::Masked(_) => f.write_str(MASK),
             Self::Boolean(flag) => write!(f, "{flag}"),
             Self::Integer(number) => write!(f, "{number}"),
             Self::Decimal(decimal) => write!(f, "{decimal}"),

@@ -126,6 +126,7 @@ impl<'a> Opener<'a> {
             filter: None,
             key: Vec::new(),
             inspector: Inspector::default(),
+            public: Default::default(),
         };
         let mut caveats = Vec::new();
         let (mut table, mut notes, reader) = match &dataset.location {
@@ -196,6 +197,8 @@ impl<'a> Opener<'a> {
             Ok(position)
         });
         table.key = key.collect::<Result<_>>().map_err(|error| within(error.within("in the key")))?;
+        let time = dataset.time.as_ref().map(|time| time.field.as_str());
+        table.mark_sensitive(&dataset.sensitive, time).map_err(within)?;
         Ok(Opened { table: Arc::new(table), notes, caveats, reader })
     }
 

@@ -77,6 +77,8 @@ fn blank(suite: &Suite, check: &Check) -> CheckOutcome {
         series: Vec::new(),
         context: Default::default(),
         observations: Vec::new(),
+        has_sensitive_measures: false,
+        wording: None,
     }
 }
 
@@ -231,7 +233,7 @@ impl Judge<'_> {
             grouped,
             tables.each_ref().map(Option::as_deref),
             &self.extent(&grouped.clock)?,
-            past.groups(),
+            past.groups(&tables),
             settings,
         )?;
         let lines = Lines::judge(&subject, &layout, &grouped.grouping, &past, check.learns, self.now);
@@ -268,7 +270,7 @@ impl Judge<'_> {
         Ok(self.answers.table(probe)?.values().next().map(|totals| extremes.distances(totals)))
     }
 
-    fn suffix(&self) -> String {
+    pub fn suffix(&self) -> String {
         self.check().filter.as_ref().map(|filter| format!(" [filter: {}]", filter.typed)).unwrap_or_default()
     }
 

@@ -6,6 +6,7 @@ mod bridge;
 mod datasets;
 mod groups;
 mod judge;
+mod masking;
 mod planned;
 mod recent_files;
 mod records;

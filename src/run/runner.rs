@@ -8,6 +8,7 @@ use super::answers::Answers;
 use super::datasets::Opener;
 use super::groups::{Clock, LatestTime};
 use super::judge::{self, Judge, Judged};
+use super::masking::{self, MaskedBackends};
 use super::planned::Planned;
 use super::{CheckRun, Run};
 use crate::error::Result;
@@ -77,7 +78,7 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
     let size = |answers: &Answers, dataset: &str| answers.size(probes.get(dataset)?.first()?);
     let dataset_of = |index: usize| suite.datasets[suite.checks[index].dataset].name.as_str();
     let contexts = Contexts::new(suite, options.now);
-    let mut checks = Vec::new();
+    let (mut checks, mut masked) = (Vec::new(), MaskedBackends::default());
     for next in [None].into_iter().chain(probes.iter().map(Some)) {
         if let Some((dataset, asked)) = next {
             answers.ask(&backends, dataset, asked.iter().cloned().collect(), progress);
@@ -91,8 +92,10 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
             let (answers, history, now) = (&answers, &*options.history, options.now);
             let judged = planned.and_then(|planned| {
                 contain_panic(|| {
-                    Judge { suite, index, planned: &planned, answers, history, now, home, is_empty }
-                        .judge(&mut identities)
+                    let judge = Judge { suite, index, planned: &planned, answers, history, now, home, is_empty };
+                    let mut judged = judge.judge(&mut identities)?;
+                    masking::mask_findings(&mut judged.run.outcome, &planned, answers, &judge.suffix());
+                    Ok(judged)
                 })
             });
             judged.unwrap_or_else(|error| Judged { run: judge::errored(suite, index, &error), pending: None })
@@ -106,6 +109,8 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
         for judged in judged {
             let home = backends.home(dataset_of(judged.run.index));
             let mut check = judged.with_rows(&answers, &home);
+            masked.mask_rows(&mut check);
+            masking::mask_error(&mut check.outcome, &suite.checks[check.index]);
             check.outcome.context = contexts.of(&suite.checks[check.index]);
             log::debug!("check {}: {}", check.outcome.id, check.outcome.status.name());
             finished(&check);
@@ -119,7 +124,7 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
             name: dataset.name.clone(),
             rows: size(&answers, &dataset.name).or(opened.and_then(|opened| opened.known_rows())),
             fields: opened.map(|opened| opened.table.all_fields().cloned().collect()).unwrap_or_default(),
-            notes: opened.map(|opened| opened.notes.clone()).unwrap_or_default(),
+            notes: opened.map(|opened| masking::masked_notes(&opened.notes, &opened.table)).unwrap_or_default(),
         }
     };
     let datasets = suite.datasets.iter().enumerate().map(dataset).collect();

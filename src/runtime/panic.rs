@@ -15,7 +15,7 @@ pub fn contain_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     CONTAINING.set(outer);
     result.unwrap_or_else(|panic| {
         let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::internal(cause.unwrap_or("a panic without a message")))
+        Err(Error::internal("").quoting(cause.unwrap_or("a panic without a message")))
     })
 }
 

@@ -16,6 +16,7 @@ pub struct Dataset {
     /// The suite's own path, whatever `--path` says.
     pub written_path: Option<String>,
     pub key: Vec<String>,
+    pub sensitive: Vec<String>,
     pub time: Option<Time>,
     pub filter: Option<Sql>,
     pub read: ReadOptions,
@@ -98,12 +99,15 @@ impl Dataset {
         if other_path.is_some() {
             read.replaced_path = Some(item.read("path", |item| variables.text(item))?.unwrap_or_default());
         }
+        let sensitive = item.read("sensitive", Item::spellings)?.unwrap_or_default();
+        crate::error::masking::hide_fields(sensitive.clone());
         let computed = item.read("computed", Item::entries)?.unwrap_or_default();
         Ok(Self {
             name: item.name.to_owned(),
             location,
             written_path: item.read("path", |item| variables.text(item))?,
             key: item.read("key", Item::spellings)?.unwrap_or_default(),
+            sensitive,
             time: Time::read(&item)?,
             filter: item.read("filter", |item| variables.sql(item))?,
             read,

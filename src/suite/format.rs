@@ -40,6 +40,7 @@ pub const DATASET: &[Key] = &[
     Key::optional("table", Shape::Text, "Its name in SQL, such as `analytics.crm.customers`."),
     Key::optional("description", Shape::Text, "For the suite's readers."),
     Key::optional("key", Shape::Scalars, "The fields that identify a row."),
+    Key::optional("sensitive", Shape::Scalars, "The fields whose values are masked in all but exports."),
     Key::optional(
         "time",
         Shape::AnyOf(&[Shape::Text, Shape::Map(TIME)]),

@@ -197,7 +197,7 @@ impl Store {
             return Ok(None);
         }
         let rows = failure.read(&Progress::default())?.clone();
-        Ok(Some((Extent::of_check(&failure, Some(&rows)), rows.joined())))
+        Ok(Some((Extent::of_check(&failure, Some(&rows)).sealed(failure.outcome()), rows.joined())))
     }
 
     fn change(

@@ -118,7 +118,7 @@ impl Extent {
             let empty = || Self { details: Details::of_occasion(outcome), ..Self::default() };
             let extent = extents.entry(&anomaly.fingerprint).or_insert_with(empty);
             let Some(record) = &anomaly.record else {
-                *extent = Self::of_shape(anomaly, failure);
+                *extent = Self::of_shape(anomaly, failure).sealed(outcome);
                 continue;
             };
             extent.rows = Some(extent.rows.unwrap_or(0) + 1);
@@ -193,6 +193,22 @@ impl Extent {
         }
     }
 
+    /// With a hash in place of the numbers that would give a sensitive value away. It covers only the same numbers.
+    pub fn sealed(mut self, outcome: &CheckOutcome) -> Self {
+        if !outcome.has_sensitive_measures {
+            return self;
+        }
+        // With distances, the excess counts rows.
+        let excess = self.excess.iter_mut().filter(|_| self.details.distances.is_none());
+        let mut numbers = Vec::from_iter(excess);
+        numbers.extend(self.details.distances.iter_mut().flatten().map(|(_, distance)| &mut distance.0));
+        numbers.extend(self.details.difference.iter_mut().flat_map(|(gap, share)| [&mut gap.0, &mut share.0]));
+        let finite = numbers.into_iter().filter(|number| number.is_finite());
+        let digits: String = finite.map(|number| format!("{:.11e} ", std::mem::take(number))).collect();
+        self.breaches.extend([seal(), fingerprint::of_words(&["measures", &outcome.id, &digits])]);
+        self
+    }
+
     pub fn is_for_another_occasion(&self, context: &Context) -> bool {
         let Details { moment, day, dates, .. } = &self.details;
         moment.is_some_and(|moment| moment != context.now)
@@ -206,7 +222,8 @@ impl Extent {
             None if is_whole_check(anomaly, failure.outcome()) => Self::of_check(failure, None),
             _ => Self::of_shape(anomaly, failure),
         };
-        let size = match anomaly.group.as_ref().map_or(&failure.outcome().value, |group| &group.value) {
+        let found = if self.breaches.contains(&seal()) { found.sealed(failure.outcome()) } else { found };
+        let size = match anomaly.group.as_ref().map_or(&failure.outcome().value, |group| &group.value).unmasked() {
             Value::Float(value) => Some(*value),
             // A signal's strength is a float, though the value counts the signals.
             _ => anomaly.group.as_ref().filter(|group| !group.signals.is_empty()).map(|group| group.excess),
@@ -263,13 +280,18 @@ impl Extent {
     }
 }
 
+/// Among the breaches of an extent that is sealed.
+fn seal() -> String {
+    fingerprint::of_words(&["sealed"])
+}
+
 fn fails_source_rows(failure: &Failure) -> bool {
     failure.check.evidence.as_ref().is_some_and(|evidence| evidence.rows.selection().is_source_rows())
 }
 
 /// `None` where a side has no number, or both are 0.
 fn difference(sides: &Reconciled) -> Option<(Distance, Distance)> {
-    let (source, target) = (sides.source_value.as_f64()?, sides.target_value.as_f64()?);
+    let (source, target) = (sides.source_value.unmasked().as_f64()?, sides.target_value.unmasked().as_f64()?);
     let gap = (source - target).abs();
     let share = gap / source.abs().max(target.abs());
     share.is_finite().then_some((Distance(gap), Distance(share)))

@@ -53,7 +53,7 @@ impl StoredAnomaly {
     }
 
     pub(super) fn see(&mut self, anomaly: &Anomaly, extent: Extent, context: &Context, now: i64) {
-        self.message = anomaly.message.clone();
+        self.message = anomaly.masked_message().to_owned();
         self.location = anomaly.record.as_ref().and_then(location);
         self.context = context.exact.clone();
         self.last_seen = now;

@@ -40,7 +40,8 @@ pub fn width(value: &Value) -> usize {
 }
 
 fn styled(value: &Value, text: &str, break_lines: bool, theme: &Theme) -> Spans {
-    match value {
+    match value.visible() {
+        Value::Masked(_) => return vec![span(text, theme.dim)],
         Value::Null => return vec![span("NULL", theme.dim.italic())],
         Value::Text(_) | Value::Nested(_) => {}
         _ => return vec![span(text, Style::new())],

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::error::Result;
+use crate::error::{Result, masking};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 
@@ -105,7 +105,11 @@ impl<S: 'static> Jobs<S> {
         let worker = Worker { progress: Progress::default(), lane, post: self.post.clone() };
         self.running
             .insert(lane, Running { label, progress: worker.progress.clone(), since: Instant::now(), wanted: true });
+        // Only what goes to the screen may see sensitive values.
+        let is_revealed =
+            masking::is_revealed() && matches!(lane, Lane::Query | Lane::Sheet | Lane::Page | Lane::Explain);
         let job = move || {
+            masking::reveal(is_revealed);
             if matches!(lane, Lane::Run | Lane::Explain) {
                 give_way();
             }

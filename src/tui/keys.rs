@@ -43,6 +43,7 @@ pub enum Action {
     Rerun,
     Edit,
     Save,
+    Reveal,
     NextTheme,
     Redraw,
     Suspend,
@@ -359,6 +360,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
     ]),
     ("The program", &[
         bind("?", Action::Help, "help", &[hint(PANES, When::Always, PINNED, "help")]),
+        bind("R", Action::Reveal, "reveal sensitive values, or mask them again", &[]),
         bind("T", Action::NextTheme, "next theme", &[]),
         bind("Ctrl-L", Action::Redraw, "redraw", &[]),
         bind("Ctrl-Z", Action::Suspend, "suspend", &[]),

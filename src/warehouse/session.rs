@@ -74,7 +74,9 @@ impl Session {
             Ok((database.new_connection()?, database))
         })?;
         let (first, database) = opened.map_err(|error: adbc_core::error::Error| {
-            let failure = profile.error("could not be opened", &error.message);
+            // No cell has been read yet, so the cause needs no masking.
+            let failure =
+                Error::new(format!("the connection '{name}' could not be opened: {}", profile.cause(&error.message)));
             driver::advice_on_opening(name, &error).into_iter().fold(failure, Error::with_help)
         })?;
         log::debug!("opened the connection '{}' with the {name} driver in {:.3?}", profile.name, started.elapsed());
@@ -287,9 +289,13 @@ impl Profile {
         result
     }
 
+    fn cause(&self, driver_message: &str) -> String {
+        message::cause(&self.secrets.scrub(driver_message), self.driver)
+    }
+
     /// A driver's message may quote a cell, so it is held apart as a value.
     fn error(&self, what: &str, driver_message: &str) -> Error {
-        let cause = message::cause(&self.secrets.scrub(driver_message), self.driver);
+        let cause = self.cause(driver_message);
         Error::new(Message::from(format!("the connection '{}' {what}: ", self.name)).value(None, cause))
     }
 }

@@ -15,6 +15,7 @@ mod init;
 mod init_gate;
 mod input;
 mod layers;
+mod masking;
 mod monitor;
 mod properties;
 mod readers;

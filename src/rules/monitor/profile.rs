@@ -6,6 +6,7 @@ use super::gauge::Gauge;
 use super::mix::Mix;
 use super::plan::{MixGauge, Monitor};
 use crate::learn::Measured;
+use crate::outcome::fingerprint;
 use crate::plan::{Totals, Type, Value, Width, convert};
 
 /// A tab parts the words of a name, and a field's name comes last or in JSON, so that no two names are alike.
@@ -69,10 +70,34 @@ impl Monitor {
             let Some(mix) = mix else { continue };
             numbers.insert(mix_name(gauge, if mix.is_partial { "partial" } else { "whole" }), mix.filled);
             let start = mix_name(gauge, "share");
-            numbers.extend(mix.shares.iter().map(|(value, share)| (format!("{start}{value}"), *share)));
+            let text = |value: &Value| {
+                if gauge.field.is_sensitive { fingerprint::pseudonym(value) } else { value.to_string() }
+            };
+            numbers.extend(mix.shares.iter().map(|(value, share)| (format!("{start}{}", text(value)), *share)));
         }
         numbers.extend(self.column_types().map(|(name, ty)| (format!("column\t{ty}\t{name}"), 1.0)));
         numbers
+    }
+
+    /// Gives the values that were recorded by their pseudonyms back, where another profile has them.
+    pub fn resolve_pseudonyms(&self, profiles: &mut [Profile]) {
+        for position in 0..self.mixes.len() {
+            let values =
+                || profiles.iter().flat_map(|profile| &profile.mixes[position]).flat_map(|mix| mix.shares.keys());
+            if !values().any(Value::is_masked) {
+                continue;
+            }
+            let plain = values().filter(|value| !value.is_masked());
+            let known: BTreeMap<String, Value> =
+                plain.map(|value| (fingerprint::pseudonym(value), value.clone())).collect();
+            for mix in profiles.iter_mut().flat_map(|profile| &mut profile.mixes[position]) {
+                let resolved = |value: Value| known.get(&fingerprint::pseudonym(&value)).cloned().unwrap_or(value);
+                mix.shares = std::mem::take(&mut mix.shares)
+                    .into_iter()
+                    .map(|(value, share)| (resolved(value), share))
+                    .collect();
+            }
+        }
     }
 
     pub fn recorded(&self, numbers: &Numbers, rows: u64) -> Profile {
@@ -83,7 +108,8 @@ impl Monitor {
         let mix = |gauge: &MixGauge| {
             let (partial, whole) = (numbers.get(&mix_name(gauge, "partial")), numbers.get(&mix_name(gauge, "whole")));
             let typed = |(text, share): (&str, f64)| {
-                Some((convert::cast(&Value::Text(text.to_owned()), gauge.field.ty, Width::Full)?, share))
+                let cast = || convert::cast(&Value::Text(text.to_owned()), gauge.field.ty, Width::Full);
+                Some((fingerprint::from_pseudonym(text).or_else(cast)?, share))
             };
             let shares = starting(numbers, &mix_name(gauge, "share")).filter_map(typed).collect();
             Some(Mix { shares, filled: *partial.or(whole)?, is_partial: partial.is_some() })

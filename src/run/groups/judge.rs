@@ -100,7 +100,8 @@ impl Subject<'_> {
                     Origin::Cell(index) => monitor.profile(line.cells[*index].own),
                     Origin::Recorded { numbers, .. } => monitor.recorded(numbers, numbers[ROWS] as u64),
                 };
-                let profiles: Vec<_> = origins.iter().map(profile).collect();
+                let mut profiles: Vec<_> = origins.iter().map(profile).collect();
+                monitor.resolve_pseudonyms(&mut profiles);
                 let (judgements, series) = monitor.judge(timeline, &profiles);
                 (judgements, series, Box::new(move |index| monitor.to_numbers(&profiles[index])))
             }

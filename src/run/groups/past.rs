@@ -1,6 +1,7 @@
 //! A group's timeline: the data's own periods, and the recorded periods or runs that come before them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use chrono::DateTime;
 use indexmap::IndexSet;
@@ -10,7 +11,7 @@ use super::layout::{Cell, Line, Span};
 use crate::history::History;
 use crate::learn::{Cadence, Moment, Role, Timeline, median_of};
 use crate::outcome::{Observation, fingerprint};
-use crate::plan::{Calendar, Grouping, MICROS_PER_DAY, Type, Value, Width, convert};
+use crate::plan::{AggregateTable, Calendar, Grouping, MICROS_PER_DAY, Type, Value, Width, convert};
 use crate::suite::Check;
 
 pub type Numbers = BTreeMap<String, f64>;
@@ -53,13 +54,25 @@ impl<'a> Past<'a> {
 
     /// What the names of this group's numbers start with.
     pub fn prefix(&self, values: &[Value]) -> String {
-        let texts: Vec<Option<String>> =
-            values.iter().map(|value| (!value.is_null()).then(|| value.to_string())).collect();
+        let table = &self.grouping.scope.table;
+        self.spelled(values, self.grouping.fields.iter().any(|(_, field)| table.is_sensitive(field)))
+    }
+
+    /// Runs with and without masking learn from each other, so both spellings are read.
+    fn prefixes(&self, values: &[Value]) -> [String; 2] {
+        [false, true].map(|is_masked| self.spelled(values, is_masked))
+    }
+
+    fn spelled(&self, values: &[Value], is_masked: bool) -> String {
+        let text = |value: &Value| {
+            if is_masked || value.is_masked() { fingerprint::pseudonym(value) } else { value.to_string() }
+        };
+        let texts: Vec<Option<String>> = values.iter().map(|value| (!value.is_null()).then(|| text(value))).collect();
         format!("{}{}\t", self.tag, serde_json::Value::from(texts))
     }
 
     /// The groups that had rows lately, which may have none today.
-    pub fn groups(&self) -> Vec<Vec<Value>> {
+    pub fn groups(&self, tables: &[Option<Arc<AggregateTable>>]) -> Vec<Vec<Value>> {
         let span =
             self.grouping.calendar.as_ref().map_or(Cadence::Plain, |calendar| cadence(calendar.every)).level_span();
         let names = self.observations.iter().rev().take(span).flat_map(|observation| &observation.values);
@@ -70,6 +83,7 @@ impl<'a> Past<'a> {
             let texts: Vec<Option<String>> = serde_json::from_str(&format!("{key}]")).ok()?;
             let value = |(text, (_, field)): (Option<String>, &(String, crate::plan::Expr))| {
                 text.map_or(Some(Value::Null), |text| match field.ty {
+                    _ if let Some(masked) = fingerprint::from_pseudonym(&text) => Some(masked),
                     // A file without rows has no types.
                     Type::Null => Some(Value::Text(text)),
                     ty => convert::cast(&Value::Text(text), ty, Width::Full),
@@ -77,17 +91,30 @@ impl<'a> Past<'a> {
             };
             texts.into_iter().zip(&self.grouping.fields).map(value).collect()
         };
-        keys.collect::<IndexSet<_>>().into_iter().filter_map(typed).collect()
+        let groups = keys.collect::<IndexSet<_>>().into_iter().filter_map(typed);
+        let (mut masked, plain): (Vec<Vec<Value>>, Vec<_>) =
+            groups.partition(|values: &Vec<Value>| values.iter().any(Value::is_masked));
+        if !masked.is_empty() {
+            // A pseudonym is a group of its own only where nothing has its values.
+            let (first, width) = (usize::from(self.grouping.calendar.is_some()), self.grouping.fields.len());
+            let present = tables.iter().flatten().flat_map(|table| table.keys()).map(|keys| &keys[first..][..width]);
+            let known: IndexSet<String> =
+                present.chain(plain.iter().map(Vec::as_slice)).map(|values| self.spelled(values, true)).collect();
+            masked.retain(|values| !known.contains(&self.spelled(values, true)));
+        }
+        [plain, masked].concat()
     }
 
     /// This group's numbers in each observation that has any.
     fn recorded(&self, values: &[Value]) -> Vec<(&'a Observation, Numbers)> {
-        let prefix = if self.observations.is_empty() { String::new() } else { self.prefix(values) };
+        let prefixes = if self.observations.is_empty() { Default::default() } else { self.prefixes(values) };
         let own = |observation: &'a Observation| {
-            let named = observation.values.range(prefix.clone()..);
-            let numbers: Numbers =
-                named.map_while(|(name, number)| Some((name.strip_prefix(&prefix)?.to_owned(), *number))).collect();
-            numbers.contains_key(ROWS).then_some((observation, numbers))
+            prefixes.iter().find_map(|prefix| {
+                let named = observation.values.range(prefix.clone()..);
+                let numbers: Numbers =
+                    named.map_while(|(name, number)| Some((name.strip_prefix(prefix)?.to_owned(), *number))).collect();
+                numbers.contains_key(ROWS).then_some((observation, numbers))
+            })
         };
         self.observations.iter().filter_map(own).collect()
     }

@@ -120,7 +120,7 @@ impl FileStart {
         if let Some(value) =
             typed.clone().next().filter(|_| rows.periods(0) < 2 && typed.count() * 3 >= lines[0].filled())
         {
-            let value = names::quoted(value);
+            let value = crate::error::Message::default().value(None, names::quoted(value));
             notes.push(format!("the first row is taken as the header, though {value} looks like data (read.header)"));
         }
     }

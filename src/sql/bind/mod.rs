@@ -82,6 +82,7 @@ pub fn narrowing(text: &str, selection: &Selection, now: i64) -> Result<Expr> {
         fields: selection.fields(),
         computed: Vec::new(),
         inspector: Default::default(),
+        public: Default::default(),
         ..Table::clone(table)
     };
     Ok(condition(text, &result, setting)?.0)

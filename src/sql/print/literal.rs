@@ -40,6 +40,7 @@ impl Printer<'_> {
             Value::Timestamp(_) => self.syntax.timestamp(&value.to_string()),
             Value::Time(_) => atom!("{} '{value}'", self.type_name(Type::Time)?),
             Value::Binary(_) => self.syntax.binary(&value.to_string()["0x".len()..]),
+            Value::Masked(value) => self.loose_literal(value)?,
             Value::Nested(_) => return self.refuse("a list or struct as a value"),
         })
     }

@@ -31,9 +31,13 @@ pub use redact::without_literals;
 use crate::error::Result;
 use crate::plan::{Dialect, Selection};
 
-/// One statement that returns exactly the selection's rows.
+/// One statement that returns exactly the selection's rows, or that says at its top that values are masked.
 pub fn selection(selection: &Selection, style: Style) -> Result<String> {
-    Ok(Printer::new(style).selection(selection)?.finish())
+    let masked = selection.masked();
+    let mut statement = Printer::new(style).selection(masked.as_ref().unwrap_or(selection))?;
+    let caveat = "Values are masked, so this does not run. `rowcall sql --reveal` prints them.";
+    statement.comments.splice(0..0, masked.map(|_| caveat.to_owned()));
+    Ok(statement.finish())
 }
 
 /// The facts about a dialect's engine.

@@ -59,6 +59,7 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         Action::Rerun => runs::start(app, None),
         Action::Edit => runs::edit(app)?,
         Action::Save => runs::save(app, None)?,
+        Action::Reveal => super::reveal::toggle(app)?,
         Action::NextTheme => app.theme = app.theme.next(),
         Action::Redraw => app.effects.push(Effect::Redraw),
         Action::Suspend => app.effects.push(Effect::Suspend),

@@ -5,6 +5,7 @@ mod chart;
 mod decide;
 mod mouse;
 mod navigate;
+mod reveal;
 mod rows;
 pub mod runs;
 mod search;

@@ -141,8 +141,9 @@ fn record(app: &mut App, suite: Arc<Suite>, mut run: Run) {
     });
 }
 
-fn finish(app: &mut App, suite: Arc<Suite>, run: Run, mut review: Review, store_error: Option<Error>) {
+fn finish(app: &mut App, suite: Arc<Suite>, mut run: Run, mut review: Review, store_error: Option<Error>) {
     let is_first = shows(app, &suite);
+    run.checks.iter_mut().for_each(|check| check.outcome.reword());
     let mut board = if is_first { std::mem::take(&mut app.board) } else { Board::of(&suite) };
     for check in run.checks {
         let entry = &mut board.entries[check.index];

@@ -167,6 +167,10 @@ fn headline(app: &App, grid: &Grid) -> Spans {
     {
         words.push(span(format!(", {} of them failed", grouped(failed.count())), theme.dim));
     }
+    if crate::error::masking::is_on() && content.rows.unmasked().is_some() {
+        let effect = if crate::error::masking::is_revealed() { " masks values" } else { " reveals values" };
+        words.extend([gap(2), span("R", theme.key), span(effect, theme.dim)]);
+    }
     words
 }
 
