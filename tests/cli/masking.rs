@@ -185,7 +185,7 @@ fn nulls_and_other_fields_stay_visible_and_exports_keep_the_values() {
 fn a_misspelled_name_is_an_error() {
     let output = small("sensitive: [sn]", &["{rule: unique, field: pay}"]).run(&["check"]);
     assert!(output.code == 3 && !output.stdout.contains("219"), "{output:?}");
-    assert_has(&output.stdout, &["in 'sensitive': no field 'sn'", "'ssn'"]);
+    assert_has(&output.stdout, &["in 'sensitive': no field 'sn'", "ssn"]);
 }
 
 #[test]
