@@ -214,6 +214,7 @@ fn copied_fields(selection: &Selection) -> HashMap<(String, String), usize> {
 /// The same for a number in any type.
 fn spelling(value: &Value) -> String {
     match value {
+        Value::Masked(value) => spelling(value),
         Value::Decimal(decimal) => decimal.reduced().to_string(),
         Value::Float(number) => number.to_string(),
         _ => value.to_string(),

@@ -176,6 +176,20 @@ impl RowSet for MaskedRows {
         self.rows.count_where(conditions, progress)
     }
 
+    fn count_with_subset(
+        &self,
+        subset: &dyn RowSet,
+        conditions: &[Expr],
+        combinations: &[Vec<usize>],
+        progress: &Progress,
+    ) -> Result<Option<Vec<(u64, u64)>>> {
+        self.rows.count_with_subset(subset, conditions, combinations, progress)
+    }
+
+    fn row_numbers(&self) -> Option<&roaring::RoaringBitmap> {
+        self.rows.row_numbers()
+    }
+
     fn count_by_file(&self) -> Vec<(Arc<str>, u64)> {
         self.rows.count_by_file()
     }
