@@ -80,6 +80,17 @@ impl Inspect for SourceInspector {
         Ok(Some(look))
     }
 
+    fn has_row(&self, condition: &Expr) -> Result<Option<bool>> {
+        let (columns, lowered) = (positions(self.source.fields(), [condition]), [lower(condition, &Errors::Ignore)]);
+        let holds = |part: &usize| Ok(select(&self.source.read(*part, &columns)?, &lowered)?[0].bool()?.any());
+        for batch in Vec::from_iter(0..self.source.parts().len()).chunks(parallel::cores()) {
+            if parallel::map(batch, &self.progress, holds)?.contains(&true) {
+                return Ok(Some(true));
+            }
+        }
+        Ok(Some(false))
+    }
+
     fn each_spelling(&self, field: &str, visit: &mut dyn FnMut(&str) -> bool) -> Result<()> {
         log::debug!("reading '{field}' as text, to look for two spellings of one number");
         let position = self.position(field)?;

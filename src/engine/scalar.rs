@@ -41,6 +41,19 @@ pub fn apply(expr: &Expr, operands: &[Value]) -> Result<Value> {
         },
         (Node::Arithmetic(operator, ..), [left, right]) => arithmetic(*operator, left, right),
         (Node::Negate(_), [value]) => negated(value),
+        (Node::Call(Function::Divisor, arguments), [divisor, _]) if divisor.as_f64() == Some(0.0) => {
+            let place =
+                arguments[0].columns().first().map(|column| format!(" ('{}')", column.name)).unwrap_or_default();
+            return Err(Error::new(format!(
+                "division by zero{place}, which is an error in the engine of `written_for`"
+            ))
+            .with_help("divide by NULLIF(divisor, 0), or leave the row out with a filter"));
+        }
+        (Node::Call(Function::Divisor, _), [divisor, _]) => Some(divisor.clone()),
+        (Node::Call(Function::Quotient, _), [_, Value::Integer(0)]) => Some(Value::Null),
+        (Node::Call(Function::Quotient, _), [Value::Integer(a), Value::Integer(b)]) => {
+            a.checked_div(*b).map(Value::Integer)
+        }
         (Node::Call(function, _), [Value::Text(text), rest @ ..]) => super::text::apply(function, text, rest),
         (Node::Call(function, _), [moment @ (Value::Date(_) | Value::Timestamp(_)), rest @ ..]) => {
             on_moment(function, moment, rest.first())
@@ -169,6 +182,7 @@ pub fn on_moment(function: &Function, moment: &Value, second: Option<&Value>) ->
             return Some(Value::Integer(if *unit == TimeUnit::Week { steps / 7 } else { steps }));
         }
         Function::WallClock(zone) => crate::plan::wall_clock(micros, *zone)?,
+        Function::Instant(zone) => crate::plan::instant(micros, *zone)?,
         Function::DateTrunc(unit) => match (unit.months(), unit.micros()) {
             (Some(months), _) => {
                 let first = month_number(moment)?.div_euclid(months) * months;

@@ -1,5 +1,9 @@
 //! The functions on one text, with exactly the plan's meaning.
 
+use std::fmt::Write;
+
+use md5::{Digest, Md5};
+
 use crate::plan::{Function, LikePart, Side, Value};
 
 /// `rest` are the further arguments, none of them NULL.
@@ -64,6 +68,12 @@ pub fn edited<'a>(function: &Function, text: &'a str, rest: &[Value], buffer: &'
             let index = if count(1)? < 0 { parts()?.count() as i128 + count(1)? } else { count(1)? - 1 };
             return Some(usize::try_from(index).ok().and_then(|index| parts()?.nth(index)).unwrap_or_default());
         }
+        Function::RegexExtract(pattern) => {
+            return Some(
+                pattern.regex().captures(text).and_then(|found| found.get(1)).map_or("", |part| part.as_str()),
+            );
+        }
+        Function::Md5 => write!(buffer, "{:032x}", u128::from_be_bytes(Md5::digest(text).into())).ok()?,
         Function::RegexReplace { pattern, replacement, all } => {
             buffer.push_str(&pattern.regex().replacen(text, usize::from(!all), regex::NoExpand(replacement)));
         }

@@ -32,6 +32,12 @@ pub fn apply(expr: &Expr, columns: &[Column]) -> Option<Column> {
         (Node::Arithmetic(operator, ..), &[Type::Decimal(left), Type::Decimal(right)], [a, b]) => {
             on_decimals(*operator, (a.i128().ok()?, left), (b.i128().ok()?, right))?.into_series()
         }
+        (Node::Call(Function::Quotient, _), _, [a, b]) => {
+            integers(zip(a.i64().ok()?, b.i64().ok()?, i64::checked_div)?)
+        }
+        (Node::Call(Function::Divisor, _), _, [divisor, _]) => {
+            return (!divisor.equal(0).ok()?.any()).then(|| as_long_as(&columns[0], &columns[1]));
+        }
         (Node::Call(Function::Abs, _), [Type::Integer], [a]) => integers(map(a.i64().ok()?, i64::checked_abs)?),
         (Node::Call(Function::Abs, _), [Type::Decimal(_)], [a]) => {
             map::<_, Int128Type>(a.i128().ok()?, i128::checked_abs)?.into_series()
@@ -88,6 +94,10 @@ fn or_give_up<T: Default>(result: Option<T>, is_whole: &Cell<bool>) -> T {
         is_whole.set(false);
         T::default()
     })
+}
+
+fn as_long_as(column: &Column, other: &Column) -> Column {
+    if column.len() == 1 { column.new_from_index(0, other.len()) } else { column.clone() }
 }
 
 fn integers(values: Int64Chunked) -> Series {
@@ -212,7 +222,7 @@ fn on_moments(function: &Function, ty: Type, operands: &[Series]) -> Option<Seri
             let size = unit.micros()?;
             map(&micros, |micros| Some(micros - micros.rem_euclid(size)))
         }
-        (Function::Extract(_) | Function::DateTrunc(_) | Function::WallClock(_), [_]) => {
+        (Function::Extract(_) | Function::DateTrunc(_) | Function::WallClock(_) | Function::Instant(_), [_]) => {
             map(&micros, |micros| match scalar::on_moment(function, &Value::Timestamp(micros), None)? {
                 Value::Integer(number) | Value::Timestamp(number) => Some(number),
                 _ => None,

@@ -9,8 +9,10 @@ use crate::suite::{Check, Dataset};
 use crate::text::has_word;
 
 static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(current_date|current_timestamp|localtimestamp|(now|today|getdate|sysdate)\s*\()")
-        .expect("the pattern is valid")
+    Regex::new(
+        r"(?i)\b(current_date|current_datetime|current_timestamp|localtimestamp|(now|today|getdate|sysdate)\s*\()",
+    )
+    .expect("the pattern is valid")
 });
 
 /// As typed, so variables are not filled in.

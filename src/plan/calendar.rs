@@ -42,6 +42,15 @@ pub fn wall_clock(instant: i64, zone: Tz) -> Option<i64> {
     instant.checked_add(i64::from(offset.fix().local_minus_utc()) * MICROS_PER_SECOND)
 }
 
+/// The instant at which the clocks of a zone show this time. As in PostgreSQL, a time that comes twice is the later
+/// one, and a time that is skipped has the offset from before.
+pub fn instant(wall: i64, zone: Tz) -> Option<i64> {
+    let local = DateTime::from_timestamp_micros(wall)?.naive_utc();
+    let day_before = || Some(zone.offset_from_utc_datetime(&local.checked_sub_days(chrono::Days::new(1))?));
+    let offset = zone.offset_from_local_datetime(&local).latest().or_else(day_before)?;
+    wall.checked_sub(i64::from(offset.fix().local_minus_utc()) * MICROS_PER_SECOND)
+}
+
 fn datetime(micros: i64) -> NaiveDateTime {
     DateTime::from_timestamp_micros(micros).map_or(NaiveDateTime::MIN, |moment| moment.naive_utc())
 }

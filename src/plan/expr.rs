@@ -5,6 +5,37 @@ use super::{
     Type, Value, Width,
 };
 
+/// The one list of each node's operands, for shared and for mutable references.
+macro_rules! operands {
+    ($expr:ident, $iter:ident $(, $mut:tt)?) => {
+        match &$($mut)? $expr.node {
+            Node::Column(_) | Node::Literal(_) => Vec::new(),
+            Node::Not(operand)
+            | Node::IsNull(operand)
+            | Node::IsTrue(operand)
+            | Node::InList(operand, _)
+            | Node::Like { text: operand, .. }
+            | Node::Matches(operand, _)
+            | Node::Negate(operand)
+            | Node::Cast(operand, _) => vec![operand],
+            Node::And(operands) | Node::Or(operands) | Node::Call(_, operands) => operands.$iter().collect(),
+            Node::Compare(_, left, right) | Node::Arithmetic(_, left, right) => vec![left, right],
+            Node::Case { branches, otherwise } => {
+                branches.$iter().flat_map(|(when, then)| [when, then]).chain([&$($mut)? **otherwise]).collect()
+            }
+            Node::Aggregate(aggregate) => aggregate.argument.$iter().collect(),
+            Node::Window(window) => {
+                let order = window.order_by.$iter().map(|key| &$($mut)? key.expr);
+                window.arguments.$iter().chain(window.partition_by.$iter()).chain(order).collect()
+            }
+            Node::Subquery(subquery) => match &$($mut)? **subquery {
+                Subquery::In(operand, _) => vec![operand],
+                Subquery::Scalar(_) | Subquery::Exists(_) => Vec::new(),
+            },
+        }
+    };
+}
+
 impl Expr {
     pub fn new(node: Node, ty: Type) -> Self {
         Self { node, ty }
@@ -157,31 +188,11 @@ impl Expr {
 
     /// The direct operands. A subquery's own clauses are not among them.
     pub fn operands(&self) -> Vec<&Self> {
-        match &self.node {
-            Node::Column(_) | Node::Literal(_) => Vec::new(),
-            Node::Not(operand)
-            | Node::IsNull(operand)
-            | Node::IsTrue(operand)
-            | Node::InList(operand, _)
-            | Node::Like { text: operand, .. }
-            | Node::Matches(operand, _)
-            | Node::Negate(operand)
-            | Node::Cast(operand, _) => vec![operand],
-            Node::And(operands) | Node::Or(operands) | Node::Call(_, operands) => operands.iter().collect(),
-            Node::Compare(_, left, right) | Node::Arithmetic(_, left, right) => vec![left, right],
-            Node::Case { branches, otherwise } => {
-                branches.iter().flat_map(|(when, then)| [when, then]).chain([&**otherwise]).collect()
-            }
-            Node::Aggregate(aggregate) => aggregate.argument.iter().collect(),
-            Node::Window(window) => {
-                let order = window.order_by.iter().map(|key| &key.expr);
-                window.arguments.iter().chain(&window.partition_by).chain(order).collect()
-            }
-            Node::Subquery(subquery) => match &**subquery {
-                Subquery::In(operand, _) => vec![operand],
-                Subquery::Scalar(_) | Subquery::Exists(_) => Vec::new(),
-            },
-        }
+        operands!(self, iter)
+    }
+
+    pub fn operands_mut(&mut self) -> Vec<&mut Self> {
+        operands!(self, iter_mut, mut)
     }
 
     /// Visits it and all that is below it, parents first.
@@ -223,7 +234,8 @@ impl Expr {
             Node::Arithmetic(..) | Node::Negate(_) | Node::Call(Function::Abs | Function::Round(_), _) => {
                 expr.ty != Type::Float
             }
-            Node::Call(Function::DateAdd(_), _) => true,
+            Node::Call(Function::DateAdd(_) | Function::Divisor, _) => true,
+            Node::Call(Function::Verbatim(verbatim), _) => verbatim.can_fail,
             _ => false,
         })
     }

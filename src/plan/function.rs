@@ -1,6 +1,8 @@
 //! Scalar functions. Each means what DuckDB's does, and is NULL when an argument is NULL unless it says otherwise.
 
-use super::{MICROS_PER_DAY, MICROS_PER_SECOND, Pattern};
+use std::sync::Arc;
+
+use super::{MICROS_PER_DAY, MICROS_PER_SECOND, Pattern, Verbatim};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
@@ -45,8 +47,16 @@ pub enum Function {
         replacement: String,
         all: bool,
     },
+    /// `(text)`: what the pattern's one group holds in the first match, or `''`.
+    RegexExtract(Pattern),
+    /// `(text)`: 32 hexadecimal digits in lower case.
+    Md5,
 
     Abs,
+    /// Of two integers, towards zero. By zero it is NULL.
+    Quotient,
+    /// `(divisor, dividend)`: the divisor, for an engine in which dividing a number by 0 is an error.
+    Divisor,
     /// An integer: -1, 0 or 1, and 0 for NaN.
     Sign,
     /// To this many places, which may be negative, half away from zero. A float goes by its exact binary value.
@@ -75,6 +85,11 @@ pub enum Function {
     DateDiff(TimeUnit),
     /// `(timestamp)`: what the clocks of the zone show at that instant.
     WallClock(chrono_tz::Tz),
+    /// The reverse of `WallClock`.
+    Instant(chrono_tz::Tz),
+
+    /// Its arguments are the fields that it names. Only a warehouse can evaluate it.
+    Verbatim(Arc<Verbatim>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

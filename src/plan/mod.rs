@@ -26,12 +26,13 @@ mod tree;
 mod type_issue;
 mod types;
 mod value;
+mod verbatim;
 mod written_numbers;
 
 pub use aggregation::{
     AggregateTable, Aggregation, CountHandle, Frequencies, FrequenciesHandle, Measure, Total, Totals, ValueHandle,
 };
-pub use calendar::{Calendar, Every, wall_clock};
+pub use calendar::{Calendar, Every, instant, wall_clock};
 pub use connection::Connection;
 pub use decimal::Decimal;
 pub use dialect::Dialect;
@@ -49,9 +50,11 @@ pub use text_look::TextLook;
 pub use text_shape::TextKind;
 pub use tree::{
     Aggregate, AggregateFunction, Alias, Body, Column, Computed, Cte, Expr, Frame, FrameEdge, From, Inspect, Inspector,
-    JoinKind, Node, Origin, Query, Relation, Select, SetOperator, SortKey, Subquery, Table, Window, WindowFunction,
+    JoinKind, Node, Origin, Query, Relation, Select, SetOperator, SortKey, Subquery, Table, VerbatimQuery, Window,
+    WindowFunction,
 };
 pub use type_issue::{TypeIssue, TypeIssueKind};
 pub use types::{Storage, Type, Width};
 pub use value::{MICROS_PER_DAY, MICROS_PER_SECOND, MONTHS, Value, WEEKDAYS};
+pub use verbatim::{Piece, Verbatim};
 pub use written_numbers::WrittenNumbers;

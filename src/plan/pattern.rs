@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem};
-use regex_syntax::hir::{Hir, HirKind, Look, translate::TranslatorBuilder};
+use regex_syntax::hir::{Capture, Hir, HirKind, Look, translate::TranslatorBuilder};
 
 use crate::error::{Error, Result, fail};
 
@@ -18,6 +18,8 @@ struct Parsed {
     text: String,
     hir: Hir,
     regex: regex::Regex,
+    /// The one group whose text is wanted.
+    group: Option<u32>,
 }
 
 impl Pattern {
@@ -41,7 +43,45 @@ impl Pattern {
         if full_match {
             hir = Hir::concat(vec![Hir::look(Look::Start), hir, Hir::look(Look::End)]);
         }
-        let regex = regex::RegexBuilder::new(&written(&hir)).size_limit(MAX_COMPILED_BYTES).nest_limit(1000).build();
+        Self::compiled(text, hir, None)
+    }
+
+    /// The same, in which only this group captures. Group 0 is the whole match.
+    pub fn capturing(&self, group: u32) -> Result<Self> {
+        let hir = match group {
+            0 => Hir::capture(Capture { index: 0, name: None, sub: Box::new(self.hir().clone()) }),
+            _ if group as usize <= self.groups() => self.hir().clone(),
+            _ => fail!(
+                "the pattern '{}' has no group {group}",
+                self.text(),
+                help = "put parentheses round the part that is wanted"
+            ),
+        };
+        Self::compiled(self.text(), hir, Some(group))
+    }
+
+    pub fn groups(&self) -> usize {
+        self.hir().properties().explicit_captures_len()
+    }
+
+    /// Whether the group that it keeps can match the empty text.
+    pub fn can_capture_nothing(&self) -> bool {
+        fn is_in(hir: &Hir, kept: Option<u32>) -> bool {
+            match hir.kind() {
+                HirKind::Capture(group) if Some(group.index) == kept => hir.properties().minimum_len() == Some(0),
+                kind => kind.subs().iter().any(|sub| is_in(sub, kept)),
+            }
+        }
+        is_in(self.hir(), self.group())
+    }
+
+    pub fn group(&self) -> Option<u32> {
+        self.0.group
+    }
+
+    fn compiled(text: &str, hir: Hir, group: Option<u32>) -> Result<Self> {
+        let regex =
+            regex::RegexBuilder::new(&written(&hir, group)).size_limit(MAX_COMPILED_BYTES).nest_limit(1000).build();
         let Ok(regex) = regex else {
             fail!(
                 "the pattern '{}' is too large to compile",
@@ -49,7 +89,7 @@ impl Pattern {
                 help = "lower its repeat counts"
             );
         };
-        Ok(Self(Arc::new(Parsed { text: text.to_owned(), hir, regex })))
+        Ok(Self(Arc::new(Parsed { text: text.to_owned(), hir, regex, group })))
     }
 
     /// As typed, for messages.
@@ -82,12 +122,14 @@ impl std::hash::Hash for Pattern {
 }
 
 /// The parsed form's own `Display` writes `(?:a+)?` as `a+?`, which means something else.
-fn written(hir: &Hir) -> String {
+fn written(hir: &Hir, kept: Option<u32>) -> String {
+    let written = |hir: &Hir| written(hir, kept);
     match hir.kind() {
         HirKind::Repetition(repeat) => {
             let most = repeat.max.map(|most| most.to_string()).unwrap_or_default();
             format!("(?:{}){{{},{most}}}{}", written(&repeat.sub), repeat.min, if repeat.greedy { "" } else { "?" })
         }
+        HirKind::Capture(group) if Some(group.index) == kept => format!("({})", written(&group.sub)),
         HirKind::Capture(group) => written(&group.sub),
         HirKind::Concat(parts) => parts.iter().map(written).collect(),
         HirKind::Alternation(choices) => format!("(?:{})", choices.iter().map(written).collect::<Vec<_>>().join("|")),

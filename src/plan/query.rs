@@ -62,7 +62,7 @@ impl Query {
             inner.extend([&**left, &**right]);
         }
         for (relation, _) in self.items() {
-            if let Relation::Derived(query) = relation {
+            if let Relation::Derived(query) | Relation::Series(query) = relation {
                 inner.push(query);
             }
         }
@@ -81,10 +81,15 @@ impl Query {
         let mut tables: Vec<&Arc<Table>> = Vec::new();
         self.visit(&mut |query| {
             for (relation, _) in query.items() {
-                if let Relation::Dataset(table) = relation
-                    && tables.iter().all(|known| known.name != table.name)
-                {
-                    tables.push(table);
+                let named = match relation {
+                    Relation::Dataset(table) => vec![table],
+                    Relation::Verbatim(query) => query.datasets.iter().map(|(_, table)| table).collect(),
+                    _ => Vec::new(),
+                };
+                for table in named {
+                    if tables.iter().all(|known| known.name != table.name) {
+                        tables.push(table);
+                    }
                 }
             }
         });

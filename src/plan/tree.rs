@@ -5,8 +5,10 @@
 
 use std::sync::Arc;
 
-use super::{Arithmetic, Cast, Comparison, Field, Function, LikePart, Pattern, Storage, TextLook, Type, Value};
-use crate::error::Result;
+use super::{
+    Arithmetic, Cast, Comparison, Dialect, Field, Function, LikePart, Pattern, Storage, TextLook, Type, Value,
+};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Expr {
@@ -104,6 +106,26 @@ pub trait Inspect: Send + Sync {
     /// `None` also where the user has said that the expression is text.
     fn look(&self, _text: &Expr) -> Result<Option<TextLook>> {
         Ok(None)
+    }
+
+    /// Whether the condition is TRUE for any row. `None` where that is not known.
+    fn has_row(&self, _condition: &Expr) -> Result<Option<bool>> {
+        Ok(None)
+    }
+
+    /// The name and the dialect of the connection that holds the table.
+    fn connection(&self) -> Option<(&str, Dialect)> {
+        None
+    }
+
+    /// The type that the warehouse gives a verbatim expression, or its objection.
+    fn describe_expr(&self, _table: &Table, _expr: &Expr) -> Result<Field> {
+        Err(Error::internal("only a warehouse can describe SQL"))
+    }
+
+    /// The same for the columns of a verbatim query.
+    fn describe_query(&self, _query: &VerbatimQuery) -> Result<Vec<Field>> {
+        Err(Error::internal("only a warehouse can describe SQL"))
     }
 
     /// Visits the numbers of a field as its files spell them, while `visit` returns true.
@@ -241,6 +263,25 @@ pub enum Relation {
     Dataset(Arc<Table>),
     Cte(Arc<Cte>),
     Derived(Box<Query>),
+    /// The query's one row, repeated with a further column [`Relation::STEP`] that counts from 0 to its last column.
+    Series(Box<Query>),
+    /// It is only ever the whole `FROM` of a `SELECT *`.
+    Verbatim(Arc<VerbatimQuery>),
+}
+
+impl Relation {
+    pub const STEP: &str = "step";
+}
+
+/// A query that goes to a warehouse as its user wrote it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct VerbatimQuery {
+    pub dialect: Dialect,
+    pub text: String,
+    /// The datasets that it names, each with its spelling there.
+    pub datasets: Vec<(String, Arc<Table>)>,
+    /// New names for all of its columns, where some have none or share one.
+    pub renamed: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -349,7 +390,8 @@ impl PartialEq for Relation {
         match (self, other) {
             (Self::Dataset(a), Self::Dataset(b)) => a == b,
             (Self::Cte(a), Self::Cte(b)) => a.name == b.name,
-            (Self::Derived(a), Self::Derived(b)) => a == b,
+            (Self::Derived(a), Self::Derived(b)) | (Self::Series(a), Self::Series(b)) => a == b,
+            (Self::Verbatim(a), Self::Verbatim(b)) => a == b,
             _ => false,
         }
     }
@@ -360,7 +402,8 @@ impl std::hash::Hash for Relation {
         match self {
             Self::Dataset(table) => table.hash(state),
             Self::Cte(cte) => cte.name.hash(state),
-            Self::Derived(query) => query.hash(state),
+            Self::Derived(query) | Self::Series(query) => query.hash(state),
+            Self::Verbatim(query) => query.hash(state),
         }
     }
 }

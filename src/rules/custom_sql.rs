@@ -40,7 +40,7 @@ fn read(params: &Params) -> Result<Planner> {
     }
     let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
-        let query = bind::query(&sql.text, context.datasets, context.setting)?;
+        let query = bind::query_beside(&sql.text, &context.scope.table, context.datasets, context.setting)?;
         let fields = query.fields.clone();
         let rows = Rows::Query(Arc::new(query));
         if !number {

@@ -12,7 +12,7 @@ use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::source::{FileSource, Keep, Source};
 use crate::sql::bind::{self, Datasets, Setting};
-use crate::suite::{Dataset, Location, Suite};
+use crate::suite::{Check, Dataset, Location, Suite};
 use crate::warehouse::{Unsent, Warehouse};
 
 pub struct Opener<'a> {
@@ -111,7 +111,11 @@ impl<'a> Opener<'a> {
     pub fn setting_for(&self, dataset: &Dataset) -> Setting {
         let dialect =
             dataset.connection().map_or(self.suite.style.dialect, |index| self.suite.connections[index].dialect);
-        Setting { dialect, now: self.now }
+        Setting { dialect, written_for: dataset.written_for, now: self.now }
+    }
+
+    pub fn setting_for_check(&self, check: &Check) -> Setting {
+        Setting { written_for: check.written_for, ..self.setting_for(&self.suite.datasets[check.dataset]) }
     }
 
     fn open(&self, index: usize) -> Result<Opened> {

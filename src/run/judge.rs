@@ -138,6 +138,7 @@ impl Judge<'_> {
         let caveats = [planned.caveats.clone(), of_times].concat();
         let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null(), &caveats);
         found.verdict.notes.extend(extent.notes);
+        found.verdict.notes.extend(planned.doubts.iter().map(|doubt| doubt.note.clone()));
         let Found { verdict, mut anomalies, rows, highlight, .. } = found;
         let failed_rows = rows.as_ref().map(|rows| if highlight.is_some() { rows.count() } else { 0 });
         if status != Status::Pass && (anomalies.is_empty() || Some(anomalies.len() as u64) < failed_rows) {
@@ -325,6 +326,11 @@ impl Judge<'_> {
             let why = verdict.notes.last().map_or("", String::as_str);
             (status, verdict.breaches, verdict.message) =
                 (Status::Warn, vec![Breach::NoHistory], format!("Nothing was judged: {why}"));
+        }
+        if let (Status::Pass, Some(doubt)) = (status, self.planned.doubts.iter().find(|doubt| doubt.is_grave)) {
+            (status, verdict.message) =
+                (Status::Warn, format!("It passes, but may not mean what was meant: {}", doubt.note));
+            verdict.breaches.push(Breach::Unread(doubt.note.clone()));
         }
         if let (Status::Pass, Some(caveat)) = (status, caveats.first()) {
             (status, verdict.message) = (Status::Warn, format!("It passes only on the rows that were read. {caveat}"));

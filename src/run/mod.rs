@@ -4,6 +4,7 @@ mod answers;
 mod backends;
 mod bridge;
 mod datasets;
+mod doubts;
 mod groups;
 mod judge;
 mod masking;

@@ -1,11 +1,13 @@
 //! A check bound to its dataset, with the probes that it needs.
 
 use super::datasets::{Opener, WithFileColumns};
+use super::doubts;
 use super::groups::{Clock, Grouped, LatestTime};
 use crate::error::Result;
 use crate::outcome::fingerprint;
 use crate::plan::{Probe, Rows, Sample, Scope, Selection, Table};
 use crate::rules::{Context, Metric, Plan, RowPlan, Source, Tolerance};
+use crate::sql::bind::Doubt;
 use crate::suite::{Check, Suite};
 
 pub struct Planned {
@@ -19,6 +21,8 @@ pub struct Planned {
     pub notes: Vec<String>,
     /// Notes on the datasets that it reads, under which a pass is only a warning.
     pub caveats: Vec<String>,
+    /// Its SQL that the dialect would read otherwise.
+    pub doubts: Vec<Doubt>,
 }
 
 /// A rule that reads no rows has none of these.
@@ -38,7 +42,7 @@ impl Planned {
     pub fn new(suite: &Suite, check: &Check, opener: &Opener, latest: &mut LatestTime) -> Result<Self> {
         let dataset = &suite.datasets[check.dataset];
         let subject = (dataset.name.as_str(), &check.fields[..], check.filter.as_ref());
-        let (with_files, setting) = (WithFileColumns(opener), opener.setting_for(dataset));
+        let (with_files, setting) = (WithFileColumns(opener), opener.setting_for_check(check));
         let wants_file = check.division.group_by.iter().any(|name| name == Table::FILE_COLUMN);
         let mut context =
             Context::new(check.rule.name, subject, if wants_file { &with_files } else { opener }, setting)?;
@@ -71,10 +75,12 @@ impl Planned {
         probes.target = grouped.target.clone().map(Probe::Aggregate);
         probes.extent = grouped.clock.as_ref().map(|clock| clock.probe.clone());
         probes.target_extent = grouped.target_clock.as_ref().map(|clock| clock.probe.clone());
-        let planned = Self { plan, probes, grouped, fields, message_field, notes, caveats: Vec::new() };
+        let planned =
+            Self { plan, probes, grouped, fields, message_field, notes, caveats: Vec::new(), doubts: Vec::new() };
         let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.as_str());
-        let caveats = opener.caveats(&others.chain([dataset.name.as_str()]).collect::<Vec<_>>());
-        Ok(Self { caveats, ..planned })
+        let read: Vec<&str> = others.chain([dataset.name.as_str()]).collect();
+        let doubts = doubts::of_check(suite, check, &read, opener).into_iter().collect();
+        Ok(Self { caveats: opener.caveats(&read), doubts, ..planned })
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {

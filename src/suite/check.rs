@@ -1,16 +1,18 @@
 //! A suite's checks, and their ids.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
 use super::dataset::{Dataset, on_empty};
-use super::format;
 use super::time::Division;
 use super::variables::Variables;
+use super::{connection, format};
 use crate::error::Result;
 use crate::learn::Sensitivity;
 use crate::outcome::Status;
+use crate::plan::Dialect;
 use crate::rules::{self, Family, Fields, Params, Planner, Rule, Sql, Tolerance};
 use crate::yaml::Item;
 use crate::yaml::Key;
@@ -31,6 +33,9 @@ pub struct Check {
     pub filter: Option<Sql>,
     /// Its `query` or `expression`, as typed.
     pub sql: Option<String>,
+    /// Its `query` or `expression`, and its filters, each under its key.
+    pub texts: Vec<(String, Sql)>,
+    pub written_for: Option<Dialect>,
     pub target_fields: Vec<String>,
     /// As typed.
     pub target_filter: Option<String>,
@@ -79,7 +84,12 @@ impl Check {
             (Fields::Several, 0) => return Err(item.invalid(format_args!("'{}' needs 'field' or 'fields'", rule.name))),
             _ => {}
         }
-        let sql = |item: &Item| variables.sql(item);
+        let written_for = item.read("written_for", connection::dialect)?.or(dataset.written_for);
+        variables.written_for.set(written_for);
+        let texts = RefCell::new(Vec::new());
+        let sql = |item: &Item| {
+            variables.sql(item).inspect(|sql| texts.borrow_mut().push((item.name.to_owned(), sql.clone())))
+        };
         let default_id = || {
             [dataset.name.as_str(), rule.name]
                 .into_iter()
@@ -111,6 +121,8 @@ impl Check {
             message_field: item.read("anomaly_message_field", Item::text)?,
             planner: (rule.read)(&Params { item, fields: &fields, datasets, sql: &sql })?,
             fields,
+            texts: texts.take(),
+            written_for,
             line: item.line,
             vars_used: variables.take_used(),
             datasets_read: datasets_read(&item, index, datasets),

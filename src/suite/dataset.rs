@@ -6,7 +6,7 @@ use super::time::Time;
 use super::variables::Variables;
 use crate::error::Result;
 use crate::outcome::Status;
-use crate::plan::{Connection, ReadOptions};
+use crate::plan::{Connection, Dialect, ReadOptions};
 use crate::rules::Sql;
 use crate::yaml::Item;
 
@@ -22,6 +22,7 @@ pub struct Dataset {
     pub read: ReadOptions,
     pub computed: Vec<(String, Sql)>,
     pub on_empty: Option<Status>,
+    pub written_for: Option<Dialect>,
     pub vars_used: Vec<String>,
 }
 
@@ -116,6 +117,7 @@ impl Dataset {
                 .map(|item| Ok((item.name.to_owned(), variables.sql(item)?)))
                 .collect::<Result<_>>()?,
             on_empty: on_empty(&item)?,
+            written_for: variables.written_for.get(),
             vars_used: variables.take_used(),
         })
     }

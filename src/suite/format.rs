@@ -12,6 +12,12 @@ const ON_EMPTY: Key = Key::optional(
     "The status of a pass without rows: `pass`, `warn` or `fail`. By default `warn` when the whole dataset is empty.",
 );
 
+const WRITTEN_FOR: Key = Key::optional(
+    "written_for",
+    DIALECTS,
+    "The dialect whose meaning the SQL has. A warehouse of that dialect gets the SQL as written.",
+);
+
 pub const SUITE: &[Key] = &[
     Key::required("version", Shape::Count, "`1`."),
     Key::optional(
@@ -19,6 +25,7 @@ pub const SUITE: &[Key] = &[
         DIALECTS,
         "Of the copied SQL: `duckdb` (the default), `snowflake`, `databricks`, `bigquery` or `postgres`.",
     ),
+    WRITTEN_FOR,
     Key::optional(
         "quote_identifiers",
         Shape::Flag,
@@ -54,6 +61,7 @@ pub const DATASET: &[Key] = &[
     ),
     Key::optional("read", Shape::Map(READ), "How to read its files, where detection is not enough."),
     Key::optional("computed", Shape::Named(&Shape::Text), "Extra fields as SQL, in order, usable like any other."),
+    WRITTEN_FOR,
     ON_EMPTY,
     Key::optional("checks", Shape::Checks, "Its checks."),
 ];
@@ -69,6 +77,7 @@ pub const CHECK: &[Key] = &[
         "`error`, the default, or `warn`, which does not fail the run.",
     ),
     ON_EMPTY,
+    WRITTEN_FOR,
 ];
 
 pub const FILTER: &[Key] =

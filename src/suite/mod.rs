@@ -97,6 +97,7 @@ impl Suite {
         if let Some((unknown, _)) = overrides.paths.iter().find(|(name, _)| !names.contains(&name.as_str())) {
             fail!("--path names no dataset '{unknown}'", help = "{}", suggestion(unknown, names));
         }
+        let written_for = root.read("written_for", connection::dialect)?;
         let (mut datasets, mut checks) = (Vec::new(), Vec::new());
         for (index, item) in items.iter().enumerate() {
             if let Some(twin) = names[..index].iter().find(|name| name.to_lowercase() == item.name.to_lowercase()) {
@@ -105,6 +106,7 @@ impl Suite {
                     .with_help("rename one"));
             }
             let path = overrides.paths.iter().rev().find(|(name, _)| name == item.name).map(|(_, path)| path.as_str());
+            variables.written_for.set(item.read("written_for", connection::dialect)?.or(written_for));
             let dataset = Dataset::read(*item, &variables, &connections, path)?;
             for check in item.get("checks").iter().flat_map(Item::items) {
                 checks.push((check, Check::read(check, (index, &dataset), &names, &variables)?));

@@ -1,13 +1,14 @@
 //! `${name}` in paths, table names and SQL. In SQL a variable is a value, never code.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
 use crate::error::{Result, fail};
-use crate::plan::Decimal;
+use crate::plan::{Decimal, Dialect};
 use crate::rules::Sql;
+use crate::sql::lexer::{self, Kind};
 use crate::text::suggestion;
 use crate::yaml::Item;
 
@@ -18,17 +19,8 @@ pub struct Variables {
     unclaimed: RefCell<BTreeSet<String>>,
     used: RefCell<BTreeSet<String>>,
     pub defaults: Vec<(String, String)>,
-}
-
-/// Where in SQL a piece of text stands.
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    Code,
-    Quoted(char),
-    /// `E'...'`, in which a backslash escapes.
-    Escaped,
-    LineComment,
-    BlockComment(usize),
+    /// Of the dataset or the check that is being read. It decides how a value is written inside quotes.
+    pub written_for: Cell<Option<Dialect>>,
 }
 
 impl Variables {
@@ -41,7 +33,13 @@ impl Variables {
             overrides.iter().map(|(name, _)| name.clone()).filter(|name| !values.contains_key(name)).collect();
         let defaults = values.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?))).collect();
         values.extend(overrides.iter().map(|(name, value)| (name.clone(), Some(value.clone()))));
-        Ok(Self { values, unclaimed: RefCell::new(unclaimed), used: RefCell::default(), defaults })
+        Ok(Self {
+            values,
+            unclaimed: RefCell::new(unclaimed),
+            used: RefCell::default(),
+            defaults,
+            written_for: Cell::default(),
+        })
     }
 
     /// The names filled in since the last call.
@@ -64,16 +62,21 @@ impl Variables {
     }
 
     pub fn sql(&self, item: &Item) -> Result<Sql> {
-        let text = self.filled(item, |before, name, value| match place_after(before) {
-            Place::Quoted(quote) => Ok(value.replace(quote, &format!("{quote}{quote}"))),
-            Place::Escaped => Ok(value.replace('\\', "\\\\").replace('\'', "''")),
-            Place::LineComment | Place::BlockComment(_) => Ok(String::new()),
-            // After a minus, a negative number would start a comment.
-            Place::Code if Decimal::parse(value).is_some() && value.starts_with('-') => Ok(format!("({value})")),
-            Place::Code if Decimal::parse(value).is_some() => Ok(value.to_owned()),
-            Place::Code => Err(item
-                .invalid(format_args!("outside quotes ${{{name}}} must be a number, but it is '{value}'"))
-                .with_help(format!("write '${{{name}}}' for text or a date"))),
+        let dialect = self.written_for.get().unwrap_or_default();
+        let text = self.filled(item, |before, name, value| {
+            match lexer::tokens(before, dialect).pop().filter(|last| !last.is_closed) {
+                Some(open) if open.kind == Kind::Comment => Ok(String::new()),
+                Some(open) => open.continued_by(value).ok_or_else(|| {
+                    item.invalid(format_args!("these quotes can't hold the value of ${{{name}}}"))
+                        .with_help("put it in plain single quotes, with no backslash before it")
+                }),
+                // After a minus, a negative number would start a comment.
+                None if Decimal::parse(value).is_some() && value.starts_with('-') => Ok(format!("({value})")),
+                None if Decimal::parse(value).is_some() => Ok(value.to_owned()),
+                None => Err(item
+                    .invalid(format_args!("outside quotes ${{{name}}} must be a number, but it is '{value}'"))
+                    .with_help(format!("write '${{{name}}}' for text or a date"))),
+            }
         })?;
         Ok(Sql { typed: item.text()?.trim().to_owned(), text })
     }
@@ -115,31 +118,4 @@ impl Variables {
         }
         Ok(filled + rest)
     }
-}
-
-fn place_after(sql: &str) -> Place {
-    let mut place = Place::Code;
-    let mut characters = sql.char_indices().peekable();
-    while let Some((offset, character)) = characters.next() {
-        let mut then = |next: char| characters.next_if(|(_, found)| *found == next).is_some();
-        let is_escape_prefix = || {
-            let word = sql[..offset].rsplit(|other: char| !other.is_alphanumeric() && other != '_').next();
-            word.is_some_and(|word| word.eq_ignore_ascii_case("e"))
-        };
-        place = match (place, character) {
-            (Place::Code, '\'') if is_escape_prefix() => Place::Escaped,
-            (Place::Code, '\'' | '"' | '`') => Place::Quoted(character),
-            (Place::Code, '-') if then('-') => Place::LineComment,
-            (Place::Code, '/') if then('*') => Place::BlockComment(1),
-            (Place::Quoted(quote), _) if character == quote => Place::Code,
-            (Place::Escaped, '\\') if then('\'') || then('\\') => place,
-            (Place::Escaped, '\'') if !then('\'') => Place::Code,
-            (Place::LineComment, '\n') => Place::Code,
-            (Place::BlockComment(depth), '/') if then('*') => Place::BlockComment(depth + 1),
-            (Place::BlockComment(1), '*') if then('/') => Place::Code,
-            (Place::BlockComment(depth), '*') if then('/') => Place::BlockComment(depth - 1),
-            _ => place,
-        };
-    }
-    place
 }

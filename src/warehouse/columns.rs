@@ -8,6 +8,7 @@ use arrow_schema::{DataType, Schema};
 use super::batch::UNDECLARED_SCALE;
 use super::client::Warehouse;
 use super::driver;
+use super::session::Failure;
 use crate::error::{Result, invalid};
 use crate::plan::{Field, Storage, Type, Value};
 use crate::runtime::Progress;
@@ -40,8 +41,6 @@ pub fn describe(warehouse: &Warehouse, table: &str, progress: &Progress) -> Resu
 
 /// Each column's name, and the name of its type.
 fn declared_columns(warehouse: &Warehouse, table: &str, progress: &Progress) -> Result<Vec<(String, String)>> {
-    let of_schema =
-        |schema: &Schema| Vec::from_iter(schema.fields().iter().map(|field| (field.name().clone(), type_name(field))));
     let mut no_columns = invalid!("the warehouse lists no columns for it");
     if driver::lists_columns_best(warehouse.session.driver()) {
         match warehouse.session.table_schema(remote::table_path(table)?, progress) {
@@ -51,20 +50,47 @@ fn declared_columns(warehouse: &Warehouse, table: &str, progress: &Progress) -> 
             Err(error) => no_columns = error,
         }
     }
+    let declared =
+        listed(warehouse, remote::table_columns(table, warehouse.style)?, progress).map_err(|failure| failure.error)?;
+    if declared.is_empty() { Err(no_columns) } else { Ok(declared) }
+}
+
+/// The columns of a query that holds a user's own SQL, of which there is at least one. An error shows its place.
+pub fn of_result(warehouse: &Warehouse, query: &str, progress: &Progress) -> Result<Vec<Field>> {
+    let ask = |how| listed(warehouse, how, progress).map_err(Failure::with_place);
+    let mut declared = ask(remote::result_columns(query, warehouse.style)?)?;
+    if declared.is_empty() && driver::lists_columns_best(warehouse.session.driver()) {
+        declared = ask(ColumnQuery::EmptyResult(remote::null_row(query)))?;
+    }
+    if declared.is_empty() {
+        return Err(invalid!("the warehouse lists no columns for it"));
+    }
+    let field = |(name, declared): (String, String)| {
+        let (ty, storage) = plan_type(&declared.to_lowercase(), print::traits(warehouse.style.dialect));
+        Field { storage, ..Field::new(name, ty) }
+    };
+    Ok(declared.into_iter().map(field).collect())
+}
+
+fn listed(warehouse: &Warehouse, how: ColumnQuery, progress: &Progress) -> Result<Vec<(String, String)>, Failure> {
     let mut declared = Vec::new();
-    match remote::table_columns(table, warehouse.style)? {
-        ColumnQuery::EmptyResult(sql) => warehouse.session.query(sql, progress, &mut |batch| {
+    match how {
+        ColumnQuery::EmptyResult(sql) => warehouse.session.try_query(sql, progress, &mut |batch| {
             if declared.is_empty() {
                 declared = of_schema(&batch.schema());
             }
             Ok(ControlFlow::Continue(()))
         })?,
         ColumnQuery::Listing(sql) => {
-            let rows = warehouse.session.rows(sql, &[Type::Text; 2], progress)?;
+            let rows = warehouse.session.try_rows(sql, &[Type::Text; 2], progress)?;
             declared.extend(rows.iter().map(|row| (row[0].to_string(), row[1].to_string())));
         }
     }
-    if declared.is_empty() { Err(no_columns) } else { Ok(declared) }
+    Ok(declared)
+}
+
+fn of_schema(schema: &Schema) -> Vec<(String, String)> {
+    schema.fields().iter().map(|field| (field.name().clone(), type_name(field))).collect()
 }
 
 fn mark_collated(warehouse: &Warehouse, table: &str, fields: &mut [Field], progress: &Progress) -> Result<()> {
@@ -96,6 +122,8 @@ fn type_name(field: &arrow_schema::Field) -> String {
         _ if listed_as("Type", "DATETIME") => "timestamp_ntz",
         DataType::Decimal128(0, _) if listed_as("Type", "NUMERIC") => "decimal(38,9)",
         _ if is_tagged(&["variant", "object", "array", "map", "json", "geography", "geometry", "wkt", "wkb"]) => "json",
+        // PostgreSQL's sends a type that Arrow lacks as text or bytes, and names it.
+        _ if let Some(name) = field.metadata().get("ADBC:postgresql:typname") => name,
         DataType::Decimal128(_, scale) => return format!("decimal(38,{scale})"),
         DataType::Decimal256(..) => "numeric",
         DataType::Timestamp(_, Some(_)) => "timestamp with time zone",
@@ -105,6 +133,7 @@ fn type_name(field: &arrow_schema::Field) -> String {
         DataType::Boolean => "boolean",
         DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => "text",
         DataType::Binary | DataType::LargeBinary | DataType::BinaryView => "binary",
+        DataType::Int8 | DataType::Int16 | DataType::Int32 => "integer",
         other if other.is_integer() => "bigint",
         DataType::Float32 => "real",
         other if other.is_floating() => "double",

@@ -1,12 +1,16 @@
-//! Looks at a sample of a table's text, so that a warehouse refuses to order the same text as files do.
+//! Looks at a sample of a table's text, so that a warehouse refuses to order the same text as files do,
+//! and asks the warehouse for the types of SQL that it gets as written.
 
 use std::collections::HashMap;
 use std::slice;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::client::Warehouse;
+use super::columns;
 use crate::error::Result;
-use crate::plan::{Expr, Inspect, Inspector, ReadOptions, Rows, Scope, Selection, Table, TextLook, Type};
+use crate::plan::{
+    Dialect, Expr, Field, Inspect, Inspector, ReadOptions, Rows, Scope, Selection, Table, TextLook, Type, VerbatimQuery,
+};
 use crate::runtime::Progress;
 use crate::sql::print::remote;
 
@@ -61,6 +65,19 @@ impl TableInspector {
 }
 
 impl Inspect for TableInspector {
+    fn connection(&self) -> Option<(&str, Dialect)> {
+        Some((self.warehouse.session.name(), self.warehouse.style.dialect))
+    }
+
+    fn describe_expr(&self, table: &Table, expr: &Expr) -> Result<Field> {
+        let query = remote::of_expression(table, expr, self.warehouse.style)?;
+        Ok(columns::of_result(&self.warehouse, &query, &self.progress)?.remove(0))
+    }
+
+    fn describe_query(&self, query: &VerbatimQuery) -> Result<Vec<Field>> {
+        columns::of_result(&self.warehouse, &remote::of_query(query, self.warehouse.style)?, &self.progress)
+    }
+
     fn look(&self, text: &Expr) -> Result<Option<TextLook>> {
         let is_undeclared_text = |name: &str| {
             let position = self.table.fields.iter().position(|field| field.name == name);

@@ -1,6 +1,11 @@
 //! A driver's message, cut down to its cause.
 
-use crate::text::shortened;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::sql::bind::excerpt;
+use crate::text::{printable, shortened};
 
 const LONGEST: usize = 500;
 /// What drivers put before the warehouse's own words.
@@ -23,6 +28,24 @@ pub fn cause(message: &str, driver: &str) -> String {
         }
     }
     shortened(&cause, LONGEST).into_owned()
+}
+
+/// The line that a message points at, with a mark under the place.
+pub fn place(message: &str, statement: &str, driver: &str) -> Option<String> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(LINE \d+: )(.*)\n( *)\^"));
+    static NUMBERED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?:line |at \[)(\d+)(?: at position |,? pos |:)(\d+)"));
+    if let Some(found) = QUOTED.captures(message) {
+        return Some(format!("  {}\n  {}^", printable(&found[2]), found[3].get(found[1].len()..)?));
+    }
+    let found = NUMBERED.captures(message)?;
+    let (line, column): (usize, usize) = (found[1].parse().ok()?, found[2].parse().ok()?);
+    // BigQuery counts a line's characters from 1, and the others from 0.
+    Some(excerpt(statement.lines().nth(line.checked_sub(1)?)?, column.checked_sub(usize::from(driver == "bigquery"))?))
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
 }
 
 #[cfg(test)]

@@ -45,11 +45,20 @@ pub struct Failure {
     pub error: Error,
     /// The warehouse turned the statement down and is still there, so that a part of it may yet succeed.
     pub is_refusal: bool,
+    /// The line of the statement that the warehouse points at, marked.
+    place: Option<String>,
+}
+
+impl Failure {
+    /// For a statement that holds no value from the data.
+    pub fn with_place(self) -> Error {
+        self.place.into_iter().fold(self.error, Error::with_excerpt)
+    }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, is_refusal: false }
+        Self { error, is_refusal: false, place: None }
     }
 }
 
@@ -81,6 +90,10 @@ impl Session {
         })?;
         log::debug!("opened the connection '{}' with the {name} driver in {:.3?}", profile.name, started.elapsed());
         Ok(Arc::new(Self { profile, idle: Mutex::new(vec![(first, Instant::now())]), database }))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.profile.name
     }
 
     pub fn driver(&self) -> &'static str {
@@ -131,7 +144,7 @@ impl Session {
         self.try_query(sql, progress, receive).map_err(|failure| failure.error)
     }
 
-    fn try_query(self: &Arc<Self>, sql: String, progress: &Progress, receive: OnBatch) -> Result<(), Failure> {
+    pub fn try_query(self: &Arc<Self>, sql: String, progress: &Progress, receive: OnBatch) -> Result<(), Failure> {
         progress.check()?;
         let canceller = Canceller::default();
         let (for_signal, for_worker) = (canceller.clone(), canceller.clone());
@@ -179,7 +192,11 @@ impl Session {
             self.keep(connection);
         }
         let what = if is_alive { "refused the query" } else { "was lost" };
-        result.map_err(|cause| Failure { error: self.profile.error(what, &cause), is_refusal: is_alive })
+        result.map_err(|cause| Failure {
+            error: self.profile.error(what, &cause),
+            is_refusal: is_alive,
+            place: message::place(&self.profile.secrets.scrub(&cause), sql, self.driver()),
+        })
     }
 
     fn connection(&self) -> Result<ManagedConnection> {

@@ -19,7 +19,7 @@ use super::parts::positions;
 use super::sources::Sources;
 use super::values::{dtype, indices, sorted_order, to_column};
 use super::{parallel, summary};
-use crate::error::Result;
+use crate::error::{Error, Result, fail};
 use crate::plan::{
     self, Alias, Body, Expr, Field, From, JoinKind, Node, Query, Relation, Select, SetOperator, SortKey, Table,
 };
@@ -219,12 +219,27 @@ impl Runner<'_> {
             From::Item(Relation::Derived(query), alias) => {
                 self.query(query, None)?.named(query.fields.iter().map(|field| name_under(alias, field)))
             }
+            From::Item(Relation::Series(query), alias) => self.series(query, alias),
+            From::Item(Relation::Verbatim(_), _) => Err(Error::internal("a query for a warehouse was run on files")),
             From::Join { kind, left, right, on } => {
                 let pending = if *kind == JoinKind::Inner { pending } else { &mut Vec::new() };
                 let (left, right) = (self.tables(left, pending)?, self.tables(right, pending)?);
                 self.join(*kind, left, right, terms(on.as_ref()), pending)
             }
         }
+    }
+
+    fn series(&mut self, bounds: &Query, alias: &Alias) -> Result<DataFrame> {
+        const MOST_STEPS: i64 = 10_000_000;
+        let row = self.query(bounds, None)?;
+        let last = row.columns[row.columns.len() - 1].i64()?.get(0).unwrap_or(-1).max(-1);
+        if last >= MOST_STEPS {
+            fail!("the series has more than 10,000,000 values, which is the limit", help = "take longer steps");
+        }
+        let mut rows = row.take(vec![0; (last + 1) as usize])?;
+        rows.columns.push(Column::new(PlSmallStr::EMPTY, Vec::from_iter(0..=last)));
+        let step = Field::new(Relation::STEP, plan::Type::Integer);
+        rows.named(bounds.fields.iter().chain([&step]).map(|field| name_under(alias, field)))
     }
 
     /// Each part is narrowed as it is read, so that only the rows that are kept take memory.

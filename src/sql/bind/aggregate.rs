@@ -8,7 +8,9 @@ use super::literal::whole_number;
 use super::parse::unsupported;
 use super::scope::{Clause, same_name};
 use crate::error::{Result, fail};
-use crate::plan::{Aggregate, AggregateFunction, Expr, Frame, FrameEdge, Node, Type, Value, Window, WindowFunction};
+use crate::plan::{
+    Aggregate, AggregateFunction, Dialect, Expr, Frame, FrameEdge, Node, Type, Value, Window, WindowFunction,
+};
 
 pub fn is_aggregate(expr: &Expr) -> bool {
     matches!(expr.node, Node::Aggregate(_))
@@ -85,6 +87,12 @@ impl Binder<'_> {
             Some(ast::WindowType::NamedWindow(name)) => self.named_window(name, &mut window)?,
             None => {}
         }
+        if function == WindowFunction::LastValue
+            && window.frame.is_none()
+            && self.follows(&[Dialect::Snowflake], "LAST_VALUE without a frame sees the whole partition")
+        {
+            window.frame = Some(Frame { rows: true, start: FrameEdge::Unbounded, end: FrameEdge::Unbounded });
+        }
         if !matches!(function, WindowFunction::Aggregate(_) | WindowFunction::FirstValue | WindowFunction::LastValue) {
             window.frame = None;
         }
@@ -107,7 +115,8 @@ impl Binder<'_> {
             (Some(condition), _) if matches!(form, Form::CountIf) => {
                 Some(self.choice(vec![self.coerced(condition, Type::Boolean)?], vec![one()])?)
             }
-            (Some(flag), _) if name.contains('_') && matches!(function, Min | Max) => {
+            (Some(value), _) if name == "ANY_VALUE" => Some(self.require_equality(&value).map(|()| value)?),
+            (Some(flag), _) if (name.contains('_') || name == "EVERY") && matches!(function, Min | Max) => {
                 Some(self.coerced(flag, Type::Boolean)?)
             }
             (Some(value), Min | Max) => {

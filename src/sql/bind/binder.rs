@@ -1,5 +1,6 @@
 //! The state that is kept while one text is bound. The other files add a group of methods each.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -16,8 +17,19 @@ use crate::plan::{Column, Cte, Dialect, Expr, Field, Node, Relation, Storage, Ta
 pub struct Setting {
     /// Microseconds since 1970.
     pub now: i64,
-    /// Of the warehouse that the SQL was probably written for. It changes no answer, only what is refused.
+    /// Of the warehouse that the SQL was probably written for. It changes no answer, only what is refused
+    /// or gets a note.
     pub dialect: Dialect,
+    /// The dialect whose meaning the SQL has, where the suite says so.
+    pub written_for: Option<Dialect>,
+}
+
+/// A construct that the suite's or the connection's dialect would read otherwise.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Doubt {
+    pub note: String,
+    /// rowcall's reading is hardly ever the one meant, so a pass is only a warning.
+    pub is_grave: bool,
 }
 
 /// The datasets that a query may read.
@@ -47,6 +59,7 @@ pub struct Binder<'a> {
     pub(super) promoted_dates: HashSet<Expr>,
     /// Conditions that are TRUE on every row where the value being bound matters.
     pub(super) guards: Vec<Expr>,
+    pub(super) doubts: RefCell<Vec<Doubt>>,
     depth: usize,
     /// Whether the error that is being returned already shows its place.
     marked: bool,
@@ -73,6 +86,7 @@ impl<'a> Binder<'a> {
             type_issues: HashMap::new(),
             promoted_dates: HashSet::new(),
             guards: Vec::new(),
+            doubts: RefCell::default(),
             depth: 0,
             marked: false,
         }

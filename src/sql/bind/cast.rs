@@ -3,11 +3,12 @@
 use sqlparser::ast::DataType;
 
 use super::binder::Binder;
+use super::meaning::integer;
 use super::parse::unsupported;
 use super::typing::has_storage;
 use crate::error::{Result, fail};
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Cast, CastMode, Decimal, Expr, Node, Storage, Type, Value, Width};
+use crate::plan::{Cast, CastMode, Decimal, Dialect, Expr, Function, Node, Storage, Type, Value, Width};
 
 pub struct TypeNames {
     pub names: &'static [&'static str],
@@ -36,6 +37,7 @@ pub const TYPES: &[TypeNames] = &[
     named(&["DOUBLE", "DOUBLE PRECISION", "FLOAT", "FLOAT8", "FLOAT64"], Type::Float, Width::Full, "a 64-bit float"),
     named(&["DECIMAL", "NUMERIC", "DEC"], Type::Decimal(3), Width::Digits(18), "`(digits, places)`; alone, `(18, 3)`"),
     named(&["NUMBER"], Type::Decimal(0), Width::Full, "`(digits, places)`; alone, `(38, 0)`"),
+    named(&["BIGNUMERIC", "BIGDECIMAL"], Type::Decimal(12), Width::Full, "`(digits, places)`; alone, `(38, 12)`"),
     named(&["BOOLEAN", "BOOL"], Type::Boolean, Width::Full, "from `true`, `t`, `yes`, `y`, `1` and their opposites"),
     named(&["DATE"], Type::Date, Width::Full, "from text written year first"),
     named(&["TIME"], Type::Time, Width::Full, "a time of day"),
@@ -64,10 +66,26 @@ impl Binder<'_> {
             }
             _ => return Err(unsupported(format_args!("the type {written}"))),
         };
+        let is_bare = known.ty == Type::Decimal(3) && sizes.is_empty();
+        let (ty, width) = match (ty, &sizes[..]) {
+            _ if is_bare => self.bare_numeric(&operand)?.unwrap_or((ty, width)),
+            (Type::Integer, _) if self.is_written_for(&[Dialect::Snowflake, Dialect::BigQuery]) => (ty, Width::Full),
+            (Type::Text, [Some(length)])
+                if self.follows(&[Dialect::Postgres], "a cast to VARCHAR(n) cuts the text") =>
+            {
+                return Ok(Expr::call(Function::Left, vec![self.as_text(operand)?, integer((*length).into())], ty));
+            }
+            _ => (ty, width),
+        };
+        // Their TIMESTAMP is an instant, so it keeps an offset.
+        let keeps_offset = known.names == ZONED
+            || name == "TIMESTAMP" && self.is_written_for(&[Dialect::BigQuery, Dialect::Databricks]);
         let moment = operand.as_literal().and_then(Value::as_text).and_then(Moment::parse);
         match moment {
-            Some(moment) if known.names == ZONED => return Ok(Expr::literal(moment.value()).widened(Type::Timestamp)),
-            Some(moment) if moment.offset_micros != 0 && ty == Type::Timestamp => {
+            Some(moment) if keeps_offset => return Ok(Expr::literal(moment.value()).widened(Type::Timestamp)),
+            Some(moment)
+                if moment.offset_micros != 0 && ty == Type::Timestamp && self.setting.written_for.is_none() =>
+            {
                 fail!(
                     "engines differ on the offset in a TIMESTAMP",
                     help = "write TIMESTAMPTZ, or give the time in UTC"
@@ -81,6 +99,7 @@ impl Binder<'_> {
             }
             _ => {}
         }
+        let operand = self.as_engine_casts(operand, ty, lenient)?;
         self.converted(operand, ty, width, lenient)
     }
 

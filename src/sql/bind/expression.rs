@@ -5,9 +5,11 @@ use sqlparser::ast::{self, Expr as Ast};
 use super::binder::Binder;
 use super::literal::{literal, quoted_text};
 use super::parse::unsupported;
+use super::split::is_split;
 use super::temporal::Operand;
 use crate::error::{Error, Result, fail};
-use crate::plan::{Comparison, Expr, Function, LikePart, MICROS_PER_DAY, Node, Pattern, Side, Subquery, Type, Value};
+use crate::plan::Dialect::{BigQuery, Databricks, Postgres};
+use crate::plan::{Comparison, Expr, Function, LikePart, MICROS_PER_DAY, Node, Side, Subquery, Type, Value};
 use crate::text::shortened;
 
 fn negated_if(negated: bool, expr: Expr) -> Expr {
@@ -90,6 +92,18 @@ impl Binder<'_> {
             Ast::In { expr, target: ast::InTarget::Subquery(query), negated, global: false } => {
                 negated_if(*negated, self.in_subquery(expr, query)?)
             }
+            Ast::In { expr, target: ast::InTarget::Unnest(list), negated, global: false }
+                if let Ast::Array(list) = &**list
+                    && !list.elem.is_empty() =>
+            {
+                negated_if(*negated, self.in_list(expr, &list.elem)?)
+            }
+            Ast::CompoundFieldAccess { root, access_chain }
+                if is_split(root)
+                    && let [ast::AccessExpr::Subscript(ast::Subscript::Index { index })] = &access_chain[..] =>
+            {
+                self.split_part(root, index)?
+            }
             Ast::Exists { subquery, negated } => {
                 let exists = Subquery::Exists(self.subquery(subquery)?);
                 negated_if(*negated, Expr::boolean(Node::Subquery(Box::new(exists))))
@@ -118,7 +132,7 @@ impl Binder<'_> {
             Ast::Function(function) => self.function(function)?,
             Ast::Extract { field, expr, .. } => {
                 let operand = self.operand(expr)?;
-                self.extract(&field.to_string(), operand)?
+                self.date_part(&field.to_string(), operand, false)?
             }
             Ast::Ceil { expr, field: ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime) } => {
                 self.call_on("CEIL", [&**expr])?
@@ -127,6 +141,11 @@ impl Binder<'_> {
                 self.call_on("FLOOR", [&**expr])?
             }
             Ast::Position { expr, r#in } => self.call_on("STRPOS", [&**r#in, expr])?,
+            Ast::Substring { expr, substring_from: Some(start), substring_for: None, .. } if matches!(&**start, Ast::Value(typed) if literal(&typed.value).is_ok_and(|start| start.as_text().is_some_and(|start| start.parse::<i64>().is_err()))) =>
+            {
+                let (text, pattern) = (self.typed(expr, Type::Text)?, self.expr(start)?);
+                self.substring_by_pattern(text, &pattern)?
+            }
             Ast::Substring { expr, substring_from: Some(start), substring_for, .. } => {
                 self.call_on("SUBSTRING", [&**expr, start].into_iter().chain(substring_for.as_deref()))?
             }
@@ -141,10 +160,13 @@ impl Binder<'_> {
                 if arguments.len() > 2 {
                     fail!("TRIM takes the text and, at most, the characters to remove");
                 }
-                Expr::call(Function::Trim(side), arguments, Type::Text)
+                self.text_call(Function::Trim(side), arguments, Type::Text)?
             }
-            Ast::SimilarTo { .. } => return Err(unsupported("SIMILAR TO")),
-            Ast::AtTimeZone { .. } => return Err(unsupported("AT TIME ZONE")),
+            Ast::SimilarTo { negated, expr, pattern, escape_char: None } => {
+                let (text, pattern) = (self.expr(expr)?, self.expr(pattern)?);
+                negated_if(*negated, self.similar(text, &pattern)?)
+            }
+            Ast::AtTimeZone { timestamp, time_zone } => self.at_time_zone(timestamp, time_zone)?.0,
             Ast::Collate { .. } => return Err(unsupported("COLLATE")),
             Ast::Tuple(_) => fail!(
                 "engines differ on NULLs in a row value such as {}",
@@ -203,6 +225,10 @@ impl Binder<'_> {
                 help = "for another field, use STARTS_WITH, ENDS_WITH or CONTAINS"
             );
         };
+        let by_backslash = escape.is_none()
+            && typed.contains('\\')
+            && self.follows(&[Postgres, BigQuery, Databricks], "a backslash escapes the next character in LIKE");
+        let escape = escape.or(by_backslash.then_some('\\'));
         let (mut pattern, mut characters) = (Vec::new(), typed.chars());
         while let Some(character) = characters.next() {
             let plain = match character {
@@ -221,11 +247,6 @@ impl Binder<'_> {
             }
         }
         Ok(Expr::boolean(Node::Like { text, pattern, ignore_case }))
-    }
-
-    pub(super) fn matches(&self, text: Expr, pattern: &Expr, full_match: bool, ignore_case: bool) -> Result<Expr> {
-        let pattern = Pattern::new(quoted_text(pattern, "a pattern")?, full_match, ignore_case)?;
-        Ok(Expr::boolean(Node::Matches(Box::new(self.coerced(text, Type::Text)?), pattern)))
     }
 
     fn case(&mut self, operand: Option<&Ast>, arms: &[ast::CaseWhen], otherwise: Option<&Ast>) -> Result<Expr> {

@@ -6,6 +6,8 @@ use super::binder::Binder;
 use super::operands::replace_columns;
 use super::parse::unsupported;
 use super::scope::{SelectScope, VisibleColumn, same_name};
+use super::series::is_series;
+use super::split::plain_arguments;
 use crate::error::{Result, fail};
 use crate::plan::{
     Alias, Column, Comparison, Expr, Field, From, Function, JoinKind, Node, Query, Relation, resolve_name,
@@ -169,8 +171,34 @@ impl Binder<'_> {
         self.compared(left, Comparison::Equal, right)
     }
 
+    /// A table of one column, which takes the table's name unless it is given its own.
+    fn listed(&mut self, mut query: Query, alias: Option<&ast::TableAlias>) -> Result<From> {
+        let Some(mut alias) = alias.cloned() else {
+            let name = query.fields[0].name.clone();
+            return self.item(Relation::Derived(Box::new(query)), &name);
+        };
+        if alias.columns.is_empty() {
+            alias.columns.push(ast::TableAliasColumnDef { name: alias.name.clone(), data_type: None });
+        }
+        rename_columns(&mut query, &alias)?;
+        self.item(Relation::Derived(Box::new(query)), &alias.name.value)
+    }
+
     fn factor(&mut self, factor: &TableFactor) -> Result<From> {
         match factor {
+            TableFactor::Table { name, args: Some(call), alias, with_ordinality: false, .. }
+                if is_series(&name.to_string().to_uppercase())
+                    && let Some(arguments) = plain_arguments(&call.args) =>
+            {
+                let query = self.series(&name.to_string().to_uppercase(), &arguments)?;
+                self.listed(query, alias.as_ref())
+            }
+            TableFactor::UNNEST { alias, array_exprs, with_offset: false, with_ordinality: false, .. }
+                if array_exprs.len() == 1 =>
+            {
+                let query = self.unnested(&array_exprs[0])?;
+                self.listed(query, alias.as_ref())
+            }
             TableFactor::Table { name, args: Some(_), .. } | TableFactor::Function { name, .. } => {
                 fail!(
                     "the table function {name} is not allowed: a suite reads only its datasets",
@@ -236,6 +264,7 @@ impl Binder<'_> {
             }
             Relation::Cte(cte) => cte.query.fields.iter().map(|field| (field, Ok(()))).collect(),
             Relation::Derived(query) => query.fields.iter().map(|field| (field, Ok(()))).collect(),
+            Relation::Series(_) | Relation::Verbatim(_) => Vec::new(),
         };
         for (field, usable) in fields {
             let column = Column { name: field.name.clone(), relation: Some(alias.clone()), storage: field.storage };

@@ -1,15 +1,16 @@
 //! Calls of scalar functions.
 
-use regex_syntax::hir::Look;
 use sqlparser::ast::{self, Expr as Ast, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::binder::Binder;
 use super::catalogue::{self, Form, FunctionSpec, Rewrite};
 use super::literal::{quoted_text, whole_number};
+use super::meaning::{either, integer, text};
 use super::parse::unsupported;
 use super::temporal::{Operand, known_unit, time_unit};
 use crate::error::{Result, fail};
-use crate::plan::{Arithmetic, Comparison, Dialect, Expr, Function, Node, Pattern, TimeUnit, Type, Value, Width};
+use crate::plan::Dialect::{BigQuery, Databricks, Snowflake};
+use crate::plan::{Arithmetic, Comparison, Expr, Function, TimeUnit, Type, Value, Width};
 
 const MAX_PADDED_LENGTH: u16 = 10_000;
 
@@ -74,7 +75,8 @@ impl Binder<'_> {
         match &known(name, trees.len())?.form {
             Form::Fixed(function, types, ty) => {
                 let arguments = trees.iter().zip(*types).map(|(tree, ty)| self.typed(tree, *ty));
-                Ok(Expr::call(function.clone(), arguments.collect::<Result<_>>()?, *ty))
+                let arguments = arguments.collect::<Result<_>>()?;
+                self.text_call(function.clone(), arguments, *ty)
             }
             Form::Numeric(function) => {
                 let number = self.expr(trees[0])?;
@@ -82,8 +84,16 @@ impl Binder<'_> {
             }
             Form::DatePart => {
                 let operand = self.operand(trees[0])?;
-                self.extract(name, operand)
+                self.date_part(name, operand, true)
             }
+            Form::Pattern => self.exprs(trees).and_then(|arguments| self.pattern_function(name, arguments)),
+            Form::Conversion => self.exprs(trees).and_then(|arguments| self.conversion(name, arguments)),
+            Form::Calendar => self.exprs(trees).and_then(|arguments| self.calendar_function(name, arguments)),
+            Form::PartCount => self.part_count(name, trees[0]),
+            Form::Hex => match super::split::call_of(trees[0]) {
+                Some((inner, _)) if inner == "MD5" => self.expr(trees[0]),
+                _ => Err(unsupported("TO_HEX of anything but MD5")),
+            },
             Form::Special(
                 rewrite @ (Rewrite::Extract
                 | Rewrite::DateTrunc
@@ -100,7 +110,6 @@ impl Binder<'_> {
     }
 
     fn rewritten(&mut self, name: &str, rewrite: Rewrite, mut arguments: Vec<Expr>) -> Result<Expr> {
-        let text = |text: &str| Expr::literal(Value::Text(text.to_owned()));
         let zero = || Expr::literal(Value::Integer(0));
         match rewrite {
             Rewrite::Coalesce => self.of_one_type(Function::Coalesce, arguments),
@@ -126,17 +135,19 @@ impl Binder<'_> {
             }
             Rewrite::DivideOrZero => {
                 let (dividend, divisor) = (self.number(arguments.remove(0))?, self.number(arguments.remove(0))?);
-                let by_zero = self.compared(divisor.clone(), Comparison::Equal, zero())?;
+                let by_null = (name == "DIV0NULL").then(|| divisor.clone().null_test());
+                let by_zero =
+                    Expr::any([self.compared(divisor.clone(), Comparison::Equal, zero())?].into_iter().chain(by_null));
                 let is_zero = Expr::all([by_zero, dividend.clone().null_test().negated()]);
                 self.choice(vec![is_zero], vec![zero(), self.arithmetic(dividend, Arithmetic::Divide, divisor)?])
             }
             Rewrite::Greatest | Rewrite::Least => {
                 arguments.iter().try_for_each(|argument| self.require_order(argument))?;
                 self.require_text_order(&arguments)?;
-                self.of_one_type(
-                    if rewrite == Rewrite::Least { Function::Least } else { Function::Greatest },
-                    arguments,
-                )
+                let function = if rewrite == Rewrite::Least { Function::Least } else { Function::Greatest };
+                let result = self.of_one_type(function, arguments.clone())?;
+                let dialects: &[_] = if name.ends_with("_IGNORE_NULLS") { &[] } else { &[Snowflake, BigQuery] };
+                Ok(self.null_with_any(dialects, name, &arguments, result))
             }
             Rewrite::NullIf => {
                 let value = arguments[0].clone();
@@ -156,13 +167,8 @@ impl Binder<'_> {
             }
             Rewrite::Nvl2 => self.choice(vec![arguments.remove(0).null_test().negated()], arguments),
             Rewrite::Concat => {
-                let piece = |argument: Expr| {
-                    let piece = self.as_text(argument)?;
-                    let present = piece.as_literal().is_some_and(|value| !value.is_null());
-                    Ok(if present { piece } else { Expr::call(Function::Coalesce, vec![piece, text("")], Type::Text) })
-                };
-                let mut pieces: Vec<Expr> = arguments.into_iter().map(piece).collect::<Result<_>>()?;
-                Ok(if pieces.len() == 1 { pieces.remove(0) } else { Expr::call(Function::Concat, pieces, Type::Text) })
+                let joined = self.joined_skipping_nulls(arguments.clone())?;
+                Ok(self.null_with_any(&[Snowflake, BigQuery, Databricks], name, &arguments, joined))
             }
             Rewrite::ConcatWith => {
                 // Each value that is there brings a separator before it, and the first separator is cut off.
@@ -171,9 +177,10 @@ impl Binder<'_> {
                 let piece = |argument| {
                     Ok(Expr::call(Function::Concat, vec![separator.clone(), self.as_text(argument)?], Type::Text))
                 };
-                let pieces = arguments.into_iter().map(piece).collect::<Result<_>>()?;
-                let joined = self.rewritten(name, Rewrite::Concat, pieces)?;
-                Ok(Expr::call(Function::Substring, vec![joined, Expr::literal(start)], Type::Text))
+                let joined =
+                    self.joined_skipping_nulls(arguments.iter().cloned().map(piece).collect::<Result<_>>()?)?;
+                let joined = Expr::call(Function::Substring, vec![joined, Expr::literal(start)], Type::Text);
+                Ok(self.null_with_any(&[Snowflake], name, &arguments, joined))
             }
             Rewrite::LastDay => {
                 let moment = self.moment(arguments.remove(0))?;
@@ -199,8 +206,17 @@ impl Binder<'_> {
                 }
                 self.on_text(Function::SplitPart, arguments)
             }
-            Rewrite::Search | Rewrite::SearchOrMatch | Rewrite::FullMatch => self.search(name, rewrite, arguments),
-            Rewrite::RegexReplace => self.regex_replace(arguments),
+            Rewrite::Log => self.logarithm(arguments),
+            Rewrite::Quotient => self.quotient(arguments.remove(0), arguments.remove(0)),
+            Rewrite::IsNull => {
+                let is_null = arguments.remove(0).null_test();
+                Ok(if name == "ISNULL" { is_null } else { is_null.negated() })
+            }
+            Rewrite::CountNulls => arguments.into_iter().try_fold(zero(), |count, argument| {
+                let is_null = argument.null_test();
+                let counts = if name == "NUM_NULLS" { is_null } else { is_null.negated() };
+                self.arithmetic(count, Arithmetic::Add, either(counts, integer(1), zero()))
+            }),
             Rewrite::Round => {
                 let places = arguments.get(1).map_or(Ok(0), |places| whole_number::<i8>(places, "the places"))?;
                 if places.unsigned_abs() > 38 {
@@ -208,12 +224,16 @@ impl Binder<'_> {
                 }
                 Ok(numeric(Function::Round(places), self.number(arguments.remove(0))?))
             }
-            Rewrite::Mod => self.arithmetic(arguments.remove(0), Arithmetic::Remainder, arguments.remove(0)),
+            Rewrite::Mod => self.divided(arguments.remove(0), Arithmetic::Remainder, arguments.remove(0)),
             Rewrite::SafeDivide => self.arithmetic(arguments.remove(0), Arithmetic::Divide, arguments.remove(0)),
             Rewrite::Now => Ok(Expr::literal(Value::Timestamp(self.setting.now))),
+            Rewrite::Today if let Some(zone) = arguments.first() => {
+                let now = self.wall_clock(Expr::literal(Value::Timestamp(self.setting.now)), zone)?;
+                self.converted(now, Type::Date, Width::Full, false)
+            }
             Rewrite::Today => Ok(self.today()),
-            Rewrite::ToDate => self.converted(arguments.remove(0), Type::Date, Width::Full, false),
-            Rewrite::AddMonths => self.date_add(arguments.remove(0), TimeUnit::Month, arguments.remove(0)),
+
+            Rewrite::AddMonths => self.add_months(arguments.remove(0), arguments.remove(0)),
             Rewrite::Extract | Rewrite::DateTrunc | Rewrite::DateAdd | Rewrite::DateSub | Rewrite::DateDiff => {
                 Err(unsupported(name))
             }
@@ -230,41 +250,14 @@ impl Binder<'_> {
         Ok(Expr::call(function, arguments, Type::Text))
     }
 
-    fn search(&self, name: &str, rewrite: Rewrite, mut arguments: Vec<Expr>) -> Result<Expr> {
-        let flags = flags(arguments.get(2), "ic")?;
-        let ignore_case = flags.ends_with('i');
-        let found = self.matches(arguments.remove(0), &arguments[0], rewrite == Rewrite::FullMatch, ignore_case)?;
-        if let (Rewrite::SearchOrMatch, Dialect::Snowflake, Node::Matches(_, pattern)) =
-            (rewrite, self.setting.dialect, &found.node)
-        {
-            let shape = pattern.hir().properties();
-            if !(shape.look_set_prefix().contains(Look::Start) && shape.look_set_suffix().contains(Look::End)) {
-                fail!(
-                    "{name} matches the whole value in Snowflake, and any part of it elsewhere",
-                    help = "put ^ and $ round the pattern, or use REGEXP_FULL_MATCH or REGEXP_CONTAINS"
-                );
-            }
-        }
-        Ok(found)
-    }
-
-    fn regex_replace(&self, mut arguments: Vec<Expr>) -> Result<Expr> {
-        if arguments.len() == 3 && !matches!(self.setting.dialect, Dialect::DuckDb | Dialect::Postgres) {
-            fail!(
-                "REGEXP_REPLACE replaces every match in {}, and the first elsewhere",
-                self.setting.dialect.name(),
-                help = "add 'g' for all, or '' for the first"
-            );
-        }
-        let flags = flags(arguments.get(3), "gi")?;
-        let pattern = Pattern::new(quoted_text(&arguments[1], "a pattern")?, false, flags.contains('i'))?;
-        let replacement = quoted_text(&arguments[2], "the replacement")?.to_owned();
-        if replacement.contains('\\') || pattern.hir().properties().minimum_len() == Some(0) {
-            return Err(unsupported("REGEXP_REPLACE with a back-reference, or a pattern that can match nothing,"));
-        }
-        let function = Function::RegexReplace { pattern, replacement, all: flags.contains('g') };
-        arguments.truncate(1);
-        self.on_text(function, arguments)
+    fn joined_skipping_nulls(&self, arguments: Vec<Expr>) -> Result<Expr> {
+        let piece = |argument: Expr| {
+            let piece = self.as_text(argument)?;
+            let present = piece.as_literal().is_some_and(|value| !value.is_null());
+            Ok(if present { piece } else { Expr::call(Function::Coalesce, vec![piece, text("")], Type::Text) })
+        };
+        let mut pieces: Vec<Expr> = arguments.into_iter().map(piece).collect::<Result<_>>()?;
+        Ok(if pieces.len() == 1 { pieces.remove(0) } else { Expr::call(Function::Concat, pieces, Type::Text) })
     }
 
     /// These take a unit where a name would stand, in an order that depends on the warehouse.
@@ -272,6 +265,7 @@ impl Binder<'_> {
         // A quoted unit outranks a bare one, which could also be a column called `day`.
         let claim = |tree: &Ast| word(tree).and_then(time_unit).map(|_| matches!(tree, Ast::Value(_)));
         let unit_last = match trees {
+            _ if self.setting.written_for.is_some() => self.is_written_for(&[BigQuery]),
             [first, .., last] if claim(first).is_some() && claim(first) == claim(last) => {
                 let is_field = |tree| word(tree).is_some_and(|word| self.name(&[ast::Ident::new(word)]).is_ok());
                 [*first, *last].map(is_field) == [true, false]
@@ -281,15 +275,22 @@ impl Binder<'_> {
         match (rewrite, trees) {
             (Rewrite::Extract, [part, moment]) => {
                 let operand = self.operand(moment)?;
-                self.extract(&word(part).map_or_else(|| part.to_string(), str::to_owned), operand)
+                self.date_part(&word(part).map_or_else(|| part.to_string(), str::to_owned), operand, false)
             }
             (Rewrite::DateTrunc, [first, second]) => {
                 let (unit, moment) = if unit_last { (second, first) } else { (first, second) };
-                if unit_last && word(unit).is_some_and(|word| word.eq_ignore_ascii_case("week")) {
-                    fail!("BigQuery's WEEK starts on Sunday, and the others' on Monday", help = "write ISOWEEK");
-                }
                 let moment = self.expr(moment)?;
-                self.date_trunc(unit_in(unit)?, moment)
+                match (unit_last, word(unit).is_some_and(|word| word.eq_ignore_ascii_case("week"))) {
+                    (true, true) if self.is_written_for(&[BigQuery]) => self.sunday_of(moment),
+                    (true, true) => fail!(
+                        "BigQuery's WEEK starts on Sunday, and the others' on Monday",
+                        help = "write ISOWEEK, or set `written_for`"
+                    ),
+                    _ if unit.to_string().eq_ignore_ascii_case("WEEK(MONDAY)") => {
+                        self.date_trunc(TimeUnit::Week, moment)
+                    }
+                    _ => self.date_trunc(unit_in(unit)?, moment),
+                }
             }
             (Rewrite::DateAdd, [unit, count, moment]) => {
                 let (count, moment) = (self.expr(count)?, self.expr(moment)?);
@@ -301,9 +302,24 @@ impl Binder<'_> {
                 let operator = if rewrite == Rewrite::DateAdd { Arithmetic::Add } else { Arithmetic::Subtract };
                 self.date_arithmetic(moment, operator, amount)?.into_value()
             }
+            (Rewrite::DateDiff, [first, second, third])
+                if name.starts_with("TIMESTAMP") && (name.contains('_') || self.dialect() != Snowflake) =>
+            {
+                let (unit, start, end) =
+                    if name.contains('_') { (third, second, first) } else { (first, second, third) };
+                let (start, end) = (self.expr(start)?, self.expr(end)?);
+                self.whole_units(unit_in(unit)?, start, end)
+            }
             (Rewrite::DateDiff, [end, start]) => self.difference(TimeUnit::Day, start, end),
             (Rewrite::DateDiff, [end, start, unit]) if unit_last => match unit_in(unit)? {
                 unit @ (TimeUnit::Day | TimeUnit::Month | TimeUnit::Quarter | TimeUnit::Year) => {
+                    self.difference(unit, start, end)
+                }
+                TimeUnit::Week if self.is_written_for(&[BigQuery]) => {
+                    let (start, end) = (self.expr(start)?, self.expr(end)?);
+                    self.weeks_between(start, end, word(unit).is_some_and(|word| word.eq_ignore_ascii_case("week")))
+                }
+                unit if self.is_written_for(&[BigQuery]) || name == "DATETIME_DIFF" => {
                     self.difference(unit, start, end)
                 }
                 _ => fail!(
@@ -311,7 +327,10 @@ impl Binder<'_> {
                     help = "write DATEDIFF('{unit}', start, end)"
                 ),
             },
-            (Rewrite::DateDiff, [unit, start, end]) => self.difference(unit_in(unit)?, start, end),
+            (Rewrite::DateDiff, [unit, start, end]) => {
+                let (start, end) = (self.expr(start)?, self.expr(end)?);
+                self.units_between(unit_in(unit)?, start, end)
+            }
             _ => Err(unsupported(format_args!("this form of {name}"))),
         }
     }
@@ -319,14 +338,6 @@ impl Binder<'_> {
     fn difference(&mut self, unit: TimeUnit, start: &Ast, end: &Ast) -> Result<Expr> {
         let (start, end) = (self.expr(start)?, self.expr(end)?);
         self.date_diff(unit, start, end)
-    }
-}
-
-fn flags(argument: Option<&Expr>, allowed: &str) -> Result<String> {
-    let flags = argument.map_or(Ok(""), |flags| quoted_text(flags, "the flags"))?;
-    match flags.chars().find(|flag| !allowed.contains(*flag)) {
-        Some(flag) => Err(unsupported(format_args!("the pattern flag '{flag}'"))),
-        None => Ok(flags.to_owned()),
     }
 }
 

@@ -58,6 +58,10 @@ impl Binder<'_> {
             Op::Multiply => return self.calculation(left, Arithmetic::Multiply, right),
             Op::Divide => return self.calculation(left, Arithmetic::Divide, right),
             Op::Modulo => return self.calculation(left, Arithmetic::Remainder, right),
+            Op::DuckIntegerDivide => {
+                let (left, right) = (self.expr(left)?, self.expr(right)?);
+                self.quotient(left, right)?
+            }
             Op::StringConcat => {
                 // The parser binds || as tightly as *, and DuckDB more loosely than +, so the mix is never guessed.
                 if matches!(left, Ast::BinaryOp { op, .. } if *op != Op::StringConcat) {
@@ -69,7 +73,7 @@ impl Binder<'_> {
             Op::PGRegexMatch | Op::PGRegexIMatch | Op::PGRegexNotMatch | Op::PGRegexNotIMatch => {
                 let (text, pattern) = (self.expr(left)?, self.expr(right)?);
                 let ignore_case = matches!(operator, Op::PGRegexIMatch | Op::PGRegexNotIMatch);
-                let found = self.matches(text, &pattern, false, ignore_case)?;
+                let found = self.tilde(text, &pattern, ignore_case)?;
                 if matches!(operator, Op::PGRegexMatch | Op::PGRegexIMatch) { found } else { found.negated() }
             }
             other => return Err(unsupported(format_args!("the operator {other}"))),
@@ -87,7 +91,11 @@ impl Binder<'_> {
     fn calculation(&mut self, left: &Ast, operator: Arithmetic, right: &Ast) -> Result<Operand> {
         match (self.operand(left)?, self.operand(right)?) {
             (Operand::Value(left), Operand::Value(right)) if !left.ty.is_temporal() && !right.ty.is_temporal() => {
-                self.arithmetic(left, operator, right).map(Operand::Value)
+                match operator {
+                    Arithmetic::Divide | Arithmetic::Remainder => self.divided(left, operator, right),
+                    _ => self.arithmetic(left, operator, right),
+                }
+                .map(Operand::Value)
             }
             (left, right) => self.date_arithmetic(left, operator, right),
         }

@@ -85,7 +85,7 @@ impl Binder<'_> {
         let query = match self.relation_of(column)? {
             Relation::Cte(cte) => &cte.query,
             Relation::Derived(query) => query,
-            Relation::Dataset(_) => return None,
+            Relation::Dataset(_) | Relation::Series(_) | Relation::Verbatim(_) => return None,
         };
         Some((query, query.fields.iter().position(|field| field.name == column.name)?))
     }

@@ -3,12 +3,13 @@
 use sqlparser::ast::{self, Statement};
 use sqlparser::dialect::GenericDialect;
 use sqlparser::parser::{Parser, ParserError};
-use sqlparser::tokenizer::{Location, Span, Token, Tokenizer};
+use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 use unicode_width::UnicodeWidthStr;
 
 use crate::error::{Error, Result, fail, invalid};
-use crate::plan::Expr;
+use crate::plan::{Dialect, Expr};
 use crate::runtime::panic::contain_panic;
+use crate::sql::lexer::{self, Kind};
 use crate::text::{printable, shortened};
 
 pub const MAX_DEPTH: usize = 128;
@@ -17,18 +18,26 @@ const MAX_NODES: usize = 50_000;
 /// The parser's trees are as deep as a chain of operators is long, and dropping one recurses.
 const STACK_BYTES: usize = 256 << 20;
 
-pub fn expression<T: Send>(text: &str, bind: impl FnOnce(&ast::Expr) -> Result<T> + Send) -> Result<T> {
+pub fn expression<T: Send>(
+    text: &str,
+    written_for: Option<Dialect>,
+    bind: impl FnOnce(&ast::Expr) -> Result<T> + Send,
+) -> Result<T> {
     on_deep_stack(|| {
-        let mut parser = parser(text)?;
+        let mut parser = parser(text, written_for)?;
         let tree = parser.parse_expr().map_err(|error| syntax_error(&error, text))?;
         expect_end(&mut parser, text, invalid!("invalid SQL: expected one expression, but the text goes on"))?;
         bind(&tree)
     })
 }
 
-pub fn query<T: Send>(text: &str, bind: impl FnOnce(&ast::Query) -> Result<T> + Send) -> Result<T> {
+pub fn query<T: Send>(
+    text: &str,
+    written_for: Option<Dialect>,
+    bind: impl FnOnce(&ast::Query) -> Result<T> + Send,
+) -> Result<T> {
     on_deep_stack(|| {
-        let mut parser = parser(text)?;
+        let mut parser = parser(text, written_for)?;
         let first = parser.peek_token();
         let Statement::Query(tree) = parser.parse_statement().map_err(|error| syntax_error(&error, text))? else {
             return Err(marked(invalid!("only a query is allowed, not {}", first.token), text, first.span));
@@ -51,10 +60,79 @@ fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> 
     })
 }
 
-fn parser(text: &str) -> Result<Parser<'static>> {
-    let tokens = Tokenizer::new(&GenericDialect, text).tokenize_with_location().map_err(|error| {
+/// The tokens of `source`, which is the text itself or the text with blanks in it.
+fn plain_tokens(source: &str, text: &str) -> Result<Vec<TokenWithSpan>> {
+    Tokenizer::new(&GenericDialect, source).tokenize_with_location().map_err(|error| {
         marked(invalid!("invalid SQL: {}", error.message), text, Span::new(error.location, error.location))
-    })?;
+    })
+}
+
+/// Quotes and comments are read by the dialect's rules, and the parser's own tokenizer sees blanks in their place.
+fn dialect_tokens(text: &str, dialect: Dialect) -> Result<Vec<TokenWithSpan>> {
+    let (mut blanked, mut tokens, mut done, mut location) = (String::new(), Vec::new(), 0, Location::new(1, 1));
+    let (all, mut follows_operand) = (closed_tokens(text, dialect)?, false);
+    for token in all {
+        let is_operator = dialect == Dialect::Databricks && follows_operand && token.is("DIV");
+        follows_operand = token.kind != Kind::Symbol || token.is(")");
+        let value = || {
+            token.value(dialect).map_err(|escape| {
+                let error = invalid!(
+                    "{escape} is no escape in {}",
+                    dialect.name(),
+                    help = "write r'…', or double the backslash"
+                );
+                marked_token(error, text, &token)
+            })
+        };
+        let own = match token.kind {
+            Kind::Word if is_operator => Some(Token::DuckIntDiv),
+            Kind::Word | Kind::Symbol => continue,
+            Kind::Comment => None,
+            Kind::Text => Some(Token::SingleQuotedString(value()?)),
+            Kind::QuotedName => Some(Token::make_word(&value()?, token.text.chars().next())),
+        };
+        let start = after(location, &text[done..token.start]);
+        blanked.push_str(&text[done..token.start]);
+        blanked.extend(token.text.chars().map(|character| if character == '\n' { character } else { ' ' }));
+        (done, location) = (token.end(), after(start, token.text));
+        tokens.extend(own.map(|own| TokenWithSpan::at(own, start, location)));
+    }
+    tokens.extend(plain_tokens(&(blanked + &text[done..]), text)?);
+    tokens.sort_by_key(|token| token.span.start);
+    Ok(tokens)
+}
+
+/// The tokens of a text in which every quote and comment ends.
+pub fn closed_tokens(text: &str, dialect: Dialect) -> Result<Vec<lexer::Token<'_>>> {
+    let tokens = lexer::tokens(text, dialect);
+    match tokens.last().filter(|last| !last.is_closed && (last.kind != Kind::Comment || last.text.starts_with("/*"))) {
+        Some(open) => {
+            Err(marked_token(invalid!("invalid SQL: in {} this is never closed", dialect.name()), text, open))
+        }
+        None => Ok(tokens),
+    }
+}
+
+fn after(start: Location, text: &str) -> Location {
+    text.chars().fold(start, |Location { line, column }, character| match character {
+        '\n' => Location::new(line + 1, 1),
+        _ => Location::new(line, column + 1),
+    })
+}
+
+pub fn marked_token(error: Error, text: &str, token: &lexer::Token) -> Error {
+    let start = after(Location::new(1, 1), &text[..token.start]);
+    marked(error, text, Span::new(start, after(start, token.text)))
+}
+
+/// A line with a caret under the character at this position, from 0.
+pub fn excerpt(line: &str, position: usize) -> String {
+    let place = Location::new(1, position as u64 + 1);
+    underlined(line, Span::new(place, place))
+}
+
+fn parser(text: &str, written_for: Option<Dialect>) -> Result<Parser<'static>> {
+    let tokens = written_for.map_or_else(|| plain_tokens(text, text), |dialect| dialect_tokens(text, dialect))?;
     // Long lists of values are flat, so they don't count.
     let nests = |token: &Token| {
         !matches!(token, Token::Whitespace(_) | Token::Comma | Token::Number(..) | Token::SingleQuotedString(_))
@@ -122,6 +200,10 @@ pub fn within_limits(expr: Expr) -> Result<Expr> {
 
 /// Adds the line of the user's text with carets under the span.
 pub fn marked(error: Error, text: &str, span: Span) -> Error {
+    error.with_excerpt(underlined(text, span))
+}
+
+fn underlined(text: &str, span: Span) -> String {
     const CONTEXT: usize = 50;
     let line: Vec<char> =
         text.lines().nth((span.start.line as usize).saturating_sub(1)).unwrap_or("").chars().collect();
@@ -139,5 +221,5 @@ pub fn marked(error: Error, text: &str, span: Span) -> Error {
         format!("{}{}", piece(end, line.len().min(end + CONTEXT)), if line.len() > end + CONTEXT { "…" } else { "" });
     let number = if text.trim_end().contains('\n') { format!("line {}: ", span.start.line) } else { String::new() };
     let (indent, middle) = (" ".repeat(number.len() + before.width()), piece(start, end));
-    error.with_excerpt(format!("  {number}{before}{middle}{after}\n  {indent}{}", "^".repeat(middle.width().max(1))))
+    format!("  {number}{before}{middle}{after}\n  {indent}{}", "^".repeat(middle.width().max(1)))
 }

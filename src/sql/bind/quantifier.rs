@@ -25,6 +25,9 @@ impl Binder<'_> {
             (Ast::Subquery(_), ..) => {
                 Err(unsupported(format_args!("{operator} {} of a subquery", if all { "ALL" } else { "ANY" })))
             }
+            (Ast::Cast { expr, data_type: ast::DataType::Array(_), .. }, ..) if matches!(**expr, Ast::Array(_)) => {
+                self.quantified(left, operator, expr, all)
+            }
             (Ast::Array(array), Op::Eq | Op::NotEq | Op::Lt | Op::LtEq | Op::Gt | Op::GtEq, _) => {
                 let term = |item| self.binary(left, left, operator, item)?.into_value();
                 let terms: Vec<Expr> = array.elem.iter().map(term).collect::<Result<_>>()?;

@@ -12,7 +12,9 @@ use super::literal::{ordinal, whole_number};
 use super::parse::unsupported;
 use super::scope::{Clause, SelectScope, VisibleColumn, same_name};
 use crate::error::{Result, fail};
-use crate::plan::{Body, Cte, Expr, Field, Node, Query, Select, SortKey, Subquery, Type, resolve_name};
+use crate::plan::{
+    Body, Cte, Expr, Field, Node, Query, Select, SortKey, Subquery, Type, Value, Window, WindowFunction, resolve_name,
+};
 
 fn refuse_any<const N: usize>(constructs: [(bool, &str); N]) -> Result<()> {
     constructs.into_iter().find(|(present, _)| *present).map_or(Ok(()), |(_, name)| Err(unsupported(name)))
@@ -84,7 +86,10 @@ impl Binder<'_> {
             SetExpr::Query(query) if order.is_empty() => binder.query(query),
             SetExpr::Query(_) => Err(unsupported("ORDER BY after a query in parentheses")),
             SetExpr::SetOperation { .. } => binder.set_chain(tree, order),
-            SetExpr::Values(_) => Err(unsupported("VALUES")),
+            SetExpr::Values(values) if order.is_empty() => {
+                binder.values(values.rows.iter().map(|row| &row.content[..]).collect())
+            }
+            SetExpr::Values(_) => Err(unsupported("ORDER BY after VALUES")),
             _ => fail!("only a query is allowed: a suite changes nothing"),
         })
     }
@@ -96,14 +101,18 @@ impl Binder<'_> {
         ])?;
         self.require_order(&expr)?;
         let descending = key.options.sort == Some(ast::OrderBySort::Desc);
-        Ok(SortKey { expr, descending, nulls_first: key.options.nulls_first.unwrap_or(false) })
+        Ok(SortKey {
+            expr,
+            descending,
+            nulls_first: key.options.nulls_first.unwrap_or_else(|| self.nulls_come_first(descending)),
+        })
     }
 
     fn select(&mut self, tree: &ast::Select, order: &[ast::OrderByExpr]) -> Result<Query> {
         refuse_any([
             (tree.into.is_some(), "SELECT INTO"),
             (tree.top.is_some(), "TOP"),
-            (matches!(tree.distinct, Some(ast::Distinct::On(_))), "DISTINCT ON"),
+            (matches!(tree.distinct, Some(ast::Distinct::On(_))) && tree.qualify.is_some(), "DISTINCT ON with QUALIFY"),
             (!tree.lateral_views.is_empty(), "LATERAL VIEW"),
             (tree.prewhere.is_some(), "PREWHERE"),
             (!tree.connect_by.is_empty(), "CONNECT BY"),
@@ -135,10 +144,13 @@ impl Binder<'_> {
         let having = self.clause(tree.having.as_ref(), Clause::Aggregates)?;
         self.level().outputs = names.iter().cloned().zip(items.iter().cloned()).collect();
         self.level().outputs_first = false;
-        let qualify = self.clause(tree.qualify.as_ref(), Clause::Windows)?;
+        let mut qualify = self.clause(tree.qualify.as_ref(), Clause::Windows)?;
         let order_by =
             order.iter().map(|key| self.at(key, |binder| binder.select_order(key))).collect::<Result<Vec<_>>>()?;
 
+        if let Some(ast::Distinct::On(keys)) = &tree.distinct {
+            qualify = Some(self.first_of_each(keys, &order_by)?);
+        }
         let distinct = tree.distinct == Some(ast::Distinct::Distinct);
         if distinct && order_by.iter().any(|key| !items.contains(&key.expr)) {
             fail!("with DISTINCT, ORDER BY takes only columns of the result");
@@ -269,17 +281,37 @@ impl Binder<'_> {
     }
 
     /// A bare name or number means a column of the result. In a longer expression, the tables' columns come first.
-    fn select_order(&mut self, key: &ast::OrderByExpr) -> Result<SortKey> {
+    fn output_or_expr(&mut self, tree: &Ast) -> Result<Expr> {
         let outputs = &self.level().outputs;
-        let position = match &key.expr {
+        let position = match tree {
             Ast::Identifier(name) => outputs.iter().position(|(own, _)| same_name(own, &name.value)),
             tree => ordinal(tree, outputs.len())?,
         };
-        let expr = match position {
-            Some(position) => outputs[position].1.clone(),
-            None => self.expr(&key.expr)?,
-        };
+        match position {
+            Some(position) => Ok(outputs[position].1.clone()),
+            None => self.expr(tree),
+        }
+    }
+
+    fn select_order(&mut self, key: &ast::OrderByExpr) -> Result<SortKey> {
+        let expr = self.output_or_expr(&key.expr)?;
         self.sort_key(expr, key)
+    }
+
+    /// `DISTINCT ON`, as the condition that a row is the first with its keys.
+    fn first_of_each(&mut self, keys: &[Ast], order: &[SortKey]) -> Result<Expr> {
+        let partition_by = keys.iter().map(|key| self.output_or_expr(key)).collect::<Result<Vec<_>>>()?;
+        self.require_one_spelling(&partition_by)?;
+        let order_by: Vec<SortKey> = order.iter().filter(|key| !partition_by.contains(&key.expr)).cloned().collect();
+        order_by.iter().try_for_each(|key| self.require_text_order([&key.expr]))?;
+        let window =
+            Window { function: WindowFunction::RowNumber, arguments: Vec::new(), partition_by, order_by, frame: None };
+        let number = Expr::new(Node::Window(Box::new(window)), Type::Integer);
+        refuse_any([(
+            number.operands().iter().any(|key| key.contains(&is_window)),
+            "DISTINCT ON by a window function",
+        )])?;
+        Ok(number.having_value(Value::Integer(1)))
     }
 
     fn require_grouped(&self, expr: &Expr, keys: &[Expr]) -> Result<()> {

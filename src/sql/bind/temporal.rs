@@ -7,7 +7,9 @@ use super::duration::unit_of;
 use super::literal::negative;
 use super::parse::unsupported;
 use crate::error::{Result, fail, invalid};
-use crate::plan::{Arithmetic, DatePart, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, TimeUnit, Type, Value};
+use crate::plan::{
+    Arithmetic, DatePart, Dialect, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, TimeUnit, Type, Value,
+};
 
 pub enum Operand {
     Value(Expr),
@@ -161,7 +163,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn promoted_date(&mut self, moment: Expr) -> Expr {
-        if moment.ty == Type::Date {
+        if moment.ty == Type::Date && !self.is_written_for(&[Dialect::Snowflake, Dialect::BigQuery]) {
             self.promoted_dates.insert(moment.clone());
         }
         moment
@@ -197,7 +199,7 @@ impl Binder<'_> {
             ("isodow" | "dayofweekiso", _) => DatePart::IsoDayOfWeek,
             ("doy" | "dayofyear", _) => DatePart::DayOfYear,
             ("dayofmonth", _) | (_, Some(TimeUnit::Day)) => DatePart::Day,
-            ("weekofyear", _) | (_, Some(TimeUnit::Week)) => DatePart::Week,
+            ("weekofyear" | "weekiso", _) | (_, Some(TimeUnit::Week)) => DatePart::Week,
             (_, Some(TimeUnit::Year)) => DatePart::Year,
             (_, Some(TimeUnit::Quarter)) => DatePart::Quarter,
             (_, Some(TimeUnit::Month)) => DatePart::Month,

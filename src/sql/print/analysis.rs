@@ -33,6 +33,7 @@ pub fn can_fail(expr: &Expr) -> bool {
                 && (operand.ty == Type::Text && expr.ty != Type::Text
                     || operand.ty.is_numeric() && matches!(expr.ty, Type::Integer | Type::Decimal(_)))
         }
+        Node::Call(Function::Verbatim(verbatim), _) => verbatim.can_fail,
         _ => false,
     })
 }

@@ -22,6 +22,17 @@ impl Printer<'_> {
         if is_null(operand) {
             return self.literal(&Value::Null, to);
         }
+        // A float's shortest digits, which every engine writes well enough for a decimal to read.
+        if let (Node::Cast(float, _), Type::Text, Type::Decimal(scale)) = (&operand.node, operand.ty, to)
+            && float.ty == Type::Float
+        {
+            let digits = self.plain_cast(&self.expr(float)?, Type::Text)?;
+            return self.exact_or_float(
+                &self.syntax.text_to_decimal(&digits, scale, cast.mode == CastMode::Try),
+                to,
+                cast,
+            );
+        }
         let x = self.expr(operand)?;
         let (from, lenient) = (operand.ty, cast.mode == CastMode::Try);
         if from == to && cast.width == Width::Full && to != Type::Integer {

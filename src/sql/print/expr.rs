@@ -17,7 +17,7 @@ impl Printer<'_> {
                 Ok(atom!("ANY_VALUE({})", self.with_unrecognised_keys(&[]).expr(expr)?))
             }
             Node::Column(_) if expr.ty == Type::Null => Ok(atom!("NULL")),
-            Node::Column(column) => self.column_value(column, expr.ty),
+            Node::Column(column) => self.held_value(self.column(column)?, column.storage, expr.ty),
             Node::Literal(value) => self.literal(value, expr.ty),
             Node::Not(operand) => self.logic(operand, true),
             Node::And(_)
@@ -80,9 +80,9 @@ impl Printer<'_> {
         })
     }
 
-    fn column_value(&self, column: &Column, ty: Type) -> Result<Sql> {
-        let sql = self.column(column)?;
-        Ok(match column.storage {
+    /// The value of what the engine holds in this way.
+    pub(super) fn held_value(&self, sql: Sql, storage: Storage, ty: Type) -> Result<Sql> {
+        Ok(match storage {
             Storage::SingleFloat if self.traits().has_narrow_numbers => self.plain_cast(&sql, Type::Float)?,
             Storage::Rendered => self.plain_cast(&sql, Type::Text)?,
             Storage::Collated => self.syntax.without_collation(sql),

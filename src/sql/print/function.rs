@@ -46,6 +46,16 @@ impl Printer<'_> {
             Function::RegexReplace { pattern, replacement, all } => {
                 self.syntax.replace(&argument(0)?, pattern, replacement, *all)
             }
+            Function::RegexExtract(pattern) => self.syntax.captured(&argument(0)?, pattern),
+            Function::Md5 => Ok(self.syntax.md5(&argument(0)?)),
+            Function::Divisor => argument(0),
+            Function::Quotient => {
+                let is_known = integer(&arguments[1]).is_some_and(|divisor| divisor != 0);
+                let divisor = if is_known { argument(1)? } else { atom!("NULLIF({}, 0)", argument(1)?) };
+                Ok(self.syntax.quotient(&argument(0)?, &divisor))
+            }
+            Function::Verbatim(verbatim) => self.held_value(self.verbatim(verbatim, arguments)?, verbatim.storage, ty),
+            Function::Instant(zone) => Ok(self.syntax.local_in_utc(&atom!("{}", argument(0)?.tight()), zone.name())),
             Function::Extract(part) => self.extract(*part, &arguments[0]),
             Function::DateTrunc(unit) => Ok(self.syntax.truncated(*unit, &self.operand(&arguments[0])?)),
             Function::WallClock(zone) => Ok(self.syntax.utc_in_zone(&argument(0)?, zone.name())),

@@ -22,6 +22,7 @@ mod spelling;
 mod statement;
 mod subquery;
 mod temporal;
+mod verbatim;
 
 pub use dialects::Traits;
 use printer::Printer;

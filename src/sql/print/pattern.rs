@@ -23,24 +23,37 @@ pub enum Flavour {
 impl Flavour {
     /// A pattern that is found in the same texts.
     pub fn search_pattern(self, pattern: &Pattern) -> Result<String, String> {
-        self.write(pattern, false)
+        Ok(self.write(pattern, false)?.text)
     }
 
     /// A pattern whose matches also start and end at the same places.
     pub fn match_pattern(self, pattern: &Pattern) -> Result<String, String> {
+        Ok(self.capture_pattern(pattern)?.0)
+    }
+
+    /// The same, and the number there of the group that the pattern keeps.
+    pub fn capture_pattern(self, pattern: &Pattern) -> Result<(String, usize), String> {
         if matches!(self, Self::Are | Self::Posix) && !takes_longest(pattern.hir()) {
             return Err(format!(
-                "replacing '{}', where it would take the longest match, not the first",
+                "{} '{}', where it would take the longest match, not the first",
+                if pattern.group().is_some() { "extracting" } else { "replacing" },
                 pattern.text()
             ));
         }
-        self.write(pattern, true)
+        self.write(pattern, true).map(|writer| (writer.text, writer.kept_number))
     }
 
-    fn write(self, pattern: &Pattern, keeps_laziness: bool) -> Result<String, String> {
-        let mut writer = Writer { flavour: self, keeps_laziness, text: String::new() };
+    fn write(self, pattern: &Pattern, keeps_laziness: bool) -> Result<Writer, String> {
+        let mut writer = Writer {
+            flavour: self,
+            keeps_laziness,
+            kept: pattern.group(),
+            groups: 0,
+            kept_number: 0,
+            text: String::new(),
+        };
         match writer.write(pattern.hir()) {
-            Ok(()) => Ok(writer.text),
+            Ok(()) => Ok(writer),
             Err(construct) => Err(format!("{construct} in the pattern '{}'", pattern.text())),
         }
     }
@@ -49,6 +62,11 @@ impl Flavour {
 struct Writer {
     flavour: Flavour,
     keeps_laziness: bool,
+    /// The one group that captures.
+    kept: Option<u32>,
+    /// The groups so far that the flavour numbers.
+    groups: usize,
+    kept_number: usize,
     text: String,
 }
 
@@ -66,9 +84,17 @@ impl Writer {
             HirKind::Class(class) => self.class(&unicode(class)),
             HirKind::Look(look) => self.look(*look)?,
             HirKind::Repetition(repetition) => self.repetition(repetition)?,
+            HirKind::Capture(capture) if Some(capture.index) == self.kept => {
+                self.groups += 1;
+                self.kept_number = self.groups;
+                self.text.push('(');
+                self.write(&capture.sub)?;
+                self.text.push(')');
+            }
             HirKind::Capture(capture) => self.write(&capture.sub)?,
             HirKind::Concat(parts) => {
-                for part in parts.iter().map(uncaptured) {
+                for part in parts {
+                    let part = uncaptured(part, self.kept);
                     if matches!(part.kind(), HirKind::Alternation(_)) { self.group(part) } else { self.write(part) }?;
                 }
             }
@@ -83,6 +109,7 @@ impl Writer {
     }
 
     fn group(&mut self, hir: &Hir) -> Written {
+        self.groups += usize::from(self.flavour == Flavour::Posix);
         self.text.push_str(if self.flavour == Flavour::Posix { "(" } else { "(?:" });
         if *hir.kind() != HirKind::Empty {
             self.write(hir)?;
@@ -97,7 +124,7 @@ impl Writer {
             Flavour::Re2 | Flavour::Posix => 1000,
             Flavour::Java => u32::MAX,
         };
-        let sub = uncaptured(&repetition.sub);
+        let sub = uncaptured(&repetition.sub, self.kept);
         let is_single = match sub.kind() {
             HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).chars().count() == 1,
             kind => matches!(kind, HirKind::Class(_)),
@@ -215,8 +242,11 @@ impl Writer {
     }
 }
 
-fn uncaptured(hir: &Hir) -> &Hir {
-    if let HirKind::Capture(capture) = hir.kind() { uncaptured(&capture.sub) } else { hir }
+fn uncaptured(hir: &Hir, kept: Option<u32>) -> &Hir {
+    match hir.kind() {
+        HirKind::Capture(capture) if Some(capture.index) != kept => uncaptured(&capture.sub, kept),
+        _ => hir,
+    }
 }
 
 fn unicode(class: &Class) -> ClassUnicode {
@@ -240,7 +270,7 @@ fn takes_longest(hir: &Hir) -> bool {
     let is_greedy = |hir: &Hir| !any_part(hir, &|kind| matches!(kind, HirKind::Repetition(it) if !it.greedy));
     let is_settled = |hir: &Hir| is_anchored(hir) || choices(hir) <= 1 || is_deterministic(hir, &ClassUnicode::empty());
     is_greedy(hir)
-        && match uncaptured(hir).kind() {
+        && match uncaptured(hir, None).kind() {
             // Stripping both ends, as in `^\s+|\s+$`: where the first and a later branch match, they match alike.
             HirKind::Alternation(branches) if branches.iter().skip(1).all(is_anchored) => {
                 branches[0].properties().look_set_prefix().contains(Look::Start) && is_settled(&branches[0])

@@ -13,6 +13,9 @@ use crate::plan::{
 
 impl Printer<'_> {
     pub(super) fn whole_query(&self, query: &Query) -> Result<Statement> {
+        if let [(Relation::Verbatim(verbatim), _)] = query.items()[..] {
+            return self.verbatim_query(verbatim);
+        }
         let tables = query.tables();
         let computed = tables.iter().flat_map(|table| &table.computed);
         let mut is_fallible = computed.flat_map(|computed| &computed.expr).any(can_fail);
@@ -235,6 +238,12 @@ impl Printer<'_> {
             }
             Relation::Cte(cte) => self.name(&cte.name)?,
             Relation::Derived(query) => enclosed(&self.query(query, &query.fields)?.text()),
+            Relation::Series(query) => {
+                let (bounds, last) =
+                    (enclosed(&self.query(query, &query.fields)?.text()), &query.fields[query.fields.len() - 1]);
+                enclosed(&self.syntax.series(&bounds, &self.name(&last.name)?, &self.name(Relation::STEP)?))
+            }
+            Relation::Verbatim(query) => enclosed(&self.verbatim_query(query)?.text()),
         };
         let alias = self.name(&alias.name)?;
         Ok(if source == alias { source } else { format!("{source} AS {alias}") })

@@ -9,7 +9,7 @@ use super::rows::names;
 use super::statement::Statement;
 use crate::error::Result;
 use crate::plan::{Aggregation, Comparison, Expr, Function, Rows, Selection, SortKey, Type};
-use crate::plan::{Field, Frequencies};
+use crate::plan::{Field, Frequencies, Scope, Table, VerbatimQuery};
 
 /// How to learn a table's columns without reading its rows.
 pub enum ColumnQuery {
@@ -26,6 +26,35 @@ pub fn table_columns(table: &str, style: Style) -> Result<ColumnQuery> {
         Some(listing) => ColumnQuery::Listing(listing),
         None => ColumnQuery::EmptyResult(format!("SELECT * FROM {table} LIMIT 0")),
     })
+}
+
+/// A query without rows whose one column is a verbatim expression. Its `WHERE` makes the warehouse refuse one that is
+/// about several rows.
+pub fn of_expression(table: &Table, expr: &Expr, style: Style) -> Result<String> {
+    let (printer, table) = (Printer::new(style), Table { filter: None, ..table.clone() });
+    let (from, value) =
+        (printer.scan(&Scope::whole(&table.into()), [])?.from.unwrap_or_default(), printer.as_held(expr)?);
+    Ok(release_line_feeds(&format!("SELECT\n{value}\nAS rowcall_value FROM {from} WHERE FALSE AND\n{value}\nIS NULL")))
+}
+
+pub fn of_query(query: &VerbatimQuery, style: Style) -> Result<String> {
+    Ok(Printer::new(style).verbatim_query(query)?.finish())
+}
+
+/// How to learn the columns of a query without running it.
+pub fn result_columns(query: &str, style: Style) -> Result<ColumnQuery> {
+    let (printer, rows) = (Printer::new(style), format!("(\n{query}\n) AS result"));
+    Ok(match printer.syntax.column_listing(&rows)?.filter(|_| printer.traits().describes_queries) {
+        Some(listing) => ColumnQuery::Listing(listing),
+        None => ColumnQuery::EmptyResult(format!("SELECT * FROM {rows} LIMIT 0")),
+    })
+}
+
+/// A row of NULLs with a query's columns, for a driver that gives no columns without a row.
+pub fn null_row(query: &str) -> String {
+    format!(
+        "SELECT result.* FROM (SELECT 1 AS one) AS one LEFT JOIN (SELECT * FROM (\n{query}\n) LIMIT 0) AS result ON TRUE"
+    )
 }
 
 /// One row, read from no row of the table: whether each of these text columns compares otherwise than by code point.

@@ -1,6 +1,6 @@
 //! Functions on dates and timestamps, as far as the dialects share them.
 
-use super::fragment::Sql;
+use super::fragment::{Sql, atom};
 use super::printer::Printer;
 use crate::error::Result;
 use crate::plan::{DatePart, Expr, TimeUnit, Type};
@@ -19,7 +19,7 @@ impl Printer<'_> {
 
     pub(super) fn date_diff(&self, unit: TimeUnit, start: &Expr, end: &Expr) -> Result<Sql> {
         if unit == TimeUnit::Week && !self.traits().is_reference {
-            return Ok(self.syntax.quotient(&self.date_diff(TimeUnit::Day, start, end)?, 7));
+            return Ok(self.syntax.quotient(&self.date_diff(TimeUnit::Day, start, end)?, &atom!("7")));
         }
         if unit < TimeUnit::Day && start.ty == Type::Date {
             let [start, end] = [start, end].map(|moment| moment.clone().widened(Type::Timestamp));

@@ -3,7 +3,7 @@
 use super::super::analysis::{integer, may_be_nan};
 use super::super::fragment::{Operand, Sql, atom, sql};
 use super::super::spelling::{OFFSET, backslashed, signed, standard_extract, unit_name};
-use super::syntax::{AggregateCall, Syntax, first_match_only, negated_if};
+use super::syntax::{AggregateCall, Syntax, first_match_only, negated_if, or_empty};
 use super::traits::Traits;
 use crate::error::Result;
 use crate::plan::{Arithmetic, Comparison, DatePart, Decimal, Expr, Pattern, TimeUnit, Type, Value};
@@ -214,6 +214,24 @@ impl Syntax for BigQuery {
             (pattern, replacement) = (first_match_only(&pattern), format!(r"\1{replacement}"));
         }
         Ok(atom!("REGEXP_REPLACE({text}, {}, {})", raw(&pattern)?, self.string(&replacement)?))
+    }
+
+    fn captured(&self, text: &Sql, pattern: &Pattern) -> Result<Sql> {
+        Ok(or_empty(atom!("REGEXP_EXTRACT({text}, {})", raw(&TRAITS.capture_pattern(pattern)?.0)?), text))
+    }
+
+    fn md5(&self, text: &Sql) -> Sql {
+        atom!("TO_HEX(MD5({text}))")
+    }
+
+    /// An alias takes no list of columns, but a union has the names of its first part.
+    fn renamed(&self, rows: &str, names: &[String]) -> String {
+        let names: Vec<String> = names.iter().map(|name| format!("NULL AS {name}")).collect();
+        format!("(SELECT {} FROM UNNEST([1]) WHERE FALSE UNION ALL {rows}) AS written", names.join(", "))
+    }
+
+    fn series(&self, bounds: &str, last: &str, step: &str) -> String {
+        format!("SELECT * FROM {bounds} AS bounds, UNNEST(GENERATE_ARRAY(0, {last})) AS {step}")
     }
 
     fn extract(&self, part: DatePart, moment: &Sql) -> Sql {

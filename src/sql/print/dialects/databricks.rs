@@ -29,6 +29,7 @@ const TRAITS: Traits = Traits {
     in_subquery_loses_null: true,
     largest_limit: i32::MAX as u64,
     lists_collations: true,
+    describes_queries: true,
     timestamp_has_zone: true,
     ..Traits::USUAL
 };
@@ -123,8 +124,8 @@ impl Syntax for Databricks {
         atom!("RINT({x})")
     }
 
-    fn quotient(&self, x: &Sql, divisor: i64) -> Sql {
-        sql!(Product, "{} DIV {divisor}", x.factor())
+    fn quotient(&self, x: &Sql, divisor: &Sql) -> Sql {
+        sql!(Product, "{} DIV {}", x.factor(), divisor.tight())
     }
 
     fn position(&self, text: &Sql, part: &Sql) -> Sql {
@@ -205,6 +206,11 @@ impl Syntax for Databricks {
             _ if unit > TimeUnit::Day => self.calendar_diff(unit, &start.sql, &end.sql),
             _ => spans(unit, &self.truncated(unit, start), &self.truncated(unit, end)),
         }
+    }
+
+    /// Its `SEQUENCE` would count down to a negative end.
+    fn series(&self, bounds: &str, last: &str, step: &str) -> String {
+        format!("SELECT *, EXPLODE(SEQUENCE(0, {last})) AS {step} FROM {bounds} AS bounds WHERE {last} >= 0")
     }
 
     fn unsupported_correlation(&self, subquery: &Subquery, outer: &Select) -> Option<&'static str> {

@@ -18,6 +18,7 @@ const TRAITS: Traits = Traits {
     like_escapes_by_backslash: false,
     recases_by_context: false,
     is_reference: true,
+    describes_queries: true,
     reads_files: true,
     averages_as_floats: true,
     roots_give_nan: true,
@@ -63,6 +64,14 @@ impl Syntax for DuckDb {
     fn max(&self, x: Operand, call: AggregateCall, is_window: bool) -> Sql {
         let uses_statistics = x.expr.ty == Type::Float && matches!(x.expr.node, Node::Column(_)) && !is_window;
         call("MAX", &if uses_statistics { sql!(Product, "{} * 1", x.sql) } else { x.sql })
+    }
+
+    fn quotient(&self, x: &Sql, divisor: &Sql) -> Sql {
+        sql!(Product, "{} // {}", x.factor(), divisor.tight())
+    }
+
+    fn series(&self, bounds: &str, last: &str, step: &str) -> String {
+        format!("SELECT *, UNNEST(GENERATE_SERIES(0, CAST({last} AS BIGINT))) AS {step} FROM {bounds} AS bounds")
     }
 
     fn is_nan(&self, x: &Sql) -> Sql {

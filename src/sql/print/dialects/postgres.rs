@@ -3,7 +3,7 @@
 use super::super::fragment::{Operand, Sql, atom, sql};
 use super::super::pattern::Flavour;
 use super::super::spelling::{backslashed, double_quoted, is_invisible, loose_float, standard_extract};
-use super::syntax::{AggregateCall, Syntax, as_date};
+use super::syntax::{AggregateCall, Syntax, as_date, or_empty};
 use super::traits::{Folding, Traits};
 use crate::error::Result;
 use crate::plan::{DatePart, Expr, MICROS_PER_SECOND, Node, Pattern, TimeUnit, Type};
@@ -148,6 +148,10 @@ impl Syntax for Postgres {
     fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
         let pattern = self.string(&self.traits().search_pattern(pattern)?)?;
         Ok(sql!(Predicate, "{} {} {pattern}", text.tight(), if negated { "!~" } else { "~" }))
+    }
+
+    fn captured(&self, text: &Sql, pattern: &Pattern) -> Result<Sql> {
+        Ok(or_empty(atom!("(REGEXP_MATCH({text}, {}))[1]", self.string(&TRAITS.capture_pattern(pattern)?.0)?), text))
     }
 
     fn extract(&self, part: DatePart, moment: &Sql) -> Sql {

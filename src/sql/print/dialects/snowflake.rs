@@ -6,7 +6,7 @@ use super::super::analysis::is_zoned;
 use super::super::fragment::{Operand, Sql, atom, sql};
 use super::super::pattern::Flavour;
 use super::super::spelling::{backslashed, loose_float, standard_extract, unit_name};
-use super::syntax::{Syntax, negated_if};
+use super::syntax::{Syntax, negated_if, or_empty};
 use super::traits::{Folding, Traits};
 use crate::error::Result;
 use crate::plan::{Arithmetic, DatePart, Expr, Pattern, TimeUnit, Type};
@@ -114,8 +114,8 @@ impl Syntax for Snowflake {
         Ok((a, b))
     }
 
-    fn quotient(&self, x: &Sql, divisor: i64) -> Sql {
-        atom!("CAST(TRUNC({} / {divisor}) AS BIGINT)", x.factor())
+    fn quotient(&self, x: &Sql, divisor: &Sql) -> Sql {
+        atom!("CAST(TRUNC({} / {}) AS BIGINT)", x.factor(), divisor.tight())
     }
 
     fn log10(&self, x: &Sql) -> Sql {
@@ -151,6 +151,16 @@ impl Syntax for Snowflake {
         let (pattern, replacement) = (self.traits().match_pattern(pattern)?, replacement.replace('\\', r"\\"));
         let first_only = if all { "" } else { ", 1, 1" };
         Ok(atom!("REGEXP_REPLACE({text}, {}, {}{first_only})", self.string(&pattern)?, self.string(&replacement)?))
+    }
+
+    fn captured(&self, text: &Sql, pattern: &Pattern) -> Result<Sql> {
+        let (pattern, group) = TRAITS.capture_pattern(pattern)?;
+        Ok(or_empty(atom!("REGEXP_SUBSTR({text}, {}, 1, 1, 'e', {group})", self.string(&pattern)?), text))
+    }
+
+    fn series(&self, bounds: &str, last: &str, step: &str) -> String {
+        let steps = format!("LATERAL FLATTEN(INPUT => ARRAY_GENERATE_RANGE(0, bounds.{last} + 1)) AS steps");
+        format!("SELECT bounds.*, CAST(steps.value AS BIGINT) AS {step} FROM {bounds} AS bounds, {steps}")
     }
 
     /// The parts without `ISO` in their names follow the session's `WEEK_START`.

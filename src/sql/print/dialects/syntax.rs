@@ -175,7 +175,7 @@ pub trait Syntax: Sync {
     }
 
     /// Of integers, towards zero.
-    fn quotient(&self, x: &Sql, divisor: i64) -> Sql {
+    fn quotient(&self, x: &Sql, divisor: &Sql) -> Sql {
         atom!("DIV({x}, {divisor})")
     }
 
@@ -241,6 +241,15 @@ pub trait Syntax: Sync {
         Ok(atom!("REGEXP_REPLACE({text}, {}, {}{flags})", self.string(&pattern)?, self.string(&replacement)?))
     }
 
+    /// What the pattern's one group holds in the first match, or `''`.
+    fn captured(&self, text: &Sql, pattern: &Pattern) -> Result<Sql> {
+        Ok(atom!("REGEXP_EXTRACT({text}, {}, 1)", self.string(&self.traits().capture_pattern(pattern)?.0)?))
+    }
+
+    fn md5(&self, text: &Sql) -> Sql {
+        atom!("MD5({text})")
+    }
+
     // Dates and timestamps.
 
     fn extract(&self, part: DatePart, moment: &Sql) -> Sql {
@@ -298,6 +307,16 @@ pub trait Syntax: Sync {
 
     // Statements.
 
+    /// A query in parentheses as an item of `FROM`, with these names for its columns.
+    fn renamed(&self, rows: &str, names: &[String]) -> String {
+        format!("{rows} AS written ({})", names.join(", "))
+    }
+
+    /// The one row of `bounds`, repeated with a column `step` that counts from 0 to `last`.
+    fn series(&self, bounds: &str, last: &str, step: &str) -> String {
+        format!("SELECT *, GENERATE_SERIES(0, CAST({last} AS BIGINT)) AS {step} FROM {bounds} AS bounds")
+    }
+
     /// The way in which a subquery uses an outer query's columns, if the engine lacks it.
     fn unsupported_correlation(&self, _subquery: &Subquery, _outer: &Select) -> Option<&'static str> {
         None
@@ -325,4 +344,9 @@ pub fn negated_if(negated: bool, call: Sql) -> Sql {
 /// For an engine that can only replace every match: a pattern that matches once, with the text before it in group 1.
 pub fn first_match_only(pattern: &str) -> String {
     format!(r"^([\s\S]*?)(?:{pattern})")
+}
+
+/// For an engine whose extraction is NULL where nothing is found.
+pub fn or_empty(found: Sql, text: &Sql) -> Sql {
+    atom!("COALESCE({found}, LEFT({text}, 0))")
 }

@@ -105,6 +105,8 @@ pub struct Traits {
     pub listed_names_need_quotes: bool,
     /// Its list of a table's columns shows their collations.
     pub lists_collations: bool,
+    /// It lists the columns of a query as it does those of a table.
+    pub describes_queries: bool,
     /// Every integer column is a decimal with no places.
     pub integers_are_decimals: bool,
     /// The type called `TIMESTAMP` has a zone.
@@ -159,6 +161,7 @@ impl Traits {
         last_value_needs_frame: false,
         listed_names_need_quotes: false,
         lists_collations: false,
+        describes_queries: false,
         integers_are_decimals: false,
         timestamp_has_zone: false,
         decimals_hold_nan: false,
@@ -181,6 +184,11 @@ impl Traits {
 
     pub(super) fn match_pattern(&self, pattern: &Pattern) -> Result<String> {
         self.flavour.match_pattern(pattern).map_err(|construct| self.refusal(construct))
+    }
+
+    /// With the number of its group there.
+    pub(super) fn capture_pattern(&self, pattern: &Pattern) -> Result<(String, usize)> {
+        self.flavour.capture_pattern(pattern).map_err(|construct| self.refusal(construct))
     }
 
     /// The name of `Type::Date` or `Type::Timestamp`.
