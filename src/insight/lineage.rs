@@ -70,7 +70,7 @@ impl<'a> Lineage<'a> {
         let inner: &Query = match *self.relations.get(&column.relation.as_ref()?.id)? {
             Relation::Cte(cte) => &cte.query,
             Relation::Derived(query) => query,
-            Relation::Dataset(_) => return None,
+            Relation::Dataset(_) | Relation::Series(_) | Relation::Verbatim(_) => return None,
         };
         let Body::Select(select) = &inner.body else { return None };
         select.items.get(inner.fields.iter().position(|field| field.name == column.name)?)

@@ -24,11 +24,13 @@ from googlesql import GoogleSql
 from harness import Tally
 
 import warehouse
+import written_for
 
 ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Spark, GoogleSql, Snowflake, Postgres, DuckDb)}
 # These two compare rowcall with DuckDB alone, and are programs of their own.
 SCRIPTS = {"user_sql": "user_sql.py", "files": "files.py"}
 PARTS = ["rules", "edges", "warehouse", "groups", "interface", "mishaps", "drivers", "queries", "expressions", *SCRIPTS]
+PARTS.append("written_for")
 
 
 def names(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -83,6 +85,8 @@ def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Calla
         found.append(lambda engine: interface.compare(rules, engine, tally))
     if "mishaps" in parts:
         found.append(lambda engine: mishaps.run(binary, engine, tally) if isinstance(engine, Postgres) else None)
+    if "written_for" in parts:
+        found.append(lambda engine: written_for.run(binary, engine, tally))
     if "drivers" in parts:
         found.append(lambda engine: drivers.run(binary, engine, tally))
 
