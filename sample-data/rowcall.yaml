@@ -44,6 +44,8 @@ datasets:
       - {rule: duplicate_count, field: email, ignore_nulls: true}
       - {rule: string_length, field: name, must_be: {between: [3, 60]}}
       - {rule: blank_count, field: name, trim: true}
+      - {rule: format, field: phone, is: phone}
+      - {rule: required_values, field: tier, values: [basic, plus, pro]}
 
   orders:
     path: orders.csv
@@ -85,6 +87,9 @@ datasets:
       - {rule: min_value, field: quantity, must_be: {at_least: 1}}
       - {rule: max_value, field: total, must_be: {below: 1000}}
       - {rule: average, field: total, must_be: {between: [40, 80]}}
+      - {rule: median, field: total, must_be: {between: [20, 80]}}
+      - {rule: percentile, field: total, at: 99, must_be: {below: 500}}
+      - {rule: sequence, field: order_id, step: 1}
       - {rule: standard_deviation, field: total, must_be: {below: 100}}
       - rule: schema
         columns: {order_id: integer, placed_at: timestamp, status: text, total: any}
@@ -119,6 +124,13 @@ datasets:
         query: SELECT ROUND(100 * AVG(CASE WHEN method = 'card' THEN 1 ELSE 0 END), 1) FROM payments
         must_be: {between: [50, 85]}
 
+      - id: cancelled_unpaid
+        description: Nobody pays for an order that was cancelled.
+        rule: not_exists_in
+        field: order_id
+        target: {dataset: orders, filter: status = 'cancelled'}
+
+      - {rule: dependency, field: method, determined_by: [order_id]}
       - {rule: sum, field: amount, must_be: {above: 100000}}
       - {rule: unique_count, field: gateway, must_be: {equal: 3}}
 

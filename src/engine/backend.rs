@@ -10,6 +10,7 @@ use super::grouping::GroupMeasure;
 use super::keys::KeySet;
 use super::parts::{Groups, InMemory, Parts, SourceRows};
 use super::pass::{Gathered, Pass, Task};
+use super::peers::PeerTask;
 use super::precision::{self, Risk};
 use super::query;
 use super::rows::{self, LocalRows};
@@ -89,7 +90,9 @@ impl Engine {
     /// They must be complete before the first row is checked against them.
     fn targets<'a>(&self, probes: &'a [Probe], progress: &Progress) -> Targets<'a> {
         let wanted = probes.iter().flat_map(Probe::counted).filter_map(|rows| match rows {
-            Rows::Orphaned { target, target_keys, .. } => Some((target, &target_keys[..])),
+            Rows::Orphaned { target, target_keys, .. } | Rows::Matched { target, target_keys, .. } => {
+                Some((target, &target_keys[..]))
+            }
             _ => None,
         });
         let wanted: IndexSet<_> = wanted.collect();
@@ -141,7 +144,9 @@ fn members(rows: &Rows, gathered: &Gathered) -> Result<Arc<RoaringBitmap>> {
 /// a part can answer by itself, and then one for each of the others.
 fn tasks_of(probe: &Probe, targets: &Targets) -> Vec<ScopedTask> {
     let aggregation = match probe {
-        Probe::Rows(selection, _) => return vec![(selection.scope.clone(), rows_task(&selection.rows, targets))],
+        Probe::Rows(selection, _) => {
+            return vec![(selection.scope.clone(), rows_task(&selection.rows, &selection.scope, targets))];
+        }
         Probe::Aggregate(aggregation) => aggregation,
     };
     let Aggregation { scope, groups, measures } = aggregation;
@@ -157,7 +162,8 @@ fn tasks_of(probe: &Probe, targets: &Targets) -> Vec<ScopedTask> {
         }
         Measure::Count(rows) => {
             let Selection { scope, rows, .. } = aggregation.selection(rows);
-            (scope, rows_task(&rows, targets))
+            let task = rows_task(&rows, &scope, targets);
+            (scope, task)
         }
     };
     if groups.is_empty() {
@@ -170,7 +176,7 @@ fn tasks_of(probe: &Probe, targets: &Targets) -> Vec<ScopedTask> {
     [(scope.clone(), Ok(grouping))].into_iter().chain(others).collect()
 }
 
-fn rows_task(rows: &Rows, targets: &Targets) -> Result<Task> {
+fn rows_task(rows: &Rows, scope: &Scope, targets: &Targets) -> Result<Task> {
     Ok(match rows {
         Rows::All | Rows::Query(_) => Task::Select(None),
         Rows::Where(condition) => Task::Select(Some(condition.clone())),
@@ -183,9 +189,12 @@ fn rows_task(rows: &Rows, targets: &Targets) -> Result<Task> {
             skip_nulls: *ignore_nulls,
             with_rows: false,
         },
-        Rows::Orphaned { keys, target, target_keys, nulls_fail } => {
+        Rows::UnlikePeers(peers) => Task::Peers(PeerTask::new(peers, &scope.table)),
+        Rows::Orphaned { keys, target, target_keys, nulls_fail }
+        | Rows::Matched { keys, target, target_keys, nulls_fail } => {
             let index = targets[&(target, &target_keys[..])].clone()?;
-            Task::LookUp { keys: keys.clone(), index, nulls_fail: *nulls_fail }
+            let wants_matches = matches!(rows, Rows::Matched { .. });
+            Task::LookUp { keys: keys.clone(), index, nulls_fail: *nulls_fail, wants_matches }
         }
     })
 }

@@ -130,6 +130,17 @@ impl Lowering<'_> {
             }
             Node::Call(Function::Abs, arguments) if expr.ty == Type::Float => lower(&arguments[0]).abs(),
             Node::Call(Function::IsNan, arguments) => lower(&arguments[0]).is_nan(),
+            Node::Call(Function::IsValid(validator), arguments) => {
+                let validator = *validator;
+                text_test(lower(&arguments[0]), move |_| move |text: &str| validator.accepts(text))
+            }
+            Node::Call(Function::ContainsValid(validator, candidates), arguments) => {
+                let (validator, candidates) = (*validator, candidates.clone());
+                text_test(lower(&arguments[0]), move |_| {
+                    let candidates = candidates.clone();
+                    move |text: &str| validator.accepts_any(&candidates, text)
+                })
+            }
             Node::Call(Function::Concat, arguments) => {
                 concat_str(Vec::from_iter(arguments.iter().map(lower)), "", false)
             }

@@ -13,6 +13,7 @@ mod matcher;
 mod parallel;
 mod parts;
 mod pass;
+mod peers;
 mod precision;
 mod pruning;
 mod query;

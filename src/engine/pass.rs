@@ -13,6 +13,7 @@ use super::keys::{Grouping, KeySet, KeyTable, Keys, row_numbers};
 use super::lower::{Errors, lower, select, truths};
 use super::parallel::{self, locked};
 use super::parts::positions;
+use super::peers::{PeerState, PeerTask};
 use super::pruning::could_match;
 use super::statistic::Partial;
 use crate::backend::mismatch;
@@ -45,7 +46,10 @@ pub enum Task<E = Expr> {
         keys: Vec<E>,
         index: Arc<KeySet>,
         nulls_fail: bool,
+        /// It selects the rows that the index has, and not those that it lacks.
+        wants_matches: bool,
     },
+    Peers(PeerTask<E>),
 }
 
 impl Task<usize> {
@@ -57,6 +61,7 @@ impl Task<usize> {
                 keys.iter().chain(measures.iter().flat_map(GroupMeasure::exprs)).copied().collect()
             }
             Self::Keys { keys, .. } | Self::Index(keys) | Self::LookUp { keys, .. } => keys.clone(),
+            Self::Peers(task) => task.columns.clone(),
         }
     }
 }
@@ -101,6 +106,7 @@ struct TaskState {
     partials: Mutex<Vec<(usize, Partial)>>,
     keys: Option<KeyTable>,
     groups: Mutex<GroupTable>,
+    peers: PeerState,
     /// From the earliest part, so that the same data always gives the same message.
     error: Mutex<Option<(usize, Error)>>,
 }
@@ -126,9 +132,10 @@ impl Pass {
                 with_rows,
             },
             Task::Index(keys) => Task::Index(keys.into_iter().map(number).collect()),
-            Task::LookUp { keys, index, nulls_fail } => {
-                Task::LookUp { keys: keys.into_iter().map(number).collect(), index, nulls_fail }
+            Task::LookUp { keys, index, nulls_fail, wants_matches } => {
+                Task::LookUp { keys: keys.into_iter().map(number).collect(), index, nulls_fail, wants_matches }
             }
+            Task::Peers(task) => Task::Peers(task.numbered(number)),
         };
         let filter = condition.map(|condition| self.exprs.insert_full((condition, None)).0);
         let position = self.tasks.insert_full((filter, task)).0;
@@ -176,7 +183,7 @@ impl Pass {
         })?;
         let (read, parts) = (was_read.iter().filter(|read| **read).count(), was_read.len());
         log::debug!("{name}: read {read} of {parts} parts for {} tasks in {:.3?}", self.tasks.len(), started.elapsed());
-        Ok(self.tasks.iter().zip(states).map(|((_, task), state)| self.answer(task, state, progress)).collect())
+        Ok(self.tasks.iter().zip(states).map(|((_, task), state)| self.answer(task, state, source, progress)).collect())
     }
 
     /// For each task, whether the part may have rows in its scope.
@@ -256,18 +263,29 @@ impl Pass {
                 state.keys.as_ref().ok_or_else(mismatch)?.add(&keys, &chosen, first_row);
                 return Ok(());
             }
-            Task::LookUp { keys, index, nulls_fail } => {
+            Task::Peers(task) => {
+                let columns = task.columns.iter().map(|column| results[*column].clone()).collect::<Result<Vec<_>>>()?;
+                return task.add(&state.peers, &columns, &scope, first_row);
+            }
+            Task::LookUp { keys, index, nulls_fail, wants_matches } => {
                 let keys = keys_of(keys)?;
                 let complete = complete(&keys);
                 let missing = index.missing(&keys, &complete);
-                row_numbers(&if *nulls_fail { &missing | &(&scope ^ &complete) } else { missing }, first_row)
+                let failed = if *wants_matches { &complete ^ &missing } else { missing };
+                row_numbers(&if *nulls_fail { &failed | &(&scope ^ &complete) } else { failed }, first_row)
             }
         };
         *locked(&state.rows) |= rows;
         Ok(())
     }
 
-    fn answer(&self, task: &Task<usize>, state: TaskState, progress: &Progress) -> Result<Gathered> {
+    fn answer(
+        &self,
+        task: &Task<usize>,
+        state: TaskState,
+        source: &dyn Source,
+        progress: &Progress,
+    ) -> Result<Gathered> {
         if let Some((_, error)) = locked(&state.error).take() {
             return Err(error);
         }
@@ -278,11 +296,15 @@ impl Pass {
                 let mut partials = locked(&state.partials);
                 partials.sort_unstable_by_key(|(part, _)| *part);
                 let mut total = Partial::empty(*statistic, self.ty(*value));
-                partials.iter().for_each(|(_, partial)| total.merge(partial));
+                partials.drain(..).for_each(|(_, partial)| total.merge(&partial));
                 Gathered::Value(total.value()?)
             }
             Task::Groups { measures, .. } => {
                 Gathered::Groups(Arc::new(std::mem::take(&mut *locked(&state.groups)).finish(measures.len())?))
+            }
+            Task::Peers(task) => {
+                let ty = self.ty(*task.columns.last().ok_or_else(mismatch)?);
+                Gathered::Rows(Arc::new(task.finish(state.peers, ty, source, progress)?))
             }
             Task::Keys { .. } => Gathered::Keys(Arc::new(state.keys.ok_or_else(mismatch)?.into_grouping(progress)?)),
             Task::Index(_) => Gathered::Index(Arc::new(state.keys.ok_or_else(mismatch)?.into_set(progress)?)),

@@ -56,10 +56,15 @@ fn of_rows(scope: &Scope, rows: &Rows, cut: &CutColumns) -> Vec<Risk> {
         Rows::DuplicateValues { keys, ignore_nulls } => {
             repeats(keys.iter().map(|(_, key)| key.clone()).collect(), *ignore_nulls)
         }
-        Rows::Orphaned { keys, target, target_keys, .. } => [(scope, keys), (target, target_keys)]
-            .into_iter()
-            .flat_map(|(scope, keys)| in_scope(scope, &[], keys, None, cut))
-            .collect(),
+        Rows::UnlikePeers(peers) => {
+            in_scope(scope, &[], &Vec::from_iter(peers.partition().chain([&peers.value]).cloned()), None, cut)
+        }
+        Rows::Orphaned { keys, target, target_keys, .. } | Rows::Matched { keys, target, target_keys, .. } => {
+            [(scope, keys), (target, target_keys)]
+                .into_iter()
+                .flat_map(|(scope, keys)| in_scope(scope, &[], keys, None, cut))
+                .collect()
+        }
         Rows::Query(query) => in_query(query, cut),
     }
 }

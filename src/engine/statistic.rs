@@ -18,6 +18,8 @@ pub struct Accumulator {
     mean: f64,
     /// The sum of squared distances from `mean`.
     squares: f64,
+    /// For a percentile, which needs them all.
+    numbers: Vec<f64>,
 }
 
 /// Neumaier's sum, which carries what each addition rounds away.
@@ -49,17 +51,28 @@ impl Accumulator {
             _ => None,
         };
         let floats = FloatSum::default();
-        Self { function, count: 0, extreme: Value::Null, exact: Some(0), scale, floats, mean: 0.0, squares: 0.0 }
+        Self {
+            function,
+            count: 0,
+            extreme: Value::Null,
+            exact: Some(0),
+            scale,
+            floats,
+            mean: 0.0,
+            squares: 0.0,
+            numbers: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, value: &Value) {
-        use AggregateFunction::{Average, Count, Max, Min, Sum};
+        use AggregateFunction::{Average, Count, Max, Min, Percentile, Sum};
         if value.is_null() {
             return;
         }
         self.count += 1;
         match (self.function, value.as_decimal()) {
             (Count, _) => {}
+            (Percentile(_), _) => self.numbers.push(value.as_f64().unwrap_or(f64::NAN)),
             (Min | Max, _) => self.consider(value),
             (Sum | Average, Some(exact)) => self.exact = self.exact.and_then(|sum| sum.checked_add(exact.units)),
             (Sum | Average, None) => self.floats = self.floats.add(value.as_f64().unwrap_or(f64::NAN)),
@@ -72,11 +85,13 @@ impl Accumulator {
         }
     }
 
-    /// For a sum, an average or a deviation that has no values yet.
+    /// For a sum, an average, a deviation or a percentile that has no values yet.
     fn start_with_floats(&mut self, numbers: &[f64]) {
         self.count = numbers.len() as u64;
         if let AggregateFunction::Sum | AggregateFunction::Average = self.function {
             self.floats = numbers.iter().copied().fold(FloatSum::default(), FloatSum::add);
+        } else if let AggregateFunction::Percentile(_) = self.function {
+            self.numbers = numbers.to_vec();
         } else if let Some(origin) = numbers.first() {
             // Measured from one of the values, equal values deviate by exactly 0.
             let shift = numbers.iter().map(|number| number - origin).sum::<f64>() / numbers.len() as f64;
@@ -118,6 +133,7 @@ impl Accumulator {
         self.exact = self.exact.zip(other.exact).and_then(|(a, b)| a.checked_add(b));
         self.floats = self.floats.add(other.floats.sum);
         self.floats.lost += other.floats.lost;
+        self.numbers.extend(&other.numbers);
         self.consider(&other.extreme);
     }
 
@@ -137,6 +153,7 @@ impl Accumulator {
             _ if self.count == 0 => Value::Null,
             Min | Max => self.extreme.clone(),
             Sum => sum()?,
+            Percentile(fraction) => Value::Float(percentile(self.numbers.clone(), fraction)),
             Average => Value::Float(match (self.exact, self.scale) {
                 // One division, so that an average which a float can hold comes out exactly.
                 (Some(units), Some(scale)) => units as f64 / (count * 10i128.pow(scale.into()) as f64),
@@ -148,6 +165,21 @@ impl Accumulator {
             StdDevPopulation => Value::Float((self.squares / count).sqrt()),
             VariancePopulation => Value::Float(self.squares / count),
         })
+    }
+}
+
+/// Of at least one number.
+fn percentile(mut numbers: Vec<f64>, fraction: Decimal) -> f64 {
+    // In whole numbers, so that a place that is exactly a row's is not missed by a rounding.
+    let fraction = fraction.rescale(fraction.scale.min(18)).unwrap_or(fraction);
+    let (one, place) = (10i128.pow(fraction.scale.into()), fraction.units * (numbers.len() as i128 - 1));
+    let order = |a: &f64, b: &f64| a.partial_cmp(b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()));
+    let (_, low, above) = numbers.select_nth_unstable_by((place / one) as usize, order);
+    let (low, share) = (*low, (place % one) as f64 / one as f64);
+    match above.iter().copied().min_by(order).filter(|high| share > 0.0 && *high != low) {
+        None => low,
+        Some(high) if (high - low).is_finite() => low + (high - low) * share,
+        Some(high) => low * (1.0 - share) + high * share,
     }
 }
 
@@ -214,7 +246,11 @@ impl Partial {
     }
 
     pub fn value(&self) -> Result<Value> {
-        if self.saw_nan { Ok(Value::Float(f64::NAN)) } else { self.gathered.value() }
+        if self.saw_nan || self.gathered.numbers.iter().any(|number| number.is_nan()) {
+            Ok(Value::Float(f64::NAN))
+        } else {
+            self.gathered.value()
+        }
     }
 }
 

@@ -47,6 +47,11 @@ impl Scope {
         Check::new(rule).fields(fields).with_some("filter", self.filter.as_deref().map(Yaml::text))
     }
 
+    fn as_target(&self, keys: &[String]) -> Yaml {
+        let target = Check::new("").with("dataset", Yaml::text(&self.dataset)).fields(keys);
+        Yaml::Map(target.with_some("filter", self.filter.as_deref().map(Yaml::text)).keys)
+    }
+
     /// Ends with a line feed, so that more clauses can follow.
     pub fn select(&self, items: &str) -> String {
         let filter = self.filter.iter().map(|filter| format!("WHERE {filter}\n")).collect::<String>();
@@ -134,13 +139,20 @@ impl Measure {
         let is_strict = partial_nulls_fail && fields.len() > 1;
         let present: Vec<String> = fields.iter().map(|field| format!("{} IS NOT NULL", name(field))).collect();
         let valued = scope.and(Some(&present.join(if is_strict { " OR " } else { " AND " })));
-        let target_keys = Check::new("").with("dataset", Yaml::text(&target.dataset)).fields(keys);
-        let target_keys = target_keys.with_some("filter", target.filter.as_deref().map(Yaml::text));
         let rule = if is_strict { &valued } else { scope }.check("reference", fields);
         let rule =
-            rule.with("target", Yaml::Map(target_keys.keys)).with_some("nulls", is_strict.then(|| Yaml::plain("fail")));
+            rule.with("target", target.as_target(keys)).with_some("nulls", is_strict.then(|| Yaml::plain("fail")));
         let query = matching(&valued, fields, target, keys, "NOT EXISTS");
         Self { rule: Some((rule, Equivalence::Exact)), ..Self::rows_of(&query) }
+    }
+
+    /// The number of rows whose fields a row of the target has.
+    pub fn matches(scope: &Scope, fields: &[String], target: &Scope, keys: &[String]) -> Self {
+        let rule = scope.check("not_exists_in", fields).with("target", target.as_target(keys));
+        Self {
+            rule: Some((rule, Equivalence::Exact)),
+            ..Self::rows_of(&matching(scope, fields, target, keys, "EXISTS"))
+        }
     }
 
     /// A metric rule whose value is the number.
@@ -228,7 +240,7 @@ impl Measure {
 }
 
 /// The scope's rows for which a target row with the same keys `EXISTS`, or does `NOT EXISTS`.
-pub fn matching(scope: &Scope, fields: &[String], target: &Scope, keys: &[String], test: &str) -> String {
+fn matching(scope: &Scope, fields: &[String], target: &Scope, keys: &[String], test: &str) -> String {
     let pairs = fields.iter().zip(keys).map(|(field, key)| format!("theirs.{} = ours.{}", name(key), name(field)));
     let found =
         format!("SELECT 1\nFROM {} AS theirs\nWHERE {}", target.relation(), pairs.collect::<Vec<_>>().join(" AND "));
@@ -243,6 +255,7 @@ pub fn statistic(scope: &Scope, function: &str, field: &str) -> Option<Measure> 
         "min" => Some("min_value"),
         "max" => Some("max_value"),
         "avg" => Some("average"),
+        "median" => Some("median"),
         "sum" => Some("sum"),
         "stddev" | "stddev_samp" => Some("standard_deviation"),
         "stddev_pop" | "variance" | "var_pop" | "var_samp" => None,
@@ -251,6 +264,19 @@ pub fn statistic(scope: &Scope, function: &str, field: &str) -> Option<Measure> 
     let argument = if of_length { format!("LENGTH({})", name(field)) } else { name(field) };
     let number = Measure::number(scope.select(&format!("{}({argument})", aggregate.to_uppercase())));
     Some(Measure { metric: rule.filter(|_| !of_length).map(|rule| scope.check(rule, &[field.to_owned()])), ..number })
+}
+
+/// The value at this fraction from 0 to 1.
+pub fn percentile(scope: &Scope, field: &str, fraction: &str) -> Result<Measure> {
+    let at = number(fraction)?.checked_mul(Decimal::whole(100)).map(Decimal::reduced);
+    let Some(at) = at.filter(|at| at.units >= 0 && at.compare(Decimal::whole(100)).is_le()) else {
+        fail!("its fraction {fraction} is not from 0 to 1")
+    };
+    let query = scope.select(&format!("PERCENTILE_CONT({fraction}) WITHIN GROUP (ORDER BY {})", name(field)));
+    let rule = scope.check("percentile", &[field.to_owned()]).with("at", Yaml::plain(at));
+    Ok(Measure::number(query).with_metric(
+        rule.differing("rowcall interpolates a percentile between two values, where Soda takes one of them"),
+    ))
 }
 
 /// So many of a unit of time, as a `freshness` check takes it.

@@ -10,6 +10,7 @@ use super::threshold::{Threshold, number};
 use super::validity::{Condition, Literal, Validity};
 use crate::error::{Error, Result, fail};
 use crate::plan::{Comparison, Type};
+use crate::rules::TextFormat;
 use crate::yaml::Yaml;
 
 const OPERATORS: [(&str, Comparison); 6] = [
@@ -314,6 +315,9 @@ fn accepted(settings: &mut Settings) -> Result<Option<Threshold>> {
     Ok((!parts.is_empty()).then_some(Threshold::All(parts)))
 }
 
+const STRING_FORMATS: [(&str, TextFormat); 3] =
+    [("email", TextFormat::Email), ("uuid", TextFormat::Uuid), ("uri", TextFormat::Url)];
+
 /// `None` for an option that only qualifies another.
 fn type_option(scope: &Scope, property: Element, option: &str, value: Element) -> Result<Option<Check>> {
     let field = physical(property);
@@ -332,6 +336,12 @@ fn type_option(scope: &Scope, property: Element, option: &str, value: Element) -
         "minLength" => Condition::Length(Comparison::GreaterOrEqual, Literal::of(value)?),
         "maxLength" => Condition::Length(Comparison::LessOrEqual, Literal::of(value)?),
         "pattern" => Condition::Matches(value.scalar()?.to_owned()),
+        "format"
+            if let Some((_, format)) =
+                STRING_FORMATS.iter().find(|(name, _)| value.scalar().is_ok_and(|own| own == *name)) =>
+        {
+            Condition::Format(*format)
+        }
         "multipleOf" => {
             let (column, step) = (name(&field), number(value.scalar()?)?.reduced());
             let is_multiple = match step.scale {

@@ -7,6 +7,7 @@ use super::sql_text::{name, string};
 use super::threshold::{bound_name, sign};
 use crate::error::{Result, fail};
 use crate::plan::Comparison;
+use crate::rules::TextFormat;
 use crate::yaml::Yaml;
 
 /// A value as a rule takes it and as SQL spells it.
@@ -41,6 +42,8 @@ pub enum Condition {
     OneOf(Vec<Literal>),
     /// The pattern is found somewhere in the value.
     Matches(String),
+    /// One that a pattern defines.
+    Format(TextFormat),
     Value(Comparison, Literal),
     Length(Comparison, Literal),
 }
@@ -58,6 +61,9 @@ impl Condition {
                 )
             }
             Self::Matches(pattern) => format!("{not}REGEXP_MATCHES({field}, {})", string(pattern)),
+            Self::Format(format) => {
+                format!("{not}REGEXP_MATCHES({field}, {})", string(&format.pattern().unwrap_or_default()))
+            }
             Self::Value(comparison, bound) => format!("{field} {} {}", sign(comparison), bound.sql),
             Self::Length(comparison, bound) => format!("LENGTH({field}) {} {}", sign(comparison), bound.sql),
         }
@@ -96,6 +102,9 @@ impl Validity {
         let condition = match (kind, setting) {
             (_, "values") => Condition::OneOf(Literal::list(value)?),
             (_, "regex") => Condition::Matches(value.scalar()?.to_owned()),
+            ("valid", "format") if value.scalar().is_ok_and(|name| name == "phone number") => {
+                Condition::Format(TextFormat::Phone)
+            }
             (_, "format") => Condition::Matches(match value.get("regex") {
                 Some(regex) => regex.scalar()?.to_owned(),
                 None => soda_format(value.scalar()?)?,
@@ -205,6 +214,11 @@ fn rule(scope: &Scope, field: &str, conditions: &[Condition], holds: bool) -> Op
         [Condition::Matches(pattern)] => {
             Some(check("regex").with(if holds { "pattern" } else { "not_pattern" }, Yaml::text(pattern)))
         }
+        [Condition::Format(format)] if holds => Some(
+            check("format")
+                .with("is", Yaml::plain(format.name()))
+                .differing("rowcall's own definition of the format applies, which may differ on rare spellings"),
+        ),
         _ if holds => bounded("range", false).or_else(|| bounded("string_length", true)),
         _ => None,
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{MICROS_PER_DAY, MICROS_PER_SECOND, Pattern, Verbatim};
+use super::{MICROS_PER_DAY, MICROS_PER_SECOND, Pattern, Validator, Verbatim};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
@@ -51,6 +51,10 @@ pub enum Function {
     RegexExtract(Pattern),
     /// `(text)`: 32 hexadecimal digits in lower case.
     Md5,
+    /// `(text)`: whether the whole text is valid.
+    IsValid(Validator),
+    /// `(text)`: whether any match of the pattern is valid.
+    ContainsValid(Validator, Pattern),
 
     Abs,
     /// Of two integers, towards zero. By zero it is NULL.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Expr, Field, Node, Query, Table, Type};
+use super::{Expr, Field, Node, Peers, Query, Table, Type};
 
 /// The rows that a check evaluates.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +47,15 @@ pub enum Rows {
         target_keys: Vec<Expr>,
         nulls_fail: bool,
     },
+    /// Those whose keys a target row has, and under `nulls_fail` those with a NULL key.
+    Matched {
+        keys: Vec<Expr>,
+        target: Scope,
+        target_keys: Vec<Expr>,
+        nulls_fail: bool,
+    },
+    /// Those that fail a test against the other rows with their keys.
+    UnlikePeers(Box<Peers>),
     /// A row for each distinct value that is not NULL, in a column of this name.
     DistinctValues {
         name: String,
@@ -85,7 +94,7 @@ impl Rows {
     /// The other tables that it reads.
     pub fn tables(&self) -> Vec<&Arc<Table>> {
         match self {
-            Self::Orphaned { target, .. } => vec![&target.table],
+            Self::Orphaned { target, .. } | Self::Matched { target, .. } => vec![&target.table],
             Self::Query(query) => query.tables(),
             _ => Vec::new(),
         }
@@ -104,6 +113,7 @@ impl Selection {
     pub fn shape(&self) -> RowShape {
         match self.rows {
             Rows::All | Rows::Where(_) | Rows::Duplicated { .. } | Rows::Orphaned { .. } => RowShape::Source,
+            Rows::Matched { .. } | Rows::UnlikePeers(_) => RowShape::Source,
             Rows::DistinctValues { .. } => RowShape::Value { noun: "distinct value" },
             Rows::DuplicateValues { .. } => RowShape::Value { noun: "duplicated value" },
             Rows::Query(_) => RowShape::Result,
@@ -156,6 +166,10 @@ impl Selection {
                 keys.retain(|(_, key)| groups.iter().all(|(_, group)| group != key));
                 keys.splice(0..0, groups.iter().cloned());
                 (own, std::mem::take(ignore_nulls))
+            }
+            Rows::UnlikePeers(peers) => {
+                peers.groups = groups.iter().map(|(_, group)| group.clone()).collect();
+                return self;
             }
             _ => return self,
         };

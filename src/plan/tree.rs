@@ -330,6 +330,8 @@ pub enum AggregateFunction {
     StdDevPopulation,
     VarianceSample,
     VariancePopulation,
+    /// At this fraction from 0 to 1, interpolated as `PERCENTILE_CONT`. NaN is the largest value.
+    Percentile(super::Decimal),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -4,7 +4,7 @@ use super::metric::Unit;
 use crate::error::{Result, fail};
 use crate::outcome::{Breach, Limits};
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Comparison, Expr, Function, Type, Value};
+use crate::plan::{Comparison, Expr, Function, Type, Value, Width};
 use crate::yaml::{Item, Key, Shape};
 
 pub const BOUND_KEYS: &[Key] = &[
@@ -67,6 +67,14 @@ pub fn agree(a: f64, b: f64) -> bool {
             && ((a - b).abs() <= 5e-13 * a.abs().max(b.abs()) || format!("{a:.11e}") == format!("{b:.11e}")))
 }
 
+/// A number itself, or the microseconds of a moment or a time of day.
+fn magnitude(value: &Value) -> Option<f64> {
+    match value {
+        Value::Time(micros) => Some(*micros as f64),
+        _ => value.as_f64().or_else(|| Some(value.as_micros()? as f64)),
+    }
+}
+
 fn limit(item: &Item, quantity: Quantity) -> Result<Value> {
     let text = item.node.text().unwrap_or_default().trim();
     let number =
@@ -83,7 +91,13 @@ fn limit(item: &Item, quantity: Quantity) -> Result<Value> {
             .ok_or_else(|| item.expected("a percentage, as the other bound is")),
         Quantity::NumberOrMoment => number(text)
             .or_else(|| Moment::parse(text).filter(|_| text.find(['-', '/']) == Some(4)).map(|moment| moment.value()))
-            .ok_or_else(|| item.expected("a number, or a date or timestamp such as 2025-12-01 09:30:00")),
+            .or_else(|| {
+                convert::cast(&Value::Text(text.to_owned()), Type::Time, Width::Full)
+                    .filter(|_| text.find(':').is_some_and(|at| at <= 2))
+            })
+            .ok_or_else(|| {
+                item.expected("a number, or a date or timestamp such as 2025-12-01 09:30:00, or a time such as 09:30")
+            }),
     }
 }
 
@@ -127,6 +141,11 @@ impl Bounds {
         Ok(Self(limits))
     }
 
+    /// The type of its first limit.
+    pub fn ty(&self) -> Type {
+        self.0.first().map_or(Type::Null, |(_, limit)| limit.ty())
+    }
+
     /// With its limits as the column would hold them.
     pub fn for_column(&self, column: &Expr) -> Self {
         Self(self.0.iter().map(|(comparison, limit)| (*comparison, column.as_stored(limit.clone()))).collect())
@@ -134,9 +153,9 @@ impl Bounds {
 
     /// How far the value lies outside, or `None` if it is within. `rounded` is for values with float error.
     pub fn excess(&self, value: &Value, rounded: bool) -> Option<f64> {
-        let Some(number) = value.as_f64().filter(|number| !number.is_nan()) else { return Some(f64::INFINITY) };
+        let Some(number) = magnitude(value).filter(|number| !number.is_nan()) else { return Some(f64::INFINITY) };
         let distance = |(comparison, limit): &(Comparison, Value)| {
-            let edge = limit.as_f64()?;
+            let edge = magnitude(limit)?;
             let order =
                 if rounded && agree(number, edge) { std::cmp::Ordering::Equal } else { value.compare(limit)? };
             (!comparison.holds(order)).then_some((number - edge).abs())
@@ -178,7 +197,7 @@ impl Bounds {
 
     /// For each side on which the value lies outside, how far. Moments are in microseconds.
     pub fn distances(&self, value: &Value) -> Vec<(Breach, f64)> {
-        let number = |value: &Value| value.as_f64().or_else(|| Some(value.as_micros()? as f64)).unwrap_or(f64::NAN);
+        let number = |value: &Value| magnitude(value).unwrap_or(f64::NAN);
         let broken = self.0.iter().filter_map(|(comparison, limit)| {
             let breach = Self::only(*comparison, limit.clone()).breaches(value).pop()?;
             Some((breach, (number(value) - number(limit)).abs()))

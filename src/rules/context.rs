@@ -79,6 +79,11 @@ impl<'a> Context<'a> {
         Ok(other)
     }
 
+    /// The same for other fields of its dataset.
+    pub fn with_fields(&self, fields: &[String]) -> Result<Self> {
+        Self::new(self.rule, (&self.scope.table.name, fields, None), self.datasets, self.setting)
+    }
+
     pub fn name(&self) -> &str {
         &self.subjects[0].field.name
     }

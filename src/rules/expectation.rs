@@ -75,7 +75,7 @@ impl From<Bounds> for Expectation {
 
 impl Expectation {
     /// With neither `must_be` nor `must_change`, the metric must be 0.
-    pub fn read(check: &Item, unit: Unit) -> Result<Self> {
+    pub fn read(check: &Item, bounded: Quantity) -> Result<Self> {
         let change = check.read("must_change", |item| {
             let limits = item.entries()?.into_iter().flat_map(|bound| bound.items());
             let is_relative = limits.filter_map(|limit| limit.node.text()).any(|text| text.trim_end().ends_with('%'));
@@ -92,7 +92,7 @@ impl Expectation {
                 .invalid(format_args!("'{}' is for `must_be: usual`", unused.name))
                 .with_help("remove it"));
         }
-        let bounds = check.read("must_be", |item| Bounds::read(*item, unit.into()))?;
+        let bounds = check.read("must_be", |item| Bounds::read(*item, bounded))?;
         Ok(Self { bounds: bounds.or(change.is_none().then(Bounds::zero)), usual: None, change })
     }
 

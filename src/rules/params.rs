@@ -47,7 +47,7 @@ impl Params<'_> {
     }
 
     pub fn expectation(&self, unit: Unit) -> Result<Expectation> {
-        Expectation::read(&self.item, unit)
+        Expectation::read(&self.item, unit.into())
     }
 
     /// The one of two keys that is there, and whether it is the first.

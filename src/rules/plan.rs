@@ -15,12 +15,14 @@ pub enum Plan {
     Monitor(Monitor),
 }
 
-/// The cells of a failed row that are at fault, with their fields' names.
+/// The cells of a failed row that are at fault, and then those that are only mentioned, with their fields' names.
 pub type Cells<'a> = [(&'a str, &'a Value)];
 
 pub struct RowPlan {
     pub rows: Rows,
     pub highlight: Highlight,
+    /// Further fields whose cells `record` gets.
+    pub mentioned: Vec<usize>,
     /// A Record anomaly's message.
     pub record: Box<dyn Fn(&Cells) -> String + Send>,
     /// A Shape anomaly's message starts `For {subject}, `, counts the records, and ends with `fault`.
@@ -46,6 +48,7 @@ impl Context<'_> {
         RowPlan {
             rows,
             highlight: self.highlight(),
+            mentioned: Vec::new(),
             record: Box::new(record),
             subject: the_fields(&self.names()),
             fault,

@@ -29,7 +29,7 @@ pub static RANGE: Rule = Rule {
     fields: Fields::One,
     filtered: true,
     keys: &[must_be(true, "Bounds on the value."), NULLS],
-    meaning: "The number, date or timestamp is within bounds. NaN meets no bound, and a date stands for its midnight \
+    meaning: "The number, date, timestamp or time of day is within bounds. NaN meets no bound, and a date stands for its midnight \
         in UTC.",
     example: "field: quantity, must_be: {between: [1, 20]}",
     read: range,
@@ -47,11 +47,16 @@ fn string_length(params: &Params) -> Result<Planner> {
 fn range(params: &Params) -> Result<Planner> {
     let (bounds, nulls_fail) = (params.bounds(Quantity::NumberOrMoment)?, params.nulls_fail()?);
     Ok(Box::new(move |context| {
-        let ordered = |ty: Type| ty.is_numeric() || ty.is_temporal();
-        let value = context.typed("a numeric, date or timestamp field", ordered, Type::Null)?;
+        let value = ordered(context, Type::Null)?;
         let fault = format!("is not {}", bounds.in_words());
         bounded_rule(context, value, &bounds, nulls_fail, fault)
     }))
+}
+
+/// The check's field, of a type that bounds can hold.
+pub fn ordered(context: &Context, fallback: Type) -> Result<Expr> {
+    let is_ordered = |ty: Type| ty.is_numeric() || ty.is_temporal() || ty == Type::Time;
+    context.typed("a numeric, date or timestamp field, or a time of day", is_ordered, fallback)
 }
 
 fn bounded_rule(context: &Context, value: Expr, bounds: &Bounds, nulls_fail: bool, fault: String) -> Result<Plan> {

@@ -1,8 +1,8 @@
 //! All the rules, in the order of the reference.
 
 use super::{
-    Rule, blanks, custom_sql, expression, freshness, monitor, nulls, range, reconciliation, reference, regex,
-    statistics, structure, uniqueness, valid_values,
+    Rule, blanks, custom_sql, dependency, exclusion, expression, format, freshness, monitor, nulls, range,
+    reconciliation, reference, regex, required_values, sequence, statistics, structure, uniqueness, valid_values,
 };
 use crate::error::{Result, invalid};
 
@@ -11,10 +11,14 @@ pub static RULES: &[&Rule] = &[
     &nulls::NOT_NULL,
     &valid_values::VALID_VALUES,
     &regex::REGEX,
+    &format::FORMAT,
     &range::STRING_LENGTH,
     &range::RANGE,
     &reference::REFERENCE,
+    &exclusion::NOT_EXISTS_IN,
     &uniqueness::UNIQUE,
+    &dependency::DEPENDENCY,
+    &sequence::SEQUENCE,
     &expression::EXPRESSION,
     &nulls::NULL_COUNT,
     &nulls::NULL_PERCENTAGE,
@@ -23,10 +27,13 @@ pub static RULES: &[&Rule] = &[
     &statistics::MIN_VALUE,
     &statistics::MAX_VALUE,
     &statistics::AVERAGE,
+    &statistics::MEDIAN,
+    &statistics::PERCENTILE,
     &statistics::STANDARD_DEVIATION,
     &statistics::SUM,
     &uniqueness::UNIQUE_COUNT,
     &uniqueness::DUPLICATE_COUNT,
+    &required_values::REQUIRED_VALUES,
     &freshness::FRESHNESS,
     &structure::ROW_COUNT,
     &structure::FIELD_COUNT,

@@ -1,12 +1,16 @@
-//! One statistic of a numeric field.
+//! One statistic of a field.
 
-use super::bounds::metric_must_be;
+use super::bounds::{Bounds, Quantity, metric_must_be};
+use super::expectation::Expectation;
 use super::metric::{FailedRows, Metric, Precision, Reading, Unit};
+use super::params::number_or_percentage;
+use super::range::ordered;
 use super::{Context, Family, Fields, Params, Plan, Planner, Rule};
-use crate::error::Result;
+use crate::error::{Result, fail};
 use crate::learn::Kind;
 use crate::outcome::Dimension;
-use crate::plan::{AggregateFunction, Aggregation, Expr, Function, Rows, Totals, Type, Value, ValueHandle};
+use crate::plan::{AggregateFunction, Aggregation, Decimal, Expr, Function, Rows, Totals, Type, Value, ValueHandle};
+use crate::yaml::{Key, Shape};
 
 pub static MIN_VALUE: Rule = Rule {
     name: "min_value",
@@ -16,9 +20,10 @@ pub static MIN_VALUE: Rule = Rule {
     fields: Fields::One,
     filtered: true,
     keys: &[metric_must_be(true, "Bounds on the least value.")],
-    meaning: "The least value. When it fails, its failed rows are those whose own value breaks the bounds.",
+    meaning: "The least number, date, timestamp or time of day. When it fails, its failed rows are those whose own \
+        value breaks the bounds.",
     example: "field: total, must_be: {at_least: 0}",
-    read: |params| statistic(params, AggregateFunction::Min),
+    read: |params| extreme(params, AggregateFunction::Min),
 };
 
 pub static MAX_VALUE: Rule = Rule {
@@ -29,9 +34,10 @@ pub static MAX_VALUE: Rule = Rule {
     fields: Fields::One,
     filtered: true,
     keys: &[metric_must_be(true, "Bounds on the greatest value.")],
-    meaning: "The greatest value. When it fails, its failed rows are those whose own value breaks the bounds.",
+    meaning: "The greatest number, date, timestamp or time of day. When it fails, its failed rows are those whose own \
+        value breaks the bounds.",
     example: "field: total, must_be: {at_most: 5000}",
-    read: |params| statistic(params, AggregateFunction::Max),
+    read: |params| extreme(params, AggregateFunction::Max),
 };
 
 pub static AVERAGE: Rule = Rule {
@@ -46,6 +52,35 @@ pub static AVERAGE: Rule = Rule {
     example: "field: total, must_be: {between: [20, 200]}",
     read: |params| statistic(params, AggregateFunction::Average),
 };
+
+pub static MEDIAN: Rule = Rule {
+    name: "median",
+    aliases: &[],
+    family: Family::Metric,
+    dimension: Dimension::Statistical,
+    fields: Fields::One,
+    filtered: true,
+    keys: &[metric_must_be(true, "Bounds on the median.")],
+    meaning: "The middle value, or the mean of the middle two. It is `percentile` at 50.",
+    example: "field: total, must_be: {between: [20, 80]}",
+    read: |params| statistic(params, AggregateFunction::Percentile(HALF)),
+};
+
+pub static PERCENTILE: Rule = Rule {
+    name: "percentile",
+    aliases: &[],
+    family: Family::Metric,
+    dimension: Dimension::Statistical,
+    fields: Fields::One,
+    filtered: true,
+    keys: &[Key::required("at", Shape::Scalar, "From 0 to 100."), metric_must_be(true, "Bounds on the percentile.")],
+    meaning: "The value below which `at` percent of the values lie. It is exact, and interpolated between two values as \
+        `PERCENTILE_CONT` is. On files it holds all the values in memory.",
+    example: "field: seconds, at: 95, must_be: {below: 600}",
+    read: percentile,
+};
+
+const HALF: Decimal = Decimal { units: 5, scale: 1 };
 
 pub static STANDARD_DEVIATION: Rule = Rule {
     name: "standard_deviation",
@@ -97,8 +132,10 @@ impl Statistic {
     /// `sum of 'total'`.
     pub fn label(self, field: &str) -> String {
         let name = match self.function {
-            AggregateFunction::Min => "minimum",
-            AggregateFunction::Max => "maximum",
+            AggregateFunction::Percentile(HALF) => "median",
+            AggregateFunction::Percentile(fraction) => {
+                &format!("percentile {}", Decimal { units: fraction.units * 100, ..fraction }.reduced())
+            }
             AggregateFunction::Sum => "sum",
             AggregateFunction::Average => "average",
             _ => "standard deviation",
@@ -120,34 +157,57 @@ impl Statistic {
     }
 }
 
+fn percentile(params: &Params) -> Result<Planner> {
+    let item = params.item.require("at")?;
+    let is_valid = |at: &Decimal| at.scale <= 7 && at.units >= 0 && at.compare(Decimal::whole(100)).is_le();
+    let at = number_or_percentage(&item).map(|(at, _)| at.reduced()).filter(is_valid);
+    let at = at.ok_or_else(|| item.expected("from 0 to 100, with at most 7 places"))?;
+    statistic(params, AggregateFunction::Percentile(Decimal { scale: at.scale + 2, ..at }.reduced()))
+}
+
 fn statistic(params: &Params, function: AggregateFunction) -> Result<Planner> {
     let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
         let mut aggregation = Aggregation::new(context.scope.clone());
         let statistic = Statistic::add(function, context, &mut aggregation)?;
         let subject = format!("The {}", statistic.label(context.name()));
-        if !matches!(function, AggregateFunction::Min | AggregateFunction::Max) {
-            let metric =
-                Metric::aggregated(subject, aggregation, move |totals| Reading::calculated(statistic.value(totals)));
-            let kind = match function {
-                AggregateFunction::Sum => Kind::Sum,
-                AggregateFunction::Average => Kind::Level,
-                _ => Kind::Size,
-            };
-            return Ok(Plan::Metric(Metric { kind, ..metric }, expectation.clone()));
+        let metric =
+            Metric::aggregated(subject, aggregation, move |totals| Reading::calculated(statistic.value(totals)));
+        let kind = match function {
+            AggregateFunction::Sum => Kind::Sum,
+            AggregateFunction::Average | AggregateFunction::Percentile(_) => Kind::Level,
+            _ => Kind::Size,
+        };
+        Ok(Plan::Metric(Metric { kind, ..metric }, expectation.clone()))
+    }))
+}
+
+fn extreme(params: &Params, function: AggregateFunction) -> Result<Planner> {
+    let expectation = Expectation::read(&params.item, Quantity::NumberOrMoment)?;
+    Ok(Box::new(move |context| {
+        let fallback = expectation.bounds.as_ref().map(Bounds::ty).filter(|ty| !ty.is_numeric());
+        let (field, name) = (ordered(context, fallback.unwrap_or(Type::Integer))?, context.name());
+        if !field.ty.is_numeric() && (expectation.is_usual() || expectation.has_change()) {
+            fail!(
+                "`usual` and `must_change` need numbers, but '{name}' is {}",
+                field.ty,
+                help = "give fixed bounds, or use the rule freshness"
+            );
         }
-        let field = context.number()?;
+        let broken = expectation.bounds.as_ref().map(|bounds| bounds.broken_by(&field, name)).transpose()?;
         // Only fixed bounds say which rows are at fault, and only where nothing else can fail the check.
-        let bounds = expectation.bounds.as_ref().filter(|_| !expectation.has_change());
-        let broken = bounds.map(|bounds| bounds.broken_by(&field, context.name())).transpose()?;
-        let failed_rows = broken.map(|broken| FailedRows {
+        let failed_rows = broken.filter(|_| !expectation.has_change()).map(|broken| FailedRows {
             rows: Rows::Where(broken),
             highlight: context.highlight(),
             only_on_failure: true,
         });
+        let mut aggregation = Aggregation::new(context.scope.clone());
+        let value = aggregation.statistic(function, field.clone());
+        let subject =
+            format!("The {} of '{name}'", if function == AggregateFunction::Min { "minimum" } else { "maximum" });
         let metric = Metric::aggregated(subject, aggregation, move |totals| Reading {
             precision: Precision::Stored(field.clone()),
-            ..Reading::exact(statistic.value(totals))
+            ..Reading::exact(totals.value(value).clone())
         });
         let only_falls = function == AggregateFunction::Min;
         Ok(Plan::Metric(Metric { kind: Kind::Extreme, failed_rows, only_falls, ..metric }, expectation.clone()))

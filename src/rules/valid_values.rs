@@ -1,15 +1,18 @@
 //! A field's values against a list.
 
+use std::collections::HashMap;
+
 use indexmap::IndexSet;
 
 use super::Context;
 use super::params::NULLS;
-use super::{Family, Fields, Params, Planner, Rule};
+use super::plan::{Cells, RowPlan, stated};
+use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail, invalid};
 use crate::outcome::Dimension;
 use crate::plan::convert::{self, Moment};
 use crate::plan::{Expr, Node, Type, Value, Width};
-use crate::yaml::{Key, Shape};
+use crate::yaml::{Item, Key, Shape};
 
 pub static VALID_VALUES: Rule = Rule {
     name: "valid_values",
@@ -21,6 +24,11 @@ pub static VALID_VALUES: Rule = Rule {
     keys: &[
         Key::optional("allowed", Shape::Scalars, "The values that pass."),
         Key::optional("disallowed", Shape::Scalars, "Or the values that fail."),
+        Key::optional(
+            "corrections",
+            Shape::Named(&Shape::Scalar),
+            "Values that fail, each with the right one for its message: `{Olso: Oslo}`. It needs neither list.",
+        ),
         NULLS,
     ],
     meaning: "The value is among `allowed`, or not among `disallowed`. Text must match exactly, spaces and letter case \
@@ -31,30 +39,61 @@ pub static VALID_VALUES: Rule = Rule {
 
 const VALUES_IN_A_MESSAGE: usize = 6;
 
+/// `a, b, c`, ending as `or 5 more` does where there are many.
+pub fn in_a_message(values: &[String], conjunction: &str) -> String {
+    let (named, rest) = values.split_at(values.len().min(VALUES_IN_A_MESSAGE));
+    let more = (!rest.is_empty()).then(|| format!("{conjunction} {} more", rest.len()));
+    Vec::from_iter(named.iter().cloned().chain(more)).join(", ")
+}
+
 fn read(params: &Params) -> Result<Planner> {
-    let (item, allowed) = params.either("allowed", "disallowed")?;
-    let (listed, nulls_fail) = (item.spellings()?, params.nulls_fail()?);
-    if listed.is_empty() {
-        return Err(item.invalid(format_args!("'{}' is empty", item.name)).with_help("list at least one value"));
+    let correction = |entry: Item| Ok((entry.name.to_owned(), entry.spelling()?));
+    let corrections: Vec<(String, String)> = params
+        .item
+        .read("corrections", |item| item.entries()?.into_iter().map(correction).collect())?
+        .unwrap_or_default();
+    let wrong: Vec<String> = corrections.iter().map(|(wrong, _)| wrong.clone()).collect();
+    let (mut listed, mut allowed, nulls_fail) = (Vec::new(), false, params.nulls_fail()?);
+    if wrong.is_empty() || params.item.get("allowed").or(params.item.get("disallowed")).is_some() {
+        let (item, is_allowed) = params.either("allowed", "disallowed")?;
+        (listed, allowed) = (item.spellings()?, is_allowed);
+        if listed.is_empty() {
+            return Err(item.invalid(format_args!("'{}' is empty", item.name)).with_help("list at least one value"));
+        }
+        if let Some(both) = wrong.iter().find(|wrong| allowed && listed.contains(wrong)) {
+            return Err(item.invalid(format_args!("'{both}' is allowed, but has a correction")).with_help("keep one"));
+        }
+    }
+    if !allowed {
+        listed.extend(wrong);
     }
     Ok(Box::new(move |context| {
         let (field, values) = typed_values(context, &listed)?;
-        let mut named: Vec<String> = listed.iter().take(VALUES_IN_A_MESSAGE).map(|text| format!("'{text}'")).collect();
-        if field.ty != Type::Text {
-            named = listed.iter().take(VALUES_IN_A_MESSAGE).cloned().collect();
-        }
-        named.extend((listed.len() > named.len()).then(|| format!("or {} more", listed.len() - named.len())));
+        let spelled = |text: &String| if field.ty == Type::Text { format!("'{text}'") } else { text.clone() };
+        let named = in_a_message(&Vec::from_iter(listed.iter().map(spelled)), "or");
+        let typed = |(wrong, right): &(String, String)| {
+            Ok((typed_values(context, std::slice::from_ref(wrong))?.1.remove(0), spelled(right)))
+        };
+        let right_values = corrections.iter().map(typed).collect::<Result<HashMap<Value, String>>>()?;
         let among = Expr::boolean(Node::InList(Box::new(field), values));
-        Ok(if allowed {
-            context.value_rule(among.negated(), nulls_fail, format!("is not one of {}", named.join(", ")))
+        let plan = if allowed {
+            context.value_rule(among.negated(), nulls_fail, format!("is not one of {named}"))
         } else {
             context.value_rule(among, nulls_fail, "is not allowed".to_owned())
-        })
+        };
+        let Plan::Rows(plan) = plan else { return Ok(plan) };
+        let usual = plan.record;
+        let record =
+            Box::new(move |cells: &Cells| match cells.first().and_then(|(_, value)| right_values.get(*value)) {
+                Some(right) => format!("{}, which should be {right}", stated(cells)),
+                None => usual(cells),
+            });
+        Ok(Plan::Rows(RowPlan { record, ..plan }))
     }))
 }
 
 /// The field and the listed values in one type.
-fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<Value>)> {
+pub fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<Value>)> {
     let field = context.keys()?.remove(0);
     if let Some(type_issue) = &context.subjects[0].field.type_issue
         && (type_issue.is_ambiguous() || listed.iter().any(|text| type_issue.could_miss(text)))

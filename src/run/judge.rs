@@ -29,6 +29,7 @@ pub struct Judge<'a> {
     pub home: Home,
     /// Whether the check's whole dataset has no rows.
     pub is_empty: bool,
+    pub progress: &'a crate::runtime::Progress,
 }
 
 /// A check with its verdict. Which rows have failed in its groups is known only now, so they are still to be asked for.
@@ -181,7 +182,12 @@ impl Judge<'_> {
     fn of_rows(&self, plan: &RowPlan, evaluated_rows: u64, identities: &mut Identities) -> Result<Found> {
         let (check, suffix) = (self.check(), self.suffix());
         let failed = self.rows(&self.planned.probes.failed)?.ok_or_else(mismatch)?;
-        let listing = Listing { check: &check.id, plan, message_field: self.planned.message_field, suffix: &suffix };
+        // The verdict stands without them.
+        let commonest = super::commonest::of_peers(plan, &failed, &*self.home.backend, self.progress)
+            .inspect_err(|error| log::debug!("check {}: no commonest values: {}", check.id, error.masked()))
+            .unwrap_or_default();
+        let listing =
+            Listing { check: &check.id, plan, message_field: self.planned.message_field, suffix: &suffix, commonest };
         Ok(Found {
             verdict: row_verdict(plan, check.tolerance, failed.rows.count(), evaluated_rows),
             anomalies: listing.anomalies(&failed, identities)?,

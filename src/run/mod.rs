@@ -3,6 +3,7 @@
 mod answers;
 mod backends;
 mod bridge;
+mod commonest;
 mod datasets;
 mod doubts;
 mod groups;

@@ -94,7 +94,7 @@ impl Probes {
     fn of_rows(plan: &RowPlan, scope: &Scope, listed: usize, message_field: Option<usize>) -> Self {
         let selection = Selection::new(scope.clone(), plan.rows.clone());
         let mut columns = fingerprint::columns(&selection, &plan.highlight, true);
-        columns.extend(message_field);
+        columns.extend(plan.mentioned.iter().copied().chain(message_field));
         columns.sort_unstable();
         columns.dedup();
         Self {

@@ -17,6 +17,8 @@ pub struct Listing<'a> {
     pub message_field: Option<usize>,
     /// Ends the other messages.
     pub suffix: &'a str,
+    /// For a `dependency`, the value that each row's peers have.
+    pub commonest: Vec<Option<Value>>,
 }
 
 impl Listing<'_> {
@@ -25,10 +27,10 @@ impl Listing<'_> {
         let (table, columns) = (&selection.scope.table, highlight.columns());
         let mut fingerprints = identities.fingerprints(self.check, selection, highlight, &failed.sample);
         fingerprint::add_written_keys(selection, &failed.sample, &mut fingerprints)?;
-        let anomaly = |(row, hash): (&Arc<Row>, RowHash)| {
+        let anomaly = |(index, (row, hash)): (usize, (&Arc<Row>, RowHash))| {
             let cell = |position: &usize| (table.field(*position).name.as_str(), &row.cells[*position]);
             let marked = columns.iter().filter(|position| highlight.marks(**position, &row.cells));
-            let cells: Vec<(&str, &Value)> = marked.map(cell).collect();
+            let mut cells: Vec<(&str, &Value)> = marked.map(cell).collect();
             let own_message = self.message_field.map(|position| &row.cells[position]).filter(|value| !value.is_null());
             let own_message = own_message.map(Value::to_string).filter(|message| !message.is_empty());
             let record = Record {
@@ -37,10 +39,12 @@ impl Listing<'_> {
                 fields: cells.iter().map(|(name, _)| (*name).to_owned()).collect(),
                 spelling: hash.spelling,
             };
+            cells.extend(self.plan.mentioned.iter().map(cell));
+            cells.extend(self.commonest.get(index).and_then(Option::as_ref).map(|value| (cells[0].0, value)));
             let message = own_message.unwrap_or_else(|| (self.plan.record)(&cells) + self.suffix);
             Anomaly { record: Some(record), ..Anomaly::new(message, fingerprint::to_text(hash.fingerprint)) }
         };
-        Ok(failed.sample.iter().zip(fingerprints).map(anomaly).collect())
+        Ok(failed.sample.iter().zip(fingerprints).enumerate().map(anomaly).collect())
     }
 }
 

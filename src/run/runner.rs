@@ -92,7 +92,8 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
             let (answers, history, now) = (&answers, &*options.history, options.now);
             let judged = planned.and_then(|planned| {
                 contain_panic(|| {
-                    let judge = Judge { suite, index, planned: &planned, answers, history, now, home, is_empty };
+                    let judge =
+                        Judge { suite, index, planned: &planned, answers, history, now, home, is_empty, progress };
                     let mut judged = judge.judge(&mut identities)?;
                     masking::mask_findings(&mut judged.run.outcome, &planned, answers, &judge.suffix());
                     Ok(judged)

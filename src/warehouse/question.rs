@@ -52,7 +52,8 @@ fn of_measure(aggregation: &Aggregation, measure: &Measure, style: Style) -> Res
             let is_deviation = *function == AggregateFunction::StdDevSample;
             // DuckDB raises an error for the deviation of NaN or infinity.
             let mut aggregates = vec![of(*function, if is_deviation { finite(value) } else { value.clone() })];
-            if can_be_nan(value.ty, style) && (is_deviation || *function == AggregateFunction::Min) {
+            let hides_nan = matches!(function, AggregateFunction::Min | AggregateFunction::Percentile(_));
+            if can_be_nan(value.ty, style) && (is_deviation || hides_nan) {
                 aggregates.extend([AggregateFunction::Min, AggregateFunction::Max].map(|end| of(end, value.clone())));
             }
             Ok(Question { rows, groups: groups.clone(), aggregates, function: Some(*function) })

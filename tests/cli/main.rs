@@ -17,6 +17,7 @@ mod input;
 mod layers;
 mod masking;
 mod monitor;
+mod more_rules;
 mod properties;
 mod readers;
 mod reports;

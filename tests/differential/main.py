@@ -16,6 +16,7 @@ import group_cases
 import groups
 import interface
 import mishaps
+import more_rules
 import rule_cases
 import user_sql_cases
 from copied_sql import Cases, compare_conditions, compare_statements
@@ -31,6 +32,7 @@ ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Spark, Go
 SCRIPTS = {"user_sql": "user_sql.py", "files": "files.py"}
 PARTS = ["rules", "edges", "warehouse", "groups", "interface", "mishaps", "drivers", "queries", "expressions", *SCRIPTS]
 PARTS.append("written_for")
+PARTS.append(more_rules.PART)
 
 
 def names(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -81,6 +83,8 @@ def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Calla
         grouped = must_run(Cases("groups", binary, folder, group_cases.TABLES, group_cases.datasets()))
         grouped_rows = grouped.failed_rows()
         found.append(lambda engine: groups.compare(grouped, grouped_rows, engine, tally))
+    if more_rules.PART in parts:
+        found.append(more_rules.step(binary, folder, tally))
     if "interface" in parts:
         found.append(lambda engine: interface.compare(rules, engine, tally))
     if "mishaps" in parts:

@@ -5,7 +5,7 @@ use super::over_time::OverTime;
 use crate::error::{Error, Result, fail, invalid};
 use crate::import::check::{CheckWithSeverity, Label};
 use crate::import::draft::Draft;
-use crate::import::measure::{Measure, Scope, max_age, statistic};
+use crate::import::measure::{Measure, Scope, max_age, percentile, statistic};
 use crate::import::sql_text::unquoted;
 use crate::import::validity::{Condition, Validity};
 use crate::plan::Type;
@@ -85,7 +85,7 @@ fn measure(check: &mut SodaCheck, metric: &str, fields: &[String]) -> Result<Mea
         ("duplicate", [_, ..]) => Measure::repeated_values(&scope, fields, true),
         ("missing", [field]) => validity(check, field)?.missing_count(&scope, field),
         ("invalid", [field]) => validity(check, field)?.invalid_count(&scope, field)?,
-        (function, [field]) => {
+        (function, [field]) | (function @ "percentile", [field, _]) => {
             let validity = validity(check, field)?;
             if validity.include_null || !(validity.valid.is_empty() || validity.invalid.is_empty()) {
                 fail!("only invalid_count and invalid_percent are read with these settings together");
@@ -93,6 +93,9 @@ fn measure(check: &mut SodaCheck, metric: &str, fields: &[String]) -> Result<Mea
             let valid = scope.and(Some(&validity.present_and_valid(field)));
             match function {
                 "valid" => Measure::row_count(&valid),
+                "percentile" if let [_, fraction] = fields => {
+                    percentile(if validity.is_empty() { &scope } else { &valid }, field, fraction)?
+                }
                 _ => statistic(if validity.is_empty() { &scope } else { &valid }, function, field)
                     .ok_or_else(|| unknown(metric))?,
             }

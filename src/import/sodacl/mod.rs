@@ -13,7 +13,7 @@ use super::check::{Check, CheckWithSeverity, Label};
 use super::draft::Draft;
 use super::element::Element;
 use super::grouped_query::GroupedQuery;
-use super::measure::{self, Measure, Scope};
+use super::measure::{Measure, Scope};
 use super::sql_text;
 use super::threshold::Threshold;
 use crate::error::{Result, fail};
@@ -195,7 +195,7 @@ impl SodaCheck<'_, '_> {
         let target = self.other_scope(table, None)?;
         let measure = match must_exist {
             true => Measure::orphans(&self.scope, &fields, &target, &keys, true),
-            false => Measure::rows_of(&measure::matching(&self.scope, &fields, &target, &keys, "EXISTS")),
+            false => Measure::matches(&self.scope, &fields, &target, &keys),
         };
         self.counting("reference", &fields, &measure)
     }

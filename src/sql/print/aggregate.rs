@@ -50,6 +50,12 @@ impl Printer<'_> {
             AggregateFunction::StdDevPopulation => on_floats("STDDEV_POP")?,
             AggregateFunction::VarianceSample => on_floats("VAR_SAMP")?,
             AggregateFunction::VariancePopulation => on_floats("VAR_POP")?,
+            AggregateFunction::Percentile(_) if distinct || !over.is_empty() => {
+                return self.refuse("a percentile with DISTINCT or OVER");
+            }
+            AggregateFunction::Percentile(fraction) => {
+                self.syntax.percentile(&self.expr(&argument.clone().widened(Type::Float))?, fraction)
+            }
         })
     }
 

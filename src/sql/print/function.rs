@@ -56,6 +56,10 @@ impl Printer<'_> {
             }
             Function::Verbatim(verbatim) => self.held_value(self.verbatim(verbatim, arguments)?, verbatim.storage, ty),
             Function::Instant(zone) => Ok(self.syntax.local_in_utc(&atom!("{}", argument(0)?.tight()), zone.name())),
+            Function::IsValid(validator) => self.is_valid(*validator, &arguments[0]),
+            Function::ContainsValid(validator, candidates) => {
+                self.contains_valid(*validator, candidates, &arguments[0])
+            }
             Function::Extract(part) => self.extract(*part, &arguments[0]),
             Function::DateTrunc(unit) => Ok(self.syntax.truncated(*unit, &self.operand(&arguments[0])?)),
             Function::WallClock(zone) => Ok(self.syntax.utc_in_zone(&argument(0)?, zone.name())),

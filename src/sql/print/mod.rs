@@ -13,6 +13,7 @@ mod logic;
 mod name;
 mod number;
 mod pattern;
+mod peers;
 mod printer;
 mod query;
 mod redact;
@@ -22,6 +23,7 @@ mod spelling;
 mod statement;
 mod subquery;
 mod temporal;
+mod validator;
 mod verbatim;
 
 pub use dialects::Traits;

@@ -15,7 +15,9 @@ impl Printer<'_> {
             Rows::All => return self.scan(scope, narrowing.iter().cloned()),
             Rows::Where(condition) => return self.scan(scope, [condition].into_iter().chain(narrowing).cloned()),
             Rows::Duplicated { keys, ignore_nulls } => return self.duplicated(selection, keys, *ignore_nulls),
-            Rows::Orphaned { keys, target, target_keys, nulls_fail } => {
+            Rows::UnlikePeers(peers) => return self.unlike_peers(selection, peers),
+            Rows::Orphaned { keys, target, target_keys, nulls_fail }
+            | Rows::Matched { keys, target, target_keys, nulls_fail } => {
                 return self.orphaned(selection, keys, (target, target_keys), *nulls_fail);
             }
             Rows::DistinctValues { name, key } => {
@@ -109,7 +111,14 @@ impl Printer<'_> {
         }
         statement.comments.append(&mut lookup.comments);
         statement.comments.dedup();
-        statement.filter.push(sql!(Not, "NOT EXISTS {}", enclosed(&lookup.text())));
+        let exists = sql!(Predicate, "EXISTS {}", enclosed(&lookup.text()));
+        statement.filter.push(match selection.rows {
+            Rows::Matched { .. } if nulls_fail => {
+                Sql::any(vec![outer.condition(&Expr::all(present(keys)).negated())?, exists])
+            }
+            Rows::Matched { .. } => exists,
+            _ => sql!(Not, "NOT {exists}"),
+        });
         Ok(statement)
     }
 

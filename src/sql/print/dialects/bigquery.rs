@@ -204,6 +204,21 @@ impl Syntax for BigQuery {
         atom!("COALESCE({parts}[SAFE_ORDINAL({})], LEFT({text}, 0))", number.unsigned_abs())
     }
 
+    /// Its `PERCENTILE_CONT` is a window function only, and `APPROX_QUANTILES` is not exact.
+    fn percentile(&self, x: &Sql, fraction: Decimal) -> Sql {
+        let place = format!("NUMERIC '{fraction}' * (COUNT({x}) - 1)");
+        let [low, high] = ["FLOOR", "CEIL"].map(|rounding| {
+            format!(
+                "ARRAY_AGG({x} IGNORE NULLS ORDER BY IS_NAN({x}), {x})[SAFE_OFFSET(CAST({rounding}({place}) AS INT64))]"
+            )
+        });
+        atom!("IF({low} = {high}, {low}, {low} + ({high} - {low}) * CAST(MOD({place}, 1) AS FLOAT64))")
+    }
+
+    fn any_match(&self, text: &Sql, pattern: &Sql, variable: &Sql, condition: &Sql) -> Sql {
+        atom!("EXISTS(SELECT 1 FROM UNNEST(REGEXP_EXTRACT_ALL({text}, {pattern})) AS {variable} WHERE {condition})")
+    }
+
     fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
         Ok(negated_if(negated, atom!("REGEXP_CONTAINS({text}, {})", raw(&self.traits().search_pattern(pattern)?)?)))
     }

@@ -149,6 +149,10 @@ impl Syntax for Databricks {
         atom!("TRIM({keyword} {})", joined(operands.iter().rev(), " FROM "))
     }
 
+    fn any_match(&self, text: &Sql, pattern: &Sql, variable: &Sql, condition: &Sql) -> Sql {
+        atom!("EXISTS(REGEXP_EXTRACT_ALL({text}, {pattern}, 0), {variable} -> {condition})")
+    }
+
     fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
         let pattern = self.string(&self.traits().search_pattern(pattern)?)?;
         Ok(sql!(Predicate, "{} {}RLIKE {pattern}", text.side(), if negated { "NOT " } else { "" }))

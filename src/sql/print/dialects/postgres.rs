@@ -145,6 +145,11 @@ impl Syntax for Postgres {
         sql!(Predicate, "STRPOS({text}, {part}) > 0")
     }
 
+    fn any_match(&self, text: &Sql, pattern: &Sql, variable: &Sql, condition: &Sql) -> Sql {
+        let matches = format!("SELECT (REGEXP_MATCHES({text}, {pattern}, 'g'))[1] AS {variable}");
+        atom!("EXISTS(SELECT 1 FROM ({matches}) AS found WHERE {condition})")
+    }
+
     fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
         let pattern = self.string(&self.traits().search_pattern(pattern)?)?;
         Ok(sql!(Predicate, "{} {} {pattern}", text.tight(), if negated { "!~" } else { "~" }))

@@ -135,6 +135,13 @@ impl Syntax for Snowflake {
     }
 
     /// `REGEXP_LIKE` wants the whole text to match, and `REGEXP_INSTR` has no position for an empty match.
+    fn any_match(&self, text: &Sql, pattern: &Sql, variable: &Sql, condition: &Sql) -> Sql {
+        sql!(
+            Predicate,
+            "ARRAY_SIZE(FILTER(REGEXP_SUBSTR_ALL({text}, {pattern}), {variable} VARCHAR -> {condition})) > 0"
+        )
+    }
+
     fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
         let (written, facts) = (self.traits().search_pattern(pattern)?, pattern.hir().properties());
         if facts.look_set_prefix().contains(Look::Start) && facts.look_set_suffix().contains(Look::End) {

@@ -132,6 +132,11 @@ pub trait Syntax: Sync {
         call("MAX", &x.sql)
     }
 
+    /// The aggregate over floats at this fraction from 0 to 1.
+    fn percentile(&self, x: &Sql, fraction: Decimal) -> Sql {
+        atom!("PERCENTILE_CONT({fraction}) WITHIN GROUP (ORDER BY {x})")
+    }
+
     /// Of two or more arguments, skipping NULLs.
     fn greatest_or_least(&self, is_least: bool, _arguments: &[Expr], printed: Vec<Sql>, _ty: Type) -> Sql {
         Sql::call(if is_least { "LEAST" } else { "GREATEST" }, &printed)
@@ -234,6 +239,11 @@ pub trait Syntax: Sync {
     }
 
     fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql>;
+
+    /// Whether the condition holds for any match of the pattern in the text. It calls the match `variable`.
+    fn any_match(&self, text: &Sql, pattern: &Sql, variable: &Sql, condition: &Sql) -> Sql {
+        sql!(Predicate, "LEN(LIST_FILTER(REGEXP_EXTRACT_ALL({text}, {pattern}), LAMBDA {variable}: {condition})) > 0")
+    }
 
     fn replace(&self, text: &Sql, pattern: &Pattern, replacement: &str, all: bool) -> Result<Sql> {
         let (pattern, replacement) = (self.traits().match_pattern(pattern)?, replacement.replace('\\', r"\\"));
