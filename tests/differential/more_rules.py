@@ -40,7 +40,7 @@ TABLES = {
     "formatted": pa.table({"id": range(1, len(TEXTS) + 1), "s": TEXTS}),
     "peers": pa.table(
         {
-            "id": range(ROWS, 0, -1),
+            "id": range(1, ROWS + 1),
             "zip": column(["A", "a", "A", "B", None, "B", "C", "A"], pa.string()),
             "city": column(["Oslo", "oslo", "Oslo", None, "Oslo", "Oslo", "é"], pa.string()),
             "n": column([1, 2, 3, 5, 6, 6, None, 7, 2**53 + 1], pa.int64()),
