@@ -88,8 +88,9 @@ fn each_format_tells_good_values_from_bad() {
 
 #[test]
 fn a_format_judges_typed_fields_by_their_values() {
-    let folder =
-        table("card,x,at\n5500000000000004,2,2025-01-01 00:00:00\n5500000000000005,2.5,2025-01-01 09:00:00\n,,2025-01-02 00:00:00\n");
+    let folder = table(
+        "card,x,at\n5500000000000004,2,2025-01-01 00:00:00\n5500000000000005,2.5,2025-01-01 09:00:00\n,,2025-01-02 00:00:00\n",
+    );
     assert_verdicts(
         &folder,
         "",

@@ -85,7 +85,7 @@ def peer_checks() -> Iterator[Check]:
         yield {"rule": "sequence", "field": "n", "nulls": nulls}
     for nulls in ("pass", "fail", "fail_if_known"):
         yield {"rule": "dependency", "field": "city", "determined_by": ["zip"], "nulls": nulls}
-    for field, keys in [("f", ["zip"]), ("city", ["odd"]), ("votes", ["day", "zip"]), ("odd", ["single"]), ("zip", ["zoned"])]:
+    for field, keys in [("f", ["zip"]), ("city", ["odd"]), ("votes", ["day", "zip"]), ("odd", ["price"]), ("zip", ["zoned"])]:
         yield {"rule": "dependency", "field": field, "determined_by": keys}
     yield {"rule": "dependency", "field": "city", "determined_by": ["votes"], "group_by": ["zip"]}
     steps = [("id", 2), ("f", 0.1), ("odd", 1), ("price", 0.25), ("day", "1d"), ("day", "1mo"), ("zoned", "1h")]

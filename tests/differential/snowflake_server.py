@@ -68,4 +68,6 @@ if __name__ == "__main__":
     # These two let text stand for other types. One drops TRIM's characters, and the other makes every sum a float.
     transforms.trim_cast_varchar = transforms.numeric_agg_implicit_cast = lambda expression: expression
     own = [Route("/queries/v1/query-request", query, methods=["POST"]), Route("/load", load, methods=["POST"])]
+    # Its parser recurses many times for each nested call.
+    sys.setrecursionlimit(10_000)
     uvicorn.run(Starlette(routes=own + routes), host="127.0.0.1", port=int(sys.argv[1]), log_level="warning")

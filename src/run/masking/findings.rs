@@ -145,7 +145,12 @@ impl Masker<'_> {
             return anomaly.message.clone();
         }
         let marked = plan.highlight.columns().into_iter().filter(|column| plan.highlight.marks(*column, &row.cells));
-        let cells: Vec<_> = marked.map(|column| (self.table.field(column).name.as_str(), &row.cells[column])).collect();
+        let named = marked.chain(plan.mentioned.iter().copied());
+        let cells: Vec<_> = named.map(|column| (self.table.field(column).name.as_str(), &row.cells[column])).collect();
+        // The first wording may name the value that other rows have in the same field.
+        if self.planned.message_field.is_none() && !cells.iter().any(|(name, _)| self.is_sensitive(name)) {
+            return anomaly.message.clone();
+        }
         (plan.record)(&cells) + self.suffix
     }
 

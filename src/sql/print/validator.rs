@@ -5,7 +5,8 @@ use super::printer::Printer;
 use crate::error::Result;
 use crate::plan::{Expr, Field, Function, Pattern, Type, Validator, Value};
 
-const JSON_STRING: &str = r#""[^"\\\x00-\x1F]*(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1F]*)*""#;
+/// With `#` for a backslash, which engines escape in many ways.
+const JSON_STRING: &str = r##""[^"#\x00-\x1F]*(?:#(?:["#/bfnrt]|u[0-9a-fA-F]{4})[^"#\x00-\x1F]*)*""##;
 const JSON_SCALAR: &str = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?|true|false|null";
 /// Once every string is `""` and every other value `0`.
 const JSON_CONTAINER: &str = r#"\[(?:(?:0|"")(?:,(?:0|""))*)?\]|\{(?:"":(?:0|"")(?:,"":(?:0|""))*)?\}"#;
@@ -62,7 +63,8 @@ impl Printer<'_> {
     }
 
     /// Shrinks each value to a simplest one, from the inside out, until one is left.
-    fn is_json(&self, mut x: Sql) -> Result<Sql> {
+    fn is_json(&self, x: Sql) -> Result<Sql> {
+        let mut x = atom!("REPLACE(REPLACE({x}, '#', '_'), {}, '#')", self.string("\\")?);
         for (pattern, replacement, times) in [
             (JSON_STRING, "\"\"", 1),
             (JSON_SCALAR, "0", 1),
