@@ -77,6 +77,14 @@ datasets:
         target: {dataset: warehouse_orders, field: order_id}
         tags: [warehouse]
 
+      - id: copied_faithfully
+        description: What has reached the warehouse has the same values there.
+        rule: data_diff
+        target: {dataset: warehouse_orders}
+        fields: [customer_id, placed_at, status, sku, total] # by default all that both sides have
+        changes: [added, changed] # `loaded` reports the rows that are missing
+        tags: [warehouse]
+
       - id: enough_orders
         rule: row_count
         filter: placed_at >= '${since}'

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::outcome::Row;
+use crate::outcome::{DiffSummary, Row};
 use crate::plan::{AggregateTable, Expr, Probe, RowShape, Sample, Selection, Value};
 use crate::runtime::Progress;
 
@@ -28,6 +28,8 @@ pub trait Backend: Send + Sync {
 pub enum Answer {
     Rows(SampledRows),
     Table(Arc<AggregateTable>),
+    /// The rows of a diff, with the counts of those that it leaves out.
+    Differences(SampledRows, Arc<DiffSummary>),
 }
 
 #[derive(Clone)]
@@ -40,7 +42,7 @@ pub struct SampledRows {
 impl Answer {
     /// The answer to a [`Probe::Rows`].
     pub fn into_rows(self) -> Result<SampledRows> {
-        if let Self::Rows(rows) = self { Ok(rows) } else { Err(mismatch()) }
+        if let Self::Rows(rows) | Self::Differences(rows, _) = self { Ok(rows) } else { Err(mismatch()) }
     }
 
     /// The answer to a [`Probe::Aggregate`].

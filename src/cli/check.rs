@@ -14,7 +14,7 @@ use crate::text::{printable, printable_lines};
 use crate::{report, run};
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     #[default]
     Text,
     Json,
@@ -49,12 +49,18 @@ pub struct Flags {
     triage: CheckFlags,
 }
 
+impl Flags {
+    pub fn only(check: String, format: Format) -> Self {
+        Self { select: vec![check], format, ..Self::default() }
+    }
+}
+
 pub fn run(args: &Args, globals: &Globals) -> Result<Exit> {
     let path = &args.suite.suite;
     suite(&globals.load(path)?, path, &args.flags, globals)
 }
 
-/// `path` is what the user named it by.
+/// `path` is what the user named it by. It is empty for the suite that `rowcall diff` makes.
 pub fn suite(suite: &Suite, path: &Path, flags: &Flags, globals: &Globals) -> Result<Exit> {
     let checks = suite.select(&flags.select)?;
     if flags.dry_run {
@@ -71,7 +77,7 @@ pub fn suite(suite: &Suite, path: &Path, flags: &Flags, globals: &Globals) -> Re
             let argument = format!(" {}", shell_words::quote(&path.to_string_lossy()));
             report::text::render(
                 &gather(report::text::CONTENTS),
-                if path == Path::new(".") { "" } else { &argument },
+                (!path.as_os_str().is_empty()).then_some(if path == Path::new(".") { "" } else { &argument }),
                 colour,
             )
         }

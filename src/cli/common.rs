@@ -43,7 +43,7 @@ pub struct Globals {
     pub no_values: bool,
 }
 
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub struct SuitePath {
     /// A suite file, or a folder with a rowcall.yaml
     #[arg(default_value = ".")]
@@ -127,7 +127,7 @@ pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
     })
 }
 
-fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
+pub fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write a name, then =, then its value")?;
     Ok((name.to_owned(), value.to_owned()))
 }

@@ -234,7 +234,8 @@ fn json(check: &str, explanation: &Explanation) -> Result<String> {
         version: 1,
         check,
         failed_rows: explanation.failed_rows,
-        rows: explanation.subject.rows.selection().is_source_rows().then_some(explanation.rows),
+        rows: (explanation.subject.rows.selection().is_source_rows() || explanation.finding.is_some())
+            .then_some(explanation.rows),
         summary: explanation.summary(),
         segments: explanation.segments.iter().map(item).collect(),
         point: explanation.comparison.as_ref().map(point),

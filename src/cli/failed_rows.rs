@@ -15,7 +15,7 @@ use crate::source::format_of_name;
 use crate::sql::print::Style;
 use crate::text::{counted, printable_lines};
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub struct RowsArgs {
     /// The check's id
     check: String,
@@ -52,7 +52,7 @@ pub struct SqlArgs {
     reveal: bool,
 }
 
-fn dialects() -> impl TypedValueParser<Value = Dialect> {
+pub fn dialects() -> impl TypedValueParser<Value = Dialect> {
     let names = Dialect::ALL.map(|dialect| PossibleValue::new(dialect.name()));
     let aliases = ["postgresql", "spark"].map(|alias| PossibleValue::new(alias).hide(true));
     PossibleValuesParser::new(names.into_iter().chain(aliases)).map(|name| Dialect::named(&name).unwrap_or_default())
@@ -76,7 +76,18 @@ fn with_evidence(check: &CheckRun, work: impl FnOnce(&Evidence) -> Result<Exit>)
     }
 }
 
+impl RowsArgs {
+    /// All of them, to this file or else to standard output.
+    pub fn to(output: Option<PathBuf>) -> Self {
+        Self { output, ..Self::default() }
+    }
+}
+
 pub fn rows(args: &RowsArgs, globals: &Globals) -> Result<Exit> {
+    write_rows(args, || globals.run_one(&globals.load(&args.suite.suite)?, &args.check))
+}
+
+pub fn write_rows(args: &RowsArgs, run: impl FnOnce() -> Result<CheckRun>) -> Result<Exit> {
     let format = args.format.or(args.output.as_deref().and_then(Format::of_path));
     if let (None, Some(path)) = (format, args.output.as_deref().filter(|path| format_of_name(path).is_some())) {
         fail!(
@@ -90,7 +101,7 @@ pub fn rows(args: &RowsArgs, globals: &Globals) -> Result<Exit> {
     if terminal && format == Format::Parquet {
         fail!("Parquet is not for a terminal", help = "pass --output FILE");
     }
-    let check = globals.run_one(&globals.load(&args.suite.suite)?, &args.check)?;
+    let check = run()?;
     let options = export::Options { format, limit: args.limit, raw: args.raw, to_terminal: terminal };
     let write = |rows: &dyn crate::backend::RowSet, options| {
         let written = match &args.output {
@@ -116,8 +127,12 @@ pub fn rows(args: &RowsArgs, globals: &Globals) -> Result<Exit> {
 pub fn sql(args: &SqlArgs, globals: &Globals) -> Result<Exit> {
     let check = globals.run_one(&globals.load(&args.suite.suite)?, &args.check)?;
     crate::error::masking::reveal(args.reveal);
-    with_evidence(&check, |evidence| {
-        match evidence.sql(Style { dialect: args.dialect.unwrap_or(evidence.style.dialect), ..evidence.style }) {
+    print_sql(&check, args.dialect)
+}
+
+pub fn print_sql(check: &CheckRun, dialect: Option<Dialect>) -> Result<Exit> {
+    with_evidence(check, |evidence| {
+        match evidence.sql(Style { dialect: dialect.unwrap_or(evidence.style.dialect), ..evidence.style }) {
             Ok(sql) if std::io::stdout().is_terminal() => output::print(&format!("{}\n", printable_lines(&sql)))?,
             Ok(sql) => output::print(&format!("{sql}\n"))?,
             Err(error) => return Ok(could_not_run(&error)),

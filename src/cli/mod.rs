@@ -3,6 +3,7 @@
 mod check;
 mod common;
 mod demo;
+mod diff;
 mod explain;
 mod failed_rows;
 mod gate;
@@ -57,6 +58,8 @@ enum Command {
     Sql(failed_rows::SqlArgs),
     /// Show what a check's failed rows have in common
     Explain(explain::Args),
+    /// Show the rows and cells in which two files, folders or datasets differ
+    Diff(Box<diff::Args>),
     /// List, decide on and export anomalies
     Triage(triage::Args),
     /// Suggest a suite for data files
@@ -112,6 +115,7 @@ fn dispatch(Arguments { command, targets, read, interface, globals }: Arguments)
         Command::Rows(args) => failed_rows::rows(&args, &globals),
         Command::Sql(args) => failed_rows::sql(&args, &globals),
         Command::Explain(args) => explain::run(args, &globals),
+        Command::Diff(args) => diff::run(&args, &globals),
         Command::Triage(args) => triage::run(args, &globals),
         Command::Init(args) => init::run(args, &globals),
         Command::Import(args) => import::run(args, &globals),

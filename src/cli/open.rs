@@ -11,11 +11,11 @@ use crate::suggest::{self, Purpose};
 use crate::suite::{ReadFlags, Suite};
 use crate::tui::{self, Flags, Launch, Subject};
 
-fn has_terminal() -> bool {
+pub fn has_terminal() -> bool {
     std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
-fn launch(subject: Subject, flags: Flags, globals: &Globals) -> Result<Exit> {
+pub fn launch(subject: Subject, flags: Flags, globals: &Globals) -> Result<Exit> {
     tui::open(Launch { subject, overrides: globals.overrides(), now: globals.now, flags }).map(|()| Exit::Passed)
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use roaring::RoaringBitmap;
 
+use super::diff::{DiffInput, differences};
 use super::grouping::GroupMeasure;
 use super::keys::KeySet;
 use super::parts::{Groups, InMemory, Parts, SourceRows};
@@ -38,6 +39,16 @@ impl Engine {
     /// `sources` go by the dataset's name.
     pub fn new(sources: HashMap<String, Arc<dyn Source>>) -> Self {
         Self { sources: Sources(sources) }
+    }
+
+    pub fn source(&self, table: &Table) -> Result<Arc<dyn Source>> {
+        self.sources.of(table)
+    }
+
+    /// Rows that it has selected from a copy, as those of the original.
+    pub fn with_selection(rows: &dyn RowSet, selection: Selection) -> Result<Arc<dyn RowSet>> {
+        let rows: &LocalRows = (rows as &dyn std::any::Any).downcast_ref().ok_or_else(mismatch)?;
+        Ok(Arc::new(rows.with_selection(selection)))
     }
 
     fn answers(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>> {
@@ -114,6 +125,12 @@ impl Engine {
                 members = Arc::new(result.all_rows());
                 Arc::new(result)
             }
+            (Rows::Differences { target, .. }, _) => {
+                let inputs = [source, self.sources.of(&target.table)?].map(DiffInput::Files);
+                let found = differences(selection, inputs, progress)?.rows;
+                members = Arc::new(found.all_rows());
+                Arc::new(found)
+            }
             (_, Gathered::Keys(groups)) if !keys.is_empty() => {
                 Arc::new(Groups { source, keys, fields: selection.fields(), groups })
             }
@@ -178,7 +195,7 @@ fn tasks_of(probe: &Probe, targets: &Targets) -> Vec<ScopedTask> {
 
 fn rows_task(rows: &Rows, scope: &Scope, targets: &Targets) -> Result<Task> {
     Ok(match rows {
-        Rows::All | Rows::Query(_) => Task::Select(None),
+        Rows::All | Rows::Query(_) | Rows::Differences { .. } => Task::Select(None),
         Rows::Where(condition) => Task::Select(Some(condition.clone())),
         Rows::Duplicated { keys, ignore_nulls } => {
             Task::Keys { keys: keys.clone(), skip_nulls: *ignore_nulls, with_rows: true }

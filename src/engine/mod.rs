@@ -4,6 +4,7 @@
 //! and the joins and windows of users' queries are our own code.
 
 mod backend;
+mod diff;
 mod frequencies;
 mod grouping;
 mod inspect;
@@ -21,7 +22,9 @@ mod rows;
 mod scalar;
 mod shard;
 mod sources;
+mod spill;
 mod statistic;
+mod stored;
 mod summary;
 mod text;
 mod values;
@@ -30,7 +33,9 @@ mod vector;
 use polars::prelude::{DataFrame, PolarsError};
 
 pub use backend::Engine;
+pub use diff::{DiffInput, Differences, differences};
 pub use inspect::inspector;
+pub use stored::{RowWriter, StoredRows};
 
 use crate::error::Error;
 use crate::plan::{Expr, Field, Value};

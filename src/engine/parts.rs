@@ -49,7 +49,7 @@ impl Parts for SourceRows {
     }
 
     fn source(&self) -> Option<&dyn Source> {
-        Some(&*self.0)
+        Some(&*self.0).filter(|source| !source.files().is_empty())
     }
 }
 

@@ -66,6 +66,8 @@ fn of_rows(scope: &Scope, rows: &Rows, cut: &CutColumns) -> Vec<Risk> {
                 .collect()
         }
         Rows::Query(query) => in_query(query, cut),
+        // It looks at its own columns as it reads them.
+        Rows::Differences { .. } => Vec::new(),
     }
 }
 

@@ -42,6 +42,11 @@ impl LocalRows {
         Self { selection, data, members, order: None }
     }
 
+    /// The same rows under a selection that has the same fields.
+    pub fn with_selection(&self, selection: Selection) -> Self {
+        Self { selection, ..self.clone() }
+    }
+
     /// The columns that the data has, which computed fields are made from.
     fn stored_fields(&self) -> Vec<Field> {
         let mut fields = self.selection.fields();

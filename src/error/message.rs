@@ -26,6 +26,11 @@ impl Message {
         self
     }
 
+    pub fn joined(mut self, more: Self) -> Self {
+        self.0.extend(more.0);
+        self
+    }
+
     /// Masks each value whose field `hides` chooses.
     pub fn masked(&self, hides: impl Fn(Option<&str>) -> bool) -> Self {
         let mask = |piece: &Piece| match piece {

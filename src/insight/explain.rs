@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::chance::Count;
+use super::diff::DiffSubject;
 use super::rank::{self, FALSE_ALARM, LEAST_LEAD, SignificanceTest};
 use super::segment::{Segment, SegmentKind};
 use super::sides::{Sides, evaluated_rows};
@@ -34,6 +35,8 @@ pub struct Explanation {
     pub subject: Evidence,
     /// Where it is about one group or period.
     pub comparison: Option<Comparison>,
+    /// For a diff, which of its differences are explained: `'total' changed in 270 rows, always × 100`.
+    pub finding: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -66,7 +69,14 @@ impl Comparison {
 
 impl Explanation {
     pub(super) fn without_segments(subject: Evidence) -> Self {
-        Self { failed_rows: subject.rows.count(), rows: 0, segments: Vec::new(), subject, comparison: None }
+        Self {
+            failed_rows: subject.rows.count(),
+            rows: 0,
+            segments: Vec::new(),
+            subject,
+            comparison: None,
+            finding: None,
+        }
     }
 
     /// `93% have source = 'kiosk', against 8% of all rows`.
@@ -74,13 +84,14 @@ impl Explanation {
         if let Some(comparison) = &self.comparison {
             return Some(comparison.answer.clone());
         }
-        let first = self.segments.first()?;
+        let Some(first) = self.segments.first() else { return self.finding.clone() };
         let share = if first.failed_rows == self.failed_rows {
             "all".into()
         } else {
             percent(first.failed_rows, self.failed_rows)
         };
-        Some(format!("{share} {}, against {} of all rows", first.predicate(), percent(first.rows, self.rows)))
+        let finding = self.finding.as_ref().map(|finding| format!("{finding}; ")).unwrap_or_default();
+        Some(format!("{finding}{share} {}, against {} of all rows", first.predicate(), percent(first.rows, self.rows)))
     }
 
     /// The headline, or why there is none.
@@ -105,7 +116,13 @@ impl Explanation {
 
 pub fn explain(check: &CheckRun, progress: &Progress) -> Result<Explanation> {
     let started = std::time::Instant::now();
-    let explanation = explain_rows(check.evidence()?, &check.outcome.fields, check.grouping.as_ref(), progress)?;
+    let explanation = match DiffSubject::of(check.evidence()?, check.outcome.diff.as_ref(), progress)? {
+        Some(DiffSubject { differences, as_source_rows, left_out, finding }) => {
+            let found = explain_rows(&as_source_rows, &left_out, None, progress)?;
+            Explanation { subject: differences, finding: Some(finding), ..found }
+        }
+        None => explain_rows(check.evidence()?, &check.outcome.fields, check.grouping.as_ref(), progress)?,
+    };
     log::debug!("explained {} in {:.3?}", check.outcome.id, started.elapsed());
     Ok(explanation)
 }

@@ -5,6 +5,7 @@ mod axis;
 mod chance;
 mod chart;
 mod combine;
+mod diff;
 mod explain;
 mod explain_point;
 mod failure;

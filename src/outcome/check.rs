@@ -1,6 +1,6 @@
 //! The verdicts on checks and datasets.
 
-use super::{Anomaly, Breach, Context, Observation, Reconciled, Series, Wording};
+use super::{Anomaly, Breach, Context, DiffSummary, Observation, Reconciled, Series, Wording};
 use crate::error::Error;
 use crate::plan::{Field, Value};
 
@@ -77,6 +77,7 @@ pub struct CheckOutcome {
     /// `None` for rules without failed rows.
     pub failed_rows: Option<u64>,
     pub reconciled: Option<Reconciled>,
+    pub diff: Option<DiffSummary>,
     pub error: Option<Error>,
     /// Whether some of its data was left out. The notes say which.
     pub has_unread_data: bool,

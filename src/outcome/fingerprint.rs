@@ -8,7 +8,7 @@
 //!   or `null`, name where that cell is NULL;
 //! - a row's identity, which is hashed in the same way: `row`, then name, value for each identifying cell that is not
 //!   NULL. Those are the key's cells, or all where there is no key or it is all NULL. It is the same for every check,
-//!   so a wide row needs hashing only once;
+//!   so a wide row needs hashing only once. A diff's row goes by its change and its key;
 //! - a group's anomaly: `group`, the check's id, then name, `value`, value (or name, `null`, nothing) for its periods,
 //!   whose name is `period`, and for each of its fields. Text stays as it is;
 //! - a way in which a check fails: `breach`, then its words in [`of_breach`].
@@ -67,22 +67,24 @@ pub fn of_breach(breach: &Breach) -> String {
 
 /// TRUE for the rows whose key is all NULL, where rows have a key.
 pub fn lack_of_key(selection: &Selection) -> Result<Option<Expr>> {
-    let lacks = key(selection).iter().map(|column| Ok(selection.column(*column)?.null_test()));
+    let lacks = selection.key().into_iter().map(|column| Ok(selection.column(column)?.null_test()));
     let lacks = lacks.collect::<Result<Vec<_>>>()?;
     Ok((!lacks.is_empty()).then(|| Expr::all(lacks)))
 }
 
 pub fn lacks_key(selection: &Selection, row: &Row) -> bool {
-    !key(selection).is_empty() && key(selection).iter().all(|column| row.cells[*column].is_null())
+    let key = selection.key();
+    !key.is_empty() && key.iter().all(|column| row.cells[*column].is_null())
 }
 
 /// The positions of the cells that a [`RowHasher`] reads. `is_keyed` says that no row lacks its key.
 pub fn columns(selection: &Selection, highlight: &Highlight, is_keyed: bool) -> Vec<usize> {
-    let mut columns = key(selection).to_vec();
+    let mut columns = selection.key();
     if columns.is_empty() || !is_keyed {
         columns.extend(0..selection.exported_columns());
     }
     columns.extend(highlight.columns());
+    columns.extend(highlight.marks.iter().flat_map(|mark| &mark.when).map(|(tested, _)| tested));
     columns.sort_unstable();
     columns.dedup();
     columns
@@ -138,7 +140,7 @@ pub struct RowHash {
 /// Such a key is a code, as `1.10` is, though it is read as a number. `hashes` has one for each row.
 pub fn add_written_keys<R: Borrow<Row>>(selection: &Selection, rows: &[R], hashes: &mut [RowHash]) -> Result<()> {
     let table = &selection.scope.table;
-    for (name, column) in Cells::new(selection, key(selection).to_vec()).0 {
+    for (name, column) in Cells::new(selection, selection.key()).0.into_iter().filter(|_| selection.is_source_rows()) {
         let field = table.field(column);
         if field.number_style.is_none() {
             continue;
@@ -276,7 +278,7 @@ struct Identifying {
 impl Identifying {
     fn new(selection: &Selection) -> Self {
         let whole = Cells::new(selection, (0..selection.exported_columns()).collect());
-        Self { key: Cells::new(selection, key(selection).to_vec()), whole }
+        Self { key: Cells::new(selection, selection.key()), whole }
     }
 
     fn identity(&self, row: &Row) -> RowHash {
@@ -298,12 +300,14 @@ struct Violation {
     check: String,
     cells: Cells,
     highlight: Highlight,
+    /// A diff marks the fields that have changed in any row, so its unmarked NULLs must not count.
+    is_diff: bool,
 }
 
 impl Violation {
     fn new(check: &str, selection: &Selection, highlight: &Highlight) -> Self {
         let cells = Cells::new(selection, highlight.columns());
-        Self { check: check.to_owned(), cells, highlight: highlight.clone() }
+        Self { check: check.to_owned(), cells, highlight: highlight.clone(), is_diff: selection.diff().is_some() }
     }
 
     fn of(&self, row: &Row, identity: RowHash) -> RowHash {
@@ -315,6 +319,7 @@ impl Violation {
         put(&mut bytes, &["record", &self.check, &to_text(identity.fingerprint)]);
         for (name, column) in &self.cells.0 {
             match &row.cells[*column] {
+                _ if self.is_diff && !self.highlight.marks(*column, &row.cells) => {}
                 Value::Null => put(&mut bytes, &["null", name]),
                 _ if !self.highlight.marks(*column, &row.cells) => {}
                 cell => {
@@ -325,10 +330,6 @@ impl Violation {
         }
         written.with_fingerprint(hash(&bytes))
     }
-}
-
-fn key(selection: &Selection) -> &[usize] {
-    if selection.is_source_rows() { &selection.scope.table.key } else { &[] }
 }
 
 fn put(bytes: &mut Vec<u8>, words: &[&str]) {

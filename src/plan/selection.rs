@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Expr, Field, Node, Peers, Query, Table, Type};
+use super::{Diff, Expr, Field, Node, Peers, Query, Table, Type};
 
 /// The rows that a check evaluates.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +66,11 @@ pub enum Rows {
         keys: Vec<(String, Expr)>,
         ignore_nulls: bool,
     },
+    /// A row for each key in which the scope and the target differ, in order of the keys.
+    Differences {
+        target: Scope,
+        diff: Arc<Diff>,
+    },
     /// A user's query. The scope only says which dataset the check belongs to.
     Query(Arc<Query>),
 }
@@ -88,13 +93,17 @@ pub enum RowShape {
     Value { noun: &'static str },
     /// A row of a query's result.
     Result,
+    /// A key in which two datasets differ.
+    Difference,
 }
 
 impl Rows {
     /// The other tables that it reads.
     pub fn tables(&self) -> Vec<&Arc<Table>> {
         match self {
-            Self::Orphaned { target, .. } | Self::Matched { target, .. } => vec![&target.table],
+            Self::Orphaned { target, .. } | Self::Matched { target, .. } | Self::Differences { target, .. } => {
+                vec![&target.table]
+            }
             Self::Query(query) => query.tables(),
             _ => Vec::new(),
         }
@@ -117,6 +126,20 @@ impl Selection {
             Rows::DistinctValues { .. } => RowShape::Value { noun: "distinct value" },
             Rows::DuplicateValues { .. } => RowShape::Value { noun: "duplicated value" },
             Rows::Query(_) => RowShape::Result,
+            Rows::Differences { .. } => RowShape::Difference,
+        }
+    }
+
+    pub fn diff(&self) -> Option<&Diff> {
+        if let Rows::Differences { diff, .. } = &self.rows { Some(diff) } else { None }
+    }
+
+    /// The positions of the columns that identify a row. Empty where all of them do.
+    pub fn key(&self) -> Vec<usize> {
+        match self.diff() {
+            Some(diff) => diff.identity(),
+            None if self.is_source_rows() => self.scope.table.key.clone(),
+            None => Vec::new(),
         }
     }
 
@@ -193,17 +216,24 @@ impl Selection {
                 keys.chain([Field::new(count, Type::Integer)]).collect()
             }
             Rows::Query(query) => query.fields.clone(),
+            Rows::Differences { diff, .. } => diff.columns().cloned().collect(),
             _ => self.scope.table.all_fields().cloned().collect(),
         }
     }
 
     /// How many of [`Selection::fields`] its SQL returns.
     pub fn exported_columns(&self) -> usize {
+        if let Some(diff) = self.diff() {
+            return diff.exported_columns();
+        }
         if self.is_source_rows() { self.scope.table.fields.len() } else { self.fields().len() }
     }
 
     /// The column at this position among [`Selection::fields`], for use in a narrowing or a summary.
     pub fn column(&self, position: usize) -> crate::error::Result<Expr> {
+        if let Some(diff) = self.diff() {
+            return Ok(diff.column(position));
+        }
         if self.is_source_rows() { self.scope.table.expr(position) } else { Ok(Expr::column(&self.fields()[position])) }
     }
 }

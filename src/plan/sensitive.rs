@@ -139,6 +139,7 @@ impl Selection {
             _ if !self.has_sensitive_fields() => vec![false; self.fields().len()],
             _ if self.is_source_rows() => table.all_fields().map(|field| field.is_sensitive).collect(),
             Rows::Query(query) => query.sensitive_fields(),
+            Rows::Differences { diff, .. } => diff.columns().map(|column| column.is_sensitive).collect(),
             Rows::DistinctValues { key, .. } => vec![table.is_sensitive(key)],
             _ if !keys.is_empty() => keys.iter().map(|(_, key)| table.is_sensitive(key)).chain([false]).collect(),
             _ => vec![true; self.fields().len()],

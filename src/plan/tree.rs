@@ -190,6 +190,8 @@ pub enum Origin {
     /// types as `fields`. Where it is an error, DuckDB uses the dataset's name and gives the reason in a comment.
     /// The other dialects always use the dataset's name.
     Files { duckdb: Result<String> },
+    /// A table in another place than the statement's first. It is named as if both were in one engine.
+    Elsewhere(Box<Origin>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

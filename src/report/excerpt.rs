@@ -44,7 +44,9 @@ pub fn of_failures(run: &Run, charts: &HashMap<usize, Chart>, progress: &Progres
     for (index, all) in with_rows.take(CHECKS) {
         match charts.get(&index).map_or(Ok(Some(all.clone())), |chart| of_latest_failure(chart, all, progress)) {
             Ok(Some(evidence)) => {
-                let sample = Sample { rows: ROWS, columns: columns_to_show(&evidence) };
+                let tested = evidence.highlight.marks.iter().flat_map(|mark| &mark.when).map(|(tested, _)| *tested);
+                let columns: BTreeSet<usize> = tested.chain(columns_to_show(&evidence)).collect();
+                let sample = Sample { rows: ROWS, columns: Vec::from_iter(columns) };
                 totals.insert(index, all.rows.count());
                 by_backend.entry(Arc::as_ptr(&evidence.backend).cast()).or_default().push((index, evidence, sample));
             }
@@ -54,8 +56,9 @@ pub fn of_failures(run: &Run, charts: &HashMap<usize, Chart>, progress: &Progres
     }
     for checks in by_backend.into_values() {
         let wanted: Vec<_> = checks.iter().map(|(_, evidence, sample)| (&*evidence.rows, sample)).collect();
-        for ((index, evidence, sample), rows) in checks.iter().zip(checks[0].1.backend.first_rows(&wanted, progress)) {
-            excerpts.insert(*index, rows.map(|rows| excerpt(evidence, &sample.columns, &rows, totals[index])));
+        for ((index, evidence, _), rows) in checks.iter().zip(checks[0].1.backend.first_rows(&wanted, progress)) {
+            excerpts
+                .insert(*index, rows.map(|rows| excerpt(evidence, &columns_to_show(evidence), &rows, totals[index])));
         }
     }
     excerpts
@@ -81,9 +84,9 @@ fn of_latest_failure(chart: &Chart, all: &Evidence, progress: &Progress) -> Resu
 /// The key and the cells at fault, then the first of the others.
 fn columns_to_show(evidence: &Evidence) -> Vec<usize> {
     let selection = evidence.rows.selection();
-    let key = selection.scope.table.key.iter().filter(|_| selection.is_source_rows());
-    let mut columns: BTreeSet<usize> = key.copied().chain(evidence.highlight.columns()).take(2 * COLUMNS).collect();
-    for position in 0..selection.fields().len() {
+    let key = selection.key().into_iter();
+    let mut columns: BTreeSet<usize> = key.chain(evidence.highlight.columns()).take(2 * COLUMNS).collect();
+    for position in (0..selection.fields().len()).filter(|_| selection.diff().is_none()) {
         if columns.len() < COLUMNS {
             columns.insert(position);
         }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::data::{CheckReport, Contents, Report};
 use crate::insight::Incident;
-use crate::outcome::{Anomaly, DatasetOutcome, Group, Limits, Series, Signal, Status};
+use crate::outcome::{Anomaly, DatasetOutcome, DiffSummary, Group, Limits, Series, Signal, Status};
 use crate::plan::{Json, JsonStyle, Value};
 
 pub const CONTENTS: Contents = Contents { rows: false, sql: true };
@@ -50,6 +50,10 @@ struct Check<'a> {
     source_value: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     target_value: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<DiffCounts<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    common_changes: Option<Vec<String>>,
     evaluated_rows: Option<u64>,
     failed_rows: Option<u64>,
     sql: Option<&'a str>,
@@ -58,6 +62,16 @@ struct Check<'a> {
     anomalies: Vec<Finding<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     series: Option<Vec<JudgedPoint<'a>>>,
+}
+
+#[derive(Serialize)]
+struct DiffCounts<'a> {
+    added: u64,
+    removed: u64,
+    changed: u64,
+    repeated: u64,
+    same: u64,
+    fields: IndexMap<&'a str, u64>,
 }
 
 /// Where an anomaly or a point lies, and its value.
@@ -173,6 +187,11 @@ fn check<'a>(check: &'a CheckReport) -> Check<'a> {
         value: cell(&outcome.value),
         source_value: outcome.reconciled.as_ref().map(|sides| cell(&sides.source_value)),
         target_value: outcome.reconciled.as_ref().map(|sides| cell(&sides.target_value)),
+        diff: outcome.diff.as_ref().map(diff_counts),
+        common_changes: outcome
+            .diff
+            .as_ref()
+            .map(|diff| diff.fields.iter().map(|it| it.sentence.to_string()).collect()),
         evaluated_rows: outcome.evaluated_rows,
         failed_rows: outcome.failed_rows,
         sql,
@@ -181,6 +200,12 @@ fn check<'a>(check: &'a CheckReport) -> Check<'a> {
         anomalies: outcome.anomalies.iter().map(finding).collect(),
         series: (!outcome.series.is_empty()).then(|| outcome.series.iter().flat_map(judged_points).collect()),
     }
+}
+
+fn diff_counts(diff: &DiffSummary) -> DiffCounts<'_> {
+    let [changed, removed, added, repeated] = diff.counts.changes;
+    let fields = diff.fields.iter().map(|field| (field.name.as_str(), field.rows)).collect();
+    DiffCounts { added, removed, changed, repeated, same: diff.counts.same, fields }
 }
 
 fn finding(anomaly: &Anomaly) -> Finding<'_> {

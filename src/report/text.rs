@@ -39,8 +39,8 @@ fn padded(text: &str, width: usize) -> String {
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }
 
-/// `suite` is the argument that names the suite in the commands that it suggests.
-pub fn render(report: &Report, suite: &str, colour: bool) -> String {
+/// `suite` is the argument that names the suite in the commands that it suggests. `rowcall diff` has none.
+pub fn render(report: &Report, suite: Option<&str>, colour: bool) -> String {
     let mut page = Page { text: String::new(), colour };
     let (failing, passing) = report.failing_and_passing();
     Finding::all(report).iter().for_each(|finding| page.finding(finding));
@@ -64,11 +64,15 @@ pub fn render(report: &Report, suite: &str, colour: bool) -> String {
     let has_period = |check: &CheckOutcome| {
         check.anomalies.iter().flat_map(|anomaly| &anomaly.group).any(|failure| failure.period.is_some())
     };
-    let arguments = |check: &CheckOutcome| format!("{}{suite}", shell_words::quote(&check.id));
+    let arguments = |check: &CheckOutcome| format!("{}{}", shell_words::quote(&check.id), suite.unwrap_or_default());
     let mut hint = Vec::new();
     if let Some(check) = failing.iter().find(|check| check.outcome.failed_rows > Some(0)) {
-        hint.push(format!("All failed rows: rowcall rows {}", arguments(check.outcome)));
-        hint.push(format!("Their SQL:       rowcall sql {}", arguments(check.outcome)));
+        if suite.is_some() {
+            hint.push(format!("All failed rows: rowcall rows {}", arguments(check.outcome)));
+            hint.push(format!("Their SQL:       rowcall sql {}", arguments(check.outcome)));
+        } else {
+            hint.push("Add --rows FILE for all of the differences, or --sql for their SQL.".to_owned());
+        }
     }
     if let Some(check) = failing.iter().find(|check| has_period(check.outcome)) {
         hint.push(format!("What moved:      rowcall explain {}", arguments(check.outcome)));

@@ -55,6 +55,9 @@ pub fn in_order(check: &CheckOutcome) -> Vec<&Anomaly> {
 /// strongest signals under it.
 pub fn findings(check: &CheckOutcome, limit: usize) -> Vec<String> {
     const MORE_SIGNALS: usize = 2;
+    if let Some(diff) = check.diff.as_ref().filter(|_| check.failed_rows > Some(0)) {
+        return diff.lines();
+    }
     let failures: Vec<_> = in_order(check)
         .into_iter()
         .filter_map(|anomaly| Some((anomaly, anomaly.group.as_ref()?)))

@@ -1,7 +1,7 @@
 //! All the rules, in the order of the reference.
 
 use super::{
-    Rule, blanks, custom_sql, dependency, exclusion, expression, format, freshness, monitor, nulls, range,
+    Rule, blanks, custom_sql, dependency, diff, exclusion, expression, format, freshness, monitor, nulls, range,
     reconciliation, reference, regex, required_values, sequence, statistics, structure, uniqueness, valid_values,
 };
 use crate::error::{Result, invalid};
@@ -20,6 +20,7 @@ pub static RULES: &[&Rule] = &[
     &dependency::DEPENDENCY,
     &sequence::SEQUENCE,
     &expression::EXPRESSION,
+    &diff::DATA_DIFF,
     &nulls::NULL_COUNT,
     &nulls::NULL_PERCENTAGE,
     &blanks::BLANK_COUNT,

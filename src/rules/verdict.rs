@@ -2,7 +2,7 @@
 
 use super::bounds::Bounds;
 use super::metric::{Metric, Precision, Reading};
-use crate::outcome::{Breach, Limits, Reconciled, Signal};
+use crate::outcome::{Breach, DiffSummary, Limits, Reconciled, Signal};
 use crate::plan::{Decimal, Value};
 
 #[derive(Default)]
@@ -17,6 +17,7 @@ pub struct Verdict {
     pub message: String,
     pub notes: Vec<String>,
     pub reconciled: Option<Reconciled>,
+    pub diff: Option<DiffSummary>,
     pub limits: Limits,
     /// Whether its limits come from earlier values.
     pub is_learned: bool,

@@ -40,12 +40,12 @@ impl Answers {
     /// How many rows it was about, where it is for all of them or has no groups.
     pub fn size(&self, probe: &Probe) -> Option<u64> {
         match self.answer(probe).ok()? {
-            Answer::Rows(sampled) => Some(sampled.rows.count()),
+            Answer::Rows(sampled) | Answer::Differences(sampled, _) => Some(sampled.rows.count()),
             Answer::Table(table) => table.values().next().map(|totals| totals.rows()),
         }
     }
 
-    fn answer(&self, probe: &Probe) -> Result<Answer> {
+    pub fn answer(&self, probe: &Probe) -> Result<Answer> {
         self.0.get(probe).ok_or_else(mismatch)?.clone()
     }
 }

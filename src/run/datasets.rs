@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::backends::{Backends, Home};
+use super::backends::Backends;
 use super::recent_files;
 use crate::engine::{self, Engine};
 use crate::error::{Error, Result, fail};
-use crate::plan::{Field, Inspector, Origin, Table, Value, WrittenNumbers, resolve_name};
+use crate::plan::{Expr, Field, Inspector, Origin, Rows, Scope, Selection, Table, Value, WrittenNumbers, resolve_name};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::source::{FileSource, Keep, Source};
@@ -57,6 +57,11 @@ impl Datasets for Opener<'_> {
         let index = resolve_name(name, "dataset", self.names().into_iter())?;
         let opened = self.datasets[index].get_or_init(|| contain_panic(|| self.open(index)));
         Ok(opened.as_ref().map_err(Error::clone)?.table.clone())
+    }
+
+    fn is_unique(&self, scope: &Scope, keys: Vec<Expr>) -> Result<bool> {
+        let repeated = Selection::new(scope.clone(), Rows::Duplicated { keys, ignore_nulls: false });
+        Ok(self.backends().home(&scope.table.name).backend.select(repeated, self.progress)?.count() == 0)
     }
 }
 
@@ -216,6 +221,6 @@ impl<'a> Opener<'a> {
                 Reader::Warehouse(warehouse) => drop(warehouses.insert(name, warehouse.clone())),
             }
         }
-        Backends { files: Home { backend: Arc::new(Engine::new(sources)), style: self.suite.style }, warehouses }
+        Backends { files: Arc::new(Engine::new(sources)), style: self.suite.style, warehouses }
     }
 }

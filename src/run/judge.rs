@@ -8,13 +8,13 @@ use super::groups::{self, Layout, Lines, Subject};
 use super::planned::Planned;
 use super::records::{Listing, row_verdict};
 use super::{CheckRun, Evidence};
-use crate::backend::{RowSet, SampledRows, mismatch};
+use crate::backend::{Answer, RowSet, SampledRows, mismatch};
 use crate::error::{Error, Result};
 use crate::history::History;
 use crate::learn::Kind;
 use crate::outcome::fingerprint::{self, Identities};
 use crate::outcome::{Anomaly, Breach, CheckOutcome, Highlight, Status};
-use crate::plan::{AggregateTable, Probe, Sample, Totals, Value};
+use crate::plan::{AggregateTable, Diff, Probe, Rows, Sample, Totals, Value};
 use crate::rules::{Expectation, Metric, Plan, Reading, RowPlan, Source, Verdict};
 use crate::suite::{Check, Suite};
 
@@ -71,6 +71,7 @@ fn blank(suite: &Suite, check: &Check) -> CheckOutcome {
         evaluated_rows: None,
         failed_rows: None,
         reconciled: None,
+        diff: None,
         error: None,
         has_unread_data: false,
         notes: Vec::new(),
@@ -93,6 +94,7 @@ pub fn errored(suite: &Suite, index: usize, error: &Error) -> CheckRun {
         evaluated: None,
         datasets: Vec::new(),
         grouping: None,
+        sides: None,
     }
 }
 
@@ -128,6 +130,7 @@ impl Judge<'_> {
         let evaluated_rows = evaluated.as_ref().map(|rows| rows.count());
         let has_groups = check.division.divides() || matches!(planned.plan, Plan::Monitor(_));
         let mut found = match &planned.plan {
+            Plan::Rows(plan @ RowPlan { rows: Rows::Differences { diff, .. }, .. }) => self.of_diff(plan, diff)?,
             Plan::Rows(plan) if !has_groups => self.of_rows(plan, evaluated_rows.unwrap_or(0), identities)?,
             Plan::Metric(metric, expectation) if !has_groups => self.of_metric(metric, expectation, evaluated_rows)?,
             _ => self.of_groups()?,
@@ -159,6 +162,7 @@ impl Judge<'_> {
             evaluated_rows: found.evaluated_rows,
             failed_rows,
             reconciled: verdict.reconciled,
+            diff: verdict.diff,
             has_unread_data: !caveats.is_empty(),
             notes: [planned.notes.clone(), caveats, verdict.notes].concat(),
             anomalies,
@@ -175,6 +179,7 @@ impl Judge<'_> {
             evidence: rows.zip(highlight).map(|(rows, highlight)| self.home.evidence(rows, highlight)),
             evaluated: evaluated.map(|rows| self.home.evidence(rows, Highlight::default())),
             grouping: has_groups.then(|| planned.grouped.grouping.clone()),
+            sides: None,
         };
         Ok(Judged { run, pending: found.pending })
     }
@@ -194,6 +199,21 @@ impl Judge<'_> {
             evaluated_rows: Some(evaluated_rows),
             rows: Some(failed.rows),
             highlight: Some(plan.highlight.clone()),
+            ..Found::default()
+        })
+    }
+
+    fn of_diff(&self, plan: &RowPlan, diff: &Diff) -> Result<Found> {
+        let probe = self.planned.probes.failed.as_ref().ok_or_else(mismatch)?;
+        let Answer::Differences(found, summary) = self.answers.answer(probe)? else { return Err(mismatch()) };
+        let judged = super::diff::judge(self.check(), (plan, diff), &found, &summary, &self.suffix());
+        Ok(Found {
+            verdict: judged.verdict,
+            anomalies: judged.anomalies,
+            evaluated_rows: Some(judged.evaluated),
+            rows: Some(found.rows),
+            highlight: Some(judged.highlight),
+            is_unjudged: judged.is_unjudged,
             ..Found::default()
         })
     }

@@ -49,9 +49,15 @@ impl Planned {
         let time = dataset.time.as_ref().filter(|_| check.division.needs_time());
         let clock = time.map(|time| Clock::new(&context.scope.table, &time.field, time, setting.now)).transpose()?;
         context.time = clock.as_ref().map(|clock| clock.position);
-        let (plan, table) = ((check.planner)(&context)?, &context.scope.table);
+        let (mut plan, table) = ((check.planner)(&context)?, &context.scope.table);
         let grouped = Grouped::new(suite, check, &plan, &context.scope, clock, latest)?;
         let scope = &grouped.grouping.scope;
+        // Both sides of a diff are narrowed by `recent`.
+        if let (Plan::Rows(RowPlan { rows: Rows::Differences { target, .. }, .. }), Some(theirs)) =
+            (&mut plan, &grouped.target)
+        {
+            *target = theirs.scope.clone();
+        }
         let mut notes = context.notes.take();
         let message_field = check.message_field.as_ref().and_then(|name| {
             let missing = |error| notes.push(format!("anomaly_message_field is not used: {error}"));
@@ -81,6 +87,10 @@ impl Planned {
         let read: Vec<&str> = others.chain([dataset.name.as_str()]).collect();
         let doubts = doubts::of_check(suite, check, &read, opener).into_iter().collect();
         Ok(Self { caveats: opener.caveats(&read), doubts, ..planned })
+    }
+
+    pub fn reconciled_scopes(&self) -> Option<[&Scope; 2]> {
+        Some([&self.grouped.own.as_ref()?.scope, &self.grouped.target.as_ref()?.scope])
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::diff::ReconciledSides;
 use crate::backend::{Backend, RowSet};
 use crate::error::{Result, fail};
 use crate::outcome::{CheckOutcome, DatasetOutcome, Highlight, Tally};
@@ -33,6 +34,8 @@ pub struct CheckRun {
     pub datasets: Vec<String>,
     /// Where it has groups or periods: how to select the rows of one.
     pub grouping: Option<Grouping>,
+    /// For a reconciliation: how to find the rows in which its sides differ.
+    pub sides: Option<ReconciledSides>,
 }
 
 #[derive(Clone)]

@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::answers::Answers;
 use super::datasets::Opener;
+use super::diff::ReconciledSides;
 use super::groups::{Clock, LatestTime};
 use super::judge::{self, Judge, Judged};
 use super::masking::{self, MaskedBackends};
@@ -96,6 +97,9 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
                         Judge { suite, index, planned: &planned, answers, history, now, home, is_empty, progress };
                     let mut judged = judge.judge(&mut identities)?;
                     masking::mask_findings(&mut judged.run.outcome, &planned, answers, &judge.suffix());
+                    judged.run.sides = planned
+                        .reconciled_scopes()
+                        .map(|scopes| ReconciledSides::new(&suite.checks[index], scopes, backends.places(scopes)));
                     Ok(judged)
                 })
             });

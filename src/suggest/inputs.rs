@@ -63,7 +63,7 @@ fn tables_in(path: &Path) -> Vec<PathBuf> {
     if is_one_table { vec![path.to_owned()] } else { entries.iter().flat_map(|entry| tables_in(entry)).collect() }
 }
 
-fn dataset_name(path: &Path) -> String {
+pub fn dataset_name(path: &Path) -> String {
     let parts = path
         .components()
         .rev()

@@ -18,7 +18,7 @@ mod values;
 use std::path::{Path, PathBuf};
 
 use self::idea::{Idea, Proposal};
-pub use self::inputs::path_in_suite;
+pub use self::inputs::{dataset_name, path_in_suite};
 use self::periods::Periods;
 use self::sample::Sample;
 use self::trial::Trial;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rows::{Failure, RowsRead, is_whole_check};
 use crate::outcome::{Anomaly, Breach, CheckOutcome, Context, GroupFailure, Reconciled, fingerprint};
-use crate::plan::Value;
+use crate::plan::{RowShape, Value};
 
 /// In a table that has lost no more rows than this, a row's decision holds whatever share they were.
 const FEW_ROWS: u64 = 10;
@@ -286,7 +286,11 @@ fn seal() -> String {
 }
 
 fn fails_source_rows(failure: &Failure) -> bool {
-    failure.check.evidence.as_ref().is_some_and(|evidence| evidence.rows.selection().is_source_rows())
+    failure
+        .check
+        .evidence
+        .as_ref()
+        .is_some_and(|evidence| matches!(evidence.rows.shape(), RowShape::Source | RowShape::Difference))
 }
 
 /// `None` where a side has no number, or both are 0.

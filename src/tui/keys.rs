@@ -30,6 +30,7 @@ pub enum Action {
     AllRows,
     FailedRows,
     OtherChart,
+    Differences,
     Explain,
     Profile,
     About,
@@ -112,6 +113,9 @@ pub enum When {
     Explainable,
     /// There are rows, but no others to explain them by.
     QueryRows,
+    /// The check is a reconciliation, and the grid does not show its differences.
+    Reconciled,
+    Differences,
     /// The sheet has lines to choose from.
     Choices,
     Anomalies,
@@ -231,6 +235,10 @@ pub const TABLE: &[(&str, &[Binding])] = &[
         ]),
         bind("F", Action::FailedRows, "the failed rows of all groups and periods together", &[
             hint(ON_CHECK, When::FailedRowsElsewhere, 27, "failed rows"),
+        ]),
+        bind("D", Action::Differences, "from a reconciliation, the rows that differ; among those, only this kind of change or this column's", &[
+            hint(ON_CHECK, When::Reconciled, 9, "differences"),
+            hint(&[Rows], When::Differences, 13, "only such changes"),
         ]),
         bind("i", Action::About, "the check in full, with its notes and history", &[
             hint(&[Checks], When::Always, 38, "about"),

@@ -4,6 +4,7 @@
 //! reads data. `view` draws the state and changes nothing. Only `session` and `system` touch the real terminal.
 
 mod cell;
+mod diff;
 mod jobs;
 mod keys;
 mod paint;

@@ -13,6 +13,7 @@ mod question;
 mod rows;
 mod secrets;
 mod session;
+mod stream;
 
 use std::sync::Arc;
 

@@ -3,6 +3,8 @@
 mod charts;
 mod commands;
 mod demo;
+mod diff;
+mod diff_properties;
 mod docs;
 mod explain;
 mod export;

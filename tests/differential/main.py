@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import diffs
 import drivers
 import edge_cases
 import group_cases
@@ -33,6 +34,7 @@ SCRIPTS = {"user_sql": "user_sql.py", "files": "files.py"}
 PARTS = ["rules", "edges", "warehouse", "groups", "interface", "mishaps", "drivers", "queries", "expressions", *SCRIPTS]
 PARTS.append("written_for")
 PARTS.append(more_rules.PART)
+PARTS.append("diffs")
 
 
 def names(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -85,6 +87,11 @@ def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Calla
         found.append(lambda engine: groups.compare(grouped, grouped_rows, engine, tally))
     if more_rules.PART in parts:
         found.append(more_rules.step(binary, folder, tally))
+    if "diffs" in parts:
+        sides = must_run(Cases("diffs", binary, folder, diffs.tables(options.seed), diffs.datasets()))
+        side_rows = sides.failed_rows()
+        found.append(lambda engine: engine.load_all(sides.tables))
+        found.append(lambda engine: diffs.compare(sides, side_rows, options.seed, engine, tally))
     if "interface" in parts:
         found.append(lambda engine: interface.compare(rules, engine, tally))
     if "mishaps" in parts:

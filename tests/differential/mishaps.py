@@ -277,7 +277,7 @@ def a_file_pairs_with_a_table(stage: Stage) -> None:
     assert [[row[0] for row in suite.rows(name)] for name in ("loaded", "sent")] == [[9], [3, 4, 5]]
 
 
-def keys_move_up_to_the_limit(stage: Stage) -> None:
+def keys_move_or_are_fetched(stage: Stage) -> None:
     stage.execute("CREATE VIEW many AS SELECT CAST(generate_series(1, 150000) AS bigint) AS id")
     check = {"id": "sent", "rule": "reference", "field": "id", "target": {"dataset": "load", "fields": ["id"]}}
     suite = stage.suite({"load": {"path": "keys.csv"}, "many": {"checks": [check]}})
@@ -285,7 +285,7 @@ def keys_move_up_to_the_limit(stage: Stage) -> None:
     (stage.engine.folder / "keys.csv").write_text(keys)
     assert suite.checks()["sent"]["value"] == 50_000
     (stage.engine.folder / "keys.csv").write_text(keys + "0\n")
-    assert_error(suite.checks()["sent"], "100,000")
+    assert suite.checks()["sent"]["value"] == 50_000
 
 
 def memory_stays_flat(stage: Stage) -> None:
@@ -327,7 +327,7 @@ SCENARIOS: list[Callable[[Stage], None]] = [
     unusual_types_arrive_whole,
     a_group_is_one_however_its_number_is_spelled,
     a_file_pairs_with_a_table,
-    keys_move_up_to_the_limit,
+    keys_move_or_are_fetched,
     memory_stays_flat,
 ]
 

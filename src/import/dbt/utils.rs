@@ -221,6 +221,8 @@ fn equality(test: &mut GenericTest) -> Result<Measure> {
     let other = test.other_table("compare_model")?;
     let (compared, excluded) = (test.sql_list("compare_columns")?, test.sql_list("exclude_columns")?);
     let places = test.settings.text("precision")?.map(number).transpose()?.filter(|places| places.units != 0);
+    let is_name = |item: &String| name(&unquoted(item)) == *item || item.starts_with(['"', '`']);
+    let is_by_names = places.is_none() && compared.iter().all(is_name);
     let items = if !compared.is_empty() && places.is_none() {
         compared
     } else {
@@ -248,5 +250,13 @@ fn equality(test: &mut GenericTest) -> Result<Measure> {
     // dbt_utils adds to the count of differing rows how lopsided they are.
     let lopsided = "ABS(COALESCE(SUM(CASE WHEN only_in = 'ours' THEN 1 ELSE -1 END), 0))";
     let count = Measure::number(format!("SELECT COUNT(*) + {lopsided}\nFROM {} AS differences", nested(&rows)));
-    Ok(Measure::rows_of(&rows).counted_by(count))
+    if !is_by_names {
+        return Ok(Measure::rows_of(&rows).counted_by(count));
+    }
+    let fields: Vec<_> = items.iter().map(|column| field(test.draft, &test.scope.dataset, column)).collect();
+    let mut target = vec![("dataset".to_owned(), Yaml::text(&other.dataset))];
+    // dbt's `where` narrows the model alone, and its EXCEPT counts no copies.
+    target.extend(test.scope.filter.as_ref().map(|_| ("filter".to_owned(), Yaml::text("TRUE"))));
+    let diff = test.scope.check("data_diff", &fields).with("target", Yaml::Map(target));
+    Ok(count.zero_when(diff.with("key", Yaml::List(Vec::new())).with("ignore_copies", Yaml::plain(true))))
 }

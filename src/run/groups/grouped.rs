@@ -69,6 +69,10 @@ impl Grouped {
                 Some(own.clone())
             }
             Plan::Monitor(monitor) => Some(monitor.aggregation.clone()),
+            Plan::Rows(RowPlan { rows: Rows::Differences { target: theirs, .. }, .. }) => {
+                target = Some(Aggregation::new(theirs.clone()));
+                None
+            }
             Plan::Rows(_) | Plan::Metric(..) => None,
         };
         let mut extremes = None;

@@ -36,6 +36,12 @@ pub fn mask_findings(outcome: &mut CheckOutcome, planned: &Planned, answers: &An
         return;
     }
     publish_conditions(planned, table);
+    if outcome.diff.is_some() {
+        // It masks its own messages, whose cells are not the table's.
+        let tables = planned.probes().flat_map(Probe::tables);
+        outcome.notes = tables.fold(std::mem::take(&mut outcome.notes), |notes, table| masked_notes(&notes, table));
+        return;
+    }
     let measures_values =
         [&planned.probes.own, &planned.probes.target].into_iter().flatten().any(reads_sensitive_values);
     let metric = match &planned.plan {

@@ -8,4 +8,4 @@ mod findings;
 mod rows;
 
 pub use findings::{mask_error, mask_findings, masked_notes};
-pub use rows::MaskedBackends;
+pub use rows::{MaskedBackends, masked_rows};

@@ -95,6 +95,10 @@ pub fn masked_sample(sample: &[Arc<Row>], selection: &Selection) -> Vec<Arc<Row>
     sample.iter().map(masked).collect()
 }
 
+pub fn masked_rows(rows: Arc<dyn RowSet>) -> Arc<dyn RowSet> {
+    MaskedRows::over(rows)
+}
+
 struct MaskedRows {
     rows: Arc<dyn RowSet>,
     /// For each of the selection's fields.

@@ -36,6 +36,11 @@ pub struct Doubt {
 pub trait Datasets: Sync {
     fn names(&self) -> Vec<&str>;
     fn table(&self, name: &str) -> Result<Arc<Table>>;
+
+    /// Whether no two rows are known to share these values. It may read them all.
+    fn is_unique(&self, _scope: &crate::plan::Scope, _keys: Vec<Expr>) -> Result<bool> {
+        Ok(false)
+    }
 }
 
 #[derive(Clone)]

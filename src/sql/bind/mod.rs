@@ -117,9 +117,11 @@ pub fn narrowing(text: &str, selection: &Selection, now: i64) -> Result<Expr> {
     if selection.is_source_rows() {
         return Ok(condition(text, table, setting)?.0);
     }
+    let mut fields = selection.fields();
+    let computed = fields.split_off(selection.exported_columns()).into_iter().zip(fields.len()..);
     let result = Table {
-        fields: selection.fields(),
-        computed: Vec::new(),
+        fields,
+        computed: computed.map(|(field, position)| Computed { field, expr: selection.column(position) }).collect(),
         inspector: Default::default(),
         public: Default::default(),
         ..Table::clone(table)

@@ -4,6 +4,7 @@ mod aggregate;
 mod analysis;
 mod cast;
 mod dialects;
+mod diff;
 pub mod duckdb;
 mod expr;
 mod fragment;
@@ -27,6 +28,7 @@ mod validator;
 mod verbatim;
 
 pub use dialects::Traits;
+pub use diff::counted_differences;
 use printer::Printer;
 pub use printer::Style;
 pub use redact::without_literals;

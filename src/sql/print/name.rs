@@ -72,6 +72,11 @@ impl Printer<'_> {
                 (self.name(&table.name)?, Some(printable(&comment).into_owned()))
             }
             Origin::Files { .. } => (self.name(&table.name)?, None),
+            Origin::Elsewhere(origin) => {
+                let comment = format!("{} is in another place. This SQL needs both tables in one engine.", table.name);
+                let (relation, _) = self.relation(&Table { origin: Origin::clone(origin), ..table.clone() })?;
+                (relation, Some(printable(&comment).into_owned()))
+            }
         })
     }
 }

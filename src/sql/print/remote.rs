@@ -225,7 +225,7 @@ impl Printer<'_> {
     }
 
     /// An expression as a column of a result that a driver delivers. Every such column must be printed by this.
-    fn fetched(&self, expr: &Expr) -> Result<Sql> {
+    pub(super) fn fetched(&self, expr: &Expr) -> Result<Sql> {
         Ok(self.syntax.for_driver(Operand { expr, sql: self.stored(expr)? }))
     }
 

@@ -26,6 +26,7 @@ impl Printer<'_> {
             }
             Rows::DuplicateValues { keys, ignore_nulls } => self.duplicate_values(selection, keys, *ignore_nulls)?,
             Rows::Query(query) => self.whole_query(query)?,
+            Rows::Differences { target, diff } => return self.differences(selection, target, diff),
         };
         if let Some(narrowing) = narrowing {
             statement = self.nested(statement, &selection.fields())?;

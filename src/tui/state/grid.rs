@@ -9,11 +9,11 @@ use super::Cursor;
 use crate::backend::RowSet;
 use crate::error::Result;
 use crate::insight::ChartPoint;
-use crate::outcome::{Highlight, Row};
+use crate::outcome::{DiffSummary, Highlight, Row};
 use crate::plan::Field;
 use crate::runtime::Progress;
 use crate::text::grouped;
-use crate::tui::{cell, paint};
+use crate::tui::{cell, diff, paint};
 
 const PAGES_KEPT: usize = 8;
 /// A cell has an edge on either side, which holds its outline when it violates.
@@ -43,6 +43,8 @@ pub struct GridContent {
     pub failing: Failing,
     /// The group and period that they all belong to.
     pub point: Option<ChartPoint>,
+    /// Where they are differences, and not the check's own.
+    pub diff: Option<Arc<DiffSummary>>,
 }
 
 /// Which of a grid's rows fail.
@@ -115,6 +117,7 @@ impl GridContent {
             highlight,
             failing: Failing::All,
             point: None,
+            diff: None,
         }
     }
 
@@ -138,6 +141,7 @@ impl GridContent {
         for row in &rows {
             widths.iter_mut().zip(&row.cells).for_each(|(width, value)| *width = cell::width(value).max(*width));
         }
+        self.rows.selection().diff().inspect(|shown| diff::widen(shown, &rows, &mut widths));
         Ok(Page { rows, failed, widths })
     }
 }
@@ -152,10 +156,17 @@ impl Grid {
         let heading = |(field, index): (&Field, _)| {
             paint::text_width(&field.name).clamp(1, 200) + if sorted_by == Some(index) { 2 } else { 0 }
         };
+        let (order, keys) = match selection.diff() {
+            Some(shown) => diff::order(shown, &content.highlight),
+            None => (
+                keys.iter().copied().chain((0..fields.len()).filter(|field| !keys.contains(field))).collect(),
+                keys.len(),
+            ),
+        };
         Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
-            order: keys.iter().copied().chain((0..fields.len()).filter(|field| !keys.contains(field))).collect(),
-            keys: keys.len(),
+            order,
+            keys,
             widths: fields.iter().zip(0..).map(heading).collect(),
             number_width: 3,
             fields,

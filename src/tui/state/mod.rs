@@ -3,6 +3,7 @@
 mod board;
 mod chart;
 mod cursor;
+mod diff;
 mod grid;
 mod layout;
 mod overlay;
@@ -262,7 +263,8 @@ impl App {
     /// The cursor's field and its value.
     pub fn cell(&self) -> Result<(usize, &Value)> {
         let row = self.row()?;
-        let cell = self.grid()?.field().and_then(|field| Some((field, row.cells.get(field)?)));
+        let shown = |field| self.shown_diff().map_or(field, |(diff, _)| super::diff::shown_column(diff, row, field));
+        let cell = self.grid()?.field().map(shown).and_then(|field| Some((field, row.cells.get(field)?)));
         cell.ok_or_else(|| Error::new("there are no columns here"))
     }
 

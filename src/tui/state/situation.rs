@@ -61,6 +61,8 @@ impl App {
                     && state.chart.group_fails(state.at)
                     && state.chart.has_rows(state.at)
             }),
+            When::Reconciled => self.offers_differences(),
+            When::Differences => self.shown_diff().is_some() && self.is(When::Rows),
             When::Always => true,
             When::Busy => self.cancellable().is_some(),
             When::Sql => grid.is_some() || point_has_rows(),
@@ -80,7 +82,8 @@ impl App {
                 has_failures && !self.records.is_derived() && !self.is(When::QueryRows)
             }
             When::QueryRows => grid.filter(|grid| grid.len() > 0).is_some_and(|grid| {
-                grid.content.rows.shape() != RowShape::Source && grid.content.rows.selection().repeated_rows().is_none()
+                !matches!(grid.content.rows.shape(), RowShape::Source | RowShape::Difference)
+                    && grid.content.rows.selection().repeated_rows().is_none()
             }),
             When::Choices => sheet.is_some_and(|sheet| !sheet.choices.is_empty()),
             When::Anomalies => decidable && !self.board.anomalies().is_empty(),

@@ -39,6 +39,7 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         Action::Sort => rows::sort(app)?,
         Action::AllRows => rows::toggle_all(app)?,
         Action::FailedRows => chart::open_failed_rows(app)?,
+        Action::Differences => super::diff::act(app)?,
         Action::OtherChart => chart::switch_view(app)?,
         Action::FailingOnly => {
             app.board.failing_only = !app.board.failing_only;

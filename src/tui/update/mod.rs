@@ -3,6 +3,7 @@
 mod actions;
 mod chart;
 mod decide;
+mod diff;
 mod mouse;
 mod navigate;
 mod reveal;

@@ -36,7 +36,7 @@ pub trait MakeContent: FnOnce(&Progress) -> Result<GridContent> + Send + 'static
 impl<F: FnOnce(&Progress) -> Result<GridContent> + Send + 'static> MakeContent for F {}
 
 /// As [`make_grid`], and gives the grid the keys.
-fn show(app: &mut App, label: &'static str, in_place: bool, start: usize, make: impl MakeContent) {
+pub fn show(app: &mut App, label: &'static str, in_place: bool, start: usize, make: impl MakeContent) {
     app.moved = true;
     app.focus = Pane::Rows;
     app.overlay = None;

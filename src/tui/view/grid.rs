@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::frame::{self, Captions};
-use super::{chart, verdict};
+use super::{chart, diff, verdict};
 use crate::outcome::Row;
 use crate::text::{counted, grouped, shortened};
 use crate::tui::cell;
@@ -19,7 +19,8 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
     let Some(grid) = app.records.grid() else { return verdict::draw(buffer, app) };
     let (inside, area) = (app.layout.inside(Pane::Rows), app.layout.list(Pane::Rows));
     let slots = grid.slots(area.width.into());
-    frame::pane(buffer, app, Pane::Rows, "Source records", captions(app, grid, &slots));
+    let name = if app.shown_diff().is_some() { "Differences" } else { "Source records" };
+    frame::pane(buffer, app, Pane::Rows, name, captions(app, grid, &slots));
     let mut above = inside.rows().take(usize::from(area.y - inside.y)).collect::<Vec<_>>();
     if let Some(line) = above.pop() {
         header(buffer, line, app, grid, &slots);
@@ -77,7 +78,11 @@ fn draw_cell(
         (false, false) if found => theme.found,
         (false, false) => Style::new(),
     };
-    let mut spans = aligned(grid, slot, cell::brief(value, theme));
+    let spans = match grid.content.rows.selection().diff() {
+        Some(diff) => crate::tui::diff::brief(diff, row.0, field, slot.width.saturating_sub(2), theme),
+        None => cell::brief(value, theme),
+    };
+    let mut spans = aligned(grid, slot, spans);
     if over != Style::new() {
         spans.iter_mut().for_each(|piece| piece.style = piece.style.patch(over).not_dim());
     }
@@ -119,7 +124,7 @@ fn captions(app: &App, grid: &Grid, slots: &ColumnLayout) -> Captions {
     // A notice lies on the lower border.
     let (place, more) = if app.notice.is_some() { (None, Vec::new()) } else { (place, more) };
     Captions {
-        title: vec![plain(&grid.content.rows.selection().scope.table.name)],
+        title: diff::title(app).unwrap_or_else(|| vec![plain(&grid.content.rows.selection().scope.table.name)]),
         top_right: frame::position(grid.cursor.at, grid.len(), theme),
         bottom_left: place.map(|place| span(&*place.file, theme.dim)).into_iter().collect(),
         bottom_right: more,
@@ -138,12 +143,16 @@ fn headline(app: &App, grid: &Grid) -> Spans {
         return vec![plain(shortened(&anomaly.message, 500))];
     }
     let explained = app.explanation().and_then(|found| found.as_ref().ok()?.headline());
+    if let Some(words) = diff::headline(app, explained.as_deref()) {
+        return words;
+    }
     if let Some(words) = explained.as_ref().filter(|_| !app.records.is_derived()) {
         return vec![span("◆ ", theme.accent), span(words, theme.accent)];
     }
     let passes = app.board.current().is_some_and(|entry| !entry.is_failing());
     let noun = match (content.kind, content.rows.shape()) {
         (_, crate::plan::RowShape::Value { noun }) => noun,
+        (_, crate::plan::RowShape::Difference) => "difference",
         (RowsKind::Failed, _) if passes && count > 0 => "tolerated row",
         (RowsKind::Failed, _) => "failed row",
         (RowsKind::All | RowsKind::Value, _) => "row",

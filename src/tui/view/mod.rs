@@ -4,6 +4,7 @@ mod anomalies;
 mod chart;
 mod checks;
 mod datasets;
+mod diff;
 pub mod footer;
 mod frame;
 mod grid;

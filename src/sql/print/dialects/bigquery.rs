@@ -33,6 +33,7 @@ const TRAITS: Traits = Traits {
     recognises_group_keys: false,
     offset_needs_limit: true,
     frames_fix_null_order: true,
+    hex_digits: ["TO_HEX(", ")"],
     ..Traits::USUAL
 };
 

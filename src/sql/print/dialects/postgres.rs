@@ -28,6 +28,7 @@ const TRAITS: Traits = Traits {
     windows_need_order: false,
     lists_collations: true,
     decimals_hold_nan: true,
+    hex_digits: ["ENCODE(", ", 'hex')"],
     ..Traits::USUAL
 };
 

@@ -33,6 +33,7 @@ const TRAITS: Traits = Traits {
     last_value_needs_frame: true,
     listed_names_need_quotes: true,
     integers_are_decimals: true,
+    hex_digits: ["LOWER(HEX_ENCODE(", "))"],
     ..Traits::USUAL
 };
 

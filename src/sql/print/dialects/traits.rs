@@ -69,6 +69,8 @@ pub struct Traits {
     pub left_takes_negative_count: bool,
     /// Text is ordered by the database's locale, and not by code point.
     pub sorts_text_by_locale: bool,
+    /// What goes before and after bytes to spell them in lower-case hexadecimal.
+    pub hex_digits: [&'static str; 2],
 
     // Conditions.
     pub has_is_true: bool,
@@ -144,6 +146,7 @@ impl Traits {
         recases_by_context: true,
         left_takes_negative_count: false,
         sorts_text_by_locale: false,
+        hex_digits: ["LOWER(HEX(", "))"],
         has_is_true: true,
         repeats_guard_conditions: true,
         in_subquery_loses_null: false,

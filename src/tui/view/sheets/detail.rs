@@ -35,7 +35,9 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
     }
     let names = grid.fields.iter().map(|field| text_width(&field.name)).max().unwrap_or(0).min(room / 3);
     let types = if room >= 60 { 11 } else { 0 };
-    for (index, (field, value)) in grid.fields.iter().zip(&row.cells).enumerate() {
+    // A diff's last columns only say which cells are marked.
+    let shown = app.shown_diff().map_or(grid.fields.len(), |(diff, _)| diff.exported_columns());
+    for (index, (field, value)) in grid.fields.iter().zip(&row.cells).enumerate().take(shown) {
         let violates = fails && grid.content.highlight.marks(index, &row.cells);
         let mut label = left(vec![span(&field.name, theme.accent)], names);
         if text_width(&field.name) > names {

@@ -1,0 +1,97 @@
+//! Which field of the target each of the dataset's is compared with.
+
+use super::options::DiffOptions;
+use crate::error::{Error, Result, fail};
+use crate::plan::Table;
+
+/// A field's position on each side.
+pub type Match = [usize; 2];
+
+pub struct Columns<'a> {
+    pub tables: [&'a Table; 2],
+    /// For each of the dataset's fields.
+    partners: Vec<Option<usize>>,
+    /// On each side.
+    ignored: [Vec<usize>; 2],
+}
+
+impl<'a> Columns<'a> {
+    pub fn new(tables: [&'a Table; 2], options: &DiffOptions) -> Result<Self> {
+        let [own, target] = tables;
+        let mut partners = vec![None; own.all_fields().count()];
+        for (name, theirs) in &options.rename {
+            let within = |error: Error| error.within("in 'rename'");
+            let theirs = target.position(theirs).map_err(|error| within(in_target(error, target)))?;
+            partners[own.position(name).map_err(within)?] = Some(theirs);
+        }
+        // Exact names go first, so that a name in another letter case takes no other field's partner.
+        for is_exact in [true, false] {
+            for (position, field) in own.all_fields().enumerate() {
+                let Some(theirs) = partners[position].is_none().then(|| target.position(&field.name).ok()).flatten()
+                else {
+                    continue;
+                };
+                if (!is_exact || target.field(theirs).name == field.name) && !partners.contains(&Some(theirs)) {
+                    partners[position] = Some(theirs);
+                }
+            }
+        }
+        let mut ignored = [Vec::new(), Vec::new()];
+        for name in &options.ignore {
+            match (own.position(name), target.position(name)) {
+                (Ok(position), _) => ignored[0].push(position),
+                (Err(_), Ok(position)) => ignored[1].push(position),
+                (Err(error), Err(_)) => return Err(error.within("in 'ignore'")),
+            }
+        }
+        Ok(Self { tables, partners, ignored })
+    }
+
+    /// A field that both sides must have.
+    pub fn required(&self, position: usize) -> Result<Match> {
+        let [own, target] = self.tables;
+        let name = &own.field(position).name;
+        match self.partners[position] {
+            Some(theirs) => Ok([position, theirs]),
+            None => fail!(
+                "{} has no field to compare with '{name}'",
+                target.name,
+                help = "give its name there in `rename`; {}",
+                crate::text::suggestion(name, target.all_fields().map(|field| field.name.as_str()))
+            ),
+        }
+    }
+
+    pub fn named(&self, names: &[String]) -> Result<Vec<Match>> {
+        let mut matches =
+            names.iter().map(|name| self.required(self.tables[0].position(name)?)).collect::<Result<Vec<_>>>()?;
+        let mut seen = std::collections::HashSet::new();
+        matches.retain(|found| seen.insert(*found));
+        Ok(matches)
+    }
+
+    /// Those that both sides have, and that are not ignored.
+    pub fn shared(&self) -> Vec<Match> {
+        let all = self.partners.iter().enumerate().filter_map(|(position, theirs)| Some([position, (*theirs)?]));
+        all.filter(|[own, theirs]| !self.ignored[0].contains(own) && !self.ignored[1].contains(theirs)).collect()
+    }
+
+    /// A note for each side that has columns which the other lacks.
+    pub fn notes_on_unshared(&self) -> Vec<String> {
+        let is_shared = |side: usize, position: usize| match side {
+            0 => self.partners[position].is_some(),
+            _ => self.partners.contains(&Some(position)),
+        };
+        let note = |side: usize| {
+            let table = self.tables[side];
+            let alone = (0..table.fields.len()).filter(|at| !is_shared(side, *at) && !self.ignored[side].contains(at));
+            let names: Vec<String> = alone.map(|position| format!("'{}'", table.field(position).name)).collect();
+            (!names.is_empty()).then(|| format!("not compared, since only in {}: {}", table.name, names.join(", ")))
+        };
+        (0..2).filter_map(note).collect()
+    }
+}
+
+pub fn in_target(error: Error, target: &Table) -> Error {
+    error.within(format_args!("in the target '{}'", target.name))
+}

@@ -1,0 +1,256 @@
+//! From a diff's options and its two tables to its plan.
+
+use std::collections::HashSet;
+
+use super::columns::{Columns, Match, in_target};
+use super::likeness::{self, Forms};
+use super::options::DiffOptions;
+use crate::error::{Result, fail};
+use crate::plan::{
+    Change, Diff, DiffField, DiffKey, Expr, Field, Node, OWN, Storage, TARGET, Table, Type, WrittenNumbers,
+};
+
+/// The plan, and notes on what it leaves out or compares loosely.
+pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Vec<String>)> {
+    let columns = Columns::new(tables, options)?;
+    let key = match &options.key {
+        Some(names) => columns.named(names),
+        None => tables[OWN].key.iter().map(|position| columns.required(*position)).collect(),
+    };
+    let key = key.map_err(|error| error.within("in the key"))?;
+    let (mut compared, notes) = match &options.fields[..] {
+        [] => (columns.shared(), columns.notes_on_unshared()),
+        names => (columns.named(names)?, Vec::new()),
+    };
+    compared.retain(|found| !key.contains(found));
+    let mut planner = Planner { options, tables, taken: HashSet::new(), notes };
+    if options.is_lenient {
+        compared.retain(|found| planner.can_compare(*found));
+    }
+    let is_keyed = !key.is_empty();
+    if is_keyed && options.ignores_copies {
+        fail!("'ignore_copies' is for whole rows, and a repeated key always fails", help = "add `key: []`");
+    }
+    let (key, compared) = if is_keyed { (key, compared) } else { (compared, Vec::new()) };
+    if key.is_empty() {
+        fail!(
+            "{} and {} have no field to compare",
+            tables[OWN].name,
+            tables[TARGET].name,
+            help = "pair their fields in `rename`, or ignore fewer"
+        );
+    }
+    planner.require_tolerances_on(&compared, is_keyed)?;
+    if is_keyed && compared.is_empty() && options.fields.is_empty() {
+        planner.notes.push("only the keys are compared, since the sides have no other field to compare".to_owned());
+    }
+
+    // The dataset's own names are given out first, so that they stay as they are.
+    let mut own_name = |[position, _]: &Match| planner.unused(&tables[OWN].field(*position).name);
+    let key_names: Vec<String> = key.iter().map(&mut own_name).collect();
+    let field_names: Vec<String> = compared.iter().map(own_name).collect();
+    let change = Field::new(planner.unused("change"), Type::Text);
+    let (mut keys, mut hidden_keys) = (Vec::new(), Vec::new());
+    for (found, name) in key.into_iter().zip(key_names) {
+        let mut forms = planner.key(found, name, is_keyed)?;
+        hidden_keys.extend(forms.split_off(1));
+        keys.extend(forms);
+    }
+    let fields = compared.into_iter().zip(field_names).map(|(found, name)| planner.field(found, name));
+    let fields = fields.collect::<Result<_>>()?;
+    let failing: Vec<Change> = Change::ALL.into_iter().filter(|change| !options.allowed.contains(change)).collect();
+    if !is_keyed && !failing.contains(&Change::Added) && !failing.contains(&Change::Removed) {
+        fail!("without a key a row is only ever added or removed, so 'changes' lets all pass", help = "give a `key`");
+    }
+    let shown_keys = keys.len();
+    keys.append(&mut hidden_keys);
+    Ok((
+        Diff { change, keys, shown_keys, fields, is_keyed, counts_copies: !options.ignores_copies, failing },
+        planner.notes,
+    ))
+}
+
+struct Planner<'a> {
+    options: &'a DiffOptions,
+    tables: [&'a Table; 2],
+    /// The names of the columns so far, in lower case.
+    taken: HashSet<String>,
+    notes: Vec<String>,
+}
+
+impl<'a> Planner<'a> {
+    fn unused(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_owned();
+        while !self.taken.insert(name.to_lowercase()) {
+            name.push('_');
+        }
+        name
+    }
+
+    fn sources(&self, found: Match) -> [&'a Field; 2] {
+        [OWN, TARGET].map(|side| self.tables[side].field(found[side]))
+    }
+
+    /// A side that holds only NULLs takes the other's type.
+    fn values(&self, found: Match) -> Result<[Expr; 2]> {
+        let [own, target] = self.tables;
+        let values = [own.expr(found[OWN])?, target.expr(found[TARGET]).map_err(|error| in_target(error, target))?];
+        let ty = values.iter().map(|value| shown_type(value.ty)).find(|ty| *ty != Type::Null).unwrap_or(Type::Text);
+        let values = values.map(|value| if value.ty == Type::Null { Expr::null(ty) } else { value });
+
+        let sources = self.sources(found);
+        sources[OWN].require_same_unit(sources[TARGET])?;
+        let issue = sources.iter().filter_map(|field| field.type_issue.as_ref()).find(|issue| !issue.is_digit_codes());
+        let is_typed = |value: &Expr| shown_type(value.ty) != Type::Text;
+        if let Some(issue) = issue.filter(|_| values.iter().any(is_typed)) {
+            return Err(issue.error().within(self.types_in_words(found)));
+        }
+        if likeness::forms(values.clone(), self.options.text).is_none() {
+            fail!(
+                "{}",
+                self.types_in_words(found),
+                help = "give both one type with read.types, CAST one in a computed field, or ignore it"
+            );
+        }
+        Ok(values)
+    }
+
+    fn types_in_words(&self, found: Match) -> String {
+        let [own, theirs] = self.sources(found);
+        let (own_table, target) = (&self.tables[OWN].name, &self.tables[TARGET].name);
+        let (own_type, their_type) = (own.type_name(), theirs.type_name());
+        format!("'{}' is {own_type} in {own_table}, but '{}' is {their_type} in {target}", own.name, theirs.name)
+    }
+
+    fn can_compare(&mut self, found: Match) -> bool {
+        let is_converted =
+            self.sources(found).map(|field| field.ty).iter().filter(|ty| **ty == Type::Text).count() == 1;
+        let can_compare = !is_converted && self.values(found).is_ok();
+        if !can_compare {
+            self.notes.push(format!("not compared: {}", self.types_in_words(found)));
+        }
+        can_compare
+    }
+
+    /// What is sensitive on one side is so on both.
+    fn column(&self, found: Match, name: String, value: &Expr) -> Field {
+        let is_sensitive = self.sources(found).iter().any(|field| field.is_sensitive);
+        Field { storage: storage_of(value), is_sensitive, ..Field::new(name, shown_type(value.ty)) }
+    }
+
+    fn forms(&mut self, found: Match, values: [Expr; 2]) -> Forms {
+        self.notes.extend(self.note_on_precision(found));
+        likeness::forms(values, self.options.text).unwrap_or_default()
+    }
+
+    /// The column, and then any further ones that tell its values apart.
+    fn key(&mut self, found: Match, name: String, is_keyed: bool) -> Result<Vec<DiffKey>> {
+        let values = self.values(found)?;
+        if is_keyed {
+            self.require_one_spelling(&values)?;
+        }
+        let mut keys = Vec::new();
+        for values in self.forms(found, values) {
+            let name = if keys.is_empty() { name.clone() } else { self.unused(&format!("{name}_exact")) };
+            let storage = Some(storage_of(&values[OWN])).filter(|storage| *storage == storage_of(&values[TARGET]));
+            let field = self.column(found, name, &values[OWN]);
+            let field = Field { storage: storage.unwrap_or_default(), ..field };
+            keys.push(DiffKey { field, values });
+        }
+        Ok(keys)
+    }
+
+    /// The keys `1.1` and `1.10` may be two codes.
+    fn require_one_spelling(&mut self, values: &[Expr; 2]) -> Result<()> {
+        let [own, theirs] = [OWN, TARGET].map(|side| WrittenNumbers::of(self.tables[side], &values[side]));
+        own.iter().chain(&theirs).try_for_each(WrittenNumbers::require_one_spelling)?;
+        let Some((own, theirs)) = own.zip(theirs) else { return Ok(()) };
+        match own.against(&theirs)? {
+            Some(error) if own.is_uneven() || theirs.is_uneven() => return Err(error),
+            note => self.notes.extend(note.map(|note| note.to_string())),
+        }
+        Ok(())
+    }
+
+    fn field(&mut self, found: Match, name: String) -> Result<DiffField> {
+        let values = self.values(found)?;
+        let flag = Field::new(self.unused(&format!("{name}_differs")), Type::Boolean);
+        let their_name = self.unused(&format!("{name}_target"));
+        let columns = [self.column(found, name, &values[OWN]), self.column(found, their_name, &values[TARGET])];
+        let forms = self.forms(found, columns.each_ref().map(Expr::column));
+        let names = self.sources(found).map(|field| field.name.clone());
+
+        let own = self.tables[OWN];
+        let tolerance = self.options.tolerance.iter().find(|(name, _)| own.position(name) == Ok(found[OWN]));
+        let is_near = match tolerance {
+            Some((_, tolerance)) if self.sources(found).iter().all(|field| field.ty != Type::Null) => {
+                let Some(is_near) = tolerance.is_near(forms[0].clone()) else {
+                    fail!(
+                        "the tolerance on '{}' is for {}, but it is compared as {}",
+                        names[OWN],
+                        tolerance.subject(),
+                        forms[0][OWN].ty,
+                        help = "numbers take 0.01 or 1%, and dates and timestamps a span such as 1s"
+                    );
+                };
+                Some(is_near)
+            }
+            _ => None,
+        };
+        Ok(DiffField { names, values, columns, forms, is_near, flag })
+    }
+
+    fn require_tolerances_on(&self, compared: &[Match], is_keyed: bool) -> Result<()> {
+        for (name, _) in &self.options.tolerance {
+            let position = self.tables[OWN].position(name).map_err(|error| error.within("in 'tolerance'"))?;
+            if !is_keyed {
+                fail!("the tolerance on '{name}' needs a key, by which rows pair up", help = "give a `key`");
+            }
+            if compared.iter().all(|found| found[OWN] != position) {
+                fail!("'{name}' has a tolerance, but is a key or is not compared", help = "remove its tolerance");
+            }
+        }
+        Ok(())
+    }
+
+    fn note_on_precision(&self, found: Match) -> Option<String> {
+        let sources = self.sources(found);
+        let narrower = |side: usize| {
+            let (narrow, wide) = (sources[side], sources[1 - side]);
+            let is_single = |field: &Field| field.storage == Storage::SingleFloat;
+            let is_zoned = |field: &Field| matches!(field.storage, Storage::Zoned | Storage::Local(_));
+            let words = match (narrow.ty, wide.ty) {
+                (Type::Float, ty) if ty.is_numeric() && is_single(narrow) && !is_single(wide) => {
+                    "is a 32-bit float, so it is compared to about 7 digits".to_owned()
+                }
+                (Type::Float, Type::Decimal(1..)) => "is a float, so it is compared to about 16 digits".to_owned(),
+                (Type::Decimal(places), Type::Decimal(more)) if places < more => {
+                    format!("keeps {places} decimal places, and the other side more")
+                }
+                (Type::Integer, Type::Decimal(1..)) => "keeps no decimal places, unlike the other side".to_owned(),
+                (Type::Date, Type::Timestamp) => "is a date, which equals a timestamp at midnight in UTC".to_owned(),
+                (Type::Timestamp, Type::Timestamp) if is_zoned(wide) && !is_zoned(narrow) => {
+                    "has no zone, and is taken to be in UTC".to_owned()
+                }
+                (Type::Text, ty) if !matches!(shown_type(ty), Type::Text | Type::Null) => {
+                    format!("is text, and is converted to compare it with the other side's {}", wide.type_name())
+                }
+                _ => return None,
+            };
+            Some(format!("'{}' in {} {words}", narrow.name, self.tables[side].name))
+        };
+        narrower(OWN).or_else(|| narrower(TARGET))
+    }
+}
+
+fn shown_type(ty: Type) -> Type {
+    if matches!(ty, Type::Nested | Type::Binary) { Type::Text } else { ty }
+}
+
+/// A column that passes into the differences stays as its source holds it, but for text that needs a cast.
+fn storage_of(value: &Expr) -> Storage {
+    match &value.node {
+        Node::Column(column) if !column.storage.blurs_text() => column.storage,
+        _ => Storage::Plain,
+    }
+}

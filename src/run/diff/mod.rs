@@ -1,0 +1,10 @@
+//! Runs a diff wherever its two sides are, and judges it.
+
+mod changes;
+mod compare;
+mod judge;
+mod reconciled;
+
+pub use compare::{answer, statement};
+pub use judge::judge;
+pub use reconciled::ReconciledSides;
