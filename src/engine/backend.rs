@@ -51,6 +51,11 @@ impl Engine {
         Ok(Arc::new(rows.with_selection(selection)))
     }
 
+    /// A query's whole result.
+    pub fn result(&self, query: &crate::plan::Query, progress: &Progress) -> Result<polars::prelude::DataFrame> {
+        query::run(&self.sources, query, progress)
+    }
+
     fn answers(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>> {
         let targets = self.targets(probes, progress);
         let tasks: Vec<Vec<ScopedTask>> = probes.iter().map(|probe| tasks_of(probe, &targets)).collect();

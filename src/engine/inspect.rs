@@ -55,7 +55,9 @@ impl Inspect for SourceInspector {
     fn look(&self, text: &Expr) -> Result<Option<TextLook>> {
         let fields = self.source.fields();
         let columns = positions(fields, [text]);
-        let is_undeclared_text = |column: &&usize| fields[**column].ty == Type::Text && !self.declared.contains(column);
+        let is_undeclared_text = |column: &&usize| {
+            matches!(fields[**column].ty, Type::Text | Type::Nested) && !self.declared.contains(column)
+        };
         let Some(column) = columns.iter().find(is_undeclared_text) else { return Ok(None) };
         // The column of file names is added later, and is not in this source.
         if text.columns().iter().any(|used| columns.iter().all(|column| fields[*column].name != used.name)) {

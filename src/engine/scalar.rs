@@ -40,6 +40,9 @@ pub fn apply(expr: &Expr, operands: &[Value]) -> Result<Value> {
             converted => converted,
         },
         (Node::Arithmetic(operator, ..), [left, right]) => arithmetic(*operator, left, right),
+        (Node::Call(Function::Member(member), holder), [Value::Text(json) | Value::Nested(json)]) => {
+            return crate::source::member_value(json, holder[0].ty, member, expr.ty);
+        }
         (Node::Negate(_), [value]) => negated(value),
         (Node::Call(Function::Divisor, arguments), [divisor, _]) if divisor.as_f64() == Some(0.0) => {
             let place =

@@ -15,6 +15,9 @@ use crate::plan::{
 /// The operands' columns, of which one with a single row stands for all rows.
 pub fn apply(expr: &Expr, columns: &[Column]) -> Option<Column> {
     let types: Vec<Type> = expr.operands().iter().map(|operand| operand.ty).collect();
+    if let Some((member, holder)) = expr.as_member() {
+        return crate::source::member_column(&columns[0], holder.ty, member, expr.ty).ok();
+    }
     let physical = |column: &Column| column.as_materialized_series().to_physical_repr().into_owned();
     let operands: Vec<Series> = columns.iter().map(physical).collect();
     let constants = || {

@@ -93,6 +93,10 @@ impl<'a> Contexts<'a> {
             (Location::Warehouse { connection, table }, _) => {
                 format!("{} {}", self.addresses[*connection], dates.applied(table))
             }
+            // Its variables, and the datasets that it reads, are counted by themselves.
+            (Location::Query { connection, .. }, _) => {
+                format!("{} {}", connection.map_or("", |connection| &self.addresses[connection]), dataset.name)
+            }
             (Location::Files { path, .. }, Dates::Kept) => path.clone(),
             (Location::Files { path, .. }, Dates::Blanked) => without_dates(&self.within_folder(path)),
         }

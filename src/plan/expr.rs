@@ -236,6 +236,7 @@ impl Expr {
             }
             Node::Call(Function::DateAdd(_) | Function::Divisor, _) => true,
             Node::Call(Function::Verbatim(verbatim), _) => verbatim.can_fail,
+            Node::Call(Function::Member(member), json) => json[0].ty == Type::Text && !member.is_lenient,
             _ => false,
         })
     }

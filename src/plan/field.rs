@@ -9,6 +9,8 @@ pub struct Field {
     pub name: String,
     pub ty: Type,
     pub storage: Storage,
+    /// Whether it is a member of a nested column, such as `payload.user.id`. Those are among the computed fields.
+    pub is_member: bool,
     pub type_issue: Option<TypeIssue>,
     /// Set where the file can't tell `''` from NULL: the error for a blank rule, which asks for `empty_is_null`.
     pub blanks_unknown: Option<Error>,
@@ -26,6 +28,7 @@ impl Field {
             name: name.into(),
             ty,
             storage: Storage::Plain,
+            is_member: false,
             type_issue: None,
             blanks_unknown: None,
             missing_from: None,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{MICROS_PER_DAY, MICROS_PER_SECOND, Pattern, Validator, Verbatim};
+use super::{MICROS_PER_DAY, MICROS_PER_SECOND, Member, Pattern, Validator, Verbatim};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
@@ -13,6 +13,9 @@ pub enum Function {
     /// Of one type. NULLs are skipped, and NaN is the largest float.
     Greatest,
     Least,
+
+    /// `(nested)`, or `(text)` that holds JSON.
+    Member(Arc<Member>),
 
     /// In code points.
     Length,

@@ -12,6 +12,8 @@ mod field;
 mod function;
 mod grouping;
 mod json;
+mod member;
+mod nested;
 mod number_style;
 mod operator;
 mod pattern;
@@ -44,6 +46,8 @@ pub use field::{Field, resolve_name};
 pub use function::{DatePart, Function, Side, TimeUnit};
 pub use grouping::{GroupKey, Grouping, having_any};
 pub use json::{Json, JsonStyle, json_string};
+pub use member::{Access, Member, Step};
+pub use nested::DottedNames;
 pub use number_style::NumberStyle;
 pub use operator::{Arithmetic, Cast, CastMode, Comparison, LikePart};
 pub use pattern::Pattern;
@@ -55,8 +59,8 @@ pub use text_look::TextLook;
 pub use text_shape::TextKind;
 pub use tree::{
     Aggregate, AggregateFunction, Alias, Body, Column, Computed, Cte, Expr, Frame, FrameEdge, From, Inspect, Inspector,
-    JoinKind, Node, Origin, Query, Relation, Select, SetOperator, SortKey, Subquery, Table, VerbatimQuery, Window,
-    WindowFunction,
+    JoinKind, Node, Origin, Query, Relation, Select, SetOperator, SortKey, Subquery, Table, Unnesting, VerbatimQuery,
+    Window, WindowFunction,
 };
 pub use type_issue::{TypeIssue, TypeIssueKind};
 pub use types::{Storage, Type, Width};

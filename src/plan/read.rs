@@ -54,6 +54,8 @@ pub struct ReadOptions {
     pub skip_rows: Option<usize>,
     /// A sheet's name, else a declared table's, else a sheet's position from 1.
     pub sheet: Option<String>,
+    /// The keys, between dots, of the list of records inside a JSON object. `Some(None)` makes the object a record.
+    pub records: Option<Option<String>>,
     pub null_values: Vec<String>,
     pub empty_is_null: Option<EmptyIsNull>,
     pub trim: Option<bool>,

@@ -103,7 +103,7 @@ fn is_opaque(expr: &Expr) -> bool {
 
 impl Query {
     /// For each of its fields. An item is traced where its columns are a dataset's own.
-    fn sensitive_fields(&self) -> Vec<bool> {
+    pub fn sensitive_fields(&self) -> Vec<bool> {
         let tables = self.tables();
         let names = |name: &str| {
             tables.iter().any(|table| table.all_fields().any(|field| field.is_sensitive && field.name == name))

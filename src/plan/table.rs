@@ -25,7 +25,21 @@ impl Table {
     }
 
     pub fn position(&self, name: &str) -> Result<usize> {
-        resolve_name(name, "field", self.all_fields().map(|field| field.name.as_str()))
+        let found = resolve_name(name, "field", self.all_fields().map(|field| field.name.as_str()));
+        found.map_err(|error| match self.list_round(name) {
+            Some(list) => {
+                error.with_help(format!("no row of '{list}' has such a member; for a list, set `unnest: {list}`"))
+            }
+            None => error,
+        })
+    }
+
+    /// The nested field without members that this name goes on from.
+    fn list_round(&self, name: &str) -> Option<&str> {
+        let is_inside =
+            |name: &str, outer: &Field| name.strip_prefix(&outer.name).is_some_and(|rest| rest.starts_with(['.', '[']));
+        let mut lists = self.all_fields().filter(|field| field.ty == Type::Nested && is_inside(name, field));
+        lists.find(|list| !self.all_fields().any(|field| is_inside(&field.name, list))).map(|list| list.name.as_str())
     }
 
     pub fn field(&self, position: usize) -> &Field {

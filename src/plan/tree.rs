@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::{
-    Arithmetic, Cast, Comparison, Dialect, Field, Function, LikePart, Pattern, Storage, TextLook, Type, Value,
+    Arithmetic, Cast, Comparison, Dialect, Field, Function, LikePart, Member, Pattern, Storage, TextLook, Type, Value,
 };
 use crate::error::{Error, Result};
 
@@ -189,9 +189,29 @@ pub enum Origin {
     /// Files. DuckDB selects from this table function or parenthesised subquery, which has the same columns and
     /// types as `fields`. Where it is an error, DuckDB uses the dataset's name and gives the reason in a comment.
     /// The other dialects always use the dataset's name.
-    Files { duckdb: Result<String> },
+    Files {
+        duckdb: Result<String>,
+    },
     /// A table in another place than the statement's first. It is named as if both were in one engine.
     Elsewhere(Box<Origin>),
+    /// A query in its warehouse's own SQL.
+    Sql(String),
+    /// A query over other datasets.
+    Query(Arc<Query>),
+    Unnested(Arc<Unnesting>),
+}
+
+/// A row for each element of a list, with the other columns repeated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unnesting {
+    pub rows: Arc<Table>,
+    pub list: Expr,
+    /// Of the list, and of the column that holds the element.
+    pub name: String,
+    /// How an element is read. Its path is empty.
+    pub element: Member,
+    /// Whether the list is a map, whose elements are its entries.
+    pub is_map: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -86,7 +86,13 @@ fn schema(params: &Params) -> Result<Planner> {
     let allow_extra = params.item.read("allow_extra", Item::flag)?.unwrap_or(true);
     let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
-        let faults = schema_faults(&context.scope.table.fields, &columns, allow_extra);
+        let table = &context.scope.table;
+        let present = table.source_positions().into_iter().filter(|position| table.expr(*position).is_ok());
+        let faults = schema_faults(
+            &Vec::from_iter(present.map(|position| table.field(position).clone())),
+            &columns,
+            allow_extra,
+        );
         let (breaches, words): (Vec<Breach>, Vec<String>) = faults.into_iter().unzip();
         let detail = if words.is_empty() { String::new() } else { format!(": {}", words.join("; ")) };
         let reading = Reading { detail, breaches: Some(breaches), ..Reading::exact(Value::count(words.len() as u64)) };
@@ -95,7 +101,7 @@ fn schema(params: &Params) -> Result<Planner> {
 }
 
 fn schema_faults(fields: &[Field], columns: &[(String, &str)], allow_extra: bool) -> Vec<(Breach, String)> {
-    let mut expected = vec![allow_extra; fields.len()];
+    let mut expected: Vec<bool> = fields.iter().map(|field| allow_extra || field.is_member).collect();
     let mut faults = Vec::new();
     for (name, ty) in columns {
         let Ok(position) = resolve_name(name, "field", fields.iter().map(|field| field.name.as_str())) else {

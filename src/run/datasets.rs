@@ -4,13 +4,16 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::backends::Backends;
+use super::contents::{self, Contents, Reader};
 use super::recent_files;
 use crate::engine::{self, Engine};
-use crate::error::{Error, Result, fail};
-use crate::plan::{Expr, Field, Inspector, Origin, Rows, Scope, Selection, Table, Value, WrittenNumbers, resolve_name};
+use crate::error::{Error, Result, fail, masking};
+use crate::plan::{
+    Expr, Field, Inspector, Origin, Query, Rows, Scope, Selection, Table, Value, WrittenNumbers, resolve_name,
+};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
-use crate::source::{FileSource, Keep, Source};
+use crate::source::{FileSource, FrameSource, Keep, Source};
 use crate::sql::bind::{self, Datasets, Setting};
 use crate::suite::{Check, Dataset, Location, Suite};
 use crate::warehouse::{Unsent, Warehouse};
@@ -33,11 +36,7 @@ pub struct Opened {
     /// Why its rows may not be all of its data, or may be more than it.
     caveats: Vec<String>,
     reader: Reader,
-}
-
-enum Reader {
-    Files(Arc<FileSource>),
-    Warehouse(Arc<Warehouse>),
+    files: Option<Arc<FileSource>>,
 }
 
 impl Opened {
@@ -54,14 +53,38 @@ impl Datasets for Opener<'_> {
     }
 
     fn table(&self, name: &str) -> Result<Arc<Table>> {
-        let index = resolve_name(name, "dataset", self.names().into_iter())?;
-        let opened = self.datasets[index].get_or_init(|| contain_panic(|| self.open(index)));
-        Ok(opened.as_ref().map_err(Error::clone)?.table.clone())
+        Inputs { opener: self, waiting: &[] }.table(name)
     }
 
     fn is_unique(&self, scope: &Scope, keys: Vec<Expr>) -> Result<bool> {
         let repeated = Selection::new(scope.clone(), Rows::Duplicated { keys, ignore_nulls: false });
         Ok(self.backends().home(&scope.table.name).backend.select(repeated, self.progress)?.count() == 0)
+    }
+}
+
+/// The datasets as the query of one of them sees them.
+struct Inputs<'a> {
+    opener: &'a Opener<'a>,
+    /// The datasets that are being opened, each for the query of the one before it.
+    waiting: &'a [usize],
+}
+
+impl Datasets for Inputs<'_> {
+    fn names(&self) -> Vec<&str> {
+        self.opener.names()
+    }
+
+    fn table(&self, name: &str) -> Result<Arc<Table>> {
+        let index = resolve_name(name, "dataset", self.names().into_iter())?;
+        if self.waiting.contains(&index) {
+            fail!("the dataset '{name}' is made from itself", help = "give the query's dataset another name");
+        }
+        let open = || contain_panic(|| self.opener.open(index, &[self.waiting, &[index]].concat()));
+        Ok(self.opener.datasets[index].get_or_init(open).as_ref().map_err(Error::clone)?.table.clone())
+    }
+
+    fn is_unique(&self, scope: &Scope, keys: Vec<Expr>) -> Result<bool> {
+        self.opener.is_unique(scope, keys)
     }
 }
 
@@ -76,9 +99,9 @@ impl Datasets for WithFileColumns<'_> {
     fn table(&self, name: &str) -> Result<Arc<Table>> {
         let table = self.0.table(name)?;
         let opened = self.0.already_opened(resolve_name(name, "dataset", self.names().into_iter())?);
-        Ok(match opened.map(|opened| &opened.reader) {
-            Some(Reader::Files(source)) if table.position(Table::FILE_COLUMN).is_err() => {
-                Arc::new(table.with_file_column(Origin::Files { duckdb: source.duckdb_relation(true) }))
+        Ok(match opened.and_then(|opened| opened.files.as_ref()) {
+            Some(files) if table.position(Table::FILE_COLUMN).is_err() => {
+                Arc::new(contents::with_file_column(&table, files.duckdb_relation(true)))
             }
             _ => table,
         })
@@ -123,56 +146,114 @@ impl<'a> Opener<'a> {
         Setting { written_for: check.written_for, ..self.setting_for(&self.suite.datasets[check.dataset]) }
     }
 
-    fn open(&self, index: usize) -> Result<Opened> {
+    fn warehouse(&self, connection: usize) -> Result<Arc<Warehouse>> {
+        let connect = || Warehouse::connect(&self.suite.connections[connection], self.suite.style, self.progress);
+        self.warehouses[connection].get_or_init(|| connect().map(Arc::new)).clone()
+    }
+
+    fn files(&self, index: usize, path: &str, table: Option<&String>) -> Result<Contents> {
+        let dataset = &self.suite.datasets[index];
+        let setting = self.setting_for(dataset);
+        let terms = |fields: Vec<Field>| match &dataset.filter {
+            Some(filter) => {
+                bind::terms_over(&filter.text, &bare(dataset, Origin::Named(String::new()), fields), setting)
+            }
+            None => Vec::new(),
+        };
+        let keep = |partition: &[(Field, Value)]| {
+            let terms = terms(partition.iter().map(|(field, _)| field.clone()).collect());
+            terms.is_empty() || engine::could_meet(&terms, partition)
+        };
+        let open = |keep: &Keep| FileSource::open(self.suite.folder(), path, &dataset.read, keep, self.progress);
+        // Finding the partitions opens a file, which is not worth it where the path can have none.
+        let time =
+            dataset.time.as_ref().filter(|_| !self.suite.folder().join(path).is_file() && dataset.unnest.is_empty());
+        let recent = match time.zip(recent_files::days_needed(self.suite, self.checks, index)) {
+            Some((time, days)) => recent_files::open(&open, &time.field, days, self.now)?,
+            None => None,
+        };
+        let note = recent.is_some().then(|| "older partitions than `recent` needs were not opened".to_owned());
+        let source = Arc::new(recent.map_or_else(|| open(&keep), Ok)?);
+        let origin =
+            table.cloned().map_or_else(|| Origin::Files { duckdb: source.duckdb_relation(false) }, Origin::Named);
+        Ok(Contents {
+            table: bare(dataset, origin, source.fields().to_vec()),
+            notes: source.notes().iter().cloned().chain(note).collect(),
+            caveats: source.caveats().to_vec(),
+            reader: Reader::Files(source.clone()),
+            files: Some(source),
+        })
+    }
+
+    /// Over files the query runs now. In a warehouse it becomes a part of each statement.
+    fn result(&self, dataset: &Dataset, query: Query) -> Result<Contents> {
+        let names: Vec<&str> = query.tables().iter().map(|table| table.name.as_str()).collect();
+        let backends = self.backends();
+        let place = |name: &&str| backends.warehouses.get(*name);
+        if let Some(other) = names.iter().find(|name| place(name).map(Arc::as_ptr) != place(&names[0]).map(Arc::as_ptr))
+        {
+            fail!("'{}' and '{other}' are in different places, and a query runs in one", names[0]);
+        }
+        let reader = match names.first().and_then(place) {
+            Some(warehouse) => Reader::Warehouse(warehouse.clone()),
+            None => {
+                let frame = Engine::new(self.sources()).result(&query, self.progress)?;
+                Reader::Files(Arc::new(FrameSource::new(&dataset.name, query.fields.clone(), frame)?))
+            }
+        };
+        let field = |(field, is_sensitive): (&Field, bool)| Field { is_sensitive, ..field.clone() };
+        let fields: Vec<Field> = query.fields.iter().zip(query.sensitive_fields()).map(field).collect();
+        masking::hide_fields(fields.iter().filter(|field| field.is_sensitive).map(|field| field.name.clone()));
+        let caveats = self.caveats(&names);
+        let table = bare(dataset, Origin::Query(Arc::new(query)), fields);
+        Ok(Contents { table, reader, files: None, notes: caveats.clone(), caveats })
+    }
+
+    fn contents(&self, index: usize, waiting: &[usize]) -> Result<Contents> {
+        let dataset = &self.suite.datasets[index];
+        let in_query = |error: Error| error.within("in the query").within(format_args!("dataset '{}'", dataset.name));
+        let (warehouse, (origin, fields, notes)) = match &dataset.location {
+            Location::Files { path, table } => return self.files(index, path, table.as_ref()),
+            Location::Query { connection: None, sql } => {
+                let query = bind::query(&sql.text, &Inputs { opener: self, waiting }, self.setting_for(dataset));
+                return query.and_then(|query| self.result(dataset, query)).map_err(in_query);
+            }
+            Location::Query { connection: Some(connection), sql } => {
+                let text = bind::enclosable_query(&sql.text, self.setting_for(dataset).dialect).map_err(in_query)?;
+                let warehouse = self.warehouse(*connection)?;
+                let described = warehouse.describe_query(&dataset.name, &text, self.progress).map_err(in_query)?;
+                (warehouse, described)
+            }
+            Location::Warehouse { connection, table } => {
+                let warehouse = self.warehouse(*connection)?;
+                let (fields, notes) = warehouse.describe(table, self.progress)?;
+                (warehouse, (Origin::Named(table.clone()), fields, notes))
+            }
+        };
+        let table = bare(dataset, origin, fields);
+        Ok(Contents { table, reader: Reader::Warehouse(warehouse), files: None, notes, caveats: Vec::new() })
+    }
+
+    /// Those that may be members of this dataset's columns. Any check counts, so that `--select` changes no field.
+    fn dotted_names(&self, index: usize) -> crate::plan::DottedNames {
+        let mut names = self.suite.datasets[index].dotted_names.clone();
+        for check in self.suite.checks.iter().filter(|check| check.datasets_read.contains(&index)) {
+            names.extend(&check.dotted_names);
+            let read = check.datasets_read.iter().map(|other| &self.suite.datasets[*other]);
+            read.filter(|other| matches!(other.location, Location::Query { .. }))
+                .for_each(|other| names.extend(&other.dotted_names));
+        }
+        names
+    }
+
+    fn open(&self, index: usize, waiting: &[usize]) -> Result<Opened> {
         let dataset = &self.suite.datasets[index];
         self.progress.check()?;
         let setting = self.setting_for(dataset);
-        let bare = |origin, fields| Table {
-            name: dataset.name.clone(),
-            origin,
-            fields,
-            computed: Vec::new(),
-            filter: None,
-            key: Vec::new(),
-            inspector: Inspector::default(),
-            public: Default::default(),
-        };
-        let mut caveats = Vec::new();
-        let (mut table, mut notes, reader) = match &dataset.location {
-            Location::Files { path, table } => {
-                let keep = |partition: &[(Field, Value)]| {
-                    let Some(filter) = &dataset.filter else { return true };
-                    let fields = partition.iter().map(|(field, _)| field.clone()).collect();
-                    let table = bare(Origin::Named(String::new()), fields);
-                    engine::could_meet(&bind::terms_over(&filter.text, &table, setting), partition)
-                };
-                let open =
-                    |keep: &Keep| FileSource::open(self.suite.folder(), path, &dataset.read, keep, self.progress);
-                // Finding the partitions opens a file, which is not worth it where the path can have none.
-                let time = dataset.time.as_ref().filter(|_| !self.suite.folder().join(path).is_file());
-                let recent = match time.zip(recent_files::days_needed(self.suite, self.checks, index)) {
-                    Some((time, days)) => recent_files::open(&open, &time.field, days, self.now)?,
-                    None => None,
-                };
-                let note = recent.is_some().then(|| "older partitions than `recent` needs were not opened".to_owned());
-                let source = recent.map_or_else(|| open(&keep), Ok)?;
-                let notes = source.notes().iter().cloned().chain(note).collect();
-                caveats = source.caveats().to_vec();
-                let origin = table
-                    .clone()
-                    .map_or_else(|| Origin::Files { duckdb: source.duckdb_relation(false) }, Origin::Named);
-                (bare(origin, source.fields().to_vec()), notes, Reader::Files(Arc::new(source)))
-            }
-            Location::Warehouse { connection, table } => {
-                let (index, name) = (*connection, table.clone());
-                let connect = || {
-                    Warehouse::connect(&self.suite.connections[index], self.suite.style, self.progress).map(Arc::new)
-                };
-                let warehouse = self.warehouses[index].get_or_init(connect).clone()?;
-                let (fields, notes) = warehouse.describe(&name, self.progress)?;
-                (bare(Origin::Named(name), fields), notes, Reader::Warehouse(warehouse))
-            }
-        };
+        let within = |error: Error| error.within(format_args!("dataset '{}'", dataset.name));
+        let mut contents = self.contents(index, waiting)?;
+        contents.look_inside(dataset, &self.dotted_names(index), self.progress).map_err(within)?;
+        let Contents { mut table, reader, files, mut notes, caveats } = contents;
         table.inspector = match &reader {
             Reader::Files(source) => engine::inspector(source.clone(), &dataset.read, self.progress),
             Reader::Warehouse(warehouse) => {
@@ -192,7 +273,6 @@ impl<'a> Opener<'a> {
             notes.extend(computed.expr.as_ref().err().map(Error::to_string));
             table.computed.push(computed);
         }
-        let within = |error: Error| error.within(format_args!("dataset '{}'", dataset.name));
         table.filter =
             dataset.filter.as_ref().map(|filter| filter.filter_on(&table, setting)).transpose().map_err(within)?;
         if let (Reader::Warehouse(warehouse), Some(_)) = (&reader, &table.filter) {
@@ -208,19 +288,41 @@ impl<'a> Opener<'a> {
         table.key = key.collect::<Result<_>>().map_err(|error| within(error.within("in the key")))?;
         let time = dataset.time.as_ref().map(|time| time.field.as_str());
         table.mark_sensitive(&dataset.sensitive, time).map_err(within)?;
-        Ok(Opened { table: Arc::new(table), notes, caveats, reader })
+        Ok(Opened { table: Arc::new(table), notes, caveats, reader, files })
+    }
+
+    fn readers(&self) -> impl Iterator<Item = (String, &Reader)> {
+        let opened = (0..self.datasets.len()).filter_map(|index| self.already_opened(index));
+        opened.map(|opened| (opened.table.name.clone(), &opened.reader))
+    }
+
+    fn sources(&self) -> HashMap<String, Arc<dyn Source>> {
+        let source = |(name, reader): (String, &Reader)| {
+            if let Reader::Files(source) = reader { Some((name, source.clone())) } else { None }
+        };
+        self.readers().filter_map(source).collect()
     }
 
     /// For the datasets opened so far.
     pub fn backends(&self) -> Backends {
-        let (mut sources, mut warehouses) = (HashMap::new(), HashMap::new());
-        for opened in (0..self.datasets.len()).filter_map(|index| self.already_opened(index)) {
-            let name = opened.table.name.clone();
-            match &opened.reader {
-                Reader::Files(source) => drop(sources.insert(name, source.clone() as Arc<dyn Source>)),
-                Reader::Warehouse(warehouse) => drop(warehouses.insert(name, warehouse.clone())),
-            }
-        }
-        Backends { files: Arc::new(Engine::new(sources)), style: self.suite.style, warehouses }
+        let warehouse = |(name, reader): (String, &Reader)| {
+            if let Reader::Warehouse(own) = reader { Some((name, own.clone())) } else { None }
+        };
+        let files = Arc::new(Engine::new(self.sources()));
+        Backends { files, style: self.suite.style, warehouses: self.readers().filter_map(warehouse).collect() }
+    }
+}
+
+/// Without a filter, a key or computed fields.
+fn bare(dataset: &Dataset, origin: Origin, fields: Vec<Field>) -> Table {
+    Table {
+        name: dataset.name.clone(),
+        origin,
+        fields,
+        computed: Vec::new(),
+        filter: None,
+        key: Vec::new(),
+        inspector: Inspector::default(),
+        public: Default::default(),
     }
 }

@@ -4,6 +4,7 @@ mod answers;
 mod backends;
 mod bridge;
 mod commonest;
+mod contents;
 mod datasets;
 mod diff;
 mod doubts;

@@ -17,6 +17,8 @@ const LINE: usize = 100;
 pub struct ReadCall {
     function: &'static str,
     options: Vec<String>,
+    /// The list whose elements are the rows, where the function returns what wraps them.
+    records: Option<String>,
     /// An expression for each column.
     pub values: Vec<String>,
     /// Whether the function also returns columns that are no fields, or returns them in another order.
@@ -33,6 +35,7 @@ impl ReadCall {
         Self {
             function,
             options: Vec::new(),
+            records: None,
             values: Vec::new(),
             has_other_columns: false,
             compression: None,
@@ -46,8 +49,18 @@ impl ReadCall {
     }
 
     pub fn columns(&mut self, types: &[(String, String)]) {
-        let types: Vec<String> = types.iter().map(|(name, ty)| format!("{}: '{ty}'", literal(name))).collect();
+        let types: Vec<String> = types.iter().map(|(name, ty)| format!("{}: {}", literal(name), literal(ty))).collect();
         self.option("columns", format!("{{{}}}", filled(&types).trim_start()));
+    }
+
+    /// As [`ReadCall::columns`], for records in a list that these keys lead to.
+    pub fn records_in(&mut self, keys: &[String], types: &[(String, String)]) {
+        let Some((outermost, inner)) = keys.split_first() else { return self.columns(types) };
+        let members: Vec<String> = types.iter().map(|(name, ty)| format!("{} {ty}", identifier(name))).collect();
+        let list = format!("STRUCT({})[]", members.join(", "));
+        let ty = inner.iter().rev().fold(list, |ty, key| format!("STRUCT({} {ty})", identifier(key)));
+        self.columns(&[(outermost.clone(), ty)]);
+        self.records = Some(keys.iter().map(|key| identifier(key)).collect::<Vec<_>>().join("."));
     }
 
     fn has_option(&self, name: &str) -> bool {
@@ -82,6 +95,10 @@ pub fn relation(fields: &[Field], calls: Vec<(&Path, ReadCall)>) -> Result<Strin
         let function = match arguments.join(", ") {
             arguments if arguments.len() <= LINE => format!("{}({arguments})", call.function),
             _ => format!("{}(\n{})", call.function, filled(&arguments)),
+        };
+        let function = match &call.records {
+            Some(list) => format!("(SELECT UNNEST({list}, max_depth := 2) FROM {function})"),
+            None => function,
         };
         let item = |(value, field): (&String, &Field)| match identifier(&field.name) {
             name if name == *value => name,

@@ -27,7 +27,8 @@ pub struct OpenFile {
 }
 
 impl OpenFile {
-    pub fn open(path: &Path, context: &ReadContext) -> Result<Self> {
+    /// `is_alone` says that the dataset has no other file.
+    pub fn open(path: &Path, is_alone: bool, context: &ReadContext) -> Result<Self> {
         let (mut notes, started) = (Vec::new(), Instant::now());
         let (bytes, compression) = format::unpack(Bytes::new(LocalFile::open(path)?)?, context)?;
         let format = format::detect(&bytes, path, context, &mut notes)?;
@@ -43,7 +44,11 @@ impl OpenFile {
             )?)),
             Format::Csv => Content::Delimited(Box::new(csv::open(bytes, b',', context, &mut notes)?)),
             Format::Tsv => Content::Delimited(Box::new(csv::open(bytes, b'\t', context, &mut notes)?)),
-            Format::Json | Format::JsonLines => Content::Delimited(Box::new(json::open(bytes, context, &mut notes)?)),
+            Format::Json | Format::JsonLines => {
+                let is_lines = context.options.format.or(format::of_name(path)) == Some(Format::JsonLines);
+                let kind = json::Kind { is_lines, is_alone };
+                Content::Delimited(Box::new(json::open(bytes, kind, context, &mut notes)?))
+            }
             Format::Xlsx => Content::Delimited(Box::new(xlsx::open(bytes, context, &mut notes)?)),
         };
         let file = Self { path: path.to_owned(), content, compression, notes, columns: Vec::new() };
@@ -93,6 +98,7 @@ fn note_unused_options(format: Format, options: &ReadOptions, notes: &mut Vec<St
         ("header", options.header.is_some() && !has_rows),
         ("header_rows", options.header_rows.is_some() && !has_rows),
         ("skip_rows", options.skip_rows.is_some() && !has_rows),
+        ("records", options.records.is_some() && !matches!(format, Format::Json | Format::JsonLines)),
         ("sheet", options.sheet.is_some() && format != Format::Xlsx),
     ];
     for (option, _) in idle.iter().filter(|(_, is_idle)| *is_idle) {

@@ -7,6 +7,7 @@ use polars::prelude::{self as pl, DataFrame, IntoColumn, Series};
 use super::column::ColumnReading;
 use super::duckdb::{self, ReadCall};
 use super::file::{Content, OpenFile};
+use super::shape::Shape;
 use super::table::{Part, Source};
 use super::typing::{self, Decided, Spellings};
 use super::values::{dtype_of, to_values};
@@ -20,6 +21,8 @@ pub struct FileSource {
     /// The files' columns, then the partitions' keys.
     pub(super) fields: Vec<Field>,
     pub(super) columns: Vec<ColumnReading>,
+    /// One for each of `columns`.
+    pub(super) shapes: Vec<Option<Shape>>,
     /// For each partition key, its value in each file.
     pub(super) partition_values: Vec<Series>,
     pub(super) partitions_suit_duckdb: bool,
@@ -82,6 +85,10 @@ impl Source for FileSource {
             return None;
         };
         columnar.bounds(part - self.first_parts[index], file.columns[field]?, stored, self.spellings.timezone)
+    }
+
+    fn shape(&self, field: usize) -> Option<&Shape> {
+        self.shapes.get(field)?.as_ref()
     }
 
     fn cut_columns(&self) -> Vec<&str> {

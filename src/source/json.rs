@@ -10,6 +10,8 @@ use super::bytes::{Bytes, SpoolWriter};
 use super::context::ReadContext;
 use super::delimited::{DelimitedTable, FormatDetails, JsonColumn, JsonDetails, push_quoted};
 use super::encoding::DecodedText;
+use super::json_text::minified;
+use super::json_wrapper::Wrapper;
 use super::{limits, names};
 use crate::error::{Result, fail, invalid};
 
@@ -17,30 +19,56 @@ const WINDOW: usize = if cfg!(test) { 64 } else { 1 << 20 };
 /// Python writes these where JSON has no spelling for a float.
 const NON_FINITE: [&str; 2] = ["NaN", "Infinity"];
 
-pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Result<DelimitedTable> {
+/// What says whether a file of one object is a record, or a wrapper round records.
+pub struct Kind {
+    /// Its name or `read.format` says that it is JSON Lines.
+    pub is_lines: bool,
+    /// The dataset has no other file.
+    pub is_alone: bool,
+}
+
+pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<String>) -> Result<DelimitedTable> {
     let mut text = DecodedText::open(bytes, context, notes)?;
     if let Some(offset) = text.first_invalid()? {
         text = text.reread(offset, context, notes)?;
     }
     let is_recoded = text.start > 0 || text.encoding != encoding_rs::UTF_8;
     let mut copier = Copier {
-        input: Input { bytes: &text.bytes, offset: text.start, window: Vec::new(), at: 0 },
+        input: Input::new(text.bytes.clone(), text.start),
         copy: context.spool.writer(&text.bytes),
         details: JsonDetails { is_recoded, ..JsonDetails::default() },
         values: Vec::new(),
         row: Vec::new(),
     };
-    let records = copier.records(context)?;
-    let Copier { copy, details, .. } = copier;
-    if records == 1 && !details.is_array && details.columns.iter().any(|column| column.has_nested) {
-        notes.push("the file is one object, and so one row; a list of records inside it is not unpacked".to_owned());
+    let wrapper = match &context.options.records {
+        Some(Some(path)) => Some(Wrapper::at(&text.bytes, text.start, path, context)?),
+        None if !kind.is_lines => Wrapper::detect(&text.bytes, text.start, kind.is_alone, context)?,
+        _ => None,
+    };
+    if let Some(Wrapper { keys, lists, is_array }) = wrapper {
+        for list in lists {
+            copier.input = Input::new(text.bytes.up_to(list.end), list.start);
+            copier.records(context)?;
+        }
+        if context.options.records.is_none() {
+            notes.push(format!("the records are those of the list {} (read.records)", names::quoted(&keys.join("."))));
+        }
+        let longest_record = text.bytes.len() as usize;
+        copier.details = JsonDetails { wrapper_keys: keys, is_array, longest_record, ..copier.details };
+    } else if copier.records(context)? == 1
+        && !copier.details.is_array
+        && context.options.records.is_none()
+        && copier.details.columns.iter().any(|column| column.has_nested)
+    {
+        notes.push("the file is one object, and so one row; read.records names a list of records inside it".to_owned());
     }
+    let Copier { copy, details, .. } = copier;
     let names = names::usable(&details.keys.iter().cloned().collect::<Vec<_>>(), notes);
     DelimitedTable::of_copy(copy.finish()?, 0, names, FormatDetails::Json(details), context)
 }
 
-struct Input<'a> {
-    bytes: &'a Bytes,
+struct Input {
+    bytes: Bytes,
     /// Of the window in the file.
     offset: u64,
     window: Vec<u8>,
@@ -55,7 +83,11 @@ enum Key {
     Unescaped(String),
 }
 
-impl Input<'_> {
+impl Input {
+    fn new(bytes: Bytes, offset: u64) -> Self {
+        Self { bytes, offset, window: Vec::new(), at: 0 }
+    }
+
     /// Moves the window on, and says whether that brought more of the file in.
     fn refill(&mut self) -> Result<bool> {
         let left = self.window.len() - self.at;
@@ -161,8 +193,8 @@ fn with_digits_for_words(text: &[u8]) -> Vec<u8> {
     copy
 }
 
-struct Copier<'a> {
-    input: Input<'a>,
+struct Copier {
+    input: Input,
     copy: SpoolWriter,
     details: JsonDetails,
     /// The current record's, by column.
@@ -170,7 +202,7 @@ struct Copier<'a> {
     row: Vec<u8>,
 }
 
-impl Copier<'_> {
+impl Copier {
     fn records(&mut self, context: &ReadContext) -> Result<u64> {
         let is_array = match self.input.peek()? {
             Some(first) => first == b'[',
@@ -285,16 +317,6 @@ fn push_value(row: &mut Vec<u8>, raw: &str, column: &mut JsonColumn) -> Option<(
     }
     column.has_scalars = true;
     Some(())
-}
-
-fn minified(json: &str) -> String {
-    let (mut in_string, mut escaped) = (false, false);
-    let keep = |character: &char| {
-        in_string ^= *character == '"' && !escaped;
-        escaped = *character == '\\' && !escaped;
-        in_string || !character.is_ascii_whitespace()
-    };
-    json.chars().filter(keep).collect()
 }
 
 /// An object's members in order, repeated keys included, with their values as written.

@@ -43,8 +43,8 @@ impl FileSource {
 
 fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &Progress) -> Result<FileSource> {
     let spellings = Spellings::new(options)?;
-    let context = ReadContext { options, spellings: &spellings, spool: Arc::default(), progress };
     let located = locate(base, path, options)?;
+    let context = ReadContext { options, spellings: &spellings, spool: Arc::default(), progress };
     let mut notes = located.notes;
     let partitions = Partitions::of(&located.files, &context, &mut notes).map_err(|error| error.within(path))?;
     let mut kept = kept_files(&partitions, located.files.len(), keep)?;
@@ -58,7 +58,8 @@ fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &
     let size = found.iter().filter_map(|file| file.absolute.metadata().ok()).map(|metadata| metadata.len()).sum();
     progress.begin(format!("reading {path}"), size);
     let open = |file: &&super::locate::FoundFile| {
-        contain_panic(|| OpenFile::open(&file.absolute, &context)).map_err(|error| error.within(&file.name))
+        contain_panic(|| OpenFile::open(&file.absolute, located.files.len() == 1, &context))
+            .map_err(|error| error.within(&file.name))
     };
     let mut opened = found.par_iter().map(open).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
     if let Some(odd) = opened.iter().position(|file| is_text(file) != is_text(&opened[0])) {
@@ -92,7 +93,11 @@ fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &
         let lacking: Vec<_> = (0..opened.len()).filter(|file| !has_it(*file)).map(|file| &file_names[file]).collect();
         field.missing_from = (!lacking.is_empty()).then(|| listed(&lacking));
     }
-    for (name, _) in &options.types {
+    let is_member = |name: &str| {
+        let mut columns = name.match_indices('.').map(|(dot, _)| &name[..dot]);
+        columns.any(|column| resolve_name(column, "field", fields.iter().map(|field| field.name.as_str())).is_ok())
+    };
+    for (name, _) in options.types.iter().filter(|(name, _)| !is_member(name)) {
         resolve_name(name, "field", fields.iter().map(|field| field.name.as_str()))
             .map_err(|error| error.within("read.types").within(path))?;
     }
@@ -111,6 +116,7 @@ fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &
     let cut = schema::cut_columns(&names, &columns, &opened, &context);
     Ok(FileSource {
         cut: cut.into_iter().map(|column| (column, Default::default())).collect(),
+        shapes: schema::shapes(&columns, &opened),
         fields,
         columns,
         partition_values: partition_values.collect::<Result<_>>()?,

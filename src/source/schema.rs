@@ -7,6 +7,7 @@ use super::columnar::Stored;
 use super::context::ReadContext;
 use super::file::{Content, OpenFile};
 use super::names::quoted;
+use super::shape::Shape;
 use super::typing::{Candidate, Reading, Tally, decide};
 use crate::error::{Result, fail, invalid};
 use crate::plan::{EmptyIsNull, Field, Storage, Type};
@@ -66,6 +67,20 @@ pub fn columns(
         })
     };
     Ok(stored_fields.into_iter().filter_map(column).collect())
+}
+
+/// For each nested column whose files declare its type, the type that holds all of theirs.
+pub fn shapes(columns: &[ColumnReading], files: &[OpenFile]) -> Vec<Option<Shape>> {
+    let shape = |position: usize| {
+        let mut shapes = files.iter().filter_map(|file| match &file.content {
+            Content::Columnar(columnar) => columnar.stored[file.columns[position]?].shape.as_deref(),
+            Content::Delimited(_) => None,
+        });
+        let first = shapes.next()?.clone();
+        Some(shapes.fold(first, Shape::common))
+    };
+    let is_nested = |column: &ColumnReading| matches!(column, ColumnReading::Stored(Field { ty: Type::Nested, .. }));
+    columns.iter().enumerate().map(|(position, column)| is_nested(column).then(|| shape(position))?).collect()
 }
 
 /// The positions of the times that may have digits below the microsecond, and no type in `read.types`.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use polars::prelude::{DataFrame, Series};
 
+use super::shape::Shape;
 use crate::error::Result;
 use crate::outcome::Place;
 use crate::plan::{Field, Value};
@@ -47,6 +48,11 @@ pub trait Source: Send + Sync {
 
     /// Whether one of [`Source::cut_columns`] really has. Many writers store whole seconds in nanoseconds.
     fn has_lost_digits(&self, name: &str, progress: &Progress) -> Result<bool>;
+
+    /// The type of a nested field, where its files declare one.
+    fn shape(&self, _field: usize) -> Option<&Shape> {
+        None
+    }
 
     fn file_name(&self, part: usize) -> &Arc<str> {
         &self.files()[self.parts()[part].file]

@@ -6,9 +6,9 @@ use std::path::Path;
 use super::inputs::Input;
 use super::naming;
 use crate::error::Result;
-use crate::plan::{Field, ReadOptions, Type, Value, resolve_name};
+use crate::plan::{Computed, Field, ReadOptions, Type, Value, resolve_name};
 use crate::runtime::Progress;
-use crate::source::{FileSource, Source, to_values};
+use crate::source::{FileSource, Source, member_value, members, to_values};
 use crate::suite::ReadFlags;
 
 const MOST_ROWS: usize = 100_000;
@@ -80,7 +80,11 @@ impl Sample {
         self.rows = parts.iter().map(|part| part.rows as u64).sum();
         self.first_file = source.files().first().map(ToString::to_string).unwrap_or_default();
         self.notes = source.notes().to_vec();
-        let wanted = (MOST_CELLS / fields.len().max(1)).min(MOST_ROWS);
+        let mut members = members(&source, &Default::default(), &self.read, progress, &mut self.notes)?;
+        members.retain(|member| {
+            member.expr.is_ok() && fields.iter().all(|own| !own.name.eq_ignore_ascii_case(&member.field.name))
+        });
+        let wanted = (MOST_CELLS / (fields.len() + members.len()).max(1)).min(MOST_ROWS);
         // Many small files are all worth reading. Of big parts, a few are enough.
         let chosen = (parts.len() as u64 * wanted as u64 / self.rows.max(1)) as usize;
         let chosen: Vec<usize> = spread(parts.len(), chosen.max(MOST_PARTS)).collect();
@@ -97,8 +101,11 @@ impl Sample {
             }
             progress.advance(1);
         }
-        self.columns =
-            fields.iter().zip(cells).map(|(field, cells)| ColumnSample::new(field, cells, self.rows)).collect();
+        for member in &members {
+            cells.push(member_cells(member, fields, &cells)?);
+        }
+        let fields = fields.iter().chain(members.iter().map(|member| &member.field));
+        self.columns = fields.zip(cells).map(|(field, cells)| ColumnSample::new(field, cells, self.rows)).collect();
         log::debug!("sampled {} of the {} rows of {}", self.height(), self.rows, self.input.name);
         Ok(source)
     }
@@ -118,6 +125,18 @@ impl Sample {
         let words = naming::words(&self.input.name).into_iter();
         words.filter(|word| !FILLERS.contains(&word.as_str())).map(|word| naming::singular(&word)).collect()
     }
+}
+
+/// From the cells of the column that it is in.
+fn member_cells(member: &Computed, fields: &[Field], cells: &[Vec<Value>]) -> Result<Vec<Value>> {
+    let expr = member.expr.clone()?;
+    let Some((path, holder)) = expr.as_member() else { return Ok(vec![Value::Null; cells[0].len()]) };
+    let column = resolve_name(&holder.columns()[0].name, "field", fields.iter().map(|field| field.name.as_str()))?;
+    let cell = |cell: &Value| match cell {
+        Value::Nested(json) | Value::Text(json) => member_value(json, holder.ty, path, expr.ty),
+        _ => Ok(Value::Null),
+    };
+    cells[column].iter().map(cell).collect()
 }
 
 /// Up to `count` of `0..total`, one from each of as many equal stretches. The place within a stretch varies, so that

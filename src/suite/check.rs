@@ -37,6 +37,8 @@ pub struct Check {
     pub texts: Vec<(String, Sql)>,
     pub written_for: Option<Dialect>,
     pub target_fields: Vec<String>,
+    /// Those that any of its keys uses.
+    pub dotted_names: crate::plan::DottedNames,
     /// As typed.
     pub target_filter: Option<String>,
     pub tolerance: Tolerance,
@@ -114,6 +116,7 @@ impl Check {
             filter: item.read("filter", sql)?,
             sql: as_typed(item.get("query").or(item.get("expression"))),
             target_fields: target.and_then(|target| Params::fields_of(&target).ok()).unwrap_or_default(),
+            dotted_names: super::dataset::dotted_names(item.node),
             target_filter: as_typed(target.and_then(|target| target.get("filter"))),
             tolerance: Tolerance::read(&item)?,
             division: Division::read(&item, rule, &fields, dataset.time.as_ref())?,

@@ -6,9 +6,9 @@ use super::time::Time;
 use super::variables::Variables;
 use crate::error::Result;
 use crate::outcome::Status;
-use crate::plan::{Connection, Dialect, ReadOptions};
+use crate::plan::{Connection, Dialect, DottedNames, ReadOptions};
 use crate::rules::Sql;
-use crate::yaml::Item;
+use crate::yaml::{Item, Node};
 
 pub struct Dataset {
     pub name: String,
@@ -21,6 +21,10 @@ pub struct Dataset {
     pub filter: Option<Sql>,
     pub read: ReadOptions,
     pub computed: Vec<(String, Sql)>,
+    /// The lists whose elements become rows, the outermost first.
+    pub unnest: Vec<String>,
+    /// Those that its own keys use.
+    pub dotted_names: DottedNames,
     pub on_empty: Option<Status>,
     pub written_for: Option<Dialect>,
     pub vars_used: Vec<String>,
@@ -32,6 +36,40 @@ pub enum Location {
     Files { path: String, table: Option<String> },
     /// `connection` is a position among the suite's connections.
     Warehouse { connection: usize, table: String },
+    /// Without a connection, it selects from other datasets.
+    Query { connection: Option<usize>, sql: Sql },
+}
+
+/// The names with dots in all that a dataset or a check says about its data, its keys included.
+pub fn dotted_names(node: &Node) -> DottedNames {
+    const NO_FIELDS: [&str; 7] = ["checks", "description", "id", "path", "table", "pattern", "tags"];
+    let (mut names, mut pending) = (DottedNames::default(), vec![node]);
+    while let Some(node) = pending.pop() {
+        node.text().inspect(|text| names.add(text));
+        pending.extend(node.list().unwrap_or_default());
+        for entry in node.entries().into_iter().flatten().filter(|entry| !NO_FIELDS.contains(&entry.key.as_str())) {
+            names.add(&entry.key);
+            pending.push(&entry.value);
+        }
+    }
+    names
+}
+
+/// The positions of these datasets, and of those that their queries name, however indirectly.
+pub fn with_inputs(positions: &[usize], datasets: &[Dataset]) -> Vec<usize> {
+    let (mut all, mut next) = (positions.to_vec(), 0);
+    while let Some(&position) = all.get(next) {
+        next += 1;
+        let Location::Query { connection: None, sql } = &datasets[position].location else { continue };
+        let text = sql.text.to_lowercase();
+        for (input, dataset) in datasets.iter().enumerate() {
+            if !all.contains(&input) && crate::text::has_word(&text, &dataset.name.to_lowercase()) {
+                all.push(input);
+            }
+        }
+    }
+    all.sort_unstable();
+    all
 }
 
 pub fn on_empty(item: &Item) -> Result<Option<Status>> {
@@ -58,7 +96,14 @@ impl Location {
             connections.iter().enumerate().map(|(index, each)| (each.name.as_str(), index)).collect();
         let connection = item.read("connection", |item| item.choice(&names))?;
         let path = item.read("path", |item| variables.text(item))?;
-        if connection.is_some() {
+        if let Some(sql) = item.read("query", |item| variables.sql(item))? {
+            if let Some(other) = item.get("path").or(item.get("table")).or(option_for_files(&item)?) {
+                return Err(other.invalid(format_args!("'{}' is not for a dataset that has a 'query'", other.name)));
+            }
+            if other_path.is_none() {
+                return Ok(Self::Query { connection, sql });
+            }
+        } else if connection.is_some() {
             if let Some(for_files) = item.get("path").or(option_for_files(&item)?) {
                 return Err(for_files
                     .invalid(format_args!("'{}' is for files, and this dataset has a connection", for_files.name)));
@@ -71,8 +116,10 @@ impl Location {
         match (other_path.map(absolute).or(path), connection, table) {
             (Some(path), _, table) => Ok(Self::Files { path, table }),
             (None, Some(connection), Some(table)) => Ok(Self::Warehouse { connection, table }),
-            _ => Err(item
-                .invalid(format_args!("the dataset '{}' needs a 'path', or a 'connection' and a 'table'", item.name))),
+            _ => Err(item.invalid(format_args!(
+                "the dataset '{}' needs a 'path', or a 'connection' and a 'table', or a 'query'",
+                item.name
+            ))),
         }
     }
 }
@@ -84,7 +131,11 @@ impl Dataset {
 
     /// Its position among the suite's connections, where it is a warehouse's table.
     pub fn connection(&self) -> Option<usize> {
-        if let Location::Warehouse { connection, .. } = self.location { Some(connection) } else { None }
+        match self.location {
+            Location::Files { .. } => None,
+            Location::Warehouse { connection, .. } => Some(connection),
+            Location::Query { connection, .. } => connection,
+        }
     }
 
     /// `other_path` is from the command line, so it starts from the current folder.
@@ -116,6 +167,8 @@ impl Dataset {
                 .iter()
                 .map(|item| Ok((item.name.to_owned(), variables.sql(item)?)))
                 .collect::<Result<_>>()?,
+            unnest: item.read("unnest", Item::spellings)?.unwrap_or_default(),
+            dotted_names: dotted_names(item.node),
             on_empty: on_empty(&item)?,
             written_for: variables.written_for.get(),
             vars_used: variables.take_used(),

@@ -45,6 +45,12 @@ pub const DATASET: &[Key] = &[
     Key::optional("path", Shape::Text, "A file, a folder or a glob, relative to the suite file."),
     Key::optional("connection", Shape::Text, "In place of `path`: the warehouse that holds `table`."),
     Key::optional("table", Shape::Text, "Its name in SQL, such as `analytics.crm.customers`."),
+    Key::optional(
+        "query",
+        Shape::Text,
+        "In place of `path` or `table`: SQL on its `connection`, or over other datasets.",
+    ),
+    Key::optional("unnest", Shape::Scalars, "A list field, each of whose elements becomes a row."),
     Key::optional("description", Shape::Text, "For the suite's readers."),
     Key::optional("key", Shape::Scalars, "The fields that identify a row."),
     Key::optional("sensitive", Shape::Scalars, "The fields whose values are masked in all but exports."),

@@ -113,6 +113,9 @@ impl Suite {
             }
             datasets.push(dataset);
         }
+        for (_, check) in &mut checks {
+            check.datasets_read = dataset::with_inputs(&check.datasets_read, &datasets);
+        }
         Ok(Self {
             file: file.to_owned(),
             style: Style {

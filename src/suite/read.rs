@@ -20,6 +20,7 @@ pub const READ: &[Key] = &[
     Key::optional("header_rows", Shape::Count, "How many rows hold the names, which are joined by a space."),
     Key::optional("skip_rows", Shape::Count, "The lines above the header."),
     Key::optional("sheet", Shape::Text, "A workbook's sheet, by name or from 1, or a table that it declares."),
+    Key::optional("records", Shape::Text, "The list inside a wrapping JSON object, such as `data.items`, or `none`."),
     Key::optional("null_values", Shape::Scalars, "Spellings that mean NULL, such as `[NA]`."),
     Key::optional(
         "empty_is_null",
@@ -63,6 +64,7 @@ pub fn read_options(item: &Item) -> Result<ReadOptions> {
         })?,
         skip_rows: item.read("skip_rows", Item::count)?,
         sheet: item.read("sheet", Item::text)?,
+        records: item.read("records", |item| Ok(Some(item.spelling()?).filter(|path| path != "none")))?,
         null_values: item.read("null_values", Item::spellings)?.unwrap_or_default(),
         empty_is_null: item.read("empty_is_null", |item| item.choice(&empties))?,
         trim: item.read("trim", Item::flag)?,

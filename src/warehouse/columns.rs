@@ -16,10 +16,30 @@ use crate::sql::print::remote::{self, ColumnQuery};
 use crate::sql::print::{self, Traits};
 
 pub fn describe(warehouse: &Warehouse, table: &str, progress: &Progress) -> Result<(Vec<Field>, Vec<String>)> {
-    let traits = print::traits(warehouse.style.dialect);
     let started = Instant::now();
     let declared = declared_columns(warehouse, table, progress)?;
     log::debug!("read the {} columns of {table} in {:.3?}", declared.len(), started.elapsed());
+    fields_of(warehouse, &remote::table_name(table, warehouse.style)?, declared, progress)
+}
+
+/// The same for a query in the warehouse's own SQL.
+pub fn describe_query(warehouse: &Warehouse, query: &str, progress: &Progress) -> Result<(Vec<Field>, Vec<String>)> {
+    let declared = declared_in_result(warehouse, query, progress)?;
+    let mut names = std::collections::HashSet::new();
+    if let Some((name, _)) = declared.iter().find(|(name, _)| !names.insert(name.to_lowercase())) {
+        return Err(invalid!("two of its columns are called '{name}'", help = "give one another name with AS"));
+    }
+    fields_of(warehouse, &format!("(\n{query}\n) AS result"), declared, progress)
+}
+
+/// `relation` is what they are selected from.
+fn fields_of(
+    warehouse: &Warehouse,
+    relation: &str,
+    declared: Vec<(String, String)>,
+    progress: &Progress,
+) -> Result<(Vec<Field>, Vec<String>)> {
+    let traits = print::traits(warehouse.style.dialect);
     let (mut fields, mut notes) = (Vec::new(), Vec::new());
     for (name, declared) in declared {
         let (ty, storage) = plan_type(&declared.to_lowercase(), traits);
@@ -29,7 +49,7 @@ pub fn describe(warehouse: &Warehouse, table: &str, progress: &Progress) -> Resu
         fields.push(Field { storage, ..Field::new(name, ty) });
     }
     if !traits.lists_collations
-        && let Err(error) = mark_collated(warehouse, table, &mut fields, progress)
+        && let Err(error) = mark_collated(warehouse, relation, &mut fields, progress)
     {
         progress.check()?;
         notes.push(format!("text is compared under its own collation, if it has one, since asking failed: {error}"));
@@ -57,19 +77,21 @@ fn declared_columns(warehouse: &Warehouse, table: &str, progress: &Progress) -> 
 
 /// The columns of a query that holds a user's own SQL, of which there is at least one. An error shows its place.
 pub fn of_result(warehouse: &Warehouse, query: &str, progress: &Progress) -> Result<Vec<Field>> {
+    let field = |(name, declared): (String, String)| {
+        let (ty, storage) = plan_type(&declared.to_lowercase(), print::traits(warehouse.style.dialect));
+        Field { storage, ..Field::new(name, ty) }
+    };
+    Ok(declared_in_result(warehouse, query, progress)?.into_iter().map(field).collect())
+}
+
+/// The same, each with the name of its type.
+pub fn declared_in_result(warehouse: &Warehouse, query: &str, progress: &Progress) -> Result<Vec<(String, String)>> {
     let ask = |how| listed(warehouse, how, progress).map_err(Failure::with_place);
     let mut declared = ask(remote::result_columns(query, warehouse.style)?)?;
     if declared.is_empty() && driver::lists_columns_best(warehouse.session.driver()) {
         declared = ask(ColumnQuery::EmptyResult(remote::null_row(query)))?;
     }
-    if declared.is_empty() {
-        return Err(invalid!("the warehouse lists no columns for it"));
-    }
-    let field = |(name, declared): (String, String)| {
-        let (ty, storage) = plan_type(&declared.to_lowercase(), print::traits(warehouse.style.dialect));
-        Field { storage, ..Field::new(name, ty) }
-    };
-    Ok(declared.into_iter().map(field).collect())
+    if declared.is_empty() { Err(invalid!("the warehouse lists no columns for it")) } else { Ok(declared) }
 }
 
 fn listed(warehouse: &Warehouse, how: ColumnQuery, progress: &Progress) -> Result<Vec<(String, String)>, Failure> {
@@ -93,14 +115,14 @@ fn of_schema(schema: &Schema) -> Vec<(String, String)> {
     schema.fields().iter().map(|field| (field.name().clone(), type_name(field))).collect()
 }
 
-fn mark_collated(warehouse: &Warehouse, table: &str, fields: &mut [Field], progress: &Progress) -> Result<()> {
+fn mark_collated(warehouse: &Warehouse, relation: &str, fields: &mut [Field], progress: &Progress) -> Result<()> {
     let is_text = |field: &&mut Field| (field.ty, field.storage) == (Type::Text, Storage::Plain);
     let texts: Vec<&mut Field> = fields.iter_mut().filter(is_text).collect();
     if texts.is_empty() {
         return Ok(());
     }
     let names: Vec<&str> = texts.iter().map(|field| field.name.as_str()).collect();
-    let sql = remote::collations(table, &names, warehouse.style)?;
+    let sql = remote::collations(relation, &names, warehouse.style)?;
     let answers = warehouse.session.rows(sql, &vec![Type::Boolean; texts.len()], progress)?.concat();
     for (field, _) in texts.into_iter().zip(answers).filter(|(_, answer)| *answer == Value::Boolean(true)) {
         field.storage = Storage::Collated;
@@ -118,7 +140,7 @@ fn type_name(field: &arrow_schema::Field) -> String {
     // BigQuery's driver lists some columns with a wrong Arrow type, and the true one in the metadata.
     let listed_as = |key: &str, value: &str| field.metadata().get(key).is_some_and(|found| found == value);
     match field.data_type() {
-        _ if listed_as("Repeated", "true") => "json",
+        _ if listed_as("Repeated", "true") => "array",
         _ if listed_as("Type", "DATETIME") => "timestamp_ntz",
         DataType::Decimal128(0, _) if listed_as("Type", "NUMERIC") => "decimal(38,9)",
         _ if is_tagged(&["variant", "object", "array", "map", "json", "geography", "geometry", "wkt", "wkb"]) => "json",
@@ -137,13 +159,14 @@ fn type_name(field: &arrow_schema::Field) -> String {
         other if other.is_integer() => "bigint",
         DataType::Float32 => "real",
         other if other.is_floating() => "double",
-        other if other.is_nested() => "json",
+        DataType::Struct(_) => "struct",
+        other if other.is_nested() => "array",
         other => return other.to_string(),
     }
     .to_owned()
 }
 
-fn plan_type(declared: &str, traits: &Traits) -> (Type, Storage) {
+pub fn plan_type(declared: &str, traits: &Traits) -> (Type, Storage) {
     let (name, rest) = declared.split_once(['(', '<']).unwrap_or((declared, ""));
     let (arguments, suffix) = rest.split_once(')').unwrap_or((rest, ""));
     let plain = |ty| (ty, Storage::Plain);

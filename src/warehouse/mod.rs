@@ -9,6 +9,7 @@ mod frequencies;
 mod inspect;
 mod measure;
 mod message;
+mod nested;
 mod question;
 mod rows;
 mod secrets;

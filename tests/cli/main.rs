@@ -20,6 +20,7 @@ mod layers;
 mod masking;
 mod monitor;
 mod more_rules;
+mod nested;
 mod properties;
 mod readers;
 mod reports;

@@ -28,11 +28,14 @@ fn read(params: &Params) -> Result<Planner> {
         let mut watched: Vec<usize> = context.subjects.iter().map(|subject| subject.position).collect();
         let watches_all = watched.is_empty();
         if watches_all {
-            watched.extend(0..table.fields.len());
+            watched.extend(table.source_positions().into_iter().filter(|position| table.expr(*position).is_ok()));
         }
         let ignored = ignored.iter().map(|name| table.position(name)).collect::<Result<Vec<usize>>>();
         let ignored = ignored.map_err(|error| error.within("in 'ignore'"))?;
-        watched.retain(|position| !ignored.contains(position));
+        let is_inside = |own: usize, outer: usize| {
+            table.field(own).is_member && table.field(own).name.starts_with(&format!("{}.", table.field(outer).name))
+        };
+        watched.retain(|own| !ignored.iter().any(|other| other == own || is_inside(*own, *other)));
         if watched.is_empty() && !watches_all {
             fail!("'ignore' leaves out every one of 'fields'", help = "remove one of the two");
         }

@@ -9,6 +9,7 @@ use polars_compute::cast::CastOptionsImpl;
 use super::nested;
 use crate::error::{Result, fail};
 use crate::plan::{self, Decimal, Storage, Type, Value};
+use crate::source::shape::{Child, Shape};
 use crate::source::typing::to_utc;
 use crate::source::values::{dtype_of, single_float, to_values};
 
@@ -22,6 +23,8 @@ pub struct Stored {
     pub may_overflow: bool,
     /// Sixteen bytes that are shown as text.
     pub is_uuid: bool,
+    /// Of a nested column.
+    pub shape: Option<Arc<Shape>>,
 }
 
 impl Stored {
@@ -65,11 +68,19 @@ impl Stored {
         };
         let has_nanoseconds =
             matches!(dtype, A::Timestamp(ArrowUnit::Nanosecond, _) | A::Time64(ArrowUnit::Nanosecond));
-        Ok(Self { ty, storage, has_nanoseconds, may_overflow: *dtype == A::UInt64, is_uuid: false })
+        let shape = (ty == Type::Nested).then(|| Arc::new(shape_of(dtype)));
+        Ok(Self { ty, storage, has_nanoseconds, may_overflow: *dtype == A::UInt64, is_uuid: false, shape })
     }
 
     pub fn text(is_uuid: bool) -> Self {
-        Self { ty: Type::Text, storage: Storage::Plain, has_nanoseconds: false, may_overflow: false, is_uuid }
+        Self {
+            ty: Type::Text,
+            storage: Storage::Plain,
+            has_nanoseconds: false,
+            may_overflow: false,
+            is_uuid,
+            shape: None,
+        }
     }
 
     /// How many of the field's units make one of this duration's, where another file has a finer unit.
@@ -85,7 +96,7 @@ impl Stored {
             (Type::Null, _) | (_, DataType::Null) => {
                 return Ok(Series::full_null(PlSmallStr::EMPTY, series.len(), &target));
             }
-            (Type::Nested, _) => nested::to_json(&series)?.into_series(),
+            (Type::Nested, _) => nested::to_json(&series, None)?.into_series(),
             (Type::Text, DataType::Binary) if self.is_uuid => {
                 series.binary()?.iter().map(|bytes| bytes.map(uuid)).collect::<StringChunked>().into_series()
             }
@@ -137,6 +148,24 @@ impl Stored {
             .into_iter()
             .map(|value| (!value.is_null()).then(|| format!("{value}{offset}")))
             .collect())
+    }
+}
+
+fn shape_of(dtype: &ArrowDataType) -> Shape {
+    use ArrowDataType as A;
+    match dtype.to_storage() {
+        A::Struct(fields) => {
+            Shape::Struct(fields.iter().map(|field| Child::new(&field.name, shape_of(&field.dtype))).collect())
+        }
+        A::List(element) | A::LargeList(element) | A::FixedSizeList(element, _) => {
+            Shape::List(Box::new(shape_of(&element.dtype)))
+        }
+        A::Map(entries, _) => Shape::Map(Box::new(shape_of(&entries.dtype))),
+        A::Dictionary(_, values, _) => shape_of(values),
+        A::UInt64 => Shape::Scalar(Type::Decimal(0), Storage::WideInteger),
+        // It is written in words, such as `1h 30m`.
+        A::Duration(_) => Shape::Scalar(Type::Text, Storage::Plain),
+        other => Stored::of("", other).map_or(Shape::Unreadable, |stored| Shape::Scalar(stored.ty, stored.storage)),
     }
 }
 

@@ -94,7 +94,11 @@ impl ColumnarTable {
                 ColumnReading::Parsed(_) => value,
             });
         }
-        if self.stored.iter().any(|stored| stored.ty == Type::Float) {
+        if self
+            .stored
+            .iter()
+            .any(|stored| stored.ty == Type::Float || stored.shape.as_ref().is_some_and(|shape| shape.has_floats()))
+        {
             call.option("can_have_nan", true);
         }
         call.signature = format!("{:?}", footer.fields);

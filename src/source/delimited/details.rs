@@ -26,6 +26,8 @@ pub struct JsonDetails {
     pub keys: IndexSet<String, foldhash::fast::RandomState>,
     pub columns: Vec<JsonColumn>,
     pub is_array: bool,
+    /// The way to the list of records inside each of the file's objects. Empty where those are the records.
+    pub wrapper_keys: Vec<String>,
     /// Whether it is anything but UTF-8 without a byte-order mark.
     pub is_recoded: bool,
     pub longest_record: usize,

@@ -179,9 +179,9 @@ impl DelimitedTable {
         call.option("format", if details.is_array { "'array'" } else { "'unstructured'" });
         call.option("records", true);
         if details.longest_record > LONGEST_OBJECT {
-            call.option("maximum_object_size", details.longest_record * 2);
+            call.option("maximum_object_size", (details.longest_record * 2).min(u32::MAX as usize));
         }
-        call.columns(&types);
+        call.records_in(&details.wrapper_keys, &types);
         Ok(call)
     }
 

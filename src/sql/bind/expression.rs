@@ -46,6 +46,7 @@ impl Binder<'_> {
     fn operand_here(&mut self, tree: &Ast) -> Result<Operand> {
         match tree {
             Ast::Nested(inner) => self.operand(inner),
+            _ if super::json::is_json(tree) => self.json(tree).map(Operand::Value),
             Ast::Interval(interval) => self.interval(interval),
             Ast::BinaryOp { left, op, right } => self.binary(tree, left, op, right),
             Ast::UnaryOp { op, expr } => self.unary(op, expr),

@@ -259,7 +259,11 @@ impl Binder<'_> {
         let alias = Alias { id: self.relations.len() as u32 + 1, name: fresh_name(typed, in_use) };
         let fields: Vec<(&Field, Result<()>)> = match &relation {
             Relation::Dataset(table) => {
-                let computed = table.computed.iter().map(|each| (&each.field, each.expr.clone().map(drop)));
+                let computed = table
+                    .computed
+                    .iter()
+                    .filter(|each| !each.field.is_member)
+                    .map(|each| (&each.field, each.expr.clone().map(drop)));
                 table.fields.iter().map(|field| (field, Ok(()))).chain(computed).collect()
             }
             Relation::Cte(cte) => cte.query.fields.iter().map(|field| (field, Ok(()))).collect(),

@@ -13,6 +13,7 @@ mod expression;
 mod from;
 mod function;
 mod guard;
+mod json;
 mod literal;
 mod meaning;
 mod names;
@@ -108,6 +109,11 @@ pub fn doubts_in_query(text: &str, datasets: &dyn Datasets, setting: Setting) ->
     let find =
         |tree: &ast::Query| Binder::new(text, setting, None, Some(datasets)).doubts_of(|binder| binder.query(tree));
     meaning::could_differ(text, setting).then(|| parse::query(text, None, find).ok())?
+}
+
+/// The text of one query that its warehouse is to read, in a form that can stand between parentheses.
+pub fn enclosable_query(text: &str, dialect: Dialect) -> Result<String> {
+    verbatim::one_query(text, dialect)
 }
 
 /// A condition typed by the user over a selection's fields. `now` is in microseconds since 1970.

@@ -3,33 +3,33 @@
 use sqlparser::ast::Ident;
 
 use super::binder::Binder;
+use super::operands::replace_columns;
 use super::scope::{SelectScope, VisibleColumn, same_name};
 use crate::error::{Result, fail};
-use crate::plan::{Expr, Function, Node, Side, TypeIssue, resolve_name};
+use crate::plan::{Expr, Function, Node, Side, Step, TypeIssue, resolve_name};
 
 impl Binder<'_> {
     pub(super) fn level(&mut self) -> &mut SelectScope {
         self.levels.last_mut().expect("clauses are bound inside a SELECT")
     }
 
+    /// A field, with or without its table's name before it, and with any keys of a member after it.
     pub(super) fn name(&mut self, parts: &[Ident]) -> Result<Expr> {
-        let (relation, name) = match parts {
-            [name] => (None, name),
-            [relation, name] => (Some(relation.value.as_str()), name),
-            _ => fail!(
-                "a name has one or two parts, such as orders.total",
-                help = "fields inside nested columns are not supported"
+        let words: Vec<&str> = parts.iter().map(|part| part.value.as_str()).collect();
+        let Some(table) = self.table else { return self.path_in_query(&words) };
+        let (whole, rest) = (words.join("."), words[1..].join("."));
+        let found = match words[..] {
+            [first, _, ..] if same_name(first, &table.name) => table.position(&rest).or_else(|error| {
+                table.position(&whole).map_err(|own| if table.position(first).is_ok() { own } else { error })
+            }),
+            [first, _, ..] if table.position(first).is_err() && table.position(&whole).is_err() => fail!(
+                "'{first}' is not this dataset, nor one of its fields",
+                help = "check its spelling, or use custom_sql to join"
             ),
+            _ => table.position(&whole),
         };
-        let Some(table) = self.table else { return self.name_in_query(relation, &name.value) };
-        if let Some(relation) = relation.filter(|relation| !same_name(relation, &table.name)) {
-            fail!(
-                "'{relation}' is not this dataset",
-                help = "put a name with a dot in double quotes, or use custom_sql to join"
-            );
-        }
-        let position = table.position(&name.value).map_err(|error| match name.quote_style {
-            Some('"') => {
+        let position = found.map_err(|error| match parts {
+            [Ident { quote_style: Some('"'), .. }] => {
                 let help = format!("{} (text takes single quotes)", error.help().unwrap_or_default());
                 error.with_help(help)
             }
@@ -39,6 +39,58 @@ impl Binder<'_> {
             self.named_fields.push(position);
         }
         table.expr(position)
+    }
+
+    /// The longest run of the words that names a column, and then the keys inside that.
+    fn path_in_query(&mut self, words: &[&str]) -> Result<Expr> {
+        let is_relation =
+            |word: &str| self.levels.iter().flat_map(|level| &level.relations).any(|(typed, _)| same_name(typed, word));
+        let qualified = (words.len() > 1 && is_relation(words[0])).then(|| (Some(words[0]), &words[1..]));
+        for (relation, words) in qualified.into_iter().chain([(None, words)]) {
+            if let Ok(column) = self.name_in_query(relation, &words.join(".")) {
+                return Ok(column);
+            }
+            let words: Vec<&str> = words.iter().flat_map(|word| word.split('.')).collect();
+            for (name, keys) in (1..words.len()).rev().map(|length| words.split_at(length)) {
+                if let Ok(holder) = self.name_in_query(relation, &name.join(".")) {
+                    return self.member_field(&holder, keys, false);
+                }
+            }
+        }
+        match (qualified, words) {
+            (Some((relation, rest)), _) => self.name_in_query(relation, rest[0]),
+            (None, [relation, name]) => self.name_in_query(Some(relation), name),
+            (None, _) => self.name_in_query(None, words[0]),
+        }
+    }
+
+    /// The dataset's field for what these keys lead to inside a value. JSON's own operators mind the letter case.
+    pub(super) fn member_field(&mut self, holder: &Expr, keys: &[&str], is_exact: bool) -> Result<Expr> {
+        let (outer_path, column) =
+            holder.as_member().map_or((&[][..], holder), |(member, column)| (&member.path, column));
+        let outer_keys =
+            outer_path.iter().map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
+        let (Some((table, Expr { node: Node::Column(own), .. })), Some(outer_keys)) =
+            (self.over_one_table(column), outer_keys.collect::<Option<Vec<_>>>())
+        else {
+            fail!(
+                "'{}' is not in a column of one dataset, so its type is unknown",
+                keys.join("."),
+                help = "use ->> and CAST"
+            );
+        };
+        let name = [&[own.name.as_str()], &outer_keys[..], keys].concat().join(".");
+        let position = table.position(&name)?;
+        let field = table.field(position);
+        if !field.is_member || is_exact && field.name != name {
+            fail!("no member '{name}'");
+        }
+        let mut member = table.expr(position)?;
+        replace_columns(&mut member, &mut |_, _| Some(column.clone()));
+        if self.table.is_some() && !self.named_fields.contains(&position) {
+            self.named_fields.push(position);
+        }
+        Ok(member)
     }
 
     fn name_in_query(&self, relation: Option<&str>, name: &str) -> Result<Expr> {
@@ -84,6 +136,10 @@ impl Binder<'_> {
                 Some(table) => table.fields.iter().find(|field| field.name == column.name)?.type_issue.as_ref(),
                 None => self.type_issues.get(column),
             },
+            Node::Call(Function::Member(_), _) => {
+                let (table, own) = self.over_one_table(expr)?;
+                table.computed.iter().find(|computed| computed.expr.as_ref() == Ok(&own))?.field.type_issue.as_ref()
+            }
             Node::Call(
                 Function::Coalesce
                 | Function::NullIf

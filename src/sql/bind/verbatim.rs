@@ -228,14 +228,21 @@ fn expression(text: &str, table: &Table, dialect: Dialect) -> Result<(Expr, Vec<
     Ok((call(result.ty, result.storage), fields))
 }
 
-/// `None` where it names a dataset that the table's warehouse does not hold.
-pub fn query(text: &str, table: &Table, datasets: &dyn Datasets, dialect: Dialect) -> Result<Option<Query>> {
+/// Without the comments and semicolons round it.
+pub fn one_query(text: &str, dialect: Dialect) -> Result<String> {
     let statement = Statement::read(text, dialect)?;
     let tokens = &statement.tokens;
     let first = tokens.iter().position(|token| !token.is("(")).unwrap_or_default();
     if !is_any(&tokens[first], &QUERY_STARTS) {
         return Err(statement.no_query(first));
     }
+    Ok(text[tokens[0].start..tokens[tokens.len() - 1].end()].to_owned())
+}
+
+/// `None` where it names a dataset that the table's warehouse does not hold.
+pub fn query(text: &str, table: &Table, datasets: &dyn Datasets, dialect: Dialect) -> Result<Option<Query>> {
+    let (statement, text) = (Statement::read(text, dialect)?, one_query(text, dialect)?);
+    let tokens = &statement.tokens;
     let (names, mut named) = (datasets.names(), Vec::<(String, Arc<Table>)>::new());
     for token in statement.tables() {
         let name = token.name(dialect).unwrap_or_default();
@@ -258,7 +265,6 @@ pub fn query(text: &str, table: &Table, datasets: &dyn Datasets, dialect: Dialec
         }
         named.push((token.text.to_owned(), other));
     }
-    let text = text[tokens[0].start..tokens[tokens.len() - 1].end()].to_owned();
     let mut query = VerbatimQuery { dialect, text, datasets: named, renamed: Vec::new() };
     let mut fields = table.inspector.describe_query(&query)?;
     let (mut taken, mut needs_names) = (HashSet::new(), false);

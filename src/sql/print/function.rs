@@ -23,6 +23,7 @@ impl Printer<'_> {
             Function::Greatest | Function::Least => {
                 Ok(self.syntax.greatest_or_least(*function == Function::Least, arguments, self.peers(arguments)?, ty))
             }
+            Function::Member(member) => self.member(&arguments[0], member, ty),
             Function::Length => plain("LENGTH"),
             Function::Lower | Function::Upper => self.recased(&arguments[0], *function == Function::Upper, None),
             Function::Trim(side) => self.trim(*side, arguments),

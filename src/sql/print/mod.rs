@@ -12,6 +12,7 @@ mod function;
 mod literal;
 mod logic;
 mod name;
+mod nested;
 mod number;
 mod pattern;
 mod peers;

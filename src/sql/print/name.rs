@@ -71,7 +71,9 @@ impl Printer<'_> {
                 let comment = format!("Load the data as the table {} first: {reason}", table.name);
                 (self.name(&table.name)?, Some(printable(&comment).into_owned()))
             }
-            Origin::Files { .. } => (self.name(&table.name)?, None),
+            Origin::Files { .. } | Origin::Sql(_) | Origin::Query(_) | Origin::Unnested(_) => {
+                (self.name(&table.name)?, None)
+            }
             Origin::Elsewhere(origin) => {
                 let comment = format!("{} is in another place. This SQL needs both tables in one engine.", table.name);
                 let (relation, _) = self.relation(&Table { origin: Origin::clone(origin), ..table.clone() })?;

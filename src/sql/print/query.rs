@@ -29,6 +29,9 @@ impl Printer<'_> {
             match &table.origin {
                 Origin::Named(typed) if typed.contains('.') => {}
                 Origin::Files { duckdb: Ok(_) } if self.traits().reads_files => {}
+                Origin::Sql(_) | Origin::Query(_) | Origin::Unnested(_) => {
+                    taken.extend(super::nested::inner_names(table))
+                }
                 _ => taken.push(implied_alias(table)),
             }
         }
@@ -38,7 +41,7 @@ impl Printer<'_> {
             comments.append(&mut rows.comments);
             rows.items = self.with_computed(table)?.unwrap_or_default();
             let mut name = self.name(&table.name)?;
-            if !rows.items.is_empty() || !rows.filter.is_empty() || self.relation(table)?.0 != name {
+            if !rows.items.is_empty() || !rows.filter.is_empty() || rows.from.as_ref() != Some(&name) {
                 taken.push(unused_name(&table.name, taken.iter().map(String::as_str)));
                 name = self.name(&taken[taken.len() - 1])?;
                 // Otherwise the engine may try the query's casts on rows that the filter drops.

@@ -50,6 +50,11 @@ pub fn result_columns(query: &str, style: Style) -> Result<ColumnQuery> {
     })
 }
 
+/// A table's name as it follows `FROM`.
+pub fn table_name(table: &str, style: Style) -> Result<String> {
+    Printer::new(style).table_name(table)
+}
+
 /// A row of NULLs with a query's columns, for a driver that gives no columns without a row.
 pub fn null_row(query: &str) -> String {
     format!(
@@ -59,15 +64,14 @@ pub fn null_row(query: &str) -> String {
 
 /// One row, read from no row of the table: whether each of these text columns compares otherwise than by code point.
 /// A constant takes on the collation of a column that it stands in for.
-pub fn collations(table: &str, columns: &[&str], style: Style) -> Result<String> {
+pub fn collations(relation: &str, columns: &[&str], style: Style) -> Result<String> {
     let printer = Printer::new(style);
     let test = |(index, column): (usize, &&str)| {
         let letter = format!("COALESCE(MIN({}), 'a')", printer.name(column)?);
         Ok(format!("{letter} IN ('A', 'á', 'a ', ' a', 'a-') OR {letter} < 'B' AS rowcall_collated_{index}"))
     };
     let tests = columns.iter().enumerate().map(test).collect::<Result<Vec<_>>>()?.join(",\n  ");
-    let table = printer.table_name(table)?;
-    Ok(release_line_feeds(&format!("SELECT\n  {tests}\nFROM (SELECT * FROM {table} LIMIT 0) AS no_rows")))
+    Ok(release_line_feeds(&format!("SELECT\n  {tests}\nFROM (SELECT * FROM {relation} LIMIT 0) AS no_rows")))
 }
 
 /// One row of these aggregates.

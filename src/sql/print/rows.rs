@@ -42,11 +42,13 @@ impl Printer<'_> {
 
     /// The scope's rows that also meet these conditions.
     pub(super) fn scan(&self, scope: &Scope, conditions: impl IntoIterator<Item = Expr>) -> Result<Statement> {
-        let (mut from, comment) = self.relation(&scope.table)?;
+        let derived = self.derived(&scope.table)?;
+        let needs_alias = derived.is_some();
+        let (mut from, comment) = derived.map_or_else(|| self.relation(&scope.table), |sql| Ok((sql, None)))?;
         let implied = implied_alias(&scope.table);
         let hides =
             self.traits().table_name_hides_column && names(&scope.table.fields).any(|name| same_name(name, &implied));
-        let alias = hides.then(|| unused_name(&implied, names(&scope.table.fields)));
+        let alias = (hides || needs_alias).then(|| unused_name(&implied, names(&scope.table.fields)));
         if let Some(alias) = self.qualifier.or(alias.as_deref()) {
             let alias = self.name(alias)?;
             if from != alias {
@@ -159,7 +161,7 @@ impl Printer<'_> {
     /// The table's columns and then its computed fields. `None` if they are its columns alone.
     pub(super) fn with_computed(&self, table: &Table) -> Result<Option<Vec<String>>> {
         let mut items = vec!["*".to_owned()];
-        for computed in &table.computed {
+        for computed in table.computed.iter().filter(|computed| !computed.field.is_member) {
             if let Ok(expr) = &computed.expr {
                 items.push(self.item(self.output(expr, &computed.field)?, &computed.field.name)?);
             }

@@ -51,7 +51,7 @@ impl Printer<'_> {
         let (mut sources, mut names) = (Vec::new(), Vec::new());
         for (spelling, table) in datasets {
             let (mut rows, relation) = (self.scan(&Scope::whole(table), [])?, self.relation(table)?.0);
-            for computed in &table.computed {
+            for computed in table.computed.iter().filter(|computed| !computed.field.is_member) {
                 let Ok(expr) = &computed.expr else { continue };
                 // The query names it as it would a column that was created without quotes.
                 let name = &computed.field.name;

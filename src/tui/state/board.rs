@@ -90,7 +90,7 @@ impl Board {
     pub fn of(suite: &Suite) -> Self {
         let datasets = suite.datasets.iter().map(|dataset| Dataset {
             name: dataset.name.clone(),
-            is_remote: dataset.path().is_none(),
+            is_remote: dataset.connection().is_some(),
             outcome: None,
         });
         let entries = suite.checks.iter().map(|check| CheckState {

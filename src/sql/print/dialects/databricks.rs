@@ -15,6 +15,7 @@ const SURE_PLACES: u8 = 6;
 
 const TRAITS: Traits = Traits {
     title: "Databricks",
+    nesting: super::nesting::Nesting::GetJsonObject,
     reserved: "ANTI AUTHORIZATION CALL COLLATION CURRENT_PATH ESCAPE EXECUTE FILTER MINUS ONLY OVERLAPS PRIMARY \
         REFERENCES SEMI SQL TIME UNKNOWN WITHIN",
     flavour: Flavour::Java,

@@ -3,6 +3,7 @@
 mod bigquery;
 mod databricks;
 mod duckdb;
+mod nesting;
 mod postgres;
 mod snowflake;
 mod syntax;

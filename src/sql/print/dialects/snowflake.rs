@@ -16,6 +16,7 @@ const PRODUCT_PLACES: u8 = 12;
 
 const TRAITS: Traits = Traits {
     title: "Snowflake",
+    nesting: super::nesting::Nesting::Variant,
     reserved: "ALTER ASOF CONNECT CURRENT DELETE DROP FOLLOWING INCREMENT INSERT MATCH_CONDITION MINUS OF REGEXP \
         REVOKE RLIKE ROW ROWS SAMPLE SET START TRIGGER TRY_CAST UPDATE WHENEVER",
     folding: Folding::Upper,

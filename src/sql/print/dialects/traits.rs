@@ -2,6 +2,7 @@
 
 use super::super::fragment::{Sql, atom};
 use super::super::pattern::Flavour;
+use super::nesting::Nesting;
 use crate::error::{Error, Result, invalid};
 use crate::plan::{Pattern, Type};
 
@@ -42,6 +43,8 @@ pub struct Traits {
     pub enforces_widths: bool,
     /// A cast may name a decimal's digits and places.
     pub casts_take_precision: bool,
+
+    pub nesting: Nesting,
 
     // Numbers.
     /// It has integers and floats of under 64 bits.
@@ -132,6 +135,7 @@ impl Traits {
         try_cast_takes_numbers: true,
         enforces_widths: false,
         casts_take_precision: true,
+        nesting: Nesting::JsonExtract,
         has_narrow_numbers: true,
         has_float_remainder: true,
         divides_integers_as_floats: true,

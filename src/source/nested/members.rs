@@ -1,0 +1,213 @@
+//! The members of a table's nested columns, with their types: from the files' own, or else from all their values.
+
+use super::survey::{Found, Survey, same_keys};
+use crate::error::{Result, fail, invalid};
+use crate::plan::{
+    Access, Computed, DottedNames, EmptyIsNull, Expr, Field, Member, ReadOptions, Storage, Type, TypeIssue,
+    TypeIssueKind, Value, resolve_name,
+};
+use crate::runtime::Progress;
+use crate::source::names::quoted;
+use crate::source::shape::Shape;
+use crate::source::table::Source;
+use crate::source::typing::{Candidate, Decided, Reading, Spellings, decide};
+
+/// Of one column, besides those that the suite names.
+const MOST_MEMBERS: usize = 200;
+
+/// A member's field, without its name, and how to take it out.
+pub type Typed = (Field, Result<Member>);
+
+/// The paths inside one column that the suite names, each with any type that `read.types` gives it.
+pub type Named<'a> = [(&'a [String], Option<Type>)];
+
+/// An object is a field only where the suite names it, since its members say all that it does. Text has members
+/// only where the suite names one.
+pub fn members(
+    source: &dyn Source,
+    names: &DottedNames,
+    options: &ReadOptions,
+    progress: &Progress,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Computed>> {
+    let typing = Typing { source, options, spellings: &Spellings::new(options)?, progress };
+    let is_column =
+        |name: &str| resolve_name(name, "field", source.fields().iter().map(|own| own.name.as_str())).is_ok();
+    let mut names = names.clone();
+    options.types.iter().for_each(|(name, _)| names.add(name));
+    let mut members = Vec::new();
+    for (column, field) in source.fields().iter().enumerate() {
+        if !matches!(field.ty, Type::Nested | Type::Text) {
+            continue;
+        }
+        let full_name = |keys: &[String]| format!("{}.{}", field.name, keys.join("."));
+        let paths = names.inside(&field.name).into_iter().filter(|keys| !is_column(&full_name(keys)));
+        let named: Vec<_> = paths.map(|keys| (keys, typing.declared(&full_name(keys)))).collect();
+        if field.ty == Type::Text && (named.is_empty() || !typing.starts_like_json(column)?) {
+            continue;
+        }
+        let found = match typing.column(column, &named, notes) {
+            Ok(found) => found,
+            Err(error) if error.is_cancelled() || named.iter().any(|(_, ty)| ty.is_some()) => return Err(error),
+            // The column itself can still be checked.
+            Err(error) => Vec::from_iter(named.iter().map(|(keys, _)| (keys.to_vec(), unreadable(error.clone())))),
+        };
+        for (keys, (own, member)) in found {
+            let expr = member.map(|member| Expr::column(field).member(member, own.ty));
+            members.push(Computed::member(field, &keys, own, expr));
+        }
+    }
+    Ok(members)
+}
+
+fn unreadable(error: crate::error::Error) -> Typed {
+    (Field::new("", Type::Null), Err(error))
+}
+
+pub struct Typing<'a> {
+    pub source: &'a dyn Source,
+    pub options: &'a ReadOptions,
+    pub spellings: &'a Spellings,
+    pub progress: &'a Progress,
+}
+
+impl Typing<'_> {
+    pub fn declared(&self, name: &str) -> Option<Type> {
+        let names = self.options.types.iter().map(|(name, _)| name.as_str());
+        resolve_name(name, "field", names).ok().map(|position| self.options.types[position].1)
+    }
+
+    /// Whether any of its first values is an object. Most dots after a text column's name mean something else.
+    fn starts_like_json(&self, column: usize) -> Result<bool> {
+        for part in 0..self.source.parts().len() {
+            let frame = self.source.read(part, &[column])?;
+            let mut values = frame.columns()[0].str()?.iter().flatten().peekable();
+            if values.peek().is_some() {
+                return Ok(values.any(|text| text.trim_ascii_start().starts_with('{')));
+            }
+        }
+        Ok(false)
+    }
+
+    fn column(&self, column: usize, named: &Named, notes: &mut Vec<String>) -> Result<Vec<(Vec<String>, Typed)>> {
+        let field = &self.source.fields()[column];
+        let mut stored = Vec::new();
+        self.source.shape(column).inspect(|shape| list_members(shape, &[], &mut stored));
+        let is_as_declared = |(keys, shape): &(Vec<String>, &Shape)| {
+            named.iter().all(|(path, ty)| !same_keys(path, keys) || ty.is_none_or(|ty| ty == shape.ty().0))
+        };
+        let mut count = 0;
+        let mut is_listed = |keys: &[String], is_object: bool| {
+            count += usize::from(!is_object);
+            named.iter().any(|(path, _)| same_keys(path, keys)) || !is_object && count <= MOST_MEMBERS
+        };
+        let found = if self.source.shape(column).is_some() && stored.iter().all(is_as_declared) {
+            stored.retain(|(keys, shape)| is_listed(keys, matches!(shape, Shape::Struct(_))));
+            let typed = |(keys, shape): (Vec<String>, &Shape)| {
+                let typed = self.of_shape(&field.name, &keys, shape);
+                (keys, typed)
+            };
+            stored.into_iter().map(typed).collect()
+        } else {
+            let mut found = self.survey(column, named)?.split_off(1);
+            found.retain(|own| is_listed(&own.keys, own.has_objects && !own.has_scalars && !own.has_lists));
+            let keys: Vec<Vec<String>> = found.iter().map(|own| own.keys.clone()).collect();
+            keys.into_iter().zip(self.of_values(&field.name, &found, notes)?).collect()
+        };
+        if count > MOST_MEMBERS {
+            let name = quoted(&field.name);
+            notes.push(format!(
+                "{name} has {count} members; past {MOST_MEMBERS}, only those that the suite names are fields"
+            ));
+        }
+        Ok(found)
+    }
+
+    pub fn survey(&self, column: usize, named: &Named) -> Result<Vec<Found>> {
+        let field = &self.source.fields()[column];
+        let is_unchecked = field.ty == Type::Text || self.declared(&field.name) == Some(Type::Nested);
+        Survey { source: self.source, column, is_unchecked, named, spellings: self.spellings }.run(self.progress)
+    }
+
+    pub fn of_shape(&self, column: &str, keys: &[String], shape: &Shape) -> Typed {
+        if *shape == Shape::Unreadable {
+            return unreadable(invalid!(
+                "{} differs in type or spelling between the files, or has a type that rowcall does not read",
+                quoted(&joined(column, keys)),
+                help = "give it a type in read.types"
+            ));
+        }
+        let (ty, mut storage) = shape.ty();
+        if let Some(zone) = self.options.timezone.filter(|_| ty == Type::Timestamp && storage == Storage::Plain) {
+            storage = Storage::Local(zone);
+        }
+        let field = plain_field(ty, storage);
+        let nulls = if ty == Type::Text { self.null_texts(false) } else { self.spellings.stored_nulls(&field) };
+        (field, Ok(Member { storage, nulls, ..Member::at_keys(keys, Access::Struct) }))
+    }
+
+    fn null_texts(&self, with_blank: bool) -> Vec<Value> {
+        let blank = (with_blank || self.options.empty_is_null == Some(EmptyIsNull::All)).then(String::new);
+        self.spellings.null_values.iter().cloned().chain(blank).map(Value::Text).collect()
+    }
+
+    /// Types as a JSON file's columns would get them, as far as a plain cast in SQL reads the values alike.
+    pub fn of_values(&self, column: &str, found: &[Found], notes: &mut Vec<String>) -> Result<Vec<Typed>> {
+        let candidate = |own: &Found| {
+            let name = joined(column, &own.keys);
+            let is_nested = (own.has_objects || own.has_lists) && !own.has_scalars;
+            let forced = self.declared(&name).or(is_nested.then_some(Type::Nested));
+            let has_blanks = own.tally.quoted_empty || own.tally.only_spaces;
+            Candidate { name, tally: own.tally.clone(), forced, has_blanks, has_semicolons: false, by_separator: None }
+        };
+        let mut typed = Vec::new();
+        for own in found {
+            let mut own_notes = Vec::new();
+            let decided = decide(vec![candidate(own)], self.spellings, self.source.files(), &mut own_notes)?.remove(0);
+            let Decided { field, reading, tally, .. } = &decided;
+            let is_text = *reading == Reading::AsWritten;
+            if !is_text && (!decided.is_castable() || tally.only_spaces || tally.padded_null) {
+                typed.push(self.kept_as_text(&decided, &own.keys)?);
+                continue;
+            }
+            notes.extend(own_notes);
+            let nulls = self.null_texts(!is_text && tally.quoted_empty);
+            let member = Member { storage: field.storage, nulls, ..Member::at_keys(&own.keys, Access::Text) };
+            let type_issue = field.type_issue.clone();
+            typed.push((Field { type_issue, ..plain_field(field.ty, field.storage) }, Ok(member)));
+        }
+        Ok(typed)
+    }
+
+    fn kept_as_text(&self, decided: &Decided, keys: &[String]) -> Result<Typed> {
+        let (name, ty) = (quoted(&decided.field.name), decided.field.ty);
+        let cause =
+            "a member must be written as JSON and ISO 8601 have it, with an offset on all of its times or on none";
+        let help = "convert its text in a computed field";
+        if decided.is_declared {
+            fail!("{name} is {ty} in read.types, but {cause}", help = "{help}");
+        }
+        let kind = if ty.is_temporal() { TypeIssueKind::DateMismatch } else { TypeIssueKind::Mismatch };
+        let issue = TypeIssue::new(kind, invalid!("{name} is text and not {ty}, since {cause}", help = "{help}"));
+        let member = Member { nulls: self.null_texts(false), ..Member::at_keys(keys, Access::Text) };
+        Ok((Field { type_issue: Some(issue), ..Field::new("", Type::Text) }, Ok(member)))
+    }
+}
+
+/// Only the storage that says something about the value outlasts taking it out.
+fn plain_field(ty: Type, storage: Storage) -> Field {
+    let storage = if storage == Storage::WideInteger { storage } else { Storage::Plain };
+    Field { storage, ..Field::new("", ty) }
+}
+
+fn joined(column: &str, keys: &[String]) -> String {
+    keys.iter().fold(column.to_owned(), |name, key| format!("{name}.{key}"))
+}
+
+fn list_members<'s>(shape: &'s Shape, keys: &[String], members: &mut Vec<(Vec<String>, &'s Shape)>) {
+    for child in shape.children().iter().filter(|child| !child.name.is_empty()) {
+        let keys = [keys, std::slice::from_ref(&child.name)].concat();
+        members.push((keys.clone(), &child.shape));
+        list_members(&child.shape, &keys, members);
+    }
+}
