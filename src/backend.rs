@@ -85,7 +85,7 @@ pub trait RowSet: std::any::Any + Send + Sync {
     /// Those for which the condition is TRUE, in the selection's own order.
     fn narrowed(&self, condition: Expr, progress: &Progress) -> Result<Arc<dyn RowSet>>;
 
-    /// NULLs come last either way, and ties keep the selection's own order.
+    /// NULLs come last either way, and ties keep the selection's own order, but for copies, which stay together.
     fn sorted(&self, column: usize, descending: bool, progress: &Progress) -> Result<Arc<dyn RowSet>>;
 
     /// The position of the nearest row with a cell whose text holds `needle`, in any letter case. It starts at

@@ -274,12 +274,15 @@ impl RowSet for LocalRows {
     }
 
     fn sorted(&self, column: usize, descending: bool, progress: &Progress) -> Result<Arc<dyn RowSet>> {
-        let key = [self.selection.column(column)?];
-        let pieces = self.scan(&self.members, (&key, Errors::Ignore), progress, |_, mut keys| Ok(keys.remove(0)))?;
+        let key = self.selection.column(column)?;
+        let ties = self.selection.repeated_keys().iter().filter(|tie| **tie != key && tie.ty != Type::Nested).cloned();
+        let keys: Vec<Expr> = [key.clone()].into_iter().chain(ties).collect();
+        let pieces = self.scan(&self.members, (&keys, Errors::Ignore), progress, |_, keys| Ok(keys))?;
+        let whole = |index: usize| summary::concatenated(pieces.iter().map(|piece| piece[index].clone()));
         let mut order = Vec::new();
-        if let Some(keys) = summary::concatenated(pieces)? {
+        if let Some(keys) = (0..keys.len()).map(whole).collect::<Result<Option<Vec<Column>>>>()? {
             let members: Vec<u32> = self.members.iter().collect();
-            order = sorted_order(&[keys], vec![descending], vec![true])?;
+            order = sorted_order(&keys, vec![descending; keys.len()], vec![true; keys.len()])?;
             order.iter_mut().for_each(|index| *index = members[*index as usize]);
         }
         Ok(Arc::new(Self { order: Some(Arc::new(order)), ..self.clone() }))

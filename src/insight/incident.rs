@@ -34,6 +34,12 @@ pub struct Member {
     pub row_set: usize,
 }
 
+impl Incident {
+    pub fn has(&self, check: usize) -> bool {
+        self.members.iter().any(|member| member.index == check)
+    }
+}
+
 /// Checks on the same rows of one dataset. Each coincides with the first, so no chain leads away from it.
 struct SameRows<'a> {
     failures: Vec<Failure<'a>>,

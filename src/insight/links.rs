@@ -12,7 +12,7 @@ use super::lineage::Lineage;
 use super::query_rows::all_rows;
 use crate::error::Result;
 use crate::outcome::DatasetOutcome;
-use crate::plan::{Expr, RowShape, Rows, Sample, Selection, Table, Value};
+use crate::plan::{Expr, OWN, RowShape, Rows, Sample, Selection, TARGET, Table, Value};
 use crate::run::CheckRun;
 use crate::runtime::Progress;
 
@@ -179,12 +179,17 @@ fn have_been_compared(a: &Selection, b: &Selection) -> bool {
     a.is_source_rows() && b.is_source_rows() && a.scope.table.name == b.scope.table.name
 }
 
-/// The key that a check looks up or holds unique, and its own fields that have the values.
+/// The key that a check looks up, compares by or holds unique, and other fields that have its values.
 fn declared(selection: &Selection) -> Option<(Fields, Fields)> {
     let own = &selection.scope.table;
     match &selection.rows {
-        Rows::Orphaned { keys, target, target_keys, .. } => {
+        Rows::Orphaned { keys, target, target_keys, .. } | Rows::Matched { keys, target, target_keys, .. } => {
             Some((fields_of(&target.table, target_keys)?, fields_of(own, keys)?))
+        }
+        Rows::Differences { target, diff } if diff.is_keyed => {
+            let keys =
+                |side: usize| Vec::from_iter(diff.keys[..diff.shown_keys].iter().map(|key| key.values[side].clone()));
+            Some((fields_of(own, &keys(OWN))?, fields_of(&target.table, &keys(TARGET))?))
         }
         Rows::Duplicated { keys, .. } => fields_of(own, keys).map(|fields| (fields.clone(), fields)),
         _ => None,

@@ -1,22 +1,19 @@
 //! One column among the failed rows, beside the same column among all rows.
 
 use super::axis::{Axis, Span};
+use super::bins::{self, BINS, Ranked};
 use super::sides::count_each;
 use crate::backend::{RowSet, Summary};
 use crate::error::Result;
-use crate::plan::{Expr, Field, Type, Value};
+use crate::plan::{Expr, Field, Function, Type, Value};
 use crate::runtime::Progress;
-
-const BARS: usize = 12;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Profile {
     pub field: Field,
     pub failed: Side,
     pub all: Option<Side>,
-    /// Whether the bars are spans in their order, rather than the commonest values.
-    pub histogram: bool,
-    /// NULL has none.
+    /// Each row is in one: spans in their order or the commonest values, and NULL.
     pub bars: Vec<Bar>,
 }
 
@@ -28,80 +25,128 @@ pub struct Side {
     pub distinct: Option<u64>,
     pub min: Value,
     pub max: Value,
+    /// Of numbers and dates. The second is the median.
+    pub quartiles: Option<[Value; 3]>,
+    top: Vec<Value>,
+    /// Where its values lie, without the outliers.
+    bulk: Option<(f64, f64)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bar {
     pub label: String,
+    /// What follows the field's name in a sentence: `= 'web'`, `from 10 to 19`.
+    pub predicate: String,
     /// For [`RowSet::narrowed`].
     pub condition: Expr,
     pub failed: u64,
     pub all: Option<u64>,
 }
 
+impl Bar {
+    fn new(label: impl Into<String>, predicate: impl Into<String>, condition: Expr) -> Self {
+        Self { label: label.into(), predicate: predicate.into(), condition, failed: 0, all: None }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.failed == 0 && self.all.unwrap_or(0) == 0
+    }
+}
+
 /// `column` is a position among the fields of `failed`, which `all` shares.
 pub fn profile(failed: &dyn RowSet, all: Option<&dyn RowSet>, column: usize, progress: &Progress) -> Result<Profile> {
     let selection = failed.selection();
     let (field, expr) = (selection.fields().swap_remove(column), selection.column(column)?);
-    let (failed_side, failed_top) = side(failed, &expr, progress)?;
-    let (all_side, all_top) = all.map(|all| side(all, &expr, progress)).transpose()?.unzip();
+    let failed_side = side(failed, column, &expr, progress)?;
+    let all_side = all.map(|all| side(all, column, &expr, progress)).transpose()?;
 
-    let spans = histogram(&expr, all_side.as_ref().unwrap_or(&failed_side));
+    // The bins fit the rows on screen. A few failed rows say more in the bins of all rows, unless they were drilled into.
+    let has_many = |side: &&Side| side.distinct > Some(BINS as u64);
+    let of_all = all_side.as_ref().filter(|_| selection.narrowing.is_none() || failed_side.distinct == Some(0));
+    let spans = Some(&failed_side).filter(has_many).or(of_all.filter(has_many)).and_then(|side| histogram(&expr, side));
     let is_histogram = spans.is_some();
-    let (labels, conditions): (Vec<String>, Vec<Expr>) =
-        spans.unwrap_or_else(|| commonest(&expr, failed_top, all_top.unwrap_or_default())).into_iter().unzip();
-    let failed_counts = count_each(failed, &conditions, progress)?;
-    let all_counts = all.map(|all| count_each(all, &conditions, progress)).transpose()?;
-    let bars = labels.into_iter().zip(conditions).enumerate().map(|(index, (label, condition))| Bar {
-        label,
-        condition,
-        failed: failed_counts[index],
-        all: all_counts.as_ref().map(|counts| counts[index]),
-    });
-    let mut bars: Vec<Bar> = bars.collect();
+    let mut bars = spans.unwrap_or_else(|| commonest(&expr, &failed_side, all_side.as_ref()));
+    let listed = bars.len();
+    let has_value = expr.clone().null_test().negated();
     if is_histogram {
-        bars.pop_if(|last| last.failed == 0 && last.all.unwrap_or(0) == 0);
+        bars.extend(is_nan(&expr).map(|is_nan| Bar::new("NaN", "is NaN", is_nan)));
+    } else {
+        let rest = Expr::all([has_value].into_iter().chain(bars.iter().map(|bar| bar.condition.clone().negated())));
+        bars.push(Bar::new(if listed == 0 { "any value" } else { "any other" }, "has another value", rest));
+    }
+    bars.push(Bar::new("NULL", "IS NULL", expr.clone().null_test()));
+
+    let conditions: Vec<Expr> = bars.iter().map(|bar| bar.condition.clone()).collect();
+    let all_counts = all.map(|all| count_each(all, &conditions, progress)).transpose()?;
+    for (index, (bar, count)) in bars.iter_mut().zip(count_each(failed, &conditions, progress)?).enumerate() {
+        (bar.failed, bar.all) = (count, all_counts.as_ref().map(|counts| counts[index]));
+    }
+    let mut others = bars.split_off(listed);
+    others.retain(|bar| !bar.is_empty());
+    if is_histogram {
+        while bars.pop_if(|last| last.is_empty()).is_some() {}
+        bars.drain(..bars.iter().take_while(|bar| bar.is_empty()).count());
     } else {
         bars.sort_by_key(|bar| std::cmp::Reverse((bar.failed, bar.all)));
     }
-    Ok(Profile { field, failed: failed_side, all: all_side, histogram: is_histogram, bars })
+    // Where most failed rows are NULL, that is the news.
+    let leading = others.pop_if(|_| 2 * failed_side.nulls > failed_side.rows);
+    let bars = leading.into_iter().chain(bars).chain(others).collect();
+    Ok(Profile { field, failed: failed_side, all: all_side, bars })
 }
 
-fn side(rows: &dyn RowSet, expr: &Expr, progress: &Progress) -> Result<(Side, Vec<Value>)> {
+fn is_nan(expr: &Expr) -> Option<Expr> {
+    (expr.ty == Type::Float).then(|| Expr::call(Function::IsNan, vec![expr.clone()], Type::Boolean))
+}
+
+fn side(rows: &dyn RowSet, column: usize, expr: &Expr, progress: &Progress) -> Result<Side> {
     let is_comparable = !matches!(expr.ty, Type::Nested | Type::Null);
     let Summary { nulls, distinct, min, max, top } = if is_comparable {
-        rows.summarise(std::slice::from_ref(expr), BARS, progress)?.remove(0)
+        rows.summarise(std::slice::from_ref(expr), BINS, progress)?.remove(0)
     } else {
         Summary { nulls: rows.count_where(&[expr.clone().null_test()], progress)?[0], ..Summary::default() }
     };
-    let side = Side { rows: rows.count(), nulls, distinct: (expr.ty != Type::Nested).then_some(distinct), min, max };
-    Ok((side, top.into_iter().map(|(value, _)| value).collect()))
+    let (mut quartiles, mut bulk) = (None, None);
+    if let Some(axis) = Axis::of(expr.ty).filter(|_| !min.is_null()) {
+        let nans: u64 = count_each(rows, is_nan(expr).as_slice(), progress)?.iter().sum();
+        let ranked = Ranked::new(rows, column, rows.count().saturating_sub(nulls + nans).max(1), progress)?;
+        bulk =
+            ranked.bulk(axis, quartiles.insert([ranked.at(0.25)?, ranked.at(0.5)?, ranked.at(0.75)?]), [&min, &max])?;
+    }
+    let (distinct, top) = ((expr.ty != Type::Nested).then_some(distinct), top.into_iter().map(|(value, _)| value));
+    Ok(Side { rows: rows.count(), nulls, distinct, min, max, quartiles, top: top.collect(), bulk })
 }
 
 /// The failed rows' commonest values, with room left for those of all rows.
-fn commonest(expr: &Expr, mut values: Vec<Value>, of_all: Vec<Value>) -> Vec<(String, Expr)> {
-    let rarer = values.split_off(values.len().min(BARS * 2 / 3));
-    for value in of_all.into_iter().chain(rarer) {
-        if values.len() < BARS && !values.contains(&value) {
-            values.push(value);
+fn commonest(expr: &Expr, failed: &Side, all: Option<&Side>) -> Vec<Bar> {
+    let (first, rarer) = failed.top.split_at(failed.top.len().min(BINS * 2 / 3));
+    let mut values = first.to_vec();
+    for value in rarer
+        .iter()
+        .filter(|_| failed.distinct <= Some(BINS as u64))
+        .chain(all.iter().flat_map(|all| &all.top))
+        .chain(rarer)
+    {
+        if values.len() < BINS && !values.contains(value) {
+            values.push(value.clone());
         }
     }
-    values.into_iter().map(|value| (value.quoted(), expr.clone().having_value(value))).collect()
+    let bar =
+        |value: Value| Bar::new(value.quoted(), format!("= {}", value.quoted()), expr.clone().having_value(value));
+    values.into_iter().map(bar).collect()
 }
 
-/// `None` where the values are few, or lie on no line.
-fn histogram(expr: &Expr, side: &Side) -> Option<Vec<(String, Expr)>> {
-    let axis = Axis::of(expr.ty).filter(|_| side.distinct > Some(BARS as u64))?;
-    let ticks = axis.ticks(axis.position(&side.min)?, axis.position(&side.max)?, BARS, 0.0);
-    let mut ends: Vec<Option<Value>> = ticks.into_iter().map(|tick| axis.value(tick)).collect();
-    ends.dedup();
-    let spans = ends.windows(2).map(|pair| Span { from: pair[0].clone(), below: pair[1].clone() });
-    let label = |span: &Span| span.describe().trim_start_matches("from ").trim_start_matches(['=', ' ']).to_owned();
-    let mut bars: Vec<_> = spans.map(|span| (label(&span), span.condition(expr))).collect();
-    if expr.ty == Type::Float {
-        bars.push(("NaN".to_owned(), Expr::call(crate::plan::Function::IsNan, vec![expr.clone()], Type::Boolean)));
-    }
-    (bars.len() > 1).then_some(bars)
+/// `None` where the values lie on no line.
+fn histogram(expr: &Expr, side: &Side) -> Option<Vec<Bar>> {
+    let bar = |span: Span| {
+        // NaN is the largest float, and has a bar of its own.
+        let not_nan = is_nan(expr).filter(|_| span.below.is_none()).map(Expr::negated);
+        let words = span.describe();
+        let label = ["from ", "on ", "= "].iter().find_map(|start| words.strip_prefix(start)).unwrap_or(&words);
+        Bar::new(label, &words, Expr::all([span.condition(expr)].into_iter().chain(not_nan)))
+    };
+    let spans = bins::spans(expr.ty, Axis::of(expr.ty)?, side.bulk?);
+    (spans.len() > 2).then(|| spans.into_iter().map(bar).collect())
 }
 
 #[cfg(test)]
@@ -132,7 +177,7 @@ mod tests {
     #[test]
     fn few_values_are_listed_with_the_failed_rows_commonest_first() {
         let (profile, bars) = profile_of(&["b", "b", "", "a", "a", "a", "b", ""].map(String::from));
-        assert_eq!(bars, ["'b': 2/3", "'a': 0/3"]);
+        assert_eq!(bars, ["'b': 2/3", "'a': 0/3", "NULL: 1/2"]);
         let sides = [profile.failed, profile.all.unwrap()].map(|side| (side.rows, side.nulls, side.distinct));
         assert_eq!(sides, [(3, 1, Some(1)), (8, 2, Some(2))]);
     }
@@ -141,7 +186,6 @@ mod tests {
     fn a_histogram_holds_every_value_once() {
         let numbers = (0..24).map(|step| format!("{}", f64::from(step) * 1.25));
         let (profile, bars) = profile_of(&["NaN".to_owned()].into_iter().chain(numbers).collect::<Vec<_>>());
-        assert!(profile.histogram);
         assert_eq!([&bars[0], &bars[5], &bars[6]], ["0 to under 5: 2/4", "25 to under 30: 0/4", "NaN: 1/1"]);
         assert_eq!(profile.bars.iter().filter_map(|bar| bar.all).sum::<u64>(), 25);
     }

@@ -156,6 +156,11 @@ impl Selection {
         }
     }
 
+    /// Where its rows are source rows that repeat: what the copies share.
+    pub fn repeated_keys(&self) -> &[Expr] {
+        if let Rows::Duplicated { keys, .. } = &self.rows { keys } else { &[] }
+    }
+
     /// Where its rows are repeated values: the source rows that have them.
     pub fn repeated_rows(&self) -> Option<Self> {
         let Rows::DuplicateValues { keys, ignore_nulls } = &self.rows else { return None };

@@ -3,6 +3,7 @@
 mod answers;
 mod backends;
 mod bridge;
+mod browse;
 mod commonest;
 mod contents;
 mod datasets;
@@ -18,5 +19,6 @@ mod records;
 mod result;
 mod runner;
 
+pub use browse::browse;
 pub use result::{CheckRun, Evidence, Run};
 pub use runner::{Options, run, statements};

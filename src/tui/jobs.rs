@@ -21,6 +21,7 @@ pub enum Lane {
     Run,
     Page,
     Explain,
+    Incidents,
     Store,
     Clipboard,
 }
@@ -110,7 +111,7 @@ impl<S: 'static> Jobs<S> {
             masking::is_revealed() && matches!(lane, Lane::Query | Lane::Sheet | Lane::Page | Lane::Explain);
         let job = move || {
             masking::reveal(is_revealed);
-            if matches!(lane, Lane::Run | Lane::Explain) {
+            if matches!(lane, Lane::Run | Lane::Explain | Lane::Incidents) {
                 give_way();
             }
             (worker.post)(Reply { lane, last: true, change: work(&worker) })

@@ -35,6 +35,12 @@ pub enum Action {
     Profile,
     About,
     Summary,
+    Fold,
+    WorstRows,
+    FollowReference,
+    Columns,
+    HideColumn,
+    PinColumn,
     Mark,
     Acknowledge,
     AcknowledgeCheck,
@@ -88,6 +94,7 @@ pub enum Place {
     Detail,
     Explain,
     Profile,
+    Columns,
     Menu,
     /// Any other sheet.
     Reading,
@@ -133,6 +140,12 @@ pub enum When {
     Saved,
     FailingOnly,
     Zoomed,
+    /// The selected check's line stands for an incident.
+    Folded,
+    Unfolded,
+    /// Several checks of the dataset have failed rows.
+    Rankable,
+    Referring,
     Scrolls,
     Unasked,
     /// A chart is on screen, and the point under its cursor has rows.
@@ -184,7 +197,7 @@ use Place::{Anomalies, Checks, ConditionPrompt, Datasets, Detail, Explain, Menu,
 
 const PANES: &[Place] = &[Datasets, Checks, Anomalies, Rows];
 const ON_CHECK: &[Place] = &[Checks, Anomalies, Rows];
-const SHEETS: &[Place] = &[Sql, Detail, Explain, Profile, Menu, Reading];
+const SHEETS: &[Place] = &[Sql, Detail, Explain, Profile, Place::Columns, Menu, Reading];
 const PROMPTS: &[Place] = &[Prompt, ConditionPrompt];
 
 #[rustfmt::skip]
@@ -195,6 +208,8 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(ON_CHECK, When::Unfetched, 2, "fetch rows"),
             hint(ON_CHECK, When::NoRows, 14, "details"),
             hint(&[Datasets], When::Always, 10, "checks"),
+            hint(&[Checks], When::Folded, 9, "unfold"),
+            hint(&[Place::Columns], When::Always, 1, "go to"),
             hint(&[Checks], When::Always, 14, "open"),
             hint(&[Anomalies, Rows], When::PointRows, 6, "rows"),
             hint(&[Anomalies], When::Rows, 14, "rows"),
@@ -248,6 +263,26 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(&[Checks], When::Always, 26, "summary"),
         ]),
     ]),
+    ("Across checks", &[
+        bind("I", Action::Fold, "unfold or fold the checks that fail on the same rows", &[
+            hint(&[Checks], When::Unfolded, 13, "fold"),
+        ]),
+        bind("W", Action::WorstRows, "the dataset's worst rows, by the checks that they fail", &[
+            hint(&[Datasets], When::Rankable, 11, "worst rows"),
+            hint(&[Checks], When::Rankable, 22, "worst rows"),
+            hint(&[Rows], When::Rankable, 33, "worst rows"),
+        ]),
+        bind("J", Action::FollowReference, "from a reference to the target's row, or its nearest keys", &[
+            hint(&[Rows, Detail], When::Referring, 9, "target"),
+        ]),
+        bind("K", Action::Columns, "all columns; there, / goes to one by name", &[
+            hint(&[Datasets], When::Always, 13, "columns"),
+            hint(&[Rows], When::Rows, 22, "columns"),
+            hint(&[Checks], When::Always, 28, "columns"),
+        ]),
+        bind("H", Action::HideColumn, "hide the column, or show it", &[hint(&[Place::Columns], When::Always, 4, "hide")]),
+        bind("P", Action::PinColumn, "pin the column, or unpin it", &[hint(&[Place::Columns], When::Always, 5, "pin")]),
+    ]),
     ("Take it with you", &[
         bind("y", Action::CopySql, "copy the SQL for the rows on screen", &[
             hint(ON_CHECK, When::Sql, 11, "copy SQL"),
@@ -292,6 +327,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
     ("Sift", &[
         bind("/", Action::Search, "search the pane, then all of the rows", &[
             hint(&[Rows], When::Rows, 23, "search"),
+            hint(&[Place::Columns], When::Always, 3, "by name"),
             hint(&[Datasets, Checks], When::Always, 25, "search"),
         ]),
         bind("n", Action::NextMatch, "next match", &[hint(PANES, When::Searched, 6, "next match")]),

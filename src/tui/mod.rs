@@ -105,6 +105,7 @@ fn app(launch: Launch, theme: Theme, post: impl Fn(Reply<App>) + Send + Sync + '
         deciding_on: None,
         board: Default::default(),
         records: Default::default(),
+        column_choices: Default::default(),
         explaining: None,
         focus: Pane::Checks,
         zoomed: false,

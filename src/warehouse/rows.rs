@@ -54,6 +54,7 @@ impl RemoteRows {
         let ascending = |expr| SortKey { expr, descending: false, nulls_first: false };
         let mut selection = self.selection.clone();
         let mut order: Vec<SortKey> = self.sort.iter().cloned().collect();
+        order.extend(self.selection.repeated_keys().iter().filter(|_| self.sort.is_some()).cloned().map(ascending));
         if let Rows::Query(query) = &mut selection.rows {
             order.extend(expose_order(Arc::make_mut(query)));
         } else if selection.is_source_rows() {

@@ -93,3 +93,15 @@ fn the_samples_double_charges_are_its_overpaid_orders() {
     let report = Folder::new().run(&["check", sample, "--format", "json"]).json();
     assert!(checks_of(&report).contains(&"charged_once paid_in_full".to_owned()), "{}", report["incidents"]);
 }
+
+#[test]
+fn a_diff_links_its_two_sides() {
+    let table = |lost: &[usize]| {
+        String::from_iter((1..=90).map(|n| format!("{n},{}\n", if lost.contains(&n) { "" } else { "5" })))
+    };
+    let suite = "version: 1\ndatasets:\n  \
+        a: {path: a.csv, checks: [{id: same, rule: data_diff, key: [n], target: {dataset: b}}]}\n  \
+        b: {path: b.csv, checks: [{id: filled, rule: not_null, field: v}]}\n";
+    let folder = Folder::new().with("rowcall.yaml", suite).with("a.csv", format!("n,v\n{}", table(&[])));
+    assert_eq!(checks_of(&folder.with("b.csv", format!("n,v\n{}", table(&[4, 40]))).report()), ["same filled"]);
+}

@@ -8,7 +8,7 @@ use crate::backend::{Answer, Backend, RowSet, SampledRows, Summary};
 use crate::error::{Result, masking};
 use crate::outcome::Row;
 use crate::plan::{AggregateTable, Aggregation, Expr, Measure, Probe, Sample, Selection, Table, Total, Value};
-use crate::run::CheckRun;
+use crate::run::{CheckRun, Evidence};
 use crate::runtime::Progress;
 
 /// One for each back end, so that the checks which shared a back end still do.
@@ -20,12 +20,16 @@ impl MaskedBackends {
         if !masking::is_on() {
             return;
         }
-        for evidence in [&mut check.evidence, &mut check.evaluated].into_iter().flatten() {
+        [&mut check.evidence, &mut check.evaluated].into_iter().flatten().for_each(|own| self.mask_evidence(own));
+        check.counted = check.counted.take().map(MaskedRows::over);
+    }
+
+    pub fn mask_evidence(&mut self, evidence: &mut Evidence) {
+        if masking::is_on() {
             let masked = self.0.entry(Arc::as_ptr(&evidence.backend).cast());
             evidence.backend = masked.or_insert_with(|| Arc::new(MaskedBackend(evidence.backend.clone()))).clone();
             evidence.rows = MaskedRows::over(evidence.rows.clone());
         }
-        check.counted = check.counted.take().map(MaskedRows::over);
     }
 }
 

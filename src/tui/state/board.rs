@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Cursor;
+use super::incidents::Incidents;
 use crate::error::{Result, fail};
-use crate::insight::Explanation;
+use crate::insight::{Explanation, Incident};
 use crate::outcome::{Anomaly, DatasetOutcome, Dimension, Status, Tally, Triage};
 use crate::run::{CheckRun, Evidence};
 use crate::suite::Suite;
@@ -26,6 +27,7 @@ pub struct Board {
     /// Positions among the selected check's anomalies.
     pub marked: BTreeSet<usize>,
     pub failing_only: bool,
+    pub incidents: Incidents,
     /// Whether results have come since the checks were last listed.
     pub unlisted: bool,
 }
@@ -118,6 +120,7 @@ impl Board {
         let chosen = name(old, old.chosen_dataset());
         self.dataset.at = self.dataset_lines.iter().position(|line| name(self, *line) == chosen).unwrap_or(0);
         (self.failing_only, self.checks.top) = (old.failing_only, old.checks.top);
+        self.incidents.unfolded.clone_from(&old.incidents.unfolded);
         let id = old.current().map(|entry| &entry.id);
         self.list(self.entries.iter().position(|entry| Some(&entry.id) == id));
     }
@@ -131,12 +134,23 @@ impl Board {
             let entry = &self.entries[*index];
             (!entry.is_failing(), entry.is_decided(), entry.status())
         });
+        let listed = self.incidents.arrange(listed, keep);
         self.checks.at = listed.iter().position(|index| Some(*index) == keep).unwrap_or(0);
         (self.listed, self.unlisted) = (listed, false);
     }
 
     pub fn chosen_dataset(&self) -> Option<usize> {
         self.dataset_lines.get(self.dataset.at).copied().flatten()
+    }
+
+    /// The selected check's, or else the chosen one.
+    pub fn shown_dataset(&self) -> Option<usize> {
+        self.current().map(|entry| entry.dataset).or(self.chosen_dataset())
+    }
+
+    /// The incident that the cursor's line stands for.
+    pub fn folded_incident(&self) -> Option<&Incident> {
+        self.incidents.folded(self.selected()?)
     }
 
     pub fn choose_dataset(&mut self, line: usize) {
@@ -208,6 +222,6 @@ impl Board {
 
     /// Whether the selected check's rows are in a warehouse, where each look costs a scan.
     pub fn is_remote(&self) -> bool {
-        self.current().is_some_and(|entry| self.datasets[entry.dataset].is_remote)
+        self.shown_dataset().is_some_and(|dataset| self.datasets[dataset].is_remote)
     }
 }

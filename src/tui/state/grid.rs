@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::Cursor;
+use super::{ColumnChoices, Cursor};
 use crate::backend::RowSet;
 use crate::error::Result;
 use crate::insight::ChartPoint;
@@ -25,6 +25,10 @@ pub enum RowsKind {
     All,
     /// All rows that have one value, or that lie in one group or period.
     Value,
+    /// Those that fail any check of their dataset.
+    Worst,
+    /// Rows of the dataset that a reference looks in.
+    Target,
 }
 
 /// Which rows a grid shows, and which of their cells violate.
@@ -76,6 +80,8 @@ pub struct Grid {
     /// Positions among the fields, as shown: the keys first.
     pub order: Vec<usize>,
     keys: usize,
+    /// Those that `order` follows.
+    choices: ColumnChoices,
     widths: Vec<usize>,
     number_width: usize,
     pub cursor: Cursor,
@@ -167,6 +173,7 @@ impl Grid {
             id: NEXT_ID.fetch_add(1, Relaxed),
             order,
             keys,
+            choices: ColumnChoices::default(),
             widths: fields.iter().zip(0..).map(heading).collect(),
             number_width: 3,
             fields,
@@ -182,10 +189,33 @@ impl Grid {
 
     /// Keeps the columns where they were in another grid of the same fields.
     pub fn follow(&mut self, other: &Self) {
-        if self.fields == other.fields && self.keys == other.keys {
+        let shows_marks = self.content.highlight.columns().iter().all(|field| other.order.contains(field));
+        if self.fields == other.fields && self.key_fields() == other.key_fields() && shows_marks {
+            (self.keys, self.choices) = (other.keys, other.choices.clone());
             (self.column, self.left, self.aimed) = (other.column, other.left, other.aimed);
             self.order.clone_from(&other.order);
             self.widths.iter_mut().zip(&other.widths).for_each(|(own, other)| *own = (*own).max(*other));
+        }
+    }
+
+    fn key_fields(&self) -> &[usize] {
+        let selection = self.content.rows.selection();
+        if selection.is_source_rows() { &selection.scope.table.key } else { &[] }
+    }
+
+    pub fn hidden_columns(&self) -> usize {
+        if self.choices.hidden.is_empty() { 0 } else { self.fields.len() - self.order.len() }
+    }
+
+    /// Hides and pins columns. The cursor stays on its field, if that is still shown.
+    pub fn arrange(&mut self, choices: ColumnChoices) {
+        if self.choices != choices && self.content.rows.selection().diff().is_none() {
+            let field = self.field();
+            (self.order, self.keys) = choices.order(&self.fields, self.key_fields(), &self.content.highlight.columns());
+            let kept = self.order.iter().position(|shown| Some(*shown) == field);
+            (self.column, self.choices) =
+                (kept.unwrap_or(self.column.min(self.order.len().saturating_sub(1))), choices);
+            self.left = self.left.min(self.column);
         }
     }
 

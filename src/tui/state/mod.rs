@@ -2,9 +2,11 @@
 
 mod board;
 mod chart;
+mod column_choices;
 mod cursor;
 mod diff;
 mod grid;
+mod incidents;
 mod layout;
 mod overlay;
 mod prompt;
@@ -17,6 +19,7 @@ use std::time::Instant;
 
 pub use board::{Board, CheckState};
 pub use chart::{ChartLayout, ChartState};
+pub use column_choices::ColumnChoices;
 pub use cursor::{Cursor, moved};
 pub use grid::{ColumnLayout, Failing, Fetch, Grid, GridContent, RowsKind, ShownColumn};
 pub use layout::{Layout, Pane, PaneContents};
@@ -29,7 +32,7 @@ use super::jobs::{Jobs, Lane};
 pub use super::keys::ChartView;
 use super::theme::Theme;
 use crate::error::{Error, Result, fail};
-use crate::insight::{ChartPoint, Explanation};
+use crate::insight::{ChartPoint, Explanation, Reference};
 use crate::outcome::Row;
 use crate::outcome::fingerprint::RowHasher;
 use crate::plan::{Dialect, Value};
@@ -68,6 +71,8 @@ pub struct App {
 
     pub board: Board,
     pub records: Records,
+    /// By dataset.
+    pub column_choices: std::collections::HashMap<String, ColumnChoices>,
     /// The check, and the point of its chart, for which an explanation is being sought.
     pub explaining: Option<(usize, Option<ChartPoint>)>,
     pub focus: Pane,
@@ -282,6 +287,19 @@ impl App {
         let hasher = RowHasher::new(&entry.id, evidence.rows.selection(), &evidence.highlight);
         let fingerprint = crate::outcome::fingerprint::to_text(hasher.number(row));
         records.position(|(anomaly, _)| anomaly.fingerprint == fingerprint)
+    }
+
+    /// The reference that starts from the cursor's column, or else the selected check's own.
+    pub fn reference_at_cursor(&self) -> Option<Reference> {
+        let grid = self.records.grid()?;
+        let (selection, field) = (grid.content.rows.selection(), grid.field()?);
+        let of = |entry: &CheckState| {
+            let run = entry.run.as_ref().filter(|run| run.outcome.dataset == selection.scope.table.name)?;
+            Reference::of(run).filter(|_| selection.is_source_rows())
+        };
+        let own = self.board.current().and_then(of);
+        let mut all = own.clone().into_iter().chain(self.board.entries.iter().filter_map(of));
+        all.find(|reference| reference.columns.contains(&field)).or(own)
     }
 
     fn style(&self) -> Style {

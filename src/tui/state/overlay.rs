@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::insight::Profile;
+use crate::insight::{ColumnSummary, Profile};
 use crate::tui::paint::Spans;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,7 @@ pub enum Topic {
     Detail,
     Explain,
     Profile,
+    Columns,
     About,
     Summary,
     Statuses,
@@ -32,6 +33,8 @@ pub struct Overlay {
 pub enum Answer {
     /// With the heading of its first side.
     Profile(Box<Profile>, &'static str),
+    /// With the number of rows that they describe.
+    Columns(Vec<ColumnSummary>, u64),
     /// The checks that the row fails, by their positions in the suite, and those that could not be asked.
     Fails(Vec<(usize, Result<()>)>),
 }

@@ -8,6 +8,7 @@ use crate::tui::keys::is_control;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Question {
     Search,
+    Column,
     Condition,
     Note,
     Export,

@@ -19,6 +19,10 @@ pub struct Records {
     pub stack: Vec<Grid>,
     /// The grid and the page that a worker is loading.
     pub loading: Option<(u64, usize)>,
+    /// The dataset without checks whose rows they are.
+    pub browsed: Option<usize>,
+    /// The last grid whose copies were brought together.
+    pub gathered: Option<u64>,
     /// The failed rows of the checks seen last, so that going back reads nothing again.
     parked: VecDeque<(usize, Grid)>,
     parked_charts: VecDeque<ChartState>,
@@ -35,6 +39,9 @@ impl Records {
 
     /// Whether there is a step to go back from.
     pub fn is_derived(&self) -> bool {
+        if self.owner.is_none() {
+            return self.stack.len() > 1;
+        }
         self.grid()
             .is_some_and(|grid| grid.content.kind != RowsKind::Failed || self.stack.len() > 1 || self.chart.is_some())
     }

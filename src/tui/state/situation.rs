@@ -16,6 +16,7 @@ impl App {
             (Some(Topic::Detail), _) => Place::Detail,
             (Some(Topic::Explain), _) => Place::Explain,
             (Some(Topic::Profile), _) => Place::Profile,
+            (Some(Topic::Columns), _) => Place::Columns,
             (Some(Topic::Statuses), _) => Place::Menu,
             (Some(Topic::Help | Topic::About | Topic::Summary), _) => Place::Reading,
             (None, Pane::Datasets) => Place::Datasets,
@@ -79,7 +80,8 @@ impl App {
                 .is_some_and(|grid| matches!(grid.content.rows.shape(), RowShape::Value { .. })),
             When::Explainable => {
                 let has_failures = self.board.evidence().is_some_and(|evidence| evidence.rows.count() > 0);
-                has_failures && !self.records.is_derived() && !self.is(When::QueryRows)
+                let has_segments = matches!(self.explanation(), Some(Ok(found)) if !found.segments.is_empty());
+                has_failures && !self.records.is_derived() && (has_segments || !self.is(When::QueryRows))
             }
             When::QueryRows => grid.filter(|grid| grid.len() > 0).is_some_and(|grid| {
                 !matches!(grid.content.rows.shape(), RowShape::Source | RowShape::Difference)
@@ -98,6 +100,19 @@ impl App {
             When::Unsaved => self.suggestion.as_ref().is_some_and(|suggestion| suggestion.text.is_some()),
             When::Saved => self.suggestion.is_none(),
             When::FailingOnly => self.board.failing_only,
+            When::Folded => self.board.folded_incident().is_some(),
+            When::Unfolded => {
+                self.board.selected().is_some_and(|check| self.board.incidents.of(check).is_some())
+                    && !self.is(When::Folded)
+            }
+            When::Rankable => {
+                let checks = self.board.of_dataset(self.board.shown_dataset()).filter(|(_, entry)| entry.is_failing());
+                checks
+                    .filter(|(_, entry)| entry.run.as_ref().is_some_and(|run| run.outcome.failed_rows > Some(0)))
+                    .count()
+                    > 1
+            }
+            When::Referring => self.is(When::Rows) && self.reference_at_cursor().is_some(),
             When::Zoomed => self.zoomed,
             When::Scrolls => sheet.is_some_and(|sheet| sheet.lines.len() + 2 > usize::from(self.layout.body.height)),
             When::Unasked => self.board.is_remote() && self.overlay.as_ref().is_some_and(|open| open.asked.is_none()),

@@ -1,5 +1,6 @@
 //! Tests that drive the whole interface, on real files and through the real engine.
 
+mod across;
 mod charts;
 mod deciding;
 mod drawing;

@@ -78,5 +78,5 @@ fn random_use_never_panics() {
         }
         driver.resize(80, 24).wait().press("Esc Esc").shows(&["rowcall"]);
     }
-    assert_eq!(places.len(), 12, "it should get everywhere, and got to {places:?}");
+    assert_eq!(places.len(), 13, "it should get everywhere, and got to {places:?}");
 }

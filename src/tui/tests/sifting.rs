@@ -81,7 +81,7 @@ fn explain_and_profile_lead_to_their_rows() {
     driver.press("Enter").shows(&["30 failed rows where source = 'kiosk'"]);
     assert!(driver.copy("y").contains("source = 'kiosk'"));
     driver.press("] e").shows(&["No pattern"]).lacks("show these rows");
-    driver.press("Esc 4 $ p").shows(&["Profile ─ source", "failed rows all rows", "rows 100 300", "'web' 90% ▆▆"]);
+    driver.press("Esc 4 $ p").shows(&["Profile ─ source", "failed rows all rows", "rows 100 300", "'web' 90 90% ▆▆"]);
     driver.press("j Enter").shows(&["10 failed rows where source = 'kiosk'"]);
 }
 

@@ -1,7 +1,7 @@
 //! Carries out an action, from a key or from the mouse.
 
 use super::search::{self, Direction};
-use super::{chart, decide, navigate, rows, runs, sheets, take};
+use super::{across, chart, columns, decide, incidents, navigate, rows, runs, sheets, take};
 use crate::error::Result;
 use crate::tui::jobs::Lane;
 use crate::tui::keys::{Action, Motion};
@@ -16,7 +16,21 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
             return Ok(());
         }
     }
+    if matches!(
+        action,
+        Action::Mark | Action::Acknowledge | Action::AcknowledgeCheck | Action::SetStatus | Action::Note
+    ) {
+        across::require_one_check(app)?;
+    }
     match action {
+        Action::Search if columns::is_open(app) => app.prompt = Some(Prompt::new(Question::Column, "")),
+        Action::AllRows if app.board.current().is_none() && app.records.grid().is_none() => across::browse(app)?,
+        Action::Fold => incidents::toggle(app)?,
+        Action::WorstRows => across::toggle_worst(app)?,
+        Action::FollowReference => across::follow_reference(app)?,
+        Action::Columns => columns::toggle_sheet(app)?,
+        Action::HideColumn => columns::toggle_hidden(app)?,
+        Action::PinColumn => columns::toggle_pinned(app)?,
         Action::Move(motion) => navigate::step(app, app.focus, motion),
         Action::NextPane => navigate::cycle(app, 1),
         Action::PreviousPane => navigate::cycle(app, Pane::ALL.len() - 1),
@@ -72,7 +86,7 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
 
 pub fn quit(app: &mut App) {
     app.quitting = true;
-    for lane in [Lane::Run, Lane::Query, Lane::Sheet, Lane::Explain] {
+    for lane in [Lane::Run, Lane::Query, Lane::Sheet, Lane::Explain, Lane::Incidents] {
         app.jobs.abandon(lane);
     }
     app.recording.iter().for_each(crate::runtime::Progress::cancel);
@@ -99,6 +113,7 @@ fn act_in_prompt(app: &mut App, action: Action) -> Result<()> {
             (app.search, app.prompt) = (Some(text.to_lowercase()), None);
             search::find(app, Direction::FromHere)?;
         }
+        (Action::Open, Question::Column) => columns::jump_by_name(app, &text)?,
         (Action::Open, Question::Condition) => rows::narrow_by_text(app, &text)?,
         (Action::Open, Question::Export) => take::export(app, &text)?,
         (Action::Open, Question::Save) => runs::save(app, Some(&text))?,

@@ -1,9 +1,12 @@
 //! The one step that changes the state: a message becomes an action, and then the state is settled for drawing.
 
+mod across;
 mod actions;
 mod chart;
+mod columns;
 mod decide;
 mod diff;
+mod incidents;
 mod mouse;
 mod navigate;
 mod reveal;
@@ -66,6 +69,9 @@ pub fn settle(app: &mut App) {
         app.board.list(app.board.selected().filter(|_| app.moved));
     }
     follow_selection(app);
+    incidents::settle(app);
+    across::settle(app);
+    columns::settle(app);
     let longest = app.board.datasets.iter().map(|dataset| super::paint::text_width(&dataset.name)).max();
     let needs = PaneContents {
         banner_lines: view::banner_lines(app).len(),

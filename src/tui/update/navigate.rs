@@ -97,6 +97,9 @@ pub fn step_check(app: &mut App, motion: Motion) {
 }
 
 pub fn open(app: &mut App) -> Result<()> {
+    if super::incidents::unfold_at_cursor(app) {
+        return Ok(());
+    }
     match app.focus {
         Pane::Datasets => focus(app, Pane::Checks),
         Pane::Checks if app.records.chart.is_some() => {

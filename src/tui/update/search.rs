@@ -21,6 +21,9 @@ pub fn find(app: &mut App, direction: Direction) -> Result<()> {
         Direction::Forwards => (at + 1) % length.max(1),
         Direction::Backwards => (at + length.saturating_sub(1)) % length.max(1),
     };
+    if app.focus == Pane::Checks {
+        super::incidents::unfold_matching(app, &needle);
+    }
     if app.focus != Pane::Rows {
         let (cursor, length) = app.cursor(app.focus);
         let first = start(cursor.at, length);

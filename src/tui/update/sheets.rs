@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{decide, navigate, rows};
+use super::{columns, decide, navigate, rows};
 use crate::backend::RowSet;
 use crate::error::Result;
 use crate::insight;
@@ -37,6 +37,7 @@ pub fn act(app: &mut App, action: Action) -> Result<bool> {
         (Action::Open, _) => choose(app)?,
         (Action::Back | Action::Quit, _) => app.overlay = None,
         (_, Topic::Statuses) => {}
+        (Action::Search, Topic::Columns) => return Ok(false),
         (Action::NextPane | Action::PreviousPane | Action::Digit(_) | Action::Zoom | Action::FailingOnly, _)
         | (Action::NextCheck | Action::PreviousCheck | Action::Search | Action::Narrow | Action::Mark, _)
         | (Action::NextMatch | Action::PreviousMatch | Action::AllRows, _)
@@ -81,9 +82,10 @@ pub fn choose(app: &mut App) -> Result<()> {
         }
         (Topic::Profile, Some(Ok(Answer::Profile(profile, _))), _) if overlay.choice < profile.bars.len() => {
             let bar = &profile.bars[overlay.choice];
-            let words = format!("{} {} {}", profile.field.name, if profile.histogram { "is" } else { "=" }, bar.label);
+            let words = format!("{} {}", profile.field.name, bar.predicate);
             rows::narrow(app, bar.condition.clone(), words)?;
         }
+        (Topic::Columns, ..) => columns::jump(app)?,
         (Topic::Detail, ..) if overlay.asked.is_none() => ask_other_checks(app),
         _ => app.overlay = None,
     }
@@ -95,6 +97,7 @@ pub fn settle(app: &mut App) {
     let Some(overlay) = &mut app.overlay else { return app.jobs.abandon(Lane::Sheet) };
     let subject = app.records.grid().and_then(|grid| match overlay.topic {
         Topic::Detail => grid.current().map(|_| (grid.id, grid.cursor.at)),
+        Topic::Columns => Some((grid.id, 0)),
         Topic::Profile => Some((grid.id, grid.field()?)),
         _ => None,
     });
@@ -105,6 +108,11 @@ pub fn settle(app: &mut App) {
         app.jobs.abandon(Lane::Sheet);
         match overlay.topic {
             Topic::Profile => ask_for_profile(app),
+            Topic::Columns => {
+                if let Some((subject, summarise)) = subject.zip(columns::summaries(app)) {
+                    ask(app, subject, "describing the columns", move |worker| summarise(&worker.progress));
+                }
+            }
             Topic::Detail if !app.board.is_remote() => ask_other_checks(app),
             _ => {}
         }
@@ -167,6 +175,7 @@ fn ask(
 fn ask_for_profile(app: &mut App) {
     let Some((grid, field)) = app.records.grid().and_then(|grid| Some((grid, grid.field()?))) else { return };
     let evidence = app.board.any_evidence();
+    let evidence = evidence.filter(|_| grid.content.kind != RowsKind::Target);
     let (content, backend) = (grid.content.clone(), evidence.map(|evidence| evidence.backend.clone()));
     // All rows of one group or period are compared with those of the others.
     let is_whole_group = content.point.is_some() && content.kind == RowsKind::Value;

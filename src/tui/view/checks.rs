@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::style::Style;
 
 use super::frame::{self, Captions};
-use super::words;
+use super::{incident, words};
 use crate::outcome::Status;
 use crate::text::grouped;
 use crate::tui::paint::{Spans, gap, left, plain, right, span};
@@ -46,7 +46,9 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         top_right: frame::position(board.checks.at, board.listed.len(), theme),
         bottom_left: board
             .current()
-            .map(|entry| purpose(app, entry, widths[ListColumn::Rule as usize] > 0))
+            .map(|entry| {
+                incident::caption(app).unwrap_or_else(|| purpose(app, entry, widths[ListColumn::Rule as usize] > 0))
+            })
             .unwrap_or_default(),
         ..Captions::default()
     };
@@ -60,13 +62,17 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         return frame::remark(buffer, area, vec![span(words, theme.dim)]);
     }
     frame::list(buffer, app, Pane::Checks, board.checks, board.listed.len(), |line| {
+        if let Some(folded) = board.incidents.folded(board.listed[line]) {
+            return incident::line(app, folded, usize::from(area.width).saturating_sub(2));
+        }
         let entry = &board.entries[board.listed[line]];
+        let joint = if board.incidents.of(board.listed[line]).is_some() { span("│", theme.accent) } else { gap(1) };
         let (sign, style) = theme.status(entry.status());
         let columns = SHOWN.into_iter().zip(widths).filter(|(_, width)| *width > 0).map(|(column, width)| {
             let align = if matches!(column, ListColumn::Value | ListColumn::History) { right } else { left };
             align(content(app, entry, column, width), width)
         });
-        [vec![span(sign, style), gap(1)], columns.collect::<Vec<_>>().join(&gap(2))].concat()
+        [vec![span(sign, style), joint], columns.collect::<Vec<_>>().join(&gap(2))].concat()
     });
 }
 

@@ -61,6 +61,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) -> Option<Position> {
 fn draw_prompt(buffer: &mut Buffer, area: Rect, app: &App, prompt: &Prompt) -> Position {
     let (label, example) = match prompt.question {
         Question::Search => (" Search ", "any text, in any case"),
+        Question::Column => (" Column ", "its name, or a part of it"),
         Question::Condition => (" WHERE ", "a SQL condition"),
         Question::Note => (" Note ", "what you found, or who has it"),
         Question::Export => (" Export to ", "a .csv, .json or .parquet file"),

@@ -120,6 +120,10 @@ fn captions(app: &App, grid: &Grid, slots: &ColumnLayout) -> Captions {
         (_, 0) => vec![span(format!("← {}", counted(before as u64, "more column")), theme.dim)],
         _ => vec![span(format!("← {} · {} →", grouped(before as u64), counted(after as u64, "column")), theme.dim)],
     };
+    let hidden = grid.hidden_columns();
+    let hidden =
+        (hidden > 0).then(|| span(format!("{hidden} hidden{}", if more.is_empty() { "" } else { " · " }), theme.dim));
+    let more: Spans = hidden.into_iter().chain(more).collect();
     let place = grid.current().and_then(|(row, _)| row.place.as_ref());
     // A notice lies on the lower border.
     let (place, more) = if app.notice.is_some() { (None, Vec::new()) } else { (place, more) };
@@ -155,10 +159,13 @@ fn headline(app: &App, grid: &Grid) -> Spans {
         (_, crate::plan::RowShape::Difference) => "difference",
         (RowsKind::Failed, _) if passes && count > 0 => "tolerated row",
         (RowsKind::Failed, _) => "failed row",
-        (RowsKind::All | RowsKind::Value, _) => "row",
+        _ => "row",
     };
     let all = if content.kind == RowsKind::All && content.trail.is_empty() { "All " } else { "" };
     let mut words = vec![span(format!("{all}{}", counted(count, noun)), theme.dim)];
+    if content.kind == RowsKind::Worst {
+        words.push(span(if count == 1 { " that fails a check" } else { " that fail a check" }, theme.dim));
+    }
     let point = app.records.chart.as_ref().zip(content.point);
     if let Some((state, at)) = point {
         words.extend([span(" of ", theme.dim), plain(state.chart.place_words(at))]);

@@ -10,6 +10,7 @@ mod frame;
 mod grid;
 mod header;
 mod highlight;
+mod incident;
 mod sheets;
 mod verdict;
 mod words;

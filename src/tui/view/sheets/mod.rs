@@ -1,6 +1,7 @@
 //! The sheets that lie over the panes. Each is laid out as lines, which one routine scrolls and draws.
 
 mod about;
+mod columns;
 mod detail;
 mod explain;
 mod help;
@@ -27,6 +28,7 @@ pub fn sheet(app: &App, overlay: &Overlay) -> Sheet {
         Topic::Detail => ("Row", detail::sheet(app, overlay, room)),
         Topic::Explain => ("Explain", explain::sheet(app, room)),
         Topic::Profile => ("Profile", profile::sheet(app, overlay, room)),
+        Topic::Columns => ("Columns", columns::sheet(app, overlay, room)),
         Topic::About => ("Check", about::sheet(app, room)),
         Topic::Summary => ("Summary", Ok(summary::sheet(app, room))),
         Topic::Statuses => ("Set status", Ok(statuses::sheet(app))),

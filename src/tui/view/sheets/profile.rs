@@ -5,6 +5,7 @@ use ratatui::style::Style;
 use super::paragraph::waiting;
 use crate::error::Result;
 use crate::insight::{Side, percent};
+use crate::plan::Value;
 use crate::text::grouped;
 use crate::tui::cell;
 use crate::tui::paint::{Spans, bar, gap, left, plain, right, span, text_width};
@@ -19,9 +20,10 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
     let first_style = if *heading == "all rows" { theme.accent } else { theme.fail };
     let mut sides = vec![(*heading, &profile.failed, first_style)];
     sides.extend(profile.all.iter().map(|all| ("all rows", all, theme.accent)));
-    let room = room.min(110);
-    let labels = profile.bars.iter().map(|bar| text_width(&bar.label)).fold(8, usize::max).min(room * 2 / 5);
-    let each = ((room - labels) / sides.len()).min(44);
+    let room = room.min(116);
+    let labels = profile.bars.iter().map(|bar| text_width(&bar.label)).fold(9, usize::max).min(room / 3);
+    let rate_width = if profile.all.is_some() { 7 } else { 0 };
+    let each = (room.saturating_sub(labels + rate_width) / sides.len()).min(44);
     let line = |label: Spans, cells: Vec<Spans>| -> Spans {
         let cells = cells.into_iter().flat_map(|cell| left([vec![gap(2)], cell].concat(), each));
         left(label, labels).into_iter().chain(cells).collect()
@@ -37,10 +39,21 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
         fact("rows", &|side| vec![plain(grouped(side.rows))]),
         fact("NULLs", &nulls),
         fact("distinct", &|side| side.distinct.map(|distinct| plain(grouped(distinct))).into_iter().collect()),
-        fact("least", &|side| cell::brief(&side.min, theme)),
-        fact("greatest", &|side| cell::brief(&side.max, theme)),
-        Vec::new(),
     ];
+    let shown = |value: &Value| if value.is_null() { Vec::new() } else { cell::brief(value, theme) };
+    lines.push(fact("least", &|side| shown(&side.min)));
+    if sides.iter().any(|(_, side, _)| side.quartiles.is_some()) {
+        for (index, name) in ["25%", "median", "75%"].into_iter().enumerate() {
+            lines.push(fact(name, &|side| side.quartiles.iter().flat_map(|own| shown(&own[index])).collect()));
+        }
+    }
+    lines.push(fact("greatest", &|side| shown(&side.max)));
+    let rate_heading = if *heading == "failed rows" { "fail" } else { "these" };
+    lines.push(
+        [line(Vec::new(), vec![Vec::new(); sides.len()]), right(vec![span(rate_heading, theme.dim)], rate_width)]
+            .concat(),
+    );
+
     let counts =
         |side: usize| profile.bars.iter().map(move |bar| if side == 0 { bar.failed } else { bar.all.unwrap_or(0) });
     let share = |count: u64, side: &Side| count as f64 / side.rows.max(1) as f64;
@@ -48,20 +61,21 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
     let shares =
         sides.iter().enumerate().flat_map(|(index, (_, side, _))| counts(index).map(|count| share(count, side)));
     let longest = shares.fold(f64::MIN_POSITIVE, f64::max);
+    let digits = sides.iter().map(|(_, side, _)| grouped(side.rows).len()).max().unwrap_or(0);
     let first = lines.len();
     for own in &profile.bars {
         let cell = |((_, side, style), count): (&(_, &Side, Style), u64)| {
-            let text = span(percent(count, side.rows), if count == 0 { theme.dim } else { Style::new() });
-            [
-                right(vec![text], 5),
-                vec![gap(1), span(bar(share(count, side) / longest, each.saturating_sub(8)), *style)],
-            ]
-            .concat()
+            let number = span(grouped(count), if count == 0 { theme.dim } else { Style::new() });
+            let bar = span(bar(share(count, side) / longest, each.saturating_sub(digits + 9)), *style);
+            let share = span(percent(count, side.rows), theme.dim);
+            [right(vec![number], digits), right(vec![share], 6), vec![gap(1), bar]].concat()
         };
-        lines.push(line(
-            vec![plain(&own.label)],
-            sides.iter().zip([own.failed, own.all.unwrap_or(0)]).map(cell).collect(),
-        ));
+        let cells = sides.iter().zip([own.failed, own.all.unwrap_or(0)]).map(cell).collect();
+        let rate = own
+            .all
+            .filter(|all| *all > 0)
+            .map(|all| span(percent(own.failed, all), if own.failed == 0 { theme.dim } else { Style::new() }));
+        lines.push([line(vec![plain(&own.label)], cells), right(Vec::from_iter(rate), rate_width)].concat());
     }
     Ok(Sheet {
         title: vec![plain(&profile.field.name)],
