@@ -12,6 +12,8 @@ pub struct Decimal {
 
 impl Decimal {
     pub const MAX_DIGITS: u8 = 38;
+    /// Stands for the scale of a bare `NUMERIC` or a `BIGNUMERIC`, whose values each keep the places that they have.
+    pub const UNDECLARED_SCALE: u8 = 12;
 
     /// `None` past 38 digits.
     pub fn new(units: i128, scale: u8) -> Option<Self> {

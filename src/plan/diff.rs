@@ -48,6 +48,8 @@ pub struct Diff {
     pub is_keyed: bool,
     /// Without a key: whether each copy of a row that the other side lacks is a difference.
     pub counts_copies: bool,
+    /// Whether each side is first grouped by the keys. The fields' values are then aggregates.
+    pub is_of_totals: bool,
     /// The kinds that fail. The others are counted, but have no rows.
     pub failing: Vec<Change>,
 }

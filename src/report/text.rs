@@ -77,6 +77,13 @@ pub fn render(report: &Report, suite: Option<&str>, colour: bool) -> String {
     if let Some(check) = failing.iter().find(|check| has_period(check.outcome)) {
         hint.push(format!("What moved:      rowcall explain {}", arguments(check.outcome)));
     }
+    if let Some((check, sides)) =
+        failing.iter().find_map(|check| Some((check.outcome, check.outcome.reconciled.as_ref()?)))
+    {
+        let names = shell_words::join([&check.dataset, &sides.target_dataset]);
+        let suite = suite.filter(|suite| !suite.is_empty()).map(|suite| format!(" --suite{suite}"));
+        hint.push(format!("What differs:    rowcall diff {names}{}", suite.unwrap_or_default()));
+    }
     if !hint.is_empty() {
         let hint = hint.join("\n");
         let _ = writeln!(page.text, "{}\n", page.painted(&printable_lines(&hint), DIM));

@@ -34,7 +34,7 @@ mod verdict;
 pub use bounded::Extremes;
 pub use bounds::{BOUND_KEYS, metric_must_be};
 pub use context::{Context, Sql};
-pub use diff::{DiffOptions, plan_diff};
+pub use diff::{DiffOptions, diffs_of_totals, plan_diff};
 pub use expectation::{EXPECTATION_KEYS, Expectation, Observed, sensitivity, wants_usual};
 pub use format::TextFormat;
 pub use metric::{Metric, Reading, Source, Unit, approximate};

@@ -5,7 +5,7 @@ use super::doubts;
 use super::groups::{Clock, Grouped, LatestTime};
 use crate::error::Result;
 use crate::outcome::fingerprint;
-use crate::plan::{Probe, Rows, Sample, Scope, Selection, Table};
+use crate::plan::{Aggregation, Probe, Rows, Sample, Scope, Selection, Table};
 use crate::rules::{Context, Metric, Plan, RowPlan, Source, Tolerance};
 use crate::sql::bind::Doubt;
 use crate::suite::{Check, Suite};
@@ -89,8 +89,9 @@ impl Planned {
         Ok(Self { caveats: opener.caveats(&read), doubts, ..planned })
     }
 
-    pub fn reconciled_scopes(&self) -> Option<[&Scope; 2]> {
-        Some([&self.grouped.own.as_ref()?.scope, &self.grouped.target.as_ref()?.scope])
+    /// What a reconciliation measures on each side.
+    pub fn reconciled(&self) -> Option<[&Aggregation; 2]> {
+        Some([self.grouped.own.as_ref()?, self.grouped.target.as_ref()?])
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {

@@ -97,9 +97,13 @@ pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut
                         Judge { suite, index, planned: &planned, answers, history, now, home, is_empty, progress };
                     let mut judged = judge.judge(&mut identities)?;
                     masking::mask_findings(&mut judged.run.outcome, &planned, answers, &judge.suffix());
-                    judged.run.sides = planned
-                        .reconciled_scopes()
-                        .map(|scopes| ReconciledSides::new(&suite.checks[index], scopes, backends.places(scopes)));
+                    judged.run.sides = planned.reconciled().map(|sides| {
+                        ReconciledSides::new(
+                            &suite.checks[index],
+                            sides,
+                            backends.places(sides.map(|side| &side.scope)),
+                        )
+                    });
                     Ok(judged)
                 })
             });

@@ -251,7 +251,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
         bind("F", Action::FailedRows, "the failed rows of all groups and periods together", &[
             hint(ON_CHECK, When::FailedRowsElsewhere, 27, "failed rows"),
         ]),
-        bind("D", Action::Differences, "from a reconciliation, the rows that differ; among those, only this kind of change or this column's", &[
+        bind("D", Action::Differences, "from a reconciliation, its differences; among those, only this kind of change or this column's", &[
             hint(ON_CHECK, When::Reconciled, 9, "differences"),
             hint(&[Rows], When::Differences, 13, "only such changes"),
         ]),

@@ -8,8 +8,7 @@ use arrow_schema::{DataType, TimeUnit};
 use crate::error::{Error, Message, Result, fail};
 use crate::plan::{Decimal, JsonStyle, MICROS_PER_DAY, MICROS_PER_SECOND, Type, Value, Width, convert, json_string};
 
-/// Stands for the scale of a bare `NUMERIC` or a `BIGNUMERIC`, whose values each keep the places that they have.
-pub const UNDECLARED_SCALE: u8 = 12;
+pub const UNDECLARED_SCALE: u8 = Decimal::UNDECLARED_SCALE;
 
 pub fn rows(batch: &RecordBatch, types: &[Type]) -> Result<Vec<Vec<Value>>> {
     if batch.num_rows() > 0 && batch.num_columns() < types.len() {

@@ -50,7 +50,7 @@ fn each_kind_of_change_has_its_row_in_key_order() {
 
     let text = folder.run(&["diff", "a.csv", "b.csv"]);
     assert_eq!(text.code, 1);
-    assert_has(&text.stdout, &["1 changed, 1 removed, 1 added, 1 repeated, 2 the same", "by the key id", "[b]", "[B]"]);
+    assert_has(&text.stdout, &["1 changed, 1 removed, 1 added, 1 repeated, 2 the same", "by the key id", "[b][B"]);
     assert_eq!(folder.run(&["diff", "a.csv", "a.csv"]).code, 0);
 }
 
@@ -103,6 +103,28 @@ fn a_tolerance_holds_up_to_its_limit_and_never_for_what_is_no_number() {
     }
     let folder = pair("id,v\n1,1.5\n2,2\n", "id,v\n1,\n2,2\n");
     assert_eq!(diff(&folder, &["--tolerance", "v=100"])["value"], 1);
+}
+
+#[test]
+fn a_stray_word_among_numbers_is_a_change() {
+    let folder = pair("id,v\n1,1.5\n2,2.5\n3,\n4,4.5\n5,5\n6,6\n", "id,v\n1,1.50\n2,oops\n3,oops\n4,4.5\n5,5\n6,6\n");
+    assert_eq!(rows(&folder, &[]), "change,id,v,v_target\nchanged,2,2.5,oops\nchanged,3,,oops\n");
+}
+
+#[test]
+fn a_copy_in_another_format_has_no_differences() {
+    let table = r#"{"id":1,"digits":"12","day":"2025-01-01","x":0.1,"list":[1,2],"object":{"b":1.0,"a":null},"s":""}
+{"id":2,"digits":"7","day":null,"x":1e300,"list":[],"object":{"a":"x"},"s":"a\nb"}"#;
+    let suite =
+        "version: 1\ndatasets:\n  t: {path: t.jsonl, checks: [{id: all, rule: expression, expression: 'FALSE'}]}\n";
+    let folder = Folder::new().with("t.jsonl", table).with("rowcall.yaml", suite);
+    for copy in ["c.csv", "c.json", "c.parquet"] {
+        assert_eq!(folder.run(&["rows", "all", "--output", copy]).code, 0);
+        for key in ["--key=id", "--no-key"] {
+            let output = folder.run(&["diff", "t", copy, key]);
+            assert_eq!(output.code, 0, "{output:?}");
+        }
+    }
 }
 
 #[test]

@@ -266,3 +266,27 @@ fn a_data_file_opens_with_suggested_checks_that_one_key_saves() {
     assert!(terminal.end("q").success());
     assert_eq!(folder.run(&["check"]).code, 0);
 }
+
+#[test]
+fn differences_show_old_beside_new_and_a_reconciliation_leads_to_them() {
+    let check = "{rule: sum_reconciliation, field: total, target: {dataset: b}}";
+    let suite = |key: &str| {
+        format!("version: 1\ndatasets:\n  a: {{path: a.csv, checks: [{check}], {key}}}\n  b: {{path: b.csv, {key}}}\n")
+    };
+    let folder = Folder::new()
+        .with("a.csv", "id,shop,total\n1,north,5\n2,south,6\n3,south,7\n")
+        .with("b.csv", "id,shop,total\n1,north,5\n2,south,60\n")
+        .with("rowcall.yaml", suite("key: [id]"));
+    let mut terminal = Terminal::start(&folder, &[BINARY, "diff", "a.csv", "b.csv"], &[DARK]);
+    terminal.press("", "6 → 60▌");
+    terminal.press("4D", "1 difference where total changed");
+
+    let mut terminal = Terminal::start(&folder, &[BINARY], &[DARK]);
+    terminal.press("", "D differences");
+    terminal.press("D", "a → b · 1 changed · 1 removed");
+
+    folder.write("rowcall.yaml", suite(""));
+    let mut terminal = Terminal::start(&folder, &[BINARY], &[DARK]);
+    terminal.press("", "D differences");
+    terminal.press("D", "13 → 60▌");
+}

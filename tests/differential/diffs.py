@@ -146,7 +146,25 @@ def compare(cases: Cases, expected_rows: Mapping[str, list[Row]], seed: int, eng
     (check,) = across(cases, engine, {"there"}, sides).checks().values()
     tally.judge(engine, PART, "unchanged-copy", None if check["status"] == "pass" else str(counts(check)))
     if isinstance(engine, Postgres):
+        tally.judge(engine, PART, "bare-numeric", fault_in_bare_numerics(cases, engine))
         tally.judge(engine, PART, "large-references", fault_in_large_references(cases, engine))
+
+
+def fault_in_bare_numerics(cases: Cases, engine: Engine) -> str | None:
+    """Their places are not declared, and none may be dropped in silence."""
+    long = "0.123456789012345678"
+    engine.define(f"CREATE TABLE bare AS SELECT * FROM (VALUES (1, {long}), (2, 1.5)) AS v (id, amount)")
+    amounts = {
+        "exact": pa.array([Decimal(long), Decimal("1.5")], pa.decimal128(38, 18)),
+        "float": pa.array([float(long), 1.5]),
+        "short": pa.array([round(Decimal(long), 12), Decimal("1.5")], pa.decimal128(38, 12)),
+    }
+    sides: dict[str, Json] = {"stored": {"source": "bare"}}
+    for name, column in amounts.items():
+        pq.write_table(pa.table({"id": [1, 2], "amount": column}), cases.folder / f"{name}.parquet")
+        sides[name] = {"source": name, "key": ["id"], "checks": [{"rule": "data_diff", "target": {"dataset": "stored"}}]}
+    found = [check["status"] for check in across(cases, engine, {"stored"}, sides).checks().values()]
+    return None if found == ["pass", "pass", "error"] else str(found)
 
 
 def fault_in_large_references(cases: Cases, engine: Engine) -> str | None:

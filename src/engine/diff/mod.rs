@@ -3,6 +3,7 @@
 //! Each side is read once to hash its rows, which clears those that the other side has too. Only the rest are read
 //! again, put in order of their keys, and compared as typed values.
 
+mod filter;
 mod hash;
 mod json;
 mod pair;

@@ -9,7 +9,7 @@ use polars_arrow::array::BinaryArray;
 use polars_arrow::bitmap::Bitmap;
 
 use super::result::Differences;
-use super::screen::Screened;
+use super::screen::{Screened, take_rows};
 use super::side::SideReader;
 use crate::engine::lower::{Errors, lower, select, truths};
 use crate::engine::parallel;
@@ -59,7 +59,15 @@ pub fn pair(
     let dealt = parallel::map(&parts, progress, |&(side, part)| {
         let span = span(side, part);
         let rows: Vec<u32> = uncleared[side].range(span.clone()).map(|row| row - span.start).collect();
-        let pieces = deal(&sides[side].read_rows(part, &rows)?, diff, &limits, &spill);
+        let at_hand = screened.foreseen.get(&(side, part)).and_then(|(known, frame)| {
+            let position = |row| known.binary_search(row).ok().map(|position| position as u32);
+            Some((rows.iter().map(position).collect::<Option<Vec<u32>>>()?, frame))
+        });
+        let inputs = match at_hand {
+            Some((positions, frame)) => take_rows(frame.load()?.columns(), positions)?,
+            None => sides[side].read_rows(part, &rows)?,
+        };
+        let pieces = deal(&inputs, diff, &limits, &spill);
         progress.advance(rows.len() as u64);
         pieces
     })?;

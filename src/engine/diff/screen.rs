@@ -3,16 +3,19 @@
 //! Rows meet by some 40 bits of their key's hash. Where two keys share those, their rows are just not cleared, so
 //! only the 128-bit hash of the whole row is ever trusted.
 
+use std::collections::HashMap;
+
 use polars::prelude::{Column, DataFrame};
 use roaring::RoaringBitmap;
 
+use super::filter::RowFilter;
 use super::hash::{Factors, mixed};
 use super::side::SideReader;
 use crate::engine::parallel;
-use crate::engine::spill::{Kept, Spill};
+use crate::engine::spill::{self, Kept, Spill};
 use crate::engine::values::indices;
 use crate::error::{Result, fail};
-use crate::plan::Diff;
+use crate::plan::{Diff, OWN, TARGET};
 use crate::runtime::Progress;
 
 /// A row's hash, 32 bits of its key's hash, and its number.
@@ -21,6 +24,8 @@ const ENTRY_BYTES: usize = 24;
 const ROWS_AT_ONCE: usize = 16_384;
 const ROWS_PER_BUCKET: u64 = 1 << 16;
 const SAMPLES_PER_RANGE: usize = 32;
+/// A part keeps up to one in this many of its rows. More are as quickly read again.
+const MOST_FORESEEN: usize = 8;
 
 pub struct Screened {
     /// The pairs of rows that were cleared.
@@ -29,6 +34,14 @@ pub struct Screened {
     pub uncleared: [RoaringBitmap; 2],
     /// The keys of evenly spread rows of both sides, a column for each.
     pub samples: Vec<DataFrame>,
+    /// By side and part: the rows that were expected to be left, by their positions there.
+    pub foreseen: HashMap<(usize, usize), (Vec<u32>, Kept<DataFrame>)>,
+}
+
+struct HashedPart {
+    run: Run,
+    sample: DataFrame,
+    foreseen: Option<(Vec<u32>, Kept<DataFrame>)>,
 }
 
 /// The entries of one part, in order of their buckets.
@@ -59,17 +72,24 @@ pub fn screen(sides: &[SideReader; 2], diff: &Diff, range_rows: usize, progress:
         keys: diff.keys.len(),
         buckets: (rows / ROWS_PER_BUCKET).clamp(4, 2048).next_power_of_two() as usize,
         sample_step: (range_rows / SAMPLES_PER_RANGE).max(rows as usize >> 16).max(1),
+        filter: RowFilter::new(sizes[OWN], spill::budget()? / 8),
         spill: Spill::new()?,
+        foreseen: Spill::new()?,
     };
     progress.begin(format!("reading {} and {}", sides[0].name, sides[1].name), rows);
-    let parts: Vec<(usize, usize)> =
-        (0..2).flat_map(|side| (0..sides[side].parts().len()).map(move |part| (side, part))).collect();
-    let hashed = parallel::map(&parts, progress, |&(side, part)| {
-        let hashed = hasher.hash_part(&sides[side], side, part);
-        progress.advance(sides[side].parts()[part].rows as u64);
-        hashed
-    })?;
-    let (runs, samples): (Vec<Run>, Vec<DataFrame>) = hashed.into_iter().flatten().unzip();
+    let (mut runs, mut samples, mut foreseen) = (Vec::new(), Vec::new(), HashMap::new());
+    for side in [OWN, TARGET] {
+        let hashed = parallel::map(&Vec::from_iter(0..sides[side].parts().len()), progress, |&part| {
+            let hashed = hasher.hash_part(&sides[side], side, part);
+            progress.advance(sides[side].parts()[part].rows as u64);
+            hashed
+        })?;
+        for (part, hashed) in hashed.into_iter().enumerate().filter_map(|(part, hashed)| Some((part, hashed?))) {
+            runs.push(hashed.run);
+            samples.push(hashed.sample);
+            foreseen.extend(hashed.foreseen.map(|rows| ((side, part), rows)));
+        }
+    }
     log::debug!(
         "hashed {rows} rows into {} buckets, with {} bytes on disk",
         hasher.buckets,
@@ -85,7 +105,7 @@ pub fn screen(sides: &[SideReader; 2], diff: &Diff, range_rows: usize, progress:
         Ok(same)
     })?;
     let uncleared = std::mem::take(&mut *parallel::locked(&uncleared));
-    Ok(Screened { same: cleared.into_iter().sum(), uncleared, samples })
+    Ok(Screened { same: cleared.into_iter().sum(), uncleared, samples, foreseen })
 }
 
 struct Hasher {
@@ -95,12 +115,14 @@ struct Hasher {
     /// A power of two.
     buckets: usize,
     sample_step: usize,
+    filter: RowFilter,
     spill: Spill,
+    /// These outlive the entries.
+    foreseen: Spill,
 }
 
 impl Hasher {
-    /// The part's entries, and a sample of its keys.
-    fn hash_part(&self, reader: &SideReader, side: usize, part: usize) -> Result<Option<(Run, DataFrame)>> {
+    fn hash_part(&self, reader: &SideReader, side: usize, part: usize) -> Result<Option<HashedPart>> {
         let Some((inputs, kept)) = reader.read(part)? else { return Ok(None) };
         let (height, keys) = (inputs.height(), &inputs.columns()[..self.keys]);
         let forms = reader.forms(&inputs)?;
@@ -115,6 +137,17 @@ impl Hasher {
             add(&forms, &self.factors[self.keys..], hashes)?;
         }
 
+        let position = |index: u32| kept.as_ref().map_or(index, |rows| rows[index as usize]);
+        let mut foreseen = None;
+        if side == OWN {
+            self.filter.add(&hashes);
+        } else if let missing = self.filter.missing(&hashes)
+            && (1..=height / MOST_FORESEEN).contains(&missing.len())
+        {
+            let positions = missing.iter().copied().map(position).collect();
+            foreseen = Some((positions, self.foreseen.keep_frame(take_rows(inputs.columns(), missing)?)?));
+        }
+
         let bucket_of = |key_hash: u64| (key_hash >> 32) as usize & (self.buckets - 1);
         let mut starts = vec![0u32; self.buckets + 1];
         key_hashes.iter().for_each(|key_hash| starts[bucket_of(*key_hash) + 1] += 1);
@@ -122,7 +155,7 @@ impl Hasher {
         let (mut next, mut bytes) = (starts.clone(), vec![0u8; height * ENTRY_BYTES]);
         let (entries, first_row) = (bytes.as_chunks_mut::<ENTRY_BYTES>().0, reader.parts()[part].first_row as u32);
         for (index, (hash, key_hash)) in hashes.iter().zip(&key_hashes).enumerate() {
-            let row = first_row + kept.as_ref().map_or(index as u32, |rows| rows[index]);
+            let row = first_row + position(index as u32);
             let place = &mut next[bucket_of(*key_hash)];
             let entry = &mut entries[*place as usize];
             entry[..16].copy_from_slice(&hash.to_ne_bytes());
@@ -131,11 +164,14 @@ impl Hasher {
             *place += 1;
         }
 
-        let sampled = indices((0..height as u32).step_by(self.sample_step).collect());
-        let sample = keys.iter().map(|key| key.take(&sampled)).collect::<Result<_, _>>()?;
-        let sample = crate::engine::spill::compacted(&DataFrame::new(sampled.len(), sample)?)?;
-        Ok(Some((Run { side, entries: self.spill.keep_bytes(bytes)?, starts }, sample)))
+        let sample = spill::compacted(&take_rows(keys, (0..height as u32).step_by(self.sample_step).collect())?)?;
+        Ok(Some(HashedPart { run: Run { side, entries: self.spill.keep_bytes(bytes)?, starts }, sample, foreseen }))
     }
+}
+
+pub fn take_rows(columns: &[Column], rows: Vec<u32>) -> Result<DataFrame> {
+    let rows = indices(rows);
+    Ok(DataFrame::new(rows.len(), columns.iter().map(|column| column.take(&rows)).collect::<Result<_, _>>()?)?)
 }
 
 /// Hands over the side, the row's hash, the key's hash and the row's number of each entry in a bucket.

@@ -9,6 +9,8 @@ use crate::plan::{
 pub struct TextOptions {
     pub trim: bool,
     pub ignore_case: bool,
+    /// Whether text that does not convert to the other side's type is a difference, and no error.
+    pub has_stray_words: bool,
 }
 
 /// The values are equal when each of these pairs is, and each pair has one type. The first is the one to show.
@@ -54,14 +56,15 @@ fn cast(value: Expr, ty: Type, mode: CastMode) -> Expr {
 /// A format without types may hold either one, so the text is converted, and text that does not convert is an error.
 /// A second form keeps what converting would drop: leading zeros, further places, or an offset.
 fn text_beside_typed(written: Expr, typed: Expr, text: TextOptions) -> Option<Forms> {
-    let both_as = |ty: Type| [cast(written.clone(), ty, CastMode::Strict), typed.clone().widened(ty)];
-    Some(match typed.ty {
+    let mode = if text.has_stray_words { CastMode::Try } else { CastMode::Strict };
+    let both_as = |ty: Type| [cast(written.clone(), ty, mode), typed.clone().widened(ty)];
+    let mut forms = match typed.ty {
         Type::Integer => {
             let spelled = cast(typed.clone(), Type::Text, CastMode::Strict);
             vec![[folded(written.clone(), text), spelled], both_as(Type::Integer)]
         }
         Type::Decimal(_) => vec![both_as(typed.ty), both_as(Type::Float)],
-        Type::Float => float_beside_number(cast(written.clone(), Type::Float, CastMode::Strict), typed.clone()),
+        Type::Float => float_beside_number(cast(written.clone(), Type::Float, mode), typed.clone()),
         Type::Date | Type::Timestamp => {
             let offset = Pattern::new(r":[0-9.]+ *[+-]0*:?0*[1-9]", false, false).ok()?;
             let has_offset = Expr::boolean(Node::Matches(Box::new(written.clone()), offset)).truth_test();
@@ -69,10 +72,14 @@ fn text_beside_typed(written: Expr, typed: Expr, text: TextOptions) -> Option<Fo
         }
         Type::Boolean | Type::Time => vec![both_as(typed.ty)],
         _ => return None,
-    })
+    };
+    if text.has_stray_words {
+        forms.push([written.null_test(), typed.null_test()]);
+    }
+    Some(forms)
 }
 
-pub fn is_single(value: &Expr) -> bool {
+fn is_single(value: &Expr) -> bool {
     matches!(&value.node, Node::Column(column) if column.storage == Storage::SingleFloat)
 }
 

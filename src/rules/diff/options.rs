@@ -46,7 +46,11 @@ impl DiffOptions {
             ignore: item.read("ignore", Item::spellings)?.unwrap_or_default(),
             rename: rename.collect::<Result<_>>()?,
             tolerance: tolerance.collect::<Result<_>>()?,
-            text: TextOptions { trim: params.flag("trim")?, ignore_case: params.flag("ignore_case")? },
+            text: TextOptions {
+                trim: params.flag("trim")?,
+                ignore_case: params.flag("ignore_case")?,
+                has_stray_words: false,
+            },
             ignores_copies: params.flag("ignore_copies")?,
             allowed: item.read("changes", allowed_changes)?.unwrap_or_default(),
             is_lenient: false,

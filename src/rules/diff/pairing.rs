@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use super::columns::{Columns, Match, in_target};
-use super::likeness::{self, Forms};
+use super::likeness::{self, Forms, TextOptions};
 use super::options::DiffOptions;
 use crate::error::{Result, fail};
 use crate::plan::{
-    Change, Diff, DiffField, DiffKey, Expr, Field, Node, OWN, Storage, TARGET, Table, Type, WrittenNumbers,
+    Change, Decimal, Diff, DiffField, DiffKey, Expr, Field, Node, OWN, Storage, TARGET, Table, Type, TypeIssue,
+    TypeIssueKind, WrittenNumbers,
 };
 
 /// The plan, and notes on what it leaves out or compares loosely.
@@ -65,7 +66,16 @@ pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Ve
     let shown_keys = keys.len();
     keys.append(&mut hidden_keys);
     Ok((
-        Diff { change, keys, shown_keys, fields, is_keyed, counts_copies: !options.ignores_copies, failing },
+        Diff {
+            change,
+            keys,
+            shown_keys,
+            fields,
+            is_keyed,
+            counts_copies: !options.ignores_copies,
+            is_of_totals: false,
+            failing,
+        },
         planner.notes,
     ))
 }
@@ -98,9 +108,14 @@ impl<'a> Planner<'a> {
         let ty = values.iter().map(|value| shown_type(value.ty)).find(|ty| *ty != Type::Null).unwrap_or(Type::Text);
         let values = values.map(|value| if value.ty == Type::Null { Expr::null(ty) } else { value });
 
+        let values = [OWN, TARGET].map(|side| with_room_for(&values[side], values[1 - side].ty, self.tables[side]));
+
         let sources = self.sources(found);
         sources[OWN].require_same_unit(sources[TARGET])?;
-        let issue = sources.iter().filter_map(|field| field.type_issue.as_ref()).find(|issue| !issue.is_digit_codes());
+        let issue = sources
+            .iter()
+            .filter_map(|field| field.type_issue.as_ref())
+            .find(|issue| matches!(issue.kind, TypeIssueKind::Ambiguous | TypeIssueKind::DateMismatch));
         let is_typed = |value: &Expr| shown_type(value.ty) != Type::Text;
         if let Some(issue) = issue.filter(|_| values.iter().any(is_typed)) {
             return Err(issue.error().within(self.types_in_words(found)));
@@ -138,9 +153,12 @@ impl<'a> Planner<'a> {
         Field { storage: storage_of(value), is_sensitive, ..Field::new(name, shown_type(value.ty)) }
     }
 
-    fn forms(&mut self, found: Match, values: [Expr; 2]) -> Forms {
+    fn forms(&mut self, found: Match, values: [Expr; 2], is_key: bool) -> Forms {
         self.notes.extend(self.note_on_precision(found));
-        likeness::forms(values, self.options.text).unwrap_or_default()
+        // A few words among numbers are what a diff is meant to show. As keys, they would all be one NULL.
+        let has_stray_words = !is_key
+            && self.sources(found).iter().any(|field| field.type_issue.as_ref().is_some_and(TypeIssue::is_mismatch));
+        likeness::forms(values, TextOptions { has_stray_words, ..self.options.text }).unwrap_or_default()
     }
 
     /// The column, and then any further ones that tell its values apart.
@@ -150,7 +168,7 @@ impl<'a> Planner<'a> {
             self.require_one_spelling(&values)?;
         }
         let mut keys = Vec::new();
-        for values in self.forms(found, values) {
+        for values in self.forms(found, values, true) {
             let name = if keys.is_empty() { name.clone() } else { self.unused(&format!("{name}_exact")) };
             let storage = Some(storage_of(&values[OWN])).filter(|storage| *storage == storage_of(&values[TARGET]));
             let field = self.column(found, name, &values[OWN]);
@@ -177,7 +195,7 @@ impl<'a> Planner<'a> {
         let flag = Field::new(self.unused(&format!("{name}_differs")), Type::Boolean);
         let their_name = self.unused(&format!("{name}_target"));
         let columns = [self.column(found, name, &values[OWN]), self.column(found, their_name, &values[TARGET])];
-        let forms = self.forms(found, columns.each_ref().map(Expr::column));
+        let forms = self.forms(found, columns.each_ref().map(Expr::column), false);
         let names = self.sources(found).map(|field| field.name.clone());
 
         let own = self.tables[OWN];
@@ -240,6 +258,19 @@ impl<'a> Planner<'a> {
             Some(format!("'{}' in {} {words}", narrow.name, self.tables[side].name))
         };
         narrower(OWN).or_else(|| narrower(TARGET))
+    }
+}
+
+/// A warehouse's number without a declared scale has more places than its type here says, and is fetched in the other
+/// side's type where that holds more.
+fn with_room_for(value: &Expr, other: Type, table: &Table) -> Expr {
+    let is_undeclared = value.ty == Type::Decimal(Decimal::UNDECLARED_SCALE) && table.inspector.connection().is_some();
+    match other {
+        Type::Float if is_undeclared => value.clone().widened(other),
+        Type::Decimal(places) if is_undeclared && places > Decimal::UNDECLARED_SCALE => {
+            Expr { ty: other, ..value.clone() }
+        }
+        _ => value.clone(),
     }
 }
 

@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use super::changes;
-use crate::backend::{Answer, RowSet, SampledRows, mismatch};
-use crate::engine::{self, DiffInput, Differences, RowWriter};
+use crate::backend::{Answer, Backend, RowSet, SampledRows, mismatch};
+use crate::engine::{self, DiffInput, Differences, RowWriter, StoredRows};
 use crate::error::Result;
 use crate::outcome::{DiffCounts, DiffSummary};
-use crate::plan::{Change, Diff, Expr, Field, OWN, Rows, Sample, Scope, Selection, TARGET};
+use crate::plan::{
+    Aggregation, Change, Diff, DiffField, Expr, Field, Measure, Node, OWN, Probe, Rows, Sample, Scope, Selection,
+    TARGET, Total, Value,
+};
 use crate::run::place::{Place, download, elsewhere, fetched_field};
 use crate::runtime::Progress;
 use crate::sql::print;
@@ -64,11 +67,35 @@ fn input(place: &Place, scope: &Scope, diff: &Diff, side: usize, progress: &Prog
     let column =
         |(values, field): (&[Expr; 2], &Field)| (values[side].clone(), fetched_field(&field.name, &values[side]));
     match place {
+        _ if diff.is_of_totals => totals(&*place.backend(), scope, diff, side, progress).map(DiffInput::Fetched),
         Place::Files(engine) => engine.source(&scope.table).map(DiffInput::Files),
         Place::Warehouse(warehouse) => {
             download(warehouse, scope, diff.inputs(side).map(column).collect(), progress).map(DiffInput::Fetched)
         }
     }
+}
+
+/// A row for each of one side's groups.
+fn totals(backend: &dyn Backend, scope: &Scope, diff: &Diff, side: usize, progress: &Progress) -> Result<StoredRows> {
+    let measure = |field: &DiffField| match &field.values[side].node {
+        Node::Aggregate(total) => Ok(match total.argument.clone() {
+            None => Measure::Count(Rows::All),
+            Some(key) if total.distinct => Measure::Count(Rows::DistinctValues { name: "value".to_owned(), key }),
+            Some(value) => Measure::Statistic(total.function, value),
+        }),
+        _ => Err(mismatch()),
+    };
+    let mut aggregation = Aggregation::new(scope.clone());
+    aggregation.groups = diff.keys.iter().map(|key| key.values[side].clone()).collect();
+    aggregation.measures.extend(diff.fields.iter().map(measure).collect::<Result<Vec<_>>>()?);
+    let groups = backend.measure(&[Probe::Aggregate(aggregation)], progress).remove(0)?.into_table()?;
+    let fields = diff.inputs(side).map(|(values, field)| fetched_field(&field.name, &values[side]));
+    let mut writer = RowWriter::new(fields.collect(), true)?;
+    for (keys, totals) in groups.iter() {
+        let value = |total: &Total| if let Total::Value(value) = total { value.clone() } else { Value::Null };
+        writer.push(keys.iter().cloned().chain(totals.0[1..].iter().map(value)).collect())?;
+    }
+    writer.finish()
 }
 
 /// Changed rows come back even where they don't fail, and their cells are still to be counted.

@@ -53,6 +53,11 @@ pub fn judge(
         verdict.notes.push("the two sides have no key in common, and `changes` allows that".to_owned());
     }
 
+    if counts.of(Change::Repeated) > 1 && 2 * counts.of(Change::Repeated) > total(&|_| true) {
+        let names = Vec::from_iter(diff.keys[..diff.shown_keys].iter().map(|key| key.field.name.as_str())).join(", ");
+        verdict.notes.push(format!("most values of the key {names} repeat, so it may need another field"));
+    }
+
     let highlight = highlight(diff, summary);
     let hasher = RowHasher::new(&check.id, selection, &highlight);
     let names = [selection.scope.table.name.as_str(), summary.target_dataset.as_str()];

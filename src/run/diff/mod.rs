@@ -4,7 +4,8 @@ mod changes;
 mod compare;
 mod judge;
 mod reconciled;
+mod sides;
 
 pub use compare::{answer, statement};
 pub use judge::judge;
-pub use reconciled::ReconciledSides;
+pub use sides::ReconciledSides;

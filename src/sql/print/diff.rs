@@ -97,7 +97,9 @@ impl<'a> DiffPrinter<'a> {
                 items.push(if side == OWN { self.printer.item(value, &column.name)? } else { value.text });
             }
         }
-        Ok(Statement { items, ..self.printer.scan(self.scopes[side], [])? })
+        let groups = (0..self.diff.keys.len()).filter(|_| self.diff.is_of_totals);
+        let group_by = groups.map(|key| (key + 2).to_string()).collect();
+        Ok(Statement { items, group_by, ..self.printer.scan(self.scopes[side], [])? })
     }
 
     fn stacked(&self) -> Result<Statement> {

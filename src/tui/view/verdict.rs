@@ -66,9 +66,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
     }
     let why = match outcome.failed_rows {
         Some(_) => "This check passes, so it has no failed rows and no SQL.",
-        None if outcome.reconciled.is_some() => {
-            "This check compares two numbers. D shows the rows in which its sides differ."
-        }
+        None if outcome.reconciled.is_some() => "This check compares two numbers. D shows where its sides differ.",
         None => "This check measures one number, so it has no failed rows and no SQL.",
     };
     let notes = outcome.notes.iter().map(|note| span(format!("\nNote: {note}"), theme.warn));
