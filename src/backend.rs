@@ -3,9 +3,11 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
+use polars::prelude::Series;
+
 use crate::error::{Error, Result};
 use crate::outcome::{DiffSummary, Row};
-use crate::plan::{AggregateTable, Expr, Probe, RowShape, Sample, Selection, Value};
+use crate::plan::{AggregateTable, Expr, Original, Probe, RowShape, Sample, Selection, Split, Value};
 use crate::runtime::Progress;
 
 pub trait Backend: Send + Sync {
@@ -16,6 +18,17 @@ pub trait Backend: Send + Sync {
     fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
         let first = |(rows, sample): &(&dyn RowSet, &Sample)| rows.page(0..sample.rows as u64, progress);
         wanted.iter().map(|each| Ok(first(each)?.into_iter().map(Arc::new).collect())).collect()
+    }
+
+    /// Hands over each row of a split with one more cell, which has a comma and an id for each check that it breaks.
+    /// It is for a back end whose rows have no [`RowSet::frames`].
+    fn stream_marked(
+        &self,
+        _split: &Split,
+        _progress: &Progress,
+        _receive: &mut dyn FnMut(Vec<Row>) -> Result<()>,
+    ) -> Result<()> {
+        Err(mismatch())
     }
 
     fn select(&self, selection: Selection, progress: &Progress) -> Result<Arc<dyn RowSet>> {
@@ -68,6 +81,11 @@ pub trait RowSet: std::any::Any + Send + Sync {
 
     /// The same rows with their true values, where it masks some. Only exports ask.
     fn unmasked(&self) -> Option<&dyn RowSet> {
+        None
+    }
+
+    /// The same rows as whole columns, where it has them so. Only exports ask, and the values are never masked.
+    fn frames(&self) -> Option<&dyn Frames> {
         None
     }
 
@@ -129,6 +147,20 @@ pub trait RowSet: std::any::Any + Send + Sync {
 
     /// Those from one source file. Its selection can't say so, and its SQL would return more.
     fn within_file(&self, file: &str) -> Result<Arc<dyn RowSet>>;
+}
+
+/// A set's rows in parts, which can be read in any order and on any thread. Some parts may be empty.
+pub trait Frames: Sync {
+    fn parts(&self) -> usize;
+
+    /// For each row of a part, its number as in [`RowSet::row_numbers`].
+    fn numbers(&self, part: usize) -> Vec<u32>;
+
+    /// These of the exported columns, each in the type of its field.
+    fn read(&self, part: usize, columns: &[usize]) -> Result<Vec<Series>>;
+
+    /// The same columns before rowcall gave them types. `None` for one that has no such form.
+    fn read_original(&self, part: usize, columns: &[usize], form: Original) -> Result<Vec<Option<Series>>>;
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

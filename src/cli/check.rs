@@ -5,22 +5,12 @@ use std::path::Path;
 
 use super::common::{Exit, Globals, SuitePath, with_progress};
 use super::gate::CheckFlags;
+use super::reports::{self, Format, ReportFlags};
 use crate::error::Result;
-use crate::outcome::Status;
-use crate::report::Report;
+use crate::run;
 use crate::runtime::output;
 use crate::suite::Suite;
 use crate::text::{printable, printable_lines};
-use crate::{report, run};
-
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-pub enum Format {
-    #[default]
-    Text,
-    Json,
-    Junit,
-    Markdown,
-}
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -36,6 +26,8 @@ pub struct Flags {
     /// The report's form
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    reports: ReportFlags,
     /// Run only this check, this dataset's checks, or those with this tag; may be repeated
     #[arg(long, value_name = "ID|DATASET|tag:TAG")]
     select: Vec<String>,
@@ -66,36 +58,14 @@ pub fn suite(suite: &Suite, path: &Path, flags: &Flags, globals: &Globals) -> Re
     if flags.dry_run {
         return dry_run(suite, &run::Options::new(globals.clock(), checks));
     }
+    reports::require_own_files(suite, flags.reports.paths())?;
+    let files = flags.reports.create()?;
     let mut run = globals.run(suite, checks);
     // The verdicts stand even where the store fails, so the report comes first.
     let triaged = flags.triage.apply(suite, &mut run);
-    let gather = |contents| with_progress(|progress| Report::gather(&run, contents, progress));
-    output::print(&match flags.format {
-        Format::Text => {
-            let colour =
-                std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-            let argument = format!(" {}", shell_words::quote(&path.to_string_lossy()));
-            report::text::render(
-                &gather(report::text::CONTENTS),
-                (!path.as_os_str().is_empty()).then_some(if path == Path::new(".") { "" } else { &argument }),
-                colour,
-            )
-        }
-        Format::Json => report::json::render(&gather(report::json::CONTENTS)),
-        Format::Junit => report::junit::render(&gather(report::junit::CONTENTS), flags.strict),
-        Format::Markdown => report::markdown::render(&gather(report::markdown::CONTENTS)),
-    })?;
+    files.write(&run, Some(flags.format), path, flags.strict)?;
     triaged?;
-    let failed = |status| status == Status::Fail || (flags.strict && status == Status::Warn);
-    let blocked = run
-        .checks
-        .iter()
-        .any(|check| failed(check.outcome.status) && flags.triage.blocks(&check.outcome, flags.strict));
-    Ok(match (run.tally().error, blocked) {
-        (1.., _) => Exit::CheckError,
-        (0, true) => Exit::Failed,
-        (0, false) => Exit::Passed,
-    })
+    Ok(flags.triage.exit(&run, flags.strict))
 }
 
 fn dry_run(suite: &Suite, options: &run::Options) -> Result<Exit> {

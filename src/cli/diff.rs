@@ -65,7 +65,7 @@ pub struct Args {
     read: ReadArgs,
     /// The report's form. With it, there is no interface
     #[arg(long, value_enum)]
-    format: Option<check::Format>,
+    format: Option<super::reports::Format>,
     /// Write the check as a suite to this file, for `rowcall explain` and the other commands, and run nothing
     #[arg(long, value_name = "FILE", conflicts_with_all = ["rows", "sql", "suite"])]
     save: Option<PathBuf>,

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::common::with_progress;
+use super::common::{Exit, with_progress};
 use crate::error::Result;
-use crate::outcome::{Breach, CheckOutcome, Triage};
+use crate::outcome::{Breach, CheckOutcome, Status, Triage};
 use crate::run::Run;
 use crate::runtime::output::tell;
 use crate::suite::Suite;
@@ -57,8 +57,19 @@ impl CheckFlags {
         with_progress(|progress| baseline.apply(run, &sightings, progress))
     }
 
+    pub fn exit(&self, run: &Run, is_strict: bool) -> Exit {
+        let failed = |status| status == Status::Fail || (is_strict && status == Status::Warn);
+        let blocked =
+            run.checks.iter().any(|check| failed(check.outcome.status) && self.blocks(&check.outcome, is_strict));
+        match (run.tally().error, blocked) {
+            (1.., _) => Exit::CheckError,
+            (0, true) => Exit::Failed,
+            (0, false) => Exit::Passed,
+        }
+    }
+
     /// Whether a check that failed counts towards the exit code.
-    pub fn blocks(&self, outcome: &CheckOutcome, is_strict: bool) -> bool {
+    fn blocks(&self, outcome: &CheckOutcome, is_strict: bool) -> bool {
         // A failure without anomalies has had no decision either.
         let is_decided =
             !outcome.anomalies.is_empty() && outcome.anomalies.iter().all(|each| each.status != Triage::Active);

@@ -10,6 +10,8 @@ mod gate;
 mod import;
 mod init;
 mod open;
+mod reports;
+mod split;
 mod triage;
 mod triage_list;
 
@@ -56,6 +58,8 @@ enum Command {
     Rows(failed_rows::RowsArgs),
     /// Print the SQL that returns a check's failed rows
     Sql(failed_rows::SqlArgs),
+    /// Write a dataset's good rows to one file, and its bad rows to another
+    Split(split::Args),
     /// Show what a check's failed rows have in common
     Explain(explain::Args),
     /// Show the rows and cells in which two files, folders or datasets differ
@@ -114,6 +118,7 @@ fn dispatch(Arguments { command, targets, read, interface, globals }: Arguments)
         Command::Check(args) => check::run(&args, &globals),
         Command::Rows(args) => failed_rows::rows(&args, &globals),
         Command::Sql(args) => failed_rows::sql(&args, &globals),
+        Command::Split(args) => split::run(&args, &globals),
         Command::Explain(args) => explain::run(args, &globals),
         Command::Diff(args) => diff::run(&args, &globals),
         Command::Triage(args) => triage::run(args, &globals),

@@ -35,6 +35,7 @@ use polars::prelude::{DataFrame, PolarsError};
 pub use backend::Engine;
 pub use diff::{DiffInput, Differences, differences};
 pub use inspect::inspector;
+pub use parallel::{cores, locked, map as map_on_all_cores};
 pub use stored::{RowWriter, StoredRows};
 
 use crate::error::Error;

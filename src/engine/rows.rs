@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use polars::prelude::{Column, DataFrame};
+use polars::prelude::{Column, DataFrame, Series};
 use roaring::RoaringBitmap;
 
 use super::lower::{Errors, lower, select, truths};
@@ -12,10 +12,10 @@ use super::parallel;
 use super::parts::{Parts, positions};
 use super::summary;
 use super::values::{sorted_order, to_values};
-use crate::backend::{RowSet, Summary};
+use crate::backend::{Frames, RowSet, Summary};
 use crate::error::{Error, Result};
 use crate::outcome::Row;
-use crate::plan::{Expr, Field, Node, Sample, Selection, Type, Value};
+use crate::plan::{Expr, Field, Node, Original, Sample, Selection, Type, Value};
 use crate::runtime::Progress;
 
 /// About how many cells are held as values at once while all rows go by.
@@ -220,7 +220,33 @@ pub fn samples(wanted: &[(&LocalRows, &Sample)], progress: &Progress) -> Vec<Res
     samples
 }
 
+impl Frames for LocalRows {
+    fn parts(&self) -> usize {
+        self.data.parts().len()
+    }
+
+    fn numbers(&self, part: usize) -> Vec<u32> {
+        self.members.range(self.span(part)).collect()
+    }
+
+    fn read(&self, part: usize, columns: &[usize]) -> Result<Vec<Series>> {
+        let frame = self.data.fetch(part, columns, &self.batch(part, &self.members).rows)?;
+        Ok(frame.columns().iter().map(|column| column.as_materialized_series().clone()).collect())
+    }
+
+    fn read_original(&self, part: usize, columns: &[usize], form: Original) -> Result<Vec<Option<Series>>> {
+        let Some(source) = self.data.source() else { return Ok(vec![None; columns.len()]) };
+        let rows = self.batch(part, &self.members).rows;
+        let is_whole = rows.len() == source.parts()[part].rows;
+        source.read_original(part, columns, (!is_whole).then_some(&rows), form)
+    }
+}
+
 impl RowSet for LocalRows {
+    fn frames(&self) -> Option<&dyn Frames> {
+        self.order.is_none().then_some(self)
+    }
+
     fn selection(&self) -> &Selection {
         &self.selection
     }

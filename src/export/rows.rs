@@ -1,104 +1,102 @@
-//! The rows of an export as every format gets them, and the account of what was written.
+//! Exports a set of rows, with the values that its checks saw.
 
-use std::collections::BTreeSet;
+use std::io::{ErrorKind, Write};
 use std::ops::ControlFlow;
+use std::time::Instant;
 
-use super::options::{Format, Options};
-use crate::backend::RowSet;
-use crate::error::Result;
-use crate::outcome::Row;
-use crate::plan::{Decimal, Field, Selection, Storage, Type, Value, WrittenNumbers};
+use super::batch::Batch;
+use super::options::{Format, Options, Written};
+use super::sink::{Sink, write_error};
+use super::writer::{Encoder, Writer};
+use super::{in_order, xlsx};
+use crate::backend::{Frames, RowSet};
+use crate::error::{Result, fail};
+use crate::outcome::Highlight;
 use crate::runtime::Progress;
-use crate::text::counted;
 
-#[derive(Debug, Default)]
-pub struct Written {
-    pub rows: u64,
-    /// The CSV cells that got a leading `'`.
-    pub guarded_cells: u64,
-    /// The other ways in which the export differs from the source.
-    pub notes: Vec<String>,
-}
-
-impl Written {
-    pub fn guarded_cells_note(&self) -> Option<String> {
-        let cells = counted(self.guarded_cells, "cell");
-        (self.guarded_cells > 0).then(|| format!("{cells} got a leading ', so that a spreadsheet runs no formula"))
+/// A closed pipe ends it without an error. Only xlsx shows the highlight.
+pub fn write(
+    rows: &dyn RowSet,
+    highlight: &Highlight,
+    options: Options,
+    out: &mut (dyn Write + Send),
+    progress: &Progress,
+) -> Result<Written> {
+    let (rows, started) = (rows.unmasked().unwrap_or(rows), Instant::now());
+    if options.to_terminal && options.format.is_binary() {
+        fail!("{:?} is binary", options.format, help = "write it with --output FILE, or pipe it");
+    }
+    let mut fields = rows.selection().fields();
+    fields.truncate(rows.selection().exported_columns());
+    let (encoder, mut out) = (Encoder { fields: &fields, options }, Sink::new(out));
+    let result = match rows.frames() {
+        _ if options.format == Format::Xlsx => xlsx::write(rows, highlight, options.limit, &mut out, progress),
+        Some(frames) => of_frames(rows, frames, encoder, &mut out, progress),
+        None => of_values(rows, encoder, &mut out, progress),
+    };
+    log::debug!("wrote the rows as {:?} in {:.3?}", options.format, started.elapsed());
+    match out.finish() {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(result.unwrap_or_default()),
+        Err(error) => Err(write_error(&error)),
+        Ok(()) => result,
     }
 }
 
-pub struct Export<'a> {
-    pub rows: &'a dyn RowSet,
-    pub fields: &'a [Field],
-    pub options: Options,
-    pub progress: &'a Progress,
-    pub written: Written,
+fn restores_spellings(rows: &dyn RowSet, encoder: Encoder) -> bool {
+    encoder.options.format != Format::Parquet && rows.selection().is_source_rows()
 }
 
-impl Export<'_> {
-    pub fn each_batch(&mut self, mut receive: impl FnMut(Vec<Row>) -> Result<()>) -> Result<()> {
-        let limit = self.options.limit.unwrap_or(u64::MAX);
-        if limit == 0 {
-            return Ok(());
+fn of_frames(
+    rows: &dyn RowSet,
+    frames: &dyn Frames,
+    encoder: Encoder,
+    out: &mut Sink,
+    progress: &Progress,
+) -> Result<Written> {
+    // Each part that has rows, and how many of them the limit leaves.
+    let (mut parts, mut left) = (Vec::new(), encoder.options.limit.unwrap_or(u64::MAX));
+    for part in 0..frames.parts() {
+        let count = if left > 0 { left.min(frames.numbers(part).len() as u64) } else { 0 };
+        parts.extend((count > 0).then_some((part, count as usize)));
+        left -= count;
+    }
+    let encode = |index: usize| {
+        let (part, count) = parts[index];
+        let numbers = frames.numbers(part);
+        let mut batch = Batch::typed(frames, part, encoder.fields, numbers.len())?;
+        if restores_spellings(rows, encoder) {
+            batch.restore_spellings(
+                &rows.selection().scope.table,
+                &Vec::from_iter(numbers.into_iter().map(u64::from)),
+            )?;
         }
-        let columns: Vec<usize> = (0..self.fields.len()).collect();
-        let mut rounded = BTreeSet::new();
-        self.rows.stream(&columns, self.progress, &mut |mut batch| {
-            batch.truncate((limit - self.written.rows).try_into().unwrap_or(usize::MAX));
-            let count = batch.len() as u64;
-            for (column, field) in self.fields.iter().enumerate() {
-                if let Storage::Local(zone) = field.storage {
-                    batch.iter_mut().for_each(|row| to_wall_clock(&mut row.cells[column], zone));
+        batch.truncate(count);
+        encoder.encode(batch)
+    };
+    let mut writer = Writer::for_columns(encoder, out)?;
+    progress.begin("writing the rows", parts.len() as u64);
+    in_order::for_each(parts.len(), progress, encode, |encoded| writer.write(encoded))?;
+    writer.finish()
+}
+
+fn of_values(rows: &dyn RowSet, encoder: Encoder, out: &mut Sink, progress: &Progress) -> Result<Written> {
+    let (limit, columns) = (encoder.options.limit.unwrap_or(u64::MAX), Vec::from_iter(0..encoder.fields.len()));
+    let mut writer = Writer::for_values(encoder, out)?;
+    loop {
+        if limit > 0 {
+            rows.stream(&columns, progress, &mut |mut page| {
+                page.truncate((limit - writer.rows()).try_into().unwrap_or(usize::MAX));
+                let numbers: Option<Vec<u64>> = page.iter().map(|row| Some(row.place.as_ref()?.index)).collect();
+                let mut batch = Batch::of_rows(page, encoder.fields);
+                if let Some(numbers) = numbers.filter(|_| restores_spellings(rows, encoder)) {
+                    batch.restore_spellings(&rows.selection().scope.table, &numbers)?;
                 }
-                if matches!(field.ty, Type::Decimal(_)) && batch.iter().any(|row| is_rounded(&row.cells[column])) {
-                    rounded.insert(column);
-                }
-            }
-            if self.options.format != Format::Parquet {
-                restore_spellings(&mut batch, self.rows.selection())?;
-            }
-            receive(batch)?;
-            self.written.rows += count;
-            Ok(if self.written.rows < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
-        })?;
-        for column in rounded {
-            let (name, most) = (&self.fields[column].name, Decimal::MAX_DIGITS);
-            self.written.notes.push(format!("'{name}' has numbers of over {most} digits, which are rounded to floats"));
+                writer.write_values(batch)?;
+                Ok(if writer.rows() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            })?;
         }
-        Ok(())
-    }
-}
-
-/// A warehouse's decimal that is too long for rowcall's arrives as a float.
-fn is_rounded(decimal: &Value) -> bool {
-    matches!(decimal, Value::Float(number) if number.is_finite())
-}
-
-/// Numbers that may be codes go out with the digits that their file has.
-fn restore_spellings(batch: &mut [Row], selection: &Selection) -> Result<()> {
-    let rows: Option<Vec<u64>> = batch.iter().map(|row| Some(row.place.as_ref()?.index)).collect();
-    let Some(rows) = rows.filter(|_| selection.is_source_rows()) else { return Ok(()) };
-    let table = &selection.scope.table;
-    for (position, field) in table.fields.iter().enumerate() {
-        if let Some(column) = WrittenNumbers::of_field(table, field) {
-            column.restore(&rows, batch.iter_mut().map(|row| &mut row.cells[position]))?;
+        if !writer.restart_if_widened()? {
+            return writer.finish();
         }
     }
-    Ok(())
-}
-
-/// Back to the time that the source has, and that its SQL returns.
-fn to_wall_clock(cell: &mut Value, zone: chrono_tz::Tz) {
-    if let Some(instant) = cell.as_datetime() {
-        *cell = Value::Timestamp(instant.and_utc().with_timezone(&zone).naive_local().and_utc().timestamp_micros());
-    }
-}
-
-pub fn is_instant(field: &Field) -> bool {
-    field.storage == Storage::Zoned
-}
-
-/// A time that had a zone is written in UTC, and says so.
-pub fn offset(value: &Value, field: &Field) -> &'static str {
-    if is_instant(field) && matches!(value, Value::Timestamp(_)) { "+00:00" } else { "" }
 }

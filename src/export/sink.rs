@@ -18,8 +18,8 @@ impl<'a> Sink<'a> {
         Self { out, failure: None }
     }
 
-    pub fn send(&mut self, text: &str) -> Result<()> {
-        self.write_all(text.as_bytes()).map_err(|error| write_error(&error))
+    pub fn send(&mut self, bytes: &[u8]) -> Result<()> {
+        self.write_all(bytes).map_err(|error| write_error(&error))
     }
 
     /// Flushes, and gives the first error of all.

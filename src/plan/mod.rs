@@ -23,6 +23,7 @@ mod query;
 mod read;
 mod selection;
 mod sensitive;
+mod split;
 mod table;
 mod text_look;
 mod text_shape;
@@ -55,6 +56,7 @@ pub use peers::{NullRows, PeerTest, Peers};
 pub use probe::{Probe, Sample};
 pub use read::{EmptyIsNull, Format, ReadOptions};
 pub use selection::{RowShape, Rows, Scope, Selection};
+pub use split::{Split, SplitSide};
 pub use text_look::TextLook;
 pub use text_shape::TextKind;
 pub use tree::{
@@ -63,7 +65,7 @@ pub use tree::{
     Window, WindowFunction,
 };
 pub use type_issue::{TypeIssue, TypeIssueKind};
-pub use types::{Storage, Type, Width};
+pub use types::{Original, Storage, Type, Width};
 pub use validator::Validator;
 pub use value::{MICROS_PER_DAY, MICROS_PER_SECOND, MONTHS, Value, WEEKDAYS};
 pub use verbatim::{Piece, Verbatim};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, MutexGuard, PoisonError};
 
-use super::{Body, Comparison, Expr, Field, Node, Query, Relation, Rows, Selection, Table};
+use super::{Body, Comparison, Expr, Field, Function, Node, Query, Relation, Rows, Selection, Table};
 use crate::error::Result;
 use crate::error::masking::{self, MASK};
 
@@ -63,6 +63,11 @@ impl Table {
         });
     }
 
+    /// Says that these keys are compared with sensitive values of another dataset.
+    pub fn join_to_sensitive(&self, keys: &[Expr]) {
+        self.public.joined_keys.lock().unwrap_or_else(PoisonError::into_inner).extend_from_slice(keys);
+    }
+
     fn public_conditions(&self) -> MutexGuard<'_, HashSet<Expr>> {
         self.public.conditions.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -95,6 +100,8 @@ impl Table {
 /// Whether it may read columns that are not among its operands.
 fn is_opaque(expr: &Expr) -> bool {
     match &expr.node {
+        // It can name a whole row, as in `to_json(customers)`.
+        Node::Call(Function::Verbatim(_), _) => true,
         Node::Column(_) | Node::Literal(_) | Node::Aggregate(_) | Node::Window(_) | Node::Call(..) => false,
         Node::Subquery(_) => true,
         _ => expr.operands().is_empty(),
@@ -114,7 +121,12 @@ impl Query {
             _ => tables.iter().any(|table| table.is_sensitive(part)) && !part.has_subquery(),
         };
         let mut is_touched = false;
-        self.visit(&mut |query| is_touched |= query.exprs().iter().any(|expr| expr.contains(&reads_sensitive)));
+        self.visit(&mut |query| {
+            is_touched |= query.exprs().iter().any(|expr| expr.contains(&reads_sensitive));
+            is_touched |= query.items().iter().any(|(relation, _)| {
+                !matches!(relation, Relation::Dataset(_) | Relation::Cte(_) | Relation::Derived(_))
+            });
+        });
         let is_direct = self.items().iter().all(|(relation, _)| matches!(relation, Relation::Dataset(_)));
         match &self.body {
             Body::Select(select) if is_direct => select
@@ -161,7 +173,8 @@ impl Selection {
 
     /// The same without the values that it took from sensitive fields, if it has any.
     pub fn masked(&self) -> Option<Self> {
-        if !self.has_sensitive_fields() || masking::is_revealed() {
+        let joined = self.scope.table.public.joined_keys.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        if !self.has_sensitive_fields() && joined.is_empty() || masking::is_revealed() {
             return None;
         }
         let (table, mut masked) = (&self.scope.table, self.clone());
@@ -169,7 +182,8 @@ impl Selection {
         masked.scope.table = Arc::new(Table { filter: table.filter.as_ref().map(of_source), ..(**table).clone() });
         masked.scope.filter = self.scope.filter.as_ref().map(of_source);
         if let Rows::Where(condition) = &mut masked.rows {
-            *condition = of_source(condition);
+            let is_sensitive = |expr: &Expr| table.is_sensitive(expr) || expr.contains(&|part| joined.contains(part));
+            *condition = table.masked_condition(condition, &is_sensitive);
         }
         masked.narrowing =
             self.narrowing.as_ref().map(|condition| table.masked_condition(condition, &|expr| self.is_sensitive(expr)));

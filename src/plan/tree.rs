@@ -88,6 +88,8 @@ pub struct Table {
 pub struct PublicTerms {
     /// The conditions that the suite's checks state, whose values are therefore not from the data.
     pub conditions: Arc<std::sync::Mutex<std::collections::HashSet<Expr>>>,
+    /// Its keys that are looked up in a sensitive field elsewhere, whose values may then be listed beside them.
+    pub joined_keys: Arc<std::sync::Mutex<Vec<Expr>>>,
     /// The dataset's time, whose periods are shown.
     pub time: Option<Expr>,
 }

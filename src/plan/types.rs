@@ -129,6 +129,20 @@ impl Storage {
     }
 }
 
+/// A form in which a file has a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Original {
+    /// The text of its cells.
+    Text,
+    /// The type that a Parquet or Arrow file gives it.
+    Stored,
+}
+
+impl Original {
+    /// The name of a stored column that is a map, which Polars holds as a list of keys and values.
+    pub const MAP: &str = "map";
+}
+
 /// A limit tighter than the target type's own, as in `SMALLINT` or `DECIMAL(10, 2)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Width {

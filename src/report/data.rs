@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::excerpt::{self, Excerpt};
+use super::excerpt::{self, Excerpt, Room};
 use super::figure::{FigureLine, figure};
 use crate::error::Result;
 use crate::insight::{self, Chart, Incident};
@@ -39,13 +39,17 @@ pub struct CheckReport<'a> {
 
 impl<'a> Report<'a> {
     pub fn gather(run: &'a Run, contents: Contents, progress: &Progress) -> Self {
+        Self::with_room(run, contents, Room::TERMINAL, progress)
+    }
+
+    pub(super) fn with_room(run: &'a Run, contents: Contents, room: Room, progress: &Progress) -> Self {
         let started = Instant::now();
         let is_charted =
             |check: &&CheckRun| contents.rows && check.outcome.status != Status::Pass && Chart::exists_for(check);
         let chart = |check: &CheckRun| Some((check.index, Chart::of(&Arc::new(check.clone()))?));
         let charts: HashMap<usize, Chart> = run.checks.iter().filter(is_charted).filter_map(chart).collect();
         let mut excerpts =
-            if contents.rows { excerpt::of_failures(run, &charts, progress) } else { Default::default() };
+            if contents.rows { excerpt::of_failures(run, &charts, room, progress) } else { Default::default() };
         log::debug!("read the rows to show for {} checks in {:.3?}", excerpts.len(), started.elapsed());
         let check = |check: &'a CheckRun| CheckReport {
             outcome: &check.outcome,

@@ -11,12 +11,23 @@ use crate::run::{Evidence, Run};
 use crate::runtime::Progress;
 use crate::text::{printable, shortened};
 
-const ROWS: usize = 3;
-const COLUMNS: usize = 6;
-const CELL_CHARACTERS: usize = 32;
+/// How much of the failed rows a report has room for.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub rows: usize,
+    pub columns: usize,
+    pub cell_characters: usize,
+}
+
+impl Room {
+    pub const TERMINAL: Self = Self { rows: 3, columns: 6, cell_characters: 32 };
+    pub const PAGE: Self = Self { rows: 8, columns: 10, cell_characters: 80 };
+}
+
 /// In a warehouse each excerpt is a query, and nobody reads more of them than this.
 const CHECKS: usize = 50;
 
+#[derive(Clone)]
 pub struct Excerpt {
     pub header: Vec<String>,
     pub rows: Vec<Vec<Cell>>,
@@ -24,6 +35,7 @@ pub struct Excerpt {
     pub more: u64,
 }
 
+#[derive(Clone)]
 pub struct Cell {
     /// Safe for a terminal.
     pub text: String,
@@ -32,7 +44,12 @@ pub struct Cell {
 }
 
 /// By the check's position in the suite.
-pub fn of_failures(run: &Run, charts: &HashMap<usize, Chart>, progress: &Progress) -> HashMap<usize, Result<Excerpt>> {
+pub fn of_failures(
+    run: &Run,
+    charts: &HashMap<usize, Chart>,
+    room: Room,
+    progress: &Progress,
+) -> HashMap<usize, Result<Excerpt>> {
     let mut failing: Vec<_> = run.checks.iter().filter(|check| check.outcome.status != Status::Pass).collect();
     failing.sort_by_key(|check| check.outcome.status);
     let with_rows = failing
@@ -45,8 +62,8 @@ pub fn of_failures(run: &Run, charts: &HashMap<usize, Chart>, progress: &Progres
         match charts.get(&index).map_or(Ok(Some(all.clone())), |chart| of_latest_failure(chart, all, progress)) {
             Ok(Some(evidence)) => {
                 let tested = evidence.highlight.marks.iter().flat_map(|mark| &mark.when).map(|(tested, _)| *tested);
-                let columns: BTreeSet<usize> = tested.chain(columns_to_show(&evidence)).collect();
-                let sample = Sample { rows: ROWS, columns: Vec::from_iter(columns) };
+                let columns: BTreeSet<usize> = tested.chain(columns_to_show(&evidence, room)).collect();
+                let sample = Sample { rows: room.rows, columns: Vec::from_iter(columns) };
                 totals.insert(index, all.rows.count());
                 by_backend.entry(Arc::as_ptr(&evidence.backend).cast()).or_default().push((index, evidence, sample));
             }
@@ -57,8 +74,10 @@ pub fn of_failures(run: &Run, charts: &HashMap<usize, Chart>, progress: &Progres
     for checks in by_backend.into_values() {
         let wanted: Vec<_> = checks.iter().map(|(_, evidence, sample)| (&*evidence.rows, sample)).collect();
         for ((index, evidence, _), rows) in checks.iter().zip(checks[0].1.backend.first_rows(&wanted, progress)) {
-            excerpts
-                .insert(*index, rows.map(|rows| excerpt(evidence, &columns_to_show(evidence), &rows, totals[index])));
+            excerpts.insert(
+                *index,
+                rows.map(|rows| excerpt(evidence, &columns_to_show(evidence, room), &rows, totals[index], room)),
+            );
         }
     }
     excerpts
@@ -82,19 +101,19 @@ fn of_latest_failure(chart: &Chart, all: &Evidence, progress: &Progress) -> Resu
 }
 
 /// The key and the cells at fault, then the first of the others.
-fn columns_to_show(evidence: &Evidence) -> Vec<usize> {
+fn columns_to_show(evidence: &Evidence, room: Room) -> Vec<usize> {
     let selection = evidence.rows.selection();
     let key = selection.key().into_iter();
-    let mut columns: BTreeSet<usize> = key.chain(evidence.highlight.columns()).take(2 * COLUMNS).collect();
+    let mut columns: BTreeSet<usize> = key.chain(evidence.highlight.columns()).take(2 * room.columns).collect();
     for position in (0..selection.fields().len()).filter(|_| selection.diff().is_none()) {
-        if columns.len() < COLUMNS {
+        if columns.len() < room.columns {
             columns.insert(position);
         }
     }
     columns.into_iter().collect()
 }
 
-fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Arc<Row>], failed_rows: u64) -> Excerpt {
+fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Arc<Row>], failed_rows: u64, room: Room) -> Excerpt {
     let fields = evidence.rows.selection().fields();
     let placed = page.iter().any(|row| row.place.is_some());
     let several_files = evidence.rows.count_by_file().len() > 1;
@@ -107,15 +126,16 @@ fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Arc<Row>], failed_row
         let cell = |position: &usize| {
             let value = &row.cells[*position];
             Cell {
-                text: shown(value),
+                text: shown(value, room),
                 at_fault: evidence.highlight.marks(*position, &row.cells),
                 numeric: fields[*position].ty.is_numeric(),
             }
         };
         place.into_iter().chain(columns.iter().map(cell)).collect()
     });
-    let names =
-        columns.iter().map(|position| printable(&shortened(&fields[*position].name, CELL_CHARACTERS)).into_owned());
+    let names = columns
+        .iter()
+        .map(|position| printable(&shortened(&fields[*position].name, room.cell_characters)).into_owned());
     Excerpt {
         header: placed.then(|| "row".to_owned()).into_iter().chain(names).collect(),
         rows: rows.collect(),
@@ -124,8 +144,8 @@ fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Arc<Row>], failed_row
 }
 
 /// Text gets quotes where it could be taken for NULL or has spaces that would not show.
-fn shown(value: &Value) -> String {
-    let text = printable(&shortened(&value.to_string(), CELL_CHARACTERS)).into_owned();
+fn shown(value: &Value, room: Room) -> String {
+    let text = printable(&shortened(&value.to_string(), room.cell_characters)).into_owned();
     let unclear = value.as_text().is_some_and(|text| text.is_empty() || text == "NULL" || text.trim() != text);
     if unclear { format!("'{text}'") } else { text }
 }

@@ -4,6 +4,7 @@ mod data;
 mod excerpt;
 mod figure;
 mod findings;
+pub mod html;
 pub mod json;
 pub mod junit;
 pub mod markdown;

@@ -18,7 +18,9 @@ mod recent_files;
 mod records;
 mod result;
 mod runner;
+mod split;
 
 pub use browse::browse;
 pub use result::{CheckRun, Evidence, Run};
 pub use runner::{Options, run, statements};
+pub use split::{SplitRows, split};

@@ -69,9 +69,18 @@ fn agenda(suite: &Suite, options: &Options, opener: &Opener, extent: &mut Latest
 
 /// `finished` hears of each check as soon as its datasets are done.
 pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut dyn FnMut(&CheckRun)) -> Run {
-    let opener = Opener::new(suite, &options.checks, options.now, progress);
+    run_on(&Opener::new(suite, &options.checks, options.now, progress), suite, options, progress, finished)
+}
+
+pub(super) fn run_on(
+    opener: &Opener,
+    suite: &Suite,
+    options: &Options,
+    progress: &Progress,
+    finished: &mut dyn FnMut(&CheckRun),
+) -> Run {
     let mut answers = Answers::default();
-    let Agenda { checks: mut waiting, probes } = agenda(suite, options, &opener, &mut |clock| {
+    let Agenda { checks: mut waiting, probes } = agenda(suite, options, opener, &mut |clock| {
         answers.ask(&opener.backends(), &clock.probe.scope().table.name, vec![clock.probe.clone()], progress);
         Ok(clock.extent(&*answers.table(&clock.probe)?))
     });

@@ -74,6 +74,16 @@ impl<T: AsRef<Path>> Temporary<T> {
         let remove = move || _ = std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path));
         Ok(Self { inner, _cleanup: registry.add(remove) })
     }
+
+    pub fn into_parts(self) -> (T, Cleanup) {
+        (self.inner, self._cleanup)
+    }
+}
+
+/// A signal waits until the work is done. The work must be brief, and must neither register nor drop a cleanup.
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _registry = registry();
+    work()
 }
 
 /// Runs every action that is still registered. The process must end next.
@@ -95,6 +105,9 @@ pub fn die_of(signal: i32) {
 /// the handlers that it finds to its own stacks.
 pub fn handle_signals() -> io::Result<()> {
     let ending = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|signal| !is_ignored(*signal));
+    // Past a limit on the size of files, a write must fail as on a full disk, and not end the process.
+    // SAFETY: it takes no pointer.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     let mut signals = signal_hook::iterator::Signals::new(ending)?;
     thread::spawn(move || signals.forever().filter(|_| !CALLER_HAS_SIGNALS.load(SeqCst)).for_each(die_of));
     Ok(())

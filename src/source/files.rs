@@ -7,12 +7,13 @@ use polars::prelude::{self as pl, DataFrame, IntoColumn, Series};
 use super::column::ColumnReading;
 use super::duckdb::{self, ReadCall};
 use super::file::{Content, OpenFile};
+use super::original::Originals;
 use super::shape::Shape;
 use super::table::{Part, Source};
 use super::typing::{self, Decided, Spellings};
 use super::values::{dtype_of, to_values};
 use crate::error::{Error, Result};
-use crate::plan::{Field, ReadOptions, Type, Value};
+use crate::plan::{Field, Original, ReadOptions, Type, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::sql::print::duckdb::{constant, identifier, literal, type_name};
@@ -69,6 +70,18 @@ impl Source for FileSource {
         let text = Decided::text(&self.fields[field].name);
         let read = table.read(part - self.first_parts[index], &[(own, &text)], rows, &self.spellings);
         Ok(read.map_err(|error| error.within(&self.file_names[index]))?.remove(0))
+    }
+
+    fn read_original(
+        &self,
+        part: usize,
+        columns: &[usize],
+        rows: Option<&[u32]>,
+        form: Original,
+    ) -> Result<Vec<Option<Series>>> {
+        let index = self.parts[part].file;
+        let own = Originals { files: &self.opened, file: index, part: part - self.first_parts[index], rows };
+        contain_panic(|| own.read(columns, form)).map_err(|error| error.within(&self.file_names[index]))
     }
 
     fn bounds(&self, part: usize, field: usize) -> Option<(Value, Value)> {

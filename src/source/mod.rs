@@ -23,6 +23,7 @@ mod locate;
 mod names;
 mod nested;
 mod open;
+mod original;
 mod partition;
 mod schema;
 mod shape;

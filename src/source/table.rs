@@ -7,7 +7,7 @@ use polars::prelude::{DataFrame, Series};
 use super::shape::Shape;
 use crate::error::Result;
 use crate::outcome::Place;
-use crate::plan::{Field, Value};
+use crate::plan::{Field, Original, Value};
 use crate::runtime::Progress;
 
 /// Consecutive rows of one file, few enough to hold in memory.
@@ -38,6 +38,18 @@ pub trait Source: Send + Sync {
 
     /// The text of a field that has a [`Field::number_style`], in all rows of a part or in these.
     fn read_as_written(&self, part: usize, field: usize, rows: Option<&[u32]>) -> Result<Series>;
+
+    /// These columns as the files have them, in all rows of a part or in these. A column has its stored form in all
+    /// parts or in none.
+    fn read_original(
+        &self,
+        _part: usize,
+        columns: &[usize],
+        _rows: Option<&[u32]>,
+        _form: Original,
+    ) -> Result<Vec<Option<Series>>> {
+        Ok(vec![None; columns.len()])
+    }
 
     /// The least and the greatest value that a date or timestamp field can have in a part, where that is known
     /// without decoding it. No value lies outside them, but the part need not hold either one, and may hold NULLs.

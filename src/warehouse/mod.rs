@@ -24,7 +24,8 @@ pub use secrets::address;
 
 use crate::backend::{Answer, Backend};
 use crate::error::Result;
-use crate::plan::{Field, Probe};
+use crate::outcome::Row;
+use crate::plan::{Field, Probe, Split};
 use crate::runtime::Progress;
 
 impl Warehouse {
@@ -47,5 +48,14 @@ impl Warehouse {
 impl Backend for Warehouse {
     fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>> {
         measure::measure(self, probes, progress)
+    }
+
+    fn stream_marked(
+        &self,
+        split: &Split,
+        progress: &Progress,
+        receive: &mut dyn FnMut(Vec<Row>) -> Result<()>,
+    ) -> Result<()> {
+        rows::stream_marked(self, split, progress, receive)
     }
 }

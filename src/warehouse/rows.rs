@@ -12,7 +12,7 @@ use crate::backend::{Backend, RowSet, Summary};
 use crate::error::{Result, fail};
 use crate::outcome::Row;
 use crate::plan::{
-    AggregateFunction, Body, Expr, Field, Function, Node, Query, Rows, Sample, Selection, SortKey, Type, Value,
+    AggregateFunction, Body, Expr, Field, Function, Node, Query, Rows, Sample, Selection, SortKey, Split, Type, Value,
 };
 use crate::runtime::Progress;
 use crate::sql::print::remote;
@@ -246,6 +246,23 @@ impl RowSet for RemoteRows {
     fn within_file(&self, file: &str) -> Result<Arc<dyn RowSet>> {
         fail!("'{}' is a table in a warehouse, and has no file '{file}'", self.selection.scope.table.name)
     }
+}
+
+pub fn stream_marked(
+    warehouse: &Warehouse,
+    split: &Split,
+    progress: &Progress,
+    receive: &mut dyn FnMut(Vec<Row>) -> Result<()>,
+) -> Result<()> {
+    let types: Vec<Type> = split.table.fields.iter().map(|field| field.ty).chain([Type::Text]).collect();
+    warehouse.session.query(remote::marked_rows(split, warehouse.style)?, progress, &mut |batch| {
+        for start in (0..batch.num_rows()).step_by(ROWS_AT_ONCE) {
+            progress.check()?;
+            let part = batch.slice(start, ROWS_AT_ONCE.min(batch.num_rows() - start));
+            receive(batch::rows(&part, &types)?.into_iter().map(|cells| Row { place: None, cells }).collect())?;
+        }
+        Ok(ControlFlow::Continue(()))
+    })
 }
 
 /// A query's order as keys over its output columns, which gain one for each key that is not among them.

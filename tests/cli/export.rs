@@ -95,7 +95,7 @@ fn a_reader_that_stops_early_is_no_error() {
 #[test]
 fn a_name_that_promises_another_format_is_refused() {
     let folder = Folder::with_checks("a,b\n,1\n", &["{id: c, rule: not_null, field: a}"]);
-    for name in ["out.xlsx", "out.tsv", "out.csv.gz"] {
+    for name in ["out.arrow", "out.tsv", "out.csv.gz"] {
         let output = folder.run(&["rows", "c", "--output", name]);
         assert!(output.code == 2 && !folder.join(name).exists(), "{output:?}");
         assert_has(&output.stderr, &[name, "--format"]);

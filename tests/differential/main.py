@@ -19,20 +19,21 @@ import interface
 import mishaps
 import more_rules
 import rule_cases
+import splits
 import user_sql_cases
+import written_for
 from copied_sql import Cases, compare_conditions, compare_statements
 from engines import DuckDb, Engine, Postgres, Snowflake, Spark
 from googlesql import GoogleSql
 from harness import Tally
 
 import warehouse
-import written_for
 
 ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Spark, GoogleSql, Snowflake, Postgres, DuckDb)}
 # These two compare rowcall with DuckDB alone, and are programs of their own.
 SCRIPTS = {"user_sql": "user_sql.py", "files": "files.py"}
 PARTS = ["rules", "edges", "warehouse", "groups", "interface", "mishaps", "drivers", "queries", "expressions", *SCRIPTS]
-PARTS.append("written_for")
+PARTS += ["split", "written_for"]
 PARTS.append(more_rules.PART)
 PARTS.append("diffs")
 
@@ -92,6 +93,9 @@ def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Calla
         side_rows = sides.failed_rows()
         found.append(lambda engine: engine.load_all(sides.tables))
         found.append(lambda engine: diffs.compare(sides, side_rows, options.seed, engine, tally))
+    if "split" in parts:
+        split = splits.Sides(binary, folder)
+        found.append(lambda engine: split.compare(engine, tally))
     if "interface" in parts:
         found.append(lambda engine: interface.compare(rules, engine, tally))
     if "mishaps" in parts:

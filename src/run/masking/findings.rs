@@ -31,11 +31,13 @@ struct Masker<'a> {
 
 pub fn mask_findings(outcome: &mut CheckOutcome, planned: &Planned, answers: &Answers, suffix: &str) {
     let table = &*planned.grouped.grouping.scope.table;
+    if masking::is_on() {
+        publish_conditions(planned, table);
+    }
     let mut tables = planned.probes().flat_map(Probe::tables);
     if !table.has_sensitive_fields() && !tables.any(|table| table.has_sensitive_fields()) {
         return;
     }
-    publish_conditions(planned, table);
     if outcome.diff.is_some() {
         // It masks its own messages, whose cells are not the table's.
         let tables = planned.probes().flat_map(Probe::tables);
@@ -107,8 +109,14 @@ fn publish_conditions(planned: &Planned, table: &Table) {
     let grouping = &planned.grouped.grouping;
     grouping.scope.condition().iter().for_each(|condition| table.publish(condition));
     for rows in planned.probes().flat_map(Probe::counted).chain(&grouping.failed_rows) {
-        if let Rows::Where(condition) = rows {
-            table.publish(condition);
+        match rows {
+            Rows::Where(condition) => table.publish(condition),
+            Rows::Orphaned { keys, target, target_keys, .. } | Rows::Matched { keys, target, target_keys, .. }
+                if target_keys.iter().any(|key| target.table.is_sensitive(key)) =>
+            {
+                table.join_to_sensitive(keys)
+            }
+            _ => {}
         }
     }
 }

@@ -76,6 +76,10 @@ impl Footer {
         self.schema.iter_names().map(ToString::to_string).collect()
     }
 
+    pub fn dtype(&self, column: usize) -> &polars::prelude::ArrowDataType {
+        self.schema.get_at_index(column).map_or(&polars::prelude::ArrowDataType::Null, |(_, field)| &field.dtype)
+    }
+
     pub fn stored(&self) -> Result<Vec<Stored>> {
         if self.metadata.ipc_schema.fields.len() != self.schema.len() {
             fail!("two columns have the same name", help = "export it with a name for each");

@@ -146,6 +146,42 @@ impl ColumnarTable {
         columns.iter().map(read).collect()
     }
 
+    /// `None` where that is not how the column is meant, as with the bytes of a UUID.
+    pub fn stored_type(&self, column: usize) -> Option<ArrowDataType> {
+        let dtype = convert::plain_dtype(match &self.container {
+            Container::Parquet(footer) => &footer.fields[column].dtype,
+            Container::Ipc(footer) => footer.dtype(column),
+        });
+        let is_text = matches!(dtype, ArrowDataType::Utf8 | ArrowDataType::LargeUtf8 | ArrowDataType::Utf8View);
+        match self.stored[column].ty {
+            Type::Null => None,
+            Type::Text => is_text.then_some(ArrowDataType::Utf8View),
+            _ => Some(dtype),
+        }
+    }
+
+    /// In Polars' nearest type to the file's own.
+    pub fn read_stored(&self, part: usize, column: usize, rows: Option<&[u32]>) -> Result<Series> {
+        self.bytes.verify()?;
+        let is_map = matches!(self.stored_type(column), Some(ArrowDataType::Map(..)));
+        let series = self.decode(part, column, rows)?.with_name(if is_map { plan::Original::MAP } else { "" }.into());
+        let physical = || series.to_physical_repr().into_owned();
+        Ok(match (self.stored[column].storage, series.dtype()) {
+            (plan::Storage::Zoned, DataType::Datetime(unit, _)) => physical().into_datetime(*unit, Some(TimeZone::UTC)),
+            (plan::Storage::Duration(0), _) => (physical() * 1000).into_duration(TimeUnit::Milliseconds),
+            (plan::Storage::Duration(3), _) => physical().into_duration(TimeUnit::Milliseconds),
+            (plan::Storage::Duration(6), _) => physical().into_duration(TimeUnit::Microseconds),
+            (plan::Storage::Duration(_), _) => physical().into_duration(TimeUnit::Nanoseconds),
+            _ => series,
+        })
+    }
+
+    /// As text with all its digits, if the column has nanoseconds.
+    pub fn read_nanoseconds(&self, part: usize, column: usize, rows: Option<&[u32]>) -> Result<Option<Series>> {
+        let read = || Ok(self.text(self.decode(part, column, rows)?, column)?.into_series());
+        self.stored[column].has_nanoseconds.then(read).transpose()
+    }
+
     fn text(&self, series: Series, column: usize) -> Result<StringChunked> {
         decoding(&self.bytes, || self.stored[column].to_text(series))
     }

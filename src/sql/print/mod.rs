@@ -22,6 +22,7 @@ mod redact;
 pub mod remote;
 mod rows;
 mod spelling;
+mod split;
 mod statement;
 mod subquery;
 mod temporal;
@@ -35,14 +36,28 @@ pub use printer::Style;
 pub use redact::without_literals;
 
 use crate::error::Result;
-use crate::plan::{Dialect, Selection};
+use crate::plan::{Dialect, Selection, Split, SplitSide};
+
+const MASKED: &str = "Values are masked, so this does not run. `rowcall sql --reveal` prints them.";
 
 /// One statement that returns exactly the selection's rows, or that says at its top that values are masked.
 pub fn selection(selection: &Selection, style: Style) -> Result<String> {
     let masked = selection.masked();
     let mut statement = Printer::new(style).selection(masked.as_ref().unwrap_or(selection))?;
-    let caveat = "Values are masked, so this does not run. `rowcall sql --reveal` prints them.";
-    statement.comments.splice(0..0, masked.map(|_| caveat.to_owned()));
+    statement.comments.splice(0..0, masked.map(|_| MASKED.to_owned()));
+    Ok(statement.finish())
+}
+
+/// One statement that returns one side of a split.
+pub fn split_side(split: &Split, side: SplitSide, style: Style) -> Result<String> {
+    let (mut shown, mut is_masked) = (split.clone(), false);
+    for (_, selection) in &mut shown.checks {
+        if let Some(masked) = selection.masked() {
+            (*selection, is_masked) = (masked, true);
+        }
+    }
+    let mut statement = Printer::new(style).split_side(&shown, side)?;
+    statement.comments.splice(0..0, is_masked.then(|| MASKED.to_owned()));
     Ok(statement.finish())
 }
 

@@ -9,7 +9,7 @@ use super::rows::names;
 use super::statement::Statement;
 use crate::error::Result;
 use crate::plan::{Aggregation, Comparison, Expr, Function, Rows, Selection, SortKey, Type};
-use crate::plan::{Field, Frequencies, Scope, Table, VerbatimQuery};
+use crate::plan::{Field, Frequencies, Scope, Split, Table, VerbatimQuery};
 
 /// How to learn a table's columns without reading its rows.
 pub enum ColumnQuery {
@@ -158,6 +158,20 @@ pub fn page(
         let items = columns.iter().enumerate().map(cell).collect::<Result<_>>()?;
         Ok(Statement { items, order_by: printer.order(order)?, limit: printer.limit(limit, offset), ..rows })
     })
+}
+
+/// Each row of a split in the order of its key: its source columns, then a comma and an id for each check it breaks.
+pub fn marked_rows(split: &Split, style: Style) -> Result<String> {
+    let (printer, table) = (Printer::new(style), &split.table);
+    let rows = printer.nested(printer.marked(split)?, &table.fields)?;
+    let alias = unused_name("result", names(&table.fields));
+    let printer = Printer { qualifier: Some(&alias), ..printer };
+    let marks = super::split::marks_column(split);
+    let cell = |(index, field)| Ok(format!("{} AS c{index}", printer.fetched(&Expr::column(field))?));
+    let items = table.fields.iter().chain([&marks]).enumerate().map(cell).collect::<Result<_>>()?;
+    let key = table.key.iter().filter_map(|position| table.expr(*position).ok()).filter(|key| key.ty != Type::Nested);
+    let order = Vec::from_iter(key.map(|expr| SortKey { expr, descending: false, nulls_first: false }));
+    Ok(Statement { items, order_by: printer.order(&order)?, ..rows }.finish())
 }
 
 /// One row: the position of the nearest row from `from` on with the needle in a cell, then that from the far end.

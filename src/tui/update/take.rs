@@ -9,7 +9,7 @@ use crate::runtime::output::write_file;
 use crate::text::counted;
 use crate::tui::cell;
 use crate::tui::jobs::{Lane, Worker};
-use crate::tui::state::{App, Effect, Prompt, Question};
+use crate::tui::state::{App, Effect, Failing, Prompt, Question};
 
 pub fn copy_sql(app: &mut App) -> Result<()> {
     let (text, rows, dialect) = (app.sql()?, app.sql_subject()?, app.dialect().name());
@@ -59,14 +59,18 @@ pub fn export(app: &mut App, typed: &str) -> Result<()> {
         _ => PathBuf::from(typed),
     };
     let Some(format) = Format::of_path(&path) else {
-        fail!("{typed} names no format", help = "end the name in .csv, .json or .parquet")
+        fail!("{typed} names no format", help = "end the name in .csv, .json, .jsonl, .parquet or .xlsx")
     };
     if path.symlink_metadata().is_ok() {
         fail!("{typed} exists already", help = "choose another name");
     }
     let (rows, options) = (app.grid()?.content.rows.clone(), export::Options { format, ..Default::default() });
+    let content = &app.grid()?.content;
+    let highlight =
+        if matches!(content.failing, Failing::All) { content.highlight.clone() } else { Default::default() };
     let work = move |worker: &Worker<App>| {
-        let written = write_file(&path, false, |file| export::write(&*rows, options, file, &worker.progress))?;
+        let written =
+            write_file(&path, false, |file| export::write(&*rows, &highlight, options, file, &worker.progress))?;
         let account = format!("Wrote {} to {}", counted(written.rows, "row"), path.display());
         let guarded =
             written.guarded_cells_note().map(|note| format!("{note}; .json and .parquet keep the text as it is"));
