@@ -1,5 +1,6 @@
 //! Arguments and wiring.
 
+mod beside;
 mod check;
 mod common;
 mod demo;
@@ -14,6 +15,7 @@ mod reports;
 mod split;
 mod triage;
 mod triage_list;
+mod triage_standing;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use super::beside::{self, Covering};
 use super::check;
 use super::common::{Exit, Globals, ReadArgs, with_progress};
 use crate::error::{Result, fail};
@@ -40,8 +41,21 @@ pub fn targets(
         [] => read.refuse().and_then(|()| suite(Path::new("."), flags, globals)),
         [path] if is_suite(path) => read.refuse().and_then(|()| suite(path, flags, globals)),
         _ if targets.iter().any(|path| path.is_file() && is_suite(path)) => fail!("name one suite, or data files only"),
-        _ => data_files(targets, read.flags()?, flags, globals),
+        // `--read` is for files that no suite reads.
+        _ => match read.refuse().ok().and_then(|()| beside::covering(targets, globals)) {
+            Some(covering) => covered_files(covering, flags, globals),
+            None => data_files(targets, read.flags()?, flags, globals),
+        },
     }
+}
+
+fn covered_files(Covering { mut suite, datasets, notice }: Covering, flags: Flags, globals: &Globals) -> Result<Exit> {
+    if has_terminal() {
+        return launch(Subject::Covered { suite, datasets, notice }, flags, globals);
+    }
+    crate::runtime::output::tell(notice);
+    suite.checks.retain(|check| datasets.contains(&check.dataset));
+    check::suite(&suite, &suite.file, &Default::default(), globals)
 }
 
 pub fn suite(path: &Path, flags: Flags, globals: &Globals) -> Result<Exit> {

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use super::common::{Exit, Globals, SuitePath};
-use super::triage_list;
+use super::{triage_list, triage_standing};
 use crate::error::{Error, Result, fail};
 use crate::history::Contexts;
 use crate::outcome::Triage;
@@ -37,7 +37,7 @@ enum Action {
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },
-    /// Decide on recorded anomalies
+    /// Decide on recorded anomalies, or on a check's failed rows that meet a condition
     Set(SetArgs),
     /// Print the decisions as sorted text, to commit and pass to `check --baseline`
     Export {
@@ -72,6 +72,14 @@ struct SetArgs {
     /// A note to keep with them; an empty one removes theirs
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
+    /// Make a standing decision on the check's failed rows that meet this SQL condition, now and in later runs. The
+    /// status active withdraws it
+    #[arg(long = "where", value_name = "CONDITION", requires = "checks", allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["fingerprints", "only_active"])]
+    condition: Option<String>,
+    /// The last day of that decision, in UTC, as in 2026-03-31
+    #[arg(long, value_name = "DATE", requires = "condition")]
+    until: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
@@ -91,16 +99,20 @@ pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
             let suite = globals.load(&path.suite)?;
             let store = Store::of(&suite);
             warn_if_renamed(&store)?;
-            let mut anomalies = store.anomalies()?;
-            checks.iter().try_for_each(|check| require_check(&suite, &anomalies, check))?;
+            let now = globals.clock();
+            let (mut anomalies, mut standing) = (store.anomalies_at(now)?, store.standing_decisions()?);
+            let mut others = checks.iter().filter(|check| standing.iter().all(|decision| decision.check != **check));
+            others.try_for_each(|check| require_check(&suite, &anomalies, check))?;
             anomalies.iter_mut().for_each(|anomaly| triage_list::mask(anomaly, &suite));
-            let is_blank = anomalies.is_empty();
+            let is_blank = anomalies.is_empty() && standing.is_empty();
+            standing.retain(|decision| statuses.is_empty() || statuses.contains(&decision.status));
+            standing.retain(|decision| checks.is_empty() || checks.contains(&decision.check));
             anomalies.retain(|anomaly| statuses.is_empty() || statuses.contains(&anomaly.status()));
             anomalies.retain(|anomaly| checks.is_empty() || checks.contains(&anomaly.check));
             output::print(&match format {
-                Format::Json => json_text(&triage_list::json(&anomalies))?,
+                Format::Json => json_text(&triage_list::json(&anomalies, &standing, now))?,
                 Format::Text if is_blank => "No anomaly is recorded. `rowcall check --record` records a run.\n".into(),
-                Format::Text => triage_list::text(&anomalies),
+                Format::Text => triage_list::text(&anomalies, &standing, now),
             })?;
         }
         Action::Set(args) => set(args, globals)?,
@@ -171,7 +183,15 @@ fn full_fingerprint(anomalies: &[StoredAnomaly], start: &str, status: Triage) ->
 fn set(args: SetArgs, globals: &Globals) -> Result<()> {
     let suite = globals.load(&args.path.suite)?;
     let store = Store::of(&suite);
-    let mut anomalies = store.anomalies()?;
+    if let Some(condition) = &args.condition {
+        let SetArgs { status, checks, note, until, .. } = &args;
+        let request = triage_standing::Request { status: *status, checks, condition, note, until };
+        return triage_standing::set(&request, &suite, &store, globals);
+    }
+    if args.until.is_some() {
+        fail!("--until is the last day of a standing decision", help = "give its condition with --where");
+    }
+    let mut anomalies = store.anomalies_at(globals.clock())?;
     keep_those_of_these_flags(&mut anomalies, &suite, globals);
     let is_of = |anomaly: &StoredAnomaly, check: &String| anomaly.check == *check && !anomaly.is_gone();
     for check in &args.checks {
@@ -193,18 +213,28 @@ fn set(args: SetArgs, globals: &Globals) -> Result<()> {
     anomalies.retain(|anomaly| !args.only_active || anomaly.status() == Triage::Active);
     let is_overruled = |anomaly: &&StoredAnomaly| {
         let loses_note = anomaly.note().zip(args.note.as_deref()).is_some_and(|(old, new)| old != new);
-        loses_note || ![Triage::Active, args.status].contains(&anomaly.status())
+        loses_note || (anomaly.covering.is_none() && ![Triage::Active, args.status].contains(&anomaly.status()))
     };
     let overruled = anomalies.iter().filter(is_overruled).count() as u64;
     let change = Change { status: Some(args.status), note: args.note };
     for reason in store.decide_recorded(&anomalies, &change, globals.clock(), &mut |id| globals.run_one(&suite, id))? {
-        tell(format_args!("warning: {reason}. The decision names no rows, and goes by the recorded numbers."));
+        tell(format_args!(
+            "warning: {reason}. The decision names no rows, and goes by the recorded numbers for today only."
+        ));
     }
     if anomalies.windows(2).any(|pair| pair[0].check == pair[1].check && pair[0].inputs != pair[1].inputs) {
         tell("these were recorded on several inputs; --var and --path choose one");
     }
     if overruled > 0 && !args.checks.is_empty() {
         tell(format_args!("replaced {}; --only-active leaves those alone", counted(overruled, "earlier decision")));
+    }
+    let mut covering = anomalies.iter().filter_map(|anomaly| anomaly.covering.as_ref());
+    if let Some(decision) = covering.next().filter(|_| matches!(args.status, Triage::Active | Triage::Resolved)) {
+        tell(format_args!(
+            "warning: the standing decision on rows where {} still applies; `triage set active` with --check and \
+             --where withdraws it",
+            decision.condition
+        ));
     }
     let count = anomalies.len();
     output::print(&format!(

@@ -8,14 +8,36 @@ use serde::Serialize;
 use crate::error::masking;
 use crate::outcome::Triage;
 use crate::suite::Suite;
-use crate::text::{counted, printable};
-use crate::triage::StoredAnomaly;
+use crate::text::{counted, grouped, printable};
+use crate::triage::{StandingDecision, StoredAnomaly};
 
 fn moment(micros: i64) -> String {
     DateTime::from_timestamp_micros(micros).unwrap_or_default().to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
-pub fn text(anomalies: &[StoredAnomaly]) -> String {
+/// Its own, or else that of the standing decision that covers it.
+fn note(anomaly: &StoredAnomaly) -> Option<&str> {
+    anomaly.note().or_else(|| anomaly.covering.as_ref()?.note.as_deref())
+}
+
+fn standing_lines(standing: &[StandingDecision], anomalies: &[StoredAnomaly], now: i64) -> Vec<String> {
+    let mut lines = vec!["Standing decisions".to_owned()];
+    for decision in standing {
+        lines.push(format!("  {}  {}  where {}", decision.check, decision.status.name(), decision.condition));
+        let covered = anomalies.iter().filter(|anomaly| anomaly.covering.as_ref() == Some(decision)).count() as u64;
+        let covers = format!("covers {} of the anomalies above", grouped(covered));
+        lines.push(match decision.last_day {
+            Some(day) if decision.has_ended(now) => format!("      ended on {day}"),
+            Some(day) => format!("      until {day}, {covers}"),
+            None => format!("      {covers}"),
+        });
+        lines.extend(decision.note.iter().map(|note| format!("      note: {note}")));
+    }
+    lines.push(String::new());
+    lines
+}
+
+pub fn text(anomalies: &[StoredAnomaly], standing: &[StandingDecision], now: i64) -> String {
     let mut lines = Vec::new();
     for of_check in anomalies.chunk_by(|a, b| a.check == b.check) {
         lines.push(of_check[0].check.clone());
@@ -33,9 +55,13 @@ pub fn text(anomalies: &[StoredAnomaly]) -> String {
                 let _ = write!(detail, ", with inputs {label}");
             }
             lines.extend([line, detail]);
+            lines.extend(anomaly.covering.iter().map(|decision| format!("      covered where {}", decision.condition)));
             lines.extend(anomaly.note().map(|note| format!("      note: {note}")));
         }
         lines.push(String::new());
+    }
+    if !standing.is_empty() {
+        lines.extend(standing_lines(standing, anomalies, now));
     }
     let tally = Triage::ALL.into_iter().filter_map(|status| {
         let count = anomalies.iter().filter(|anomaly| anomaly.status() == status).count();
@@ -49,11 +75,23 @@ pub fn text(anomalies: &[StoredAnomaly]) -> String {
     lines.iter().map(|line| printable(line).into_owned() + "\n").collect()
 }
 
-pub fn json(anomalies: &[StoredAnomaly]) -> impl Serialize {
+pub fn json<'d>(anomalies: &'d [StoredAnomaly], standing: &'d [StandingDecision], now: i64) -> impl Serialize + 'd {
     #[derive(Serialize)]
     struct List<'a> {
         version: u32,
         anomalies: Vec<Item<'a>>,
+        standing: Vec<Standing<'a>>,
+    }
+    #[derive(Serialize)]
+    struct Standing<'a> {
+        check: &'a str,
+        #[serde(rename = "where")]
+        condition: &'a str,
+        status: &'static str,
+        note: Option<&'a str>,
+        until: Option<String>,
+        ended: bool,
+        decided: Option<String>,
     }
     #[derive(Serialize)]
     struct Item<'a> {
@@ -68,21 +106,32 @@ pub fn json(anomalies: &[StoredAnomaly]) -> impl Serialize {
         first_seen: String,
         last_seen: String,
         inputs: Option<String>,
+        covered_where: Option<&'a str>,
     }
     let items = anomalies.iter().map(|anomaly| Item {
         check: &anomaly.check,
         fingerprint: &anomaly.fingerprint,
         kind: if anomaly.is_shape { "shape" } else { "record" },
         status: anomaly.status().name(),
-        note: anomaly.note(),
+        note: note(anomaly),
         message: &anomaly.message,
         location: anomaly.location.as_deref(),
         rows: anomaly.rows(),
         first_seen: moment(anomaly.first_seen),
         last_seen: moment(anomaly.last_seen),
         inputs: anomaly.inputs.label(),
+        covered_where: anomaly.covering.as_ref().map(|decision| decision.condition.as_str()),
     });
-    List { version: 1, anomalies: items.collect() }
+    let standing = standing.iter().map(|decision| Standing {
+        check: &decision.check,
+        condition: &decision.condition,
+        status: decision.status.name(),
+        note: decision.note.as_deref(),
+        until: decision.last_day.map(|day| day.to_string()),
+        ended: decision.has_ended(now),
+        decided: decision.decided_at.map(moment),
+    });
+    List { version: 1, anomalies: items.collect(), standing: standing.collect() }
 }
 
 /// It may have been recorded before its fields were sensitive, or without `--no-values`.

@@ -38,6 +38,7 @@ impl<'a> Contexts<'a> {
             undated: self.hash_of_all(check, &datasets, Dates::Blanked),
             dates: if with_dates == inputs { String::new() } else { with_dates },
             inputs,
+            variables: hash_of_set(self.changed_variables(check, &datasets, Dates::Blanked)),
             warehouse: hash_of_set(addresses.collect()),
             has_variables: !check.vars_used.is_empty() || datasets.iter().any(|dataset| !dataset.vars_used.is_empty()),
             follows_clock: check.learns
@@ -68,15 +69,7 @@ impl<'a> Contexts<'a> {
 
     /// Of the variables and paths that differ from the suite's own. Stores and baselines hold it, so it must never change.
     fn hash_of_changes(&self, check: &Check, datasets: &[&Dataset], dates: Dates) -> String {
-        let used = datasets.iter().flat_map(|dataset| &dataset.vars_used).chain(&check.vars_used);
-        let used: Vec<String> = used.cloned().collect();
-        let defaults = variables(&self.suite.default_vars, &used, dates);
-        let mut changes = Vec::new();
-        for variable in variables(&self.suite.vars, &used, dates) {
-            if !defaults.contains(&variable) {
-                changes.push(format!("var {}={}", variable.0, variable.1));
-            }
-        }
+        let mut changes = self.changed_variables(check, datasets, dates);
         let portable = |path: &str| dates.applied(&self.within_folder(path));
         for dataset in datasets {
             if let Some(path) = dataset.path().map(portable)
@@ -86,6 +79,14 @@ impl<'a> Contexts<'a> {
             }
         }
         hash_of_set(changes)
+    }
+
+    fn changed_variables(&self, check: &Check, datasets: &[&Dataset], dates: Dates) -> Vec<String> {
+        let used = datasets.iter().flat_map(|dataset| &dataset.vars_used).chain(&check.vars_used);
+        let used: Vec<String> = used.cloned().collect();
+        let defaults = variables(&self.suite.default_vars, &used, dates);
+        let changed = variables(&self.suite.vars, &used, dates).into_iter().filter(|own| !defaults.contains(own));
+        changed.map(|(name, value)| format!("var {name}={value}")).collect()
     }
 
     fn place(&self, dataset: &Dataset, dates: Dates) -> String {

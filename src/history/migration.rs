@@ -14,7 +14,8 @@ use super::fault::{Attempt, Fault};
 use crate::runtime::shutdown::Temporary;
 
 /// The step at position `n` leads from format `n` to format `n + 1`. Format 0 is a file without tables.
-const STEPS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const STEPS: [&str; 3] =
+    [include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
 pub const CURRENT: usize = STEPS.len();
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"rowc");
 

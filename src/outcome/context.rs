@@ -14,6 +14,8 @@ pub struct Context {
     pub inputs: String,
     /// As `inputs`, with the dates. It is empty where there are none.
     pub dates: String,
+    /// What `--var` alone changed, without dates. Standing decisions go by this.
+    pub variables: String,
     /// The warehouses' addresses. It is empty for files.
     pub warehouse: String,
     /// Whether it or its datasets use a variable.

@@ -15,7 +15,8 @@
 //!
 //! Names are trimmed and in lower case, and cells are sorted by them, so moving columns changes nothing. A value
 //! carries no type (see [`spell`]), since the type of a file's column can drift from one load to the next.
-//! So the texts `1.1` and `1.10` share a fingerprint, and a second hash, [`Spelling`], tells them apart.
+//! So the texts `1.1` and `1.10` share a fingerprint, and a second hash, [`Spelling`], tells them apart. That hash
+//! also holds the cells that a violating computed field is made from, which can be worse while it stays the same.
 
 use std::borrow::Borrow;
 use std::collections::HashMap;
@@ -85,6 +86,7 @@ pub fn columns(selection: &Selection, highlight: &Highlight, is_keyed: bool) -> 
     }
     columns.extend(highlight.columns());
     columns.extend(highlight.marks.iter().flat_map(|mark| &mark.when).map(|(tested, _)| tested));
+    columns.extend(highlight.columns_behind(selection));
     columns.sort_unstable();
     columns.dedup();
     columns
@@ -299,6 +301,7 @@ impl Identifying {
 struct Violation {
     check: String,
     cells: Cells,
+    behind: Cells,
     highlight: Highlight,
     /// A diff marks the fields that have changed in any row, so its unmarked NULLs must not count.
     is_diff: bool,
@@ -307,7 +310,14 @@ struct Violation {
 impl Violation {
     fn new(check: &str, selection: &Selection, highlight: &Highlight) -> Self {
         let cells = Cells::new(selection, highlight.columns());
-        Self { check: check.to_owned(), cells, highlight: highlight.clone(), is_diff: selection.diff().is_some() }
+        let behind = Cells::new(selection, highlight.columns_behind(selection));
+        Self {
+            check: check.to_owned(),
+            cells,
+            behind,
+            highlight: highlight.clone(),
+            is_diff: selection.diff().is_some(),
+        }
     }
 
     fn of(&self, row: &Row, identity: RowHash) -> RowHash {
@@ -327,6 +337,11 @@ impl Violation {
                     written.add(name, cell);
                 }
             }
+        }
+        for (name, column) in &self.behind.0 {
+            let cell = &row.cells[*column];
+            put(&mut written.names, &["behind", name]);
+            put(&mut written.texts, &[if cell.is_null() { "null" } else { "cell" }, spell(cell, &mut spelling)]);
         }
         written.with_fingerprint(hash(&bytes))
     }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::plan::{Comparison, Expr, Function, Node, Pattern, Type, Value};
+use crate::plan::{Comparison, Expr, Function, Node, Pattern, Selection, Type, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Highlight {
@@ -86,6 +86,18 @@ impl Highlight {
     /// The columns that can be marked, each once.
     pub fn columns(&self) -> Vec<usize> {
         self.marks.iter().map(|mark| mark.column).collect::<IndexSet<_>>().into_iter().collect()
+    }
+
+    /// The other source columns that its computed fields are made from.
+    pub fn columns_behind(&self, selection: &Selection) -> Vec<usize> {
+        let (table, marked) = (&selection.scope.table, self.columns());
+        let computed = marked.iter().filter(|column| selection.is_source_rows() && **column >= table.fields.len());
+        let mut behind = IndexSet::new();
+        for expr in computed.filter_map(|column| table.expr(*column).ok()) {
+            let position = |name: &str| table.fields.iter().position(|field| field.name == name);
+            behind.extend(expr.columns().into_iter().filter_map(|column| position(&column.name)));
+        }
+        behind.into_iter().filter(|column| !marked.contains(column)).collect()
     }
 
     pub fn marks(&self, column: usize, cells: &[Value]) -> bool {

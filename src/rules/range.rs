@@ -48,7 +48,12 @@ fn range(params: &Params) -> Result<Planner> {
     let (bounds, nulls_fail) = (params.bounds(Quantity::NumberOrMoment)?, params.nulls_fail()?);
     Ok(Box::new(move |context| {
         let value = ordered(context, Type::Null)?;
-        let fault = format!("is not {}", bounds.in_words());
+        let words = bounds.in_words();
+        let fault = match (words.strip_prefix("at most "), words.strip_prefix("at least ")) {
+            (Some(limit), _) if !limit.contains(" and ") => format!("exceeds the maximum of {limit}"),
+            (_, Some(limit)) if !limit.contains(" and ") => format!("does not reach the minimum of {limit}"),
+            _ => format!("is not {words}"),
+        };
         bounded_rule(context, value, &bounds, nulls_fail, fault)
     }))
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::Result;
+use crate::error::{Result, fail};
 use crate::yaml::{self, Edit, Emitter, Node, Step, Yaml};
 
 /// A suite that is yet to be written.
@@ -39,6 +39,13 @@ pub struct CheckPosition {
     pub dataset: String,
     /// Among the dataset's checks.
     pub index: usize,
+}
+
+impl CheckPosition {
+    /// From its dataset to one of its keys.
+    fn path<'a>(&self, key: &'a str) -> [Step<'a>; 3] {
+        [Step::Key("checks"), Step::Index(self.index), Step::Key(key)]
+    }
 }
 
 /// An edit that fails leaves it as it was. To undo one, keep a clone.
@@ -137,8 +144,57 @@ impl Document {
         self.edit(&check.dataset, &[Step::Key("checks")], &Edit::Remove(check.index))
     }
 
+    /// A map is changed a key at a time, so that the comments inside it stay.
     pub fn set_key(&mut self, check: &CheckPosition, key: &str, value: &Yaml) -> Result<()> {
-        self.edit(&check.dataset, &[Step::Key("checks"), Step::Index(check.index)], &Edit::Set(key, value))
+        let (root, path) = (self.root()?, check.path(key));
+        let checks = root.get("datasets").and_then(|datasets| datasets.get(&check.dataset)?.get("checks")?.list());
+        if let (Some(old), Yaml::Map(new)) =
+            (checks.and_then(|checks| checks.get(check.index)?.get(key)?.entries()), value)
+        {
+            let is_changed = |(key, value): &&(String, Yaml)| {
+                !old.iter().any(|own| own.key == *key && Yaml::of(&own.value) == *value)
+            };
+            let set = new.iter().filter(is_changed).map(|(key, value)| Edit::Set(key, value));
+            let unset =
+                old.iter().filter(|own| new.iter().all(|(key, _)| *key != own.key)).map(|own| Edit::Unset(&own.key));
+            let mut changed = self.clone();
+            if set.chain(unset).try_for_each(|edit| changed.edit(&check.dataset, &path, &edit)).is_ok() {
+                *self = changed;
+                return Ok(());
+            }
+        }
+        self.edit(&check.dataset, &path[..2], &Edit::Set(key, value))
+    }
+
+    pub fn unset_key(&mut self, check: &CheckPosition, key: &str) -> Result<()> {
+        self.edit(&check.dataset, &check.path(key)[..2], &Edit::Unset(key))
+    }
+
+    /// Adds a value to the `allowed` among a check's `keys`, or takes it out of its `disallowed`.
+    pub fn allow(&mut self, check: &CheckPosition, keys: &Node, value: &str) -> Result<()> {
+        let new = Yaml::text(value);
+        if let Some(allowed) = keys.get("allowed") {
+            return match allowed.list() {
+                Some(_) => self.edit(&check.dataset, &check.path("allowed"), &Edit::Push(&new, &[])),
+                None => self.set_key(check, "allowed", &Yaml::List(vec![Yaml::of(allowed), new])),
+            };
+        }
+        let listed = keys.get("disallowed").and_then(Node::list).filter(|listed| listed.len() > 1);
+        let Some(listed) = listed else {
+            fail!("the check would have no value left to refuse", help = "drop it instead")
+        };
+        match listed.iter().position(|own| own.text() == Some(value)) {
+            Some(index) => self.edit(&check.dataset, &check.path("disallowed"), &Edit::Remove(index)),
+            None => fail!("the value is spelled otherwise under `disallowed`", help = "change that key instead"),
+        }
+    }
+
+    pub fn check_text(&self, check: &CheckPosition) -> Option<String> {
+        yaml::item_text(
+            &self.text,
+            &[Step::Key("datasets"), Step::Key(&check.dataset), Step::Key("checks")],
+            check.index,
+        )
     }
 
     fn edit(&mut self, dataset: &str, path: &[Step], edit: &Edit) -> Result<()> {
@@ -147,7 +203,7 @@ impl Document {
         Ok(())
     }
 
-    fn root(&self) -> Result<Node> {
+    pub(super) fn root(&self) -> Result<Node> {
         yaml::parse(&self.text, &self.file.display().to_string())
     }
 }

@@ -8,6 +8,7 @@ mod format;
 mod read;
 mod read_flags;
 pub mod reference;
+mod revision;
 mod time;
 mod variables;
 
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 pub use check::Check;
 pub use dataset::{Dataset, Location};
 pub use read_flags::ReadFlags;
+pub use revision::{CheckEdit, Revision, replace_text};
 pub use time::Time;
 
 use crate::error::{Result, fail, invalid};
@@ -39,6 +41,8 @@ pub struct Overrides {
 pub struct Suite {
     /// Paths in the suite are relative to its folder.
     pub file: PathBuf,
+    /// As it was read.
+    pub text: String,
     pub style: Style,
     pub max_record_anomalies: usize,
     /// With the overrides applied.
@@ -118,6 +122,7 @@ impl Suite {
         }
         Ok(Self {
             file: file.to_owned(),
+            text: text.to_owned(),
             style: Style {
                 dialect: root.read("dialect", connection::dialect)?.unwrap_or_default(),
                 quote_identifiers: root.read("quote_identifiers", Item::flag)?.unwrap_or(false),

@@ -2,17 +2,23 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::findings;
 use super::inputs::{Inputs, best_fits};
 use super::judge::{Decision, Decisions};
-use super::rows::{Failure, RowHashes};
+use super::rows::RowHashes;
+use super::standing::StandingDecision;
 use crate::error::Result;
-use crate::outcome::{CheckOutcome, Triage, fingerprint};
+use crate::outcome::{CheckOutcome, fingerprint};
 use crate::run::Run;
 use crate::runtime::Progress;
 
-/// By check id, and then by fingerprint and inputs.
 #[derive(Debug, Default, PartialEq)]
-pub struct Baseline(pub(super) BTreeMap<String, BTreeMap<(String, Inputs), Exported>>);
+pub struct Baseline {
+    /// By check id, and then by fingerprint and inputs.
+    pub(super) lines: BTreeMap<String, BTreeMap<(String, Inputs), Exported>>,
+    /// By check id, condition and variables.
+    pub(super) standing: BTreeMap<(String, String, String), StandingDecision>,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Exported {
@@ -43,26 +49,32 @@ impl Baseline {
     pub fn apply(&self, run: &mut Run, sightings: &Sightings, progress: &Progress) -> Result<()> {
         for check in &mut run.checks {
             let decisions = self.decisions(&check.outcome, sightings.get(&check.outcome.id).unwrap_or(&HashMap::new()));
-            let statuses = decisions.judge(&mut Failure::new(check), progress)?;
-            for (anomaly, status) in check.outcome.anomalies.iter_mut().zip(statuses) {
-                if anomaly.status == Triage::Active {
-                    anomaly.status = status;
-                }
-            }
+            findings::apply(check, &decisions, progress)?;
         }
         Ok(())
     }
 
+    /// Gives the one that it replaces.
+    pub(super) fn add_standing(&mut self, decision: StandingDecision) -> Option<StandingDecision> {
+        let key = (decision.check.clone(), decision.condition.clone(), decision.variables.clone());
+        self.standing.insert(key, StandingDecision { id: 0, warehouse: String::new(), is_made_here: false, ..decision })
+    }
+
     /// Those for this run's inputs, less those that a later fix has ended.
     fn decisions(&self, outcome: &CheckOutcome, seen: &HashMap<String, Sighting>) -> Decisions {
-        let all_lines = self.0.get(&outcome.id).into_iter().flatten();
+        let all_lines = self.lines.get(&outcome.id).into_iter().flatten();
         let lines = best_fits(all_lines, outcome, |((fingerprint, inputs), _)| (fingerprint, inputs));
         let gone_at = |fingerprint: &str| seen.get(fingerprint).and_then(|sighting| sighting.last_gone_at);
-        let mut decisions = Decisions::default();
+        let standing = self.standing.values().filter(|decision| decision.is_for(outcome) && !decision.is_withdrawn());
+        let mut decisions = Decisions { standing: standing.cloned().collect(), ..Decisions::default() };
+        decisions.standing.sort_by_key(|decision| decision.decided_at);
+        let shape = fingerprint::of_shape(&outcome.id);
         for (fingerprint, (_, line)) in &lines {
             decisions.by_fingerprint.insert(fingerprint.clone(), line.decision.clone());
+            if let Some(rows) = line.rows.as_ref().filter(|_| *fingerprint != shape) {
+                decisions.group_rows.insert(fingerprint.clone(), rows.clone());
+            }
         }
-        let shape = fingerprint::of_shape(&outcome.id);
         if let Some((_, line)) = lines.get(&shape) {
             let fixed = seen.keys().filter(|row| line.is_ended_by(gone_at(row)));
             let none_left = fixed.map(|row| (row.clone(), 0)).collect();

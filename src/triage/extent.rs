@@ -4,10 +4,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::DateTime;
 use serde::{Deserialize, Serialize};
 
 use super::rows::{Failure, RowsRead, is_whole_check};
+use super::standing::day_at;
 use crate::outcome::{Anomaly, Breach, CheckOutcome, Context, GroupFailure, Reconciled, fingerprint};
 use crate::plan::{RowShape, Value};
 
@@ -58,6 +58,9 @@ pub struct Details {
     /// The spellings of a Record anomaly's rows. A Shape anomaly's are in its set.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub spellings: BTreeSet<String>,
+    /// Whether a group has failed rows of its own. It is said of what was seen, and never of a decision.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_rows: bool,
 }
 
 /// Written as text, since JSON has no infinity and its readers may round.
@@ -131,11 +134,27 @@ impl Extent {
     }
 
     pub fn of_shape(anomaly: &Anomaly, failure: &Failure) -> Self {
-        match &anomaly.group {
+        Self::of_shape_with(anomaly, failure, failure.rows_of(anomaly))
+    }
+
+    pub fn of_shape_with(anomaly: &Anomaly, failure: &Failure, rows: Option<&RowsRead>) -> Self {
+        let mut extent = match &anomaly.group {
             Some(group) => Self::of_group(group, failure.outcome()),
-            None if is_whole_check(anomaly, failure.outcome()) => Self::of_check(failure, failure.if_read()),
+            None if is_whole_check(anomaly, failure.outcome()) => return Self::of_check(failure, rows),
             None => Self::of_groups_past_the_cap(failure.outcome()),
+        };
+        (extent.set, extent.details.has_rows) = (rows.map(|rows| rows.joined().digest()), failure.has_rows(anomaly));
+        extent
+    }
+
+    /// As a decision made now keeps it. Numbers can't tell tomorrow's rows from today's, so without the rows that it
+    /// should name, it holds for today only.
+    pub fn decided(mut self, is_shape: bool, now: i64) -> Self {
+        if is_shape && self.set.is_none() && self.can_name_rows() {
+            self.details.day.get_or_insert_with(|| day_at(now).to_string());
         }
+        self.details.has_rows = false;
+        self
     }
 
     /// Their anomaly's fingerprint changes with any of them, so only the occasion is left to compare.
@@ -169,7 +188,7 @@ impl Extent {
     }
 
     /// Of the Shape anomaly that stands for the whole check.
-    pub fn of_check(failure: &Failure, rows: Option<&RowsRead>) -> Self {
+    fn of_check(failure: &Failure, rows: Option<&RowsRead>) -> Self {
         let (outcome, context) = (failure.outcome(), &failure.outcome().context);
         let distances = outcome.distances.as_deref().map(furthest_by_breach);
         let names_rows = rows.is_some_and(|rows| !rows.fingerprints.as_slice().is_empty());
@@ -218,10 +237,7 @@ impl Extent {
 
     /// The measure by which a Shape anomaly is worse than this, as far as the numbers alone show.
     pub fn worsening(&self, anomaly: &Anomaly, failure: &Failure) -> Option<&'static str> {
-        let found = match &anomaly.group {
-            None if is_whole_check(anomaly, failure.outcome()) => Self::of_check(failure, None),
-            _ => Self::of_shape(anomaly, failure),
-        };
+        let found = Self::of_shape_with(anomaly, failure, None);
         let found = if self.breaches.contains(&seal()) { found.sealed(failure.outcome()) } else { found };
         let size = match anomaly.group.as_ref().map_or(&failure.outcome().value, |group| &group.value).unmasked() {
             Value::Float(value) => Some(*value),
@@ -259,7 +275,8 @@ impl Extent {
     /// Whether a decision on it would name rows.
     pub fn can_name_rows(&self) -> bool {
         let lacks_rows = self.breaches.contains(&fingerprint::of_breach(&Breach::NoRows));
-        self.details.group.is_none() && (self.rows > Some(0) || (self.excess == Some(f64::INFINITY) && !lacks_rows))
+        let is_unmeasurable = self.excess == Some(f64::INFINITY) && !lacks_rows;
+        self.details.has_rows || (self.details.group.is_none() && (self.rows > Some(0) || is_unmeasurable))
     }
 
     fn has_other_columns_than(&self, found: &Self) -> bool {
@@ -362,5 +379,5 @@ fn holds_for_one_day(failure: &Failure, names_rows: bool) -> bool {
 }
 
 fn day_of(context: &Context) -> String {
-    DateTime::from_timestamp_micros(context.now).unwrap_or_default().date_naive().to_string()
+    day_at(context.now).to_string()
 }

@@ -6,10 +6,12 @@ use std::ops::ControlFlow;
 
 use rusqlite::Connection;
 
+use super::coverage::Coverage;
 use super::judge::{self, Decisions};
 use super::results;
 use super::review::{CheckReview, Mark, Point, Review, Since};
-use super::rows::{self, Failure};
+use super::rows::{Failure, RowHashes, RowHashing};
+use super::standing_table;
 use super::store::Store;
 use super::stored::{self, StoredAnomalies, StoredAnomaly};
 use crate::error::Result;
@@ -33,7 +35,9 @@ pub struct Past {
 pub struct Finding<'a> {
     pub failure: Failure<'a>,
     pub past: Past,
+    /// By the anomalies' own decisions.
     pub statuses: Vec<Triage>,
+    pub coverage: Coverage,
     /// Of each recorded anomaly that this run has fully looked for, the rows that are left.
     pub remaining: HashMap<String, u64>,
 }
@@ -50,12 +54,19 @@ impl Store {
     pub fn apply_statuses(&self, run: &mut Run, progress: &Progress) -> Result<()> {
         let pasts = self.pasts(run)?;
         for (check, past) in run.checks.iter_mut().zip(pasts) {
-            let statuses = past.decisions.judge(&mut Failure::new(check), progress)?;
-            for (anomaly, status) in check.outcome.anomalies.iter_mut().zip(statuses) {
-                anomaly.status = status;
-            }
+            apply(check, &past.decisions, progress)?;
         }
         Ok(())
+    }
+
+    /// The decisions on a recorded check as the store has them now. It reads data only for standing decisions.
+    pub fn decided(&self, check: &CheckRun, progress: &Progress) -> Result<CheckReview> {
+        let (outcome, marks) = (&check.outcome, self.marks(&check.outcome)?);
+        let decisions = self.database.read(|connection| self.past(connection, outcome))?.decisions;
+        let own: Vec<Triage> = marks.iter().map(|mark| mark.status).collect();
+        let mut review = CheckReview { marks, named: named_rows(&decisions, outcome), ..CheckReview::default() };
+        review.cover(Coverage::of(check, &decisions, &own, progress)?);
+        Ok(review)
     }
 
     fn pasts(&self, run: &Run) -> Result<Vec<Past>> {
@@ -70,10 +81,17 @@ impl Store {
         let anomalies = stored::for_run(connection, &self.suite, outcome)?;
         let standing = |each: &StoredAnomaly| (each.fingerprint.clone(), each.standing().cloned().unwrap_or_default());
         let by_fingerprint: HashMap<_, _> = anomalies.values().map(standing).collect();
-        let shape = by_fingerprint.get(&fingerprint::of_shape(&outcome.id));
-        let shape_rows = shape.map_or(Ok(None), |decision| stored::load_set(connection, &decision.covers))?;
+        let (whole, mut group_rows) = (fingerprint::of_shape(&outcome.id), HashMap::new());
+        let failing = outcome.anomalies.iter().filter(|anomaly| anomaly.record.is_none());
+        for name in failing.map(|anomaly| &anomaly.fingerprint).chain([&whole]).collect::<HashSet<_>>() {
+            if let Some(decision) = by_fingerprint.get(name) {
+                group_rows.extend(stored::load_set(connection, &decision.covers)?.map(|rows| (name.clone(), rows)));
+            }
+        }
+        let (shape_rows, standing) =
+            (group_rows.remove(&whole), standing_table::for_run(connection, &self.suite, outcome)?);
         let results = results::earlier(connection, &self.suite, outcome)?;
-        Ok(Past { anomalies, decisions: Decisions { by_fingerprint, shape_rows }, results })
+        Ok(Past { anomalies, decisions: Decisions { by_fingerprint, shape_rows, group_rows, standing }, results })
     }
 
     pub(super) fn examine<'a>(
@@ -87,18 +105,20 @@ impl Store {
             let outcome = &check.outcome;
             let mut failure = Failure::new(check);
             let statuses = past.decisions.judge(&mut failure, progress)?;
+            let coverage = Coverage::of(check, &past.decisions, &statuses, progress)?;
             let dataset = run.datasets.iter().find(|dataset| dataset.name == outcome.dataset);
             let dataset_rows = dataset.and_then(|dataset| dataset.rows).unwrap_or(0);
-            let is_small = failure.rows_to_read().is_some_and(|rows| rows.max(dataset_rows) <= SMALL_DATASET);
+            let all = Vec::from_iter(0..outcome.anomalies.len());
+            let is_small = failure.rows_to_read(&all).is_some_and(|rows| rows.max(dataset_rows) <= SMALL_DATASET);
             if is_recording && is_small && self.reads_files(&outcome.id) {
-                failure.read(progress)?;
+                failure.read_for(&all, progress)?;
             }
             let remaining = if proves_nothing(run, check) {
                 HashMap::new()
             } else {
                 self.remaining(&failure, &past.anomalies, progress)?
             };
-            findings.push(Finding { failure, past, statuses, remaining });
+            findings.push(Finding { failure, past, statuses, coverage, remaining });
         }
         Ok(findings)
     }
@@ -133,7 +153,7 @@ impl Store {
         }
         if !sought.is_empty() {
             // They may only have moved past the cap.
-            rows::scan(failure.check, progress, |hash| {
+            RowHashing::new(failure.check)?.scan(&*failure.check.evidence()?.rows, &[], progress, |_, hash| {
                 sought.remove(&hash.fingerprint);
                 if sought.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
@@ -163,22 +183,51 @@ fn proves_nothing(run: &Run, check: &CheckRun) -> bool {
     check.outcome.status == Status::Error || read.any(|dataset| dataset.rows == Some(0))
 }
 
+/// Gives their statuses to the anomalies that are still active.
+pub fn apply(check: &mut CheckRun, decisions: &Decisions, progress: &Progress) -> Result<()> {
+    let own = decisions.judge(&mut Failure::new(check), progress)?;
+    let coverage = Coverage::of(check, decisions, &own, progress)?;
+    for (position, anomaly) in check.outcome.anomalies.iter_mut().enumerate() {
+        if anomaly.status == Triage::Active {
+            anomaly.status = coverage.status(position, own[position]);
+        }
+    }
+    add_notes(&mut check.outcome, &coverage);
+    Ok(())
+}
+
+fn add_notes(outcome: &mut CheckOutcome, coverage: &Coverage) {
+    if outcome.anomalies.iter().any(|anomaly| anomaly.status == Triage::Active) {
+        let fresh: Vec<String> = coverage.notes().into_iter().filter(|note| !outcome.notes.contains(note)).collect();
+        outcome.notes.extend(fresh);
+    }
+}
+
+fn named_rows(decisions: &Decisions, outcome: &CheckOutcome) -> HashMap<usize, (Triage, RowHashes)> {
+    let shapes = outcome.anomalies.iter().enumerate().filter(|(_, anomaly)| anomaly.record.is_none());
+    let named = shapes.filter_map(|(position, anomaly)| Some((position, decisions.rows_named_for(outcome, anomaly)?)));
+    named.map(|(position, (status, rows))| (position, (status, rows.clone()))).collect()
+}
+
 pub fn review_of(findings: &[Finding], now: i64) -> Review {
     findings.iter().map(|finding| (finding.failure.outcome().id.clone(), finding.review(now))).collect()
 }
 
 pub fn set_statuses(run: &mut Run, review: &Review) {
     for check in &mut run.checks {
-        for (anomaly, mark) in check.outcome.anomalies.iter_mut().zip(&review[&check.outcome.id].marks) {
+        let review = &review[&check.outcome.id];
+        for (anomaly, mark) in check.outcome.anomalies.iter_mut().zip(&review.marks) {
             anomaly.status = mark.status;
         }
+        add_notes(&mut check.outcome, &review.coverage);
     }
 }
 
 impl Finding<'_> {
     fn review(&self, now: i64) -> CheckReview {
         let (outcome, past) = (self.failure.outcome(), &self.past);
-        let mut review = CheckReview { history: past.results.clone(), ..CheckReview::default() };
+        let named = named_rows(&past.decisions, outcome);
+        let mut review = CheckReview { history: past.results.clone(), named, ..CheckReview::default() };
         review.history.push(Point::of(outcome, now));
         for ((anomaly, occurrence), &status) in
             outcome.anomalies.iter().zip(judge::occurrences(outcome)).zip(&self.statuses)
@@ -186,19 +235,22 @@ impl Finding<'_> {
             let stored = past.anomalies.get(&anomaly.fingerprint);
             let was_covered = |stored: &StoredAnomaly| stored.standing().is_some() && !stored.outgrown;
             let is_new = match stored.filter(|stored| !stored.is_gone()) {
+                Some(stored) if stored.covered_by.is_some() => true,
                 Some(stored) if stored.is_shape || past.decisions.misses_row(anomaly, &self.failure) => {
                     was_covered(stored)
                 }
                 Some(stored) => Some(occurrence) > stored.seen.rows,
                 None => true,
             };
-            review.is_new.push(is_new && status == Triage::Active);
+            review.is_new.push(is_new && self.coverage.status(review.marks.len(), status) == Triage::Active);
             let note = match stored {
                 Some(stored) => stored.decision.note.clone(),
                 None => past.decisions.inherited(&outcome.id, &anomaly.fingerprint).and_then(|decision| decision.note),
             };
-            review.marks.push(Mark { status, note, first_seen: Some(stored.map_or(now, |stored| stored.first_seen)) });
+            let first_seen = Some(stored.map_or(now, |stored| stored.first_seen));
+            review.marks.push(Mark { status, note, first_seen, condition: None });
         }
+        review.cover(self.coverage.clone());
         let new = review.is_new.iter().filter(|&&is_new| is_new).count() as u64;
         let lost = |(fingerprint, left): (&String, &u64)| {
             let stored = &past.anomalies[fingerprint];

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::extent::{Details, Extent};
 use super::rows::{Failure, RowHashes, is_whole_check};
+use super::standing::StandingDecision;
 use super::status::is_standing;
 use crate::error::Result;
 use crate::outcome::fingerprint::Spelling;
@@ -28,21 +29,25 @@ pub struct Decisions {
     pub by_fingerprint: HashMap<String, Decision>,
     /// The rows that the decision on the check's own Shape anomaly covers.
     pub shape_rows: Option<RowHashes>,
+    /// The same for the anomalies of groups and periods, by fingerprint.
+    pub group_rows: HashMap<String, RowHashes>,
+    /// The oldest first.
+    pub standing: Vec<StandingDecision>,
 }
 
 impl Decisions {
-    /// The status of each anomaly.
+    /// The status that each anomaly's own decision gives it.
     pub fn judge(&self, failure: &mut Failure, progress: &Progress) -> Result<Vec<Triage>> {
         let outcome = failure.outcome();
         let mut rows_so_far = HashMap::<&str, u64>::new();
         let mut statuses = Vec::new();
         for anomaly in &outcome.anomalies {
-            let Some(decision) = self.standing(&outcome.id, &anomaly.fingerprint) else {
+            let Some(decision) = self.lasting(&outcome.id, &anomaly.fingerprint) else {
                 statuses.push(Triage::Active);
                 continue;
             };
             let is_covered = match &anomaly.record {
-                None => self.covers_shape(&decision, anomaly, failure, progress)?,
+                None => covers_numbers(&decision, anomaly, failure),
                 Some(record) if self.applies_to_row(&decision, record, failure) => {
                     let rows = rows_so_far.entry(&anomaly.fingerprint).or_default();
                     *rows += 1;
@@ -52,7 +57,51 @@ impl Decisions {
             };
             statuses.push(if is_covered { decision.status } else { Triage::Active });
         }
+        self.compare_rows(failure, &mut statuses, progress)?;
         Ok(statuses)
+    }
+
+    /// Reads rows only for the Shape anomalies whose numbers are no worse.
+    fn compare_rows(&self, failure: &mut Failure, statuses: &mut [Triage], progress: &Progress) -> Result<()> {
+        let outcome = failure.outcome();
+        let named = |position: usize| self.rows_of_shape(outcome, &outcome.anomalies[position]);
+        let is_compared = |position: &usize| statuses[*position] != Triage::Active && named(*position).is_some();
+        let compared: Vec<usize> = (0..statuses.len()).filter(is_compared).collect();
+        failure.read_for(&compared, progress)?;
+        for position in compared {
+            let anomaly = &outcome.anomalies[position];
+            let is_within = match failure.rows_of(anomaly).zip(named(position)) {
+                Some((rows, named)) => rows.is_within(named),
+                // It has no rows now, or they could not be had.
+                None => anomaly.group.as_ref().is_none_or(|group| group.rows == 0 || failure.check.evidence.is_some()),
+            };
+            if !is_within {
+                log::debug!(
+                    "check {}: the decision on {} does not apply: the rows are other ones",
+                    outcome.id,
+                    anomaly.fingerprint
+                );
+                statuses[position] = Triage::Active;
+            }
+        }
+        Ok(())
+    }
+
+    fn rows_of_shape(&self, outcome: &CheckOutcome, anomaly: &Anomaly) -> Option<&RowHashes> {
+        if is_whole_check(anomaly, outcome) {
+            self.shape_rows.as_ref()
+        } else {
+            self.group_rows.get(&anomaly.fingerprint)
+        }
+    }
+
+    /// The status and the rows of the decision on a Shape anomaly, where it still holds for those rows.
+    pub fn rows_named_for(&self, outcome: &CheckOutcome, anomaly: &Anomaly) -> Option<(Triage, &RowHashes)> {
+        let rows = self.rows_of_shape(outcome, anomaly)?;
+        let Decision { status, covers, .. } = self.by_fingerprint.get(&anomaly.fingerprint)?;
+        let has_lost_rows = anomaly.group.is_none() && covers.has_lost_most_rows(outcome);
+        (is_standing(*status) && !has_lost_rows && !covers.is_for_another_occasion(&outcome.context))
+            .then_some((*status, rows))
     }
 
     /// A row that lay past the cap when the Shape anomaly was decided keeps that decision once it is listed itself.
@@ -76,7 +125,7 @@ impl Decisions {
 
     /// Whether a Record anomaly has a decision that misses it for another reason than the number of its rows.
     pub fn misses_row(&self, anomaly: &Anomaly, failure: &Failure) -> bool {
-        let decision = self.standing(&failure.outcome().id, &anomaly.fingerprint);
+        let decision = self.lasting(&failure.outcome().id, &anomaly.fingerprint);
         anomaly
             .record
             .as_ref()
@@ -84,7 +133,7 @@ impl Decisions {
             .is_some_and(|(record, decision)| !self.applies_to_row(&decision, record, failure))
     }
 
-    fn standing(&self, check: &str, fingerprint: &str) -> Option<Decision> {
+    fn lasting(&self, check: &str, fingerprint: &str) -> Option<Decision> {
         let decision = self.by_fingerprint.get(fingerprint).cloned().or_else(|| self.inherited(check, fingerprint));
         decision.filter(|decision| is_standing(decision.status))
     }
@@ -103,29 +152,18 @@ impl Decisions {
         let is_known = known.iter().any(|spellings| spellings.binary_search(&spelling.0).is_ok());
         !is_known && known.iter().any(|spellings| spelling.differs_from(spellings))
     }
+}
 
-    fn covers_shape(
-        &self,
-        decision: &Decision,
-        anomaly: &Anomaly,
-        failure: &mut Failure,
-        progress: &Progress,
-    ) -> Result<bool> {
-        let (covers, outcome) = (&decision.covers, failure.outcome());
-        let mut reason = covers.worsening(anomaly, failure);
-        if covers.is_for_another_occasion(&outcome.context) {
-            reason = Some("it was made on another occasion");
-        }
-        if let (None, Some(covered)) = (reason, &self.shape_rows)
-            && is_whole_check(anomaly, outcome)
-        {
-            reason = (!failure.read(progress)?.is_within(covered)).then_some("the rows are other ones");
-        }
-        if let Some(reason) = reason {
-            log::debug!("check {}: the decision on {} does not apply: {reason}", outcome.id, anomaly.fingerprint);
-        }
-        Ok(reason.is_none())
+fn covers_numbers(decision: &Decision, anomaly: &Anomaly, failure: &Failure) -> bool {
+    let (covers, outcome) = (&decision.covers, failure.outcome());
+    let mut reason = covers.worsening(anomaly, failure);
+    if covers.is_for_another_occasion(&outcome.context) {
+        reason = Some("it was made on another occasion");
     }
+    if let Some(reason) = reason {
+        log::debug!("check {}: the decision on {} does not apply: {reason}", outcome.id, anomaly.fingerprint);
+    }
+    reason.is_none()
 }
 
 /// For each anomaly, how many up to and including it have its fingerprint.

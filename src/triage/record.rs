@@ -6,7 +6,8 @@ use std::collections::HashSet;
 
 use rusqlite::Connection;
 
-use super::extent::Extent;
+use super::decide_standing::covering_ids;
+use super::extent::{Details, Extent};
 use super::findings::{Finding, review_of, set_statuses};
 use super::inputs::Inputs;
 use super::results;
@@ -51,9 +52,7 @@ impl Recorder<'_> {
         let (failure, outcome) = (&self.finding.failure, self.finding.failure.outcome());
         let run = results::add(self.connection, self.suite, outcome, self.now)?;
         history::save_observations(self.connection, self.suite, outcome)?;
-        if let Some(rows) = failure.if_read() {
-            stored::save_set(self.connection, &rows.joined())?;
-        }
+        failure.sets().try_for_each(|rows| stored::save_set(self.connection, &rows))?;
         let mut known = stored::for_run(self.connection, self.suite, outcome)?;
         self.take_fixed_rows_from_shape(&mut known)?;
         self.save_found(&mut known, run)?;
@@ -85,7 +84,8 @@ impl Recorder<'_> {
         let (outcome, decisions) = (failure.outcome(), &past.decisions);
         let missed = outcome.anomalies.iter().filter(|anomaly| decisions.misses_row(anomaly, failure));
         let missed: HashSet<&String> = missed.map(|anomaly| &anomaly.fingerprint).collect();
-        let mut extents = Extent::of_each(failure);
+        let (mut extents, covering) =
+            (Extent::of_each(failure), covering_ids(outcome, &self.finding.coverage, statuses));
         for (anomaly, &status) in outcome.anomalies.iter().zip(statuses) {
             let Some(extent) = extents.remove(anomaly.fingerprint.as_str()) else { continue };
             let mut stored = known.remove(&anomaly.fingerprint).unwrap_or_else(|| StoredAnomaly {
@@ -102,7 +102,7 @@ impl Recorder<'_> {
                 }
             }
             stored.see(anomaly, extent, &outcome.context, self.now);
-            stored.last_run = run;
+            (stored.last_run, stored.covered_by) = (run, covering[anomaly.fingerprint.as_str()]);
             stored::save(self.connection, self.suite, &stored)?;
         }
         Ok(())
@@ -121,7 +121,7 @@ impl Recorder<'_> {
         let covers = &mut stored.decision.covers;
         if covers.details.is_empty() {
             // A decision from format 1 takes the measures that it lacks from the first run that it covers.
-            covers.details = found.details.clone();
+            covers.details = Details { has_rows: false, ..found.details.clone() };
         } else {
             // The spellings of rows past the cap were in the Shape anomaly's set, which may go before this does.
             covers.details.spellings.extend(found.details.spellings.iter().cloned());

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
+use super::coverage::Coverage;
+use super::rows::RowHashes;
 use crate::outcome::{CheckOutcome, Status, Triage};
 
 /// By check id.
 pub type Review = HashMap<String, CheckReview>;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct CheckReview {
     /// One for each anomaly, as is `is_new`.
     pub marks: Vec<Mark>,
@@ -17,6 +19,27 @@ pub struct CheckReview {
     pub history: Vec<Point>,
     /// `None` without an earlier run, and for a check in error.
     pub since: Option<Since>,
+    pub coverage: Coverage,
+    /// By the position of a Shape anomaly, the status and the rows of its decision, which may be only some of its own.
+    pub(super) named: HashMap<usize, (Triage, RowHashes)>,
+}
+
+impl CheckReview {
+    /// Takes the decisions of a later review of the same run.
+    pub fn update(&mut self, later: Self) {
+        (self.marks, self.coverage, self.named) = (later.marks, later.coverage, later.named);
+    }
+
+    /// Gives the standing decisions' statuses and notes to the anomalies that they cover.
+    pub(super) fn cover(&mut self, coverage: Coverage) {
+        for (position, mark) in self.marks.iter_mut().enumerate() {
+            if let Some(decision) = coverage.of_anomaly(position) {
+                (mark.status, mark.condition) = (decision.status, Some(decision.condition.clone()));
+                mark.note = mark.note.take().or(decision.note.clone());
+            }
+        }
+        self.coverage = coverage;
+    }
 }
 
 /// What has been said of an anomaly.
@@ -26,6 +49,8 @@ pub struct Mark {
     pub note: Option<String>,
     /// Microseconds since 1970.
     pub first_seen: Option<i64>,
+    /// That of the standing decision which gives it its status.
+    pub condition: Option<String>,
 }
 
 /// A check's result in one run.

@@ -5,11 +5,16 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::shapes::{self, Shapes};
+use crate::backend::RowSet;
 use crate::error::Result;
 use crate::outcome::fingerprint::{self, RowHash, RowHasher, Spelling};
-use crate::outcome::{Anomaly, CheckOutcome};
+use crate::outcome::{Anomaly, CheckOutcome, GroupFailure, Row};
 use crate::run::{CheckRun, Evidence};
 use crate::runtime::Progress;
+
+/// Up to this many failed rows, reading those of all groups costs less than picking some groups out.
+const FEW_ROWS: u64 = 10_000;
 
 /// Hashes of rows, ascending, with repeats.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,6 +47,24 @@ impl RowHashes {
         (self.0.partition_point(|&hash| hash <= wanted) - self.0.partition_point(|&hash| hash < wanted)) as u64
     }
 
+    pub fn has(&self, hash: u64) -> bool {
+        self.0.binary_search(&hash).is_ok()
+    }
+
+    /// Whether a decision with these hashes is on this row, spelled as it is.
+    pub fn names(&self, row: RowHash) -> bool {
+        self.has(row.fingerprint) && !row.spelling.is_some_and(|spelling| spelling.differs_from(&self.0))
+    }
+
+    pub fn filtered(&self, keep: impl Fn(u64) -> bool) -> Self {
+        Self(Arc::new(self.0.iter().copied().filter(|hash| keep(*hash)).collect()))
+    }
+
+    /// A hash that both have is repeated as often as in the other.
+    pub fn union(&self, other: &Self) -> Self {
+        Self::new(self.0.iter().filter(|hash| !other.has(**hash)).chain(other.0.iter()).copied().collect())
+    }
+
     /// With no more rows of each of these fingerprints than are left.
     pub fn reduced_to(&self, left: &HashMap<String, u64>) -> Self {
         let left: HashMap<u64, u64> =
@@ -69,6 +92,12 @@ pub struct RowsRead {
 }
 
 impl RowsRead {
+    pub fn of(hashes: impl Iterator<Item = RowHash>) -> Self {
+        let mut gathered = Gathered::default();
+        hashes.for_each(|hash| gathered.push(hash));
+        gathered.finish()
+    }
+
     /// Whether each of its rows is among these, and is spelled as there.
     pub fn is_within(&self, covered: &RowHashes) -> bool {
         let is_respelled = |spelling: &u64| Spelling(*spelling).differs_from(covered.as_slice());
@@ -84,15 +113,34 @@ impl RowsRead {
     }
 }
 
+#[derive(Default)]
+struct Gathered {
+    fingerprints: Vec<u64>,
+    spellings: Vec<u64>,
+}
+
+impl Gathered {
+    fn push(&mut self, hash: RowHash) {
+        self.fingerprints.push(hash.fingerprint);
+        self.spellings.extend(hash.spelling.map(|spelling| spelling.0));
+    }
+
+    fn finish(self) -> RowsRead {
+        RowsRead { fingerprints: RowHashes::new(self.fingerprints), spellings: RowHashes::new(self.spellings) }
+    }
+}
+
 /// A check's run, whose rows are read at most once and only when needed.
 pub struct Failure<'a> {
     pub check: &'a CheckRun,
-    rows: Option<RowsRead>,
+    /// By the fingerprint of their Shape anomaly.
+    rows: HashMap<&'a str, RowsRead>,
+    has_rows_by_group: bool,
 }
 
 impl<'a> Failure<'a> {
     pub fn new(check: &'a CheckRun) -> Self {
-        Self { check, rows: None }
+        Self { check, rows: HashMap::new(), has_rows_by_group: shapes::has_rows_by_group(check) }
     }
 
     pub fn outcome(&self) -> &'a CheckOutcome {
@@ -106,70 +154,155 @@ impl<'a> Failure<'a> {
         !outcome.excess.is_finite() && outcome.failed_rows.unwrap_or(0) == 0 && outcome.evaluated_rows > Some(0)
     }
 
-    /// How many rows [`Failure::read`] goes through. `None` if no decision on the check would name rows.
-    pub fn rows_to_read(&self) -> Option<u64> {
-        let outcome = self.outcome();
-        outcome.anomalies.last().filter(|anomaly| is_whole_check(anomaly, outcome))?;
-        if self.is_unmeasurable() {
-            outcome.evaluated_rows
+    /// Whether a decision on the anomaly would name rows.
+    pub fn has_rows(&self, anomaly: &Anomaly) -> bool {
+        if is_whole_check(anomaly, self.outcome()) {
+            return self.is_unmeasurable() || (self.check.evidence.is_some() && self.outcome().failed_rows.is_some());
+        }
+        anomaly.record.is_none() && self.has_rows_by_group && anomaly.group.as_ref().is_none_or(|group| group.rows > 0)
+    }
+
+    /// How many rows [`Failure::read_for`] goes through, at most. `None` if none of these anomalies has any.
+    pub fn rows_to_read(&self, positions: &[usize]) -> Option<u64> {
+        let (outcome, wanted) = (self.outcome(), self.with_rows(positions));
+        if is_whole_check(wanted.first()?, outcome) && self.is_unmeasurable() {
+            return outcome.evaluated_rows;
+        }
+        let in_groups = self
+            .groups_to_pick(&wanted)
+            .map(|groups| groups.iter().map(|group| group.failed_rows.unwrap_or(group.rows)).sum::<u64>());
+        in_groups.into_iter().chain(outcome.failed_rows).min()
+    }
+
+    fn with_rows(&self, positions: &[usize]) -> Vec<&'a Anomaly> {
+        let anomalies = positions.iter().filter_map(|position| self.outcome().anomalies.get(*position));
+        anomalies.filter(|anomaly| self.has_rows(anomaly)).collect()
+    }
+
+    fn groups_to_pick(&self, wanted: &[&'a Anomaly]) -> Option<Vec<&'a GroupFailure>> {
+        let rows = &self.check.evidence.as_ref()?.rows;
+        let is_worth_it = rows.count() > FEW_ROWS && rows.selection().is_source_rows();
+        wanted.iter().map(|anomaly| anomaly.group.as_ref().filter(|_| is_worth_it)).collect()
+    }
+
+    /// Reads the failed rows of these Shape anomalies. An unmeasurable failure gets one hash, of all evaluated rows.
+    pub fn read_for(&mut self, positions: &[usize], progress: &Progress) -> Result<()> {
+        let (check, start, mut wanted) = (self.check, Instant::now(), self.with_rows(positions));
+        wanted.retain(|anomaly| !self.rows.contains_key(anomaly.fingerprint.as_str()));
+        let Some(&first) = wanted.first() else { return Ok(()) };
+        if is_whole_check(first, &check.outcome) {
+            let rows = match (&check.evaluated, &check.evidence) {
+                (Some(evaluated), _) if self.is_unmeasurable() => {
+                    let fingerprint = hash_of_all(&check.outcome, evaluated, progress)?;
+                    RowsRead::of([RowHash { fingerprint, spelling: None }].into_iter())
+                }
+                (_, Some(evidence)) => read_all(check, &*evidence.rows, progress)?,
+                (_, None) => RowsRead::default(),
+            };
+            self.rows.insert(&first.fingerprint, rows);
         } else {
-            self.check.evidence.as_ref().and(outcome.failed_rows)
+            self.read_groups(&wanted, progress)?;
         }
+        let rows = self.rows_to_read(positions).unwrap_or(0);
+        log::debug!("check {}: hashed {rows} rows in {:.1?}", check.outcome.id, start.elapsed());
+        Ok(())
     }
 
-    /// All failed rows. For an unmeasurable failure it is one hash, of all evaluated rows.
-    pub fn read(&mut self, progress: &Progress) -> Result<&RowsRead> {
-        let rows = match self.rows.take() {
-            Some(rows) => rows,
-            None => self.read_afresh(progress)?,
-        };
-        Ok(self.rows.insert(rows))
-    }
-
-    pub fn if_read(&self) -> Option<&RowsRead> {
-        self.rows.as_ref()
-    }
-
-    fn read_afresh(&self, progress: &Progress) -> Result<RowsRead> {
-        let start = Instant::now();
-        let (mut fingerprints, mut spellings) = (Vec::new(), Vec::new());
-        match &self.check.evaluated {
-            Some(evaluated) if self.is_unmeasurable() => {
-                fingerprints.push(hash_of_all(self.outcome(), evaluated, progress)?)
+    fn read_groups(&mut self, wanted: &[&'a Anomaly], progress: &Progress) -> Result<()> {
+        let (check, shapes) = (self.check, Shapes::of(self.check));
+        let mut rows = check.evidence()?.rows.clone();
+        if let Some((groups, grouping)) = self.groups_to_pick(wanted).zip(check.grouping.as_ref()) {
+            rows = rows.narrowed(shapes::condition_of(grouping, &groups), progress)?;
+        }
+        let mut found: HashMap<&'a str, Gathered> =
+            wanted.iter().map(|&anomaly| (anomaly.fingerprint.as_str(), Gathered::default())).collect();
+        RowHashing::new(check)?.scan(&*rows, &shapes.columns(), progress, |row, hash| {
+            match shapes.position(row).map(|position| check.outcome.anomalies[position].fingerprint.as_str()) {
+                Some(own) => found.get_mut(own).into_iter().for_each(|gathered| gathered.push(hash)),
+                // It may be any group's, so none is spared by it.
+                None => found.values_mut().for_each(|gathered| gathered.push(hash)),
             }
-            _ => scan(self.check, progress, |hash| {
-                fingerprints.push(hash.fingerprint);
-                spellings.extend(hash.spelling.map(|spelling| spelling.0));
-                ControlFlow::Continue(())
-            })?,
-        }
-        let (id, rows) = (&self.outcome().id, self.rows_to_read().unwrap_or(0));
-        log::debug!("check {id}: hashed {rows} rows in {:.1?}", start.elapsed());
-        Ok(RowsRead { fingerprints: RowHashes::new(fingerprints), spellings: RowHashes::new(spellings) })
+            ControlFlow::Continue(())
+        })?;
+        self.rows.extend(found.into_iter().map(|(fingerprint, gathered)| (fingerprint, gathered.finish())));
+        Ok(())
+    }
+
+    /// Where they have been read.
+    pub fn rows_of(&self, anomaly: &Anomaly) -> Option<&RowsRead> {
+        self.rows.get(anomaly.fingerprint.as_str())
+    }
+
+    /// Those of the whole check's Shape anomaly.
+    pub fn if_read(&self) -> Option<&RowsRead> {
+        self.rows_of(self.outcome().anomalies.last().filter(|last| is_whole_check(last, self.outcome()))?)
+    }
+
+    /// All that have been read, as decisions keep them.
+    pub fn sets(&self) -> impl Iterator<Item = RowHashes> {
+        self.rows.values().map(RowsRead::joined)
     }
 }
 
-/// Whether it is the Shape anomaly of the check as a whole. Only a decision on that one names rows.
+/// Whether it is the Shape anomaly of the check as a whole.
 pub fn is_whole_check(anomaly: &Anomaly, outcome: &CheckOutcome) -> bool {
     anomaly.record.is_none() && anomaly.fingerprint == fingerprint::of_shape(&outcome.id)
 }
 
-/// Hands over the hash of each failed row, for as long as `receive` wants more.
-pub fn scan(check: &CheckRun, progress: &Progress, mut receive: impl FnMut(RowHash) -> ControlFlow<()>) -> Result<()> {
-    let Some(evidence) = &check.evidence else { return Ok(()) };
-    let selection = evidence.rows.selection();
-    let hasher = RowHasher::new(&check.outcome.id, selection, &evidence.highlight);
-    let is_keyed = match fingerprint::lack_of_key(selection)? {
-        Some(lack) => evidence.rows.count_where(&[lack], progress)? == [0],
-        None => true,
-    };
-    evidence.rows.stream(&fingerprint::columns(selection, &evidence.highlight, is_keyed), progress, &mut |rows| {
-        let mut hashes: Vec<RowHash> = rows.iter().map(|row| hasher.hash(row)).collect();
-        fingerprint::add_written_keys(selection, &rows, &mut hashes)?;
-        Ok(hashes.into_iter().try_for_each(&mut receive))
+/// Hashes a check's failed rows, or any part of them.
+pub struct RowHashing<'a> {
+    evidence: &'a Evidence,
+    hasher: RowHasher,
+}
+
+impl<'a> RowHashing<'a> {
+    pub fn new(check: &'a CheckRun) -> Result<Self> {
+        let evidence = check.evidence()?;
+        Ok(Self { evidence, hasher: RowHasher::new(&check.outcome.id, evidence.rows.selection(), &evidence.highlight) })
+    }
+
+    pub fn hashes(&self, rows: &[Row]) -> Result<Vec<RowHash>> {
+        let mut hashes: Vec<RowHash> = rows.iter().map(|row| self.hasher.hash(row)).collect();
+        fingerprint::add_written_keys(self.evidence.rows.selection(), rows, &mut hashes)?;
+        Ok(hashes)
+    }
+
+    /// The cells that the hashes of these rows are made from.
+    pub fn columns(&self, rows: &dyn RowSet, progress: &Progress) -> Result<Vec<usize>> {
+        let is_keyed = match fingerprint::lack_of_key(rows.selection())? {
+            Some(lack) => rows.count_where(&[lack], progress)? == [0],
+            None => true,
+        };
+        Ok(fingerprint::columns(rows.selection(), &self.evidence.highlight, is_keyed))
+    }
+
+    /// Hands over each row and its hash, for as long as `receive` wants more. It also reads the cells of `more`.
+    pub fn scan(
+        &self,
+        rows: &dyn RowSet,
+        more: &[usize],
+        progress: &Progress,
+        mut receive: impl FnMut(&Row, RowHash) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let mut columns = [&self.columns(rows, progress)?[..], more].concat();
+        columns.sort_unstable();
+        columns.dedup();
+        rows.stream(&columns, progress, &mut |rows| {
+            Ok(rows.iter().zip(self.hashes(&rows)?).try_for_each(|(row, hash)| receive(row, hash)))
+        })?;
+        // Part of the rows must never pass for all of them.
+        progress.check()
+    }
+}
+
+/// Of some or all of a check's failed rows.
+pub fn read_all(check: &CheckRun, rows: &dyn RowSet, progress: &Progress) -> Result<RowsRead> {
+    let mut gathered = Gathered::default();
+    RowHashing::new(check)?.scan(rows, &[], progress, |_, hash| {
+        gathered.push(hash);
+        ControlFlow::Continue(())
     })?;
-    // Part of the rows must never pass for all of them.
-    progress.check()
+    Ok(gathered.finish())
 }
 
 /// Of the check's fields, or all where it names none, in any order of rows.

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use super::judge;
 use super::review::Mark;
+use super::standing::StandingDecision;
+use super::standing_table;
 use super::stored::{self, StoredAnomaly};
 use crate::error::Result;
 use crate::history::{Database, suite_name};
-use crate::outcome::CheckOutcome;
+use crate::outcome::{CheckOutcome, Triage};
 use crate::suite::Suite;
 
 /// One suite's part of `.rowcall/state.db`. It holds no file open, and every method but [`Store::of`] may block.
@@ -52,17 +54,38 @@ impl Store {
         Ok(all)
     }
 
+    /// The same, with the standing decisions that cover them at this moment.
+    pub fn anomalies_at(&self, now: i64) -> Result<Vec<StoredAnomaly>> {
+        let (mut all, standing) = (self.anomalies()?, self.standing_decisions()?);
+        for stored in all.iter_mut().filter(|stored| stored.status() == Triage::Active) {
+            let covers =
+                |decision: &&StandingDecision| Some(decision.id) == stored.covered_by && !decision.has_ended(now);
+            stored.covering = standing.iter().find(covers).cloned();
+        }
+        Ok(all)
+    }
+
+    /// Those that have not been withdrawn, by check and then from the oldest.
+    pub fn standing_decisions(&self) -> Result<Vec<StandingDecision>> {
+        let mut all = self.database.read(|connection| standing_table::all(connection, &self.suite))?;
+        all.retain(|decision| !decision.is_withdrawn());
+        Ok(all)
+    }
+
     /// The names of the suite files that have decisions here but are no longer in the folder.
     pub fn orphans(&self) -> Result<Vec<String>> {
         let mut names: Vec<String> = self.database.read(|connection| {
-            let mut statement = connection.prepare("SELECT DISTINCT suite FROM anomalies WHERE status <> 'active'")?;
+            let mut statement = connection.prepare(
+                "SELECT suite FROM anomalies WHERE status <> 'active'
+                UNION SELECT suite FROM standing_decisions WHERE status <> 'active'",
+            )?;
             Ok(statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
         })?;
         names.retain(|name| !self.folder.join(name).exists());
         Ok(names)
     }
 
-    /// The marks of a recorded check's anomalies as the store has them now. It reads no data.
+    /// The marks of a recorded check's anomalies, by their own decisions as the store has them now. It reads no data.
     pub fn marks(&self, outcome: &CheckOutcome) -> Result<Vec<Mark>> {
         let known = self.database.read(|connection| stored::for_run(connection, &self.suite, outcome))?;
         let marks = outcome.anomalies.iter().zip(judge::occurrences(outcome)).map(|(anomaly, occurrence)| {
@@ -70,6 +93,7 @@ impl Store {
                 status: if stored.is_shape { stored.status() } else { stored.status_of(occurrence) },
                 note: stored.decision.note.clone(),
                 first_seen: Some(stored.first_seen),
+                condition: None,
             })
         });
         Ok(marks.collect())

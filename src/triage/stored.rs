@@ -8,6 +8,7 @@ use super::extent::Extent;
 use super::inputs::{Inputs, best_fits};
 use super::judge::Decision;
 use super::rows::RowHashes;
+use super::standing::StandingDecision;
 use super::status::{is_standing, status_named};
 use crate::history::{Attempt, Fault};
 use crate::outcome::{Anomaly, CheckOutcome, Context, Record, Triage, fingerprint};
@@ -35,6 +36,10 @@ pub struct StoredAnomaly {
     pub(super) decision: Decision,
     /// Lets a slow writer see that someone decided in the meantime.
     pub(super) revision: i64,
+    /// The id of the standing decision that covered it when it was last seen.
+    pub(super) covered_by: Option<i64>,
+    /// That decision, while it holds and the anomaly is otherwise active. Only a listing fills it in.
+    pub covering: Option<StandingDecision>,
 }
 
 /// By fingerprint.
@@ -69,7 +74,7 @@ impl StoredAnomaly {
 
     pub(super) fn mark_gone(&mut self, now: i64) {
         (self.gone_at, self.last_gone_at) = (Some(now), self.last_gone_at.max(Some(now)));
-        (self.seen.set, self.decision.covers.set) = (None, None);
+        (self.seen.set, self.decision.covers.set, self.covered_by) = (None, None, None);
         self.revision += 1;
     }
 
@@ -82,7 +87,8 @@ impl StoredAnomaly {
 
     /// Active while any part of it is.
     pub fn status(&self) -> Triage {
-        self.status_of(if self.is_shape { 0 } else { self.seen.rows.unwrap_or(1) })
+        let own = self.status_of(if self.is_shape { 0 } else { self.seen.rows.unwrap_or(1) });
+        self.covering.as_ref().map_or(own, |decision| decision.status)
     }
 
     /// That of the row which is this many among those with its fingerprint, counting from 1.
@@ -182,7 +188,7 @@ fn select(connection: &Connection, condition: &str, arguments: &[&str]) -> Attem
         "SELECT check_id, fingerprint, inputs, dates, warehouse, kind, message, location, context, first_seen, last_seen,
             last_run, outgrown, gone_at, last_gone_at, revision, status, note, decided_at, decided_here,
             seen_rows, seen_excess, seen_set, seen_breaches, seen_details,
-            decided_rows, decided_excess, decided_set, decided_breaches, decided_details
+            decided_rows, decided_excess, decided_set, decided_breaches, decided_details, covered_by
         FROM anomalies WHERE {condition}"
     ))?;
     let anomalies = statement.query_and_then(rusqlite::params_from_iter(arguments), |row| {
@@ -203,6 +209,8 @@ fn select(connection: &Connection, condition: &str, arguments: &[&str]) -> Attem
             gone_at: row.get(13)?,
             last_gone_at: row.get(14)?,
             revision: row.get(15)?,
+            covered_by: row.get(30)?,
+            covering: None,
             seen: extent_at(row, 20)?,
             decision: Decision {
                 status,
@@ -234,14 +242,15 @@ pub fn save(connection: &Connection, suite: &str, stored: &StoredAnomaly) -> Att
         "INSERT INTO anomalies VALUES (:suite, :check, :fingerprint, :inputs, :warehouse, :dates, :kind, :message,
             :location, :context, :first_seen, :last_seen, :last_run, :seen_rows, :seen_excess, :seen_set,
             :seen_breaches, :seen_details, :outgrown, :gone_at, :last_gone_at, :status, :note, :decided_at,
-            :decided_here, :decided_rows, :decided_excess, :decided_set, :decided_breaches, :decided_details, :revision)
+            :decided_here, :decided_rows, :decided_excess, :decided_set, :decided_breaches, :decided_details, :revision,
+            :covered_by)
         ON CONFLICT DO UPDATE SET message = :message, location = :location, context = :context, last_seen = :last_seen,
             last_run = :last_run, seen_rows = :seen_rows, seen_excess = :seen_excess, seen_set = :seen_set,
             seen_breaches = :seen_breaches, seen_details = :seen_details, outgrown = :outgrown, gone_at = :gone_at,
             last_gone_at = :last_gone_at, status = :status, note = :note, decided_at = :decided_at,
             decided_here = :decided_here, decided_rows = :decided_rows, decided_excess = :decided_excess,
             decided_set = :decided_set, decided_breaches = :decided_breaches, decided_details = :decided_details,
-            revision = :revision",
+            revision = :revision, covered_by = :covered_by",
     )?;
     let StoredAnomaly { inputs, seen, decision, .. } = stored;
     let spaced = |extent: &Extent| Vec::from_iter(extent.breaches.iter().map(String::as_str)).join(" ");
@@ -278,6 +287,7 @@ pub fn save(connection: &Connection, suite: &str, stored: &StoredAnomaly) -> Att
         ":decided_breaches": spaced(&decision.covers),
         ":decided_details": json(&decision.covers),
         ":revision": stored.revision,
+        ":covered_by": stored.covered_by,
     })?;
     Ok(())
 }

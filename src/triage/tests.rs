@@ -186,6 +186,35 @@ fn without_its_rows_a_shape_is_active_once_its_worst_value_is_worse() {
 }
 
 #[test]
+fn without_its_rows_a_decision_holds_for_one_day() {
+    let bench = Bench::new(SHAPE).in_warehouse();
+    bench.record(&[1]);
+    bench.acknowledge_offline();
+    let mut tomorrow = bench.run(&[2]);
+    tomorrow.checks[0].outcome.context.now = crate::plan::MICROS_PER_DAY;
+    assert_eq!(bench.store.review(&mut tomorrow, &Progress::default()).unwrap()["c"].marks[0].status, Triage::Active);
+}
+
+#[test]
+fn in_a_warehouse_a_decision_names_many_rows_by_group_too() {
+    for check in [SHAPE, "{id: c, rule: not_null, field: x, group_by: [shop]}"] {
+        let bench = Bench::new(check).in_warehouse();
+        let run_from = |first: u32| {
+            let rows: String = (first..first + 10_001).map(|id| format!("{id},a,\n")).collect();
+            std::fs::write(bench.folder.path().join("t.csv"), format!("id,shop,x\n{rows}")).unwrap();
+            run::run(&bench.suite, &run::Options::new(0, vec![0]), &Progress::default(), &mut |_| {})
+        };
+        let status =
+            |first| bench.store.record(&mut run_from(first), &Progress::default()).unwrap()["c"].marks[0].status;
+        status(1);
+        let change = Change { status: Some(Triage::Acknowledged), note: None };
+        let rerun = &mut |_: &str| Ok(run_from(1).checks.remove(0));
+        assert!(bench.store.decide_recorded(&bench.store.anomalies().unwrap(), &change, 1, rerun).unwrap().is_empty());
+        assert_eq!([status(1), status(2)], [Triage::Acknowledged, Triage::Active], "{check}");
+    }
+}
+
+#[test]
 fn a_run_on_another_file_is_not_in_the_history() {
     let mut bench = Bench::new(RECORDS);
     bench.record(&[1]);

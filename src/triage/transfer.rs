@@ -10,6 +10,8 @@ use super::inputs::Inputs;
 use super::judge::Decision;
 use super::results;
 use super::rows::RowHashes;
+use super::standing::StandingDecision;
+use super::standing_table;
 use super::status::is_standing;
 use super::store::Store;
 use super::stored::{self, StoredAnomaly};
@@ -33,17 +35,21 @@ impl Store {
                 if let Some(decision) = stored.standing() {
                     let line =
                         Exported { decision: decision.clone(), rows: stored::load_set(connection, &decision.covers)? };
-                    baseline.0.entry(stored.check.clone()).or_default().insert(key_in_baseline(stored), line);
+                    baseline.lines.entry(stored.check.clone()).or_default().insert(key_in_baseline(stored), line);
                 }
             }
             // A row that was left active must not inherit the decision on its Shape anomaly.
             for stored in anomalies.iter().filter(|stored| stored.standing().is_none()) {
-                let Some(lines) = baseline.0.get_mut(&stored.check) else { continue };
+                let Some(lines) = baseline.lines.get_mut(&stored.check) else { continue };
                 let key = key_in_baseline(stored);
                 if would_inherit(lines, stored, &key.1) {
                     lines.entry(key).or_default();
                 }
             }
+            for decision in standing_table::all(connection, &self.suite)? {
+                baseline.add_standing(decision);
+            }
+            baseline.standing.retain(|_, decision| !decision.is_withdrawn());
             Ok(baseline)
         })
     }
@@ -53,13 +59,24 @@ impl Store {
     pub fn import(&self, baseline: &Baseline, now: i64) -> Result<(u64, u64)> {
         self.database.write(|connection| {
             let (mut taken, mut left) = (0, 0);
-            for (check, lines) in &baseline.0 {
+            for (check, lines) in &baseline.lines {
                 // Those without inputs go first, so that the others can be more specific.
                 let (general, specific): (Vec<_>, Vec<_>) =
                     lines.iter().partition(|((_, inputs), _)| inputs.is_unknown());
                 for (key, line) in general.into_iter().chain(specific) {
                     let is_taken = self.import_line(connection, check, key, line, now)?;
                     *if is_taken { &mut taken } else { &mut left } += 1;
+                }
+            }
+            for decision in baseline.standing.values() {
+                let is_decided_here = |own: &StandingDecision| {
+                    own.is_made_here && own.condition == decision.condition && own.variables == decision.variables
+                };
+                if standing_table::of_check(connection, &self.suite, &decision.check)?.iter().any(is_decided_here) {
+                    left += 1;
+                } else {
+                    standing_table::save(connection, &self.suite, decision)?;
+                    taken += 1;
                 }
             }
             Ok((taken, left))

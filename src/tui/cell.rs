@@ -22,7 +22,23 @@ pub fn text_of(value: &Value) -> Cow<'_, str> {
 
 /// `needle` is in lower case.
 pub fn holds(value: &Value, needle: &str) -> bool {
-    !value.is_null() && text_of(value).to_lowercase().contains(needle)
+    text_of(value).to_lowercase().contains(needle)
+}
+
+/// Without a float's last two digits, which are noise where they make `12.65858` into `12.658579999999999`.
+pub fn without_noise(value: &Value) -> Cow<'_, Value> {
+    match value {
+        Value::Float(number) if number.fract() != 0.0 && number.is_finite() => {
+            Cow::Owned(Value::Float(format!("{number:.14e}").parse().unwrap_or(*number)))
+        }
+        other => Cow::Borrowed(other),
+    }
+}
+
+/// The cells that a number's point and fraction take.
+pub fn fraction_width(value: &Value) -> usize {
+    let text = if value.ty().is_numeric() { value.to_string() } else { String::new() };
+    text.find('.').map_or(0, |point| text.len() - point)
 }
 
 /// On one line.

@@ -16,6 +16,8 @@ pub enum Lane {
     Export,
     /// Sorting, narrowing, searching and opening other rows.
     Query,
+    /// Finding the row of the selected anomaly.
+    Follow,
     /// What an open sheet shows.
     Sheet,
     Run,
@@ -221,7 +223,8 @@ mod tests {
         jobs.queue(Lane::Store, "", |_| Ok(1), Log::push);
         jobs.queue(Lane::Store, "", |_| panic!("boom"), Log::push);
         jobs.queue(Lane::Store, "", |_| Ok(3), Log::push);
-        let boom = crate::error::Error::internal("boom");
-        assert_eq!(finish(jobs, replies), [Ok(1), Err(boom), Ok(3)]);
+        let boom = crate::error::Error::internal("boom").to_string();
+        let answers = finish(jobs, replies).into_iter().map(|answer| answer.map_err(|error| error.to_string()));
+        assert_eq!(answers.collect::<Vec<_>>(), [Ok(1), Err(boom), Ok(3)]);
     }
 }

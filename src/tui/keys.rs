@@ -42,6 +42,12 @@ pub enum Action {
     HideColumn,
     PinColumn,
     Mark,
+    MarkAll,
+    Standing,
+    NarrowToStatus,
+    TuneCheck,
+    AddCheck,
+    DropCheck,
     Acknowledge,
     AcknowledgeCheck,
     SetStatus,
@@ -163,6 +169,15 @@ pub enum When {
     PointAnomaly,
     /// That, or for a check without groups, any anomaly.
     ShownAnomaly,
+    /// The explanation's cursor is on a segment whose rows can be decided on.
+    Segment,
+    /// The grid is narrowed to some of the failed rows.
+    NarrowedRows,
+    /// The check has some.
+    StandingDecisions,
+    /// Some of its anomalies are active, and others are decided or older.
+    MixedStatuses,
+    Draft,
 }
 
 /// An offer in the footer. The lowest ranks come first, and are the last to go when room is short.
@@ -216,6 +231,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(&[Rows], When::Duplicates, 9, "its rows"),
             hint(&[Rows], When::Rows, 16, "detail"),
             hint(&[Explain, Profile], When::Choices, 1, "show these rows"),
+            hint(&[Menu], When::Draft, 1, "choose"),
             hint(&[Menu], When::Always, 1, "set"),
             hint(&[Detail], When::Unasked, 2, "ask the other checks"),
         ]),
@@ -297,15 +313,17 @@ pub const TABLE: &[(&str, &[Binding])] = &[
         ]),
     ]),
     ("Decide", &[
-        bind("a", Action::Acknowledge, "acknowledge the check, anomaly, period, group or row under the cursor, or those marked", &[
+        bind("a", Action::Acknowledge, "acknowledge the check, anomaly, period, group, segment or row under the cursor, or those marked", &[
             hint(ON_CHECK, When::Marked, 8, "ack marked"),
+            hint(&[Explain], When::Segment, 3, "ack these"),
+            hint(&[Rows, Detail], When::RowAnomaly, 12, "ack row"),
             hint(&[Rows, Detail, Explain], When::PointAnomaly, 12, "ack this"),
             hint(&[Checks], When::Undecided, 12, "acknowledge"),
             hint(&[Explain], When::UndecidedWhole, 12, "acknowledge"),
             hint(&[Anomalies], When::Anomalies, 12, "ack this"),
-            hint(&[Rows, Detail], When::RowAnomaly, 17, "ack row"),
         ]),
-        bind("A", Action::AcknowledgeCheck, "acknowledge all of the check's active anomalies", &[
+        bind("A", Action::AcknowledgeCheck, "acknowledge all of the check's active anomalies; among narrowed rows, it asks which", &[
+            hint(&[Rows], When::NarrowedRows, 12, "ack rows…"),
             hint(&[Anomalies, Rows], When::Undecided, 12, "ack check"),
         ]),
         bind("t", Action::SetStatus, "set another status", &[
@@ -319,10 +337,16 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(&[Checks], When::Anomalies, 27, "note"),
             hint(&[Rows], When::ShownAnomaly, 27, "note"),
         ]),
-        bind("Space", Action::Mark, "mark an anomaly, to decide on several", &[
+        bind("L", Action::Standing, "standing decisions, which cover the rows that meet a condition from now on", &[
+            hint(&[Explain], When::Segment, 5, "from now on"),
+            hint(ON_CHECK, When::StandingDecisions, 16, "standing"),
+            hint(&[Rows], When::NarrowedRows, 13, "from now on"),
+        ]),
+        bind("*", Action::MarkAll, "mark all of the rows on screen", &[hint(&[Rows], When::NarrowedRows, 20, "mark all")]),
+        bind("Space", Action::Mark, "mark an anomaly or a row, to decide on several", &[
             hint(&[Anomalies], When::Anomalies, 20, "mark"),
         ]),
-        bind("u", Action::Undo, "undo the last decision", &[hint(PANES, When::Undoable, 18, "undo")]),
+        bind("u", Action::Undo, "undo the last decision or change to the suite", &[hint(PANES, When::Undoable, 18, "undo")]),
     ]),
     ("Sift", &[
         bind("/", Action::Search, "search the pane, then all of the rows", &[
@@ -335,6 +359,9 @@ pub const TABLE: &[(&str, &[Binding])] = &[
         bind("&", Action::Narrow, "narrow the rows by a SQL condition", &[hint(&[Rows], When::Rows, 24, "narrow")]),
         bind("=", Action::NarrowToCell, "narrow the rows to the cell's value", &[
             hint(&[Rows], When::Rows, 35, "same value"),
+        ]),
+        bind("U", Action::NarrowToStatus, "undecided rows only, then new ones only, then all", &[
+            hint(ON_CHECK, When::MixedStatuses, 19, "undecided"),
         ]),
         bind("o", Action::Sort, "sort by the column: up, down, not at all", &[hint(&[Rows], When::Rows, 25, "sort")]),
         bind("f", Action::FailingOnly, "failing checks only", &[
@@ -352,7 +379,7 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(SHEETS, When::Choices, 2, "next"),
             hint(SHEETS, When::Scrolls, 6, "scroll"),
         ]),
-        bind("↑ k", Action::Move(Motion::Up), "up", &[]),
+        bind("↑ k", Action::Move(Motion::Up), "up; in a condition, an earlier one", &[]),
         bind("← h", Action::Move(Motion::Left), "left; the period before; in a row's detail, the row before", &[
             hint(&[Rows], When::Periods, 7, "earlier"),
             hint(&[Checks], When::Always, 23, "datasets"),
@@ -396,6 +423,15 @@ pub const TABLE: &[(&str, &[Binding])] = &[
             hint(PANES, When::Broken, 4, "run again"),
             hint(PANES, When::Always, 29, "run again"),
         ]),
+        bind("b", Action::TuneCheck, "change the check's bound or severity, or allow the cell's value", &[
+            hint(&[Checks], When::Unsaved, 9, "tune"),
+            hint(ON_CHECK, When::Always, 22, "tune"),
+        ]),
+        bind("+", Action::AddCheck, "add a check, from the column, its profile or the narrowing", &[
+            hint(&[Profile], When::Always, 7, "add check"),
+            hint(ON_CHECK, When::Always, 26, "add check"),
+        ]),
+        bind("-", Action::DropCheck, "drop the check", &[hint(&[Checks], When::Unsaved, 9, "drop")]),
         bind("E", Action::Edit, "edit the check in $EDITOR, then run again", &[
             hint(PANES, When::Fixable, 3, "edit"),
             hint(&[Checks], When::Saved, 33, "edit"),

@@ -60,6 +60,8 @@ type Write = Box<dyn Fn(&Progress) -> Result<String> + Send + Sync>;
 pub enum Subject {
     /// Already valid. Each later run loads its file again.
     Suite(Suite),
+    /// A suite that was found for the data files named. It opens on their dataset, and `notice` says so.
+    Covered { suite: Suite, datasets: Vec<usize>, notice: String },
     /// Data files without a suite. `write` reads them, so it runs on a worker, and gives the text of a suite whose
     /// paths are relative to `file`. One key saves it there.
     Suggested { file: PathBuf, data: Vec<PathBuf>, write: Write },
@@ -81,7 +83,12 @@ pub fn open(launch: Launch) -> Result<()> {
 
 /// The state of the first frame. No data has been read.
 fn app(launch: Launch, theme: Theme, post: impl Fn(Reply<App>) + Send + Sync + 'static) -> App {
+    let (mut wanted_dataset, mut account) = (None, None);
     let (file, suite, suggestion) = match launch.subject {
+        Subject::Covered { suite, datasets, notice } => {
+            (wanted_dataset, account) = (if let [only] = datasets[..] { Some(only) } else { None }, Some(notice));
+            (suite.file.clone(), Some(Arc::new(suite)), None)
+        }
         Subject::Suite(suite) => (suite.file.clone(), Some(Arc::new(suite)), None),
         Subject::Suggested { file, data, write } => {
             (file, None, Some(Suggestion { data, write: write.into(), text: None }))
@@ -103,6 +110,12 @@ fn app(launch: Launch, theme: Theme, post: impl Fn(Reply<App>) + Send + Sync + '
         undo: Arc::default(),
         undoable: 0,
         deciding_on: None,
+        draft: None,
+        still_new: Default::default(),
+        account,
+        wanted_check: None,
+        conditions: Vec::new(),
+        explaining_grid: None,
         board: Default::default(),
         records: Default::default(),
         column_choices: Default::default(),
@@ -123,5 +136,8 @@ fn app(launch: Launch, theme: Theme, post: impl Fn(Reply<App>) + Send + Sync + '
         quitting: false,
     };
     suite.into_iter().for_each(|suite| update::runs::announce(&mut app, suite));
+    if let Some(line) = app.board.dataset_lines.iter().position(|line| line.is_some() && *line == wanted_dataset) {
+        app.board.choose_dataset(line);
+    }
     app
 }

@@ -155,14 +155,23 @@ pub fn bar(share: f64, room: usize) -> String {
     }
 }
 
-/// From zero, so that a small change looks small. A value that never changed lies low, and a run without one is a dot.
+/// From zero, with the median at half height unless another value is over twice that. So a steady line looks the same
+/// at any size, and a change of over 1% shows. A run without a value is a dot.
 pub fn sparkline(values: &[Option<f64>]) -> String {
     const LEVELS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
     let finite = |value: &Option<f64>| value.filter(|value| value.is_finite());
     let known = || values.iter().filter_map(finite);
-    let (low, high) = (known().fold(0.0, f64::min), known().fold(0.0, f64::max));
-    let steps = if known().all(|value| Some(value) == known().next()) { 1.0 } else { 6.0 };
-    let level = |value: f64| LEVELS[(((value - low) / (high - low) * steps).ceil() as usize).min(6)];
+    let mut sorted: Vec<f64> = known().collect();
+    sorted.sort_by(f64::total_cmp);
+    let median = sorted.get(sorted.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
+    let (low, high) =
+        (known().fold((2.0 * median).min(0.0), f64::min), known().fold((2.0 * median).max(0.0), f64::max));
+    let step = |value: f64| (((value - low) / (high - low) * 6.0).round() as usize).clamp(usize::from(value > low), 6);
+    let level = |value: f64| match value - median {
+        change if change > median.abs() / 100.0 => LEVELS[step(value).max(step(median) + 1).min(6)],
+        change if change < -median.abs() / 100.0 => LEVELS[step(value).min(step(median).saturating_sub(1))],
+        _ => LEVELS[step(value)],
+    };
     values.iter().map(|value| finite(value).map_or('·', level)).collect()
 }
 
@@ -191,6 +200,6 @@ mod tests {
     fn charts_show_every_value() {
         assert_eq!([bar(0.0, 4), bar(0.001, 4), bar(0.55, 4), bar(1.0, 4)], ["", "▖", "▆▆", "▆▆▆▆"]);
         assert_eq!(sparkline(&[Some(0.0), Some(1.0), None, Some(f64::NAN), Some(60.0)]), "▁▂··▇");
-        assert_eq!([sparkline(&[Some(0.0); 2]), sparkline(&[Some(5.0); 2])], ["▁▁", "▂▂"]);
+        assert_eq!([sparkline(&[Some(0.0); 2]), sparkline(&[Some(5.0); 2])], ["▁▁", "▄▄"]);
     }
 }

@@ -20,6 +20,8 @@ pub enum Step<'a> {
 pub enum Edit<'a> {
     /// Replaces the value of a map's key, or adds the key after the others.
     Set(&'a str, &'a Yaml),
+    /// Removes a map's key.
+    Unset(&'a str),
     /// Adds an item at the end of a list, under these comments.
     Push(&'a Yaml, &'a [String]),
     /// Removes an item of a list. The comments above it stay, since they may head several items.
@@ -62,6 +64,7 @@ fn apply_to_node(node: &mut Node, edit: &Edit) -> Option<()> {
             entries.retain(|entry| entry.key != *key);
             entries.push(as_entry(key, value)?);
         }
+        (Content::Map(entries), Edit::Unset(key)) => entries.retain(|entry| entry.key != *key),
         (Content::List(items), Edit::Push(value, _)) => items.push(as_entry("item", value)?.value),
         (Content::List(items), Edit::Remove(index)) if *index < items.len() => drop(items.remove(*index)),
         _ => return None,
@@ -85,18 +88,38 @@ fn means_the_same(a: &Node, b: &Node) -> bool {
     }
 }
 
-fn apply_to_text(text: &str, path: &[Step], edit: &Edit) -> Option<String> {
-    let root = span::find(text)?;
-    let (mut key, mut span) = (None, &*root);
+/// The span at the end of a path, and that of its key.
+fn follow<'s>(root: &'s Span, path: &[Step]) -> Option<(Option<&'s Span>, &'s Span)> {
+    let (mut key, mut span) = (None, root);
     for step in path {
         (key, span) = match step {
             Step::Key(name) => span.entry(name).map(|(key, value)| (Some(key), value))?,
             Step::Index(index) => (None, &**span.children.get(*index)?),
         };
     }
-    let source = Source(text);
+    Some((key, span))
+}
+
+/// An item of the list at `path` as it is written, with its comments and without its indentation.
+pub fn item_text(text: &str, path: &[Step], index: usize) -> Option<String> {
+    let (root, source) = (span::find(text)?, Source(text));
+    let (_, list) = follow(&root, path)?;
+    let item = list.children.get(index)?;
+    if !matches!(list.form, Form::Block) {
+        return Some(text[item.bytes.clone()].to_owned());
+    }
+    let indent = source.column(source.dash_of(item)?);
+    let lines = text[source.item_to_remove(list, index)?].lines();
+    let lines = lines.map(|line| &line[(line.len() - line.trim_start_matches(' ').len()).min(indent)..]);
+    Some(lines.collect::<Vec<_>>().join("\n"))
+}
+
+fn apply_to_text(text: &str, path: &[Step], edit: &Edit) -> Option<String> {
+    let (root, source) = (span::find(text)?, Source(text));
+    let (key, span) = follow(&root, path)?;
     let (replaced, new) = match edit {
         Edit::Set(key, value) => source.set(span, key, value)?,
+        Edit::Unset(key) => (source.entry_to_remove(span, key)?, String::new()),
         Edit::Push(value, comments) => source.push(key, span, value, comments)?,
         Edit::Remove(index) => (source.item_to_remove(span, *index)?, String::new()),
     };
@@ -160,7 +183,19 @@ impl Source<'_> {
             let dash = self.dash_of(item)?;
             return Some(self.line_start(dash)..self.block_end(item.bytes.end, self.column(dash)));
         }
-        let Range { mut start, mut end } = item.bytes;
+        Some(self.with_its_comma(item.bytes.clone()))
+    }
+
+    fn entry_to_remove(self, map: &Span, name: &str) -> Option<Range<usize>> {
+        let (key, value) = map.entry(name)?;
+        let (start, end) = (key.bytes.start, value.bytes.end.max(self.after_colon(key)?));
+        if matches!(map.form, Form::Block) {
+            return Some(self.line_start(start)..self.block_end(end, self.column(start)));
+        }
+        Some(self.with_its_comma(start..end))
+    }
+
+    fn with_its_comma(self, Range { mut start, mut end }: Range<usize>) -> Range<usize> {
         let (before, after) = (self.0[..start].trim_end_matches(' '), self.0[end..].trim_start_matches(' '));
         if let Some(rest) = after.strip_prefix(',') {
             end = self.0.len() - rest.trim_start_matches(' ').len();
@@ -168,7 +203,7 @@ impl Source<'_> {
             start = rest.len();
         }
         let is_alone = before.ends_with('\n') && self.0[end..].trim_start_matches(' ').starts_with(['\r', '\n', '#']);
-        Some(if is_alone { self.line_start(start)..self.next_line(end) } else { start..end })
+        if is_alone { self.line_start(start)..self.next_line(end) } else { start..end }
     }
 
     fn added_in_brackets(self, collection: &Span, text: &str) -> Replacement {

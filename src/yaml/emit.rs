@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use super::node::{Content, Kind, Node};
 use super::scalar::{comment, scalar};
 use crate::text::symbol_for;
 
@@ -27,6 +28,18 @@ pub enum Yaml {
 }
 
 impl Yaml {
+    /// What was read, to be written again.
+    pub fn of(node: &Node) -> Self {
+        match &node.content {
+            Content::Scalar(text, Kind::Text) => Self::text(text),
+            Content::Scalar(text, _) => Self::plain(text),
+            Content::List(items) => Self::List(items.iter().map(Self::of).collect()),
+            Content::Map(entries) => {
+                Self::map(entries.iter().map(|entry| (entry.key.as_str(), Self::of(&entry.value))))
+            }
+        }
+    }
+
     pub fn text(text: &str) -> Self {
         Self::Text(text.to_owned())
     }

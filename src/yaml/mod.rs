@@ -10,7 +10,7 @@ mod parse;
 mod scalar;
 mod span;
 
-pub use edit::{Edit, Step, edited};
+pub use edit::{Edit, Step, edited, item_text};
 pub use emit::{Emitter, Yaml};
 pub use file::read;
 pub use item::Item;

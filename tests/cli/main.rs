@@ -1,5 +1,6 @@
 //! Tests of the real binary. They share one test program, since each one more would link Polars again.
 
+mod beside;
 mod charts;
 mod commands;
 mod demo;

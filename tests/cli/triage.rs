@@ -1,7 +1,9 @@
 //! Statuses from run to run: what a decision covers, what is gone, and baselines.
 
 mod groups;
+mod named_rows;
 mod released;
+mod standing;
 mod store;
 mod worse;
 
@@ -340,7 +342,7 @@ fn a_baseline_is_sorted_text_without_data() {
         (format!("{text}<<<<<<< HEAD\n"), 2, "known:4: this is no decision"),
         (text.replace("acknowledged", "acknowleged"), 2, "did you mean 'acknowledged'"),
         (format!("{text}{}\n", lines[1]), 2, "decided twice"),
-        (text.replace("format 2", "format 3"), 2, "upgrade"),
+        (text.replace("format 2", "format 4"), 2, "upgrade"),
         (text.replace("format 2", "format 1"), 2, "known:2: this decision is of format 2"),
         (String::new(), 2, "known:1: this is no baseline"),
     ] {

@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod analysis;
+mod arranged;
 mod cast;
 mod dialects;
 mod diff;
@@ -29,6 +30,7 @@ mod temporal;
 mod validator;
 mod verbatim;
 
+pub use arranged::condition;
 pub use dialects::Traits;
 pub use diff::counted_differences;
 use printer::Printer;
@@ -42,8 +44,19 @@ const MASKED: &str = "Values are masked, so this does not run. `rowcall sql --re
 
 /// One statement that returns exactly the selection's rows, or that says at its top that values are masked.
 pub fn selection(selection: &Selection, style: Style) -> Result<String> {
+    arranged(selection, &[], None, style)
+}
+
+/// The same in an order, and with some computed fields. Both go by positions among the selection's fields, and `sort`
+/// says whether it descends.
+pub fn arranged(
+    selection: &Selection,
+    computed: &[usize],
+    sort: Option<(usize, bool)>,
+    style: Style,
+) -> Result<String> {
     let masked = selection.masked();
-    let mut statement = Printer::new(style).selection(masked.as_ref().unwrap_or(selection))?;
+    let mut statement = arranged::statement(masked.as_ref().unwrap_or(selection), computed, sort, style)?;
     statement.comments.splice(0..0, masked.map(|_| MASKED.to_owned()));
     Ok(statement.finish())
 }

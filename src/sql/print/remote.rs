@@ -187,6 +187,9 @@ pub fn search(
         let literal = printer.string(&needle)?;
         let mut hits = vec![atom!("FALSE")];
         for column in columns {
+            if "null".contains(&needle) {
+                hits.push(printer.condition(&column.clone().null_test())?);
+            }
             let shown = printer.shown(column, &needle)?;
             hits.extend(shown.map(|text| printer.syntax.contains(&atom!("LOWER({text})"), &literal)));
         }

@@ -7,10 +7,10 @@ use super::Cursor;
 use super::incidents::Incidents;
 use crate::error::{Result, fail};
 use crate::insight::{Explanation, Incident};
-use crate::outcome::{Anomaly, DatasetOutcome, Dimension, Status, Tally, Triage};
+use crate::outcome::{Anomaly, DatasetOutcome, Dimension, Row, Status, Tally, Triage};
 use crate::run::{CheckRun, Evidence};
 use crate::suite::Suite;
-use crate::triage::{CheckReview, Since};
+use crate::triage::CheckReview;
 
 #[derive(Default)]
 pub struct Board {
@@ -26,6 +26,8 @@ pub struct Board {
     pub anomaly: Cursor,
     /// Positions among the selected check's anomalies.
     pub marked: BTreeSet<usize>,
+    /// Its failed rows that have no Record anomaly.
+    pub marked_rows: Vec<Row>,
     pub failing_only: bool,
     pub incidents: Incidents,
     /// Whether results have come since the checks were last listed.
@@ -48,7 +50,28 @@ pub struct CheckState {
     pub explanation: Option<Result<Explanation>>,
 }
 
+/// Anomalies by how they stand, and those that the last run had and this one has not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    pub new: u64,
+    /// Active, and not new.
+    pub open: u64,
+    pub decided: u64,
+    pub gone: u64,
+}
+
 impl CheckState {
+    pub fn changes(&self) -> Changes {
+        let (active, new) = (self.active().count() as u64, self.active().filter(|at| self.is_new(*at)).count() as u64);
+        let gone = self.review.since.map_or(0, |since| since.gone);
+        Changes { new, open: active - new, decided: self.anomalies().len() as u64 - active, gone }
+    }
+
+    /// `None` without an earlier run.
+    pub fn since(&self) -> Option<Changes> {
+        self.review.since.map(|_| self.changes())
+    }
+
     pub fn status(&self) -> Option<Status> {
         self.run.as_ref().map(|run| run.outcome.status)
     }
@@ -173,9 +196,27 @@ impl Board {
     }
 
     /// `None` without an earlier run.
-    pub fn since(&self, dataset: Option<usize>) -> Option<Since> {
-        let each = self.of_dataset(dataset).filter_map(|(_, entry)| entry.review.since);
-        each.reduce(Since::plus)
+    pub fn since(&self, dataset: Option<usize>) -> Option<Changes> {
+        self.of_dataset(dataset).filter_map(|(_, entry)| entry.since()).reduce(|a, b| Changes {
+            new: a.new + b.new,
+            open: a.open + b.open,
+            decided: a.decided + b.decided,
+            gone: a.gone + b.gone,
+        })
+    }
+
+    /// Whether every check has run and passed.
+    pub fn passes(&self) -> bool {
+        !self.entries.is_empty() && self.entries.iter().all(|entry| entry.status() == Some(Status::Pass))
+    }
+
+    /// Selects the check with this id, and shows more checks if it is not listed.
+    pub fn select(&mut self, id: &str) {
+        let Some(index) = self.entries.iter().position(|entry| entry.id == id) else { return };
+        if !self.listed.contains(&index) {
+            (self.dataset.at, self.failing_only) = (0, false);
+        }
+        self.list(Some(index));
     }
 
     pub fn dimensions(&self, dataset: Option<usize>) -> BTreeSet<Dimension> {

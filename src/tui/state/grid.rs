@@ -1,5 +1,6 @@
 //! A window on a set of rows: the few pages in memory, the cursor, and where the columns lie.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,11 +9,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::{ColumnChoices, Cursor};
 use crate::backend::RowSet;
 use crate::error::Result;
-use crate::insight::ChartPoint;
+use crate::insight::{ChartPoint, Explanation};
 use crate::outcome::{DiffSummary, Highlight, Row};
-use crate::plan::Field;
+use crate::plan::{Field, Value};
+use crate::run::CheckRun;
 use crate::runtime::Progress;
 use crate::text::grouped;
+use crate::triage::{Coverage, RowKey, RowReader};
 use crate::tui::{cell, diff, paint};
 
 const PAGES_KEPT: usize = 8;
@@ -49,6 +52,16 @@ pub struct GridContent {
     pub point: Option<ChartPoint>,
     /// Where they are differences, and not the check's own.
     pub diff: Option<Arc<DiffSummary>>,
+    /// The status that it has been narrowed to.
+    pub only: Option<Only>,
+    /// The failed value whose rows these are.
+    pub opened_from: Option<Row>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Only {
+    Active,
+    New,
 }
 
 /// Which of a grid's rows fail.
@@ -62,7 +75,10 @@ pub enum Failing {
 pub struct Page {
     rows: Vec<Row>,
     failed: Vec<bool>,
-    widths: Vec<usize>,
+    /// For the check's own failed rows, what their statuses depend on. It is empty for any others.
+    keys: Vec<RowKey>,
+    /// Of each column: before a number's point, and from there on.
+    widths: Vec<(usize, usize)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,7 +99,15 @@ pub struct Grid {
     /// Those that `order` follows.
     choices: ColumnChoices,
     widths: Vec<usize>,
+    /// Of each column, the most cells that a number's point and fraction take.
+    pub fractions: Vec<usize>,
     number_width: usize,
+    /// For the rows' statuses. It is 0 while all are active.
+    pub status_width: usize,
+    /// Whether all of its rows are marked.
+    pub is_marked: bool,
+    /// Where it is narrowed.
+    pub explanation: Option<Result<Explanation>>,
     pub cursor: Cursor,
     /// The cursor's, and the first shown after those that stay put. Both count in `order`.
     pub column: usize,
@@ -124,6 +148,8 @@ impl GridContent {
             failing: Failing::All,
             point: None,
             diff: None,
+            only: None,
+            opened_from: None,
         }
     }
 
@@ -136,19 +162,44 @@ impl GridContent {
         Ok(Self { rows, unsorted, sort, ..self })
     }
 
-    pub fn load(&self, range: Range<u64>, progress: &Progress) -> Result<Page> {
+    /// A cell as the grid shows it. One at fault keeps every digit, since the fault may lie in the last.
+    pub fn shown_cell<'a>(&self, (row, fails): (&'a Row, bool), field: usize) -> Cow<'a, Value> {
+        let (value, violates) = (&row.cells[field], fails && self.highlight.marks(field, &row.cells));
+        if violates { Cow::Borrowed(value) } else { cell::without_noise(value) }
+    }
+
+    /// `owner` is the selected check, with its standing decisions.
+    pub fn load(&self, range: Range<u64>, owner: Option<(&CheckRun, &Coverage)>, progress: &Progress) -> Result<Page> {
         let rows = self.rows.page(range, progress)?;
         let failed = match &self.failing {
             Failing::Among(failed) => failed.holds(&rows, progress)?,
             Failing::All => vec![true; rows.len()],
             Failing::None => vec![false; rows.len()],
         };
-        let mut widths = vec![0; rows.first().map_or(0, |row| row.cells.len())];
-        for row in &rows {
-            widths.iter_mut().zip(&row.cells).for_each(|(width, value)| *width = cell::width(value).max(*width));
+        let mut widths = vec![(0, 0); rows.first().map_or(0, |row| row.cells.len())];
+        for (row, fails) in rows.iter().zip(&failed) {
+            for (field, (whole, fraction)) in widths.iter_mut().enumerate() {
+                let value = self.shown_cell((row, *fails), field);
+                let own = cell::fraction_width(&value);
+                (*whole, *fraction) = (cell::width(&value).saturating_sub(own).max(*whole), own.max(*fraction));
+            }
         }
-        self.rows.selection().diff().inspect(|shown| diff::widen(shown, &rows, &mut widths));
-        Ok(Page { rows, failed, widths })
+        if let Some(shown) = self.rows.selection().diff() {
+            let mut whole: Vec<usize> = widths.iter().map(|(whole, fraction)| whole + fraction).collect();
+            diff::widen(shown, &rows, &mut whole);
+            widths = whole.into_iter().map(|width| (width, 0)).collect();
+        }
+        let are_its_rows = |check: &CheckRun| {
+            let own = check.evidence.as_ref().map(|evidence| evidence.rows.selection().fields());
+            self.kind != RowsKind::Value
+                && !check.outcome.anomalies.is_empty()
+                && own == Some(self.rows.selection().fields())
+        };
+        let keys = match owner.filter(|(check, _)| failed.contains(&true) && are_its_rows(check)) {
+            Some((check, coverage)) => RowReader::new(check)?.keys_of_page(&rows, coverage, progress)?,
+            None => Vec::new(),
+        };
+        Ok(Page { rows, failed, keys, widths })
     }
 }
 
@@ -175,7 +226,11 @@ impl Grid {
             keys,
             choices: ColumnChoices::default(),
             widths: fields.iter().zip(0..).map(heading).collect(),
+            fractions: vec![0; fields.len()],
             number_width: 3,
+            status_width: 0,
+            is_marked: false,
+            explanation: None,
             fields,
             content,
             cursor: Cursor::default(),
@@ -244,6 +299,24 @@ impl Grid {
         Some((page.rows.get(within)?, *page.failed.get(within)?))
     }
 
+    /// What the status of a failed row depends on, if its page is in memory.
+    pub fn key(&self, position: usize) -> Option<&RowKey> {
+        self.row(position).filter(|(_, fails)| *fails)?;
+        self.pages.get(&(position / self.page_rows()))?.keys.get(position % self.page_rows())
+    }
+
+    /// Of a Record anomaly's row, if its page is in memory.
+    pub fn position_of(&self, anomaly: usize) -> Option<usize> {
+        let mut positions =
+            self.pages.iter().flat_map(|(number, page)| (number * self.page_rows()..).take(page.keys.len()));
+        positions.find(|position| self.key(*position).is_some_and(|key| key.listed == Some(anomaly)))
+    }
+
+    /// Whether all of its rows are in memory.
+    pub fn is_complete(&self) -> bool {
+        self.pages.values().map(|page| page.rows.len()).sum::<usize>() == self.len()
+    }
+
     pub fn current(&self) -> Option<(&Row, bool)> {
         self.row(self.cursor.at)
     }
@@ -266,7 +339,10 @@ impl Grid {
 
     /// It makes room by dropping the farthest page that a window of this height has no use for.
     pub fn keep(&mut self, number: usize, page: Page, height: usize) {
-        self.widths.iter_mut().zip(&page.widths).for_each(|(own, seen)| *own = (*own).max(*seen));
+        for ((width, fraction), (whole, seen)) in self.widths.iter_mut().zip(&mut self.fractions).zip(&page.widths) {
+            *fraction = (*fraction).max(*seen);
+            *width = (*width).max(whole + *fraction);
+        }
         let places = page.rows.iter().filter_map(|row| row.place.as_ref().map(|place| place.row));
         let highest = places.max().unwrap_or((number * self.page_rows() + page.rows.len()) as u64);
         self.number_width = self.number_width.max(grouped(highest).len());
@@ -279,7 +355,7 @@ impl Grid {
     }
 
     pub fn slots(&self, room: usize) -> ColumnLayout {
-        let start = self.number_width + 2;
+        let start = self.number_width + 2 + self.status_width;
         let fits = |cap: &usize| start + self.widths.iter().map(|width| width.min(cap) + EDGES).sum::<usize>() < room;
         let cap = [200, 120, 80, 60, 48, 40, 32].into_iter().find(fits).unwrap_or((room / 4).clamp(24, 40));
         let width = |column: usize| {
@@ -322,11 +398,14 @@ impl Grid {
         let marked = |grid: &Self| -> Vec<usize> {
             (0..grid.order.len()).filter(|column| fields.contains(&grid.order[*column])).collect()
         };
-        let columns = marked(self);
+        // What a computed field at fault is made from explains it.
+        let behind = highlight.columns_behind(self.content.rows.selection());
+        let is_wanted = |column: &usize| fields.contains(&self.order[*column]) || behind.contains(&self.order[*column]);
+        let columns: Vec<usize> = (0..self.order.len()).filter(is_wanted).collect();
         columns.iter().rev().for_each(|column| self.scroll_to(*column, room));
         if !columns.iter().all(|column| self.shows(*column, room)) {
             // They lie too far apart to be seen together, so they move up beside the keys.
-            self.order[self.keys..].sort_by_key(|field| !fields.contains(field));
+            self.order[self.keys..].sort_by_key(|field| (!fields.contains(field), !behind.contains(field)));
             self.left = 0;
         }
         if self.content.point.is_some() && self.cursor.at == 0 {

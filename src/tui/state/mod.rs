@@ -4,24 +4,30 @@ mod board;
 mod chart;
 mod column_choices;
 mod cursor;
+mod decision;
 mod diff;
+mod draft;
 mod grid;
 mod incidents;
 mod layout;
+mod narrowing;
 mod overlay;
 mod prompt;
 mod records;
 mod situation;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-pub use board::{Board, CheckState};
+pub use board::{Board, Changes, CheckState};
 pub use chart::{ChartLayout, ChartState};
 pub use column_choices::ColumnChoices;
 pub use cursor::{Cursor, moved};
-pub use grid::{ColumnLayout, Failing, Fetch, Grid, GridContent, RowsKind, ShownColumn};
+pub use decision::DecisionScope;
+pub use draft::{Choice, Draft, EditDraft, Menu, MenuItem, StandingDraft, Undoable};
+pub use grid::{ColumnLayout, Failing, Fetch, Grid, GridContent, Only, RowsKind, ShownColumn};
 pub use layout::{Layout, Pane, PaneContents};
 pub use overlay::{Answer, Overlay, Sheet, Topic};
 pub use prompt::{Prompt, Question};
@@ -33,15 +39,13 @@ pub use super::keys::ChartView;
 use super::theme::Theme;
 use crate::error::{Error, Result, fail};
 use crate::insight::{ChartPoint, Explanation, Reference};
-use crate::outcome::Row;
-use crate::outcome::fingerprint::RowHasher;
-use crate::plan::{Dialect, Value};
-use crate::run::CheckRun;
+use crate::outcome::{Highlight, Row};
+use crate::plan::{Dialect, Selection, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::sql::print::{self, Style};
 use crate::suite::{Overrides, Suite};
-use crate::triage::{Store, Undo};
+use crate::triage::Store;
 
 pub struct App {
     pub file: PathBuf,
@@ -63,11 +67,22 @@ pub struct App {
     pub store: Option<Store>,
     /// Why the last run could not be recorded.
     pub store_error: Option<String>,
-    /// By check id. The store's worker keeps it, so that an undo always follows the decisions before it.
-    pub undo: Arc<Mutex<Vec<(String, Undo)>>>,
+    /// The store's worker keeps it, so that an undo always follows the steps before it.
+    pub undo: Arc<Mutex<Vec<Undoable>>>,
     pub undoable: usize,
     /// What the open menu or prompt decides on.
     pub deciding_on: Option<DecisionScope>,
+    /// While its sheet is open.
+    pub draft: Option<Draft>,
+    /// The anomalies that were new in a run since the program started, and that nobody has decided on.
+    pub still_new: HashSet<(String, u64)>,
+    /// What to say and what to select, by its id, when the run under way ends.
+    pub account: Option<String>,
+    pub wanted_check: Option<String>,
+    /// Those typed so far, the latest last.
+    pub conditions: Vec<String>,
+    /// The narrowed grid for which an explanation is being sought.
+    pub explaining_grid: Option<u64>,
 
     pub board: Board,
     pub records: Records,
@@ -102,32 +117,6 @@ pub struct Suggestion {
     pub data: Vec<PathBuf>,
     pub write: Suggest,
     pub text: Option<String>,
-}
-
-/// Some of a check's anomalies.
-#[derive(Clone)]
-pub struct DecisionScope {
-    pub check: Arc<CheckRun>,
-    pub anomalies: Vec<usize>,
-}
-
-impl DecisionScope {
-    /// `3 anomalies of reachable`, `2025-12-01 of volume`.
-    pub fn words(&self) -> String {
-        if let [only] = self.anomalies[..]
-            && let Some(failure) = &self.check.outcome.anomalies[only].group
-        {
-            let values = failure.period.iter().chain(failure.group.iter().map(|(_, value)| value));
-            let place =
-                Vec::from_iter(values.map(|value| if value.is_null() { value.quoted() } else { value.to_string() }))
-                    .join(", ");
-            if !place.is_empty() {
-                return format!("{place} of {}", self.check.outcome.id);
-            }
-        }
-        let noun = if self.anomalies.len() == 1 { "anomaly" } else { "anomalies" };
-        format!("{} {noun} of {}", crate::text::grouped(self.anomalies.len() as u64), self.check.outcome.id)
-    }
 }
 
 /// What only the real terminal or machine can do.
@@ -237,8 +226,11 @@ impl App {
         self.records.chart.as_ref()?.chart.anomaly(self.shown_point()?)
     }
 
-    /// Of the chart's cursor, or else of the selected check.
+    /// Of the narrowed rows, else of the chart's cursor, else of the selected check.
     pub fn explanation(&self) -> Option<&Result<Explanation>> {
+        if let Some(grid) = self.explained_grid() {
+            return grid.explanation.as_ref();
+        }
         match &self.records.chart {
             Some(state) => state.explanation(),
             None => self.board.current()?.explanation.as_ref(),
@@ -275,18 +267,23 @@ impl App {
 
     /// The position of the Record anomaly of the cursor's row.
     pub fn row_anomaly(&self) -> Option<usize> {
-        let (grid, entry, evidence) = (self.records.grid()?, self.board.current()?, self.board.evidence()?);
-        let (row, _) = grid.current().filter(|(_, fails)| *fails)?;
-        let mut records =
-            entry.anomalies().iter().map_while(|anomaly| Some((anomaly, anomaly.record.as_ref()?))).peekable();
-        records.peek()?;
-        if row.place.is_some() {
-            return records.position(|(_, record)| record.place == row.place);
-        }
-        // A warehouse's row has no place, and its key may be missing or repeated.
-        let hasher = RowHasher::new(&entry.id, evidence.rows.selection(), &evidence.highlight);
-        let fingerprint = crate::outcome::fingerprint::to_text(hasher.number(row));
-        records.position(|(anomaly, _)| anomaly.fingerprint == fingerprint)
+        let grid = self.records.grid()?;
+        grid.key(grid.cursor.at)?.listed
+    }
+
+    /// Has a check's rows loaded again, with what now covers each.
+    pub fn forget_pages(&mut self, check: usize) {
+        self.records.forget_pages(check);
+        self.jobs.abandon(Lane::Page);
+    }
+
+    pub fn shown_suite(&self) -> Result<&Arc<Suite>> {
+        self.suite.as_ref().ok_or_else(|| Error::new("there are no checks yet"))
+    }
+
+    pub fn open_draft(&mut self, draft: Draft) {
+        self.jobs.abandon(Lane::Sheet);
+        (self.draft, self.overlay, self.moved) = (Some(draft), Some(Overlay::new(Topic::Draft)), true);
     }
 
     /// The reference that starts from the cursor's column, or else the selected check's own.
@@ -322,12 +319,17 @@ impl App {
 
     /// The statement that returns the rows on screen, or says at its top that it can't.
     pub fn sql(&self) -> Result<String> {
+        let statement = |selection: &Selection, highlight: &Highlight, sort| {
+            let mut computed = highlight.columns();
+            computed.retain(|column| *column >= selection.exported_columns());
+            contain_panic(|| print::arranged(selection, &computed, sort, self.style()))
+        };
         if let Some(state) = self.shown_chart() {
             let rows = state.chart.rows(state.at)?;
-            return contain_panic(|| print::selection(&rows.selection, self.style()));
+            return statement(&rows.selection, &rows.highlight, None);
         }
         let content = &self.grid()?.content;
-        let sql = contain_panic(|| print::selection(content.rows.selection(), self.style()))?;
+        let sql = statement(content.rows.selection(), &content.highlight, content.sort)?;
         let caveat = "-- The rows on screen are those of one file. This returns them from every file.\n";
         Ok(if content.file.is_some() { format!("{caveat}{sql}") } else { sql })
     }

@@ -17,6 +17,8 @@ pub enum Topic {
     About,
     Summary,
     Statuses,
+    /// Whatever `App::draft` holds.
+    Draft,
 }
 
 pub struct Overlay {

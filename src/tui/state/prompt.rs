@@ -3,6 +3,8 @@
 use crossterm::event::{KeyCode, KeyEvent};
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::plan::{Expr, Field, Type};
+use crate::sql::print;
 use crate::tui::keys::is_control;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +15,18 @@ pub enum Question {
     Note,
     Export,
     Save,
+    StandingCondition,
+    StandingNote,
+    LastDay,
+    /// One of a check's keys, with its value.
+    Setting,
+    NewCheck,
+}
+
+impl Question {
+    pub fn is_condition(self) -> bool {
+        matches!(self, Self::Condition | Self::StandingCondition)
+    }
 }
 
 pub struct Prompt {
@@ -20,11 +34,15 @@ pub struct Prompt {
     /// The text on either side of the cursor.
     pub before: String,
     pub after: String,
+    /// While Tab goes round several names: where they start, the names, and which one is there.
+    cycle: Option<(usize, Vec<String>, usize)>,
+    /// While earlier answers are shown: how far back, and what had been typed.
+    recalled: Option<(usize, String)>,
 }
 
 impl Prompt {
     pub fn new(question: Question, text: impl Into<String>) -> Self {
-        Self { question, before: text.into(), after: String::new() }
+        Self { question, before: text.into(), after: String::new(), cycle: None, recalled: None }
     }
 
     pub fn text(&self) -> String {
@@ -32,6 +50,7 @@ impl Prompt {
     }
 
     pub fn paste(&mut self, text: &str) {
+        self.cycle = None;
         self.before += &text.trim_end_matches(['\r', '\n']).replace(['\r', '\n'], " ");
     }
 
@@ -56,34 +75,62 @@ impl Prompt {
             }
             _ => return false,
         }
+        self.cycle = None;
         true
     }
 
-    /// Completes the word before the cursor as far as the names agree, and gives those that are still possible.
-    pub fn complete<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-        let in_word = |character: char| character.is_alphanumeric() || character == '_';
-        let start = self.before.trim_end_matches(in_word).len();
-        let word = self.before[start..].to_lowercase();
-        let possible: Vec<&str> = names.filter(|name| name.to_lowercase().starts_with(&word)).collect();
-        let completion = match possible[..] {
-            [] => return possible,
-            [name] if name.chars().all(in_word) && !name.starts_with(char::is_numeric) => format!("{name} "),
-            [name] => format!("\"{}\" ", name.replace('"', "\"\"")),
-            [first, ..] => {
-                let shared = |(index, character): &(usize, char)| {
-                    let so_far = &first[..index + character.len_utf8()];
-                    in_word(*character) && possible.iter().all(|name| name.starts_with(so_far))
-                };
-                first.char_indices().take_while(shared).map(|(_, character)| character).collect()
+    /// Shows the answer before or after the one on screen. Past the latest, what had been typed comes back.
+    pub fn recall(&mut self, earlier: &[String], is_back: bool) {
+        let (steps, typed) = self.recalled.take().unwrap_or_else(|| (0, self.text()));
+        let steps = if is_back { (steps + 1).min(earlier.len()) } else { steps.saturating_sub(1) };
+        let text = if steps == 0 { &typed } else { &earlier[earlier.len() - steps] };
+        *self = Self::new(self.question, text);
+        self.recalled = (steps > 0).then_some((steps, typed));
+    }
+
+    /// Completes the name before the cursor, which may have spaces, as far as the names agree. From there it goes round
+    /// them. Gives those that are possible.
+    pub fn complete<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Vec<String> {
+        let (start, possible, at) = match self.cycle.take() {
+            Some((start, possible, at)) => (start, possible, at + 1),
+            None => {
+                let Some((start, possible)) = self.name_before(&names.collect::<Vec<_>>()) else { return Vec::new() };
+                let (first, typed) = (&possible[0], self.before.len() - start);
+                let is_shared = |end: &usize| possible.iter().all(|name| name.starts_with(&first[..*end]));
+                let ends = first.char_indices().take_while(|(_, character)| in_word(*character));
+                let shared = ends.map(|(at, character)| at + character.len_utf8()).take_while(is_shared).last();
+                if let Some(shared) = shared.filter(|shared| *shared > typed && possible.len() > 1) {
+                    self.before.replace_range(start.., &first[..shared]);
+                    return possible;
+                }
+                (start - usize::from(self.before[..start].ends_with('"')), possible, 0)
             }
         };
-        if completion.len() >= word.len() {
-            self.before
-                .truncate(start - usize::from(completion.starts_with('"') && self.before[..start].ends_with('"')));
-            self.before += &completion;
-        }
+        self.before.replace_range(start.., &format!("{} ", as_name(&possible[at % possible.len()])));
+        self.cycle = (possible.len() > 1).then(|| (start, possible.clone(), at));
         possible
     }
+
+    /// The longest text before the cursor that starts any names: where it starts, and those names.
+    fn name_before(&self, names: &[&str]) -> Option<(usize, Vec<String>)> {
+        let starts = self.before.char_indices().map(|(at, _)| at).chain([self.before.len()]);
+        starts.filter(|at| !self.before[..*at].ends_with(in_word)).find_map(|start| {
+            let typed = self.before[start..].to_lowercase();
+            let possible = names.iter().filter(|name| name.to_lowercase().starts_with(&typed));
+            let possible: Vec<String> = possible.map(|name| (*name).to_owned()).collect();
+            (!possible.is_empty()).then_some((start, possible))
+        })
+    }
+}
+
+fn in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// In quotes where SQL needs them, as for a space or a keyword.
+fn as_name(name: &str) -> String {
+    let column = Expr::column(&Field::new(name, Type::Boolean));
+    print::condition(&column).unwrap_or_else(|_| print::duckdb::identifier(name))
 }
 
 #[cfg(test)]
@@ -109,5 +156,6 @@ mod tests {
         };
         let typed = ["1 < or", "order_d", "bo", "\"bo", "zz"];
         assert_eq!(typed.map(completed), ["1 < order_", "order_day ", "\"Body Mass\" ", "\"Body Mass\" ", "zz"]);
+        assert_eq!(["a AND body m", "(\"Body "].map(completed), ["a AND \"Body Mass\" ", "(\"Body Mass\" "]);
     }
 }

@@ -23,8 +23,10 @@ pub struct Records {
     pub browsed: Option<usize>,
     /// The last grid whose copies were brought together.
     pub gathered: Option<u64>,
-    /// The failed rows of the checks seen last, so that going back reads nothing again.
-    parked: VecDeque<(usize, Grid)>,
+    /// Whether the dataset's rows have been opened unasked, as they are where every check passes.
+    pub has_offered_data: bool,
+    /// The grids of the checks seen last, so that going back reads nothing again and finds them as they were.
+    parked: VecDeque<(usize, Vec<Grid>)>,
     parked_charts: VecDeque<ChartState>,
 }
 
@@ -52,26 +54,34 @@ impl Records {
         }
     }
 
+    pub fn forget_pages(&mut self, check: usize) {
+        let shown = (self.owner == Some(check)).then_some(&mut self.stack);
+        let parked = self.parked.iter_mut().filter(|(owner, _)| *owner == check).map(|(_, stack)| stack);
+        shown.into_iter().chain(parked).flatten().for_each(|grid| grid.pages.clear());
+        self.loading = None;
+    }
+
     pub fn turn_to(&mut self, owner: Option<usize>, check: Option<&Arc<CheckRun>>, fetch: Fetch) {
-        self.leave_derived();
-        if let (Some(previous), Some(grid)) = (self.owner, self.stack.pop()) {
+        let stack = std::mem::take(&mut self.stack);
+        if let Some(previous) = self.owner.filter(|_| self.chart.is_none() && !stack.is_empty()) {
             self.parked.truncate(PARKED - 1);
-            self.parked.push_front((previous, grid));
+            self.parked.push_front((previous, stack));
         }
         if let Some(chart) = self.chart.take() {
             self.parked_charts.truncate(PARKED - 1);
             self.parked_charts.push_front(chart);
         }
-        self.owner = owner;
+        (self.owner, self.has_offered_data) = (owner, false);
         let parked = self.parked_charts.iter().position(|state| Some(state.chart.check.index) == owner);
         let parked = parked.and_then(|index| self.parked_charts.remove(index));
         self.chart = parked.or_else(|| Chart::of(check?).map(ChartState::new));
         let evidence = check.and_then(|check| check.evidence.as_ref()).filter(|_| self.chart.is_none());
         let parked = self.parked.iter().position(|(check, _)| Some(*check) == owner);
-        let parked = parked.and_then(|index| self.parked.remove(index)).map(|(_, grid)| grid);
+        let parked = parked.and_then(|index| self.parked.remove(index)).map(|(_, stack)| stack);
         let content =
             |evidence: &Evidence| GridContent::new(RowsKind::Failed, evidence.rows.clone(), evidence.highlight.clone());
-        self.stack.extend(parked.or_else(|| evidence.map(|evidence| Grid::new(content(evidence), fetch.clone()))));
+        self.stack =
+            parked.unwrap_or_else(|| Vec::from_iter(evidence.map(|own| Grid::new(content(own), fetch.clone()))));
         self.stack.iter_mut().for_each(|grid| grid.fetch = fetch.clone());
     }
 }

@@ -1,6 +1,6 @@
 //! Where the user is and what can be done there, for the footer.
 
-use super::{App, ChartView, Fetch, Pane, Question, RowsKind, Topic};
+use super::{App, ChartView, Fetch, Pane, RowsKind, Topic};
 use crate::outcome::Status;
 use crate::plan::RowShape;
 use crate::tui::jobs::Lane;
@@ -9,7 +9,7 @@ use crate::tui::keys::{Place, When};
 impl App {
     pub fn place(&self) -> Place {
         if let Some(prompt) = &self.prompt {
-            return if prompt.question == Question::Condition { Place::ConditionPrompt } else { Place::Prompt };
+            return if prompt.question.is_condition() { Place::ConditionPrompt } else { Place::Prompt };
         }
         match (self.overlay.as_ref().map(|overlay| overlay.topic), self.focus) {
             (Some(Topic::Sql), _) => Place::Sql,
@@ -17,7 +17,7 @@ impl App {
             (Some(Topic::Explain), _) => Place::Explain,
             (Some(Topic::Profile), _) => Place::Profile,
             (Some(Topic::Columns), _) => Place::Columns,
-            (Some(Topic::Statuses), _) => Place::Menu,
+            (Some(Topic::Statuses | Topic::Draft), _) => Place::Menu,
             (Some(Topic::Help | Topic::About | Topic::Summary), _) => Place::Reading,
             (None, Pane::Datasets) => Place::Datasets,
             (None, Pane::Checks) => Place::Checks,
@@ -81,7 +81,9 @@ impl App {
             When::Explainable => {
                 let has_failures = self.board.evidence().is_some_and(|evidence| evidence.rows.count() > 0);
                 let has_segments = matches!(self.explanation(), Some(Ok(found)) if !found.segments.is_empty());
-                has_failures && !self.records.is_derived() && (has_segments || !self.is(When::QueryRows))
+                has_failures
+                    && (!self.records.is_derived() || self.explained_grid().is_some())
+                    && (has_segments || !self.is(When::QueryRows))
             }
             When::QueryRows => grid.filter(|grid| grid.len() > 0).is_some_and(|grid| {
                 !matches!(grid.content.rows.shape(), RowShape::Source | RowShape::Difference)
@@ -91,8 +93,24 @@ impl App {
             When::Anomalies => decidable && !self.board.anomalies().is_empty(),
             When::Undecided => decidable && entry.is_some_and(|entry| entry.active().next().is_some()),
             When::UndecidedWhole => self.is(When::Undecided) && self.grouped_chart().is_none(),
-            When::RowAnomaly => decidable && self.row_anomaly().is_some(),
-            When::Marked => !self.board.marked.is_empty(),
+            When::RowAnomaly => {
+                let is_one_row = |scope: super::DecisionScope| !scope.rows.is_empty() || self.row_anomaly().is_some();
+                self.cursor_scope().is_ok_and(is_one_row)
+            }
+            When::Marked => self.has_marks(),
+            When::Segment => {
+                self.chosen_segment().is_some() && self.decision_scope().is_ok_and(|scope| scope.set.is_some())
+            }
+            When::NarrowedRows => self.narrowed_grid().is_some() && self.rows_on_screen().is_ok(),
+            When::StandingDecisions => entry.is_some_and(|entry| !entry.review.coverage.standing.is_empty()),
+            When::MixedStatuses => {
+                let is_mixed = |entry: &super::CheckState| {
+                    let (all, counts) = (entry.anomalies().len() as u64, entry.changes());
+                    counts.decided < all && counts.new < all && counts.open < all
+                };
+                grid.is_some_and(|grid| grid.content.kind == RowsKind::Failed) && entry.is_some_and(is_mixed)
+            }
+            When::Draft => self.draft.is_some(),
             When::Undoable => self.undoable > 0,
             When::Searched => self.search.is_some(),
             When::Broken => self.broken.is_some() || entry.is_some_and(|entry| entry.status() == Some(Status::Error)),

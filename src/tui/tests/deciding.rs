@@ -54,9 +54,13 @@ fn a_later_run_tells_new_open_and_gone() {
     let mut driver = Driver::on(&customers(30), &[REACHABLE]);
     driver.lacks("new").press("a");
     std::fs::write(driver.path("t.csv"), customers(50).replace("Customer 7,,", "Customer 7,a@b.c,")).unwrap();
-    driver.press("r").shows(&["2 new, 2 still open, 1 gone", "2 new · 2 open · 1 gone", "▆▇ 2 new"]);
-    driver.shows(&["ack Record row 27", "▸ new Record row 37", "▸ 37 1037"]);
-    driver.press("i").shows(&["History ▆▇", "UTC ✗ 4", "UTC ✗ 3"]);
+    driver.press("r").shows(&[
+        "2 new, 0 still open, 2 decided, 1 gone",
+        "2 new · 0 open · 2 decided · 1 gone",
+        "▄▅ 2 new",
+    ]);
+    driver.shows(&["ack Record row 27", "▸ new Record row 37", "▸ 37 new 1037"]);
+    driver.press("i").shows(&["History ▄▅", "UTC ✗ 4", "UTC ✗ 3"]);
 }
 
 #[test]

@@ -107,12 +107,16 @@ fn checks_without_rows_show_their_numbers_or_their_error() {
     let text = suite("", &checks) + "  copy: {path: copy.csv}\n";
     let files = [("t.csv", &*customers(1200)), ("copy.csv", &*customers(1150)), ("rowcall.yaml", &*text)];
     let mut driver = Driver::open(folder_with(&files));
-    driver.shows(&["Measurement", "✗ 1600.5", "< 5", "no failed rows and no SQL"]);
+    driver.shows(&["Measurement", "✗ 1,600.5", "< 5", "no failed rows and no SQL"]);
     driver.press("y").shows(&["has no failed rows and no SQL: average"]);
     assert!(driver.app.effects.is_empty());
     driver.press("v").shows(&["All 1,200 rows"]).lacks("▐");
     driver.press("]").shows(&["Source", "Target", "Difference", "│ 1,200 │ │ 1,150 │ │ ✗ 50"]);
-    driver.press("j").shows(&["could not run", "did you mean 'email'?", "E edit"]);
+    driver.shows(&["1,200 here and 1,150 in copy"]).press("]").shows(&[
+        "could not run",
+        "did you mean 'email'?",
+        "E edit",
+    ]);
     driver.press("S").shows(&["By dataset", "By dimension", "consistency", "2 active, 0 decided"]);
 }
 
@@ -164,7 +168,7 @@ fn every_view_survives_the_smallest_windows() {
         }
         driver.shows(&["rowcall", "2 failed"]);
     }
-    driver.press("k 4").resize(40, 8).shows(&["Source records", "1007", "q quit"]).lacks("Datasets");
+    driver.press("[ 4").resize(40, 8).shows(&["Source records", "1007", "q quit"]).lacks("Datasets");
 }
 
 #[test]

@@ -3,8 +3,11 @@
 mod across;
 mod charts;
 mod deciding;
+mod deciding_rows;
 mod drawing;
 mod driver;
+mod faults;
 mod monkey;
+mod revising;
 mod running;
 mod sifting;

@@ -50,7 +50,7 @@ fn another_run_keeps_the_narrowing_and_the_order_while_the_columns_stay() {
     let mut driver = Driver::on(&customers(90), &[REACHABLE]);
     driver.press("4 &").answer("id > 1050").press("0 o o").shows(&["id > 1050", "1 of 4", "▸ 87 1087"]);
     std::fs::write(driver.path("t.csv"), customers(99)).unwrap();
-    driver.press("r").shows(&["id > 1050", "1 of 5", "▸ 97 1097"]);
+    driver.press("r").shows(&["id > 1050", "1 of 5", "▸ 97 new 1097"]);
     assert!(driver.copy("y").contains("id > 1050"));
     std::fs::write(driver.path("t.csv"), "id,email,phone\nA,,\n").unwrap();
     driver.press("r").shows(&["1 of 1"]).lacks("id > 1050");

@@ -22,7 +22,7 @@ fn an_anomaly_and_its_row_move_together() {
     let mut driver = Driver::on(&customers(300), &[REACHABLE]);
     driver.press("Enter G").shows(&["▸297 1297"]);
     driver.press("4 k").shows(&["▸ active Record row 287"]);
-    driver.press("0 o o").shows(&["▸297 1297"]).press("3 g Enter").shows(&["▸ 7 1007"]).lacks("↓ id");
+    driver.press("0 o o").shows(&["▸297 1297"]).press("3 g Enter").shows(&["▸ 7 1007", "↓ id"]);
 }
 
 #[test]
@@ -40,7 +40,8 @@ fn search_sort_and_narrowing_cover_all_rows_and_the_sql_follows() {
     driver.shows(&["▸2,997 3997"]);
     let narrowed = driver.copy("y");
     assert!(narrowed.contains("country = 'FR'") && narrowed.contains("email IS NULL"), "{narrowed}");
-    assert_eq!(driver.press("=").shows(&["1 of 1 "]).press("Esc Esc").shows(&["1 of 400"]).copy("y"), whole);
+    let sorted = driver.press("=").shows(&["1 of 1 "]).press("Esc Esc").shows(&["1 of 400"]).copy("y");
+    assert_eq!(sorted, whole + "\nORDER BY id DESC");
 }
 
 #[test]

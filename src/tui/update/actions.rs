@@ -1,8 +1,12 @@
 //! Carries out an action, from a key or from the mouse.
 
 use super::search::{self, Direction};
-use super::{across, chart, columns, decide, incidents, navigate, rows, runs, sheets, take};
+use super::{
+    across, chart, check_menus, columns, decide, drafts, incidents, navigate, revise, rows, runs, sheets, standing,
+    take, undo,
+};
 use crate::error::Result;
+use crate::suite::CheckEdit;
 use crate::tui::jobs::Lane;
 use crate::tui::keys::{Action, Motion};
 use crate::tui::state::{App, Effect, Pane, Prompt, Question, Topic};
@@ -18,7 +22,15 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
     }
     if matches!(
         action,
-        Action::Mark | Action::Acknowledge | Action::AcknowledgeCheck | Action::SetStatus | Action::Note
+        Action::Mark
+            | Action::Acknowledge
+            | Action::AcknowledgeCheck
+            | Action::SetStatus
+            | Action::Note
+            | Action::MarkAll
+            | Action::Standing
+            | Action::TuneCheck
+            | Action::DropCheck
     ) {
         across::require_one_check(app)?;
     }
@@ -66,11 +78,17 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         Action::Summary => app.toggle_sheet(Topic::Summary),
         Action::Help => app.toggle_sheet(Topic::Help),
         Action::Mark => decide::mark(app)?,
-        Action::Acknowledge => decide::acknowledge(app, false)?,
-        Action::AcknowledgeCheck => decide::acknowledge(app, true)?,
+        Action::MarkAll => decide::mark_all(app)?,
+        Action::Acknowledge => decide::acknowledge(app, app.decision_scope()?)?,
+        Action::AcknowledgeCheck => decide::acknowledge_check(app)?,
+        Action::Standing => standing::open(app)?,
+        Action::NarrowToStatus => rows::narrow_to_status(app)?,
+        Action::TuneCheck => check_menus::tune(app)?,
+        Action::AddCheck => check_menus::add(app)?,
+        Action::DropCheck => revise::propose(app, CheckEdit::Drop(check_menus::selected_check(app)?))?,
         Action::SetStatus => decide::ask_for_status(app)?,
         Action::Note => decide::ask_for_note(app)?,
-        Action::Undo => decide::undo(app)?,
+        Action::Undo => undo::undo(app),
         Action::Rerun => runs::start(app, None),
         Action::Edit => runs::edit(app)?,
         Action::Save => runs::save(app, None)?,
@@ -86,7 +104,7 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
 
 pub fn quit(app: &mut App) {
     app.quitting = true;
-    for lane in [Lane::Run, Lane::Query, Lane::Sheet, Lane::Explain, Lane::Incidents] {
+    for lane in [Lane::Run, Lane::Query, Lane::Follow, Lane::Sheet, Lane::Explain, Lane::Incidents] {
         app.jobs.abandon(lane);
     }
     app.recording.iter().for_each(crate::runtime::Progress::cancel);
@@ -97,7 +115,7 @@ fn act_in_prompt(app: &mut App, action: Action) -> Result<()> {
     let Some(prompt) = &mut app.prompt else { return Ok(()) };
     let text = prompt.text();
     match (action, prompt.question) {
-        (Action::NextPane, Question::Condition) => {
+        (Action::NextPane, question) if question.is_condition() => {
             let fields = app.records.grid().map_or(&[][..], |grid| &grid.fields);
             let possible = prompt.complete(fields.iter().map(|field| field.name.as_str()));
             if possible.len() > 1 {
@@ -105,6 +123,13 @@ fn act_in_prompt(app: &mut App, action: Action) -> Result<()> {
                 app.tell(names);
             }
             return Ok(());
+        }
+        (Action::Move(motion @ (Motion::Up | Motion::Down)), question) if question.is_condition() => {
+            prompt.recall(&app.conditions, motion == Motion::Up);
+            return Ok(());
+        }
+        (Action::Open, question @ (Question::StandingNote | Question::LastDay)) => {
+            drafts::answer(app, question, &text)?
         }
         (Action::Open, Question::Note) => decide::apply_decision(app, None, Some(text))?,
         (Action::Back, _) => {}
@@ -114,7 +139,16 @@ fn act_in_prompt(app: &mut App, action: Action) -> Result<()> {
             search::find(app, Direction::FromHere)?;
         }
         (Action::Open, Question::Column) => columns::jump_by_name(app, &text)?,
-        (Action::Open, Question::Condition) => rows::narrow_by_text(app, &text)?,
+        (Action::Open, question @ (Question::Condition | Question::StandingCondition)) => {
+            if question == Question::Condition {
+                rows::narrow_by_text(app, &text)?
+            } else {
+                drafts::answer(app, question, &text)?
+            }
+            app.conditions.retain(|earlier| *earlier != text);
+            app.conditions.push(text);
+        }
+        (Action::Open, question @ (Question::Setting | Question::NewCheck)) => drafts::answer(app, question, &text)?,
         (Action::Open, Question::Export) => take::export(app, &text)?,
         (Action::Open, Question::Save) => runs::save(app, Some(&text))?,
         _ => return Ok(()),

@@ -3,18 +3,24 @@
 mod across;
 mod actions;
 mod chart;
+mod check_menus;
 mod columns;
 mod decide;
 mod diff;
+mod drafts;
 mod incidents;
 mod mouse;
+mod narrowed;
 mod navigate;
 mod reveal;
+mod revise;
 mod rows;
 pub mod runs;
 mod search;
 mod sheets;
+mod standing;
 mod take;
+mod undo;
 
 pub use actions::quit;
 use crossterm::event::{Event, KeyEvent, KeyEventKind};
@@ -72,6 +78,10 @@ pub fn settle(app: &mut App) {
     incidents::settle(app);
     across::settle(app);
     columns::settle(app);
+    rows::offer_data(app);
+    let statuses =
+        app.board.current().zip(app.records.grid()).map_or(0, |(entry, grid)| view::status_width(entry, grid));
+    app.records.grid_mut().into_iter().for_each(|grid| grid.status_width = statuses);
     let longest = app.board.datasets.iter().map(|dataset| super::paint::text_width(&dataset.name)).max();
     let needs = PaneContents {
         banner_lines: view::banner_lines(app).len(),
@@ -107,8 +117,10 @@ fn follow_selection(app: &mut App) {
         let fetch = if is_remote { Fetch::Held } else { Fetch::Allowed };
         app.records.turn_to(selected, app.board.run(), fetch);
         app.jobs.abandon(Lane::Query);
-        app.board.marked.clear();
-        let row = app.records.grid().filter(|grid| grid.is_plain()).map_or(0, |grid| grid.cursor.at);
+        app.jobs.abandon(Lane::Follow);
+        app.clear_marks();
+        let plain = app.records.grid().filter(|grid| grid.is_plain()).map(|grid| grid.cursor.at);
+        let row = plain.or(app.row_anomaly()).unwrap_or(0);
         let is_record = app.board.anomalies().get(row).is_some_and(|anomaly| anomaly.record.is_some());
         app.board.anomaly.at = if is_record { row } else { 0 };
         navigate::go_to_first_new(app);

@@ -1,6 +1,6 @@
 //! Moving within and between the panes, drilling in and backing out.
 
-use super::{chart, rows};
+use super::{chart, narrowed, rows};
 use crate::error::Result;
 use crate::tui::jobs::Lane;
 use crate::tui::keys::Motion;
@@ -44,7 +44,8 @@ pub fn go_to_first_new(app: &mut App) {
     if app.records.chart.is_some() {
         return chart::go_to_latest_new(app);
     }
-    let at_top = app.board.anomaly.at == 0 && app.records.grid().is_none_or(|grid| grid.cursor.at == 0);
+    let at_top =
+        app.board.anomaly.at == 0 && app.records.grid().is_none_or(|grid| grid.cursor.at == 0 && grid.is_plain());
     let Some(entry) = app.board.current().filter(|_| at_top) else { return };
     let first = entry.active().find(|anomaly| entry.is_new(*anomaly)).or(entry.active().next()).unwrap_or(0);
     place(app, Pane::Anomalies, first);
@@ -61,16 +62,18 @@ fn place(app: &mut App, pane: Pane, position: usize) {
         Pane::Anomalies => {
             app.board.anomaly.at = position;
             chart::follow_anomaly(app);
-            if let Some(grid) = app.records.grid_mut().filter(|grid| is_record && grid.is_plain()) {
-                grid.cursor.at = position;
+            match app.records.grid_mut().filter(|_| is_record) {
+                Some(grid) if grid.is_plain() => grid.cursor.at = position,
+                Some(_) => narrowed::follow_anomaly(app),
+                None => {}
             }
         }
         Pane::Rows => {
             let Some(grid) = app.records.grid_mut() else { return };
             grid.cursor.at = position;
-            if is_record && grid.is_plain() {
-                app.board.anomaly.at = position;
-            }
+            let anomaly = if is_record && grid.is_plain() { Some(position) } else { app.row_anomaly() };
+            app.board.anomaly.at = anomaly.unwrap_or(app.board.anomaly.at);
+            app.jobs.abandon(Lane::Follow);
         }
     }
 }
@@ -87,11 +90,11 @@ pub fn cycle(app: &mut App, steps: usize) {
     focus(app, Pane::ALL[(app.focus as usize + steps) % Pane::ALL.len()]);
 }
 
-/// From any pane, the keys go back to the checks, where the footer says what to do with the new one.
+/// The keys stay in their pane, so that the next one takes no more than it would have.
 pub fn step_check(app: &mut App, motion: Motion) {
     step(app, Pane::Checks, motion);
     app.search = None;
-    if !app.zoomed {
+    if !app.zoomed && app.focus == Pane::Datasets {
         app.focus = Pane::Checks;
     }
 }
@@ -119,9 +122,13 @@ fn open_in_grid(app: &mut App) {
         Pane::Checks if !app.board.anomalies().is_empty() => focus(app, Pane::Anomalies),
         Pane::Rows if was_fetching => rows::open_row(app),
         Pane::Anomalies if app.board.current_anomaly().is_some_and(|anomaly| anomaly.record.is_some()) => {
-            rows::reset(app);
-            go_to(app, Pane::Anomalies, app.board.anomaly.at);
             focus(app, Pane::Rows);
+            if app.records.is_derived() && app.row_anomaly() != Some(app.board.anomaly.at) {
+                app.jobs.abandon(Lane::Query);
+                app.records.leave_derived();
+                app.tell("Back to all of the failed rows");
+            }
+            go_to(app, Pane::Anomalies, app.board.anomaly.at);
         }
         _ => focus(app, Pane::Rows),
     }
@@ -130,7 +137,7 @@ fn open_in_grid(app: &mut App) {
 pub fn back(app: &mut App) {
     match app.cancellable() {
         Some(lane) => cancel(app, lane),
-        None if !app.board.marked.is_empty() => app.board.marked.clear(),
+        None if app.has_marks() => app.clear_marks(),
         None if app.search.is_some() => app.search = None,
         None if app.records.is_derived() => drop(app.records.stack.pop()),
         None => match app.focus {

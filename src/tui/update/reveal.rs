@@ -21,6 +21,8 @@ pub fn toggle(app: &mut App) -> Result<()> {
     [Lane::Explain, Lane::Sheet].into_iter().for_each(|lane| app.jobs.abandon(lane));
     app.overlay.iter_mut().for_each(|overlay| (overlay.asked, overlay.answer) = (None, None));
     app.records.stack.iter_mut().for_each(|grid| grid.pages.clear());
+    app.records.stack.iter_mut().for_each(|grid| grid.explanation = None);
+    app.explaining_grid = None;
     if let (Some(state), Some(chart)) = (&mut app.records.chart, app.board.run().and_then(Chart::of)) {
         let old = std::mem::replace(state, ChartState::new(chart));
         (state.view, state.at) = (old.view, old.at);

@@ -7,8 +7,9 @@ use crate::plan::{Expr, Rows, Scope, Selection, Table, Value};
 use crate::run::Evidence;
 use crate::runtime::Progress;
 use crate::sql::bind;
-use crate::tui::jobs::Lane;
-use crate::tui::state::{App, Failing, Fetch, Grid, GridContent, Pane, RowsKind, Topic};
+use crate::triage::RowReader;
+use crate::tui::jobs::{Lane, Worker};
+use crate::tui::state::{App, Failing, Fetch, Grid, GridContent, Only, Pane, RowsKind, Topic};
 
 /// Asks for the page that the screen needs most, in place of one that it no longer needs.
 pub fn load_pages(app: &mut App) {
@@ -29,7 +30,11 @@ pub fn load_pages(app: &mut App) {
             Err(error) => grid.fetch = Fetch::Failed(error.to_string()),
         }
     };
-    app.jobs.replace(Lane::Page, "fetching rows", move |worker| content.load(range, &worker.progress), keep);
+    let owner = app.board.current().and_then(|entry| Some((entry.run.clone()?, entry.review.coverage.clone())));
+    let work = move |worker: &Worker<App>| {
+        content.load(range, owner.as_ref().map(|(check, coverage)| (&**check, coverage)), &worker.progress)
+    };
+    app.jobs.replace(Lane::Page, "fetching rows", work, keep);
 }
 
 pub trait MakeContent: FnOnce(&Progress) -> Result<GridContent> + Send + 'static {}
@@ -117,17 +122,55 @@ pub fn narrow(app: &mut App, condition: Expr, words: String) -> Result<()> {
     Ok(())
 }
 
+/// From all failed rows to the active ones, then to the new ones where there are any, and back.
+pub fn narrow_to_status(app: &mut App) -> Result<()> {
+    let shown = app.grid()?.content.only;
+    let base = app.records.stack.iter().rposition(|grid| grid.content.only.is_none()).unwrap_or(0);
+    let mut content = app.records.stack[base].content.clone();
+    let (check, entry) =
+        (app.board.finished()?.clone(), app.board.current().filter(|_| content.kind == RowsKind::Failed));
+    let Some(entry) = entry.filter(|entry| !entry.anomalies().is_empty()) else {
+        fail!("only the failed rows of a failing check have a status");
+    };
+    let (review, has_new) = (entry.review.clone(), entry.changes().new > 0);
+    app.jobs.abandon(Lane::Query);
+    app.records.stack.truncate(base + 1);
+    let (only, words) = match shown {
+        None => (Only::Active, "nobody has decided"),
+        Some(Only::Active) if has_new => (Only::New, "the failure is new"),
+        Some(_) => return Ok(()),
+    };
+    content.only = Some(only);
+    content.trail.push(words.to_owned());
+    show(app, "narrowing", false, 0, move |progress| {
+        let rows =
+            RowReader::new(&check)?.active_among(content.unsorted.clone(), &review, only == Only::New, progress)?;
+        let sort = content.sort;
+        content.arranged(rows, sort, progress)
+    });
+    Ok(())
+}
+
 pub fn narrow_to_segment(app: &mut App, subject: Evidence, segment: Segment) {
+    let file = if let insight::SegmentKind::File(file) = &segment.kind { Some(file.to_string()) } else { None };
+    if let Some(grid) = app.explained_grid() {
+        let mut content = GridContent { file: file.or(grid.content.file.clone()), ..grid.content.clone() };
+        content.trail.push(segment.label());
+        return show(app, "narrowing", false, 0, move |progress| {
+            let (rows, sort) = (segment.narrow(&*content.unsorted, progress)?, content.sort);
+            content.arranged(rows, sort, progress)
+        });
+    }
     let point = app.grouped_chart().map(|state| state.at);
     let is_own = app.board.evidence().is_some_and(|evidence| evidence.rows.selection().is_source_rows())
         && (point.is_none() || subject.rows.selection().rows != Rows::All);
-    let file = if let insight::SegmentKind::File(file) = &segment.kind { Some(file.to_string()) } else { None };
     app.records.leave_derived();
+    let sort = app.records.grid().filter(|_| is_own).and_then(|grid| grid.content.sort);
     show(app, "narrowing", false, 0, move |progress| {
         let rows = segment.narrow(&*subject.rows, progress)?;
         let content =
-            GridContent::new(if is_own { RowsKind::Failed } else { RowsKind::Value }, rows, subject.highlight);
-        Ok(GridContent { trail: vec![segment.label()], file, point, ..content })
+            GridContent::new(if is_own { RowsKind::Failed } else { RowsKind::Value }, rows.clone(), subject.highlight);
+        GridContent { trail: vec![segment.label()], file, point, ..content }.arranged(rows, sort, progress)
     });
 }
 
@@ -174,6 +217,25 @@ pub fn toggle_all(app: &mut App) -> Result<()> {
         app.records.stack.truncate(all);
         return Ok(());
     }
+    open_all(app)?;
+    (app.moved, app.focus, app.overlay) = (true, Pane::Rows, None);
+    Ok(())
+}
+
+/// Where every check passes, one without rows of its own shows the data. A warehouse's waits to be asked for.
+pub fn offer_data(app: &mut App) {
+    let is_blank = app.records.chart.is_none()
+        && !app.records.is_derived()
+        && app.records.grid().is_none_or(|grid| grid.len() == 0);
+    let is_due = is_blank && !app.records.has_offered_data && !app.is_running() && !app.quitting;
+    if is_due && !app.board.is_remote() && app.board.passes() {
+        app.records.has_offered_data = true;
+        // A dataset whose rows no check has read has none to show.
+        open_all(app).ok();
+    }
+}
+
+fn open_all(app: &mut App) -> Result<()> {
     let check = app.board.finished()?;
     let Some(evidence) = app.board.any_evidence().cloned() else {
         fail!(
@@ -188,7 +250,7 @@ pub fn toggle_all(app: &mut App) -> Result<()> {
     // Without a filter on the dataset, a row's index is its position among all rows.
     let place = app.records.grid().and_then(|grid| grid.current()?.0.place.as_ref());
     let start = place.filter(|_| table.filter.is_none()).map_or(0, |place| place.index as usize);
-    show(app, "opening all rows", false, start, move |progress| {
+    make_grid(app, "opening all rows", false, start, move |progress| {
         let (highlight, failing) = match selection.repeated_rows() {
             _ if own && selection.is_source_rows() => (evidence.highlight, Failing::Among(evidence.rows)),
             Some(repeated) if own => (named, Failing::Among(evidence.backend.select(repeated, progress)?)),
@@ -214,11 +276,13 @@ pub fn open_row(app: &mut App) {
     let names: Vec<String> = keys.iter().map(|(name, _)| name.clone()).collect();
     let highlight = named_columns(&scope.table, &names);
     let (selection, point) = (Selection::new(scope.clone(), Rows::Where(condition)), grid.content.point);
+    let opened_from = grid.key(grid.cursor.at).map(|_| row.clone());
     show(app, "opening its rows", false, 0, move |progress| {
         let rows = backend.select(selection, progress)?;
         Ok(GridContent {
             trail: vec![words.join(" AND ")],
             point,
+            opened_from,
             ..GridContent::new(RowsKind::Value, rows, highlight)
         })
     });

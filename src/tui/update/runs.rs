@@ -88,14 +88,19 @@ fn adopt(app: &mut App, mut board: Board, suite: Arc<Suite>) {
     app.suite = Some(suite);
     let old = std::mem::replace(&mut app.board, board);
     let old_records = std::mem::take(&mut app.records);
-    app.explaining = None;
-    for lane in [Lane::Query, Lane::Page, Lane::Explain, Lane::Sheet] {
+    (app.explaining, app.explaining_grid) = (None, None);
+    // It was made for the suite and the rows of the run before.
+    if app.draft.take().is_some() {
+        (app.overlay, app.prompt) = (None, None);
+    }
+    for lane in [Lane::Query, Lane::Follow, Lane::Page, Lane::Explain, Lane::Sheet] {
         app.jobs.abandon(lane);
     }
     app.overlay.iter_mut().for_each(|overlay| (overlay.asked, overlay.answer) = (None, None));
     if !app.moved {
         app.board.list(None);
     }
+    app.wanted_check.take().into_iter().for_each(|id| app.board.select(&id));
     app.records.turn_to(app.board.selected(), app.board.run(), Fetch::Allowed);
     let same_check = old.current().map(|entry| &entry.id) == app.board.current().map(|entry| &entry.id);
     if let (true, Some(state), Some(before)) = (same_check, &mut app.records.chart, &old_records.chart) {
@@ -110,7 +115,8 @@ fn adopt(app: &mut App, mut board: Board, suite: Arc<Suite>) {
         grid.cursor = before.cursor;
         grid.cursor.at = grid.cursor.at.min(grid.len().saturating_sub(1));
         app.board.anomaly = old.anomaly;
-        rows::resume(app, old_records.grid().unwrap_or(before));
+        // A narrowing by status lists the rows of the run before.
+        rows::resume(app, old_records.stack.iter().rfind(|grid| grid.content.only.is_none()).unwrap_or(before));
     }
     // The last handle on a dataset frees its memory or closes its connection, which no key should wait for.
     std::thread::spawn(move || drop((old, old_records)));
@@ -148,6 +154,10 @@ fn finish(app: &mut App, suite: Arc<Suite>, mut run: Run, mut review: Review, st
     for check in run.checks {
         let entry = &mut board.entries[check.index];
         entry.review = review.remove(&entry.id).unwrap_or_default();
+        entry.review.keep_new(&check, &mut app.still_new);
+        if is_first && !entry.review.coverage.standing.is_empty() {
+            app.forget_pages(check.index);
+        }
         entry.run = (!was_cut_short(&check)).then(|| Arc::new(check));
     }
     for outcome in run.datasets {
@@ -170,12 +180,14 @@ fn finish(app: &mut App, suite: Arc<Suite>, mut run: Run, mut review: Review, st
     }
     app.clock = run.now;
     app.store_error = store_error.as_ref().map(Error::to_string);
+    let account = app.account.take();
     match (store_error, app.board.since(None)) {
         (Some(error), _) => app.show_error(error.within("this run is not recorded")),
         _ if run.cancelled => app.tell("Cancelled. Press r to run again"),
+        _ if account.is_some() => app.confirm(account.unwrap_or_default()),
         (None, Some(since)) if !is_first || since.new + since.gone > 0 => {
-            let [new, open, gone] = [since.new, since.open, since.gone].map(grouped);
-            app.tell(format!("Anomalies since the last run: {new} new, {open} still open, {gone} gone"));
+            let [new, open, decided, gone] = [since.new, since.open, since.decided, since.gone].map(grouped);
+            app.tell(format!("Anomalies: {new} new, {open} still open, {decided} decided, {gone} gone"));
         }
         _ => {}
     }

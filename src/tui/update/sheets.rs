@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{columns, decide, navigate, rows};
+use super::{columns, decide, drafts, narrowed, navigate, rows};
 use crate::backend::RowSet;
 use crate::error::Result;
 use crate::insight;
@@ -18,6 +18,7 @@ pub fn explain(app: &mut App) -> Result<()> {
     if let Some(entry) = app.board.selected().map(|index| &mut app.board.entries[index]) {
         entry.explanation.take_if(|explanation| explanation.is_err());
     }
+    app.records.grid_mut().into_iter().for_each(|grid| drop(grid.explanation.take_if(|found| found.is_err())));
     app.records.chart.iter_mut().for_each(ChartState::forget_failed_explanations);
     app.toggle_sheet(Topic::Explain);
     Ok(())
@@ -36,11 +37,11 @@ pub fn act(app: &mut App, action: Action) -> Result<bool> {
         }
         (Action::Open, _) => choose(app)?,
         (Action::Back | Action::Quit, _) => app.overlay = None,
-        (_, Topic::Statuses) => {}
+        (_, Topic::Statuses | Topic::Draft) => {}
         (Action::Search, Topic::Columns) => return Ok(false),
         (Action::NextPane | Action::PreviousPane | Action::Digit(_) | Action::Zoom | Action::FailingOnly, _)
         | (Action::NextCheck | Action::PreviousCheck | Action::Search | Action::Narrow | Action::Mark, _)
-        | (Action::NextMatch | Action::PreviousMatch | Action::AllRows, _)
+        | (Action::NextMatch | Action::PreviousMatch | Action::AllRows | Action::MarkAll | Action::NarrowToStatus, _)
         | (Action::FailedRows | Action::OtherChart, _) => {
             app.overlay = None;
             return Ok(false);
@@ -72,6 +73,7 @@ pub fn choose(app: &mut App) -> Result<()> {
     let Some(overlay) = &app.overlay else { return Ok(()) };
     let explanation = app.explanation().and_then(|found| found.as_ref().ok());
     match (overlay.topic, &overlay.answer, explanation) {
+        (Topic::Draft, ..) => drafts::choose(app, overlay.choice)?,
         (Topic::Statuses, ..) => {
             let status = Triage::ALL[overlay.choice];
             app.overlay = None;
@@ -93,7 +95,10 @@ pub fn choose(app: &mut App) -> Result<()> {
 }
 
 pub fn settle(app: &mut App) {
-    seek_explanation(app);
+    if !narrowed::seek_explanation(app) {
+        seek_explanation(app);
+    }
+    app.draft.take_if(|_| app.overlay.as_ref().is_none_or(|overlay| overlay.topic != Topic::Draft));
     let Some(overlay) = &mut app.overlay else { return app.jobs.abandon(Lane::Sheet) };
     let subject = app.records.grid().and_then(|grid| match overlay.topic {
         Topic::Detail => grid.current().map(|_| (grid.id, grid.cursor.at)),

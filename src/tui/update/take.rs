@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use crate::error::{Result, fail};
 use crate::export::{self, Format};
-use crate::plan::{Dialect, Field, JsonStyle, Value, json_string};
+use crate::plan::{Dialect, Field, JsonStyle, Origin, RowShape, Value, json_string};
 use crate::runtime::output::write_file;
+use crate::sql::print;
 use crate::text::counted;
 use crate::tui::cell;
 use crate::tui::jobs::{Lane, Worker};
@@ -16,8 +17,25 @@ pub fn copy_sql(app: &mut App) -> Result<()> {
     let file = app.records.grid().and_then(|grid| grid.content.file.as_ref());
     let what = format!("the {dialect} SQL for {}", if file.is_some() { "all files" } else { &rows });
     let caveat = file.map(|file| format!("SQL can't pick out {file}, so it may return more rows"));
-    app.effects.push(Effect::Copy { text, what, caveat });
+    app.effects.push(Effect::Copy { text, what, caveat: missing_table(app).or(caveat) });
     Ok(())
+}
+
+/// What the SQL needs, where its engine reads files but can't read these as rowcall does.
+fn missing_table(app: &App) -> Option<String> {
+    let selection = match app.shown_chart() {
+        Some(state) => state.chart.rows(state.at).ok()?.selection,
+        None => app.records.grid()?.content.rows.selection().clone(),
+    };
+    let own = (selection.shape() != RowShape::Result).then_some(&selection.scope.table);
+    let mut tables =
+        own.into_iter().chain(selection.rows.tables()).filter(|_| print::traits(app.dialect()).reads_files);
+    tables.find_map(|table| match &table.origin {
+        Origin::Files { duckdb: Err(reason) } => {
+            Some(format!("It runs once the data is loaded as the table {}: {reason}", table.name))
+        }
+        _ => None,
+    })
 }
 
 pub fn next_dialect(app: &mut App) {

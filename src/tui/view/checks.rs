@@ -109,8 +109,10 @@ fn widths(app: &App, room: usize) -> [usize; 8] {
             if board.chosen_dataset().is_none() { length(&board.datasets[entry.dataset].name) } else { 0 },
             entry.rule.len(),
             outcome.map_or(0, |outcome| outcome.fields.iter().map(|field| length(field) + 2).sum::<usize>().max(2) - 2),
-            outcome.map_or(0, |outcome| length(&outcome.shown_value)).max(7),
-            outcome.and_then(|outcome| outcome.shown_bound.as_deref()).map_or(0, |bound| length(bound) + 2),
+            outcome.map_or(0, |outcome| length(&words::figures(&outcome.shown_value))).max(7),
+            outcome
+                .and_then(|outcome| outcome.shown_bound.as_deref())
+                .map_or(0, |bound| length(&words::figures(bound)) + 2),
             Some(entry.review.history.len()).filter(|runs| *runs > 1).unwrap_or(0),
             triage_progress(entry).map_or(0, |(word, _)| word.len()),
         ];
@@ -156,11 +158,14 @@ fn content(app: &App, entry: &CheckState, column: ListColumn, width: usize) -> S
         ListColumn::Value => match outcome {
             None => span(if app.is_running() { "waiting" } else { "not run" }, theme.dim),
             Some(outcome) if outcome.status == Status::Error => span("error", theme.status(entry.status()).1),
-            Some(outcome) => span(&outcome.shown_value, if quiet { theme.dim } else { theme.status(entry.status()).1 }),
+            Some(outcome) => span(
+                words::figures(&outcome.shown_value),
+                if quiet { theme.dim } else { theme.status(entry.status()).1 },
+            ),
         },
         ListColumn::Bound => {
             let bound = outcome.and_then(|outcome| outcome.shown_bound.as_ref());
-            span(bound.map(|bound| format!("({bound})")).unwrap_or_default(), theme.dim)
+            span(bound.map(|bound| format!("({})", words::figures(bound))).unwrap_or_default(), theme.dim)
         }
         ListColumn::History => return words::history(entry, width, theme),
         ListColumn::Triage => match triage_progress(entry) {

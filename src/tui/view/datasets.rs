@@ -14,7 +14,9 @@ use crate::tui::state::{App, Pane};
 pub fn draw(buffer: &mut Buffer, app: &App) {
     let (theme, board) = (&app.theme, &app.board);
     let own = board.chosen_dataset().or(board.current().map(|entry| entry.dataset));
-    let rows = own.and_then(|index| board.datasets[index].outcome.as_ref()?.rows);
+    let counted_in =
+        board.datasets.iter().enumerate().filter(|(index, _)| board.chosen_dataset().is_none_or(|own| own == *index));
+    let rows = counted_in.filter_map(|(_, dataset)| dataset.outcome.as_ref()?.rows).reduce(|sum, rows| sum + rows);
     let bottom_right = rows.map(|rows| span(counted(rows, "row"), theme.dim)).into_iter().collect();
     frame::pane(buffer, app, Pane::Datasets, "Datasets", Captions { bottom_right, ..Captions::default() });
     let area = app.layout.list(Pane::Datasets);
@@ -43,9 +45,9 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         let all = board.of_dataset(board.chosen_dataset()).filter(|(_, entry)| entry.dimension == dimension).count();
         let status = worst(tally, words::counts(tally).map(|(_, count)| count).sum::<usize>() < all);
         let name = vec![span(dimension.name(), theme.dim)];
-        [vec![gap(1)], line_of(app, status, name, format!("{}/{all}", tally.pass), room)].concat()
+        [vec![gap(1)], line_of(app, status, name, format!("{}/{all} ✓", tally.pass), room)].concat()
     });
-    let rule = vec![gap(1), span("passing ", theme.dim), span("─".repeat(room.saturating_sub(8)), theme.border)];
+    let rule = vec![gap(1), span("dimensions ", theme.dim), span("─".repeat(room.saturating_sub(11)), theme.border)];
     let lines: Vec<Spans> = [rule].into_iter().chain(lines).collect();
     let above = used.max(area.height - lines.len() as u16);
     put_lines(buffer, Rect { y: area.y + above, height: area.height - above, ..area }, lines);

@@ -4,17 +4,32 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::text::grouped;
 use crate::tui::keys::{self, Action, PINNED};
 use crate::tui::paint::{gap, plain, put, span, text_width, width};
 use crate::tui::state::{App, Prompt, Question};
 
 const BETWEEN: usize = 2;
+/// Of a prompt, with the spaces round its text.
+const LONGEST_LABEL: usize = 22;
 
 pub struct Offer {
     pub area: Rect,
     pub action: Action,
     pub key: &'static str,
-    pub label: &'static str,
+    pub label: String,
+}
+
+/// How much a key would decide on, where that is more than one thing.
+fn reach(app: &App, action: Action) -> Option<u64> {
+    let scope = match action {
+        // The key first unfolds such a line.
+        _ if app.place() == keys::Place::Checks && app.board.folded_incident().is_some() => return None,
+        Action::Acknowledge => app.decision_scope(),
+        Action::AcknowledgeCheck if app.narrowed_grid().is_none() => app.whole_check(),
+        _ => return None,
+    };
+    Some(app.active_part(scope.ok()?).count()).filter(|count| *count > 1)
 }
 
 /// As many as fit, the most useful first.
@@ -23,14 +38,18 @@ pub fn offers(app: &App) -> Vec<Offer> {
     let applying = keys::bindings().filter_map(|binding| {
         let hint = binding.hints.iter().find(|hint| hint.places.contains(&place) && app.is(hint.when))?;
         let key = binding.keys.split(' ').next()?;
-        let width = (text_width(key) + 1 + text_width(hint.label)) as u16;
-        Some((hint.rank, Offer { area: Rect { width, ..line }, action: binding.action, key, label: hint.label }))
+        let label = reach(app, binding.action)
+            .map_or(hint.label.to_owned(), |count| format!("{} {}", hint.label, grouped(count)));
+        let width = (text_width(key) + 1 + text_width(&label)) as u16;
+        Some((hint.rank, Offer { area: Rect { width, ..line }, action: binding.action, key, label }))
     });
     let mut applying: Vec<_> = applying.collect();
     applying.sort_by_key(|(rank, _)| *rank);
     // A prompt has the left half of the line, or more.
     let at_right = |rank: u8| rank == PINNED || app.prompt.is_some();
-    let mut room = if app.prompt.is_some() { line.width / 2 } else { line.width };
+    let typed =
+        app.prompt.as_ref().map(|prompt| (text_width(&prompt.text()) + LONGEST_LABEL).min(line.width.into()) as u16);
+    let mut room = typed.map_or(line.width, |typed| (line.width / 2).min(line.width - typed));
     let mut fits =
         |offer: &Offer| room.checked_sub(offer.area.width + BETWEEN as u16).map(|left| room = left).is_some();
     applying.retain(|(_, offer)| fits(offer));
@@ -49,7 +68,7 @@ pub fn offers(app: &App) -> Vec<Offer> {
 pub fn draw(buffer: &mut Buffer, app: &App) -> Option<Position> {
     let (line, offers) = (app.layout.footer, offers(app));
     for Offer { area, key, label, .. } in &offers {
-        put(buffer, *area, vec![span(*key, app.theme.key), gap(1), span(*label, app.theme.dim)]);
+        put(buffer, *area, vec![span(*key, app.theme.key), gap(1), span(label, app.theme.dim)]);
     }
     let width = offers.first().map_or(line.width, |offer| offer.area.x.saturating_sub(line.x + 1));
     app.prompt
@@ -63,7 +82,11 @@ fn draw_prompt(buffer: &mut Buffer, area: Rect, app: &App, prompt: &Prompt) -> P
         Question::Search => (" Search ", "any text, in any case"),
         Question::Column => (" Column ", "its name, or a part of it"),
         Question::Condition => (" WHERE ", "a SQL condition"),
-        Question::Note => (" Note ", "what you found, or who has it"),
+        Question::StandingCondition => (" Known rows WHERE ", "a SQL condition"),
+        Question::LastDay => (" Last day ", "as in 2026-03-31, or none"),
+        Question::Setting => (" Set ", "key: value, as in the suite"),
+        Question::NewCheck => (" New check ", "its keys, as in the suite"),
+        Question::Note | Question::StandingNote => (" Note ", "what you found, or who has it"),
         Question::Export => (" Export to ", "a .csv, .json or .parquet file"),
         Question::Save => (" Save as ", "a .yaml file"),
     };

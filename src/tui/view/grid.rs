@@ -5,11 +5,11 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::frame::{self, Captions};
-use super::{chart, diff, verdict};
+use super::{chart, diff, verdict, words};
 use crate::outcome::Row;
 use crate::text::{counted, grouped, shortened};
 use crate::tui::cell;
-use crate::tui::paint::{Spans, gap, left, plain, put, right, span};
+use crate::tui::paint::{Spans, gap, left, plain, put, right, span, width};
 use crate::tui::state::{App, ColumnLayout, Failing, Fetch, Grid, Pane, RowsKind, ShownColumn};
 
 pub fn draw(buffer: &mut Buffer, app: &App) {
@@ -36,7 +36,12 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         let row = grid.row(position);
         let number = row.map(|(row, _)| grouped(row.place.as_ref().map_or(position as u64 + 1, |place| place.row)));
         let number = vec![span(number.unwrap_or("…".to_owned()), app.theme.dim)];
-        put(buffer, line, [sign, right(number, slots.number_width)].concat());
+        let is_marked = grid.is_marked
+            || grid.key(position).and_then(|key| key.listed).is_some_and(|anomaly| app.board.marked.contains(&anomaly))
+            || row.is_some_and(|(row, _)| app.board.marked_rows.contains(row));
+        let mark = vec![if is_marked { span("●", app.theme.key) } else { gap(1) }];
+        let status = app.board.current().map(|entry| words::row_status(entry, grid, position, &app.theme));
+        put(buffer, line, [sign, right(number, slots.number_width), mark, status.unwrap_or_default()].concat());
         put(buffer, part(line, slots.divider, 1), vec![span("│", app.theme.border)]);
         let Some(row) = row else { continue };
         for slot in &slots.columns {
@@ -78,10 +83,16 @@ fn draw_cell(
         (false, false) if found => theme.found,
         (false, false) => Style::new(),
     };
-    let spans = match grid.content.rows.selection().diff() {
+    let shown = grid.content.shown_cell(row, field);
+    let mut spans = match grid.content.rows.selection().diff() {
         Some(diff) => crate::tui::diff::brief(diff, row.0, field, slot.width.saturating_sub(2), theme),
-        None => cell::brief(value, theme),
+        None => cell::brief(&shown, theme),
     };
+    // The points of a column's numbers stand in line, where there is room for that.
+    let padding = grid.fractions[field].saturating_sub(cell::fraction_width(&shown));
+    if shown.ty().is_numeric() && width(&spans) + padding + 2 <= slot.width {
+        spans.push(gap(padding));
+    }
     let mut spans = aligned(grid, slot, spans);
     if over != Style::new() {
         spans.iter_mut().for_each(|piece| piece.style = piece.style.patch(over).not_dim());
@@ -144,7 +155,7 @@ fn headline(app: &App, grid: &Grid) -> Spans {
     if let Some(anomaly) =
         app.board.current_anomaly().filter(|_| is_cramped && content.point.is_none() && app.board.anomalies().len() > 1)
     {
-        return vec![plain(shortened(&anomaly.message, 500))];
+        return vec![plain(shortened(&words::message(anomaly), 500))];
     }
     let explained = app.explanation().and_then(|found| found.as_ref().ok()?.headline());
     if let Some(words) = diff::headline(app, explained.as_deref()) {
@@ -181,7 +192,8 @@ fn headline(app: &App, grid: &Grid) -> Spans {
     if let Failing::Among(failed) = &content.failing
         && content.trail.is_empty()
     {
-        words.push(span(format!(", {} of them failed", grouped(failed.count())), theme.dim));
+        let count = if failed.count() == 0 { "none".to_owned() } else { grouped(failed.count()) };
+        words.push(span(format!(", {count} of them failed"), theme.dim));
     }
     if crate::error::masking::is_on() && content.rows.unmasked().is_some() {
         let effect = if crate::error::masking::is_revealed() { " masks values" } else { " reveals values" };

@@ -19,8 +19,9 @@ use ratatui::Frame;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 pub use sheets::sheet;
+pub use words::status_width;
 
-use super::paint::{Spans, fill, gap, hanging, put, span, width};
+use super::paint::{Spans, cut, fill, gap, hanging, put, span, width};
 use super::state::{App, Notice, Pane, Tone};
 
 pub fn draw(frame: &mut Frame, app: &App) {
@@ -39,9 +40,26 @@ pub fn draw(frame: &mut Frame, app: &App) {
     }
 }
 
+/// Where every check passes, how its file was read is what is left to doubt.
+fn reading_notes(app: &App) -> Vec<Spans> {
+    const MOST: usize = 3;
+    let outcomes =
+        app.board.datasets.iter().filter_map(|dataset| dataset.outcome.as_ref()).filter(|_| app.board.passes());
+    let mut notes: Vec<String> =
+        outcomes.flat_map(|own| own.notes.iter().map(|note| format!("{}: {note}", own.name))).collect();
+    if notes.len() > MOST {
+        let more = notes.split_off(MOST - 1).len();
+        notes.push(format!("{more} more notes on reading; S shows them all"));
+    }
+    let (room, style) = (usize::from(app.screen.width.saturating_sub(1)), app.theme.warn);
+    let lines =
+        |note: &String| hanging(vec![span(" !", style.bold())], 3, &cut(vec![span(note, style)], room * 7 / 4), room);
+    notes.iter().flat_map(lines).collect()
+}
+
 /// Why the suite can't be run, for as long as that lasts.
 pub fn banner_lines(app: &App) -> Vec<Spans> {
-    let Some(error) = &app.broken else { return Vec::new() };
+    let Some(error) = &app.broken else { return reading_notes(app) };
     let mut words = vec![span(error.to_string().trim_end(), app.theme.fail)];
     if app.board.entries.iter().any(|entry| entry.run.is_some()) {
         words.push(span("\nThe results below are those of the last run.", app.theme.dim));

@@ -77,9 +77,9 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
 
 fn cards(app: &App, outcome: &CheckOutcome) -> Vec<Card> {
     let (sign, style) = app.theme.status(Some(outcome.status));
-    let value = vec![span(sign, style), gap(1), span(&outcome.shown_value, style.bold())];
+    let value = vec![span(sign, style), gap(1), span(words::figures(&outcome.shown_value), style.bold())];
     let figure = |text: String| vec![span(text, Style::new().bold())];
-    let bound = outcome.shown_bound.clone().unwrap_or_default();
+    let bound = words::figures(outcome.shown_bound.as_deref().unwrap_or_default());
     if let Some(sides) = &outcome.reconciled {
         let side = |title, value, dataset: &str| Card {
             title,

@@ -127,7 +127,7 @@ fn the_first_write_migrates_and_keeps_the_old_file() {
     let folder = frozen(FIRST);
     let notes = listed(&folder, "note");
     assert_eq!(statuses(&folder, &["--record"]), STATUSES);
-    assert_eq!(format_of(&folder), 2);
+    assert_eq!(format_of(&folder), 3);
     assert!(read(folder.join(KEPT_COPY)) == read(fixture(FIRST).join("state.db")));
     assert_eq!(listed(&folder, "note"), notes);
     assert_eq!(statuses(&folder, &[]), STATUSES);
@@ -218,7 +218,7 @@ fn a_process_killed_while_it_migrates_loses_nothing() {
     child.wait().unwrap();
     assert_eq!(statuses(&folder, &[]), STATUSES);
     assert_eq!(statuses(&folder, &["--record"]), STATUSES);
-    assert_eq!(format_of(&folder), 2);
+    assert_eq!(format_of(&folder), 3);
     assert!(read(folder.join(KEPT_COPY)) == old);
 }
 

@@ -28,6 +28,15 @@ pub fn sheet(app: &App, room: usize) -> Result<Sheet> {
     fact("Rule", vec![plain(outcome.rule), span(format!(" ({})", outcome.dimension.name()), theme.dim)]);
     fact("Dataset", vec![plain(&outcome.dataset)]);
     fact("Fields", vec![plain(entry.fields())]);
+    fact(
+        "As written",
+        app.suite
+            .as_ref()
+            .and_then(|suite| suite.written(check.index))
+            .map(|text| span(text, theme.accent))
+            .into_iter()
+            .collect(),
+    );
     fact("Evaluated", outcome.evaluated_rows.iter().map(|rows| plain(counted(*rows, "row"))).collect());
     if let Some(sides) = &outcome.reconciled {
         let side = |value, dataset| {
@@ -38,18 +47,18 @@ pub fn sheet(app: &App, room: usize) -> Result<Sheet> {
     }
     match &outcome.error {
         Some(error) => fact("Error", vec![span(error.to_string(), theme.fail)]),
-        None => fact("Value", vec![plain(&outcome.shown_value)]),
+        None => fact("Value", vec![plain(words::figures(&outcome.shown_value))]),
     }
-    fact("Must be", outcome.shown_bound.iter().map(plain).collect());
+    fact("Must be", outcome.shown_bound.iter().map(|bound| plain(words::figures(bound))).collect());
     fact("Notes", all(&outcome.notes, theme.warn));
     fact("On reading", all(dataset.map_or(&[], |dataset| &dataset.notes), theme.warn));
     if let Some(anomaly) = app.board.current_anomaly() {
         let mut text = words::triage(entry, app.board.anomaly.at, true, theme);
-        text.push(plain(format!(": {}", anomaly.message)));
+        text.push(plain(format!(": {}", words::message(anomaly))));
         text.extend(entry.note(app.board.anomaly.at).map(|note| span(format!("\nNote: {note}"), theme.number)));
         fact("Anomaly", text);
     }
-    fact("Since last", entry.review.since.map(|since| words::since(since, theme)).unwrap_or_default());
+    fact("Since last", entry.since().map(|since| words::since(since, theme)).unwrap_or_default());
     if entry.review.history.len() > 1 {
         fact("History", words::history(entry, room.saturating_sub(LABELS), theme));
         for point in entry.review.history.iter().rev().take(LISTED_RUNS) {

@@ -18,6 +18,10 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
         let mut status = words::triage(entry, anomaly, true, theme);
         let first_seen = entry.review.marks.get(anomaly).and_then(|mark| mark.first_seen);
         status.extend(first_seen.map(|at| span(format!(", first seen {}", words::moment(at)), theme.dim)));
+        let condition = entry.review.marks.get(anomaly).and_then(|mark| mark.condition.as_ref());
+        status.extend(
+            condition.map(|condition| span(format!("\nBy the standing decision on rows where {condition}"), theme.dim)),
+        );
         status.extend(entry.note(anomaly).map(|note| span(format!("\nNote: {note}"), theme.number)));
         lines.extend(wrap(&[span(&entry.anomalies()[anomaly].message, Style::new().bold())], room));
         lines.extend(wrap(&status, room));

@@ -3,6 +3,7 @@
 mod about;
 mod columns;
 mod detail;
+mod draft;
 mod explain;
 mod help;
 mod paragraph;
@@ -31,6 +32,7 @@ pub fn sheet(app: &App, overlay: &Overlay) -> Sheet {
         Topic::Columns => ("Columns", columns::sheet(app, overlay, room)),
         Topic::About => ("Check", about::sheet(app, room)),
         Topic::Summary => ("Summary", Ok(summary::sheet(app, room))),
+        Topic::Draft => (draft::name(app), Ok(draft::sheet(app, room))),
         Topic::Statuses => ("Set status", Ok(statuses::sheet(app))),
     };
     let mut sheet = laid_out.unwrap_or_else(|error| paragraph(vec![span(error.to_string(), app.theme.fail)], room));
