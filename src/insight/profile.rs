@@ -27,7 +27,7 @@ pub struct Side {
     pub max: Value,
     /// Of numbers and dates. The second is the median.
     pub quartiles: Option<[Value; 3]>,
-    top: Vec<Value>,
+    top: Vec<(Value, u64)>,
     /// Where its values lie, without the outliers.
     bulk: Option<(f64, f64)>,
 }
@@ -113,20 +113,20 @@ fn side(rows: &dyn RowSet, column: usize, expr: &Expr, progress: &Progress) -> R
         bulk =
             ranked.bulk(axis, quartiles.insert([ranked.at(0.25)?, ranked.at(0.5)?, ranked.at(0.75)?]), [&min, &max])?;
     }
-    let (distinct, top) = ((expr.ty != Type::Nested).then_some(distinct), top.into_iter().map(|(value, _)| value));
-    Ok(Side { rows: rows.count(), nulls, distinct, min, max, quartiles, top: top.collect(), bulk })
+    let distinct = (expr.ty != Type::Nested).then_some(distinct);
+    Ok(Side { rows: rows.count(), nulls, distinct, min, max, quartiles, top, bulk })
 }
 
 /// The failed rows' commonest values, with room left for those of all rows.
 fn commonest(expr: &Expr, failed: &Side, all: Option<&Side>) -> Vec<Bar> {
-    let (first, rarer) = failed.top.split_at(failed.top.len().min(BINS * 2 / 3));
-    let mut values = first.to_vec();
-    for value in rarer
-        .iter()
-        .filter(|_| failed.distinct <= Some(BINS as u64))
-        .chain(all.iter().flat_map(|all| &all.top))
-        .chain(rarer)
-    {
+    let has_few = |side: &Side| side.distinct <= Some(BINS as u64);
+    let own = if has_few(failed) { BINS } else { BINS * 2 / 3 };
+    let (first, rarer) = failed.top.split_at(failed.top.len().min(own));
+    // Of many values, a rare one says nothing about all rows.
+    let of_all =
+        all.into_iter().flat_map(|all| all.top.iter().filter(move |(_, rows)| has_few(all) || rows * 100 >= all.rows));
+    let mut values = Vec::new();
+    for (value, _) in first.iter().chain(of_all).chain(rarer) {
         if values.len() < BINS && !values.contains(value) {
             values.push(value.clone());
         }

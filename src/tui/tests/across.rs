@@ -112,8 +112,8 @@ fn the_sheet_of_columns_describes_jumps_hides_and_pins() {
 fn a_profile_counts_null_on_the_same_scale_with_the_failure_rate() {
     let line = |n: usize| if n % 10 == 0 { format!("{n},") } else { format!("{n},v{n}") };
     let mut driver = on(&format!("id,a\n{}", lines(2000, line)), &not_null(&["a"]));
-    driver.resize(100, 30).press("4 p").shows(&["NULL 200 100% ▆▆▆▆", "200 10% ▆▆ 100%", "0 0% 1 <0.1% ▖ 0%"]);
-    driver.shows(&["any other 0 0% 1,788 89%"]).press("Enter").shows(&["200 failed rows where a IS NULL"]);
+    driver.resize(100, 30).press("4 p").shows(&["NULL 200 100% ▆▆▆▆", "200 10% ▆▆ 100%"]);
+    driver.shows(&["any value 0 0% 1,800 90% ▆▆"]).press("Enter").shows(&["200 failed rows where a IS NULL"]);
 }
 
 #[test]

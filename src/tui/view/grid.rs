@@ -176,6 +176,11 @@ fn headline(app: &App, grid: &Grid) -> Spans {
     let mut words = vec![span(format!("{all}{}", counted(count, noun)), theme.dim)];
     if content.kind == RowsKind::Worst {
         words.push(span(if count == 1 { " that fails a check" } else { " that fail a check" }, theme.dim));
+        if let Some(checks) =
+            grid.current().and_then(|(row, _)| row.cells.last()?.as_text()).filter(|_| content.trail.is_empty())
+        {
+            words.extend([span(". This one fails ", theme.dim), plain(checks)]);
+        }
     }
     let point = app.records.chart.as_ref().zip(content.point);
     if let Some((state, at)) = point {

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 
 use crate::insight::Incident;
 use crate::text::grouped;
-use crate::tui::paint::{Spans, gap, left, span, width};
+use crate::tui::paint::{Spans, gap, left, span, text_width, width};
 use crate::tui::state::App;
 
 /// What its checks share, how far their triage has come, and their ids as far as there is room.
@@ -21,11 +21,16 @@ pub fn line(app: &App, incident: &Incident, room: usize) -> Spans {
         _ => Vec::new(),
     };
     let ids = Vec::from_iter(incident.members.iter().map(|member| member.id.as_str())).join(", ");
-    let summary = span(&incident.summary, if undecided > 0 { Style::new().bold() } else { Style::new() });
-    let mut words = vec![span(sign, style), span(" ◆ ", theme.accent), summary];
+    let strong = if undecided > 0 { Style::new().bold() } else { Style::new() };
+    let mut words = vec![span(sign, style), span(" ◆ ", theme.accent)];
     let room = room.saturating_sub(width(&progress));
-    if width(&words) + 12 < room {
-        words.extend([gap(2), span(ids, theme.dim)]);
+    if incident.members.len() == 2 && text_width(&ids) < room * 2 / 3 {
+        words.extend([span(ids, strong), gap(2), span(&incident.summary, theme.dim)]);
+    } else {
+        words.push(span(&incident.summary, strong));
+        if width(&words) + 12 < room {
+            words.extend([gap(2), span(ids, theme.dim)]);
+        }
     }
     [left(words, room), progress].concat()
 }

@@ -25,7 +25,7 @@ pub fn sheet(app: &App, overlay: &Overlay, room: usize) -> Result<Sheet> {
     let is_wide = room >= ONE_LINE;
     let names = grid.fields.iter().map(|field| text_width(&field.name)).fold(12, usize::max);
     let names = names.min(if is_wide { 24 } else { room.saturating_sub(48).max(8) });
-    let range_width = if is_wide { (room - names - 48) * 3 / 5 } else { 42.min(room.saturating_sub(4)) };
+    let range_width = if is_wide { ((room - names - 48) * 7 / 10).min(42) } else { 42.min(room.saturating_sub(4)) };
     let facts = |[name, state, ty, nulls, distinct, sketch]: [Spans; 6]| {
         let cells = [left(name, names), left(state, 6), left(ty, 9), right(nulls, 5), right(distinct, 11)];
         [cells.join(&gap(1)), vec![gap(2)], left(sketch, SKETCH_BARS)].concat()

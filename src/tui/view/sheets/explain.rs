@@ -7,7 +7,7 @@ use super::paragraph::{paragraph, waiting};
 use crate::error::Result;
 use crate::insight::percent;
 use crate::text::{counted, grouped};
-use crate::tui::paint::{Spans, bar, gap, hanging, left, plain, right, span, wrap};
+use crate::tui::paint::{Spans, bar, gap, hanging, left, plain, right, span, text_width, wrap};
 use crate::tui::state::{App, Sheet};
 
 pub fn sheet(app: &App, room: usize) -> Result<Sheet> {
@@ -65,6 +65,8 @@ pub fn sheet(app: &App, room: usize) -> Result<Sheet> {
         let usual =
             segment.change.map(|change| format!(", against a usual {}%", change.shown()[1])).unwrap_or_default();
         let rate = format!("  {} of these rows fail{usual}", percent(segment.failed_rows, segment.rows));
+        let rate =
+            if text_width(&segment.label()) + rate.len() > room { rate.replace(" of these rows", "") } else { rate };
         sheet.lines.extend(wrap(&[span(segment.label(), theme.key), span(rate, theme.dim)], room));
         sheet.lines.push(share("failed rows", segment.failed_rows, explanation.failed_rows, theme.fail));
         sheet.lines.push(share("all rows", segment.rows, explanation.rows, theme.dim));
