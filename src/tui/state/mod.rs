@@ -329,7 +329,9 @@ impl App {
             return statement(&rows.selection, &rows.highlight, None);
         }
         let content = &self.grid()?.content;
-        let sql = statement(content.rows.selection(), &content.highlight, content.sort)?;
+        // The order of the worst rows repeats their conditions, with the keys that masking takes out of those.
+        let is_masked = content.kind == RowsKind::Worst && content.rows.selection().masked().is_some();
+        let sql = statement(content.rows.selection(), &content.highlight, content.sort.filter(|_| !is_masked))?;
         let caveat = "-- The rows on screen are those of one file. This returns them from every file.\n";
         Ok(if content.file.is_some() { format!("{caveat}{sql}") } else { sql })
     }

@@ -36,7 +36,8 @@ impl App {
     pub fn is(&self, when: When) -> bool {
         let (entry, grid) = (self.board.current(), self.records.grid());
         let sheet = self.overlay.as_ref().and_then(|overlay| overlay.sheet.as_ref());
-        let decidable = self.store.is_some();
+        let is_across_checks = grid.is_some_and(|grid| matches!(grid.content.kind, RowsKind::Worst | RowsKind::Target));
+        let decidable = self.store.is_some() && !(is_across_checks && self.focus == Pane::Rows);
         let (chart, has_chart) = (self.shown_chart(), self.records.chart.is_some());
         let over_time = chart.filter(|state| state.view != ChartView::Bars && state.chart.last_step() > 0);
         let point_has_rows = || chart.is_some_and(|state| state.chart.has_rows(state.at));

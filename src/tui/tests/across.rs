@@ -35,6 +35,15 @@ fn checks_that_fail_on_one_row_are_one_line_until_it_is_unfolded() {
 }
 
 #[test]
+fn one_decision_and_one_undo_cover_the_checks_of_a_folded_line_and_no_other() {
+    let mut driver = stray_row();
+    let active = |driver: &Driver| Vec::from_iter(driver.app.board.entries.iter().map(|entry| entry.active().count()));
+    assert_eq!(active(driver.press("a").shows(&["Acknowledged 3 checks"])), [0, 0, 2, 0]);
+    assert_eq!(active(driver.press("u")), [1, 1, 2, 1]);
+    assert_eq!(active(driver.press("Enter a")), [0, 1, 2, 1]);
+}
+
+#[test]
 fn worst_rows_are_ranked_with_all_their_cells_at_fault() {
     let csv = "id,a,b,k\n1,,x,p\n2,x,x,q\n3,,,r\n4,x,,r\n5,x,x,s\n6,,x,t\n";
     let checks = [
@@ -96,7 +105,7 @@ fn copies_sit_together() {
 
 #[test]
 fn the_sheet_of_columns_describes_jumps_hides_and_pins() {
-    let line = |n: usize| format!("{n},{},{},town {}", n * 2, if n % 4 == 0 { "" } else { "x" }, n % 3);
+    let line = |n: usize| format!("{n},{},{},town {}", n * 2, if n.is_multiple_of(4) { "" } else { "x" }, n % 3);
     let mut driver = on(&format!("id,size,a,town\n{}", lines(40, line)), &not_null(&["a"]));
     driver.press("K").shows(&["Columns ─ t", "40 rows", "id key integer 0% 40", "2 to 80", "a text 25% 1", "✗ has_a"]);
     driver.press("H").shows(&["'a' has cells at fault"]);
@@ -110,7 +119,7 @@ fn the_sheet_of_columns_describes_jumps_hides_and_pins() {
 
 #[test]
 fn a_profile_counts_null_on_the_same_scale_with_the_failure_rate() {
-    let line = |n: usize| if n % 10 == 0 { format!("{n},") } else { format!("{n},v{n}") };
+    let line = |n: usize| if n.is_multiple_of(10) { format!("{n},") } else { format!("{n},v{n}") };
     let mut driver = on(&format!("id,a\n{}", lines(2000, line)), &not_null(&["a"]));
     driver.resize(100, 30).press("4 p").shows(&["NULL 200 100% ▆▆▆▆", "200 10% ▆▆ 100%"]);
     driver.shows(&["any value 0 0% 1,800 90% ▆▆"]).press("Enter").shows(&["200 failed rows where a IS NULL"]);

@@ -154,6 +154,13 @@ fn gather_copies(app: &mut App) {
         if let (Some(grid), Ok(content)) = (app.records.grid_mut().filter(|grid| grid.id == id), content) {
             let before = std::mem::replace(grid, Grid::new(content, grid.fetch.clone()));
             grid.follow(&before);
+            // The cursor stays on its row, which the selected anomaly is about.
+            if app.board.current_anomaly().is_some_and(|anomaly| anomaly.record.is_some())
+                && !app.board.is_remote()
+                && !app.records.is_derived()
+            {
+                super::narrowed::follow_anomaly(app);
+            }
         }
     });
 }

@@ -20,6 +20,11 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
             return Ok(());
         }
     }
+    if action == Action::Acknowledge
+        && let Some(decided) = super::decide_incident::acknowledge(app)
+    {
+        return decided;
+    }
     if matches!(
         action,
         Action::Mark

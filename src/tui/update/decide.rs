@@ -167,6 +167,16 @@ pub fn write(
 
 /// Reads a check's statuses back from the store, then gives the account.
 pub fn show_marks(app: &mut App, id: &str, undoable: usize, account: String) {
+    // One decision may cover all the checks of an incident.
+    let mut incidents = app.board.incidents.found.iter().map(|incident| &incident.members);
+    let members = incidents.find(|members| members.iter().any(|member| member.id == id)).cloned().unwrap_or_default();
+    for other in members.iter().filter(|member| member.id != id) {
+        read_marks(app, &other.id, undoable, account.clone());
+    }
+    read_marks(app, id, undoable, account);
+}
+
+fn read_marks(app: &mut App, id: &str, undoable: usize, account: String) {
     app.undoable = undoable;
     let check = app.board.entries.iter().find(|entry| entry.id == id).and_then(|entry| entry.run.clone());
     let (Some(check), Some(store)) = (check, app.store.clone()) else { return app.confirm(account) };

@@ -6,6 +6,7 @@ mod chart;
 mod check_menus;
 mod columns;
 mod decide;
+mod decide_incident;
 mod diff;
 mod drafts;
 mod incidents;
