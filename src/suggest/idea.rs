@@ -32,6 +32,11 @@ pub struct Idea {
     /// With more failing rows than this, it is no rule of the data at all.
     pub tolerance: u64,
     pub failed_rows: u64,
+    /// How many rows break it, going by the sample. Only for a fault that was looked for, as is `likelihood`.
+    pub expected_rows: u64,
+    pub likelihood: Option<f64>,
+    /// The name and the SQL of a computed field that it needs.
+    pub computed: Option<(String, String)>,
 }
 
 /// A dataset and the checks that are proposed for it.
@@ -54,6 +59,9 @@ impl Idea {
             identifies_rows: false,
             tolerance: 0,
             failed_rows: 0,
+            expected_rows: 0,
+            likelihood: None,
+            computed: None,
         }
     }
 
@@ -82,6 +90,23 @@ impl Idea {
     /// Lets this share of `rows` break it, and a few of them however small the share is.
     pub fn tolerating(self, share: f64, rows: u64) -> Self {
         Self { tolerance: tolerance(share, rows), ..self }
+    }
+
+    /// From 0 to 1: how likely the rows that break it are to be real faults.
+    pub fn rank(&self) -> f64 {
+        self.likelihood.unwrap_or(match self.rule {
+            "unique" if self.identifies_rows && self.fields.len() == 1 => 0.97,
+            "reference" => 0.92,
+            "format" | "expression" => 0.8,
+            "range" | "valid_values" => 0.7,
+            "regex" | "unique" => 0.6,
+            _ => 0.5,
+        })
+    }
+
+    /// A dependency holds something for each row in memory, and only ever warns, so on many rows its count is the sample's.
+    pub fn needs_trial(&self, sample: &Sample) -> bool {
+        self.rule != "dependency" || sample.rows <= 1_000_000
     }
 
     pub fn warns(&self) -> bool {

@@ -61,9 +61,30 @@ pub fn ideas(sample: &Sample, linked: &[usize]) -> Vec<Idea> {
         }
     }
     if own.is_none() {
-        ideas.extend(combination(sample).or_else(|| whole_rows(sample)));
+        let is_keyed = !ideas.is_empty();
+        ideas.extend(
+            combination(sample)
+                .or_else(|| unique_column(sample, &ideas))
+                .or_else(|| whole_rows(sample).filter(|_| !is_keyed)),
+        );
     }
     ideas
+}
+
+/// A column that happens to have no repeats: nothing says that it is an id, but it shows a row that came twice.
+fn unique_column(sample: &Sample, known: &[Idea]) -> Option<Idea> {
+    let is_unique = |column: &&ColumnSample| {
+        (column.is_discrete() || column.field.ty.is_temporal())
+            && column.distinct() == sample.height()
+            && column.filled >= 5
+    };
+    let width = |column: &&ColumnSample| {
+        (!column.is_called_id(), column.texts().map(|(text, _)| text.len()).max().unwrap_or(usize::MAX))
+    };
+    let column = sample.columns.iter().filter(is_unique).min_by_key(width).filter(|_| known.is_empty())?;
+    // In a sample of a large table, many columns have no repeats.
+    (sample.height() == sample.rows || column.field.ty == Type::Text || column.is_called_id())
+        .then(|| Idea::new(Topic::Keys, "unique", &[column]).certain_if(false))
 }
 
 /// The fewest columns that are unique together, and not by chance.

@@ -1,13 +1,17 @@
 //! Suggests a suite for data files: ideas come from a sample, and each is tried on all the rows before it is kept.
 
+mod faults;
 mod idea;
 mod inputs;
 mod keys;
+mod missing;
 mod monitor;
 mod naming;
 mod pattern;
 mod periods;
+mod personal;
 mod presence;
+mod ranges;
 mod references;
 mod render;
 mod sample;
@@ -67,7 +71,7 @@ pub fn suite(
             proposal.ideas = std::mem::take(&mut proposal.ideas).into_iter().filter_map(quieten).collect();
         }
     }
-    let mut document = render::suite(&proposals, now).write(suite_file);
+    let mut document = render::suite(&proposals, purpose == Purpose::Explore, now).write(suite_file);
     for Proposal { sample, periods, .. } in &proposals {
         let Some(periods) = periods else { continue };
         if monitor::add_gate(&mut document, &sample.input.name, periods, trial)? && purpose == Purpose::Explore {
@@ -82,6 +86,8 @@ fn try_out(proposals: &mut [Proposal], trial: Trial) -> Result<()> {
     let outcomes = trial.run(&render::trial(proposals).write(trial.suite_file), |_, _| true)?;
     let mut outcomes = outcomes.iter();
     for proposal in proposals {
+        let is_untried = |idea: &mut Idea| !idea.needs_trial(&proposal.sample);
+        let untried: Vec<Idea> = proposal.ideas.extract_if(.., is_untried).collect();
         let own: Vec<_> = outcomes.by_ref().take(proposal.ideas.len()).collect();
         if own.iter().all(|outcome| outcome.error.is_some()) {
             return Err(own
@@ -92,7 +98,20 @@ fn try_out(proposals: &mut [Proposal], trial: Trial) -> Result<()> {
         let tried = own.len();
         let ideas = std::mem::take(&mut proposal.ideas).into_iter().zip(own);
         proposal.ideas = ideas.filter_map(|(idea, outcome)| idea.judged(outcome)).collect();
+        proposal.ideas.extend(untried.into_iter().map(|idea| Idea { failed_rows: idea.expected_rows, ..idea }));
+        drop_echoes(&mut proposal.ideas);
         log::debug!("{} of {tried} ideas for {} held on all rows", proposal.ideas.len(), proposal.sample.input.name);
     }
     Ok(())
+}
+
+/// A pattern that fails no more rows than the faults found in its column most likely fails just those again.
+fn drop_echoes(ideas: &mut Vec<Idea>) {
+    let found: Vec<Idea> = ideas.iter().filter(|idea| idea.likelihood.is_some()).cloned().collect();
+    ideas.retain(|idea| {
+        let is_general = idea.likelihood.is_none() && idea.rule == "regex";
+        let overlaps = |other: &&Idea| other.fields == idea.fields;
+        let explained: u64 = found.iter().filter(overlaps).map(|other| other.failed_rows).sum();
+        !is_general || idea.failed_rows == 0 || idea.failed_rows > explained
+    });
 }

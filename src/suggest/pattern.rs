@@ -1,25 +1,25 @@
 //! A regular expression that nearly all of a column's values match.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 use regex::Regex;
 
+use super::idea::tolerance;
 use super::sample::ColumnSample;
 
 const LEAST_VALUES: u64 = 20;
 const MOST_RUNS: usize = 9;
-/// The share of odd values that a well-known format allows, and that a pattern made up from the values does.
-pub const ODD: f64 = 0.05;
-const ODD_IF_MADE_UP: f64 = 0.02;
-
-const KNOWN: [(&str, &str); 3] = [
-    ("email addresses", r"^[^@\s]+@[^@\s]+\.[^@\s]+$"),
-    ("web addresses", r"^https?://\S+$"),
-    ("UUIDs", "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"),
-];
+/// With fewer, a pattern would only describe them.
+const LEAST_DISTINCT: u64 = 5;
+/// The share of odd values that a pattern allows where no two are odd in the same way, and where they are.
+pub const ODD: f64 = 0.08;
+const ODD_IF_ALIKE: f64 = 0.02;
 
 pub struct Pattern {
     pub regex: String,
-    pub description: String,
+    /// `None` for a personal column.
+    pub example: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -51,22 +51,25 @@ fn runs(text: &str) -> Option<Vec<(Class, &str)>> {
 }
 
 pub fn find(column: &ColumnSample) -> Option<Pattern> {
-    if column.filled < LEAST_VALUES || column.texts().next().is_none() {
+    if column.filled < LEAST_VALUES || column.distinct() < LEAST_DISTINCT || column.texts().next().is_none() {
         return None;
     }
     let fits = |regex: &str, odd: f64| {
-        let matching = Regex::new(regex).map_or(0, |regex| column.count_texts(|text| regex.is_match(text)));
-        column.filled - matching <= super::idea::tolerance(odd, column.filled)
+        let Ok(regex) = Regex::new(regex) else { return false };
+        let mut shapes: HashMap<Vec<(Class, usize)>, u64> = HashMap::new();
+        for (text, count) in column.texts().filter(|(text, _)| !regex.is_match(text)) {
+            let shape = runs(text).unwrap_or_default().into_iter().map(|(class, run)| (class, run.len()));
+            *shapes.entry(shape.collect()).or_default() += count;
+        }
+        let (all, commonest) = (shapes.values().sum::<u64>(), shapes.values().max().copied().unwrap_or(0));
+        all <= tolerance(odd, column.filled) && (odd <= ODD_IF_ALIKE || commonest * 3 <= all)
     };
-    if let Some((description, regex)) = KNOWN.iter().find(|(_, regex)| fits(regex, ODD)) {
-        return Some(Pattern { regex: (*regex).to_owned(), description: (*description).to_owned() });
-    }
-    // Odd values in several shapes are more likely a looser rule than faults, so each pattern is first held strictly.
+    // Many values that are odd in one way are a second form, and no faults. A looser pattern that all fit is preferred.
     let candidates: Vec<String> = [by_runs(column), by_length(column)].into_iter().flatten().collect();
-    let regex = [0.0, ODD_IF_MADE_UP].iter().find_map(|odd| candidates.iter().find(|regex| fits(regex, *odd)))?;
+    let regex = [0.0, ODD_IF_ALIKE, ODD].iter().find_map(|odd| candidates.iter().find(|regex| fits(regex, *odd)))?;
     let matcher = Regex::new(regex).ok()?;
     let (example, _) = column.texts().find(|(text, _)| matcher.is_match(text))?;
-    Some(Pattern { regex: regex.clone(), description: format!("like {example}") })
+    Some(Pattern { regex: regex.clone(), example: (!column.is_personal).then(|| example.to_owned()) })
 }
 
 /// From the commonest sequence of runs, as in `^SKU-[0-9]{5}$`.
@@ -97,7 +100,11 @@ fn by_runs(column: &ColumnSample) -> Option<String> {
         let is_fixed = is_usual(count_where(&|piece| piece.len() == usual.len())) && !may_grow;
         let set = match class {
             Class::Mark(_) => None,
-            Class::Upper | Class::Lower if classes.len() > 1 && is_usual(count_where(&|piece| piece == usual)) => None,
+            Class::Upper | Class::Lower
+                if classes.len() > 1 && !column.is_personal && is_usual(count_where(&|piece| piece == usual)) =>
+            {
+                None
+            }
             Class::Upper => Some("[A-Z]"),
             Class::Lower => Some("[a-z]"),
             Class::Digit => Some("[0-9]"),
@@ -113,12 +120,20 @@ fn by_runs(column: &ColumnSample) -> Option<String> {
             Some(set) => format!("{set}{{{}}}", usual.len()),
         };
     }
-    (!classes.is_empty()).then_some(regex + "$")
+    let is_a_word = classes.contains(&Class::Lower) && !classes.contains(&Class::Digit);
+    (!classes.is_empty() && !is_a_word).then_some(regex + "$")
 }
 
 /// Capitals and digits in any order, all of one length.
 fn by_length(column: &ColumnSample) -> Option<String> {
     let length = column.texts().next()?.0.len();
     let has_digits = column.count_texts(|text| text.bytes().any(|byte| byte.is_ascii_digit())) * 50 > column.filled;
-    has_digits.then(|| format!("^[A-Z0-9]{{{length}}}$"))
+    // Many codes that are one shorter are a second length, as among aircraft registrations.
+    let has_shorter = column
+        .texts()
+        .filter(|(text, _)| text.len() + 1 == length && !text.bytes().all(|byte| byte.is_ascii_digit()))
+        .count()
+        >= 10;
+    let lengths = if has_shorter { format!("{},{length}", length - 1) } else { length.to_string() };
+    has_digits.then(|| format!("^[A-Z0-9]{{{lengths}}}$"))
 }

@@ -60,8 +60,8 @@ impl Periods {
         Ok(None)
     }
 
-    /// The dataset's `time`, and the computed field that it may need.
-    pub fn settings(&self) -> Vec<(&'static str, Yaml)> {
+    /// The dataset's `time`.
+    pub fn setting(&self) -> (&'static str, Yaml) {
         let field = Yaml::text(&self.field.name);
         let time = match (self.every, self.due) {
             (Every::Day, None) => field,
@@ -69,7 +69,7 @@ impl Periods {
                 .commented("delete `due` unless a load comes every day"),
             (every, _) => Yaml::map([("field", field), ("every", Yaml::plain(every.name()))]),
         };
-        computed(&self.field).into_iter().chain([("time", time)]).collect()
+        ("time", time)
     }
 }
 

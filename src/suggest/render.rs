@@ -23,7 +23,8 @@ pub fn trial(proposals: &[Proposal]) -> NewSuite {
     let mut suite = NewSuite { settings: vec![("max_record_anomalies", Yaml::plain(1))], ..NewSuite::default() };
     for (number, Proposal { sample, ideas, .. }) in proposals.iter().enumerate() {
         let mut dataset = without_checks(sample, None);
-        for (index, idea) in ideas.iter().enumerate() {
+        dataset.settings.extend(computed(ideas, None));
+        for (index, idea) in ideas.iter().enumerate().filter(|(_, idea)| idea.needs_trial(sample)) {
             let keys = Yaml::map(keys(idea, Some(format!("check_{number}_{index}"))));
             dataset.checks.push(NewCheck { comments_above: Vec::new(), keys });
         }
@@ -32,19 +33,38 @@ pub fn trial(proposals: &[Proposal]) -> NewSuite {
     NewSuite { comment_gap: 2, ..suite }
 }
 
-pub fn suite(proposals: &[Proposal], now: i64) -> NewSuite {
+/// With `describes`, each likely fault also has its reason as a description, which the interface shows.
+pub fn suite(proposals: &[Proposal], describes: bool, now: i64) -> NewSuite {
     let mut ids = HashSet::new();
-    let datasets = proposals.iter().map(|proposal| dataset(proposal, now, &mut ids)).collect();
+    let datasets = proposals.iter().map(|proposal| dataset(proposal, describes, now, &mut ids)).collect();
     NewSuite { header: HEADER.map(String::from).to_vec(), settings: Vec::new(), datasets, comment_gap: 2 }
 }
 
-fn dataset(Proposal { sample, ideas, periods }: &Proposal, now: i64, ids: &mut HashSet<String>) -> NewDataset {
+fn dataset(
+    Proposal { sample, ideas, periods }: &Proposal,
+    describes: bool,
+    now: i64,
+    ids: &mut HashSet<String>,
+) -> NewDataset {
     let mut dataset = without_checks(sample, ideas.iter().find(|idea| idea.identifies_rows && idea.failed_rows == 0));
-    dataset.settings.extend(periods.iter().flat_map(Periods::settings));
+    dataset
+        .settings
+        .extend(computed(ideas, periods.as_ref()).into_iter().chain(periods.as_ref().map(Periods::setting)));
     let size = format!("{}, {}", counted(sample.rows, "row"), counted(sample.columns.len() as u64, "column"));
+    // A note on a column may quote one of its values.
+    let is_safe =
+        |note: &&String| !sample.columns.iter().any(|column| column.is_personal && note.contains(&column.field.name));
     dataset.comments_above =
-        [size].into_iter().chain(sample.notes.iter().map(|note| format!("Note: {note}"))).collect();
-    let mut ideas = with_required_joined(ideas);
+        [size].into_iter().chain(sample.notes.iter().filter(is_safe).map(|note| format!("Note: {note}"))).collect();
+    let mut id_of =
+        |idea: &Idea| idea.name.as_ref().map(|name| naming::unused(format!("{}.{name}", sample.input.name), ids));
+    let (mut faults, mut ideas): (Vec<Idea>, Vec<Idea>) =
+        with_required_joined(ideas).into_iter().partition(|idea| idea.failed_rows > 0);
+    faults.sort_by(|a, b| b.rank().total_cmp(&a.rank()).then(b.failed_rows.cmp(&a.failed_rows)));
+    for (index, idea) in faults.iter().enumerate() {
+        let heading = (index == 0).then(|| "Likely faults, the likeliest first".to_owned());
+        dataset.checks.push(fault(idea, id_of(idea), heading, sample, describes));
+    }
     ideas.sort_by_key(|idea| idea.topic);
     for alike in ideas.chunk_by(|a, b| a.topic == b.topic) {
         let mut heading = Some(match alike[0].topic {
@@ -55,9 +75,8 @@ fn dataset(Proposal { sample, ideas, periods }: &Proposal, now: i64, ids: &mut H
             Topic::Values => "Valid values",
         });
         for idea in alike {
-            let id = idea.name.as_ref().map(|name| naming::unused(format!("{}.{name}", sample.input.name), ids));
             let comments_above = heading.take().map(String::from).into_iter().collect();
-            dataset.checks.push(NewCheck { comments_above, keys: check(idea, id) });
+            dataset.checks.push(NewCheck { comments_above, keys: check(idea, id_of(idea)) });
         }
     }
     if periods.as_ref().is_none_or(|periods| periods.due.is_none()) {
@@ -69,10 +88,16 @@ fn dataset(Proposal { sample, ideas, periods }: &Proposal, now: i64, ids: &mut H
 pub fn without_checks(sample: &Sample, key: Option<&Idea>) -> NewDataset {
     let mut settings = vec![("path", Yaml::Text(escape_variables(&sample.input.path, &[])))];
     settings.extend(key.map(|key| ("key", Yaml::texts(&key.fields))));
+    let personal = sample.columns.iter().filter(|column| column.is_personal).map(|column| column.field.name.clone());
+    let personal = Some(Vec::from_iter(personal)).filter(|fields| !fields.is_empty());
+    settings.extend(
+        personal
+            .map(|fields| ("sensitive", Yaml::texts(&fields).commented("these look personal, so reports mask them"))),
+    );
     let read = &sample.read;
     let mut options = Vec::new();
     if !read.null_values.is_empty() {
-        options.push(("null_values", Yaml::texts(&read.null_values).commented("found among numbers or dates")));
+        options.push(("null_values", Yaml::texts(&read.null_values).commented("how this file writes NULL")));
     }
     options.extend(read.date_format.as_ref().map(|format| ("date_format", Yaml::text(format))));
     options.extend(read.decimal_comma.map(|comma| ("decimal_comma", Yaml::plain(comma))));
@@ -117,15 +142,41 @@ fn keys(idea: &Idea, id: Option<String>) -> Vec<(&'static str, Yaml)> {
     keys
 }
 
-/// With its severity, and a comment on what the trial found.
 fn check(idea: &Idea, id: Option<String>) -> Yaml {
     let severity = idea.warns().then(|| ("severity", Yaml::plain("warn")));
     let check = Yaml::map(keys(idea, id).into_iter().chain(severity));
-    let failures = (idea.failed_rows > 0).then(|| {
-        format!("{} {} now", counted(idea.failed_rows, "row"), if idea.failed_rows == 1 { "fails" } else { "fail" })
-    });
-    let remarks: Vec<String> = idea.reason.iter().cloned().chain(failures).collect();
-    if remarks.is_empty() { check } else { check.commented(remarks.join("; ")) }
+    match &idea.reason {
+        Some(reason) => check.commented(reason),
+        None => check,
+    }
+}
+
+/// A check that some rows break, under a comment that says why they look wrong and how many they are.
+fn fault(idea: &Idea, id: Option<String>, heading: Option<String>, sample: &Sample, describes: bool) -> NewCheck {
+    let reason = match (&idea.reason, idea.rule) {
+        (Some(reason), "regex") if idea.likelihood.is_none() => format!("Most are {reason}"),
+        (Some(reason), _) if idea.likelihood.is_some() => reason.clone(),
+        (_, "unique") => "Nearly all are unique".to_owned(),
+        (_, "not_null" | "blank_count") => "Nearly all rows have a value".to_owned(),
+        (_, "any_not_null") => "Nearly all rows have one of these".to_owned(),
+        (_, "reference") => "Nearly all have a match".to_owned(),
+        (_, "valid_values") => "Other values are rare".to_owned(),
+        _ => "Nearly all rows keep to this".to_owned(),
+    };
+    let about = if idea.needs_trial(sample) { "" } else { "about " };
+    let verb = if idea.failed_rows == 1 { "fails" } else { "fail" };
+    let comment = format!("{reason}; {about}{} {verb} now", counted(idea.failed_rows, "row"));
+    let description = describes.then_some(("description", Yaml::Text(reason)));
+    let keys = keys(idea, id).into_iter().chain(description).chain([("severity", Yaml::plain("warn"))]);
+    NewCheck { comments_above: heading.into_iter().chain([comment]).collect(), keys: Yaml::map(keys) }
+}
+
+/// The computed fields that the ideas and the time field need.
+fn computed(ideas: &[Idea], periods: Option<&Periods>) -> Option<(&'static str, Yaml)> {
+    let of_time = periods.and_then(|periods| Some((periods.field.name.clone(), periods.field.sql.clone()?)));
+    let fields = of_time.into_iter().chain(ideas.iter().filter_map(|idea| idea.computed.clone()));
+    let fields: Vec<_> = fields.map(|(name, sql)| (name, Yaml::Text(escape_variables(&sql, &[])))).collect();
+    (!fields.is_empty()).then_some(("computed", Yaml::Block(fields)))
 }
 
 /// Left as a comment, since the same file would fail it a week later.

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use super::inputs::Input;
-use super::naming;
+use super::{missing, naming, personal};
 use crate::error::Result;
 use crate::plan::{Computed, Field, ReadOptions, Type, Value, resolve_name};
 use crate::runtime::Progress;
@@ -14,6 +16,8 @@ use crate::suite::ReadFlags;
 const MOST_ROWS: usize = 100_000;
 const MOST_CELLS: usize = 1_500_000;
 const MOST_PARTS: usize = 12;
+/// The code of NULL.
+pub const NO_VALUE: u32 = u32::MAX;
 
 pub struct Sample {
     pub input: Input,
@@ -36,6 +40,9 @@ pub struct ColumnSample {
     pub cells: Vec<Value>,
     /// Each value that is not NULL with how often it occurs, the commonest first.
     pub counts: Vec<(Value, u64)>,
+    /// For each cell, the position of its value among `counts`.
+    pub codes: Vec<u32>,
+    pub is_personal: bool,
     /// How many cells are not NULL.
     pub filled: u64,
     /// How many rows of the dataset each one of the sample stands for.
@@ -54,11 +61,9 @@ impl Sample {
             first_file: String::new(),
         };
         let mut source = sample.fill(progress)?;
-        let mut words: Vec<String> =
+        let among_typed: Vec<String> =
             (0..sample.columns.len()).flat_map(|column| source.missing_words(column).to_vec()).collect();
-        words.sort();
-        words.dedup();
-        words.retain(|word| !sample.columns.iter().any(|column| column.uses_as_code(word)));
+        let words = missing::null_values(&sample.columns, &among_typed);
         if !words.is_empty() && given.options.null_values.is_empty() {
             sample.read.null_values = words;
             source = sample.fill(progress)?;
@@ -71,6 +76,12 @@ impl Sample {
             |name: &str| resolve_name(name, "field", given.options.types.iter().map(|(name, _)| name.as_str())).is_ok();
         let codes = sample.columns.iter().filter(|column| column.is_numeric_code() && !is_given(&column.field.name));
         sample.read.types.extend(codes.map(|column| (column.field.name.clone(), Type::Text)));
+        if sample.starts_with_a_header() {
+            let help = "if the header has two rows, start again with --read header_rows=2";
+            sample.notes.push(format!("the first row is unlike the others: {help}"));
+        }
+        let nouns = sample.nouns();
+        personal::mark(&mut sample.columns, &nouns);
         Ok(sample)
     }
 
@@ -90,6 +101,7 @@ impl Sample {
         let chosen: Vec<usize> = spread(parts.len(), chosen.max(MOST_PARTS)).collect();
         let available: usize = chosen.iter().map(|part| parts[*part].rows).sum();
         let all: Vec<usize> = (0..fields.len()).collect();
+        self.columns.clear();
         let mut cells = vec![Vec::new(); fields.len()];
         progress.begin(format!("profiling {}", self.input.name), chosen.len() as u64);
         for part in chosen {
@@ -104,10 +116,23 @@ impl Sample {
         for member in &members {
             cells.push(member_cells(member, fields, &cells)?);
         }
-        let fields = fields.iter().chain(members.iter().map(|member| &member.field));
-        self.columns = fields.zip(cells).map(|(field, cells)| ColumnSample::new(field, cells, self.rows)).collect();
+        let fields = Vec::from_iter(fields.iter().chain(members.iter().map(|member| &member.field)));
+        self.columns =
+            fields.par_iter().zip(cells).map(|(field, cells)| ColumnSample::new(field, cells, self.rows)).collect();
         log::debug!("sampled {} of the {} rows of {}", self.height(), self.rows, self.input.name);
         Ok(source)
+    }
+
+    /// Whether most columns of few values have, in the first row, a text that no other row has.
+    fn starts_with_a_header(&self) -> bool {
+        let repetitive =
+            self.columns.iter().filter(|column| column.filled > 0 && column.distinct() * 10 <= column.filled);
+        let is_lone = |column: &&ColumnSample| {
+            column.field.ty == Type::Text
+                && column.counts.get(column.codes[0] as usize).is_some_and(|(_, count)| *count == 1)
+        };
+        let lone = repetitive.clone().filter(is_lone).count();
+        self.height() == self.rows && lone >= 3 && lone * 2 > repetitive.count()
     }
 
     pub fn is_partition_key(&self, column: &ColumnSample) -> bool {
@@ -117,6 +142,11 @@ impl Sample {
     /// How many rows the sample has.
     pub fn height(&self) -> u64 {
         self.columns.first().map_or(0, |column| column.cells.len() as u64)
+    }
+
+    /// How many rows of the dataset each one of the sample stands for.
+    pub fn scale(&self) -> f64 {
+        self.rows as f64 / self.height().max(1) as f64
     }
 
     /// What one row of the dataset is called: `customer` for `raw_customers`.
@@ -157,7 +187,11 @@ impl ColumnSample {
         counts.sort_by(|a, b| b.1.cmp(&a.1).then(a.0.compare(&b.0).unwrap_or(std::cmp::Ordering::Equal)));
         let filled = counts.iter().map(|(_, count)| count).sum();
         let scale = rows as f64 / cells.len().max(1) as f64;
-        Self { field: field.clone(), words: naming::words(&field.name), cells, counts, filled, scale }
+        let positions: HashMap<&Value, u32, foldhash::fast::RandomState> =
+            counts.iter().map(|(value, _)| value).zip(0..).collect();
+        let codes = cells.iter().map(|cell| positions.get(cell).copied().unwrap_or(NO_VALUE)).collect();
+        let words = naming::words(&field.name);
+        Self { field: field.clone(), words, cells, counts, codes, is_personal: false, filled, scale }
     }
 
     pub fn nulls(&self) -> u64 {
@@ -218,11 +252,14 @@ impl ColumnSample {
     }
 
     /// Whether the word is one code among others like it, as `NA` is among countries.
-    fn uses_as_code(&self, word: &str) -> bool {
+    pub fn uses_as_code(&self, word: &str) -> bool {
         let is_alike =
             |text: &str| text != word && text.len() == word.len() && text.bytes().all(|byte| byte.is_ascii_uppercase());
-        self.count_texts(|text| text == word) > 0
-            && self.count_texts(is_alike) * 2 > self.filled - self.count_texts(|text| text == word)
+        word.len() <= 3
+            && word.bytes().all(|byte| byte.is_ascii_uppercase())
+            && self.count_texts(|text| text == word) > 0
+            && (self.count_texts(is_alike) * 2 > self.filled - self.count_texts(|text| text == word)
+                || self.texts().filter(|(text, _)| is_alike(text)).count() >= 10)
     }
 
     fn is_numeric_code(&self) -> bool {

@@ -67,7 +67,7 @@ fn planted_damage_is_caught() {
         ("orders", "901,1,5.5,2025-01-03,2025-01-02", "fail orders.shipped_after_ordered"),
         ("orders", "901,1,5.5,2025-01-03,2052-01-02", "fail orders.shipped_in_the_past"),
         ("customers", "301,a@b.org,,bronze,00001", "fail customers.valid_values.tier"),
-        ("customers", "301,a at b.org,,gold,00001", "fail customers.regex.email"),
+        ("customers", "301,a at b.org,,gold,00001", "fail customers.format.email"),
         ("customers", "301,,,gold,00001", "fail customers.any_not_null.email+phone"),
     ];
     let suite = init(&shop(), &["data/customers.csv", "data/orders.csv"]);
@@ -82,8 +82,8 @@ fn planted_damage_is_caught() {
 fn what_nearly_holds_is_a_warning() {
     let faults = "1,a@b.org,,gold,00001\n2,b@b.org,,Gold,00001\n3,c at b.org,,gold,\n";
     let folder = Folder::new().with("customers.csv", customers(1..1000) + faults);
-    assert_has(&init(&folder, &["customers.csv"]), &["severity: warn}  # 6 rows fail now"]);
-    let expected = ["unique.customer_id", "not_null.zip", "regex.email", "valid_values.tier"];
+    assert_has(&init(&folder, &["customers.csv"]), &["# Nearly all are unique; 6 rows fail now"]);
+    let expected = ["unique.customer_id", "valid_values.tier", "format.email", "not_null.zip"];
     assert_eq!(findings(&folder), expected.map(|id| format!("warn customers.{id}")));
 }
 

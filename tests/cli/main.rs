@@ -16,6 +16,7 @@ mod import_over_time;
 mod import_verdicts;
 mod incidents;
 mod init;
+mod init_faults;
 mod init_gate;
 mod input;
 mod layers;
