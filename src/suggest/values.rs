@@ -134,8 +134,8 @@ fn known_format(column: &ColumnSample) -> Option<Idea> {
         let is_private =
             |code: &str| format == CountryCode && code.len() == 2 && (code.starts_with('X') || code == "ZZ");
         let odd_rows: u64 = odd.iter().map(|(_, count)| count).sum();
-        let is_rule =
-            odd_rows <= tolerance(ODD_IN_A_FORMAT, column.filled) && !odd.iter().any(|(code, _)| is_private(code));
+        let is_rule = odd_rows <= tolerance(ODD_IN_A_FORMAT, column.filled)
+            && (odd.is_empty() || !odd.iter().all(|(code, _)| is_private(code)));
         is_rule.then_some((format, odd_rows))
     };
     let mut formats =

@@ -66,6 +66,12 @@ pub fn minority(sample: &Sample, suspects: &mut Suspects) -> Option<Finding> {
     let is_number = TextFormat::Number.tester().ok()?;
     let odd: Vec<(&str, u64)> = texts.iter().copied().filter(|(text, _)| !is_number(text)).collect();
     let (odd_rows, units) = (count(&odd, |_| true), units(&odd));
+    if has_own_commas(&texts) {
+        let is_amount = |text: &str| Unit::of(text) == Some(Unit("", ""));
+        (count(&texts, is_amount) * 10 >= total * 7).then_some(())?;
+        let pattern = Unit("", "").pattern();
+        return by_pattern(sample, suspects, ("pattern", &pattern), ("is_a_number", "Numbers, but for some"), 0.85);
+    }
     let in_usual_units: u64 = units.iter().take(6).map(|(_, count)| count).sum();
     let has_units = in_usual_units * 10 >= odd_rows * 8 && !column.is_called_id();
     let mut as_numbers = |reason: String, likelihood| {
@@ -95,6 +101,18 @@ pub fn minority(sample: &Sample, suspects: &mut Suspects) -> Option<Finding> {
     }
 }
 
+/// Whether commas are how the column writes its thousands, or its fractions, and no rows do it another way.
+fn has_own_commas(texts: &[(&str, u64)]) -> bool {
+    let bare = |text: &str| text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.' | b'-'));
+    let whole_digits = |text: &str| text.trim_start_matches('-').split('.').next().map_or(0, str::len);
+    let with_comma = count(texts, |text| bare(text) && text.contains(','));
+    let grouped =
+        count(texts, |text| bare(text) && text.rsplit_once(',').is_some_and(|(_, last)| whole_digits(last) == 3));
+    let contradicts = |text: &str| if grouped * 2 > with_comma { whole_digits(text) > 3 } else { text.contains('.') };
+    let contradicting = count(texts, |text| bare(text) && !text.contains(',') && contradicts(text));
+    with_comma > contradicting && (grouped * 2 > with_comma || with_comma * 10 > count(texts, |_| true))
+}
+
 /// What stands before and after a number. A plural is its singular.
 #[derive(PartialEq, Eq, Hash)]
 struct Unit<'a>(&'a str, &'a str);
@@ -107,6 +125,7 @@ impl<'a> Unit<'a> {
         let is_code = before.ends_with(|last: char| last.is_alphabetic() || last == '#' || last == '_')
             || after.starts_with(char::is_uppercase) && after.len() < 4
             || matches!(after, "st" | "nd" | "rd" | "th" | "a" | "b" | "c")
+            || !after.is_empty() && after.trim().is_empty()
             || after.split_whitespace().count() > 3;
         (!is_code).then(|| Self(before, after.strip_suffix('s').filter(|stem| stem.len() > 3).unwrap_or(after)))
     }
@@ -141,7 +160,7 @@ fn units<'a>(texts: &[(&'a str, u64)]) -> Vec<(Unit<'a>, u64)> {
     units.sorted_by(|_, a, _, b| b.cmp(a)).collect()
 }
 
-/// Each run of digits as `0`, and of letters as `a`.
+/// Each run of digits as `0`, and of words as `a`.
 pub fn layout(text: &str) -> String {
     let class = |character: char| match character {
         '0'..='9' => '0',
@@ -150,7 +169,11 @@ pub fn layout(text: &str) -> String {
     };
     let mut classes: Vec<char> = text.chars().take(64).map(class).collect();
     classes.dedup_by(|a, b| a == b && matches!(a, '0' | 'a'));
-    String::from_iter(classes)
+    let mut layout = String::from_iter(classes);
+    while layout.contains("a a") {
+        layout = layout.replace("a a", "a");
+    }
+    layout
 }
 
 /// A pattern for dates, times or grouped digits that most rows write alike. Other codes may well come in several forms.
@@ -163,10 +186,13 @@ fn usual_layout(column: &ColumnSample, texts: &[(&str, u64)]) -> Option<(String,
     let are_moments = rows * 2 > total && count(alike, |text| MOMENT.is_match(text)) * 10 >= rows * 9;
     let are_regrouped = rows * 10 >= total * 7
         && digits(example) >= 6
-        && !usual.contains('a')
+        && !usual.contains(['a', ','])
         && count(texts, |text| digits(text) == digits(example)) * 100 >= total * 95;
+    let is_gap = |three: &[u8]| three[1] == b' ' && three[0].is_ascii_alphabetic() && three[2].is_ascii_alphabetic();
+    let has_phrases = alike.iter().any(|(text, _)| text.as_bytes().windows(3).any(is_gap));
     let piece = |class: char| match class {
         '0' => "[0-9]+".to_owned(),
+        'a' if has_phrases => "[A-Za-z]+( [A-Za-z]+)*".to_owned(),
         'a' => "[A-Za-z]+".to_owned(),
         '-' => "-".to_owned(),
         mark => regex::escape(&mark.to_string()),

@@ -29,6 +29,13 @@ impl<'a> Word<'a> {
         Self { text, count, letters, alphabet }
     }
 
+    /// The length of its first word that the other spells differently.
+    fn word_that_differs_from(&self, other: &Self) -> usize {
+        let is_gap = |letter: &char| !letter.is_alphanumeric();
+        let mut words = self.letters.split(is_gap).zip(other.letters.split(is_gap));
+        words.find(|(own, theirs)| own != theirs).map_or(usize::MAX, |(own, _)| own.len())
+    }
+
     /// How many slips make it of `common`, if they are few for its length. Other digits make another value.
     fn slips_from(&self, common: &Self) -> Option<usize> {
         let most = (common.letters.len() / 4).clamp(1, 12);
@@ -159,13 +166,8 @@ fn typos<'a>(texts: &[(&'a str, u64)]) -> Vec<(&'a str, &'a str)> {
             2 => is_closed && sound.len() <= 4,
             _ if is_closed => true,
             _ if slips > 1 || word.count * 5 > right.count || word.text.contains(char::is_numeric) => false,
-            // A last letter by itself is a grade or a variant.
-            _ if word.letters.len() == length
-                && word.letters[..length - 1] == right.letters[..length - 1]
-                && !right.letters[length - 2].is_alphabetic() =>
-            {
-                false
-            }
+            // A word of one or two letters is a grade or a code, as in `Type B`.
+            _ if right.word_that_differs_from(word) <= 2 && word.letters.len() == length => false,
             _ if sound.len() + unexplained <= 30 => length >= 4 || word.count * 20 <= right.count,
             _ => length >= 6 && word.count * 8 <= right.count,
         }
