@@ -76,10 +76,6 @@ impl Sample {
             |name: &str| resolve_name(name, "field", given.options.types.iter().map(|(name, _)| name.as_str())).is_ok();
         let codes = sample.columns.iter().filter(|column| column.is_numeric_code() && !is_given(&column.field.name));
         sample.read.types.extend(codes.map(|column| (column.field.name.clone(), Type::Text)));
-        if sample.starts_with_a_header() {
-            let help = "if the header has two rows, start again with --read header_rows=2";
-            sample.notes.push(format!("the first row is unlike the others: {help}"));
-        }
         let nouns = sample.nouns();
         personal::mark(&mut sample.columns, &nouns);
         Ok(sample)
@@ -121,18 +117,6 @@ impl Sample {
             fields.par_iter().zip(cells).map(|(field, cells)| ColumnSample::new(field, cells, self.rows)).collect();
         log::debug!("sampled {} of the {} rows of {}", self.height(), self.rows, self.input.name);
         Ok(source)
-    }
-
-    /// Whether most columns of few values have, in the first row, a text that no other row has.
-    fn starts_with_a_header(&self) -> bool {
-        let repetitive =
-            self.columns.iter().filter(|column| column.filled > 0 && column.distinct() * 10 <= column.filled);
-        let is_lone = |column: &&ColumnSample| {
-            column.field.ty == Type::Text
-                && column.counts.get(column.codes[0] as usize).is_some_and(|(_, count)| *count == 1)
-        };
-        let lone = repetitive.clone().filter(is_lone).count();
-        self.height() == self.rows && lone >= 3 && lone * 2 > repetitive.count()
     }
 
     pub fn is_partition_key(&self, column: &ColumnSample) -> bool {

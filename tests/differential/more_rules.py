@@ -50,7 +50,9 @@ TABLES = {
             "single": column([0.1, 0.1, 0.5], pa.float32()),
             "price": column([*map(Decimal, ["1.00", "1.25", "1.50", "2.00"]), None], pa.decimal128(10, 2)),
             "day": column([*DAYS], pa.date32()),
-            "zoned": column([moment(text + "+00:00") for text in [*MOMENTS[:3], "2025-11-03 00:00"]], pa.timestamp("us", "UTC")),
+            "zoned": column(
+                [moment(text + "+00:00") for text in [*MOMENTS[:3], "2025-11-03 00:00"]], pa.timestamp("us", "UTC")
+            ),
             "naive": column([moment(text) for text in MOMENTS], pa.timestamp("us")),
             # The names of the columns that the SQL adds.
             "votes": column([True, True, False], pa.bool_()),
@@ -70,7 +72,13 @@ def format_checks() -> Iterator[Check]:
 
 
 def peer_checks() -> Iterator[Check]:
-    for field, name in [("card", "credit_card"), ("odd", "number"), ("price", "integer"), ("zoned", "date"), ("day", "ip")]:
+    for field, name in [
+        ("card", "credit_card"),
+        ("odd", "number"),
+        ("price", "integer"),
+        ("zoned", "date"),
+        ("day", "ip"),
+    ]:
         yield {"rule": "format", "field": field, "is": name}
     for field, at in [("n", 90), ("f", 33.3), ("odd", 10), ("price", 50), ("single", 0), ("n", 100)]:
         yield {"rule": "percentile", "field": field, "at": at, "must_be": {"below": 1}}
@@ -85,7 +93,13 @@ def peer_checks() -> Iterator[Check]:
         yield {"rule": "sequence", "field": "n", "nulls": nulls}
     for nulls in ("pass", "fail", "fail_if_known"):
         yield {"rule": "dependency", "field": "city", "determined_by": ["zip"], "nulls": nulls}
-    for field, keys in [("f", ["zip"]), ("city", ["odd"]), ("votes", ["day", "zip"]), ("odd", ["price"]), ("zip", ["zoned"])]:
+    for field, keys in [
+        ("f", ["zip"]),
+        ("city", ["odd"]),
+        ("votes", ["day", "zip"]),
+        ("odd", ["price"]),
+        ("zip", ["zoned"]),
+    ]:
         yield {"rule": "dependency", "field": field, "determined_by": keys}
     yield {"rule": "dependency", "field": "city", "determined_by": ["votes"], "group_by": ["zip"]}
     steps = [("id", 2), ("f", 0.1), ("odd", 1), ("price", 0.25), ("day", "1d"), ("day", "1mo"), ("zoned", "1h")]

@@ -54,7 +54,7 @@ fn gap_above(numbers: &[f64]) -> Option<(f64, f64)> {
     let place = |share: f64| ((numbers.len() - 1) as f64 * share) as usize;
     let (low, median, high) = (numbers[place(TAIL)], numbers[place(0.5)], numbers[place(1.0 - TAIL)]);
     // Where most values are the same, as with rainfall, the others say nothing about what is usual.
-    if high == median && median == low || high == median && median == 0.0 {
+    if high == median && (median == low || median == 0.0) {
         return None;
     }
     // Among amounts that spread over orders of magnitude, wide gaps at the top are ordinary.
