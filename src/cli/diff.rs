@@ -126,7 +126,7 @@ fn named_suite(args: &Args, globals: &Globals) -> Result<Option<Suite>> {
 /// The names of the two sides, and a new dataset for each that is not among `known`.
 fn sides(args: &Args, known: &[&str], file: &Path) -> Result<(Vec<String>, Vec<NewDataset>)> {
     let (typed, read) = ([args.old.as_str(), args.new.as_str()], args.read.flags()?);
-    let mut wanted = typed.map(|typed| suggest::dataset_name(Path::new(typed)));
+    let mut wanted = typed.map(|typed| suggest::dataset_name(Path::new(crate::source::without_query(typed))));
     if wanted[0] == wanted[1] || typed.iter().any(|typed| *typed == "-" || typed.starts_with("/dev/")) {
         wanted = ["old", "new"].map(String::from);
     }

@@ -8,12 +8,17 @@ use super::check;
 use super::common::{Exit, Globals, ReadArgs, with_progress};
 use crate::error::{Result, fail};
 use crate::runtime::Progress;
+use crate::source::{is_local, is_table};
 use crate::suggest::{self, Purpose};
 use crate::suite::{ReadFlags, Suite};
 use crate::tui::{self, Flags, Launch, Subject};
 
 pub fn has_terminal() -> bool {
     std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+fn is_missing(path: &Path) -> bool {
+    is_local(&path.to_string_lossy()) && !path.exists()
 }
 
 pub fn launch(subject: Subject, flags: Flags, globals: &Globals) -> Result<Exit> {
@@ -29,10 +34,10 @@ pub fn targets(
     globals: &Globals,
 ) -> Result<Exit> {
     let is_suite = |path: &Path| {
-        path.is_dir()
+        path.is_dir() && (!is_table(path) || path.join("rowcall.yaml").exists())
             || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
     };
-    let missing = targets.first().filter(|first| !first.exists() && first.extension().is_none());
+    let missing = targets.first().filter(|first| is_missing(first) && first.extension().is_none());
     let commands = program.get_subcommands().map(clap::Command::get_name);
     if let Some(near) = missing.and_then(|first| crate::text::nearest(&first.to_string_lossy(), commands)) {
         fail!("there is no command or file '{}'", targets[0].display(), help = "did you mean `rowcall {near}`?");
@@ -68,7 +73,8 @@ pub fn suite(path: &Path, flags: Flags, globals: &Globals) -> Result<Exit> {
 }
 
 fn data_files(data: &[PathBuf], read: ReadFlags, flags: Flags, globals: &Globals) -> Result<Exit> {
-    if let Some(missing) = data.iter().find(|path| !path.exists() && !path.to_string_lossy().contains(['*', '?', '[']))
+    if let Some(missing) =
+        data.iter().find(|path| is_missing(path) && !path.to_string_lossy().contains(['*', '?', '[']))
     {
         fail!("there is no file or folder {}", missing.display());
     }

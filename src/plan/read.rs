@@ -11,10 +11,11 @@ pub enum Format {
     Json,
     JsonLines,
     Xlsx,
+    Sqlite,
 }
 
 impl Format {
-    pub const NAMED: [(&str, Self); 9] = [
+    pub const NAMED: [(&str, Self); 10] = [
         ("csv", Self::Csv),
         ("tsv", Self::Tsv),
         ("parquet", Self::Parquet),
@@ -24,6 +25,7 @@ impl Format {
         ("jsonl", Self::JsonLines),
         ("ndjson", Self::JsonLines),
         ("xlsx", Self::Xlsx),
+        ("sqlite", Self::Sqlite),
     ];
 }
 
@@ -56,6 +58,14 @@ pub struct ReadOptions {
     pub sheet: Option<String>,
     /// The keys, between dots, of the list of records inside a JSON object. `Some(None)` makes the object a record.
     pub records: Option<Option<String>>,
+    /// Of a zip file.
+    pub member: Option<String>,
+    /// Of a SQLite file.
+    pub table: Option<String>,
+    /// Of a Delta table.
+    pub version: Option<u64>,
+    /// Send an object store no credentials.
+    pub anonymous: bool,
     pub null_values: Vec<String>,
     pub empty_is_null: Option<EmptyIsNull>,
     pub trim: Option<bool>,

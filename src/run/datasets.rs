@@ -164,7 +164,9 @@ impl<'a> Opener<'a> {
             let terms = terms(partition.iter().map(|(field, _)| field.clone()).collect());
             terms.is_empty() || engine::could_meet(&terms, partition)
         };
-        let open = |keep: &Keep| FileSource::open(self.suite.folder(), path, &dataset.read, keep, self.progress);
+        let open = |keep: &Keep| {
+            FileSource::open_where(self.suite.folder(), path, &dataset.read, (keep, &terms), self.progress)
+        };
         // Finding the partitions opens a file, which is not worth it where the path can have none.
         let time =
             dataset.time.as_ref().filter(|_| !self.suite.folder().join(path).is_file() && dataset.unnest.is_empty());

@@ -4,9 +4,11 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use super::remote::is_url;
+use super::shape::Shape;
 use crate::error::{Result, fail};
 use crate::plan::Field;
-use crate::sql::print::duckdb::{identifier, literal, literals};
+use crate::sql::print::duckdb::{identifier, literal, literals, type_name};
 
 /// Up to this many files are always listed. More become a glob, where one matches exactly them.
 const LISTED_FILES: usize = 8;
@@ -26,6 +28,10 @@ pub struct ReadCall {
     /// For the functions that would otherwise go by the file's extension.
     pub compression: Option<&'static str>,
     pub limit: Option<u64>,
+    /// The condition on the function's rows.
+    pub filter: Option<String>,
+    /// Whether the function takes one plain path, and no options.
+    takes_one_file: bool,
     /// Files share a call only if this is equal too.
     pub signature: String,
 }
@@ -40,12 +46,20 @@ impl ReadCall {
             has_other_columns: false,
             compression: None,
             limit: None,
+            filter: None,
+            takes_one_file: false,
             signature: String::new(),
         }
     }
 
     pub fn option(&mut self, name: &str, value: impl Display) {
         self.options.push(format!("{name} = {value}"));
+    }
+
+    /// For a function that takes one file, and this after it.
+    pub fn argument(&mut self, value: String) {
+        self.options.push(value);
+        self.takes_one_file = true;
     }
 
     pub fn columns(&mut self, types: &[(String, String)]) {
@@ -81,17 +95,18 @@ pub fn relation(fields: &[Field], calls: Vec<(&Path, ReadCall)>) -> Result<Strin
         if let Some(compression) = call.compression.take().filter(|compression| *compression != implied) {
             call.option("compression", literal(if compression == "none" { "uncompressed" } else { compression }));
         }
-        if path.to_string_lossy().contains('=') && !call.has_option("hive_partitioning") {
+        if path.to_string_lossy().contains('=') && !call.has_option("hive_partitioning") && !call.takes_one_file {
             call.option("hive_partitioning", false);
         }
         match groups.last_mut() {
-            Some((last, paths)) if *last == call && call.limit.is_none() => paths.push(path),
+            Some((last, paths)) if *last == call && call.limit.is_none() && !call.takes_one_file => paths.push(path),
             _ => groups.push((call, vec![path])),
         }
     }
     let mut selects = Vec::new();
     for (call, paths) in &groups {
-        let arguments: Vec<String> = [paths_argument(paths)?].into_iter().chain(call.options.clone()).collect();
+        let files = if call.takes_one_file { literal(&paths[0].to_string_lossy()) } else { paths_argument(paths)? };
+        let arguments: Vec<String> = [files].into_iter().chain(call.options.clone()).collect();
         let function = match arguments.join(", ") {
             arguments if arguments.len() <= LINE => format!("{}({arguments})", call.function),
             _ => format!("{}(\n{})", call.function, filled(&arguments)),
@@ -110,7 +125,8 @@ pub fn relation(fields: &[Field], calls: Vec<(&Path, ReadCall)>) -> Result<Strin
             return Ok(function);
         }
         let items = if is_plain { " *".to_owned() } else { filled(&items).replacen("   ", "", 1) };
-        let select = format!("  SELECT{items}\n  FROM {function}");
+        let filter = call.filter.as_ref().map_or(String::new(), |filter| format!("\n  WHERE {filter}"));
+        let select = format!("  SELECT{items}\n  FROM {function}{filter}");
         selects.push(match call.limit {
             Some(rows) if groups.len() > 1 => format!("  ({}\n  LIMIT {rows})", select.trim_start()),
             Some(rows) => format!("{select}\n  LIMIT {rows}"),
@@ -118,6 +134,20 @@ pub fn relation(fields: &[Field], calls: Vec<(&Path, ReadCall)>) -> Result<Strin
         });
     }
     Ok(format!("(\n{}\n)", selects.join("\n  UNION ALL\n")))
+}
+
+pub fn nested_type_name(shape: &Shape) -> String {
+    let members = |shape: &Shape, with_names: bool| {
+        let name = |name: &str| if with_names { identifier(name) + " " } else { String::new() };
+        Vec::from_iter(shape.children().iter().map(|child| name(&child.name) + &nested_type_name(&child.shape)))
+            .join(", ")
+    };
+    match shape {
+        Shape::Struct(_) => format!("STRUCT({})", members(shape, true)),
+        Shape::List(element) => format!("{}[]", nested_type_name(element)),
+        Shape::Map(entry) => format!("MAP({})", members(entry, false)),
+        _ => type_name(&Field { storage: shape.ty().1, ..Field::new("", shape.ty().0) }),
+    }
 }
 
 /// Indented lines with as many of the items on each as fit.
@@ -149,6 +179,7 @@ fn paths_argument(paths: &[&Path]) -> Result<String> {
     let mut patterns = Vec::new();
     for path in paths {
         match path.to_str() {
+            Some(text) if is_url(text) && text.starts_with("http") => patterns.push(text.to_owned()),
             // DuckDB splits a glob at backslashes too.
             Some(text) if !(text.contains('\\') && text.contains(['*', '?', '['])) => patterns.push(escaped(text)),
             _ => fail!("it can't spell the path {}", path.display()),
@@ -166,7 +197,7 @@ fn escaped(path: &str) -> String {
 
 /// A glob that matches these files and no others.
 fn shared_glob(paths: &[&Path]) -> Option<String> {
-    let first = paths.first().filter(|_| paths.len() > LISTED_FILES)?;
+    let first = paths.first().filter(|first| paths.len() > LISTED_FILES && first.is_absolute())?;
     let mut pattern = PathBuf::new();
     for (depth, part) in first.iter().enumerate() {
         let part = part.to_str()?;

@@ -1,14 +1,15 @@
 //! One opened file of a dataset, whatever its format.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use super::bytes::{Bytes, LocalFile};
+use super::bytes::Bytes;
 use super::columnar::ColumnarTable;
 use super::context::ReadContext;
 use super::delimited::DelimitedTable;
 use super::format::{self, Compression};
-use super::{csv, json, xlsx};
+use super::found::{FoundFile, Medium};
+use super::{archive, csv, json, remote, sqlite, xlsx};
 use crate::error::Result;
 use crate::plan::{Format, ReadOptions};
 
@@ -18,7 +19,11 @@ pub enum Content {
 }
 
 pub struct OpenFile {
+    /// Or its URL.
     pub path: PathBuf,
+    /// Why DuckDB can't be given that path.
+    pub obstacle: Option<&'static str>,
+    pub is_remote: bool,
     pub content: Content,
     pub compression: Option<Compression>,
     pub notes: Vec<String>,
@@ -28,11 +33,20 @@ pub struct OpenFile {
 
 impl OpenFile {
     /// `is_alone` says that the dataset has no other file.
-    pub fn open(path: &Path, is_alone: bool, context: &ReadContext) -> Result<Self> {
+    pub fn open(found: &FoundFile, bytes: Bytes, is_alone: bool, context: &ReadContext) -> Result<Self> {
         let (mut notes, started) = (Vec::new(), Instant::now());
-        let (bytes, compression) = format::unpack(Bytes::new(LocalFile::open(path)?)?, context)?;
+        let member = archive::unpack(&bytes, &found.absolute, context, &mut notes)?;
+        let is_member = member.is_some();
+        let (bytes, path) = member.unwrap_or((bytes, found.absolute.clone()));
+        let ((bytes, compression), path) = (format::unpack(bytes, context)?, path.as_path());
         let format = format::detect(&bytes, path, context, &mut notes)?;
         note_unused_options(format, context.options, &mut notes);
+        if context.options.member.is_some() && !is_member {
+            notes.push("read.member has no effect on what is no zip file".to_owned());
+        }
+        if format != Format::Parquet {
+            bytes.prefetch_all();
+        }
         let size = bytes.len();
         let content = match format {
             Format::Parquet | Format::Ipc => Content::Columnar(Box::new(ColumnarTable::open(
@@ -49,9 +63,32 @@ impl OpenFile {
                 let kind = json::Kind { is_lines, is_alone };
                 Content::Delimited(Box::new(json::open(bytes, kind, context, &mut notes)?))
             }
+            Format::Sqlite => {
+                let on_disk =
+                    Some(path).filter(|_| matches!(found.medium, Medium::Disk) && !is_member && compression.is_none());
+                Content::Delimited(Box::new(sqlite::open(bytes, on_disk, context, &mut notes)?))
+            }
             Format::Xlsx => Content::Delimited(Box::new(xlsx::open(bytes, context, &mut notes)?)),
         };
-        let file = Self { path: path.to_owned(), content, compression, notes, columns: Vec::new() };
+        let (address, obstacle) = match &found.medium {
+            _ if is_member => (None, Some("it is inside a zip file")),
+            Medium::Pipe => (None, Some("it was read from a pipe")),
+            Medium::Web(url) if remote::has_secret(url) => {
+                (None, Some("its URL has a query, which may hold a credential"))
+            }
+            Medium::Web(url) => (url.split('#').next().map(PathBuf::from), None),
+            Medium::Disk | Medium::Bucket(_) => (None, None),
+        };
+        let is_remote = matches!(found.medium, Medium::Bucket(_) | Medium::Web(_));
+        let file = Self {
+            path: address.unwrap_or(found.absolute.clone()),
+            obstacle,
+            is_remote,
+            content,
+            compression,
+            notes,
+            columns: Vec::new(),
+        };
         log::debug!(
             "opened {} as {}{} in {:.1?}: {size} bytes, {} columns, {} rows",
             path.display(),
@@ -99,6 +136,7 @@ fn note_unused_options(format: Format, options: &ReadOptions, notes: &mut Vec<St
         ("header_rows", options.header_rows.is_some() && !has_rows),
         ("skip_rows", options.skip_rows.is_some() && !has_rows),
         ("records", options.records.is_some() && !matches!(format, Format::Json | Format::JsonLines)),
+        ("table", options.table.is_some() && format != Format::Sqlite),
         ("sheet", options.sheet.is_some() && format != Format::Xlsx),
     ];
     for (option, _) in idle.iter().filter(|(_, is_idle)| *is_idle) {

@@ -8,6 +8,7 @@ use super::column::ColumnReading;
 use super::duckdb::{self, ReadCall};
 use super::file::{Content, OpenFile};
 use super::original::Originals;
+use super::read_ahead::{self, ReadAhead};
 use super::shape::Shape;
 use super::table::{Part, Source};
 use super::typing::{self, Decided, Spellings};
@@ -24,8 +25,12 @@ pub struct FileSource {
     pub(super) columns: Vec<ColumnReading>,
     /// One for each of `columns`.
     pub(super) shapes: Vec<Option<Shape>>,
-    /// For each partition key, its value in each file.
-    pub(super) partition_values: Vec<Series>,
+    /// For each field that is a partition's key, its value in each file. A log puts those among the columns.
+    pub(super) partition_values: Vec<Option<Series>>,
+    /// DuckDB's function for the whole table, where listing its files would take too long.
+    pub(super) table_function: Option<String>,
+    /// Where the files are remote.
+    pub(super) read_ahead: Option<ReadAhead>,
     pub(super) partitions_suit_duckdb: bool,
     pub(super) notes: Vec<String>,
     pub(super) caveats: Vec<String>,
@@ -89,8 +94,8 @@ impl Source for FileSource {
             return None;
         }
         let index = self.parts[part].file;
-        if let Some(key) = field.checked_sub(self.columns.len()) {
-            let value = self.partition_value(key, index).ok().filter(|value| !value.is_null())?;
+        if self.partition_values[field].is_some() {
+            let value = self.partition_value(field, index).ok().filter(|value| !value.is_null())?;
             return Some((value.clone(), value));
         }
         let file = &self.opened[index];
@@ -148,15 +153,30 @@ impl FileSource {
         typing::detected_options(self.columns.iter().filter_map(ColumnReading::parsed))
     }
 
-    fn partition_value(&self, key: usize, file: usize) -> Result<Value> {
-        let cell = self.partition_values[key].slice(file as i64, 1).into_column();
-        Ok(to_values(&cell, self.fields[self.columns.len() + key].ty)?.pop().unwrap_or_default())
+    /// NULL for a field that is no partition's key.
+    fn partition_value(&self, field: usize, file: usize) -> Result<Value> {
+        let Some(values) = &self.partition_values[field] else { return Ok(Value::Null) };
+        Ok(to_values(&values.slice(file as i64, 1).into_column(), self.fields[field].ty)?.pop().unwrap_or_default())
+    }
+
+    /// Has a server start on these columns of a part, and of those that are likely to be read next.
+    fn prefetch(&self, part: usize, columns: &[usize], is_whole: bool) {
+        let Some(read_ahead) = self.read_ahead.as_ref().filter(|_| !columns.is_empty()) else { return };
+        let mut bytes = 0;
+        for part in (part..self.parts.len()).take(1 + read_ahead.parts_after(part, columns, is_whole)) {
+            let index = self.parts[part].file;
+            if let (Content::Columnar(columnar), true) = (&self.opened[index].content, bytes < read_ahead::MOST_BYTES) {
+                let own = columns.iter().filter_map(|field| *self.opened[index].columns.get(*field)?);
+                bytes += columnar.prefetch(part - self.first_parts[index], &own.collect::<Vec<_>>());
+            }
+        }
     }
 
     fn frame(&self, part: usize, columns: &[usize], rows: Option<&[u32]>) -> Result<DataFrame> {
         let index = self.parts[part].file;
         let (file, own_part) = (&self.opened[index], part - self.first_parts[index]);
         let height = rows.map_or(self.parts[part].rows, <[u32]>::len);
+        self.prefetch(part, columns, rows.is_none());
         let held = columns.iter().filter_map(|field| Some(((*file.columns.get(*field)?)?, &self.columns[*field])));
         let read = contain_panic(|| match &file.content {
             Content::Delimited(table) => {
@@ -171,9 +191,9 @@ impl FileSource {
         let mut read = read.map_err(|error| error.within(&self.file_names[index]))?.into_iter();
         let column = |&position: &usize| {
             let field = &self.fields[position];
-            let series = match file.columns.get(position) {
-                Some(held) => held.and_then(|_| read.next()),
-                None => Some(self.partition_values[position - self.columns.len()].new_from_index(index, height)),
+            let series = match &self.partition_values[position] {
+                Some(values) => Some(values.new_from_index(index, height)),
+                None => file.columns[position].and_then(|_| read.next()),
             };
             let series = series.unwrap_or_else(|| Series::full_null(pl::PlSmallStr::EMPTY, height, &dtype_of(field)));
             series.with_name(field.name.as_str().into()).into_column()
@@ -183,6 +203,17 @@ impl FileSource {
 
     /// For [`crate::plan::Origin::Files`].
     pub fn duckdb_relation(&self, with_file_name: bool) -> Result<String> {
+        if let Some(function) = self.table_function.as_ref().filter(|_| !with_file_name) {
+            return Ok(function.clone());
+        }
+        if self.opened.is_empty() {
+            let item = |(position, field): (usize, &Field)| {
+                format!("{} AS {}", self.constant(&Value::Null, position), identifier(&field.name))
+            };
+            let file_name = with_file_name.then(|| format!("'' AS {}", identifier(crate::plan::Table::FILE_COLUMN)));
+            let items: Vec<String> = self.fields.iter().enumerate().map(item).chain(file_name).collect();
+            return Ok(format!("(SELECT {} WHERE FALSE)", items.join(", ")));
+        }
         let calls = self.opened.iter().enumerate().map(|(index, file)| {
             let mut call = self.duckdb_call(index).map_err(|error| error.within(&self.file_names[index]))?;
             call.values.extend(with_file_name.then(|| literal(&self.file_names[index])));
@@ -192,11 +223,26 @@ impl FileSource {
         duckdb::relation(&[&self.fields, file_name.as_slice()].concat(), calls.collect::<Result<_>>()?)
     }
 
+    fn constant(&self, value: &Value, position: usize) -> String {
+        match (value, self.shape(position)) {
+            (_, Some(shape)) => format!("CAST(NULL AS {})", duckdb::nested_type_name(shape)),
+            _ if self.fields[position].ty == Type::Nested => "NULL".to_owned(),
+            (Value::Binary(_), _) => format!("from_hex('{}')", value.to_string().trim_start_matches("0x")),
+            _ => constant(value, &self.fields[position]),
+        }
+    }
+
     fn duckdb_call(&self, index: usize) -> Result<ReadCall> {
         let file = &self.opened[index];
-        // A column that a partition key overrides is read as text and not used.
-        let spare: Vec<ColumnReading> =
-            file.names().iter().map(|name| ColumnReading::Parsed(Box::new(Decided::text(name)))).collect();
+        if let Some(obstacle) = file.obstacle {
+            return Err(Error::new(obstacle));
+        }
+        // A column that a partition key overrides, or that a log has dropped, is read plainly and not used.
+        let unused = |(column, name): (usize, &String)| match &file.content {
+            Content::Columnar(columnar) => ColumnReading::Stored(Field::new(name, columnar.stored[column].ty)),
+            Content::Delimited(_) => ColumnReading::Parsed(Box::new(Decided::text(name))),
+        };
+        let spare: Vec<ColumnReading> = file.names().iter().enumerate().map(unused).collect();
         let mut own: Vec<&ColumnReading> = spare.iter().collect();
         for (column, held) in self.columns.iter().zip(&file.columns) {
             held.inspect(|held| own[*held] = column);
@@ -210,12 +256,11 @@ impl FileSource {
             Content::Columnar(columnar) => columnar.duckdb_call(&own, &self.spellings)?,
         };
         call.has_other_columns |= !file.columns.iter().copied().eq((0..spare.len()).map(Some));
-        let value = |(held, field): (&Option<usize>, &Field)| match held {
-            Some(held) => call.values[*held].clone(),
-            None if field.ty == Type::Nested => "NULL".to_owned(),
-            None => constant(&Value::Null, field),
+        let value = |(position, held): (usize, &Option<usize>)| match held {
+            Some(held) => Ok(call.values[*held].clone()),
+            None => Ok(self.constant(&self.partition_value(position, index)?, position)),
         };
-        call.values = file.columns.iter().zip(&self.fields).map(value).collect();
+        call.values = file.columns.iter().enumerate().map(value).collect::<Result<_>>()?;
         let keys = &self.fields[self.columns.len()..];
         let uses_hive =
             self.partitions_suit_duckdb && !keys.is_empty() && file.columns.iter().flatten().count() == spare.len();
@@ -227,7 +272,7 @@ impl FileSource {
             call.has_other_columns |= keys.len() > 1;
         }
         for (position, key) in keys.iter().enumerate() {
-            let value = &self.partition_value(position, index)?;
+            let value = &self.partition_value(self.columns.len() + position, index)?;
             call.values.push(if uses_hive { identifier(&key.name) } else { constant(value, key) });
         }
         Ok(call)

@@ -16,14 +16,16 @@ pub enum Compression {
     Zstd,
 }
 
-/// The format that a name gives, under any `.gz` or `.zst`.
+/// The format that a name gives, under any `.gz`, `.zst` or `.zip`.
 pub fn of_name(path: &Path) -> Option<Format> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
-    let name = [".gz", ".zst", ".zstd"].iter().find_map(|packed| name.strip_suffix(packed)).unwrap_or(&name);
+    let name = [".gz", ".zst", ".zstd", ".zip"].iter().find_map(|packed| name.strip_suffix(packed)).unwrap_or(&name);
     match name.rsplit_once('.')?.1 {
         "tab" => Some(Format::Tsv),
         "pq" | "parq" => Some(Format::Parquet),
         "feather" | "arrows" => Some(Format::Ipc),
+        // A database is no part of a folder's table.
+        "sqlite" => None,
         "xlsm" => Some(Format::Xlsx),
         extension => Format::NAMED.iter().find(|(name, _)| *name == extension).map(|(_, format)| *format),
     }
@@ -63,6 +65,7 @@ pub fn detect(bytes: &Bytes, path: &Path, context: &ReadContext, notes: &mut Vec
         [b'P', b'A', b'R', b'1', next, ..] if named.is_none() || *next == 0x15 => Format::Parquet,
         [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => Format::Ipc,
         [b'P', b'K', 3, 4, ..] => Format::Xlsx,
+        _ if head.starts_with(b"SQLite format 3\0") => Format::Sqlite,
         _ if opens_object(text) && !matches!(named, Some(Format::Json)) => Format::JsonLines,
         _ if text.strip_prefix(b"[").is_some_and(|rest| opens_object(rest.trim_ascii())) => Format::Json,
         _ => named.unwrap_or(Format::Csv),
@@ -85,31 +88,43 @@ impl<R: Read> Read for Counted<'_, R> {
     }
 }
 
+fn damaged(error: std::io::Error) -> Error {
+    error.downcast::<Error>().unwrap_or_else(|error| {
+        invalid!("the compressed file is cut off or damaged ({error})", help = "fetch or export it again")
+    })
+}
+
 pub fn unpack(bytes: Bytes, context: &ReadContext) -> Result<(Bytes, Option<Compression>)> {
     let taken = Cell::new(0);
     let packed = BufReader::with_capacity(1 << 16, Counted { reader: bytes.reader(), taken: &taken });
-    let damaged = |error: std::io::Error| {
-        error.downcast::<Error>().unwrap_or_else(|error| {
-            invalid!("the compressed file is cut off or damaged ({error})", help = "fetch or export it again")
-        })
-    };
-    let (mut reader, compression): (Box<dyn Read>, _) = match bytes.read_up_to(0, 4)?[..] {
+    let (reader, compression): (Box<dyn Read>, _) = match bytes.read_up_to(0, 4)?[..] {
         [0x1f, 0x8b, ..] => (Box::new(flate2::bufread::MultiGzDecoder::new(packed)), Compression::Gzip),
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
             (Box::new(zstd::Decoder::with_buffer(packed).map_err(damaged)?), Compression::Zstd)
         }
         _ => return Ok((bytes.clone(), None)),
     };
-    let mut copy = context.spool.writer(&bytes);
+    bytes.prefetch_all();
+    Ok((copy_unpacked(reader, &bytes, || taken.get(), context)?, Some(compression)))
+}
+
+/// `taken` gives how many of the original's bytes lie behind what the reader has given so far.
+pub fn copy_unpacked(
+    mut reader: impl Read,
+    original: &Bytes,
+    taken: impl Fn() -> u64,
+    context: &ReadContext,
+) -> Result<Bytes> {
+    let mut copy = context.spool.writer(original);
     let mut buffer = vec![0; 1 << 18];
     loop {
         context.progress.check()?;
         match reader.read(&mut buffer).map_err(damaged)? {
-            0 => return Ok((copy.finish()?, Some(compression))),
+            0 => return copy.finish(),
             length => copy.push(&buffer[..length])?,
         }
         // Going by what has been read so far refuses a bomb early, however big it is.
-        let limit = limits::unpacked_bytes(taken.get());
+        let limit = limits::unpacked_bytes(taken());
         if copy.len() > limit {
             fail!(
                 "it unpacks to more than {}, and more than 500 times its size, which is the limit",

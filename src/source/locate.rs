@@ -3,40 +3,84 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::names::listed;
+use super::bytes::{STANDARD_INPUT, is_pipe, is_standard_input};
+use super::dead_rows;
+use super::folders::{Disk, Selection, data_files, is_hidden};
+use super::found::{DeltaPlace, FoundFile, FoundFiles, Located, Medium};
+use super::remote::{self, Address, Listed, Object, is_url, without_query};
 use super::table_format::{LoggedTable, TableFinder, TableFormat};
-use super::{dead_rows, format};
 use crate::error::{Error, Result, fail};
 use crate::plan::{Format, ReadOptions};
+use crate::runtime::Progress;
 use crate::text::nearest;
 
-pub struct FoundFiles {
-    /// In name order.
-    pub files: Vec<FoundFile>,
-    pub notes: Vec<String>,
-    /// Why these files may not be all of the data, or may be more than it.
-    pub caveats: Vec<String>,
+/// Whether it is a path on this machine, and so is relative to some folder.
+pub fn is_local(path: &str) -> bool {
+    path != STANDARD_INPUT && !is_url(path)
 }
 
-pub struct FoundFile {
-    /// As the suite would name it.
-    pub name: String,
-    pub absolute: PathBuf,
-    /// The part of its path whose `key=value` folders are fields.
-    pub partition_path: PathBuf,
+/// Whether the folder is, or lies in, a table that has a log.
+pub fn is_table(folder: &Path) -> bool {
+    TableFinder::new(&Disk).enclosing(folder).is_some()
 }
 
-pub fn locate(base: &Path, path: &str, options: &ReadOptions) -> Result<FoundFiles> {
+pub fn locate(base: &Path, path: &str, options: &ReadOptions, progress: &Progress) -> Result<Located> {
+    if is_standard_input(path) {
+        return Ok(one_file(path, STANDARD_INPUT, Medium::Pipe));
+    }
+    if !is_url(path) {
+        return on_disk(base, path, options);
+    }
+    let Address::Bucket { cloud, root, key } = Address::parse(path)? else {
+        if without_query(path).contains('*') {
+            fail!("{}: a web server does not list its files", without_query(path), help = "name one file");
+        }
+        return Ok(one_file(without_query(path), without_query(path), Medium::Web(path.to_owned())));
+    };
+    progress.begin(format!("listing {path}"), 0);
+    let (mut notes, mut caveats) = (Vec::new(), Vec::new());
+    let listed = remote::locate((cloud, root, key), options, progress, (&mut notes, &mut caveats));
+    Ok(match listed.map_err(|error| error.within(path))? {
+        Listed::Delta(store, root, selection) => Located::Delta(DeltaPlace {
+            name: root.to_string_lossy().into_owned(),
+            root,
+            store: Some(store),
+            selection,
+        }),
+        Listed::Objects(objects, is_many) => {
+            let has_partitions =
+                is_many || options.replaced_path.as_deref().is_some_and(|own| is_collection(base, own));
+            let found = |object: Object| FoundFile {
+                name: object.url(),
+                absolute: object.url().into(),
+                partition_path: if has_partitions { object.key.as_ref().into() } else { PathBuf::new() },
+                medium: Medium::Bucket(object),
+            };
+            Located::Files(FoundFiles { files: objects.into_iter().map(found).collect(), notes, caveats })
+        }
+    })
+}
+
+fn one_file(name: &str, absolute: &str, medium: Medium) -> Located {
+    let file = FoundFile { name: name.to_owned(), absolute: absolute.into(), partition_path: PathBuf::new(), medium };
+    Located::Files(FoundFiles { files: vec![file], notes: Vec::new(), caveats: Vec::new() })
+}
+
+fn on_disk(base: &Path, path: &str, options: &ReadOptions) -> Result<Located> {
     let base = if base.as_os_str().is_empty() { Path::new(".") } else { base };
     let base = base.canonicalize().map_err(|error| Error::io(base.display(), &error))?;
     let whole = base.join(path);
     let is_file = whole.exists() && !whole.is_dir();
     let (mut notes, mut caveats) = (Vec::new(), Vec::new());
     let paths = if is_file {
-        caveats.extend(TableFinder::default().enclosing(&whole).map(|table| table.caveat()));
+        caveats.extend(TableFinder::new(&Disk).enclosing(&whole).map(|table| table.caveat()));
         vec![whole]
     } else {
-        collection(&base, path, options.format, &mut notes, &mut caveats)?
+        let matches = if whole.is_dir() { vec![whole] } else { expand(&base, path)? };
+        if let Some(place) = delta_table(&base, path, &matches)? {
+            return Ok(Located::Delta(place));
+        }
+        collection(&base, (path, matches), options.format, &mut notes, &mut caveats)?
     };
     let replaced = options.replaced_path.as_deref();
     let has_partitions = !is_file || replaced.is_some_and(|own| is_collection(&base, own));
@@ -47,11 +91,38 @@ pub fn locate(base: &Path, path: &str, options: &ReadOptions) -> Result<FoundFil
         let partitioned = if replaced.is_some_and(|own| Path::new(own).is_relative()) { relative } else { shown };
         FoundFile {
             name: if is_file { path.to_owned() } else { shown.to_string_lossy().into_owned() },
+            medium: if is_file && is_pipe(&file) { Medium::Pipe } else { Medium::Disk },
             absolute: tidied(&file),
             partition_path: if has_partitions { partitioned.to_owned() } else { PathBuf::new() },
         }
     };
-    Ok(FoundFiles { files: paths.into_iter().map(found).collect(), notes, caveats })
+    Ok(Located::Files(FoundFiles { files: paths.into_iter().map(found).collect(), notes, caveats }))
+}
+
+/// The Delta table in which all that a folder or a glob names lies, if any of it lies in one.
+fn delta_table(base: &Path, path: &str, matches: &[PathBuf]) -> Result<Option<DeltaPlace>> {
+    let mut finder = TableFinder::new(&Disk);
+    let places = matches
+        .iter()
+        .filter_map(|found| if found.is_dir() || found.is_symlink() { Some(&**found) } else { found.parent() });
+    let mut tables = places.collect::<BTreeSet<_>>().into_iter().filter_map(|place| finder.enclosing(place));
+    let Some(table) = tables.find(|table| table.format == TableFormat::Delta) else { return Ok(None) };
+    let resolved = |path: &Path| path.canonicalize().map_err(|error| Error::io(path.display(), &error));
+    let whole = base.join(path);
+    let (fixed, pattern) = split_glob(base, &whole);
+    let mut selection = Selection::new(&resolved(fixed)?, &pattern)?;
+    selection.on_disk = matches.iter().map(|found| resolved(found)).collect::<Result<_>>()?;
+    if !selection.on_disk.iter().all(|found| found.starts_with(&table.root)) {
+        return Err(table.refusal());
+    }
+    let name = table.root.strip_prefix(base).ok().filter(|_| Path::new(path).is_relative()).unwrap_or(&table.root);
+    Ok(Some(DeltaPlace { name: name.to_string_lossy().into_owned(), root: table.root, store: None, selection }))
+}
+
+/// The folders that exist are taken as they are, even with brackets in their names.
+fn split_glob<'a>(base: &'a Path, whole: &'a Path) -> (&'a Path, String) {
+    let fixed = whole.ancestors().find(|folder| folder.is_dir()).unwrap_or(base);
+    (fixed, whole.strip_prefix(fixed).unwrap_or(whole).to_string_lossy().into_owned())
 }
 
 /// Whether the path is a folder or a glob. It need not exist, as `--path` may stand in for it.
@@ -65,20 +136,16 @@ fn is_collection(base: &Path, path: &str) -> bool {
 /// The data files of a folder or a glob, in name order.
 fn collection(
     base: &Path,
-    path: &str,
+    (path, matches): (&str, Vec<PathBuf>),
     wanted: Option<Format>,
     notes: &mut Vec<String>,
     caveats: &mut Vec<String>,
 ) -> Result<Vec<PathBuf>> {
     let whole = base.join(path);
-    if path.contains("://") {
-        fail!("{path}: rowcall reads local files", help = "download it first, or use a connection");
-    }
-    let (is_folder, mut finder) = (whole.is_dir(), TableFinder::default());
+    let (is_folder, mut finder) = (whole.is_dir(), TableFinder::new(&Disk));
     if let Some(table) = finder.enclosing(&whole).filter(|_| is_folder) {
         return Err(table.refusal());
     }
-    let matches = if is_folder { vec![whole] } else { expand(base, path)? };
     let (mut paths, mut inside, mut visited) = (Vec::new(), Vec::new(), HashSet::new());
     for found in matches {
         if found.is_dir() { walk(&found, &mut visited, &mut inside)? } else { paths.push(found) }
@@ -93,7 +160,7 @@ fn collection(
             _ => {}
         }
     }
-    paths.extend(data_files(inside, wanted, notes, caveats).map_err(|error| error.within(path))?);
+    paths.extend(data_files(inside, wanted, &Disk, notes, caveats).map_err(|error| error.within(path))?);
     paths.sort();
     paths.dedup();
     if paths.is_empty() {
@@ -102,7 +169,7 @@ fn collection(
             help = "name a file, or a folder of CSV, Parquet, Arrow, JSON or xlsx files"
         );
     }
-    caveats.extend(dead_rows::caveats(&paths));
+    caveats.extend(dead_rows::caveats(&paths, &Disk));
     Ok(paths)
 }
 
@@ -117,10 +184,8 @@ fn tidied(file: &Path) -> PathBuf {
 }
 
 fn expand(base: &Path, path: &str) -> Result<Vec<PathBuf>> {
-    // The folders that exist are taken as they are, even with brackets in their names.
     let whole = base.join(path);
-    let fixed = whole.ancestors().find(|folder| folder.is_dir()).unwrap_or(base);
-    let rest = whole.strip_prefix(fixed).unwrap_or(&whole).to_string_lossy();
+    let (fixed, rest) = split_glob(base, &whole);
     if !rest.contains(['*', '?', '[']) {
         let siblings: Vec<String> = (fixed.read_dir().into_iter().flatten().flatten())
             .map(|entry| entry.file_name().to_string_lossy().into_owned())
@@ -148,19 +213,12 @@ fn expand(base: &Path, path: &str) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// Dot-files, the markers and scratch folders of Spark and its like, and Excel's lock files.
-fn is_hidden(name: &str) -> bool {
-    const MARKERS: [&str; 7] =
-        ["_SUCCESS", "_temporary", "_metadata", "_common_metadata", "_started_", "_committed_", "_spark_metadata"];
-    name.starts_with('.') || name.starts_with("~$") || MARKERS.iter().any(|marker| name.starts_with(marker))
-}
-
 fn walk(folder: &Path, visited: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>) -> Result<()> {
     let refused = |error: std::io::Error| Error::io(folder.display(), &error);
     if !visited.insert(folder.canonicalize().map_err(refused)?) {
         return Ok(());
     }
-    if let Some(table) = LoggedTable::at(folder) {
+    if let Some(table) = LoggedTable::at(folder, &Disk) {
         return Err(table.refusal());
     }
     for entry in folder.read_dir().map_err(refused)? {
@@ -172,72 +230,4 @@ fn walk(folder: &Path, visited: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>)
         }
     }
     Ok(())
-}
-
-/// Those of a folder's files that hold its table.
-fn data_files(
-    files: Vec<PathBuf>,
-    wanted: Option<Format>,
-    notes: &mut Vec<String>,
-    caveats: &mut Vec<String>,
-) -> Result<Vec<PathBuf>> {
-    let family = |format| match format {
-        Format::Tsv => Format::Csv,
-        Format::JsonLines => Format::Json,
-        other => other,
-    };
-    let family_of = |file: &PathBuf| format::of_name(file).map(family);
-    let mut families: Vec<Format> = files.iter().filter_map(family_of).collect();
-    families.sort_by_key(|family| format::name(*family));
-    families.dedup();
-    let chosen = match (wanted.map(family), &families[..]) {
-        (Some(wanted), _) => Some(wanted).filter(|wanted| families.contains(wanted)),
-        (None, [first, second, ..]) => fail!(
-            "it holds both {} and {} files",
-            format::name(*first),
-            format::name(*second),
-            help = "choose with a glob such as **/*.{}",
-            format::name(*first)
-        ),
-        (None, _) => families.first().copied(),
-    };
-    // Hive and Athena write their files without an extension.
-    let is_data = |file: &PathBuf| match chosen {
-        Some(_) => family_of(file) == chosen,
-        None => wanted.is_some() || file.extension().is_none_or(|extension| extension == "gz"),
-    };
-    let (data, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_data);
-    let (harmless, unread): (Vec<_>, Vec<_>) = others.into_iter().partition(|file| holds_no_data(file));
-    if !harmless.is_empty() {
-        notes.push(format!("other files in the folder are left out: {}", listed(&sorted_names(&harmless))));
-    }
-    if !unread.is_empty() {
-        caveats.push(format!(
-            "files in the folder that may hold data are left out: {}; unpack or rename them to have them read, or \
-             name the others with a glob",
-            listed(&sorted_names(&unread))
-        ));
-    }
-    Ok(data)
-}
-
-fn sorted_names(files: &[PathBuf]) -> Vec<String> {
-    let mut names: Vec<String> =
-        files.iter().filter_map(|file| file.file_name()).map(|name| name.to_string_lossy().into_owned()).collect();
-    names.sort();
-    names
-}
-
-/// Empty files, documents, pictures, code and checksums. Anything else may be a part of the table.
-fn holds_no_data(file: &Path) -> bool {
-    const STEMS: &str =
-        "readme license licence notice changelog authors copying manifest makefile md5sums sha256sums thumbs desktop";
-    const EXTENSIONS: &str = "md rst pdf doc docx html htm png jpg jpeg gif svg yaml yml toml ini cfg sql py r ipynb sh \
-        crc md5 sha1 sha256 sha512 sig asc lock manifest metadata";
-    let is_among = |part: Option<&std::ffi::OsStr>, words: &str| {
-        part.is_some_and(|part| words.split(' ').any(|word| part.eq_ignore_ascii_case(word)))
-    };
-    is_among(file.file_stem(), STEMS)
-        || is_among(file.extension(), EXTENSIONS)
-        || file.metadata().is_ok_and(|metadata| metadata.len() == 0)
 }

@@ -6,26 +6,25 @@ use std::time::Instant;
 
 use indexmap::IndexMap;
 use polars::prelude::{IdxSize, IntoColumn};
-use rayon::prelude::*;
 
-use super::column::ColumnReading;
 use super::context::ReadContext;
+use super::delta::{self, Filter};
 use super::file::{Content, OpenFile};
 use super::files::FileSource;
+use super::found::{FoundFiles, Located};
 use super::locate::locate;
 use super::names::{ColumnUnion, listed};
+use super::opening::{self, MOST_FILE_NOTES, gather_notes};
 use super::partition::Partitions;
-use super::table::Part;
+use super::remote::without_query;
 use super::typing::Spellings;
 use super::values::to_values;
 use super::{limits, schema};
-use crate::error::{Error, Result, fail};
-use crate::plan::{Field, ReadOptions, Value, resolve_name};
+use crate::error::{Result, fail};
+use crate::plan::{Expr, Field, ReadOptions, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::text::counted;
-
-const MOST_FILE_NOTES: usize = 20;
 
 /// Whether a file with these Hive partition values is wanted.
 pub type Keep<'a> = dyn Fn(&[(Field, Value)]) -> bool + 'a;
@@ -34,19 +33,36 @@ impl FileSource {
     /// `path` is a file, folder or glob, relative to `base`. Files whose Hive partition values `keep` turns down are
     /// not opened, but for one that gives the columns where it turns down all.
     pub fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &Progress) -> Result<Self> {
-        let started = Instant::now();
-        let source = contain_panic(|| open(base, path, options, keep, progress))?;
-        log::debug!("{path}: ready in {:.1?}, in {}", started.elapsed(), counted(source.parts.len() as u64, "part"));
+        Self::open_where(base, path, options, (keep, &|_| Vec::new()), progress)
+    }
+
+    /// The same, where `terms` gives conditions over the fields that every wanted row meets. A Delta table's files
+    /// are not opened where their statistics rule one out.
+    pub fn open_where(
+        base: &Path,
+        path: &str,
+        options: &ReadOptions,
+        (keep, terms): (&Keep, &dyn Fn(Vec<Field>) -> Vec<Expr>),
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (started, spellings, shown) = (Instant::now(), Spellings::new(options)?, without_query(path));
+        let context = ReadContext { options, spellings: &spellings, spool: Arc::default(), progress };
+        let source = contain_panic(|| match locate(base, path, options, progress)? {
+            Located::Delta(place) => delta::open(&place, &Filter { keep, terms }, &context)
+                .map_err(|error| error.within(format_args!("the Delta table {}", place.root.display()))),
+            Located::Files(_) if options.version.is_some() => {
+                fail!("{shown} is no Delta table, so it has no read.version")
+            }
+            Located::Files(located) => open(shown, located, keep, &context),
+        })?;
+        log::debug!("{shown}: ready in {:.1?}, in {}", started.elapsed(), counted(source.parts.len() as u64, "part"));
         Ok(source)
     }
 }
 
-fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &Progress) -> Result<FileSource> {
-    let spellings = Spellings::new(options)?;
-    let located = locate(base, path, options)?;
-    let context = ReadContext { options, spellings: &spellings, spool: Arc::default(), progress };
+fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> Result<FileSource> {
     let mut notes = located.notes;
-    let partitions = Partitions::of(&located.files, &context, &mut notes).map_err(|error| error.within(path))?;
+    let partitions = Partitions::of(&located.files, context, &mut notes).map_err(|error| error.within(path))?;
     let mut kept = kept_files(&partitions, located.files.len(), keep)?;
     if kept.is_empty() {
         kept.push(0);
@@ -55,13 +71,7 @@ fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &
     let found: Vec<_> = kept.iter().map(|file| &located.files[*file]).collect();
     let file_names: Vec<Arc<str>> = found.iter().map(|file| file.name.as_str().into()).collect();
 
-    let size = found.iter().filter_map(|file| file.absolute.metadata().ok()).map(|metadata| metadata.len()).sum();
-    progress.begin(format!("reading {path}"), size);
-    let open = |file: &&super::locate::FoundFile| {
-        contain_panic(|| OpenFile::open(&file.absolute, located.files.len() == 1, &context))
-            .map_err(|error| error.within(&file.name))
-    };
-    let mut opened = found.par_iter().map(open).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    let mut opened = opening::open_all(path, &found, located.files.len() == 1, context)?;
     if let Some(odd) = opened.iter().position(|file| is_text(file) != is_text(&opened[0])) {
         fail!(
             "{path}: {} and {} are in different formats",
@@ -82,53 +92,24 @@ fn open(base: &Path, path: &str, options: &ReadOptions, keep: &Keep, progress: &
     caveats.extend(super::strays::caveats(&opened, &file_names));
     notes.extend(caveats.iter().cloned());
     let columns =
-        schema::columns(&names, &opened, &file_names, &context, &mut notes).map_err(|error| error.within(path))?;
-    let mut fields: Vec<Field> = columns.iter().map(ColumnReading::field).chain(&partitions.fields).cloned().collect();
-    for (position, field) in fields.iter_mut().enumerate() {
-        let has_it = |file: usize| match position.checked_sub(columns.len()) {
+        schema::columns(&names, &[], &opened, &file_names, context, &mut notes).map_err(|error| error.within(path))?;
+    let source = opening::assemble(columns, partitions.fields, opened, file_names, context);
+    let mut source = source.map_err(|error| error.within(path))?;
+    for (position, field) in source.fields.iter_mut().enumerate() {
+        let has_it = |file: usize| match position.checked_sub(source.columns.len()) {
             Some(key) => partitions.is_in_file[key][kept[file]],
             // JSON without records names no columns.
-            None => opened[file].columns[position].is_some() || opened[file].names().is_empty(),
+            None => source.opened[file].columns[position].is_some() || source.opened[file].names().is_empty(),
         };
-        let lacking: Vec<_> = (0..opened.len()).filter(|file| !has_it(*file)).map(|file| &file_names[file]).collect();
+        let lacking: Vec<_> =
+            (0..kept.len()).filter(|file| !has_it(*file)).map(|file| &source.file_names[file]).collect();
         field.missing_from = (!lacking.is_empty()).then(|| listed(&lacking));
     }
-    let is_member = |name: &str| {
-        let mut columns = name.match_indices('.').map(|(dot, _)| &name[..dot]);
-        columns.any(|column| resolve_name(column, "field", fields.iter().map(|field| field.name.as_str())).is_ok())
-    };
-    for (name, _) in options.types.iter().filter(|(name, _)| !is_member(name)) {
-        resolve_name(name, "field", fields.iter().map(|field| field.name.as_str()))
-            .map_err(|error| error.within("read.types").within(path))?;
-    }
-
-    let (mut parts, mut first_parts, mut first_row) = (Vec::new(), Vec::new(), 0);
-    for (file, opened) in opened.iter().enumerate() {
-        first_parts.push(parts.len());
-        for rows in opened.part_rows() {
-            parts.push(Part { first_row, rows, file });
-            first_row += rows as u64;
-        }
-    }
-    limits::check_rows(first_row).map_err(|error| error.within(path))?;
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
-    let partition_values = partitions.columns.iter().map(|series| series.take_slice(&kept).map_err(Error::internal));
-    let cut = schema::cut_columns(&names, &columns, &opened, &context);
-    Ok(FileSource {
-        cut: cut.into_iter().map(|column| (column, Default::default())).collect(),
-        shapes: schema::shapes(&columns, &opened),
-        fields,
-        columns,
-        partition_values: partition_values.collect::<Result<_>>()?,
-        partitions_suit_duckdb: partitions.suits_duckdb,
-        notes,
-        caveats,
-        file_names,
-        opened,
-        parts,
-        first_parts,
-        spellings,
-    })
+    for (values, of_all) in source.partition_values[source.columns.len()..].iter_mut().zip(&partitions.columns) {
+        *values = Some(of_all.take_slice(&kept)?);
+    }
+    Ok(FileSource { partitions_suit_duckdb: partitions.suits_duckdb, notes, caveats, ..source })
 }
 
 /// The positions of the files whose partition values are wanted.
@@ -146,23 +127,6 @@ fn kept_files(partitions: &Partitions, files: usize, keep: &Keep) -> Result<Vec<
 
 fn is_text(file: &OpenFile) -> bool {
     matches!(file.content, Content::Delimited(_))
-}
-
-/// A note that all files share is given once, and any other with the files that have it.
-fn gather_notes(files: &[OpenFile], names: &[Arc<str>], notes: &mut Vec<String>) {
-    let mut by_note: IndexMap<&str, Vec<&str>> = IndexMap::new();
-    for (file, name) in files.iter().zip(names) {
-        file.notes.iter().for_each(|note| by_note.entry(note).or_default().push(name));
-    }
-    for (note, by) in by_note.iter().take(MOST_FILE_NOTES) {
-        notes.push(if by.len() == files.len() { (*note).to_owned() } else { format!("{}: {note}", listed(by)) });
-    }
-    if by_note.len() > MOST_FILE_NOTES {
-        notes.push(format!(
-            "{} on single files not shown",
-            counted((by_note.len() - MOST_FILE_NOTES) as u64, "more note")
-        ));
-    }
 }
 
 /// Sets each file's `columns`, and gives the names that they follow.

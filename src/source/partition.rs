@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use polars::prelude::Series;
 
 use super::context::ReadContext;
-use super::locate::FoundFile;
+use super::found::FoundFile;
 use super::typing::{Builder, Candidate, Cell, Quotes, Reading, Style, Tally, decide};
 use crate::error::{Error, Result};
 use crate::plan::{EmptyIsNull, Field, Storage, Type};

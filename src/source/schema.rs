@@ -12,9 +12,10 @@ use super::typing::{Candidate, Reading, Tally, decide};
 use crate::error::{Result, fail, invalid};
 use crate::plan::{EmptyIsNull, Field, Storage, Type};
 
-/// The files' `columns` follow `names`.
+/// The files' `columns` follow `names`. Where a table's log gives their types, `declared` has one for each.
 pub fn columns(
     names: &[String],
+    declared: &[Stored],
     files: &[OpenFile],
     file_names: &[Arc<str>],
     context: &ReadContext,
@@ -30,7 +31,7 @@ pub fn columns(
             Content::Columnar(columnar) => Some((&*file_names[index], &columnar.stored[column])),
             Content::Delimited(_) => None,
         });
-        let stored: Vec<_> = stored.collect();
+        let stored: Vec<_> = declared.get(position).map_or_else(|| stored.collect(), |own| vec![("the log", own)]);
         let exact_or_single = stored
             .iter()
             .find(|(_, own)| own.ty.is_numeric() && (own.ty != Type::Float || own.storage == Storage::SingleFloat))

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::naming;
 use crate::error::{Error, Result, fail};
-use crate::source::format_of_name;
+use crate::source::{format_of_name, is_local, is_table, without_query};
 
 pub struct Input {
     pub name: String,
@@ -23,7 +23,12 @@ pub fn datasets(data: &[PathBuf], suite_file: &Path) -> Result<Vec<Input>> {
         let (Some(typed), Some(shown)) = (path.to_str(), shown.to_str()) else {
             fail!("{}: a suite can't hold this name, which is not UTF-8", path.display(), help = "rename the file");
         };
-        let name = naming::unused(dataset_name(&std::path::absolute(&path).unwrap_or(path.clone())), &mut names);
+        let whole = if is_local(typed) {
+            std::path::absolute(&path).unwrap_or(path.clone())
+        } else {
+            without_query(typed).into()
+        };
+        let name = naming::unused(dataset_name(&whole), &mut names);
         inputs.push(Input { name, typed: typed.to_owned(), path: shown.to_owned() });
     }
     Ok(inputs)
@@ -34,12 +39,19 @@ pub fn path_in_suite(path: &Path, suite_file: &Path) -> Result<PathBuf> {
     let folder = suite_file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let resolve = |path: &Path| path.canonicalize().map_err(|error| Error::io(path.display(), &error));
     let (here, folder) = (resolve(Path::new("."))?, resolve(folder)?);
-    Ok(if path.is_absolute() { path.to_owned() } else { relative(&here, path, &folder) })
+    Ok(if path.is_absolute() || !is_local(&path.to_string_lossy()) {
+        path.to_owned()
+    } else {
+        relative(&here, path, &folder)
+    })
 }
 
 /// A folder is one table if its entries are partitions or numbered parts. Otherwise each entry is a table.
 fn tables_in(path: &Path) -> Vec<PathBuf> {
     let name = |entry: &Path| entry.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    if is_table(path) {
+        return vec![path.to_owned()];
+    }
     let holds_data = |entry: &PathBuf| {
         entry
             .read_dir()
@@ -53,7 +65,7 @@ fn tables_in(path: &Path) -> Vec<PathBuf> {
         let name = name(entry);
         !name.starts_with(['.', '_', '~'])
             && !name.ends_with(".schema.json")
-            && (format_of_name(entry).is_some() || holds_data(entry))
+            && (format_of_name(entry).is_some() || holds_data(entry) || is_table(entry))
     });
     entries.sort();
     let stem = |entry: &PathBuf| {

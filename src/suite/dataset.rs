@@ -111,8 +111,12 @@ impl Location {
             item.require("table")?;
         }
         let table = item.read("table", |item| variables.text(item))?;
-        let absolute =
-            |path: &str| std::path::absolute(path).map_or_else(|_| path.to_owned(), |path| path.display().to_string());
+        let absolute = |path: &str| {
+            std::path::absolute(path)
+                .ok()
+                .filter(|_| crate::source::is_local(path))
+                .map_or_else(|| path.to_owned(), |path| path.display().to_string())
+        };
         match (other_path.map(absolute).or(path), connection, table) {
             (Some(path), _, table) => Ok(Self::Files { path, table }),
             (None, Some(connection), Some(table)) => Ok(Self::Warehouse { connection, table }),

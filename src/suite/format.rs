@@ -42,7 +42,11 @@ pub const SUITE: &[Key] = &[
 ];
 
 pub const DATASET: &[Key] = &[
-    Key::optional("path", Shape::Text, "A file, a folder or a glob, relative to the suite file."),
+    Key::optional(
+        "path",
+        Shape::Text,
+        "A file, a folder, a glob or a Delta table, relative to the suite file; a URL; or `-`.",
+    ),
     Key::optional("connection", Shape::Text, "In place of `path`: the warehouse that holds `table`."),
     Key::optional("table", Shape::Text, "Its name in SQL, such as `analytics.crm.customers`."),
     Key::optional(

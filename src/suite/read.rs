@@ -9,8 +9,8 @@ const MOST_HEADER_ROWS: usize = 20;
 pub const READ: &[Key] = &[
     Key::optional(
         "format",
-        Shape::Choice(&["csv", "tsv", "parquet", "ipc", "arrow", "json", "jsonl", "ndjson", "xlsx"]),
-        "`csv`, `tsv`, `parquet`, `ipc`, `json`, `jsonl` or `xlsx`.",
+        Shape::Choice(&["csv", "tsv", "parquet", "ipc", "arrow", "json", "jsonl", "ndjson", "xlsx", "sqlite"]),
+        "`csv`, `tsv`, `parquet`, `ipc`, `json`, `jsonl`, `xlsx` or `sqlite`.",
     ),
     Key::optional("delimiter", Shape::Text, "One ASCII character, or `tab`."),
     Key::optional("quote", Shape::Text, "The character round fields, or `none`; by default `\"`."),
@@ -21,6 +21,10 @@ pub const READ: &[Key] = &[
     Key::optional("skip_rows", Shape::Count, "The lines above the header."),
     Key::optional("sheet", Shape::Text, "A workbook's sheet, by name or from 1, or a table that it declares."),
     Key::optional("records", Shape::Text, "The list inside a wrapping JSON object, such as `data.items`, or `none`."),
+    Key::optional("member", Shape::Text, "The file inside a zip file that has several."),
+    Key::optional("table", Shape::Text, "The table or view of a SQLite file."),
+    Key::optional("version", Shape::Count, "Of a Delta table; by default the latest."),
+    Key::optional("anonymous", Shape::Flag, "Send an object store no credentials."),
     Key::optional("null_values", Shape::Scalars, "Spellings that mean NULL, such as `[NA]`."),
     Key::optional(
         "empty_is_null",
@@ -65,6 +69,10 @@ pub fn read_options(item: &Item) -> Result<ReadOptions> {
         skip_rows: item.read("skip_rows", Item::count)?,
         sheet: item.read("sheet", Item::text)?,
         records: item.read("records", |item| Ok(Some(item.spelling()?).filter(|path| path != "none")))?,
+        member: item.read("member", Item::spelling)?,
+        table: item.read("table", Item::spelling)?,
+        version: item.read("version", Item::count)?,
+        anonymous: item.read("anonymous", Item::flag)?.unwrap_or(false),
         null_values: item.read("null_values", Item::spellings)?.unwrap_or_default(),
         empty_is_null: item.read("empty_is_null", |item| item.choice(&empties))?,
         trim: item.read("trim", Item::flag)?,

@@ -419,9 +419,9 @@ fn a_path_that_gives_no_one_table_is_an_error() {
         ("order.csv", "did you mean 'orders.csv'"),
         ("*.parquet", "matches no file"),
         ("mixed", "both csv and json"),
-        ("delta", "deleted rows"),
+        ("delta", "Delta table"),
         ("unlike", "integer in unlike/1.parquet but text in unlike/2.parquet"),
-        ("/dev/null", "pipe or a device"),
+        ("/dev/null", "a device"),
     ];
     for (path, words) in cases {
         folder.write("rowcall.yaml", suite(path, "", &[]));

@@ -1,8 +1,11 @@
 //! Tests of the real binary. They share one test program, since each one more would link Polars again.
 
 mod beside;
+mod bucket;
 mod charts;
 mod commands;
+mod containers;
+mod delta;
 mod demo;
 mod diff;
 mod diff_properties;
@@ -33,6 +36,7 @@ mod shielding;
 mod signals;
 mod split;
 mod sql_text;
+mod stores;
 mod suite;
 mod support;
 mod terminal;

@@ -1,4 +1,4 @@
-//! A file's unpacked or converted content, kept in a temporary file.
+//! A file's unpacked, converted or fetched content, kept in a temporary file.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -22,20 +22,37 @@ pub struct Spool {
 impl Spool {
     /// Starts a copy that stands for `original`.
     pub fn writer(self: &Arc<Self>, original: &Bytes) -> SpoolWriter {
-        SpoolWriter { spool: self.clone(), original: original.clone(), blocks: Vec::new(), pending: Vec::new(), len: 0 }
+        SpoolWriter { original: Some(original.clone()), ..self.writer_of_stream() }
+    }
+
+    /// Starts a copy of what can't be looked at again.
+    pub fn writer_of_stream(self: &Arc<Self>) -> SpoolWriter {
+        SpoolWriter { spool: self.clone(), original: None, blocks: Vec::new(), pending: Vec::new(), len: 0 }
     }
 
     fn file(&self) -> io::Result<&File> {
         self.file.get_or_init(tempfile::tempfile).as_ref().map_err(|error| error.kind().into())
     }
 
-    fn append(&self, block: &[u8]) -> Result<u64> {
-        let at = self.end.fetch_add(block.len() as u64, Relaxed);
-        self.file().and_then(|file| file.write_all_at(block, at)).map_err(|error| {
+    /// Gives the start of this many bytes that nothing else uses.
+    pub fn reserve(&self, length: u64) -> u64 {
+        self.end.fetch_add(length, Relaxed)
+    }
+
+    pub fn write_at(&self, at: u64, bytes: &[u8]) -> Result<()> {
+        self.file().and_then(|file| file.write_all_at(bytes, at)).map_err(|error| {
             Error::io(format_args!("can't unpack it into {}", std::env::temp_dir().display()), &error)
                 .with_help("set TMPDIR to a writable folder with enough room")
-        })?;
-        Ok(at)
+        })
+    }
+
+    pub fn read_at(&self, at: u64, buffer: &mut [u8]) -> Result<()> {
+        self.file().and_then(|file| file.read_exact_at(buffer, at)).map_err(|error| Error::io("can't read it", &error))
+    }
+
+    fn append(&self, block: &[u8]) -> Result<u64> {
+        let at = self.reserve(block.len() as u64);
+        self.write_at(at, block).map(|()| at)
     }
 
     fn fill(&self, blocks: &[u64], start: u64, mut buffer: &mut [u8]) -> io::Result<()> {
@@ -52,7 +69,7 @@ impl Spool {
 
 struct SpooledCopy {
     spool: Arc<Spool>,
-    original: Arc<dyn ByteSource>,
+    original: Option<Arc<dyn ByteSource>>,
     /// Where each [`BLOCK`] lies in the spool.
     blocks: Vec<u64>,
     len: u64,
@@ -65,7 +82,7 @@ impl ByteSource for SpooledCopy {
 
     /// A copy is out of date once its original changes.
     fn version(&self) -> Option<Version> {
-        self.original.version()
+        self.original.as_ref().map_or(Some(Version::of(())), |original| original.version())
     }
 
     fn read_at(&self, start: u64, buffer: &mut [u8]) -> Result<()> {
@@ -79,7 +96,7 @@ impl ByteSource for SpooledCopy {
 
 pub struct SpoolWriter {
     spool: Arc<Spool>,
-    original: Bytes,
+    original: Option<Bytes>,
     blocks: Vec<u64>,
     pending: Vec<u8>,
     len: u64,
@@ -104,7 +121,9 @@ impl SpoolWriter {
 
     pub fn finish(mut self) -> Result<Bytes> {
         self.blocks.push(self.spool.append(&self.pending)?);
-        let Self { spool, original: Bytes { source: original, version, .. }, blocks, len, .. } = self;
+        let Self { spool, original, blocks, len, .. } = self;
+        let version = original.as_ref().map_or(Version::of(()), |original| original.version);
+        let original = original.map(|original| original.source);
         Ok(Bytes { source: Arc::new(SpooledCopy { spool, original, blocks, len }), version, len })
     }
 }

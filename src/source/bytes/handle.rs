@@ -58,6 +58,15 @@ impl Bytes {
         self.verified(self.source.read_ranges(ranges))
     }
 
+    /// Has a server start on these, all at once.
+    pub fn prefetch(&self, ranges: &[Range<u64>]) {
+        self.source.prefetch(ranges);
+    }
+
+    pub fn prefetch_all(&self) {
+        self.prefetch(std::slice::from_ref(&(0..self.len)));
+    }
+
     /// A range past the end is cut short.
     pub fn read_up_to(&self, start: u64, length: usize) -> Result<Vec<u8>> {
         let mut buffer = vec![0; self.len().saturating_sub(start).min(length as u64) as usize];

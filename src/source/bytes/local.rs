@@ -18,7 +18,7 @@ impl LocalFile {
     pub fn open(path: &Path) -> Result<Self> {
         let metadata = path.metadata().map_err(unreadable)?;
         if !metadata.is_file() {
-            fail!("it is a pipe or a device, which can't be read twice", help = "save its content to a file first");
+            fail!("it is a device, and no file or pipe", help = "save its content to a file first");
         }
         Ok(Self { path: path.to_owned(), len: metadata.len() })
     }

@@ -33,6 +33,9 @@ pub trait ByteSource: Send + Sync {
     /// How many unwanted bytes cost as much to read as one more request.
     fn merge_gap(&self) -> u64;
 
+    /// Says that these will be read soon. It does not wait, and a range past the end is cut short.
+    fn prefetch(&self, _ranges: &[Range<u64>]) {}
+
     /// The bytes of each range. Ranges that follow one another closely share a request.
     fn read_ranges(&self, mut ranges: &[Range<u64>]) -> Result<Vec<Vec<u8>>> {
         let mut pieces = Vec::with_capacity(ranges.len());

@@ -5,7 +5,7 @@ use polars::prelude::IntoColumn;
 
 use super::convert;
 use super::table::{ColumnarTable, Container};
-use crate::plan::{Field, MICROS_PER_DAY, Storage, Value};
+use crate::plan::{Field, MICROS_PER_DAY, Value};
 use crate::source::typing::to_utc;
 use crate::source::values::to_values;
 
@@ -21,7 +21,7 @@ impl ColumnarTable {
         let greatest = values.iter().max_by_key(|value| value.as_micros())?;
         // A time beyond the calendar is more likely a fault of the writer's than a value.
         least.as_datetime().and(greatest.as_datetime())?;
-        match (zone.filter(|_| stored.storage != Storage::Zoned), least, greatest) {
+        match (zone.filter(|_| !stored.is_instant()), least, greatest) {
             (Some(zone), Value::Timestamp(least), Value::Timestamp(greatest)) => Some((
                 Value::Timestamp(least + shifts_near(*least, zone).min()?),
                 Value::Timestamp(greatest + shifts_near(*greatest, zone).max()?),

@@ -25,6 +25,10 @@ pub struct Stored {
     pub is_uuid: bool,
     /// Of a nested column.
     pub shape: Option<Arc<Shape>>,
+    /// The shape that a table's log gives it.
+    pub logged_shape: Option<Arc<Shape>>,
+    /// Whether a table's log says that its timestamps are instants, though the file may not.
+    pub is_utc: bool,
 }
 
 impl Stored {
@@ -69,7 +73,7 @@ impl Stored {
         let has_nanoseconds =
             matches!(dtype, A::Timestamp(ArrowUnit::Nanosecond, _) | A::Time64(ArrowUnit::Nanosecond));
         let shape = (ty == Type::Nested).then(|| Arc::new(shape_of(dtype)));
-        Ok(Self { ty, storage, has_nanoseconds, may_overflow: *dtype == A::UInt64, is_uuid: false, shape })
+        Ok(Self { ty, storage, has_nanoseconds, may_overflow: *dtype == A::UInt64, shape, ..Self::text(false) })
     }
 
     pub fn text(is_uuid: bool) -> Self {
@@ -80,7 +84,20 @@ impl Stored {
             may_overflow: false,
             is_uuid,
             shape: None,
+            logged_shape: None,
+            is_utc: false,
         }
+    }
+
+    /// As a table's log has it.
+    pub fn declared(shape: &Shape) -> Self {
+        let (ty, storage) = shape.ty();
+        Self { ty, storage, ..Self::text(false) }
+    }
+
+    /// Whether `read.timezone` does not apply to it.
+    pub fn is_instant(&self) -> bool {
+        self.storage == Storage::Zoned || self.is_utc
     }
 
     /// How many of the field's units make one of this duration's, where another file has a finer unit.
@@ -96,7 +113,7 @@ impl Stored {
             (Type::Null, _) | (_, DataType::Null) => {
                 return Ok(Series::full_null(PlSmallStr::EMPTY, series.len(), &target));
             }
-            (Type::Nested, _) => nested::to_json(&series, None)?.into_series(),
+            (Type::Nested, _) => nested::to_json(&series, self.logged_shape.as_deref())?.into_series(),
             (Type::Text, DataType::Binary) if self.is_uuid => {
                 series.binary()?.iter().map(|bytes| bytes.map(uuid)).collect::<StringChunked>().into_series()
             }
@@ -121,7 +138,7 @@ impl Stored {
             _ => series,
         };
         let series = if *series.dtype() == target { series } else { series.strict_cast(&target)? };
-        match zone.filter(|_| field.ty == Type::Timestamp && self.storage != Storage::Zoned) {
+        match zone.filter(|_| field.ty == Type::Timestamp && !self.is_instant()) {
             Some(zone) => {
                 let micros = series.datetime()?.physical().apply_values(|micros| to_utc(micros, zone));
                 Ok(micros.into_datetime(TimeUnit::Microseconds, None).into_series())

@@ -4,6 +4,8 @@ mod bounds;
 mod convert;
 mod damage;
 mod ipc;
+mod logged;
+mod logged_sql;
 mod logical;
 mod messages;
 mod nested;

@@ -130,6 +130,24 @@ impl Footer {
         self.fields[column].dtype != ArrowDataType::Utf8View
     }
 
+    /// Of its columns and their fields, at any depth.
+    pub fn names_by_id(&self) -> HashMap<i64, String> {
+        let (mut names, mut pending) = (HashMap::new(), Vec::from_iter(self.metadata.schema().fields()));
+        while let Some(field) = pending.pop() {
+            names.extend(field.get_field_info().id.map(|id| (i64::from(id), field.name().to_owned())));
+            if let ParquetType::GroupType { fields, .. } = field {
+                pending.extend(fields);
+            }
+        }
+        names
+    }
+
+    /// Where a column of a row group lies. A damaged footer gives nothing here, and an error when it is decoded.
+    pub fn byte_ranges(&self, group: usize, column: usize) -> Vec<Range<u64>> {
+        let chunks = self.metadata.row_groups[group].columns_under_root_iter(&self.fields[column].name);
+        contain_panic(|| Ok(chunks.into_iter().flatten().map(|chunk| chunk.byte_range()).collect())).unwrap_or_default()
+    }
+
     pub fn group_rows(&self) -> Vec<usize> {
         self.metadata.row_groups.iter().map(|group| group.num_rows()).collect()
     }

@@ -1,5 +1,6 @@
 //! The DuckDB call that reads a Parquet file as rowcall did.
 
+use super::logged_sql::{not_deleted, reshaped};
 use super::table::{ColumnarTable, Container};
 use crate::error::{Result, fail};
 use crate::plan::{EmptyIsNull, Storage, Type};
@@ -35,11 +36,14 @@ impl ColumnarTable {
                     if stored.storage == Storage::Zoned { format!("timezone('UTC', {micros})") } else { micros }
                 }
                 Type::Time if stored.has_nanoseconds => format!("CAST(left(CAST({name} AS VARCHAR), 15) AS TIME)"),
+                _ if let (Some(own), Some(logged)) = (&stored.shape, &stored.logged_shape) => {
+                    reshaped(&name, own, logged, 0)
+                }
                 _ => name,
             };
             let value = match reading {
                 ColumnReading::Stored(field) if field.storage == Storage::Zoned && stored.storage != Storage::Zoned => {
-                    let zone = literal(spellings.timezone.map_or("UTC", |zone| zone.name()));
+                    let zone = literal(spellings.timezone.filter(|_| !stored.is_utc).map_or("UTC", |zone| zone.name()));
                     format!("timezone({zone}, CAST({own} AS TIMESTAMP))")
                 }
                 ColumnReading::Stored(field) if let Some(factor) = stored.unit_factor(field) => {
@@ -100,6 +104,11 @@ impl ColumnarTable {
             .any(|stored| stored.ty == Type::Float || stored.shape.as_ref().is_some_and(|shape| shape.has_floats()))
         {
             call.option("can_have_nan", true);
+        }
+        if !self.deleted_rows.is_empty() {
+            check_names(self.names.iter().map(String::as_str).chain(["file_row_number"]))?;
+            call.option("file_row_number", true);
+            (call.filter, call.has_other_columns) = (Some(not_deleted(&self.deleted_rows)?), true);
         }
         call.signature = format!("{:?}", footer.fields);
         Ok(call)

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use polars::prelude::*;
 use polars_arrow::array::Array;
+use roaring::RoaringBitmap;
 
 use super::convert::{self, Stored};
 use super::damage::decoding;
@@ -25,6 +26,9 @@ pub struct ColumnarTable {
     pub(super) container: Container,
     /// For each part, its rows in each row group or record batch.
     pub(super) parts: Vec<Vec<(usize, Range<usize>)>>,
+    /// For each part that has deleted rows, the others. It is empty where the file has none.
+    pub(super) live_rows: Vec<Option<RoaringBitmap>>,
+    pub(super) deleted_rows: RoaringBitmap,
     pub(super) is_compressed: bool,
     pub names: Vec<String>,
     pub stored: Vec<Stored>,
@@ -59,8 +63,17 @@ impl ColumnarTable {
             context.options.empty_is_null.filter(|empty| *empty == EmptyIsNull::All).unwrap_or(EmptyIsNull::None);
         let style = Style { trim: context.options.trim == Some(true), empty, quotes: Quotes::MarkText };
         let parts = plan_parts(&groups, limits::part_rows(written.len()));
-        let mut file =
-            Self { bytes, container, parts, is_compressed, names: names::usable(&written, notes), stored, style };
+        let mut file = Self {
+            bytes,
+            container,
+            parts,
+            live_rows: Vec::new(),
+            deleted_rows: RoaringBitmap::new(),
+            is_compressed,
+            names: names::usable(&written, notes),
+            stored,
+            style,
+        };
         for column in 0..file.stored.len() {
             if file.stored[column].may_overflow {
                 file.settle_width(column, context)?;
@@ -105,7 +118,24 @@ impl ColumnarTable {
     }
 
     pub fn part_rows(&self) -> Vec<usize> {
-        self.parts.iter().map(|slices| slices.iter().map(|(_, rows)| rows.len()).sum()).collect()
+        let rows = |part: usize| match self.live_rows(part) {
+            Some(live) => live.len() as usize,
+            None => self.parts[part].iter().map(|(_, rows)| rows.len()).sum(),
+        };
+        (0..self.parts.len()).map(rows).collect()
+    }
+
+    fn live_rows(&self, part: usize) -> Option<&RoaringBitmap> {
+        self.live_rows.get(part)?.as_ref()
+    }
+
+    /// Has a server start on these columns of a part, and gives their size.
+    pub fn prefetch(&self, part: usize, columns: &[usize]) -> u64 {
+        let Container::Parquet(footer) = &self.container else { return 0 };
+        let chunks = self.parts[part].iter().flat_map(|(group, _)| columns.iter().map(move |column| (*group, *column)));
+        let ranges: Vec<Range<u64>> = chunks.flat_map(|(group, column)| footer.byte_ranges(group, column)).collect();
+        self.bytes.prefetch(&ranges);
+        ranges.iter().map(|range| range.end.saturating_sub(range.start).min(self.bytes.len())).sum()
     }
 
     /// Reads the whole column, as text.
@@ -193,6 +223,12 @@ impl ColumnarTable {
 
     /// One column of a part, in Polars' nearest type.
     fn decode(&self, part: usize, column: usize, rows: Option<&[u32]>) -> Result<Series> {
+        self.prefetch(part, &[column]);
+        let live: Option<Vec<u32>> = self.live_rows(part).map(|live| match rows {
+            Some(rows) => rows.iter().filter_map(|row| live.select(*row)).collect(),
+            None => live.iter().collect(),
+        });
+        let rows = live.as_deref().or(rows);
         let mut arrays: Vec<Box<dyn Array>> = Vec::new();
         let (mut first, mut height) = (0, 0);
         for (group, range) in &self.parts[part] {

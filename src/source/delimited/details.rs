@@ -6,6 +6,14 @@ pub enum FormatDetails {
     Csv(CsvDetails),
     Json(JsonDetails),
     Workbook,
+    Sqlite(SqliteDetails),
+}
+
+/// What DuckDB must be told about a SQLite file.
+pub struct SqliteDetails {
+    pub table: String,
+    /// The first with a value of another type than it declares.
+    pub odd_column: Option<String>,
 }
 
 /// What DuckDB must be told about a CSV file.

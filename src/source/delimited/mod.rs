@@ -14,7 +14,7 @@ mod title;
 mod total;
 
 pub use batch::Layout;
-pub use details::{CsvDetails, FormatDetails, JsonColumn, JsonDetails};
+pub use details::{CsvDetails, FormatDetails, JsonColumn, JsonDetails, SqliteDetails};
 pub use header::{FileStart, crop, is_unused};
 pub use quoting::Quoting;
 pub use scan::{Scan, Scanned, Scanner};

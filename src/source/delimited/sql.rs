@@ -1,6 +1,6 @@
 //! The DuckDB call that reads a CSV or JSON file as rowcall did.
 
-use super::details::{CsvDetails, FormatDetails, JsonDetails};
+use super::details::{CsvDetails, FormatDetails, JsonDetails, SqliteDetails};
 use super::quoting::Quoting;
 use super::table::DelimitedTable;
 use crate::error::{Result, fail};
@@ -25,6 +25,8 @@ impl DelimitedTable {
         let mut call = match &self.details {
             FormatDetails::Csv(details) => self.csv_call(details, columns, spellings)?,
             FormatDetails::Json(details) => self.json_call(details, columns, spellings)?,
+            FormatDetails::Sqlite(_) if compression.is_some() => fail!("it is a SQLite file inside a compressed one"),
+            FormatDetails::Sqlite(details) => return self.sqlite_call(details, columns, spellings),
             FormatDetails::Workbook => fail!("it is an xlsx workbook"),
         };
         call.compression = Some(match compression {
@@ -158,19 +160,7 @@ impl DelimitedTable {
             if details.columns[index].has_respelled && (ty == Type::Text || is_long) {
                 fail!("it would respell the numbers in '{key}'");
             }
-            let nulls = &spellings.null_values;
-            let text = match column.reading {
-                Reading::AsWritten if self.style.empty == EmptyIsNull::All => {
-                    format!("nullif({}, '')", self.text_sql(&name, nulls))
-                }
-                Reading::AsWritten => self.text_sql(&name, nulls),
-                _ => typed_text_sql(
-                    &name,
-                    tally.only_spaces || tally.quoted_empty,
-                    self.style.trim || tally.padded_null,
-                    if tally.listed_null { nulls } else { &[] },
-                ),
-            };
+            let text = self.copied_text_sql(&name, index, column, spellings);
             // Its JSON reader has date formats of its own, and takes big numbers through floats.
             let is_direct = text == name && column.is_castable() && !matches!(ty, Type::Decimal(_) | Type::Timestamp);
             types.push((key.clone(), if is_direct { type_name(&column.field) } else { "VARCHAR".to_owned() }));
@@ -183,6 +173,37 @@ impl DelimitedTable {
         }
         call.records_in(&details.wrapper_keys, &types);
         Ok(call)
+    }
+
+    fn sqlite_call(&self, details: &SqliteDetails, columns: &[&Decided], spellings: &Spellings) -> Result<ReadCall> {
+        if let Some(column) = &details.odd_column {
+            fail!("it goes by the types that SQLite's columns declare, and '{column}' holds another");
+        }
+        let mut call = ReadCall::new("sqlite_scan");
+        call.argument(literal(&details.table));
+        for (index, (column, name)) in columns.iter().zip(&self.names).enumerate() {
+            let text =
+                self.copied_text_sql(&format!("CAST({} AS VARCHAR)", identifier(name)), index, column, spellings);
+            call.values.push(column.sql(&text, spellings)?);
+        }
+        Ok(call)
+    }
+
+    /// The text of a column of a format that has a null of its own, NULL wherever its value is.
+    fn copied_text_sql(&self, name: &str, index: usize, column: &Decided, spellings: &Spellings) -> String {
+        let (nulls, tally) = (&spellings.null_values, self.tally(index));
+        match column.reading {
+            Reading::AsWritten if self.style.empty == EmptyIsNull::All => {
+                format!("nullif({}, '')", self.text_sql(name, nulls))
+            }
+            Reading::AsWritten => self.text_sql(name, nulls),
+            _ => typed_text_sql(
+                name,
+                tally.only_spaces || tally.quoted_empty,
+                self.style.trim || tally.padded_null,
+                if tally.listed_null { nulls } else { &[] },
+            ),
+        }
     }
 
     fn text_sql(&self, name: &str, nulls: &[String]) -> String {

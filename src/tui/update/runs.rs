@@ -73,7 +73,10 @@ pub fn announce(app: &mut App, suite: Arc<Suite>) {
     app.broken = None;
     if app.watching {
         let folder = suite.file.parent().unwrap_or(Path::new(""));
-        let data = suite.datasets.iter().filter_map(|dataset| Some(folder.join(dataset.path()?)));
+        let data = suite
+            .datasets
+            .iter()
+            .filter_map(|dataset| Some(folder.join(dataset.path().filter(|path| crate::source::is_local(path))?)));
         app.effects.push(Effect::Watch(data.chain([suite.file.clone()]).collect()));
     }
     if !shows(app, &suite) && app.board.entries.iter().all(|entry| entry.run.is_none()) {
