@@ -11,7 +11,7 @@ use super::lower::{Errors, lower, select};
 use super::values::indices;
 use crate::error::Result;
 use crate::outcome::Place;
-use crate::plan::{Expr, Field};
+use crate::plan::{Expr, Field, Node, Step, Type};
 use crate::source::{Part, Source};
 
 pub trait Parts: Send + Sync {
@@ -34,6 +34,22 @@ pub trait Parts: Send + Sync {
 pub fn positions<'a>(fields: &[Field], exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<usize> {
     let used: HashSet<&str> = exprs.into_iter().flat_map(Expr::columns).map(|column| column.name.as_str()).collect();
     (0..fields.len()).filter(|position| used.contains(fields[*position].name.as_str())).collect()
+}
+
+/// The keys that lead to each member that the expressions take out of a struct. None where they need all of it.
+pub fn members_used(field: &Field, exprs: &[&Expr]) -> Vec<Vec<String>> {
+    let is_field = |expr: &Expr| matches!(&expr.node, Node::Column(column) if column.name == field.name);
+    let (mut members, mut uses) = (Vec::new(), 0);
+    for expr in exprs.iter().filter(|_| field.ty == Type::Nested) {
+        expr.visit(&mut |part| {
+            uses += usize::from(is_field(part));
+            if let Some((member, _)) = part.as_member().filter(|(_, holder)| is_field(holder)) {
+                let key = |step: &Step| if let Step::Key(key) = step { Some(key.clone()) } else { None };
+                members.push(member.path.iter().map_while(key).collect());
+            }
+        });
+    }
+    if members.len() == uses { members } else { Vec::new() }
 }
 
 /// A source's own rows.

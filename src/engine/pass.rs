@@ -12,7 +12,7 @@ use super::grouping::{GroupMeasure, GroupTable, GroupTotals, PartTotals};
 use super::keys::{Grouping, KeySet, KeyTable, Keys, row_numbers};
 use super::lower::{Errors, lower, select, truths};
 use super::parallel::{self, locked};
-use super::parts::positions;
+use super::parts::{members_used, positions};
 use super::peers::{PeerState, PeerTask};
 use super::pruning::could_match;
 use super::statistic::Partial;
@@ -207,8 +207,10 @@ impl Pass {
         let wanted: IndexSet<usize> =
             live.flat_map(|((filter, task), _)| task.exprs().into_iter().chain(*filter)).collect();
         let exprs = wanted.iter().map(|number| &self.exprs[*number]);
-        let columns = positions(source.fields(), exprs.flat_map(|(expr, shield)| [expr].into_iter().chain(shield)));
-        let frame = source.read(part, &columns)?;
+        let exprs: Vec<&Expr> = exprs.flat_map(|(expr, shield)| [expr].into_iter().chain(shield)).collect();
+        let columns = positions(source.fields(), exprs.iter().copied());
+        let members: Vec<_> = columns.iter().map(|column| members_used(&source.fields()[*column], &exprs)).collect();
+        let frame = source.read_members(part, &columns, &members)?;
         let evaluated = evaluate_each(&frame, &Vec::from_iter(wanted.iter().map(|number| lowered[*number].clone())));
         let mut results = vec![Ok(Column::default()); lowered.len()];
         wanted.iter().zip(evaluated).for_each(|(number, result)| results[*number] = result);

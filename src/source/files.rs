@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use polars::prelude::{self as pl, DataFrame, IntoColumn, Series};
 
 use super::column::ColumnReading;
+use super::columnar::Members;
 use super::duckdb::{self, ReadCall};
 use super::file::{Content, OpenFile};
 use super::original::Originals;
@@ -58,11 +59,15 @@ impl Source for FileSource {
     }
 
     fn read(&self, part: usize, columns: &[usize]) -> Result<DataFrame> {
-        self.frame(part, columns, None)
+        self.frame(part, columns, &[], None)
+    }
+
+    fn read_members(&self, part: usize, columns: &[usize], members: &[Vec<Vec<String>>]) -> Result<DataFrame> {
+        self.frame(part, columns, members, None)
     }
 
     fn read_rows(&self, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame> {
-        self.frame(part, columns, Some(rows))
+        self.frame(part, columns, &[], Some(rows))
     }
 
     fn read_as_written(&self, part: usize, field: usize, rows: Option<&[u32]>) -> Result<Series> {
@@ -160,27 +165,46 @@ impl FileSource {
     }
 
     /// Has a server start on these columns of a part, and of those that are likely to be read next.
-    fn prefetch(&self, part: usize, columns: &[usize], is_whole: bool) {
+    fn prefetch(&self, part: usize, columns: &[usize], members: &[Vec<Vec<String>>], is_whole: bool) {
         let Some(read_ahead) = self.read_ahead.as_ref().filter(|_| !columns.is_empty()) else { return };
         let mut bytes = 0;
         for part in (part..self.parts.len()).take(1 + read_ahead.parts_after(part, columns, is_whole)) {
             let index = self.parts[part].file;
             if let (Content::Columnar(columnar), true) = (&self.opened[index].content, bytes < read_ahead::MOST_BYTES) {
-                let own = columns.iter().filter_map(|field| *self.opened[index].columns.get(*field)?);
+                let own = self.held(index, columns, members).map(|(own, _, members)| (own, members));
                 bytes += columnar.prefetch(part - self.first_parts[index], &own.collect::<Vec<_>>());
             }
         }
     }
 
-    fn frame(&self, part: usize, columns: &[usize], rows: Option<&[u32]>) -> Result<DataFrame> {
+    /// Those of the columns that a file has: each one's position there, its reading, and the members wanted of it.
+    fn held<'a>(
+        &'a self,
+        file: usize,
+        columns: &'a [usize],
+        members: &'a [Vec<Vec<String>>],
+    ) -> impl Iterator<Item = (usize, &'a ColumnReading, &'a Members)> {
+        columns.iter().enumerate().filter_map(move |(index, field)| {
+            let own = (*self.opened[file].columns.get(*field)?)?;
+            Some((own, &self.columns[*field], members.get(index).map_or(&[][..], Vec::as_slice)))
+        })
+    }
+
+    fn frame(
+        &self,
+        part: usize,
+        columns: &[usize],
+        members: &[Vec<Vec<String>>],
+        rows: Option<&[u32]>,
+    ) -> Result<DataFrame> {
         let index = self.parts[part].file;
         let (file, own_part) = (&self.opened[index], part - self.first_parts[index]);
         let height = rows.map_or(self.parts[part].rows, <[u32]>::len);
-        self.prefetch(part, columns, rows.is_none());
-        let held = columns.iter().filter_map(|field| Some(((*file.columns.get(*field)?)?, &self.columns[*field])));
+        self.prefetch(part, columns, members, rows.is_none());
+        let held = self.held(index, columns, members);
         let read = contain_panic(|| match &file.content {
             Content::Delimited(table) => {
-                let wanted: Vec<_> = held.filter_map(|(own, column)| Some((own, column.parsed()?))).collect();
+                let wanted: Vec<_> = held.filter_map(|(own, column, _)| Some((own, column.parsed()?))).collect();
                 table.read(own_part, &wanted, rows, &self.spellings)
             }
             Content::Columnar(columnar) => {

@@ -36,6 +36,12 @@ pub trait Source: Send + Sync {
     /// As [`Source::read`], but only these rows, which ascend and count from the part's first.
     fn read_rows(&self, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame>;
 
+    /// As [`Source::read`], where the caller takes only some members out of a nested column, and so a struct may lack
+    /// the others. For each column there are the keys that lead to those members, or none if all of it is needed.
+    fn read_members(&self, part: usize, columns: &[usize], _members: &[Vec<Vec<String>>]) -> Result<DataFrame> {
+        self.read(part, columns)
+    }
+
     /// The text of a field that has a [`Field::number_style`], in all rows of a part or in these.
     fn read_as_written(&self, part: usize, field: usize, rows: Option<&[u32]>) -> Result<Series>;
 

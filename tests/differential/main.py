@@ -18,6 +18,7 @@ import groups
 import interface
 import mishaps
 import more_rules
+import nested
 import rule_cases
 import splits
 import user_sql_cases
@@ -36,6 +37,7 @@ PARTS = ["rules", "edges", "warehouse", "groups", "interface", "mishaps", "drive
 PARTS += ["split", "written_for"]
 PARTS.append(more_rules.PART)
 PARTS.append("diffs")
+PARTS.append(nested.PART)
 
 
 def names(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -88,6 +90,8 @@ def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Calla
         found.append(lambda engine: groups.compare(grouped, grouped_rows, engine, tally))
     if more_rules.PART in parts:
         found.append(more_rules.step(binary, folder, tally))
+    if nested.PART in parts:
+        found.append(nested.step(binary, folder, tally))
     if "diffs" in parts:
         sides = must_run(Cases("diffs", binary, folder, diffs.tables(options.seed), diffs.datasets()))
         side_rows = sides.failed_rows()

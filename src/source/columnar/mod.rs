@@ -11,8 +11,10 @@ mod messages;
 mod nested;
 mod pages;
 mod parquet;
+mod pruning;
 mod sql;
 mod table;
 
 pub use convert::Stored;
+pub use pruning::Members;
 pub use table::ColumnarTable;

@@ -12,14 +12,15 @@ use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
 use polars_parquet::parquet::statistics::Statistics;
 use polars_parquet::read::schema::{SchemaInferenceOptions, infer_schema, parquet_to_arrow_schema_with_options};
 use polars_parquet::read::{
-    BasicDecompressor, FileMetadata, Filter, PageReader, ParquetType, PhysicalType, PrimitiveConvertedType,
-    PrimitiveLogicalType, column_iter_to_arrays, read_metadata,
+    BasicDecompressor, ColumnChunkMetadata, FileMetadata, Filter, PageReader, ParquetType, PhysicalType,
+    PrimitiveConvertedType, PrimitiveLogicalType, column_iter_to_arrays, read_metadata,
 };
 
 use super::convert::Stored;
 use super::damage::decoding;
 use super::logical::{NewerColumn, without_newer_types};
 use super::pages::{Pages, have_sound_counts};
+use super::pruning::{Members, pruned};
 use crate::error::{Result, fail};
 use crate::runtime::panic::contain_panic;
 use crate::source::bytes::Bytes;
@@ -142,10 +143,23 @@ impl Footer {
         names
     }
 
-    /// Where a column of a row group lies. A damaged footer gives nothing here, and an error when it is decoded.
-    pub fn byte_ranges(&self, group: usize, column: usize) -> Vec<Range<u64>> {
-        let chunks = self.metadata.row_groups[group].columns_under_root_iter(&self.fields[column].name);
-        contain_panic(|| Ok(chunks.into_iter().flatten().map(|chunk| chunk.byte_range()).collect())).unwrap_or_default()
+    /// A column of a row group, with only what these members need of it.
+    fn leaves(&self, group: usize, column: usize, members: &Members) -> (ArrowField, Vec<&ColumnChunkMetadata>) {
+        let (members, mut kept) = (Vec::from_iter(members.iter().map(Vec::as_slice)), Vec::new());
+        let field = pruned(&self.fields[column], &members, &[], &mut kept);
+        let is_kept = |chunk: &&ColumnChunkMetadata| {
+            let path = &chunk.descriptor().path_in_schema;
+            kept.iter().any(|start| path.iter().zip(start).all(|(own, wanted)| own.as_str() == wanted))
+        };
+        let chunks = self.metadata.row_groups[group].columns_under_root_iter(&field.name).into_iter().flatten();
+        let chunks = chunks.filter(is_kept).collect();
+        (field, chunks)
+    }
+
+    /// Where that lies. A damaged footer gives nothing here, and an error when it is decoded.
+    pub fn byte_ranges(&self, group: usize, column: usize, members: &Members) -> Vec<Range<u64>> {
+        let (_, chunks) = self.leaves(group, column, members);
+        contain_panic(|| Ok(chunks.iter().map(|chunk| chunk.byte_range()).collect())).unwrap_or_default()
     }
 
     pub fn group_rows(&self) -> Vec<usize> {
@@ -186,12 +200,11 @@ impl Footer {
         &self,
         bytes: &Bytes,
         group: usize,
-        column: usize,
+        (column, members): (usize, &Members),
         range: Range<usize>,
         wanted: Option<&[usize]>,
     ) -> Result<Vec<Box<dyn Array>>> {
-        let (metadata, field) = (&self.metadata.row_groups[group], &self.fields[column]);
-        let chunks: Vec<_> = metadata.columns_under_root_iter(&field.name).into_iter().flatten().collect();
+        let (metadata, (field, chunks)) = (&self.metadata.row_groups[group], self.leaves(group, column, members));
         let whole: Vec<_> = decoding(bytes, || Ok(chunks.iter().map(|chunk| chunk.byte_range()).collect()))?;
         let is_split = range.len() < metadata.num_rows() && !field.dtype.is_nested();
         let pages = whole.first().filter(|_| is_split).and_then(|chunk| {

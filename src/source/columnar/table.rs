@@ -8,6 +8,7 @@ use roaring::RoaringBitmap;
 
 use super::convert::{self, Stored};
 use super::damage::decoding;
+use super::pruning::{Members, as_stored};
 use super::{ipc, parquet};
 use crate::error::Result;
 use crate::plan::{self, EmptyIsNull, Format, Type};
@@ -130,10 +131,13 @@ impl ColumnarTable {
     }
 
     /// Has a server start on these columns of a part, and gives their size.
-    pub fn prefetch(&self, part: usize, columns: &[usize]) -> u64 {
+    pub fn prefetch(&self, part: usize, columns: &[(usize, &Members)]) -> u64 {
         let Container::Parquet(footer) = &self.container else { return 0 };
-        let chunks = self.parts[part].iter().flat_map(|(group, _)| columns.iter().map(move |column| (*group, *column)));
-        let ranges: Vec<Range<u64>> = chunks.flat_map(|(group, column)| footer.byte_ranges(group, column)).collect();
+        let mut ranges = Vec::new();
+        for (column, members) in columns {
+            let members = as_stored(members, self.stored[*column].logged_shape.as_deref());
+            ranges.extend(self.parts[part].iter().flat_map(|(group, _)| footer.byte_ranges(*group, *column, &members)));
+        }
         self.bytes.prefetch(&ranges);
         ranges.iter().map(|range| range.end.saturating_sub(range.start).min(self.bytes.len())).sum()
     }
@@ -153,13 +157,13 @@ impl ColumnarTable {
     pub fn read(
         &self,
         part: usize,
-        columns: &[(usize, &ColumnReading)],
+        columns: &[(usize, &ColumnReading, &Members)],
         rows: Option<&[u32]>,
         spellings: &Spellings,
     ) -> Result<Vec<Series>> {
         self.bytes.verify()?;
-        let read = |&(column, reading): &(usize, &ColumnReading)| {
-            let series = self.decode(part, column, rows)?;
+        let read = |&(column, reading, members): &(usize, &ColumnReading, &Members)| {
+            let series = self.decode_members(part, (column, members), rows)?;
             match reading {
                 ColumnReading::Stored(field) => decoding(&self.bytes, || {
                     let series = self.stored[column].convert(series, field, spellings.timezone)?;
@@ -223,7 +227,17 @@ impl ColumnarTable {
 
     /// One column of a part, in Polars' nearest type.
     fn decode(&self, part: usize, column: usize, rows: Option<&[u32]>) -> Result<Series> {
-        self.prefetch(part, &[column]);
+        self.decode_members(part, (column, &[]), rows)
+    }
+
+    fn decode_members(
+        &self,
+        part: usize,
+        (column, members): (usize, &Members),
+        rows: Option<&[u32]>,
+    ) -> Result<Series> {
+        self.prefetch(part, &[(column, members)]);
+        let members = as_stored(members, self.stored[column].logged_shape.as_deref());
         let live: Option<Vec<u32>> = self.live_rows(part).map(|live| match rows {
             Some(rows) => rows.iter().filter_map(|row| live.select(*row)).collect(),
             None => live.iter().collect(),
@@ -244,7 +258,7 @@ impl ColumnarTable {
             }
             arrays.extend(match &self.container {
                 Container::Parquet(footer) => {
-                    footer.decode(&self.bytes, *group, column, range.clone(), wanted.as_deref())?
+                    footer.decode(&self.bytes, *group, (column, &members), range.clone(), wanted.as_deref())?
                 }
                 Container::Ipc(footer) => vec![footer.decode(&self.bytes, *group, column, wanted.as_deref())?],
             });
