@@ -21,7 +21,11 @@ pub struct CheckSql<'a>(Vec<&'a str>);
 impl<'a> CheckSql<'a> {
     /// What decides which rows it looks at, and their groups.
     pub fn choosing_rows(check: &'a Check, datasets: &[&'a Dataset]) -> Self {
-        let filters = datasets.iter().copied().flat_map(|dataset| &dataset.filter).chain(&check.filter);
+        let filters = datasets
+            .iter()
+            .copied()
+            .flat_map(|dataset| dataset.filter.iter().chain(dataset.query()))
+            .chain(&check.filter);
         let texts = filters.map(|filter| &filter.typed).chain(&check.target_filter).chain(&check.division.group_by);
         Self::with_computed(texts.map(String::as_str).collect(), datasets)
     }

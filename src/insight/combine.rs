@@ -37,7 +37,7 @@ pub fn combinations(singles: &[Segment], test: &SignificanceTest) -> Result<Vec<
 
     let pairs = (0..parts.len()).flat_map(|b| (0..b).map(move |a| vec![a, b]));
     let mut pairs: Vec<Combination> =
-        pairs.filter(|pair| !share_a_column(&conditions[pair[0]], &conditions[pair[1]])).collect();
+        pairs.filter(|pair| !Expr::shares_data(&conditions[pair[0]], &conditions[pair[1]])).collect();
     counts.extend(pairs.iter().cloned().zip(test.sides.count_combinations(&conditions, &pairs)?));
     pairs.retain(|pair| counts[pair].failed as f64 >= LEAST_LEAD * whole.failed as f64);
     pairs.sort_by_cached_key(|pair| std::cmp::Reverse(rank(&segment(pair, counts[pair]), whole).to_bits()));
@@ -73,8 +73,4 @@ pub fn combinations(singles: &[Segment], test: &SignificanceTest) -> Result<Vec<
 /// Each of its parts, with the others.
 fn without_each(combination: &[usize]) -> impl Iterator<Item = (usize, Combination)> {
     combination.iter().map(|part| (*part, combination.iter().copied().filter(|other| other != part).collect()))
-}
-
-fn share_a_column(a: &Expr, b: &Expr) -> bool {
-    a.columns().iter().any(|column| b.columns().contains(column))
 }

@@ -180,11 +180,10 @@ pub(super) fn other_columns(
     let own = marked.iter().copied().chain(named.iter().filter_map(|name| table.position(name).ok()));
     let dividing = grouping.into_iter().flat_map(Grouping::keys).map(|(_, key)| key);
     let own: Vec<Expr> = own.filter_map(|position| table.expr(position).ok()).chain(dividing).collect();
-    let sources: HashSet<&str> = own.iter().flat_map(Expr::columns).map(|column| column.name.as_str()).collect();
     let usable = |expr: &Expr| {
         // A computed field's error on any row would end the whole explanation.
         let is_comparable = !matches!(expr.ty, Type::Null | Type::Nested | Type::Binary) && !expr.can_fail();
-        is_comparable && expr.columns().iter().all(|column| !sources.contains(column.name.as_str()))
+        is_comparable && !own.iter().any(|own| own.shares_data(expr))
     };
     let columns = (0..table.all_fields().count()).filter_map(|position| Some((position, table.expr(position).ok()?)));
     columns.filter(|(_, expr)| usable(expr)).collect()

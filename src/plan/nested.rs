@@ -2,11 +2,29 @@
 
 use std::sync::Arc;
 
-use super::{Computed, Expr, Field, Function, Member, Node, Origin, Table, Type, Unnesting, resolve_name};
+use super::{Computed, Expr, Field, Function, Member, Node, Origin, Step, Table, Type, Unnesting, resolve_name};
 
 impl Expr {
     pub fn member(self, member: Member, ty: Type) -> Self {
         if ty == Type::Null { Self::null(ty) } else { Self::call(Function::Member(Arc::new(member)), vec![self], ty) }
+    }
+
+    /// Whether both read some of the same data. Two members of one column don't, unless one lies inside the other.
+    pub fn shares_data(&self, other: &Self) -> bool {
+        let theirs = other.data_read();
+        let overlap = |(column, path): &(&str, &[Step])| {
+            theirs.iter().any(|(other, steps)| other == column && path.iter().zip(*steps).all(|(a, b)| a == b))
+        };
+        self.data_read().iter().any(overlap)
+    }
+
+    /// Each column that it reads, with the path to the part that it needs.
+    fn data_read(&self) -> Vec<(&str, &[Step])> {
+        match (&self.node, self.as_member()) {
+            (Node::Column(column), _) => vec![(&column.name, &[])],
+            (_, Some((member, Self { node: Node::Column(column), .. }))) => vec![(&column.name, &member.path)],
+            _ => self.operands().into_iter().flat_map(Self::data_read).collect(),
+        }
     }
 
     /// The member that it takes out, and what from.

@@ -242,8 +242,7 @@ impl<'a> Opener<'a> {
         for check in self.suite.checks.iter().filter(|check| check.datasets_read.contains(&index)) {
             names.extend(&check.dotted_names);
             let read = check.datasets_read.iter().map(|other| &self.suite.datasets[*other]);
-            read.filter(|other| matches!(other.location, Location::Query { .. }))
-                .for_each(|other| names.extend(&other.dotted_names));
+            read.filter(|other| other.query().is_some()).for_each(|other| names.extend(&other.dotted_names));
         }
         names
     }

@@ -133,6 +133,10 @@ impl Dataset {
         if let Location::Files { path, .. } = &self.location { Some(path) } else { None }
     }
 
+    pub fn query(&self) -> Option<&Sql> {
+        if let Location::Query { sql, .. } = &self.location { Some(sql) } else { None }
+    }
+
     /// Its position among the suite's connections, where it is a warehouse's table.
     pub fn connection(&self) -> Option<usize> {
         match self.location {

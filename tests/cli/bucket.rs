@@ -70,6 +70,9 @@ impl Bucket {
         for name in ["AWS_ENDPOINT_URL", "AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_METADATA_ENDPOINT"] {
             command.env(name, &self.endpoint);
         }
+        for name in ["STORAGE_EMULATOR_HOST", "GCE_METADATA_HOST", "GCE_METADATA_IP"] {
+            command.env(name, self.endpoint.trim_start_matches("http://"));
+        }
         let output = command.envs(variables.iter().copied()).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Output { code: output.status.code().unwrap(), stdout: text(&output.stdout), stderr: text(&output.stderr) }

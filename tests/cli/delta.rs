@@ -180,3 +180,23 @@ fn a_paimon_table_is_refused() {
         assert_checks(&folder, &format!("path: {path}"), "", &[(SUM, expected)]);
     }
 }
+
+#[test]
+fn a_timestamp_partition_without_a_zone_takes_read_timezone() {
+    let folder = Folder::new();
+    let file = |name: &str, at: &str| add(&folder, name, df!("a" => [1i64]).unwrap(), json!({"at": at}));
+    let columns = metadata(&[column("at", "timestamp"), column("a", "long")], &["at"], json!({}));
+    commit(
+        &folder,
+        0,
+        &[
+            protocol(&[]),
+            columns,
+            file("1.parquet", "2025-01-01 09:00:00"),
+            file("2.parquet", "2025-01-01T00:00:00.000000Z"),
+        ],
+    );
+    let check = "rule: unique_count, field: at, must_be: {above: 0}";
+    assert_checks(&folder, "path: t", "", &[(check, "pass 2")]);
+    assert_checks(&folder, "path: t; read: {timezone: Asia/Tokyo}", "", &[(check, "pass 1")]);
+}

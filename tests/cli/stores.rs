@@ -118,6 +118,7 @@ fn credentials_come_from_the_environment() {
     bucket.state().is_public = true;
     bucket.state().requests.clear();
     assert_eq!(outcome(&bucket, "path: s3://lake/t.csv, read: {anonymous: true}", COUNT, &[]), "pass 1");
+    assert_eq!(outcome(&bucket, "path: 'gs://lake/*.csv', read: {anonymous: true}", COUNT, &[]), "pass 1");
     assert!(bucket.state().requests.iter().all(|request| !request.contains("authorization")));
 }
 

@@ -9,6 +9,7 @@ use polars::prelude::{ArrowField, polars_ensure, polars_err};
 use polars_arrow::array::{Array, PrimitiveArray};
 use polars_arrow::bitmap::MutableBitmap;
 use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
+use polars_parquet::parquet::schema::types::{GroupConvertedType, GroupLogicalType};
 use polars_parquet::parquet::statistics::Statistics;
 use polars_parquet::read::schema::{SchemaInferenceOptions, infer_schema, parquet_to_arrow_schema_with_options};
 use polars_parquet::read::{
@@ -25,6 +26,7 @@ use crate::error::{Result, fail};
 use crate::runtime::panic::contain_panic;
 use crate::source::bytes::Bytes;
 use crate::source::names::{listed, quoted};
+use crate::source::shape::Shape;
 
 type KnownPages = HashMap<(usize, usize), Option<Arc<Pages>>>;
 
@@ -113,7 +115,8 @@ impl Footer {
                 Some(duration @ ArrowDataType::Duration(_)) if field.dtype == ArrowDataType::Int64 => duration,
                 _ => &field.dtype,
             };
-            let stored = Stored::of(&field.name, dtype)?;
+            let mut stored = Stored::of(&field.name, dtype)?;
+            stored.shape.iter_mut().for_each(|shape| mark_maps(Arc::make_mut(shape), column));
             let ParquetType::PrimitiveType(primitive) = column else { return Ok(stored) };
             Ok(match (primitive.logical_type, primitive.converted_type) {
                 _ if stored.ty != crate::plan::Type::Binary => stored,
@@ -249,5 +252,26 @@ impl Footer {
             let types = chunks.iter().map(|chunk| &chunk.descriptor().descriptor.primitive_type).collect();
             Ok(column_iter_to_arrays(pages.collect(), types, field.clone(), Some(filter))?.0)
         })
+    }
+}
+
+/// The decoder gives a map as a list of its entries, but to SQL it is a map.
+fn mark_maps(shape: &mut Shape, declared: &ParquetType) {
+    let ParquetType::GroupType { logical_type, converted_type, fields, .. } = declared else { return };
+    let is_map = matches!(logical_type, Some(GroupLogicalType::Map))
+        || matches!(converted_type, Some(GroupConvertedType::Map | GroupConvertedType::MapKeyValue));
+    match (&mut *shape, &fields[..]) {
+        (Shape::Struct(children), _) => {
+            children.iter_mut().zip(fields).for_each(|(child, own)| mark_maps(&mut child.shape, own))
+        }
+        (Shape::List(entry) | Shape::Map(entry), [entries]) if is_map => {
+            mark_maps(entry, entries);
+            *shape = Shape::Map(entry.clone());
+        }
+        // A list's element is the one field of a repeated group.
+        (Shape::List(element), [ParquetType::GroupType { fields, .. }]) if fields.len() == 1 => {
+            mark_maps(element, &fields[0])
+        }
+        _ => {}
     }
 }

@@ -50,7 +50,8 @@ impl ColumnarTable {
                     format!("{own} * {factor}")
                 }
                 ColumnReading::Stored(field) => {
-                    let is_widened = stored.storage == Storage::SingleFloat && field.storage != Storage::SingleFloat;
+                    let is_narrow = matches!(stored.storage, Storage::SingleFloat | Storage::NarrowInteger);
+                    let is_widened = is_narrow && field.storage != stored.storage;
                     let is_cast = stored.ty != field.ty || is_widened || stored.storage == Storage::WideInteger;
                     if is_cast && field.ty != Type::Nested {
                         format!("CAST({own} AS {})", type_name(field))

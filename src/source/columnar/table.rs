@@ -187,8 +187,10 @@ impl ColumnarTable {
             Container::Ipc(footer) => footer.dtype(column),
         });
         let is_text = matches!(dtype, ArrowDataType::Utf8 | ArrowDataType::LargeUtf8 | ArrowDataType::Utf8View);
-        match self.stored[column].ty {
+        let Stored { ty, storage, is_utc, shape, logged_shape, .. } = &self.stored[column];
+        match ty {
             Type::Null => None,
+            _ if *is_utc && *storage != plan::Storage::Zoned || logged_shape.is_some() && logged_shape != shape => None,
             Type::Text => is_text.then_some(ArrowDataType::Utf8View),
             _ => Some(dtype),
         }

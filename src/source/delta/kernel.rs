@@ -181,6 +181,9 @@ fn explained(error: KernelError) -> Error {
     if let Some(fault) = describe_fault(&error) {
         return fault;
     }
+    if matches!(error, KernelError::EmptyLog | KernelError::MissingVersion(_)) {
+        return invalid!("its log lacks that version, or a commit that leads to it");
+    }
     let text = error.to_string();
     let cause = shortened(text.lines().next().unwrap_or_default(), 300);
     let lower = cause.to_lowercase();

@@ -23,6 +23,7 @@ use crate::source::found::{DeltaPlace, FoundFile, Medium};
 use crate::source::nested::member_column;
 use crate::source::remote::Object;
 use crate::source::shape::Child;
+use crate::source::typing::to_utc;
 use crate::source::values::{dtype_of, to_values};
 use crate::source::{opening, schema};
 use crate::sql::print::duckdb::literal;
@@ -92,6 +93,11 @@ pub fn open(place: &DeltaPlace, filter: &Filter, context: &ReadContext) -> Resul
     }
 
     let mut notes = vec![format!("version {} of a Delta table (read.version)", log.version)];
+    let is_instant =
+        |partition: &&Partition| partition.field.storage == Storage::Zoned && context.options.timezone.is_none();
+    notes.extend(partitions.iter().filter(is_instant).map(|partition| {
+        format!("'{}': times that the log has without a zone are read as UTC (read.timezone)", partition.field.name)
+    }));
     opening::gather_notes(&opened, &file_names, &mut notes);
     let names: Vec<String> = log.columns.iter().map(|column| column.name.clone()).collect();
     let declared: Vec<Stored> = log.columns.iter().map(|column| Stored::declared(&column.shape)).collect();
@@ -187,7 +193,9 @@ fn partitions(log: &Log, files: &[&LoggedFile], context: &ReadContext) -> Result
             let alike = || {
                 values.iter().find(|(name, _)| name.eq_ignore_ascii_case(&column.stored_name)).map(|(_, value)| value)
             };
-            values.get(&column.stored_name).or_else(alike).map(|text| json_string(text))
+            let text = values.get(&column.stored_name).or_else(alike)?;
+            let zone = context.options.timezone.filter(|_| storage == Storage::Zoned && ty == declared);
+            Some(json_string(&zone.and_then(|zone| in_utc(text, zone)).unwrap_or_else(|| text.clone())))
         };
         let texts: StringChunked = files.iter().map(text).collect();
         let values = member_column(&texts.into_column(), Type::Nested, &member, ty);
@@ -198,6 +206,12 @@ fn partitions(log: &Log, files: &[&LoggedFile], context: &ReadContext) -> Result
         log.partition_columns.iter().any(|name| name.eq_ignore_ascii_case(&column.name))
     };
     log.columns.iter().enumerate().filter(is_partition).map(partition).collect()
+}
+
+/// Older writers log an instant as their own clock showed it, and don't say where that was. `None` for other text.
+fn in_utc(text: &str, zone: chrono_tz::Tz) -> Option<String> {
+    let local = chrono::NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f").ok()?;
+    Some(Value::Timestamp(to_utc(local.and_utc().timestamp_micros(), zone)).to_string())
 }
 
 fn is_read_as_stored(options: &ReadOptions) -> bool {
