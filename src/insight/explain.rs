@@ -1,6 +1,6 @@
 //! Finds the segments in which a check's failures gather.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::chance::Count;
 use super::diff::DiffSubject;

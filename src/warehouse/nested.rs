@@ -35,7 +35,12 @@ impl Warehouse {
         let table = Arc::new(table.clone());
         let (mut members, mut untyped) = (Vec::new(), Vec::new());
         for column in table.fields.iter().filter(|field| field.ty == Type::Nested) {
-            for keys in names.inside(&column.name) {
+            // An unnested list is a column of its own, and has the members inside it.
+            let has_nearer_column = |keys: &[String]| {
+                let name = |length: usize| format!("{}.{}", column.name, keys[..length].join("."));
+                (1..=keys.len()).any(|length| table.position(&name(length)).is_ok())
+            };
+            for keys in names.inside(&column.name).into_iter().filter(|keys| !has_nearer_column(keys)) {
                 match self.struct_field(&table, column, keys, progress)? {
                     Some((member, ty)) => members.push(computed(column, keys, Ok((member, ty)))),
                     None => untyped.push((column, keys)),

@@ -40,7 +40,7 @@ impl Nesting {
             (Self::Variant, true) => atom!("PARSE_JSON({x})"),
             (Self::GetJsonObject, false) => atom!("TO_JSON({x})"),
             (Self::JsonValue, false) => atom!("TO_JSON_STRING({x})"),
-            (Self::Jsonb, true) if is_lenient => atom!("CASE WHEN {} IS JSON THEN CAST({x} AS JSONB) END", x.tight()),
+            // Before version 16 it has no way to try a cast, so text that is no JSON is an error even where it need not be.
             (Self::Jsonb, true) => atom!("CAST({x} AS JSONB)"),
             (Self::Jsonb, false) => atom!("TO_JSONB({x})"),
             (Self::Variant, false) | (Self::GetJsonObject | Self::JsonValue, true) => x,
@@ -116,8 +116,12 @@ impl Nesting {
         }
     }
 
-    /// For the engines that take a path step by step.
+    /// For the engines that have a type for JSON values.
     fn value(self, document: &Sql, path: &[Step], literal: Literal) -> Result<Sql> {
+        let written = self.path(path);
+        if self == Self::Variant && !path.is_empty() && !written.contains('\\') {
+            return Ok(atom!("GET_PATH({document}, {})", literal(written[1..].trim_start_matches('.'))?));
+        }
         path.iter().try_fold(document.clone(), |value, next| {
             let next = step(next, literal)?;
             Ok(if self == Self::Jsonb { atom!("({value} -> {next})") } else { atom!("GET({value}, {next})") })
