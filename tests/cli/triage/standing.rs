@@ -41,7 +41,7 @@ fn a_shape_is_covered_only_when_each_of_its_rows_is() {
         record(&folder, &flights(1, &["SJU", "BQN", "SJU"]));
         acknowledge(&folder);
         assert_eq!(last(&["SJU", "BQN", "SJU", "SJU", "SJU"]), ACK, "the other row has a decision of its own");
-        assert_eq!(last(&["SJU", "SJU", "BQN", "SJU", "SJU"]), "active");
+        assert_eq!(last(&["SJU", "SJU", "SJU", "BQN", "SJU"]), "active");
     }
 }
 
