@@ -133,7 +133,7 @@ fn a_profiles_bins_fit_the_rows_despite_an_outlier_and_after_drilling_in() {
     };
     let csv = format!("id,speed,seen\n{}", lines(1000, line));
     let mut driver = Driver::on(&csv, &["{rule: row_count, must_be: {at_least: 1}}"]);
-    driver.resize(100, 48).press("v l p").shows(&["25% 10.03", "median 20.02", "75% 30.01"]);
+    driver.resize(100, 48).press("4 l p").shows(&["25% 10.03", "median 20.02", "75% 30.01"]);
     driver.shows(&["10 to under 15 125 12%", "≥ 40 1 0.1%"]);
     driver.press("j j Enter p").shows(&["median 12.48", "10 to under 10.5 13 10%"]);
     driver.press("Esc Esc $ p").shows(&["2025-02-01 to 2025-02-28"]);
