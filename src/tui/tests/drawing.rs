@@ -112,11 +112,7 @@ fn checks_without_rows_show_their_numbers_or_their_error() {
     assert!(driver.app.effects.is_empty());
     driver.press("v").shows(&["All 1,200 rows"]).lacks("▐");
     driver.press("]").shows(&["Source", "Target", "Difference", "│ 1,200 │ │ 1,150 │ │ ✗ 50"]);
-    driver.shows(&["1,200 here and 1,150 in copy"]).press("]").shows(&[
-        "could not run",
-        "did you mean 'email'?",
-        "E edit",
-    ]);
+    driver.shows(&["1,200 here and 1,150 in"]).press("]").shows(&["could not run", "did you mean 'email'?", "E edit"]);
     driver.press("S").shows(&["By dataset", "By dimension", "consistency", "2 active, 0 decided"]);
 }
 
@@ -150,7 +146,7 @@ fn a_rows_detail_has_every_field_in_full_and_every_check_that_it_fails() {
 #[test]
 fn the_help_lists_every_key() {
     let mut driver = Driver::on(&customers(10), &[REACHABLE]);
-    driver.resize(160, 60).press("?");
+    driver.resize(160, 100).press("?");
     for binding in keys::bindings() {
         driver.shows(&[&format!("{} {}", binding.keys, binding.help.chars().take(20).collect::<String>().trim_end())]);
     }

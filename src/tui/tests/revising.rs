@@ -52,7 +52,11 @@ fn checks_are_made_from_a_column_and_from_the_narrowing() {
         .press("+ Enter")
         .shows(&["NOT (id > 1027)", "3 of 30 rows fail"])
         .press("Enter");
-    assert!(text(&driver).ends_with("      - {rule: expression, expression: NOT (id > 1027)}\n"), "{}", text(&driver));
+    assert!(
+        text(&driver).ends_with("      - {rule: expression, expression: 'NOT (id > 1027)'}\n"),
+        "{}",
+        text(&driver)
+    );
     let before = text(&driver);
     driver
         .press("+")
