@@ -28,9 +28,12 @@ pub struct Flags {
     format: Format,
     #[command(flatten)]
     reports: ReportFlags,
-    /// Run only this check, this dataset's checks, or those with this tag; may be repeated
+    /// Run only this check, this dataset's checks, or those with this tag; may be a glob, and may be repeated
     #[arg(long, value_name = "ID|DATASET|tag:TAG")]
     select: Vec<String>,
+    /// Leave out these checks, named as for --select
+    #[arg(long, value_name = "ID|DATASET|tag:TAG")]
+    exclude: Vec<String>,
     /// Let a warning fail the run too
     #[arg(long)]
     strict: bool,
@@ -54,7 +57,7 @@ pub fn run(args: &Args, globals: &Globals) -> Result<Exit> {
 
 /// `path` is what the user named it by. It is empty for the suite that `rowcall diff` makes.
 pub fn suite(suite: &Suite, path: &Path, flags: &Flags, globals: &Globals) -> Result<Exit> {
-    let checks = suite.select(&flags.select)?;
+    let checks = suite.select(&flags.select, &flags.exclude)?;
     if flags.dry_run {
         return dry_run(suite, &run::Options::new(globals.clock(), checks));
     }

@@ -127,6 +127,17 @@ pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
     })
 }
 
+/// A connection as a suite that rowcall writes may hold it.
+pub fn without_passwords(connection: &crate::plan::Connection) -> crate::plan::Connection {
+    let (shown, variables) = crate::warehouse::with_variables_for_secrets(connection);
+    for variable in variables {
+        crate::runtime::output::tell(format_args!(
+            "No password is copied into the suite: set {variable} before you run it."
+        ));
+    }
+    shown
+}
+
 pub fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write a name, then =, then its value")?;
     Ok((name.to_owned(), value.to_owned()))

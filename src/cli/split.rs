@@ -47,7 +47,7 @@ pub struct Args {
 /// The dataset's name as the suite spells it, and those of its checks that are selected.
 pub fn checks_of<'a>(suite: &'a Suite, dataset: &str, selectors: &[String]) -> Result<(&'a str, Vec<usize>)> {
     let index = resolve_name(dataset, "dataset", suite.datasets.iter().map(|dataset| dataset.name.as_str()))?;
-    let (name, mut checks) = (&suite.datasets[index].name, suite.select(selectors)?);
+    let (name, mut checks) = (&suite.datasets[index].name, suite.select(selectors, &[])?);
     checks.retain(|check| suite.checks[*check].dataset == index);
     if checks.is_empty() {
         fail!(

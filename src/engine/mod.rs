@@ -37,6 +37,7 @@ pub use diff::{DiffInput, Differences, differences};
 pub use inspect::inspector;
 pub use parallel::{cores, locked, map as map_on_all_cores};
 pub use stored::{RowWriter, StoredRows};
+pub use values::to_column;
 
 use crate::error::Error;
 use crate::plan::{Expr, Field, Value};

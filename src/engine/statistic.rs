@@ -152,6 +152,7 @@ impl Accumulator {
             Count => Value::count(self.count),
             _ if self.count == 0 => Value::Null,
             Min | Max => self.extreme.clone(),
+            Join => return Err(Error::internal("texts are joined only in queries")),
             Sum => sum()?,
             Percentile(fraction) => Value::Float(percentile(self.numbers.clone(), fraction)),
             Average => Value::Float(match (self.exact, self.scale) {

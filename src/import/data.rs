@@ -74,6 +74,11 @@ impl DataFolder {
         })
     }
 
+    /// For tables that are no files.
+    pub fn empty() -> Self {
+        Self { folder: PathBuf::new(), suite_file: PathBuf::new(), found: HashMap::new(), columns: HashMap::new() }
+    }
+
     pub fn find(&self, table: &str) -> DataFile {
         let found = self.found.get(&table.to_lowercase()).cloned();
         let exists = found.is_some();
@@ -84,6 +89,9 @@ impl DataFolder {
     }
 
     pub fn columns(&mut self, file: &DataFile) -> Option<Vec<Field>> {
+        if !file.exists {
+            return None;
+        }
         let base = self.suite_file.parent().unwrap_or(Path::new(""));
         let read = || {
             let source =

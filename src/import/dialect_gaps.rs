@@ -27,7 +27,7 @@ pub fn differences(sql: &str) -> Result<Vec<&'static str>> {
     if ESCAPED.is_match(sql) {
         fail!(
             "its pattern has a doubled backslash, which Snowflake, BigQuery and Databricks read as one and rowcall as two",
-            help = "write the check with single backslashes"
+            help = "pass --written-for, or write the check with single backslashes"
         );
     }
     Ok(CALLS.iter().zip(FUNCTIONS).filter(|(call, _)| call.is_match(sql)).map(|(_, (_, how))| how).collect())

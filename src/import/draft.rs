@@ -9,6 +9,7 @@ use super::check::{Check, CheckWithSeverity, Label};
 use super::data::{DataFile, DataFolder};
 use super::element::Element;
 use super::sql_text::{self, TableName};
+use super::target::Target;
 use super::{column_types, dialect_gaps};
 use crate::error::{Result, fail};
 use crate::plan::{Field, Type};
@@ -30,6 +31,8 @@ pub struct Dataset {
     /// The schemas under which it has been named. `None` stands for its bare name.
     schemas: Vec<Option<String>>,
     pub file: DataFile,
+    /// Its name in a warehouse, where the other tool gives it whole.
+    pub relation: Option<String>,
     pub key: Vec<String>,
     /// For `read.types`, if its file needs them.
     pub types: Vec<(String, Type)>,
@@ -55,6 +58,13 @@ impl Dataset {
         name
     }
 
+    pub fn table_in_warehouse(&self) -> String {
+        let schema = self.schemas.iter().flatten().next().or(self.source.as_ref());
+        self.relation
+            .clone()
+            .unwrap_or_else(|| schema.map_or(self.table.clone(), |schema| format!("{schema}.{}", self.table)))
+    }
+
     /// The first type that is given for a column stays.
     fn read_as(&mut self, column: &str, ty: Type) {
         if self.types.iter().all(|(known, _)| !known.eq_ignore_ascii_case(column)) {
@@ -73,11 +83,12 @@ pub struct Draft {
     pub latest_versions: HashMap<String, String>,
     /// Pairs of columns, each with its dataset first, that a check compares. They need one type.
     pub joined_columns: Vec<[(String, String); 2]>,
+    pub target: Target,
     data: DataFolder,
 }
 
 impl Draft {
-    pub fn new(data: DataFolder) -> Self {
+    pub fn new(data: DataFolder, target: Target) -> Self {
         Self {
             file: String::new(),
             vars: Vec::new(),
@@ -85,6 +96,7 @@ impl Draft {
             left_out: Vec::new(),
             latest_versions: HashMap::new(),
             joined_columns: Vec::new(),
+            target,
             data,
         }
     }
@@ -138,6 +150,7 @@ impl Draft {
             source: source.map(String::from),
             table: table.to_owned(),
             schemas: vec![schema.map(String::from)],
+            relation: None,
             key: Vec::new(),
             types: Vec::new(),
             computed: Vec::new(),
@@ -167,6 +180,11 @@ impl Draft {
 
     /// A user's query, with a dataset for each table that it reads.
     pub fn query(&mut self, query: &str) -> Result<String> {
+        // There it goes as written, and finds its tables by their own names.
+        if self.target.connection.as_ref().is_some_and(|connection| Some(connection.dialect) == self.target.written_for)
+        {
+            return Ok(query.trim().trim_end_matches(';').trim_end().to_owned());
+        }
         let mut tables = sql_text::tables(query)?;
         tables.sort_by_key(|table| table.schema.is_some());
         let mut datasets = Vec::new();
@@ -255,10 +273,12 @@ impl Draft {
                 fail!("{name} is inside the nested column {parent}, and checks apply to whole columns");
             }
         }
+        let is_in_doubt = self.target.written_for.is_none();
         let computed = self.dataset(dataset).computed.iter();
         let computed = computed.filter(|(name, _)| check.texts().iter().any(|(_, text)| text.contains(name)));
         let sql: Vec<&str> = check.sql().chain(computed.map(|(_, sql)| sql.as_str())).collect();
-        let differences = sql.into_iter().map(dialect_gaps::differences).collect::<Result<Vec<_>>>()?;
+        let differences =
+            sql.into_iter().filter(|_| is_in_doubt).map(dialect_gaps::differences).collect::<Result<Vec<_>>>()?;
         for difference in differences.concat().into_iter().collect::<IndexSet<_>>() {
             check = check.differing(difference);
         }
@@ -304,6 +324,6 @@ impl Draft {
     }
 
     fn place(&self, item: Element) -> String {
-        format!("{}:{}", self.file, item.line())
+        if item.line() == 0 { self.file.clone() } else { format!("{}:{}", self.file, item.line()) }
     }
 }

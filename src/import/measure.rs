@@ -31,6 +31,8 @@ enum Equivalence {
     /// The number is their count, or their share.
     Exact,
     Loose,
+    /// The number only says whether a metric is within its bounds.
+    Verdict,
 }
 
 impl Scope {
@@ -163,6 +165,25 @@ impl Measure {
     /// A check that passes exactly when the number is 0.
     pub fn zero_when(self, rule: Check) -> Self {
         Self { rule: Some((rule, Equivalence::Loose)), ..self }
+    }
+
+    /// As [`Measure::zero_when`], for a number that is only ever 0 or 1.
+    pub fn judged_by(self, rule: Check) -> Self {
+        Self { rule: Some((rule, Equivalence::Verdict)), ..self }
+    }
+
+    /// Without a rule whose value would be another count than the tool's own.
+    pub fn with_its_count(self) -> Self {
+        Self {
+            rule: self
+                .rule
+                .filter(|(rule, equivalence)| *equivalence != Equivalence::Loose || rule.rule == "custom_sql"),
+            ..self
+        }
+    }
+
+    pub fn query(&self) -> &str {
+        &self.query
     }
 
     /// Another number, which is 0 exactly when this one is.

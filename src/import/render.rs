@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::draft::{Dataset, Draft, ImportedCheck};
+use super::target::Target;
 use crate::error::Result;
 use crate::suite::document::{NewCheck, NewDataset, NewSuite, escape_variables};
-use crate::suite::{Overrides, Suite};
+use crate::suite::{Overrides, Suite, connection_yaml};
 use crate::yaml::Yaml;
 
 pub struct Imported {
@@ -29,7 +30,7 @@ pub fn finish(mut draft: Draft, suite_file: &Path) -> Result<Imported> {
         check.label.id = [id.clone()].into_iter().chain(numbered).find(|id| ids.insert(id.clone())).unwrap_or_default();
     }
     drop_invalid_checks(&mut draft, suite_file)?;
-    let missing = used(&draft).filter(|dataset| !dataset.file.exists);
+    let missing = used(&draft).filter(|dataset| !dataset.file.exists && draft.target.connection.is_none());
     Ok(Imported {
         suite: suite(&draft).write(suite_file).text().to_owned(),
         checks: draft.datasets.iter().map(|dataset| dataset.checks.len()).sum(),
@@ -86,22 +87,36 @@ fn suite(draft: &Draft) -> NewSuite {
     let vars = draft.vars.iter().filter(|(_, default)| !default.contains("${"));
     let names: Vec<&str> = vars.clone().map(|(name, _)| name.as_str()).collect();
     let settings = (!names.is_empty()).then(|| ("vars", texts_by_name(vars)));
-    let datasets = used(draft).map(|each| dataset(each, &names)).collect();
-    NewSuite { header, settings: settings.into_iter().collect(), datasets, comment_gap: 1 }
+    let Target { connection, written_for } = &draft.target;
+    let written_for = written_for.map(|dialect| ("written_for", Yaml::plain(dialect.name())));
+    let connections = connection.as_ref().map(|connection| ("connections", connection_yaml(connection)));
+    let datasets = used(draft).map(|each| dataset(each, &names, &draft.target)).collect();
+    NewSuite {
+        header,
+        settings: [written_for, settings, connections].into_iter().flatten().collect(),
+        datasets,
+        comment_gap: 1,
+    }
 }
 
 fn texts_by_name<'a>(pairs: impl Iterator<Item = &'a (String, String)>) -> Yaml {
     Yaml::Block(pairs.map(|(name, text)| (name.clone(), Yaml::text(text))).collect())
 }
 
-fn dataset(dataset: &Dataset, vars: &[&str]) -> NewDataset {
+fn dataset(dataset: &Dataset, vars: &[&str], target: &Target) -> NewDataset {
     let path = Yaml::Text(escape_variables(&dataset.file.path, &[]));
     let path = if dataset.file.exists { path } else { path.commented("not found: point this at the table's file") };
-    let mut settings = vec![("path", path)];
+    let mut settings = match &target.connection {
+        Some(connection) => vec![
+            ("connection", Yaml::text(&connection.name)),
+            ("table", Yaml::Text(escape_variables(&dataset.table_in_warehouse(), &[]))),
+        ],
+        None => vec![("path", path)],
+    };
     if !dataset.key.is_empty() {
         settings.push(("key", Yaml::texts(&dataset.key)));
     }
-    if dataset.file.is_untyped && !dataset.types.is_empty() {
+    if target.connection.is_none() && dataset.file.is_untyped && !dataset.types.is_empty() {
         let types = Yaml::map(dataset.types.iter().map(|(column, ty)| (column.as_str(), Yaml::plain(ty))));
         settings.push(("read", Yaml::map([("types", types)])));
     }

@@ -1,5 +1,6 @@
 //! Pieces of the SQL that an imported suite holds.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{Expr, Ident, ObjectName, ObjectNamePart, Query, Visit, Visitor, visit_relations_mut};
@@ -9,6 +10,24 @@ use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use crate::error::{Error, Result};
+use crate::plan::Dialect;
+
+thread_local! {
+    /// The suite's `written_for`. The SQL that an importer writes stands in one text with the user's own, so every
+    /// name, string and pattern must be spelled that way.
+    pub static WRITTEN_FOR: Cell<Option<Dialect>> = const { Cell::new(None) };
+}
+
+/// Whether the pattern is found in a text.
+pub fn matches(text: &str, pattern: &str) -> String {
+    match WRITTEN_FOR.get() {
+        Some(Dialect::Postgres) => format!("({text} ~ {})", string(pattern)),
+        Some(Dialect::Snowflake) => format!("REGEXP_LIKE({text}, {})", string(&format!(r"[\s\S]*({pattern})[\s\S]*"))),
+        Some(Dialect::BigQuery) => format!("REGEXP_CONTAINS({text}, {})", string(pattern)),
+        Some(Dialect::Databricks) => format!("REGEXP_LIKE({text}, {})", string(pattern)),
+        Some(Dialect::DuckDb) | None => format!("REGEXP_MATCHES({text}, {})", string(pattern)),
+    }
+}
 
 /// In quotes where it needs them.
 pub fn name(name: &str) -> String {
@@ -18,6 +37,8 @@ pub fn name(name: &str) -> String {
     let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     if is_word && is_plain && !reserved.any(|word| word.eq_ignore_ascii_case(name)) && !is_operator(name) {
         name.to_owned()
+    } else if matches!(WRITTEN_FOR.get(), Some(Dialect::BigQuery | Dialect::Databricks)) {
+        format!("`{name}`")
     } else {
         format!("\"{}\"", name.replace('"', "\"\""))
     }
@@ -43,6 +64,9 @@ pub fn unquoted(name: &str) -> String {
 }
 
 pub fn string(text: &str) -> String {
+    if matches!(WRITTEN_FOR.get(), Some(Dialect::Snowflake | Dialect::BigQuery | Dialect::Databricks)) {
+        return format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'").replace('\n', r"\n"));
+    }
     format!("'{}'", text.replace('\'', "''"))
 }
 

@@ -60,7 +60,7 @@ impl Condition {
                     values.iter().map(|value| value.sql.as_str()).collect::<Vec<_>>().join(", ")
                 )
             }
-            Self::Matches(pattern) => format!("{not}REGEXP_MATCHES({field}, {})", string(pattern)),
+            Self::Matches(pattern) => format!("{not}{}", super::sql_text::matches(&field, pattern)),
             Self::Format(format) => {
                 format!("{not}REGEXP_MATCHES({field}, {})", string(&format.pattern().unwrap_or_default()))
             }

@@ -15,9 +15,17 @@ pub struct Connection {
     pub options: Vec<(String, String)>,
     /// For each query.
     pub timeout: Duration,
+    /// For each query, on BigQuery.
+    pub max_bytes_billed: Option<u64>,
 }
 
 impl Connection {
+    /// With the driver's own dialect, and no other setting.
+    pub fn new(name: &str, (driver, dialect): (&'static str, Dialect)) -> Self {
+        let (name, timeout) = (name.to_owned(), Duration::from_secs(30 * 60));
+        Self { name, driver, dialect, uri: None, options: Vec::new(), timeout, max_bytes_billed: None }
+    }
+
     pub const DRIVERS: [(&str, Dialect); 6] = [
         ("snowflake", Dialect::Snowflake),
         ("bigquery", Dialect::BigQuery),

@@ -23,7 +23,9 @@ macro_rules! operands {
             Node::Case { branches, otherwise } => {
                 branches.$iter().flat_map(|(when, then)| [when, then]).chain([&$($mut)? **otherwise]).collect()
             }
-            Node::Aggregate(aggregate) => aggregate.argument.$iter().collect(),
+            Node::Aggregate(aggregate) => {
+                aggregate.argument.$iter().chain(aggregate.order_by.$iter().map(|key| &$($mut)? key.expr)).collect()
+            }
             Node::Window(window) => {
                 let order = window.order_by.$iter().map(|key| &$($mut)? key.expr);
                 window.arguments.$iter().chain(window.partition_by.$iter()).chain(order).collect()
@@ -34,6 +36,12 @@ macro_rules! operands {
             },
         }
     };
+}
+
+impl Aggregate {
+    pub fn new(function: AggregateFunction, argument: Option<Expr>, distinct: bool) -> Self {
+        Self { function, argument, distinct, separator: String::new(), order_by: Vec::new() }
+    }
 }
 
 impl Expr {
@@ -151,7 +159,7 @@ impl Expr {
             (AggregateFunction::Sum | AggregateFunction::Min | AggregateFunction::Max, ty) => ty,
             _ => Type::Float,
         };
-        Self::new(Node::Aggregate(Box::new(Aggregate { function, argument: Some(argument), distinct: false })), ty)
+        Self::new(Node::Aggregate(Box::new(Aggregate::new(function, Some(argument), false))), ty)
     }
 
     /// Counts the rows that meet all the conditions.
@@ -166,7 +174,7 @@ impl Expr {
     }
 
     fn count(argument: Option<Self>, distinct: bool) -> Self {
-        let aggregate = Aggregate { function: AggregateFunction::Count, argument, distinct };
+        let aggregate = Aggregate::new(AggregateFunction::Count, argument, distinct);
         Self::new(Node::Aggregate(Box::new(aggregate)), Type::Integer)
     }
 

@@ -83,7 +83,9 @@ impl Query {
             for (relation, _) in query.items() {
                 let named = match relation {
                     Relation::Dataset(table) => vec![table],
-                    Relation::Verbatim(query) => query.datasets.iter().map(|(_, table)| table).collect(),
+                    Relation::Verbatim(query) => {
+                        query.datasets.iter().map(|(_, table)| table).chain([&query.home]).collect()
+                    }
                     _ => Vec::new(),
                 };
                 for table in named {

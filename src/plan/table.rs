@@ -7,6 +7,12 @@ impl Table {
     /// In `group_by`, the source file.
     pub const FILE_COLUMN: &str = "_file";
 
+    /// Without a filter, a key or computed fields.
+    pub fn bare(name: &str, origin: Origin, fields: Vec<Field>) -> Self {
+        let (name, inspector, public) = (name.to_owned(), Default::default(), Default::default());
+        Self { name, origin, fields, computed: Vec::new(), filter: None, key: Vec::new(), inspector, public }
+    }
+
     /// The same with one more source column, which the engine fills with each row's file.
     pub fn with_file_column(&self, origin: Origin) -> Self {
         let moved = |position: &usize| position + usize::from(*position >= self.fields.len());

@@ -302,6 +302,8 @@ impl Relation {
 pub struct VerbatimQuery {
     pub dialect: Dialect,
     pub text: String,
+    /// The dataset of its check, whose table it may read under the warehouse's own name.
+    pub home: Arc<Table>,
     /// The datasets that it names, each with its spelling there.
     pub datasets: Vec<(String, Arc<Table>)>,
     /// New names for all of its columns, where some have none or share one.
@@ -338,10 +340,15 @@ pub struct Aggregate {
     /// `None` in `COUNT(*)`.
     pub argument: Option<Expr>,
     pub distinct: bool,
+    /// For [`AggregateFunction::Join`], as is the order of the texts, whose last key is the text itself.
+    pub separator: String,
+    pub order_by: Vec<SortKey>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AggregateFunction {
+    /// Of texts, into one. It occurs in queries only, and never over a window.
+    Join,
     Count,
     /// Of integers it is a `Decimal(0)`.
     Sum,

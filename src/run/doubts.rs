@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::datasets::Opener;
 use crate::sql::bind::{self, Datasets, Doubt};
-use crate::suite::{Check, Suite};
+use crate::suite::{Check, Location, Suite};
 use crate::text::has_word;
 
 /// In its own SQL, and in the filters and the computed fields that it uses of the datasets that it reads.
@@ -27,6 +27,9 @@ pub fn of_check(suite: &Suite, check: &Check, read: &[&str], opener: &Opener) ->
     words.extend(named.chain(time).map(|name| name.to_lowercase()));
     for dataset in suite.datasets.iter().filter(|dataset| dataset.name == own.name || read.contains(&&*dataset.name)) {
         let Ok(table) = opener.table(&dataset.name) else { continue };
+        if let Location::Query { connection: None, sql } = &dataset.location {
+            doubts.extend(bind::doubts_in_query(&sql.text, opener, opener.setting_for(dataset)).into_iter().flatten());
+        }
         // A computed field uses only those before it.
         let computed = dataset.computed.iter().rev().map(|(name, sql)| (Some(name.to_lowercase()), sql));
         for (name, sql) in dataset.filter.iter().map(|sql| (None, sql)).chain(computed) {

@@ -50,6 +50,10 @@ impl Planned {
         let clock = time.map(|time| Clock::new(&context.scope.table, &time.field, time, setting.now)).transpose()?;
         context.time = clock.as_ref().map(|clock| clock.position);
         let (mut plan, table) = ((check.planner)(&context)?, &context.scope.table);
+        let clock = match (clock, check.division.recent.filter(|_| dataset.connection().is_some())) {
+            (Some(clock), Some(recent)) => Some(clock.looking_back(recent, check.division.every, latest)?),
+            (clock, _) => clock,
+        };
         let grouped = Grouped::new(suite, check, &plan, &context.scope, clock, latest)?;
         let scope = &grouped.grouping.scope;
         // Both sides of a diff are narrowed by `recent`.

@@ -50,7 +50,9 @@ fn agenda(suite: &Suite, options: &Options, opener: &Opener, extent: &mut Latest
     let mut probes: IndexMap<String, IndexSet<Probe>> = IndexMap::new();
     // The first probe of a dataset always gives its size.
     let mut latest = |clock: &Clock| {
-        probes.entry(clock.probe.scope().table.name.clone()).or_default().insert(clock.probe.clone());
+        let scope = clock.probe.scope();
+        let size = || scope.filter.iter().map(|_| Probe::rows(Scope::whole(&scope.table), Rows::All)).collect();
+        probes.entry(scope.table.name.clone()).or_insert_with(size).insert(clock.probe.clone());
         extent(clock)
     };
     let plan = |index: &usize| match (&suite.checks[*index], options.history.error()) {

@@ -15,6 +15,7 @@ mod ranges;
 mod references;
 mod render;
 mod sample;
+mod tables;
 mod time_field;
 mod trial;
 mod values;
@@ -27,7 +28,7 @@ use self::periods::Periods;
 use self::sample::Sample;
 use self::trial::Trial;
 use crate::error::{Error, Result};
-use crate::plan::Every;
+use crate::plan::{Connection, Every};
 use crate::runtime::Progress;
 use crate::suite::ReadFlags;
 
@@ -79,6 +80,22 @@ pub fn suite(
         }
     }
     Ok(document.text().to_owned())
+}
+
+/// The suite's text for these tables and patterns, and how many ideas the whole tables turned down. `shown` is the
+/// connection as the suite is to have it.
+pub fn suite_for_tables(
+    [connection, shown]: [&Connection; 2],
+    names: &[String],
+    suite_file: &Path,
+    now: i64,
+    progress: &Progress,
+) -> Result<(String, usize)> {
+    let folder = tempfile::tempdir().map_err(|error| Error::io("can't make a folder for the samples", &error))?;
+    let samples = tables::sample(connection, names, folder.path(), progress)?;
+    let files: Vec<PathBuf> = samples.iter().map(|sample| sample.file.clone()).collect();
+    let for_files = suite(&files, &ReadFlags::parse(&[])?, suite_file, Purpose::Gate, now, progress)?;
+    tables::suite(&for_files, &samples, [connection, shown], Trial { suite_file, now, progress })
 }
 
 /// Runs every idea, notes how many rows break it, and drops those that too many do.

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use serde_json::Value as Json;
 
@@ -47,6 +48,10 @@ pub struct Check {
     pub message_field: Option<String>,
     pub planner: Planner,
     pub line: usize,
+    /// The included file that `line` is in. `None` for the suite's own.
+    pub file: Option<PathBuf>,
+    /// The template that it comes from.
+    pub template: Option<String>,
     pub vars_used: Vec<String>,
     /// Its own dataset, its target and those that its query names, as positions among the suite's.
     pub datasets_read: Vec<usize>,
@@ -127,6 +132,8 @@ impl Check {
             texts: texts.take(),
             written_for,
             line: item.line,
+            file: None,
+            template: None,
             vars_used: variables.take_used(),
             datasets_read: datasets_read(&item, index, datasets),
             learns: rule.family == Family::Monitor || rules::wants_usual(&item) || item.get("must_change").is_some(),
@@ -157,7 +164,7 @@ pub fn with_unique_ids(mut checks: Vec<(Item, Check)>) -> Result<Vec<Check>> {
             check.id = format!("{}.{}", check.id, &hash.to_hex()[..6]);
         }
     }
-    let mut lines: HashMap<String, usize> = HashMap::new();
+    let mut lines: HashMap<String, (&str, usize)> = HashMap::new();
     for (item, check) in &mut checks {
         if item.get("id").is_none() {
             // Only exact copies are left, and they are interchangeable.
@@ -165,10 +172,11 @@ pub fn with_unique_ids(mut checks: Vec<(Item, Check)>) -> Result<Vec<Check>> {
             check.id =
                 [check.id.clone()].into_iter().chain(numbered).find(|id| !lines.contains_key(id)).unwrap_or_default();
         }
-        if let Some(line) = lines.insert(check.id.clone(), check.line) {
+        if let Some((file, line)) = lines.insert(check.id.clone(), (item.file, check.line)) {
+            let other_file = if file == item.file { String::new() } else { format!(" of {file}") };
             let place = item.get("id").unwrap_or(*item);
             return Err(place
-                .invalid(format_args!("the id '{}' is taken by the check on line {line}", check.id))
+                .invalid(format_args!("the id '{}' is taken by the check on line {line}{other_file}", check.id))
                 .with_help("ids must differ"));
         }
     }
@@ -176,7 +184,7 @@ pub fn with_unique_ids(mut checks: Vec<(Item, Check)>) -> Result<Vec<Check>> {
 }
 
 /// The same for any layout, quoting or order of keys.
-fn canonical(node: &Node, ignored: &[&str]) -> Json {
+pub fn canonical(node: &Node, ignored: &[&str]) -> Json {
     match &node.content {
         Content::Scalar(text, _) => text.trim_end_matches('\n').into(),
         Content::List(items) => items.iter().map(|item| canonical(item, &[])).collect(),

@@ -96,7 +96,9 @@ impl Location {
             connections.iter().enumerate().map(|(index, each)| (each.name.as_str(), index)).collect();
         let connection = item.read("connection", |item| item.choice(&names))?;
         let path = item.read("path", |item| variables.text(item))?;
-        if let Some(sql) = item.read("query", |item| variables.sql(item))? {
+        // A query on a connection goes there as written, whatever `written_for` says.
+        let dialect = connection.map(|index| connections[index].dialect).or(variables.written_for.get());
+        if let Some(sql) = item.read("query", |item| variables.sql_in(item, dialect))? {
             if let Some(other) = item.get("path").or(item.get("table")).or(option_for_files(&item)?) {
                 return Err(other.invalid(format_args!("'{}' is not for a dataset that has a 'query'", other.name)));
             }
@@ -129,6 +131,20 @@ impl Location {
 }
 
 impl Dataset {
+    /// For a dataset of an included file, whose folder this is.
+    pub(super) fn start_paths_from(&mut self, folder: &std::path::Path) {
+        let own = if let Location::Files { path, .. } = &mut self.location { Some(path) } else { None };
+        let replaced = self.read.replaced_path.as_mut().filter(|path| !path.is_empty());
+        for path in own
+            .into_iter()
+            .chain(&mut self.written_path)
+            .chain(replaced)
+            .filter(|path| *path != "-" && !path.contains("://"))
+        {
+            *path = folder.join(&path).to_string_lossy().into_owned();
+        }
+    }
+
     pub fn path(&self) -> Option<&str> {
         if let Location::Files { path, .. } = &self.location { Some(path) } else { None }
     }

@@ -38,7 +38,9 @@ pub const SUITE: &[Key] = &[
     ),
     Key::optional("vars", Shape::Named(&Shape::Scalar), "Variables, with their defaults."),
     Key::optional("connections", Shape::Named(&Shape::Map(CONNECTION)), "Warehouses, by name."),
-    Key::required("datasets", Shape::Named(&Shape::Map(DATASET)), "The datasets, by name."),
+    Key::optional("include", Shape::Scalars, "Suite files or globs, relative to this file, that are joined to it."),
+    Key::optional("templates", Shape::Named(&Shape::Checks), "Lists of checks, by name, for a dataset's `use`."),
+    Key::optional("datasets", Shape::Named(&Shape::Map(DATASET)), "The datasets, by name."),
 ];
 
 pub const DATASET: &[Key] = &[
@@ -73,6 +75,7 @@ pub const DATASET: &[Key] = &[
     Key::optional("computed", Shape::Named(&Shape::Text), "Extra fields as SQL, in order, usable like any other."),
     WRITTEN_FOR,
     ON_EMPTY,
+    Key::optional("use", Shape::Scalars, "The templates whose checks it has too."),
     Key::optional("checks", Shape::Checks, "Its checks."),
 ];
 

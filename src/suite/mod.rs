@@ -5,16 +5,20 @@ mod connection;
 mod dataset;
 pub mod document;
 mod format;
+mod include;
 mod read;
 mod read_flags;
 pub mod reference;
 mod revision;
+mod template;
 mod time;
 mod variables;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use check::Check;
+pub use connection::as_yaml as connection_yaml;
 pub use dataset::{Dataset, Location};
 pub use read_flags::ReadFlags;
 pub use revision::{CheckEdit, Revision, replace_text};
@@ -26,6 +30,8 @@ use crate::sql::print::Style;
 use crate::text::suggestion;
 use crate::yaml;
 use crate::yaml::Item;
+use include::SuiteFiles;
+use template::Templates;
 use variables::Variables;
 
 const FILE_NAMES: [&str; 2] = ["rowcall.yaml", "rowcall.yml"];
@@ -43,6 +49,8 @@ pub struct Suite {
     pub file: PathBuf,
     /// As it was read.
     pub text: String,
+    /// The files that `include` joins to it.
+    pub included: Vec<PathBuf>,
     pub style: Style,
     pub max_record_anomalies: usize,
     /// With the overrides applied.
@@ -57,6 +65,21 @@ pub struct Suite {
 impl Suite {
     /// `path` is a suite file, or a folder with a `rowcall.yaml`.
     pub fn load(path: &Path, overrides: &Overrides) -> Result<Self> {
+        let file = Self::file_at(path)?;
+        Self::parse(&yaml::read(&file)?, &file, overrides)
+    }
+
+    /// One connection of a suite file, which need have no datasets.
+    pub fn connection_named(path: &Path, name: &str) -> Result<Connection> {
+        let file = Self::file_at(path)?;
+        let all = connections_in(&SuiteFiles::read(&yaml::read(&file)?, &file)?)?;
+        let names = all.iter().map(|connection| connection.name.as_str());
+        let missing =
+            || invalid!("{} has no connection '{name}'", file.display(), help = "{}", suggestion(name, names));
+        all.iter().find(|connection| connection.name == name).cloned().ok_or_else(missing)
+    }
+
+    fn file_at(path: &Path) -> Result<PathBuf> {
         let mut file = path.to_owned();
         if path.is_dir() {
             let Some(found) = FILE_NAMES.iter().map(|name| path.join(name)).find(|file| file.exists()) else {
@@ -68,40 +91,23 @@ impl Suite {
             };
             file = found.strip_prefix(".").map_or(found.clone(), Path::to_owned);
         }
-        Self::parse(&yaml::read(&file)?, &file, overrides)
+        Ok(file)
     }
 
     /// `file` need not exist.
     pub fn parse(text: &str, file: &Path, overrides: &Overrides) -> Result<Self> {
-        let name = file.display().to_string();
-        let root = yaml::parse(text, &name)?;
-        let root = Item { file: &name, name: "the suite", line: root.line, node: &root };
-        if root.node.entries().is_none() {
-            return Err(root
-                .invalid("this is not a suite, which starts with `version: 1` and `datasets:`")
-                .with_help("`rowcall init FILE` writes one"));
+        let files = SuiteFiles::read(text, file)?;
+        let variables = Variables::read(files.named("vars")?.into_iter().map(|(_, item)| item), &overrides.vars)?;
+        let (connections, templates) = (connections_in(&files)?, Templates(files.named("templates")?));
+        if files.setting("datasets", |_| Ok(()))?.is_none() {
+            files.0[0].root().require("datasets")?;
         }
-        if let Some(version) = root.get("version").filter(|version| version.node.text() != Some("1")) {
-            let found = version.node.text().unwrap_or_default();
-            return Err(version
-                .invalid(format_args!("this rowcall reads suites of version 1, not '{found}'"))
-                .with_help("upgrade it, or use `rowcall import` for another tool's file"));
-        }
-        // Keys that start with `x-` are the user's own, as a place for anchors.
-        let own = |entry: &&yaml::MapEntry| !entry.key.starts_with("x-");
-        let entries = root.node.entries().into_iter().flatten().filter(own).cloned().collect();
-        let root = Item { node: &yaml::Node { line: root.line, content: yaml::Content::Map(entries) }, ..root };
-        let root = root.with_keys(format::SUITE)?;
-
-        let variables = Variables::read(root.get("vars"), &overrides.vars)?;
-        let connections = root.read("connections", Item::entries)?.unwrap_or_default();
-        let connections = connections.into_iter().map(connection::read).collect::<Result<Vec<_>>>()?;
-        let items = root.require("datasets")?.entries()?;
+        let (places, items): (Vec<usize>, Vec<Item>) = files.named("datasets")?.into_iter().unzip();
         let names: Vec<&str> = items.iter().map(|item| item.name).collect();
         if let Some((unknown, _)) = overrides.paths.iter().find(|(name, _)| !names.contains(&name.as_str())) {
             fail!("--path names no dataset '{unknown}'", help = "{}", suggestion(unknown, names));
         }
-        let written_for = root.read("written_for", connection::dialect)?;
+
         let (mut datasets, mut checks) = (Vec::new(), Vec::new());
         for (index, item) in items.iter().enumerate() {
             if let Some(twin) = names[..index].iter().find(|name| name.to_lowercase() == item.name.to_lowercase()) {
@@ -110,10 +116,19 @@ impl Suite {
                     .with_help("rename one"));
             }
             let path = overrides.paths.iter().rev().find(|(name, _)| name == item.name).map(|(_, path)| path.as_str());
-            variables.written_for.set(item.read("written_for", connection::dialect)?.or(written_for));
-            let dataset = Dataset::read(*item, &variables, &connections, path)?;
-            for check in item.get("checks").iter().flat_map(Item::items) {
-                checks.push((check, Check::read(check, (index, &dataset), &names, &variables)?));
+            let written_for = item.get("written_for").or(files.inherited(places[index], "written_for"));
+            variables.written_for.set(written_for.as_ref().map(connection::dialect).transpose()?);
+            let mut dataset = Dataset::read(*item, &variables, &connections, path)?;
+            dataset.start_paths_from(&files.0[places[index]].folder);
+            let read = |check: Item| Check::read(check, (index, &dataset), &names, &variables);
+            let own = item
+                .get("checks")
+                .iter()
+                .flat_map(Item::items)
+                .map(|check| Ok((places[index], check, read(check)?)))
+                .collect::<Result<Vec<_>>>()?;
+            for (place, item, check) in own.into_iter().chain(templates.used_by(item, read)?) {
+                checks.push((item, Check { file: (place > 0).then(|| files.0[place].path.clone()), ..check }));
             }
             datasets.push(dataset);
         }
@@ -123,11 +138,12 @@ impl Suite {
         Ok(Self {
             file: file.to_owned(),
             text: text.to_owned(),
+            included: files.0[1..].iter().map(|file| file.path.clone()).collect(),
             style: Style {
-                dialect: root.read("dialect", connection::dialect)?.unwrap_or_default(),
-                quote_identifiers: root.read("quote_identifiers", Item::flag)?.unwrap_or(false),
+                dialect: files.setting("dialect", connection::dialect)?.unwrap_or_default(),
+                quote_identifiers: files.setting("quote_identifiers", |item| item.flag())?.unwrap_or(false),
             },
-            max_record_anomalies: root.read("max_record_anomalies", Item::count)?.unwrap_or(100),
+            max_record_anomalies: files.setting("max_record_anomalies", |item| item.count())?.unwrap_or(100),
             default_vars: variables.defaults.clone(),
             vars: variables.into_values()?,
             connections,
@@ -148,27 +164,51 @@ impl Suite {
             .ok_or_else(|| invalid!("no check '{id}'", help = "{}", suggestion(id, ids)))
     }
 
-    /// The checks that any selector names by id, dataset or `tag:`; all of them without a selector.
-    pub fn select(&self, selectors: &[String]) -> Result<Vec<usize>> {
+    /// The checks that any selector names by id, dataset or `tag:`, or all without a selector, less those that
+    /// `excluded` names in the same way. Each may be a glob.
+    pub fn select(&self, selectors: &[String], excluded: &[String]) -> Result<Vec<usize>> {
         let labels = |check: &Check| {
             let tags = check.tags.iter().map(|tag| format!("tag:{tag}"));
             tags.chain([check.id.clone(), self.datasets[check.dataset].name.clone()]).collect::<Vec<_>>()
         };
         let labels: Vec<Vec<String>> = self.checks.iter().map(labels).collect();
-        if let Some(unused) = selectors.iter().find(|selector| !labels.iter().any(|own| own.contains(selector))) {
-            let known: indexmap::IndexSet<&str> = labels.iter().flatten().map(String::as_str).collect();
-            fail!("--select '{unused}' selects no check", help = "{}", suggestion(unused, known));
-        }
+        let named = |flag: &str, selectors: &[String]| {
+            let mut named = BTreeSet::new();
+            for selector in selectors {
+                // An id may itself hold a `[` or a `*`.
+                let is_exact = labels.iter().any(|own| own.contains(selector));
+                let glob = glob::Pattern::new(selector).ok().filter(|_| !is_exact);
+                let fits = |label: &String| {
+                    let is_same_kind = label.starts_with("tag:") == selector.starts_with("tag:");
+                    label == selector || is_same_kind && glob.as_ref().is_some_and(|glob| glob.matches(label))
+                };
+                let found: Vec<usize> = (0..labels.len()).filter(|index| labels[*index].iter().any(fits)).collect();
+                if found.is_empty() {
+                    let known: indexmap::IndexSet<&str> = labels.iter().flatten().map(String::as_str).collect();
+                    fail!("{flag} '{selector}' selects no check", help = "{}", suggestion(selector, known));
+                }
+                named.extend(found);
+            }
+            Ok(named)
+        };
+        let (selected, excluded) = (named("--select", selectors)?, named("--exclude", excluded)?);
         if self.checks.is_empty() {
             fail!("{} has no checks", self.file.display(), help = "add some under a dataset's `checks`");
         }
-        let chosen =
-            |index: &usize| selectors.is_empty() || selectors.iter().any(|selector| labels[*index].contains(selector));
-        Ok((0..self.checks.len()).filter(chosen).collect())
+        let is_chosen = |index: &usize| (selectors.is_empty() || selected.contains(index)) && !excluded.contains(index);
+        let chosen: Vec<usize> = (0..self.checks.len()).filter(is_chosen).collect();
+        if chosen.is_empty() {
+            fail!("--exclude leaves no check to run");
+        }
+        Ok(chosen)
     }
 
     /// The line of the file on which the check at this position starts.
     pub fn line_of(&self, check: usize) -> usize {
         self.checks[check].line
     }
+}
+
+fn connections_in(files: &SuiteFiles) -> Result<Vec<Connection>> {
+    files.named("connections")?.into_iter().map(|(_, item)| connection::read(item)).collect()
 }

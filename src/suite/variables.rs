@@ -24,9 +24,9 @@ pub struct Variables {
 }
 
 impl Variables {
-    pub fn read(declared: Option<Item>, overrides: &[(String, String)]) -> Result<Self> {
+    pub fn read<'a>(declared: impl Iterator<Item = Item<'a>>, overrides: &[(String, String)]) -> Result<Self> {
         let mut values = IndexMap::new();
-        for item in declared.map(|item| item.entries()).transpose()?.unwrap_or_default() {
+        for item in declared {
             values.insert(item.name.to_owned(), (!item.node.is_null()).then(|| item.spelling()).transpose()?);
         }
         let unclaimed =
@@ -62,7 +62,11 @@ impl Variables {
     }
 
     pub fn sql(&self, item: &Item) -> Result<Sql> {
-        let dialect = self.written_for.get().unwrap_or_default();
+        self.sql_in(item, self.written_for.get())
+    }
+
+    pub fn sql_in(&self, item: &Item, dialect: Option<Dialect>) -> Result<Sql> {
+        let dialect = dialect.unwrap_or_default();
         let text = self.filled(item, |before, name, value| {
             match lexer::tokens(before, dialect).pop().filter(|last| !last.is_closed) {
                 Some(open) if open.kind == Kind::Comment => Ok(String::new()),

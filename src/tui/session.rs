@@ -136,7 +136,8 @@ impl Session {
                 }
             }
             Effect::Edit { line } => {
-                let edit = || signals::while_child_has_terminal(|| editor::edit(&self.app.file, line));
+                let edit =
+                    || signals::while_child_has_terminal(|| editor::edit(&update::runs::edited_file(&self.app), line));
                 match self.screen.lend(edit)? {
                     Ok(()) => update::runs::start(&mut self.app, None),
                     Err(error) => self.app.show_error(error),

@@ -97,14 +97,16 @@ pub fn declared_in_result(warehouse: &Warehouse, query: &str, progress: &Progres
 fn listed(warehouse: &Warehouse, how: ColumnQuery, progress: &Progress) -> Result<Vec<(String, String)>, Failure> {
     let mut declared = Vec::new();
     match how {
-        ColumnQuery::EmptyResult(sql) => warehouse.session.try_query(sql, progress, &mut |batch| {
-            if declared.is_empty() {
-                declared = of_schema(&batch.schema());
-            }
-            Ok(ControlFlow::Continue(()))
-        })?,
+        ColumnQuery::EmptyResult(sql) => {
+            warehouse.session.try_query(warehouse.session.preliminary(sql), progress, &mut |batch| {
+                if declared.is_empty() {
+                    declared = of_schema(&batch.schema());
+                }
+                Ok(ControlFlow::Continue(()))
+            })?
+        }
         ColumnQuery::Listing(sql) => {
-            let rows = warehouse.session.try_rows(sql, &[Type::Text; 2], progress)?;
+            let rows = warehouse.session.try_rows(warehouse.session.preliminary(sql), &[Type::Text; 2], progress)?;
             declared.extend(rows.iter().map(|row| (row[0].to_string(), row[1].to_string())));
         }
     }
@@ -122,7 +124,7 @@ fn mark_collated(warehouse: &Warehouse, relation: &str, fields: &mut [Field], pr
         return Ok(());
     }
     let names: Vec<&str> = texts.iter().map(|field| field.name.as_str()).collect();
-    let sql = remote::collations(relation, &names, warehouse.style)?;
+    let sql = warehouse.session.preliminary(remote::collations(relation, &names, warehouse.style)?);
     let answers = warehouse.session.rows(sql, &vec![Type::Boolean; texts.len()], progress)?.concat();
     for (field, _) in texts.into_iter().zip(answers).filter(|(_, answer)| *answer == Value::Boolean(true)) {
         field.storage = Storage::Collated;

@@ -1,9 +1,11 @@
 //! Finds an ADBC driver, and opens its database with the options that keep types whole and the data unchanged. What
 //! is special to one driver is here; what is special to a dialect of SQL is in `sql::print`.
 
+use std::time::Duration;
+
 use adbc_core::error::{Error as DriverError, Status};
-use adbc_core::options::{AdbcVersion, OptionDatabase, OptionValue};
-use adbc_core::{Driver, LOAD_FLAG_ALLOW_RELATIVE_PATHS, LOAD_FLAG_DEFAULT};
+use adbc_core::options::{AdbcVersion, OptionDatabase, OptionStatement, OptionValue};
+use adbc_core::{Driver, LOAD_FLAG_ALLOW_RELATIVE_PATHS, LOAD_FLAG_DEFAULT, Statement};
 use adbc_driver_manager::{ManagedDatabase, ManagedDriver};
 
 use super::secrets::Settings;
@@ -85,6 +87,38 @@ pub fn cancels_by_closing(name: &str) -> bool {
 /// BigQuery's may return no columns for a query without rows.
 pub fn lists_columns_best(name: &str) -> bool {
     name == "bigquery"
+}
+
+/// Has the warehouse itself stop a query that costs too much, since BigQuery's driver can't cancel a job.
+pub fn limit(
+    statement: &mut impl Statement,
+    name: &str,
+    timeout: Duration,
+    max_bytes: Option<u64>,
+) -> Result<(), String> {
+    if name != "bigquery" {
+        return Ok(());
+    }
+    // The driver on PyPI and the one from `dbc` name their options differently.
+    let mut set = |option: &str, value: u64| {
+        let mut under = |prefix| {
+            statement.set_option(OptionStatement::Other(format!("{prefix}{option}")), OptionValue::Int(value as i64))
+        };
+        under("adbc.bigquery.sql.query.").or_else(|_| under("bigquery.query.")).map_err(|error| error.message)
+    };
+    if set("job_timeout", timeout.as_millis() as u64).is_err() {
+        log::debug!("the driver takes no time-out for a job");
+    }
+    max_bytes
+        .map_or(Ok(()), |bytes| set("max_bytes_billed", bytes))
+        .map_err(|cause| format!("its driver takes no max_bytes_billed ({cause})"))
+}
+
+/// Whether a query was stopped for what it costs. Its halves would cost no less together.
+pub fn is_about_cost(message: &str) -> bool {
+    ["bytes billed", "bytesBilledLimitExceeded", "max_bytes_billed", "Job timed out"]
+        .iter()
+        .any(|sign| message.contains(sign))
 }
 
 pub fn open(driver: &mut ManagedDriver, name: &str, settings: Settings) -> Result<ManagedDatabase, DriverError> {

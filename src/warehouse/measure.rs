@@ -6,9 +6,9 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::Warehouse;
 use super::batch::make_keys;
-use super::frequencies;
 use super::question::{Question, as_count, questions};
 use super::rows::{MOST_AGGREGATES, RemoteRows};
+use super::{first_rows, frequencies};
 use crate::backend::{Answer, SampledRows};
 use crate::error::Result;
 use crate::plan::{AggregateTable, Aggregation, Expr, Probe, Total, Totals, Type, Value};
@@ -24,9 +24,23 @@ type Reply = IndexMap<Vec<Value>, Value>;
 pub fn statements(probes: &[Probe], style: Style) -> Vec<Result<String>> {
     let questions: Vec<_> = probes.iter().map(|probe| questions(probe, style)).collect();
     let refused = questions.iter().filter_map(|own| own.as_ref().err().cloned().map(Err));
+    let has_groups =
+        probes.iter().any(|probe| matches!(probe, Probe::Aggregate(aggregation) if !aggregation.groups.is_empty()));
+    let of_groups =
+        has_groups.then(|| Ok("-- Also a count of the rows in the groups that fail, once those are known.".to_owned()));
+    let has_rows = probes.iter().any(|probe| matches!(probe, Probe::Rows(_, sample) if sample.rows > 0));
+    let of_report = has_rows.then(|| Ok("-- If checks fail, a report also asks for a few of their rows to show, and for how many rows they share.".to_owned()));
     let of_frequencies = probes.iter().flat_map(|probe| frequencies::queries(probe, style)).map(|query| query.sql);
     let batches = batches(questions.iter().flatten().flatten());
-    batches.iter().map(|batch| statement(batch, style).0).chain(of_frequencies).chain(refused).collect()
+    batches
+        .iter()
+        .map(|batch| statement(batch, style).0)
+        .chain(of_frequencies)
+        .chain(first_rows::statements(probes, style))
+        .chain(of_groups)
+        .chain(of_report)
+        .chain(refused)
+        .collect()
 }
 
 pub fn measure(warehouse: &Warehouse, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>> {
@@ -45,7 +59,7 @@ pub fn measure(warehouse: &Warehouse, probes: &[Probe], progress: &Progress) -> 
         let questions = questions?;
         let own: Vec<Result<Reply>> = replies.by_ref().take(questions.len()).collect();
         let own = own.into_iter().collect::<Result<Vec<Reply>>>()?;
-        let Probe::Rows(selection, sample) = probe else {
+        let Probe::Rows(selection, _) = probe else {
             let mut table = table(&questions, &own);
             for query in frequencies::queries(probe, warehouse.style) {
                 query.fill(&mut table, warehouse.session.rows(query.sql.clone()?, &query.types, progress)?)?;
@@ -53,9 +67,11 @@ pub fn measure(warehouse: &Warehouse, probes: &[Probe], progress: &Progress) -> 
             return Ok(Answer::Table(Arc::new(table)));
         };
         let rows = RemoteRows::new(warehouse.clone(), selection.clone(), as_count(&own[0][0])?);
-        Ok(Answer::Rows(SampledRows { sample: rows.first(sample, progress)?, rows: Arc::new(rows) }))
+        Ok(Answer::Rows(SampledRows { sample: Vec::new(), rows: Arc::new(rows) }))
     };
-    probes.iter().zip(questions).map(answer).collect()
+    let mut answers: Vec<Result<Answer>> = probes.iter().zip(questions).map(answer).collect();
+    first_rows::fill(warehouse, probes, &mut answers, progress);
+    answers
 }
 
 /// The first question counts all rows, so its reply has every group.
@@ -113,8 +129,13 @@ fn ask(warehouse: &Warehouse, batch: &[(usize, &Question)], replies: &mut [Resul
 
 fn batches<'a>(questions: impl Iterator<Item = &'a Question>) -> Vec<Batch<'a>> {
     let mut by_rows: IndexMap<_, (Vec<Batch>, usize)> = IndexMap::new();
-    for (index, question) in questions.enumerate() {
-        let (batches, size) = by_rows.entry((&question.rows, &question.groups)).or_default();
+    let questions: Vec<&Question> = questions.collect();
+    let unfiltered = questions.iter().filter(|question| question.filter.is_none() && !question.is_table_size());
+    let scanned_whole: IndexSet<_> = unfiltered.map(|question| &question.rows).collect();
+    for (index, question) in questions.iter().copied().enumerate() {
+        // Beside filtered questions only, the table's size would keep their filters out of the WHERE.
+        let is_apart = question.is_table_size() && !scanned_whole.contains(&question.rows);
+        let (batches, size) = by_rows.entry((&question.rows, &question.groups, is_apart)).or_default();
         *size += question.aggregates.len();
         match batches.last_mut() {
             Some(batch) if *size <= MOST_AGGREGATES => batch.push((index, question)),
@@ -130,5 +151,10 @@ fn batches<'a>(questions: impl Iterator<Item = &'a Question>) -> Vec<Batch<'a>> 
 fn statement<'a>(batch: &[(usize, &'a Question)], style: Style) -> (Result<String>, IndexSet<&'a Expr>) {
     let aggregates: IndexSet<&Expr> = batch.iter().flat_map(|(_, question)| &question.aggregates).collect();
     let listed: Vec<Expr> = aggregates.iter().copied().cloned().collect();
-    (remote::grouped_aggregates(&batch[0].1.rows, &batch[0].1.groups, &listed, style), aggregates)
+    let filters: Option<IndexSet<&Expr>> = batch.iter().map(|(_, question)| question.filter.as_ref()).collect();
+    let mut rows = batch[0].1.rows.clone();
+    if let Some(filters) = filters {
+        rows.scope = rows.scope.narrowed(Expr::any(filters.into_iter().cloned()));
+    }
+    (remote::grouped_aggregates(&rows, &batch[0].1.groups, &listed, style), aggregates)
 }

@@ -1,5 +1,6 @@
 //! A measure as SQL aggregates over some rows, and the reading of what comes back.
 
+use super::pruning;
 use crate::error::{Error, Message, Result, fail};
 use crate::plan::{
     AggregateFunction, Aggregation, Arithmetic, Comparison, Expr, Function, Measure, Node, Probe, Rows, Scope,
@@ -11,6 +12,8 @@ use crate::sql::print::{self, Style, remote};
 pub struct Question {
     pub rows: Selection,
     pub groups: Vec<Expr>,
+    /// What each of its aggregates applies itself. No other row can change its answer.
+    pub filter: Option<Expr>,
     /// The first gives its value, and the others tell whether that can be trusted.
     pub aggregates: Vec<Expr>,
     /// Of a statistic; `None` for a count.
@@ -56,16 +59,18 @@ fn of_measure(aggregation: &Aggregation, measure: &Measure, style: Style) -> Res
             if can_be_nan(value.ty, style) && (is_deviation || hides_nan) {
                 aggregates.extend([AggregateFunction::Min, AggregateFunction::Max].map(|end| of(end, value.clone())));
             }
-            Ok(Question { rows, groups: groups.clone(), aggregates, function: Some(*function) })
+            Ok(Question { rows, groups: groups.clone(), filter: filter.clone(), aggregates, function: Some(*function) })
         }
     }
 }
 
-/// The rows to aggregate, and the filter that each aggregate must then apply. Without groups that is the check's own,
+/// The rows to aggregate, and the filter that each aggregate must then apply. Without groups that is the check's own
+/// but for its bounds on a time,
 /// so that checks with different filters share a scan. With groups it would leave groups without rows.
 fn scan(scope: &Scope, groups: &[Expr]) -> (Selection, Option<Expr>) {
     if groups.is_empty() {
-        (Selection::new(Scope::whole(&scope.table), Rows::All), scope.filter.clone())
+        let (bounded, rest) = pruning::split(scope);
+        (Selection::new(bounded, Rows::All), rest)
     } else {
         (Selection::new(scope.clone(), Rows::All), None)
     }
@@ -73,7 +78,7 @@ fn scan(scope: &Scope, groups: &[Expr]) -> (Selection, Option<Expr>) {
 
 /// Repeats in the selection are [`Selection::within_groups`] already.
 fn count(selection: &Selection, groups: &[Expr], style: Style) -> Result<Question> {
-    let question = |rows, groups, aggregates| Question { rows, groups, aggregates, function: None };
+    let question = |rows, groups, aggregates| Question { rows, groups, filter: None, aggregates, function: None };
     let (scanned, filter) = scan(&selection.scope, groups);
     // Grouping is cheaper than a window, and one statement serves `unique` and `duplicate_count` on the same keys.
     let repeated_rows = selection.repeated_rows().unwrap_or_else(|| selection.clone());
@@ -97,10 +102,11 @@ fn count(selection: &Selection, groups: &[Expr], style: Style) -> Result<Questio
             let greatest =
                 |column: &Expr| Expr::aggregate(AggregateFunction::Max, column.clone().only_where(filter.clone()));
             aggregates.extend(decimals.map(greatest));
-            question(scanned, groups.to_vec(), aggregates)
+            Question { filter: filter.clone(), ..question(scanned, groups.to_vec(), aggregates) }
         }
         Rows::DistinctValues { key, .. } if selection.narrowing.is_none() => {
-            question(scanned, groups.to_vec(), vec![key.clone().only_where(filter).count_distinct()])
+            let distinct = key.clone().only_where(filter.clone()).count_distinct();
+            Question { filter, ..question(scanned, groups.to_vec(), vec![distinct]) }
         }
         _ => question(selection.clone(), groups.to_vec(), vec![Expr::count_where([])]),
     })
@@ -111,6 +117,14 @@ fn can_be_nan(ty: Type, style: Style) -> bool {
 }
 
 impl Question {
+    /// Whether it only counts a whole table, which reads no column.
+    pub fn is_table_size(&self) -> bool {
+        self.rows.rows == Rows::All
+            && self.rows.scope.filter.is_none()
+            && self.groups.is_empty()
+            && self.aggregates == [Expr::count_where([])]
+    }
+
     /// Its value in a group that the statement did not return.
     pub fn without_rows(&self) -> Value {
         if self.function.is_some() { Value::Null } else { Value::Integer(0) }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexSet;
 
@@ -21,6 +21,8 @@ use crate::sql::print::remote;
 pub const MOST_AGGREGATES: usize = 1500;
 /// A driver's batch can be far larger than is worth holding as values.
 const ROWS_AT_ONCE: usize = 4096;
+/// A page is fetched with the rows round it, up to this many cells.
+const BLOCK_CELLS: u64 = 100_000;
 
 #[derive(Clone)]
 pub struct RemoteRows {
@@ -28,11 +30,13 @@ pub struct RemoteRows {
     selection: Selection,
     count: u64,
     sort: Option<SortKey>,
+    /// The rows round the last page, with the position of the first. Each query for a page reads the whole table.
+    block: Arc<Mutex<(u64, Vec<Row>)>>,
 }
 
 impl RemoteRows {
     pub fn new(warehouse: Warehouse, selection: Selection, count: u64) -> Self {
-        Self { warehouse, selection, count, sort: None }
+        Self { warehouse, selection, count, sort: None, block: Arc::default() }
     }
 
     pub fn first(&self, sample: &Sample, progress: &Progress) -> Result<Vec<Arc<Row>>> {
@@ -43,27 +47,12 @@ impl RemoteRows {
         (0..self.selection.fields().len()).collect()
     }
 
-    /// A computed field that could not be bound is NULL on screen.
     fn exprs(&self, columns: &[usize]) -> Vec<Expr> {
-        columns.iter().map(|&column| self.selection.column(column).unwrap_or(Expr::null(Type::Null))).collect()
+        cell_exprs(&self.selection, columns)
     }
 
-    /// The selection, and an order for it that is the same from one page to the next: the sort, then the dataset's
-    /// key or the query's own order, then every other column.
-    fn ordered(&self) -> (Selection, Vec<SortKey>) {
-        let ascending = |expr| SortKey { expr, descending: false, nulls_first: false };
-        let mut selection = self.selection.clone();
-        let mut order: Vec<SortKey> = self.sort.iter().cloned().collect();
-        order.extend(self.selection.repeated_keys().iter().filter(|_| self.sort.is_some()).cloned().map(ascending));
-        if let Rows::Query(query) = &mut selection.rows {
-            order.extend(expose_order(Arc::make_mut(query)));
-        } else if selection.is_source_rows() {
-            order.extend(self.exprs(&selection.scope.table.key).into_iter().map(ascending));
-        }
-        order.extend(self.exprs(&self.all_columns()[..self.selection.exported_columns()]).into_iter().map(ascending));
-        let mut seen = IndexSet::new();
-        order.retain(|key| key.expr.ty != Type::Nested && seen.insert(key.expr.clone()));
-        (selection, order)
+    fn ordered(&self, columns: &[usize]) -> (Selection, Vec<SortKey>) {
+        ordered_by(&self.selection, self.sort.as_ref(), columns)
     }
 
     fn fetch(
@@ -74,7 +63,7 @@ impl RemoteRows {
         receive: &mut dyn FnMut(Vec<Row>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let columns = if columns.is_empty() { &[0] } else { columns };
-        let ((selection, order), exprs) = (self.ordered(), self.exprs(columns));
+        let ((selection, order), exprs) = (self.ordered(columns), self.exprs(columns));
         let sql = remote::page(&selection, &exprs, &order, window, self.warehouse.style)?;
         let types: Vec<Type> = exprs.iter().map(|expr| expr.ty).collect();
         let width = self.selection.fields().len();
@@ -138,7 +127,20 @@ impl RowSet for RemoteRows {
     }
 
     fn page(&self, range: Range<u64>, progress: &Progress) -> Result<Vec<Row>> {
-        self.collect(&self.all_columns(), range, progress)
+        let (columns, range) = (self.all_columns(), range.start.min(self.count)..range.end.min(self.count));
+        let block = || self.block.lock().unwrap_or_else(PoisonError::into_inner);
+        let part = |(start, rows): &(u64, Vec<Row>)| {
+            Some(rows.get(range.start.checked_sub(*start)? as usize..range.end.checked_sub(*start)? as usize)?.to_vec())
+        };
+        if let Some(rows) = part(&block()) {
+            return Ok(rows);
+        }
+        let size = (BLOCK_CELLS / columns.len().max(1) as u64).max(1);
+        let start = range.start - range.start % size;
+        let fetched = (start, self.collect(&columns, start..range.end.max(start + size), progress)?);
+        let rows = part(&fetched).unwrap_or_default();
+        *block() = fetched;
+        Ok(rows)
     }
 
     fn stream(
@@ -168,11 +170,15 @@ impl RowSet for RemoteRows {
         if expr.ty == Type::Nested {
             fail!("a warehouse can't sort by '{}', which is nested", self.selection.fields()[column].name);
         }
-        Ok(Arc::new(Self { sort: Some(SortKey { expr, descending, nulls_first: false }), ..self.clone() }))
+        Ok(Arc::new(Self {
+            sort: Some(SortKey { expr, descending, nulls_first: false }),
+            block: Arc::default(),
+            ..self.clone()
+        }))
     }
 
     fn find(&self, needle: &str, from: u64, backwards: bool, progress: &Progress) -> Result<Option<u64>> {
-        let ((selection, order), columns) = (self.ordered(), self.exprs(&self.all_columns()));
+        let ((selection, order), columns) = (self.ordered(&self.all_columns()), self.exprs(&self.all_columns()));
         let sql = remote::search(&selection, &columns, &order, (needle, from, backwards), self.warehouse.style)?;
         let places = self.warehouse.session.row(sql, &[Type::Integer; 2], progress).map_err(|failure| failure.error)?;
         match places.iter().find(|place| !place.is_null()).map(as_count).transpose()? {
@@ -263,6 +269,34 @@ pub fn stream_marked(
         }
         Ok(ControlFlow::Continue(()))
     })
+}
+
+/// A computed field that could not be bound is NULL on screen.
+pub fn cell_exprs(selection: &Selection, columns: &[usize]) -> Vec<Expr> {
+    columns.iter().map(|&column| selection.column(column).unwrap_or(Expr::null(Type::Null))).collect()
+}
+
+/// The selection, and an order for it that is the same from one page to the next: the sort, then the dataset's key or
+/// the query's own order, then the columns that are fetched. Any other column would be read only to break ties between
+/// rows that look the same.
+pub fn ordered_by(selection: &Selection, sort: Option<&SortKey>, columns: &[usize]) -> (Selection, Vec<SortKey>) {
+    let ascending = |expr| SortKey { expr, descending: false, nulls_first: false };
+    let (mut exposed, mut order) = (selection.clone(), Vec::from_iter(sort.cloned()));
+    order.extend(selection.repeated_keys().iter().filter(|_| sort.is_some()).cloned().map(ascending));
+    if let Rows::Query(query) = &mut exposed.rows {
+        order.extend(expose_order(Arc::make_mut(query)));
+    } else if selection.is_source_rows() {
+        order.extend(cell_exprs(selection, &selection.scope.table.key).into_iter().map(ascending));
+    }
+    // A computed field breaks no tie that all the stored columns leave.
+    let stored = selection.exported_columns();
+    let has_all = columns.iter().filter(|column| **column < stored).count() == stored;
+    let mut fetched: Vec<usize> = columns.iter().copied().filter(|column| *column < stored || !has_all).collect();
+    fetched.sort_unstable();
+    order.extend(cell_exprs(selection, &fetched).into_iter().map(ascending));
+    let mut seen = IndexSet::new();
+    order.retain(|key| key.expr.ty != Type::Nested && seen.insert(key.expr.clone()));
+    (exposed, order)
 }
 
 /// A query's order as keys over its output columns, which gain one for each key that is not among them.

@@ -35,6 +35,28 @@ pub fn address(connection: &Connection) -> String {
         .map_or(String::new(), |(settings, _)| settings.address(connection.driver))
 }
 
+/// The connection with each password that is written out replaced by a variable, and the names of those variables.
+pub fn with_variables_for_secrets(connection: &Connection) -> (Connection, Vec<String>) {
+    let (mut safe, mut names) = (connection.clone(), Vec::new());
+    let stem = connection.name.to_uppercase().replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    let uri = safe.uri.iter_mut().map(|uri| (false, uri));
+    for (is_secret, text) in uri.chain(safe.options.iter_mut().map(|(name, value)| (IS_SECRET.is_match(name), value))) {
+        let whole = (is_secret && !["true", "false"].contains(&text.as_str())).then_some(0..text.len());
+        let mut secrets = whole.map_or_else(|| passwords(text), |whole| Vec::from_iter([whole]));
+        secrets.retain(|secret| !secret.is_empty() && !text[secret.clone()].contains("${"));
+        secrets.sort_by_key(|secret| secret.start);
+        secrets.dedup_by(|later, earlier| later.start < earlier.end);
+        for secret in secrets.into_iter().rev() {
+            names.push(format!(
+                "{stem}_PASSWORD{}",
+                if names.is_empty() { String::new() } else { format!("_{}", names.len() + 1) }
+            ));
+            text.replace_range(secret, &format!("${{{}}}", names[names.len() - 1]));
+        }
+    }
+    (safe, names)
+}
+
 pub fn resolve(connection: &Connection, read: impl Fn(&str) -> Option<String>) -> Result<(Settings, Secrets)> {
     let mut secrets = Secrets::default();
     let uri = connection.uri.as_deref().map(|uri| secrets.filled(uri, &read)).transpose()?;
@@ -166,6 +188,7 @@ mod tests {
             uri: Some(uri.to_owned()),
             options: options.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect(),
             timeout: std::time::Duration::from_secs(1),
+            max_bytes_billed: None,
         };
         resolve(&connection, |name| (name == "URI").then(|| "postgresql://ann:h%40nter2@db/shop".to_owned()))
     }

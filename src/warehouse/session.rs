@@ -29,6 +29,8 @@ pub struct Session {
     profile: Profile,
     idle: Mutex<Vec<(ManagedConnection, Instant)>>,
     database: ManagedDatabase,
+    /// The statements that have asked for columns and their types, which a dry run sends too.
+    pub preliminaries: Mutex<Vec<String>>,
 }
 
 /// What is needed to wait for a warehouse and to report on it.
@@ -37,6 +39,7 @@ struct Profile {
     driver: &'static str,
     dialect: Dialect,
     timeout: Duration,
+    max_bytes_billed: Option<u64>,
     secrets: Secrets,
 }
 
@@ -50,9 +53,10 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// For a statement that holds no value from the data.
+    /// For a statement that holds no value from the data and reads none, so that its error needs no masking.
     pub fn with_place(self) -> Error {
-        self.place.into_iter().fold(self.error, Error::with_excerpt)
+        let error = if self.is_refusal { Error::new(self.error.to_string()) } else { self.error };
+        self.place.into_iter().fold(error, Error::with_excerpt)
     }
 }
 
@@ -72,12 +76,13 @@ enum Event {
 impl Session {
     pub fn open(connection: &Connection, progress: &Progress) -> Result<Arc<Self>> {
         let started = Instant::now();
-        let &Connection { driver: name, dialect, timeout, .. } = connection;
+        let &Connection { driver: name, dialect, timeout, max_bytes_billed, .. } = connection;
         let within = |error: Error| error.within(format_args!("the connection '{}'", connection.name));
         let (settings, secrets) = secrets::resolve(connection, |name| std::env::var(name).ok()).map_err(within)?;
         driver::check_settings(name, &settings).map_err(within)?;
         let mut driver = driver::load(name).map_err(within)?;
-        let profile = Profile { name: connection.name.clone(), driver: name, dialect, timeout, secrets };
+        let profile =
+            Profile { name: connection.name.clone(), driver: name, dialect, timeout, max_bytes_billed, secrets };
         let opened = profile.call(progress, move || {
             let database = driver::open(&mut driver, name, settings)?;
             Ok((database.new_connection()?, database))
@@ -89,7 +94,20 @@ impl Session {
             driver::advice_on_opening(name, &error).into_iter().fold(failure, Error::with_help)
         })?;
         log::debug!("opened the connection '{}' with the {name} driver in {:.3?}", profile.name, started.elapsed());
-        Ok(Arc::new(Self { profile, idle: Mutex::new(vec![(first, Instant::now())]), database }))
+        Ok(Arc::new(Self {
+            profile,
+            idle: Mutex::new(vec![(first, Instant::now())]),
+            database,
+            preliminaries: Mutex::default(),
+        }))
+    }
+
+    /// Notes a statement that reads no row, and hands it back.
+    pub fn preliminary(&self, sql: String) -> String {
+        if let Ok(mut sent) = self.preliminaries.lock() {
+            sent.push(self.profile.secrets.scrub(&sql));
+        }
+        sql
     }
 
     pub fn name(&self) -> &str {
@@ -177,7 +195,8 @@ impl Session {
         let mut connection = self.connection()?;
         let in_transaction = driver::has_read_only_transactions(self.driver());
         let begun = if in_transaction { self.command(&mut connection, "BEGIN READ ONLY") } else { Ok(()) };
-        let result = begun.and_then(|()| self.profile.logged(sql, || run(&mut connection, sql, canceller, events)));
+        let result = begun
+            .and_then(|()| self.profile.logged(sql, || run(&self.profile, &mut connection, sql, canceller, events)));
         let is_alive = match &result {
             _ if in_transaction => self.command(&mut connection, "ROLLBACK").is_ok(),
             Ok(()) => true,
@@ -194,7 +213,7 @@ impl Session {
         let what = if is_alive { "refused the query" } else { "was lost" };
         result.map_err(|cause| Failure {
             error: self.profile.error(what, &cause),
-            is_refusal: is_alive,
+            is_refusal: is_alive && !driver::is_about_cost(&cause),
             place: message::place(&self.profile.secrets.scrub(&cause), sql, self.driver()),
         })
     }
@@ -238,6 +257,7 @@ fn prepared(connection: &mut ManagedConnection, sql: &str) -> Result<impl Statem
 }
 
 fn run(
+    profile: &Profile,
     connection: &mut ManagedConnection,
     sql: &str,
     canceller: &Canceller,
@@ -245,6 +265,7 @@ fn run(
 ) -> Result<(), String> {
     let send = |batch| events.send(Event::Batch(batch)).map_err(|_| STOPPED.to_owned());
     let mut statement = prepared(connection, sql)?;
+    driver::limit(&mut statement, profile.driver, profile.timeout, profile.max_bytes_billed)?;
     let handle = statement.get_cancel_handle();
     let stop = statement.get_cancel_handle();
     let result = canceller.run(handle, || {

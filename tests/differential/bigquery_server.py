@@ -17,6 +17,8 @@ from engines import package_file
 from harness import Json
 
 HOST = "bigquery.googleapis.com"
+# The requests to run a query that it has turned down.
+JOBS: list[Json] = []
 
 
 @contextmanager
@@ -31,7 +33,9 @@ def serving(folder: Path, tables: Mapping[str, list[Json]]) -> Iterator[dict[str
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self, status: int, body: Json) -> None:
-            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if request.startswith(b"{"):
+                JOBS.append(json.loads(request))
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(json.dumps(body))))

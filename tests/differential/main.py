@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import costs
 import diffs
 import drivers
 import edge_cases
@@ -34,7 +35,7 @@ ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Spark, Go
 # These two compare rowcall with DuckDB alone, and are programs of their own.
 SCRIPTS = {"user_sql": "user_sql.py", "files": "files.py"}
 PARTS = ["rules", "edges", "warehouse", "groups", "interface", "mishaps", "drivers", "queries", "expressions", *SCRIPTS]
-PARTS += ["split", "written_for"]
+PARTS += ["split", "written_for", "costs"]
 PARTS.append(more_rules.PART)
 PARTS.append("diffs")
 PARTS.append(nested.PART)
@@ -106,6 +107,8 @@ def steps(options: argparse.Namespace, folder: Path, tally: Tally) -> list[Calla
         found.append(lambda engine: mishaps.run(binary, engine, tally) if isinstance(engine, Postgres) else None)
     if "written_for" in parts:
         found.append(lambda engine: written_for.run(binary, engine, tally))
+    if "costs" in parts:
+        found.append(lambda engine: costs.run(binary, engine, tally))
     if "drivers" in parts:
         found.append(lambda engine: drivers.run(binary, engine, tally))
 

@@ -1,4 +1,4 @@
-"""`written_for`: on a file SQL must give what its engine gives for the same text, and a connection gets it as written."""
+"""`written_for`: on a file SQL gives what its engine gives for the same text, and a connection gets it as written."""
 
 import datetime as dt
 import json
@@ -78,7 +78,7 @@ def on_files(binary: str, engine: Engine, tally: Tally, written_for: str) -> Non
             continue
         ours = suite.rows(name)
         if theirs is not None:
-            tally.judge(engine, PART, text, theirs if isinstance(theirs, str) else difference(theirs, ours))
+            tally.judge(engine, PART, text, theirs if isinstance(theirs, str) else difference(theirs, ours), text)
         if not check["sql"]:
             assert REFUSAL in suite.call("sql", name).stderr, text
             tally.count(engine.name, PART, "refused")

@@ -8,9 +8,9 @@ n / m
 n / (m - 2)
 REGEXP_REPLACE(phone, '-', '')
 SUBSTR(phone, 0, 3)
-SUBSTR(phone, m, 2)
+SUBSTR(phone, CAST(m AS INT), 2)
 LENGTH(TRIM(a))
-LOG(10, n * n + 1)
+LOG(10, n * n + 2)
 CAST(fee AS NUMERIC)
 EXTRACT(WEEK FROM born)
 SELECT id FROM own ORDER BY m LIMIT 2
@@ -32,7 +32,7 @@ SELECT own.id FROM own JOIN (VALUES ('p'), ('z')) AS v (kind) ON own.kind = v.ki
 n % (m - 1)
 MAKE_DATE(2024, 2, CAST(id AS INT) + 20)
 LEFT(phone, CAST(m AS INT) - 3)
--- for: postgres databricks bigquery
+-- for: postgres databricks
 CAST(fee AS BIGINT)
 CAST(amount AS BIGINT)
 -- for: postgres
@@ -111,6 +111,9 @@ REGEXP_CONTAINS(phone, r'^\d\d')
 REGEXP_EXTRACT(phone, r'-(\d+)')
 REGEXP_EXTRACT(phone, r"\d*")
 SAFE_CAST(amount AS INT64)
+CAST(fee AS INT64)
+SELECT id, PERCENTILE_CONT(fee, 0.25) OVER (PARTITION BY kind) AS p FROM own
+SELECT kind, STRING_AGG(DISTINCT b ORDER BY b) AS all_b FROM own GROUP BY kind
 SAFE_CAST(dirty AS DATE)
 SAFE_CAST(amount AS NUMERIC)
 DIV(n, 2)
@@ -138,3 +141,11 @@ SELECT x FROM UNNEST([3, 1]) AS x
 TRY_TO_NUMBER(amount, 10, 2)
 DATE_FROM_PARTS(2024, id + 10, 31)
 REGEXP_SUBSTR(phone, '-(\\d+)', 1, 1, 'e', 1)
+SELECT kind, LISTAGG(a, '|') WITHIN GROUP (ORDER BY m DESC) AS all_a FROM own GROUP BY kind
+-- for: postgres duckdb
+SELECT kind, STRING_AGG(phone, '; ' ORDER BY m DESC) AS phones FROM own GROUP BY kind
+SELECT STRING_AGG(DISTINCT kind, ',' ORDER BY kind DESC) FILTER (WHERE id > 1) AS kinds FROM own
+SELECT PERCENTILE_CONT(0.9) WITHIN GROUP (ORDER BY fee DESC) AS p FROM own
+-- for: databricks duckdb snowflake
+SELECT kind, MEDIAN(n) AS middle FROM own GROUP BY kind
+SELECT id, MEDIAN(n) OVER (PARTITION BY kind) AS middle FROM own

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
-use polars::prelude::DataFrame;
+use polars::prelude::{Column, DataFrame};
 
 use super::super::statistic::Accumulator;
 use super::super::values::{indices, to_column, to_values};
 use super::{Runner, Stage, number_groups, numbers_column};
 use crate::error::Result;
-use crate::plan::{Expr, Node, Value};
+use crate::plan::{Aggregate, AggregateFunction, Expr, Node, Value};
 
 impl Runner<'_> {
     /// Leaves one row for each group, with a column for each aggregate in `late`. That row is the group's first,
@@ -42,6 +42,17 @@ impl Runner<'_> {
         for (expr, aggregate) in aggregates {
             let argument = aggregate.argument.as_ref().unwrap_or(&every_row);
             let column = self.evaluate(stage, [argument])?.remove(0);
+            if aggregate.function == AggregateFunction::Join {
+                let texts = joined(
+                    aggregate,
+                    &column,
+                    &self.order(stage, None, &aggregate.order_by)?.0,
+                    &groups,
+                    grouped.frame.height(),
+                )?;
+                self.remember(&mut grouped, expr, texts)?;
+                continue;
+            }
             let mut totals = vec![Accumulator::new(aggregate.function, argument.ty); grouped.frame.height()];
             let mut seen = HashSet::new();
             const STEP: usize = 1 << 16;
@@ -60,4 +71,18 @@ impl Runner<'_> {
         *stage = grouped;
         Ok(())
     }
+}
+
+/// Each of `count` groups' texts as one, taken in the order of `rows`.
+fn joined(aggregate: &Aggregate, texts: &Column, rows: &[u32], groups: &[u32], count: usize) -> Result<Column> {
+    let (texts, mut seen) = (texts.str()?.rechunk(), HashSet::new());
+    let mut results: Vec<Option<String>> = vec![None; count];
+    for (group, text) in rows.iter().filter_map(|row| Some((groups[*row as usize], texts.get(*row as usize)?))) {
+        match &mut results[group as usize] {
+            _ if aggregate.distinct && !seen.insert((group, text)) => {}
+            Some(result) => result.extend([aggregate.separator.as_str(), text]),
+            empty => *empty = Some(text.to_owned()),
+        }
+    }
+    Ok(Column::new(Default::default(), results))
 }

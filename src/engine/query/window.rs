@@ -90,6 +90,10 @@ impl Runner<'_> {
                     WindowFunction::Lead(by) => other_row(Some(index + by as usize)).cloned().unwrap_or_default(),
                     WindowFunction::FirstValue => other_row(span.min()).cloned().unwrap_or_default(),
                     WindowFunction::LastValue => other_row(span.max()).cloned().unwrap_or_default(),
+                    // The rows are walked backwards or forwards, and a neighbour with the same frame has the answer.
+                    WindowFunction::Aggregate(_) if running.as_ref().is_some_and(|(done, _)| *done == span) => results
+                        [rows[if frame.end == FrameEdge::Unbounded { index + 1 } else { index - 1 }] as usize]
+                        .clone(),
                     WindowFunction::Aggregate(function) => {
                         let of = window.arguments.first().map_or(Type::Boolean, |argument| argument.ty);
                         let (done, mut total) = (running.take())

@@ -1,7 +1,7 @@
 //! A data test as checks: what it counts, and the thresholds and severity that dbt holds the count to.
 
 use super::generic_test::GenericTest;
-use super::{elementary, utils};
+use super::{elementary, expectations, utils};
 use crate::error::{Result, fail};
 use crate::import::check::{CheckWithSeverity, Label};
 use crate::import::element::{Element, Settings};
@@ -34,35 +34,17 @@ pub fn read(mut test: GenericTest, kind: &str) -> Result<(Label, Vec<CheckWithSe
     if test.settings.flag("enabled")? == Some(false) {
         fail!("it is disabled");
     }
-    test.column = test.sql("column_name")?.or(test.column);
-    test.scope.filter = test.sql("where")?;
+    take_scope(&mut test)?;
     let short =
         ["dbt_utils.", "dbt.", "elementary."].iter().find_map(|package| kind.strip_prefix(package)).unwrap_or(kind);
     let subject = match short {
         _ if kind.starts_with("elementary.") => Subject::Checks(elementary::checks(short, &mut test)?),
-        "not_null" | "not_null_where" => Subject::Count(Measure::nulls(&test.scope.clone(), &test.field()?)),
-        "unique" | "unique_where" => {
-            Subject::Count(Measure::repeated_values(&test.scope.clone(), &[test.field()?], true))
+        _ if let Some(kind) = kind.strip_prefix("dbt_expectations.") => {
+            Subject::Count(expectations::measure(kind, &mut test, None)?)
         }
-        "accepted_values" => Subject::Count(test.listed_values(true)?),
-        "relationships" => Subject::Count(test.relationship(None, None)?),
-        _ => Subject::Count(utils::measure(short, &mut test)?),
+        _ => Subject::Count(measure(short, &mut test)?),
     };
-
-    let mut accepted = |key| -> Result<_> {
-        Ok(test
-            .settings
-            .text(key)?
-            .map_or(Ok(Threshold::zero()), |text| Threshold::parse(text).map(|bad| bad.negated())))
-    };
-    let (error, warn) = (accepted("error_if")??, accepted("warn_if")??);
-    let error = match test.settings.text("severity")?.map(str::to_lowercase).as_deref() {
-        None | Some("error") => Some(error),
-        Some("warn") => None,
-        Some(other) => fail!("its severity is '{other}', rather than warn or error"),
-    };
-    let anything = Threshold::All(Vec::new());
-    let warn = Some(warn).filter(|warn| warn.refuses_more_than(error.as_ref().unwrap_or(&anything)));
+    let (error, warn) = thresholds(&mut test.settings)?;
     let is_plain = error.iter().chain(&warn).all(|accepted| accepted.tolerated_count() == Some(0));
     if test.settings.text("limit")?.is_some_and(|limit| limit == "0" || !is_plain) {
         fail!("its limit changes the count that its thresholds see");
@@ -85,4 +67,38 @@ pub fn read(mut test: GenericTest, kind: &str) -> Result<(Label, Vec<CheckWithSe
             Ok((label, checks))
         }
     }
+}
+
+/// Reads the column and the rows that it is about.
+pub fn take_scope(test: &mut GenericTest) -> Result<()> {
+    test.column = test.sql("column_name")?.or(test.column.take());
+    test.scope.filter = test.sql("where")?;
+    Ok(())
+}
+
+/// What a test of dbt itself or of dbt_utils counts.
+pub fn measure(kind: &str, test: &mut GenericTest) -> Result<Measure> {
+    match kind {
+        "not_null" | "not_null_where" => Ok(Measure::nulls(&test.scope.clone(), &test.field()?)),
+        "unique" | "unique_where" => Ok(Measure::repeated_values(&test.scope.clone(), &[test.field()?], true)),
+        "accepted_values" => test.listed_values(true),
+        "relationships" => test.relationship(None, None),
+        _ => utils::measure(kind, test),
+    }
+}
+
+/// The counts that neither fail nor warn. Each is `None` where that level never applies.
+pub fn thresholds(settings: &mut Settings) -> Result<(Option<Threshold>, Option<Threshold>)> {
+    let mut accepted = |key| -> Result<_> {
+        Ok(settings.text(key)?.map_or(Ok(Threshold::zero()), |text| Threshold::parse(text).map(|bad| bad.negated())))
+    };
+    let (error, warn) = (accepted("error_if")??, accepted("warn_if")??);
+    let error = match settings.text("severity")?.map(str::to_lowercase).as_deref() {
+        None | Some("error") => Some(error),
+        Some("warn") => None,
+        Some(other) => fail!("its severity is '{other}', rather than warn or error"),
+    };
+    let anything = Threshold::All(Vec::new());
+    let warn = Some(warn).filter(|warn| warn.refuses_more_than(error.as_ref().unwrap_or(&anything)));
+    Ok((error, warn))
 }

@@ -2,13 +2,18 @@
 
 mod data_test;
 mod elementary;
+mod expectations;
 mod freshness;
 mod generic_test;
+mod manifest;
+mod profile;
 mod table;
 mod utils;
 mod versions;
 
 use self::generic_test::{GenericTest, without_jinja};
+pub use self::manifest::Manifest;
+pub use self::profile::connection as profile_connection;
 use self::table::{Table, tests_of};
 pub use self::versions::gather as gather_versions;
 use super::check::{CheckWithSeverity, Label};
@@ -45,9 +50,11 @@ pub fn read(root: Element, draft: &mut Draft) {
                 "models" | "seeds" | "snapshots" => read_entry(entry, None, draft),
                 "sources" => entry.list("tables").into_iter().for_each(|table| read_entry(table, Some(entry), draft)),
                 "unit_tests" => draft.leave_out(entry, "a unit test", "it tests a model's SQL rather than data"),
-                "data_tests" | "tests" => {
-                    draft.leave_out(entry, "a singular test", "paste its SQL into a custom_sql check")
-                }
+                "data_tests" | "tests" => draft.leave_out(
+                    entry,
+                    "a singular test",
+                    "import the project's manifest, or paste its SQL into a custom_sql check",
+                ),
                 _ => {}
             }
         }

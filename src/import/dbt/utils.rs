@@ -53,8 +53,8 @@ pub fn measure(kind: &str, test: &mut GenericTest) -> Result<Measure> {
             Ok(Measure::repeated_values(&test.scope, &fields, false))
         }
         _ => fail!(
-            "only the tests of dbt itself, dbt_utils and Elementary are known",
-            help = "write it as an expression or custom_sql check"
+            "only the tests of dbt itself, dbt_utils, dbt_expectations and Elementary are known",
+            help = "import the project's manifest, or write it as an expression or custom_sql check"
         ),
     }
 }
@@ -108,7 +108,7 @@ fn not_null_proportion(test: &mut GenericTest) -> Result<Measure> {
     let most = test.settings.text("at_most")?.map_or(Ok(Decimal::whole(1)), number)?;
     let present = format!("COUNT({})", name(&field));
     let outside = format!("{present} < {least} * COUNT(*) OR {present} > {most} * COUNT(*)");
-    let measure = groups_having(test, &format!("{present} / COUNT(*) AS not_null_proportion"), &outside)?;
+    let measure = groups_having(test, &format!("1.0 * {present} / COUNT(*) AS not_null_proportion"), &outside)?;
     let is_coverage = most.to_f64() >= 1.0 && least.units > 0 && least.to_f64() <= 1.0 && !is_grouped;
     let rule = test.scope.check("not_null", &[field]).with("coverage", Yaml::plain(least));
     Ok(if is_coverage { measure.zero_when(rule) } else { measure })

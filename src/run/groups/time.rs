@@ -75,6 +75,40 @@ impl Clock {
         Ok(Self { position, name, time, zone: settings.zone, due, now, probe, ends, left_out })
     }
 
+    /// The same with a probe that reads only the last days, if those show all that a check with `recent` needs to know.
+    /// A warehouse would otherwise read the time of every row that the table ever had.
+    pub fn looking_back(
+        self,
+        recent: i64,
+        every: Option<Every>,
+        extent: &mut dyn FnMut(&Self) -> Result<Extent>,
+    ) -> Result<Self> {
+        const SPARE_DAYS: i64 = 7;
+        let period = match every {
+            Some(Every::Month) => 31,
+            Some(Every::Week) => 7,
+            _ => 1,
+        };
+        let days = (recent / 86_400 + 2 * period + SPARE_DAYS).min(100 * 365) as i32;
+        let is_late = self.later_than(&Value::Date(today(self.zone, self.now) - days));
+        let mut narrow = self.clone();
+        if let Probe::Aggregate(aggregation) = &mut narrow.probe {
+            aggregation.scope.filter =
+                Some(Expr::any([is_late, self.time.clone().null_test(), is_stand_in(&self.time)]));
+        }
+        let found = extent(&narrow)?;
+        // A series must be seen to start before its first judged period. A dry run knows no earliest time.
+        let starts_earlier = match (every, found.cutoff(recent)) {
+            (_, None) => false,
+            (Some(every), Some(cutoff)) if !found.earliest.is_null() => {
+                let calendar = self.calendar(every)?;
+                calendar.of_value(&found.earliest) < calendar.of_value(&cutoff)
+            }
+            _ => true,
+        };
+        Ok(if starts_earlier && found.stand_in_rows == 0 { narrow } else { self })
+    }
+
     pub fn calendar(&self, every: Every) -> Result<Calendar> {
         if every == Every::Hour && self.time.ty == Type::Date {
             fail!(

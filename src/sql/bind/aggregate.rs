@@ -64,7 +64,11 @@ impl Binder<'_> {
         call: &ast::Function,
     ) -> Result<Expr> {
         let mut arguments = self.exprs(trees.iter().copied())?;
+        let percentile =
+            matches!(form, Form::Percentile).then(|| self.percentile(name, &mut arguments, call)).transpose()?;
+        let form = percentile.as_ref().unwrap_or(form);
         let (function, ty) = match form {
+            Form::Join => return self.joined_texts(name, arguments, distinct, call),
             Form::Window(_) if distinct || call.filter.is_some() || call.over.is_none() => {
                 fail!("{name} needs OVER (...), and takes no DISTINCT or FILTER")
             }
@@ -86,6 +90,9 @@ impl Binder<'_> {
             Some(ast::WindowType::WindowSpec(spec)) => self.window_spec(spec, &mut window)?,
             Some(ast::WindowType::NamedWindow(name)) => self.named_window(name, &mut window)?,
             None => {}
+        }
+        if percentile.is_some() && (!window.order_by.is_empty() || window.frame.is_some()) {
+            return Err(unsupported(format_args!("{name} over an ordered window")));
         }
         if function == WindowFunction::LastValue
             && window.frame.is_none()
@@ -138,7 +145,7 @@ impl Binder<'_> {
             (Sum | Min | Max, ty) => ty,
             _ => Type::Float,
         };
-        Ok((Aggregate { function, argument, distinct }, ty))
+        Ok((Aggregate::new(function, argument, distinct), ty))
     }
 
     fn window_arguments(&self, function: WindowFunction, arguments: &mut Vec<Expr>) -> Result<(WindowFunction, Type)> {

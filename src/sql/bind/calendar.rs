@@ -49,7 +49,19 @@ fn part_of(part: DatePart, moment: Expr) -> Expr {
 impl Binder<'_> {
     fn in_zone(&self, moment: Expr, zone: &Expr, function: fn(Tz) -> Function) -> Result<Expr> {
         let (moment, zone) = (self.moment(moment)?.widened(Type::Timestamp), zone_of(zone)?);
-        Ok(if zone == Tz::UTC { moment } else { Expr::call(function(zone), vec![moment], Type::Timestamp) })
+        if zone == Tz::UTC {
+            return Ok(moment);
+        }
+        let converted = Expr::call(function(zone), vec![moment.clone()], Type::Timestamp);
+        if function(zone) == Function::WallClock(zone) {
+            return Ok(converted);
+        }
+        // Engines differ on the hour that comes twice. Written out like this, each gives the one that is meant.
+        let takes_first = self.is_written_for(&[BigQuery, Databricks, Snowflake]);
+        let other = self.date_add(converted.clone(), TimeUnit::Hour, integer(if takes_first { -1 } else { 1 }))?;
+        let shows_the_same = Expr::call(Function::WallClock(zone), vec![other.clone()], Type::Timestamp)
+            .compare(Comparison::Equal, moment);
+        super::parse::within_limits(either(shows_the_same, other, converted))
     }
 
     pub(super) fn wall_clock(&self, moment: Expr, zone: &Expr) -> Result<Expr> {

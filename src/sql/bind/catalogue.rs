@@ -31,6 +31,8 @@ pub enum Form {
     DatePart,
     Aggregate(Aggregate),
     CountIf,
+    Percentile,
+    Join,
     Window(Window),
 }
 
@@ -187,6 +189,9 @@ static GROUPS: [(&str, &[FunctionSpec]); 7] = [
         entry(&["MAX", "BOOL_OR", "LOGICAL_OR", "BOOLOR_AGG"], "value", Form::Aggregate(Aggregate::Max), "the greatest"),
         entry(&["ANY_VALUE"], "value", Form::Aggregate(Aggregate::Min), "the least, so that every run picks the same"),
         entry(&["AVG", "MEAN"], "number", Form::Aggregate(Aggregate::Average), "a float"),
+        entry(&["MEDIAN"], "number", Form::Percentile, "a float, exact and interpolated"),
+        entry(&["PERCENTILE_CONT", "QUANTILE_CONT", "PERCENTILE"], "number, [fraction]", Form::Percentile, "the same, at a fraction from 0 to 1; also `(fraction) WITHIN GROUP (ORDER BY number)`"),
+        entry(&["STRING_AGG", "LISTAGG"], "value, [separator]", Form::Join, "joined, in the order of `ORDER BY` or `WITHIN GROUP` and then their own"),
         entry(&["STDDEV", "STDDEV_SAMP"], "number", Form::Aggregate(Aggregate::StdDevSample), "the sample's deviation"),
         entry(&["STDDEV_POP"], "number", Form::Aggregate(Aggregate::StdDevPopulation), "the population's"),
         entry(&["VARIANCE", "VAR_SAMP"], "number", Form::Aggregate(Aggregate::VarianceSample), "the sample's variance"),

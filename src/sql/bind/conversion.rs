@@ -96,7 +96,10 @@ impl Binder<'_> {
                 Ok(plain_cast(operand, Type::Text, CastMode::Strict))
             }
             (Type::Text, Type::Integer)
-                if operand.as_literal().is_none()
+                if operand
+                    .as_literal()
+                    .and_then(Value::as_text)
+                    .is_none_or(|text| text.trim().parse::<i64>().is_err())
                     && self.follows(&[Postgres, BigQuery, Databricks], "text with a decimal point is no integer") =>
             {
                 only(r"\s*[+-]?\d+\s*", "a whole number")

@@ -58,10 +58,11 @@ impl Binder<'_> {
         let entry = known(&name, arguments.len() + usize::from(star))?;
         let clauses = matches!(&call.args, FunctionArguments::List(list) if !list.clauses.is_empty());
         let odd = matches!(call.args, FunctionArguments::Subquery(_)) || call.parameters != FunctionArguments::None;
-        if clauses || odd || !call.within_group.is_empty() || call.null_treatment.is_some() {
+        let takes_order = matches!(entry.form, Form::Percentile | Form::Join);
+        if !takes_order && (clauses || !call.within_group.is_empty()) || odd || call.null_treatment.is_some() {
             return Err(unsupported(format_args!("`{call}`")));
         }
-        if matches!(entry.form, Form::Aggregate(_) | Form::CountIf | Form::Window(_)) {
+        if takes_order || matches!(entry.form, Form::Aggregate(_) | Form::CountIf | Form::Window(_)) {
             return self.over_rows(&name, &entry.form, &arguments, distinct, call);
         }
         if distinct || call.filter.is_some() || call.over.is_some() {
@@ -105,7 +106,9 @@ impl Binder<'_> {
                 let arguments = self.exprs(trees)?;
                 self.rewritten(name, *rewrite, arguments)
             }
-            Form::Aggregate(_) | Form::CountIf | Form::Window(_) => Err(unsupported(name)),
+            Form::Aggregate(_) | Form::CountIf | Form::Window(_) | Form::Percentile | Form::Join => {
+                Err(unsupported(name))
+            }
         }
     }
 

@@ -17,7 +17,7 @@ const WHITE_SPACE: &str = "\t\n\u{b}\u{c}\r \u{85}\u{a0}\u{1680}\u{2000}\u{2001}
 
 /// Whether it is worth binding the text again for its doubts. rowcall's meaning is nearly DuckDB's.
 pub fn could_differ(text: &str, setting: Setting) -> bool {
-    setting.written_for.is_none() && (setting.dialect != DuckDb || text.contains('~') || text.contains(r"\\"))
+    setting.written_for.is_none() && (setting.dialect != DuckDb || text.contains(r"\\"))
 }
 
 pub fn integer(number: i64) -> Expr {
@@ -117,7 +117,15 @@ impl Binder<'_> {
         if is_whole && self.follows(&[Postgres], "`/` on two integers drops the remainder") {
             return self.quotient(left, right);
         }
-        Ok(self.refusing_zero(self.arithmetic(left, operator, right)?))
+        let result = self.arithmetic(left.clone(), operator, right.clone())?;
+        if operator == Arithmetic::Divide
+            && self.is_written_for(&[DuckDb])
+            && right.as_literal().is_none_or(|value| value.as_f64() == Some(0.0))
+        {
+            let unbounded = self.arithmetic(left, Arithmetic::Multiply, Expr::literal(Value::Float(f64::INFINITY)))?;
+            return Ok(either(self.number(right)?.having_value(Value::Integer(0)), unbounded, result));
+        }
+        Ok(self.refusing_zero(result))
     }
 
     /// Division that drops the remainder.

@@ -19,6 +19,7 @@ mod meaning;
 mod names;
 mod operands;
 mod operator;
+mod ordered_aggregate;
 mod origin;
 mod parse;
 mod pattern;

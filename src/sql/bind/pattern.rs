@@ -86,9 +86,7 @@ impl Binder<'_> {
 
     /// `~` and `~*`.
     pub(super) fn tilde(&self, text: Expr, typed: &Expr, ignore_case: bool) -> Result<Expr> {
-        let pattern = self.pattern(typed, false, ignore_case)?;
-        let is_full = !is_anchored(&pattern) && self.follows(&[DuckDb], "`~` must match the whole value");
-        self.found(text, if is_full { self.pattern(typed, true, ignore_case)? } else { pattern })
+        self.found(text, self.pattern(typed, false, ignore_case)?)
     }
 
     pub(super) fn pattern_function(&self, name: &str, mut arguments: Vec<Expr>) -> Result<Expr> {

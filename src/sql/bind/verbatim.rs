@@ -128,6 +128,10 @@ impl<'a> Statement<'a> {
         std::iter::successors(self.parents[index], |parent| self.parents[*parent])
     }
 
+    fn is_in_subquery(&self, index: usize) -> bool {
+        self.ancestors(index).any(|parent| self.has(parent, 1, &["SELECT", "WITH"]))
+    }
+
     /// The name of the function whose parenthesis this is.
     fn function_of(&self, parenthesis: usize) -> Option<String> {
         let name = self.tokens[parenthesis.checked_sub(1)?];
@@ -159,7 +163,7 @@ impl<'a> Statement<'a> {
     /// The field that the tokens from `index` name, and the last of those tokens. A subquery's names are its own.
     fn field_at(&self, index: usize, table: &Table) -> Option<(usize, usize)> {
         let name = self.tokens[index].name(self.dialect)?;
-        if self.is_syntax(index) || self.ancestors(index).any(|parent| self.has(parent, 1, &["SELECT", "WITH"])) {
+        if self.is_syntax(index) || self.is_in_subquery(index) {
             return None;
         }
         let member = || {
@@ -219,7 +223,12 @@ fn expression(text: &str, table: &Table, dialect: Dialect) -> Result<(Expr, Vec<
         done = tokens[last].end();
     }
     pieces.push(Piece::Text(text[done..tokens[tokens.len() - 1].end()].to_owned()));
-    let arguments = fields.iter().map(|position| table.expr(*position)).collect::<Result<Vec<_>>>()?;
+    // A subquery may use the row's columns too. They count as read, so that what is made from a masked one is masked.
+    let in_subqueries = (0..tokens.len())
+        .filter(|index| statement.is_in_subquery(*index))
+        .filter_map(|index| table.position(&tokens[index].name(dialect)?).ok());
+    let read = fields.iter().copied().chain(in_subqueries.filter(|position| *position < table.fields.len()));
+    let arguments = read.map(|position| table.expr(position)).collect::<Result<Vec<_>>>()?;
     let call = |ty, storage| {
         let verbatim = Verbatim { dialect, pieces: pieces.clone(), storage, can_fail };
         Expr::call(Function::Verbatim(Arc::new(verbatim)), arguments.clone(), ty)
@@ -265,7 +274,8 @@ pub fn query(text: &str, table: &Table, datasets: &dyn Datasets, dialect: Dialec
         }
         named.push((token.text.to_owned(), other));
     }
-    let mut query = VerbatimQuery { dialect, text, datasets: named, renamed: Vec::new() };
+    let mut query =
+        VerbatimQuery { dialect, text, home: Arc::new(table.clone()), datasets: named, renamed: Vec::new() };
     let mut fields = table.inspector.describe_query(&query)?;
     let (mut taken, mut needs_names) = (HashSet::new(), false);
     for field in &mut fields {

@@ -8,12 +8,36 @@ use crate::plan::{Aggregate, AggregateFunction, Expr, Frame, FrameEdge, SortKey,
 
 impl Printer<'_> {
     pub(super) fn aggregate(&self, aggregate: &Aggregate) -> Result<Sql> {
+        if let (AggregateFunction::Join, Some(text)) = (aggregate.function, &aggregate.argument) {
+            return self.with_unrecognised_keys(&[]).joined_texts(aggregate, text);
+        }
         self.with_unrecognised_keys(&[]).aggregated(
             aggregate.function,
             aggregate.argument.as_ref(),
             aggregate.distinct,
             "",
         )
+    }
+
+    fn joined_texts(&self, aggregate: &Aggregate, text: &Expr) -> Result<Sql> {
+        if aggregate.distinct && aggregate.order_by.len() > 1 {
+            return self.refuse("joining DISTINCT texts in the order of something else");
+        }
+        let (value, mut order) = (self.expr(text)?, Vec::new());
+        for key in aggregate.order_by.iter().filter(|key| key.expr == *text || !is_constant(&key.expr)) {
+            // Not every engine takes NULLS FIRST here, and a NULL text is skipped wherever it stands.
+            let (sql, usual) = (self.expr(&key.expr)?, self.traits().nulls_first[usize::from(key.descending)]);
+            if key.expr != *text && usual.is_some_and(|usual| usual != key.nulls_first) {
+                order.push(format!("{} IS NULL{}", sql.side(), if key.nulls_first { " DESC" } else { "" }));
+            }
+            order.extend(self.sort_key(sql, &SortKey { nulls_first: usual.unwrap_or(key.nulls_first), ..key.clone() }));
+        }
+        let (distinct, ordered) = (
+            if aggregate.distinct { "DISTINCT " } else { "" },
+            self.syntax.in_code_point_order(value.clone(), Type::Text),
+        );
+        let arguments = format!("{distinct}{ordered}, {}", self.string(&aggregate.separator)?);
+        Ok(self.syntax.joined_texts(&value, &arguments, &order.join(", ")))
     }
 
     /// `over` follows each call.
@@ -50,8 +74,13 @@ impl Printer<'_> {
             AggregateFunction::StdDevPopulation => on_floats("STDDEV_POP")?,
             AggregateFunction::VarianceSample => on_floats("VAR_SAMP")?,
             AggregateFunction::VariancePopulation => on_floats("VAR_POP")?,
-            AggregateFunction::Percentile(_) if distinct || !over.is_empty() => {
-                return self.refuse("a percentile with DISTINCT or OVER");
+            AggregateFunction::Join => return self.refuse("joining texts with OVER"),
+            AggregateFunction::Percentile(_) if distinct => return self.refuse("a percentile with DISTINCT"),
+            AggregateFunction::Percentile(fraction) if !over.is_empty() => {
+                match self.syntax.window_percentile(&self.expr(&argument.clone().widened(Type::Float))?, fraction) {
+                    Some(call) => atom!("{call}{over}"),
+                    None => return self.refuse("a percentile with OVER"),
+                }
             }
             AggregateFunction::Percentile(fraction) => {
                 self.syntax.percentile(&self.expr(&argument.clone().widened(Type::Float))?, fraction)

@@ -21,10 +21,18 @@ impl Printer<'_> {
         let (first, rest) = operands.split_at(guarded.map_or(operands.len(), |position| position + 1));
         let mut lines = self.operands_with_between(first, true, |operand| self.test(operand))?;
         if !rest.is_empty() {
+            // A bound on a time can't fail, and skips partitions only outside the CASE.
+            let is_bound = |term: &&&Expr| {
+                let Node::Compare(_, time, limit) = &term.node else { return false };
+                matches!(time.node, Node::Column(_)) && time.ty.is_temporal() && limit.as_literal().is_some()
+            };
+            let bounds = rest.iter().filter(is_bound).map(|bound| self.expr(bound)).collect::<Result<Vec<_>>>()?;
             let rest = self.condition(&Expr::all(rest.iter().map(|&operand| operand.clone())))?;
             let guard = atom!("CASE WHEN {} THEN {rest} END", Sql::all(lines.clone()));
             if !self.traits().repeats_guard_conditions {
                 lines.clear();
+            } else {
+                lines.extend(bounds);
             }
             lines.push(guard);
         }

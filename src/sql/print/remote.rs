@@ -1,5 +1,7 @@
 //! The statements with which a warehouse measures and browses a selection. Their expressions are over its columns.
 
+use std::collections::HashSet;
+
 use super::analysis::is_constant;
 use super::fragment::{Operand, Sql, atom, joined, release_line_feeds, sql};
 pub use super::name::table_path;
@@ -8,8 +10,12 @@ use super::printer::{Printer, Style};
 use super::rows::names;
 use super::statement::Statement;
 use crate::error::Result;
+use crate::plan::Split;
+use crate::plan::{
+    AggregateFunction, Field, Frame, FrameEdge, Frequencies, Node, Scope, Table, Value, VerbatimQuery, Window,
+    WindowFunction,
+};
 use crate::plan::{Aggregation, Comparison, Expr, Function, Rows, Selection, SortKey, Type};
-use crate::plan::{Field, Frequencies, Scope, Split, Table, VerbatimQuery};
 
 /// How to learn a table's columns without reading its rows.
 pub enum ColumnQuery {
@@ -153,7 +159,7 @@ pub fn page(
     (offset, limit): (u64, Option<u64>),
     style: Style,
 ) -> Result<String> {
-    over(selection, style, |printer, rows| {
+    over(selection, columns.iter().chain(order.iter().map(|key| &key.expr)).collect(), style, |printer, rows| {
         let cell = |(index, column): (usize, &Expr)| Ok(format!("{} AS c{index}", printer.fetched(column)?));
         let items = columns.iter().enumerate().map(cell).collect::<Result<_>>()?;
         Ok(Statement { items, order_by: printer.order(order)?, limit: printer.limit(limit, offset), ..rows })
@@ -174,6 +180,74 @@ pub fn marked_rows(split: &Split, style: Style) -> Result<String> {
     Ok(Statement { items, order_by: printer.order(&order)?, ..rows }.finish())
 }
 
+/// These columns of the rows that are among the first so many to meet any of the conditions, from one scan. A further
+/// column for each condition has the row's place, from 1, among those that meet it.
+pub fn first_rows(
+    scope: &Scope,
+    columns: &[Expr],
+    order: &[SortKey],
+    wanted: &[(Expr, usize)],
+    style: Style,
+) -> Result<String> {
+    let printer = Printer::new(style);
+    let mut rows = printer.scan(scope, [Expr::any(wanted.iter().map(|(condition, _)| condition.clone()))])?;
+    for (index, column) in columns.iter().enumerate() {
+        rows.items.push(format!("{} AS rowcall_cell_{index}", printer.fetched(column)?));
+    }
+    let mut early = Vec::new();
+    for (index, (condition, limit)) in wanted.iter().enumerate() {
+        let window = Window {
+            function: WindowFunction::Aggregate(AggregateFunction::Count),
+            arguments: vec![Expr::literal(Value::Integer(1)).only_where(Some(condition.clone()))],
+            partition_by: Vec::new(),
+            order_by: order.to_vec(),
+            frame: Some(Frame { rows: true, start: FrameEdge::Unbounded, end: FrameEdge::Offset(0) }),
+        };
+        let place = Expr::new(Node::Window(Box::new(window)), Type::Integer).only_where(Some(condition.clone()));
+        rows.items.push(format!("{} AS rowcall_place_{index}", printer.expr(&place)?));
+        early.push(sql!(Predicate, "rowcall_place_{index} <= {limit}"));
+    }
+    Ok(Statement { filter: vec![Sql::any(early)], ..rows.nested("failed") }.finish())
+}
+
+/// The names of a schema's tables and views, in the column at the position given. Without a schema, the session's own.
+pub fn tables_in(schema: Option<&str>, style: Style) -> Result<(String, usize)> {
+    let printer = Printer::new(style);
+    let (name, path) =
+        (schema.map(|schema| printer.table_name(schema)).transpose()?, schema.map(table_path).transpose()?);
+    let (sql, position) = printer.syntax.table_listing(name.as_deref(), &path.unwrap_or_default())?;
+    Ok((release_line_feeds(&sql), position))
+}
+
+/// A name that the warehouse has listed, as a part of a suite's `table`.
+pub fn listed_name(name: &str, dialect: crate::plan::Dialect) -> Result<String> {
+    let needs_quotes = super::traits(dialect).listed_names_need_quotes && name.contains(char::is_lowercase);
+    Ok(release_line_feeds(&Printer::new(Style { dialect, quote_identifiers: needs_quotes }).name(name)?))
+}
+
+/// Statements for about this share of a table's rows, taken at random. A view may take only the last.
+pub fn samples(table: &Table, columns: &[Expr], share: f64, limit: u64, style: Style) -> Result<Vec<String>> {
+    let printer = Printer::new(style);
+    let items = columns
+        .iter()
+        .map(|column| Ok(if column.ty == Type::Text { printer.expr(column)? } else { printer.fetched(column)? }.text))
+        .collect::<Result<_>>()?;
+    let all = Statement {
+        items,
+        limit: printer.limit(Some(limit), 0),
+        ..printer.scan(&Scope::whole(&table.clone().into()), [])?
+    };
+    if share >= 1.0 {
+        return Ok(vec![all.finish()]);
+    }
+    let blocks = printer.traits().bills_whole_columns.then(|| {
+        let from = all.from.as_ref().map(|from| format!("{from} TABLESAMPLE SYSTEM ({:.9} PERCENT)", share * 100.0));
+        Statement { from, ..all.clone() }.finish()
+    });
+    let filter = vec![sql!(Predicate, "{} < {share:.12}", printer.traits().random)];
+    Ok(blocks.into_iter().chain([Statement { filter, ..all }.finish()]).collect())
+}
+
 /// One row: the position of the nearest row from `from` on with the needle in a cell, then that from the far end.
 pub fn search(
     selection: &Selection,
@@ -182,7 +256,7 @@ pub fn search(
     (needle, from, backwards): (&str, u64, bool),
     style: Style,
 ) -> Result<String> {
-    over(selection, style, |printer, rows| {
+    over(selection, columns.iter().chain(order.iter().map(|key| &key.expr)).collect(), style, |printer, rows| {
         let needle = needle.to_lowercase();
         let literal = printer.string(&needle)?;
         let mut hits = vec![atom!("FALSE")];
@@ -210,7 +284,7 @@ pub fn search(
 
 /// The commonest values that are not NULL, each with its count.
 pub fn commonest(selection: &Selection, expr: &Expr, top: usize, style: Style) -> Result<String> {
-    over(selection, style, |printer, rows| {
+    over(selection, vec![expr], style, |printer, rows| {
         let values = Statement { items: vec![format!("{} AS v", printer.fetched(expr)?)], ..rows }.nested("cells");
         let least_first = SortKey { expr: expr.clone(), descending: false, nulls_first: false };
         Ok(Statement {
@@ -225,13 +299,31 @@ pub fn commonest(selection: &Selection, expr: &Expr, top: usize, style: Style) -
 }
 
 /// Builds on a statement that selects from the selection. Columns are qualified, so that no output's name hides one.
+/// Of source rows it takes only the columns that `used` names.
 fn over(
     selection: &Selection,
+    used: Vec<&Expr>,
     style: Style,
     build: impl FnOnce(&Printer, Statement) -> Result<Statement>,
 ) -> Result<String> {
     let (printer, fields) = (Printer::new(style), selection.fields());
-    let rows = printer.nested(printer.selection(selection)?, &fields)?;
+    let mut rows = printer.selection(selection)?;
+    let used: HashSet<&str> = used.into_iter().flat_map(Expr::columns).map(|column| column.name.as_str()).collect();
+    let stored = &selection.scope.table.fields;
+    let needed: Vec<Field> = stored.iter().filter(|field| used.contains(field.name.as_str())).cloned().collect();
+    // Verbatim SQL may name columns in ways that were not recognised.
+    let is_known = selection
+        .scope
+        .table
+        .computed
+        .iter()
+        .flat_map(|computed| &computed.expr)
+        .all(|expr| !expr.contains(&|part| matches!(part.node, Node::Call(Function::Verbatim(_), _))));
+    if selection.is_source_rows() && is_known && needed.len() == used.len() && (1..stored.len()).contains(&needed.len())
+    {
+        rows.items = printer.column_names(&needed)?;
+    }
+    let rows = printer.nested(rows, &fields)?;
     let alias = unused_name("result", names(&fields));
     Ok(build(&Printer { qualifier: Some(&alias), ..printer }, rows)?.finish())
 }

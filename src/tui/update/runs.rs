@@ -77,7 +77,8 @@ pub fn announce(app: &mut App, suite: Arc<Suite>) {
             .datasets
             .iter()
             .filter_map(|dataset| Some(folder.join(dataset.path().filter(|path| crate::source::is_local(path))?)));
-        app.effects.push(Effect::Watch(data.chain([suite.file.clone()]).collect()));
+        app.effects
+            .push(Effect::Watch(data.chain([suite.file.clone()]).chain(suite.included.iter().cloned()).collect()));
     }
     if !shows(app, &suite) && app.board.entries.iter().all(|entry| entry.run.is_none()) {
         app.clock = app.now();
@@ -204,6 +205,14 @@ pub fn edit(app: &mut App) -> Result<()> {
     let of_check = app.suite.as_ref().zip(app.board.selected()).map(|(suite, check)| suite.line_of(check));
     app.effects.push(Effect::Edit { line: of_error.or(of_check).unwrap_or(1) });
     Ok(())
+}
+
+/// The file that [`edit`] takes its line from, which may be one that the suite includes.
+pub fn edited_file(app: &App) -> std::path::PathBuf {
+    let of_error = app.broken.as_ref().and_then(Error::location).map(|location| location.file.clone().into());
+    let of_check =
+        app.suite.as_ref().zip(app.board.selected()).and_then(|(suite, check)| suite.checks[check].file.clone());
+    of_error.or(of_check).unwrap_or_else(|| app.file.clone())
 }
 
 /// Saves the suggested checks, under `name` if their own is taken.

@@ -29,6 +29,8 @@ const TRAITS: Traits = Traits {
     nan_is_largest: false,
     has_float_keys: false,
     has_ilike: false,
+    bills_whole_columns: true,
+    random: "RAND()",
     has_except_all: false,
     set_operators_need_distinct: true,
     recognises_group_keys: false,
@@ -235,6 +237,15 @@ impl Syntax for BigQuery {
 
     fn captured(&self, text: &Sql, pattern: &Pattern) -> Result<Sql> {
         Ok(or_empty(atom!("REGEXP_EXTRACT({text}, {})", raw(&TRAITS.capture_pattern(pattern)?.0)?), text))
+    }
+
+    fn table_listing(&self, schema: Option<&str>, _path: &[String]) -> Result<(String, usize)> {
+        let prefix = schema.map(|schema| format!("{schema}.")).unwrap_or_default();
+        Ok((format!("SELECT table_name FROM {prefix}INFORMATION_SCHEMA.TABLES"), 0))
+    }
+
+    fn window_percentile(&self, x: &Sql, fraction: Decimal) -> Option<Sql> {
+        Some(atom!("PERCENTILE_CONT({x}, {fraction})"))
     }
 
     fn md5(&self, text: &Sql) -> Sql {

@@ -238,6 +238,14 @@ impl Syntax for Databricks {
         }
     }
 
+    fn joined_texts(&self, _text: &Sql, arguments: &str, order: &str) -> Sql {
+        atom!("LISTAGG({arguments}) WITHIN GROUP (ORDER BY {order})")
+    }
+
+    fn table_listing(&self, schema: Option<&str>, _path: &[String]) -> Result<(String, usize)> {
+        Ok((format!("SHOW TABLES{}", schema.map(|schema| format!(" IN {schema}")).unwrap_or_default()), 1))
+    }
+
     fn column_listing(&self, table: &str) -> Result<Option<String>> {
         Ok(Some(format!("DESCRIBE QUERY SELECT * FROM {table}")))
     }

@@ -5,7 +5,7 @@ use super::super::spelling::{is_invisible, single_quoted, unit_name};
 use super::syntax::{AggregateCall, Syntax, negated_if};
 use super::traits::Traits;
 use crate::error::Result;
-use crate::plan::{Node, Pattern, TimeUnit, Type};
+use crate::plan::{Decimal, Node, Pattern, TimeUnit, Type};
 
 const TRAITS: Traits = Traits {
     title: "DuckDB",
@@ -72,6 +72,10 @@ impl Syntax for DuckDb {
 
     fn series(&self, bounds: &str, last: &str, step: &str) -> String {
         format!("SELECT *, UNNEST(GENERATE_SERIES(0, CAST({last} AS BIGINT))) AS {step} FROM {bounds} AS bounds")
+    }
+
+    fn window_percentile(&self, x: &Sql, fraction: Decimal) -> Option<Sql> {
+        Some(atom!("QUANTILE_CONT({x}, {fraction})"))
     }
 
     fn is_nan(&self, x: &Sql) -> Sql {

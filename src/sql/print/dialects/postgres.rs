@@ -6,7 +6,7 @@ use super::super::spelling::{backslashed, double_quoted, is_invisible, loose_flo
 use super::syntax::{AggregateCall, Syntax, as_date, or_empty};
 use super::traits::{Folding, Traits};
 use crate::error::Result;
-use crate::plan::{DatePart, Expr, MICROS_PER_SECOND, Node, Pattern, TimeUnit, Type};
+use crate::plan::{DatePart, Decimal, Expr, MICROS_PER_SECOND, Node, Pattern, TimeUnit, Type};
 
 const TRAITS: Traits = Traits {
     title: "PostgreSQL",
@@ -155,6 +155,14 @@ impl Syntax for Postgres {
     fn matches(&self, text: &Sql, pattern: &Pattern, negated: bool) -> Result<Sql> {
         let pattern = self.string(&self.traits().search_pattern(pattern)?)?;
         Ok(sql!(Predicate, "{} {} {pattern}", text.tight(), if negated { "!~" } else { "~" }))
+    }
+
+    fn window_percentile(&self, _x: &Sql, _fraction: Decimal) -> Option<Sql> {
+        None
+    }
+
+    fn joined_texts(&self, _text: &Sql, arguments: &str, order: &str) -> Sql {
+        in_usual_order(atom!("STRING_AGG({arguments} ORDER BY {order})"), Type::Text)
     }
 
     fn captured(&self, text: &Sql, pattern: &Pattern) -> Result<Sql> {

@@ -29,6 +29,7 @@ const TRAITS: Traits = Traits {
     like_escapes_by_backslash: false,
     try_cast_takes_numbers: false,
     has_is_true: false,
+    random: "UNIFORM(0::FLOAT, 1::FLOAT, RANDOM())",
     has_except_all: false,
     offset_needs_limit: true,
     last_value_needs_frame: true,
@@ -160,6 +161,10 @@ impl Syntax for Snowflake {
         let (pattern, replacement) = (self.traits().match_pattern(pattern)?, replacement.replace('\\', r"\\"));
         let first_only = if all { "" } else { ", 1, 1" };
         Ok(atom!("REGEXP_REPLACE({text}, {}, {}{first_only})", self.string(&pattern)?, self.string(&replacement)?))
+    }
+
+    fn joined_texts(&self, text: &Sql, arguments: &str, order: &str) -> Sql {
+        atom!("CASE WHEN COUNT({text}) > 0 THEN LISTAGG({arguments}) WITHIN GROUP (ORDER BY {order}) END")
     }
 
     fn captured(&self, text: &Sql, pattern: &Pattern) -> Result<Sql> {

@@ -132,6 +132,16 @@ pub trait Syntax: Sync {
         call("MAX", &x.sql)
     }
 
+    /// As [`Syntax::percentile`] before `OVER`, if the engine has it.
+    fn window_percentile(&self, x: &Sql, fraction: Decimal) -> Option<Sql> {
+        Some(self.percentile(x, fraction))
+    }
+
+    /// NULL where no `text` is there. `arguments` are that text and the separator.
+    fn joined_texts(&self, _text: &Sql, arguments: &str, order: &str) -> Sql {
+        atom!("STRING_AGG({arguments} ORDER BY {order})")
+    }
+
     /// The aggregate over floats at this fraction from 0 to 1.
     fn percentile(&self, x: &Sql, fraction: Decimal) -> Sql {
         atom!("PERCENTILE_CONT({fraction}) WITHIN GROUP (ORDER BY {x})")
@@ -335,6 +345,32 @@ pub trait Syntax: Sync {
     /// A column of a result, given as its source holds it, in a type that its driver delivers unchanged.
     fn for_driver(&self, x: Operand) -> Sql {
         x.sql
+    }
+
+    /// A query for the tables of a schema, given as SQL and by its parts, and the position of their names in its result.
+    fn table_listing(&self, schema: Option<&str>, path: &[String]) -> Result<(String, usize)> {
+        let is_named =
+            |column: &str, name: &str| Result::<_>::Ok(format!("LOWER({column}) = LOWER({})", self.string(name)?));
+        let (catalog, conditions) = match path {
+            [] => (None, "table_schema = CURRENT_SCHEMA()".to_owned()),
+            [.., catalog, name] => {
+                let prefix = schema
+                    .and_then(|schema| schema.rsplit_once('.'))
+                    .filter(|_| self.traits().listed_names_need_quotes);
+                (
+                    prefix.map(|(catalog, _)| format!("{catalog}.")),
+                    format!("{} AND {}", is_named("table_catalog", catalog)?, is_named("table_schema", name)?),
+                )
+            }
+            [name] => (None, is_named("table_schema", name)?),
+        };
+        Ok((
+            format!(
+                "SELECT CAST(table_name AS VARCHAR) FROM {}information_schema.tables WHERE {conditions}",
+                catalog.unwrap_or_default()
+            ),
+            0,
+        ))
     }
 
     /// A query for the name and type of each of a table's columns, if the engine can list them.

@@ -112,6 +112,10 @@ pub struct Traits {
     pub lists_collations: bool,
     /// It lists the columns of a query as it does those of a table.
     pub describes_queries: bool,
+    /// A query costs the whole of each column that it names, unless it samples the table by blocks.
+    pub bills_whole_columns: bool,
+    /// A float from 0 to 1, anew for each row.
+    pub random: &'static str,
     /// Every integer column is a decimal with no places.
     pub integers_are_decimals: bool,
     /// The type called `TIMESTAMP` has a zone.
@@ -169,6 +173,8 @@ impl Traits {
         listed_names_need_quotes: false,
         lists_collations: false,
         describes_queries: false,
+        bills_whole_columns: false,
+        random: "RANDOM()",
         integers_are_decimals: false,
         timestamp_has_zone: false,
         decimals_hold_nan: false,

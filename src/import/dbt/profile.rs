@@ -1,0 +1,128 @@
+//! A connection from a dbt project's profile.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::error::{Result, fail};
+use crate::import::element::Element;
+use crate::plan::Connection;
+use crate::yaml::{self, Node};
+
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"\{\{\s*env_var\(\s*['"](\w+)['"]\s*(?:,\s*['"]?([^'")]*)['"]?\s*)?\)[^}]*\}\}"#)
+        .expect("the pattern is valid")
+});
+
+/// dbt's `env_var` as a suite's `${NAME}`, which has no default: one that is not set now becomes its default.
+fn with_variables(text: &str) -> String {
+    let replaced = |found: &Captures| match found.get(2).filter(|_| std::env::var_os(&found[1]).is_none()) {
+        Some(default) => default.as_str().to_owned(),
+        None => format!("${{{}}}", &found[1]),
+    };
+    VARIABLE.replace_all(&text.replace("${", "$${"), replaced).into_owned()
+}
+
+fn read(path: &Path) -> Result<Node> {
+    yaml::parse_with(&yaml::read(path)?, &path.display().to_string(), yaml::RepeatedKeys::KeepLast)
+}
+
+/// From the profile's target of this name, or else its default one. `None` where the manifest is in no project, or
+/// that has no profile in any of the places where dbt looks.
+pub fn connection(manifest: &Path, name: &str) -> Result<Option<Connection>> {
+    let manifest = std::path::absolute(manifest).unwrap_or(manifest.to_owned());
+    let Some(folder) = manifest.ancestors().skip(1).take(3).find(|folder| folder.join("dbt_project.yml").is_file())
+    else {
+        return Ok(None);
+    };
+    let project = read(&folder.join("dbt_project.yml"))?;
+    let own = std::env::var_os("DBT_PROFILES_DIR").map(PathBuf::from);
+    let places = own.into_iter().chain([folder.to_owned()]).chain(std::env::home_dir().map(|home| home.join(".dbt")));
+    let Some(file) = places.map(|place| place.join("profiles.yml")).find(|file| file.is_file()) else {
+        return Ok(None);
+    };
+    let profiles = read(&file)?;
+    let output = || {
+        let profile = Element::Value(&profiles).get(project.get("profile")?.text()?)?;
+        let by_default = profile.get("target").and_then(Element::text).map_or("default".to_owned(), with_variables);
+        let variable = by_default.strip_prefix("${").and_then(|name| std::env::var(name.strip_suffix('}')?).ok());
+        profile.get("outputs")?.get(name).or(profile.get("outputs")?.get(&variable.unwrap_or(by_default)))
+    };
+    log::debug!("the connection is read from {}", file.display());
+    output().map(|output| of_output(output, name, folder).map_err(|error| error.within(file.display()))).transpose()
+}
+
+fn of_output(output: Element, name: &str, project: &Path) -> Result<Connection> {
+    let get = |keys: &str| keys.split(' ').find_map(|key| output.get(key)?.text()).map(with_variables);
+    let options = |names: &[(&str, &str)]| {
+        Vec::from_iter(names.iter().filter_map(|(ours, theirs)| Some(((*ours).to_owned(), get(theirs)?))))
+    };
+    let adapter = get("type").unwrap_or_default();
+    let driver =
+        Connection::DRIVERS.into_iter().find(|(driver, _)| *driver == adapter.replace("postgres", "postgresql"));
+    let Some(mut connection) =
+        driver.filter(|(driver, _)| *driver != "spark").map(|driver| Connection::new(name, driver))
+    else {
+        fail!(
+            "rowcall can't connect as dbt's {adapter} adapter does",
+            help = "write the connection in a suite, and name that with --suite"
+        );
+    };
+    match connection.driver {
+        "duckdb" => {
+            let path = get("path").filter(|path| !path.starts_with(':'));
+            let Some(path) = path else { fail!("its DuckDB database is in memory", help = "give the target a `path`") };
+            connection.uri = Some(if path.starts_with("${") || path.contains(':') {
+                path
+            } else {
+                project.join(path).display().to_string()
+            });
+        }
+        "postgresql" => {
+            let keys = [
+                ("host", "host"),
+                ("port", "port"),
+                ("dbname", "dbname database"),
+                ("user", "user"),
+                ("sslmode", "sslmode"),
+                ("password", "password pass"),
+            ];
+            let pair = |(key, value): &(String, String)| {
+                format!("{key}='{}'", value.replace('\\', r"\\").replace('\'', r"\'"))
+            };
+            connection.uri = Some(
+                options(&keys).iter().filter(|(_, value)| !value.is_empty()).map(pair).collect::<Vec<_>>().join(" "),
+            );
+        }
+        "snowflake" => {
+            connection.options = options(&[
+                ("username", "user"),
+                ("password", "password"),
+                ("adbc.snowflake.sql.account", "account"),
+                ("adbc.snowflake.sql.db", "database"),
+                ("adbc.snowflake.sql.warehouse", "warehouse"),
+                ("adbc.snowflake.sql.role", "role"),
+                ("adbc.snowflake.sql.client_option.jwt_private_key", "private_key_path"),
+            ]);
+            let in_browser =
+                get("authenticator").is_some_and(|how| how == "externalbrowser").then_some("auth_ext_browser");
+            let login = get("private_key_path").map(|_| "auth_jwt").or(in_browser);
+            connection.options.extend(login.map(|login| ("adbc.snowflake.sql.auth_type".to_owned(), login.to_owned())));
+        }
+        "bigquery" => {
+            let location = get("location").map(|location| format!("?Location={location}")).unwrap_or_default();
+            connection.uri =
+                get("execution_project project database").map(|project| format!("bigquery:///{project}{location}"));
+            connection.max_bytes_billed = get("maximum_bytes_billed").and_then(|bytes| bytes.parse().ok());
+        }
+        _ => {
+            connection.options = options(&[
+                ("databricks.server_hostname", "host"),
+                ("databricks.http_path", "http_path"),
+                ("databricks.access_token", "token"),
+            ]);
+        }
+    }
+    Ok(connection)
+}

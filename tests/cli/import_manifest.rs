@@ -1,0 +1,127 @@
+//! Importing a dbt project by its manifest.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, assert_has, verdict};
+
+const RELATION: &str = r#""shop"."marts"."fct_orders""#;
+
+fn test(name: &str, kind: Option<(&str, Value)>, config: Value, sql: Option<&str>) -> (String, Value) {
+    let metadata = kind.map(|(kind, kwargs)| {
+        let (namespace, name) = kind.split_once('.').map_or((None, kind), |(package, name)| (Some(package), name));
+        json!({"namespace": namespace, "name": name, "kwargs": kwargs})
+    });
+    let node = json!({
+        "name": name, "resource_type": "test", "original_file_path": "models/schema.yml", "config": config,
+        "attached_node": metadata.as_ref().map(|_| "model.shop.orders"), "test_metadata": metadata,
+        "depends_on": {"nodes": ["model.shop.orders"]}, "compiled_code": sql.map(|sql| sql.replace("@", RELATION)),
+    });
+    (format!("test.shop.{name}"), node)
+}
+
+fn project() -> Folder {
+    let status = |more: Value| {
+        let mut kwargs = json!({"column_name": "status"});
+        kwargs.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        kwargs
+    };
+    let model = json!({"name": "orders", "resource_type": "model", "alias": "fct_orders", "relation_name": RELATION});
+    let nodes = [
+        ("model.shop.orders".to_owned(), model),
+        test("a_unique", Some(("unique", json!({"column_name": "id"}))), json!({"severity": "WARN"}), None),
+        test(
+            "b_values",
+            Some(("accepted_values", status(json!({"values": ["new"]})))),
+            json!({"where": "id / 2 = 0"}),
+            None,
+        ),
+        test(
+            "c_in_set",
+            Some(("dbt_expectations.expect_column_values_to_be_in_set", status(json!({"value_set": ["new"]})))),
+            json!({}),
+            None,
+        ),
+        test(
+            "d_rows",
+            Some(("dbt_expectations.expect_table_row_count_to_be_between", json!({"min_value": 9}))),
+            json!({}),
+            None,
+        ),
+        test(
+            "e_custom",
+            Some(("is_even", json!({"column_name": "id"}))),
+            json!({"error_if": ">2", "warn_if": "!= 0"}),
+            Some("select * from @ where id % 2 = 1"),
+        ),
+        test(
+            "f_singular",
+            None,
+            json!({"fail_calc": "sum(id)"}),
+            Some("with orders as (select id from @) select * from orders;"),
+        ),
+        test("g_not_compiled", None, json!({}), None),
+    ];
+    let manifest = json!({"metadata": {"adapter_type": "postgres"}, "nodes": Value::from_iter(nodes)});
+    let profiles = "shop:\n  target: dev\n  outputs:\n    dev: {type: postgres, host: \"{{ env_var('SHOP_HOST') }}\", user: ann, password: hunter2}\n";
+    Folder::new()
+        .with("dbt_project.yml", "name: shop\nprofile: shop\n")
+        .with("profiles.yml", profiles)
+        .with("target/manifest.json", manifest.to_string())
+        .with("fct_orders.csv", "id,status\n1,odd\n1,odd\n2,\n4,new\n")
+}
+
+#[test]
+fn each_check_has_the_count_that_dbt_takes() {
+    let folder = project();
+    let output = folder.run(&["import", ".", "--output", "rowcall.yaml"]);
+    assert_has(&output.stderr, &["g_not_compiled: the manifest does not have its SQL", "dbt compile"]);
+    let line = |check: &Value| {
+        format!("{} {}: {}", check["id"].as_str().unwrap(), check["rule"].as_str().unwrap(), verdict(check))
+    };
+    let found: Vec<String> = folder.report()["checks"].as_array().unwrap().iter().map(line).collect();
+    let expected = [
+        "a_unique duplicate_count: warn 1",
+        "b_values unique_count: fail 1",
+        "c_in_set valid_values: fail 3, rows 1 2 3",
+        "d_rows row_count: fail 4",
+        "e_custom custom_sql: pass 2",
+        "e_custom.warn custom_sql: warn 2",
+        "f_singular custom_sql: fail 8",
+    ];
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn a_connection_comes_from_the_profile_without_its_password() {
+    let folder = project();
+    let mut command = folder.command(&["import", "target/manifest.json", "--connection", "prod"]);
+    let output = command.env_remove("DBT_PROFILES_DIR").output().unwrap();
+    let (suite, said) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert_has(
+        &suite,
+        &["written_for: postgres", "driver: postgresql", "${SHOP_HOST}", "${PROD_PASSWORD}", "connection: prod"],
+    );
+    assert_has(&suite, &[&format!("select * from {RELATION} where id % 2 = 1")]);
+    assert!(
+        !suite.contains("hunter2") && !suite.contains("path:") && said.contains("set PROD_PASSWORD"),
+        "{suite}{said}"
+    );
+}
+
+#[test]
+fn a_connection_to_another_warehouse_or_a_missing_manifest_is_refused() {
+    let folder = project().with("other.yaml", "version: 1\nconnections: {prod: {driver: snowflake}}\n");
+    let output = folder.run(&["import", ".", "--connection", "prod", "--suite", "other.yaml"]);
+    assert_has(&output.stderr, &["is for postgres, but the connection 'prod' is to snowflake"]);
+    std::fs::remove_file(folder.join("target/manifest.json")).unwrap();
+    assert_has(&folder.run(&["import", "."]).stderr, &["target/manifest.json", "dbt compile"]);
+}
+
+#[test]
+fn the_sql_that_an_importer_writes_is_in_the_dialect_of_the_users_own() {
+    let soda = "checks for t:\n  - invalid_count(code) = 0:\n      valid regex: ^\\d+$\n      valid min length: 2\n      \
+                filter: NOT REGEXP_LIKE(code, '\\\\w{4}')\n";
+    let folder = Folder::new().with("t.csv", "code\n12\nx1\nabcd\n").with("checks.yml", soda);
+    assert_eq!(folder.run(&["import", "checks.yml", "--written-for", "snowflake", "-o", "rowcall.yaml"]).code, 0);
+    assert_eq!(verdict(&folder.report()["checks"][0]), "fail 1, rows 2");
+}
