@@ -46,6 +46,9 @@ impl Batch {
     pub fn original(frames: &dyn Frames, part: usize, fields: &[Field], rows: usize, format: Format) -> Result<Self> {
         let form = if format == Format::Parquet { Original::Stored } else { Original::Text };
         let originals = frames.read_original(part, &Vec::from_iter(0..fields.len()), form)?;
+        if originals.iter().flatten().any(|series| series.len() != rows) {
+            return Err(crate::error::Error::internal("a column as its file has it has other rows than were checked"));
+        }
         // In JSON, the type says which text is a number or NULL.
         let is_json = matches!(format, Format::Json | Format::Jsonl);
         let wanted = Vec::from_iter((0..fields.len()).filter(|column| is_json || originals[*column].is_none()));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, MutexGuard, PoisonError};
 
-use super::{Body, Comparison, Expr, Field, Function, Node, Query, Relation, Rows, Selection, Table};
+use super::{Body, Comparison, Computed, Expr, Field, Function, Node, Query, Relation, Rows, Selection, Table};
 use crate::error::Result;
 use crate::error::masking::{self, MASK};
 
@@ -16,9 +16,25 @@ impl Table {
         for name in names.iter().filter(|name| !self.all_fields().any(|field| masking::overlap(name, &field.name))) {
             self.position(name).map_err(|error| error.within("in 'sensitive'"))?;
         }
+        // A path that leads to no member may be misspelled or pass through a list, so all of its column is hidden.
+        let lost =
+            Vec::from_iter(names.iter().filter(|name| self.position(name).and_then(|at| self.expr(at)).is_err()));
+        self.fields
+            .iter_mut()
+            .for_each(|field| field.is_sensitive |= lost.iter().any(|name| masking::overlap(name, &field.name)));
+        // A member goes by its own name, so that its siblings stay visible, unless all of its column came as sensitive.
+        let is_member_hidden = |member: &Computed| {
+            is_named(&member.field) || member.expr.as_ref().is_ok_and(|expr| self.is_sensitive(expr))
+        };
+        let members: Vec<bool> =
+            self.computed.iter().map(|member| member.field.is_member && is_member_hidden(member)).collect();
+        self.computed.iter_mut().zip(members).for_each(|(computed, is_hidden)| computed.field.is_sensitive = is_hidden);
         self.fields.iter_mut().for_each(|field| field.is_sensitive |= is_named(field));
         for index in 0..self.computed.len() {
             let computed = &self.computed[index];
+            if computed.field.is_member {
+                continue;
+            }
             if is_named(&computed.field) {
                 // An error in computing it names these.
                 masking::hide_fields(computed.expr.iter().flat_map(Expr::columns).map(|column| column.name.clone()));
@@ -26,6 +42,12 @@ impl Table {
             self.computed[index].field.is_sensitive =
                 is_named(&computed.field) || computed.expr.as_ref().is_ok_and(|expr| self.is_sensitive(expr));
         }
+        self.public.open_members = self
+            .computed
+            .iter()
+            .filter(|member| member.field.is_member && !member.field.is_sensitive)
+            .flat_map(|member| member.expr.clone())
+            .collect();
         self.public.time = time.and_then(|name| self.expr(self.position(name).ok()?).ok());
         Ok(())
     }
@@ -36,15 +58,15 @@ impl Table {
 
     /// For an expression over its source columns.
     pub fn is_sensitive(&self, expr: &Expr) -> bool {
-        let is_computed = |part: &Expr| {
-            self.computed.iter().any(|computed| computed.field.is_sensitive && computed.expr.as_ref() == Ok(part))
-        };
-        expr.contains(&|part| match &part.node {
+        let is_computed = |computed: &Computed| computed.field.is_sensitive && computed.expr.as_ref() == Ok(expr);
+        match &expr.node {
             Node::Literal(_) => false,
-            _ if is_computed(part) => true,
+            _ if self.computed.iter().any(is_computed) => true,
+            _ if self.public.open_members.contains(expr) => false,
             Node::Column(column) => self.fields.iter().any(|field| field.is_sensitive && field.name == column.name),
-            _ => is_opaque(part) && self.has_sensitive_fields(),
-        })
+            _ if is_opaque(expr) && self.has_sensitive_fields() => true,
+            _ => expr.operands().into_iter().any(|operand| self.is_sensitive(operand)),
+        }
     }
 
     /// Whether it is made of the dataset's time alone.

@@ -90,6 +90,8 @@ pub struct PublicTerms {
     pub conditions: Arc<std::sync::Mutex<std::collections::HashSet<Expr>>>,
     /// Its keys that are looked up in a sensitive field elsewhere, whose values may then be listed beside them.
     pub joined_keys: Arc<std::sync::Mutex<Vec<Expr>>>,
+    /// The members that are not sensitive, though their column may hold some that are.
+    pub open_members: Vec<Expr>,
     /// The dataset's time, whose periods are shown.
     pub time: Option<Expr>,
 }

@@ -68,7 +68,8 @@ impl Contents {
             let held = if list.ty == Type::Null { "NULL in every row".to_owned() } else { list.ty.to_string() };
             fail!("'{name}' is {held}, and no list");
         }
-        let rows = Arc::new(self.table.clone());
+        let (rows, is_sensitive) = (Arc::new(self.table.clone()), self.table.is_sensitive(&list));
+        let unnested_name = name.clone();
         self.table = match &mut self.reader {
             Reader::Warehouse(warehouse) => warehouse.unnested(&rows, position, progress)?,
             Reader::Files(source) => {
@@ -81,6 +82,10 @@ impl Contents {
                 Unnesting { rows, list, name, element, is_map }.table(field)
             }
         };
+        self.table
+            .fields
+            .iter_mut()
+            .for_each(|field| field.is_sensitive |= is_sensitive && field.name == unnested_name);
         Ok(())
     }
 }

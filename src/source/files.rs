@@ -90,7 +90,13 @@ impl Source for FileSource {
         form: Original,
     ) -> Result<Vec<Option<Series>>> {
         let index = self.parts[part].file;
-        let own = Originals { files: &self.opened, file: index, part: part - self.first_parts[index], rows };
+        let own = Originals {
+            shapes: &self.shapes,
+            files: &self.opened,
+            file: index,
+            part: part - self.first_parts[index],
+            rows,
+        };
         contain_panic(|| own.read(columns, form)).map_err(|error| error.within(&self.file_names[index]))
     }
 

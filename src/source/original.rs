@@ -3,11 +3,13 @@
 use polars::prelude::Series;
 
 use super::file::{Content, OpenFile};
+use super::shape::Shape;
 use super::typing::{Decided, Spellings};
 use crate::error::Result;
 use crate::plan::Original;
 
 pub struct Originals<'a> {
+    pub shapes: &'a [Option<Shape>],
     pub files: &'a [OpenFile],
     pub file: usize,
     /// Among that file's parts.
@@ -49,10 +51,18 @@ impl Originals<'_> {
             Content::Delimited(_) => None,
         };
         let own = stored(&self.files[self.file]);
-        own.is_some() && self.files.iter().all(|file| stored(file) == own)
+        let is_renamed = self.shapes.get(field).is_some_and(|shape| shape.as_ref().is_some_and(has_other_stored_names));
+        own.is_some() && !is_renamed && self.files.iter().all(|file| stored(file) == own)
     }
 }
 
 fn own_column(file: &OpenFile, field: usize) -> Option<usize> {
     file.columns.get(field).copied().flatten()
+}
+
+/// Whether a table's log calls some member otherwise than the files do.
+fn has_other_stored_names(shape: &Shape) -> bool {
+    let mut children = shape.children().iter();
+    shape.element().is_some_and(has_other_stored_names)
+        || children.any(|child| child.name != child.stored_name || has_other_stored_names(&child.shape))
 }

@@ -233,3 +233,44 @@ fn runs_with_and_without_values_share_decisions_and_history() {
     folder.write("t.csv", "id,ssn,pay\n1,078-05,570\n2,,70\n");
     assert_has(&folder.run(&later).stdout, &["1 of 3 groups", "ssn = ***: The row count is 0 and was 1"]);
 }
+
+#[test]
+fn a_nested_member_is_masked_with_its_parents_and_in_queries_but_not_its_siblings() {
+    let line = |id| {
+        format!(r#"{{"id": {id}, "payload": {{"user": {{"email": "zqx{id}", "plan": "gold"}}}}, "items": ["a"]}}"#)
+    };
+    let suite = "version: 1\ndatasets:\n  t:\n    path: t.jsonl\n    sensitive: [payload.user.email]\n    checks:\n      \
+        - {rule: valid_values, field: payload.user.email, allowed: [a]}\n      \
+        - {rule: valid_values, field: payload.user.plan, allowed: [a]}\n      \
+        - {rule: expression, expression: 'payload.user IS NULL'}\n      \
+        - {rule: range, field: payload.user.email, must_be: {above: 0}}\n      \
+        - {rule: custom_sql, query: 'SELECT payload.user.email AS e, payload AS p FROM t'}\n  \
+        made:\n    query: SELECT payload AS whole, upper(payload.user.email) AS loud FROM t\n    checks:\n      \
+        - {rule: valid_values, field: loud, allowed: [a]}\n      \
+        - {rule: valid_values, field: whole.user.email, allowed: [a]}\n";
+    let folder = Folder::new().with("t.jsonl", format!("{}\n{}\n", line(1), line(2))).with("rowcall.yaml", suite);
+    for format in ["text", "json", "html"] {
+        let output = folder.run(&["check", "--format", format]);
+        assert_no_marker(format, &(output.stdout.clone() + &output.stderr));
+        assert_has(&output.stdout, &["gold"]);
+    }
+    folder.write("rowcall.yaml", suite.replace("[payload.user.email]", "[payload.user.mail]"));
+    let output = folder.run(&["check"]);
+    assert_no_marker("a misspelled member", &output.stdout);
+}
+
+#[test]
+fn a_suggested_suite_and_a_diff_hold_no_values() {
+    let folder = folder("");
+    folder.write("new.csv", table().replace("zqx-a", "zqx-c"));
+    for arguments in [
+        &["init", "t.csv"][..],
+        &["t.csv"],
+        &["diff", "t.csv", "new.csv"],
+        &["diff", "t.csv", "new.csv", "--key", "name"],
+    ] {
+        let output = folder.run(&[arguments, &["--no-values"]].concat());
+        assert!(output.code < 2, "{output:?}");
+        assert_no_marker(arguments[0], &(output.stdout + &output.stderr));
+    }
+}

@@ -165,6 +165,15 @@ impl Footer {
         contain_panic(|| Ok(chunks.iter().map(|chunk| chunk.byte_range()).collect())).unwrap_or_default()
     }
 
+    pub fn is_map(&self, column: usize) -> bool {
+        use polars_parquet::parquet::schema::types::{GroupConvertedType, GroupLogicalType};
+        let ParquetType::GroupType { logical_type, converted_type, .. } = &self.metadata.schema().fields()[column]
+        else {
+            return false;
+        };
+        *logical_type == Some(GroupLogicalType::Map) || *converted_type == Some(GroupConvertedType::Map)
+    }
+
     pub fn group_rows(&self) -> Vec<usize> {
         self.metadata.row_groups.iter().map(|group| group.num_rows()).collect()
     }

@@ -199,7 +199,10 @@ impl ColumnarTable {
     /// In Polars' nearest type to the file's own.
     pub fn read_stored(&self, part: usize, column: usize, rows: Option<&[u32]>) -> Result<Series> {
         self.bytes.verify()?;
-        let is_map = matches!(self.stored_type(column), Some(ArrowDataType::Map(..)));
+        let is_map = match &self.container {
+            Container::Parquet(footer) => footer.is_map(column),
+            Container::Ipc(footer) => matches!(footer.dtype(column), ArrowDataType::Map(..)),
+        };
         let series = self.decode(part, column, rows)?.with_name(if is_map { plan::Original::MAP } else { "" }.into());
         let physical = || series.to_physical_repr().into_owned();
         Ok(match (self.stored[column].storage, series.dtype()) {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::extract::member_column;
 use super::members::Typing;
 use crate::error::{Error, Message, Result};
-use crate::plan::{Access, Field, Member, ReadOptions, Step, Type, Value};
+use crate::plan::{Access, Field, Member, Original, ReadOptions, Step, Type, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::source::bytes::changed;
@@ -185,6 +185,20 @@ impl Source for Unnested {
 
     fn read_as_written(&self, part: usize, field: usize, rows: Option<&[u32]>) -> Result<Series> {
         Ok(self.inner.read_as_written(self.origins[part].0, field, None)?.take(&self.select(part, rows)?.0)?)
+    }
+
+    fn read_original(
+        &self,
+        part: usize,
+        columns: &[usize],
+        rows: Option<&[u32]>,
+        form: Original,
+    ) -> Result<Vec<Option<Series>>> {
+        let others = Vec::from_iter(columns.iter().copied().filter(|column| *column != self.position));
+        let mut read = self.inner.read_original(self.origins[part].0, &others, None, form)?.into_iter();
+        let (rows, _) = self.select(part, rows)?;
+        let own = |column: &usize| if *column == self.position { None } else { read.next().flatten() };
+        columns.iter().map(own).map(|series| Ok(series.map(|series| series.take(&rows)).transpose()?)).collect()
     }
 
     fn bounds(&self, part: usize, field: usize) -> Option<(Value, Value)> {
