@@ -140,10 +140,15 @@ fn captions(app: &App, grid: &Grid, slots: &ColumnLayout) -> Captions {
     let (place, more) = if app.notice.is_some() { (None, Vec::new()) } else { (place, more) };
     Captions {
         title: diff::title(app).unwrap_or_else(|| vec![plain(&grid.content.rows.selection().scope.table.name)]),
-        top_right: frame::position(grid.cursor.at, grid.len(), theme),
+        top_right: [reveal_hint(grid, theme), frame::position(grid.cursor.at, grid.len(), theme)].concat(),
         bottom_left: place.map(|place| span(&*place.file, theme.dim)).into_iter().collect(),
         bottom_right: more,
     }
+}
+
+fn reveal_hint(grid: &Grid, theme: &crate::tui::theme::Theme) -> Spans {
+    let effect = if crate::error::masking::is_revealed() { " masks · " } else { " reveals · " };
+    grid.content.rows.unmasked().map(|_| vec![span("R", theme.key), span(effect, theme.dim)]).unwrap_or_default()
 }
 
 /// What the rows are, or what they have in common.
@@ -199,10 +204,6 @@ fn headline(app: &App, grid: &Grid) -> Spans {
     {
         let count = if failed.count() == 0 { "none".to_owned() } else { grouped(failed.count()) };
         words.push(span(format!(", {count} of them failed"), theme.dim));
-    }
-    if crate::error::masking::is_on() && content.rows.unmasked().is_some() {
-        let effect = if crate::error::masking::is_revealed() { " masks values" } else { " reveals values" };
-        words.extend([gap(2), span("R", theme.key), span(effect, theme.dim)]);
     }
     words
 }
