@@ -59,6 +59,9 @@ pub fn suite(
         ideas.extend(presence::ideas(&sample));
         ideas.extend(links.into_iter().map(|link| link.idea));
         ideas.extend(values::ideas(&sample, &linked, now));
+        if crate::error::masking::hides_all() {
+            ideas = ideas.into_iter().filter_map(without_values).collect();
+        }
         Proposal { sample, ideas, periods: None }
     };
     let mut proposals: Vec<Proposal> = samples.into_iter().zip(links).map(proposal).collect();
@@ -96,6 +99,12 @@ pub fn suite_for_tables(
     let files: Vec<PathBuf> = samples.iter().map(|sample| sample.file.clone()).collect();
     let for_files = suite(&files, &ReadFlags::parse(&[])?, suite_file, Purpose::Gate, now, progress)?;
     tables::suite(&for_files, &samples, [connection, shown], Trial { suite_file, now, progress })
+}
+
+/// For `--no-values`. The parameters of any other rule, and any reason, may come from the data's values.
+fn without_values(idea: Idea) -> Option<Idea> {
+    const ABOUT_SHAPE: [&str; 6] = ["row_count", "schema", "reference", "null_percentage", "blank_count", "unique"];
+    (idea.parameters.is_empty() || ABOUT_SHAPE.contains(&idea.rule)).then_some(Idea { reason: None, ..idea })
 }
 
 /// Runs every idea, notes how many rows break it, and drops those that too many do.
