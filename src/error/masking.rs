@@ -80,7 +80,11 @@ pub fn without_quoted(text: &str, is_known: impl Fn(&str) -> bool) -> String {
         match closing().find(|close| &text[open + 1..*close] == MASK || is_known(&text[open + 1..*close])) {
             Some(close) => from = close + 1,
             None => {
-                return format!("{}{MASK}{}", &text[..open], closing().last().map_or("", |close| &text[close + 1..]));
+                return format!(
+                    "{}{MASK}{}",
+                    &text[..open],
+                    closing().next_back().map_or("", |close| &text[close + 1..])
+                );
             }
         }
     }

@@ -99,9 +99,8 @@ fn assert_no_marker(place: &str, text: &str) {
     // A hash or a timing may have a marker's digits by chance.
     let chance = regex::Regex::new(r"[0-9a-f]{16,}|\d\.\d+[mµ]?s\b").unwrap();
     let text = chance.replace_all(text, "");
-    for line in text.lines().filter(|line| MARKERS.iter().any(|marker| line.to_lowercase().contains(marker))) {
-        panic!("{place} shows a sensitive value: {line}");
-    }
+    let shown = text.lines().find(|line| MARKERS.iter().any(|marker| line.to_lowercase().contains(marker)));
+    assert_eq!(shown, None, "{place} shows a sensitive value");
 }
 
 fn assert_nothing_shows(folder: &Folder, flags: &[&str]) {
