@@ -166,7 +166,6 @@ impl Footer {
     }
 
     pub fn is_map(&self, column: usize) -> bool {
-        use polars_parquet::parquet::schema::types::{GroupConvertedType, GroupLogicalType};
         let ParquetType::GroupType { logical_type, converted_type, .. } = &self.metadata.schema().fields()[column]
         else {
             return false;
