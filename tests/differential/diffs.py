@@ -162,7 +162,11 @@ def fault_in_bare_numerics(cases: Cases, engine: Engine) -> str | None:
     sides: dict[str, Json] = {"stored": {"source": "bare"}}
     for name, column in amounts.items():
         pq.write_table(pa.table({"id": [1, 2], "amount": column}), cases.folder / f"{name}.parquet")
-        sides[name] = {"source": name, "key": ["id"], "checks": [{"rule": "data_diff", "target": {"dataset": "stored"}}]}
+        sides[name] = {
+            "source": name,
+            "key": ["id"],
+            "checks": [{"rule": "data_diff", "target": {"dataset": "stored"}}],
+        }
     found = [check["status"] for check in across(cases, engine, {"stored"}, sides).checks().values()]
     return None if found == ["pass", "pass", "error"] else str(found)
 
