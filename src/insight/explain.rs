@@ -101,6 +101,10 @@ impl Explanation {
             failed if failed > query_rows::MOST_LISTED && self.subject.rows.shape() == RowShape::Result => {
                 "No pattern was looked for: the query returns too many rows to find each in its dataset".to_owned()
             }
+            _ if self.subject.rows.selection().diff().is_some() => {
+                "No pattern to look for: no row was changed or removed. To explain added rows, swap the sides"
+                    .to_owned()
+            }
             _ if !self.subject.rows.selection().is_source_rows() => {
                 "No pattern to look for: these are no rows of the dataset, so there is nothing to compare them with"
                     .to_owned()

@@ -142,7 +142,8 @@ def compare(cases: Cases, expected_rows: Mapping[str, list[Row]], seed: int, eng
             tally.judge(engine, PART, f"{name}-{place}", fault, check["sql"] or "")
 
     copy = {"rule": "data_diff", "target": {"dataset": "there"}, "key": []}
-    sides = {"here": {"source": "diff_new", "checks": [copy]}, "there": {"source": "diff_new"}}
+    source: dict[str, Any] = {"source": "diff_new"}
+    sides = {"here": source | {"checks": [copy]}, "there": source}
     (check,) = across(cases, engine, {"there"}, sides).checks().values()
     tally.judge(engine, PART, "unchanged-copy", None if check["status"] == "pass" else str(counts(check)))
     if isinstance(engine, Postgres):
