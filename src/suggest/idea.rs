@@ -1,8 +1,9 @@
 //! Proposed checks, and how a trial run decides on each.
 
+use super::column_sample::ColumnSample;
 use super::monitor;
 use super::periods::Periods;
-use super::sample::{ColumnSample, Sample};
+use super::sample::Sample;
 use crate::outcome::{CheckOutcome, Status};
 use crate::yaml::Yaml;
 

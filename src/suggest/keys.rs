@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::column_sample::ColumnSample;
 use super::idea::{Idea, Topic, tolerance};
-use super::sample::{ColumnSample, Sample};
+use super::sample::Sample;
 use crate::plan::Type;
 use crate::yaml::Yaml;
 

@@ -1,6 +1,6 @@
 //! Words that mean no value, and whether a file uses one as its own way to write NULL.
 
-use super::sample::ColumnSample;
+use super::column_sample::ColumnSample;
 
 const WORDS: [&str; 17] = [
     "n/a",

@@ -1,5 +1,6 @@
 //! Suggests a suite for data files: ideas come from a sample, and each is tried on all the rows before it is kept.
 
+mod column_sample;
 mod faults;
 mod idea;
 mod inputs;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use regex::Regex;
 
+use super::column_sample::ColumnSample;
 use super::idea::tolerance;
-use super::sample::ColumnSample;
 
 const LEAST_VALUES: u64 = 20;
 const MOST_RUNS: usize = 9;

@@ -1,6 +1,6 @@
 //! Columns that look personal. None of their values may go into a suite.
 
-use super::sample::ColumnSample;
+use super::column_sample::ColumnSample;
 use crate::plan::Type;
 use crate::rules::TextFormat;
 

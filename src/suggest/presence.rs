@@ -1,7 +1,8 @@
 //! What must be there: rows, columns, and values in them.
 
+use super::column_sample::ColumnSample;
 use super::idea::{Idea, Topic, tolerance};
-use super::sample::{ColumnSample, Sample};
+use super::sample::Sample;
 use crate::plan::Type;
 use crate::yaml::Yaml;
 

@@ -1,8 +1,8 @@
 //! The bounds that a column's numbers keep to.
 
+use super::column_sample::ColumnSample;
 use super::idea::{Idea, Topic, tolerance};
 use super::naming::slug;
-use super::sample::ColumnSample;
 use crate::plan::{Type, Value};
 use crate::yaml::Yaml;
 

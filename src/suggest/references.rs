@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use super::column_sample::ColumnSample;
 use super::idea::{Idea, Topic};
-use super::sample::{ColumnSample, Sample};
+use super::sample::Sample;
 use super::{keys, naming};
 use crate::plan::{Type, Value};
 use crate::yaml::Yaml;

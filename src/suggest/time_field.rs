@@ -1,7 +1,8 @@
 //! Which field says when a row happened or was loaded.
 
+use super::column_sample::ColumnSample;
 use super::naming::{self, in_sql};
-use super::sample::{ColumnSample, Sample};
+use super::sample::Sample;
 use crate::plan::{MICROS_PER_DAY, Type};
 
 const LOADED: &str = "load loaded ingested ingestion inserted imported extracted synced etl batch snapshot partition";

@@ -1,9 +1,10 @@
 //! What values a column may hold: a set, a format, a pattern, an order in time.
 
+use super::column_sample::ColumnSample;
 use super::faults::{self, Faults, Suspects};
 use super::idea::{Idea, Topic, tolerance};
 use super::naming::{in_sql, slug};
-use super::sample::{ColumnSample, Sample};
+use super::sample::Sample;
 use super::{pattern, ranges};
 use crate::plan::{MICROS_PER_DAY, Type, Value};
 use crate::rules::TextFormat;

@@ -1,9 +1,10 @@
 //! A column that is nearly always a sum or a product of others.
 
 use super::finding::{Finding, Suspects};
+use crate::suggest::column_sample::ColumnSample;
 use crate::suggest::idea::Idea;
 use crate::suggest::naming::{self, in_sql, slug};
-use crate::suggest::sample::{ColumnSample, Sample};
+use crate::suggest::sample::Sample;
 use crate::yaml::Yaml;
 
 const MOST_COLUMNS: usize = 16;

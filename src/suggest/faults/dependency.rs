@@ -10,9 +10,10 @@ use rayon::prelude::*;
 use super::finding::{Finding, Suspects};
 use super::spelling::is_near;
 use crate::plan::Type;
+use crate::suggest::column_sample::{ColumnSample, NO_VALUE};
 use crate::suggest::idea::{Idea, Topic};
 use crate::suggest::naming::slug;
-use crate::suggest::sample::{ColumnSample, NO_VALUE, Sample};
+use crate::suggest::sample::Sample;
 use crate::yaml::Yaml;
 
 const MOST_COLUMNS: usize = 60;

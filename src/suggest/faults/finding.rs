@@ -1,9 +1,10 @@
 //! Cells that look wrong, with the check that selects them.
 
 use crate::plan::Value;
+use crate::suggest::column_sample::ColumnSample;
 use crate::suggest::idea::{Idea, Topic};
 use crate::suggest::naming::slug;
-use crate::suggest::sample::{ColumnSample, Sample};
+use crate::suggest::sample::Sample;
 
 /// A column and a row of the sample.
 pub type Cell = (u32, u32);

@@ -8,8 +8,9 @@ use regex::Regex;
 use super::finding::{Finding, Suspects, count, idea};
 use crate::plan::{Pattern, Value};
 use crate::rules::TextFormat;
+use crate::suggest::column_sample::ColumnSample;
 use crate::suggest::idea::tolerance;
-use crate::suggest::sample::{ColumnSample, Sample};
+use crate::suggest::sample::Sample;
 use crate::yaml::Yaml;
 
 /// UTF-8 that was read as Latin-1 or Windows-1252, and the character that replaces what could not be read.

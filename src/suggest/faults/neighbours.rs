@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::finding::{Finding, Suspects, count, idea};
 use crate::plan::Value;
+use crate::suggest::column_sample::ColumnSample;
 use crate::suggest::idea::Idea;
 use crate::suggest::naming::{in_sql, slug};
-use crate::suggest::sample::{ColumnSample, Sample};
+use crate::suggest::sample::Sample;
 use crate::yaml::Yaml;
 
 const MOST_LISTED: usize = 100;

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::finding::{Finding, Suspects, count, idea};
 use super::formats::layout;
-use crate::suggest::sample::{ColumnSample, NO_VALUE, Sample};
+use crate::suggest::column_sample::{ColumnSample, NO_VALUE};
+use crate::suggest::sample::Sample;
 use crate::yaml::Yaml;
 
 /// Each rare value is compared with each common one.

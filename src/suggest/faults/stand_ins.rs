@@ -4,9 +4,10 @@ use chrono::Datelike;
 
 use super::finding::{Finding, Suspects, count, idea};
 use crate::plan::{MICROS_PER_DAY, Type, Value};
+use crate::suggest::column_sample::ColumnSample;
 use crate::suggest::missing::{is_missing_word, may_be_missing_word};
 use crate::suggest::ranges::SIGNED;
-use crate::suggest::sample::{ColumnSample, Sample};
+use crate::suggest::sample::Sample;
 use crate::yaml::Yaml;
 
 /// In dates with such names, a day far ahead means that there is no end yet.
