@@ -161,9 +161,14 @@ impl Column<'_> {
 
     fn float(&mut self, number: f64) {
         // Outside this range, the two ways to write a float take to exponents at different sizes.
-        if (1e-3..1e15).contains(&number.abs()) {
-            f64::write(&mut self.bytes, number);
-        } else {
+        if !(1e-3..1e15).contains(&number.abs()) {
+            return self.value(&Value::Float(number));
+        }
+        let start = self.bytes.len();
+        f64::write(&mut self.bytes, number);
+        // A long number with few binary places can lie halfway between two shortest spellings, and they round it apart.
+        if self.bytes.len() - start > 15 && (number * f64::from(1 << 30)).fract() == 0.0 {
+            self.bytes.truncate(start);
             self.value(&Value::Float(number));
         }
     }

@@ -124,17 +124,18 @@ fn paths_start_from_the_suite_but_an_override_from_the_current_folder() {
 fn every_rules_own_example_is_a_valid_check() {
     let page = Folder::new().run(&["rules", "--markdown"]).stdout;
     let examples: Vec<&str> = page.lines().filter(|line| line.starts_with("- {rule: ")).collect();
-    let others = "  customers: {path: a.csv}\n  warehouse_orders: {path: a.csv}\n";
+    let others = "  customers: {path: a.csv}\n  warehouse_orders: {path: a.csv}\n  unsubscribed: {path: a.csv}\n";
     let suite = format!(
         "version: 1\ndatasets:\n{others}  orders:\n    path: a.csv\n    checks:\n    {}\n",
         examples.join("\n    ")
     );
-    let csv = "order_id,line,customer_id,email,phone,country,city,status,sku,quantity,total,amount,currency,placed_at,shipped_at\n\
-               1,1,1,a,b,DE,c,new,d,1,2.5,2.5,EUR,2025-12-31,2025-12-31\n";
+    let csv = "order_id,line,customer_id,email,phone,country,city,status,sku,quantity,total,amount,currency,placed_at,shipped_at,\
+               region,note,invoice_number,postcode\n\
+               1,1,1,a,b,DE,c,new,d,1,2.5,2.5,EUR,2025-12-31,2025-12-31,north,e,1,f\n";
     let report = Folder::new().with("a.csv", csv).with("rowcall.yaml", suite).report();
     assert_eq!(
         (report["checks"].as_array().unwrap().len(), &report["summary"]["error"]),
-        (31, &json!(0)),
+        (examples.len(), &json!(0)),
         "{report:#}"
     );
 }

@@ -61,7 +61,8 @@ CHECKS: dict[str, list[tuple[dict[str, Any], list[int] | None]]] = {
 
 
 def in_warehouse(binary: str, engine: Engine, kind: str, column: str, tally: Tally) -> None:
-    datasets, expected = {}, {}
+    datasets: dict[str, Any] = {}
+    expected: dict[str, Any] = {}
     for unnest, checks in CHECKS.items():
         name = f"{kind}_{unnest.removeprefix('p.')}"
         datasets[name] = {

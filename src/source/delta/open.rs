@@ -35,10 +35,12 @@ const LISTED_DELETIONS: u64 = 10_000;
 /// A deletion vector is small, so the wait for it counts for more than its bytes.
 const DELETION_VECTORS_AT_ONCE: usize = 16;
 
+type KeepPartition<'a> = dyn Fn(&[(Field, Value)]) -> bool + 'a;
+
 /// What says that a file need not be opened.
 pub struct Filter<'a> {
     /// Whether a file with these partition values is wanted.
-    pub keep: &'a dyn Fn(&[(Field, Value)]) -> bool,
+    pub keep: &'a KeepPartition<'a>,
     /// Conditions over these fields, all of which each wanted row meets.
     pub terms: &'a dyn Fn(Vec<Field>) -> Vec<Expr>,
 }

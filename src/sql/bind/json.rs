@@ -148,7 +148,7 @@ impl Binder<'_> {
             _ if name.ends_with("PARSE_JSON") => fail!("{name} takes (text)"),
             [_, key] if name == "GET" => vec![self.step(key)?],
             // PostgreSQL takes one key here, and Snowflake a path.
-            [_, path] if !name.starts_with("JSONB") && !(takes_keys && self.setting.dialect == Dialect::Postgres) => {
+            [_, path] if !(name.starts_with("JSONB") || takes_keys && self.setting.dialect == Dialect::Postgres) => {
                 parse_path(quoted_text(&self.expr(path)?, "the path")?)?
             }
             [_, ref keys @ ..] if takes_keys && !keys.is_empty() => {

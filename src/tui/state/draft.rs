@@ -31,6 +31,7 @@ pub struct MenuItem {
 
 /// What Enter does on a line of a draft.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a draft has only a few lines")]
 pub enum Choice {
     Acknowledge(DecisionScope),
     /// Opens a prompt with this text in it.
