@@ -89,8 +89,11 @@ impl Session {
         })?;
         let (first, database) = opened.map_err(|error: adbc_core::error::Error| {
             // No cell has been read yet, so the cause needs no masking.
-            let failure =
-                Error::new(format!("the connection '{name}' could not be opened: {}", profile.cause(&error.message)));
+            let failure = Error::new(format!(
+                "the connection '{}' could not be opened: {}",
+                profile.name,
+                profile.cause(&error.message)
+            ));
             driver::advice_on_opening(name, &error).into_iter().fold(failure, Error::with_help)
         })?;
         log::debug!("opened the connection '{}' with the {name} driver in {:.3?}", profile.name, started.elapsed());

@@ -261,6 +261,8 @@ fn a_nested_member_is_masked_with_its_parents_and_in_queries_but_not_its_sibling
 #[test]
 fn a_suggested_suite_and_a_diff_hold_no_values() {
     let folder = folder("");
+    // Or else `rowcall t.csv` would use it.
+    std::fs::remove_file(folder.join("rowcall.yaml")).unwrap();
     folder.write("new.csv", table().replace("zqx-a", "zqx-c"));
     for arguments in [
         &["init", "t.csv"][..],

@@ -291,7 +291,8 @@ def faults(binary: str, case: Case, folder: Path) -> Iterator[str]:
     if ours.column_names != theirs.column_names:
         yield f"columns {ours.column_names} against {theirs.column_names}"
         return
-    types = [column["type"] for column in report["datasets"][0]["fields"]]
+    # The members of nested columns come last, and are not exported by themselves.
+    types = [column["type"] for column in report["datasets"][0]["fields"][: ours.num_columns]]
     zone = str(case.read.get("timezone", "UTC"))
     for mine, other in zip(comparable(ours, types, zone), comparable(theirs, types, zone), strict=True):
         if mine != other:
