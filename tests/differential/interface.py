@@ -102,7 +102,7 @@ def browse(terminal: Terminal) -> None:
     terminal.find("IT'", next(it for it in by_text if "it'" in (rows[it - 1]["s"] or "")))
     terminal.find("2.5", next(it for it in by_text if rows[it - 1]["f"] in (2.5, -2.5)))
     terminal.press("&id > 20\r", lambda: terminal.ids() == [it for it in by_text if it > 20])
-    terminal.press("0llp", lambda: re.search(r"'number' +33% ", terminal.text()))
+    terminal.press("0llp", lambda: re.search(r"'number' +4 +33% ", terminal.text()))
 
 
 def compare(cases: Cases, engine: Engine, tally: Tally) -> None:
