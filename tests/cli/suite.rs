@@ -130,8 +130,8 @@ fn every_rules_own_example_is_a_valid_check() {
         examples.join("\n    ")
     );
     let csv = "order_id,line,customer_id,email,phone,country,city,status,sku,quantity,total,amount,currency,placed_at,shipped_at,\
-               region,note,invoice_number,postcode\n\
-               1,1,1,a,b,DE,c,new,d,1,2.5,2.5,EUR,2025-12-31,2025-12-31,north,e,1,f\n";
+               region,note,invoice_number,postcode,seconds\n\
+               1,1,1,a,b,DE,c,new,d,1,2.5,2.5,EUR,2025-12-31,2025-12-31,north,e,1,f,1\n";
     let report = Folder::new().with("a.csv", csv).with("rowcall.yaml", suite).report();
     assert_eq!(
         (report["checks"].as_array().unwrap().len(), &report["summary"]["error"]),
