@@ -12,7 +12,8 @@ from warehouse import in_warehouse
 
 PART = "split"
 SIDES = ("passed", "failed")
-LOADS = group_cases.TABLES["loads"]
+# Few rows, since ZetaSQL runs a subquery again for each one.
+LOADS = group_cases.TABLES["loads"].slice(0, 40)
 TABLES = {"numbered_loads": LOADS.append_column("id", [list(range(len(LOADS)))])}
 CHECKS: list[Json] = [
     {"rule": "not_null", "field": "email", "coverage": "50%"},
