@@ -21,6 +21,7 @@ LIMITATIONS: list[Limitation] = [
         "fakesnow", r"CAST\(single AS", r"0\.1", "Snowflake has no 32-bit floats, so its table holds other values"
     ),
     Limitation("spark", r"DATEDIFF\(HOUR", r"Decimal\('1'\), Decimal\('1'\)", "it counts in the session's zone"),
+    Limitation("zetasql", r"AS INT\)", "Type not found: INT", "it lacks the name INT, which BigQuery has for INT64"),
     Limitation("fakesnow", "REGEXP_REPLACE", "additional parameters", "it has no REGEXP_REPLACE of the first match"),
     Limitation("fakesnow", r"^\(\s*SELECT", "crashed", "it crashes on a statement that starts with a parenthesis"),
     Limitation(
