@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::error::{Result, fail};
 use crate::history::History;
 use crate::run::{self, CheckRun, Run};
-use crate::runtime::Progress;
+use crate::runtime::{Progress, memory};
 use crate::suite::{Overrides, ReadFlags, Suite};
 use crate::text::printable;
 
@@ -41,6 +41,9 @@ pub struct Globals {
     /// Mask the values of every field, as `sensitive` does for some; exports keep them
     #[arg(long, global = true)]
     pub no_values: bool,
+    /// Plan for this much memory, as in 4GB; by default, what the container, the process limits and the machine allow
+    #[arg(long, global = true, value_name = "SIZE", value_parser = memory::parse_size)]
+    pub memory: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]

@@ -93,6 +93,9 @@ pub fn main() -> ExitCode {
     if arguments.globals.debug {
         crate::runtime::debug::enable();
     }
+    if let Some(bytes) = arguments.globals.memory {
+        crate::runtime::memory::set_limit(bytes);
+    }
     if arguments.globals.no_values {
         crate::error::masking::hide_all();
     }

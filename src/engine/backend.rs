@@ -30,8 +30,14 @@ pub struct Engine {
     sources: Sources,
 }
 
-/// The keys that references look up, by the target's rows and key fields.
-type Targets<'a> = IndexMap<(&'a Scope, &'a [Expr]), Result<Arc<KeySet>>>;
+/// Some rows and their key fields.
+type Keyed<'a> = (&'a Scope, &'a [Expr]);
+
+/// The keys that references look up, by the side that asks and the target.
+type Targets<'a> = IndexMap<[Keyed<'a>; 2], Result<Arc<KeySet>>>;
+
+/// Against a target with this many times its rows, a dataset's own keys are gathered first.
+const LARGE_TARGET: usize = 4;
 
 type ScopedTask = (Scope, Result<Task>);
 
@@ -105,19 +111,32 @@ impl Engine {
 
     /// They must be complete before the first row is checked against them.
     fn targets<'a>(&self, probes: &'a [Probe], progress: &Progress) -> Targets<'a> {
-        let wanted = probes.iter().flat_map(Probe::counted).filter_map(|rows| match rows {
-            Rows::Orphaned { target, target_keys, .. } | Rows::Matched { target, target_keys, .. } => {
-                Some((target, &target_keys[..]))
-            }
-            _ => None,
-        });
-        let wanted: IndexSet<_> = wanted.collect();
-        let tasks = wanted.iter().map(|(scope, keys)| ((*scope).clone(), Ok(Task::Index(keys.to_vec()))));
-        let indexes = self.scan(tasks.collect(), progress).into_iter().map(|gathered| match gathered? {
+        let sides = |probe: &'a Probe| probe.counted().into_iter().filter_map(|rows| sides(probe.scope(), rows));
+        let wanted: IndexSet<[Keyed; 2]> = probes.iter().flat_map(sides).collect();
+        let rows = |(scope, _): &Keyed| {
+            self.sources.of(&scope.table).map_or(0, |source| source.parts().iter().map(|part| part.rows).sum())
+        };
+        let is_lopsided = |[own, target]: &&[Keyed; 2]| rows(own) * LARGE_TARGET < rows(target);
+        let lopsided: Vec<&[Keyed; 2]> = wanted.iter().filter(is_lopsided).collect();
+        let asked = self.indexes(lopsided.iter().map(|[own, _]| (*own, None)), progress);
+        // An error in the keys that ask comes back when they are looked up.
+        let asked: IndexMap<_, _> = lopsided.into_iter().zip(asked.into_iter().map(Result::ok)).collect();
+        let targets = wanted.iter().map(|sides| (sides[1], asked.get(&sides).cloned().flatten()));
+        wanted.iter().copied().zip(self.indexes(targets, progress)).collect()
+    }
+
+    fn indexes<'a>(
+        &self,
+        wanted: impl Iterator<Item = (Keyed<'a>, Option<Arc<KeySet>>)>,
+        progress: &Progress,
+    ) -> Vec<Result<Arc<KeySet>>> {
+        let tasks =
+            wanted.map(|((scope, keys), among)| (scope.clone(), Ok(Task::Index { keys: keys.to_vec(), among })));
+        let index = |gathered: Result<Gathered>| match gathered? {
             Gathered::Index(index) => Ok(index),
             _ => Err(mismatch()),
-        });
-        wanted.into_iter().zip(indexes).collect()
+        };
+        self.scan(tasks.collect(), progress).into_iter().map(index).collect()
     }
 
     fn local_rows(&self, selection: &Selection, gathered: Gathered, progress: &Progress) -> Result<LocalRows> {
@@ -146,6 +165,16 @@ impl Engine {
             Some(condition) => rows.narrow(condition.clone(), progress),
             None => Ok(rows),
         }
+    }
+}
+
+/// Of a reference: the side that asks, and the target.
+fn sides<'a>(scope: &'a Scope, rows: &'a Rows) -> Option<[Keyed<'a>; 2]> {
+    match rows {
+        Rows::Orphaned { keys, target, target_keys, .. } | Rows::Matched { keys, target, target_keys, .. } => {
+            Some([(scope, keys), (target, target_keys)])
+        }
+        _ => None,
     }
 }
 
@@ -183,9 +212,9 @@ fn tasks_of(probe: &Probe, targets: &Targets) -> Vec<ScopedTask> {
             )
         }
         Measure::Count(rows) => {
-            let Selection { scope, rows, .. } = aggregation.selection(rows);
-            let task = rows_task(&rows, &scope, targets);
-            (scope, task)
+            let selection = aggregation.selection(rows);
+            let task = rows_task(&selection.rows, scope, targets);
+            (selection.scope, task)
         }
     };
     if groups.is_empty() {
@@ -214,7 +243,7 @@ fn rows_task(rows: &Rows, scope: &Scope, targets: &Targets) -> Result<Task> {
         Rows::UnlikePeers(peers) => Task::Peers(PeerTask::new(peers, &scope.table)),
         Rows::Orphaned { keys, target, target_keys, nulls_fail }
         | Rows::Matched { keys, target, target_keys, nulls_fail } => {
-            let index = targets[&(target, &target_keys[..])].clone()?;
+            let index = targets[&[(scope, &keys[..]), (target, &target_keys[..])]].clone()?;
             let wants_matches = matches!(rows, Rows::Matched { .. });
             Task::LookUp { keys: keys.clone(), index, nulls_fail: *nulls_fail, wants_matches }
         }

@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use polars::chunked_array::ops::row_encode::_get_rows_encoded_unordered;
 use polars::prelude::{BooleanChunked, Column, DataFrame, GroupsIndicator};
 use polars_arrow::array::BinaryArray;
 use polars_arrow::bitmap::Bitmap;
@@ -13,7 +12,7 @@ use roaring::RoaringBitmap;
 use super::frequencies::{PartCounts, RowSample, ValueCounts, row_hashes};
 use super::lower::truths;
 use super::statistic::Partial;
-use super::values::{indices, to_values};
+use super::values::{encoded, indices, to_values};
 use crate::backend::mismatch;
 use crate::error::Result;
 use crate::plan::{AggregateFunction, Aggregation, Expr, Measure, Rows, Total, Type, Value};
@@ -120,7 +119,7 @@ impl PartGroups {
         let firsts = indices(members.iter().map(|rows| rows[0]).collect());
         let keys = keys.into_iter().map(|(key, ty)| Ok((key.take(&firsts)?, ty))).collect::<Result<Vec<_>>>()?;
         let columns: Vec<Column> = keys.iter().map(|(key, _)| key.clone()).collect();
-        Ok(Self { group_of, members, keys, encoded_keys: _get_rows_encoded_unordered(&columns)?.into_array() })
+        Ok(Self { group_of, members, keys, encoded_keys: encoded(&columns)? })
     }
 
     fn measure(&self, measure: &GroupMeasure<usize>, scope: &Bitmap, evaluated: &Evaluated) -> Result<PartMeasure> {

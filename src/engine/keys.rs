@@ -1,11 +1,10 @@
-//! Exact sets of keys that all cores fill at once. Their memory follows the distinct keys, not the rows.
+//! Exact sets of keys that all cores fill at once. Their memory follows the distinct keys, and past the budget they spill.
 
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use foldhash::quality::RandomState;
-use polars::chunked_array::ops::row_encode::_get_rows_encoded_unordered;
 use polars::prelude::{Column, DataType};
 use polars_arrow::array::BinaryArray;
 use polars_arrow::bitmap::{Bitmap, MutableBitmap};
@@ -14,6 +13,8 @@ use roaring::RoaringBitmap;
 
 use super::parallel::{self, locked};
 use super::shard::{Index, Key, KeyEntry, Shard};
+use super::spill::Spill;
+use super::values::encoded;
 use crate::error::Result;
 use crate::runtime::Progress;
 
@@ -43,7 +44,7 @@ impl Keys {
                 let words = column.to_physical_repr().cast(&DataType::Int64)?;
                 Encoded::Words(words.i64()?.data_views().collect::<Vec<_>>().concat())
             }
-            _ => Encoded::Bytes(_get_rows_encoded_unordered(columns)?.into_array()),
+            _ => Encoded::Bytes(encoded(columns)?),
         };
         Ok(Self { encoded, complete })
     }
@@ -96,6 +97,9 @@ pub struct KeyTable {
     shards: Vec<Mutex<Shard>>,
     rows: usize,
     repeated: Option<RowFlags>,
+    /// Off where each row's own entry is needed.
+    merges: bool,
+    spill: Spill,
 }
 
 /// What is left of a [`KeyTable`] once its keys are dropped.
@@ -117,13 +121,39 @@ pub enum KeySet {
         hasher: RandomState,
         shards: Vec<(Shard, Index)>,
     },
+    /// Too large for memory. The keys to look up are gathered in the same shards, which are then compared one by one.
+    Spilled(KeyTable),
 }
 
 impl KeyTable {
     /// For a dataset of this many rows. `with_rows` asks for [`Grouping::repeated_rows`].
     pub fn new(rows: usize, with_rows: bool) -> Self {
         let shards = (0..=SHARDS).map(|_| Mutex::default()).collect();
-        Self { hasher: RandomState::default(), shards, rows, repeated: with_rows.then(|| RowFlags::new(rows)) }
+        let repeated = with_rows.then(|| RowFlags::new(rows));
+        Self { hasher: RandomState::default(), shards, rows, repeated, merges: true, spill: Spill::for_keys() }
+    }
+
+    /// For the keys of a dataset of this many rows, which [`KeyTable::look_up`] will look for in this one.
+    pub fn for_asking(&self, rows: usize) -> Self {
+        Self { hasher: self.hasher.clone(), merges: false, ..Self::new(rows, false) }
+    }
+
+    /// The rows among `asked` whose key it has, or those whose key it lacks.
+    pub fn look_up(&self, asked: Self, wants_matches: bool, progress: &Progress) -> Result<RoaringBitmap> {
+        let found = RowFlags::new(asked.rows);
+        parallel::map(&Vec::from_iter(self.shards.iter().zip(&asked.shards)), progress, |(own, asked)| {
+            let mut own = locked(own).loaded(&self.hasher, &|_| {})?;
+            let index = own.merge(&self.hasher, &|_| {});
+            let look_up = |asked: &Shard| {
+                let is_wanted =
+                    |(key, _): &(Key, u32)| own.contains(&index, key.hashed(&self.hasher), *key) == wants_matches;
+                asked.keys().filter(is_wanted).for_each(|(_, row)| found.set(row));
+            };
+            let asked = std::mem::take(&mut *locked(asked));
+            look_up(&asked);
+            asked.spilled().try_for_each(|piece| piece.map(|piece| look_up(&piece)))
+        })?;
+        Ok(found.into_rows())
     }
 
     fn note_repeat(&self) -> impl Fn(u32) {
@@ -131,7 +161,7 @@ impl KeyTable {
     }
 
     /// Adds the chosen rows of a part that starts at `first_row`.
-    pub fn add(&self, keys: &Keys, chosen: &Bitmap, first_row: u32) {
+    pub fn add(&self, keys: &Keys, chosen: &Bitmap, first_row: u32) -> Result<()> {
         let entry =
             |_, key: Key, row| KeyEntry::word(if let Key::Word(word) = key { word } else { 0 }, first_row + row);
         match &keys.encoded {
@@ -144,35 +174,44 @@ impl KeyTable {
         }
     }
 
-    fn fill<T>(&self, first_row: u32, sharded: Vec<Vec<T>>, put: impl Fn(&mut Shard, &[T])) {
+    fn fill<T>(&self, first_row: u32, sharded: Vec<Vec<T>>, put: impl Fn(&mut Shard, &[T])) -> Result<()> {
         let most = self.rows / SHARDS * 21 / 20 + 100;
         // Threads start at different shards, or they would queue behind each other all the way.
         let start = self.hasher.hash_one(first_row) as usize % sharded.len();
         for index in (start..sharded.len()).chain(0..start).filter(|index| !sharded[*index].is_empty()) {
             let mut shard = locked(&self.shards[index]);
-            shard.prepare(sharded[index].len(), most, &self.hasher, &self.note_repeat());
+            if self.merges {
+                shard.prepare(sharded[index].len(), most, &self.hasher, &self.note_repeat());
+            }
             put(&mut shard, &sharded[index]);
+            shard.settle(&self.spill)?;
         }
+        Ok(())
     }
 
     /// Merges each shard for the last time, and hands it over.
     fn drain<T: Send>(&self, progress: &Progress, digest: impl Fn(Shard, Index) -> T + Sync) -> Result<Vec<T>> {
         parallel::map(&self.shards, progress, |shard| {
             let mut shard = std::mem::take(&mut *locked(shard));
+            if shard.has_spilled() {
+                shard = shard.loaded(&self.hasher, &self.note_repeat())?;
+            }
             let index = shard.merge(&self.hasher, &self.note_repeat());
             Ok(digest(shard, index))
         })
     }
 
     pub fn into_grouping(self, progress: &Progress) -> Result<Grouping> {
-        let digests = self.drain(progress, |shard, _| {
+        let first_rows = Mutex::new(MutableBitmap::from_len_zeroed(self.rows));
+        let repeats = self.drain(progress, |shard, _| {
             let repeats = shard.entries().iter().filter(|entry| entry.count > 1);
             let repeats: Vec<_> = repeats.map(|entry| (entry.first_row, entry.count)).collect();
-            (Vec::from_iter(shard.entries().iter().map(|entry| entry.first_row)), repeats)
+            let mut first_rows = locked(&first_rows);
+            shard.entries().iter().for_each(|entry| first_rows.set(entry.first_row as usize, true));
+            repeats
         })?;
-        let mut first_rows = MutableBitmap::from_len_zeroed(self.rows);
-        digests.iter().flat_map(|(firsts, _)| firsts).for_each(|row| first_rows.set(*row as usize, true));
-        let mut repeats: Vec<_> = digests.into_iter().flat_map(|(_, repeats)| repeats).collect();
+        log::debug!("{} bytes of keys went to disk", self.spill.bytes_on_disk());
+        let (first_rows, mut repeats) = (std::mem::take(&mut *locked(&first_rows)), repeats.concat());
         repeats.par_sort_unstable_by_key(|(first_row, _)| *first_row);
         Ok(Grouping {
             first_rows: Arc::new(row_numbers(&first_rows.freeze(), 0)),
@@ -182,6 +221,10 @@ impl KeyTable {
     }
 
     pub fn into_set(self, progress: &Progress) -> Result<KeySet> {
+        if self.spill.bytes_on_disk() > 0 {
+            log::debug!("{} bytes of keys to look others up in went to disk", self.spill.bytes_on_disk());
+            return Ok(KeySet::Spilled(self));
+        }
         let shards = self.drain(progress, |shard, index| (shard, index))?;
         let words = || shards.iter().flat_map(|(shard, _)| shard.words());
         Ok(match (words().min(), words().max()) {
@@ -213,8 +256,12 @@ impl RowFlags {
 }
 
 impl KeySet {
-    /// Those of the chosen rows whose key it lacks. None of them may have a NULL key.
-    pub fn missing(&self, keys: &Keys, chosen: &Bitmap) -> Bitmap {
+    pub fn spilled(&self) -> Option<&KeyTable> {
+        if let Self::Spilled(table) = self { Some(table) } else { None }
+    }
+
+    /// Those of the chosen rows whose key it lacks, unless it has spilled. None of them may have a NULL key.
+    pub fn missing(&self, keys: &Keys, chosen: &Bitmap) -> Option<Bitmap> {
         let mut missing = MutableBitmap::from_len_zeroed(chosen.len());
         match self {
             Self::Dense { least, present } => each_set_bit(chosen, |row| {
@@ -231,8 +278,9 @@ impl KeySet {
                     absent.for_each(|(_, row)| missing.set(*row as usize, true));
                 }
             }
+            Self::Spilled(_) => return None,
         }
-        missing.freeze()
+        Some(missing.freeze())
     }
 }
 
@@ -250,24 +298,6 @@ pub fn row_numbers(mask: &Bitmap, first_row: u32) -> RoaringBitmap {
     let done = whole_bytes * 8;
     rows.extend(mask.clone().sliced(done, length - done).true_idx_iter().map(|row| first_row + (done + row) as u32));
     rows
-}
-
-/// Numbers the distinct keys from 0 as they first appear. Gives each row's number, and each number's first row.
-pub fn number_groups(columns: &[Column], height: usize) -> Result<(Vec<u32>, Vec<u32>)> {
-    if columns.is_empty() {
-        return Ok((vec![0; height], (0..height.min(1) as u32).collect()));
-    }
-    let encoded = _get_rows_encoded_unordered(columns)?.into_array();
-    let mut numbers = hashbrown::HashMap::new();
-    let mut firsts = Vec::new();
-    let number = |(row, key)| {
-        *numbers.entry(key).or_insert_with(|| {
-            firsts.push(row as u32);
-            firsts.len() as u32 - 1
-        })
-    };
-    let groups = encoded.values_iter().enumerate().map(number).collect();
-    Ok((groups, firsts))
 }
 
 #[cfg(test)]
@@ -296,7 +326,7 @@ mod tests {
             let table = KeyTable::new(6, true);
             for start in [4, 2, 0] {
                 let keys = Keys::of(&[to_column(&values[start..start + 2], values[0].ty())]).unwrap();
-                table.add(&keys, &Bitmap::new_with_value(true, 2), start as u32);
+                table.add(&keys, &Bitmap::new_with_value(true, 2), start as u32).unwrap();
             }
             let grouping = table.into_grouping(&Progress::default()).unwrap();
             assert_eq!(grouping.repeats, [(0, 2), (1, 2)]);
@@ -306,17 +336,21 @@ mod tests {
     }
 
     #[test]
-    fn counts_survive_many_merges() {
+    fn counts_survive_many_merges_and_spills() {
         let number = |row: usize| if row.is_multiple_of(5) { row } else { row * 7 % 1009 * 5 + 1 } as i64;
         let spellings: [fn(i64) -> Value; 2] = [Value::Integer, |n| Value::Text(format!("key {n}"))];
-        for spell in spellings {
+        for (spell, budget) in
+            spellings.into_iter().flat_map(|spell| [(spell, 0), (spell, 99_000), (spell, usize::MAX)])
+        {
             // Told of too few rows, it merges early and often.
-            let (table, rows) = (KeyTable { rows: 0, ..KeyTable::new(50_000, true) }, Vec::from_iter(0..50_000));
+            let table = KeyTable { rows: 0, spill: Spill::within(budget), ..KeyTable::new(50_000, true) };
+            let rows = Vec::from_iter(0..50_000);
             for part in rows.chunks(777).rev() {
                 let values = Vec::from_iter(part.iter().map(|row| spell(number(*row))));
                 let keys = Keys::of(&[to_column(&values, values[0].ty())]).unwrap();
-                table.add(&keys, &Bitmap::new_with_value(true, part.len()), part[0] as u32);
+                table.add(&keys, &Bitmap::new_with_value(true, part.len()), part[0] as u32).unwrap();
             }
+            assert_eq!(table.spill.bytes_on_disk() > 0, budget < usize::MAX);
             let grouping = KeyTable { rows: 50_000, ..table }.into_grouping(&Progress::default()).unwrap();
             assert_eq!((grouping.first_rows.len(), grouping.repeats.len()), (11_009, 1009));
             assert_eq!(grouping.repeats.iter().map(|(_, count)| count).sum::<u32>(), 40_000);
@@ -339,13 +373,14 @@ mod tests {
             };
             let (table, known) = (KeyTable::new(100, false), Vec::from_iter((0..60_000).step_by(3)));
             for part in known.chunks(999) {
-                table.add(&keys(part), &Bitmap::new_with_value(true, part.len()), 0);
+                table.add(&keys(part), &Bitmap::new_with_value(true, part.len()), 0).unwrap();
             }
             let asked = Vec::from_iter(-70..60_070);
             let missing = table
                 .into_set(&Progress::default())
                 .unwrap()
-                .missing(&keys(&asked), &Bitmap::new_with_value(true, asked.len()));
+                .missing(&keys(&asked), &Bitmap::new_with_value(true, asked.len()))
+                .unwrap();
             assert!(missing.iter().eq(asked.iter().map(|n| n % 3 != 0 || !(0..60_000).contains(n))));
         }
     }

@@ -8,10 +8,12 @@ use polars::prelude::{self as pl, *};
 use polars_arrow::array::{Array, BooleanArray};
 use polars_arrow::bitmap::Bitmap;
 
-use super::values::{dtype, to_column, to_values};
+use super::numbering::few_texts;
+use super::values::{dtype, indices, to_column, to_values};
 use super::{matcher, scalar, text, vector};
 use crate::error::Result;
 use crate::plan::{self, Arithmetic, CastMode, Comparison, Expr, Function, LikePart, Node, Storage, Type, Value};
+use crate::source::admit_texts;
 
 /// Below this, preparing to test text quickly takes longer than it saves.
 const MANY_ROWS: usize = 1000;
@@ -64,6 +66,9 @@ pub fn truths(column: &Column) -> Result<Bitmap> {
 }
 
 pub fn filtered(frame: &DataFrame, keep: Bitmap) -> Result<DataFrame> {
+    if keep.unset_bits() == 0 {
+        return Ok(frame.clone());
+    }
     Ok(frame.filter_seq(&BooleanChunked::from_bitmap(PlSmallStr::EMPTY, keep))?)
 }
 
@@ -142,7 +147,10 @@ impl Lowering<'_> {
                 })
             }
             Node::Call(Function::Concat, arguments) => {
-                concat_str(Vec::from_iter(arguments.iter().map(lower)), "", false)
+                let admitted =
+                    |column: Column| admit_texts(std::slice::from_ref(&column)).map(|()| column).map_err(compute_error);
+                let operands = arguments.iter().map(|each| lower(each).map(admitted, |_, field| Ok(field.clone())));
+                concat_str(Vec::from_iter(operands), "", false)
             }
             Node::Call(function @ (Function::StartsWith | Function::EndsWith | Function::Contains), arguments)
                 if let Some(Value::Text(needle)) = arguments[1].as_literal() =>
@@ -233,12 +241,25 @@ impl Lowering<'_> {
         }
         let (raise, expr, ty) = (!matches!(errors, Errors::Ignore), expr.clone(), expr.ty);
         let calculate = move |columns: &mut [Column]| {
-            let operands = Some(&columns[..types.len()]).filter(|all| all.iter().any(|column| column.len() > 1));
-            let whole = operands.and_then(|operands| vector::apply(&expr, operands));
-            whole.map_or_else(|| apply_by_row(&expr, columns, &types, raise).map_err(compute_error), Ok)
+            let calculate = |columns: &[Column]| {
+                admit_texts(columns)?;
+                let operands = Some(&columns[..types.len()]).filter(|all| all.iter().any(|column| column.len() > 1));
+                let whole = operands.and_then(|operands| vector::apply(&expr, operands));
+                whole.map_or_else(|| apply_by_row(&expr, columns, &types, raise), Ok)
+            };
+            once_for_each_text(&columns[..types.len()], calculate)
+                .map_or_else(|| calculate(columns).map_err(compute_error), Ok)
         };
         map_multiple(calculate, inputs, output(ty))
     }
+}
+
+/// For a column of few texts, with constants as the other operands. An error is left to the calculation of all rows,
+/// which knows those that are shielded from it.
+fn once_for_each_text(operands: &[Column], calculate: impl Fn(&[Column]) -> Result<Column>) -> Option<Column> {
+    let (first, rest) = operands.split_first().filter(|(_, rest)| rest.iter().all(|column| column.len() == 1))?;
+    let (texts, positions) = few_texts(first.str().ok()?)?;
+    calculate(&[&[texts], rest].concat()).ok()?.take(&indices(positions)).ok()
 }
 
 /// A column more than there are types is the guard. A column of one row stands for all rows.

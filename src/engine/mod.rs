@@ -11,6 +11,7 @@ mod inspect;
 mod keys;
 mod lower;
 mod matcher;
+mod numbering;
 mod parallel;
 mod parts;
 mod pass;

@@ -41,7 +41,11 @@ pub enum Task<E = Expr> {
         with_rows: bool,
     },
     /// Keeps the keys, for another dataset's `LookUp`.
-    Index(Vec<E>),
+    Index {
+        keys: Vec<E>,
+        /// All that will be looked up, where those are few. No others are kept.
+        among: Option<Arc<KeySet>>,
+    },
     LookUp {
         keys: Vec<E>,
         index: Arc<KeySet>,
@@ -60,7 +64,7 @@ impl Task<usize> {
             Self::Groups { keys, measures, .. } => {
                 keys.iter().chain(measures.iter().flat_map(GroupMeasure::exprs)).copied().collect()
             }
-            Self::Keys { keys, .. } | Self::Index(keys) | Self::LookUp { keys, .. } => keys.clone(),
+            Self::Keys { keys, .. } | Self::Index { keys, .. } | Self::LookUp { keys, .. } => keys.clone(),
             Self::Peers(task) => task.columns.clone(),
         }
     }
@@ -131,7 +135,7 @@ impl Pass {
                 measures: measures.into_iter().map(|measure| measure.numbered(&mut number)).collect(),
                 with_rows,
             },
-            Task::Index(keys) => Task::Index(keys.into_iter().map(number).collect()),
+            Task::Index { keys, among } => Task::Index { keys: keys.into_iter().map(number).collect(), among },
             Task::LookUp { keys, index, nulls_fail, wants_matches } => {
                 Task::LookUp { keys: keys.into_iter().map(number).collect(), index, nulls_fail, wants_matches }
             }
@@ -153,8 +157,11 @@ impl Pass {
         let lowered: Vec<pl::Expr> = self.exprs.iter().map(lowered).collect();
         let rows: usize = source.parts().iter().map(|part| part.rows).sum();
         let start = |(position, (_, task)): (usize, &(_, Task<usize>))| TaskState {
-            keys: matches!(task, Task::Keys { .. } | Task::Index(_))
-                .then(|| KeyTable::new(rows, self.with_rows.contains(&position))),
+            keys: match task {
+                Task::Keys { .. } | Task::Index { .. } => Some(KeyTable::new(rows, self.with_rows.contains(&position))),
+                Task::LookUp { index, .. } => index.spilled().map(|table| table.for_asking(rows)),
+                _ => None,
+            },
             groups: Mutex::new(GroupTable::new(matches!(task, Task::Groups { with_rows: true, .. }).then_some(rows))),
             ..TaskState::default()
         };
@@ -235,6 +242,7 @@ impl Pass {
             None => Bitmap::new_with_value(true, height),
         };
         let complete = |keys: &Keys| keys.complete.as_ref().map_or_else(|| scope.clone(), |complete| complete & &scope);
+        let add = |keys: &Keys, chosen: &Bitmap| state.keys.as_ref().ok_or_else(mismatch)?.add(keys, chosen, first_row);
         let rows = match task {
             Task::Select(None) => row_numbers(&scope, first_row),
             Task::Select(Some(condition)) => {
@@ -258,12 +266,15 @@ impl Pass {
                     PartTotals::of(keys, measures, &scope, &|expr| Ok((results[expr].clone()?, self.ty(expr))))?;
                 return locked(&state.groups).add(part, Some((first_row, totals)));
             }
-            Task::Keys { keys, .. } | Task::Index(keys) => {
+            Task::Keys { keys, skip_nulls, .. } => {
                 let keys = keys_of(keys)?;
-                let keep_nulls = matches!(task, Task::Keys { skip_nulls: false, .. });
-                let chosen = if keep_nulls { scope.clone() } else { complete(&keys) };
-                state.keys.as_ref().ok_or_else(mismatch)?.add(&keys, &chosen, first_row);
-                return Ok(());
+                return add(&keys, &if *skip_nulls { complete(&keys) } else { scope.clone() });
+            }
+            Task::Index { keys, among } => {
+                let keys = keys_of(keys)?;
+                let complete = complete(&keys);
+                let unasked = among.as_ref().and_then(|asked| asked.missing(&keys, &complete));
+                return add(&keys, &unasked.map_or_else(|| complete.clone(), |unasked| &complete ^ &unasked));
             }
             Task::Peers(task) => {
                 let columns = task.columns.iter().map(|column| results[*column].clone()).collect::<Result<Vec<_>>>()?;
@@ -272,8 +283,11 @@ impl Pass {
             Task::LookUp { keys, index, nulls_fail, wants_matches } => {
                 let keys = keys_of(keys)?;
                 let complete = complete(&keys);
-                let missing = index.missing(&keys, &complete);
-                let failed = if *wants_matches { &complete ^ &missing } else { missing };
+                let failed = match index.missing(&keys, &complete) {
+                    Some(missing) if *wants_matches => &complete ^ &missing,
+                    Some(missing) => missing,
+                    None => add(&keys, &complete).map(|()| Bitmap::new_zeroed(height))?,
+                };
                 row_numbers(&if *nulls_fail { &failed | &(&scope ^ &complete) } else { failed }, first_row)
             }
         };
@@ -293,6 +307,10 @@ impl Pass {
         }
         let rows = std::mem::take(&mut *locked(&state.rows));
         Ok(match task {
+            Task::LookUp { index, wants_matches, .. } if let Some(table) = index.spilled() => {
+                let asked = state.keys.ok_or_else(mismatch)?;
+                Gathered::Rows(Arc::new(rows | table.look_up(asked, *wants_matches, progress)?))
+            }
             Task::Select(_) | Task::LookUp { .. } => Gathered::Rows(Arc::new(rows)),
             Task::Statistic(statistic, value) => {
                 let mut partials = locked(&state.partials);
@@ -309,7 +327,7 @@ impl Pass {
                 Gathered::Rows(Arc::new(task.finish(state.peers, ty, source, progress)?))
             }
             Task::Keys { .. } => Gathered::Keys(Arc::new(state.keys.ok_or_else(mismatch)?.into_grouping(progress)?)),
-            Task::Index(_) => Gathered::Index(Arc::new(state.keys.ok_or_else(mismatch)?.into_set(progress)?)),
+            Task::Index { .. } => Gathered::Index(Arc::new(state.keys.ok_or_else(mismatch)?.into_set(progress)?)),
         })
     }
 }

@@ -6,15 +6,15 @@ use std::sync::Mutex;
 
 use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashTable};
-use polars::chunked_array::ops::row_encode::{_get_rows_encoded, _get_rows_encoded_unordered};
 use polars::prelude::{BooleanChunked, Column, DataType};
 use polars_arrow::bitmap::Bitmap;
 use rayon::slice::ParallelSliceMut;
 use roaring::RoaringBitmap;
 
-use super::keys::{number_groups, row_numbers};
+use super::keys::row_numbers;
+use super::numbering::number_groups;
 use super::parallel::{self, locked};
-use super::values::indices;
+use super::values::{encoded, encoded_in_order, indices};
 use crate::backend::mismatch;
 use crate::error::{Result, invalid};
 use crate::plan::{Expr, NullRows, PeerTest, Peers, Table, Type, Value};
@@ -135,7 +135,7 @@ impl PeerTask<usize> {
             return Ok(());
         }
         let values = value.take(&indices(firsts))?;
-        let (present, encoded) = (values.rechunk_validity(), _get_rows_encoded_unordered(&[values])?.into_array());
+        let (present, encoded) = (values.rechunk_validity(), encoded(&[values])?);
         let mut counts = vec![0; partitions.len()];
         locals.iter().for_each(|local| counts[*local as usize] += 1);
         let (mut votes, mut key, mut numbers) = (locked(&state.votes), Vec::new(), Vec::new());
@@ -224,7 +224,7 @@ impl PeerTask<usize> {
             let column = |position: &usize| Ok(frame.column(&source.fields()[*position].name)?.clone());
             let columns = self.tie_breakers.iter().map(column).collect::<Result<Vec<Column>>>()?;
             let [descending, nulls_last] = [false, true].map(|flag| vec![flag; columns.len()]);
-            let encoded = _get_rows_encoded(&columns, &descending, &nulls_last)?.into_array();
+            let encoded = encoded_in_order(&columns, &descending, &nulls_last)?;
             let mut firsts = locked(&firsts);
             for ((row, run), key) in own.iter().zip(encoded.values_iter()) {
                 if firsts.get(run).is_none_or(|(least, first)| (key, row) < (&least[..], first)) {
@@ -245,7 +245,7 @@ impl PeerState {
         }
         let rows = indices(rows.to_vec());
         let columns = partition.iter().map(|column| Ok(column.take(&rows)?)).collect::<Result<Vec<Column>>>()?;
-        let encoded = _get_rows_encoded_unordered(&columns)?.into_array();
+        let encoded = encoded(&columns)?;
         let mut partitions = locked(&self.partitions);
         Ok(encoded.values_iter().map(|key| partitions.number(key)).collect())
     }

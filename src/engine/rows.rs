@@ -16,7 +16,8 @@ use crate::backend::{Frames, RowSet, Summary};
 use crate::error::{Error, Result};
 use crate::outcome::Row;
 use crate::plan::{Expr, Field, Node, Original, Sample, Selection, Type, Value};
-use crate::runtime::Progress;
+use crate::runtime::{Progress, memory};
+use crate::text::counted;
 
 /// About how many cells are held as values at once while all rows go by.
 const BATCH_CELLS: usize = 1 << 20;
@@ -115,6 +116,12 @@ impl LocalRows {
         progress: &Progress,
     ) -> Result<HashMap<u32, Row>> {
         let (fields, exprs) = (self.stored_fields(), self.column_exprs());
+        // These are not copied again, so they may take twice the usual share.
+        let bytes = rows.len() as usize * exprs.len() * size_of::<Value>() / 2;
+        memory::admit(
+            bytes,
+            format_args!("{} of {}", counted(rows.len(), "row"), counted(exprs.len() as u64, "field")),
+        )?;
         let fetched = parallel::map(&self.parts_with(rows), progress, |&part| {
             let (batch, columns) = (self.batch(part, rows), columns_in(part));
             let stored = positions(&fields, columns.iter().map(|position| &exprs[*position]));

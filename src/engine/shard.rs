@@ -5,10 +5,14 @@ use std::hash::BuildHasher;
 
 use foldhash::quality::RandomState;
 
+use super::spill::{Reserved, Spill, Written};
+use crate::error::Result;
+
 /// For bytes, an entry's key is the top of their hash, then this many bits for where they are stored.
 const OFFSET_BITS: u32 = 36;
 const OFFSET_MASK: u64 = (1 << OFFSET_BITS) - 1;
 const FIRST_MERGE: usize = 2048;
+const MOST_UNMERGED: usize = if cfg!(test) { 50 } else { 1 << 19 };
 const EMPTY: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -31,6 +35,9 @@ pub struct Shard {
     /// Each key's length in four bytes, then the key. Empty for words.
     bytes: Vec<u8>,
     merge_at: usize,
+    share: Reserved,
+    /// What it held whenever the budget ran out: so many entries, and then their bytes.
+    on_disk: Vec<(usize, Written)>,
 }
 
 /// Positions among a merged shard's entries, by open addressing.
@@ -62,6 +69,15 @@ fn store(bytes: &mut Vec<u8>, hash: u64, key: &[u8]) -> u64 {
     hash & !OFFSET_MASK | offset
 }
 
+impl Key<'_> {
+    pub fn hashed(self, hasher: &RandomState) -> u64 {
+        match self {
+            Self::Word(word) => hasher.hash_one(word),
+            Self::Bytes(bytes) => hasher.hash_one(bytes),
+        }
+    }
+}
+
 impl KeyEntry {
     #[inline(always)]
     pub fn word(word: u64, row: u32) -> Self {
@@ -91,6 +107,68 @@ impl Shard {
 
     pub fn push(&mut self, hash: u64, key: &[u8], row: u32) {
         self.entries.push(KeyEntry::word(store(&mut self.bytes, hash, key), row));
+    }
+
+    /// Moves what it holds to disk, if it has grown and the budget has no room for that.
+    pub fn settle(&mut self, spill: &Spill) -> Result<()> {
+        let needed = self.entries.capacity() * size_of::<KeyEntry>() + self.bytes.capacity();
+        if needed <= self.share.bytes() {
+            return Ok(());
+        }
+        self.share = Reserved::default();
+        if let Some(share) = spill.reserve(needed) {
+            self.share = share;
+            return Ok(());
+        }
+        let (entries, bytes) = (std::mem::take(&mut self.entries), std::mem::take(&mut self.bytes));
+        let mut run = Vec::with_capacity(entries.len() * size_of::<KeyEntry>() + bytes.len());
+        for KeyEntry { key, first_row, count } in &entries {
+            run.extend((u128::from(*key) << 64 | u128::from(*first_row) << 32 | u128::from(*count)).to_le_bytes());
+        }
+        run.extend(bytes);
+        self.on_disk.push((entries.len(), spill.write(&run)?));
+        self.merge_at = 0;
+        Ok(())
+    }
+
+    pub fn has_spilled(&self) -> bool {
+        !self.on_disk.is_empty()
+    }
+
+    /// What it has written to disk, read back a piece at a time.
+    pub fn spilled(&self) -> impl Iterator<Item = Result<Self>> {
+        self.on_disk.iter().map(|(count, written)| {
+            let mut run = written.read_all()?;
+            let bytes = run.split_off(count * size_of::<KeyEntry>());
+            let entry =
+                |bits: u128| KeyEntry { key: (bits >> 64) as u64, first_row: (bits >> 32) as u32, count: bits as u32 };
+            let entries = run.as_chunks().0.iter().copied().map(u128::from_le_bytes).map(entry).collect();
+            Ok(Self { entries, bytes, ..Self::default() })
+        })
+    }
+
+    /// A copy with all its keys in memory, outside the budget, and still to be merged.
+    pub fn loaded(&self, hasher: &RandomState, repeated: &impl Fn(u32)) -> Result<Self> {
+        let mut whole = Self { entries: self.entries.clone(), bytes: self.bytes.clone(), ..Self::default() };
+        for piece in self.spilled() {
+            let piece = piece?;
+            // One common key could otherwise fill the memory.
+            if whole.entries.len() > whole.merge_at.max(MOST_UNMERGED) {
+                whole.merge(hasher, repeated);
+                whole.merge_at = 2 * whole.entries.len();
+            }
+            // Words have no bytes, and so stay as they are.
+            let offset = whole.bytes.len() as u64;
+            whole.entries.extend(piece.entries.iter().map(|entry| KeyEntry { key: entry.key + offset, ..*entry }));
+            whole.bytes.extend(piece.bytes);
+        }
+        Ok(whole)
+    }
+
+    /// Each entry's key and first row.
+    pub fn keys(&self) -> impl Iterator<Item = (Key<'_>, u32)> {
+        let key = |key| if self.bytes.is_empty() { Key::Word(key) } else { Key::Bytes(stored(&self.bytes, key)) };
+        self.entries.iter().map(move |entry| (key(entry.key), entry.first_row))
     }
 
     /// Leaves one entry for each key. `repeated` hears of each row that shares its key.

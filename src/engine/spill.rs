@@ -15,20 +15,23 @@ use polars::prelude::{
     Column, DataFrame, IntoColumn, IpcStreamReader, IpcStreamWriter, SerReader, SerWriter, StringChunked,
 };
 
-use crate::error::{Error, Result, invalid};
+use super::values::held_bytes;
+use crate::error::{Error, Result};
+use crate::runtime::memory;
 
-const BUDGET_VARIABLE: &str = "ROWCALL_MEMORY_MB";
-const DEFAULT_BUDGET_MB: usize = 512;
+/// Rows are written and read back in large pieces, so holding more of them gains little time.
+const MOST_FOR_ROWS: usize = 512 << 20;
 
 static HELD_BYTES: AtomicUsize = AtomicUsize::new(0);
 
-/// In bytes.
-pub fn budget() -> Result<usize> {
-    let typed = std::env::var(BUDGET_VARIABLE).ok().filter(|text| !text.is_empty());
-    let megabytes = typed.map_or(Ok(DEFAULT_BUDGET_MB), |text| {
-        text.parse().map_err(|_| invalid!("{BUDGET_VARIABLE} is '{text}'", help = "set it to a number of megabytes"))
-    })?;
-    Ok(megabytes.saturating_mul(1 << 20))
+/// In bytes. The rest of the limit is for the parts that are being read, and for the results.
+fn budget_for_keys() -> usize {
+    memory::limit() / 4
+}
+
+/// In bytes, for rows and their hashes.
+pub fn budget() -> usize {
+    budget_for_keys().min(MOST_FOR_ROWS)
 }
 
 /// A place for things that are dropped at about the same time: its file lives as long as the last of them.
@@ -39,6 +42,7 @@ pub struct Spill {
 }
 
 /// A share of the budget, which is given back when it is dropped.
+#[derive(Default)]
 pub struct Reserved(usize);
 
 pub struct Written {
@@ -53,8 +57,16 @@ pub enum Kept<T> {
 }
 
 impl Spill {
-    pub fn new() -> Result<Self> {
-        Ok(Self { budget: budget()?, file: OnceLock::new(), length: AtomicU64::new(0) })
+    pub fn for_rows() -> Self {
+        Self::within(budget())
+    }
+
+    pub fn for_keys() -> Self {
+        Self::within(budget_for_keys())
+    }
+
+    pub fn within(budget: usize) -> Self {
+        Self { budget, file: OnceLock::new(), length: AtomicU64::new(0) }
     }
 
     pub fn keep_bytes(&self, bytes: Vec<u8>) -> Result<Kept<Vec<u8>>> {
@@ -66,9 +78,7 @@ impl Spill {
 
     pub fn keep_frame(&self, frame: DataFrame) -> Result<Kept<DataFrame>> {
         let mut frame = compacted(&frame)?;
-        // Polars' estimate leaves out the 16 bytes that each text has besides its characters.
-        let texts = frame.columns().iter().filter(|column| column.dtype().is_string()).count();
-        if let Some(_share) = self.reserve(frame.estimated_size() + 16 * texts * frame.height() + 256 * frame.width()) {
+        if let Some(_share) = self.reserve(held_bytes(frame.columns()) + 256 * frame.width()) {
             return Ok(Kept::InMemory { value: frame, _share });
         }
         let mut bytes = Vec::new();
@@ -80,17 +90,23 @@ impl Spill {
         self.length.load(Relaxed)
     }
 
-    fn reserve(&self, bytes: usize) -> Option<Reserved> {
+    pub fn reserve(&self, bytes: usize) -> Option<Reserved> {
         let held = HELD_BYTES.fetch_add(bytes, Relaxed) + bytes;
         Some(Reserved(bytes)).filter(|_| held <= self.budget)
     }
 
-    fn write(&self, bytes: &[u8]) -> Result<Written> {
+    pub fn write(&self, bytes: &[u8]) -> Result<Written> {
         let create = || tempfile::tempfile().map(Arc::new).map_err(|error| file_error("make", &error));
         let file = self.file.get_or_init(create).clone()?;
         let offset = self.length.fetch_add(bytes.len() as u64, Relaxed);
         file.write_all_at(bytes, offset).map_err(|error| file_error("write", &error))?;
         Ok(Written { file, offset, length: bytes.len() })
+    }
+}
+
+impl Reserved {
+    pub fn bytes(&self) -> usize {
+        self.0
     }
 }
 
@@ -101,6 +117,10 @@ impl Drop for Reserved {
 }
 
 impl Written {
+    pub fn read_all(&self) -> Result<Vec<u8>> {
+        self.read(0..self.length)
+    }
+
     fn read(&self, range: Range<usize>) -> Result<Vec<u8>> {
         let mut bytes = vec![0; range.len()];
         let read = self.file.read_exact_at(&mut bytes, self.offset + range.start as u64);
@@ -121,7 +141,7 @@ impl Kept<DataFrame> {
     pub fn load(&self) -> Result<DataFrame> {
         match self {
             Self::InMemory { value, .. } => Ok(value.clone()),
-            Self::OnDisk(written) => Ok(IpcStreamReader::new(Cursor::new(written.read(0..written.length)?)).finish()?),
+            Self::OnDisk(written) => Ok(IpcStreamReader::new(Cursor::new(written.read_all()?)).finish()?),
         }
     }
 }
@@ -138,5 +158,5 @@ pub fn compacted(frame: &DataFrame) -> Result<DataFrame> {
 
 fn file_error(verb: &str, cause: &std::io::Error) -> Error {
     let attempt = format!("can't {verb} a temporary file in {}", std::env::temp_dir().display());
-    Error::io(attempt, cause).with_help(format!("point TMPDIR at a folder with room, or raise {BUDGET_VARIABLE}"))
+    Error::io(attempt, cause).with_help("point TMPDIR at a folder with room")
 }

@@ -120,9 +120,9 @@ pub struct RowWriter {
 impl RowWriter {
     const CELLS_AT_ONCE: usize = 1 << 19;
 
-    pub fn new(fields: Vec<Field>, may_round: bool) -> Result<Self> {
+    pub fn new(fields: Vec<Field>, may_round: bool) -> Self {
         let waiting = vec![Vec::new(); fields.len()];
-        Ok(Self { stored: StoredRows::new(fields), spill: Spill::new()?, waiting, may_round })
+        Self { stored: StoredRows::new(fields), spill: Spill::for_rows(), waiting, may_round }
     }
 
     /// Cells past the last field are dropped.

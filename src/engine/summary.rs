@@ -3,8 +3,8 @@
 use polars::prelude::{Column, DataType, Scalar};
 use polars_arrow::bitmap::Bitmap;
 
-use super::keys::number_groups;
 use super::lower::truths;
+use super::numbering::number_groups;
 use super::values::{indices, sorted_order, to_column, to_values};
 use crate::backend::Summary;
 use crate::error::Result;

@@ -1,9 +1,12 @@
 //! Between Polars' columns and the plan's values.
 
+use polars::chunked_array::ops::row_encode::{_get_rows_encoded, _get_rows_encoded_unordered};
 use polars::prelude::*;
+use polars_arrow::array::BinaryArray;
 
 use crate::error::Result;
 use crate::plan::{Decimal, Type, Value};
+use crate::source::admit_texts;
 pub use crate::source::to_values;
 
 const DIGITS: usize = Decimal::MAX_DIGITS as usize;
@@ -41,6 +44,25 @@ pub fn to_column(values: &[Value], ty: Type) -> Column {
 
 pub fn indices(rows: Vec<IdxSize>) -> IdxCa {
     IdxCa::from_vec(PlSmallStr::EMPTY, rows)
+}
+
+/// Each row as bytes, which are equal where the rows are.
+pub fn encoded(columns: &[Column]) -> Result<BinaryArray<i64>> {
+    admit_texts(columns)?;
+    Ok(_get_rows_encoded_unordered(columns)?.into_array())
+}
+
+/// Each row as bytes, which sort as the rows do.
+pub fn encoded_in_order(columns: &[Column], descending: &[bool], nulls_last: &[bool]) -> Result<BinaryArray<i64>> {
+    admit_texts(columns)?;
+    Ok(_get_rows_encoded(columns, descending, nulls_last)?.into_array())
+}
+
+/// About how much memory the columns take.
+pub fn held_bytes(columns: &[Column]) -> usize {
+    // Polars' estimate leaves out the 16 bytes that each text has besides its characters.
+    let views = |column: &Column| if column.dtype().is_string() { 16 * column.len() } else { 0 };
+    columns.iter().map(|column| column.as_materialized_series().estimated_size() + views(column)).sum()
 }
 
 /// The rows' positions in sorted order. Ties keep their order.

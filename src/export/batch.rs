@@ -7,7 +7,7 @@ use crate::backend::Frames;
 use crate::error::Result;
 use crate::outcome::Row;
 use crate::plan::{Field, JsonStyle, Original, Storage, Table, Type, Value, WrittenNumbers, wall_clock};
-use crate::source::to_values;
+use crate::source::{admit_texts, to_values};
 
 #[derive(Clone, Default)]
 pub struct Batch {
@@ -72,6 +72,15 @@ impl Batch {
             }
         }
         Ok(())
+    }
+
+    /// Fails where its text would not fit in memory once it is written out.
+    pub fn admit(&self) -> Result<()> {
+        let column = |cells: &Cells| match cells {
+            Cells::Series(series) | Cells::Json(series) => Some(series.clone().into_column()),
+            Cells::Values(_) => None,
+        };
+        admit_texts(&Vec::from_iter(self.columns.iter().filter_map(column)))
     }
 
     pub fn truncate(&mut self, rows: usize) {

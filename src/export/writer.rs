@@ -34,6 +34,7 @@ enum Content {
 impl Encoder<'_> {
     pub fn encode(&self, batch: Batch) -> Result<Encoded> {
         let rows = batch.rows;
+        batch.admit()?;
         if self.options.format != Format::Parquet {
             return Ok(Encoded { rows, content: Content::Lines(text::lines(&batch, self.fields, self.options)?) });
         }

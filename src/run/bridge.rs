@@ -174,7 +174,7 @@ fn rows_at_hand(place: &Place, scope: &Scope, progress: &Progress) -> Result<(Sc
     let rows = warehouse.select(Selection::new(scope.clone(), Rows::All), progress)?;
     progress.begin(format!("fetching {}", scope.table.name), rows.count());
     // Its keys have been fetched exactly before, so only other columns can be rounded.
-    let mut writer = RowWriter::new(scope.table.fields.clone(), true)?;
+    let mut writer = RowWriter::new(scope.table.fields.clone(), true);
     rows.stream(&Vec::from_iter(0..scope.table.fields.len()), progress, &mut |rows| {
         progress.advance(rows.len() as u64);
         rows.into_iter().try_for_each(|row| writer.push(row.cells)).map(ControlFlow::Continue)

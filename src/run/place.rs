@@ -55,7 +55,7 @@ pub fn download(
     let expected = warehouse.select(Selection::new(scope.clone(), Rows::All), progress)?.count();
     progress.begin(format!("fetching {name}"), expected);
     let (exprs, fields): (Vec<Expr>, Vec<Field>) = columns.into_iter().unzip();
-    let mut writer = RowWriter::new(fields, false)?;
+    let mut writer = RowWriter::new(fields, false);
     let fetched = warehouse.each_row(scope, &exprs, progress, &mut |row| writer.push(row));
     fetched.map_err(|error| error.within(format_args!("fetching {name}")))?;
     let rows = writer.finish()?;

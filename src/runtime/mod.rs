@@ -1,6 +1,7 @@
-//! What the process does around its work: progress and cancelling, output, the debug log, panics, and ending.
+//! What the process does around its work: progress and cancelling, memory, output, the debug log, panics, and ending.
 
 pub mod debug;
+pub mod memory;
 pub mod output;
 pub mod panic;
 mod progress;

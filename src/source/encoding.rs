@@ -1,9 +1,11 @@
 //! Text in any encoding to UTF-8.
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use rayon::prelude::*;
 
 use super::bytes::Bytes;
 use super::context::ReadContext;
+use super::delimited::with_bytes;
 use crate::error::{Result, fail};
 
 const BLOCK: usize = 1 << 18;
@@ -85,14 +87,27 @@ impl DecodedText {
 
     /// The offset of the first byte that is not UTF-8.
     pub fn first_invalid(&self) -> Result<Option<u64>> {
-        let mut at = self.start;
-        while at < self.bytes.len() {
-            let block = self.bytes.read_up_to(at, BLOCK)?;
-            at += match simdutf8::compat::from_utf8(&block) {
-                Ok(_) => block.len(),
-                Err(error) if error.error_len().is_none() && error.valid_up_to() > 0 => error.valid_up_to(),
-                Err(error) => return Ok(Some(at + error.valid_up_to() as u64)),
-            } as u64;
+        const MOST_CONTINUING: u64 = 3;
+        let in_block = |start: &u64| {
+            // Blocks meet at the start of a character, or where there are too many bytes for one.
+            let end = self.bytes.len().min(start + BLOCK as u64 + MOST_CONTINUING);
+            with_bytes(&self.bytes, *start..end, |bytes| {
+                let continuing = |from: usize| {
+                    let rest = bytes.iter().skip(from).take(MOST_CONTINUING as usize);
+                    rest.take_while(|byte| **byte & 0xc0 == 0x80).count()
+                };
+                let first = if *start == self.start { 0 } else { continuing(0) };
+                let checked = simdutf8::compat::from_utf8(&bytes[first..bytes.len().min(BLOCK + continuing(BLOCK))]);
+                Ok(checked.err().map(|error| start + (first + error.valid_up_to()) as u64))
+            })
+        };
+        let starts = Vec::from_iter((self.start..self.bytes.len()).step_by(BLOCK));
+        for round in starts.chunks(16 * rayon::current_num_threads()) {
+            if let Some(offset) =
+                round.par_iter().map(in_block).collect::<Result<Vec<_>>>()?.into_iter().flatten().next()
+            {
+                return Ok(Some(offset));
+            }
         }
         Ok(None)
     }

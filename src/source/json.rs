@@ -8,9 +8,9 @@ use serde_json::value::RawValue;
 
 use super::bytes::{Bytes, SpoolWriter};
 use super::context::ReadContext;
-use super::delimited::{DelimitedTable, FormatDetails, JsonColumn, JsonDetails, push_quoted};
+use super::delimited::{DelimitedTable, FormatDetails, JsonColumn, JsonDetails};
 use super::encoding::DecodedText;
-use super::json_text::minified;
+use super::json_copy::{SEGMENT_BYTES, copy_records, push_value};
 use super::json_wrapper::Wrapper;
 use super::{limits, names};
 use crate::error::{Result, fail, invalid};
@@ -45,6 +45,7 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
         None if !kind.is_lines => Wrapper::detect(&text.bytes, text.start, kind.is_alone, context)?,
         _ => None,
     };
+    let mut caveats = Vec::new();
     if let Some(Wrapper { keys, lists, is_array }) = wrapper {
         for list in lists {
             copier.input = Input::new(text.bytes.up_to(list.end), list.start);
@@ -60,11 +61,26 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
         && context.options.records.is_none()
         && copier.details.columns.iter().any(|column| column.has_nested)
     {
-        notes.push("the file is one object, and so one row; read.records names a list of records inside it".to_owned());
+        if has_row_numbers_for_keys(&text.bytes.read_up_to(text.start, 4096)?) {
+            caveats.push("it is read as one row, but its keys look like the row numbers of pandas; write it with orient='records'".to_owned());
+        } else {
+            notes.push(
+                "the file is one object, and so one row; read.records names a list of records inside it".to_owned(),
+            );
+        }
     }
     let Copier { copy, details, .. } = copier;
     let names = names::usable(&details.keys.iter().cloned().collect::<Vec<_>>(), notes);
-    DelimitedTable::of_copy(copy.finish()?, 0, names, FormatDetails::Json(details), context)
+    Ok(DelimitedTable {
+        caveats,
+        ..DelimitedTable::of_copy(copy.finish()?, 0, names, FormatDetails::Json(details), context)?
+    })
+}
+
+/// As in `{"id": {"0": 1, ...` and `{"0": {"id": 1, ...`.
+fn has_row_numbers_for_keys(head: &[u8]) -> bool {
+    let pattern = regex::bytes::Regex::new(r#"^\s*\{\s*(?:"[^"]*"\s*:\s*\{\s*"\d+"\s*:|"\d+"\s*:\s*\{)"#);
+    pattern.is_ok_and(|pattern| pattern.is_match(head))
 }
 
 struct Input {
@@ -98,6 +114,10 @@ impl Input {
         self.at = 0;
         self.window = self.bytes.read_up_to(self.offset, (left * 4).clamp(WINDOW, limits::RECORD_BYTES + 1))?;
         Ok(self.window.len() > left)
+    }
+
+    fn position(&self) -> u64 {
+        self.offset + self.at as u64
     }
 
     fn line(&self, at: usize) -> Result<u64> {
@@ -212,10 +232,19 @@ impl Copier {
         self.input.at += usize::from(is_array);
         let mut records = 0;
         let mut after_comma = false;
+        // The first records show the keys. After an odd one, going on alone for a while keeps the waste small.
+        let mut alone_until = self.input.position() + SEGMENT_BYTES / 16;
         loop {
             context.progress.check()?;
             let expects_record = !is_array || records == 0 || after_comma;
             let (problem, help) = match self.input.peek()? {
+                Some(b'{') if expects_record && self.input.position() > alone_until && records > 0 => {
+                    let (bytes, start) = (self.input.bytes.clone(), self.input.position());
+                    let copied = copy_records(&bytes, start, &mut self.details, &mut self.copy, context.progress)?;
+                    (self.input, records) = (Input::new(bytes, copied.end), records + copied.records);
+                    alone_until = copied.end + 2 * SEGMENT_BYTES;
+                    continue;
+                }
                 Some(b'{') if expects_record => {
                     self.record()?;
                     (records, after_comma) = (records + 1, false);
@@ -254,10 +283,10 @@ impl Copier {
     }
 
     fn record(&mut self) -> Result<()> {
-        let start = self.input.offset + self.input.at as u64;
+        let start = self.input.position();
         let members = self.input.record()?;
         let (input, details) = (&self.input, &mut self.details);
-        details.longest_record = details.longest_record.max((input.offset + input.at as u64 - start) as usize);
+        details.longest_record = details.longest_record.max((input.position() - start) as usize);
         let text = |range: &Range<usize>| String::from_utf8_lossy(&input.window[range.clone()]);
         self.values.clear();
         for (position, (key, value)) in members.iter().enumerate() {
@@ -287,7 +316,8 @@ impl Copier {
         self.row.clear();
         for (value, column) in self.values.iter().zip(&mut details.columns) {
             if let Some(range) = value
-                && push_value(&mut self.row, &text(range), column).is_none()
+                && push_value(&mut self.row, &text(range), input.window[range.clone()].contains(&b'\\'), column)
+                    .is_none()
             {
                 fail!("line {} is not valid JSON: a string has half of a surrogate pair", input.line(range.start)?);
             }
@@ -297,26 +327,6 @@ impl Copier {
         self.row.push(b'\n');
         self.copy.push(&self.row)
     }
-}
-
-fn push_value(row: &mut Vec<u8>, raw: &str, column: &mut JsonColumn) -> Option<()> {
-    match raw.as_bytes()[0] {
-        b'n' => return Some(()),
-        b'{' | b'[' => {
-            column.has_nested = true;
-            push_quoted(row, &minified(raw));
-            return Some(());
-        }
-        b'"' if raw.contains('\\') => push_quoted(row, &serde_json::from_str::<String>(raw).ok()?),
-        b'"' | b't' | b'f' => row.extend_from_slice(raw.as_bytes()),
-        _ => {
-            let has_spare_zero = raw.contains('.') && raw.ends_with('0') && !raw.ends_with(".0");
-            column.has_respelled |= has_spare_zero || raw.contains(['e', 'E']) || raw.contains('.') && raw.len() > 16;
-            row.extend_from_slice(raw.as_bytes());
-        }
-    }
-    column.has_scalars = true;
-    Some(())
 }
 
 /// An object's members in order, repeated keys included, with their values as written.

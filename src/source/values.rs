@@ -3,7 +3,9 @@
 use polars::prelude::{Column, DataType, TimeUnit};
 
 use crate::error::{Error, Result};
-use crate::plan::{Decimal, Field, Storage, Type, Value};
+use crate::plan::{Decimal, Field, MICROS_PER_SECOND, Storage, Type, Value};
+use crate::runtime::memory;
+use crate::text::grouped;
 
 pub fn dtype_of(field: &Field) -> DataType {
     match field.ty {
@@ -21,11 +23,19 @@ pub fn dtype_of(field: &Field) -> DataType {
     }
 }
 
+/// Rows may share one long text, so that a small file is huge once each row has a copy. Ask before making those.
+pub fn admit_texts(columns: &[Column]) -> Result<()> {
+    let texts = columns.iter().filter(|column| matches!(column.dtype(), DataType::String | DataType::Binary));
+    let bytes = texts.map(|column| column.as_materialized_series().estimated_size()).sum();
+    memory::admit(bytes, format_args!("the text of {} rows", grouped(columns.first().map_or(0, Column::len) as u64)))
+}
+
 /// For a column in a type that [`dtype_of`] gives.
 pub fn to_values(column: &Column, ty: Type) -> Result<Vec<Value>> {
     fn each<T>(cells: impl Iterator<Item = Option<T>>, value: impl Fn(T) -> Value) -> Vec<Value> {
         cells.map(|cell| cell.map_or(Value::Null, &value)).collect()
     }
+    admit_texts(std::slice::from_ref(column))?;
     let series = column.as_materialized_series();
     let physical = series.to_physical_repr();
     Ok(match series.dtype() {
@@ -50,4 +60,13 @@ pub fn to_values(column: &Column, ty: Type) -> Result<Vec<Value>> {
 /// By way of its shortest spelling, so that 0.1 is not shown as 0.10000000149.
 pub fn single_float(number: f32) -> Value {
     Value::Float(number.to_string().parse().unwrap_or(number.into()))
+}
+
+/// A timestamp or a time of day, with all its digits.
+pub fn in_nanoseconds(nanos: i64, ty: Type) -> String {
+    const PER_SECOND: i64 = 1_000_000_000;
+    let micros = nanos.div_euclid(PER_SECOND) * MICROS_PER_SECOND;
+    let seconds = if ty == Type::Time { Value::Time(micros) } else { Value::Timestamp(micros) };
+    let fraction = format!(".{:09}", nanos.rem_euclid(PER_SECOND));
+    format!("{seconds}{}", fraction.trim_end_matches('0').trim_end_matches('.'))
 }

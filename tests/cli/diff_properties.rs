@@ -87,10 +87,10 @@ proptest! {
         }
 
         let whole_rows: usize = expected.values().map(|found| if found.starts_with("Changed") { 2 } else { 1 }).sum();
-        for (old, new, memory) in [("csv", "csv", "512"), ("csv", "parquet", "0"), ("parquet", "parquet", "0")] {
+        for (old, new, memory) in [("csv", "csv", "2GB"), ("csv", "parquet", "0MB"), ("parquet", "parquet", "0MB")] {
             let paths = [format!("old=old.{old}"), format!("new=new.{new}")];
             let arguments = ["check", "--format", "json", "--select", "keyed", "--select", "whole", "--path", &paths[0], "--path", &paths[1]];
-            let output = folder.command(&arguments).env("ROWCALL_MEMORY_MB", memory).output().unwrap();
+            let output = folder.command(&arguments).args(["--memory", memory]).output().unwrap();
             let report: Value = serde_json::from_slice(&output.stdout).unwrap();
             let (keyed, whole) = (&report["checks"][0], &report["checks"][1]);
             prop_assert_eq!(&keyed["error"], &Value::Null);

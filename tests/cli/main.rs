@@ -26,6 +26,7 @@ mod input;
 mod layers;
 mod many_tables;
 mod masking;
+mod memory;
 mod monitor;
 mod more_rules;
 mod nested;

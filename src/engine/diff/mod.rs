@@ -31,7 +31,7 @@ pub fn differences(selection: &Selection, inputs: [DiffInput; 2], progress: &Pro
         SideReader::new(theirs, target, diff, TARGET, progress)?,
     ];
     let started = Instant::now();
-    let range_rows = pair::rows_per_range(diff)?;
+    let range_rows = pair::rows_per_range(diff);
     let screened = screen::screen(&sides, diff, range_rows, progress)?;
     let left: u64 = screened.uncleared.iter().map(|rows| rows.len()).sum();
     log::debug!("hashes cleared {} pairs of rows and left {left} rows in {:.3?}", screened.same, started.elapsed());

@@ -3,7 +3,6 @@
 //! They are dealt into ranges of keys, each small enough for memory. The ranges' differences then follow each other in
 //! order of their keys, with nothing to merge.
 
-use polars::chunked_array::ops::row_encode::_get_rows_encoded;
 use polars::prelude::{ChunkApply, Column, DataFrame, IdxCa, IntoColumn, StringChunked};
 use polars_arrow::array::BinaryArray;
 use polars_arrow::bitmap::Bitmap;
@@ -14,7 +13,7 @@ use super::side::SideReader;
 use crate::engine::lower::{Errors, lower, select, truths};
 use crate::engine::parallel;
 use crate::engine::spill::{self, Kept, Spill};
-use crate::engine::values::{indices, to_column};
+use crate::engine::values::{encoded_in_order, indices, to_column};
 use crate::error::Result;
 use crate::outcome::DiffCounts;
 use crate::plan::{Change, Diff, OWN, TARGET};
@@ -25,10 +24,10 @@ const MOST_RANGES: usize = 2048;
 const ROWS_PER_FRAME: usize = 1 << 15;
 
 /// About how many rows each core can compare at once.
-pub fn rows_per_range(diff: &Diff) -> Result<usize> {
+pub fn rows_per_range(diff: &Diff) -> usize {
     const BYTES_PER_CELL: usize = 160;
     let row_bytes = BYTES_PER_CELL * (diff.inputs(OWN).count() + 1);
-    Ok((spill::budget()? / parallel::cores() / row_bytes).clamp(64, 1 << 18))
+    (spill::budget() / parallel::cores() / row_bytes).clamp(64, 1 << 18)
 }
 
 /// One side's rows of one range, from one part. Each key is there once, with a last column for how many rows have it.
@@ -55,7 +54,7 @@ pub fn pair(
     };
     let parts = (0..2).flat_map(|side| (0..sides[side].parts().len()).map(move |part| (side, part)));
     let parts: Vec<_> = parts.filter(|&(side, part)| uncleared[side].range_cardinality(span(side, part)) > 0).collect();
-    let spill = Spill::new()?;
+    let spill = Spill::for_rows();
     let dealt = parallel::map(&parts, progress, |&(side, part)| {
         let span = span(side, part);
         let rows: Vec<u32> = uncleared[side].range(span.clone()).map(|row| row - span.start).collect();
@@ -79,7 +78,7 @@ pub fn pair(
     log::debug!("dealt {total} rows into {} ranges, with {} bytes on disk", ranges.len(), spill.bytes_on_disk());
 
     progress.begin("comparing rows", ranges.len() as u64);
-    let results = Spill::new()?;
+    let results = Spill::for_rows();
     let compared = parallel::map(&ranges, progress, |pieces| {
         let compared = compare(std::mem::take(&mut *parallel::locked(pieces)), diff, &results);
         progress.advance(1);
@@ -95,7 +94,7 @@ pub fn pair(
 
 /// Bytes for each row that compare as its keys do, with NULL last. All NaNs are equal, and so are both zeros.
 fn encoded(keys: &[Column]) -> Result<BinaryArray<i64>> {
-    Ok(_get_rows_encoded(keys, &vec![false; keys.len()], &vec![true; keys.len()])?.into_array())
+    encoded_in_order(keys, &vec![false; keys.len()], &vec![true; keys.len()])
 }
 
 /// The first key of each range but the first.

@@ -72,9 +72,9 @@ pub fn screen(sides: &[SideReader; 2], diff: &Diff, range_rows: usize, progress:
         keys: diff.keys.len(),
         buckets: (rows / ROWS_PER_BUCKET).clamp(4, 2048).next_power_of_two() as usize,
         sample_step: (range_rows / SAMPLES_PER_RANGE).max(rows as usize >> 16).max(1),
-        filter: RowFilter::new(sizes[OWN], spill::budget()? / 8),
-        spill: Spill::new()?,
-        foreseen: Spill::new()?,
+        filter: RowFilter::new(sizes[OWN], spill::budget() / 8),
+        spill: Spill::for_rows(),
+        foreseen: Spill::for_rows(),
     };
     progress.begin(format!("reading {} and {}", sides[0].name, sides[1].name), rows);
     let (mut runs, mut samples, mut foreseen) = (Vec::new(), Vec::new(), HashMap::new());

@@ -1,15 +1,17 @@
 //! `GROUP BY` and aggregates.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use indexmap::IndexSet;
 use polars::prelude::{Column, DataFrame};
 
-use super::super::statistic::Accumulator;
-use super::super::values::{indices, to_column, to_values};
-use super::{Runner, Stage, number_groups, numbers_column};
+use super::{Runner, Stage, numbers_column};
+use crate::engine::numbering::{Members, PIECE_ROWS, number_groups};
+use crate::engine::statistic::Accumulator;
+use crate::engine::values::{indices, to_column, to_values};
 use crate::error::Result;
-use crate::plan::{Aggregate, AggregateFunction, Expr, Node, Value};
+use crate::plan::{Aggregate, AggregateFunction, Expr, Node, Type, Value};
 
 impl Runner<'_> {
     /// Leaves one row for each group, with a column for each aggregate in `late`. That row is the group's first,
@@ -25,8 +27,8 @@ impl Runner<'_> {
             // Without keys there is a group even where there are no rows.
             (stage.domain()?, domain.unwrap_or(DataFrame::new(1, Vec::new())?))
         } else {
-            let columns = [self.evaluate(stage, keys)?, vec![numbers_column(&stage.domain()?)]].concat();
-            let (groups, firsts) = number_groups(&columns, stage.frame.height())?;
+            let columns = self.evaluate(stage, keys)?;
+            let (groups, firsts) = stage.number_groups(columns)?;
             (groups, stage.frame.take(&indices(firsts))?)
         };
         let mut grouped = Stage::new(frame);
@@ -38,39 +40,66 @@ impl Runner<'_> {
                 }
             });
         }
+        let (count, members) = (grouped.frame.height(), std::cell::OnceCell::new());
         let every_row = Expr::all([]);
         for (expr, aggregate) in aggregates {
             let argument = aggregate.argument.as_ref().unwrap_or(&every_row);
             let column = self.evaluate(stage, [argument])?.remove(0);
-            if aggregate.function == AggregateFunction::Join {
-                let texts = joined(
-                    aggregate,
-                    &column,
-                    &self.order(stage, None, &aggregate.order_by)?.0,
-                    &groups,
-                    grouped.frame.height(),
-                )?;
-                self.remember(&mut grouped, expr, texts)?;
-                continue;
-            }
-            let mut totals = vec![Accumulator::new(aggregate.function, argument.ty); grouped.frame.height()];
-            let mut seen = HashSet::new();
-            const STEP: usize = 1 << 16;
-            for (index, groups) in groups.chunks(STEP).enumerate() {
-                for (group, value) in
-                    groups.iter().zip(to_values(&column.slice((index * STEP) as i64, STEP), argument.ty)?)
-                {
-                    if !aggregate.distinct || seen.insert((*group, value.clone())) {
-                        totals[*group as usize].add(&value);
-                    }
+            let results = match aggregate.function {
+                AggregateFunction::Join => {
+                    joined(aggregate, &column, &self.order(stage, &aggregate.order_by)?, &groups, count)?
                 }
-            }
-            let values = totals.iter().map(Accumulator::value).collect::<Result<Vec<Value>>>()?;
-            self.remember(&mut grouped, expr, to_column(&values, expr.ty))?;
+                AggregateFunction::Count if !aggregate.distinct => counts(&column, &groups, count),
+                _ => {
+                    let members = members.get_or_init(|| Members::of_all_rows(&groups, count));
+                    let column = column.rechunk();
+                    self.in_batches(members, expr.ty, |batch| {
+                        totals(aggregate, [argument.ty, expr.ty], &column, members, batch)
+                    })?
+                }
+            };
+            self.remember(&mut grouped, expr, results)?;
         }
         *stage = grouped;
         Ok(())
     }
+}
+
+/// How many values that are not NULL each of `count` groups has.
+fn counts(values: &Column, groups: &[u32], count: usize) -> Column {
+    let mut counts = vec![0i64; count];
+    match values.rechunk_validity() {
+        Some(valid) => valid.true_idx_iter().for_each(|row| counts[groups[row] as usize] += 1),
+        None => groups.iter().for_each(|group| counts[*group as usize] += 1),
+    }
+    Column::new(Default::default(), counts)
+}
+
+/// The aggregate of each group in the batch. The types are those of its argument and its result.
+fn totals(
+    aggregate: &Aggregate,
+    [of, ty]: [Type; 2],
+    column: &Column,
+    members: &Members,
+    batch: Range<usize>,
+) -> Result<Column> {
+    let mut values = column.take(&indices(members.rows(batch.clone()).to_vec()))?;
+    let mut groups = Vec::with_capacity(values.len());
+    (0..).zip(members.spans(batch.clone())).for_each(|(group, span)| groups.resize(span.end, group));
+    if aggregate.distinct {
+        let firsts = number_groups(&[numbers_column(&groups), values.clone()], values.len())?.1;
+        groups = firsts.iter().map(|row| groups[*row as usize]).collect();
+        values = values.take(&indices(firsts))?;
+    }
+    if aggregate.function == AggregateFunction::Count {
+        return Ok(counts(&values, &groups, batch.len()));
+    }
+    let mut totals = vec![Accumulator::new(aggregate.function, of); batch.len()];
+    for (index, groups) in groups.chunks(PIECE_ROWS).enumerate() {
+        let values = to_values(&values.slice((index * PIECE_ROWS) as i64, groups.len()), of)?;
+        groups.iter().zip(&values).for_each(|(group, value)| totals[*group as usize].add(value));
+    }
+    Ok(to_column(&totals.iter().map(Accumulator::value).collect::<Result<Vec<Value>>>()?, ty))
 }
 
 /// Each of `count` groups' texts as one, taken in the order of `rows`.

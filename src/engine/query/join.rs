@@ -1,18 +1,41 @@
 //! Joins with any `ON`. The pairs that meet all of it are found first, and only then are unmatched rows added.
 
-use polars::prelude::{
-    Column, DataFrame, IdxCa, IntoLazy, JoinArgs, JoinType, LazyFrame, MaintainOrderJoin, PlSmallStr, col, len,
-};
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use polars::prelude::{Column, DataFrame, IdxCa, PlSmallStr};
 
 use super::{Runner, Stage, column_name};
+use crate::engine::lower::{evaluate, truths};
+use crate::engine::numbering::{Members, batches, number_groups};
+use crate::engine::parallel;
+use crate::engine::values::{held_bytes, indices};
 use crate::error::{Result, fail};
 use crate::plan::{Comparison, Expr, JoinKind, Node};
 use crate::text::grouped;
 
+/// More would take minutes to go through, even where few are kept.
 const MAX_PAIRS: u64 = 200_000_000;
-const PAIRS_AT_ONCE: u64 = 4_000_000;
-const LEFT: &str = "left";
-const RIGHT: &str = "right";
+/// The column of row numbers, while terms are applied.
+const ROW: &str = "row";
+
+/// Row numbers on the left and on the right, ordered by the first and then the second.
+type Pairs = [Vec<u32>; 2];
+
+/// The rows of one side that can match at all.
+struct Candidates {
+    /// `None` where that is all of them.
+    rows: Option<Vec<u32>>,
+    count: usize,
+    keys: Vec<Column>,
+}
+
+impl Candidates {
+    #[inline]
+    fn row(&self, candidate: usize) -> u32 {
+        self.rows.as_ref().map_or(candidate as u32, |rows| rows[candidate])
+    }
+}
 
 fn is_over(expr: &Expr, frames: &[&DataFrame]) -> bool {
     let present = |name: PlSmallStr| frames.iter().any(|frame| frame.column(&name).is_ok());
@@ -24,7 +47,7 @@ impl Runner<'_> {
         &mut self,
         kind: JoinKind,
         left: DataFrame,
-        right: DataFrame,
+        mut right: DataFrame,
         mut terms: Vec<&'e Expr>,
         pending: &mut Vec<&'w Expr>,
     ) -> Result<DataFrame> {
@@ -36,27 +59,18 @@ impl Runner<'_> {
             blocked |= !usable;
             !usable
         });
-        let mut pairs: Vec<(Option<u32>, Option<u32>)> =
-            self.pairs(&left, &right, terms)?.into_iter().map(|(left, right)| (Some(left), Some(right))).collect();
-        let unmatched = |height: usize, matched: &mut dyn Iterator<Item = u32>| {
-            let mut lone = vec![true; height];
-            matched.for_each(|row| lone[row as usize] = false);
-            (0..height as u32).filter(move |row| lone[*row as usize])
+        // Its rows are taken in no order, which is slow across chunks.
+        right.rechunk_mut_par();
+        let pairs = self.pairs(&left, &right, terms)?;
+        let rows = if kind == JoinKind::Inner {
+            pairs.map(indices)
+        } else {
+            with_unmatched(kind, &pairs, [left.height(), right.height()])
         };
-        if matches!(kind, JoinKind::Left | JoinKind::Full) {
-            let lone = unmatched(left.height(), &mut pairs.iter().filter_map(|pair| pair.0));
-            pairs.extend(lone.map(|row| (Some(row), None)));
-            pairs.sort_by_key(|pair| pair.0);
-        }
-        if matches!(kind, JoinKind::Right | JoinKind::Full) {
-            let lone = unmatched(right.height(), &mut pairs.iter().filter_map(|pair| pair.1));
-            pairs.extend(lone.map(|row| (None, Some(row))));
-        }
-        let rows: [IdxCa; 2] = [pairs.iter().map(|pair| pair.0).collect(), pairs.iter().map(|pair| pair.1).collect()];
-        side_by_side([&left, &right], [&rows[0], &rows[1]])
+        self.admit(side_by_side([&left, &right], &rows)?)
     }
 
-    fn pairs(&mut self, left: &DataFrame, right: &DataFrame, terms: Vec<&Expr>) -> Result<Vec<(u32, u32)>> {
+    fn pairs(&mut self, left: &DataFrame, right: &DataFrame, terms: Vec<&Expr>) -> Result<Pairs> {
         let (mut one_sided, mut keys, mut rest) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()], Vec::new());
         for term in terms {
             let early = rest.is_empty() && keys[0].is_empty();
@@ -75,20 +89,38 @@ impl Runner<'_> {
             }
         }
         let [left_terms, right_terms] = one_sided;
-        let left_keys = self.key_frame(left, LEFT, left_terms, &keys[0])?;
-        let right_keys = self.key_frame(right, RIGHT, right_terms, &keys[1])?;
-        let by: Vec<_> = (0..keys[0].len().max(1)).map(|index| col(index.to_string())).collect();
-        let matched = |left: LazyFrame, right: LazyFrame| {
-            let args = JoinArgs {
-                nulls_equal: true,
-                maintain_order: MaintainOrderJoin::LeftRight,
-                ..JoinArgs::new(JoinType::Inner)
-            };
-            left.join(right, &by, &by, args).collect()
-        };
-        let sizes = |keys: &DataFrame, name: &str| keys.clone().lazy().group_by(&by).agg([len().alias(name)]);
-        let sizes = matched(sizes(&left_keys, LEFT), sizes(&right_keys, RIGHT))?;
-        let total: u64 = numbered_pairs(&sizes)?.iter().map(|(a, b)| u64::from(*a) * u64::from(*b)).sum();
+        let candidates = [self.candidates(left, left_terms, &keys[0])?, self.candidates(right, right_terms, &keys[1])?];
+        let is_strict = Vec::from_iter(keys[0].iter().map(|(_, is_strict)| *is_strict));
+        let (plain, nested) = rest.split_at(rest.iter().position(|term| term.has_subquery()).unwrap_or(rest.len()));
+        let pairs = self.matches([left, right], &candidates, &is_strict, plain)?;
+        if nested.is_empty() {
+            return Ok(pairs);
+        }
+        let both = self.admit(side_by_side([left, right], &pairs.clone().map(indices))?)?;
+        let kept = self.rows_meeting(&both, nested.to_vec())?.1;
+        Ok(pairs.map(|rows| kept.iter().map(|pair| rows[*pair as usize]).collect()))
+    }
+
+    /// The pairs with equal keys that meet the terms. A NULL in a strict key equals nothing.
+    fn matches(
+        &self,
+        frames: [&DataFrame; 2],
+        [left, right]: &[Candidates; 2],
+        is_strict: &[bool],
+        terms: &[&Expr],
+    ) -> Result<Pairs> {
+        let mut keys = right.keys.clone();
+        keys.iter_mut().zip(&left.keys).try_for_each(|(key, other)| key.append(other).map(drop))?;
+        let (numbers, firsts) = number_groups(&keys, right.count + left.count)?;
+        let (on_right, on_left) = numbers.split_at(right.count);
+        let strict = right.keys.iter().zip(is_strict).filter(|(_, is_strict)| **is_strict);
+        let complete = strict.filter_map(|(key, _)| key.rechunk_validity()).reduce(|a, b| &a & &b);
+        let listed = (0..right.count).filter(|index| complete.as_ref().is_none_or(|complete| complete.get_bit(*index)));
+        let members = Members::new(listed.map(|index| (right.row(index), on_right[index])), firsts.len());
+        let partners = |index: usize| members.rows(on_left[index] as usize..on_left[index] as usize + 1);
+
+        let mut total = 0;
+        let batches = batches((0..left.count).map(|index| partners(index).len()).inspect(|size| total += *size as u64));
         if total > MAX_PAIRS {
             fail!(
                 "a join would form {} rows, and the limit is {}",
@@ -97,50 +129,82 @@ impl Runner<'_> {
                 help = "join on equal keys"
             );
         }
-        let step = left_keys.height().div_ceil(total.div_ceil(PAIRS_AT_ONCE).max(1) as usize).max(1);
-        let mut pairs = Vec::new();
-        for start in (0..left_keys.height()).step_by(step) {
-            self.progress.check()?;
-            let mut found = matched(left_keys.slice(start as i64, step).lazy(), right_keys.clone().lazy())?;
-            if !rest.is_empty() {
-                let rows = [found.column(LEFT)?, found.column(RIGHT)?];
-                let both = side_by_side([left, right], [rows[0].idx()?, rows[1].idx()?])?;
-                let mut stage = Stage::new(both.hstack(&rows.map(Column::clone))?);
-                self.keep(&mut stage, rest.clone())?;
-                found = stage.frame;
+        let row_bytes = frames.iter().map(|frame| held_bytes(frame.columns()) / frame.height().max(1)).sum::<usize>();
+        let found = AtomicUsize::new(0);
+        let pieces = parallel::map(&batches, self.progress, |batch: &Range<usize>| {
+            let mut pairs = Pairs::default();
+            for index in batch.clone() {
+                for partner in partners(index) {
+                    pairs[0].push(left.row(index));
+                    pairs[1].push(*partner);
+                }
             }
-            pairs.extend(numbered_pairs(&found)?);
-        }
-        Ok(pairs)
+            let pairs = terms.iter().try_fold(pairs, |pairs, term| pairs_meeting(frames, pairs, term))?;
+            let rows = found.fetch_add(pairs[0].len(), Relaxed) + pairs[0].len();
+            self.admit_rows(rows, rows * row_bytes).map(|()| pairs)
+        })?;
+        Ok([0, 1].map(|side| Vec::from_iter(pieces.iter().map(|pairs| &pairs[side][..])).concat()))
     }
 
-    /// The rows of one side that can match at all: their keys, and their numbers under `name`.
-    fn key_frame(
-        &mut self,
-        side: &DataFrame,
-        name: &str,
-        terms: Vec<&Expr>,
-        keys: &[(&Expr, bool)],
-    ) -> Result<DataFrame> {
-        let numbers = Column::new(name.into(), Vec::from_iter(0..side.height() as u32));
-        let mut stage = Stage::new(side.hstack(&[numbers])?);
-        let present = keys.iter().filter(|(_, strict)| *strict).map(|(key, _)| Expr::clone(key).null_test().negated());
-        let present: Vec<Expr> = present.collect();
-        self.keep(&mut stage, terms.into_iter().chain(&present).collect())?;
-        let constant = Expr::all([]);
-        let exprs = keys.iter().map(|(key, _)| *key).chain(keys.is_empty().then_some(&constant));
-        let columns = self.evaluate(&mut stage, exprs)?.into_iter().enumerate();
-        let named = columns.map(|(index, key)| key.with_name(index.to_string().into()));
-        Ok(DataFrame::new(stage.frame.height(), named.chain([stage.frame.column(name)?.clone()]).collect())?)
+    /// Each key comes with whether it is strict.
+    fn candidates(&mut self, side: &DataFrame, terms: Vec<&Expr>, keys: &[(&Expr, bool)]) -> Result<Candidates> {
+        // A key that can fail is not reached on a row that an earlier key's NULL has ruled out.
+        let shields = keys[..keys.iter().rposition(|(key, _)| key.can_fail()).unwrap_or(0)].iter();
+        let shields =
+            shields.filter(|(_, is_strict)| *is_strict).map(|(key, _)| Expr::clone(key).null_test().negated());
+        let shields: Vec<Expr> = shields.collect();
+        let terms: Vec<&Expr> = terms.into_iter().chain(&shields).collect();
+        let (mut stage, rows) = match terms.is_empty() {
+            true => (Stage::new(side.clone()), None),
+            false => self.rows_meeting(side, terms).map(|(stage, rows)| (stage, Some(rows)))?,
+        };
+        let keys = self.evaluate(&mut stage, keys.iter().map(|(key, _)| *key))?;
+        Ok(Candidates { rows, count: stage.frame.height(), keys })
+    }
+
+    /// With their numbers in the frame.
+    fn rows_meeting(&mut self, frame: &DataFrame, terms: Vec<&Expr>) -> Result<(Stage, Vec<u32>)> {
+        let mut stage = Stage::new(frame.hstack(&[Column::new(ROW.into(), Vec::from_iter(0..frame.height() as u32))])?);
+        self.keep(&mut stage, terms)?;
+        let rows = stage.frame.column(ROW)?.idx()?.into_no_null_iter().collect();
+        Ok((stage, rows))
     }
 }
 
-fn numbered_pairs(frame: &DataFrame) -> Result<Vec<(u32, u32)>> {
-    Ok(frame.column(LEFT)?.idx()?.into_no_null_iter().zip(frame.column(RIGHT)?.idx()?.into_no_null_iter()).collect())
+fn pairs_meeting([left, right]: [&DataFrame; 2], pairs: Pairs, term: &Expr) -> Result<Pairs> {
+    let (Some(&first), Some(&last)) = (pairs[0].first(), pairs[0].last()) else { return Ok(pairs) };
+    let names = Vec::from_iter(term.columns().into_iter().map(column_name));
+    let used = |frame: &DataFrame| {
+        let columns = frame.columns().iter().filter(|column| names.contains(column.name()));
+        DataFrame::new(frame.height(), columns.cloned().collect())
+    };
+    let near = used(left)?.slice(first.into(), (last - first) as usize + 1);
+    let rows = [pairs[0].iter().map(|row| row - first).collect(), pairs[1].clone()];
+    let met = truths(&evaluate(&side_by_side([&near, &used(right)?], &rows.map(indices))?, term)?)?;
+    Ok(pairs.map(|rows| met.true_idx_iter().map(|pair| rows[pair]).collect()))
+}
+
+/// A left row without a partner stays in its place, and right ones come last.
+fn with_unmatched(kind: JoinKind, [left, right]: &Pairs, heights: [usize; 2]) -> [IdxCa; 2] {
+    let mut rows: [Vec<Option<u32>>; 2] = Default::default();
+    let mut push = |pair: [Option<u32>; 2]| rows.iter_mut().zip(pair).for_each(|(rows, row)| rows.push(row));
+    let (mut pairs, mut is_matched) = (left.iter().zip(right).peekable(), vec![false; heights[1]]);
+    for row in 0..heights[0] as u32 {
+        if kind != JoinKind::Right && pairs.peek().is_none_or(|(own, _)| **own != row) {
+            push([Some(row), None]);
+        }
+        while let Some((_, partner)) = pairs.next_if(|(own, _)| **own == row) {
+            is_matched[*partner as usize] = true;
+            push([Some(row), Some(*partner)]);
+        }
+    }
+    let lone = (0..heights[1] as u32).filter(|row| kind != JoinKind::Left && !is_matched[*row as usize]);
+    lone.for_each(|row| push([None, Some(row)]));
+    rows.map(|rows| rows.into_iter().collect())
 }
 
 /// A NULL row number gives a row of NULLs.
-fn side_by_side(frames: [&DataFrame; 2], rows: [&IdxCa; 2]) -> Result<DataFrame> {
+fn side_by_side(frames: [&DataFrame; 2], rows: &[IdxCa; 2]) -> Result<DataFrame> {
     let mut columns = Vec::new();
     for (frame, rows) in frames.into_iter().zip(rows) {
         for column in frame.columns() {
@@ -154,5 +218,7 @@ pub fn take_or_null(column: &Column, rows: &IdxCa) -> Result<Column> {
     if column.is_empty() {
         return Ok(Column::full_null(column.name().clone(), rows.len(), column.dtype()));
     }
+    // Across chunks Polars copies each text that it takes, and within one it shares them.
+    let column = if column.dtype().is_string() && rows.len() > column.len() / 8 { &column.rechunk() } else { column };
     Ok(column.as_materialized_series().take(rows)?.into())
 }

@@ -10,30 +10,39 @@ mod subquery;
 mod window;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use polars::prelude::{Column, DataFrame, PlSmallStr};
 
-use super::keys::number_groups;
 use super::lower::{self, Errors, Known, Lowering, column_name, filtered, truths};
+use super::numbering::{Members, PIECE_ROWS, number_groups};
 use super::parts::positions;
 use super::sources::Sources;
-use super::values::{dtype, indices, sorted_order, to_column};
+use super::values::{dtype, held_bytes, indices, sorted_order, to_column};
 use super::{parallel, summary};
 use crate::error::{Error, Result, fail};
 use crate::plan::{
     self, Alias, Body, Expr, Field, From, JoinKind, Node, Query, Relation, Select, SetOperator, SortKey, Table,
 };
-use crate::runtime::Progress;
+use crate::runtime::{Progress, memory};
+use crate::text::grouped;
 
 /// The column of a domain's row numbers. Other columns start with a digit or `#`.
 const DOMAIN: &str = "domain";
+/// For the numbers that grouping, joining or sorting gives each row.
+const WORKING_BYTES_PER_ROW: usize = 12;
+/// Two sets of rows are numbered together in 32 bits.
+const MAX_ROWS: usize = i32::MAX as usize;
 
 pub fn run(sources: &Sources, query: &Query, progress: &Progress) -> Result<DataFrame> {
     let mut used = HashSet::new();
     query.visit(&mut |query| used.extend(query.exprs().into_iter().flat_map(Expr::columns).map(column_name)));
     progress.begin("running a query", 0);
-    let output = Runner { sources, progress, used, ctes: HashMap::new(), columns_made: 0 }.query(query, None)?;
-    output.named(query.fields.iter().map(|field| field.name.as_str().into()))
+    let mut runner = Runner { sources, progress, used, ctes: HashMap::new(), cte_bytes: 0, columns_made: 0 };
+    let mut frame = runner.query(query, None)?.named(query.fields.iter().map(|field| field.name.as_str().into()))?;
+    frame.rechunk_mut_par();
+    Ok(frame)
 }
 
 struct Runner<'a> {
@@ -42,6 +51,8 @@ struct Runner<'a> {
     /// The columns that any clause names; no others are read.
     used: HashSet<PlSmallStr>,
     ctes: HashMap<String, Output>,
+    /// What those hold, until the query ends.
+    cte_bytes: usize,
     columns_made: usize,
 }
 
@@ -84,10 +95,21 @@ impl Stage {
             Err(_) => Ok(vec![0; self.frame.height()]),
         }
     }
+
+    /// Rows of different places in the domain never share a group.
+    fn number_groups(&self, mut keys: Vec<Column>) -> Result<(Vec<u32>, Vec<u32>)> {
+        keys.extend(self.frame.column(DOMAIN).ok().cloned());
+        number_groups(&keys, self.frame.height())
+    }
 }
 
 fn numbers_column(numbers: &[u32]) -> Column {
     Column::new(DOMAIN.into(), numbers)
+}
+
+/// For each key, whether it descends, and whether its NULLs come last.
+fn directions(keys: &[SortKey]) -> [Vec<bool>; 2] {
+    [keys.iter().map(|key| key.descending).collect(), keys.iter().map(|key| !key.nulls_first).collect()]
 }
 
 fn terms(condition: Option<&Expr>) -> Vec<&Expr> {
@@ -108,9 +130,13 @@ impl Runner<'_> {
                 (output, Stage::new(frame))
             }
         };
-        let mut rows = self.order(&mut stage, None, &query.order_by)?.0;
+        let is_cut = query.limit.is_some() || query.offset > 0;
+        if query.order_by.is_empty() && !is_cut {
+            return Ok(output);
+        }
+        let mut rows = self.order(&mut stage, &query.order_by)?;
         let mut seen: HashMap<u32, u64> = HashMap::new();
-        if query.limit.is_some() || query.offset > 0 {
+        if is_cut {
             rows.retain(|row| {
                 let position = seen.entry(output.domain[*row as usize]).or_default();
                 *position += 1;
@@ -144,8 +170,7 @@ impl Runner<'_> {
         self.keep(&mut stage, terms(select.qualify.as_ref()))?;
         let mut output = Output { columns: self.evaluate(&mut stage, &select.items)?, domain: stage.domain()? };
         if select.distinct {
-            let keys = [output.columns.clone(), vec![numbers_column(&output.domain)]].concat();
-            let firsts = number_groups(&keys, output.domain.len())?.1;
+            let firsts = stage.number_groups(output.columns.clone())?.1;
             stage.frame = stage.frame.take(&indices(firsts.clone()))?;
             output = output.take(firsts)?;
         }
@@ -168,7 +193,42 @@ impl Runner<'_> {
             self.prepare(stage, expr)?;
             lowered.push(Lowering { known: &stage.known }.expr(expr, &Errors::Raise));
         }
-        lower::select(&stage.frame, &lowered)
+        let height = stage.frame.height();
+        if height <= PIECE_ROWS || lowered.iter().all(|expr| matches!(expr, polars::prelude::Expr::Column(_))) {
+            let columns = lower::select(&stage.frame, &lowered)?;
+            return self.admit_rows(height, held_bytes(&columns)).map(|()| columns);
+        }
+        let held = AtomicUsize::new(0);
+        let pieces = parallel::map(&Vec::from_iter((0..height).step_by(2 * PIECE_ROWS)), self.progress, |&start| {
+            let columns = lower::select(&stage.frame.slice(start as i64, 2 * PIECE_ROWS), &lowered)?;
+            let bytes = held_bytes(&columns);
+            self.admit_rows(height, held.fetch_add(bytes, Relaxed) + bytes).map(|()| columns)
+        })?;
+        let whole = |index: usize| summary::concatenated(pieces.iter().map(|piece| piece[index].clone()));
+        (0..lowered.len()).map(|index| Ok(whole(index)?.unwrap_or_default())).collect()
+    }
+
+    /// The columns that all cores make of the groups, one after another.
+    fn in_batches(
+        &self,
+        members: &Members,
+        ty: plan::Type,
+        work: impl Fn(Range<usize>) -> Result<Column> + Sync,
+    ) -> Result<Column> {
+        let pieces = parallel::map(&members.batches(), self.progress, |batch| work(batch.clone()))?;
+        Ok(summary::concatenated(pieces)?.unwrap_or_else(|| to_column(&[], ty)))
+    }
+
+    /// A query's rows don't spill.
+    fn admit_rows(&self, rows: usize, bytes: usize) -> Result<()> {
+        if rows > MAX_ROWS {
+            fail!("the query would hold more than {} rows, which is the limit", grouped(MAX_ROWS as u64));
+        }
+        memory::admit(self.cte_bytes + bytes + rows * WORKING_BYTES_PER_ROW, "the query's rows")
+    }
+
+    fn admit(&self, frame: DataFrame) -> Result<DataFrame> {
+        self.admit_rows(frame.height(), held_bytes(frame.columns())).map(|()| frame)
     }
 
     fn remember(&mut self, stage: &mut Stage, expr: &Expr, column: Column) -> Result<()> {
@@ -179,22 +239,14 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// The rows in order, first by `within`, and the columns that they were ordered by.
-    fn order(
-        &mut self,
-        stage: &mut Stage,
-        within: Option<Column>,
-        keys: &[SortKey],
-    ) -> Result<(Vec<u32>, Vec<Column>)> {
-        let leading = usize::from(within.is_some());
-        let columns: Vec<Column> =
-            within.into_iter().chain(self.evaluate(stage, keys.iter().map(|key| &key.expr))?).collect();
+    /// The rows in order.
+    fn order(&mut self, stage: &mut Stage, keys: &[SortKey]) -> Result<Vec<u32>> {
+        let columns = self.evaluate(stage, keys.iter().map(|key| &key.expr))?;
         if columns.is_empty() {
-            return Ok(((0..stage.frame.height() as u32).collect(), columns));
+            return Ok((0..stage.frame.height() as u32).collect());
         }
-        let flags =
-            |flag: fn(&SortKey) -> bool| std::iter::repeat_n(false, leading).chain(keys.iter().map(flag)).collect();
-        Ok((sorted_order(&columns, flags(|key| key.descending), flags(|key| !key.nulls_first))?, columns))
+        let [descending, nulls_last] = directions(keys);
+        sorted_order(&columns, descending, nulls_last)
     }
 
     /// Datasets and inner joins take the terms of the `WHERE` that they can use out of `pending`.
@@ -212,6 +264,7 @@ impl Runner<'_> {
             From::Item(Relation::Cte(cte), alias) => {
                 if !self.ctes.contains_key(&cte.name) {
                     let output = self.query(&cte.query, None)?;
+                    self.cte_bytes += held_bytes(&output.columns);
                     self.ctes.insert(cte.name.clone(), output);
                 }
                 self.ctes[&cte.name].clone().named(cte.query.fields.iter().map(|field| name_under(alias, field)))
@@ -251,6 +304,7 @@ impl Runner<'_> {
         let stored = positions(&table.fields, exprs.iter().chain(&table.filter));
         let lowered: Vec<_> = exprs.iter().map(|expr| lower::lower(expr, &Errors::Raise)).collect();
         let filter = table.filter.clone().map(Expr::into_filter);
+        let held = [AtomicUsize::new(0), AtomicUsize::new(0)];
         let pieces = parallel::map(&Vec::from_iter(0..source.parts().len()), self.progress, |&part| {
             let mut frame = source.read(part, &stored)?;
             if let Some(filter) = &filter {
@@ -259,11 +313,14 @@ impl Runner<'_> {
             let columns = lower::select(&frame, &lowered)?.into_iter().zip(&wanted);
             let columns = columns.map(|(column, (_, field))| column.with_name(name_under(alias, field)));
             let frame = DataFrame::new(frame.height(), columns.collect())?;
-            filtered(&frame, truths(&lower::evaluate(&frame, &kept)?)?)
+            let frame = filtered(&frame, truths(&lower::evaluate(&frame, &kept)?)?)?;
+            let so_far = |total: &AtomicUsize, more: usize| total.fetch_add(more, Relaxed) + more;
+            self.admit_rows(so_far(&held[0], frame.height()), so_far(&held[1], held_bytes(frame.columns())))?;
+            Ok(frame)
         })?;
         let column = |(index, (_, field)): (usize, &(usize, &Field))| {
             let whole = summary::concatenated(pieces.iter().map(|piece| piece.columns()[index].clone()))?;
-            Ok(whole.unwrap_or_else(|| to_column(&[], field.ty)).rechunk().with_name(name_under(alias, field)))
+            Ok(whole.unwrap_or_else(|| to_column(&[], field.ty)).with_name(name_under(alias, field)))
         };
         let columns = wanted.iter().enumerate().map(column).collect::<Result<_>>()?;
         Ok(DataFrame::new(pieces.iter().map(DataFrame::height).sum(), columns)?)
@@ -284,6 +341,11 @@ impl Runner<'_> {
             columns.push(column);
         }
         let (from_left, height) = (left.domain.len(), left.domain.len() + right.domain.len());
+        self.admit_rows(height, held_bytes(&columns))?;
+        if operator == SetOperator::Union && all {
+            // A union of unions would otherwise double its chunks each time.
+            return Ok(Output { columns: columns.iter().map(Column::rechunk).collect(), domain: vec![0; height] });
+        }
         let (groups, firsts) = number_groups(&columns, height)?;
         let mut on_right = vec![0usize; firsts.len()];
         groups[from_left..].iter().for_each(|group| on_right[*group as usize] += 1);

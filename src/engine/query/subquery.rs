@@ -35,10 +35,14 @@ impl Runner<'_> {
         for (row, place) in output.domain.iter().enumerate() {
             found[*place as usize] = (found[*place as usize].0 + 1, Some(row as u32));
         }
-        let found = places.iter().map(|place| found[*place as usize]);
         match subquery {
-            Subquery::Exists(_) => Ok(found.map(|(rows, _)| rows > 0).collect::<BooleanChunked>().into_column()),
+            Subquery::Exists(_) => {
+                let has_rows = Vec::from_iter(found.iter().map(|(rows, _)| *rows > 0));
+                let answers = places.iter().map(|place| has_rows[*place as usize]).collect();
+                Ok(BooleanChunked::from_bitmap(Default::default(), answers).into_column())
+            }
             Subquery::Scalar(_) => {
+                let found = places.iter().map(|place| found[*place as usize]);
                 if let Some((rows, _)) = found.clone().find(|(rows, _)| *rows > 1) {
                     fail!(
                         "a subquery that stands for one value returned {rows} rows",
@@ -66,7 +70,8 @@ fn membership(needles: &Column, places: &[u32], output: &Output, domain_size: us
     }
     values.append(needles)?;
     let height = values.len();
-    let (groups, firsts) = number_groups(&[values, numbers_column(&[&output.domain[..], places].concat())], height)?;
+    let within = (domain_size > 1).then(|| numbers_column(&[&output.domain[..], places].concat()));
+    let (groups, firsts) = number_groups(&Vec::from_iter([values].into_iter().chain(within)), height)?;
     let listed = output.domain.len();
     let nulls = needles.is_null();
     let answers =

@@ -3,12 +3,16 @@
 use std::ops::Range;
 
 use polars::prelude::Column;
+use polars_arrow::array::BinaryArray;
+use rayon::slice::ParallelSliceMut;
 
-use super::super::statistic::Accumulator;
-use super::super::values::{to_column, to_values};
-use super::{Runner, Stage, number_groups, numbers_column};
+use super::{Runner, Stage, directions};
+use crate::engine::numbering::Members;
+use crate::engine::statistic::Accumulator;
+use crate::engine::values::{encoded_in_order, indices, to_column, to_values};
 use crate::error::Result;
 use crate::plan::{Frame, FrameEdge, Type, Value, Window, WindowFunction};
+use crate::runtime::{Progress, memory};
 
 const DEFAULT_FRAME: Frame = Frame { rows: false, start: FrameEdge::Unbounded, end: FrameEdge::Offset(0) };
 
@@ -47,66 +51,115 @@ impl Position {
 
 impl Runner<'_> {
     pub(super) fn window(&mut self, stage: &mut Stage, window: &Window, ty: Type) -> Result<Column> {
-        let height = stage.frame.height();
-        let keys = [self.evaluate(stage, &window.partition_by)?, vec![numbers_column(&stage.domain()?)]].concat();
-        let partitions = number_groups(&keys, height)?.0;
-        let (order, keys) = self.order(stage, Some(numbers_column(&partitions)), &window.order_by)?;
-        let ties = number_groups(&keys, height)?.0;
-        let columns = self.evaluate(stage, &window.arguments)?;
-        let arguments = columns.iter().zip(&window.arguments).map(|(column, argument)| to_values(column, argument.ty));
-        let arguments = arguments.collect::<Result<Vec<_>>>()?;
-        let mut results = vec![Value::Null; height];
-        for rows in order.chunk_by(|a, b| partitions[*a as usize] == partitions[*b as usize]) {
-            let mut positions = Vec::with_capacity(rows.len());
-            for (sets_before, tied) in rows.chunk_by(|a, b| ties[*a as usize] == ties[*b as usize]).enumerate() {
-                let ties = positions.len()..positions.len() + tied.len();
-                positions.extend(ties.clone().map(|index| Position {
-                    index,
-                    ties: ties.clone(),
-                    sets_before,
-                    size: rows.len(),
-                }));
+        let keys = self.evaluate(stage, &window.partition_by)?;
+        let (numbers, firsts) = stage.number_groups(keys)?;
+        let partitions = Members::of_all_rows(&numbers, firsts.len());
+        let mut inputs = self.evaluate(stage, window.order_by.iter().map(|key| &key.expr).chain(&window.arguments))?;
+        inputs.iter_mut().for_each(|column| *column = column.rechunk());
+        let [descending, nulls_last] = directions(&window.order_by);
+        let results = self.in_batches(&partitions, ty, |batch| {
+            let rows = indices(partitions.rows(batch.clone()).to_vec());
+            let row_bytes =
+                size_of::<Sorted>() + size_of::<Position>() + size_of::<Value>() * (window.arguments.len() + 1);
+            memory::admit(rows.len() * row_bytes, "a window's partition")?;
+            let inputs = inputs.iter().map(|column| column.take(&rows)).collect::<Result<Vec<_>, _>>()?;
+            let (keys, arguments) = inputs.split_at(window.order_by.len());
+            let keys = (!keys.is_empty()).then(|| encoded_in_order(keys, &descending, &nulls_last)).transpose()?;
+            let arguments = arguments.iter().zip(&window.arguments).map(|(column, own)| to_values(column, own.ty));
+            let mut batch_rows = BatchRows {
+                keys,
+                arguments: arguments.collect::<Result<_>>()?,
+                results: vec![Value::Null; rows.len()],
+                ..BatchRows::default()
+            };
+            for partition in partitions.spans(batch) {
+                batch_rows.sort(partition);
+                batch_rows.calculate(window, self.progress)?;
             }
-            // A frame that shrinks from its start grows when it is walked backwards.
-            let frame = window.frame.unwrap_or(DEFAULT_FRAME);
-            if frame.end == FrameEdge::Unbounded {
-                positions.reverse();
-            }
-            let mut running: Option<(Range<usize>, Accumulator)> = None;
-            for position in positions {
-                self.progress.check()?;
-                let argument = |which: usize, index: usize| Some(&arguments.get(which)?[*rows.get(index)? as usize]);
-                let (index, span, size) = (position.index, position.frame(frame), rows.len() as f64);
-                let other_row =
-                    |other: Option<usize>| other.and_then(|other| argument(0, other)).or(argument(1, index));
-                results[rows[index] as usize] = match window.function {
-                    WindowFunction::RowNumber => Value::count(index as u64 + 1),
-                    WindowFunction::Rank => Value::count(position.ties.start as u64 + 1),
-                    WindowFunction::DenseRank => Value::count(position.sets_before as u64 + 1),
-                    WindowFunction::PercentRank => Value::Float(position.ties.start as f64 / (size - 1.0).max(1.0)),
-                    WindowFunction::CumeDist => Value::Float(position.ties.end as f64 / size),
-                    WindowFunction::Ntile(buckets) => Value::count(position.bucket(buckets as usize) as u64),
-                    WindowFunction::Lag(by) => other_row(index.checked_sub(by as usize)).cloned().unwrap_or_default(),
-                    WindowFunction::Lead(by) => other_row(Some(index + by as usize)).cloned().unwrap_or_default(),
-                    WindowFunction::FirstValue => other_row(span.min()).cloned().unwrap_or_default(),
-                    WindowFunction::LastValue => other_row(span.max()).cloned().unwrap_or_default(),
-                    // The rows are walked backwards or forwards, and a neighbour with the same frame has the answer.
-                    WindowFunction::Aggregate(_) if running.as_ref().is_some_and(|(done, _)| *done == span) => results
-                        [rows[if frame.end == FrameEdge::Unbounded { index + 1 } else { index - 1 }] as usize]
-                        .clone(),
-                    WindowFunction::Aggregate(function) => {
-                        let of = window.arguments.first().map_or(Type::Boolean, |argument| argument.ty);
-                        let (done, mut total) = (running.take())
-                            .filter(|(done, _)| span.start <= done.start && done.end <= span.end)
-                            .unwrap_or_else(|| (span.start..span.start, Accumulator::new(function, of)));
-                        for other in (span.start..done.start).chain(done.end..span.end) {
-                            total.add(argument(0, other).unwrap_or(&Value::Boolean(true)));
-                        }
-                        running.insert((span, total)).1.value()?
-                    }
-                };
-            }
+            Ok(to_column(&batch_rows.results, ty))
+        })?;
+        // The results lie partition by partition.
+        let mut places = numbers;
+        (0..).zip(partitions.rows(0..partitions.groups())).for_each(|(place, row)| places[*row as usize] = place);
+        Ok(results.rechunk().take(&indices(places))?)
+    }
+}
+
+/// The start of a row's sort key, which settles most comparisons, and the row.
+type Sorted = ([u64; 2], u32);
+
+/// Some whole partitions, of which one at a time is sorted and calculated.
+#[derive(Default)]
+struct BatchRows {
+    keys: Option<BinaryArray<i64>>,
+    arguments: Vec<Vec<Value>>,
+    results: Vec<Value>,
+    sorted: Vec<Sorted>,
+    positions: Vec<Position>,
+}
+
+impl BatchRows {
+    /// Ties keep their order.
+    fn sort(&mut self, partition: Range<usize>) {
+        let key = |row: u32| self.keys.as_ref().map_or(&[][..], |keys| keys.value(row as usize));
+        let start = |key: &[u8]| {
+            let padded = || std::array::from_fn(|index| key.get(index).copied().unwrap_or(0));
+            let number = u128::from_be_bytes(key.first_chunk().copied().unwrap_or_else(padded));
+            [(number >> 64) as u64, number as u64]
+        };
+        let order = |a: &Sorted, b: &Sorted| a.0.cmp(&b.0).then_with(|| key(a.1).cmp(key(b.1)));
+        self.sorted.clear();
+        self.sorted.extend(partition.map(|row| (start(key(row as u32)), row as u32)));
+        self.sorted.par_sort_unstable_by(|a, b| order(a, b).then(a.1.cmp(&b.1)));
+        let (size, positions) = (self.sorted.len(), &mut self.positions);
+        positions.clear();
+        for (sets_before, tied) in self.sorted.chunk_by(|a, b| order(a, b).is_eq()).enumerate() {
+            let ties = positions.len()..positions.len() + tied.len();
+            positions.extend(ties.clone().map(|index| Position { index, ties: ties.clone(), sets_before, size }));
         }
-        Ok(to_column(&results, ty))
+    }
+
+    fn calculate(&mut self, window: &Window, progress: &Progress) -> Result<()> {
+        let Self { arguments, results, sorted, positions, .. } = self;
+        // A frame that shrinks from its start grows when it is walked backwards.
+        let frame = window.frame.unwrap_or(DEFAULT_FRAME);
+        if frame.end == FrameEdge::Unbounded {
+            positions.reverse();
+        }
+        let mut running: Option<(Range<usize>, Accumulator)> = None;
+        for position in positions {
+            let argument = |which: usize, index: usize| Some(&arguments.get(which)?[sorted.get(index)?.1 as usize]);
+            let (index, span, size) = (position.index, position.frame(frame), sorted.len() as f64);
+            let other_row = |other: Option<usize>| other.and_then(|other| argument(0, other)).or(argument(1, index));
+            results[sorted[index].1 as usize] = match window.function {
+                WindowFunction::RowNumber => Value::count(index as u64 + 1),
+                WindowFunction::Rank => Value::count(position.ties.start as u64 + 1),
+                WindowFunction::DenseRank => Value::count(position.sets_before as u64 + 1),
+                WindowFunction::PercentRank => Value::Float(position.ties.start as f64 / (size - 1.0).max(1.0)),
+                WindowFunction::CumeDist => Value::Float(position.ties.end as f64 / size),
+                WindowFunction::Ntile(buckets) => Value::count(position.bucket(buckets as usize) as u64),
+                WindowFunction::Lag(by) => other_row(index.checked_sub(by as usize)).cloned().unwrap_or_default(),
+                WindowFunction::Lead(by) => other_row(Some(index + by as usize)).cloned().unwrap_or_default(),
+                WindowFunction::FirstValue => other_row(span.min()).cloned().unwrap_or_default(),
+                WindowFunction::LastValue => other_row(span.max()).cloned().unwrap_or_default(),
+                // The rows are walked backwards or forwards, and a neighbour with the same frame has the answer.
+                WindowFunction::Aggregate(_) if running.as_ref().is_some_and(|(done, _)| *done == span) => {
+                    let neighbour = if frame.end == FrameEdge::Unbounded { index + 1 } else { index - 1 };
+                    results[sorted[neighbour].1 as usize].clone()
+                }
+                WindowFunction::Aggregate(function) => {
+                    progress.check()?;
+                    let of = window.arguments.first().map_or(Type::Boolean, |argument| argument.ty);
+                    let (done, mut total) = (running.take())
+                        .filter(|(done, _)| span.start <= done.start && done.end <= span.end)
+                        .unwrap_or_else(|| (span.start..span.start, Accumulator::new(function, of)));
+                    for other in (span.start..done.start).chain(done.end..span.end) {
+                        total.add(argument(0, other).unwrap_or(&Value::Boolean(true)));
+                    }
+                    running.insert((span, total)).1.value()?
+                }
+            };
+        }
+        Ok(())
     }
 }

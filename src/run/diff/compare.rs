@@ -90,7 +90,7 @@ fn totals(backend: &dyn Backend, scope: &Scope, diff: &Diff, side: usize, progre
     aggregation.measures.extend(diff.fields.iter().map(measure).collect::<Result<Vec<_>>>()?);
     let groups = backend.measure(&[Probe::Aggregate(aggregation)], progress).remove(0)?.into_table()?;
     let fields = diff.inputs(side).map(|(values, field)| fetched_field(&field.name, &values[side]));
-    let mut writer = RowWriter::new(fields.collect(), true)?;
+    let mut writer = RowWriter::new(fields.collect(), true);
     for (keys, totals) in groups.iter() {
         let value = |total: &Total| if let Total::Value(value) = total { value.clone() } else { Value::Null };
         writer.push(keys.iter().cloned().chain(totals.0[1..].iter().map(value)).collect())?;
@@ -103,7 +103,7 @@ fn in_warehouse(warehouse: &Warehouse, selection: &Selection, diff: &Diff, progr
     progress.begin("comparing in the warehouse", 0);
     let mut counts = DiffCounts::new(diff.fields.len());
     // The verdict is the warehouse's, so places that can't be kept here are lost only from view.
-    let mut writer = RowWriter::new(diff.columns().take(diff.exported_columns()).cloned().collect(), true)?;
+    let mut writer = RowWriter::new(diff.columns().take(diff.exported_columns()).cloned().collect(), true);
     warehouse.each_difference(selection, diff, progress, &mut |found| {
         counts.same += found.same;
         let Some(change) = found.change else {

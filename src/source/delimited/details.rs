@@ -48,3 +48,11 @@ pub struct JsonColumn {
     /// Whether it has a number that DuckDB, reading it as text, would spell differently.
     pub has_respelled: bool,
 }
+
+impl JsonColumn {
+    pub fn merge(&mut self, other: Self) {
+        self.has_nested |= other.has_nested;
+        self.has_scalars |= other.has_scalars;
+        self.has_respelled |= other.has_respelled;
+    }
+}

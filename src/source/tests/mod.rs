@@ -97,3 +97,45 @@ fn escapes_and_stray_quotes_are_seen_across_the_segments_of_a_scan() {
     let error = open(folder.path(), "t.tsv", stray.as_bytes()).err().unwrap();
     assert!(error.to_string().contains("a quote on line 302"), "{error}");
 }
+
+#[test]
+fn json_gives_the_same_rows_and_faults_across_the_segments_of_its_copy() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = |text: &str| Value::Text(text.to_owned());
+    let record = |id: i64| match id % 97 {
+        5 => (format!(r#"{{"note": "}},{{\"id\":", "id": {id}}}"#), vec![text("},{\"id\":"), Value::Null, Value::Null]),
+        9 => (format!(r#"{{ "id" : {id} }}"#), vec![Value::Null; 3]),
+        20 => (format!(r#"{{"id":{id},"note":"é","x":-1.5e1}}"#), vec![text("é"), Value::Float(-15.0), Value::Null]),
+        60 => (format!(r#"{{"id":{id},"x":Infinity}}"#), vec![Value::Null, Value::Float(f64::INFINITY), Value::Null]),
+        80 if id > 400 => (
+            format!(r#"{{"id":{id},"late":[{{"id":1}}, {{"id":2}}]}}"#),
+            vec![Value::Null, Value::Null, Value::Nested(r#"[{"id":1},{"id":2}]"#.to_owned())],
+        ),
+        _ => (format!(r#"{{"id":{id},"note":"plain","x":null}}"#), vec![text("plain"), Value::Null, Value::Null]),
+    };
+    let records = Vec::from_iter((0..600).map(|id| record(id).0));
+    let expected = Vec::from_iter((0..600).map(|id| [vec![Value::Integer(id)], record(id).1].concat()));
+    for (name, start, separator, end) in
+        [("t.jsonl", "", "\r\n", ""), ("t.json", "[", ",", "]"), ("t.json", "[\n", ",\n", "\n]")]
+    {
+        let file = |records: &[String]| format!("{start}{}{end}", records.join(separator));
+        assert_eq!(rows(&open(folder.path(), name, file(&records).as_bytes()).unwrap()).unwrap(), expected);
+        let faults = [
+            r#"{"id":01}"#,
+            r#"{"id":1,"id":2}"#,
+            r#"{"id":1,}"#,
+            r#"{"id":1.}"#,
+            r#"{"id":nulll}"#,
+            r#"{"note":"\ud800"}"#,
+            "{\"note\":\"\t\"}",
+            "7",
+        ];
+        for (fault, position) in faults.into_iter().zip((330..).step_by(3)) {
+            let mut records = records.clone();
+            records[position] = fault.to_owned();
+            let line = 1 + start.matches('\n').count() + position * separator.matches('\n').count();
+            let error = open(folder.path(), name, file(&records).as_bytes()).err().unwrap().to_string();
+            assert!(error.contains(&format!("line {line} ")), "{fault}: {error}");
+        }
+    }
+}
