@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -22,13 +23,15 @@ fn root() -> &'static Path {
 }
 
 fn use_line() -> Regex {
-    Regex::new(r#"(pub(?:\(\w+\))? )?\buse ([^;"]+);"#).unwrap()
+    // Word boundaries in Unicode keep the engine from its fast search.
+    Regex::new(r#"(pub(?:\([a-z]+\))? )?(?-u:\b)use ([^;"]+);"#).unwrap()
 }
 
 /// `a::{b, c::{d as e}}` as `a::b` and `a::c::d`.
 fn expanded(tree: &str) -> Vec<String> {
-    let (innermost, mut text) = (Regex::new(r"([\w:]*)\{([^{}]*)\}").unwrap(), tree.to_owned());
-    while let Some(found) = innermost.captures(&text) {
+    static INNERMOST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([[:word:]:]*)\{([^{}]*)\}").unwrap());
+    let mut text = tree.to_owned();
+    while let Some(found) = INNERMOST.captures(&text) {
         let items = found[2].split(',').map(str::trim).filter(|item| !item.is_empty());
         let flat: Vec<String> = items.map(|item| format!("{}{item}", &found[1])).collect();
         text.replace_range(found.get(0).unwrap().range(), &flat.join(","));
@@ -88,7 +91,7 @@ impl Crate {
     }
 
     fn imports(&self) -> BTreeMap<&Name, BTreeSet<Name>> {
-        let (path, use_line) = (Regex::new(r"\b\w+(?:::\w+)+").unwrap(), use_line());
+        let (path, use_line) = (Regex::new(r"(?-u)\b\w+(?:::\w+)+").unwrap(), use_line());
         let mut imports = BTreeMap::new();
         for (name, module) in &self.0 {
             let body = use_line.replace_all(&module.code, "");

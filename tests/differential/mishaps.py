@@ -278,9 +278,9 @@ def a_file_pairs_with_a_table(stage: Stage) -> None:
 
 
 def keys_move_or_are_fetched(stage: Stage) -> None:
-    stage.execute("CREATE VIEW many AS SELECT CAST(generate_series(1, 150000) AS bigint) AS id")
+    stage.execute("CREATE VIEW numerous AS SELECT CAST(generate_series(1, 150000) AS bigint) AS id")
     check = {"id": "sent", "rule": "reference", "field": "id", "target": {"dataset": "load", "fields": ["id"]}}
-    suite = stage.suite({"load": {"path": "keys.csv"}, "many": {"checks": [check]}})
+    suite = stage.suite({"load": {"path": "keys.csv"}, "numerous": {"checks": [check]}})
     keys = "id\n" + "".join(f"{key}\n" for key in range(1, 100_001))
     (stage.engine.folder / "keys.csv").write_text(keys)
     assert suite.checks()["sent"]["value"] == 50_000
