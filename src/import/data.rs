@@ -1,6 +1,6 @@
 //! Finds the file that holds each table.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Result, fail};
@@ -19,15 +19,21 @@ pub struct DataFile {
     /// As the suite names it.
     pub path: String,
     pub exists: bool,
+    /// Whether it is not found because several folders have a file of its name.
+    pub is_ambiguous: bool,
     /// Whether its format leaves the types of its columns to be guessed.
     pub is_untyped: bool,
 }
 
+/// The default is empty, for tables that are no files.
+#[derive(Default)]
 pub struct DataFolder {
     folder: PathBuf,
     suite_file: PathBuf,
     /// By table name in lower case, also as `folder/table`. Of two, the one nearer the top.
     found: HashMap<String, (PathBuf, Format)>,
+    /// The names that two folders have, neither of them nearer the top.
+    ambiguous: HashSet<String>,
     /// By path, so that each file is read once.
     columns: HashMap<String, Option<Vec<Field>>>,
 }
@@ -38,6 +44,7 @@ impl DataFolder {
             fail!("{} is not a folder", folder.display(), help = "--data names the one that holds the tables' files");
         }
         let (mut files, mut folders) = (HashMap::new(), HashMap::new());
+        let mut ambiguous = HashSet::new();
         let mut pending = VecDeque::from([folder.to_owned()]);
         let mut budget = MOST_ENTRIES;
         while let Some(current) = pending.pop_front() {
@@ -60,23 +67,23 @@ impl DataFolder {
                     }
                     let table = name.split('.').next().unwrap_or_default();
                     files.entry(format!("{}/{table}", lower_name(&current))).or_insert((path.clone(), format));
-                    files.entry(table.to_owned()).or_insert((path, format));
+                    let (first, _) = files.entry(table.to_owned()).or_insert((path.clone(), format));
+                    if first.parent() != path.parent() && first.iter().count() == path.iter().count() {
+                        ambiguous.insert(table.to_owned());
+                    }
                 }
             }
         }
         log::debug!("looked at {} entries under {}", MOST_ENTRIES - budget, folder.display());
+        files.retain(|name, _| !ambiguous.contains(name));
         folders.extend(files);
         Ok(Self {
             folder: folder.to_owned(),
             suite_file: suite_file.to_owned(),
             found: folders,
+            ambiguous,
             columns: HashMap::new(),
         })
-    }
-
-    /// For tables that are no files.
-    pub fn empty() -> Self {
-        Self { folder: PathBuf::new(), suite_file: PathBuf::new(), found: HashMap::new(), columns: HashMap::new() }
     }
 
     pub fn find(&self, table: &str) -> DataFile {
@@ -85,7 +92,8 @@ impl DataFolder {
         let (path, format) = found.unwrap_or_else(|| (self.folder.join(format!("{table}.csv")), Format::Csv));
         // If the suite's folder can't be found, writing the suite says so.
         let path = path_in_suite(&path, &self.suite_file).unwrap_or(path).to_string_lossy().into_owned();
-        DataFile { path, exists, is_untyped: matches!(format, Format::Csv | Format::Tsv) }
+        let is_ambiguous = !exists && self.ambiguous.contains(&table.to_lowercase());
+        DataFile { path, exists, is_ambiguous, is_untyped: matches!(format, Format::Csv | Format::Tsv) }
     }
 
     pub fn columns(&mut self, file: &DataFile) -> Option<Vec<Field>> {

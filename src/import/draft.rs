@@ -106,14 +106,13 @@ impl Draft {
         self.table_of(None, table, None)
     }
 
-    /// `alias` is another name that its file may have.
+    /// `alias` is the name of the table itself, so a file of that name comes first.
     pub fn table_of(&mut self, source: Option<&str>, table: &str, alias: Option<&str>) -> String {
         let is_it =
             |dataset: &Dataset| dataset.source.as_deref() == source && dataset.table.eq_ignore_ascii_case(table);
         let position = self.datasets.iter().position(is_it).unwrap_or_else(|| self.push(source, None, table));
         let dataset = &mut self.datasets[position];
-        if let Some(file) = alias.map(|alias| self.data.find(alias)).filter(|file| file.exists && !dataset.file.exists)
-        {
+        if let Some(file) = alias.map(|alias| self.data.find(alias)).filter(|file| file.exists) {
             dataset.file = file;
         }
         dataset.name.clone()

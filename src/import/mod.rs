@@ -57,7 +57,7 @@ pub fn import(paths: &[PathBuf], data: &Path, suite_file: &Path, mut target: Tar
         }
     }
     sql_text::WRITTEN_FOR.set(target.written_for);
-    let data = if target.connection.is_some() { DataFolder::empty() } else { DataFolder::search(data, suite_file)? };
+    let data = if target.connection.is_some() { DataFolder::default() } else { DataFolder::search(data, suite_file)? };
     let mut draft = Draft::new(data, target);
     manifests.iter().for_each(|manifest| manifest.add_to(&mut draft));
     let mut files = Vec::new();

@@ -105,7 +105,11 @@ fn texts_by_name<'a>(pairs: impl Iterator<Item = &'a (String, String)>) -> Yaml 
 
 fn dataset(dataset: &Dataset, vars: &[&str], target: &Target) -> NewDataset {
     let path = Yaml::Text(escape_variables(&dataset.file.path, &[]));
-    let path = if dataset.file.exists { path } else { path.commented("not found: point this at the table's file") };
+    let path = match (dataset.file.exists, dataset.file.is_ambiguous) {
+        (true, _) => path,
+        (false, true) => path.commented("several folders have a file of this name: point this at the right one"),
+        (false, false) => path.commented("not found: point this at the table's file"),
+    };
     let mut settings = match &target.connection {
         Some(connection) => vec![
             ("connection", Yaml::text(&connection.name)),

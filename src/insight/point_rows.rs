@@ -92,6 +92,6 @@ impl Chart {
         let can_hold = |mark: &&Mark| {
             mark.when.iter().all(|(column, test)| known.iter().all(|(own, value)| own != column || test.holds(value)))
         };
-        Highlight { marks: all.marks.iter().filter(can_hold).cloned().collect() }
+        Highlight::of_marks(all.marks.iter().filter(can_hold).cloned())
     }
 }

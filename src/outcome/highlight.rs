@@ -7,6 +7,8 @@ use crate::plan::{Comparison, Expr, Function, Node, Pattern, Selection, Type, Va
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Highlight {
     pub marks: Vec<Mark>,
+    /// Further columns that make a row fail, but that the check has chosen not to mark.
+    pub unmarked: Vec<usize>,
 }
 
 /// A column, whose cell is at fault in the rows that meet a condition.
@@ -80,7 +82,11 @@ impl CellTest {
 impl Highlight {
     /// These columns, in every row.
     pub fn of_columns(columns: impl IntoIterator<Item = usize>) -> Self {
-        Self { marks: columns.into_iter().map(|column| Mark { column, when: Vec::new() }).collect() }
+        Self::of_marks(columns.into_iter().map(|column| Mark { column, when: Vec::new() }))
+    }
+
+    pub fn of_marks(marks: impl IntoIterator<Item = Mark>) -> Self {
+        Self { marks: marks.into_iter().collect(), unmarked: Vec::new() }
     }
 
     /// The columns that can be marked, each once.
@@ -88,11 +94,11 @@ impl Highlight {
         self.marks.iter().map(|mark| mark.column).collect::<IndexSet<_>>().into_iter().collect()
     }
 
-    /// The other source columns that its computed fields are made from.
+    /// The unmarked columns, and the other source columns that its computed fields are made from.
     pub fn columns_behind(&self, selection: &Selection) -> Vec<usize> {
         let (table, marked) = (&selection.scope.table, self.columns());
         let computed = marked.iter().filter(|column| selection.is_source_rows() && **column >= table.fields.len());
-        let mut behind = IndexSet::new();
+        let mut behind: IndexSet<usize> = self.unmarked.iter().copied().collect();
         for expr in computed.filter_map(|column| table.expr(*column).ok()) {
             let position = |name: &str| table.fields.iter().position(|field| field.name == name);
             behind.extend(expr.columns().into_iter().filter_map(|column| position(&column.name)));

@@ -50,6 +50,11 @@ impl Field {
         }
     }
 
+    /// Whether it is a member of that field, at any depth.
+    pub fn is_inside(&self, outer: &Self) -> bool {
+        self.is_member && self.name.strip_prefix(&outer.name).is_some_and(|rest| rest.starts_with('.'))
+    }
+
     pub fn type_name(&self) -> &'static str {
         if self.storage == Storage::WideInteger { Type::Integer.name() } else { self.ty.name() }
     }

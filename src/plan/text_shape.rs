@@ -111,6 +111,7 @@ fn rules() -> Vec<(String, TextKind, Order)> {
         ),
         (format!(r"{before_number}{number}{after_number}|^v?0+\.0+\.0+[-+]|^0+ to 0+$"), Quantity, Order::SameShape),
         (format!(r#"^(?:pt?)?(?:0[0.]* ?(?:{unit}|['"])t?[, ]*)+(?:ago)?$"#), Quantity, Order::SameShape),
+        (String::from(r"^0+ ?d(?:ays?)?,? 00?:00"), Quantity, Order::SameShape),
         (format!(r"^(?:{rank})[ _-]?0[0.]*$"), Quantity, Order::SameShape),
         // A sum of money, or several numbers that each have a unit.
         (

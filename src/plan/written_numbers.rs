@@ -73,6 +73,18 @@ impl<'a> WrittenNumbers<'a> {
         }))
     }
 
+    /// Refuses a listed code such as `02134` or `+49` where the column has that number without its start.
+    pub fn require_starts_of(&self, listed: &[String]) -> Result<()> {
+        let is_code = |text: &&String| matches!(text.as_bytes(), [b'0' | b'+', b'0'..=b'9', ..]);
+        let codes: HashMap<Decimal, &String> =
+            listed.iter().filter(is_code).filter_map(|text| Some((number(text)?, text))).collect();
+        let lost = |text: &str| {
+            let code = codes.get(&number(text)?).filter(|_| listed.iter().all(|own| own != text))?;
+            Some(self.error(self.having(text).text(format!(" and the check has '{code}'"))))
+        };
+        if codes.is_empty() { Ok(()) } else { self.find(lost)?.map_or(Ok(()), Err) }
+    }
+
     /// Describes a number that the list has, but not as the column spells it.
     pub fn against_list(&self, listed: &[String]) -> Result<Option<Error>> {
         let mut style = self.style;

@@ -38,6 +38,7 @@ fn read(params: &Params) -> Result<Planner> {
             let chosen = context.with_fields(fields).map_err(|error| error.within("in 'highlight'"))?.highlight();
             mentioned = std::mem::replace(&mut highlight, chosen).columns();
             mentioned.retain(|column| !highlight.columns().contains(column));
+            highlight.unmarked.clone_from(&mentioned);
         }
         let holds = if nulls_fail { condition.truth_test() } else { condition };
         let subject = format!("the expression '{}'", sql.typed);

@@ -81,7 +81,7 @@ fn not_null(context: &Context) -> Result<Plan> {
         format!("T{} {} no value assigned", &the_fields(&names)[1..], if names.len() == 1 { "has" } else { "have" })
     });
     let where_null = |column| Mark { column, when: vec![(column, CellTest::IsNull)] };
-    let highlight = Highlight { marks: plan.highlight.columns().into_iter().map(where_null).collect() };
+    let highlight = Highlight::of_marks(plan.highlight.columns().into_iter().map(where_null));
     Ok(Plan::Rows(RowPlan { highlight, ..plan }))
 }
 

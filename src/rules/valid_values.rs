@@ -101,6 +101,7 @@ pub fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<V
         return Err(type_issue.error());
     }
     if let Some(column) = context.written_numbers(0) {
+        column.require_starts_of(listed)?;
         context.report_spellings(column.against_list(listed)?, column.is_uneven())?;
     }
     let read = |text: &String| {

@@ -54,7 +54,9 @@ impl Contents {
         notes: &mut Vec<String>,
     ) -> Result<()> {
         let members = match &self.reader {
-            Reader::Files(source) => source::members(&**source, names, &dataset.read, progress, notes)?,
+            Reader::Files(source) => {
+                source::members(&**source, (names, &dataset.sensitive), &dataset.read, progress, notes)?
+            }
             Reader::Warehouse(warehouse) => warehouse.members(&self.table, names, progress)?,
         };
         self.table.add_members(members, &Vec::from_iter(dataset.computed.iter().map(|(name, _)| name.as_str())));

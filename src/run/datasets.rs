@@ -45,6 +45,16 @@ impl Opened {
         let (Reader::Files(source), None) = (&self.reader, &self.table.filter) else { return None };
         Some(source.parts().iter().map(|part| part.rows as u64).sum())
     }
+
+    /// The names of its files that have no rows. None where a column of its own is called `_file`.
+    pub fn empty_files(&self) -> Vec<String> {
+        let Some(source) = self.files.as_ref().filter(|_| self.table.position(Table::FILE_COLUMN).is_err()) else {
+            return Vec::new();
+        };
+        let filled: std::collections::HashSet<usize> = source.parts().iter().map(|part| part.file).collect();
+        let empty = source.files().iter().enumerate().filter(|(file, _)| !filled.contains(file));
+        empty.map(|(_, name)| name.to_string()).collect()
+    }
 }
 
 impl Datasets for Opener<'_> {

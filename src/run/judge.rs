@@ -260,7 +260,7 @@ impl Judge<'_> {
             grouped,
             tables.each_ref().map(Option::as_deref),
             &self.extent(&grouped.clock)?,
-            past.groups(&tables),
+            [past.groups(&tables), self.planned.empty_files.clone()].concat(),
             settings,
         )?;
         let lines = Lines::judge(&subject, &layout, &grouped.grouping, &past, check.learns, self.now);

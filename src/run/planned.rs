@@ -1,14 +1,15 @@
 //! A check bound to its dataset, with the probes that it needs.
 
-use super::datasets::{Opener, WithFileColumns};
+use super::datasets::{Opened, Opener, WithFileColumns};
 use super::doubts;
 use super::groups::{Clock, Grouped, LatestTime};
 use crate::error::Result;
-use crate::outcome::fingerprint;
-use crate::plan::{Aggregation, Probe, Rows, Sample, Scope, Selection, Table};
+use crate::outcome::{Status, fingerprint};
+use crate::plan::{Aggregation, Probe, Rows, Sample, Scope, Selection, Table, Value};
 use crate::rules::{Context, Metric, Plan, RowPlan, Source, Tolerance};
 use crate::sql::bind::Doubt;
-use crate::suite::{Check, Suite};
+use crate::suite::{Check, Dataset, Suite};
+use crate::text::has_word;
 
 pub struct Planned {
     pub plan: Plan,
@@ -23,6 +24,8 @@ pub struct Planned {
     pub caveats: Vec<String>,
     /// Its SQL that the dialect would read otherwise.
     pub doubts: Vec<Doubt>,
+    /// For a check by `_file` alone, the files without rows, which are groups too.
+    pub empty_files: Vec<Vec<Value>>,
 }
 
 /// A rule that reads no rows has none of these.
@@ -54,6 +57,14 @@ impl Planned {
             (Some(clock), Some(recent)) => Some(clock.looking_back(recent, check.division.every, latest)?),
             (clock, _) => clock,
         };
+        let is_on_time = |name: &str| {
+            check.fields.iter().any(|field| field.trim().eq_ignore_ascii_case(name))
+                || check.sql.as_ref().is_some_and(|sql| has_word(&sql.to_lowercase(), &name.to_lowercase()))
+        };
+        let clock = clock.map(|mut clock| {
+            clock.keeps_rows_ahead = check.division.every.is_none() && is_on_time(&clock.name);
+            clock
+        });
         let grouped = Grouped::new(suite, check, &plan, &context.scope, clock, latest)?;
         let scope = &grouped.grouping.scope;
         // Both sides of a diff are narrowed by `recent`.
@@ -85,12 +96,31 @@ impl Planned {
         probes.target = grouped.target.clone().map(Probe::Aggregate);
         probes.extent = grouped.clock.as_ref().map(|clock| clock.probe.clone());
         probes.target_extent = grouped.target_clock.as_ref().map(|clock| clock.probe.clone());
-        let planned =
-            Self { plan, probes, grouped, fields, message_field, notes, caveats: Vec::new(), doubts: Vec::new() };
+        let is_by_file = check.division.group_by == [Table::FILE_COLUMN] && !check.division.needs_time();
+        let opened = opener.already_opened(check.dataset).filter(|_| is_by_file);
+        let empty_files =
+            opened.into_iter().flat_map(Opened::empty_files).map(|name| vec![Value::Text(name)]).collect();
+        let (caveats, doubts) = (Vec::new(), Vec::new());
+        let planned = Self { plan, probes, grouped, fields, message_field, notes, caveats, doubts, empty_files };
         let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.as_str());
         let read: Vec<&str> = others.chain([dataset.name.as_str()]).collect();
         let doubts = doubts::of_check(suite, check, &read, opener).into_iter().collect();
-        Ok(Self { caveats: opener.caveats(&read), doubts, ..planned })
+        let mut caveats = opener.caveats(&read);
+        if check.on_empty != Some(Status::Pass) {
+            let is_other = |other: &&Dataset| other.name != dataset.name && read.contains(&other.name.as_str());
+            let is_empty = |index: usize| opener.already_opened(index).and_then(Opened::known_rows) == Some(0);
+            let empty = suite.datasets.iter().enumerate().filter(|(index, _)| is_empty(*index)).map(|(_, other)| other);
+            let empty = empty.filter(is_other).filter(|other| other.on_empty != Some(Status::Pass));
+            // Against an empty target, the other rules fail by themselves.
+            let finds_nothing = planned
+                .probes()
+                .flat_map(Probe::counted)
+                .any(|rows| matches!(rows, Rows::Query(_) | Rows::Matched { .. }));
+            caveats.extend(empty.filter(|_| finds_nothing).map(|other| {
+                format!("{}: the dataset is empty; give it `on_empty: pass` if that is in order", other.name)
+            }));
+        }
+        Ok(Self { caveats, doubts, ..planned })
     }
 
     /// What a reconciliation measures on each side.

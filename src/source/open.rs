@@ -89,6 +89,14 @@ fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> 
     caveats.extend(of_files.take(MOST_FILE_NOTES));
     let names =
         match_columns(&mut opened, &partitions.fields, &file_names, &mut notes).map_err(|error| error.within(path))?;
+    for (key, is_in_file) in partitions.fields.iter().zip(&partitions.is_in_file) {
+        let has_column = |file: usize| opened[file].names().iter().any(|name| name.eq_ignore_ascii_case(&key.name));
+        let outside = (0..kept.len()).filter(|file| !is_in_file[kept[*file]] && has_column(*file));
+        let outside = Vec::from_iter(outside.map(|file| &file_names[file]));
+        caveats.extend((!outside.is_empty()).then(|| {
+            format!("{}: the column '{1}' is NULL, since '{1}' comes from the folders' names; move the rows into those folders", listed(&outside), key.name)
+        }));
+    }
     caveats.extend(super::strays::caveats(&opened, &file_names));
     notes.extend(caveats.iter().cloned());
     let columns =
@@ -120,7 +128,9 @@ fn kept_files(partitions: &Partitions, files: usize, keep: &Keep) -> Result<Vec<
     }
     let is_kept = |file: &usize| {
         let cells = partitions.fields.iter().zip(&values).map(|(field, values)| (field.clone(), values[*file].clone()));
-        partitions.fields.is_empty() || keep(&cells.collect::<Vec<_>>())
+        // A file outside the partitions may have their field as a column.
+        let is_outside = partitions.is_in_file.iter().any(|has_key| !has_key[*file]);
+        partitions.fields.is_empty() || keep(&cells.collect::<Vec<_>>()) || is_outside
     };
     Ok((0..files).filter(is_kept).collect())
 }

@@ -32,6 +32,7 @@ impl Originals<'_> {
             }
             (Content::Delimited(_), Original::Stored) => Ok(vec![None; fields.len()]),
             (Content::Columnar(table), _) => {
+                own.iter().flatten().try_for_each(|column| table.require_writable(*column))?;
                 let read = |(field, column): (&usize, Option<usize>)| match (column, form) {
                     (Some(column), Original::Text) => table.read_nanoseconds(self.part, column, self.rows),
                     (Some(column), Original::Stored) if self.is_stored_alike(*field) => {

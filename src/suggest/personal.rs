@@ -5,15 +5,18 @@ use crate::plan::Type;
 use crate::rules::TextFormat;
 
 const WORDS: &str = "email mail phone telephone mobile tel ssn iban passport password secret surname firstname lastname \
-    fullname forename username dob birthdate birthday birth born salary street address";
-const PAIRS: [(&str, &str); 3] = [
+    fullname forename username dob birthdate birthday birth born salary street address fname lname nino wage wages income";
+const PAIRS: [(&str, &str); 4] = [
     ("first last full given family middle maiden customer patient employee user contact person member", "name"),
     ("card account license licence insurance security tax national", "number no id"),
     ("credit debit", "card"),
+    ("annual monthly hourly base gross net", "pay"),
 ];
 /// These make a column about the thing, and no copy of it: `email_status`, `has_phone`.
 const ABOUT: &str =
     "has is type kind status verified valid opt consent count domain provider country state city rate place";
+/// These hold people where their values look like full names, and else teams or systems.
+const ROLES: &str = "by manager owner author agent supervisor assignee approver reviewer driver doctor rep";
 const PEOPLE: &str = "customer user person people employee patient member contact client student staff subscriber lead";
 
 /// `nouns` say what a row is.
@@ -42,8 +45,10 @@ pub fn mark(columns: &mut [ColumnSample], nouns: &[String]) {
             values.iter().filter(|text| is_evident(text) && test(text)).count() * 2 > values.len()
         };
         let is_textual = column.is_discrete() && (column.field.ty == Type::Text || values.len() >= 5);
-        column.is_personal =
-            is_named(column) || is_textual && testers.iter().any(|(format, test)| has_format(*format, test));
+        let has_full_names = values.iter().filter(|text| is_full_name(text)).count() * 2 > values.len();
+        column.is_personal = is_named(column)
+            || has_full_names && (column.is_called(ROLES) || column.is_called(PEOPLE)) && !column.is_called(ABOUT)
+            || is_textual && testers.iter().any(|(format, test)| has_format(*format, test));
     }
     let are_people = nouns.iter().any(|noun| PEOPLE.split(' ').any(|word| word == noun))
         || columns
@@ -53,6 +58,13 @@ pub fn mark(columns: &mut [ColumnSample], nouns: &[String]) {
         .iter_mut()
         .filter(|column| are_people && column.words == ["name"])
         .for_each(|column| column.is_personal = true);
+}
+
+fn is_full_name(text: &str) -> bool {
+    let is_name = |word: &str| {
+        word.starts_with(char::is_uppercase) && word.chars().all(|own| own.is_alphabetic() || "-'.".contains(own))
+    };
+    (2..=3).contains(&text.split(' ').count()) && text.split(' ').all(is_name) && text.contains(char::is_lowercase)
 }
 
 fn is_named(column: &ColumnSample) -> bool {

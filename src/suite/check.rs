@@ -63,6 +63,7 @@ impl Check {
     pub(super) fn read(
         item: Item,
         (index, dataset): (usize, &Dataset),
+        written_for: Option<Dialect>,
         datasets: &[&str],
         variables: &Variables,
     ) -> Result<Self> {
@@ -91,7 +92,11 @@ impl Check {
             (Fields::Several, 0) => return Err(item.invalid(format_args!("'{}' needs 'field' or 'fields'", rule.name))),
             _ => {}
         }
-        let written_for = item.read("written_for", connection::dialect)?.or(dataset.written_for);
+        let written_for = item.read("written_for", connection::dialect)?.or(written_for);
+        ["allowed", "disallowed", "values"]
+            .into_iter()
+            .flat_map(|key| item.get(key))
+            .try_for_each(|list| variables.refuse_in(&list))?;
         variables.written_for.set(written_for);
         let texts = RefCell::new(Vec::new());
         let sql = |item: &Item| {

@@ -120,12 +120,17 @@ impl Suite {
             variables.written_for.set(written_for.as_ref().map(connection::dialect).transpose()?);
             let mut dataset = Dataset::read(*item, &variables, &connections, path)?;
             dataset.start_paths_from(&files.0[places[index]].folder);
-            let read = |check: Item| Check::read(check, (index, &dataset), &names, &variables);
+            // A template from another file was written in that file's dialect, whichever dataset uses it.
+            let read = |place: usize, check: Item| {
+                let of_template = files.inherited(place, "written_for").filter(|_| place != places[index]);
+                let written_for = of_template.as_ref().map(connection::dialect).transpose()?.or(dataset.written_for);
+                Check::read(check, (index, &dataset), written_for, &names, &variables)
+            };
             let own = item
                 .get("checks")
                 .iter()
                 .flat_map(Item::items)
-                .map(|check| Ok((places[index], check, read(check)?)))
+                .map(|check| Ok((places[index], check, read(places[index], check)?)))
                 .collect::<Result<Vec<_>>>()?;
             for (place, item, check) in own.into_iter().chain(templates.used_by(item, read)?) {
                 checks.push((item, Check { file: (place > 0).then(|| files.0[place].path.clone()), ..check }));

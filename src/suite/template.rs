@@ -13,7 +13,7 @@ impl<'a> Templates<'a> {
     pub fn used_by(
         &self,
         dataset: &Item,
-        read: impl Fn(Item<'a>) -> Result<Check>,
+        read: impl Fn(usize, Item<'a>) -> Result<Check>,
     ) -> Result<Vec<(usize, Item<'a>, Check)>> {
         let (mut checks, mut used) = (Vec::new(), Vec::new());
         for named in dataset.get("use").iter().flat_map(Item::items) {
@@ -27,7 +27,7 @@ impl<'a> Templates<'a> {
             }
             for item in template.items() {
                 let within = format!("in the template '{name}', for the dataset '{}'", dataset.name);
-                let mut check = read(item).map_err(|error| error.within(within))?;
+                let mut check = read(*file, item).map_err(|error| error.within(within))?;
                 if item.get("id").is_some() {
                     check.id = format!("{}.{}", dataset.name, check.id);
                 }

@@ -61,6 +61,17 @@ impl Variables {
         self.filled(item, |_, _, value| Ok(value.to_owned()))
     }
 
+    /// A listed value is never replaced, so one that names a variable would match nothing.
+    pub fn refuse_in(&self, list: &Item) -> Result<()> {
+        let names = |value: &String| self.defaults.iter().any(|(name, _)| value.contains(&format!("${{{name}}}")));
+        match list.spellings().unwrap_or_default().into_iter().find(names) {
+            Some(value) => Err(list
+                .invalid(format_args!("'{value}' names a variable, which a list of values does not take"))
+                .with_help("write the check as an `expression`")),
+            None => Ok(()),
+        }
+    }
+
     pub fn sql(&self, item: &Item) -> Result<Sql> {
         self.sql_in(item, self.written_for.get())
     }

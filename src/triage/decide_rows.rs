@@ -88,7 +88,13 @@ impl Store {
             }
             Ok(undo)
         })?;
-        Ok((undo, keys.len() as u64))
+        // Rows with one fingerprint share a decision, so it may reach some that were not chosen.
+        let anomalies = &check.outcome.anomalies;
+        let listed: HashSet<&String> =
+            keys.iter().filter_map(|key| Some(&anomalies[key.listed?].fingerprint)).collect();
+        let sharing = anomalies.iter().filter(|anomaly| listed.contains(&anomaly.fingerprint)).count();
+        let unchosen = sharing.saturating_sub(keys.iter().filter(|key| key.listed.is_some()).count());
+        Ok((undo, (keys.len() + unchosen) as u64))
     }
 
     fn keys_of(

@@ -259,6 +259,8 @@ impl Extent {
             Some("its worst value is further from the bound")
         } else if (fails_source_rows(failure) && is_greater_share(then, now)) || has_lost_most_rows(then, now) {
             Some("a greater share of the rows fails")
+        } else if fails_by_every_row(failure.outcome()) && now.map(|(_, rows)| rows) > then.map(|(_, rows)| rows) {
+            Some("more rows have those values")
         } else if anomaly.group.as_ref().is_some_and(|group| has_no_bound(group.excess, group.distances.as_deref()))
             && then != now
         {
@@ -308,6 +310,11 @@ fn fails_source_rows(failure: &Failure) -> bool {
         .evidence
         .as_ref()
         .is_some_and(|evidence| matches!(evidence.rows.shape(), RowShape::Source | RowShape::Difference))
+}
+
+/// A count of values that must be 0, as dbt's `accepted_values` is, has a filter that keeps only bad rows.
+fn fails_by_every_row(outcome: &CheckOutcome) -> bool {
+    outcome.rule == "unique_count" && outcome.value.as_f64() == Some(outcome.excess)
 }
 
 /// `None` where a side has no number, or both are 0.

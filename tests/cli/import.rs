@@ -262,3 +262,17 @@ fn clean_codes_are_checked_as_text() {
     let folder = Folder::new().with("t.csv", "zip,code,quantity,price\n75001,12,3,2\n");
     assert_eq!(statuses_after_import(&folder, checks), ["pass"; 4]);
 }
+
+#[test]
+fn a_tables_file_is_not_picked_by_chance() {
+    let soda = "checks for orders:\n  - missing_count(v) = 0\n";
+    let twice =
+        Folder::new().with("archive/orders.csv", "v\n1\n").with("current/orders.csv", "v\n\"\"\n").with("s.yml", soda);
+    assert_has(
+        &twice.run(&["import", "s.yml"]).stdout,
+        &["path: orders.csv", "several folders have a file of this name"],
+    );
+    let dbt = "sources:\n- name: shop\n  tables:\n  - {name: orders, identifier: raw_orders, columns: [{name: v, tests: [not_null]}]}\n";
+    let aliased = Folder::new().with("orders.csv", "v\n1\n").with("raw_orders.csv", "v\n1\n").with("s.yml", dbt);
+    assert_has(&aliased.run(&["import", "s.yml"]).stdout, &["path: raw_orders.csv"]);
+}

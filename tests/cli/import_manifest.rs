@@ -125,3 +125,24 @@ fn the_sql_that_an_importer_writes_is_in_the_dialect_of_the_users_own() {
     assert_eq!(folder.run(&["import", "checks.yml", "--written-for", "snowflake", "-o", "rowcall.yaml"]).code, 0);
     assert_eq!(verdict(&folder.report()["checks"][0]), "fail 1, rows 2");
 }
+
+#[test]
+fn a_projects_own_version_of_a_published_test_keeps_its_sql() {
+    let model = json!({"name": "orders", "resource_type": "model", "relation_name": RELATION});
+    let sql = Some("select * from @ where status = 'odd'");
+    for (called, dispatched, failed) in [
+        ("dbt.test_not_null", "dbt.default__test_not_null", 0),
+        ("dbt.test_not_null", "shop.default__test_not_null", 1),
+        ("dbt_shop.test_not_null", "dbt.statement", 1),
+    ] {
+        let (id, mut node) = test("t", Some(("not_null", json!({"column_name": "status"}))), json!({}), sql);
+        node["depends_on"]["macros"] = json!([format!("macro.{called}")]);
+        let macros = json!({format!("macro.{called}"): {"depends_on": {"macros": [format!("macro.{dispatched}")]}}});
+        let nodes = json!({"model.shop.orders": model, id: node});
+        let manifest = json!({"metadata": {"adapter_type": "postgres"}, "nodes": nodes, "macros": macros});
+        let folder = Folder::new().with("manifest.json", manifest.to_string()).with("fct_orders.csv", "status\nodd\n");
+        folder.write("orders.csv", "status\nodd\n");
+        folder.run(&["import", "manifest.json", "--output", "rowcall.yaml"]);
+        assert_eq!(folder.report()["checks"][0]["value"], failed, "{called} {dispatched}");
+    }
+}

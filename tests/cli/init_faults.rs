@@ -149,3 +149,16 @@ fn silly_checks_are_not_suggested() {
         "{suite}"
     );
 }
+
+#[test]
+fn people_in_a_role_are_personal_and_teams_are_not() {
+    let row = |id: usize| {
+        let name = ["Ana Okafor", "Jon Lindqvist", "Mia Marchetti"][id % 3];
+        format!("{id},{name},{},AB{:06}C\n", ["sales", "support"][id % 2], 100_000 + id)
+    };
+    let (suite, _) = highlighted(
+        &Folder::new().with("t.csv", format!("id,approved_by,owner,nino\n{}", String::from_iter((0..300).map(row)))),
+    );
+    assert_has(&suite, &["sensitive: [approved_by, nino]", "allowed: [sales, support]"]);
+    assert!(!suite.contains("Okafor") && !suite.contains("AB1"), "{suite}");
+}

@@ -81,3 +81,21 @@ fn a_cap_on_bytes_is_a_size_and_only_for_bigquery() {
         assert_has(&Folder::new().with("rowcall.yaml", suite).run(&["check"]).stderr, &[words]);
     }
 }
+
+#[test]
+fn a_template_keeps_the_dialect_of_its_file() {
+    let shared =
+        "written_for: postgres\ntemplates:\n  k: [{id: dozens, rule: expression, expression: n / 12 * 12 = n}]\n";
+    let root = "version: 1\ninclude: [shared.yaml]\ndatasets:\n  t: {path: t.csv, use: [k]}\n";
+    let folder = Folder::new().with("rowcall.yaml", root).with("shared.yaml", shared).with("t.csv", "n\n18\n");
+    assert_eq!(results(&folder, &[]), ["t.dozens 1"]);
+}
+
+#[test]
+fn a_variable_in_a_list_of_values_is_refused() {
+    let check = "{rule: valid_values, field: r, disallowed: ['${r}']}";
+    let suite = format!("version: 1\nvars: {{r: EU}}\ndatasets:\n  t: {{path: t.csv, checks: [{check}]}}\n");
+    let output = Folder::new().with("rowcall.yaml", suite).with("t.csv", "r\nEU\n").run(&["check"]);
+    assert_eq!(output.code, 2);
+    assert_has(&output.stderr, &["names a variable", "`expression`"]);
+}

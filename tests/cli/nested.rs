@@ -183,3 +183,52 @@ fn init_and_explain_see_members() {
     );
     assert_has(&folder.run(&["explain", "x"]).stdout, &["p.app", "ios"]);
 }
+
+#[test]
+fn a_member_that_some_rows_hold_in_another_way_is_an_error() {
+    let check = "rule: range, field: p.n, must_be: {above: 0}";
+    for (other, error) in
+        [(r#"{"N":-1}"#, "error: 'p.n' and others 'p.N'"), (r#"[{"n":-1}]"#, "error: a list in others")]
+    {
+        let folder = Folder::new().with("t.jsonl", format!("{{\"p\":{{\"n\":1}}}}\n{{\"p\":{other}}}\n"));
+        assert_checks(&folder, "path: t.jsonl", "", &[(check, error), ("rule: not_null, field: p", "pass 0")]);
+    }
+}
+
+#[test]
+fn the_keys_of_a_sensitive_object_are_shown_only_where_the_suite_names_them() {
+    let folder = Folder::new().with("t.jsonl", r#"{"id":null,"p":{"ann@example.org":1,"role":null}}"#);
+    let cases = [("rule: not_null, field: id", "fail 1, rows 1"), ("rule: not_null, field: p.role", "fail 1, rows 1")];
+    let report = assert_checks(&folder, "path: t.jsonl; sensitive: [p]", "", &cases);
+    assert!(!(report.to_string() + &folder.run(&["check"]).stdout).contains("example.org"));
+}
+
+#[test]
+fn a_diff_sees_nanoseconds_inside_a_struct() {
+    let file = |nanos: i64| {
+        let at = Series::new("at".into(), [nanos]).into_datetime(TimeUnit::Nanoseconds, None);
+        let holder = StructChunked::from_series("p".into(), 1, [at].iter()).unwrap().into_column();
+        parquet(DataFrame::new(1, vec![Column::new("id".into(), [1i64]), holder]).unwrap(), None)
+    };
+    let folder = Folder::new().with("a.parquet", file(123_456_789)).with("b.parquet", file(123_456_001));
+    let output = folder.run(&["diff", "a.parquet", "b.parquet", "--key", "id", "--rows", "-"]);
+    assert_has(&output.stdout, &["00:00:00.123456789", "00:00:00.123456001", ",1970-01-01 00:00:00.123456,"]);
+}
+
+#[test]
+fn a_diffs_options_hold_for_members_and_their_column_alike() {
+    let row = |n: &str, s: &str, k: u8| format!(r#"{{"id":1,"p":{{"n":{n},"s":"{s}","k":{k}}}}}"#);
+    let cases: [(String, &[&str], i32); 6] = [
+        (row("1.5", "b", 2), &["--ignore", "p"], 0),
+        (row("1.5", "b", 1), &["--ignore", "p.s"], 0),
+        (row("1.5", "b", 2), &["--ignore", "p.s"], 1),
+        (row("1.505", "a", 1), &["--tolerance", "p.n=0.01"], 0),
+        (row("1.6", "a", 1), &["--tolerance", "p.n=0.01"], 1),
+        (row("1.5", " A", 1), &["--trim", "--ignore-case"], 0),
+    ];
+    for (new, flags, code) in cases {
+        let folder = Folder::new().with("a.jsonl", row("1.5", "a", 1)).with("b.jsonl", &new);
+        let output = folder.run(&[&["diff", "a.jsonl", "b.jsonl", "--key", "id"], flags].concat());
+        assert_eq!(output.code, code, "{new} {flags:?}: {output:?}");
+    }
+}

@@ -105,3 +105,35 @@ fn joined_dates_and_quantities_among_placeholders_have_no_order() {
     ];
     assert_verdicts(&folder, "", &cases);
 }
+
+#[test]
+fn days_before_a_clock_have_no_order_as_text() {
+    let folder = Folder::new().with("t.csv", "took,limit_\n10d 01:00:00,9d 01:00:00\n");
+    assert_verdicts(
+        &folder,
+        "",
+        &[("rule: expression, expression: took <= limit_", "error: 'took' is text that looks")],
+    );
+}
+
+#[test]
+fn a_format_with_a_zones_name_does_not_drop_the_zone() {
+    let folder = Folder::new()
+        .with("t.csv", "a,b\n2025-02-01 10:00 PST,2025-02-01 11:00 EST\n2025-02-01 10:00 UTC,2025-02-01 11:00 UTC\n");
+    let read = "    read: {date_format: '%Y-%m-%d %H:%M %Z'}\n";
+    assert_verdicts(&folder, read, &[("rule: expression, expression: b >= a", "fail 1, rows 1")]);
+}
+
+#[test]
+fn a_listed_code_does_not_match_a_number_that_has_lost_its_start() {
+    let folder = Folder::new().with("t.csv", "zip\n2134\n49\n");
+    let cases = [
+        (
+            "rule: valid_values, field: zip, allowed: ['02134', 49]",
+            "error: 'zip' in t has '2134' and the check has '02134'",
+        ),
+        ("rule: required_values, field: zip, values: ['+49']", "error: 'zip' in t has '49' and the check has '+49'"),
+        ("rule: valid_values, field: zip, allowed: ['007', 2134, 49]", "pass 0"),
+    ];
+    assert_verdicts(&folder, "", &cases);
+}

@@ -123,3 +123,85 @@ fn a_file_with_another_separator_settles_no_spelling() {
         assert_has(&outcome(&folder(german, american), "    path: t", check), &[expected]);
     }
 }
+
+#[test]
+fn a_few_rows_of_today_do_not_hide_yesterdays_load() {
+    let with = |later: &str| Folder::new().with("t.csv", format!("day,v\n{}{later}", "2025-12-31,-1\n".repeat(30)));
+    for check in [format!("{POSITIVE}, recent: 1d"), format!("{POSITIVE}, recent: 1d, every: day")] {
+        for stray in ["2026-01-01,1\n", "2026-01-02,1\n"] {
+            assert!(outcome(&with(stray), "    time: day", &check).starts_with("fail"), "{check} {stray}");
+        }
+        assert!(outcome(&with(&"2026-01-01,1\n".repeat(20)), "    time: day", &check).starts_with("pass"), "{check}");
+    }
+}
+
+#[test]
+fn a_check_on_the_time_field_sees_the_rows_far_ahead() {
+    let folder = Folder::new().with("t.csv", "day,v\n2025-12-31,1\n2062-01-09,-1\n,-1\n");
+    let dataset = "    time: day\n    recent: 7d";
+    let on_time =
+        ["rule: expression, expression: day <= current_date", "rule: range, field: day, must_be: {below: 2030-01-01}"];
+    for found in on_time.map(|check| outcome(&folder, dataset, check)) {
+        assert!(found.starts_with("fail 1") && !found.contains("ahead"), "{found}");
+    }
+    assert_has(&outcome(&folder, dataset, POSITIVE), &["pass 0", "more than a day ahead"]);
+}
+
+#[test]
+fn a_file_outside_the_partitions_that_has_their_field_is_no_pass() {
+    let folder = Folder::new().with("d/land=US/a.csv", "v\n1\n").with("d/backfill.csv", "v,land\n-1,US\n");
+    assert_has(
+        &outcome(&folder, "    path: d\n    filter: land = 'US'", POSITIVE),
+        &["warn 0", "backfill.csv", "'land'"],
+    );
+}
+
+#[test]
+fn finding_nothing_in_an_empty_dataset_is_no_pass() {
+    let folder = Folder::new().with("t.csv", "v\n1\n").with("u.csv", "v\n");
+    for check in ["rule: custom_sql, query: SELECT * FROM u", "rule: not_exists_in, field: v, target: {dataset: u}"] {
+        assert_has(&outcome(&folder, "  u: {path: u.csv}", check), &["warn 0", "u: the dataset is empty"]);
+        assert_has(&outcome(&folder, "  u: {path: u.csv, on_empty: pass}", check), &["pass 0"]);
+    }
+}
+
+#[test]
+fn a_file_without_rows_is_a_group_of_its_own() {
+    let folder = Folder::new().with("d/north.csv", "v\n1\n").with("d/south.csv", "v\n");
+    let check = "rule: row_count, group_by: [_file], must_be: {at_least: 1}";
+    assert_has(&outcome(&folder, "    path: d", check), &["fail 1", "south.csv"]);
+}
+
+#[test]
+fn a_frame_that_pandas_wrote_as_one_object_is_no_pass() {
+    for json in [r#"{"v": {"0": null, "1": 2}}"#, r#"{"0": {"v": null}, "1": {"v": 2}}"#] {
+        let folder = Folder::new().with("t.json", json);
+        assert_has(
+            &outcome(&folder, "    path: t.json", "rule: row_count, must_be: {above: 0}"),
+            &["warn 1", "orient='records'"],
+        );
+    }
+}
+
+#[test]
+fn a_stray_word_of_weeks_ago_does_not_blind_the_monitor() {
+    let table = |last: fn(usize) -> String| {
+        let row = |(day, row): (usize, usize)| match (day, row) {
+            (1, 0) => "2025-12-01,tbd\n".to_owned(),
+            (31, _) => format!("2025-12-31,{}\n", last(row)),
+            _ => format!("2025-12-{day:02},{}.5\n", 10 + row),
+        };
+        let rows = (1..=31).flat_map(|day| (0..60).map(move |row| (day, row))).map(row);
+        Folder::new().with("t.csv", format!("day,v\n{}", String::from_iter(rows)))
+    };
+    let nights: [(fn(usize) -> String, &str); 4] = [
+        (|row| format!("{}.5", 10 + row), "pass"),
+        (|row| format!("{}5", 10 + row), "fail"),
+        (|row| format!("-{}.5", 10 + row), "fail"),
+        (|row| format!("${}.5", 10 + row), "fail"),
+    ];
+    for (last, status) in nights {
+        let found = outcome(&table(last), "    time: day", "rule: monitor, recent: 1d");
+        assert!(found.starts_with(status), "{}: {found}", last(0));
+    }
+}

@@ -153,3 +153,44 @@ fn the_nearest_written_for_counts_and_a_variable_stays_a_value() {
         assert_has(&output.stderr, &["can't hold the value of ${odd}"]);
     }
 }
+
+#[test]
+fn a_cast_follows_the_engine_or_is_refused() {
+    let words = "CASE WHEN id = 1 THEN 'OFF' ELSE 'on' END";
+    assert_meaning(
+        "snowflake",
+        &[
+            ("TRY_TO_DATE(day) IS NULL", "error: this text has values for which rowcall's cast is not the engine's"),
+            ("TRY_TO_DATE(note) IS NULL", "pass"),
+            (&format!("TRY_TO_BOOLEAN({words}) = (id = 2)"), "pass"),
+            ("TRY_CAST(note AS VARCHAR(4)) IS NOT NULL", "fail 1, rows 1"),
+        ],
+    );
+    let with_offset = "CAST(CASE WHEN id = 1 THEN '2025-01-05 10:30:00+02:00' END AS TIMESTAMP) IS NULL";
+    assert_meaning("bigquery", &[(with_offset, "error: this text has values")]);
+    assert_meaning("postgres", &[("length(lpad(note, 400)::varchar(300)) = 300", "pass")]);
+}
+
+#[test]
+fn names_of_days_ages_shares_and_untyped_intervals_are_known() {
+    assert_meaning(
+        "snowflake",
+        &[
+            ("DAYNAME(at) || MONTHNAME(at) IN ('SunJan', 'TueJul')", "pass"),
+            ("SELECT id FROM t QUALIFY RATIO_TO_REPORT(id) OVER () > 0.6", "fail 1"),
+        ],
+    );
+    assert_meaning("duckdb", &[("dayname(at) IN ('Sunday', 'Tuesday') AND isinf(n / zero) = (id = 1)", "pass")]);
+    assert_meaning(
+        "postgres",
+        &[
+            ("date_part('year', age(at, '2007-07-01'::date)) = 16 + id", "pass"),
+            ("extract(year from age(at)) = 0 AND at - at >= interval '0'", "pass"),
+            ("SELECT d FROM generate_series('2024-01-05'::date, '2024-01-09'::date, '1 day') d", "fail 5"),
+            (
+                "SELECT d FROM generate_series(date '2024-01-31', date '2024-04-30', interval '1 month') d",
+                "error: engines differ on a series of months",
+            ),
+        ],
+    );
+}

@@ -37,7 +37,15 @@ pub struct Manifest {
     #[serde(default)]
     sources: IndexMap<String, Resource>,
     #[serde(default)]
+    macros: IndexMap<String, Macro>,
+    #[serde(default)]
     unit_tests: IndexMap<String, serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Macro {
+    #[serde(default)]
+    depends_on: Json,
 }
 
 /// A model, a seed, a snapshot, a source's table or a test.
@@ -233,8 +241,14 @@ impl Manifest {
     fn is_as_published(&self, test: &Resource) -> bool {
         let package = test.test_metadata["namespace"].as_str().unwrap_or("dbt");
         let Some(kind) = test.test_metadata["name"].as_str() else { return false };
-        let mut macros = test.depends_on["macros"].as_array().into_iter().flatten().filter_map(Json::as_str);
-        macros.all(|id| !id.ends_with(&format!("test_{kind}")) || id.starts_with(&format!("macro.{package}")))
+        let called = |depends_on: &Json| {
+            let ids = depends_on["macros"].as_array().into_iter().flatten().filter_map(Json::as_str);
+            Vec::from_iter(ids.filter(|id| id.ends_with(&format!("test_{kind}"))).map(str::to_owned))
+        };
+        // A published test hands over to a macro such as `default__test_unique`, which a project may replace too.
+        let direct = called(&test.depends_on);
+        let dispatched = direct.iter().filter_map(|id| self.macros.get(id)).flat_map(|own| called(&own.depends_on));
+        direct.iter().cloned().chain(dispatched).all(|id| id.starts_with(&format!("macro.{package}.")))
     }
 
     /// Reads a generic test's arguments as those of a schema file.

@@ -2,7 +2,7 @@
 
 use super::options::DiffOptions;
 use crate::error::{Error, Result, fail};
-use crate::plan::Table;
+use crate::plan::{Table, Type};
 
 /// A field's position on each side.
 pub type Match = [usize; 2];
@@ -44,7 +44,28 @@ impl<'a> Columns<'a> {
                 (Err(error), Err(_)) => return Err(error.within("in 'ignore'")),
             }
         }
+        for (table, ignored) in tables.into_iter().zip(&mut ignored) {
+            let inside =
+                (0..table.all_fields().count()).filter(|at| ignored.iter().any(|outer| is_inside(table, *at, *outer)));
+            ignored.extend(Vec::from_iter(inside));
+        }
         Ok(Self { tables, partners, ignored })
+    }
+
+    /// Leaves out each nested field in which an option applies to a member, since the whole would still differ.
+    /// Gives a note for each.
+    pub fn compare_by_members(&self, compared: &mut Vec<Match>, options: &DiffOptions) -> Vec<String> {
+        let [own, target] = self.tables;
+        let folds = options.text.trim || options.text.ignore_case;
+        let mut loose = Vec::from_iter(options.tolerance.iter().filter_map(|(name, _)| own.position(name).ok()));
+        loose.extend(compared.iter().map(|[at, _]| *at).filter(|at| folds && own.field(*at).ty == Type::Text));
+        let has_loose_member = |[outer, theirs]: &mut Match| {
+            loose.iter().chain(&self.ignored[0]).any(|at| is_inside(own, *at, *outer))
+                || self.ignored[1].iter().any(|at| is_inside(target, *at, *theirs))
+        };
+        let note =
+            |[outer, _]: Match| format!("'{}' is compared by the members that both sides have", own.field(outer).name);
+        compared.extract_if(.., has_loose_member).map(note).collect()
     }
 
     /// A field that both sides must have.
@@ -90,6 +111,10 @@ impl<'a> Columns<'a> {
         };
         (0..2).filter_map(note).collect()
     }
+}
+
+fn is_inside(table: &Table, member: usize, outer: usize) -> bool {
+    table.field(member).is_inside(table.field(outer))
 }
 
 pub fn in_target(error: Error, target: &Table) -> Error {

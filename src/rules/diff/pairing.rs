@@ -20,7 +20,11 @@ pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Ve
     };
     let key = key.map_err(|error| error.within("in the key"))?;
     let (mut compared, notes) = match &options.fields[..] {
-        [] => (columns.shared(), columns.notes_on_unshared()),
+        [] => {
+            let mut shared = columns.shared();
+            let by_members = columns.compare_by_members(&mut shared, options);
+            (shared, [columns.notes_on_unshared(), by_members].concat())
+        }
         names => (columns.named(names)?, Vec::new()),
     };
     compared.retain(|found| !key.contains(found));

@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::learn::{Kind, Measured, Model};
 use crate::outcome::CellTest;
 use crate::plan::{
-    AggregateFunction, Aggregation, Comparison, CountHandle, Expr, Function, Pattern, Rows, TimeUnit, Totals, Type,
-    Value, ValueHandle,
+    AggregateFunction, Aggregation, Cast, CastMode, Comparison, CountHandle, Expr, Function, Node, Pattern, Rows,
+    TimeUnit, Totals, Type, Value, ValueHandle, Width,
 };
 
 const fn model(kind: Kind, threshold: f64, relative_slack: f64) -> Model {
@@ -189,22 +189,38 @@ impl<'a> FieldGauges<'a> {
         (Formula::Average { average, deviation, filled: self.filled, unit, least_slack }, deviation)
     }
 
-    pub fn of_numbers(&mut self) {
-        let (ty, zero) = (self.value.ty, || Value::Integer(0));
-        let is_finite = (ty == Type::Float).then(|| CellTest::IsNotFinite.condition(self.value.clone()).negated());
-        let number = self.value.clone().widened(Type::Float).only_where(is_finite);
+    /// `is_not_zero` holds for the cells that have a size.
+    fn of_sizes(&mut self, number: Expr, is_not_zero: CellTest) {
         let (average, deviation) = self.average(number.clone(), 1.0, 0.0);
         self.add("level", LEVEL, Words::Amount("average", ""), CellTest::HasValue, average);
         let spread = Formula::Plain { value: deviation, filled: self.filled };
         self.add("spread", SPREAD, Words::Amount("standard deviation", ""), CellTest::HasValue, spread);
 
-        let is_not_zero = CellTest::Compare(Comparison::NotEqual, zero());
         let filled = self.aggregation.count(Rows::Where(is_not_zero.condition(self.value.clone())));
         let call = |function, arguments| Expr::call(function, arguments, Type::Float);
         let size = call(Function::NullIf, vec![call(Function::Abs, vec![number]), Expr::literal(Value::Float(0.0))]);
         let logarithm = self.aggregation.statistic(AggregateFunction::Average, call(Function::Ln, vec![size]));
         self.add("size", SIZE, Words::Amount("typical size", ""), is_not_zero, Formula::Size { logarithm, filled });
+    }
 
+    /// For numbers that a stray word has made text. The word may be weeks old, and must not blind the monitor.
+    pub fn of_numbers_among_words(&mut self) -> Result<()> {
+        let matches = |pattern: &str| Pattern::new(pattern, true, true).map(CellTest::Matches);
+        let is_number = matches(r" *[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,2})? *")?;
+        let text = self.value.clone().only_where(Some(is_number.condition(self.value.clone())));
+        let number =
+            Expr::new(Node::Cast(Box::new(text), Cast { mode: CastMode::Try, width: Width::Full }), Type::Float);
+        self.of_sizes(number, matches(r" *[+-]?[0.]*[1-9][0-9.e+-]* *")?);
+        self.share("negatives", "is negative", matches(r" *-[0.]*[1-9][0-9.e+-]* *")?);
+        self.share("not_numbers", "is no plain number", CellTest::Not(Box::new(is_number)));
+        Ok(())
+    }
+
+    pub fn of_numbers(&mut self) {
+        let (ty, zero) = (self.value.ty, || Value::Integer(0));
+        let is_finite = (ty == Type::Float).then(|| CellTest::IsNotFinite.condition(self.value.clone()).negated());
+        let number = self.value.clone().widened(Type::Float).only_where(is_finite);
+        self.of_sizes(number, CellTest::Compare(Comparison::NotEqual, zero()));
         self.share("zeros", "is 0", CellTest::having(&zero()));
         self.share("negatives", "is negative", CellTest::Compare(Comparison::Less, zero()));
         if !matches!(ty, Type::Integer | Type::Decimal(0)) {

@@ -2,7 +2,7 @@
 
 use super::gauge::{FieldGauges, Gauge};
 use crate::error::Result;
-use crate::plan::{Aggregation, CountHandle, Expr, Field, FrequenciesHandle, Scope, Type};
+use crate::plan::{Aggregation, CountHandle, Expr, Field, FrequenciesHandle, Scope, Type, TypeIssue};
 
 pub struct Monitor {
     pub aggregation: Aggregation,
@@ -37,6 +37,10 @@ impl Monitor {
             match (field.ty, &time_value) {
                 // The level of an id means nothing.
                 (ty, _) if ty.is_numeric() && table.key != [position] => own.of_numbers(),
+                (Type::Text, _) if field.type_issue.as_ref().is_some_and(TypeIssue::is_mismatch) => {
+                    own.of_numbers_among_words()?;
+                    own.of_text()?;
+                }
                 (Type::Text, _) => own.of_text()?,
                 (Type::Date | Type::Timestamp, Some(time)) => own.of_times(time),
                 _ => {}

@@ -32,16 +32,15 @@ fn read(params: &Params) -> Result<Planner> {
         }
         let ignored = ignored.iter().map(|name| table.position(name)).collect::<Result<Vec<usize>>>();
         let ignored = ignored.map_err(|error| error.within("in 'ignore'"))?;
-        let is_inside = |own: usize, outer: usize| {
-            table.field(own).is_member && table.field(own).name.starts_with(&format!("{}.", table.field(outer).name))
-        };
+        let is_inside = |own: usize, outer: usize| table.field(own).is_inside(table.field(outer));
         watched.retain(|own| !ignored.iter().any(|other| other == own || is_inside(*own, *other)));
         if watched.is_empty() && !watches_all {
             fail!("'ignore' leaves out every one of 'fields'", help = "remove one of the two");
         }
         let issues = watched.iter().filter_map(|position| table.field(*position).type_issue.as_ref());
-        let as_text =
-            issues.filter(|issue| issue.is_mismatch()).map(|issue| format!("watched as text only: {}", issue.error()));
+        let as_text = issues
+            .filter(|issue| issue.is_mismatch())
+            .map(|issue| format!("watched as text, and as numbers where it has plain ones: {}", issue.error()));
         context.notes.borrow_mut().extend(as_text);
         let compared = (0..table.fields.len()).filter(|position| !ignored.contains(position)).collect();
         Ok(Plan::Monitor(Monitor::new(&context.scope, &watched, compared, context.time)?))

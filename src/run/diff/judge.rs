@@ -28,7 +28,7 @@ pub fn highlight(diff: &Diff, summary: &DiffSummary) -> Highlight {
         let differs = (diff.flag_column(field.position), CellTest::having(&Value::Boolean(true)));
         [OWN, TARGET].map(|side| Mark { column: diff.value_column(field.position, side), when: vec![differs.clone()] })
     });
-    Highlight { marks: marks.collect() }
+    Highlight::of_marks(marks)
 }
 
 /// `suffix` ends each message.

@@ -232,9 +232,7 @@ fn failed_rows(subject: &Subject, grouped: &Grouped, failures: &[Failure]) -> (S
             .failed_rows
             .as_ref()
             .map_or((Rows::All, Highlight::default()), |own| (own.rows.clone(), own.highlight.clone())),
-        Subject::Monitor(_) => {
-            (Rows::All, Highlight { marks: with_rows().flat_map(|failure| failure.marks(grouped)).collect() })
-        }
+        Subject::Monitor(_) => (Rows::All, Highlight::of_marks(with_rows().flat_map(|failure| failure.marks(grouped)))),
     };
     let selection = grouped.grouping.selection(rows.clone(), &keys);
     if let Rows::DuplicateValues { keys: own, .. } = &rows {

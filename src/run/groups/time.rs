@@ -15,6 +15,8 @@ use crate::text::counted;
 const EPOCH: [i32; 2] = [-1, 31];
 /// The first day of spreadsheets and of SQL Server.
 const YEAR_1900: i32 = -25_567;
+/// Today's rows are strays, and no load, where yesterday has over this many times as many.
+const STRAYS: u64 = 10;
 
 #[derive(Clone)]
 pub struct Clock {
@@ -31,6 +33,10 @@ pub struct Clock {
     ends: [ValueHandle; 2],
     /// The rows without a time, those far ahead, and those at a stand-in.
     left_out: [CountHandle; 3],
+    /// For a date field: the rows of yesterday, and those from today on.
+    last_days: Option<[CountHandle; 2]>,
+    /// For a check on the time field itself, to which the rows far ahead matter most.
+    pub keeps_rows_ahead: bool,
 }
 
 /// The times that a dataset has.
@@ -40,6 +46,7 @@ pub struct Extent {
     pub earliest: Value,
     pub latest: Value,
     /// The latest time, or now if that is earlier: a row from the future must not push today's out of `recent`.
+    /// Nor must a few rows of today push out all of yesterday's.
     anchor: Value,
     pub notes: Vec<String>,
     /// The rows that are in no period.
@@ -68,11 +75,28 @@ impl Clock {
         let mut aggregation = Aggregation::new(Scope::whole(table));
         let ends = [AggregateFunction::Min, AggregateFunction::Max]
             .map(|end| aggregation.statistic(end, time.clone().only_where(Some(is_usable.clone()))));
-        let left_out = [time.clone().null_test(), is_usable.negated(), is_stand_in(&time)]
+        let left_out = [time.clone().null_test(), is_usable.clone().negated(), is_stand_in(&time)]
             .map(|condition| aggregation.count(Rows::Where(condition)));
+        let last_days = (time.ty == Type::Date).then(|| {
+            let yesterday = || Expr::literal(Value::Date(today(settings.zone, now) - 1));
+            let later = Expr::all([time.clone().compare(Comparison::Greater, yesterday()), is_usable]);
+            [time.clone().compare(Comparison::Equal, yesterday()), later].map(|own| aggregation.count(Rows::Where(own)))
+        });
         let due = settings.due.map(|seconds| seconds.saturating_mul(MICROS_PER_SECOND));
         let (name, probe) = (field.name.clone(), Probe::Aggregate(aggregation));
-        Ok(Self { position, name, time, zone: settings.zone, due, now, probe, ends, left_out })
+        Ok(Self {
+            position,
+            name,
+            time,
+            zone: settings.zone,
+            due,
+            now,
+            probe,
+            ends,
+            left_out,
+            last_days,
+            keeps_rows_ahead: false,
+        })
     }
 
     /// The same with a probe that reads only the last days, if those show all that a check with `recent` needs to know.
@@ -123,15 +147,18 @@ impl Clock {
     /// From the answer to its probe.
     pub fn extent(&self, table: &AggregateTable) -> Extent {
         let Some(totals) = table.values().next() else { return Extent::default() };
-        let note = |(count, why): (CountHandle, String)| {
-            (totals.count(count) > 0).then(|| format!("left out {} {why}", counted(totals.count(count), "row")))
-        };
+        let [missing, ahead, stand_ins] = self.left_out.map(|count| totals.count(count));
+        let ahead = if self.keeps_rows_ahead { 0 } else { ahead };
+        let note = |(rows, why): (u64, String)| (rows > 0).then(|| format!("left out {} {why}", counted(rows, "row")));
         let reasons = [format!("without a '{}'", self.name), format!("whose '{}' is more than a day ahead", self.name)];
+        let notes = [missing, ahead].into_iter().zip(reasons).filter_map(note).collect();
         let [earliest, latest] = self.ends.map(|end| totals.value(end).clone());
         let now = self.assumed_extent().latest;
-        let anchor = if latest.compare(&now).is_some_and(Ordering::is_gt) { now } else { latest.clone() };
-        let notes = self.left_out.into_iter().zip(reasons).filter_map(note).collect();
-        let [missing, ahead, stand_ins] = self.left_out.map(|count| totals.count(count));
+        let anchor = match self.last_days.map(|days| days.map(|count| totals.count(count))) {
+            Some([yesterday, later]) if yesterday > STRAYS * later => Value::Date(today(self.zone, self.now) - 1),
+            _ if latest.compare(&now).is_some_and(Ordering::is_gt) => now,
+            _ => latest.clone(),
+        };
         // A series that starts earlier than a stand-in passes through that day in earnest.
         let first_day = earliest.as_micros().map(|micros| micros.div_euclid(MICROS_PER_DAY));
         let starts_at_stand_in = first_day.is_some_and(|day| day <= YEAR_1900.into() || day >= EPOCH[0].into());
@@ -149,8 +176,11 @@ impl Clock {
         Extent { anchor: latest.clone(), latest, ..Extent::default() }
     }
 
-    /// Holds for the rows that have a time, and not one far ahead.
+    /// Holds for the rows that have a time, and not one far ahead unless it keeps those.
     pub fn is_usable(&self) -> Expr {
+        if self.keeps_rows_ahead {
+            return self.time.clone().null_test().negated();
+        }
         usable(&self.time, self.zone, self.now)
     }
 

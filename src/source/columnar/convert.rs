@@ -11,7 +11,7 @@ use crate::error::{Result, fail};
 use crate::plan::{self, Decimal, Storage, Type, Value};
 use crate::source::shape::{Child, Shape};
 use crate::source::typing::to_utc;
-use crate::source::values::{dtype_of, single_float, to_values};
+use crate::source::values::{dtype_of, in_nanoseconds, single_float, to_values};
 
 /// A column as its file has it.
 #[derive(Clone, Debug)]
@@ -204,14 +204,6 @@ pub fn without(series: Series, mut listed: Vec<Value>, field: &plan::Field) -> P
 
 fn values_of(series: &Series, ty: Type) -> PolarsResult<Vec<Value>> {
     to_values(&series.clone().into_column(), ty).map_err(|error| polars_err!(ComputeError: "{error}"))
-}
-
-fn in_nanoseconds(nanos: i64, ty: Type) -> String {
-    const PER_SECOND: i64 = 1_000_000_000;
-    let micros = nanos.div_euclid(PER_SECOND) * plan::MICROS_PER_SECOND;
-    let seconds = if ty == Type::Time { Value::Time(micros) } else { Value::Timestamp(micros) };
-    let fraction = format!(".{:09}", nanos.rem_euclid(PER_SECOND));
-    format!("{seconds}{}", fraction.trim_end_matches('0').trim_end_matches('.'))
 }
 
 /// Dictionaries are expanded, and extension types give way to what stores them.

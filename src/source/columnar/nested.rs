@@ -6,9 +6,9 @@ use polars::prelude::*;
 use polars_arrow::array::{Array, Utf8ViewArray};
 use polars_arrow::bitmap::Bitmap;
 
-use crate::plan::{Decimal, JsonStyle, Value, json_string};
+use crate::plan::{Decimal, JsonStyle, Type, Value, json_string};
 use crate::source::shape::Shape;
-use crate::source::values::single_float;
+use crate::source::values::{in_nanoseconds, single_float};
 
 /// With a `shape`, structs get its members under its names, whatever the file has.
 pub fn to_json(series: &Series, shape: Option<&Shape>) -> PolarsResult<StringChunked> {
@@ -123,6 +123,10 @@ fn value(value: AnyValue) -> Value {
         AnyValue::Boolean(flag) => Value::Boolean(flag),
         AnyValue::Binary(bytes) => Value::Binary(bytes.to_vec()),
         AnyValue::Date(days) => Value::Date(days),
+        AnyValue::Time(nanos) if nanos % 1000 != 0 => Value::Text(in_nanoseconds(nanos, Type::Time)),
+        AnyValue::Datetime(nanos, TimeUnit::Nanoseconds, _) if nanos % 1000 != 0 => {
+            Value::Text(in_nanoseconds(nanos, Type::Timestamp))
+        }
         AnyValue::Time(nanos) => Value::Time(nanos / 1000),
         AnyValue::Datetime(count, unit, _) => Value::Timestamp(match unit {
             TimeUnit::Nanoseconds => count / 1000,

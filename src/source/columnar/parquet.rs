@@ -36,6 +36,8 @@ pub struct Footer {
     pub fields: Vec<ArrowField>,
     /// Those with a logical type that is read as what stores it.
     pub newer: Vec<NewerColumn>,
+    /// The intervals and long decimals, which are read as bytes.
+    pub as_bytes: Vec<String>,
     /// By row group and column, for the row groups that are split into parts.
     pages: Mutex<KnownPages>,
 }
@@ -83,7 +85,7 @@ impl Footer {
                 (Some(PrimitiveLogicalType::Float16), _) => ArrowDataType::Float16,
                 (Some(PrimitiveLogicalType::Unknown), _) => ArrowDataType::Null,
                 (_, PhysicalType::FixedLenByteArray(size)) if Stored::of("", &field.dtype).is_err() => {
-                    as_bytes.push(field.name.clone());
+                    as_bytes.push(field.name.to_string());
                     ArrowDataType::FixedSizeBinary(size)
                 }
                 _ => continue,
@@ -95,7 +97,7 @@ impl Footer {
                 listed(&as_bytes)
             ));
         }
-        Ok(Self { metadata, fields, newer, pages: Mutex::default() })
+        Ok(Self { metadata, fields, newer, as_bytes, pages: Mutex::default() })
     }
 
     pub fn names(&self) -> Vec<String> {

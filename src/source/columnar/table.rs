@@ -10,7 +10,7 @@ use super::convert::{self, Stored};
 use super::damage::decoding;
 use super::pruning::{Members, as_stored};
 use super::{ipc, parquet};
-use crate::error::Result;
+use crate::error::{Result, fail};
 use crate::plan::{self, EmptyIsNull, Format, Type};
 use crate::runtime::Progress;
 use crate::source::bytes::{Bytes, changed};
@@ -194,6 +194,20 @@ impl ColumnarTable {
             Type::Text => is_text.then_some(ArrowDataType::Utf8View),
             _ => Some(dtype),
         }
+    }
+
+    /// Refuses a column whose bytes would be written without the type that gives them their meaning.
+    pub fn require_writable(&self, column: usize) -> Result<()> {
+        if let Container::Parquet(footer) = &self.container
+            && footer.as_bytes.iter().any(|name| footer.fields[column].name == *name)
+        {
+            fail!(
+                "{} is an interval or a decimal of over 38 digits, which rowcall can't write unchanged",
+                names::quoted(&self.names[column]),
+                help = "export it as text"
+            );
+        }
+        Ok(())
     }
 
     /// In Polars' nearest type to the file's own.

@@ -22,10 +22,10 @@ pub type Typed = (Field, Result<Member>);
 pub type Named<'a> = [(&'a [String], Option<Type>)];
 
 /// An object is a field only where the suite names it, since its members say all that it does. Text has members
-/// only where the suite names one.
+/// only where the suite names one. A `sensitive` column's keys may be data, so of JSON it has only those that are named.
 pub fn members(
     source: &dyn Source,
-    names: &DottedNames,
+    (names, sensitive): (&DottedNames, &[String]),
     options: &ReadOptions,
     progress: &Progress,
     notes: &mut Vec<String>,
@@ -46,7 +46,8 @@ pub fn members(
         if field.ty == Type::Text && (named.is_empty() || !typing.starts_like_json(column)?) {
             continue;
         }
-        let found = match typing.column(column, &named, notes) {
+        let is_sensitive = sensitive.iter().any(|name| name.trim().to_lowercase() == field.name.to_lowercase());
+        let found = match typing.column(column, &named, is_sensitive && source.shape(column).is_none(), notes) {
             Ok(found) => found,
             Err(error) if error.is_cancelled() || named.iter().any(|(_, ty)| ty.is_some()) => return Err(error),
             // The column itself can still be checked.
@@ -58,6 +59,28 @@ pub fn members(
         }
     }
     Ok(members)
+}
+
+/// Where some rows have values that a check on this member is surely meant for, but that would be NULL to it.
+fn unseen_values(column: &str, path: &[String], found: &[Found]) -> Option<crate::error::Error> {
+    let name = |own: &Found| quoted(&joined(column, &own.keys));
+    let is_on_the_way = |own: &&Found| own.keys.len() < path.len() && same_keys(&own.keys, &path[..own.keys.len()]);
+    if let Some(holder) = found.iter().filter(is_on_the_way).find(|own| own.has_objects && own.has_lists) {
+        return Some(invalid!(
+            "{} is an object in some rows and a list in others, so its members would be NULL there",
+            name(holder),
+            help = "take the value out with JSON_VALUE in a computed field"
+        ));
+    }
+    let [first, second, ..] = Vec::from_iter(found.iter().filter(|own| same_keys(&own.keys, path)))[..] else {
+        return None;
+    };
+    Some(invalid!(
+        "some rows have {} and others {}",
+        name(first),
+        name(second),
+        help = "join them with COALESCE and JSON_VALUE in a computed field"
+    ))
 }
 
 fn unreadable(error: crate::error::Error) -> Typed {
@@ -89,7 +112,13 @@ impl Typing<'_> {
         Ok(false)
     }
 
-    fn column(&self, column: usize, named: &Named, notes: &mut Vec<String>) -> Result<Vec<(Vec<String>, Typed)>> {
+    fn column(
+        &self,
+        column: usize,
+        named: &Named,
+        only_named: bool,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<(Vec<String>, Typed)>> {
         let field = &self.source.fields()[column];
         let mut stored = Vec::new();
         self.source.shape(column).inspect(|shape| list_members(shape, &[], &mut stored));
@@ -98,8 +127,9 @@ impl Typing<'_> {
         };
         let mut count = 0;
         let mut is_listed = |keys: &[String], is_object: bool| {
-            count += usize::from(!is_object);
-            named.iter().any(|(path, _)| same_keys(path, keys)) || !is_object && count <= MOST_MEMBERS
+            let is_offered = !is_object && !only_named;
+            count += usize::from(is_offered);
+            named.iter().any(|(path, _)| same_keys(path, keys)) || is_offered && count <= MOST_MEMBERS
         };
         let found = if self.source.shape(column).is_some() && stored.iter().all(is_as_declared) {
             stored.retain(|(keys, shape)| is_listed(keys, matches!(shape, Shape::Struct(_))));
@@ -109,10 +139,16 @@ impl Typing<'_> {
             };
             stored.into_iter().map(typed).collect()
         } else {
-            let mut found = self.survey(column, named)?.split_off(1);
+            let mut found = self.survey(column, named)?;
+            let faults: Vec<_> =
+                named.iter().filter_map(|(path, _)| Some((*path, unseen_values(&field.name, path, &found)?))).collect();
+            found.remove(0);
             found.retain(|own| is_listed(&own.keys, own.has_objects && !own.has_scalars && !own.has_lists));
-            let keys: Vec<Vec<String>> = found.iter().map(|own| own.keys.clone()).collect();
-            keys.into_iter().zip(self.of_values(&field.name, &found, notes)?).collect()
+            let unless_faulty = |(own, typed): (&Found, Typed)| {
+                let fault = faults.iter().find(|(path, _)| same_keys(path, &own.keys));
+                (own.keys.clone(), fault.map_or(typed, |(_, error)| unreadable(error.clone())))
+            };
+            found.iter().zip(self.of_values(&field.name, &found, notes)?).map(unless_faulty).collect()
         };
         if count > MOST_MEMBERS {
             let name = quoted(&field.name);

@@ -1,6 +1,6 @@
 //! Dates in the format that `read.date_format` gives.
 
-use chrono::format::{Item, Parsed, StrftimeItems};
+use chrono::format::{Fixed, Item, Parsed, StrftimeItems};
 use chrono::{DateTime, NaiveTime};
 
 use super::date::FirstPart;
@@ -61,6 +61,11 @@ impl DateFormat {
     pub fn read(&self, text: &[u8], century: Century) -> Option<Moment> {
         let mut parsed = Parsed::new();
         chrono::format::parse(&mut parsed, std::str::from_utf8(text).ok()?, self.items.iter()).ok()?;
+        // chrono skips a zone's name. Any but UTC is left to the detection, which knows the usual ones.
+        let skips_zone = self.items.contains(&Item::Fixed(Fixed::TimezoneName)) && parsed.offset().is_none();
+        if skips_zone && !text.split(u8::is_ascii_whitespace).any(|word| matches!(word, b"UTC" | b"GMT" | b"Z")) {
+            return None;
+        }
         if let Some(seconds) = parsed.timestamp() {
             let micros = DateTime::from_timestamp(seconds, 0)?.timestamp_micros();
             return Some(Moment { micros, flags: DATE_FORMAT | CLOCK | OFFSET });

@@ -9,7 +9,8 @@ use super::parse::unsupported;
 use super::scope::{Clause, same_name};
 use crate::error::{Result, fail};
 use crate::plan::{
-    Aggregate, AggregateFunction, Dialect, Expr, Frame, FrameEdge, Node, Type, Value, Window, WindowFunction,
+    Aggregate, AggregateFunction, Arithmetic, Dialect, Expr, Frame, FrameEdge, Node, Type, Value, Window,
+    WindowFunction,
 };
 
 pub fn is_aggregate(expr: &Expr) -> bool {
@@ -53,6 +54,15 @@ impl Binder<'_> {
             return Err(unsupported("an aggregate of the enclosing query's columns"));
         }
         Ok(bound)
+    }
+
+    /// A row's share of its partition's sum.
+    pub(super) fn ratio(&mut self, tree: &Ast, distinct: bool, call: &ast::Function) -> Result<Expr> {
+        let total = self.over_rows("SUM", &Form::Aggregate(AggregateFunction::Sum), &[tree], distinct, call)?;
+        if !matches!(&total.node, Node::Window(window) if window.order_by.is_empty() && window.frame.is_none()) {
+            fail!("RATIO_TO_REPORT needs OVER (...), with no ORDER BY or frame");
+        }
+        self.expr(tree).and_then(|own| self.arithmetic(own, Arithmetic::Divide, total))
     }
 
     fn rows_function(

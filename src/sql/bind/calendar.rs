@@ -5,6 +5,8 @@ use sqlparser::ast::{self, Expr as Ast};
 
 use super::binder::Binder;
 use super::conversion::plain_cast;
+use super::date_format::{Case, Name};
+use super::date_text::named;
 use super::literal::quoted_text;
 use super::meaning::{either, integer, text};
 use super::parse::unsupported;
@@ -13,8 +15,8 @@ use super::typing::has_storage;
 use crate::error::{Result, fail};
 use crate::plan::Dialect::{BigQuery, Databricks, Postgres, Snowflake};
 use crate::plan::{
-    Arithmetic, CastMode, Comparison, DatePart, Expr, Function, MICROS_PER_SECOND, Storage, TimeUnit, Type, Value,
-    Width,
+    Arithmetic, CastMode, Comparison, DatePart, Expr, Function, MICROS_PER_SECOND, MONTHS, Storage, TimeUnit, Type,
+    Value, WEEKDAYS, Width,
 };
 
 fn zone_of(name: &Expr) -> Result<Tz> {
@@ -133,6 +135,19 @@ impl Binder<'_> {
                     help = "name the source zone first, as in CONVERT_TIMEZONE('UTC', zone, moment)"
                 )
             }
+            (name @ ("DAYNAME" | "MONTHNAME"), []) => {
+                let is_short = self.follows(&[Snowflake, Databricks], &format!("{name} has three letters"));
+                let (part, words) = if name == "DAYNAME" {
+                    (DatePart::IsoDayOfWeek, &WEEKDAYS[..])
+                } else {
+                    (DatePart::Month, &MONTHS[..])
+                };
+                Ok(named(
+                    part_of(part, self.moment(first)?),
+                    words,
+                    Name { is_short, case: Case::Title, is_padded: false },
+                ))
+            }
             ("TIMESTAMP_SECONDS", []) => self.since_1970(first, TimeUnit::Second),
             ("TIMESTAMP_MILLIS", []) => self.since_1970(first, TimeUnit::Millisecond),
             ("TIMESTAMP_MICROS", []) => self.since_1970(first, TimeUnit::Microsecond),
@@ -148,6 +163,19 @@ impl Binder<'_> {
     pub(super) fn past(&self, unit: TimeUnit, timestamp: Expr) -> Result<Expr> {
         let start = Expr::call(Function::DateTrunc(unit), vec![timestamp.clone()], Type::Timestamp);
         self.date_diff(TimeUnit::Microsecond, start, timestamp)
+    }
+
+    /// As [`Binder::date_part`]. The years of an `AGE` are the only use of that span that it knows.
+    pub(super) fn part_of_tree(&mut self, name: &str, tree: &Ast) -> Result<Expr> {
+        let is_years = super::temporal::time_unit(name.trim_matches('\'')) == Some(TimeUnit::Year);
+        match super::split::call_of(tree) {
+            Some((function, arguments)) if function == "AGE" && is_years && (1..=2).contains(&arguments.len()) => {
+                let mut moments = self.exprs(arguments)?;
+                let start = moments.remove(moments.len() - 1);
+                self.whole_units(TimeUnit::Year, start, moments.pop().unwrap_or_else(|| self.today()))
+            }
+            _ => self.operand(tree).and_then(|operand| self.date_part(name, operand, false)),
+        }
     }
 
     /// `EXTRACT` and `DATE_PART`, or with `is_function` the function that has the part's name.

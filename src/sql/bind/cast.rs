@@ -8,7 +8,7 @@ use super::parse::unsupported;
 use super::typing::has_storage;
 use crate::error::{Result, fail};
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Cast, CastMode, Decimal, Dialect, Expr, Function, Node, Storage, Type, Value, Width};
+use crate::plan::{Cast, CastMode, Comparison, Decimal, Dialect, Expr, Function, Node, Storage, Type, Value, Width};
 
 pub struct TypeNames {
     pub names: &'static [&'static str],
@@ -57,6 +57,7 @@ impl Binder<'_> {
         let Some(known) = TYPES.iter().find(|known| known.names.contains(&name.trim())) else {
             return Err(unsupported(format_args!("the type {written}")));
         };
+        let length = sizes.trim().parse::<u32>().ok().map(|length| integer(length.into()));
         let sizes: Vec<Option<u8>> = sizes.split_terminator(',').map(|size| size.trim().parse().ok()).collect();
         let (ty, width) = match (known.ty, &sizes[..]) {
             (ty @ Type::Text, _) | (ty, []) => (ty, known.width),
@@ -67,13 +68,18 @@ impl Binder<'_> {
             _ => return Err(unsupported(format_args!("the type {written}"))),
         };
         let is_bare = known.ty == Type::Decimal(3) && sizes.is_empty();
-        let (ty, width) = match (ty, &sizes[..]) {
+        let (ty, width) = match (ty, length) {
             _ if is_bare => self.bare_numeric(&operand)?.unwrap_or((ty, width)),
             (Type::Integer, _) if self.is_written_for(&[Dialect::Snowflake, Dialect::BigQuery]) => (ty, Width::Full),
-            (Type::Text, [Some(length)])
-                if self.follows(&[Dialect::Postgres], "a cast to VARCHAR(n) cuts the text") =>
+            (Type::Text, Some(length)) if self.follows(&[Dialect::Postgres], "a cast to VARCHAR(n) cuts the text") => {
+                return Ok(Expr::call(Function::Left, vec![self.as_text(operand)?, length], ty));
+            }
+            (Type::Text, Some(length))
+                if lenient && self.follows(&[Dialect::Snowflake], "TRY_CAST to VARCHAR(n) is NULL for longer text") =>
             {
-                return Ok(Expr::call(Function::Left, vec![self.as_text(operand)?, integer((*length).into())], ty));
+                let text = self.as_text(operand)?;
+                let size = Expr::call(Function::Length, vec![text.clone()], Type::Integer);
+                return Ok(text.only_where(Some(size.compare(Comparison::LessOrEqual, length))));
             }
             _ => (ty, width),
         };

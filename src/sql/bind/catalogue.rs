@@ -33,6 +33,7 @@ pub enum Form {
     CountIf,
     Percentile,
     Join,
+    Ratio,
     Window(Window),
 }
 
@@ -57,6 +58,7 @@ pub enum Rewrite {
     Pad,
     SplitPart,
     Log,
+    IsInfinite,
     Quotient,
     IsNull,
     CountNulls,
@@ -147,6 +149,7 @@ static GROUPS: [(&str, &[FunctionSpec]); 7] = [
         entry(&["LOG10"], "number", Fixed(Function::Log10, &[Float], Float), "to base 10"),
         entry(&["LOG"], "a, [b]", Special(Rewrite::Log), "only with `written_for`, since engines differ"),
         entry(&["ISNAN", "IS_NAN"], "number", Fixed(Function::IsNan, &[Float], Boolean), "whether it is NaN"),
+        entry(&["ISINF", "IS_INF"], "number", Special(Rewrite::IsInfinite), "whether it is infinite"),
     ]),
     ("Dates and times", &[
         entry(&["CURRENT_TIMESTAMP", "NOW", "GETDATE", "SYSDATE", "LOCALTIMESTAMP", "CURRENT_DATETIME"], "", Special(Rewrite::Now), "the run's clock, in UTC"),
@@ -159,8 +162,9 @@ static GROUPS: [(&str, &[FunctionSpec]); 7] = [
         entry(&["CONVERT_TIMEZONE"], "[from], to, moment", Form::Calendar, "from one zone's clock to another's"),
         entry(&["TIMESTAMP_SECONDS", "TIMESTAMP_MILLIS", "TIMESTAMP_MICROS"], "count", Form::Calendar, "that long after 1970 began"),
         entry(&["UNIX_SECONDS", "UNIX_TIMESTAMP", "UNIX_MILLIS"], "moment", Form::Calendar, "the reverse"),
-        entry(&["DATE_PART", "DATEPART"], "part, moment", Special(Rewrite::Extract), "as `EXTRACT(part FROM moment)`: a unit, `dow` (Sunday is 0), `isodow`, `doy` or `epoch`"),
+        entry(&["DATE_PART", "DATEPART"], "part, moment", Special(Rewrite::Extract), "as `EXTRACT(part FROM moment)`: a unit, `dow` (Sunday is 0), `isodow`, `doy` or `epoch`; also the `year` of `AGE([end], start)`"),
         entry(&["YEAR", "QUARTER", "MONTH", "WEEK", "WEEKOFYEAR", "DAY", "DAYOFMONTH", "DAYOFWEEK", "ISODOW", "DAYOFWEEKISO", "WEEKISO", "DAYOFYEAR", "HOUR", "MINUTE", "SECOND", "EPOCH"], "moment", Form::DatePart, "that part; weeks are ISO 8601's"),
+        entry(&["DAYNAME", "MONTHNAME"], "moment", Form::Calendar, "its English name; in Snowflake and Databricks, three letters"),
         entry(&["DATE_TRUNC", "DATETRUNC", "TIMESTAMP_TRUNC", "DATETIME_TRUNC"], "unit, moment", Special(Rewrite::DateTrunc), "the unit's start, Monday for a week; also `(moment, unit)`"),
         entry(&["DATEADD", "DATE_ADD", "TIMESTAMPADD", "TIMESTAMP_ADD", "DATETIME_ADD"], "[unit], count, moment", Special(Rewrite::DateAdd), "later by that much; also `(moment, interval)` and `(date, days)`"),
         entry(&["DATE_SUB", "TIMESTAMP_SUB", "DATETIME_SUB"], "moment, interval", Special(Rewrite::DateSub), "earlier by that much; also `(date, days)`"),
@@ -203,6 +207,7 @@ static GROUPS: [(&str, &[FunctionSpec]); 7] = [
         entry(&["DENSE_RANK"], "", Form::Window(Window::DenseRank), "without gaps"),
         entry(&["PERCENT_RANK"], "", Form::Window(Window::PercentRank), "the rank, from 0 to 1"),
         entry(&["CUME_DIST"], "", Form::Window(Window::CumeDist), "the share of rows up to this one and its ties"),
+        entry(&["RATIO_TO_REPORT"], "number", Form::Ratio, "its share of the partition's sum"),
         entry(&["NTILE"], "buckets", Form::Window(Window::Ntile(1)), "the row's bucket, from 1"),
         entry(&["LAG"], "value, [rows], [default]", Form::Window(Window::Lag(1)), "from an earlier row"),
         entry(&["LEAD"], "value, [rows], [default]", Form::Window(Window::Lead(1)), "from a later row"),

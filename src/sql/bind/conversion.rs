@@ -11,6 +11,10 @@ use crate::plan::{Cast, CastMode, Comparison, Decimal, Expr, Function, Node, Pat
 /// Stands for the places of a `NUMERIC` that keeps as many as each value has.
 const OPEN_SCALE: u8 = 12;
 
+/// Seconds since 1970, `12/31/2025`, `31-DEC-2025` and the style of mail.
+const AUTO_FORMATS: &str = r"\s*(?:-?\d+|\d\d?/\d\d?/\d{4}.*|\d\d?-[a-z]{3}-\d{4}.*|[a-z]{3},? .*\d:\d\d.*)\s*";
+const WITH_OFFSET: &str = r"\s*\d{4}-.*:[0-9.]+ *[+-]0*:?0*[1-9].*";
+
 /// A cast that needs none of the binder's checks.
 pub fn plain_cast(operand: Expr, ty: Type, mode: CastMode) -> Expr {
     Expr::new(Node::Cast(Box::new(operand), Cast { mode, width: Width::Full }), ty)
@@ -60,6 +64,19 @@ impl Binder<'_> {
         Ok(table.inspector.has_row(&rounded.compare(Comparison::NotEqual, float))?.unwrap_or(true))
     }
 
+    /// For a column with such text, which the engine converts in a way that rowcall's cast does not.
+    fn refuse_text(&self, operand: &Expr, shape: &str, difference: &str) -> Result<()> {
+        let Some((table, own)) = self.over_one_table(operand) else { return Ok(()) };
+        let has_shape = Expr::boolean(Node::Matches(Box::new(own), Pattern::new(shape, true, true)?));
+        if table.inspector.has_row(&has_shape)? == Some(true) {
+            fail!(
+                "this text has values for which rowcall's cast is not the engine's: there, {difference}",
+                help = "convert it with a format, or give the column its type in read.types"
+            );
+        }
+        Ok(())
+    }
+
     /// The operand, changed so that rowcall's cast of it gives what the engine's own would.
     pub(super) fn as_engine_casts(&self, operand: Expr, ty: Type, lenient: bool) -> Result<Expr> {
         let rounded = |function, ty| Ok(Expr::call(function, vec![operand.clone()], ty));
@@ -75,7 +92,20 @@ impl Binder<'_> {
         if self.type_issue(&operand).is_some_and(|issue| issue.is_ambiguous()) {
             return Ok(operand);
         }
+        if operand.ty == Type::Text && ty.is_temporal() && lenient && self.is_written_for(&[Snowflake]) {
+            self.refuse_text(&operand, AUTO_FORMATS, "Snowflake reads dates that don't start with the year")?;
+        }
+        if (operand.ty, ty) == (Type::Text, Type::Timestamp) && self.is_written_for(&[BigQuery, Databricks]) {
+            self.refuse_text(&operand, WITH_OFFSET, "a cast keeps the offset of a time")?;
+        }
         match (operand.ty, ty) {
+            (Type::Text, Type::Boolean) if self.is_written_for(&[Snowflake, Postgres]) => {
+                let is = |word: &str| {
+                    Pattern::new(word, true, true)
+                        .map(|word| Expr::boolean(Node::Matches(Box::new(operand.clone()), word)))
+                };
+                Ok(either(is("on")?, text("true"), either(is("off")?, text("false"), operand.clone())))
+            }
             (Type::Float | Type::Decimal(1..), Type::Integer)
                 if self.follows(&[Databricks], "a cast to an integer drops the fraction") =>
             {

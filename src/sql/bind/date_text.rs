@@ -31,6 +31,14 @@ fn spelled(word: &str, name: Name) -> String {
     if name.is_padded { format!("{word:9}") } else { word }
 }
 
+/// The word that has this number, from 1.
+pub fn named(number: Expr, words: &[&str], name: Name) -> Expr {
+    let branch =
+        |(own, word): (i64, &&str)| (number.clone().having_value(Value::Integer(own)), text(spelled(word, name)));
+    let branches = (1..).zip(words).map(branch).collect();
+    Expr::new(Node::Case { branches, otherwise: Box::new(Expr::null(Type::Text)) }, Type::Text)
+}
+
 /// What the part at this position matches.
 fn shape(format: &DateFormat, index: usize) -> String {
     let words = |words: &[&str], name: Name| {
@@ -82,13 +90,6 @@ impl Binder<'_> {
         };
         let remainder = |number, by| self.arithmetic(number, Arithmetic::Remainder, integer(by));
         let plus = |number, more| self.arithmetic(number, Arithmetic::Add, integer(more));
-        let named = |of: DatePart, words: &[&str], name: Name| {
-            let branch = |(number, word): (i64, &&str)| {
-                (part(of).having_value(Value::Integer(number)), text(spelled(word, name)))
-            };
-            let branches = (1..).zip(words).map(branch).collect();
-            Expr::new(Node::Case { branches, otherwise: Box::new(Expr::null(Type::Text)) }, Type::Text)
-        };
         // The first piece makes the whole NULL with the moment, whatever the format.
         let mut pieces = vec![text("").only_where(Some(moment.clone().null_test().negated()))];
         if format.parts.iter().any(|part| matches!(part, Part::Number(..))) {
@@ -120,8 +121,8 @@ impl Binder<'_> {
                     );
                     on_text(Function::Left, vec![nine, integer(count.into())])
                 }
-                Part::MonthName(name) => named(DatePart::Month, &MONTHS, name),
-                Part::WeekdayName(name) => named(DatePart::IsoDayOfWeek, &WEEKDAYS, name),
+                Part::MonthName(name) => named(part(DatePart::Month), &MONTHS, name),
+                Part::WeekdayName(name) => named(part(DatePart::IsoDayOfWeek), &WEEKDAYS, name),
                 Part::Meridiem(is_upper) => {
                     let [early, late] = if is_upper { ["AM", "PM"] } else { ["am", "pm"] };
                     either(part(DatePart::Hour).compare(Comparison::Less, integer(12)), text(early), text(late))

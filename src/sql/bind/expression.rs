@@ -131,10 +131,7 @@ impl Binder<'_> {
                 self.case(operand.as_deref(), conditions, else_result.as_deref())?
             }
             Ast::Function(function) => self.function(function)?,
-            Ast::Extract { field, expr, .. } => {
-                let operand = self.operand(expr)?;
-                self.date_part(&field.to_string(), operand, false)?
-            }
+            Ast::Extract { field, expr, .. } => self.part_of_tree(&field.to_string(), expr)?,
             Ast::Ceil { expr, field: ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime) } => {
                 self.call_on("CEIL", [&**expr])?
             }

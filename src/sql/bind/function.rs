@@ -62,6 +62,9 @@ impl Binder<'_> {
         if !takes_order && (clauses || !call.within_group.is_empty()) || odd || call.null_treatment.is_some() {
             return Err(unsupported(format_args!("`{call}`")));
         }
+        if matches!(entry.form, Form::Ratio) {
+            return self.ratio(arguments[0], distinct, call);
+        }
         if takes_order || matches!(entry.form, Form::Aggregate(_) | Form::CountIf | Form::Window(_)) {
             return self.over_rows(&name, &entry.form, &arguments, distinct, call);
         }
@@ -106,7 +109,7 @@ impl Binder<'_> {
                 let arguments = self.exprs(trees)?;
                 self.rewritten(name, *rewrite, arguments)
             }
-            Form::Aggregate(_) | Form::CountIf | Form::Window(_) | Form::Percentile | Form::Join => {
+            Form::Aggregate(_) | Form::CountIf | Form::Window(_) | Form::Percentile | Form::Join | Form::Ratio => {
                 Err(unsupported(name))
             }
         }
@@ -209,6 +212,10 @@ impl Binder<'_> {
                 }
                 self.on_text(Function::SplitPart, arguments)
             }
+            Rewrite::IsInfinite => {
+                let size = numeric(Function::Abs, self.coerced(arguments.remove(0), Type::Float)?);
+                Ok(size.compare(Comparison::Equal, Expr::literal(Value::Float(f64::INFINITY))))
+            }
             Rewrite::Log => self.logarithm(arguments),
             Rewrite::Quotient => self.quotient(arguments.remove(0), arguments.remove(0)),
             Rewrite::IsNull => {
@@ -277,8 +284,7 @@ impl Binder<'_> {
         };
         match (rewrite, trees) {
             (Rewrite::Extract, [part, moment]) => {
-                let operand = self.operand(moment)?;
-                self.date_part(&word(part).map_or_else(|| part.to_string(), str::to_owned), operand, false)
+                self.part_of_tree(&word(part).map_or_else(|| part.to_string(), str::to_owned), moment)
             }
             (Rewrite::DateTrunc, [first, second]) => {
                 let (unit, moment) = if unit_last { (second, first) } else { (first, second) };

@@ -7,7 +7,7 @@ use super::meaning::integer;
 use super::parse::unsupported;
 use super::scope::SelectScope;
 use super::split::call_of;
-use super::temporal::Operand;
+use super::temporal::{Operand, interval_in_words};
 use crate::error::{Result, fail};
 use crate::plan::{
     Alias, Arithmetic, Body, Column, Comparison, Dialect, Expr, Field, From, Node, Query, Relation, Select,
@@ -85,6 +85,13 @@ impl Binder<'_> {
         }
         let mut ends = self.apart(|binder| binder.exprs(arguments[..2].iter().copied()))?;
         let step = arguments.get(2).map(|step| self.apart(|binder| binder.operand(step))).transpose()?;
+        // PostgreSQL takes quoted text for the interval that is wanted here.
+        let step = match step {
+            Some(Operand::Value(ref own)) if let Some(Value::Text(words)) = own.as_literal() => {
+                Some(interval_in_words(words)?)
+            }
+            step => step,
+        };
         let (unit, size) = match step {
             Some(Operand::Interval(mut parts)) if parts.len() == 1 => {
                 parts.pop().map(|(unit, size)| (Some(unit), size)).unwrap_or((None, integer(0)))
@@ -95,6 +102,13 @@ impl Binder<'_> {
         let Some(&Value::Integer(size)) = size.as_literal().filter(|size| **size != Value::Integer(0)) else {
             fail!("the step of {name} must be a whole number other than 0, or an INTERVAL of one unit");
         };
+        let first_day = ends[0].as_literal().and_then(Value::as_datetime).map(|first| chrono::Datelike::day(&first));
+        if unit.and_then(TimeUnit::months).is_some() && first_day > Some(28) {
+            fail!(
+                "engines differ on a series of months that starts after the 28th",
+                help = "start on the 1st, and take LAST_DAY of each value"
+            );
+        }
         for end in &mut ends {
             *end = match unit {
                 Some(_) if name == "GENERATE_DATE_ARRAY" => self.coerced(end.clone(), Type::Date)?,

@@ -93,6 +93,7 @@ impl Binder<'_> {
             (Some(unit), _) => {
                 Ok(Operand::Interval(vec![(known_unit(&unit.to_string())?, self.coerced(count, Type::Integer)?)]))
             }
+            (None, Some(Value::Text(words))) if words.trim() == "0" => interval_in_words("0 seconds"),
             (None, Some(Value::Text(words))) => interval_in_words(words),
             (None, _) => fail!("an interval needs a unit, as in INTERVAL 3 DAY"),
         }

@@ -2,7 +2,7 @@
 
 use super::{Answer, App, Grid, RowsKind, Topic};
 use crate::error::{Result, fail, masking};
-use crate::plan::Expr;
+use crate::plan::{Expr, having_any};
 use crate::sql::{bind, print};
 
 impl App {
@@ -12,6 +12,13 @@ impl App {
             self.board.run().is_some_and(|check| check.grouping.as_ref().is_none_or(|own| own.failed_rows.is_some()));
         self.narrowed_grid()
             .filter(|grid| has_own_rows && matches!(grid.content.kind, RowsKind::Failed | RowsKind::All))
+    }
+
+    /// Of the group that the grid was opened from. Its period is left out, as a condition is for later runs too.
+    fn group_condition(&self, grid: &Grid) -> Option<Expr> {
+        let series = self.records.chart.as_ref()?.chart.series(grid.content.point?.line);
+        let values = Vec::from_iter(series.group.iter().map(|(_, value)| value.clone()));
+        having_any(&self.board.run()?.grouping.as_ref()?.fields, vec![&values])
     }
 
     /// The narrowing as SQL that could be typed, with the segment or the profile's bar under the cursor.
@@ -30,8 +37,9 @@ impl App {
                 _ => None,
             });
         let narrowing = grid.and_then(|grid| grid.content.rows.selection().narrowing.clone());
-        let parts: Vec<Expr> =
-            narrowing.into_iter().chain(segment.and_then(|segment| segment.condition())).chain(bar).collect();
+        let group = grid.and_then(|grid| self.group_condition(grid));
+        let parts = group.into_iter().chain(narrowing).chain(segment.and_then(|segment| segment.condition()));
+        let parts: Vec<Expr> = parts.chain(bar).collect();
         if parts.is_empty() {
             return Ok(None);
         }

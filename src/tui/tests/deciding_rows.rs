@@ -112,3 +112,17 @@ fn a_standing_decision_is_made_from_a_segment() {
     assert!(is_decided(&driver));
     driver.press("3").shows(&["Standing: source = 'kiosk'"]);
 }
+
+#[test]
+fn a_standing_decision_from_a_groups_rows_keeps_to_that_group() {
+    let csv = "id,shop,land,v\n1,a,US,\n2,a,US,\n3,b,US,\n4,a,NL,\n";
+    let mut driver = Driver::on(csv, &["{id: c, rule: not_null, field: v, group_by: [shop]}"]);
+    driver.press("4 Enter &").answer("land = 'US'").press("L").shows(&["It covers 2 of the 4", "shop = 'a'"]);
+}
+
+#[test]
+fn a_decision_says_how_many_rows_share_it() {
+    let text = suite("key: [id]", &["{id: c, rule: not_null, field: v}"]);
+    let mut driver = Driver::open(folder_with(&[("t.csv", "id,s,v\n1,a,\n1,b,\n2,a,\n"), ("rowcall.yaml", &text)]));
+    driver.press("4 &").answer("s = 'b'").press("* a").shows(&["Acknowledged 2 rows"]);
+}

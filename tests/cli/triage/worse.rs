@@ -360,3 +360,21 @@ fn a_baselines_line_ends_with_a_fix_that_a_store_has_seen() {
         assert_eq!(gate(&table(&[2, 5]), "2026-01-07"), 0);
     }
 }
+
+#[test]
+fn a_field_that_highlight_leaves_out_still_counts() {
+    let check = "{id: c, rule: expression, expression: x <= id, highlight: [id]}";
+    let folder = recorded(100, check, "id,x\n10,11\n");
+    acknowledge(&folder);
+    assert_eq!(statuses(&folder, "id,x\n10,11\n"), ["acknowledged"]);
+    assert_eq!(statuses(&folder, "id,x\n10,99999\n"), ["active"]);
+}
+
+#[test]
+fn more_rows_with_a_value_that_must_not_occur_are_active() {
+    let check = "{id: c, rule: unique_count, field: x, filter: x <> 'ok', must_be: {equal: 0}}";
+    let folder = recorded(100, check, "id,x\n1,odd\n2,ok\n");
+    acknowledge(&folder);
+    assert_eq!(statuses(&folder, "id,x\n1,odd\n2,ok\n3,ok\n"), ["acknowledged"]);
+    assert_eq!(statuses(&folder, "id,x\n1,odd\n2,odd\n"), ["active"]);
+}

@@ -89,6 +89,16 @@ impl Syntax for DuckDb {
         ))
     }
 
+    fn long_span(&self, unit: TimeUnit, count: &Sql) -> Option<Sql> {
+        let micros = unit.micros().filter(|_| unit <= TimeUnit::Second)?;
+        Some(atom!("TO_MICROSECONDS(CAST({count} AS BIGINT) * {micros})"))
+    }
+
+    /// A JSON file's nested column is read as text, which `TO_JSON` would put in quotes.
+    fn to_json(&self, x: &Sql) -> Sql {
+        atom!("CAST(JSON(CAST({x} AS JSON)) AS VARCHAR)")
+    }
+
     fn date_diff(&self, unit: TimeUnit, start: &Operand, end: &Operand) -> Sql {
         atom!("DATE_DIFF('{}', {}, {})", unit_name(unit).to_lowercase(), start.sql, end.sql)
     }

@@ -293,6 +293,11 @@ pub trait Syntax: Sync {
     }
 
     /// By default `moment + INTERVAL`, as DuckDB and PostgreSQL have it.
+    /// So many units, where multiplying an interval would not take a count of over 32 bits.
+    fn long_span(&self, _unit: TimeUnit, _count: &Sql) -> Option<Sql> {
+        None
+    }
+
     fn date_add(&self, unit: TimeUnit, moment: &Operand, count: &Operand) -> Sql {
         let (start, is_date) = (moment.sql.term(), moment.expr.ty == Type::Date);
         let (step, name) = if unit == TimeUnit::Quarter { (3, "MONTH") } else { (1, unit_name(unit)) };
@@ -306,6 +311,7 @@ pub trait Syntax: Sync {
                 sql!(Sum, "{start} {} {span}", if count < 0 { '-' } else { '+' })
             }
             None if in_days => sql!(Sum, "{start} + {}", self.narrow_integer(count).factor()),
+            None if let Some(span) = self.long_span(unit, &count.sql) => sql!(Sum, "{start} + {span}"),
             None => sql!(Sum, "{start} + {} * {}", count.sql.factor(), interval(step)),
         };
         if is_date && !in_days { atom!("CAST({sum} AS DATE)") } else { sum }
