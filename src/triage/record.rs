@@ -20,6 +20,9 @@ use crate::outcome::{Status, Triage, fingerprint};
 use crate::run::Run;
 use crate::runtime::Progress;
 
+/// With more failed rows, reading all of a check's anomalies is quicker than asking for each.
+const MOST_LOOKED_UP: usize = 20_000;
+
 impl Store {
     /// As [`Store::review`], and adds the run to the store. The statuses are set even if writing fails.
     pub fn record(&self, run: &mut Run, progress: &Progress) -> Result<Review> {
@@ -53,7 +56,10 @@ impl Recorder<'_> {
         let run = results::add(self.connection, self.suite, outcome, self.now)?;
         history::save_observations(self.connection, self.suite, outcome)?;
         failure.sets().try_for_each(|rows| stored::save_set(self.connection, &rows))?;
-        let mut known = stored::for_run(self.connection, self.suite, outcome)?;
+        // A row that was gone may be back past the cap.
+        let failing = failure.if_read().map_or(&[][..], |rows| rows.fingerprints.as_slice());
+        let failing = Some(failing).filter(|failing| failing.len() <= MOST_LOOKED_UP);
+        let mut known = stored::with_gone(self.connection, self.suite, outcome, failing)?;
         self.take_fixed_rows_from_shape(&mut known)?;
         self.save_found(&mut known, run)?;
         self.save_not_listed(known, run)?;

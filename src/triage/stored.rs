@@ -170,10 +170,31 @@ pub fn with_fingerprint(
     select(connection, "suite = ? AND check_id = ? AND fingerprint = ?", &[suite, check, fingerprint])
 }
 
-/// Those that apply to this run of a check.
+/// Those that apply to this run of a check. Gone ones pile up run by run, so only those that it lists again are read.
 pub fn for_run(connection: &Connection, suite: &str, outcome: &CheckOutcome) -> Attempt<StoredAnomalies> {
-    let condition = "suite = ? AND check_id = ? AND inputs IN (?, '*')";
-    let mut candidates = select(connection, condition, &[suite, &outcome.id, &outcome.context.inputs])?;
+    with_gone(connection, suite, outcome, Some(&[]))
+}
+
+/// The same, with the gone ones of these further fingerprints, or else all of them.
+pub fn with_gone(
+    connection: &Connection,
+    suite: &str,
+    outcome: &CheckOutcome,
+    further: Option<&[u64]>,
+) -> Attempt<StoredAnomalies> {
+    const APPLIES: &str = "suite = ?1 AND check_id = ?2 AND inputs IN (?3, '*')";
+    const IS_WANTED: &str = "fingerprint IN (
+        SELECT fingerprint FROM anomalies WHERE suite = ?1 AND check_id = ?2 AND gone_at IS NULL
+        UNION ALL SELECT value FROM json_each(?4))";
+    let (check, inputs) = (outcome.id.as_str(), outcome.context.inputs.as_str());
+    let mut candidates = match further {
+        None => select(connection, APPLIES, &[suite, check, inputs])?,
+        Some(further) => {
+            let listed = outcome.anomalies.iter().map(|anomaly| anomaly.fingerprint.clone());
+            let wanted = serde_json::Value::from_iter(listed.chain(further.iter().copied().map(fingerprint::to_text)));
+            select(connection, &format!("{APPLIES} AND {IS_WANTED}"), &[suite, check, inputs, &wanted.to_string()])?
+        }
+    };
     candidates.retain(|stored| !stored.is_tied_to_its_context() || stored.context == outcome.context.exact);
     Ok(best_fits(candidates, outcome, |stored| (&stored.fingerprint, &stored.inputs)))
 }

@@ -90,7 +90,7 @@ impl Store {
         self.database.read(|connection| {
             let mut sightings = Sightings::new();
             for check in run.checks.iter().filter(|check| !check.outcome.anomalies.is_empty()) {
-                let known = stored::for_run(connection, &self.suite, &check.outcome)?;
+                let known = stored::with_gone(connection, &self.suite, &check.outcome, None)?;
                 sightings.insert(check.outcome.id.clone(), known.into_values().map(sighting).collect());
             }
             Ok(sightings)

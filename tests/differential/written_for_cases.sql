@@ -52,6 +52,10 @@ NUM_NONNULLS(a, b, m)
 EXTRACT(MONTH FROM born) / 4
 EXTRACT(SECOND FROM seen)
 DATE_PART('day', seen - born)
+DATE_PART('year', AGE(seen, born))
+EXTRACT(YEAR FROM AGE(born, seen))
+seen - born > INTERVAL '0'
+CAST(CASE WHEN id = 1 THEN 'off' ELSE 'ON' END AS BOOLEAN)
 DIV(n, 2)
 TO_CHAR(seen, 'YYYY-MM-DD"T"HH24:MI:SS.MS')
 TO_CHAR(seen, 'Dy, FMDD Mon YY HH12 am')
@@ -106,6 +110,8 @@ TRY_TO_DATE(dirty, 'd/M/yyyy')
 DATE_FORMAT(born, "EEE d MMM yy 'at' hh a")
 SPLIT(phone || '--', '-')[1]
 -- for: bigquery
+IS_INF(CAST(n AS FLOAT64))
+TIMESTAMP_MILLIS(1700000000000 + id) > TIMESTAMP_SECONDS(1700000000)
 a = "x"
 REGEXP_CONTAINS(phone, r'^\d\d')
 REGEXP_EXTRACT(phone, r'-(\d+)')
@@ -147,5 +153,7 @@ SELECT kind, STRING_AGG(phone, '; ' ORDER BY m DESC) AS phones FROM own GROUP BY
 SELECT STRING_AGG(DISTINCT kind, ',' ORDER BY kind DESC) FILTER (WHERE id > 1) AS kinds FROM own
 SELECT PERCENTILE_CONT(0.9) WITHIN GROUP (ORDER BY fee DESC) AS p FROM own
 -- for: databricks duckdb snowflake
+DAYNAME(born)
+MONTHNAME(born)
 SELECT kind, MEDIAN(n) AS middle FROM own GROUP BY kind
 SELECT id, MEDIAN(n) OVER (PARTITION BY kind) AS middle FROM own

@@ -17,3 +17,5 @@ CREATE TABLE standing_decisions (
 
 -- The id of the standing decision that covered the anomaly when it was last seen.
 ALTER TABLE anomalies ADD COLUMN covered_by INTEGER;
+
+CREATE INDEX present_anomalies ON anomalies (suite, check_id, fingerprint) WHERE gone_at IS NULL;
