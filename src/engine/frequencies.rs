@@ -6,6 +6,7 @@ use foldhash::quality::FixedState;
 use hashbrown::HashMap;
 use polars::prelude::{Column, DataType};
 
+use super::numbering::Members;
 use super::values::to_values;
 use crate::error::Result;
 use crate::plan::{Frequencies, Type, Value};
@@ -40,11 +41,11 @@ pub struct PartCounts {
 }
 
 impl PartCounts {
-    /// One for each list of rows.
-    pub fn by_group(column: &Column, groups: &[Vec<u32>]) -> Result<Vec<Self>> {
+    /// One for each group.
+    pub fn by_group(column: &Column, groups: &Members) -> Result<Vec<Self>> {
         let (words, validity) = (words(column)?, column.rechunk_validity());
         let (mut positions, mut values) = (HashMap::<u64, u32>::new(), Vec::new());
-        let count = |rows: &Vec<u32>| {
+        let count = |rows: &[u32]| {
             positions.clear();
             values.clear();
             let mut filled = 0;
@@ -173,7 +174,7 @@ mod tests {
         let mut counts = ValueCounts::default();
         for part in Vec::from_iter(numbers.map(Value::Integer)).chunks(part_rows) {
             let column = to_column(part, Type::Integer);
-            let part = PartCounts::by_group(&column, &[(0..part.len() as u32).collect()]).unwrap().remove(0);
+            let part = PartCounts::by_group(&column, &Members::of_all_rows(&vec![0; part.len()], 1)).unwrap().remove(0);
             counts.add(part, &column, Type::Integer).unwrap();
         }
         counts.finish()

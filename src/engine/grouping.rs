@@ -1,16 +1,17 @@
-//! Measures by group. Polars finds the groups of each part, and the parts' totals are merged in the parts' order, so
+//! Measures by group. Each part finds its own groups, and the parts' totals are merged in the parts' order, so
 //! that memory follows the groups and no result depends on which thread came first.
 
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use polars::prelude::{BooleanChunked, Column, DataFrame, GroupsIndicator};
+use polars::prelude::{BooleanChunked, Column};
 use polars_arrow::array::BinaryArray;
 use polars_arrow::bitmap::Bitmap;
 use roaring::RoaringBitmap;
 
 use super::frequencies::{PartCounts, RowSample, ValueCounts, row_hashes};
 use super::lower::truths;
+use super::numbering::{Members, number_groups};
 use super::statistic::Partial;
 use super::values::{encoded, indices, to_values};
 use crate::backend::mismatch;
@@ -69,8 +70,8 @@ pub type Evaluated<'a> = dyn Fn(usize) -> Result<(Column, Type)> + 'a;
 pub struct PartGroups {
     /// For each row.
     group_of: Vec<u32>,
+    members: Members,
     /// For each group.
-    members: Vec<Vec<u32>>,
     keys: Vec<(Column, Type)>,
     encoded_keys: BinaryArray<i64>,
 }
@@ -98,25 +99,19 @@ pub struct PartTotals {
 
 impl PartGroups {
     fn find(keys: Vec<(Column, Type)>, scope: &Bitmap) -> Result<Self> {
-        let mask = BooleanChunked::from_bitmap(Default::default(), scope.clone());
-        let in_scope = |(index, (key, _)): (usize, &(Column, Type))| {
-            Ok(key.filter(&mask)?.rechunk().with_name(index.to_string().into()))
+        let (group_of, firsts) = if scope.unset_bits() == 0 {
+            number_groups(&Vec::from_iter(keys.iter().map(|(key, _)| key.clone())), scope.len())?
+        } else {
+            let mask = BooleanChunked::from_bitmap(Default::default(), scope.clone());
+            let columns = keys.iter().map(|(key, _)| key.filter(&mask)).collect::<Result<Vec<Column>, _>>()?;
+            let rows: Vec<u32> = scope.true_idx_iter().map(|row| row as u32).collect();
+            let (numbers, firsts) = number_groups(&columns, rows.len())?;
+            let mut group_of = vec![NO_GROUP; scope.len()];
+            rows.iter().zip(numbers).for_each(|(row, group)| group_of[*row as usize] = group);
+            (group_of, firsts.into_iter().map(|first| rows[first as usize]).collect())
         };
-        let columns = keys.iter().enumerate().map(in_scope).collect::<Result<Vec<Column>>>()?;
-        let rows: Vec<u32> = scope.true_idx_iter().map(|row| row as u32).collect();
-        let frame = DataFrame::new(rows.len(), columns.clone())?;
-        let found = frame.group_by_with_series(columns, false, true)?;
-        let members_of = |group: GroupsIndicator| match group {
-            GroupsIndicator::Idx((_, members)) => members.iter().map(|member| rows[*member as usize]).collect(),
-            GroupsIndicator::Slice([first, length]) => rows[first as usize..(first + length) as usize].to_vec(),
-        };
-        let members: Vec<Vec<u32>> =
-            found.get_groups().iter().map(members_of).filter(|rows: &Vec<u32>| !rows.is_empty()).collect();
-        let mut group_of = vec![NO_GROUP; scope.len()];
-        for (group, rows) in members.iter().enumerate() {
-            rows.iter().for_each(|row| group_of[*row as usize] = group as u32);
-        }
-        let firsts = indices(members.iter().map(|rows| rows[0]).collect());
+        let in_scope = (0..).zip(group_of.iter().copied()).filter(|(_, group)| *group != NO_GROUP);
+        let (members, firsts) = (Members::new(in_scope, firsts.len()), indices(firsts));
         let keys = keys.into_iter().map(|(key, ty)| Ok((key.take(&firsts)?, ty))).collect::<Result<Vec<_>>>()?;
         let columns: Vec<Column> = keys.iter().map(|(key, _)| key.clone()).collect();
         Ok(Self { group_of, members, keys, encoded_keys: encoded(&columns)? })
@@ -141,7 +136,7 @@ impl PartGroups {
             GroupMeasure::Repeats(keys) => {
                 let columns = keys.iter().map(|key| Ok(evaluated(*key)?.0)).collect::<Result<Vec<_>>>()?;
                 let hashes = row_hashes(&columns, scope.len())?;
-                let of_group = |rows: &Vec<u32>| rows.iter().map(|row| hashes[*row as usize]).collect();
+                let of_group = |rows: &[u32]| rows.iter().map(|row| hashes[*row as usize]).collect();
                 PartMeasure::RowHashes(self.members.iter().map(of_group).collect())
             }
         })
@@ -151,11 +146,11 @@ impl PartGroups {
     fn count(&self, met: &Bitmap, scope: &Bitmap) -> Vec<u64> {
         let met = met & scope;
         let is_common = 2 * met.set_bits() > scope.set_bits();
-        let mut counts = vec![0; self.members.len()];
+        let mut counts = vec![0; self.members.groups()];
         let fewer = if is_common { &met ^ scope } else { met };
         fewer.true_idx_iter().for_each(|row| counts[self.group_of[row] as usize] += 1);
         if is_common {
-            counts.iter_mut().zip(&self.members).for_each(|(count, rows)| *count = rows.len() as u64 - *count);
+            counts.iter_mut().zip(self.members.iter()).for_each(|(count, rows)| *count = rows.len() as u64 - *count);
         }
         counts
     }

@@ -89,6 +89,7 @@ impl Lowering<'_> {
             Node::Aggregate(_) | Node::Window(_) | Node::Subquery(_) => {
                 pl::Expr::Column(self.known.get(expr).cloned().unwrap_or_default())
             }
+            Node::Call(..) if let Some(name) = self.known.get(expr) => pl::Expr::Column(name.clone()),
             Node::Literal(value) => literal(value, expr.ty),
             Node::Not(operand) => lower(operand).not(),
             Node::And(terms) => self.connective(terms, true, errors),

@@ -4,6 +4,7 @@
 //! and the joins and windows of users' queries are our own code.
 
 mod backend;
+mod coded;
 mod diff;
 mod frequencies;
 mod grouping;

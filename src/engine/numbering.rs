@@ -20,8 +20,16 @@ const SHARDS: usize = if cfg!(test) { 3 } else { 256 };
 pub fn number_groups(columns: &[Column], height: usize) -> Result<(Vec<u32>, Vec<u32>)> {
     match places(columns, height) {
         Some((places, size)) => Ok(by_place(places, size)),
-        None if height <= 4 * PIECE_ROWS => Ok(by_hash(encoded(columns)?.values_iter())),
-        None => by_pieces(columns, height),
+        None if height > 4 * PIECE_ROWS => by_pieces(columns, height),
+        None if let [column] = columns
+            && let Some((texts, mut places)) = column.str().ok().and_then(few_texts) =>
+        {
+            // Equal long texts may be stored apart.
+            let (numbers, distinct) = by_hash(texts.str()?.iter());
+            places.iter_mut().for_each(|place| *place = numbers[*place as usize]);
+            Ok(by_place(places, distinct.len()))
+        }
+        None => Ok(by_hash(encoded(columns)?.values_iter())),
     }
 }
 
@@ -151,11 +159,11 @@ fn by_pieces(columns: &[Column], height: usize) -> Result<(Vec<u32>, Vec<u32>)> 
 /// Where a few texts make up a column: those, and each row's position among them. It compares the 16 bytes that stand
 /// for a text, which are the same for all short equal ones and for all that came from one entry of a dictionary.
 pub fn few_texts(texts: &StringChunked) -> Option<(Column, Vec<u32>)> {
-    const ROWS_PER_TEXT: usize = 16;
+    const ROWS_PER_TEXT: usize = if cfg!(test) { 2 } else { 8 };
     let most = texts.len() / ROWS_PER_TEXT;
     let texts = (most > 0).then(|| texts.rechunk())?;
     let array = texts.downcast_as_array();
-    let (mut known, mut firsts) = (HashMap::new(), Vec::new());
+    let (mut known, mut firsts) = (HashMap::with_capacity(most.min(4096)), Vec::new());
     let mut positions = Vec::with_capacity(array.len());
     for (row, view) in array.views().iter().enumerate() {
         let is_null = array.validity().is_some_and(|valid| !valid.get_bit(row));
@@ -211,6 +219,11 @@ impl Members {
         let first = self.starts[groups.start];
         let ends = self.starts[groups.start..=groups.end].windows(2);
         ends.map(move |ends| (ends[0] - first) as usize..(ends[1] - first) as usize)
+    }
+
+    /// The rows of each group.
+    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
+        self.spans(0..self.groups()).map(|span| &self.rows[span])
     }
 
     /// Runs of whole groups, each a piece of work for one core.

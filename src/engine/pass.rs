@@ -8,6 +8,7 @@ use polars::prelude::{self as pl, BooleanChunked, Column, DataFrame};
 use polars_arrow::bitmap::Bitmap;
 use roaring::RoaringBitmap;
 
+use super::coded;
 use super::grouping::{GroupMeasure, GroupTable, GroupTotals, PartTotals};
 use super::keys::{Grouping, KeySet, KeyTable, Keys, row_numbers};
 use super::lower::{Errors, lower, select, truths};
@@ -18,7 +19,7 @@ use super::pruning::could_match;
 use super::statistic::Partial;
 use crate::backend::mismatch;
 use crate::error::{Error, Result};
-use crate::plan::{AggregateFunction, Expr, Scope, Type, Value};
+use crate::plan::{AggregateFunction, Expr, Field, Scope, Type, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::source::{Part, Source};
@@ -155,6 +156,7 @@ impl Pass {
             )
         };
         let lowered: Vec<pl::Expr> = self.exprs.iter().map(lowered).collect();
+        let only_texts = self.only_texts(source.fields());
         let rows: usize = source.parts().iter().map(|part| part.rows).sum();
         let start = |(position, (_, task)): (usize, &(_, Task<usize>))| TaskState {
             keys: match task {
@@ -170,7 +172,7 @@ impl Pass {
         progress.begin(format!("checking {name}"), rows as u64);
         let was_read = parallel::map(&Vec::from_iter(0..source.parts().len()), progress, |&part| {
             let is_live = self.live_tasks(source, part);
-            let (results, was_read) = self.evaluate(source, part, &is_live, &lowered)?;
+            let (results, was_read) = self.evaluate(source, part, &is_live, (&lowered, &only_texts))?;
             let Part { first_row, rows, .. } = source.parts()[part];
             for ((task, state), is_live) in self.tasks.iter().zip(&states).zip(is_live) {
                 let gathered = contain_panic(|| match is_live {
@@ -208,20 +210,46 @@ impl Pass {
         source: &dyn Source,
         part: usize,
         is_live: &[bool],
-        lowered: &[pl::Expr],
+        (lowered, only_texts): (&[pl::Expr], &[Option<usize>]),
     ) -> Result<(Vec<Result<Column>>, bool)> {
         let live = self.tasks.iter().zip(is_live).filter(|(_, is_live)| **is_live);
-        let wanted: IndexSet<usize> =
+        let mut wanted: IndexSet<usize> =
             live.flat_map(|((filter, task), _)| task.exprs().into_iter().chain(*filter)).collect();
-        let exprs = wanted.iter().map(|number| &self.exprs[*number]);
-        let exprs: Vec<&Expr> = exprs.flat_map(|(expr, shield)| [expr].into_iter().chain(shield)).collect();
-        let columns = positions(source.fields(), exprs.iter().copied());
-        let members: Vec<_> = columns.iter().map(|column| members_used(&source.fields()[*column], &exprs)).collect();
-        let frame = source.read_members(part, &columns, &members)?;
-        let evaluated = evaluate_each(&frame, &Vec::from_iter(wanted.iter().map(|number| lowered[*number].clone())));
         let mut results = vec![Ok(Column::default()); lowered.len()];
+        let mut coded = HashMap::new();
+        wanted.retain(|number| {
+            let column = only_texts[*number].map(|at| &*coded.entry(at).or_insert_with(|| source.read_coded(part, at)));
+            let evaluate = |column| contain_panic(|| Ok(coded::evaluate(column, &lowered[*number]))).ok()?;
+            let answers = column.and_then(Option::as_ref).and_then(evaluate);
+            answers.map(|answers| results[*number] = Ok(answers)).is_none()
+        });
+        let exprs: Vec<&Expr> = wanted.iter().flat_map(|number| self.with_shield(*number)).collect();
+        let (known, columns): (Vec<usize>, Vec<usize>) = positions(source.fields(), exprs.iter().copied())
+            .into_iter()
+            .partition(|column| matches!(coded.get(column), Some(Some(_))));
+        let members: Vec<_> = columns.iter().map(|column| members_used(&source.fields()[*column], &exprs)).collect();
+        let known = known.iter().flat_map(|column| &coded[column]).map(coded::decoded).collect::<Result<Vec<_>>>()?;
+        let frame = source.read_members(part, &columns, &members)?.hstack(&known)?;
+        let evaluated = evaluate_each(&frame, &Vec::from_iter(wanted.iter().map(|number| lowered[*number].clone())));
         wanted.iter().zip(evaluated).for_each(|(number, result)| results[*number] = result);
-        Ok((results, !columns.is_empty()))
+        Ok((results, !columns.is_empty() || !coded.is_empty()))
+    }
+
+    fn with_shield(&self, number: usize) -> impl Iterator<Item = &Expr> {
+        let (expr, shield) = &self.exprs[number];
+        [expr].into_iter().chain(shield)
+    }
+
+    /// For each expression, the position of the one field that it uses, if that is text.
+    fn only_texts(&self, fields: &[Field]) -> Vec<Option<usize>> {
+        let texts = fields.iter().enumerate().filter(|(_, field)| field.ty == Type::Text);
+        let texts: HashMap<&str, usize> = texts.map(|(position, field)| (field.name.as_str(), position)).collect();
+        let only = |number: usize| {
+            let mut names = self.with_shield(number).flat_map(Expr::columns).map(|column| column.name.as_str());
+            let first = names.next()?;
+            names.all(|name| name == first).then(|| texts.get(first).copied())?
+        };
+        (0..self.exprs.len()).map(only).collect()
     }
 
     fn ty(&self, expr: usize) -> Type {

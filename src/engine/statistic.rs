@@ -2,6 +2,7 @@
 
 use polars::prelude::{ChunkedArray, Column, PolarsNumericType};
 
+use super::numbering::Members;
 use super::values::to_values;
 use crate::error::{Error, Result};
 use crate::plan::{AggregateFunction, Decimal, Type, Value};
@@ -217,9 +218,9 @@ impl Partial {
         Ok(partial)
     }
 
-    /// One for each list of rows.
-    pub fn by_group(function: AggregateFunction, column: &Column, ty: Type, groups: &[Vec<u32>]) -> Result<Vec<Self>> {
-        let mut partials = vec![Self::empty(function, ty); groups.len()];
+    /// One for each group.
+    pub fn by_group(function: AggregateFunction, column: &Column, ty: Type, groups: &Members) -> Result<Vec<Self>> {
+        let mut partials = vec![Self::empty(function, ty); groups.groups()];
         let is_extreme = matches!(function, AggregateFunction::Min | AggregateFunction::Max);
         match ty {
             Type::Float if !is_extreme => each_group(column.f64()?, groups, |group, numbers| {
@@ -230,7 +231,7 @@ impl Partial {
             }),
             _ => {
                 let values = to_values(column, ty)?;
-                for (partial, rows) in partials.iter_mut().zip(groups) {
+                for (partial, rows) in partials.iter_mut().zip(groups.iter()) {
                     for value in rows.iter().map(|row| &values[*row as usize]) {
                         partial.gathered.add(value);
                         partial.saw_nan |= value.is_nan();
@@ -258,7 +259,7 @@ impl Partial {
 /// Hands over each group's numbers that are not NULL.
 fn each_group<T: PolarsNumericType>(
     column: &ChunkedArray<T>,
-    groups: &[Vec<u32>],
+    groups: &Members,
     mut receive: impl FnMut(usize, &[T::Native]),
 ) {
     let column = column.rechunk();
@@ -266,9 +267,12 @@ fn each_group<T: PolarsNumericType>(
     let (values, validity) = (array.values().as_slice(), array.validity());
     let mut numbers = Vec::new();
     for (group, rows) in groups.iter().enumerate() {
-        let present = rows.iter().filter(|row| validity.is_none_or(|validity| validity.get_bit(**row as usize)));
+        let value = |row: &u32| values[*row as usize];
         numbers.clear();
-        numbers.extend(present.map(|row| values[*row as usize]));
+        match validity {
+            Some(validity) => numbers.extend(rows.iter().filter(|row| validity.get_bit(**row as usize)).map(value)),
+            None => numbers.extend(rows.iter().map(value)),
+        }
         receive(group, &numbers);
     }
 }
@@ -284,7 +288,7 @@ mod tests {
         let mut total = Partial::empty(statistic, ty);
         values.chunks(size).for_each(|piece| total.merge(&of(piece)));
         let as_one_group =
-            Partial::by_group(statistic, &to_column(values, ty), ty, &[(0..values.len() as u32).collect()]);
+            Partial::by_group(statistic, &to_column(values, ty), ty, &Members::of_all_rows(&vec![0; values.len()], 1));
         let (total, of_group) = (total.value().unwrap(), as_one_group.unwrap()[0].value().unwrap());
         assert!(total == of_group || (total.as_f64().unwrap() - of_group.as_f64().unwrap()).abs() < 1e-14);
         total

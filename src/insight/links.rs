@@ -20,7 +20,7 @@ use crate::runtime::Progress;
 const MOST_ROWS: u64 = 100_000;
 /// Up to this size, reading a dataset again takes no time worth saving.
 const SMALL_DATASET: u64 = 200_000;
-/// In a larger one, the first few failed rows must show a match before all are read.
+/// In a larger one, the first few failed rows must show a match before all are read, as must one in so many of any more.
 const FIRST_ROWS: usize = 8;
 /// The odds against chance that a link needs, and those where it rests on a name that unrelated datasets share too.
 const ODDS: f64 = 20.0;
@@ -128,7 +128,8 @@ impl<'a> Linker<'a> {
     fn coinciding(&mut self, sides: [(Failure, Vec<usize>); 2], possible: u64, odds: f64) -> Result<Option<u64>> {
         let [(a, own), (b, other)] = &sides;
         let (mut ours, mut theirs) = (self.values(*a, own, false)?, self.values(*b, other, false)?);
-        if !ours.counts.keys().any(|value| theirs.counts.contains_key(value)) {
+        let matches = ours.counts.keys().filter(|value| theirs.counts.contains_key(*value)).count();
+        if matches * FIRST_ROWS < ours.counts.len().min(theirs.counts.len()).max(1) {
             return Ok(None);
         }
         (ours, theirs) = (self.values(*a, own, true)?, self.values(*b, other, true)?);

@@ -52,28 +52,12 @@ fn as_filter(query: &Query) -> Option<Selection> {
 
 /// Makes it an expression over the table itself. `None` if it needs more than one row.
 fn unqualify(expr: &mut Expr, table: &Table) -> Option<()> {
-    let operands: Vec<&mut Expr> = match &mut expr.node {
-        Node::Column(column) => {
-            *expr = table.expr(table.position(&column.name).ok()?).ok()?;
-            return Some(());
-        }
-        Node::Literal(_) => Vec::new(),
-        Node::Not(operand)
-        | Node::IsNull(operand)
-        | Node::IsTrue(operand)
-        | Node::InList(operand, _)
-        | Node::Like { text: operand, .. }
-        | Node::Matches(operand, _)
-        | Node::Negate(operand)
-        | Node::Cast(operand, _) => vec![operand],
-        Node::And(operands) | Node::Or(operands) | Node::Call(_, operands) => operands.iter_mut().collect(),
-        Node::Compare(_, left, right) | Node::Arithmetic(_, left, right) => vec![left, right],
-        Node::Case { branches, otherwise } => {
-            branches.iter_mut().flat_map(|(when, then)| [when, then]).chain([&mut **otherwise]).collect()
-        }
-        _ => return None,
-    };
-    operands.into_iter().try_for_each(|operand| unqualify(operand, table))
+    match &expr.node {
+        Node::Column(column) => *expr = table.expr(table.position(&column.name).ok()?).ok()?,
+        Node::Aggregate(_) | Node::Window(_) | Node::Subquery(_) => return None,
+        _ => expr.operands_mut().into_iter().try_for_each(|operand| unqualify(operand, table))?,
+    }
+    Some(())
 }
 
 /// Some of the result's columns that may identify a row of one dataset.

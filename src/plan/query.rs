@@ -2,9 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Alias, Body, Expr, From, Query, Relation, Select, Subquery, Table};
+use super::{Alias, Body, Expr, Field, From, Query, Relation, Select, Subquery, Table};
 
 impl Select {
+    /// Without any further clause.
+    pub fn of(items: Vec<Expr>, from: Option<From>) -> Self {
+        Self { distinct: false, items, star: false, from, filter: None, group_by: None, having: None, qualify: None }
+    }
+
     /// Every expression in its clauses, join conditions included.
     pub fn exprs(&self) -> Vec<&Expr> {
         let mut exprs: Vec<&Expr> = self.items.iter().chain(self.group_by.iter().flatten()).collect();
@@ -39,6 +44,11 @@ impl Subquery {
 }
 
 impl Query {
+    pub fn of_select(select: Select, fields: Vec<Field>) -> Self {
+        let body = Body::Select(Box::new(select));
+        Self { with: Vec::new(), body, order_by: Vec::new(), limit: None, offset: 0, fields }
+    }
+
     /// The expressions of its own clauses, without those of the queries inside it.
     pub fn exprs(&self) -> Vec<&Expr> {
         let mut exprs = if let Body::Select(select) = &self.body { select.exprs() } else { Vec::new() };

@@ -11,7 +11,7 @@ use super::file::{Content, OpenFile};
 use super::original::Originals;
 use super::read_ahead::{self, ReadAhead};
 use super::shape::Shape;
-use super::table::{Part, Source};
+use super::table::{Coded, Part, Source};
 use super::typing::{self, Decided, Spellings};
 use super::values::{dtype_of, to_values};
 use crate::error::{Error, Result};
@@ -68,6 +68,20 @@ impl Source for FileSource {
 
     fn read_rows(&self, part: usize, columns: &[usize], rows: &[u32]) -> Result<DataFrame> {
         self.frame(part, columns, &[], Some(rows))
+    }
+
+    fn read_coded(&self, part: usize, column: usize) -> Option<Coded> {
+        let index = self.parts[part].file;
+        // A server is asked for all the columns of a part at once.
+        let file =
+            Some(&self.opened[index]).filter(|file| !file.is_remote && self.partition_values[column].is_none())?;
+        let (Content::Columnar(table), ColumnReading::Stored(field)) = (&file.content, self.columns.get(column)?)
+        else {
+            return None;
+        };
+        let own = (part - self.first_parts[index], file.columns[column]?);
+        let coded = contain_panic(|| Ok(table.read_coded(own, field))).ok()??;
+        Some(Coded { entries: coded.entries.with_name(self.fields[column].name.as_str().into()), ..coded })
     }
 
     fn read_as_written(&self, part: usize, field: usize, rows: Option<&[u32]>) -> Result<Series> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use polars::prelude::{DataFrame, Series};
+use polars::prelude::{Column, DataFrame, IdxCa, Series};
 
 use super::shape::Shape;
 use crate::error::Result;
@@ -18,6 +18,16 @@ pub struct Part {
     pub rows: usize,
     /// Among [`Source::files`].
     pub file: usize,
+}
+
+/// A part's column of text, as its file stores it.
+pub struct Coded {
+    /// Named as the field. The last is NULL, and some may be in no row.
+    pub entries: Column,
+    /// Each row's entry.
+    pub codes: IdxCa,
+    /// Whether any row has the last entry.
+    pub has_nulls: bool,
 }
 
 /// Its types and its row counts are final.
@@ -40,6 +50,11 @@ pub trait Source: Send + Sync {
     /// the others. For each column there are the keys that lead to those members, or none if all of it is needed.
     fn read_members(&self, part: usize, columns: &[usize], _members: &[Vec<Vec<String>>]) -> Result<DataFrame> {
         self.read(part, columns)
+    }
+
+    /// `None` unless the file has a small dictionary for the column. Any fault is left for [`Source::read`] to report.
+    fn read_coded(&self, _part: usize, _column: usize) -> Option<Coded> {
+        None
     }
 
     /// The text of a field that has a [`Field::number_style`], in all rows of a part or in these.

@@ -447,3 +447,37 @@ fn past_a_limit_the_refusal_names_it() {
     bytes[directory + 24..][..4].copy_from_slice(&(600u32 << 20).to_le_bytes());
     assert_has(&error(&file("t.xlsx", bytes, "")), &["unpacks to more than 64 MiB"]);
 }
+
+#[test]
+fn checks_on_a_parquet_dictionary_give_what_they_give_on_the_values() {
+    let codes =
+        Vec::from_iter((0..999).map(|row| [Some("7"), Some("a long code, with a tail"), None, Some("B")][row % 7 % 4]));
+    let lines = codes
+        .iter()
+        .enumerate()
+        .map(|(id, code)| format!("{id},{}\n", code.map_or(String::new(), |code| format!("\"{code}\""))));
+    let frame = DataFrame::new(
+        999,
+        vec![Column::new("id".into(), Vec::from_iter(0..999i64)), Column::new("code".into(), &codes)],
+    );
+    let checks = [
+        "{rule: not_null, field: code}",
+        "{rule: valid_values, field: code, allowed: [B], nulls: fail}",
+        "{rule: regex, field: code, pattern: '^[a-z]', filter: id > 900}",
+        "{rule: expression, expression: \"LOWER(code) <> 'b' OR code IS NULL\"}",
+        "{rule: expression, expression: CAST(code AS INT) > 7, filter: \"code = '7'\"}",
+        "{rule: expression, expression: CAST(code AS INT) > 7}",
+        "{rule: expression, expression: LENGTH(code) < id}",
+        "{rule: unique_count, field: code, must_be: {below: 0}}",
+        "{rule: row_count, group_by: [code], must_be: {above: 200}}",
+    ];
+    let folder = Folder::with_checks(&format!("id,code\n{}", String::from_iter(lines)), &checks);
+    folder.write("t.parquet", parquet(frame.unwrap(), None));
+    let verdicts = |path: &str| {
+        let report = folder.run(&["check", "--format", "json", "--path", path]).json();
+        Vec::from_iter(report["checks"].as_array().unwrap().iter().map(crate::support::verdict))
+    };
+    let expected = verdicts("t=t.csv");
+    assert_eq!(expected.iter().filter(|verdict| verdict.starts_with("fail")).count(), 8, "{expected:?}");
+    assert_eq!(verdicts("t=t.parquet"), expected);
+}

@@ -194,7 +194,8 @@ fn a_stray_word_of_weeks_ago_does_not_blind_the_monitor() {
         let rows = (1..=31).flat_map(|day| (0..60).map(move |row| (day, row))).map(row);
         Folder::new().with("t.csv", format!("day,v\n{}", String::from_iter(rows)))
     };
-    let nights: [(fn(usize) -> String, &str); 4] = [
+    type Night = fn(usize) -> String;
+    let nights: [(Night, &str); 4] = [
         (|row| format!("{}.5", 10 + row), "pass"),
         (|row| format!("{}5", 10 + row), "fail"),
         (|row| format!("-{}.5", 10 + row), "fail"),

@@ -44,6 +44,9 @@ impl Runner<'_> {
         let every_row = Expr::all([]);
         for (expr, aggregate) in aggregates {
             let argument = aggregate.argument.as_ref().unwrap_or(&every_row);
+            if aggregate.distinct || aggregate.function != AggregateFunction::Count {
+                stage.join_chunks([argument])?;
+            }
             let column = self.evaluate(stage, [argument])?.remove(0);
             let results = match aggregate.function {
                 AggregateFunction::Join => {

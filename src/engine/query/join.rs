@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use polars::prelude::{Column, DataFrame, IdxCa, PlSmallStr};
 
 use super::{Runner, Stage, column_name};
-use crate::engine::lower::{evaluate, truths};
+use crate::engine::lower::{Errors, Lowering, select, truths};
 use crate::engine::numbering::{Members, batches, number_groups};
 use crate::engine::parallel;
 use crate::engine::values::{held_bytes, indices};
@@ -103,7 +103,7 @@ impl Runner<'_> {
 
     /// The pairs with equal keys that meet the terms. A NULL in a strict key equals nothing.
     fn matches(
-        &self,
+        &mut self,
         frames: [&DataFrame; 2],
         [left, right]: &[Candidates; 2],
         is_strict: &[bool],
@@ -131,19 +131,38 @@ impl Runner<'_> {
         }
         let row_bytes = frames.iter().map(|frame| held_bytes(frame.columns()) / frame.height().max(1)).sum::<usize>();
         let found = AtomicUsize::new(0);
+        let prepared = self.with_own_calls(frames[1], if total > frames[1].height() as u64 { terms } else { &[] })?;
         let pieces = parallel::map(&batches, self.progress, |batch: &Range<usize>| {
-            let mut pairs = Pairs::default();
-            for index in batch.clone() {
-                for partner in partners(index) {
-                    pairs[0].push(left.row(index));
-                    pairs[1].push(*partner);
-                }
+            // In loops of their own, the look-ups wait for memory side by side.
+            let lists = Vec::from_iter(batch.clone().map(partners));
+            let mut own = Vec::with_capacity(lists.len());
+            batch.clone().zip(&lists).for_each(|(index, list)| own.resize(own.len() + list.len(), left.row(index)));
+            let firsts = Vec::from_iter(lists.iter().map(|list| list.first().copied().unwrap_or(0)));
+            let mut theirs = Vec::with_capacity(own.len());
+            for (list, first) in lists.iter().zip(firsts) {
+                if list.len() == 1 { theirs.push(first) } else { theirs.extend_from_slice(list) }
             }
-            let pairs = terms.iter().try_fold(pairs, |pairs, term| pairs_meeting(frames, pairs, term))?;
+            let meeting = |pairs, term: &&Expr| pairs_meeting(frames[0], &prepared, pairs, term);
+            let pairs = terms.iter().try_fold([own, theirs], meeting)?;
             let rows = found.fetch_add(pairs[0].len(), Relaxed) + pairs[0].len();
             self.admit_rows(rows, rows * row_bytes).map(|()| pairs)
         })?;
         Ok([0, 1].map(|side| Vec::from_iter(pieces.iter().map(|pairs| &pairs[side][..])).concat()))
+    }
+
+    /// The side, with a column for each call in the terms that needs only it, and so need not be made for each pair.
+    fn with_own_calls(&mut self, side: &DataFrame, terms: &[&Expr]) -> Result<Stage> {
+        let (mut stage, mut waiting) = (Stage::new(side.clone()), terms.to_vec());
+        while let Some(expr) = waiting.pop() {
+            let is_own = !expr.can_fail() && !expr.columns().is_empty() && is_over(expr, &[side]);
+            if is_own && matches!(expr.node, Node::Call(..)) {
+                let column = self.evaluate(&mut stage, [expr])?.remove(0).rechunk();
+                self.remember(&mut stage, expr, column)?;
+            } else {
+                waiting.extend(expr.operands());
+            }
+        }
+        Ok(stage)
     }
 
     /// Each key comes with whether it is strict.
@@ -171,16 +190,24 @@ impl Runner<'_> {
     }
 }
 
-fn pairs_meeting([left, right]: [&DataFrame; 2], pairs: Pairs, term: &Expr) -> Result<Pairs> {
+fn pairs_meeting(left: &DataFrame, right: &Stage, pairs: Pairs, term: &Expr) -> Result<Pairs> {
     let (Some(&first), Some(&last)) = (pairs[0].first(), pairs[0].last()) else { return Ok(pairs) };
-    let names = Vec::from_iter(term.columns().into_iter().map(column_name));
+    let (mut names, mut waiting) = (Vec::new(), vec![term]);
+    while let Some(expr) = waiting.pop() {
+        match (right.known.get(expr), &expr.node) {
+            (Some(name), _) => names.push(name.clone()),
+            (None, Node::Column(column)) => names.push(column_name(column)),
+            (None, _) => waiting.extend(expr.operands()),
+        }
+    }
     let used = |frame: &DataFrame| {
         let columns = frame.columns().iter().filter(|column| names.contains(column.name()));
         DataFrame::new(frame.height(), columns.cloned().collect())
     };
     let near = used(left)?.slice(first.into(), (last - first) as usize + 1);
     let rows = [pairs[0].iter().map(|row| row - first).collect(), pairs[1].clone()];
-    let met = truths(&evaluate(&side_by_side([&near, &used(right)?], &rows.map(indices))?, term)?)?;
+    let both = side_by_side([&near, &used(&right.frame)?], &rows.map(indices))?;
+    let met = truths(&select(&both, &[Lowering { known: &right.known }.expr(term, &Errors::Raise)])?[0])?;
     Ok(pairs.map(|rows| met.true_idx_iter().map(|pair| rows[pair]).collect()))
 }
 

@@ -96,6 +96,18 @@ impl Stage {
         }
     }
 
+    /// For rows that are about to be taken in no order, which is slow across chunks. One column at a time gives up its
+    /// chunks, so that the frame is never held twice.
+    fn join_chunks<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<()> {
+        for expr in exprs {
+            if let Node::Column(column) = &expr.node {
+                let whole = self.frame.column(&column_name(column))?.rechunk();
+                self.frame.with_column(whole)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Rows of different places in the domain never share a group.
     fn number_groups(&self, mut keys: Vec<Column>) -> Result<(Vec<u32>, Vec<u32>)> {
         keys.extend(self.frame.column(DOMAIN).ok().cloned());

@@ -7,9 +7,10 @@ use polars_arrow::array::BinaryArray;
 use rayon::slice::ParallelSliceMut;
 
 use super::{Runner, Stage, directions};
-use crate::engine::numbering::Members;
+use crate::engine::numbering::{Members, PIECE_ROWS};
 use crate::engine::statistic::Accumulator;
 use crate::engine::values::{encoded_in_order, indices, to_column, to_values};
+use crate::engine::{parallel, summary};
 use crate::error::Result;
 use crate::plan::{Frame, FrameEdge, Type, Value, Window, WindowFunction};
 use crate::runtime::{Progress, memory};
@@ -51,10 +52,12 @@ impl Position {
 
 impl Runner<'_> {
     pub(super) fn window(&mut self, stage: &mut Stage, window: &Window, ty: Type) -> Result<Column> {
+        let inputs = || window.order_by.iter().map(|key| &key.expr).chain(&window.arguments);
+        stage.join_chunks(inputs())?;
         let keys = self.evaluate(stage, &window.partition_by)?;
         let (numbers, firsts) = stage.number_groups(keys)?;
         let partitions = Members::of_all_rows(&numbers, firsts.len());
-        let mut inputs = self.evaluate(stage, window.order_by.iter().map(|key| &key.expr).chain(&window.arguments))?;
+        let mut inputs = self.evaluate(stage, inputs())?;
         inputs.iter_mut().for_each(|column| *column = column.rechunk());
         let [descending, nulls_last] = directions(&window.order_by);
         let results = self.in_batches(&partitions, ty, |batch| {
@@ -81,7 +84,12 @@ impl Runner<'_> {
         // The results lie partition by partition.
         let mut places = numbers;
         (0..).zip(partitions.rows(0..partitions.groups())).for_each(|(place, row)| places[*row as usize] = place);
-        Ok(results.rechunk().take(&indices(places))?)
+        let whole = results.rechunk();
+        drop((results, partitions, inputs));
+        let pieces = parallel::map(&Vec::from_iter(places.chunks(PIECE_ROWS)), self.progress, |places| {
+            Ok(whole.take(&indices(places.to_vec()))?)
+        })?;
+        Ok(summary::concatenated(pieces)?.unwrap_or(whole))
     }
 }
 

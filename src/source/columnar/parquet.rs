@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use polars::prelude::{ArrowField, polars_ensure, polars_err};
-use polars_arrow::array::{Array, PrimitiveArray};
+use polars_arrow::array::{Array, DictionaryArray, PrimitiveArray};
 use polars_arrow::bitmap::MutableBitmap;
-use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
+use polars_arrow::datatypes::{ArrowDataType, DTYPE_CATEGORICAL_NEW, IntegerType, TimeUnit};
 use polars_parquet::parquet::schema::types::{GroupConvertedType, GroupLogicalType};
 use polars_parquet::parquet::statistics::Statistics;
 use polars_parquet::read::schema::{SchemaInferenceOptions, infer_schema, parquet_to_arrow_schema_with_options};
@@ -208,6 +208,27 @@ impl Footer {
         }
     }
 
+    /// A column of text as codes and their dictionary, where that is small and all the pages use it.
+    pub fn decode_coded(
+        &self,
+        bytes: &Bytes,
+        (group, column): (usize, usize),
+        range: Range<usize>,
+    ) -> Option<DictionaryArray<u32>> {
+        const LARGEST_DICTIONARY: i64 = 256 << 10;
+        let (field, chunks) = self.leaves(group, column, &[]);
+        let (ArrowDataType::Utf8View, [chunk]) = (&field.dtype, &chunks[..]) else { return None };
+        if !(1..LARGEST_DICTIONARY).contains(&chunk.data_page_offset().checked_sub(chunk.dictionary_page_offset()?)?) {
+            return None;
+        }
+        // The decoder hands over the codes only for a column that is marked as a categorical.
+        let dtype = ArrowDataType::Dictionary(IntegerType::UInt32, Box::new(ArrowDataType::Utf8View), false);
+        let field = ArrowField { dtype, ..field }.with_metadata([(DTYPE_CATEGORICAL_NEW.into(), "".into())].into());
+        let arrays = self.decode_as(bytes, (group, column), (field, chunks), range, None).ok()?;
+        let [array] = &arrays[..] else { return None };
+        array.as_any().downcast_ref().cloned()
+    }
+
     /// The rows of `range`, or those of them that are `wanted`.
     pub fn decode(
         &self,
@@ -217,7 +238,18 @@ impl Footer {
         range: Range<usize>,
         wanted: Option<&[usize]>,
     ) -> Result<Vec<Box<dyn Array>>> {
-        let (metadata, (field, chunks)) = (&self.metadata.row_groups[group], self.leaves(group, column, members));
+        self.decode_as(bytes, (group, column), self.leaves(group, column, members), range, wanted)
+    }
+
+    fn decode_as(
+        &self,
+        bytes: &Bytes,
+        (group, column): (usize, usize),
+        (field, chunks): (ArrowField, Vec<&ColumnChunkMetadata>),
+        range: Range<usize>,
+        wanted: Option<&[usize]>,
+    ) -> Result<Vec<Box<dyn Array>>> {
+        let metadata = &self.metadata.row_groups[group];
         let whole: Vec<_> = decoding(bytes, || Ok(chunks.iter().map(|chunk| chunk.byte_range()).collect()))?;
         let is_split = range.len() < metadata.num_rows() && !field.dtype.is_nested();
         let pages = whole.first().filter(|_| is_split).and_then(|chunk| {

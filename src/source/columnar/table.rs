@@ -16,6 +16,7 @@ use crate::runtime::Progress;
 use crate::source::bytes::{Bytes, changed};
 use crate::source::column::ColumnReading;
 use crate::source::context::ReadContext;
+use crate::source::table::Coded;
 use crate::source::typing::{Builder, Cell, Quotes, Spellings, Style, Tally};
 use crate::source::{limits, names};
 
@@ -178,6 +179,30 @@ impl ColumnarTable {
             }
         };
         columns.iter().map(read).collect()
+    }
+
+    pub fn read_coded(&self, (part, column): (usize, usize), field: &plan::Field) -> Option<Coded> {
+        let (Container::Parquet(footer), [(group, range)]) = (&self.container, &self.parts[part][..]) else {
+            return None;
+        };
+        if field.ty != Type::Text || self.live_rows(part).is_some() {
+            return None;
+        }
+        let array = footer.decode_coded(&self.bytes, (*group, column), range.clone())?;
+        let (keys, null) = (array.keys(), array.values().len() as u32);
+        let mut codes = keys.values().as_slice().to_vec();
+        keys.validity().into_iter().for_each(|valid| (!valid).true_idx_iter().for_each(|row| codes[row] = null));
+        let has_nulls = keys.null_count() > 0;
+        if codes.len() != range.len() || codes.iter().copied().max()? >= null + u32::from(has_nulls) {
+            return None;
+        }
+        let entries = convert::series(vec![array.values().clone()]).ok()?.extend_constant(AnyValue::Null, 1).ok()?;
+        let entries = entries.rechunk().into_column();
+        self.bytes.verify().ok().map(|()| Coded {
+            entries,
+            codes: IdxCa::from_vec(PlSmallStr::EMPTY, codes),
+            has_nulls,
+        })
     }
 
     /// `None` where that is not how the column is meant, as with the bytes of a UUID.

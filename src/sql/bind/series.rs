@@ -20,16 +20,7 @@ pub fn is_series(name: &str) -> bool {
 
 fn select(items: Vec<(String, Expr)>, from: Option<From>, filter: Option<Expr>) -> Query {
     let (fields, items) = items.into_iter().map(|(name, item)| (Field::new(name, item.ty), item)).unzip();
-    let select =
-        Select { distinct: false, items, star: false, from, filter, group_by: None, having: None, qualify: None };
-    Query {
-        with: Vec::new(),
-        body: Body::Select(Box::new(select)),
-        order_by: Vec::new(),
-        limit: None,
-        offset: 0,
-        fields,
-    }
+    Query::of_select(Select { filter, ..Select::of(items, from) }, fields)
 }
 
 /// Halves are joined, so that a long list stays shallow. All have the same fields.

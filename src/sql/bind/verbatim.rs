@@ -11,8 +11,8 @@ use super::scope::same_name;
 use super::temporal::time_unit;
 use crate::error::{Result, fail, invalid};
 use crate::plan::{
-    Alias, Body, Column, Dialect, Expr, Field, From, Function, Node, Piece, Query, Relation, Select, Storage, Table,
-    Type, Verbatim, VerbatimQuery, resolve_name,
+    Alias, Column, Dialect, Expr, Field, From, Function, Node, Piece, Query, Relation, Select, Storage, Table, Type,
+    Verbatim, VerbatimQuery, resolve_name,
 };
 use crate::sql::lexer::{Kind, Token};
 
@@ -301,14 +301,5 @@ fn select_all(query: VerbatimQuery, fields: Vec<Field>) -> Query {
     };
     let items = fields.iter().map(item).collect();
     let from = Some(From::Item(Relation::Verbatim(Arc::new(query)), alias));
-    let select =
-        Select { distinct: false, items, star: true, from, filter: None, group_by: None, having: None, qualify: None };
-    Query {
-        with: Vec::new(),
-        body: Body::Select(Box::new(select)),
-        order_by: Vec::new(),
-        limit: None,
-        offset: 0,
-        fields,
-    }
+    Query::of_select(Select { star: true, ..Select::of(items, from) }, fields)
 }
