@@ -7,18 +7,20 @@ use super::values::to_values;
 use crate::error::{Error, Result};
 use crate::plan::{AggregateFunction, Decimal, Type, Value};
 
+/// What a sum changes lies together at the start, since cores take turns at thousands of these.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub struct Accumulator {
-    function: AggregateFunction,
     count: u64,
-    extreme: Value,
+    floats: FloatSum,
+    scale: Option<u8>,
     /// Integers and decimals, in units of the column's scale. `None` once it has overflowed.
     exact: Option<i128>,
-    scale: Option<u8>,
-    floats: FloatSum,
+    function: AggregateFunction,
     mean: f64,
     /// The sum of squared distances from `mean`.
     squares: f64,
+    extreme: Value,
     /// For a percentile, which needs them all.
     numbers: Vec<f64>,
 }
@@ -126,16 +128,24 @@ impl Accumulator {
         if other.count == 0 {
             return;
         }
+        use AggregateFunction::{Average, Count, Max, Min, Percentile, Sum};
         let (before, added) = (self.count as f64, other.count as f64);
-        let step = other.mean - self.mean;
         self.count += other.count;
-        self.mean += step * (added / (before + added));
-        self.squares += other.squares + step * (step * (before * added / (before + added)));
-        self.exact = self.exact.zip(other.exact).and_then(|(a, b)| a.checked_add(b));
-        self.floats = self.floats.add(other.floats.sum);
-        self.floats.lost += other.floats.lost;
-        self.numbers.extend(&other.numbers);
-        self.consider(&other.extreme);
+        match self.function {
+            Count => {}
+            Percentile(_) => self.numbers.extend(&other.numbers),
+            Min | Max => self.consider(&other.extreme),
+            Sum | Average => {
+                self.exact = self.exact.zip(other.exact).and_then(|(a, b)| a.checked_add(b));
+                self.floats = self.floats.add(other.floats.sum);
+                self.floats.lost += other.floats.lost;
+            }
+            _ => {
+                let step = other.mean - self.mean;
+                self.mean += step * (added / (before + added));
+                self.squares += other.squares + step * (step * (before * added / (before + added)));
+            }
+        }
     }
 
     pub fn value(&self) -> Result<Value> {
@@ -167,6 +177,43 @@ impl Accumulator {
             StdDevPopulation => Value::Float((self.squares / count).sqrt()),
             VariancePopulation => Value::Float(self.squares / count),
         })
+    }
+}
+
+/// Each group's sum or average of integers or floats, from one walk down the column. `None` for any other aggregate.
+pub fn sums(
+    function: AggregateFunction,
+    column: &Column,
+    groups: &[u32],
+    count: usize,
+) -> Option<Box<dyn Fn(usize) -> Result<Value> + Sync>> {
+    fn added<T: PolarsNumericType, S: Copy + Default>(
+        column: &ChunkedArray<T>,
+        (groups, count): (&[u32], usize),
+        add: impl Fn(S, T::Native) -> S,
+    ) -> Vec<(S, u64)> {
+        let (mut sums, mut groups) = (vec![(S::default(), 0); count], groups.iter());
+        for chunk in column.downcast_iter() {
+            for (value, group) in chunk.iter().zip(&mut groups) {
+                let own = &mut sums[*group as usize];
+                value.into_iter().for_each(|value| *own = (add(own.0, *value), own.1 + 1));
+            }
+        }
+        sums
+    }
+    let empty = move |ty| Accumulator::new(function, ty);
+    match (function, column.i64(), column.f64()) {
+        (AggregateFunction::Sum | AggregateFunction::Average, Ok(integers), _) => {
+            let sums = added(integers, (groups, count), |sum: i128, number| sum + i128::from(number));
+            let total = move |(sum, count)| Accumulator { exact: Some(sum), count, ..empty(Type::Integer) };
+            Some(Box::new(move |group| total(sums[group]).value()))
+        }
+        (AggregateFunction::Sum | AggregateFunction::Average, _, Ok(floats)) => {
+            let sums = added(floats, (groups, count), FloatSum::add);
+            let total = move |(floats, count)| Accumulator { floats, count, ..empty(Type::Float) };
+            Some(Box::new(move |group| total(sums[group]).value()))
+        }
+        _ => None,
     }
 }
 
@@ -244,7 +291,9 @@ impl Partial {
 
     pub fn merge(&mut self, other: &Self) {
         self.gathered.merge(&other.gathered);
-        self.saw_nan |= other.saw_nan;
+        if other.saw_nan {
+            self.saw_nan = true;
+        }
     }
 
     pub fn value(&self) -> Result<Value> {

@@ -7,8 +7,8 @@ use indexmap::IndexSet;
 use polars::prelude::{Column, DataFrame};
 
 use super::{Runner, Stage, numbers_column};
-use crate::engine::numbering::{Members, PIECE_ROWS, number_groups};
-use crate::engine::statistic::Accumulator;
+use crate::engine::numbering::{Members, PIECE_ROWS, batches, number_groups};
+use crate::engine::statistic::{Accumulator, sums};
 use crate::engine::values::{indices, to_column, to_values};
 use crate::error::Result;
 use crate::plan::{Aggregate, AggregateFunction, Expr, Node, Type, Value};
@@ -27,8 +27,7 @@ impl Runner<'_> {
             // Without keys there is a group even where there are no rows.
             (stage.domain()?, domain.unwrap_or(DataFrame::new(1, Vec::new())?))
         } else {
-            let columns = self.evaluate(stage, keys)?;
-            let (groups, firsts) = stage.number_groups(columns)?;
+            let (groups, firsts) = self.evaluate(stage, keys).and_then(|keys| stage.number_groups(keys))?;
             (groups, stage.frame.take(&indices(firsts))?)
         };
         let mut grouped = Stage::new(frame);
@@ -40,11 +39,12 @@ impl Runner<'_> {
                 }
             });
         }
+        stage.drop_unused(aggregates.iter().map(|(expr, _)| *expr));
         let (count, members) = (grouped.frame.height(), std::cell::OnceCell::new());
         let every_row = Expr::all([]);
         for (expr, aggregate) in aggregates {
             let argument = aggregate.argument.as_ref().unwrap_or(&every_row);
-            if aggregate.distinct || aggregate.function != AggregateFunction::Count {
+            if aggregate.distinct {
                 stage.join_chunks([argument])?;
             }
             let column = self.evaluate(stage, [argument])?.remove(0);
@@ -53,10 +53,18 @@ impl Runner<'_> {
                     joined(aggregate, &column, &self.order(stage, &aggregate.order_by)?, &groups, count)?
                 }
                 AggregateFunction::Count if !aggregate.distinct => counts(&column, &groups, count),
+                function
+                    if !aggregate.distinct
+                        && let Some(sum) = sums(function, &column, &groups, count) =>
+                {
+                    self.in_batches(&batches(std::iter::repeat_n(1, count)), expr.ty, |batch| {
+                        Ok(to_column(&batch.map(&sum).collect::<Result<Vec<Value>>>()?, expr.ty))
+                    })?
+                }
                 _ => {
                     let members = members.get_or_init(|| Members::of_all_rows(&groups, count));
                     let column = column.rechunk();
-                    self.in_batches(members, expr.ty, |batch| {
+                    self.in_batches(&members.batches(), expr.ty, |batch| {
                         totals(aggregate, [argument.ty, expr.ty], &column, members, batch)
                     })?
                 }

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use polars::prelude::{Column, DataFrame, PlSmallStr};
 
 use super::lower::{self, Errors, Known, Lowering, column_name, filtered, truths};
-use super::numbering::{Members, PIECE_ROWS, number_groups};
+use super::numbering::{PIECE_ROWS, number_groups};
 use super::parts::positions;
 use super::sources::Sources;
 use super::values::{dtype, held_bytes, indices, sorted_order, to_column};
@@ -106,6 +106,18 @@ impl Stage {
             }
         }
         Ok(())
+    }
+
+    /// Frees the tables' columns that none of these needs.
+    fn drop_unused<'e>(&mut self, exprs: impl Iterator<Item = &'e Expr> + Clone) {
+        if !exprs.clone().any(Expr::has_subquery) {
+            let used: HashSet<PlSmallStr> = exprs.flat_map(Expr::columns).map(column_name).collect();
+            let is_unused =
+                |name: &&PlSmallStr| name.starts_with(|first: char| first.is_ascii_digit()) && !used.contains(*name);
+            self.frame = self
+                .frame
+                .drop_many(Vec::from_iter(self.frame.get_column_names().into_iter().filter(is_unused).cloned()));
+        }
     }
 
     /// Rows of different places in the domain never share a group.
@@ -223,11 +235,11 @@ impl Runner<'_> {
     /// The columns that all cores make of the groups, one after another.
     fn in_batches(
         &self,
-        members: &Members,
+        batches: &[Range<usize>],
         ty: plan::Type,
         work: impl Fn(Range<usize>) -> Result<Column> + Sync,
     ) -> Result<Column> {
-        let pieces = parallel::map(&members.batches(), self.progress, |batch| work(batch.clone()))?;
+        let pieces = parallel::map(batches, self.progress, |batch| work(batch.clone()))?;
         Ok(summary::concatenated(pieces)?.unwrap_or_else(|| to_column(&[], ty)))
     }
 

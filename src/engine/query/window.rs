@@ -60,7 +60,7 @@ impl Runner<'_> {
         let mut inputs = self.evaluate(stage, inputs())?;
         inputs.iter_mut().for_each(|column| *column = column.rechunk());
         let [descending, nulls_last] = directions(&window.order_by);
-        let results = self.in_batches(&partitions, ty, |batch| {
+        let results = self.in_batches(&partitions.batches(), ty, |batch| {
             let rows = indices(partitions.rows(batch.clone()).to_vec());
             let row_bytes =
                 size_of::<Sorted>() + size_of::<Position>() + size_of::<Value>() * (window.arguments.len() + 1);
