@@ -44,9 +44,6 @@ impl Runner<'_> {
         let every_row = Expr::all([]);
         for (expr, aggregate) in aggregates {
             let argument = aggregate.argument.as_ref().unwrap_or(&every_row);
-            if aggregate.distinct {
-                stage.join_chunks([argument])?;
-            }
             let column = self.evaluate(stage, [argument])?.remove(0);
             let results = match aggregate.function {
                 AggregateFunction::Join => {
@@ -63,7 +60,6 @@ impl Runner<'_> {
                 }
                 _ => {
                     let members = members.get_or_init(|| Members::of_all_rows(&groups, count));
-                    let column = column.rechunk();
                     self.in_batches(&members.batches(), expr.ty, |batch| {
                         totals(aggregate, [argument.ty, expr.ty], &column, members, batch)
                     })?

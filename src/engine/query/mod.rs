@@ -96,18 +96,6 @@ impl Stage {
         }
     }
 
-    /// For rows that are about to be taken in no order, which is slow across chunks. One column at a time gives up its
-    /// chunks, so that the frame is never held twice.
-    fn join_chunks<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<()> {
-        for expr in exprs {
-            if let Node::Column(column) = &expr.node {
-                let whole = self.frame.column(&column_name(column))?.rechunk();
-                self.frame.with_column(whole)?;
-            }
-        }
-        Ok(())
-    }
-
     /// Frees the tables' columns that none of these needs.
     fn drop_unused<'e>(&mut self, exprs: impl Iterator<Item = &'e Expr> + Clone) {
         if !exprs.clone().any(Expr::has_subquery) {

@@ -7,10 +7,9 @@ use polars_arrow::array::BinaryArray;
 use rayon::slice::ParallelSliceMut;
 
 use super::{Runner, Stage, directions};
-use crate::engine::numbering::{Members, PIECE_ROWS};
+use crate::engine::numbering::{Members, batches};
 use crate::engine::statistic::Accumulator;
 use crate::engine::values::{encoded_in_order, indices, to_column, to_values};
-use crate::engine::{parallel, summary};
 use crate::error::Result;
 use crate::plan::{Frame, FrameEdge, Type, Value, Window, WindowFunction};
 use crate::runtime::{Progress, memory};
@@ -52,13 +51,10 @@ impl Position {
 
 impl Runner<'_> {
     pub(super) fn window(&mut self, stage: &mut Stage, window: &Window, ty: Type) -> Result<Column> {
-        let inputs = || window.order_by.iter().map(|key| &key.expr).chain(&window.arguments);
-        stage.join_chunks(inputs())?;
         let keys = self.evaluate(stage, &window.partition_by)?;
         let (numbers, firsts) = stage.number_groups(keys)?;
         let partitions = Members::of_all_rows(&numbers, firsts.len());
-        let mut inputs = self.evaluate(stage, inputs())?;
-        inputs.iter_mut().for_each(|column| *column = column.rechunk());
+        let inputs = self.evaluate(stage, window.order_by.iter().map(|key| &key.expr).chain(&window.arguments))?;
         let [descending, nulls_last] = directions(&window.order_by);
         let results = self.in_batches(&partitions.batches(), ty, |batch| {
             let rows = indices(partitions.rows(batch.clone()).to_vec());
@@ -84,12 +80,8 @@ impl Runner<'_> {
         // The results lie partition by partition.
         let mut places = numbers;
         (0..).zip(partitions.rows(0..partitions.groups())).for_each(|(place, row)| places[*row as usize] = place);
-        let whole = results.rechunk();
-        drop((results, partitions, inputs));
-        let pieces = parallel::map(&Vec::from_iter(places.chunks(PIECE_ROWS)), self.progress, |places| {
-            Ok(whole.take(&indices(places.to_vec()))?)
-        })?;
-        Ok(summary::concatenated(pieces)?.unwrap_or(whole))
+        let pieces = batches(std::iter::repeat_n(1, places.len()));
+        self.in_batches(&pieces, ty, |rows| Ok(results.take(&indices(places[rows].to_vec()))?))
     }
 }
 
