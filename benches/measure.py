@@ -13,10 +13,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import duckdb
 import responsiveness
 from process import bytes_read, private_mib
-from workload import CALCULATIONS, KEYED, UNKEYED, Check, write_suite, write_tables, write_wide_table
+from workload import KEYED, SHAPES, UNKEYED, Check, connect, write_suite, write_tables, write_wide_table
 
 NOW = 1_767_225_600
 
@@ -54,7 +53,7 @@ class Bench:
 
     def check(self, folder: Path, kind: str, checks: dict[str, Check]) -> list[str]:
         tables = {"rides": f"rides.{kind}", "riders": f"riders.{kind}"}
-        return self.command(write_suite(folder / "suite.yaml", tables, checks, "ride_id"))
+        return self.command(write_suite(folder / "suite.yaml", tables, checks, ["ride_id"]))
 
     def command(self, suite: Path) -> list[str]:
         return [self.binary, "check", str(suite), "--format", "json", "--now", "2026-01-01"]
@@ -95,18 +94,22 @@ class Bench:
         more = {f"under{n}": {"rule": "range", "field": "minutes", "must_be": {"below": n}} for n in range(181)}
         show("all rows, 200 checks", self.alone(self.check(large, kind, UNKEYED | more)))
 
-    def calculations(self, folder: Path) -> None:
-        print("\nOne expression on parquet: rowcall, then DuckDB")
-        for text in CALCULATIONS:
-            ours = self.alone(self.check(folder, "parquet", {"it": {"rule": "expression", "expression": text}}))
-            seconds = []
+    def shapes(self, folder: Path) -> None:
+        print("\nOne check: rowcall, then DuckDB")
+        files = connect(folder)[1]
+        for label, (dataset, check, query) in SHAPES.items():
+            suite = write_suite(folder / "suite.yaml", {dataset: files[dataset]} | files, {"it": check}, [])
+            ours, seconds = [], []
             for _ in range(self.runs):
-                started, query = time.perf_counter(), f"SELECT count(*) FROM read_parquet(?) WHERE NOT ({text})"
-                [(count,)] = duckdb.connect().execute(query, [str(folder / "rides.parquet")]).fetchall()
-                seconds.append(time.perf_counter() - started)
-                if count != ours.values["it"]:
-                    sys.exit(f"rowcall gives {ours.values['it']} for {text}, and DuckDB {count}")
-            print(f"  {text:50}{ours.seconds:7.2f} s{median(seconds):7.2f} s", flush=True)
+                with connect(folder)[0] as database:
+                    started = time.perf_counter()
+                    [(count,)] = database.execute(f"SELECT count(*) FROM ({query})").fetchall()
+                    seconds.append(time.perf_counter() - started)
+                ours.append(sample(self.command(suite)))
+                if count != ours[-1].values["it"]:
+                    sys.exit(f"rowcall gives {ours[-1].values['it']} for {label}, and DuckDB {count}")
+            own, peer, mib = median(it.seconds for it in ours), median(seconds), median(it.mib for it in ours)
+            print(f"  {label:34}{own:7.2f} s{mib:7.0f} MiB{peer:7.2f} s{own / peer:7.1f}", flush=True)
 
     def monitor(self, folder: Path) -> None:
         print("\nA monitor on parquet, by day")
@@ -124,7 +127,8 @@ class Bench:
         checks = {f"c{n}": {"rule": "not_null", "field": f"c{n}"} for n in range(2000)}
         print("\n2,000 failing checks on 2,000 columns of 20,000 rows")
         show(
-            "rowcall", self.alone(self.command(write_suite(folder / "wide.yaml", {"t": "wide.parquet"}, checks, "c0")))
+            "rowcall",
+            self.alone(self.command(write_suite(folder / "wide.yaml", {"t": "wide.parquet"}, checks, ["c0"]))),
         )
 
 
@@ -146,7 +150,7 @@ def main() -> None:
     for kind in ("parquet", "csv"):
         bench.against_peers(large, kind)
         bench.scaling(small, large, kind)
-    bench.calculations(large)
+    bench.shapes(large)
     bench.monitor(large)
     bench.wide(options.data)
     responsiveness.measure(options.binary, large)

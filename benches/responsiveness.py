@@ -70,7 +70,7 @@ def measure(binary: str, folder: Path) -> None:
     # Nearly every row lacks a voucher, and as the first check this one is selected when the run ends.
     checks = {"most_rows": {"rule": "not_null", "field": "voucher"}} | UNKEYED | KEYED
     suite = write_suite(
-        folder / "suite.yaml", {"rides": "rides.parquet", "riders": "riders.parquet"}, checks, "ride_id"
+        folder / "suite.yaml", {"rides": "rides.parquet", "riders": "riders.parquet"}, checks, ["ride_id"]
     )
     failed = f"SELECT ride_id FROM read_parquet('{folder}/rides.parquet', file_row_number = true) WHERE voucher IS NULL"
     # A short id could be on the screen as part of something else.

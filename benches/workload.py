@@ -64,13 +64,86 @@ KEYED: dict[str, Check] = {
     "registered": {"rule": "reference", "field": "rider_id", "target": {"dataset": "riders"}},
 }
 
-CALCULATIONS = [
-    "minutes * 2 + 1 < 300",
-    "CAST(fare AS DECIMAL(10, 2)) * minutes < 7000",
-    "ended_at <= started_at + INTERVAL '3 hours'",
-    "UPPER(TRIM(receipt_to)) <> 'X'",
-    "LOWER(dock) <> 'dock 7'",
+
+def expression(text: str) -> tuple[str, Check, str]:
+    return "rides", {"rule": "expression", "expression": text}, f"FROM rides WHERE NOT ({text})"
+
+
+def query(text: str) -> tuple[str, Check, str]:
+    return "rides", {"rule": "custom_sql", "query": text}, text
+
+
+COMPARED = [
+    "rider_id",
+    "receipt_to",
+    "card",
+    "plan",
+    "kind",
+    "zone",
+    "dock",
+    "bike",
+    "voucher",
+    "minutes",
+    "fare",
+    "started_at",
+    "ended_at",
 ]
+# Each shape's dataset, its one check, and a query for DuckDB with as many rows as that check's value.
+SHAPES = {
+    "Arithmetic": expression("CAST(fare AS DECIMAL(10, 2)) * minutes < 7000"),
+    "Dates": expression("ended_at <= started_at + INTERVAL '3 hours'"),
+    "A function on varied text": expression("UPPER(TRIM(receipt_to)) <> 'X'"),
+    "A function on 1,500 texts": expression("LOWER(dock) <> 'dock 7'"),
+    "GROUP BY, a million groups": query("SELECT rider_id FROM rides GROUP BY 1 HAVING SUM(minutes) > 2000"),
+    "COUNT(DISTINCT) by group": query("SELECT dock FROM rides GROUP BY 1 HAVING COUNT(DISTINCT card) < 4850"),
+    "Join": query("SELECT ride_id FROM rides JOIN riders USING (rider_id) WHERE LENGTH(name) > 11 * minutes"),
+    "NOT EXISTS": query(
+        "SELECT ride_id FROM rides r WHERE NOT EXISTS (SELECT 1 FROM riders p WHERE p.rider_id = r.rider_id)"
+    ),
+    "Window": query(
+        "SELECT ride_id FROM rides QUALIFY started_at < LAG(ended_at) OVER (PARTITION BY bike ORDER BY started_at, "
+        "ride_id, ended_at) - INTERVAL '3 hours'"
+    ),
+    "group_by, 9,000 groups": (
+        "rides",
+        {"rule": "average", "field": "minutes", "group_by": ["bike"], "must_be": {"below": 95}},
+        "SELECT 1 FROM rides GROUP BY bike HAVING AVG(minutes) >= 95",
+    ),
+    "reference into a large target": (
+        "riders",
+        {"rule": "reference", "field": "rider_id", "target": {"dataset": "rides"}},
+        "FROM riders p WHERE NOT EXISTS (SELECT 1 FROM rides r WHERE r.rider_id = p.rider_id)",
+    ),
+    "JSON Lines, 3 in 10 of the rows": (
+        "events",
+        {"rule": "not_null", "field": "zone"},
+        "FROM events WHERE zone IS NULL",
+    ),
+    "data_diff, in another order": (
+        "sent",
+        {"rule": "data_diff", "key": ["ride_id"], "target": {"dataset": "received"}},
+        "FROM sent a FULL JOIN received b USING (ride_id) WHERE "
+        + " OR ".join(f"a.{name} IS DISTINCT FROM b.{name}" for name in COMPARED),
+    ),
+}
+DERIVED = {
+    "events.jsonl": "FROM rides WHERE ride_id % 10 < 3",
+    "sent.parquet": "FROM rides QUALIFY COUNT(*) OVER (PARTITION BY ride_id) = 1",
+    "received.parquet": "SELECT * REPLACE (fare + (ride_id % 900 = 0)::INT AS fare) FROM sent ORDER BY started_at",
+}
+
+
+def connect(folder: Path) -> tuple[duckdb.DuckDBPyConnection, dict[str, str]]:
+    """With a view for each of the shapes' tables, whose files it writes where they are missing and gives by name."""
+    database, files = duckdb.connect(), {}
+    database.execute("SET enable_progress_bar = false")
+    for name in ["rides.parquet", "riders.parquet", *DERIVED]:
+        path = folder / name
+        if not path.exists():
+            database.execute(f"COPY ({DERIVED[name]}) TO '{path}'")
+        database.execute(f"CREATE VIEW {path.stem} AS FROM '{path}'")
+        files[path.stem] = name
+    return database, files
 
 
 def write_tables(folder: Path, rows: int) -> None:
@@ -94,10 +167,10 @@ def write_wide_table(path: Path, columns: int, rows: int) -> None:
     duckdb.connect().sql(f"SELECT {cells} FROM range({rows}) AS numbers(i)").write_parquet(str(path))
 
 
-def write_suite(path: Path, tables: dict[str, str], checks: dict[str, Check], key: str) -> Path:
+def write_suite(path: Path, tables: dict[str, str], checks: dict[str, Check], key: list[str]) -> Path:
     """The checks are on the first table."""
     datasets: dict[str, dict[str, Any]] = {name: {"path": file} for name, file in tables.items()}
     listed = [{"id": name, **check} for name, check in checks.items()]
-    datasets[next(iter(tables))] |= {"key": [key], "checks": listed}
+    datasets[next(iter(tables))] |= {"checks": listed} | ({"key": key} if key else {})
     path.write_text(json.dumps({"version": 1, "datasets": datasets}))
     return path

@@ -33,6 +33,7 @@ pub struct Args {
 pub fn run(args: Args, globals: &Globals) -> Result<Exit> {
     let suite_file = args.output.as_deref().unwrap_or(Path::new("rowcall.yaml"));
     let read = args.read.flags()?;
+    crate::engine::spill_early();
     let text = match &args.connection {
         Some(name) => for_tables(name, &args, suite_file, globals)?,
         None => with_progress(|progress| {

@@ -1,7 +1,7 @@
 //! The back end for files, which works on a part of a file at a time.
 //!
-//! Polars holds the columns, evaluates expressions, sorts, and finds the groups of each part. Sets of keys, exact sums,
-//! and the joins and windows of users' queries are our own code.
+//! Polars holds the columns, evaluates expressions, sorts and gathers rows. Sets of keys, exact sums, and the numbering
+//! of keys behind groups, joins and windows are our own code.
 
 mod backend;
 mod coded;
@@ -38,6 +38,7 @@ pub use backend::Engine;
 pub use diff::{DiffInput, Differences, differences};
 pub use inspect::inspector;
 pub use parallel::{cores, locked, map as map_on_all_cores};
+pub use spill::spill_early;
 pub use stored::{RowWriter, StoredRows};
 pub use values::to_column;
 

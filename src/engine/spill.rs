@@ -22,11 +22,17 @@ use crate::runtime::memory;
 /// Rows are written and read back in large pieces, so holding more of them gains little time.
 const MOST_FOR_ROWS: usize = 512 << 20;
 
+static MOST_FOR_KEYS: AtomicUsize = AtomicUsize::new(usize::MAX);
 static HELD_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 /// In bytes. The rest of the limit is for the parts that are being read, and for the results.
 fn budget_for_keys() -> usize {
-    memory::limit() / 4
+    (memory::limit() / 4).min(MOST_FOR_KEYS.load(Relaxed))
+}
+
+/// For a process that tries many keys once, and should stay small whatever the machine has.
+pub fn spill_early() {
+    MOST_FOR_KEYS.store(64 << 20, Relaxed);
 }
 
 /// In bytes, for rows and their hashes.

@@ -74,8 +74,9 @@ impl<'a> WrittenNumbers<'a> {
     }
 
     /// Refuses a listed code such as `02134` or `+49` where the column has that number without its start.
+    /// A month or a day, such as `02`, is written either way.
     pub fn require_starts_of(&self, listed: &[String]) -> Result<()> {
-        let is_code = |text: &&String| matches!(text.as_bytes(), [b'0' | b'+', b'0'..=b'9', ..]);
+        let is_code = |text: &&String| matches!(text.as_bytes(), [b'+', b'0'..=b'9', ..] | [b'0', b'0'..=b'9', _, ..]);
         let codes: HashMap<Decimal, &String> =
             listed.iter().filter(is_code).filter_map(|text| Some((number(text)?, text))).collect();
         let lost = |text: &str| {

@@ -139,7 +139,11 @@ impl Judge<'_> {
         let target = planned.grouped.target_clock.is_some().then(|| self.extent(&planned.grouped.target_clock));
         let (target, judged_rows) = (target.transpose()?, found.evaluated_rows.unwrap_or(0));
         let of_times = groups::caveats(check, (&extent, target.as_ref()), judged_rows);
-        let caveats = [planned.caveats.clone(), of_times].concat();
+        let empty = planned.probes.other_sizes.iter().filter(|size| self.answers.size(size) == Some(0));
+        let empty = empty.map(|size| {
+            format!("{}: the dataset is empty; give it `on_empty: pass` if that is in order", size.scope().table.name)
+        });
+        let caveats = [planned.caveats.clone(), of_times, empty.collect()].concat();
         let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null(), &caveats);
         found.verdict.notes.extend(extent.notes);
         found.verdict.notes.extend(planned.doubts.iter().map(|doubt| doubt.note.clone()));

@@ -1,15 +1,18 @@
 //! A check bound to its dataset, with the probes that it needs.
 
+use indexmap::IndexSet;
+
 use super::datasets::{Opened, Opener, WithFileColumns};
 use super::doubts;
 use super::groups::{Clock, Grouped, LatestTime};
 use crate::error::Result;
+use crate::learn::Kind;
 use crate::outcome::{Status, fingerprint};
-use crate::plan::{Aggregation, Probe, Rows, Sample, Scope, Selection, Table, Value};
+use crate::plan::{Aggregation, Expr, Origin, Probe, Rows, Sample, Scope, Selection, Table, Value};
 use crate::rules::{Context, Metric, Plan, RowPlan, Source, Tolerance};
+use crate::sql::bind::Datasets;
 use crate::sql::bind::Doubt;
 use crate::suite::{Check, Dataset, Suite};
-use crate::text::has_word;
 
 pub struct Planned {
     pub plan: Plan,
@@ -24,7 +27,7 @@ pub struct Planned {
     pub caveats: Vec<String>,
     /// Its SQL that the dialect would read otherwise.
     pub doubts: Vec<Doubt>,
-    /// For a check by `_file` alone, the files without rows, which are groups too.
+    /// For a row count by `_file` alone, the files without rows, which are groups too.
     pub empty_files: Vec<Vec<Value>>,
 }
 
@@ -39,6 +42,8 @@ pub struct Probes {
     /// For the times that the whole dataset has.
     pub extent: Option<Probe>,
     pub target_extent: Option<Probe>,
+    /// For the size of each other dataset in files that would let the check pass by being empty.
+    pub other_sizes: Vec<Probe>,
 }
 
 impl Planned {
@@ -57,12 +62,8 @@ impl Planned {
             (Some(clock), Some(recent)) => Some(clock.looking_back(recent, check.division.every, latest)?),
             (clock, _) => clock,
         };
-        let is_on_time = |name: &str| {
-            check.fields.iter().any(|field| field.trim().eq_ignore_ascii_case(name))
-                || check.sql.as_ref().is_some_and(|sql| has_word(&sql.to_lowercase(), &name.to_lowercase()))
-        };
         let clock = clock.map(|mut clock| {
-            clock.keeps_rows_ahead = check.division.every.is_none() && is_on_time(&clock.name);
+            clock.keeps_odd_times = check.division.every.is_none() && is_about(&clock.time, &context, &plan);
             clock
         });
         let grouped = Grouped::new(suite, check, &plan, &context.scope, clock, latest)?;
@@ -96,7 +97,24 @@ impl Planned {
         probes.target = grouped.target.clone().map(Probe::Aggregate);
         probes.extent = grouped.clock.as_ref().map(|clock| clock.probe.clone());
         probes.target_extent = grouped.target_clock.as_ref().map(|clock| clock.probe.clone());
-        let is_by_file = check.division.group_by == [Table::FILE_COLUMN] && !check.division.needs_time();
+        // Against an empty target, the other rules fail by themselves.
+        let counted = [&probes.failed, &probes.own].into_iter().flatten().flat_map(Probe::counted);
+        let others =
+            counted.filter(|rows| matches!(rows, Rows::Query(_) | Rows::Matched { .. })).flat_map(Rows::tables);
+        let must_have_rows = |other: &Dataset| {
+            other.name != dataset.name && ![other.on_empty, check.on_empty].contains(&Some(Status::Pass))
+        };
+        let others: IndexSet<&str> = others
+            .filter(|table| matches!(table.origin, Origin::Files { .. }))
+            .map(|table| table.name.as_str())
+            .collect();
+        let others =
+            suite.datasets.iter().filter(|other| others.contains(other.name.as_str()) && must_have_rows(other));
+        let size = |other: &Dataset| Ok(Probe::rows(Scope::whole(&opener.table(&other.name)?), Rows::All));
+        probes.other_sizes = others.map(size).collect::<Result<_>>()?;
+        let counts_rows =
+            matches!(&plan, Plan::Metric(metric, _) if metric.failed_rows.is_none() && metric.kind == Kind::Count);
+        let is_by_file = counts_rows && check.division.group_by == [Table::FILE_COLUMN] && !check.division.needs_time();
         let opened = opener.already_opened(check.dataset).filter(|_| is_by_file);
         let empty_files =
             opened.into_iter().flat_map(Opened::empty_files).map(|name| vec![Value::Text(name)]).collect();
@@ -105,22 +123,7 @@ impl Planned {
         let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.as_str());
         let read: Vec<&str> = others.chain([dataset.name.as_str()]).collect();
         let doubts = doubts::of_check(suite, check, &read, opener).into_iter().collect();
-        let mut caveats = opener.caveats(&read);
-        if check.on_empty != Some(Status::Pass) {
-            let is_other = |other: &&Dataset| other.name != dataset.name && read.contains(&other.name.as_str());
-            let is_empty = |index: usize| opener.already_opened(index).and_then(Opened::known_rows) == Some(0);
-            let empty = suite.datasets.iter().enumerate().filter(|(index, _)| is_empty(*index)).map(|(_, other)| other);
-            let empty = empty.filter(is_other).filter(|other| other.on_empty != Some(Status::Pass));
-            // Against an empty target, the other rules fail by themselves.
-            let finds_nothing = planned
-                .probes()
-                .flat_map(Probe::counted)
-                .any(|rows| matches!(rows, Rows::Query(_) | Rows::Matched { .. }));
-            caveats.extend(empty.filter(|_| finds_nothing).map(|other| {
-                format!("{}: the dataset is empty; give it `on_empty: pass` if that is in order", other.name)
-            }));
-        }
-        Ok(Self { caveats, doubts, ..planned })
+        Ok(Self { caveats: opener.caveats(&read), doubts, ..planned })
     }
 
     /// What a reconciliation measures on each side.
@@ -129,9 +132,17 @@ impl Planned {
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {
-        let Probes { failed, own, target, evaluated, extent, target_extent } = &self.probes;
-        [failed, own, target, evaluated, extent, target_extent].into_iter().flatten()
+        let Probes { failed, own, target, evaluated, extent, target_extent, other_sizes } = &self.probes;
+        [failed, own, target, evaluated, extent, target_extent].into_iter().flatten().chain(other_sizes)
     }
+}
+
+/// Whether the check's fields, its filter or its condition use any column that the time is made from.
+fn is_about(time: &Expr, context: &Context, plan: &Plan) -> bool {
+    let condition =
+        if let Plan::Rows(RowPlan { rows: Rows::Where(condition), .. }) = plan { Some(condition) } else { None };
+    let used = context.subjects.iter().map(|subject| &subject.expr).chain(&context.scope.filter).chain(condition);
+    used.flat_map(Expr::columns).any(|column| time.columns().iter().any(|own| own.name == column.name))
 }
 
 impl Probes {

@@ -61,8 +61,13 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
         && context.options.records.is_none()
         && copier.details.columns.iter().any(|column| column.has_nested)
     {
-        if has_row_numbers_for_keys(&text.bytes.read_up_to(text.start, 4096)?) {
-            caveats.push("it is read as one row, but its keys look like the row numbers of pandas; write it with orient='records'".to_owned());
+        // A record has some plain value. A DataFrame that was written by columns, or by its index, has none.
+        if copier.details.columns.len() > 1 && copier.details.columns.iter().all(|column| column.has_nested) {
+            caveats.push(
+                "it is one object without a plain value, and is read as one row; write a DataFrame with \
+                 orient='records', or set read.records to a list inside it or to none"
+                    .to_owned(),
+            );
         } else {
             notes.push(
                 "the file is one object, and so one row; read.records names a list of records inside it".to_owned(),
@@ -75,12 +80,6 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
         caveats,
         ..DelimitedTable::of_copy(copy.finish()?, 0, names, FormatDetails::Json(details), context)?
     })
-}
-
-/// As in `{"id": {"0": 1, ...` and `{"0": {"id": 1, ...`.
-fn has_row_numbers_for_keys(head: &[u8]) -> bool {
-    let pattern = regex::bytes::Regex::new(r#"^\s*\{\s*(?:"[^"]*"\s*:\s*\{\s*"\d+"\s*:|"\d+"\s*:\s*\{)"#);
-    pattern.is_ok_and(|pattern| pattern.is_match(head))
 }
 
 struct Input {

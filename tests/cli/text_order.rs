@@ -126,14 +126,14 @@ fn a_format_with_a_zones_name_does_not_drop_the_zone() {
 
 #[test]
 fn a_listed_code_does_not_match_a_number_that_has_lost_its_start() {
-    let folder = Folder::new().with("t.csv", "zip\n2134\n49\n");
+    let folder = Folder::new().with("t.csv", "zip\n2134\n49\n2\n");
     let cases = [
         (
             "rule: valid_values, field: zip, allowed: ['02134', 49]",
             "error: 'zip' in t has '2134' and the check has '02134'",
         ),
         ("rule: required_values, field: zip, values: ['+49']", "error: 'zip' in t has '49' and the check has '+49'"),
-        ("rule: valid_values, field: zip, allowed: ['007', 2134, 49]", "pass 0"),
+        ("rule: valid_values, field: zip, allowed: ['007', 2134, 49, 02]", "pass 0"),
     ];
     assert_verdicts(&folder, "", &cases);
 }

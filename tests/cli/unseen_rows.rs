@@ -127,20 +127,29 @@ fn a_file_with_another_separator_settles_no_spelling() {
 #[test]
 fn a_few_rows_of_today_do_not_hide_yesterdays_load() {
     let with = |later: &str| Folder::new().with("t.csv", format!("day,v\n{}{later}", "2025-12-31,-1\n".repeat(30)));
-    for check in [format!("{POSITIVE}, recent: 1d"), format!("{POSITIVE}, recent: 1d, every: day")] {
+    for (every, status) in [("", "warn"), (", every: day", "fail")] {
+        let check = format!("{POSITIVE}, recent: 1d{every}");
         for stray in ["2026-01-01,1\n", "2026-01-02,1\n"] {
-            assert!(outcome(&with(stray), "    time: day", &check).starts_with("fail"), "{check} {stray}");
+            assert!(outcome(&with(stray), "    time: day", &check).starts_with(status), "{check} {stray}");
         }
         assert!(outcome(&with(&"2026-01-01,1\n".repeat(20)), "    time: day", &check).starts_with("pass"), "{check}");
     }
+    // They may as well be a short load, which yesterday's rows must not pad.
+    let volume = "rule: row_count, recent: 1d, must_be: {at_least: 20}";
+    assert_has(&outcome(&with("2026-01-01,1\n"), "    time: day", volume), &["fail 1"]);
 }
 
 #[test]
-fn a_check_on_the_time_field_sees_the_rows_far_ahead() {
+fn a_check_on_the_time_field_sees_the_rows_far_ahead_or_without_a_time() {
     let folder = Folder::new().with("t.csv", "day,v\n2025-12-31,1\n2062-01-09,-1\n,-1\n");
-    let dataset = "    time: day\n    recent: 7d";
-    let on_time =
-        ["rule: expression, expression: day <= current_date", "rule: range, field: day, must_be: {below: 2030-01-01}"];
+    let dataset = "    time: day\n    recent: 7d\n    computed: {years: YEAR(day)}";
+    let on_time = [
+        "rule: expression, expression: day <= current_date",
+        "rule: expression, expression: day IS NOT NULL",
+        "rule: row_count, filter: day > current_date, must_be: {equal: 0}",
+        "rule: range, field: years, must_be: {below: 2030}",
+        "rule: range, field: day, must_be: {below: 2030-01-01}",
+    ];
     for found in on_time.map(|check| outcome(&folder, dataset, check)) {
         assert!(found.starts_with("fail 1") && !found.contains("ahead"), "{found}");
     }
@@ -162,6 +171,10 @@ fn finding_nothing_in_an_empty_dataset_is_no_pass() {
     for check in ["rule: custom_sql, query: SELECT * FROM u", "rule: not_exists_in, field: v, target: {dataset: u}"] {
         assert_has(&outcome(&folder, "  u: {path: u.csv}", check), &["warn 0", "u: the dataset is empty"]);
         assert_has(&outcome(&folder, "  u: {path: u.csv, on_empty: pass}", check), &["pass 0"]);
+        assert_has(
+            &outcome(&folder, "  u: {path: t.csv, filter: v > 1}", check),
+            &["warn 0", "u: the dataset is empty"],
+        );
     }
 }
 
@@ -174,7 +187,9 @@ fn a_file_without_rows_is_a_group_of_its_own() {
 
 #[test]
 fn a_frame_that_pandas_wrote_as_one_object_is_no_pass() {
-    for json in [r#"{"v": {"0": null, "1": 2}}"#, r#"{"0": {"v": null}, "1": {"v": 2}}"#] {
+    for json in
+        [r#"{"v": {"0": null}, "w": {"0": 2}}"#, r#"{"v": [null], "w": [2]}"#, r#"{"0": {"v": null}, "1": {"v": 2}}"#]
+    {
         let folder = Folder::new().with("t.json", json);
         assert_has(
             &outcome(&folder, "    path: t.json", "rule: row_count, must_be: {above: 0}"),
@@ -205,4 +220,10 @@ fn a_stray_word_of_weeks_ago_does_not_blind_the_monitor() {
         let found = outcome(&table(last), "    time: day", "rule: monitor, recent: 1d");
         assert!(found.starts_with(status), "{}: {found}", last(0));
     }
+}
+
+#[test]
+fn a_whole_stand_in_is_null_in_a_column_of_floats_too() {
+    let folder = Folder::new().with("t.csv", "v\n-999.0\n3.5\n");
+    assert_has(&outcome(&folder, "    read: {null_values: [-999]}", "rule: not_null, field: v"), &["fail 1"]);
 }

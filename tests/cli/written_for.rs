@@ -167,7 +167,13 @@ fn a_cast_follows_the_engine_or_is_refused() {
         ],
     );
     let with_offset = "CAST(CASE WHEN id = 1 THEN '2025-01-05 10:30:00+02:00' END AS TIMESTAMP) IS NULL";
-    assert_meaning("bigquery", &[(with_offset, "error: this text has values")]);
+    assert_meaning(
+        "bigquery",
+        &[
+            (with_offset, "error: this text has values"),
+            (&with_offset.replace("CAST", "TIMESTAMP").replace(" AS TIMESTAMP", ""), "error: this text has values"),
+        ],
+    );
     assert_meaning("postgres", &[("length(lpad(note, 400)::varchar(300)) = 300", "pass")]);
 }
 

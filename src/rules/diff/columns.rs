@@ -63,8 +63,16 @@ impl<'a> Columns<'a> {
             loose.iter().chain(&self.ignored[0]).any(|at| is_inside(own, *at, *outer))
                 || self.ignored[1].iter().any(|at| is_inside(target, *at, *theirs))
         };
-        let note =
-            |[outer, _]: Match| format!("'{}' is compared by the members that both sides have", own.field(outer).name);
+        let note = |found: Match| {
+            let alone = |side: usize| {
+                let (table, count) = (self.tables[side], self.tables[side].all_fields().count());
+                let inside =
+                    (0..count).filter(move |at| is_inside(table, *at, found[side]) && self.is_alone(side, *at));
+                inside.map(move |at| format!("'{}' is only in {}", table.field(at).name, table.name))
+            };
+            let opening = format!("'{}' is compared by the members that both sides have", own.field(found[0]).name);
+            Vec::from_iter([opening].into_iter().chain(alone(0)).chain(alone(1))).join("; ")
+        };
         compared.extract_if(.., has_loose_member).map(note).collect()
     }
 
@@ -97,15 +105,18 @@ impl<'a> Columns<'a> {
         all.filter(|[own, theirs]| !self.ignored[0].contains(own) && !self.ignored[1].contains(theirs)).collect()
     }
 
+    /// Whether the other side lacks the field, and it is not ignored.
+    fn is_alone(&self, side: usize, position: usize) -> bool {
+        let is_shared =
+            if side == 0 { self.partners[position].is_some() } else { self.partners.contains(&Some(position)) };
+        !is_shared && !self.ignored[side].contains(&position)
+    }
+
     /// A note for each side that has columns which the other lacks.
     pub fn notes_on_unshared(&self) -> Vec<String> {
-        let is_shared = |side: usize, position: usize| match side {
-            0 => self.partners[position].is_some(),
-            _ => self.partners.contains(&Some(position)),
-        };
         let note = |side: usize| {
             let table = self.tables[side];
-            let alone = (0..table.fields.len()).filter(|at| !is_shared(side, *at) && !self.ignored[side].contains(at));
+            let alone = (0..table.fields.len()).filter(|at| self.is_alone(side, *at));
             let names: Vec<String> = alone.map(|position| format!("'{}'", table.field(position).name)).collect();
             (!names.is_empty()).then(|| format!("not compared, since only in {}: {}", table.name, names.join(", ")))
         };

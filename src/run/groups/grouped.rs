@@ -101,8 +101,7 @@ impl Grouped {
         let mut bound = cutoff.clone().map(Bound::After);
         if let (Some(cutoff), Some(clock), Some(calendar), Some(own)) = (&cutoff, &clock, &grouping.calendar, &mut own)
         {
-            let latest = calendar.of_value(&latest(clock)?.latest);
-            let judged = Window::new(cutoff, latest, (clock, calendar), plan, own);
+            let judged = Window::new(cutoff, &latest(clock)?, (clock, calendar), plan, own);
             bound = Some(Bound::From(judged.first - history_needed(plan, calendar.every, !grouping.fields.is_empty())));
             window = Some(judged);
         }
@@ -136,7 +135,7 @@ enum Bound {
 impl Window {
     fn new(
         cutoff: &Value,
-        latest: Option<i64>,
+        extent: &Extent,
         (clock, calendar): (&Clock, &Calendar),
         plan: &Plan,
         own: &mut Aggregation,
@@ -153,7 +152,8 @@ impl Window {
             Plan::Rows(_) => false,
         };
         // Or else a table that always has some of today's rows would never have its volume judged.
-        if waits_for_the_end && latest > Some(last_ended) && first >= last_ended {
+        let looks_back = waits_for_the_end || extent.overtaken_rows > 0;
+        if looks_back && calendar.of_value(&extent.latest) > Some(last_ended) && first >= last_ended {
             return Self { first: last_ended, recent_rows: None };
         }
         Self { first, recent_rows: Some(own.count(Rows::Where(clock.later_than(cutoff)))) }
@@ -181,7 +181,7 @@ fn narrowed(table: &Table, clock: &Clock, calendar: Option<&Calendar>, bound: Op
         }
         _ => None,
     };
-    Arc::new(table.narrowed(Expr::all(from.into_iter().chain([clock.is_usable()]))))
+    Arc::new(table.narrowed(clock.seen(from)))
 }
 
 fn group_fields(table: &Table, names: &[String]) -> Result<Vec<(String, Expr)>> {
@@ -213,7 +213,9 @@ fn divide_target(
     if let Some((clock, settings)) = clock.zip(suite.datasets[check.dataset].time.as_ref()) {
         let dataset = suite.datasets.iter().find(|dataset| dataset.name == table.name);
         let field = dataset.and_then(|dataset| dataset.time.as_ref()).map_or(&settings.field, |time| &time.field);
-        let clock = Clock::new(&table, field, settings, clock.now)?;
+        let keeps_odd_times = clock.keeps_odd_times;
+        let mut clock = Clock::new(&table, field, settings, clock.now)?;
+        clock.keeps_odd_times = keeps_odd_times;
         let calendar = check.division.every.map(|every| clock.calendar(every)).transpose()?;
         target.scope.table = narrowed(&table, &clock, calendar.as_ref(), bound);
         target.groups.extend(calendar.as_ref().map(Calendar::key));

@@ -17,6 +17,15 @@ pub fn caveats(check: &Check, (own, target): (&Extent, Option<&Extent>), evaluat
              fix their times, or leave them out in the dataset's filter"
         ));
     }
+    if own.overtaken_rows > 0
+        && check.division.every.is_none()
+        && check.division.recent.is_some_and(|span| span <= 86_400)
+    {
+        caveats.push(format!(
+            "a few later rows have pushed yesterday's {} out of `recent`; add `every: day` to judge both days",
+            counted(own.overtaken_rows, "row")
+        ));
+    }
     if let Some(theirs) = target.map(unseen).filter(|theirs| *theirs != unseen(own)) {
         let theirs = counted(theirs, "row");
         caveats.push(format!("for want of a usable time, {rows} here and {theirs} in the target were not compared"));

@@ -15,7 +15,7 @@ use crate::text::counted;
 const EPOCH: [i32; 2] = [-1, 31];
 /// The first day of spreadsheets and of SQL Server.
 const YEAR_1900: i32 = -25_567;
-/// Today's rows are strays, and no load, where yesterday has over this many times as many.
+/// Today's rows may be strays, and no load, where yesterday has over this many times as many.
 const STRAYS: u64 = 10;
 
 #[derive(Clone)]
@@ -35,8 +35,8 @@ pub struct Clock {
     left_out: [CountHandle; 3],
     /// For a date field: the rows of yesterday, and those from today on.
     last_days: Option<[CountHandle; 2]>,
-    /// For a check on the time field itself, to which the rows far ahead matter most.
-    pub keeps_rows_ahead: bool,
+    /// For a check on the time field itself, to which the rows without a time or far ahead matter most.
+    pub keeps_odd_times: bool,
 }
 
 /// The times that a dataset has.
@@ -46,13 +46,14 @@ pub struct Extent {
     pub earliest: Value,
     pub latest: Value,
     /// The latest time, or now if that is earlier: a row from the future must not push today's out of `recent`.
-    /// Nor must a few rows of today push out all of yesterday's.
     anchor: Value,
     pub notes: Vec<String>,
     /// The rows that are in no period.
     pub timeless_rows: u64,
     /// The rows at a stand-in for a missing time, which are never recent.
     pub stand_in_rows: u64,
+    /// With a date field, yesterday's rows where a few later ones have made it no longer the latest day.
+    pub overtaken_rows: u64,
 }
 
 impl Clock {
@@ -95,7 +96,7 @@ impl Clock {
             ends,
             left_out,
             last_days,
-            keeps_rows_ahead: false,
+            keeps_odd_times: false,
         })
     }
 
@@ -148,22 +149,20 @@ impl Clock {
     pub fn extent(&self, table: &AggregateTable) -> Extent {
         let Some(totals) = table.values().next() else { return Extent::default() };
         let [missing, ahead, stand_ins] = self.left_out.map(|count| totals.count(count));
-        let ahead = if self.keeps_rows_ahead { 0 } else { ahead };
         let note = |(rows, why): (u64, String)| (rows > 0).then(|| format!("left out {} {why}", counted(rows, "row")));
         let reasons = [format!("without a '{}'", self.name), format!("whose '{}' is more than a day ahead", self.name)];
-        let notes = [missing, ahead].into_iter().zip(reasons).filter_map(note).collect();
+        let left_out = [missing, ahead].into_iter().filter(|_| !self.keeps_odd_times);
+        let notes = left_out.zip(reasons).filter_map(note).collect();
         let [earliest, latest] = self.ends.map(|end| totals.value(end).clone());
         let now = self.assumed_extent().latest;
-        let anchor = match self.last_days.map(|days| days.map(|count| totals.count(count))) {
-            Some([yesterday, later]) if yesterday > STRAYS * later => Value::Date(today(self.zone, self.now) - 1),
-            _ if latest.compare(&now).is_some_and(Ordering::is_gt) => now,
-            _ => latest.clone(),
-        };
+        let anchor = if latest.compare(&now).is_some_and(Ordering::is_gt) { now } else { latest.clone() };
+        let [yesterday, later] = self.last_days.map_or([0; 2], |days| days.map(|count| totals.count(count)));
+        let overtaken_rows = if later > 0 && yesterday > STRAYS * later { yesterday } else { 0 };
         // A series that starts earlier than a stand-in passes through that day in earnest.
         let first_day = earliest.as_micros().map(|micros| micros.div_euclid(MICROS_PER_DAY));
         let starts_at_stand_in = first_day.is_some_and(|day| day <= YEAR_1900.into() || day >= EPOCH[0].into());
         let stand_in_rows = if starts_at_stand_in { stand_ins } else { 0 };
-        Extent { earliest, latest, anchor, notes, timeless_rows: missing + ahead, stand_in_rows }
+        Extent { earliest, latest, anchor, notes, timeless_rows: missing + ahead, stand_in_rows, overtaken_rows }
     }
 
     /// What the extent would be with rows up to this minute.
@@ -176,12 +175,13 @@ impl Clock {
         Extent { anchor: latest.clone(), latest, ..Extent::default() }
     }
 
-    /// Holds for the rows that have a time, and not one far ahead unless it keeps those.
-    pub fn is_usable(&self) -> Expr {
-        if self.keeps_rows_ahead {
-            return self.time.clone().null_test().negated();
+    /// Holds for the rows that a check sees, given a condition on their time.
+    pub fn seen(&self, condition: Option<Expr>) -> Expr {
+        match condition {
+            Some(condition) if self.keeps_odd_times => Expr::any([condition, self.time.clone().null_test()]),
+            None if self.keeps_odd_times => Expr::all([]),
+            _ => Expr::all(condition.into_iter().chain([usable(&self.time, self.zone, self.now)])),
         }
-        usable(&self.time, self.zone, self.now)
     }
 
     /// Holds for the rows later than `cutoff`, which is a date or a timestamp.

@@ -19,8 +19,11 @@ pub struct Spellings {
 
 impl Spellings {
     pub fn new(options: &ReadOptions) -> Result<Self> {
+        // A column of floats writes the stand-in -999 as -999.0.
+        let whole = options.null_values.iter().filter(|text| text.parse::<i64>().is_ok());
+        let as_floats = whole.map(|text| format!("{text}.0")).filter(|text| !options.null_values.contains(text));
         Ok(Self {
-            null_values: options.null_values.clone(),
+            null_values: options.null_values.iter().cloned().chain(as_floats).collect(),
             timezone: options.timezone,
             decimal_comma: options.decimal_comma,
             date_format: options.date_format.as_deref().map(DateFormat::new).transpose()?,

@@ -118,7 +118,10 @@ impl Binder<'_> {
             ("DATETIME" | "TIMESTAMP", []) => {
                 match first.as_literal().and_then(Value::as_text).and_then(crate::plan::convert::Moment::parse) {
                     Some(moment) => Ok(Expr::literal(moment.value()).widened(Type::Timestamp)),
-                    None => self.converted(first, Type::Timestamp, Width::Full, lenient),
+                    None => {
+                        let first = self.as_engine_casts(first, Type::Timestamp, lenient)?;
+                        self.converted(first, Type::Timestamp, Width::Full, lenient)
+                    }
                 }
             }
             ("DATETIME" | "FROM_UTC_TIMESTAMP", [zone]) => self.wall_clock(first, zone),
