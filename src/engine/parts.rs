@@ -25,6 +25,11 @@ pub trait Parts: Send + Sync {
         None
     }
 
+    /// Equal for those whose rows are the same, so that one reading can serve them all.
+    fn identity(&self) -> *const () {
+        std::ptr::from_ref(self).cast()
+    }
+
     fn place(&self, row: u32) -> Option<Place> {
         Some(self.source()?.place(row.into()))
     }
@@ -66,6 +71,10 @@ impl Parts for SourceRows {
 
     fn source(&self) -> Option<&dyn Source> {
         Some(&*self.0).filter(|source| !source.files().is_empty())
+    }
+
+    fn identity(&self) -> *const () {
+        Arc::as_ptr(&self.0).cast()
     }
 }
 

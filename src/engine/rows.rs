@@ -202,7 +202,7 @@ impl LocalRows {
 pub fn samples(wanted: &[(&LocalRows, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
     let mut by_data: BTreeMap<*const (), Vec<usize>> = BTreeMap::new();
     for (index, (set, _)) in wanted.iter().enumerate() {
-        by_data.entry(Arc::as_ptr(&set.data).cast()).or_default().push(index);
+        by_data.entry(set.data.identity()).or_default().push(index);
     }
     let mut samples = vec![Ok(Vec::new()); wanted.len()];
     for sharing in by_data.into_values() {
@@ -215,6 +215,7 @@ pub fn samples(wanted: &[(&LocalRows, &Sample)], progress: &Progress) -> Vec<Res
             set.parts_with(&own).into_iter().for_each(|part| columns.entry(part).or_default().extend(&sample.columns));
             rows |= own;
         }
+        log::debug!("reading {} for {}", counted(rows.len(), "first row"), counted(sharing.len() as u64, "set"));
         let fetched =
             wanted[sharing[0]].0.fetch(&rows, |part| Vec::from_iter(columns[&part].iter().copied()), progress);
         let fetched = fetched

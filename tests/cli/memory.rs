@@ -82,3 +82,11 @@ fn a_size_without_its_unit_is_refused() {
     assert_eq!(output.code, 2);
     assert_has(&output.stderr, &["--memory", "512MB"]);
 }
+
+#[test]
+fn the_failed_rows_of_all_checks_on_a_dataset_are_read_and_held_once() {
+    let checks = ["{rule: not_null, field: a}", "{rule: not_null, field: b}", "{rule: not_null, field: c}"];
+    let (found, log) = verdicts(&Folder::with_checks("id,a,b,c\n1,,,x\n2,x,,\n", &checks), "1GB");
+    assert_eq!(found, ["fail 1, rows 1", "fail 2, rows 1 2", "fail 1, rows 2"]);
+    assert_has(&log, &["reading 2 first rows for 3 sets"]);
+}

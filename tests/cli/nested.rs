@@ -137,7 +137,8 @@ fn records_are_found_inside_a_wrapper() {
     for (dataset, expected) in [
         ("path: one.json", "pass 2"),
         ("path: one.json; read: {records: none}", "pass 1"),
-        ("path: two.json", "pass 1"),
+        ("path: two.json", "warn 1"),
+        ("path: two.json; read: {records: none}", "pass 1"),
         ("path: two.json; read: {records: y}", "pass 3"),
         ("path: two.json; read: {records: z}", "error: it has 'x', 'y'"),
         ("path: empty.json", "fail 0"),
