@@ -261,9 +261,11 @@ class Spark(Served):
             "spark.sql.artifact.isolation.enabled": "false",
             "spark.sql.ui.explainMode": "simple",
             "spark.log.level": "OFF",
+            # It changes no result, and its memory grows exponentially on the statement for a hundred checks at once.
+            "spark.sql.constraintPropagation.enabled": "false",
             "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xss16m",
         }
-        command = [str(home / "bin/spark-submit"), "--master", "local[1]", "--driver-memory", "2g"]
+        command = [str(home / "bin/spark-submit"), "--master", "local[1]", "--driver-memory", "4g"]
         command += [flag for name, value in settings.items() for flag in ("--conf", f"{name}={value}")]
         command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
         local = {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}
