@@ -292,12 +292,12 @@ pub trait Syntax: Sync {
         if unit <= finest { moment.sql.clone() } else { self.date_trunc(unit, &moment.sql, ty) }
     }
 
-    /// By default `moment + INTERVAL`, as DuckDB and PostgreSQL have it.
     /// So many units, where multiplying an interval would not take a count of over 32 bits.
     fn long_span(&self, _unit: TimeUnit, _count: &Sql) -> Option<Sql> {
         None
     }
 
+    /// By default `moment + INTERVAL`, as DuckDB and PostgreSQL have it.
     fn date_add(&self, unit: TimeUnit, moment: &Operand, count: &Operand) -> Sql {
         let (start, is_date) = (moment.sql.term(), moment.expr.ty == Type::Date);
         let (step, name) = if unit == TimeUnit::Quarter { (3, "MONTH") } else { (1, unit_name(unit)) };
