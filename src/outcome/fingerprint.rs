@@ -16,7 +16,8 @@
 //! Names are trimmed and in lower case, and cells are sorted by them, so moving columns changes nothing. A value
 //! carries no type (see [`spell`]), since the type of a file's column can drift from one load to the next.
 //! So the texts `1.1` and `1.10` share a fingerprint, and a second hash, [`Spelling`], tells them apart. That hash
-//! also holds the cells that a violating computed field is made from, which can be worse while it stays the same.
+//! also holds the cells that a violating computed field is made from, which can be worse while it stays the same,
+//! and the row's [`super::Circumstances`].
 
 use std::borrow::Borrow;
 use std::collections::HashMap;
@@ -27,7 +28,6 @@ use chrono::{DateTime, NaiveDateTime};
 
 use super::{Breach, Highlight, Row};
 use crate::error::Result;
-use crate::error::masking::MASK;
 use crate::plan::{Decimal, Expr, MICROS_PER_DAY, MICROS_PER_SECOND, Selection, Value};
 
 pub fn of_shape(check: &str) -> String {
@@ -106,20 +106,6 @@ pub fn of_words(words: &[&str]) -> String {
     let mut bytes = Vec::new();
     put(&mut bytes, words);
     to_text(hash(&bytes))
-}
-
-/// What the store keeps in place of a sensitive value's text.
-pub fn pseudonym(value: &Value) -> String {
-    match value {
-        // It was read back from the store.
-        Value::Masked(pseudonym) => pseudonym.to_string(),
-        _ => format!("{MASK}{}", of_words(&["pseudonym", &value.to_string()])),
-    }
-}
-
-/// The masked value that a text from the store stands for, if it is a [`pseudonym`].
-pub fn from_pseudonym(text: &str) -> Option<Value> {
-    from_text(text.strip_prefix(MASK)?).map(|_| Value::Text(text.to_owned()).masked())
 }
 
 /// A hash of values in this order, whatever their types.
@@ -342,6 +328,13 @@ impl Violation {
             let cell = &row.cells[*column];
             put(&mut written.names, &["behind", name]);
             put(&mut written.texts, &[if cell.is_null() { "null" } else { "cell" }, spell(cell, &mut spelling)]);
+        }
+        if let Some(circumstances) = &self.highlight.circumstances {
+            let cells = of_values(circumstances.columns.iter().map(|column| &row.cells[*column]));
+            if let Some(digest) = circumstances.by_cells.get(&cells).or(circumstances.of_others.as_ref()) {
+                put(&mut written.names, &["circumstances"]);
+                put(&mut written.texts, &[&to_text(*digest)]);
+            }
         }
         written.with_fingerprint(hash(&bytes))
     }

@@ -1,5 +1,8 @@
 //! Which cells of a failed row are at fault. The tests are on a row's own cells, so they need no back end.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 
 use crate::plan::{Comparison, Expr, Function, Node, Pattern, Selection, Type, Value};
@@ -9,6 +12,16 @@ pub struct Highlight {
     pub marks: Vec<Mark>,
     /// Further columns that make a row fail, but that the check has chosen not to mark.
     pub unmarked: Vec<usize>,
+    pub circumstances: Option<Arc<Circumstances>>,
+}
+
+/// What other rows add to the fault of a failed row, such as the gap before it. All of it is hashed.
+#[derive(Debug, Default, PartialEq)]
+pub struct Circumstances {
+    /// The cells by which a row is looked up.
+    pub columns: Vec<usize>,
+    pub by_cells: HashMap<u64, u64>,
+    pub of_others: Option<u64>,
 }
 
 /// A column, whose cell is at fault in the rows that meet a condition.
@@ -86,7 +99,7 @@ impl Highlight {
     }
 
     pub fn of_marks(marks: impl IntoIterator<Item = Mark>) -> Self {
-        Self { marks: marks.into_iter().collect(), unmarked: Vec::new() }
+        Self { marks: marks.into_iter().collect(), ..Self::default() }
     }
 
     /// The columns that can be marked, each once.

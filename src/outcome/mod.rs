@@ -9,6 +9,7 @@ pub mod fingerprint;
 mod groups;
 mod highlight;
 mod page;
+pub mod pseudonym;
 mod reconciled;
 
 pub use anomaly::{Anomaly, Record, Triage, Wording};
@@ -17,6 +18,6 @@ pub use check::{CheckOutcome, DatasetOutcome, Dimension, Status, Tally};
 pub use context::{Context, Observation};
 pub use diff::{ChangedField, DiffCounts, DiffSummary};
 pub use groups::{Group, GroupFailure, Limits, Point, Series, Signal};
-pub use highlight::{CellTest, Highlight, Mark};
+pub use highlight::{CellTest, Circumstances, Highlight, Mark};
 pub use page::{Place, Row};
 pub use reconciled::Reconciled;

@@ -16,6 +16,10 @@ pub struct Field {
     pub blanks_unknown: Option<Error>,
     /// Set where only some of a dataset's files have the column: the others, listed for a message.
     pub missing_from: Option<String>,
+    /// Why a check that tests it can at best warn.
+    pub caveat: Option<String>,
+    /// For a nested column: whether its members are all fields, and together say all that it holds.
+    pub has_all_members: bool,
     /// Set for numbers that were detected in text, and so could be codes such as `1.10`.
     pub number_style: Option<NumberStyle>,
     /// Whether its values are masked wherever they are shown.
@@ -32,6 +36,8 @@ impl Field {
             type_issue: None,
             blanks_unknown: None,
             missing_from: None,
+            caveat: None,
+            has_all_members: false,
             number_style: None,
             is_sensitive: false,
         }

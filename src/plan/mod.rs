@@ -69,4 +69,4 @@ pub use types::{Original, Storage, Type, Width};
 pub use validator::Validator;
 pub use value::{MICROS_PER_DAY, MICROS_PER_SECOND, MONTHS, Value, WEEKDAYS};
 pub use verbatim::{Piece, Verbatim};
-pub use written_numbers::WrittenNumbers;
+pub use written_numbers::{WrittenNumbers, require_no_codes};

@@ -55,12 +55,29 @@ impl Table {
     pub fn add_members(&mut self, members: Vec<Computed>, reserved: &[&str]) {
         for member in members {
             let name = &member.field.name;
-            let mut columns = self.fields.iter().map(|field| field.name.as_str()).chain(reserved.iter().copied());
+            let is_named = |other: &str| other.to_lowercase() == name.to_lowercase();
             let is_repeated = self.computed.iter().any(|other| other.field.name == *name);
-            if !is_repeated && !columns.any(|column| column.to_lowercase() == name.to_lowercase()) {
+            if let Some(column) = self.fields.iter_mut().find(|field| is_named(&field.name)) {
+                // An unnested member has become that column.
+                if !self.origin.unnests(name) {
+                    column.caveat = Some(format!(
+                        "the column '{name}' hides a member of the same name, which was not checked; \
+                         reach that with JSON_VALUE in a computed field"
+                    ));
+                }
+            } else if !is_repeated && !reserved.iter().any(|other| is_named(other)) {
                 self.computed.push(member);
             }
         }
+    }
+}
+
+impl Origin {
+    /// Whether that name is of an unnested list, or of something inside its elements.
+    fn unnests(&self, name: &str) -> bool {
+        let Self::Unnested(unnesting) = self else { return false };
+        let rest = name.strip_prefix(&unnesting.name);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.')) || unnesting.rows.origin.unnests(name)
     }
 }
 

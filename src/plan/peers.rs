@@ -1,6 +1,6 @@
 //! Tests of a row against its peers: the other rows of a scope that have the same keys.
 
-use super::{Comparison, Expr, Table, Type, Value};
+use super::{Arithmetic, Comparison, Expr, Function, Node, Table, TimeUnit, Type, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Peers {
@@ -53,10 +53,27 @@ impl Peers {
         }
     }
 
-    /// Whether two floats are not `step` apart, where `gap` is their difference.
-    pub fn misses_float_step(gap: Expr, step: f64) -> Expr {
-        let bound = |share: f64| Expr::literal(Value::Float(step * (1.0 + share * Self::FLOAT_SLACK)));
-        Expr::any([gap.clone().compare(Comparison::Less, bound(-1.0)), gap.compare(Comparison::Greater, bound(1.0))])
+    /// Holds where the value is not `step` after `previous`.
+    pub fn misses_step(&self, previous: Expr, step: &Value) -> Expr {
+        let (value, size) = (&self.value, Expr::literal(step.clone()));
+        let apart = |unit| Expr::call(Function::DateDiff(unit), vec![previous.clone(), value.clone()], Type::Integer);
+        let less = |other: &Expr| {
+            Expr::new(
+                Node::Arithmetic(Arithmetic::Subtract, Box::new(value.clone()), Box::new(other.clone())),
+                value.ty,
+            )
+        };
+        match (value.ty, step) {
+            (Type::Date, _) => apart(TimeUnit::Day).compare(Comparison::NotEqual, size),
+            (Type::Timestamp, _) => apart(TimeUnit::Microsecond).compare(Comparison::NotEqual, size),
+            (_, Value::Float(step)) => {
+                let bound = |share: f64| Expr::literal(Value::Float(step * (1.0 + share * Self::FLOAT_SLACK)));
+                let ends = [(Comparison::Less, bound(-1.0)), (Comparison::Greater, bound(1.0))];
+                Expr::any(ends.map(|(comparison, bound)| less(&previous).compare(comparison, bound)))
+            }
+            // The gap itself could overflow.
+            _ => less(&size).compare(Comparison::NotEqual, previous.clone()),
+        }
     }
 
     /// The source columns that order rows of equal value, so that every engine selects the same ones: the key, then

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Decimal, Expr, Field, Node, NumberStyle, Table, Value};
-use crate::error::{Error, Message, Result};
+use crate::error::{Error, Message, Result, fail};
 
 /// A column whose numbers were detected in text.
 #[derive(Clone, Copy)]
@@ -27,6 +27,22 @@ fn number(text: &str) -> Option<Decimal> {
 /// Whether it is more than a whole number with zeros after the point, which programs add and drop freely.
 fn may_be_code(text: &str) -> bool {
     text.contains(['e', 'E']) || number(text).is_some_and(|number| number.scale > 0)
+}
+
+/// Whether it is a number with a start that no stored number keeps, as `02134` and `+49` are. A month or a day, such as
+/// `02`, is written either way.
+fn has_code_start(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'+', b'0'..=b'9', ..] | [b'0', b'0'..=b'9', _, ..]) && number(text).is_some()
+}
+
+/// Refuses a code such as `02134` that is held against stored numbers, which have lost any such start.
+pub fn require_no_codes<'t>(name: &str, texts: impl IntoIterator<Item = &'t str>) -> Result<()> {
+    let Some(code) = texts.into_iter().find(|text| has_code_start(text)) else { return Ok(()) };
+    let plain = number(code).map(|number| number.to_string()).unwrap_or_default();
+    fail!(
+        "{name} holds numbers, so it can't tell the code '{code}' from {plain}",
+        help = "make it text in read.types to see whether it has lost its start, or write {plain}"
+    )
 }
 
 impl<'a> WrittenNumbers<'a> {
@@ -74,9 +90,8 @@ impl<'a> WrittenNumbers<'a> {
     }
 
     /// Refuses a listed code such as `02134` or `+49` where the column has that number without its start.
-    /// A month or a day, such as `02`, is written either way.
     pub fn require_starts_of(&self, listed: &[String]) -> Result<()> {
-        let is_code = |text: &&String| matches!(text.as_bytes(), [b'+', b'0'..=b'9', ..] | [b'0', b'0'..=b'9', _, ..]);
+        let is_code = |text: &&String| has_code_start(text);
         let codes: HashMap<Decimal, &String> =
             listed.iter().filter(is_code).filter_map(|text| Some((number(text)?, text))).collect();
         let lost = |text: &str| {

@@ -28,6 +28,8 @@ pub struct Context<'a> {
     pub time: Option<usize>,
     /// For the check's report.
     pub notes: RefCell<Vec<String>>,
+    /// Notes under which a pass is only a warning.
+    pub caveats: RefCell<Vec<String>>,
 }
 
 /// The other side of a reference or a reconciliation.
@@ -65,7 +67,17 @@ impl<'a> Context<'a> {
         };
         let subjects = fields.iter().map(subject).collect::<Result<_>>()?;
         let scope = Scope { filter: filter.map(|filter| filter.filter_on(&table, setting)).transpose()?, table };
-        Ok(Self { rule, scope, filter, subjects, datasets, setting, time: None, notes: RefCell::default() })
+        Ok(Self {
+            rule,
+            scope,
+            filter,
+            subjects,
+            datasets,
+            setting,
+            time: None,
+            notes: RefCell::default(),
+            caveats: RefCell::default(),
+        })
     }
 
     /// The same for the other side of a reference or reconciliation, under `filter`.

@@ -70,7 +70,12 @@ fn row_count(params: &Params) -> Result<Planner> {
 fn field_count(params: &Params) -> Result<Planner> {
     let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
-        let count = Reading::exact(Value::count(context.scope.table.fields.len() as u64));
+        let fields = &context.scope.table.fields;
+        let uneven = fields.iter().find_map(|field| Some((&field.name, field.missing_from.as_ref()?)));
+        context.caveats.borrow_mut().extend(uneven.map(|(name, files)| {
+            format!("the files have different columns, and all were counted: '{name}' is missing from {files}")
+        }));
+        let count = Reading::exact(Value::count(fields.len() as u64));
         Ok(Plan::Metric(Metric::new("The number of fields", Source::Columns(count)), expectation.clone()))
     }))
 }

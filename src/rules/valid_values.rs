@@ -11,7 +11,7 @@ use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail, invalid};
 use crate::outcome::Dimension;
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Expr, Node, Type, Value, Width};
+use crate::plan::{Expr, Node, Type, Value, Width, require_no_codes};
 use crate::yaml::{Item, Key, Shape};
 
 pub static VALID_VALUES: Rule = Rule {
@@ -103,6 +103,8 @@ pub fn typed_values(context: &Context, listed: &[String]) -> Result<(Expr, Vec<V
     if let Some(column) = context.written_numbers(0) {
         column.require_starts_of(listed)?;
         context.report_spellings(column.against_list(listed)?, column.is_uneven())?;
+    } else if field.ty.is_numeric() {
+        require_no_codes(&format!("'{}'", context.name()), listed.iter().map(String::as_str))?;
     }
     let read = |text: &String| {
         let value = match field.ty {

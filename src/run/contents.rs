@@ -55,7 +55,11 @@ impl Contents {
     ) -> Result<()> {
         let members = match &self.reader {
             Reader::Files(source) => {
-                source::members(&**source, (names, &dataset.sensitive), &dataset.read, progress, notes)?
+                let members = source::members(&**source, (names, &dataset.sensitive), &dataset.read, progress, notes)?;
+                for (position, field) in self.table.fields.iter_mut().enumerate() {
+                    field.has_all_members = members.complete_columns.contains(&position);
+                }
+                members.fields
             }
             Reader::Warehouse(warehouse) => warehouse.members(&self.table, names, progress)?,
         };

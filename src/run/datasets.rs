@@ -46,14 +46,11 @@ impl Opened {
         Some(source.parts().iter().map(|part| part.rows as u64).sum())
     }
 
-    /// The names of its files that have no rows. None where a column of its own is called `_file`.
-    pub fn empty_files(&self) -> Vec<String> {
-        let Some(source) = self.files.as_ref().filter(|_| self.table.position(Table::FILE_COLUMN).is_err()) else {
-            return Vec::new();
-        };
-        let filled: std::collections::HashSet<usize> = source.parts().iter().map(|part| part.file).collect();
-        let empty = source.files().iter().enumerate().filter(|(file, _)| !filled.contains(file));
-        empty.map(|(_, name)| name.to_string()).collect()
+    /// The groups of its files that have no rows, where these fields are all partition keys or `_file`.
+    pub fn groups_of_empty_files(&self, fields: &[&str]) -> Result<Vec<Vec<Value>>> {
+        let Some(source) = &self.files else { return Ok(Vec::new()) };
+        let is_file = |name: &str| name == Table::FILE_COLUMN && self.table.position(name).is_err();
+        source.keys_of_empty_files(&Vec::from_iter(fields.iter().map(|name| (!is_file(name)).then_some(*name))))
     }
 }
 

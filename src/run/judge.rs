@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::answers::Answers;
-use super::backends::Home;
+use super::backends::{Backends, Home};
+use super::circumstances;
 use super::groups::{self, Layout, Lines, Subject};
 use super::planned::Planned;
 use super::records::{Listing, row_verdict};
@@ -14,8 +15,9 @@ use crate::history::History;
 use crate::learn::Kind;
 use crate::outcome::fingerprint::{self, Identities};
 use crate::outcome::{Anomaly, Breach, CheckOutcome, Highlight, Status};
-use crate::plan::{AggregateTable, Diff, Probe, Rows, Sample, Totals, Value};
+use crate::plan::{AggregateTable, Change, Diff, Probe, Rows, Sample, Totals, Value};
 use crate::rules::{Expectation, Metric, Plan, Reading, RowPlan, Source, Verdict};
+use crate::runtime::Progress;
 use crate::suite::{Check, Suite};
 
 pub struct Judge<'a> {
@@ -27,9 +29,10 @@ pub struct Judge<'a> {
     pub history: &'a History,
     pub now: i64,
     pub home: Home,
+    pub backends: &'a Backends,
     /// Whether the check's whole dataset has no rows.
     pub is_empty: bool,
-    pub progress: &'a crate::runtime::Progress,
+    pub progress: &'a Progress,
 }
 
 /// A check with its verdict. Which rows have failed in its groups is known only now, so they are still to be asked for.
@@ -49,6 +52,7 @@ struct Found {
     highlight: Option<Highlight>,
     pending: Option<(Probe, Highlight)>,
     lines: Lines,
+    caveats: Vec<String>,
     /// Whether nothing could be judged, as for lack of history.
     is_unjudged: bool,
 }
@@ -100,12 +104,13 @@ pub fn errored(suite: &Suite, index: usize, error: &Error) -> CheckRun {
 
 impl Judged {
     /// The verdict stands even where its rows can't be had.
-    pub fn with_rows(mut self, answers: &Answers, home: &Home) -> CheckRun {
+    pub fn with_rows(mut self, answers: &Answers, backends: &Backends, progress: &Progress) -> CheckRun {
         let Some((probe, highlight)) = self.pending else { return self.run };
         match answers.rows(&probe) {
             Ok(SampledRows { rows, .. }) => {
                 self.run.outcome.failed_rows = Some(rows.count());
-                self.run.evidence = Some(home.evidence(rows, highlight));
+                let highlight = circumstances::added_to(highlight, &*rows, backends, progress);
+                self.run.evidence = Some(backends.home(&self.run.outcome.dataset).evidence(rows, highlight));
             }
             Err(error) => self.run.outcome.notes.push(format!("its failed rows could not be read: {error}")),
         }
@@ -143,7 +148,7 @@ impl Judge<'_> {
         let empty = empty.map(|size| {
             format!("{}: the dataset is empty; give it `on_empty: pass` if that is in order", size.scope().table.name)
         });
-        let caveats = [planned.caveats.clone(), of_times, empty.collect()].concat();
+        let caveats = [planned.caveats.clone(), of_times, empty.collect(), found.caveats.clone()].concat();
         let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null(), &caveats);
         found.verdict.notes.extend(extent.notes);
         found.verdict.notes.extend(planned.doubts.iter().map(|doubt| doubt.note.clone()));
@@ -195,14 +200,16 @@ impl Judge<'_> {
         let commonest = super::commonest::of_peers(plan, &failed, &*self.home.backend, self.progress)
             .inspect_err(|error| log::debug!("check {}: no commonest values: {}", check.id, error.masked()))
             .unwrap_or_default();
+        let highlight = circumstances::added_to(plan.highlight.clone(), &*failed.rows, self.backends, self.progress);
+        let message_field = self.planned.message_field;
         let listing =
-            Listing { check: &check.id, plan, message_field: self.planned.message_field, suffix: &suffix, commonest };
+            Listing { check: &check.id, plan, highlight: &highlight, message_field, suffix: &suffix, commonest };
         Ok(Found {
             verdict: row_verdict(plan, check.tolerance, failed.rows.count(), evaluated_rows),
             anomalies: listing.anomalies(&failed, identities)?,
             evaluated_rows: Some(evaluated_rows),
             rows: Some(failed.rows),
-            highlight: Some(plan.highlight.clone()),
+            highlight: Some(highlight),
             ..Found::default()
         })
     }
@@ -210,13 +217,17 @@ impl Judge<'_> {
     fn of_diff(&self, plan: &RowPlan, diff: &Diff) -> Result<Found> {
         let probe = self.planned.probes.failed.as_ref().ok_or_else(mismatch)?;
         let Answer::Differences(found, summary) = self.answers.answer(probe)? else { return Err(mismatch()) };
-        let judged = super::diff::judge(self.check(), (plan, diff), &found, &summary, &self.suffix());
+        let mut highlight = super::diff::highlight(diff, &summary);
+        if summary.counts.of(Change::Repeated) > 0 {
+            highlight = circumstances::added_to(highlight, &*found.rows, self.backends, self.progress);
+        }
+        let judged = super::diff::judge(self.check(), (plan, diff), (&found, &highlight), &summary, &self.suffix());
         Ok(Found {
             verdict: judged.verdict,
             anomalies: judged.anomalies,
             evaluated_rows: Some(judged.evaluated),
             rows: Some(found.rows),
-            highlight: Some(judged.highlight),
+            highlight: Some(highlight),
             is_unjudged: judged.is_unjudged,
             ..Found::default()
         })
@@ -289,6 +300,9 @@ impl Judge<'_> {
             evaluated_rows: Some(evaluated_rows),
             pending: Some((Probe::Rows(selection, Sample::default()), highlight)),
             lines,
+            caveats: Vec::from_iter(
+                self.table(&probes.unfiltered)?.and_then(|all| groups::filtered_out(&layout, &all)),
+            ),
             is_unjudged: !has_judged,
             ..Found::default()
         })

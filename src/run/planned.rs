@@ -2,14 +2,14 @@
 
 use indexmap::IndexSet;
 
-use super::datasets::{Opened, Opener, WithFileColumns};
+use super::datasets::{Opener, WithFileColumns};
 use super::doubts;
 use super::groups::{Clock, Grouped, LatestTime};
 use crate::error::Result;
 use crate::learn::Kind;
 use crate::outcome::{Status, fingerprint};
-use crate::plan::{Aggregation, Expr, Origin, Probe, Rows, Sample, Scope, Selection, Table, Value};
-use crate::rules::{Context, Metric, Plan, RowPlan, Source, Tolerance};
+use crate::plan::{Aggregation, Expr, Field, Origin, Probe, Rows, Sample, Scope, Selection, Table, Value};
+use crate::rules::{Context, Metric, Plan, Reading, RowPlan, Source, Tolerance, Verdict};
 use crate::sql::bind::Datasets;
 use crate::sql::bind::Doubt;
 use crate::suite::{Check, Dataset, Suite};
@@ -27,7 +27,7 @@ pub struct Planned {
     pub caveats: Vec<String>,
     /// Its SQL that the dialect would read otherwise.
     pub doubts: Vec<Doubt>,
-    /// For a row count by `_file` alone, the files without rows, which are groups too.
+    /// For a count or a sum by file or partition, the groups of the files without rows.
     pub empty_files: Vec<Vec<Value>>,
 }
 
@@ -42,6 +42,8 @@ pub struct Probes {
     /// For the times that the whole dataset has.
     pub extent: Option<Probe>,
     pub target_extent: Option<Probe>,
+    /// For the groups that a count or a sum would have without its filter.
+    pub unfiltered: Option<Probe>,
     /// For the size of each other dataset in files that would let the check pass by being empty.
     pub other_sizes: Vec<Probe>,
 }
@@ -63,7 +65,8 @@ impl Planned {
             (clock, _) => clock,
         };
         let clock = clock.map(|mut clock| {
-            clock.keeps_odd_times = check.division.every.is_none() && is_about(&clock.time, &context, &plan);
+            clock.keeps_odd_times =
+                check.division.every.is_none() && tested(&context, &plan).any(|expr| expr.shares_data(&clock.time));
             clock
         });
         let grouped = Grouped::new(suite, check, &plan, &context.scope, clock, latest)?;
@@ -112,18 +115,31 @@ impl Planned {
             suite.datasets.iter().filter(|other| others.contains(other.name.as_str()) && must_have_rows(other));
         let size = |other: &Dataset| Ok(Probe::rows(Scope::whole(&opener.table(&other.name)?), Rows::All));
         probes.other_sizes = others.map(size).collect::<Result<_>>()?;
-        let counts_rows =
-            matches!(&plan, Plan::Metric(metric, _) if metric.failed_rows.is_none() && metric.kind == Kind::Count);
-        let is_by_file = counts_rows && check.division.group_by == [Table::FILE_COLUMN] && !check.division.needs_time();
-        let opened = opener.already_opened(check.dataset).filter(|_| is_by_file);
-        let empty_files =
-            opened.into_iter().flat_map(Opened::empty_files).map(|name| vec![Value::Text(name)]).collect();
+        let mut empty_files = Vec::new();
+        if fails_without_rows(&plan, check) && !grouped.grouping.fields.is_empty() {
+            let (grouping, table) = (&grouped.grouping, &context.scope.table);
+            // A filter on the groups' own fields leaves some out on purpose.
+            let picks_groups = |filter: &Expr| grouping.fields.iter().any(|(_, field)| field.shares_data(filter));
+            if context.scope.filter.as_ref().is_some_and(|filter| !picks_groups(filter)) {
+                let groups = grouping.fields.iter().map(|(_, field)| field.clone()).collect();
+                let all = Aggregation::new(Scope::whole(&grouping.scope.table));
+                probes.unfiltered = Some(Probe::Aggregate(Aggregation { groups, ..all }));
+            }
+            let sees_all_files = !table.filter.iter().chain(&context.scope.filter).any(picks_groups);
+            if let Some(opened) =
+                opener.already_opened(check.dataset).filter(|_| sees_all_files && !check.division.needs_time())
+            {
+                let names = Vec::from_iter(grouping.fields.iter().map(|(name, _)| name.as_str()));
+                empty_files = opened.groups_of_empty_files(&names)?;
+            }
+        }
+        let own_caveats = [context.caveats.take(), caveats_of_fields(&context, &plan)].concat();
         let (caveats, doubts) = (Vec::new(), Vec::new());
         let planned = Self { plan, probes, grouped, fields, message_field, notes, caveats, doubts, empty_files };
         let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.as_str());
         let read: Vec<&str> = others.chain([dataset.name.as_str()]).collect();
         let doubts = doubts::of_check(suite, check, &read, opener).into_iter().collect();
-        Ok(Self { caveats: opener.caveats(&read), doubts, ..planned })
+        Ok(Self { caveats: [opener.caveats(&read), own_caveats].concat(), doubts, ..planned })
     }
 
     /// What a reconciliation measures on each side.
@@ -132,17 +148,34 @@ impl Planned {
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {
-        let Probes { failed, own, target, evaluated, extent, target_extent, other_sizes } = &self.probes;
-        [failed, own, target, evaluated, extent, target_extent].into_iter().flatten().chain(other_sizes)
+        let Probes { failed, own, target, evaluated, extent, target_extent, unfiltered, other_sizes } = &self.probes;
+        [failed, own, target, evaluated, extent, target_extent, unfiltered].into_iter().flatten().chain(other_sizes)
     }
 }
 
-/// Whether the check's fields, its filter or its condition use any column that the time is made from.
-fn is_about(time: &Expr, context: &Context, plan: &Plan) -> bool {
+/// The check's fields, its filter and its condition.
+fn tested<'a>(context: &'a Context, plan: &'a Plan) -> impl Iterator<Item = &'a Expr> {
     let condition =
         if let Plan::Rows(RowPlan { rows: Rows::Where(condition), .. }) = plan { Some(condition) } else { None };
-    let used = context.subjects.iter().map(|subject| &subject.expr).chain(&context.scope.filter).chain(condition);
-    used.flat_map(Expr::columns).any(|column| time.columns().iter().any(|own| own.name == column.name))
+    context.subjects.iter().map(|subject| &subject.expr).chain(&context.scope.filter).chain(condition)
+}
+
+fn caveats_of_fields(context: &Context, plan: &Plan) -> Vec<String> {
+    let is_tested = |field: &&Field| tested(context, plan).any(|expr| expr.shares_data(&Expr::column(field)));
+    let doubtful = context.scope.table.fields.iter().filter(|field| field.caveat.is_some());
+    doubtful.filter(is_tested).filter_map(|field| field.caveat.clone()).collect()
+}
+
+/// Whether it is a count or a sum whose fixed bounds a group without rows would miss.
+fn fails_without_rows(plan: &Plan, check: &Check) -> bool {
+    let Plan::Metric(metric @ Metric { source: Source::Aggregates { target: None, .. }, .. }, expectation) = plan
+    else {
+        return false;
+    };
+    let excludes_zero = |bounds| Verdict::against(bounds, metric, &Reading::exact(Value::Integer(0))).excess.is_some();
+    matches!(metric.kind, Kind::Count | Kind::Sum)
+        && check.division.min_rows == 0
+        && expectation.bounds.as_ref().is_some_and(excludes_zero)
 }
 
 impl Probes {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::backend::SampledRows;
 use crate::error::Result;
 use crate::outcome::fingerprint::{self, Identities, RowHash};
-use crate::outcome::{Anomaly, Record, Row};
+use crate::outcome::{Anomaly, Highlight, Record, Row};
 use crate::plan::Value;
 use crate::rules::{RowPlan, Tolerance, Verdict};
 use crate::text::grouped;
@@ -13,6 +13,7 @@ use crate::text::grouped;
 pub struct Listing<'a> {
     pub check: &'a str,
     pub plan: &'a RowPlan,
+    pub highlight: &'a Highlight,
     /// The position of the field whose value, where it has one, is the message.
     pub message_field: Option<usize>,
     /// Ends the other messages.
@@ -23,7 +24,7 @@ pub struct Listing<'a> {
 
 impl Listing<'_> {
     pub fn anomalies(&self, failed: &SampledRows, identities: &mut Identities) -> Result<Vec<Anomaly>> {
-        let (selection, highlight) = (failed.rows.selection(), &self.plan.highlight);
+        let (selection, highlight) = (failed.rows.selection(), self.highlight);
         let (table, columns) = (&selection.scope.table, highlight.columns());
         let mut fingerprints = identities.fingerprints(self.check, selection, highlight, &failed.sample);
         fingerprint::add_written_keys(selection, &failed.sample, &mut fingerprints)?;

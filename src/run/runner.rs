@@ -104,8 +104,18 @@ pub(super) fn run_on(
             let (answers, history, now) = (&answers, &*options.history, options.now);
             let judged = planned.and_then(|planned| {
                 contain_panic(|| {
-                    let judge =
-                        Judge { suite, index, planned: &planned, answers, history, now, home, is_empty, progress };
+                    let judge = Judge {
+                        suite,
+                        index,
+                        planned: &planned,
+                        answers,
+                        history,
+                        now,
+                        home,
+                        backends: &backends,
+                        is_empty,
+                        progress,
+                    };
                     let mut judged = judge.judge(&mut identities)?;
                     masking::mask_findings(&mut judged.run.outcome, &planned, answers, &judge.suffix());
                     judged.run.sides = planned.reconciled().map(|sides| {
@@ -127,8 +137,7 @@ pub(super) fn run_on(
         }
         pending.into_iter().for_each(|(dataset, asked)| answers.ask(&backends, dataset, asked, progress));
         for judged in judged {
-            let home = backends.home(dataset_of(judged.run.index));
-            let mut check = judged.with_rows(&answers, &home);
+            let mut check = judged.with_rows(&answers, &backends, progress);
             masked.mask_rows(&mut check);
             masking::mask_error(&mut check.outcome, &suite.checks[check.index]);
             check.outcome.context = contexts.of(&suite.checks[check.index]);

@@ -205,7 +205,17 @@ fn finish(
             bytes.line_at(offset)?
         ));
     }
-    let table = DelimitedTable { bytes: text.bytes, layout, scan, details, names, style, quotes_everything, caveats };
+    let table = DelimitedTable {
+        bytes: text.bytes,
+        layout,
+        scan,
+        details,
+        names,
+        style,
+        quotes_everything,
+        caveats,
+        error_cells: Default::default(),
+    };
     table.note_total(notes)?;
     Ok(table)
 }

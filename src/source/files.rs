@@ -8,6 +8,7 @@ use super::column::ColumnReading;
 use super::columnar::Members;
 use super::duckdb::{self, ReadCall};
 use super::file::{Content, OpenFile};
+use super::names::listed;
 use super::original::Originals;
 use super::read_ahead::{self, ReadAhead};
 use super::shape::Shape;
@@ -15,7 +16,7 @@ use super::table::{Coded, Part, Source};
 use super::typing::{self, Decided, Spellings};
 use super::values::{dtype_of, to_values};
 use crate::error::{Error, Result};
-use crate::plan::{Field, Original, ReadOptions, Type, Value};
+use crate::plan::{Field, Original, ReadOptions, Step, Type, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::sql::print::duckdb::{constant, identifier, literal, type_name};
@@ -33,6 +34,8 @@ pub struct FileSource {
     /// Where the files are remote.
     pub(super) read_ahead: Option<ReadAhead>,
     pub(super) partitions_suit_duckdb: bool,
+    /// False where a table's log says what all of its files have.
+    pub(super) has_schema_per_file: bool,
     pub(super) notes: Vec<String>,
     pub(super) caveats: Vec<String>,
     pub(super) file_names: Vec<Arc<str>>,
@@ -134,6 +137,19 @@ impl Source for FileSource {
         self.shapes.get(field)?.as_ref()
     }
 
+    fn files_without(&self, field: usize, keys: &[String]) -> Option<String> {
+        let path = Vec::from_iter(keys.iter().cloned().map(Step::Key));
+        let has_it = |file: &OpenFile| match (&file.content, file.columns[field]) {
+            (Content::Columnar(table), Some(own)) => {
+                table.stored[own].shape.as_ref().is_some_and(|shape| shape.at(&path).is_some())
+            }
+            _ => false,
+        };
+        let files = self.opened.iter().zip(&self.file_names).filter(|_| self.has_schema_per_file);
+        let lacking = Vec::from_iter(files.filter(|(file, _)| !has_it(file)).map(|(_, name)| name));
+        (!lacking.is_empty()).then(|| listed(&lacking))
+    }
+
     fn cut_columns(&self) -> Vec<&str> {
         self.cut.iter().map(|(field, _)| self.fields[*field].name.as_str()).collect()
     }
@@ -176,6 +192,21 @@ impl FileSource {
     /// The `date_format` and `decimal_comma` that this data needs, and that a smaller load might leave ambiguous.
     pub fn detected_options(&self) -> ReadOptions {
         typing::detected_options(self.columns.iter().filter_map(ColumnReading::parsed))
+    }
+
+    /// For each file without rows, its values of these fields, if all are partition keys. `None` stands for its name.
+    pub fn keys_of_empty_files(&self, keys: &[Option<&str>]) -> Result<Vec<Vec<Value>>> {
+        let key_at = |name: &str| {
+            (0..self.fields.len()).find(|at| self.fields[*at].name == name && self.partition_values[*at].is_some())
+        };
+        let positions = keys.iter().map(|name| name.map_or(Some(None), |name| key_at(name).map(Some)));
+        let Some(positions) = positions.collect::<Option<Vec<Option<usize>>>>() else { return Ok(Vec::new()) };
+        let is_empty = |file: &usize| self.parts.get(self.first_parts[*file]).is_none_or(|part| part.file != *file);
+        let values = |file: usize| {
+            let name = || Ok(Value::Text(self.file_names[file].to_string()));
+            positions.iter().map(|key| key.map_or_else(name, |key| self.partition_value(key, file))).collect()
+        };
+        (0..self.opened.len()).filter(is_empty).map(values).collect()
     }
 
     /// NULL for a field that is no partition's key.

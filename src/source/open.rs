@@ -112,12 +112,30 @@ fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> 
         let lacking: Vec<_> =
             (0..kept.len()).filter(|file| !has_it(*file)).map(|file| &source.file_names[file]).collect();
         field.missing_from = (!lacking.is_empty()).then(|| listed(&lacking));
+        let errors = |(file, name): (&OpenFile, &Arc<str>)| {
+            let (Content::Delimited(table), Some(Some(own))) = (&file.content, file.columns.get(position)) else {
+                return None;
+            };
+            let (row, error) = table.error_cells.get(own)?;
+            Some(format!(
+                "'{}' has the spreadsheet's error {error}, first in row {row} of {name}, which was taken for a value; \
+                 list it in read.null_values",
+                field.name
+            ))
+        };
+        field.caveat = source.opened.iter().zip(&source.file_names).find_map(errors);
     }
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
     for (values, of_all) in source.partition_values[source.columns.len()..].iter_mut().zip(&partitions.columns) {
         *values = Some(of_all.take_slice(&kept)?);
     }
-    Ok(FileSource { partitions_suit_duckdb: partitions.suits_duckdb, notes, caveats, ..source })
+    Ok(FileSource {
+        partitions_suit_duckdb: partitions.suits_duckdb,
+        has_schema_per_file: true,
+        notes,
+        caveats,
+        ..source
+    })
 }
 
 /// The positions of the files whose partition values are wanted.

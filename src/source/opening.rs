@@ -82,6 +82,7 @@ pub fn assemble(
         shapes: schema::shapes(&columns, &opened),
         partition_values: vec![None; fields.len()],
         partitions_suit_duckdb: false,
+        has_schema_per_file: false,
         table_function: None,
         read_ahead: opened.iter().any(|file| file.is_remote).then(Default::default),
         notes: Vec::new(),

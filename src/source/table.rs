@@ -87,6 +87,11 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// The files whose own type for a nested field lacks this member, listed for a message.
+    fn files_without(&self, _field: usize, _keys: &[String]) -> Option<String> {
+        None
+    }
+
     fn file_name(&self, part: usize) -> &Arc<str> {
         &self.files()[self.parts()[part].file]
     }

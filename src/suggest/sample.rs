@@ -68,7 +68,7 @@ impl Sample {
         self.rows = parts.iter().map(|part| part.rows as u64).sum();
         self.first_file = source.files().first().map(ToString::to_string).unwrap_or_default();
         self.notes = source.notes().to_vec();
-        let mut members = members(&source, (&Default::default(), &[]), &self.read, progress, &mut self.notes)?;
+        let mut members = members(&source, (&Default::default(), &[]), &self.read, progress, &mut self.notes)?.fields;
         members.retain(|member| {
             member.expr.is_ok() && fields.iter().all(|own| !own.name.eq_ignore_ascii_case(&member.field.name))
         });

@@ -10,6 +10,7 @@ mod demo;
 mod diff;
 mod diff_properties;
 mod docs;
+mod doubtful_passes;
 mod explain;
 mod export;
 mod for_owners;

@@ -7,6 +7,14 @@ use crate::plan::{Table, Type};
 /// A field's position on each side.
 pub type Match = [usize; 2];
 
+/// What a diff leaves out or compares loosely.
+#[derive(Default)]
+pub struct Remarks {
+    pub notes: Vec<String>,
+    /// Those under which a pass is only a warning.
+    pub caveats: Vec<String>,
+}
+
 pub struct Columns<'a> {
     pub tables: [&'a Table; 2],
     /// For each of the dataset's fields.
@@ -53,8 +61,8 @@ impl<'a> Columns<'a> {
     }
 
     /// Leaves out each nested field in which an option applies to a member, since the whole would still differ.
-    /// Gives a note for each.
-    pub fn compare_by_members(&self, compared: &mut Vec<Match>, options: &DiffOptions) -> Vec<String> {
+    /// Gives a note for each, and a caveat where its members do not say all that it holds.
+    pub fn compare_by_members(&self, compared: &mut Vec<Match>, options: &DiffOptions) -> Remarks {
         let [own, target] = self.tables;
         let folds = options.text.trim || options.text.ignore_case;
         let mut loose = Vec::from_iter(options.tolerance.iter().filter_map(|(name, _)| own.position(name).ok()));
@@ -73,7 +81,23 @@ impl<'a> Columns<'a> {
             let opening = format!("'{}' is compared by the members that both sides have", own.field(found[0]).name);
             Vec::from_iter([opening].into_iter().chain(alone(0)).chain(alone(1))).join("; ")
         };
-        compared.extract_if(.., has_loose_member).map(note).collect()
+        let caveat = |found: &Match| {
+            let is_partial = |side: &usize| {
+                let field = self.tables[*side].field(found[*side]);
+                !field.is_member && !field.has_all_members
+            };
+            let side = (0..2).find(is_partial)?;
+            Some(format!(
+                "'{}' in {} may hold more than the members that were compared; name those that matter in `fields`",
+                self.tables[side].field(found[side]).name,
+                self.tables[side].name
+            ))
+        };
+        let taken_apart = Vec::from_iter(compared.extract_if(.., has_loose_member));
+        Remarks {
+            caveats: taken_apart.iter().filter_map(caveat).collect(),
+            notes: taken_apart.into_iter().map(note).collect(),
+        }
     }
 
     /// A field that both sides must have.

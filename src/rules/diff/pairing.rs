@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::columns::{Columns, Match, in_target};
+use super::columns::{Columns, Match, Remarks, in_target};
 use super::likeness::{self, Forms, TextOptions};
 use super::options::DiffOptions;
 use crate::error::{Result, fail};
@@ -11,21 +11,20 @@ use crate::plan::{
     TypeIssueKind, WrittenNumbers,
 };
 
-/// The plan, and notes on what it leaves out or compares loosely.
-pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Vec<String>)> {
+pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Remarks)> {
     let columns = Columns::new(tables, options)?;
     let key = match &options.key {
         Some(names) => columns.named(names),
         None => tables[OWN].key.iter().map(|position| columns.required(*position)).collect(),
     };
     let key = key.map_err(|error| error.within("in the key"))?;
-    let (mut compared, notes) = match &options.fields[..] {
+    let (mut compared, Remarks { notes, caveats }) = match &options.fields[..] {
         [] => {
             let mut shared = columns.shared();
             let by_members = columns.compare_by_members(&mut shared, options);
-            (shared, [columns.notes_on_unshared(), by_members].concat())
+            (shared, Remarks { notes: [columns.notes_on_unshared(), by_members.notes].concat(), ..by_members })
         }
-        names => (columns.named(names)?, Vec::new()),
+        names => (columns.named(names)?, Remarks::default()),
     };
     compared.retain(|found| !key.contains(found));
     let mut planner = Planner { options, tables, taken: HashSet::new(), notes };
@@ -80,7 +79,7 @@ pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Ve
             is_of_totals: false,
             failing,
         },
-        planner.notes,
+        Remarks { notes: planner.notes, caveats },
     ))
 }
 

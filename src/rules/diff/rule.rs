@@ -67,8 +67,9 @@ fn read(params: &Params) -> Result<Planner> {
             });
             options.key = Some(key);
         }
-        let (diff, notes) = plan_diff(&options, [own, &other.scope.table])?;
-        context.notes.borrow_mut().extend(notes);
+        let (diff, remarks) = plan_diff(&options, [own, &other.scope.table])?;
+        context.notes.borrow_mut().extend(remarks.notes);
+        context.caveats.borrow_mut().extend(remarks.caveats);
         let fault = format!("differ from {}", target.dataset);
         let rows = Rows::Differences { target: other.scope, diff: Arc::new(diff) };
         // Its marks and messages follow from what it finds.

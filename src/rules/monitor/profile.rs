@@ -6,7 +6,7 @@ use super::gauge::Gauge;
 use super::mix::Mix;
 use super::plan::{MixGauge, Monitor};
 use crate::learn::Measured;
-use crate::outcome::fingerprint;
+use crate::outcome::pseudonym;
 use crate::plan::{Totals, Type, Value, Width, convert};
 
 /// A tab parts the words of a name, and a field's name comes last or in JSON, so that no two names are alike.
@@ -71,7 +71,7 @@ impl Monitor {
             numbers.insert(mix_name(gauge, if mix.is_partial { "partial" } else { "whole" }), mix.filled);
             let start = mix_name(gauge, "share");
             let text = |value: &Value| {
-                if gauge.field.is_sensitive { fingerprint::pseudonym(value) } else { value.to_string() }
+                if gauge.field.is_sensitive { pseudonym::of(value) } else { value.to_string() }
             };
             numbers.extend(mix.shares.iter().map(|(value, share)| (format!("{start}{}", text(value)), *share)));
         }
@@ -88,10 +88,9 @@ impl Monitor {
                 continue;
             }
             let plain = values().filter(|value| !value.is_masked());
-            let known: BTreeMap<String, Value> =
-                plain.map(|value| (fingerprint::pseudonym(value), value.clone())).collect();
+            let known: BTreeMap<String, Value> = plain.map(|value| (pseudonym::of(value), value.clone())).collect();
             for mix in profiles.iter_mut().flat_map(|profile| &mut profile.mixes[position]) {
-                let resolved = |value: Value| known.get(&fingerprint::pseudonym(&value)).cloned().unwrap_or(value);
+                let resolved = |value: Value| known.get(&pseudonym::of(&value)).cloned().unwrap_or(value);
                 mix.shares = std::mem::take(&mut mix.shares)
                     .into_iter()
                     .map(|(value, share)| (resolved(value), share))
@@ -109,7 +108,7 @@ impl Monitor {
             let (partial, whole) = (numbers.get(&mix_name(gauge, "partial")), numbers.get(&mix_name(gauge, "whole")));
             let typed = |(text, share): (&str, f64)| {
                 let cast = || convert::cast(&Value::Text(text.to_owned()), gauge.field.ty, Width::Full);
-                Some((fingerprint::from_pseudonym(text).or_else(cast)?, share))
+                Some((pseudonym::to_value(text).or_else(cast)?, share))
             };
             let shares = starting(numbers, &mix_name(gauge, "share")).filter_map(typed).collect();
             Some(Mix { shares, filled: *partial.or(whole)?, is_partial: partial.is_some() })

@@ -15,7 +15,6 @@ const NAMED_CELLS: usize = 3;
 pub struct JudgedDiff {
     pub verdict: Verdict,
     pub anomalies: Vec<Anomaly>,
-    pub highlight: Highlight,
     /// The keys that could have failed.
     pub evaluated: u64,
     /// Whether there were keys, and none of them could have.
@@ -35,7 +34,7 @@ pub fn highlight(diff: &Diff, summary: &DiffSummary) -> Highlight {
 pub fn judge(
     check: &Check,
     (plan, diff): (&RowPlan, &Diff),
-    found: &SampledRows,
+    (found, highlight): (&SampledRows, &Highlight),
     summary: &DiffSummary,
     suffix: &str,
 ) -> JudgedDiff {
@@ -58,8 +57,7 @@ pub fn judge(
         verdict.notes.push(format!("most values of the key {names} repeat, so it may need another field"));
     }
 
-    let highlight = highlight(diff, summary);
-    let hasher = RowHasher::new(&check.id, selection, &highlight);
+    let hasher = RowHasher::new(&check.id, selection, highlight);
     let names = [selection.scope.table.name.as_str(), summary.target_dataset.as_str()];
     let columns = Vec::from_iter(diff.columns());
     let anomaly = |row: &Row| {
@@ -83,13 +81,7 @@ pub fn judge(
         Anomaly { record: Some(record), wording, ..Anomaly::new(words, fingerprint::to_text(hash.fingerprint)) }
     };
     let anomalies = found.sample.iter().map(|row| anomaly(row)).collect();
-    JudgedDiff {
-        verdict,
-        anomalies,
-        highlight,
-        evaluated: if is_unjudged { total(&|_| true) } else { evaluated },
-        is_unjudged,
-    }
+    JudgedDiff { verdict, anomalies, evaluated: if is_unjudged { total(&|_| true) } else { evaluated }, is_unjudged }
 }
 
 fn message(diff: &Diff, row: &Row, changed: &[usize], [own, target]: [&str; 2]) -> String {

@@ -7,5 +7,5 @@ mod reconciled;
 mod sides;
 
 pub use compare::{answer, statement};
-pub use judge::judge;
+pub use judge::{highlight, judge};
 pub use sides::ReconciledSides;

@@ -12,5 +12,5 @@ pub use anomalies::{Findings, findings};
 pub use grouped::{Grouped, LatestTime, cadence};
 pub use judge::{Lines, Subject};
 pub use layout::Layout;
-pub use left_out::caveats;
+pub use left_out::{caveats, filtered_out};
 pub use time::{Clock, Extent};

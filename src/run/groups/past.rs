@@ -10,7 +10,7 @@ use super::grouped::cadence;
 use super::layout::{Cell, Line, Span};
 use crate::history::History;
 use crate::learn::{Cadence, Moment, Role, Timeline, median_of};
-use crate::outcome::{Observation, fingerprint};
+use crate::outcome::{Observation, fingerprint, pseudonym};
 use crate::plan::{AggregateTable, Calendar, Grouping, MICROS_PER_DAY, Type, Value, Width, convert};
 use crate::suite::Check;
 
@@ -65,7 +65,7 @@ impl<'a> Past<'a> {
 
     fn spelled(&self, values: &[Value], is_masked: bool) -> String {
         let text = |value: &Value| {
-            if is_masked || value.is_masked() { fingerprint::pseudonym(value) } else { value.to_string() }
+            if is_masked || value.is_masked() { pseudonym::of(value) } else { value.to_string() }
         };
         let texts: Vec<Option<String>> = values.iter().map(|value| (!value.is_null()).then(|| text(value))).collect();
         format!("{}{}\t", self.tag, serde_json::Value::from(texts))
@@ -83,7 +83,7 @@ impl<'a> Past<'a> {
             let texts: Vec<Option<String>> = serde_json::from_str(&format!("{key}]")).ok()?;
             let value = |(text, (_, field)): (Option<String>, &(String, crate::plan::Expr))| {
                 text.map_or(Some(Value::Null), |text| match field.ty {
-                    _ if let Some(masked) = fingerprint::from_pseudonym(&text) => Some(masked),
+                    _ if let Some(masked) = pseudonym::to_value(&text) => Some(masked),
                     // A file without rows has no types.
                     Type::Null => Some(Value::Text(text)),
                     ty => convert::cast(&Value::Text(text), ty, Width::Full),

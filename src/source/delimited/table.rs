@@ -12,6 +12,8 @@ use crate::source::bytes::{Bytes, changed};
 use crate::source::context::ReadContext;
 use crate::source::typing::{Builder, Cell, Decided, Quotes, Spellings, Style, Tally};
 
+pub type ErrorCells = std::collections::BTreeMap<usize, (u32, String)>;
+
 pub struct DelimitedTable {
     pub bytes: Bytes,
     pub layout: Layout,
@@ -23,6 +25,8 @@ pub struct DelimitedTable {
     pub quotes_everything: bool,
     /// What the file has besides these rows that may be data too.
     pub caveats: Vec<String>,
+    /// For a column of a workbook, its first error such as `#N/A`, and the sheet's row.
+    pub error_cells: ErrorCells,
 }
 
 impl DelimitedTable {
@@ -48,7 +52,17 @@ impl DelimitedTable {
         let empty =
             context.options.empty_is_null.filter(|empty| *empty == EmptyIsNull::All).unwrap_or(EmptyIsNull::Bare);
         let style = Style { trim, empty, quotes };
-        Ok(Self { bytes, layout, scan, details, names, style, quotes_everything: false, caveats: Vec::new() })
+        Ok(Self {
+            bytes,
+            layout,
+            scan,
+            details,
+            names,
+            style,
+            quotes_everything: false,
+            caveats: Vec::new(),
+            error_cells: ErrorCells::new(),
+        })
     }
 
     pub fn part_rows(&self) -> Vec<usize> {

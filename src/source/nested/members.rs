@@ -7,7 +7,7 @@ use crate::plan::{
     TypeIssueKind, Value, resolve_name,
 };
 use crate::runtime::Progress;
-use crate::source::names::quoted;
+use crate::source::names::{listed, quoted};
 use crate::source::shape::Shape;
 use crate::source::table::Source;
 use crate::source::typing::{Candidate, Decided, Reading, Spellings, decide};
@@ -21,6 +21,18 @@ pub type Typed = (Field, Result<Member>);
 /// The paths inside one column that the suite names, each with any type that `read.types` gives it.
 pub type Named<'a> = [(&'a [String], Option<Type>)];
 
+pub struct Members {
+    pub fields: Vec<Computed>,
+    /// The positions of the columns that hold nothing but these.
+    pub complete_columns: Vec<usize>,
+}
+
+/// One column's members, each with its path.
+struct Listing {
+    found: Vec<(Vec<String>, Typed)>,
+    is_complete: bool,
+}
+
 /// An object is a field only where the suite names it, since its members say all that it does. Text has members
 /// only where the suite names one. A `sensitive` column's keys may be data, so of JSON it has only those that are named.
 pub fn members(
@@ -29,13 +41,13 @@ pub fn members(
     options: &ReadOptions,
     progress: &Progress,
     notes: &mut Vec<String>,
-) -> Result<Vec<Computed>> {
+) -> Result<Members> {
     let typing = Typing { source, options, spellings: &Spellings::new(options)?, progress };
     let is_column =
         |name: &str| resolve_name(name, "field", source.fields().iter().map(|own| own.name.as_str())).is_ok();
     let mut names = names.clone();
     options.types.iter().for_each(|(name, _)| names.add(name));
-    let mut members = Vec::new();
+    let mut members = Members { fields: Vec::new(), complete_columns: Vec::new() };
     for (column, field) in source.fields().iter().enumerate() {
         if !matches!(field.ty, Type::Nested | Type::Text) {
             continue;
@@ -48,14 +60,17 @@ pub fn members(
         }
         let is_sensitive = sensitive.iter().any(|name| name.trim().to_lowercase() == field.name.to_lowercase());
         let found = match typing.column(column, &named, is_sensitive && source.shape(column).is_none(), notes) {
-            Ok(found) => found,
+            Ok(Listing { found, is_complete }) => {
+                members.complete_columns.extend(is_complete.then_some(column));
+                found
+            }
             Err(error) if error.is_cancelled() || named.iter().any(|(_, ty)| ty.is_some()) => return Err(error),
             // The column itself can still be checked.
             Err(error) => Vec::from_iter(named.iter().map(|(keys, _)| (keys.to_vec(), unreadable(error.clone())))),
         };
         for (keys, (own, member)) in found {
             let expr = member.map(|member| Expr::column(field).member(member, own.ty));
-            members.push(Computed::member(field, &keys, own, expr));
+            members.fields.push(Computed::member(field, &keys, own, expr));
         }
     }
     Ok(members)
@@ -112,13 +127,7 @@ impl Typing<'_> {
         Ok(false)
     }
 
-    fn column(
-        &self,
-        column: usize,
-        named: &Named,
-        only_named: bool,
-        notes: &mut Vec<String>,
-    ) -> Result<Vec<(Vec<String>, Typed)>> {
+    fn column(&self, column: usize, named: &Named, only_named: bool, notes: &mut Vec<String>) -> Result<Listing> {
         let field = &self.source.fields()[column];
         let mut stored = Vec::new();
         self.source.shape(column).inspect(|shape| list_members(shape, &[], &mut stored));
@@ -131,7 +140,10 @@ impl Typing<'_> {
             count += usize::from(is_offered);
             named.iter().any(|(path, _)| same_keys(path, keys)) || is_offered && count <= MOST_MEMBERS
         };
-        let found = if self.source.shape(column).is_some() && stored.iter().all(is_as_declared) {
+        let mut is_complete = !only_named;
+        let mut found: Vec<(Vec<String>, Typed)> = if self.source.shape(column).is_some()
+            && stored.iter().all(is_as_declared)
+        {
             stored.retain(|(keys, shape)| is_listed(keys, matches!(shape, Shape::Struct(_))));
             let typed = |(keys, shape): (Vec<String>, &Shape)| {
                 let typed = self.of_shape(&field.name, &keys, shape);
@@ -142,11 +154,15 @@ impl Typing<'_> {
             let mut found = self.survey(column, named)?;
             let faults: Vec<_> =
                 named.iter().filter_map(|(path, _)| Some((*path, unseen_values(&field.name, path, &found)?))).collect();
+            let holds_more =
+                |own: &Found| own.has_too_many_keys || own.has_objects && (own.has_scalars || own.has_lists);
+            is_complete &= !found.iter().any(holds_more);
             found.remove(0);
             found.retain(|own| is_listed(&own.keys, own.has_objects && !own.has_scalars && !own.has_lists));
             let unless_faulty = |(own, typed): (&Found, Typed)| {
                 let fault = faults.iter().find(|(path, _)| same_keys(path, &own.keys));
-                (own.keys.clone(), fault.map_or(typed, |(_, error)| unreadable(error.clone())))
+                let (field, member) = fault.map_or(typed, |(_, error)| unreadable(error.clone()));
+                (own.keys.clone(), (Field { missing_from: self.files_other_than(&own.files), ..field }, member))
             };
             found.iter().zip(self.of_values(&field.name, &found, notes)?).map(unless_faulty).collect()
         };
@@ -156,7 +172,17 @@ impl Typing<'_> {
                 "{name} has {count} members; past {MOST_MEMBERS}, only those that the suite names are fields"
             ));
         }
-        Ok(found)
+        if self.source.shape(column).is_some() {
+            found.iter_mut().for_each(|(keys, (own, _))| own.missing_from = self.source.files_without(column, keys));
+        }
+        Ok(Listing { found, is_complete: is_complete && count <= MOST_MEMBERS })
+    }
+
+    /// The other files that have rows, listed for a message. `files` ascend.
+    fn files_other_than(&self, files: &[usize]) -> Option<String> {
+        let filled = self.source.parts().chunk_by(|a, b| a.file == b.file).map(|parts| parts[0].file);
+        let others = Vec::from_iter(filled.filter(|file| files.binary_search(file).is_err()));
+        (!others.is_empty()).then(|| listed(&Vec::from_iter(others.iter().map(|file| &self.source.files()[*file]))))
     }
 
     pub fn survey(&self, column: usize, named: &Named) -> Result<Vec<Found>> {

@@ -30,7 +30,9 @@ pub struct Found {
     pub is_named: bool,
     declared: Option<Type>,
     children: IndexMap<String, usize, foldhash::fast::RandomState>,
-    has_too_many_keys: bool,
+    pub has_too_many_keys: bool,
+    /// The positions of the files in which any row has it, ascending.
+    pub files: Vec<usize>,
 }
 
 pub struct Survey<'a> {
@@ -159,6 +161,9 @@ impl Survey<'_> {
     fn merge(&self, (whole, index): (&mut Tree, usize), (later, own): (&Tree, usize), (file, first_row): (usize, u64)) {
         let (found, more) = (&mut whole.0[index], &later.0[own]);
         found.tally.merge(&more.tally, file, first_row);
+        if found.files.last() != Some(&file) {
+            found.files.push(file);
+        }
         found.has_objects |= more.has_objects;
         found.has_lists |= more.has_lists;
         found.has_scalars |= more.has_scalars;

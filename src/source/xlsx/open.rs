@@ -14,7 +14,7 @@ use crate::error::{Result, fail};
 use crate::plan::ReadOptions;
 use crate::source::bytes::Bytes;
 use crate::source::context::ReadContext;
-use crate::source::delimited::{DelimitedTable, FileStart, FormatDetails, Quoting, crop};
+use crate::source::delimited::{DelimitedTable, ErrorCells, FileStart, FormatDetails, Quoting, crop};
 use crate::source::typing::Tally;
 use crate::source::{limits, names};
 use crate::text::suggestion;
@@ -50,7 +50,7 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         area.rows.start() + 1,
         area.columns
     );
-    let (copy, mixed_columns) = copy_cells(&mut workbook, &area, &bytes, context)?;
+    let CopiedCells { copy, mixed_columns, error_cells } = copy_cells(&mut workbook, &area, &bytes, context)?;
     if copy.len() == 0 {
         fail!("read.skip_rows leaves no rows");
     }
@@ -74,7 +74,11 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
     }
     table.note_total(notes)?;
     let alike = if options.sheet.is_none() { sheets_alike(&mut workbook, &area.sheet) } else { None };
-    Ok(DelimitedTable { caveats: [area.caveat, head.caveat(), alike].into_iter().flatten().collect(), ..table })
+    Ok(DelimitedTable {
+        caveats: [area.caveat, head.caveat(), alike].into_iter().flatten().collect(),
+        error_cells,
+        ..table
+    })
 }
 
 /// Other visible sheets with the same header, as where there is one for each month.
@@ -173,13 +177,14 @@ fn measure(workbook: &mut Workbook, sheet: &str, context: &ReadContext) -> Resul
     Ok((cells > 0).then_some(Extent { rows, columns: first..=last, cells }))
 }
 
-/// Also gives the columns of the copy that have both date cells and text with digits.
-fn copy_cells(
-    workbook: &mut Workbook,
-    area: &Area,
-    original: &Bytes,
-    context: &ReadContext,
-) -> Result<(Bytes, BTreeSet<usize>)> {
+struct CopiedCells {
+    copy: Bytes,
+    /// The columns of the copy that have both date cells and text with digits.
+    mixed_columns: BTreeSet<usize>,
+    error_cells: ErrorCells,
+}
+
+fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &ReadContext) -> Result<CopiedCells> {
     let (first, last) = area.columns.clone().into_inner();
     let (mut with_dates, mut with_digits) = (BTreeSet::new(), BTreeSet::new());
     // Empty rows are left out as blank lines are, but for a single column's NULLs, and those that set a title apart.
@@ -189,6 +194,7 @@ fn copy_cells(
     let mut at: Option<(u32, u32)> = None;
     let mut in_table = false;
     let mut filled = 0;
+    let mut error_cells = ErrorCells::new();
     let end_row = |line: &mut Vec<u8>, column: u32| {
         line.extend(std::iter::repeat_n(b',', (last - column) as usize).chain([b'\n']))
     };
@@ -204,6 +210,9 @@ fn copy_cells(
                 area.sheet,
                 help = "open the workbook in a spreadsheet, and save it"
             ),
+            DataRef::Error(error) if !context.options.null_values.contains(&error.to_string()) => {
+                error_cells.entry((column - first) as usize).or_insert_with(|| (row + 1, error.to_string()));
+            }
             DataRef::DateTime(_) => _ = with_dates.insert((column - first) as usize),
             DataRef::String(text) if has_digits(text) => _ = with_digits.insert((column - first) as usize),
             DataRef::SharedString(text) if has_digits(text) => _ = with_digits.insert((column - first) as usize),
@@ -234,5 +243,5 @@ fn copy_cells(
     line.clear();
     at.inspect(|(_, column)| end_row(&mut line, *column));
     copy.push(&line)?;
-    Ok((copy.finish()?, &with_dates & &with_digits))
+    Ok(CopiedCells { copy: copy.finish()?, mixed_columns: &with_dates & &with_digits, error_cells })
 }

@@ -4,7 +4,9 @@ use super::binder::Binder;
 use super::operands::value_operands;
 use super::origin::ValueOrigin;
 use crate::error::Result;
-use crate::plan::{AggregateFunction, CastMode, Expr, Function, Node, Query, WindowFunction, WrittenNumbers};
+use crate::plan::{
+    AggregateFunction, CastMode, Expr, Function, Node, Query, WindowFunction, WrittenNumbers, require_no_codes,
+};
 
 /// Whether its values are those of its operands, and not calculated from them.
 fn passes_numbers(expr: &Expr) -> bool {
@@ -61,6 +63,11 @@ impl Binder<'_> {
         value: &Expr,
         others: impl IntoIterator<Item = &'e Expr>,
     ) -> Result<()> {
+        let others = Vec::from_iter(others);
+        if let (Node::Column(column), true) = (&value.node, value.ty.is_numeric()) {
+            let quoted = others.iter().filter_map(|other| other.as_literal()?.as_text());
+            require_no_codes(&format!("'{}'", column.name), quoted)?;
+        }
         let columns = self.written_numbers(value);
         if columns.is_empty() {
             return Ok(());

@@ -7,10 +7,7 @@ use super::printer::Printer;
 use super::rows::names;
 use super::statement::Statement;
 use crate::error::Result;
-use crate::plan::{
-    Arithmetic, Comparison, Expr, Field, Function, Node, NullRows, PeerTest, Peers, Selection, SortKey, TimeUnit, Type,
-    Value, Window, WindowFunction,
-};
+use crate::plan::{Expr, Field, NullRows, PeerTest, Peers, Selection, SortKey, Value, Window, WindowFunction};
 
 impl Printer<'_> {
     pub(super) fn unlike_peers(&self, selection: &Selection, peers: &Peers) -> Result<Statement> {
@@ -73,22 +70,6 @@ impl Printer<'_> {
         };
         let previous = Field::new(unused_name("previous_value", names(&table.fields)), value.ty);
         rows.items = vec![atom!("*").text, self.item(self.window(&window)?, &previous.name)?];
-        let (previous, value) = (Expr::column(&previous), value.clone());
-        let apart = |unit| Expr::call(Function::DateDiff(unit), vec![previous.clone(), value.clone()], Type::Integer);
-        let less = |other: &Expr| {
-            Expr::new(
-                Node::Arithmetic(Arithmetic::Subtract, Box::new(value.clone()), Box::new(other.clone())),
-                value.ty,
-            )
-        };
-        let size = Expr::literal(step.clone());
-        let fails = match (value.ty, step) {
-            (Type::Date, _) => apart(TimeUnit::Day).compare(Comparison::NotEqual, size),
-            (Type::Timestamp, _) => apart(TimeUnit::Microsecond).compare(Comparison::NotEqual, size),
-            (_, Value::Float(step)) => Peers::misses_float_step(less(&previous), *step),
-            // The gap itself could overflow.
-            _ => less(&size).compare(Comparison::NotEqual, previous.clone()),
-        };
-        Ok((rows, self.condition(&fails)?))
+        Ok((rows, self.condition(&peers.misses_step(Expr::column(&previous), step))?))
     }
 }

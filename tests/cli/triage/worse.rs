@@ -378,3 +378,32 @@ fn more_rows_with_a_value_that_must_not_occur_are_active() {
     assert_eq!(statuses(&folder, "id,x\n1,odd\n2,ok\n3,ok\n"), ["acknowledged"]);
     assert_eq!(statuses(&folder, "id,x\n1,odd\n2,odd\n"), ["active"]);
 }
+
+#[test]
+fn a_decision_on_a_gap_does_not_cover_a_wider_one() {
+    let rows = |values: &str| values.split(' ').fold("id,x,g\n".to_owned(), |csv, x| format!("{csv}{x},{x},a\n"));
+    for (cap, more) in [(100, ""), (0, ""), (100, ", group_by: [g]"), (100, ", filter: x > 0")] {
+        let folder = recorded(cap, &format!("{{id: c, rule: sequence, field: x{more}}}"), &rows("1 2 3 5 6"));
+        acknowledge(&folder);
+        assert_eq!(statuses(&folder, &rows("2 3 5 6 7")), ["acknowledged"], "{cap} {more}");
+        assert_eq!(statuses(&folder, &rows("1 2 5 6 7")), ["active"], "{cap} {more}");
+    }
+    let months = |days: &str| days.split(' ').fold("id,x\n".to_owned(), |csv, day| format!("{csv}{day},2025-{day}\n"));
+    let folder = recorded(100, "{id: c, rule: sequence, field: x, step: 1mo}", &months("01-31 02-28 04-30"));
+    acknowledge(&folder);
+    assert_eq!(statuses(&folder, &months("01-31 02-27 04-30")), ["acknowledged"]);
+    assert_eq!(statuses(&folder, &months("01-31 04-30 05-31")), ["active"]);
+}
+
+#[test]
+fn a_decision_on_a_repeated_key_does_not_cover_more_copies() {
+    for cap in [100, 0] {
+        let suite = suite(cap, "key: [id]", "{id: c, rule: data_diff, target: {dataset: u}}")
+            + "  u: {query: SELECT DISTINCT * FROM t}\n";
+        let folder = Folder::new().with("rowcall.yaml", suite);
+        record(&folder, "id,x\n1,a\n1,a\n2,b\n");
+        acknowledge(&folder);
+        assert_eq!(statuses(&folder, "id,x\n3,c\n1,a\n1,a\n"), ["acknowledged"]);
+        assert_eq!(statuses(&folder, "id,x\n1,a\n1,a\n1,a\n2,b\n"), ["active"]);
+    }
+}
