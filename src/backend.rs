@@ -6,7 +6,7 @@ use std::sync::Arc;
 use polars::prelude::Series;
 
 use crate::error::{Error, Result};
-use crate::outcome::{DiffSummary, Row};
+use crate::outcome::{DiffSummary, Row, SampledRow};
 use crate::plan::{AggregateTable, Expr, Original, Probe, RowShape, Sample, Selection, Split, Value};
 use crate::runtime::Progress;
 
@@ -15,9 +15,8 @@ pub trait Backend: Send + Sync {
     fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>>;
 
     /// The first rows of each of these sets, which it made itself.
-    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
-        let first = |(rows, sample): &(&dyn RowSet, &Sample)| rows.page(0..sample.rows as u64, progress);
-        wanted.iter().map(|each| Ok(first(each)?.into_iter().map(Arc::new).collect())).collect()
+    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<SampledRow>>>> {
+        wanted.iter().map(|(rows, sample)| rows.first_page(sample, progress)).collect()
     }
 
     /// Hands over each row of a split with one more cell, which has a comma and an id for each check that it breaks.
@@ -49,7 +48,7 @@ pub enum Answer {
 pub struct SampledRows {
     pub rows: Arc<dyn RowSet>,
     /// Shared, since many checks tend to fail on the same rows.
-    pub sample: Vec<Arc<Row>>,
+    pub sample: Vec<Arc<SampledRow>>,
 }
 
 impl Answer {
@@ -91,6 +90,11 @@ pub trait RowSet: std::any::Any + Send + Sync {
 
     /// A range past the end is cut short.
     fn page(&self, range: Range<u64>, progress: &Progress) -> Result<Vec<Row>>;
+
+    /// A sample with all cells, for a set that has no quicker way.
+    fn first_page(&self, sample: &Sample, progress: &Progress) -> Result<Vec<Arc<SampledRow>>> {
+        Ok(self.page(0..sample.rows as u64, progress)?.into_iter().map(|row| Arc::new(row.into())).collect())
+    }
 
     /// Hands over all rows in order, a batch at a time. Cells outside `columns` may be NULL.
     fn stream(

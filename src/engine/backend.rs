@@ -14,11 +14,12 @@ use super::pass::{Gathered, Pass, Task};
 use super::peers::PeerTask;
 use super::precision::{self, Risk};
 use super::query;
-use super::rows::{self, LocalRows};
+use super::rows::LocalRows;
+use super::samples::samples;
 use super::sources::Sources;
 use crate::backend::{Answer, Backend, RowSet, SampledRows, mismatch};
 use crate::error::{Error, Result};
-use crate::outcome::Row;
+use crate::outcome::SampledRow;
 use crate::plan::{
     AggregateTable, Aggregation, Expr, Measure, Probe, Rows, Sample, Scope, Selection, Table, Total, Totals,
 };
@@ -87,7 +88,7 @@ impl Engine {
             }));
         }
         let sets: Vec<_> = wanted.iter().map(|(_, rows, sample)| (&**rows, *sample)).collect();
-        for ((position, rows, _), sample) in wanted.iter().zip(rows::samples(&sets, progress)) {
+        for ((position, rows, _), sample) in wanted.iter().zip(samples(&sets, progress)) {
             answers[*position] = sample.map(|sample| Answer::Rows(SampledRows { rows: rows.clone(), sample }));
         }
         answers
@@ -278,10 +279,10 @@ fn table_of(aggregation: &Aggregation, gathered: Vec<Gathered>) -> Result<Aggreg
 }
 
 impl Backend for Engine {
-    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
+    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<SampledRow>>>> {
         let own = wanted.iter().map(|(rows, sample)| Some(((*rows as &dyn std::any::Any).downcast_ref()?, *sample)));
         own.collect::<Option<Vec<_>>>()
-            .map_or_else(|| vec![Err(mismatch()); wanted.len()], |own| rows::samples(&own, progress))
+            .map_or_else(|| vec![Err(mismatch()); wanted.len()], |own| samples(&own, progress))
     }
 
     fn measure(&self, probes: &[Probe], progress: &Progress) -> Vec<Result<Answer>> {

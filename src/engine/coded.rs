@@ -6,26 +6,23 @@ use polars_arrow::array::BooleanArray;
 use polars_arrow::bitmap::Bitmap;
 
 use super::lower::select;
-use crate::error::Result;
 use crate::source::Coded;
 
-/// `None` after an error, which may come from an entry that no row has, or that a filter shields.
-pub fn evaluate(column: &Coded, expr: &pl::Expr) -> Option<Column> {
+/// One for each entry. `None` after an error, which may come from an entry that no row has, or that a filter shields.
+pub fn answers(column: &Coded, expr: &pl::Expr) -> Option<Column> {
     let entries = DataFrame::new(column.entries.len(), vec![column.entries.clone()]).ok()?;
-    let answers = select(&entries, std::slice::from_ref(expr)).ok()?.remove(0).rechunk();
-    let Ok(flags) = answers.bool() else { return answers.take(&column.codes).ok() };
-    let (flags, codes) = (flags.downcast_as_array(), column.codes.cont_slice().ok()?);
+    Some(select(&entries, std::slice::from_ref(expr)).ok()?.remove(0).rechunk())
+}
+
+/// Each row's answer, where those are booleans.
+pub fn flags_of_rows(answers: &Column, column: &Coded) -> Option<Column> {
+    let (flags, codes) = (answers.bool().ok()?.downcast_as_array(), column.codes.cont_slice().ok()?);
     // The last entry is NULL, and most columns have no row with it.
     let in_use = flags.len() - usize::from(!column.has_nulls);
     let of_rows = |bits: &Bitmap| by_code(&bits.clone().sliced(0, in_use), codes);
     let validity = flags.validity().map(of_rows).filter(|validity| validity.unset_bits() > 0);
     let rows = BooleanArray::new(pl::ArrowDataType::Boolean, of_rows(flags.values()), validity);
     Some(BooleanChunked::with_chunk(Default::default(), rows).into_column())
-}
-
-/// Each row's own text.
-pub fn decoded(column: &Coded) -> Result<Column> {
-    Ok(column.entries.take(&column.codes)?)
 }
 
 fn by_code(bits: &Bitmap, codes: &[u32]) -> Bitmap {

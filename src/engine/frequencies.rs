@@ -34,6 +34,7 @@ pub fn words(column: &Column) -> Result<Vec<u64>> {
 }
 
 /// One group's values in one part: each one's word, its count, and a row that has it.
+#[derive(Default)]
 pub struct PartCounts {
     values: Vec<(u64, u32, u32)>,
     filled: u64,

@@ -2,17 +2,19 @@
 //! that memory follows the groups and no result depends on which thread came first.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use hashbrown::HashMap;
-use polars::prelude::{BooleanChunked, Column};
+use polars::prelude::{BooleanChunked, Column, IdxCa, IntoColumn};
 use polars_arrow::array::BinaryArray;
 use polars_arrow::bitmap::Bitmap;
 use roaring::RoaringBitmap;
 
+use super::evaluated::Evaluated;
 use super::frequencies::{PartCounts, RowSample, ValueCounts, row_hashes};
 use super::lower::truths;
 use super::numbering::{Members, number_groups};
-use super::statistic::Partial;
+use super::statistic::{GroupSums, Partial};
 use super::values::{encoded, indices, to_values};
 use crate::backend::mismatch;
 use crate::error::Result;
@@ -63,14 +65,12 @@ impl<E> GroupMeasure<E> {
     }
 }
 
-/// An evaluated expression of a part, by its number.
-pub type Evaluated<'a> = dyn Fn(usize) -> Result<(Column, Type)> + 'a;
-
-/// The groups of one part.
+/// The groups of one part. Some may have no rows.
 pub struct PartGroups {
-    /// For each row.
-    group_of: Vec<u32>,
-    members: Members,
+    /// For each row. Those outside the scope are in a group past the last.
+    group_of: IdxCa,
+    sizes: Vec<u64>,
+    members: OnceLock<Members>,
     /// For each group.
     keys: Vec<(Column, Type)>,
     encoded_keys: BinaryArray<i64>,
@@ -79,6 +79,7 @@ pub struct PartGroups {
 /// One measure's running total for each group.
 enum Running {
     Counts(Vec<u64>),
+    Sums(GroupSums),
     Statistics(Vec<Partial>),
     Frequencies(Vec<ValueCounts>),
     Repeats(Vec<RowSample>),
@@ -87,6 +88,7 @@ enum Running {
 /// One measure of each group of a part.
 enum PartMeasure {
     Counts(Vec<u64>),
+    Sums(GroupSums),
     Statistics(Vec<Partial>),
     Frequencies(Vec<PartCounts>, Column, Type),
     RowHashes(Vec<Vec<u64>>),
@@ -98,69 +100,99 @@ pub struct PartTotals {
 }
 
 impl PartGroups {
-    fn find(keys: Vec<(Column, Type)>, scope: &Bitmap) -> Result<Self> {
+    /// Two of them may have equal keys, as two entries of a dictionary may.
+    fn find(keys: &[&Evaluated], scope: &Bitmap) -> Result<Self> {
+        let (mut group_of, values) = match keys {
+            [Evaluated { coded: Some((values, codes)), .. }] => (codes.clone(), vec![values.clone()]),
+            _ => Self::numbered(keys, scope)?,
+        };
+        let count = values[0].len();
+        if scope.unset_bits() > 0 {
+            let mut own = group_of.cont_slice()?.to_vec();
+            (!scope).true_idx_iter().for_each(|row| own[row] = count as u32);
+            group_of = indices(own);
+        }
+        let mut sizes = vec![0; count + 1];
+        group_of.cont_slice()?.iter().for_each(|group| sizes[*group as usize] += 1);
+        sizes.pop();
+        let encoded_keys = encoded(&values)?;
+        let keys = values.into_iter().zip(keys.iter().map(|key| key.ty)).collect();
+        Ok(Self { group_of, sizes, members: OnceLock::new(), keys, encoded_keys })
+    }
+
+    /// Each row's group, which is any for a row outside the scope, and each group's keys.
+    fn numbered(keys: &[&Evaluated], scope: &Bitmap) -> Result<(IdxCa, Vec<Column>)> {
+        let stand_in = |key: &&Evaluated| {
+            key.coded.as_ref().map_or_else(|| key.column(), |(_, codes)| Ok(codes.clone().into_column()))
+        };
+        let columns = keys.iter().map(stand_in).collect::<Result<Vec<Column>>>()?;
         let (group_of, firsts) = if scope.unset_bits() == 0 {
-            number_groups(&Vec::from_iter(keys.iter().map(|(key, _)| key.clone())), scope.len())?
+            number_groups(&columns, scope.len())?
         } else {
             let mask = BooleanChunked::from_bitmap(Default::default(), scope.clone());
-            let columns = keys.iter().map(|(key, _)| key.filter(&mask)).collect::<Result<Vec<Column>, _>>()?;
+            let columns = columns.iter().map(|key| key.filter(&mask)).collect::<Result<Vec<Column>, _>>()?;
             let rows: Vec<u32> = scope.true_idx_iter().map(|row| row as u32).collect();
             let (numbers, firsts) = number_groups(&columns, rows.len())?;
-            let mut group_of = vec![NO_GROUP; scope.len()];
+            let mut group_of = vec![0; scope.len()];
             rows.iter().zip(numbers).for_each(|(row, group)| group_of[*row as usize] = group);
             (group_of, firsts.into_iter().map(|first| rows[first as usize]).collect())
         };
-        let in_scope = (0..).zip(group_of.iter().copied()).filter(|(_, group)| *group != NO_GROUP);
-        let (members, firsts) = (Members::new(in_scope, firsts.len()), indices(firsts));
-        let keys = keys.into_iter().map(|(key, ty)| Ok((key.take(&firsts)?, ty))).collect::<Result<Vec<_>>>()?;
-        let columns: Vec<Column> = keys.iter().map(|(key, _)| key.clone()).collect();
-        Ok(Self { group_of, members, keys, encoded_keys: encoded(&columns)? })
+        let firsts = indices(firsts);
+        let values = |(key, column): (&&Evaluated, Column)| match &key.coded {
+            Some((values, _)) => values.take(column.take(&firsts)?.idx()?),
+            None => column.take(&firsts),
+        };
+        Ok((indices(group_of), keys.iter().zip(columns).map(values).collect::<Result<_, _>>()?))
     }
 
-    fn measure(&self, measure: &GroupMeasure<usize>, scope: &Bitmap, evaluated: &Evaluated) -> Result<PartMeasure> {
+    fn measure(&self, measure: &GroupMeasure<usize>, scope: &Bitmap, results: &[Evaluated]) -> Result<PartMeasure> {
+        let (group_of, count) = (self.group_of.cont_slice()?, self.sizes.len());
+        let in_scope = (0..).zip(group_of.iter().copied()).filter(move |(_, group)| (*group as usize) < count);
+        let members = || self.members.get_or_init(|| Members::new(in_scope.clone(), count));
         Ok(match measure {
-            GroupMeasure::Count(None) => {
-                PartMeasure::Counts(self.members.iter().map(|rows| rows.len() as u64).collect())
-            }
+            GroupMeasure::Count(None) => PartMeasure::Counts(self.sizes.clone()),
             GroupMeasure::Count(Some(condition)) => {
-                PartMeasure::Counts(self.count(&truths(&evaluated(*condition)?.0)?, scope))
+                PartMeasure::Counts(self.count(&truths(&results[*condition].column()?)?, scope, group_of))
             }
             GroupMeasure::Statistic(function, value) => {
-                let (column, ty) = evaluated(*value)?;
-                PartMeasure::Statistics(Partial::by_group(*function, &column, ty, &self.members)?)
+                let (column, ty) = (results[*value].column()?, results[*value].ty);
+                match GroupSums::of(*function, &column, group_of, count + 1) {
+                    Some(sums) => PartMeasure::Sums(sums),
+                    None => PartMeasure::Statistics(Partial::by_group(*function, &column, ty, members())?),
+                }
             }
             GroupMeasure::Frequencies(value) => {
-                let (column, ty) = evaluated(*value)?;
-                PartMeasure::Frequencies(PartCounts::by_group(&column, &self.members)?, column, ty)
+                let column = results[*value].column()?;
+                PartMeasure::Frequencies(PartCounts::by_group(&column, members())?, column, results[*value].ty)
             }
             GroupMeasure::Repeats(keys) => {
-                let columns = keys.iter().map(|key| Ok(evaluated(*key)?.0)).collect::<Result<Vec<_>>>()?;
+                let columns = keys.iter().map(|key| results[*key].column()).collect::<Result<Vec<_>>>()?;
                 let hashes = row_hashes(&columns, scope.len())?;
                 let of_group = |rows: &[u32]| rows.iter().map(|row| hashes[*row as usize]).collect();
-                PartMeasure::RowHashes(self.members.iter().map(of_group).collect())
+                PartMeasure::RowHashes(members().iter().map(of_group).collect())
             }
         })
     }
 
     /// Most conditions hold for nearly all rows or nearly none, so it counts whichever are fewer.
-    fn count(&self, met: &Bitmap, scope: &Bitmap) -> Vec<u64> {
+    fn count(&self, met: &Bitmap, scope: &Bitmap, group_of: &[u32]) -> Vec<u64> {
         let met = met & scope;
         let is_common = 2 * met.set_bits() > scope.set_bits();
-        let mut counts = vec![0; self.members.groups()];
+        let mut counts = vec![0; self.sizes.len()];
         let fewer = if is_common { &met ^ scope } else { met };
-        fewer.true_idx_iter().for_each(|row| counts[self.group_of[row] as usize] += 1);
+        fewer.true_idx_iter().for_each(|row| counts[group_of[row] as usize] += 1);
         if is_common {
-            counts.iter_mut().zip(self.members.iter()).for_each(|(count, rows)| *count = rows.len() as u64 - *count);
+            counts.iter_mut().zip(&self.sizes).for_each(|(count, size)| *count = size - *count);
         }
         counts
     }
 }
 
 impl PartTotals {
-    pub fn of(keys: &[usize], measures: &[GroupMeasure<usize>], scope: &Bitmap, evaluated: &Evaluated) -> Result<Self> {
-        let groups = PartGroups::find(keys.iter().map(|key| evaluated(*key)).collect::<Result<_>>()?, scope)?;
-        let measures =
-            measures.iter().map(|measure| groups.measure(measure, scope, evaluated)).collect::<Result<_>>()?;
+    /// `results` has the pass's expressions, by their numbers.
+    pub fn of(keys: &[usize], measures: &[GroupMeasure<usize>], scope: &Bitmap, results: &[Evaluated]) -> Result<Self> {
+        let groups = PartGroups::find(&Vec::from_iter(keys.iter().map(|key| &results[*key])), scope)?;
+        let measures = measures.iter().map(|measure| groups.measure(measure, scope, results)).collect::<Result<_>>()?;
         Ok(Self { groups, measures })
     }
 }
@@ -205,29 +237,32 @@ impl GroupTable {
     }
 
     fn merge(&mut self, first_row: u32, PartTotals { groups, measures }: PartTotals) -> Result<()> {
-        let positions = self.place(&groups)?;
+        let pairs = self.place(&groups)?;
         if let Some(group_of) = &mut self.group_of {
-            for (own, group) in group_of[first_row as usize..].iter_mut().zip(&groups.group_of) {
-                *own = positions.get(*group as usize).map_or(NO_GROUP, |position| *position as u32);
+            let mut positions = vec![NO_GROUP; groups.sizes.len() + 1];
+            pairs.iter().for_each(|(own, position)| positions[*own] = *position as u32);
+            for (own, group) in group_of[first_row as usize..].iter_mut().zip(groups.group_of.cont_slice()?) {
+                *own = positions[*group as usize];
             }
         }
         for (index, part) in measures.into_iter().enumerate() {
             if index == self.measures.len() {
                 self.measures.push(Running::empty(&part));
             }
-            self.measures[index].merge(part, &positions)?;
+            self.measures[index].merge(part, &pairs, self.keys.len())?;
         }
         Ok(())
     }
 
-    /// The position of each of a part's groups. New groups are added at the end.
-    fn place(&mut self, groups: &PartGroups) -> Result<Vec<usize>> {
-        let (mut positions, mut new) = (Vec::new(), Vec::new());
-        for (group, key) in groups.encoded_keys.values_iter().enumerate() {
+    /// Each of a part's groups that has rows, with its position here. New groups are added at the end.
+    fn place(&mut self, groups: &PartGroups) -> Result<Vec<(usize, usize)>> {
+        let (mut pairs, mut new) = (Vec::with_capacity(groups.sizes.len()), Vec::new());
+        for (group, key) in groups.encoded_keys.values_iter().enumerate().filter(|(group, _)| groups.sizes[*group] > 0)
+        {
             let next = self.positions.len() as u32;
             let position = *self.positions.entry_ref(key).or_insert(next);
             new.extend((position == next).then_some(group as u32));
-            positions.push(position as usize);
+            pairs.push((group, position as usize));
         }
         if self.positions.len() > Aggregation::MAX_GROUPS {
             self.positions.clear();
@@ -240,11 +275,12 @@ impl GroupTable {
             let values = to_values(&column.take(&new)?, *ty)?;
             self.keys[known..].iter_mut().zip(values).for_each(|(key, value)| key.push(value));
         }
-        Ok(positions)
+        Ok(pairs)
     }
 
     pub fn finish(self, measures: usize) -> Result<GroupTotals> {
-        let mut totals = self.measures.into_iter().map(Running::finish).collect::<Result<Vec<_>>>()?;
+        let mut totals =
+            self.measures.into_iter().map(|measure| measure.finish(self.keys.len())).collect::<Result<Vec<_>>>()?;
         totals.resize(measures, Vec::new());
         Ok(GroupTotals { keys: self.keys, totals, group_of: self.group_of.unwrap_or_default() })
     }
@@ -254,45 +290,47 @@ impl Running {
     fn empty(part: &PartMeasure) -> Self {
         match part {
             PartMeasure::Counts(_) => Self::Counts(Vec::new()),
+            PartMeasure::Sums(sums) => Self::Sums(sums.emptied()),
             PartMeasure::Statistics(_) => Self::Statistics(Vec::new()),
             PartMeasure::Frequencies(..) => Self::Frequencies(Vec::new()),
             PartMeasure::RowHashes(_) => Self::Repeats(Vec::new()),
         }
     }
 
-    fn merge(&mut self, part: PartMeasure, positions: &[usize]) -> Result<()> {
-        /// New groups come in the order of their positions.
-        fn slot<T: Default>(all: &mut Vec<T>, position: usize) -> &mut T {
-            all.resize_with(all.len().max(position + 1), T::default);
-            &mut all[position]
-        }
-        let positions = positions.iter().copied();
+    /// `pairs` are those of [`GroupTable::place`], after which there are `count` groups.
+    fn merge(&mut self, part: PartMeasure, pairs: &[(usize, usize)], count: usize) -> Result<()> {
         match (self, part) {
             (Self::Counts(all), PartMeasure::Counts(part)) => {
-                positions.zip(part).for_each(|(at, count)| *slot(all, at) += count)
+                all.resize(count, 0);
+                pairs.iter().for_each(|&(own, at)| all[at] += part[own]);
             }
+            (Self::Sums(all), PartMeasure::Sums(part)) => all.merge(&part, pairs, count)?,
             (Self::Statistics(all), PartMeasure::Statistics(part)) => {
-                for (at, partial) in positions.zip(part) {
+                // New groups come in the order of their positions.
+                for &(own, at) in pairs {
                     match all.get_mut(at) {
-                        Some(earlier) => earlier.merge(&partial),
-                        None => all.push(partial),
+                        Some(earlier) => earlier.merge(&part[own]),
+                        None => all.push(part[own].clone()),
                     }
                 }
             }
-            (Self::Frequencies(all), PartMeasure::Frequencies(part, column, ty)) => {
-                positions.zip(part).try_for_each(|(at, counts)| slot(all, at).add(counts, &column, ty))?
+            (Self::Frequencies(all), PartMeasure::Frequencies(mut part, column, ty)) => {
+                all.resize_with(count, Default::default);
+                pairs.iter().try_for_each(|&(own, at)| all[at].add(std::mem::take(&mut part[own]), &column, ty))?;
             }
             (Self::Repeats(all), PartMeasure::RowHashes(part)) => {
-                positions.zip(part).for_each(|(at, hashes)| slot(all, at).add(&hashes))
+                all.resize_with(count, Default::default);
+                pairs.iter().for_each(|&(own, at)| all[at].add(&part[own]));
             }
             _ => return Err(mismatch()),
         }
         Ok(())
     }
 
-    fn finish(self) -> Result<Vec<Total>> {
+    fn finish(self, count: usize) -> Result<Vec<Total>> {
         Ok(match self {
             Self::Counts(counts) => counts.into_iter().map(Total::count).collect(),
+            Self::Sums(sums) => (0..count).map(|group| sums.value(group).map(Total::Value)).collect::<Result<_>>()?,
             Self::Statistics(partials) => {
                 partials.iter().map(|partial| partial.value().map(Total::Value)).collect::<Result<_>>()?
             }

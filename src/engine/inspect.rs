@@ -19,13 +19,20 @@ struct SourceInspector {
     /// The positions of the fields that `read.types` names.
     declared: Vec<usize>,
     looks: Mutex<HashMap<Expr, TextLook>>,
+    caveats: Mutex<HashMap<usize, Result<Option<String>>>>,
     progress: Progress,
 }
 
 pub fn inspector(source: Arc<dyn Source>, options: &ReadOptions, progress: &Progress) -> Inspector {
     let names = || source.fields().iter().map(|field| field.name.as_str());
     let declared = options.types.iter().filter_map(|(name, _)| resolve_name(name, "field", names()).ok()).collect();
-    Inspector(Arc::new(SourceInspector { source, declared, looks: Mutex::default(), progress: progress.clone() }))
+    Inspector(Arc::new(SourceInspector {
+        source,
+        declared,
+        looks: Mutex::default(),
+        caveats: Mutex::default(),
+        progress: progress.clone(),
+    }))
 }
 
 impl SourceInspector {
@@ -91,6 +98,12 @@ impl Inspect for SourceInspector {
             }
         }
         Ok(Some(false))
+    }
+
+    fn caveat(&self, field: &str) -> Result<Option<String>> {
+        // The column of file names is added later, and is not in this source.
+        let Some(position) = self.source.fields().iter().position(|own| own.name == field) else { return Ok(None) };
+        locked(&self.caveats).entry(position).or_insert_with(|| self.source.caveat(position, &self.progress)).clone()
     }
 
     fn each_spelling(&self, field: &str, visit: &mut dyn FnMut(&str) -> bool) -> Result<()> {

@@ -6,6 +6,7 @@
 mod backend;
 mod coded;
 mod diff;
+mod evaluated;
 mod frequencies;
 mod grouping;
 mod inspect;
@@ -21,6 +22,7 @@ mod precision;
 mod pruning;
 mod query;
 mod rows;
+mod samples;
 mod scalar;
 mod shard;
 mod sources;

@@ -4,22 +4,21 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use indexmap::IndexSet;
-use polars::prelude::{self as pl, BooleanChunked, Column, DataFrame};
+use polars::prelude::BooleanChunked;
 use polars_arrow::bitmap::Bitmap;
 use roaring::RoaringBitmap;
 
-use super::coded;
+use super::evaluated::{Evaluated, Evaluator, Shielded};
 use super::grouping::{GroupMeasure, GroupTable, GroupTotals, PartTotals};
 use super::keys::{Grouping, KeySet, KeyTable, Keys, row_numbers};
-use super::lower::{Errors, lower, select, truths};
+use super::lower::truths;
 use super::parallel::{self, locked};
-use super::parts::{members_used, positions};
 use super::peers::{PeerState, PeerTask};
 use super::pruning::could_match;
 use super::statistic::Partial;
 use crate::backend::mismatch;
 use crate::error::{Error, Result};
-use crate::plan::{AggregateFunction, Expr, Field, Scope, Type, Value};
+use crate::plan::{AggregateFunction, Expr, Scope, Type, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::source::{Part, Source};
@@ -96,8 +95,7 @@ pub enum Gathered {
 
 #[derive(Default)]
 pub struct Pass {
-    /// Each with the filter that shields it, if it can fail.
-    exprs: IndexSet<(Expr, Option<Expr>)>,
+    exprs: IndexSet<Shielded>,
     /// Each with its scope's filter.
     tasks: IndexSet<(Option<usize>, Task<usize>)>,
     /// The groupings that some check wants the repeated rows of. The others share them without asking.
@@ -149,14 +147,7 @@ impl Pass {
     }
 
     pub fn run(self, name: &str, source: &dyn Source, progress: &Progress) -> Result<Vec<Result<Gathered>>> {
-        let lowered = |(expr, shield): &(Expr, Option<Expr>)| {
-            lower(
-                expr,
-                &shield.as_ref().map_or(Errors::Raise, |shield| Errors::RaiseWhere(lower(shield, &Errors::Ignore))),
-            )
-        };
-        let lowered: Vec<pl::Expr> = self.exprs.iter().map(lowered).collect();
-        let only_texts = self.only_texts(source.fields());
+        let evaluator = Evaluator::new(source, &self.exprs);
         let rows: usize = source.parts().iter().map(|part| part.rows).sum();
         let start = |(position, (_, task)): (usize, &(_, Task<usize>))| TaskState {
             keys: match task {
@@ -172,7 +163,9 @@ impl Pass {
         progress.begin(format!("checking {name}"), rows as u64);
         let was_read = parallel::map(&Vec::from_iter(0..source.parts().len()), progress, |&part| {
             let is_live = self.live_tasks(source, part);
-            let (results, was_read) = self.evaluate(source, part, &is_live, (&lowered, &only_texts))?;
+            let live = self.tasks.iter().zip(&is_live).filter(|(_, is_live)| **is_live);
+            let wanted = live.flat_map(|((filter, task), _)| task.exprs().into_iter().chain(*filter));
+            let (results, was_read) = evaluator.evaluate(part, wanted.collect())?;
             let Part { first_row, rows, .. } = source.parts()[part];
             for ((task, state), is_live) in self.tasks.iter().zip(&states).zip(is_live) {
                 let gathered = contain_panic(|| match is_live {
@@ -204,54 +197,6 @@ impl Pass {
         self.tasks.iter().map(|(filter, _)| filter.is_none_or(&mut is_live)).collect()
     }
 
-    /// The expressions that the live tasks need, by their numbers, and whether that took any column.
-    fn evaluate(
-        &self,
-        source: &dyn Source,
-        part: usize,
-        is_live: &[bool],
-        (lowered, only_texts): (&[pl::Expr], &[Option<usize>]),
-    ) -> Result<(Vec<Result<Column>>, bool)> {
-        let live = self.tasks.iter().zip(is_live).filter(|(_, is_live)| **is_live);
-        let mut wanted: IndexSet<usize> =
-            live.flat_map(|((filter, task), _)| task.exprs().into_iter().chain(*filter)).collect();
-        let mut results = vec![Ok(Column::default()); lowered.len()];
-        let mut coded = HashMap::new();
-        wanted.retain(|number| {
-            let column = only_texts[*number].map(|at| &*coded.entry(at).or_insert_with(|| source.read_coded(part, at)));
-            let evaluate = |column| contain_panic(|| Ok(coded::evaluate(column, &lowered[*number]))).ok()?;
-            let answers = column.and_then(Option::as_ref).and_then(evaluate);
-            answers.map(|answers| results[*number] = Ok(answers)).is_none()
-        });
-        let exprs: Vec<&Expr> = wanted.iter().flat_map(|number| self.with_shield(*number)).collect();
-        let (known, columns): (Vec<usize>, Vec<usize>) = positions(source.fields(), exprs.iter().copied())
-            .into_iter()
-            .partition(|column| matches!(coded.get(column), Some(Some(_))));
-        let members: Vec<_> = columns.iter().map(|column| members_used(&source.fields()[*column], &exprs)).collect();
-        let known = known.iter().flat_map(|column| &coded[column]).map(coded::decoded).collect::<Result<Vec<_>>>()?;
-        let frame = source.read_members(part, &columns, &members)?.hstack(&known)?;
-        let evaluated = evaluate_each(&frame, &Vec::from_iter(wanted.iter().map(|number| lowered[*number].clone())));
-        wanted.iter().zip(evaluated).for_each(|(number, result)| results[*number] = result);
-        Ok((results, !columns.is_empty() || !coded.is_empty()))
-    }
-
-    fn with_shield(&self, number: usize) -> impl Iterator<Item = &Expr> {
-        let (expr, shield) = &self.exprs[number];
-        [expr].into_iter().chain(shield)
-    }
-
-    /// For each expression, the position of the one field that it uses, if that is text.
-    fn only_texts(&self, fields: &[Field]) -> Vec<Option<usize>> {
-        let texts = fields.iter().enumerate().filter(|(_, field)| field.ty == Type::Text);
-        let texts: HashMap<&str, usize> = texts.map(|(position, field)| (field.name.as_str(), position)).collect();
-        let only = |number: usize| {
-            let mut names = self.with_shield(number).flat_map(Expr::columns).map(|column| column.name.as_str());
-            let first = names.next()?;
-            names.all(|name| name == first).then(|| texts.get(first).copied())?
-        };
-        (0..self.exprs.len()).map(only).collect()
-    }
-
     fn ty(&self, expr: usize) -> Type {
         self.exprs[expr].0.ty
     }
@@ -260,13 +205,13 @@ impl Pass {
         &self,
         (filter, task): &(Option<usize>, Task<usize>),
         state: &TaskState,
-        results: &[Result<Column>],
+        results: &[Evaluated],
         (part, first_row, height): (usize, u32, usize),
     ) -> Result<()> {
         let keys_of =
-            |keys: &[usize]| Keys::of(&keys.iter().map(|key| results[*key].clone()).collect::<Result<Vec<_>>>()?);
+            |keys: &[usize]| Keys::of(&keys.iter().map(|key| results[*key].column()).collect::<Result<Vec<_>>>()?);
         let scope = match filter {
-            Some(filter) => truths(&results[*filter].clone()?)?,
+            Some(filter) => truths(&results[*filter].column()?)?,
             None => Bitmap::new_with_value(true, height),
         };
         let complete = |keys: &Keys| keys.complete.as_ref().map_or_else(|| scope.clone(), |complete| complete & &scope);
@@ -274,10 +219,10 @@ impl Pass {
         let rows = match task {
             Task::Select(None) => row_numbers(&scope, first_row),
             Task::Select(Some(condition)) => {
-                row_numbers(&(&truths(&results[*condition].clone()?)? & &scope), first_row)
+                row_numbers(&(&truths(&results[*condition].column()?)? & &scope), first_row)
             }
             Task::Statistic(statistic, value) => {
-                let mut column = results[*value].clone()?;
+                let mut column = results[*value].column()?;
                 if filter.is_some() {
                     column = column.filter(&BooleanChunked::from_bitmap(Default::default(), scope))?;
                 }
@@ -290,8 +235,7 @@ impl Pass {
                 if locked(&state.error).as_ref().is_some_and(|(earlier, _)| *earlier < part) {
                     return Ok(());
                 }
-                let totals =
-                    PartTotals::of(keys, measures, &scope, &|expr| Ok((results[expr].clone()?, self.ty(expr))))?;
+                let totals = PartTotals::of(keys, measures, &scope, results)?;
                 return locked(&state.groups).add(part, Some((first_row, totals)));
             }
             Task::Keys { keys, skip_nulls, .. } => {
@@ -305,7 +249,8 @@ impl Pass {
                 return add(&keys, &unasked.map_or_else(|| complete.clone(), |unasked| &complete ^ &unasked));
             }
             Task::Peers(task) => {
-                let columns = task.columns.iter().map(|column| results[*column].clone()).collect::<Result<Vec<_>>>()?;
+                let columns =
+                    task.columns.iter().map(|column| results[*column].column()).collect::<Result<Vec<_>>>()?;
                 return task.add(&state.peers, &columns, &scope, first_row);
             }
             Task::LookUp { keys, index, nulls_fail, wants_matches } => {
@@ -357,14 +302,5 @@ impl Pass {
             Task::Keys { .. } => Gathered::Keys(Arc::new(state.keys.ok_or_else(mismatch)?.into_grouping(progress)?)),
             Task::Index { .. } => Gathered::Index(Arc::new(state.keys.ok_or_else(mismatch)?.into_set(progress)?)),
         })
-    }
-}
-
-/// One failed cast aborts all that Polars evaluates with it, so a batch that fails is halved until the culprit is alone.
-fn evaluate_each(frame: &DataFrame, exprs: &[pl::Expr]) -> Vec<Result<Column>> {
-    match contain_panic(|| select(frame, exprs)) {
-        Ok(columns) => columns.into_iter().map(Ok).collect(),
-        Err(error) if exprs.len() == 1 => vec![Err(error)],
-        Err(_) => exprs.chunks(exprs.len().div_ceil(2)).flat_map(|half| evaluate_each(frame, half)).collect(),
     }
 }

@@ -1,6 +1,6 @@
 //! A selection's rows as a bitmap of row numbers. Cells are read only for the parts that a request touches.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
@@ -15,12 +15,14 @@ use super::values::{sorted_order, to_values};
 use crate::backend::{Frames, RowSet, Summary};
 use crate::error::{Error, Result};
 use crate::outcome::Row;
-use crate::plan::{Expr, Field, Node, Original, Sample, Selection, Type, Value};
+use crate::plan::{Expr, Field, Node, Original, Selection, Type, Value};
 use crate::runtime::{Progress, memory};
 use crate::text::counted;
 
 /// About how many cells are held as values at once while all rows go by.
 const BATCH_CELLS: usize = 1 << 20;
+/// So many fit in the processor's cache.
+const CACHED_CELLS: usize = 1 << 15;
 
 #[derive(Clone)]
 pub struct LocalRows {
@@ -65,7 +67,7 @@ impl LocalRows {
         Batch { part, first_row: span.start, rows: rows.range(span.clone()).map(|row| row - span.start).collect() }
     }
 
-    fn parts_with(&self, rows: &RoaringBitmap) -> Vec<usize> {
+    pub(super) fn parts_with(&self, rows: &RoaringBitmap) -> Vec<usize> {
         (0..self.data.parts().len()).filter(|part| rows.range_cardinality(self.span(*part)) > 0).collect()
     }
 
@@ -108,28 +110,39 @@ impl LocalRows {
         Ok(rows)
     }
 
-    /// The rows by their numbers. Each part is read for the columns that `columns_in` gives for it.
-    fn fetch(
+    /// What `keep` makes of each of the rows, by their numbers. That has about `cells` cells in all. Each part is read
+    /// for the columns that `columns_in` gives for it.
+    pub(super) fn fetch<T: Send>(
         &self,
-        rows: &RoaringBitmap,
+        (rows, cells): (&RoaringBitmap, usize),
         columns_in: impl Fn(usize) -> Vec<usize> + Sync,
+        keep: impl Fn(u32, Row) -> T + Sync,
         progress: &Progress,
-    ) -> Result<HashMap<u32, Row>> {
+    ) -> Result<HashMap<u32, T>> {
         let (fields, exprs) = (self.stored_fields(), self.column_exprs());
-        // These are not copied again, so they may take twice the usual share.
-        let bytes = rows.len() as usize * exprs.len() * size_of::<Value>() / 2;
-        memory::admit(
-            bytes,
-            format_args!("{} of {}", counted(rows.len(), "row"), counted(exprs.len() as u64, "field")),
-        )?;
+        memory::admit(cells * size_of::<Value>(), format_args!("the cells of {}", counted(rows.len(), "row")))?;
+        let step = (CACHED_CELLS / exprs.len().max(1)).max(64);
         let fetched = parallel::map(&self.parts_with(rows), progress, |&part| {
             let (batch, columns) = (self.batch(part, rows), columns_in(part));
             let stored = positions(&fields, columns.iter().map(|position| &exprs[*position]));
-            let numbers: Vec<u32> = batch.rows.iter().map(|row| batch.first_row + row).collect();
-            let rows = self.rows_of(&self.data.fetch(part, &stored, &batch.rows)?, &numbers, &exprs, &columns)?;
-            Ok(numbers.into_iter().zip(rows).collect::<Vec<_>>())
+            let (frame, mut kept) = (self.data.fetch(part, &stored, &batch.rows)?, Vec::new());
+            for (index, own) in batch.rows.chunks(step).enumerate() {
+                let numbers: Vec<u32> = own.iter().map(|row| batch.first_row + row).collect();
+                let rows = self.rows_of(&frame.slice((index * step) as i64, own.len()), &numbers, &exprs, &columns)?;
+                kept.extend(numbers.into_iter().zip(rows).map(|(number, row)| (number, keep(number, row))));
+            }
+            Ok(kept)
         })?;
         Ok(fetched.into_iter().flatten().collect())
+    }
+
+    /// Equal for sets that one reading can serve.
+    pub(super) fn data_identity(&self) -> *const () {
+        self.data.identity()
+    }
+
+    pub(super) fn firsts(&self, count: usize) -> RoaringBitmap {
+        self.members.iter().take(count).collect()
     }
 
     fn numbers(&self, range: Range<u64>) -> Vec<u32> {
@@ -143,7 +156,8 @@ impl LocalRows {
 
     fn page_of(&self, range: Range<u64>, columns: &[usize], progress: &Progress) -> Result<Vec<Row>> {
         let numbers = self.numbers(range);
-        let mut rows = self.fetch(&numbers.iter().collect(), |_| columns.to_vec(), progress)?;
+        let cells = numbers.len() * self.selection.fields().len();
+        let mut rows = self.fetch((&numbers.iter().collect(), cells), |_| columns.to_vec(), |_, row| row, progress)?;
         Ok(numbers.iter().filter_map(|number| rows.remove(number)).collect())
     }
 
@@ -196,36 +210,6 @@ impl LocalRows {
         })?;
         Ok(roaring::MultiOps::<RoaringBitmap>::union(found))
     }
-}
-
-/// The first rows of each set. Sets on the same data are served by one reading of it.
-pub fn samples(wanted: &[(&LocalRows, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
-    let mut by_data: BTreeMap<*const (), Vec<usize>> = BTreeMap::new();
-    for (index, (set, _)) in wanted.iter().enumerate() {
-        by_data.entry(set.data.identity()).or_default().push(index);
-    }
-    let mut samples = vec![Ok(Vec::new()); wanted.len()];
-    for sharing in by_data.into_values() {
-        let firsts = |index: usize| wanted[index].0.members.iter().take(wanted[index].1.rows);
-        let mut rows = RoaringBitmap::new();
-        let mut columns: HashMap<usize, BTreeSet<usize>> = HashMap::new();
-        for &index in &sharing {
-            let (set, sample) = &wanted[index];
-            let own: RoaringBitmap = firsts(index).collect();
-            set.parts_with(&own).into_iter().for_each(|part| columns.entry(part).or_default().extend(&sample.columns));
-            rows |= own;
-        }
-        log::debug!("reading {} for {}", counted(rows.len(), "first row"), counted(sharing.len() as u64, "set"));
-        let fetched =
-            wanted[sharing[0]].0.fetch(&rows, |part| Vec::from_iter(columns[&part].iter().copied()), progress);
-        let fetched = fetched
-            .map(|rows| rows.into_iter().map(|(number, row)| (number, Arc::new(row))).collect::<HashMap<_, _>>());
-        for index in sharing {
-            let rows = fetched.as_ref().map_err(Error::clone);
-            samples[index] = rows.map(|rows| firsts(index).map(|number| rows[&number].clone()).collect());
-        }
-    }
-    samples
 }
 
 impl Frames for LocalRows {

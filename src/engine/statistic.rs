@@ -7,9 +7,7 @@ use super::values::to_values;
 use crate::error::{Error, Result};
 use crate::plan::{AggregateFunction, Decimal, Type, Value};
 
-/// What a sum changes lies together at the start, since cores take turns at thousands of these.
 #[derive(Clone, Debug)]
-#[repr(C)]
 pub struct Accumulator {
     count: u64,
     floats: FloatSum,
@@ -38,6 +36,11 @@ impl FloatSum {
         let kept = sum - self.sum;
         self.lost += (self.sum - (sum - kept)) + (number - kept);
         Self { sum, ..self }
+    }
+
+    fn with(self, other: Self) -> Self {
+        let both = self.add(other.sum);
+        Self { lost: both.lost + other.lost, ..both }
     }
 
     fn total(self) -> f64 {
@@ -137,8 +140,7 @@ impl Accumulator {
             Min | Max => self.consider(&other.extreme),
             Sum | Average => {
                 self.exact = self.exact.zip(other.exact).and_then(|(a, b)| a.checked_add(b));
-                self.floats = self.floats.add(other.floats.sum);
-                self.floats.lost += other.floats.lost;
+                self.floats = self.floats.with(other.floats);
             }
             _ => {
                 let step = other.mean - self.mean;
@@ -180,40 +182,87 @@ impl Accumulator {
     }
 }
 
-/// Each group's sum or average of integers or floats, from one walk down the column. `None` for any other aggregate.
-pub fn sums(
+/// The sum or average of integers or floats in each group, from one walk down the column.
+pub struct GroupSums {
     function: AggregateFunction,
-    column: &Column,
-    groups: &[u32],
-    count: usize,
-) -> Option<Box<dyn Fn(usize) -> Result<Value> + Sync>> {
-    fn added<T: PolarsNumericType, S: Copy + Default>(
-        column: &ChunkedArray<T>,
-        (groups, count): (&[u32], usize),
-        add: impl Fn(S, T::Native) -> S,
-    ) -> Vec<(S, u64)> {
-        let (mut sums, mut groups) = (vec![(S::default(), 0); count], groups.iter());
-        for chunk in column.downcast_iter() {
-            for (value, group) in chunk.iter().zip(&mut groups) {
-                let own = &mut sums[*group as usize];
-                value.into_iter().for_each(|value| *own = (add(own.0, *value), own.1 + 1));
+    sums: Sums,
+}
+
+/// Each with its count.
+enum Sums {
+    Integers(Vec<(i128, u64)>),
+    Floats(Vec<(FloatSum, u64)>),
+}
+
+impl GroupSums {
+    /// `groups` has each row's, below `count`. `None` for any other aggregate or type.
+    pub fn of(function: AggregateFunction, column: &Column, groups: &[u32], count: usize) -> Option<Self> {
+        fn added<T: PolarsNumericType, S: Copy + Default>(
+            column: &ChunkedArray<T>,
+            (mut groups, count): (&[u32], usize),
+            add: impl Fn(S, T::Native) -> S,
+        ) -> Vec<(S, u64)> {
+            let mut sums = vec![(S::default(), 0); count];
+            for chunk in column.downcast_iter() {
+                let ((own, later), values) = (groups.split_at(chunk.len()), chunk.values().as_slice());
+                let mut add_row = |group: u32, value: T::Native| {
+                    let sum = &mut sums[group as usize];
+                    *sum = (add(sum.0, value), sum.1 + 1);
+                };
+                match chunk.validity().filter(|valid| valid.unset_bits() > 0) {
+                    Some(valid) => valid.true_idx_iter().for_each(|row| add_row(own[row], values[row])),
+                    None => own.iter().zip(values).for_each(|(group, value)| add_row(*group, *value)),
+                }
+                groups = later;
             }
+            sums
         }
-        sums
+        let sums = match (function, column.i64(), column.f64()) {
+            (AggregateFunction::Sum | AggregateFunction::Average, Ok(integers), _) => {
+                Sums::Integers(added(integers, (groups, count), |sum, number| sum + i128::from(number)))
+            }
+            (AggregateFunction::Sum | AggregateFunction::Average, _, Ok(floats)) => {
+                Sums::Floats(added(floats, (groups, count), FloatSum::add))
+            }
+            _ => return None,
+        };
+        Some(Self { function, sums })
     }
-    let empty = move |ty| Accumulator::new(function, ty);
-    match (function, column.i64(), column.f64()) {
-        (AggregateFunction::Sum | AggregateFunction::Average, Ok(integers), _) => {
-            let sums = added(integers, (groups, count), |sum: i128, number| sum + i128::from(number));
-            let total = move |(sum, count)| Accumulator { exact: Some(sum), count, ..empty(Type::Integer) };
-            Some(Box::new(move |group| total(sums[group]).value()))
+
+    /// The same aggregate without any group.
+    pub fn emptied(&self) -> Self {
+        let sums =
+            if let Sums::Integers(_) = self.sums { Sums::Integers(Vec::new()) } else { Sums::Floats(Vec::new()) };
+        Self { sums, ..*self }
+    }
+
+    /// Grows to `count` groups, and adds each of the other's groups to one of its own: `(other's, own)`.
+    pub fn merge(&mut self, other: &Self, pairs: &[(usize, usize)], count: usize) -> Result<()> {
+        fn merged<S: Copy + Default>(
+            (own, other): (&mut Vec<(S, u64)>, &[(S, u64)]),
+            (pairs, count): (&[(usize, usize)], usize),
+            add: impl Fn(S, S) -> S,
+        ) {
+            own.resize(count, (S::default(), 0));
+            pairs.iter().for_each(|&(from, to)| own[to] = (add(own[to].0, other[from].0), own[to].1 + other[from].1));
         }
-        (AggregateFunction::Sum | AggregateFunction::Average, _, Ok(floats)) => {
-            let sums = added(floats, (groups, count), FloatSum::add);
-            let total = move |(floats, count)| Accumulator { floats, count, ..empty(Type::Float) };
-            Some(Box::new(move |group| total(sums[group]).value()))
+        match (&mut self.sums, &other.sums) {
+            (Sums::Integers(own), Sums::Integers(other)) => merged((own, other), (pairs, count), |a, b| a + b),
+            (Sums::Floats(own), Sums::Floats(other)) => merged((own, other), (pairs, count), FloatSum::with),
+            _ => return Err(Error::internal("the parts of a column have different types")),
         }
-        _ => None,
+        Ok(())
+    }
+
+    pub fn value(&self, group: usize) -> Result<Value> {
+        let empty = |ty| Accumulator::new(self.function, ty);
+        match &self.sums {
+            Sums::Integers(sums) => {
+                Accumulator { exact: Some(sums[group].0), count: sums[group].1, ..empty(Type::Integer) }
+            }
+            Sums::Floats(sums) => Accumulator { floats: sums[group].0, count: sums[group].1, ..empty(Type::Float) },
+        }
+        .value()
     }
 }
 
@@ -291,9 +340,7 @@ impl Partial {
 
     pub fn merge(&mut self, other: &Self) {
         self.gathered.merge(&other.gathered);
-        if other.saw_nan {
-            self.saw_nan = true;
-        }
+        self.saw_nan |= other.saw_nan;
     }
 
     pub fn value(&self) -> Result<Value> {

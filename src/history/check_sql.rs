@@ -10,10 +10,19 @@ use crate::text::has_word;
 
 static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r"(?i)\b(current_date|current_datetime|current_timestamp|localtimestamp|(now|today|getdate|sysdate)\s*\()",
+        r"(?i)\b(current_date|current_datetime|current_timestamp|localtimestamp|(now|today|getdate|sysdate)\s*\(|age\s*\([^,()]*\))",
     )
     .expect("the pattern is valid")
 });
+
+static AGGREGATES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\bgroup\s+by\b|\b(count|count_?if|sum|avg|min|max)\s*\(").expect("the pattern is valid")
+});
+
+/// Whether its rows sum up other rows, and so can look the same for another day's file.
+pub fn sums_up(dataset: &Dataset) -> bool {
+    dataset.query().is_some_and(|query| AGGREGATES.is_match(&query.typed))
+}
 
 /// As typed, so variables are not filled in.
 pub struct CheckSql<'a>(Vec<&'a str>);
@@ -33,6 +42,7 @@ impl<'a> CheckSql<'a> {
     /// What decides whether those rows pass.
     pub fn testing_rows(check: &'a Check, datasets: &[&'a Dataset]) -> Self {
         let texts = check.sql.iter().chain(&check.fields).chain(&check.target_fields);
+        let texts = texts.chain(datasets.iter().filter_map(|dataset| Some(&dataset.query()?.typed)));
         Self::with_computed(texts.map(String::as_str).collect(), datasets)
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::check_sql::CheckSql;
+use super::check_sql::{CheckSql, sums_up};
 use super::dates::{without_dates, without_dates_in_variable};
 use crate::outcome::{Context, fingerprint};
 use crate::suite::{Check, Dataset, Location, Suite};
@@ -49,7 +49,8 @@ impl<'a> Contexts<'a> {
                 .suite
                 .vars
                 .iter()
-                .any(|(name, value)| test.reads_variable(name) && is_dated(name, value)),
+                .any(|(name, value)| test.reads_variable(name) && is_dated(name, value))
+                || datasets.iter().copied().any(sums_up),
             now: self.now,
         }
     }

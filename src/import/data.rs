@@ -1,7 +1,9 @@
 //! Finds the file that holds each table.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
 
 use crate::error::{Result, fail};
 use crate::plan::{Field, Format, ReadOptions};
@@ -18,11 +20,31 @@ const SKIPPED: [&str; 4] = ["target", "dbt_packages", "node_modules", "venv"];
 pub struct DataFile {
     /// As the suite names it.
     pub path: String,
-    pub exists: bool,
-    /// Whether it is not found because several folders have a file of its name.
-    pub is_ambiguous: bool,
+    pub search: Search,
     /// Whether its format leaves the types of its columns to be guessed.
     pub is_untyped: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Search {
+    Found,
+    Missing,
+    /// Several files or folders fit equally well.
+    Ambiguous,
+}
+
+impl DataFile {
+    pub fn exists(&self) -> bool {
+        self.search == Search::Found
+    }
+}
+
+/// A file, or a folder of parts or of Hive partitions.
+struct Candidate {
+    path: PathBuf,
+    format: Format,
+    /// In lower case and without extensions, as `orders.2025-12-01`.
+    stem: String,
 }
 
 /// The default is empty, for tables that are no files.
@@ -30,10 +52,7 @@ pub struct DataFile {
 pub struct DataFolder {
     folder: PathBuf,
     suite_file: PathBuf,
-    /// By table name in lower case, also as `folder/table`. Of two, the one nearer the top.
-    found: HashMap<String, (PathBuf, Format)>,
-    /// The names that two folders have, neither of them nearer the top.
-    ambiguous: HashSet<String>,
+    candidates: Vec<Candidate>,
     /// By path, so that each file is read once.
     columns: HashMap<String, Option<Vec<Field>>>,
 }
@@ -43,8 +62,7 @@ impl DataFolder {
         if !folder.is_dir() {
             fail!("{} is not a folder", folder.display(), help = "--data names the one that holds the tables' files");
         }
-        let (mut files, mut folders) = (HashMap::new(), HashMap::new());
-        let mut ambiguous = HashSet::new();
+        let (mut files, mut folders) = (Vec::new(), IndexMap::<PathBuf, Vec<usize>>::new());
         let mut pending = VecDeque::from([folder.to_owned()]);
         let mut budget = MOST_ENTRIES;
         while let Some(current) = pending.pop_front() {
@@ -60,44 +78,70 @@ impl DataFolder {
                 if path.is_dir() {
                     pending.push_back(path);
                 } else if let Some(format) = format_of_name(&path) {
-                    // A folder of parts, or of Hive partitions, is a table too.
                     let owner = path.ancestors().skip(1).find(|owner| !lower_name(owner).contains('='));
                     if let Some(owner) = owner.filter(|owner| *owner != folder) {
-                        folders.entry(lower_name(owner)).or_insert((owner.to_owned(), format));
+                        folders.entry(owner.to_owned()).or_default().push(files.len());
                     }
-                    let table = name.split('.').next().unwrap_or_default();
-                    files.entry(format!("{}/{table}", lower_name(&current))).or_insert((path.clone(), format));
-                    let (first, _) = files.entry(table.to_owned()).or_insert((path.clone(), format));
-                    if first.parent() != path.parent() && first.iter().count() == path.iter().count() {
-                        ambiguous.insert(table.to_owned());
-                    }
+                    files.push(Candidate { stem: without_extensions(&name).to_owned(), path, format });
                 }
             }
         }
         log::debug!("looked at {} entries under {}", MOST_ENTRIES - budget, folder.display());
-        files.retain(|name, _| !ambiguous.contains(name));
-        folders.extend(files);
-        Ok(Self {
-            folder: folder.to_owned(),
-            suite_file: suite_file.to_owned(),
-            found: folders,
-            ambiguous,
-            columns: HashMap::new(),
-        })
+        let mut candidates = Vec::new();
+        for (path, own) in folders {
+            let (stem, stems) = (lower_name(&path), own.iter().map(|file| files[*file].stem.as_str()));
+            // Beside a file of the folder's name, the others are either more parts of it or other tables.
+            let is_table = stems.clone().all(|file| file != stem)
+                || own.len() > 1 && stems.clone().all(|file| file.starts_with(&stem));
+            candidates.extend(is_table.then(|| Candidate { format: files[own[0]].format, path, stem }));
+        }
+        candidates.extend(files);
+        Ok(Self { folder: folder.to_owned(), suite_file: suite_file.to_owned(), candidates, columns: HashMap::new() })
+    }
+
+    /// Only a file whose folder or name says that it is in this schema.
+    pub fn find_in(&self, schema: &str, table: &str) -> DataFile {
+        let (schema, name) = (schema.to_lowercase(), table.to_lowercase());
+        let joined = ['_', '.'].map(|mark| format!("{schema}{mark}{name}"));
+        let is_in_folder = |own: &Candidate| own.path.parent().is_some_and(|folder| lower_name(folder) == schema);
+        self.best(table, |own| own.is_named(&name) && is_in_folder(own) || joined.contains(&own.stem))
     }
 
     pub fn find(&self, table: &str) -> DataFile {
-        let found = self.found.get(&table.to_lowercase()).cloned();
-        let exists = found.is_some();
-        let (path, format) = found.unwrap_or_else(|| (self.folder.join(format!("{table}.csv")), Format::Csv));
+        let name = table.to_lowercase();
+        self.best(table, |own| own.is_named(&name))
+    }
+
+    /// A name without a further part comes first, and then the one nearest the top.
+    fn best(&self, table: &str, fits: impl Fn(&Candidate) -> bool) -> DataFile {
+        let rank =
+            |own: &&Candidate| (own.stem.starts_with(&format!("{}.", table.to_lowercase())), own.path.iter().count());
+        let fitting = || self.candidates.iter().filter(|own| fits(own));
+        let Some(first) = fitting().min_by_key(rank) else { return self.missing(table, Search::Missing) };
+        // One table may be there in two formats.
+        let is_twin = |own: &Candidate| {
+            own.stem == first.stem
+                && own.path.parent() == first.path.parent()
+                && own.path.is_dir() == first.path.is_dir()
+        };
+        if fitting().any(|own| rank(&own) == rank(&first) && !is_twin(own)) {
+            return self.missing(table, Search::Ambiguous);
+        }
+        self.file(first.path.clone(), first.format, Search::Found)
+    }
+
+    pub fn missing(&self, table: &str, search: Search) -> DataFile {
+        self.file(self.folder.join(format!("{table}.csv")), Format::Csv, search)
+    }
+
+    fn file(&self, path: PathBuf, format: Format, search: Search) -> DataFile {
         // If the suite's folder can't be found, writing the suite says so.
         let path = path_in_suite(&path, &self.suite_file).unwrap_or(path).to_string_lossy().into_owned();
-        let is_ambiguous = !exists && self.ambiguous.contains(&table.to_lowercase());
-        DataFile { path, exists, is_ambiguous, is_untyped: matches!(format, Format::Csv | Format::Tsv) }
+        DataFile { path, search, is_untyped: matches!(format, Format::Csv | Format::Tsv) }
     }
 
     pub fn columns(&mut self, file: &DataFile) -> Option<Vec<Field>> {
-        if !file.exists {
+        if !file.exists() {
             return None;
         }
         let base = self.suite_file.parent().unwrap_or(Path::new(""));
@@ -108,6 +152,23 @@ impl DataFolder {
         };
         self.columns.entry(file.path.clone()).or_insert_with(read).clone()
     }
+}
+
+impl Candidate {
+    fn is_named(&self, table: &str) -> bool {
+        self.stem.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+}
+
+/// Without that of its format, and any of a compression before or after it.
+fn without_extensions(mut name: &str) -> &str {
+    const COMPRESSIONS: [&str; 6] = ["gz", "gzip", "zst", "zstd", "snappy", "zip"];
+    while let Some((stem, last)) = name.rsplit_once('.')
+        && (COMPRESSIONS.contains(&last) || format_of_name(Path::new(&format!("file.{last}"))).is_some())
+    {
+        name = stem;
+    }
+    name
 }
 
 fn lower_name(path: &Path) -> String {

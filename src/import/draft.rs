@@ -6,7 +6,7 @@ use std::fmt::Display;
 use indexmap::IndexSet;
 
 use super::check::{Check, CheckWithSeverity, Label};
-use super::data::{DataFile, DataFolder};
+use super::data::{DataFile, DataFolder, Search};
 use super::element::Element;
 use super::sql_text::{self, TableName};
 use super::target::Target;
@@ -56,6 +56,12 @@ impl Dataset {
         let name = name.unwrap_or_else(|| format!("expression_{}", self.computed.len() + 1));
         self.computed.push((name.clone(), sql.to_owned()));
         name
+    }
+
+    /// Whether this could be a name of its table.
+    pub fn answers_to(&self, table: &TableName) -> bool {
+        let fits = table.schema.is_none() || self.schemas.iter().all(|own| own.is_none() || *own == table.schema);
+        self.source.is_none() && self.table.eq_ignore_ascii_case(&table.name) && fits
     }
 
     pub fn table_in_warehouse(&self) -> String {
@@ -111,11 +117,27 @@ impl Draft {
         let is_it =
             |dataset: &Dataset| dataset.source.as_deref() == source && dataset.table.eq_ignore_ascii_case(table);
         let position = self.datasets.iter().position(is_it).unwrap_or_else(|| self.push(source, None, table));
-        let dataset = &mut self.datasets[position];
-        if let Some(file) = alias.map(|alias| self.data.find(alias)).filter(|file| file.exists) {
-            dataset.file = file;
+        if let Some(alias) = alias.filter(|alias| !alias.eq_ignore_ascii_case(table))
+            && let Some(file) = self.unused_file(source, alias).filter(DataFile::exists)
+        {
+            self.datasets[position].file = file;
         }
-        dataset.name.clone()
+        self.datasets[position].name.clone()
+    }
+
+    /// As [`Draft::table`], with another name to look for if it has no file.
+    pub fn table_also_called(&mut self, table: &str, other: Option<&str>) -> String {
+        let name = self.table(table);
+        let is_missing = self.dataset(&name).file.search == Search::Missing;
+        self.table_of(None, table, other.filter(|_| is_missing))
+    }
+
+    /// `None` where there is none, or another dataset has it: a check would hold that table against itself.
+    fn unused_file(&self, schema: Option<&str>, table: &str) -> Option<DataFile> {
+        let is_there = |file: &DataFile| file.search != Search::Missing;
+        let in_schema = schema.map(|schema| self.data.find_in(schema, table)).filter(is_there);
+        let file = in_schema.or_else(|| Some(self.data.find(table)).filter(is_there))?;
+        self.datasets.iter().all(|other| other.file.path != file.path).then_some(file)
     }
 
     /// As [`Draft::table`]. A bare name and one with a schema are taken for one table, but not by a check that also
@@ -124,11 +146,7 @@ impl Draft {
         let has_same_name =
             |dataset: &Dataset| dataset.source.is_none() && dataset.table.eq_ignore_ascii_case(&table.name);
         let is_exact = |dataset: &Dataset| has_same_name(dataset) && dataset.schemas[0] == table.schema;
-        let may_be_it = |dataset: &Dataset| {
-            let fits =
-                table.schema.is_none() || dataset.schemas.iter().all(|own| own.is_none() || *own == table.schema);
-            has_same_name(dataset) && fits && !beside.contains(&dataset.name)
-        };
+        let may_be_it = |dataset: &Dataset| dataset.answers_to(table) && !beside.contains(&dataset.name);
         let known = self.datasets.iter().position(is_exact).or_else(|| self.datasets.iter().position(may_be_it));
         let position = known.unwrap_or_else(|| self.push(None, table.schema.as_deref(), &table.name));
         self.datasets[position].schemas.push(table.schema.clone());
@@ -141,10 +159,9 @@ impl Draft {
         let qualified = format!("{}_{table}", source.or(last).unwrap_or("model"));
         let numbered = (2..).map(|number| format!("{table}_{number}"));
         let name = [table.to_owned(), qualified].into_iter().chain(numbered).find(is_free).unwrap_or_default();
-        let is_unused = |file: &DataFile| file.exists && self.datasets.iter().all(|other| other.file.path != file.path);
-        let in_schema = source.or(last).map(|folder| self.data.find(&format!("{folder}/{table}"))).filter(is_unused);
+        let file = self.unused_file(source.or(last), table).or_else(|| self.unused_file(None, &name));
         self.datasets.push(Dataset {
-            file: in_schema.unwrap_or_else(|| self.data.find(&name)),
+            file: file.unwrap_or_else(|| self.data.missing(&name, Search::Missing)),
             name,
             source: source.map(String::from),
             table: table.to_owned(),
@@ -213,7 +230,7 @@ impl Draft {
     /// Leaves out what is no column of the file, since `read.types` would refuse it.
     pub fn read_as_text(&mut self, dataset: &str, column: &str) {
         let is_computed = self.dataset(dataset).computed.iter().any(|(name, _)| name == column);
-        let may_be_there = !self.dataset(dataset).file.exists && !is_computed && !column.contains('.');
+        let may_be_there = !self.dataset(dataset).file.exists() && !is_computed && !column.contains('.');
         if may_be_there || self.column(dataset, column).is_some() {
             self.dataset(dataset).read_as(column, Type::Text);
         }

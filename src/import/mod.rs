@@ -71,7 +71,7 @@ pub fn import(paths: &[PathBuf], data: &Path, suite_file: &Path, mut target: Tar
     let mut definitions = sodacl::Definitions::default();
     for file in &files {
         match file.format {
-            Format::SodaCl => definitions.gather(Element::Value(&file.root), &mut draft),
+            Format::SodaCl => definitions.gather(&file.name, Element::Value(&file.root), &mut draft),
             Format::Dbt => dbt::gather_versions(Element::Value(&file.root), &mut draft),
             Format::Odcs | Format::SodaContract => {}
         }

@@ -74,7 +74,7 @@ fn column(object: Option<Element>, property: &str) -> String {
 
 impl<'a> Contract<'a, '_> {
     fn scope(&mut self, object: Element) -> Scope {
-        Scope::whole(&self.draft.table_of(None, &physical(object), text(object, "name")))
+        Scope::whole(&self.draft.table_also_called(&physical(object), text(object, "name")))
     }
 
     fn add(&mut self, scope: &Scope, item: Element, kind: &str, fields: &[String], check: Result<Check>) {
@@ -120,6 +120,13 @@ impl<'a> Contract<'a, '_> {
                     self.add(&scope, option, option_name, &fields, check);
                 }
             }
+            if let Some(listed) = property.get("enum") {
+                let values = listed.items().into_iter().map(|item| Literal::of(item.get("value").unwrap_or(item)));
+                let validity =
+                    values.collect::<Result<_>>().map(|values| Validity::requiring(vec![Condition::OneOf(values)]));
+                let count = validity.and_then(|validity| validity.invalid_count(&scope, &fields[0]));
+                self.add(&scope, listed, "enum", &fields, count.map(|count| count.check(&Threshold::zero())));
+            }
             if let Some(nested) = property.get("properties").or(property.get("items")) {
                 self.draft.leave_out(
                     nested,
@@ -136,7 +143,9 @@ impl<'a> Contract<'a, '_> {
         let (mut columns, mut untyped) = (Vec::new(), Vec::new());
         for &property in properties {
             // A file may hold a number as an integer, a float or a decimal, so its values are checked instead.
-            let declared = text(property, "logicalType").filter(|declared| *declared != "number");
+            let declared = text(property, "logicalType")
+                .or(text(property, "physicalType"))
+                .filter(|declared| *declared != "number");
             let exact = if declared == Some("date") { self.type_of_date(scope, property) } else { declared };
             let ty = exact.and_then(|exact| self.draft.column_type(&scope.dataset, &physical(property), exact));
             untyped.extend(
@@ -155,7 +164,13 @@ impl<'a> Contract<'a, '_> {
 
     /// `None` where neither the contract nor the data tells a date from a timestamp.
     fn type_of_date<'p>(&mut self, scope: &Scope, property: Element<'p>) -> Option<&'p str> {
-        let declared = text(property, "physicalType").filter(|declared| column_types::named(declared).is_some());
+        let mut declared = text(property, "physicalType").filter(|declared| column_types::named(declared).is_some());
+        // Dates that are held as text become dates in a file without types. In any other, nothing says that they are.
+        let is_other =
+            declared.take_if(|declared| !column_types::named(declared).is_some_and(Type::is_temporal)).is_some();
+        if is_other && !self.draft.dataset(&scope.dataset).file.is_untyped {
+            return None;
+        }
         if declared.is_some() || !self.dates_may_be_timestamps {
             return declared.or(Some("date"));
         }
@@ -253,7 +268,9 @@ impl<'a> Contract<'a, '_> {
             }
             _ => fail!("it is not one of the standard's metrics, or lacks the property that it measures"),
         };
-        let is_percentage = settings.text("unit")? == Some("percent") && !["sql", "rowCount"].contains(&kind);
+        let is_percentage =
+            settings.text("unit")?.is_some_and(|unit| unit == "%" || unit.to_lowercase().starts_with("percent"))
+                && !["sql", "rowCount"].contains(&kind);
         let measure = if is_percentage { count.percentage(scope) } else { count };
         let accepted = accepted(&mut settings)?.or((kind == "validValues").then(Threshold::zero));
         let accepted = accepted.ok_or_else(|| Error::new("it has no operator such as mustBe"))?;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::data::Search;
 use super::draft::{Dataset, Draft, ImportedCheck};
 use super::target::Target;
 use crate::error::Result;
@@ -30,7 +31,7 @@ pub fn finish(mut draft: Draft, suite_file: &Path) -> Result<Imported> {
         check.label.id = [id.clone()].into_iter().chain(numbered).find(|id| ids.insert(id.clone())).unwrap_or_default();
     }
     drop_invalid_checks(&mut draft, suite_file)?;
-    let missing = used(&draft).filter(|dataset| !dataset.file.exists && draft.target.connection.is_none());
+    let missing = used(&draft).filter(|dataset| !dataset.file.exists() && draft.target.connection.is_none());
     Ok(Imported {
         suite: suite(&draft).write(suite_file).text().to_owned(),
         checks: draft.datasets.iter().map(|dataset| dataset.checks.len()).sum(),
@@ -105,10 +106,10 @@ fn texts_by_name<'a>(pairs: impl Iterator<Item = &'a (String, String)>) -> Yaml 
 
 fn dataset(dataset: &Dataset, vars: &[&str], target: &Target) -> NewDataset {
     let path = Yaml::Text(escape_variables(&dataset.file.path, &[]));
-    let path = match (dataset.file.exists, dataset.file.is_ambiguous) {
-        (true, _) => path,
-        (false, true) => path.commented("several folders have a file of this name: point this at the right one"),
-        (false, false) => path.commented("not found: point this at the table's file"),
+    let path = match dataset.file.search {
+        Search::Found => path,
+        Search::Ambiguous => path.commented("several files or folders have this name: point this at the right one"),
+        Search::Missing => path.commented("not found: point this at the table's file"),
     };
     let mut settings = match &target.connection {
         Some(connection) => vec![

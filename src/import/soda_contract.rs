@@ -5,7 +5,7 @@ use super::draft::Draft;
 use super::element::{Element, Settings};
 use super::grouped_query::GroupedQuery;
 use super::measure::{Measure, Scope, max_age, nested, statistic};
-use super::sql_text::{name, names};
+use super::sql_text::{TableName, name, names};
 use super::threshold::{Threshold, number};
 use super::validity::Validity;
 use crate::error::{Result, fail};
@@ -25,11 +25,18 @@ struct Contract<'a, 'b> {
     draft: &'b mut Draft,
 }
 
+/// From `source/database/schema/table`. A warehouse does not know the source's name.
+fn table_name(path: &str) -> TableName {
+    let parts: Vec<&str> = path.split('/').collect();
+    let schema = parts.get(1..parts.len() - 1).filter(|schema| !schema.is_empty());
+    TableName { schema: schema.map(|schema| schema.join(".").to_lowercase()), name: parts[parts.len() - 1].to_owned() }
+}
+
 pub fn read(root: Element, draft: &mut Draft) {
     let Some(path) = root.get("dataset").and_then(Element::text) else {
         return draft.leave_out(root, "the contract", "its `dataset` must name a table");
     };
-    let dataset = draft.table(path.rsplit('/').next().unwrap_or(path));
+    let dataset = draft.table_in(&table_name(path), &[]);
     let scope = Scope::whole(&dataset).and(root.get("filter").and_then(Element::text));
     if let Some(section) = root.get("reconciliation") {
         draft.leave_out(section, "reconciliation", "write it with rowcall's reconciliation rules");
@@ -127,7 +134,7 @@ impl<'a> Contract<'a, '_> {
                 Some(_) if !validity.is_empty() => fail!("valid_reference_data is read only on its own"),
                 Some(mut reference) => {
                     let table = reference.required("dataset")?.scalar()?;
-                    let target = Scope::whole(&self.draft.table(table.rsplit('/').next().unwrap_or(table)));
+                    let target = Scope::whole(&self.draft.table_in(&table_name(table), &[]));
                     Measure::orphans(
                         scope,
                         fields,

@@ -160,9 +160,10 @@ impl<'a> Linker<'a> {
             if all || is_read_whole || self.rows_of(&selection.scope.table.name) <= SMALL_DATASET {
                 keys = all_rows(rows, columns, self.progress)?.iter().map(|row| cells(&row.cells)).collect();
             } else if keys.is_empty() {
-                let sample = Sample { rows: FIRST_ROWS, columns: columns.to_vec() };
+                let sample = Sample::new(FIRST_ROWS, columns.to_vec());
                 let first = failure.evidence.backend.first_rows(&[(rows, &sample)], self.progress).remove(0)?;
-                keys = first.iter().map(|row| cells(&row.cells)).collect();
+                keys =
+                    first.iter().map(|row| columns.iter().map(|column| row.cell(*column).clone()).collect()).collect();
             }
         }
         let mut values = KeyValues { counts: HashMap::new(), is_complete: keys.len() as u64 >= rows.count() };

@@ -25,7 +25,7 @@ pub struct Context {
     /// Whether its query, its expression or a computed field that it tests reads the clock. The same row can then be
     /// worse tomorrow.
     pub tests_by_clock: bool,
-    /// Whether one of those reads a variable that holds a date.
+    /// Whether one of those reads a variable that holds a date, or a dataset's query sums up the rows of its date.
     pub tests_by_date: bool,
     /// The run's clock, in microseconds since 1970.
     pub now: i64,

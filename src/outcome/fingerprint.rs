@@ -19,14 +19,12 @@
 //! also holds the cells that a violating computed field is made from, which can be worse while it stays the same,
 //! and the row's [`super::Circumstances`].
 
-use std::borrow::Borrow;
-use std::collections::HashMap;
 use std::fmt::Write;
-use std::sync::Arc;
+use std::sync::OnceLock;
 
 use chrono::{DateTime, NaiveDateTime};
 
-use super::{Breach, Highlight, Row};
+use super::{Breach, Highlight, Place, Row};
 use crate::error::Result;
 use crate::plan::{Decimal, Expr, MICROS_PER_DAY, MICROS_PER_SECOND, Selection, Value};
 
@@ -73,23 +71,22 @@ pub fn lack_of_key(selection: &Selection) -> Result<Option<Expr>> {
     Ok((!lacks.is_empty()).then(|| Expr::all(lacks)))
 }
 
-pub fn lacks_key(selection: &Selection, row: &Row) -> bool {
-    let key = selection.key();
-    !key.is_empty() && key.iter().all(|column| row.cells[*column].is_null())
-}
-
 /// The positions of the cells that a [`RowHasher`] reads. `is_keyed` says that no row lacks its key.
 pub fn columns(selection: &Selection, highlight: &Highlight, is_keyed: bool) -> Vec<usize> {
     let mut columns = selection.key();
     if columns.is_empty() || !is_keyed {
         columns.extend(0..selection.exported_columns());
     }
-    columns.extend(highlight.columns());
-    columns.extend(highlight.marks.iter().flat_map(|mark| &mark.when).map(|(tested, _)| tested));
-    columns.extend(highlight.columns_behind(selection));
+    columns.extend(columns_besides_identity(selection, highlight));
     columns.sort_unstable();
     columns.dedup();
     columns
+}
+
+/// In no order, and some more than once.
+pub fn columns_besides_identity(selection: &Selection, highlight: &Highlight) -> Vec<usize> {
+    let tested = highlight.marks.iter().flat_map(|mark| &mark.when).map(|(tested, _)| *tested);
+    highlight.columns().into_iter().chain(tested).chain(highlight.columns_behind(selection)).collect()
 }
 
 pub fn to_text(fingerprint: u64) -> String {
@@ -125,20 +122,24 @@ pub struct RowHash {
 }
 
 /// Adds the digits that the file has to the spelling of each row whose key holds a fraction that was detected in text.
-/// Such a key is a code, as `1.10` is, though it is read as a number. `hashes` has one for each row.
-pub fn add_written_keys<R: Borrow<Row>>(selection: &Selection, rows: &[R], hashes: &mut [RowHash]) -> Result<()> {
+/// Such a key is a code, as `1.10` is, though it is read as a number. `cell_at` takes a position among `hashes` and a column.
+pub fn add_written_keys<'r>(
+    selection: &Selection,
+    cell_at: impl Fn(usize, usize) -> (&'r Value, Option<&'r Place>),
+    hashes: &mut [RowHash],
+) -> Result<()> {
     let table = &selection.scope.table;
     for (name, column) in Cells::new(selection, selection.key()).0.into_iter().filter(|_| selection.is_source_rows()) {
         let field = table.field(column);
         if field.number_style.is_none() {
             continue;
         }
-        let with_fraction = |(position, row): (usize, &R)| {
-            let row: &Row = row.borrow();
-            row.cells[column].unmasked().as_f64().filter(|number| number.fract() != 0.0)?;
-            Some((position, row.place.as_ref()?.index))
+        let with_fraction = |position: usize| {
+            let (cell, place) = cell_at(position, column);
+            cell.unmasked().as_f64().filter(|number| number.fract() != 0.0)?;
+            Some((position, place?.index))
         };
-        let (positions, indexes): (Vec<usize>, Vec<u64>) = rows.iter().enumerate().filter_map(with_fraction).unzip();
+        let (positions, indexes): (Vec<usize>, Vec<u64>) = (0..hashes.len()).filter_map(with_fraction).unzip();
         for (position, text) in positions.into_iter().zip(table.inspector.spellings_at(&field.name, &indexes)?) {
             let (mut written, hash) = (AsWritten::default(), &mut hashes[position]);
             if let Some(spelling) = hash.spelling {
@@ -200,13 +201,19 @@ impl AsWritten {
 
 /// Fingerprints many rows of one selection.
 pub struct RowHasher {
-    identifying: Identifying,
+    selection: Selection,
+    /// Made on first use, since rows may come with their identities.
+    identifying: OnceLock<Identifying>,
     violation: Violation,
 }
 
 impl RowHasher {
     pub fn new(check: &str, selection: &Selection, highlight: &Highlight) -> Self {
-        Self { identifying: Identifying::new(selection), violation: Violation::new(check, selection, highlight) }
+        Self {
+            selection: selection.clone(),
+            identifying: OnceLock::new(),
+            violation: Violation::new(check, selection, highlight),
+        }
     }
 
     pub fn number(&self, row: &Row) -> u64 {
@@ -214,31 +221,12 @@ impl RowHasher {
     }
 
     pub fn hash(&self, row: &Row) -> RowHash {
-        self.violation.of(row, self.identifying.identity(row))
+        self.violation.of(row, self.identifying.get_or_init(|| Identifying::new(&self.selection)).identity(row))
     }
-}
 
-/// The identities of the rows that a run has listed, by dataset and then by the row's index in its files.
-#[derive(Default)]
-pub struct Identities(HashMap<String, (Identifying, HashMap<u64, RowHash>)>);
-
-impl Identities {
-    /// What a [`RowHasher`] gives for these source rows, without hashing any row twice.
-    pub fn fingerprints(
-        &mut self,
-        check: &str,
-        selection: &Selection,
-        highlight: &Highlight,
-        rows: &[Arc<Row>],
-    ) -> Vec<RowHash> {
-        let of_table = self.0.entry(selection.scope.table.name.clone());
-        let (cells, known) = of_table.or_insert_with(|| (Identifying::new(selection), HashMap::new()));
-        let mut identity = |row: &Row| match &row.place {
-            Some(place) => *known.entry(place.index).or_insert_with(|| cells.identity(row)),
-            None => cells.identity(row),
-        };
-        let violation = Violation::new(check, selection, highlight);
-        rows.iter().map(|row| violation.of(row, identity(row))).collect()
+    /// For a row whose identity may be known already, and whose identifying cells are then not needed.
+    pub fn hash_known(&self, row: &Row, identity: Option<RowHash>) -> RowHash {
+        identity.map_or_else(|| self.hash(row), |identity| self.violation.of(row, identity))
     }
 }
 
@@ -257,19 +245,20 @@ impl Cells {
     }
 }
 
-struct Identifying {
+/// Gives rows their identities.
+pub struct Identifying {
     key: Cells,
     /// All but the computed fields.
     whole: Cells,
 }
 
 impl Identifying {
-    fn new(selection: &Selection) -> Self {
+    pub fn new(selection: &Selection) -> Self {
         let whole = Cells::new(selection, (0..selection.exported_columns()).collect());
         Self { key: Cells::new(selection, selection.key()), whole }
     }
 
-    fn identity(&self, row: &Row) -> RowHash {
+    pub fn identity(&self, row: &Row) -> RowHash {
         let mut written = AsWritten::default();
         let (mut bytes, mut spelling) = (Vec::with_capacity(256), String::new());
         put(&mut bytes, &["row"]);
@@ -417,6 +406,8 @@ fn spell_clock(micros: i64, buffer: &mut String) -> std::fmt::Result {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use super::*;
     use crate::plan::{Field, Origin, Rows, Scope, Table};
 

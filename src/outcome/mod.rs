@@ -11,6 +11,7 @@ mod highlight;
 mod page;
 pub mod pseudonym;
 mod reconciled;
+mod sampled;
 
 pub use anomaly::{Anomaly, Record, Triage, Wording};
 pub use breach::Breach;
@@ -21,3 +22,4 @@ pub use groups::{Group, GroupFailure, Limits, Point, Series, Signal};
 pub use highlight::{CellTest, Circumstances, Highlight, Mark};
 pub use page::{Place, Row};
 pub use reconciled::Reconciled;
+pub use sampled::SampledRow;

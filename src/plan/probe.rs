@@ -18,6 +18,20 @@ pub struct Sample {
     pub rows: usize,
     /// Positions among the selection's fields. The other cells may come back as NULL.
     pub columns: Vec<usize>,
+    /// Set where only these are needed besides the row's identity, which a back end may give in place of the rest.
+    pub shown: Option<Vec<usize>>,
+}
+
+impl Sample {
+    pub fn new(rows: usize, columns: Vec<usize>) -> Self {
+        Self { rows, columns, shown: None }
+    }
+
+    /// For rows that are identified by all of their first `width` columns. Its own columns must ascend.
+    pub fn with_whole_rows(self, width: usize) -> Self {
+        let columns = (0..width).chain(self.columns.iter().copied().filter(|column| *column >= width)).collect();
+        Self { rows: self.rows, columns, shown: Some(self.columns) }
+    }
 }
 
 impl Probe {

@@ -117,6 +117,11 @@ pub trait Inspect: Send + Sync {
         Ok(None)
     }
 
+    /// As [`Field::caveat`], for what only the values show.
+    fn caveat(&self, _field: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// The name and the dialect of the connection that holds the table.
     fn connection(&self) -> Option<(&str, Dialect)> {
         None

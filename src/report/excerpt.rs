@@ -63,7 +63,7 @@ pub fn of_failures(
             Ok(Some(evidence)) => {
                 let tested = evidence.highlight.marks.iter().flat_map(|mark| &mark.when).map(|(tested, _)| *tested);
                 let columns: BTreeSet<usize> = tested.chain(columns_to_show(&evidence, room)).collect();
-                let sample = Sample { rows: room.rows, columns: Vec::from_iter(columns) };
+                let sample = Sample::new(room.rows, Vec::from_iter(columns));
                 totals.insert(index, all.rows.count());
                 by_backend.entry(Arc::as_ptr(&evidence.backend).cast()).or_default().push((index, evidence, sample));
             }
@@ -74,6 +74,8 @@ pub fn of_failures(
     for checks in by_backend.into_values() {
         let wanted: Vec<_> = checks.iter().map(|(_, evidence, sample)| (&*evidence.rows, sample)).collect();
         for ((index, evidence, _), rows) in checks.iter().zip(checks[0].1.backend.first_rows(&wanted, progress)) {
+            let width = evidence.rows.selection().fields().len();
+            let rows = rows.map(|rows| Vec::from_iter(rows.iter().map(|row| row.to_row(width))));
             excerpts.insert(
                 *index,
                 rows.map(|rows| excerpt(evidence, &columns_to_show(evidence, room), &rows, totals[index], room)),
@@ -113,7 +115,7 @@ fn columns_to_show(evidence: &Evidence, room: Room) -> Vec<usize> {
     columns.into_iter().collect()
 }
 
-fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Arc<Row>], failed_rows: u64, room: Room) -> Excerpt {
+fn excerpt(evidence: &Evidence, columns: &[usize], page: &[Row], failed_rows: u64, room: Room) -> Excerpt {
     let fields = evidence.rows.selection().fields();
     let placed = page.iter().any(|row| row.place.is_some());
     let several_files = evidence.rows.count_by_file().len() > 1;

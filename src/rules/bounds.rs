@@ -163,6 +163,12 @@ impl Bounds {
         self.0.iter().filter_map(distance).reduce(f64::max)
     }
 
+    pub fn has_lower_limit(&self) -> bool {
+        self.0
+            .iter()
+            .any(|(side, _)| matches!(side, Comparison::Greater | Comparison::GreaterOrEqual | Comparison::Equal))
+    }
+
     /// The tightest on each side.
     pub fn limits(&self) -> Limits {
         let side = |kinds: [Comparison; 3]| {

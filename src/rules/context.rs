@@ -88,6 +88,7 @@ impl<'a> Context<'a> {
             .iter()
             .zip(&other.subjects)
             .try_for_each(|(own, theirs)| own.field.require_same_unit(&theirs.field))?;
+        self.caveats.borrow_mut().extend(other.subjects.iter().filter_map(|subject| subject.field.caveat.clone()));
         Ok(other)
     }
 
@@ -150,6 +151,8 @@ impl<'a> Context<'a> {
                 match field.ty {
                     Type::Nested | Type::Binary =>
                         "make it text in read.types, and take the value out in a computed field",
+                    // A CAST would give rowcall's own spelling, and not the file's.
+                    _ if fallback == Type::Text => "make it text in read.types",
                     _ => "set its type in read.types, or CAST it in a computed field",
                 }
             ),

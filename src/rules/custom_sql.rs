@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::bounds::metric_must_be;
+use super::bounds::{Bounds, metric_must_be};
 use super::metric::{FailedRows, Metric, Reading, Source, Unit};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail};
 use crate::learn::Kind;
 use crate::outcome::Dimension;
 use crate::outcome::Highlight;
-use crate::plan::{Rows, Type, Value};
+use crate::plan::{Body, Query, Rows, Type, Value};
 use crate::sql::bind;
 use crate::yaml::{Key, Shape};
 
@@ -26,7 +26,8 @@ pub static CUSTOM_SQL: Rule = Rule {
         metric_must_be(false, "Bounds on the value; for rows, by default `{equal: 0}`."),
     ],
     meaning: "A SQL query's rows, or its one number. With `returns: rows` the value is how many there are, and they \
-        are the failed rows. With `returns: number`, any result but one numeric cell is an error.",
+        are the failed rows. With `returns: number`, any result but one numeric cell is an error. \
+        So is a query without `returns` that always has one row, and so could not fail.",
     example: "query: SELECT * FROM orders WHERE total > (SELECT 10 * AVG(total) FROM orders)",
     read,
 };
@@ -38,10 +39,18 @@ fn read(params: &Params) -> Result<Planner> {
     if number && params.item.get("must_change").is_none() {
         params.item.require("must_be")?;
     }
+    let is_said = params.item.get("returns").is_some();
     let expectation = params.expectation(Unit::Number)?;
     Ok(Box::new(move |context| {
         let query = bind::query_beside(&sql.text, &context.scope.table, context.datasets, context.setting)?;
         let fields = query.fields.clone();
+        let passes_with_one = |bounds: &Bounds| bounds.excess(&Value::Integer(1), false).is_none();
+        if !is_said && always_has_one_row(&query) && expectation.bounds.as_ref().is_none_or(passes_with_one) {
+            fail!(
+                "the query always returns one row, and the bounds are on the number of rows, so it can't fail",
+                help = "add `returns: number` to bound its value"
+            );
+        }
         let rows = Rows::Query(Arc::new(query));
         if !number {
             let failed = FailedRows { rows: rows.clone(), highlight: Highlight::default(), only_on_failure: false };
@@ -65,6 +74,17 @@ fn read(params: &Params) -> Result<Planner> {
         let source = Source::Query { rows, wants_cell: true, read: only_cell };
         Ok(Plan::Metric(Metric::new("The query's value", source), expectation.clone()))
     }))
+}
+
+fn always_has_one_row(query: &Query) -> bool {
+    let Body::Select(select) = &query.body else { return false };
+    let is_one_group = select.group_by.as_ref().is_some_and(Vec::is_empty);
+    let is_bare = select.from.is_none() && select.filter.is_none();
+    (is_one_group || is_bare)
+        && select.having.is_none()
+        && select.qualify.is_none()
+        && query.limit != Some(0)
+        && query.offset == 0
 }
 
 fn only_cell(rows: u64, cell: Option<&Value>) -> Result<Reading> {

@@ -3,7 +3,7 @@
 use super::plan::{Cells, RowPlan, stated};
 use super::{Context, Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::Result;
-use crate::outcome::Dimension;
+use crate::outcome::{Dimension, Highlight};
 use crate::plan::{NullRows, PeerTest, Peers, Rows};
 use crate::yaml::{Key, Shape};
 
@@ -45,7 +45,9 @@ fn read(params: &Params) -> Result<Planner> {
         let fault = format!("do not have the commonest value for their '{}'", others.names().join(", "));
         let count = determinants.len();
         let plan = context.row_plan(Rows::UnlikePeers(Box::new(peers)), fault, move |cells| message(cells, count));
-        Ok(Plan::Rows(RowPlan { mentioned: others.highlight().columns(), ..plan }))
+        let mentioned = others.highlight().columns();
+        let highlight = Highlight { unmarked: mentioned.clone(), ..context.highlight() };
+        Ok(Plan::Rows(RowPlan { mentioned, highlight, ..plan }))
     }))
 }
 

@@ -46,8 +46,10 @@ fn read(params: &Params) -> Result<Planner> {
                 micros => Value::Float(micros as f64 / MICROS_PER_SECOND as f64),
             });
             let note = (ahead > 0).then(|| format!("left out {} more than a day ahead", counted(ahead, "value")));
+            let is_ahead = latest.as_micros().is_some_and(|latest| latest > now);
+            let doubt = is_ahead.then(|| "the latest value lies ahead of now, and counts as fresh".to_owned());
             let subject = (!age.is_null()).then(|| format!("{subject} ({latest})"));
-            Reading { subject, notes: Vec::from_iter(note), ..Reading::exact(age) }
+            Reading { subject, notes: note.into_iter().chain(doubt).collect(), ..Reading::exact(age) }
         });
         Ok(Plan::Metric(Metric { unit: Unit::Seconds, ..metric }, bounds.clone().into()))
     }))

@@ -182,7 +182,9 @@ fn difference(sides: Reconciled, limit: Decimal, percent: bool) -> Reading {
         None => Value::Float(if agree(a, b) { 0.0 } else { (a - b).abs() }),
     };
     let value = match difference.as_f64().unwrap_or(f64::NAN) {
-        size if size.is_nan() || (percent && a == 0.0 && size != 0.0) => Value::Null,
+        size if size.is_nan() || a.is_infinite() || b.is_infinite() || (percent && a == 0.0 && size != 0.0) => {
+            Value::Null
+        }
         size if percent => Value::Float(if size == 0.0 { 0.0 } else { 100.0 * size / a.abs() }),
         _ => difference,
     };

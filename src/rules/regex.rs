@@ -31,6 +31,11 @@ fn read(params: &Params) -> Result<Planner> {
     let (item, wanted) = params.either("pattern", "not_pattern")?;
     let (full_match, nulls_fail) = (params.flag("full_match")?, params.nulls_fail()?);
     let text = item.spelling().map_err(|_| item.expected("a pattern in single quotes"))?;
+    if text.contains('\u{8}') {
+        return Err(item
+            .invalid("in double quotes, YAML has made a backspace of the pattern's \\b")
+            .with_help("use single quotes"));
+    }
     let pattern = Pattern::new(&text, full_match, false).map_err(|error| item.invalid(error))?;
     Ok(Box::new(move |context| {
         let found = Expr::boolean(Node::Matches(Box::new(context.text()?), pattern.clone()));

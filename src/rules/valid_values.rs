@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::Context;
+use super::context::Subject;
 use super::params::NULLS;
 use super::plan::{Cells, RowPlan, stated};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail, invalid};
 use crate::outcome::Dimension;
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Expr, Node, Type, Value, Width, require_no_codes};
+use crate::plan::{Decimal, Expr, Node, Type, Value, Width, require_no_codes};
 use crate::yaml::{Item, Key, Shape};
 
 pub static VALID_VALUES: Rule = Rule {
@@ -69,6 +70,9 @@ fn read(params: &Params) -> Result<Planner> {
     }
     Ok(Box::new(move |context| {
         let (field, values) = typed_values(context, &listed)?;
+        if !allowed {
+            require_same_spellings(context, &listed)?;
+        }
         let spelled = |text: &String| if field.ty == Type::Text { format!("'{text}'") } else { text.clone() };
         let named = in_a_message(&Vec::from_iter(listed.iter().map(spelled)), "or");
         let typed = |(wrong, right): &(String, String)| {
@@ -90,6 +94,28 @@ fn read(params: &Params) -> Result<Planner> {
             });
         Ok(Plan::Rows(RowPlan { record, ..plan }))
     }))
+}
+
+/// Where a stray word has made text of numbers or booleans, `-999` would not find `-999.0`, nor `true` find `TRUE`.
+fn require_same_spellings(context: &Context, listed: &[String]) -> Result<()> {
+    let Subject { field, expr, .. } = &context.subjects[0];
+    let Some(issue) =
+        field.type_issue.as_ref().filter(|issue| issue.is_mismatch() && matches!(expr.node, Node::Column(_)))
+    else {
+        return Ok(());
+    };
+    let meaning = |text: &str| match text.to_lowercase().parse() {
+        Ok(flag) => Some(Value::Boolean(flag)),
+        Err(_) => Some(Value::Decimal(Decimal::parse(text)?.reduced())),
+    };
+    let (meant, mut is_missed) = (IndexSet::<Value>::from_iter(listed.iter().filter_map(|text| meaning(text))), false);
+    if !meant.is_empty() {
+        context.scope.table.inspector.each_spelling(&field.name, &mut |text| {
+            is_missed = meaning(text).is_some_and(|own| meant.contains(&own)) && listed.iter().all(|own| own != text);
+            !is_missed
+        })?;
+    }
+    if is_missed { Err(issue.error()) } else { Ok(()) }
 }
 
 /// The field and the listed values in one type.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::backends::Backends;
 use crate::backend::{Answer, Backend, SampledRows, mismatch};
+use crate::engine::map_on_all_cores;
 use crate::error::Result;
-use crate::outcome::fingerprint;
 use crate::plan::{AggregateTable, Probe, Sample};
 use crate::runtime::Progress;
 
@@ -14,15 +14,22 @@ use crate::runtime::Progress;
 pub struct Answers(HashMap<Probe, Result<Answer>>);
 
 impl Answers {
-    /// The probes are all about this dataset.
-    pub fn ask(&mut self, backends: &Backends, dataset: &str, mut probes: Vec<Probe>, progress: &Progress) {
-        probes.retain(|probe| !self.has(probe));
-        if probes.is_empty() {
-            return;
-        }
-        let mut answers = backends.measure(dataset, &probes, progress);
-        fill_samples(&mut answers, &*backends.home(dataset).backend, progress);
-        self.0.extend(probes.into_iter().zip(answers));
+    /// Each list of probes is about the dataset beside it. Several datasets are read side by side.
+    pub fn ask(&mut self, backends: &Backends, mut asked: Vec<(&str, Vec<Probe>)>, progress: &Progress) {
+        asked.iter_mut().for_each(|(_, probes)| probes.retain(|probe| !self.has(probe)));
+        asked.retain(|(_, probes)| !probes.is_empty());
+        let answer = |(dataset, probes): &(&str, Vec<Probe>)| {
+            let mut answers = backends.measure(dataset, probes, progress);
+            fill_samples(&mut answers, probes, &*backends.home(dataset).backend, progress);
+            answers
+        };
+        let answers = match &asked[..] {
+            [only] => vec![answer(only)],
+            _ => map_on_all_cores(&asked, progress, |each| Ok(answer(each))).unwrap_or_else(|error| {
+                asked.iter().map(|(_, probes)| vec![Err(error.clone()); probes.len()]).collect()
+            }),
+        };
+        self.0.extend(asked.into_iter().flat_map(|(_, probes)| probes).zip(answers.into_iter().flatten()));
     }
 
     pub fn has(&self, probe: &Probe) -> bool {
@@ -51,15 +58,17 @@ impl Answers {
 }
 
 /// A row that lacks its key goes by all of its values, which its sample was not asked for. One reading serves all.
-fn fill_samples(answers: &mut [Result<Answer>], backend: &dyn Backend, progress: &Progress) {
+fn fill_samples(answers: &mut [Result<Answer>], probes: &[Probe], backend: &dyn Backend, progress: &Progress) {
     let mut wanted = Vec::new();
     for (position, answer) in answers.iter_mut().enumerate() {
-        let Ok(Answer::Rows(SampledRows { rows, sample })) = answer else { continue };
-        if sample.iter().any(|row| fingerprint::lacks_key(rows.selection(), row)) {
-            let columns = Vec::from_iter(0..sample[0].cells.len());
-            wanted.push((position, rows.clone(), Sample { rows: sample.len(), columns }));
-            // The narrower rows go first, so that both are never in memory.
-            sample.clear();
+        let (Ok(Answer::Rows(SampledRows { rows, sample })), Probe::Rows(_, asked)) = (answer, &probes[position])
+        else {
+            continue;
+        };
+        let key = rows.selection().key();
+        if !key.is_empty() && sample.iter().any(|row| key.iter().all(|column| row.cell(*column).is_null())) {
+            let whole = Sample::new(sample.len(), asked.columns.clone());
+            wanted.push((position, rows.clone(), whole.with_whole_rows(rows.selection().exported_columns())));
         }
     }
     let sets: Vec<_> = wanted.iter().map(|(_, rows, sample)| (&**rows, sample)).collect();

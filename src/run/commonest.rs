@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 
 use crate::backend::{Backend, SampledRows};
 use crate::error::Result;
+use crate::outcome::SampledRow;
 use crate::plan::{Aggregation, Grouping, PeerTest, Probe, Rows, Value};
 use crate::rules::RowPlan;
 use crate::runtime::Progress;
@@ -21,11 +22,11 @@ pub fn of_peers(
         Rows::UnlikePeers(peers) if peers.test == PeerTest::Commonest && !failed.sample.is_empty() => peers,
         _ => return Ok(Vec::new()),
     };
-    let keys_of = |cells: &[Value]| -> Vec<Value> {
-        let key = |(position, key): (&usize, &crate::plan::Expr)| key.as_stored(cells[*position].clone());
+    let keys_of = |row: &SampledRow| -> Vec<Value> {
+        let key = |(position, key): (&usize, &crate::plan::Expr)| key.as_stored(row.cell(*position).clone());
         plan.mentioned.iter().zip(&peers.keys).map(key).collect()
     };
-    let wanted: IndexSet<Vec<Value>> = failed.sample.iter().map(|row| keys_of(&row.cells)).collect();
+    let wanted: IndexSet<Vec<Value>> = failed.sample.iter().map(|row| keys_of(row)).collect();
     let scope = failed.rows.selection().scope.narrowed(peers.is_complete());
     let fields = peers.keys.iter().map(|key| (String::new(), key.clone())).collect();
     let by_keys = Grouping { scope, fields, calendar: None, failed_rows: None };
@@ -47,5 +48,5 @@ pub fn of_peers(
             }
         }
     }
-    Ok(failed.sample.iter().map(|row| commonest.get(&keys_of(&row.cells))?.1.clone()).collect())
+    Ok(failed.sample.iter().map(|row| commonest.get(&keys_of(row))?.1.clone()).collect())
 }

@@ -1,9 +1,10 @@
 //! Opens each dataset once, when a check first needs it, and knows which back end holds it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::backends::Backends;
+use super::caveats::Tested;
 use super::contents::{self, Contents, Reader};
 use super::recent_files;
 use crate::engine::{self, Engine};
@@ -46,11 +47,9 @@ impl Opened {
         Some(source.parts().iter().map(|part| part.rows as u64).sum())
     }
 
-    /// The groups of its files that have no rows, where these fields are all partition keys or `_file`.
-    pub fn groups_of_empty_files(&self, fields: &[&str]) -> Result<Vec<Vec<Value>>> {
-        let Some(source) = &self.files else { return Ok(Vec::new()) };
-        let is_file = |name: &str| name == Table::FILE_COLUMN && self.table.position(name).is_err();
-        source.keys_of_empty_files(&Vec::from_iter(fields.iter().map(|name| (!is_file(name)).then_some(*name))))
+    /// Where its rows come straight from files.
+    pub fn files(&self) -> Option<&FileSource> {
+        self.files.as_deref()
     }
 }
 
@@ -127,6 +126,28 @@ impl<'a> Opener<'a> {
             warehouses: suite.connections.iter().map(|_| OnceLock::new()).collect(),
             unsent: None,
         }
+    }
+
+    /// Opens side by side the small files that the checks read, since each of those can use only one core.
+    pub fn open_small_files(&self) {
+        const SMALL_BYTES: u64 = 16 << 20;
+        let read: BTreeSet<usize> =
+            self.checks.iter().flat_map(|check| &self.suite.checks[*check].datasets_read).copied().collect();
+        let is_small = |dataset: &&Dataset| {
+            let Location::Files { path, .. } = &dataset.location else { return false };
+            self.suite.folder().join(path).metadata().is_ok_and(|file| file.is_file() && file.len() < SMALL_BYTES)
+        };
+        let small = Vec::from_iter(read.into_iter().map(|index| &self.suite.datasets[index]).filter(is_small));
+        if small.len() > 1 {
+            // Each dataset keeps its error for the checks that need it.
+            _ = engine::map_on_all_cores(&small, self.progress, |dataset| Ok(self.table(&dataset.name).is_ok()));
+        }
+    }
+
+    /// Whether it is in files, and has too few rows to be shared among cores.
+    pub fn is_one_part(&self, name: &str) -> bool {
+        self.readers()
+            .any(|(own, reader)| own == name && matches!(reader, Reader::Files(source) if source.parts().len() <= 1))
     }
 
     pub fn already_opened(&self, dataset: usize) -> Option<&Opened> {
@@ -213,7 +234,7 @@ impl<'a> Opener<'a> {
         let field = |(field, is_sensitive): (&Field, bool)| Field { is_sensitive, ..field.clone() };
         let fields: Vec<Field> = query.fields.iter().zip(query.sensitive_fields()).map(field).collect();
         masking::hide_fields(fields.iter().filter(|field| field.is_sensitive).map(|field| field.name.clone()));
-        let caveats = self.caveats(&names);
+        let caveats = Vec::from_iter(self.caveats(&names).into_iter().chain(Tested::of_query(&query, true).caveats()?));
         let table = bare(dataset, Origin::Query(Arc::new(query)), fields);
         Ok(Contents { table, reader, files: None, notes: caveats.clone(), caveats })
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::answers::Answers;
 use super::backends::{Backends, Home};
+use super::caveats::Expected;
 use super::circumstances;
 use super::groups::{self, Layout, Lines, Subject};
 use super::planned::Planned;
@@ -13,7 +14,7 @@ use crate::backend::{Answer, RowSet, SampledRows, mismatch};
 use crate::error::{Error, Result};
 use crate::history::History;
 use crate::learn::Kind;
-use crate::outcome::fingerprint::{self, Identities};
+use crate::outcome::fingerprint;
 use crate::outcome::{Anomaly, Breach, CheckOutcome, Highlight, Status};
 use crate::plan::{AggregateTable, Change, Diff, Probe, Rows, Sample, Totals, Value};
 use crate::rules::{Expectation, Metric, Plan, Reading, RowPlan, Source, Verdict};
@@ -129,14 +130,14 @@ impl Judge<'_> {
         &self.suite.checks[self.index]
     }
 
-    pub fn judge(&self, identities: &mut Identities) -> Result<Judged> {
+    pub fn judge(&self) -> Result<Judged> {
         let (check, planned) = (self.check(), self.planned);
         let evaluated = self.rows(&planned.probes.evaluated)?.map(|evaluated| evaluated.rows);
         let evaluated_rows = evaluated.as_ref().map(|rows| rows.count());
         let has_groups = check.division.divides() || matches!(planned.plan, Plan::Monitor(_));
         let mut found = match &planned.plan {
             Plan::Rows(plan @ RowPlan { rows: Rows::Differences { diff, .. }, .. }) => self.of_diff(plan, diff)?,
-            Plan::Rows(plan) if !has_groups => self.of_rows(plan, evaluated_rows.unwrap_or(0), identities)?,
+            Plan::Rows(plan) if !has_groups => self.of_rows(plan, evaluated_rows.unwrap_or(0))?,
             Plan::Metric(metric, expectation) if !has_groups => self.of_metric(metric, expectation, evaluated_rows)?,
             _ => self.of_groups()?,
         };
@@ -144,10 +145,8 @@ impl Judge<'_> {
         let target = planned.grouped.target_clock.is_some().then(|| self.extent(&planned.grouped.target_clock));
         let (target, judged_rows) = (target.transpose()?, found.evaluated_rows.unwrap_or(0));
         let of_times = groups::caveats(check, (&extent, target.as_ref()), judged_rows);
-        let empty = planned.probes.other_sizes.iter().filter(|size| self.answers.size(size) == Some(0));
-        let empty = empty.map(|size| {
-            format!("{}: the dataset is empty; give it `on_empty: pass` if that is in order", size.scope().table.name)
-        });
+        let is_missing = |(probe, _): &&Expected| self.answers.size(probe) == Some(0);
+        let empty = planned.expected.iter().filter(is_missing).map(|(_, caveat)| caveat.clone());
         let caveats = [planned.caveats.clone(), of_times, empty.collect(), found.caveats.clone()].concat();
         let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null(), &caveats);
         found.verdict.notes.extend(extent.notes);
@@ -193,7 +192,7 @@ impl Judge<'_> {
         Ok(Judged { run, pending: found.pending })
     }
 
-    fn of_rows(&self, plan: &RowPlan, evaluated_rows: u64, identities: &mut Identities) -> Result<Found> {
+    fn of_rows(&self, plan: &RowPlan, evaluated_rows: u64) -> Result<Found> {
         let (check, suffix) = (self.check(), self.suffix());
         let failed = self.rows(&self.planned.probes.failed)?.ok_or_else(mismatch)?;
         // The verdict stands without them.
@@ -206,7 +205,7 @@ impl Judge<'_> {
             Listing { check: &check.id, plan, highlight: &highlight, message_field, suffix: &suffix, commonest };
         Ok(Found {
             verdict: row_verdict(plan, check.tolerance, failed.rows.count(), evaluated_rows),
-            anomalies: listing.anomalies(&failed, identities)?,
+            anomalies: listing.anomalies(&failed)?,
             evaluated_rows: Some(evaluated_rows),
             rows: Some(failed.rows),
             highlight: Some(highlight),
@@ -275,7 +274,7 @@ impl Judge<'_> {
             grouped,
             tables.each_ref().map(Option::as_deref),
             &self.extent(&grouped.clock)?,
-            [past.groups(&tables), self.planned.empty_files.clone()].concat(),
+            [past.groups(&tables), self.planned.absent.of_empty_files.clone()].concat(),
             settings,
         )?;
         let lines = Lines::judge(&subject, &layout, &grouped.grouping, &past, check.learns, self.now);
@@ -301,7 +300,7 @@ impl Judge<'_> {
             pending: Some((Probe::Rows(selection, Sample::default()), highlight)),
             lines,
             caveats: Vec::from_iter(
-                self.table(&probes.unfiltered)?.and_then(|all| groups::filtered_out(&layout, &all)),
+                self.table(&self.planned.absent.unfiltered)?.and_then(|all| groups::filtered_out(&layout, &all)),
             ),
             is_unjudged: !has_judged,
             ..Found::default()
@@ -342,7 +341,7 @@ impl Judge<'_> {
             Source::Aggregates { read, .. } => Ok(read(&totals(&probes.own)?, &totals(&probes.target)?)),
             Source::Query { read, .. } => {
                 let result = self.rows(&probes.own)?.ok_or_else(mismatch)?;
-                read(result.rows.count(), result.sample.first().and_then(|row| row.cells.first()))
+                read(result.rows.count(), result.sample.first().map(|row| row.cell(0)))
             }
         }
     }

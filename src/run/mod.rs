@@ -4,6 +4,7 @@ mod answers;
 mod backends;
 mod bridge;
 mod browse;
+mod caveats;
 mod circumstances;
 mod commonest;
 mod contents;

@@ -1,18 +1,15 @@
 //! A check bound to its dataset, with the probes that it needs.
 
-use indexmap::IndexSet;
-
-use super::datasets::{Opener, WithFileColumns};
+use super::caveats::{self, Expected, Tested};
+use super::datasets::{Opened, Opener, WithFileColumns};
 use super::doubts;
-use super::groups::{Clock, Grouped, LatestTime};
+use super::groups::{AbsentGroups, Clock, Grouped, LatestTime};
 use crate::error::Result;
-use crate::learn::Kind;
-use crate::outcome::{Status, fingerprint};
-use crate::plan::{Aggregation, Expr, Field, Origin, Probe, Rows, Sample, Scope, Selection, Table, Value};
-use crate::rules::{Context, Metric, Plan, Reading, RowPlan, Source, Tolerance, Verdict};
-use crate::sql::bind::Datasets;
+use crate::outcome::fingerprint;
+use crate::plan::{Aggregation, Probe, Rows, Sample, Scope, Selection, Table};
+use crate::rules::{Context, Metric, Plan, RowPlan, Source, Tolerance};
 use crate::sql::bind::Doubt;
-use crate::suite::{Check, Dataset, Suite};
+use crate::suite::{Check, Suite};
 
 pub struct Planned {
     pub plan: Plan,
@@ -27,8 +24,9 @@ pub struct Planned {
     pub caveats: Vec<String>,
     /// Its SQL that the dialect would read otherwise.
     pub doubts: Vec<Doubt>,
-    /// For a count or a sum by file or partition, the groups of the files without rows.
-    pub empty_files: Vec<Vec<Value>>,
+    /// What must have rows, or else a pass is only a warning.
+    pub expected: Vec<Expected>,
+    pub absent: AbsentGroups,
 }
 
 /// A rule that reads no rows has none of these.
@@ -42,10 +40,6 @@ pub struct Probes {
     /// For the times that the whole dataset has.
     pub extent: Option<Probe>,
     pub target_extent: Option<Probe>,
-    /// For the groups that a count or a sum would have without its filter.
-    pub unfiltered: Option<Probe>,
-    /// For the size of each other dataset in files that would let the check pass by being empty.
-    pub other_sizes: Vec<Probe>,
 }
 
 impl Planned {
@@ -65,8 +59,8 @@ impl Planned {
             (clock, _) => clock,
         };
         let clock = clock.map(|mut clock| {
-            clock.keeps_odd_times =
-                check.division.every.is_none() && tested(&context, &plan).any(|expr| expr.shares_data(&clock.time));
+            clock.keeps_odd_times = check.division.every.is_none()
+                && Tested::own(&context, &plan).any(|expr| expr.shares_data(&clock.time));
             clock
         });
         let grouped = Grouped::new(suite, check, &plan, &context.scope, clock, latest)?;
@@ -100,46 +94,19 @@ impl Planned {
         probes.target = grouped.target.clone().map(Probe::Aggregate);
         probes.extent = grouped.clock.as_ref().map(|clock| clock.probe.clone());
         probes.target_extent = grouped.target_clock.as_ref().map(|clock| clock.probe.clone());
-        // Against an empty target, the other rules fail by themselves.
-        let counted = [&probes.failed, &probes.own].into_iter().flatten().flat_map(Probe::counted);
-        let others =
-            counted.filter(|rows| matches!(rows, Rows::Query(_) | Rows::Matched { .. })).flat_map(Rows::tables);
-        let must_have_rows = |other: &Dataset| {
-            other.name != dataset.name && ![other.on_empty, check.on_empty].contains(&Some(Status::Pass))
-        };
-        let others: IndexSet<&str> = others
-            .filter(|table| matches!(table.origin, Origin::Files { .. }))
-            .map(|table| table.name.as_str())
-            .collect();
-        let others =
-            suite.datasets.iter().filter(|other| others.contains(other.name.as_str()) && must_have_rows(other));
-        let size = |other: &Dataset| Ok(Probe::rows(Scope::whole(&opener.table(&other.name)?), Rows::All));
-        probes.other_sizes = others.map(size).collect::<Result<_>>()?;
-        let mut empty_files = Vec::new();
-        if fails_without_rows(&plan, check) && !grouped.grouping.fields.is_empty() {
-            let (grouping, table) = (&grouped.grouping, &context.scope.table);
-            // A filter on the groups' own fields leaves some out on purpose.
-            let picks_groups = |filter: &Expr| grouping.fields.iter().any(|(_, field)| field.shares_data(filter));
-            if context.scope.filter.as_ref().is_some_and(|filter| !picks_groups(filter)) {
-                let groups = grouping.fields.iter().map(|(_, field)| field.clone()).collect();
-                let all = Aggregation::new(Scope::whole(&grouping.scope.table));
-                probes.unfiltered = Some(Probe::Aggregate(Aggregation { groups, ..all }));
-            }
-            let sees_all_files = !table.filter.iter().chain(&context.scope.filter).any(picks_groups);
-            if let Some(opened) =
-                opener.already_opened(check.dataset).filter(|_| sees_all_files && !check.division.needs_time())
-            {
-                let names = Vec::from_iter(grouping.fields.iter().map(|(name, _)| name.as_str()));
-                empty_files = opened.groups_of_empty_files(&names)?;
-            }
-        }
-        let own_caveats = [context.caveats.take(), caveats_of_fields(&context, &plan)].concat();
+        let counted = Vec::from_iter([&probes.failed, &probes.own].into_iter().flatten().flat_map(Probe::counted));
+        let tested = Tested::of_check(&context, &plan, &grouped.grouping.fields, &counted);
+        let expected = [caveats::other_datasets(suite, check, table, &counted), tested.members()].concat();
+        let files = opener.already_opened(check.dataset).and_then(Opened::files);
+        let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), files)?;
+        let mut own_caveats = tested.caveats()?;
+        own_caveats.extend(context.caveats.take());
         let (caveats, doubts) = (Vec::new(), Vec::new());
-        let planned = Self { plan, probes, grouped, fields, message_field, notes, caveats, doubts, empty_files };
+        let planned = Self { plan, probes, grouped, fields, message_field, notes, caveats, doubts, expected, absent };
         let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.as_str());
         let read: Vec<&str> = others.chain([dataset.name.as_str()]).collect();
         let doubts = doubts::of_check(suite, check, &read, opener).into_iter().collect();
-        Ok(Self { caveats: [opener.caveats(&read), own_caveats].concat(), doubts, ..planned })
+        Ok(Self { caveats: opener.caveats(&read).into_iter().chain(own_caveats).collect(), doubts, ..planned })
     }
 
     /// What a reconciliation measures on each side.
@@ -148,46 +115,25 @@ impl Planned {
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {
-        let Probes { failed, own, target, evaluated, extent, target_extent, unfiltered, other_sizes } = &self.probes;
-        [failed, own, target, evaluated, extent, target_extent, unfiltered].into_iter().flatten().chain(other_sizes)
+        let Probes { failed, own, target, evaluated, extent, target_extent } = &self.probes;
+        let probes = [failed, own, target, evaluated, extent, target_extent, &self.absent.unfiltered];
+        probes.into_iter().flatten().chain(self.expected.iter().map(|(probe, _)| probe))
     }
-}
-
-/// The check's fields, its filter and its condition.
-fn tested<'a>(context: &'a Context, plan: &'a Plan) -> impl Iterator<Item = &'a Expr> {
-    let condition =
-        if let Plan::Rows(RowPlan { rows: Rows::Where(condition), .. }) = plan { Some(condition) } else { None };
-    context.subjects.iter().map(|subject| &subject.expr).chain(&context.scope.filter).chain(condition)
-}
-
-fn caveats_of_fields(context: &Context, plan: &Plan) -> Vec<String> {
-    let is_tested = |field: &&Field| tested(context, plan).any(|expr| expr.shares_data(&Expr::column(field)));
-    let doubtful = context.scope.table.fields.iter().filter(|field| field.caveat.is_some());
-    doubtful.filter(is_tested).filter_map(|field| field.caveat.clone()).collect()
-}
-
-/// Whether it is a count or a sum whose fixed bounds a group without rows would miss.
-fn fails_without_rows(plan: &Plan, check: &Check) -> bool {
-    let Plan::Metric(metric @ Metric { source: Source::Aggregates { target: None, .. }, .. }, expectation) = plan
-    else {
-        return false;
-    };
-    let excludes_zero = |bounds| Verdict::against(bounds, metric, &Reading::exact(Value::Integer(0))).excess.is_some();
-    matches!(metric.kind, Kind::Count | Kind::Sum)
-        && check.division.min_rows == 0
-        && expectation.bounds.as_ref().is_some_and(excludes_zero)
 }
 
 impl Probes {
     /// The first `listed` failed rows come with the cells that their Record anomalies need.
     fn of_rows(plan: &RowPlan, scope: &Scope, listed: usize, message_field: Option<usize>) -> Self {
         let selection = Selection::new(scope.clone(), plan.rows.clone());
-        let mut columns = fingerprint::columns(&selection, &plan.highlight, true);
-        columns.extend(plan.mentioned.iter().copied().chain(message_field));
+        let mut columns = fingerprint::columns_besides_identity(&selection, &plan.highlight);
+        columns.extend(plan.mentioned.iter().copied().chain(message_field).chain(selection.key()));
         columns.sort_unstable();
         columns.dedup();
+        let sample = Sample::new(listed, columns);
+        let sample =
+            if selection.key().is_empty() { sample.with_whole_rows(selection.exported_columns()) } else { sample };
         Self {
-            failed: Some(Probe::Rows(selection, Sample { rows: listed, columns })),
+            failed: Some(Probe::Rows(selection, sample)),
             evaluated: Some(Probe::rows(scope.clone(), Rows::All)),
             ..Self::default()
         }
@@ -198,7 +144,7 @@ impl Probes {
             Source::Columns(_) => return Self::default(),
             Source::Aggregates { .. } => None,
             Source::Query { rows, wants_cell, .. } => {
-                let sample = if *wants_cell { Sample { rows: 1, columns: vec![0] } } else { Sample::default() };
+                let sample = if *wants_cell { Sample::new(1, vec![0]) } else { Sample::default() };
                 Some(Probe::Rows(Selection::new(scope.clone(), rows.clone()), sample))
             }
         };

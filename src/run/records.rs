@@ -1,11 +1,9 @@
 //! A row rule's verdict, and its first failed rows as Record anomalies.
 
-use std::sync::Arc;
-
 use crate::backend::SampledRows;
 use crate::error::Result;
-use crate::outcome::fingerprint::{self, Identities, RowHash};
-use crate::outcome::{Anomaly, Highlight, Record, Row};
+use crate::outcome::fingerprint::{self, RowHash, RowHasher};
+use crate::outcome::{Anomaly, Highlight, Record, Row, SampledRow};
 use crate::plan::Value;
 use crate::rules::{RowPlan, Tolerance, Verdict};
 use crate::text::grouped;
@@ -23,12 +21,22 @@ pub struct Listing<'a> {
 }
 
 impl Listing<'_> {
-    pub fn anomalies(&self, failed: &SampledRows, identities: &mut Identities) -> Result<Vec<Anomaly>> {
+    pub fn anomalies(&self, failed: &SampledRows) -> Result<Vec<Anomaly>> {
         let (selection, highlight) = (failed.rows.selection(), self.highlight);
         let (table, columns) = (&selection.scope.table, highlight.columns());
-        let mut fingerprints = identities.fingerprints(self.check, selection, highlight, &failed.sample);
-        fingerprint::add_written_keys(selection, &failed.sample, &mut fingerprints)?;
-        let anomaly = |(index, (row, hash)): (usize, (&Arc<Row>, RowHash))| {
+        if failed.sample.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (hasher, sample) = (RowHasher::new(self.check, selection, highlight), &failed.sample);
+        let mut blank = Row { place: None, cells: vec![Value::Null; table.all_fields().count()] };
+        let hash = |own: &SampledRow| own.as_row(&mut blank, |row| hasher.hash_known(row, own.identity));
+        let mut hashes = Vec::from_iter(sample.iter().map(|own| &**own).map(hash));
+        fingerprint::add_written_keys(
+            selection,
+            |row, column| (sample[row].cell(column), sample[row].place.as_ref()),
+            &mut hashes,
+        )?;
+        let anomaly = |index: usize, row: &Row, hash: RowHash| {
             let cell = |position: &usize| (table.field(*position).name.as_str(), &row.cells[*position]);
             let marked = columns.iter().filter(|position| highlight.marks(**position, &row.cells));
             let mut cells: Vec<(&str, &Value)> = marked.map(cell).collect();
@@ -45,7 +53,11 @@ impl Listing<'_> {
             let message = own_message.unwrap_or_else(|| (self.plan.record)(&cells) + self.suffix);
             Anomaly { record: Some(record), ..Anomaly::new(message, fingerprint::to_text(hash.fingerprint)) }
         };
-        Ok(failed.sample.iter().zip(fingerprints).enumerate().map(anomaly).collect())
+        Ok(hashes
+            .into_iter()
+            .enumerate()
+            .map(|(index, hash)| sample[index].as_row(&mut blank, |row| anomaly(index, row, hash)))
+            .collect())
     }
 }
 

@@ -1,4 +1,4 @@
-//! The steps of a run, a dataset at a time.
+//! The steps of a run: plan each check, ask each dataset, and judge.
 
 use std::sync::{Arc, PoisonError};
 
@@ -12,10 +12,10 @@ use super::judge::{self, Judge, Judged};
 use super::masking::{self, MaskedBackends};
 use super::planned::Planned;
 use super::{CheckRun, Run};
+use crate::engine::cores;
 use crate::error::Result;
 use crate::history::{Contexts, History};
 use crate::outcome::DatasetOutcome;
-use crate::outcome::fingerprint::Identities;
 use crate::plan::{Probe, Rows, Scope};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
@@ -69,6 +69,21 @@ fn agenda(suite: &Suite, options: &Options, opener: &Opener, extent: &mut Latest
     Agenda { checks, probes }
 }
 
+/// The datasets with their probes, in order. Those that can't use all cores take their turn together.
+fn turns<'a>(probes: &'a IndexMap<String, IndexSet<Probe>>, opener: &Opener) -> Vec<Vec<(&'a str, Vec<Probe>)>> {
+    /// Few enough for the first results to come soon.
+    const MOST_PER_CORE: usize = 4;
+    let is_small = |asked: &IndexSet<Probe>| {
+        let tables: IndexSet<&str> = asked.iter().flat_map(Probe::tables).map(|table| table.name.as_str()).collect();
+        tables.into_iter().all(|table| opener.is_one_part(table))
+    };
+    let all = Vec::from_iter(probes.iter().map(|(dataset, asked)| (dataset.as_str(), asked, is_small(asked))));
+    let turns = all.chunk_by(|a, b| a.2 && b.2).flat_map(|small| small.chunks(MOST_PER_CORE * cores()));
+    turns
+        .map(|turn| turn.iter().map(|(dataset, asked, _)| (*dataset, Vec::from_iter(asked.iter().cloned()))).collect())
+        .collect()
+}
+
 /// `finished` hears of each check as soon as its datasets are done.
 pub fn run(suite: &Suite, options: &Options, progress: &Progress, finished: &mut dyn FnMut(&CheckRun)) -> Run {
     run_on(&Opener::new(suite, &options.checks, options.now, progress), suite, options, progress, finished)
@@ -82,8 +97,9 @@ pub(super) fn run_on(
     finished: &mut dyn FnMut(&CheckRun),
 ) -> Run {
     let mut answers = Answers::default();
+    opener.open_small_files();
     let Agenda { checks: mut waiting, probes } = agenda(suite, options, opener, &mut |clock| {
-        answers.ask(&opener.backends(), &clock.probe.scope().table.name, vec![clock.probe.clone()], progress);
+        answers.ask(&opener.backends(), vec![(&clock.probe.scope().table.name, vec![clock.probe.clone()])], progress);
         Ok(clock.extent(&*answers.table(&clock.probe)?))
     });
     let backends = opener.backends();
@@ -91,14 +107,11 @@ pub(super) fn run_on(
     let dataset_of = |index: usize| suite.datasets[suite.checks[index].dataset].name.as_str();
     let contexts = Contexts::new(suite, options.now);
     let (mut checks, mut masked) = (Vec::new(), MaskedBackends::default());
-    for next in [None].into_iter().chain(probes.iter().map(Some)) {
-        if let Some((dataset, asked)) = next {
-            answers.ask(&backends, dataset, asked.iter().cloned().collect(), progress);
-        }
+    for turn in [Vec::new()].into_iter().chain(turns(&probes, opener)) {
+        answers.ask(&backends, turn, progress);
         let is_ready = |(_, planned): &mut (usize, Result<Planned>)| {
             planned.iter().flat_map(Planned::probes).all(|probe| answers.has(probe))
         };
-        let mut identities = Identities::default();
         let judge = |(index, planned): (usize, Result<Planned>)| {
             let (home, is_empty) = (backends.home(dataset_of(index)), size(&answers, dataset_of(index)) == Some(0));
             let (answers, history, now) = (&answers, &*options.history, options.now);
@@ -116,7 +129,7 @@ pub(super) fn run_on(
                         is_empty,
                         progress,
                     };
-                    let mut judged = judge.judge(&mut identities)?;
+                    let mut judged = judge.judge()?;
                     masking::mask_findings(&mut judged.run.outcome, &planned, answers, &judge.suffix());
                     judged.run.sides = planned.reconciled().map(|sides| {
                         ReconciledSides::new(
@@ -135,7 +148,7 @@ pub(super) fn run_on(
         for Judged { run, pending: wanted } in &judged {
             pending.entry(dataset_of(run.index)).or_default().extend(wanted.iter().map(|(probe, _)| probe.clone()));
         }
-        pending.into_iter().for_each(|(dataset, asked)| answers.ask(&backends, dataset, asked, progress));
+        pending.into_iter().for_each(|asked| answers.ask(&backends, vec![asked], progress));
         for judged in judged {
             let mut check = judged.with_rows(&answers, &backends, progress);
             masked.mask_rows(&mut check);

@@ -8,7 +8,7 @@ use super::{CheckRun, Run};
 use crate::backend::{Backend, RowSet, mismatch};
 use crate::error::{Result, fail};
 use crate::outcome::Status;
-use crate::plan::{Probe, Rows, Sample, Scope, Selection, Split};
+use crate::plan::{Probe, Rows, Sample, Scope, Selection, Split, Table};
 use crate::rules::Family;
 use crate::runtime::Progress;
 use crate::sql::bind::Datasets;
@@ -56,7 +56,12 @@ pub fn split(
                 // Its evidence has only the groups that fail, and not those in which the rows are tolerated.
                 Some(grouping) => {
                     let rows = grouping.failed_rows.clone().ok_or_else(mismatch)?;
-                    select(Selection::new(grouping.scope.clone(), rows).within_groups(&grouping.keys()))?
+                    // Rows without a usable time are in no period, but they break the rule all the same.
+                    let mut scope = grouping.scope.clone();
+                    if suite.checks[check.index].division.recent.is_none() {
+                        scope.table = Arc::new(Table { filter: table.filter.clone(), ..Table::clone(&scope.table) });
+                    }
+                    select(Selection::new(scope, rows).within_groups(&grouping.keys()))?
                 }
                 None => check.evidence()?.rows.clone(),
             };

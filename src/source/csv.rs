@@ -214,7 +214,7 @@ fn finish(
         style,
         quotes_everything,
         caveats,
-        error_cells: Default::default(),
+        doubtful_cells: Default::default(),
     };
     table.note_total(notes)?;
     Ok(table)

@@ -3,9 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use polars::prelude::{self as pl, DataFrame, IntoColumn, Series};
+use polars_arrow::bitmap::Bitmap;
 
 use super::column::ColumnReading;
-use super::columnar::Members;
+use super::columnar::{ColumnarTable, Members};
 use super::duckdb::{self, ReadCall};
 use super::file::{Content, OpenFile};
 use super::names::listed;
@@ -20,6 +21,8 @@ use crate::plan::{Field, Original, ReadOptions, Step, Type, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::sql::print::duckdb::{constant, identifier, literal, type_name};
+
+type PartitionValues = Vec<(Field, Value)>;
 
 pub struct FileSource {
     /// The files' columns, then the partitions' keys.
@@ -74,17 +77,15 @@ impl Source for FileSource {
     }
 
     fn read_coded(&self, part: usize, column: usize) -> Option<Coded> {
-        let index = self.parts[part].file;
-        // A server is asked for all the columns of a part at once.
-        let file =
-            Some(&self.opened[index]).filter(|file| !file.is_remote && self.partition_values[column].is_none())?;
-        let (Content::Columnar(table), ColumnReading::Stored(field)) = (&file.content, self.columns.get(column)?)
-        else {
-            return None;
-        };
-        let own = (part - self.first_parts[index], file.columns[column]?);
+        let (table, own, field) = self.stored_locally(part, column)?;
         let coded = contain_panic(|| Ok(table.read_coded(own, field))).ok()??;
         Some(Coded { entries: coded.entries.with_name(self.fields[column].name.as_str().into()), ..coded })
+    }
+
+    fn read_validity(&self, part: usize, column: usize) -> Option<Bitmap> {
+        let (table, own, field) = self.stored_locally(part, column)?;
+        let has_stand_ins = !self.spellings.stored_nulls(field).is_empty();
+        contain_panic(|| Ok(table.read_validity(own).filter(|_| !has_stand_ins))).ok()?
     }
 
     fn read_as_written(&self, part: usize, field: usize, rows: Option<&[u32]>) -> Result<Series> {
@@ -150,6 +151,10 @@ impl Source for FileSource {
         (!lacking.is_empty()).then(|| listed(&lacking))
     }
 
+    fn caveat(&self, field: usize, progress: &Progress) -> Result<Option<String>> {
+        self.overridden_values(field, progress)
+    }
+
     fn cut_columns(&self) -> Vec<&str> {
         self.cut.iter().map(|(field, _)| self.fields[*field].name.as_str()).collect()
     }
@@ -194,23 +199,32 @@ impl FileSource {
         typing::detected_options(self.columns.iter().filter_map(ColumnReading::parsed))
     }
 
-    /// For each file without rows, its values of these fields, if all are partition keys. `None` stands for its name.
-    pub fn keys_of_empty_files(&self, keys: &[Option<&str>]) -> Result<Vec<Vec<Value>>> {
-        let key_at = |name: &str| {
-            (0..self.fields.len()).find(|at| self.fields[*at].name == name && self.partition_values[*at].is_some())
-        };
-        let positions = keys.iter().map(|name| name.map_or(Some(None), |name| key_at(name).map(Some)));
-        let Some(positions) = positions.collect::<Option<Vec<Option<usize>>>>() else { return Ok(Vec::new()) };
+    /// Each file without rows, and its values of the partition keys.
+    pub fn empty_files(&self) -> Result<Vec<(Arc<str>, PartitionValues)>> {
+        let keys = || self.fields.iter().enumerate().filter(|(at, _)| self.partition_values[*at].is_some());
         let is_empty = |file: &usize| self.parts.get(self.first_parts[*file]).is_none_or(|part| part.file != *file);
-        let values = |file: usize| {
-            let name = || Ok(Value::Text(self.file_names[file].to_string()));
-            positions.iter().map(|key| key.map_or_else(name, |key| self.partition_value(key, file))).collect()
+        let describe = |file: usize| {
+            let cells = keys().map(|(at, key)| Ok((key.clone(), self.partition_value(at, file)?)));
+            Ok((self.file_names[file].clone(), cells.collect::<Result<_>>()?))
         };
-        (0..self.opened.len()).filter(is_empty).map(values).collect()
+        (0..self.opened.len()).filter(is_empty).map(describe).collect()
+    }
+
+    /// For a column that a local file holds in its field's type: the file, and its own part and column. A server is
+    /// better asked for all the columns of a part at once.
+    fn stored_locally(&self, part: usize, column: usize) -> Option<(&ColumnarTable, (usize, usize), &Field)> {
+        let index = self.parts[part].file;
+        let file =
+            Some(&self.opened[index]).filter(|file| !file.is_remote && self.partition_values[column].is_none())?;
+        let (Content::Columnar(table), ColumnReading::Stored(field)) = (&file.content, self.columns.get(column)?)
+        else {
+            return None;
+        };
+        Some((table, (part - self.first_parts[index], file.columns[column]?), field))
     }
 
     /// NULL for a field that is no partition's key.
-    fn partition_value(&self, field: usize, file: usize) -> Result<Value> {
+    pub(super) fn partition_value(&self, field: usize, file: usize) -> Result<Value> {
         let Some(values) = &self.partition_values[field] else { return Ok(Value::Null) };
         Ok(to_values(&values.slice(file as i64, 1).into_column(), self.fields[field].ty)?.pop().unwrap_or_default())
     }

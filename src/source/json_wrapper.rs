@@ -67,11 +67,11 @@ impl Wrapper {
             return context.progress.check().map(|()| None);
         }
         let is_usual = |list: &List| list.keys.last().is_some_and(|key| USUAL_KEYS.contains(&&*key.to_lowercase()));
-        let has_objects = lists.iter().any(|list| list.first == b'{');
-        // An empty answer has no rows. Taken for one row, it would pass a check on their number.
-        let is_empty_answer =
-            |list: &List| is_usual(list) || is_alone && list.keys.last().is_some_and(|key| key == "items");
-        lists.retain(|list| if has_objects { list.first == b'{' } else { list.first == b']' && is_empty_answer(list) });
+        let is_answer = |list: &List| is_usual(list) || is_alone && list.keys.last().is_some_and(|key| key == "items");
+        // An empty answer has no rows. Taken for one row, or for its links or errors, it would pass a check on their number.
+        let has_answer = |first: u8| lists.iter().any(|list| list.first == first && is_answer(list));
+        let is_empty = has_answer(b']') && !has_answer(b'{');
+        lists.retain(|list| if is_empty { list.first == b']' && is_answer(list) } else { list.first == b'{' });
         Ok(match &lists[..] {
             [list] if is_alone || is_usual(list) => {
                 Some(Self { keys: list.keys.clone(), lists: vec![list.bytes.clone()], is_array: false })

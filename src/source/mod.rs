@@ -30,6 +30,7 @@ mod nested;
 mod open;
 mod opening;
 mod original;
+mod overridden;
 mod partition;
 mod read_ahead;
 mod remote;

@@ -116,14 +116,16 @@ fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> 
             let (Content::Delimited(table), Some(Some(own))) = (&file.content, file.columns.get(position)) else {
                 return None;
             };
-            let (row, error) = table.error_cells.get(own)?;
-            Some(format!(
-                "'{}' has the spreadsheet's error {error}, first in row {row} of {name}, which was taken for a value; \
-                 list it in read.null_values",
-                field.name
-            ))
+            let (row, doubt) = table.doubtful_cells.get(own)?;
+            Some(format!("in row {row} of {name}, '{}' has {doubt}", field.name))
         };
-        field.caveat = source.opened.iter().zip(&source.file_names).find_map(errors);
+        field.caveat = source.opened.iter().zip(&source.file_names).find_map(errors).or(field.caveat.take());
+        if let Some(files) = field.missing_from.as_ref().filter(|_| position >= source.columns.len()) {
+            field.caveat = Some(format!(
+                "'{}' is NULL in {files}, whose path has no such folder; move or leave out those files",
+                field.name
+            ));
+        }
     }
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
     for (values, of_all) in source.partition_values[source.columns.len()..].iter_mut().zip(&partitions.columns) {

@@ -15,10 +15,14 @@ pub fn caveats(files: &[OpenFile], names: &[Arc<str>]) -> Vec<String> {
 
 /// As where one part of an export has no header.
 fn unrelated_files(files: &[OpenFile], names: &[Arc<str>]) -> Option<String> {
-    let mut with_rows = files.iter().zip(names).filter(|(file, _)| file.part_rows().iter().any(|rows| *rows > 0));
-    let (first, first_name) = with_rows.next()?;
-    let is_related = |file: &OpenFile| file.columns.iter().zip(&first.columns).any(|(a, b)| a.and(*b).is_some());
-    let unrelated: Vec<_> = with_rows.filter(|(file, _)| !is_related(file)).map(|(_, name)| name).collect();
+    let has_rows = |(file, _): &(&OpenFile, &Arc<str>)| file.part_rows().iter().any(|rows| *rows > 0);
+    let (first, first_name) = files.iter().zip(names).find(has_rows)?;
+    // A file's only line may be an error or a row, and no header.
+    let is_related = |file: &OpenFile| {
+        file.names().is_empty() || file.columns.iter().zip(&first.columns).any(|(a, b)| a.and(*b).is_some())
+    };
+    let others = files.iter().zip(names).filter(|(_, name)| *name != first_name);
+    let unrelated: Vec<_> = others.filter(|(file, _)| !is_related(file)).map(|(_, name)| name).collect();
     (!unrelated.is_empty()).then(|| {
         format!("{}: no column in common with {first_name}; see to the header, or narrow the path", listed(&unrelated))
     })

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use polars::prelude::{Column, DataFrame, IdxCa, Series};
+use polars_arrow::bitmap::Bitmap;
 
 use super::shape::Shape;
 use crate::error::Result;
@@ -57,6 +58,11 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// Which rows have a value, where that is quicker to learn than the values. Any fault is left for [`Source::read`].
+    fn read_validity(&self, _part: usize, _column: usize) -> Option<Bitmap> {
+        None
+    }
+
     /// The text of a field that has a [`Field::number_style`], in all rows of a part or in these.
     fn read_as_written(&self, part: usize, field: usize, rows: Option<&[u32]>) -> Result<Series>;
 
@@ -90,6 +96,11 @@ pub trait Source: Send + Sync {
     /// The files whose own type for a nested field lacks this member, listed for a message.
     fn files_without(&self, _field: usize, _keys: &[String]) -> Option<String> {
         None
+    }
+
+    /// Why a check on this field can at best warn, where it takes a reading of the files to tell.
+    fn caveat(&self, _field: usize, _progress: &Progress) -> Result<Option<String>> {
+        Ok(None)
     }
 
     fn file_name(&self, part: usize) -> &Arc<str> {

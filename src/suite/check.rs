@@ -93,7 +93,7 @@ impl Check {
             _ => {}
         }
         let written_for = item.read("written_for", connection::dialect)?.or(written_for);
-        ["allowed", "disallowed", "values"]
+        ["allowed", "disallowed", "values", "corrections"]
             .into_iter()
             .flat_map(|key| item.get(key))
             .try_for_each(|list| variables.refuse_in(&list))?;

@@ -107,6 +107,20 @@ impl Suite {
         if let Some((unknown, _)) = overrides.paths.iter().find(|(name, _)| !names.contains(&name.as_str())) {
             fail!("--path names no dataset '{unknown}'", help = "{}", suggestion(unknown, names));
         }
+        for (name, path) in &overrides.paths {
+            if path.trim().is_empty() {
+                fail!(
+                    "--path gives '{name}' an empty path",
+                    help = "see whether a shell variable is unset; the current folder is `.`"
+                );
+            }
+            if overrides.paths.iter().any(|other| other.0 == *name && other.1 != *path) {
+                fail!(
+                    "--path gives '{name}' two paths, and only one would be checked",
+                    help = "give a glob or a folder"
+                );
+            }
+        }
 
         let (mut datasets, mut checks) = (Vec::new(), Vec::new());
         for (index, item) in items.iter().enumerate() {
@@ -115,7 +129,7 @@ impl Suite {
                     .invalid(format_args!("SQL can't tell the dataset '{}' from '{twin}'", item.name))
                     .with_help("rename one"));
             }
-            let path = overrides.paths.iter().rev().find(|(name, _)| name == item.name).map(|(_, path)| path.as_str());
+            let path = overrides.paths.iter().find(|(name, _)| name == item.name).map(|(_, path)| path.as_str());
             let written_for = item.get("written_for").or(files.inherited(places[index], "written_for"));
             variables.written_for.set(written_for.as_ref().map(connection::dialect).transpose()?);
             let mut dataset = Dataset::read(*item, &variables, &connections, path)?;

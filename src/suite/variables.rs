@@ -63,8 +63,9 @@ impl Variables {
 
     /// A listed value is never replaced, so one that names a variable would match nothing.
     pub fn refuse_in(&self, list: &Item) -> Result<()> {
-        let names = |value: &String| self.defaults.iter().any(|(name, _)| value.contains(&format!("${{{name}}}")));
-        match list.spellings().unwrap_or_default().into_iter().find(names) {
+        let names = |value: &String| self.values.keys().any(|name| value.contains(&format!("${{{name}}}")));
+        let keys = list.entries().unwrap_or_default().into_iter().map(|entry| entry.name.to_owned());
+        match list.spellings().unwrap_or_default().into_iter().chain(keys).find(names) {
             Some(value) => Err(list
                 .invalid(format_args!("'{value}' names a variable, which a list of values does not take"))
                 .with_help("write the check as an `expression`")),

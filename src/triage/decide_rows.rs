@@ -62,7 +62,7 @@ impl Store {
                 None => fail!("some of these rows belong to no anomaly", help = "run the check again"),
             }
         }
-        let (mut failure, mut namings) = (Failure::new(check), Vec::new());
+        let (mut failure, mut namings, mut noted) = (Failure::new(check), Vec::new(), Vec::new());
         for (shape, keys) in by_shape {
             let has_unlisted = keys.iter().any(|key| key.listed.is_none());
             let is_joining = review.named.get(&shape).is_some_and(|(status, _)| Some(*status) == change.status);
@@ -71,13 +71,16 @@ impl Store {
             }
             match change.status {
                 Some(status) => namings.extend(self.naming(&mut failure, (shape, &keys), status, &review, progress)?),
-                None => drop(positions.insert(shape)),
+                None => noted.push((shape, with_earlier_note(change, review.marks[shape].note.as_deref()))),
             }
         }
         let positions = Vec::from_iter(positions);
         self.read_for_decision(&mut failure, &positions, change, progress)?;
         let undo = self.database.write(|connection| {
             let mut undo = self.write_decisions(connection, &failure, &positions, change, now)?;
+            for (shape, change) in &noted {
+                undo.anomalies.extend(self.write_decisions(connection, &failure, &[*shape], change, now)?.anomalies);
+            }
             for Naming { anomaly, extent, rows, status, is_complete } in namings {
                 stored::save_set(connection, &rows)?;
                 let anomaly = &check.outcome.anomalies[anomaly];
@@ -181,4 +184,14 @@ impl Store {
             Extent { set: Some(rows.digest()), ..Extent::of_shape_with(anomaly, failure, Some(all)).sealed(outcome) };
         Ok(Some(Naming { anomaly: shape, extent, rows, status, is_complete }))
     }
+}
+
+/// The rows of a Shape anomaly share one note, so a note on some of them must not replace that on the others.
+fn with_earlier_note(change: &Change, earlier: Option<&str>) -> Change {
+    let joined = |note: &str| match earlier {
+        Some(earlier) if note.is_empty() || earlier.split("; ").any(|own| own == note) => earlier.to_owned(),
+        Some(earlier) => format!("{earlier}; {note}"),
+        None => note.to_owned(),
+    };
+    Change { status: change.status, note: change.note.as_deref().map(str::trim).map(joined) }
 }

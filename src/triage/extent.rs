@@ -37,7 +37,8 @@ pub struct Details {
     /// The failed rows and the evaluated rows, of the check or the group.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed_of: Option<(u64, u64)>,
-    /// By the fingerprint of a breach, how far the worst value lies outside its bound, or how strong a signal is.
+    /// By the fingerprint of a breach, how far the worst value lies outside its bound, how strong a signal is, or where
+    /// a metric's value lies.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distances: Option<BTreeMap<String, Distance>>,
     /// How far apart the sides of a reconciliation are: as a number, and as a share of the greater side.
@@ -180,7 +181,10 @@ impl Extent {
             details: Details {
                 group: Some(fingerprint::of_group(&outcome.id, group.period.as_slice(), &group.group)),
                 failed_of: Some((group.failed_rows.unwrap_or(0), group.rows)),
-                distances: distances.as_deref().map(furthest_by_breach),
+                distances: distances
+                    .as_deref()
+                    .map(furthest_by_breach)
+                    .or_else(|| placed(outcome, &group.value, &group.breaches)),
                 difference: group.reconciled.as_ref().and_then(difference),
                 ..Details::of_occasion(outcome).for_one_day_if(holds_for_one_day, &outcome.context)
             },
@@ -190,7 +194,11 @@ impl Extent {
     /// Of the Shape anomaly that stands for the whole check.
     fn of_check(failure: &Failure, rows: Option<&RowsRead>) -> Self {
         let (outcome, context) = (failure.outcome(), &failure.outcome().context);
-        let distances = outcome.distances.as_deref().map(furthest_by_breach);
+        let distances = outcome
+            .distances
+            .as_deref()
+            .map(furthest_by_breach)
+            .or_else(|| placed(outcome, &outcome.value, &outcome.breaches));
         let names_rows = rows.is_some_and(|rows| !rows.fingerprints.as_slice().is_empty());
         // What a query returns, or a value that is counted, can look the same for other rows on another day.
         let is_identified = names_rows && (failure.is_unmeasurable() || fails_source_rows(failure));
@@ -336,6 +344,21 @@ fn faulty_columns(breaches: &[Breach]) -> Option<BTreeSet<String>> {
     };
     let columns: BTreeSet<String> = breaches.iter().filter_map(hash).collect();
     (!columns.is_empty()).then_some(columns)
+}
+
+/// A metric's own value, signed so that greater is worse. Its distance from the bound would hide a worse value once the
+/// bound is loosened, or where any change from 0 is infinite.
+fn placed(outcome: &CheckOutcome, value: &Value, breaches: &[Breach]) -> Option<BTreeMap<String, Distance>> {
+    let is_plain = !outcome.has_sensitive_measures && !outcome.rule.ends_with("reconciliation");
+    let number =
+        value.as_f64().or_else(|| Some(value.as_micros()? as f64)).filter(|number| is_plain && number.is_finite())?;
+    let (side, distance) = match breaches {
+        [Breach::Low] => ("low", -number),
+        [Breach::High] => ("high", number),
+        _ => return None,
+    };
+    let name = fingerprint::of_words(&["value", side, outcome.rule, &outcome.fields.join(",").to_lowercase()]);
+    Some(BTreeMap::from([(name, Distance(distance))]))
 }
 
 fn furthest_by_breach(distances: &[(Breach, f64)]) -> BTreeMap<String, Distance> {

@@ -263,7 +263,11 @@ impl<'a> RowHashing<'a> {
 
     pub fn hashes(&self, rows: &[Row]) -> Result<Vec<RowHash>> {
         let mut hashes: Vec<RowHash> = rows.iter().map(|row| self.hasher.hash(row)).collect();
-        fingerprint::add_written_keys(self.evidence.rows.selection(), rows, &mut hashes)?;
+        fingerprint::add_written_keys(
+            self.evidence.rows.selection(),
+            |row, column| (&rows[row].cells[column], rows[row].place.as_ref()),
+            &mut hashes,
+        )?;
         Ok(hashes)
     }
 

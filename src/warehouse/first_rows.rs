@@ -10,7 +10,7 @@ use super::pruning;
 use super::rows::{RemoteRows, cell_exprs, ordered_by};
 use crate::backend::{Answer, RowSet, SampledRows};
 use crate::error::Result;
-use crate::outcome::Row;
+use crate::outcome::SampledRow;
 use crate::plan::{Expr, Probe, Rows, Sample, Scope, Selection, Type, Value};
 use crate::runtime::Progress;
 use crate::sql::print::{Style, remote};
@@ -110,7 +110,7 @@ pub fn fill(warehouse: &Warehouse, probes: &[Probe], answers: &mut [Result<Answe
 }
 
 /// `None` where each check had better ask for itself, so that an error reaches only the one at fault.
-fn shared(warehouse: &Warehouse, batch: &[Wanted], progress: &Progress) -> Option<Vec<Result<Vec<Arc<Row>>>>> {
+fn shared(warehouse: &Warehouse, batch: &[Wanted], progress: &Progress) -> Option<Vec<Result<Vec<Arc<SampledRow>>>>> {
     let (sql, columns) = shared_statement(batch, warehouse.style);
     let cells = cell_exprs(batch[0].selection, &columns);
     let types: Vec<Type> = cells.iter().map(|cell| cell.ty).chain(batch.iter().map(|_| Type::Integer)).collect();
@@ -119,13 +119,11 @@ fn shared(warehouse: &Warehouse, batch: &[Wanted], progress: &Progress) -> Optio
         Err(failure) if failure.is_refusal => return None,
         Err(failure) => return Some(vec![Err(failure.error); batch.len()]),
     };
-    let width = batch[0].selection.fields().len();
-    let mut samples: Vec<Vec<Option<Arc<Row>>>> =
+    let mut samples: Vec<Vec<Option<Arc<SampledRow>>>> =
         batch.iter().map(|wanted| vec![None; wanted.count.min(wanted.sample.rows as u64) as usize]).collect();
     for values in found {
-        let mut cells = vec![Value::Null; width];
-        columns.iter().zip(&values).for_each(|(column, value)| cells[*column] = value.clone());
-        let row = Arc::new(Row { place: None, cells });
+        let cells = columns.iter().copied().zip(values.iter().cloned()).collect();
+        let row = Arc::new(SampledRow { cells, ..SampledRow::default() });
         for (sample, place) in samples.iter_mut().zip(&values[columns.len()..]) {
             if let Value::Integer(place @ 1..) = place
                 && let Some(slot) = sample.get_mut(*place as usize - 1)
@@ -143,11 +141,10 @@ pub fn of_sets(
     warehouse: &Warehouse,
     wanted: &[(&dyn RowSet, &Sample)],
     progress: &Progress,
-) -> Vec<Result<Vec<Arc<Row>>>> {
+) -> Vec<Result<Vec<Arc<SampledRow>>>> {
     // The differences between two places are held here, not there.
     if !wanted.iter().all(|(rows, _)| (*rows as &dyn std::any::Any).is::<RemoteRows>()) {
-        let first = |(rows, sample): &(&dyn RowSet, &Sample)| rows.page(0..sample.rows as u64, progress);
-        return wanted.iter().map(|each| Ok(first(each)?.into_iter().map(Arc::new).collect())).collect();
+        return wanted.iter().map(|(rows, sample)| rows.first_page(sample, progress)).collect();
     }
     let counted = |(rows, sample): &(&dyn RowSet, &Sample)| {
         let own = RemoteRows::new(warehouse.clone(), rows.selection().clone(), rows.count());

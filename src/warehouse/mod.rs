@@ -27,7 +27,7 @@ pub use secrets::{address, with_variables_for_secrets};
 
 use crate::backend::{Answer, Backend, RowSet};
 use crate::error::Result;
-use crate::outcome::Row;
+use crate::outcome::{Row, SampledRow};
 use crate::plan::{Field, Probe, Sample, Split};
 use crate::runtime::Progress;
 use crate::text::printable;
@@ -60,7 +60,7 @@ impl Warehouse {
 }
 
 impl Backend for Warehouse {
-    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
+    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<SampledRow>>>> {
         first_rows::of_sets(self, wanted, progress)
     }
 

@@ -10,7 +10,7 @@ use super::question::as_count;
 use super::{Warehouse, batch};
 use crate::backend::{Backend, RowSet, Summary};
 use crate::error::{Result, fail};
-use crate::outcome::Row;
+use crate::outcome::{Row, SampledRow};
 use crate::plan::{
     AggregateFunction, Body, Expr, Field, Function, Node, Query, Rows, Sample, Selection, SortKey, Split, Type, Value,
 };
@@ -39,8 +39,12 @@ impl RemoteRows {
         Self { warehouse, selection, count, sort: None, block: Arc::default() }
     }
 
-    pub fn first(&self, sample: &Sample, progress: &Progress) -> Result<Vec<Arc<Row>>> {
-        Ok(self.collect(&sample.columns, 0..sample.rows as u64, progress)?.into_iter().map(Arc::new).collect())
+    pub fn first(&self, sample: &Sample, progress: &Progress) -> Result<Vec<Arc<SampledRow>>> {
+        Ok(self
+            .collect(&sample.columns, 0..sample.rows as u64, progress)?
+            .into_iter()
+            .map(|row| Arc::new(row.into()))
+            .collect())
     }
 
     fn all_columns(&self) -> Vec<usize> {

@@ -25,7 +25,11 @@ fn a_group_that_the_filter_empties_is_no_pass() {
             assert_has(&by_group(&format!("{check}, {meant}")), &["pass:"]);
         }
         assert_has(&by_group(&format!("{metric}, must_be: {{at_most: 5}}, filter: paid")), &["pass:"]);
+        assert_has(&by_group(&format!("{check}, filter: g <> 'test' AND paid")), &["warn:"]);
+        assert_has(&by_group(&format!("{check}, filter: g <> 'b' AND paid")), &["pass:"]);
     }
+    assert_has(&by_group("rule: required_values, field: v, values: [1], filter: paid"), &["warn:"]);
+    assert_has(&by_group("rule: average, field: v, must_be: {at_least: 1}, filter: paid"), &["pass:"]);
 }
 
 #[test]
@@ -37,6 +41,7 @@ fn a_partition_without_rows_is_a_group() {
     }
     assert_has(&outcome(&folder, "path: t, filter: g = 'a'", &format!("{check}: [g]")), &["pass:"]);
     assert_has(&outcome(&folder, "path: t", &format!("{check}: [g], filter: g <> 'b'")), &["pass:"]);
+    assert_has(&outcome(&folder, "path: t, filter: g <> 'c'", &format!("{check}: [g]")), &["fail:"]);
     folder.write("t/g=b/2.csv", "v,w\n1,2\n");
     assert_has(&outcome(&folder, "path: t", &format!("{check}: [g]")), &["pass:"]);
 }
@@ -66,7 +71,7 @@ fn a_spreadsheets_error_is_not_taken_for_a_value_in_silence() {
     sheet.write_row_matrix(0, 0, [["item", "owner"], ["nut", "stores"]]).unwrap();
     sheet.write(2, 0, "bolt").unwrap().write(2, 1, Formula::new("=NA()").set_result("#N/A")).unwrap();
     let folder = Folder::new().with("t.xlsx", workbook.save_to_buffer().unwrap());
-    assert_has(&outcome(&folder, "path: t.xlsx", "rule: not_null, field: owner"), &["warn:", "#N/A, first in row 3"]);
+    assert_has(&outcome(&folder, "path: t.xlsx", "rule: not_null, field: owner"), &["warn:", "row 3", "error #N/A"]);
     assert_has(&outcome(&folder, "path: t.xlsx", "rule: not_null, field: item"), &["pass:"]);
     let declared = "path: t.xlsx, read: {null_values: ['#N/A']}";
     assert_has(&outcome(&folder, declared, "rule: not_null, field: owner"), &["fail:"]);
@@ -114,5 +119,145 @@ fn a_diff_by_members_says_when_those_are_not_all() {
     {
         let folder = Folder::new().with("t.jsonl", record(members, 0)).with("u.jsonl", record(members, last));
         assert_has(&outcome(&folder, &format!("path: t.jsonl{more}"), check), &[expected]);
+    }
+}
+
+#[test]
+fn ids_that_a_float_has_rounded_are_no_pass() {
+    let folder = Folder::new()
+        .with("t.csv", "k,id\n1,9007199254740993\n2,1e+05\n")
+        .with("u.jsonl", "{\"k\": 1, \"id\": 9007199254740992}\n{\"k\": 2, \"id\": 100000}\n");
+    for check in [
+        "rule: data_diff, key: [k], target: {dataset: u}",
+        "rule: reference, field: id, target: {dataset: u, field: id}",
+    ] {
+        assert_has(&outcome(&folder, "path: t.csv", check), &["warn:", "round its whole numbers"]);
+        assert_has(&outcome(&folder, "path: t.csv, read: {types: {id: integer}}", check), &["fail:"]);
+    }
+}
+
+#[test]
+fn a_query_that_always_has_one_row_must_say_what_it_returns() {
+    let folder = Folder::new().with("t.csv", "v\n-1\n-2\n-3\n");
+    let query = |rest: &str| {
+        outcome(&folder, "path: t.csv", &format!("rule: custom_sql, must_be: {{at_most: 2}}, query: {rest}"))
+    };
+    assert_has(&query("SELECT COUNT(*) FROM t"), &["error:", "returns: number"]);
+    assert_has(&query("SELECT (SELECT COUNT(*) FROM t)"), &["error:", "returns: number"]);
+    assert_has(&query("SELECT COUNT(*) FROM t, returns: number"), &["fail:"]);
+    assert_has(&query("SELECT COUNT(*) FROM t HAVING COUNT(*) > 1"), &["pass:"]);
+}
+
+#[test]
+fn a_workbook_says_what_it_has_not_calculated_or_not_read() {
+    let mut workbook = Workbook::new();
+    for (month, header) in [("January", ["id", "price", "margin"]), ("February", ["ID", "margin", "price "])] {
+        let sheet = workbook.add_worksheet();
+        sheet.write_row(0, 0, ["Month:", month]).unwrap().write_row(2, 0, header).unwrap();
+        sheet.write_row(3, 0, [1, 10]).unwrap().write(3, 2, Formula::new("=B4-15")).unwrap();
+    }
+    let folder = Folder::new().with("t.xlsx", workbook.save_to_buffer().unwrap());
+    let first = "path: t.xlsx, read: {sheet: Sheet1, skip_rows: 2}";
+    let margin = "rule: range, field: margin, must_be: {at_least: 0}";
+    for check in [margin, "rule: custom_sql, query: SELECT id FROM t WHERE margin < 0"] {
+        assert_has(&outcome(&folder, first, check), &["warn:", "may never have been calculated"]);
+    }
+    assert_has(&outcome(&folder, &format!("{first}, filter: margin >= 0"), "rule: not_null, field: id"), &["warn:"]);
+    assert_has(&outcome(&folder, first, "rule: custom_sql, query: SELECT * FROM t WHERE id < 0"), &["pass:"]);
+    assert_has(
+        &outcome(&folder, "path: t.xlsx, read: {skip_rows: 2}", "rule: not_null, field: id"),
+        &["warn:", "'Sheet2'"],
+    );
+}
+
+#[test]
+fn a_json_path_that_leads_nowhere_is_no_pass() {
+    let folder = Folder::new().with("t.jsonl", "{\"p\": {\"user\": {\"age\": 5}, \"Kind\": \"x\"}}\n");
+    for (sql, expected) in [
+        ("p['usr']['age']::int >= 0", "warn:"),
+        ("p ->> 'kind' <> 'x'", "warn:"),
+        ("p['user']['age']::int >= 0", "pass:"),
+        ("(p ->> 'error') IS NULL", "pass:"),
+    ] {
+        for check in [
+            format!("rule: expression, expression: \"{sql}\""),
+            format!("rule: custom_sql, query: \"SELECT 1 FROM t WHERE NOT ({sql})\""),
+        ] {
+            assert_has(&outcome(&folder, "path: t.jsonl", &check), &[expected]);
+        }
+    }
+}
+
+#[test]
+fn an_empty_answer_is_not_counted_by_its_links_or_errors() {
+    for answer in [r#"{"results": [], "links": [{"rel": "self"}]}"#, r#"{"data": [], "errors": [{"code": 401}]}"#] {
+        let folder = Folder::new().with("t.json", answer);
+        assert_has(&outcome(&folder, "path: t.json", "rule: row_count, must_be: {above: 0}"), &["fail:"]);
+    }
+}
+
+#[test]
+fn a_partition_key_hides_no_value_and_no_file() {
+    let folder = Folder::new().with("t/g=7/1.csv", "id,g\n1,7\n");
+    assert_has(&outcome(&folder, "path: t", "rule: not_null, field: g"), &["pass:"]);
+    for rows in ["id,g\n1,7\n2,\n", "id,g\n1,8\n"] {
+        folder.write("t/g=7/1.csv", rows);
+        assert_has(&outcome(&folder, "path: t", "rule: not_null, field: g"), &["warn:", "its own column"]);
+        assert_has(&outcome(&folder, "path: t", "rule: not_null, field: id"), &["pass:"]);
+    }
+    let folder = Folder::new().with("t/g=7/1.csv", "id,v\n1,1\n").with("t/late.csv", "id,v\n,1\n");
+    assert_has(&outcome(&folder, "path: t, filter: g > 0", "rule: not_null, field: id"), &["warn:", "late.csv"]);
+    let folder = Folder::new().with("t/1.csv", "id,v\n1,1\n").with("t/2.csv", "ERROR 1045: access denied\n");
+    assert_has(&outcome(&folder, "path: t", "rule: not_null, field: id"), &["warn:", "2.csv"]);
+}
+
+#[test]
+fn a_listed_number_is_found_however_the_file_writes_it() {
+    let folder = Folder::new().with("t.csv", "v,w\n0.00,-999.90\nNA,1.25\n12.50,2.25\n");
+    assert_has(&outcome(&folder, "path: t.csv", "rule: valid_values, field: v, disallowed: [0]"), &["error:", "'NA'"]);
+    assert_has(&outcome(&folder, "path: t.csv", "rule: valid_values, field: v, disallowed: [7]"), &["pass:"]);
+    assert_has(&outcome(&folder, "path: t.csv, read: {null_values: [-999.9]}", "rule: not_null, field: w"), &["fail:"]);
+    folder.write("t.csv", "v;w\n1;-999,00\n2;1,25\n");
+    let with_commas = "path: t.csv, read: {null_values: [-999], decimal_comma: true}";
+    assert_has(&outcome(&folder, with_commas, "rule: not_null, field: w"), &["fail:"]);
+}
+
+#[test]
+fn an_infinite_total_reconciles_with_nothing() {
+    let folder = Folder::new().with("t.csv", "v\ninf\n1\n").with("u.jsonl", "{\"v\": 5}\n");
+    let check = "rule: sum_reconciliation, field: v, target: {dataset: u, field: v}, max_difference: 1%";
+    assert_has(&outcome(&folder, "path: t.csv", check), &["fail:"]);
+}
+
+#[test]
+fn a_query_does_not_hide_that_its_input_is_empty() {
+    let suite = "version: 1\ndatasets:\n  refunds: {path: refunds.csv}\n  refunded: {query: SELECT id FROM refunds}\n  \
+        orders: {path: orders.csv, checks: [{rule: not_exists_in, field: id, target: {dataset: refunded, field: id}}]}\n  \
+        both: {query: SELECT o.id FROM orders o LEFT JOIN refunds r ON r.id = o.id, checks: [{rule: not_null, field: id}]}\n";
+    let folder = Folder::new().with("rowcall.yaml", suite).with("orders.csv", "id,v\n1,1\n");
+    for (refunds, expected) in [("id,v\n", "warn"), ("id,v\n2,1\n", "pass")] {
+        folder.write("refunds.csv", refunds);
+        let checks = &folder.report()["checks"];
+        assert_eq!([&checks[0]["status"], &checks[1]["status"]], [expected; 2]);
+    }
+}
+
+#[test]
+fn mistakes_on_the_way_to_a_check_are_refused() {
+    let folder = Folder::with_checks("s\nok\n", &["{rule: not_null, field: s}"]).with("a.csv", "s\n\n");
+    assert_eq!(folder.run(&["check", "--path", "t="]).code, 2);
+    assert_eq!(folder.run(&["check", "--path", "t=a.csv", "--path", "t=t.csv"]).code, 2);
+    for check in [
+        "rule: valid_values, field: s, disallowed: ['${bad}']",
+        "rule: valid_values, field: s, corrections: {'${bad}': good}",
+        "rule: regex, field: s, not_pattern: \"\\bok\"",
+    ] {
+        folder.write(
+            "rowcall.yaml",
+            format!("version: 1\nvars: {{bad: }}\ndatasets: {{t: {{path: t.csv, checks: [{{{check}}}]}}}}\n"),
+        );
+        let output = folder.run(&["check", "--var", "bad=ok"]);
+        assert_eq!(output.code, 2, "{check}");
+        assert!(output.stderr.contains("names a variable") || output.stderr.contains("backspace"), "{output:?}");
     }
 }

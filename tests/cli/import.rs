@@ -270,7 +270,7 @@ fn a_tables_file_is_not_picked_by_chance() {
         Folder::new().with("archive/orders.csv", "v\n1\n").with("current/orders.csv", "v\n\"\"\n").with("s.yml", soda);
     assert_has(
         &twice.run(&["import", "s.yml"]).stdout,
-        &["path: orders.csv", "several folders have a file of this name"],
+        &["path: orders.csv", "several files or folders have this name"],
     );
     let dbt = "sources:\n- name: shop\n  tables:\n  - {name: orders, identifier: raw_orders, columns: [{name: v, tests: [not_null]}]}\n";
     let aliased = Folder::new().with("orders.csv", "v\n1\n").with("raw_orders.csv", "v\n1\n").with("s.yml", dbt);

@@ -481,3 +481,36 @@ fn checks_on_a_parquet_dictionary_give_what_they_give_on_the_values() {
     assert_eq!(expected.iter().filter(|verdict| verdict.starts_with("fail")).count(), 8, "{expected:?}");
     assert_eq!(verdicts("t=t.parquet"), expected);
 }
+
+#[test]
+fn tests_for_null_agree_with_the_values_in_every_kind_of_page() {
+    const ROWS: i64 = 40_000;
+    let text = |row: i64| {
+        (row % 7 != 3 && !(9_000..9_500).contains(&row))
+            .then(|| format!("{:x}", row.wrapping_mul(0x5851_f42d_4c95_7f2d)))
+    };
+    let mut frame = df!("id" => Vec::from_iter(0..ROWS), "x" => Vec::from_iter((0..ROWS).map(text))).unwrap();
+    let nulls = (0..ROWS).filter(|row| text(*row).is_none()).count();
+    for compression in [
+        ParquetCompression::Snappy,
+        ParquetCompression::Zstd(None),
+        ParquetCompression::Uncompressed,
+        ParquetCompression::Lz4Raw,
+    ] {
+        let mut bytes = Vec::new();
+        let writer = ParquetWriter::new(&mut bytes).with_row_group_size(Some(19_999)).with_data_page_size(Some(50_000));
+        writer.with_compression(compression).finish(&mut frame).unwrap();
+        let folder = Folder::new().with("t.parquet", bytes);
+        let listed = format!("null_values: ['{}']", text(1).unwrap());
+        for (read, expected, first_row) in [("", nulls, 4), (listed.as_str(), nulls + 1, 2)] {
+            let checks =
+                ["{rule: not_null, field: x}", "{rule: not_null, field: x, filter: id % 7 <> 3 AND id > 9499}"];
+            folder.write("rowcall.yaml", suite("t.parquet", read, &checks));
+            let checks = &folder.report()["checks"];
+            assert_eq!(
+                [&checks[1]["value"], &checks[1]["anomalies"][0]["row"], &checks[2]["value"]],
+                [expected, first_row, 0]
+            );
+        }
+    }
+}

@@ -16,6 +16,7 @@ mod export;
 mod for_owners;
 mod groups;
 mod import;
+mod import_files;
 mod import_manifest;
 mod import_over_time;
 mod import_verdicts;

@@ -90,3 +90,21 @@ fn the_failed_rows_of_all_checks_on_a_dataset_are_read_and_held_once() {
     assert_eq!(found, ["fail 1, rows 1", "fail 2, rows 1 2", "fail 1, rows 2"]);
     assert_has(&log, &["reading 2 first rows for 3 sets"]);
 }
+
+#[test]
+fn anomalies_keep_only_their_own_cells_of_a_wide_row() {
+    const WIDTH: usize = 150;
+    let row = |number: usize| {
+        Vec::from_iter((0..WIDTH).map(|column| if column == number % WIDTH { "" } else { "1" })).join(",")
+    };
+    let header = Vec::from_iter((0..WIDTH).map(|column| format!("c{column}"))).join(",");
+    let csv = Vec::from_iter([header].into_iter().chain((0..50 * WIDTH).map(row))).join("\n");
+    let checks = Vec::from_iter((0..WIDTH).map(|column| format!("{{rule: not_null, field: c{column}}}")));
+    let folder = Folder::with_checks(&(csv + "\n"), &Vec::from_iter(checks.iter().map(String::as_str)));
+    let (verdicts, _) = verdicts(&folder, "32MB");
+    assert!(
+        verdicts.len() == WIDTH && verdicts.iter().all(|verdict| verdict.starts_with("fail 50")),
+        "{}",
+        verdicts[0]
+    );
+}

@@ -227,3 +227,35 @@ fn a_whole_stand_in_is_null_in_a_column_of_floats_too() {
     let folder = Folder::new().with("t.csv", "v\n-999.0\n3.5\n");
     assert_has(&outcome(&folder, "    read: {null_values: [-999]}", "rule: not_null, field: v"), &["fail 1"]);
 }
+
+#[test]
+fn a_monitor_sees_a_skipped_day_whether_or_not_days_are_due() {
+    let csv = december(27) + &"2025-12-31,a,1\n".repeat(30);
+    for time in ["day", "{field: day, due: 6h}"] {
+        let found =
+            outcome(&Folder::new().with("t.csv", &csv), &format!("    time: {time}"), "rule: monitor, recent: 1d");
+        assert_has(&found, &["fail 3 2025-12-28"]);
+    }
+}
+
+#[test]
+fn dates_at_midnight_are_not_pushed_out_of_recent_either() {
+    let csv = "day,v\n".to_owned() + &"2025-12-31 00:00:00,-1\n".repeat(30) + "2026-01-01 00:00:00,1\n";
+    let found = outcome(&Folder::new().with("t.csv", csv), "    time: day", &format!("{POSITIVE}, recent: 1d"));
+    assert_has(&found, &["warn 0", "yesterday's 30 rows"]);
+}
+
+#[test]
+fn a_check_on_the_time_sees_its_stand_ins_under_recent() {
+    let folder = Folder::new().with("t.csv", december(3) + "1970-01-01,a,1\n");
+    let check = "rule: range, field: day, must_be: {at_least: 2020-01-01}";
+    assert_has(&outcome(&folder, "    time: day\n    recent: 1d", check), &["fail 1"]);
+}
+
+#[test]
+fn a_split_fails_the_rows_that_are_in_no_period() {
+    let folder = Folder::new().with("t.csv", "day,v\n2025-12-01,1\n,-1\n2062-01-01,-2\n");
+    write_suite(&folder, "    time: day", &[&format!("{POSITIVE}, every: day")]);
+    folder.run(&["split", "t", "--passed", "good.csv", "--failed", "bad.csv"]);
+    assert_eq!(std::fs::read_to_string(folder.join("good.csv")).unwrap(), "day,v\n2025-12-01,1\n");
+}

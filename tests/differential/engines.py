@@ -261,8 +261,6 @@ class Spark(Served):
             "spark.sql.artifact.isolation.enabled": "false",
             "spark.sql.ui.explainMode": "simple",
             "spark.log.level": "OFF",
-            # It changes no result, and its memory grows exponentially on the statement for a hundred checks at once.
-            "spark.sql.constraintPropagation.enabled": "false",
             "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xss16m",
         }
         command = [str(home / "bin/spark-submit"), "--master", "local[1]", "--driver-memory", "4g"]

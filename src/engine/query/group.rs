@@ -8,7 +8,7 @@ use polars::prelude::{Column, DataFrame};
 
 use super::{Runner, Stage, numbers_column};
 use crate::engine::numbering::{Members, PIECE_ROWS, batches, number_groups};
-use crate::engine::statistic::{Accumulator, sums};
+use crate::engine::statistic::{Accumulator, GroupSums};
 use crate::engine::values::{indices, to_column, to_values};
 use crate::error::Result;
 use crate::plan::{Aggregate, AggregateFunction, Expr, Node, Type, Value};
@@ -52,10 +52,10 @@ impl Runner<'_> {
                 AggregateFunction::Count if !aggregate.distinct => counts(&column, &groups, count),
                 function
                     if !aggregate.distinct
-                        && let Some(sum) = sums(function, &column, &groups, count) =>
+                        && let Some(sums) = GroupSums::of(function, &column, &groups, count) =>
                 {
                     self.in_batches(&batches(std::iter::repeat_n(1, count)), expr.ty, |batch| {
-                        Ok(to_column(&batch.map(&sum).collect::<Result<Vec<Value>>>()?, expr.ty))
+                        Ok(to_column(&batch.map(|group| sums.value(group)).collect::<Result<Vec<Value>>>()?, expr.ty))
                     })?
                 }
                 _ => {

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::generic_test::GenericTest;
 use super::table::Table;
-use super::{data_test, expectations, freshness};
+use super::{constraint, data_test, expectations, freshness};
 use crate::error::{Error, Result, fail, invalid};
 use crate::import::check::{CheckWithSeverity, Label};
 use crate::import::draft::Draft;
@@ -66,6 +66,8 @@ struct Resource {
     source_name: Option<String>,
     freshness: Json,
     loaded_at_field: Json,
+    columns: IndexMap<String, Json>,
+    constraints: Json,
     test_metadata: Json,
     attached_node: Option<String>,
     #[serde(alias = "compiled_sql")]
@@ -135,6 +137,17 @@ impl Manifest {
             let dataset = home.dataset(draft);
             let read = self.checks(test, &dataset, draft);
             draft.add(&dataset, Element::Value(&place), &test.name, read);
+        }
+        for model in self.nodes.values() {
+            let of_columns = model.columns.iter().map(|(column, own)| (Some(name(column)), &own["constraints"]));
+            for (column, constraints) in [(None, &model.constraints)].into_iter().chain(of_columns) {
+                for constraint in constraints.as_array().into_iter().flatten().map(as_node) {
+                    let dataset = model.dataset(draft);
+                    draft.file = model.original_file_path.clone();
+                    let read = constraint::read(Element::Value(&constraint), &dataset, column.as_deref());
+                    draft.add(&dataset, Element::Value(&place), "a constraint", read);
+                }
+            }
         }
         for source in self.sources.values().filter(|source| {
             ["error_after", "warn_after"].iter().any(|bound| !source.freshness[bound]["count"].is_null())

@@ -1,5 +1,6 @@
 //! dbt's schema files: data tests, constraints and source freshness.
 
+mod constraint;
 mod data_test;
 mod elementary;
 mod expectations;
@@ -11,21 +12,17 @@ mod table;
 mod utils;
 mod versions;
 
-use self::generic_test::{GenericTest, without_jinja};
+use self::generic_test::GenericTest;
 pub use self::manifest::Manifest;
 pub use self::profile::connection as profile_connection;
 use self::table::{Table, tests_of};
 pub use self::versions::gather as gather_versions;
-use super::check::{CheckWithSeverity, Label};
 use super::column_types;
 use super::draft::Draft;
-use super::element::{Element, Settings};
-use super::measure::{Measure, Scope};
+use super::element::Element;
+use super::measure::Scope;
 use super::sql_text::{name, unquoted};
-use super::threshold::Threshold;
-use crate::error::{Result, fail};
 use crate::plan::Type;
-use crate::yaml::Yaml;
 
 const SECTIONS: [&str; 7] = ["models", "seeds", "snapshots", "sources", "unit_tests", "data_tests", "tests"];
 /// A glob over a project also finds files that have only these.
@@ -103,7 +100,7 @@ fn read_table(table: &Table, table_name: &str, source: Option<&str>, draft: &mut
             draft.add(&dataset, item, &kind, read);
         }
         for item in constraints {
-            draft.add(&dataset, item, "a constraint", constraint(item, &dataset, column.as_deref()));
+            draft.add(&dataset, item, "a constraint", constraint::read(item, &dataset, column.as_deref()));
         }
     }
     let is_enforced = |contract: &Element| contract.get("enforced").is_some_and(|on| on.flag() == Ok(true));
@@ -115,24 +112,4 @@ fn read_table(table: &Table, table_name: &str, source: Option<&str>, draft: &mut
     {
         draft.add(&dataset, place, &format!("the freshness of {table_name}"), read);
     }
-}
-
-fn constraint(item: Element, dataset: &str, column: Option<&str>) -> Result<(Label, Vec<CheckWithSeverity>)> {
-    let mut settings = Settings::of([item]);
-    let kind = settings.required("type")?.scalar()?;
-    let fields: Vec<String> =
-        column.map(String::from).into_iter().chain(settings.texts("columns")?).map(|it| unquoted(&it)).collect();
-    let scope = Scope::whole(dataset);
-    let checks = match kind {
-        "not_null" | "unique" | "primary_key" if fields.is_empty() => fail!("it names no column"),
-        "not_null" => vec![scope.check("not_null", &fields)],
-        "unique" => vec![scope.check("unique", &fields).with("ignore_nulls", Yaml::plain(true))],
-        "primary_key" => vec![scope.check("unique", &fields), scope.check("not_null", &fields)],
-        "check" => {
-            let condition = without_jinja(settings.required("expression")?.scalar()?)?;
-            vec![Measure::rows_breaking(&scope, &condition).check(&Threshold::zero())]
-        }
-        _ => fail!("one of the type {kind} is not read", help = "write it as a test"),
-    };
-    Ok((Label::new(dataset, kind, &fields), checks.into_iter().flat_map(CheckWithSeverity::failing).collect()))
 }

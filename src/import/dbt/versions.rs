@@ -20,8 +20,8 @@ pub fn gather(root: Element, draft: &mut Draft) {
             let table_name = table_name(name, number);
             draft.table_of(None, &table_name, table.setting("alias").and_then(Element::text));
             if latest == Some(*number) {
-                // A file with the model's bare name holds its latest version.
-                let dataset = draft.table_of(None, &table_name, Some(name));
+                // A file with the model's bare name holds its latest version, unless that has its own.
+                let dataset = draft.table_also_called(&table_name, Some(name));
                 draft.latest_versions.insert(name.to_lowercase(), dataset);
             }
         }

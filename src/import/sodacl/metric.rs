@@ -120,11 +120,9 @@ fn validity(check: &mut SodaCheck, field: &str) -> Result<Validity> {
             check.settings.take(key);
         }
     }
-    let configured = check.definitions.configurations.get(&(check.scope.dataset.to_lowercase(), field.to_lowercase()));
-    for (key, value) in
-        configured.into_iter().flatten().filter(|(key, _)| key.ends_with(" values") || !own.contains(&key.as_str()))
-    {
-        if !validity.take_soda_setting(&key.replace(' ', "_"), *value)? {
+    let configured = check.definitions.configured(check.draft.dataset(&check.scope.dataset), field);
+    for (key, value) in configured.into_iter().filter(|(key, _)| key.ends_with(" values") || !own.contains(key)) {
+        if !validity.take_soda_setting(&key.replace(' ', "_"), value)? {
             fail!("its column has the configuration `{key}`, which is not read");
         }
     }

@@ -84,11 +84,12 @@ impl<'a> Columns<'a> {
         let caveat = |found: &Match| {
             let is_partial = |side: &usize| {
                 let field = self.tables[*side].field(found[*side]);
-                !field.is_member && !field.has_all_members
+                let is_lost = |at: usize| is_inside(self.tables[*side], at, found[*side]) && self.is_alone(*side, at);
+                !field.is_member && !field.has_all_members || (0..self.tables[*side].all_fields().count()).any(is_lost)
             };
             let side = (0..2).find(is_partial)?;
             Some(format!(
-                "'{}' in {} may hold more than the members that were compared; name those that matter in `fields`",
+                "'{}' in {} may hold more than the members that were compared; name those that matter in `fields`, or the others in `ignore`",
                 self.tables[side].field(found[side]).name,
                 self.tables[side].name
             ))

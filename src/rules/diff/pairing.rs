@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexSet;
+
 use super::columns::{Columns, Match, Remarks, in_target};
 use super::likeness::{self, Forms, TextOptions};
 use super::options::DiffOptions;
@@ -18,7 +20,7 @@ pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Re
         None => tables[OWN].key.iter().map(|position| columns.required(*position)).collect(),
     };
     let key = key.map_err(|error| error.within("in the key"))?;
-    let (mut compared, Remarks { notes, caveats }) = match &options.fields[..] {
+    let (mut compared, Remarks { notes, mut caveats }) = match &options.fields[..] {
         [] => {
             let mut shared = columns.shared();
             let by_members = columns.compare_by_members(&mut shared, options);
@@ -31,6 +33,8 @@ pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Re
     if options.is_lenient {
         compared.retain(|found| planner.can_compare(*found));
     }
+    let fields = key.iter().chain(&compared).flat_map(|found| planner.sources(*found));
+    caveats.extend(IndexSet::<String>::from_iter(fields.filter_map(|field| field.caveat.clone())));
     let is_keyed = !key.is_empty();
     if is_keyed && options.ignores_copies {
         fail!("'ignore_copies' is for whole rows, and a repeated key always fails", help = "add `key: []`");
@@ -46,7 +50,8 @@ pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Re
     }
     planner.require_tolerances_on(&compared, is_keyed)?;
     if is_keyed && compared.is_empty() && options.fields.is_empty() {
-        planner.notes.push("only the keys are compared, since the sides have no other field to compare".to_owned());
+        let remarks = if columns.notes_on_unshared().len() == 2 { &mut caveats } else { &mut planner.notes };
+        remarks.push("only the keys are compared, since the sides have no other field to compare".to_owned());
     }
 
     // The dataset's own names are given out first, so that they stay as they are.

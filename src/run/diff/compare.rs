@@ -18,7 +18,7 @@ use crate::warehouse::Warehouse;
 
 pub fn answer(selection: &Selection, sample: &Sample, places: &[Place; 2], progress: &Progress) -> Result<Answer> {
     let (rows, summary) = compare(selection, places, progress)?;
-    let sample = rows.page(0..sample.rows as u64, progress)?.into_iter().map(Arc::new).collect();
+    let sample = rows.first_page(sample, progress)?;
     Ok(Answer::Differences(SampledRows { rows, sample }, Arc::new(summary)))
 }
 

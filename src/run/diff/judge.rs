@@ -80,7 +80,7 @@ pub fn judge(
         let wording = Wording::mask(&mut words, message(diff, &masked, &changed, names) + suffix);
         Anomaly { record: Some(record), wording, ..Anomaly::new(words, fingerprint::to_text(hash.fingerprint)) }
     };
-    let anomalies = found.sample.iter().map(|row| anomaly(row)).collect();
+    let anomalies = found.sample.iter().map(|row| anomaly(&row.to_row(columns.len()))).collect();
     JudgedDiff { verdict, anomalies, evaluated: if is_unjudged { total(&|_| true) } else { evaluated }, is_unjudged }
 }
 

@@ -99,11 +99,11 @@ impl<'a> Layout<'a> {
                 let is_older =
                     window.recent_rows.is_some_and(|recent| in_first().all(|sides| sides[0].count(recent) == 0));
                 span.first_judged = window.first + i64::from(is_older && in_first().any(|sides| sides[0].rows() > 0));
-                // Without `due` no earlier run can have seen them, since its series ended with its latest row.
+                // No earlier run need have seen them: a job that runs after each load does not run when one is skipped.
                 if let Some(before) = periods
                     .range(span.first.min(span.first_judged)..span.first_judged)
                     .last()
-                    .filter(|_| sees_late_gaps && clock.due.is_none())
+                    .filter(|_| sees_late_gaps)
                 {
                     span.first_judged = before + 1;
                 }

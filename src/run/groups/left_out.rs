@@ -1,10 +1,6 @@
-//! When the rows that a time field or a filter leaves out make a pass doubtful.
+//! When the rows that a time field leaves out make a pass doubtful.
 
-use std::collections::HashSet;
-
-use super::layout::Layout;
 use super::time::Extent;
-use crate::plan::{AggregateTable, Value};
 use crate::suite::Check;
 use crate::text::counted;
 
@@ -35,18 +31,4 @@ pub fn caveats(check: &Check, (own, target): (&Extent, Option<&Extent>), evaluat
         caveats.push(format!("for want of a usable time, {rows} here and {theirs} in the target were not compared"));
     }
     caveats
-}
-
-/// `all` has the groups that there are without the check's filter.
-pub fn filtered_out(layout: &Layout, all: &AggregateTable) -> Option<String> {
-    let judged: HashSet<&Vec<Value>> = layout.lines.iter().map(|line| &line.values).collect();
-    let groups = all.keys().map(|values| Vec::from_iter(values.iter().cloned().map(Value::without_negative_zero)));
-    let lost = groups.filter(|values| !judged.contains(values)).count() as u64;
-    (lost > 0).then(|| {
-        format!(
-            "the filter leaves no row in {}, which would fail with none; judge them by a sum over a computed \
-             `CASE`, or skip them with `min_rows: 1`",
-            counted(lost, "group")
-        )
-    })
 }

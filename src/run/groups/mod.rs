@@ -1,5 +1,6 @@
 //! Groups and periods, once for all rules: which rows are read, how they are laid out in time, and what fails.
 
+mod absent;
 mod anomalies;
 mod grouped;
 mod judge;
@@ -8,9 +9,10 @@ mod left_out;
 mod past;
 mod time;
 
+pub use absent::{AbsentGroups, filtered_out};
 pub use anomalies::{Findings, findings};
 pub use grouped::{Grouped, LatestTime, cadence};
 pub use judge::{Lines, Subject};
 pub use layout::Layout;
-pub use left_out::{caveats, filtered_out};
+pub use left_out::caveats;
 pub use time::{Clock, Extent};

@@ -33,8 +33,8 @@ pub struct Clock {
     ends: [ValueHandle; 2],
     /// The rows without a time, those far ahead, and those at a stand-in.
     left_out: [CountHandle; 3],
-    /// For a date field: the rows of yesterday, and those from today on.
-    last_days: Option<[CountHandle; 2]>,
+    /// Of the times that are whole days: the rows of yesterday, and those from today on.
+    last_days: [CountHandle; 2],
     /// For a check on the time field itself, to which the rows without a time or far ahead matter most.
     pub keeps_odd_times: bool,
 }
@@ -78,11 +78,14 @@ impl Clock {
             .map(|end| aggregation.statistic(end, time.clone().only_where(Some(is_usable.clone()))));
         let left_out = [time.clone().null_test(), is_usable.clone().negated(), is_stand_in(&time)]
             .map(|condition| aggregation.count(Rows::Where(condition)));
-        let last_days = (time.ty == Type::Date).then(|| {
-            let yesterday = || Expr::literal(Value::Date(today(settings.zone, now) - 1));
-            let later = Expr::all([time.clone().compare(Comparison::Greater, yesterday()), is_usable]);
-            [time.clone().compare(Comparison::Equal, yesterday()), later].map(|own| aggregation.count(Rows::Where(own)))
-        });
+        let last_days = {
+            let (yesterday, today) = (today(settings.zone, now) - 1, today(settings.zone, now));
+            // Many writers store a date as the timestamp of its midnight.
+            let start_of = |day: i32| Expr::literal(Value::Date(day)).widened(time.ty);
+            let is_on = |day| time.clone().compare(Comparison::Equal, start_of(day));
+            let later = Expr::all([Expr::any([is_on(today), is_on(today + 1)]), is_usable]);
+            [is_on(yesterday), later].map(|own| aggregation.count(Rows::Where(own)))
+        };
         let due = settings.due.map(|seconds| seconds.saturating_mul(MICROS_PER_SECOND));
         let (name, probe) = (field.name.clone(), Probe::Aggregate(aggregation));
         Ok(Self {
@@ -156,7 +159,7 @@ impl Clock {
         let [earliest, latest] = self.ends.map(|end| totals.value(end).clone());
         let now = self.assumed_extent().latest;
         let anchor = if latest.compare(&now).is_some_and(Ordering::is_gt) { now } else { latest.clone() };
-        let [yesterday, later] = self.last_days.map_or([0; 2], |days| days.map(|count| totals.count(count)));
+        let [yesterday, later] = self.last_days.map(|count| totals.count(count));
         let overtaken_rows = if later > 0 && yesterday > STRAYS * later { yesterday } else { 0 };
         // A series that starts earlier than a stand-in passes through that day in earnest.
         let first_day = earliest.as_micros().map(|micros| micros.div_euclid(MICROS_PER_DAY));
@@ -178,7 +181,9 @@ impl Clock {
     /// Holds for the rows that a check sees, given a condition on their time.
     pub fn seen(&self, condition: Option<Expr>) -> Expr {
         match condition {
-            Some(condition) if self.keeps_odd_times => Expr::any([condition, self.time.clone().null_test()]),
+            Some(condition) if self.keeps_odd_times => {
+                Expr::any([condition, self.time.clone().null_test(), is_stand_in(&self.time)])
+            }
             None if self.keeps_odd_times => Expr::all([]),
             _ => Expr::all(condition.into_iter().chain([usable(&self.time, self.zone, self.now)])),
         }

@@ -54,10 +54,11 @@ pub fn mask_findings(outcome: &mut CheckOutcome, planned: &Planned, answers: &An
     outcome.has_sensitive_measures = measures_values && !matches!(planned.plan, Plan::Monitor(_));
 
     let failed = planned.probes.failed.as_ref().and_then(|probe| answers.rows(probe).ok());
+    let width = failed.as_ref().map_or(0, |failed| failed.rows.selection().fields().len());
     let sample = failed.map(|failed| masked_sample(&failed.sample, failed.rows.selection())).unwrap_or_default();
     for (index, anomaly) in outcome.anomalies.iter_mut().enumerate() {
         let message = match (&anomaly.record, &anomaly.group) {
-            (Some(_), _) => masker.record(anomaly, sample.get(index).map(|row| &**row)),
+            (Some(_), _) => masker.record(anomaly, sample.get(index).map(|row| row.to_row(width)).as_ref()),
             (None, Some(_)) => masker.group(anomaly),
             (None, None) => masker.whole_check(anomaly, &outcome.value, &outcome.breaches),
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::backend::{Answer, Backend, RowSet, SampledRows, Summary};
 use crate::error::{Result, masking};
-use crate::outcome::Row;
+use crate::outcome::{Row, SampledRow};
 use crate::plan::{AggregateTable, Aggregation, Expr, Measure, Probe, Sample, Selection, Table, Total, Value};
 use crate::run::{CheckRun, Evidence};
 use crate::runtime::Progress;
@@ -58,7 +58,7 @@ impl Backend for MaskedBackend {
         self.0.measure(probes, progress).into_iter().zip(probes).map(mask).collect()
     }
 
-    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<Row>>>> {
+    fn first_rows(&self, wanted: &[(&dyn RowSet, &Sample)], progress: &Progress) -> Vec<Result<Vec<Arc<SampledRow>>>> {
         let own: Vec<_> = wanted.iter().map(|(rows, sample)| (rows.unmasked().unwrap_or(*rows), *sample)).collect();
         let found = self.0.first_rows(&own, progress).into_iter().zip(wanted);
         found.map(|(sample, (rows, _))| Ok(masked_sample(&sample?, rows.selection()))).collect()
@@ -89,11 +89,11 @@ fn mask_cells(cells: &mut [Value], sensitive: &[bool]) {
     cells.iter_mut().zip(sensitive).filter(|(_, is_sensitive)| **is_sensitive).for_each(|(cell, _)| cell.mask());
 }
 
-pub fn masked_sample(sample: &[Arc<Row>], selection: &Selection) -> Vec<Arc<Row>> {
+pub fn masked_sample(sample: &[Arc<SampledRow>], selection: &Selection) -> Vec<Arc<SampledRow>> {
     let sensitive = selection.sensitive_fields();
-    let masked = |row: &Arc<Row>| {
-        let mut row = Row::clone(row);
-        mask_cells(&mut row.cells, &sensitive);
+    let masked = |row: &Arc<SampledRow>| {
+        let mut row = SampledRow::clone(row);
+        row.cells.iter_mut().filter(|(position, _)| sensitive[*position]).for_each(|(_, cell)| cell.mask());
         Arc::new(row)
     };
     sample.iter().map(masked).collect()

@@ -4,6 +4,7 @@ mod bounds;
 mod convert;
 mod damage;
 mod ipc;
+mod levels;
 mod logged;
 mod logged_sql;
 mod logical;

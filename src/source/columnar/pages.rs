@@ -4,9 +4,12 @@
 use std::io::Cursor;
 use std::ops::Range;
 
+use polars_arrow::bitmap::{Bitmap, BitmapBuilder};
+use polars_parquet::parquet::compression::Compression;
 use polars_parquet_format::PageHeader;
 use polars_parquet_format::thrift::protocol::TCompactInputProtocol;
 
+use super::levels;
 use crate::source::bytes::Bytes;
 
 /// The header at the start of these bytes, and its length.
@@ -92,7 +95,7 @@ impl Pages {
             at = Some(end).filter(|end| *end <= chunk.end)?;
         }
         pages.starts.push((at, row));
-        Some(pages)
+        (row == rows).then_some(pages)
     }
 
     /// The bytes of the pages that hold these rows, and the first row of those pages.
@@ -100,5 +103,19 @@ impl Pages {
         let (start, first_row) = self.starts[self.starts.partition_point(|(_, row)| *row <= rows.start) - 1];
         let (end, _) = self.starts[self.starts.partition_point(|(_, row)| *row < rows.end)];
         (start..end, first_row)
+    }
+
+    /// Which of these rows of an optional column have a value.
+    pub fn validity(&self, bytes: &Bytes, compression: Compression, rows: &Range<usize>) -> Option<Bitmap> {
+        const ROOM_FOR_HEADER: usize = 4 << 10;
+        let ((own, first_row), mut valid) = (self.holding(rows), BitmapBuilder::new());
+        for pair in self.starts.windows(2).filter(|pair| own.contains(&pair[0].0)) {
+            let [(start, first), (end, next)] = [pair[0], pair[1]];
+            let wanted = ROOM_FOR_HEADER + levels::bytes_needed(next - first, compression);
+            let page = bytes.read_up_to(start, wanted.min((end - start) as usize)).ok()?;
+            let (header, length) = header_of(&page)?;
+            levels::add_validity(&header, &page[length as usize..], compression, &mut valid)?;
+        }
+        (valid.len() >= rows.end - first_row).then(|| valid.freeze().sliced(rows.start - first_row, rows.len()))
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use polars::prelude::{ArrowField, polars_ensure, polars_err};
 use polars_arrow::array::{Array, DictionaryArray, PrimitiveArray};
-use polars_arrow::bitmap::MutableBitmap;
+use polars_arrow::bitmap::{Bitmap, MutableBitmap};
 use polars_arrow::datatypes::{ArrowDataType, DTYPE_CATEGORICAL_NEW, IntegerType, TimeUnit};
 use polars_parquet::parquet::schema::types::{GroupConvertedType, GroupLogicalType};
 use polars_parquet::parquet::statistics::Statistics;
@@ -38,7 +38,7 @@ pub struct Footer {
     pub newer: Vec<NewerColumn>,
     /// The intervals and long decimals, which are read as bytes.
     pub as_bytes: Vec<String>,
-    /// By row group and column, for the row groups that are split into parts.
+    /// By row group and column, for those of which only some pages are read.
     pages: Mutex<KnownPages>,
 }
 
@@ -229,6 +229,29 @@ impl Footer {
         array.as_any().downcast_ref().cloned()
     }
 
+    /// Which of these rows have a value. `None` unless the column is flat, and large enough for this to save time.
+    pub fn validity(&self, bytes: &Bytes, (group, column): (usize, usize), range: &Range<usize>) -> Option<Bitmap> {
+        const LEAST_BYTES: u64 = 64 << 10;
+        let (field, chunks) = self.leaves(group, column, &[]);
+        let [chunk] = chunks[..] else { return None };
+        let (place, levels) = (chunk.byte_range(), &chunk.descriptor().descriptor);
+        if field.dtype.is_nested() || levels.max_rep_level > 0 || place.end - place.start < LEAST_BYTES {
+            return None;
+        }
+        let pages = self.pages(bytes, (group, column), &place)?;
+        match levels.max_def_level {
+            0 => Some(Bitmap::new_with_value(true, range.len())),
+            1 => pages.validity(bytes, chunk.compression(), range),
+            _ => None,
+        }
+    }
+
+    fn pages(&self, bytes: &Bytes, (group, column): (usize, usize), chunk: &Range<u64>) -> Option<Arc<Pages>> {
+        let mut known = self.pages.lock().unwrap_or_else(PoisonError::into_inner);
+        let find = || Pages::find(bytes, chunk.clone(), self.metadata.row_groups[group].num_rows()).map(Arc::new);
+        known.entry((group, column)).or_insert_with(find).clone()
+    }
+
     /// The rows of `range`, or those of them that are `wanted`.
     pub fn decode(
         &self,
@@ -252,11 +275,7 @@ impl Footer {
         let metadata = &self.metadata.row_groups[group];
         let whole: Vec<_> = decoding(bytes, || Ok(chunks.iter().map(|chunk| chunk.byte_range()).collect()))?;
         let is_split = range.len() < metadata.num_rows() && !field.dtype.is_nested();
-        let pages = whole.first().filter(|_| is_split).and_then(|chunk| {
-            let mut known = self.pages.lock().unwrap_or_else(PoisonError::into_inner);
-            let find = || Pages::find(bytes, chunk.clone(), metadata.num_rows()).map(Arc::new);
-            known.entry((group, column)).or_insert_with(find).clone()
-        });
+        let pages = whole.first().filter(|_| is_split).and_then(|chunk| self.pages(bytes, (group, column), chunk));
         let (buffers, first_row) = match pages {
             Some(pages) => {
                 let (own, first_row) = pages.holding(&range);

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use polars::prelude::*;
 use polars_arrow::array::Array;
+use polars_arrow::bitmap::{Bitmap, BitmapBuilder};
 use roaring::RoaringBitmap;
 
 use super::convert::{self, Stored};
@@ -203,6 +204,18 @@ impl ColumnarTable {
             codes: IdxCa::from_vec(PlSmallStr::EMPTY, codes),
             has_nulls,
         })
+    }
+
+    pub fn read_validity(&self, (part, column): (usize, usize)) -> Option<Bitmap> {
+        let Container::Parquet(footer) = &self.container else { return None };
+        if self.stored[column].ty == Type::Null || self.live_rows(part).is_some() {
+            return None;
+        }
+        let mut valid = BitmapBuilder::new();
+        for (group, range) in &self.parts[part] {
+            valid.extend_from_bitmap(&footer.validity(&self.bytes, (*group, column), range)?);
+        }
+        Some(valid.freeze())
     }
 
     /// `None` where that is not how the column is meant, as with the bytes of a UUID.

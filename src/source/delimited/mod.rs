@@ -20,4 +20,4 @@ pub use quoting::Quoting;
 pub use scan::{Scan, Scanned, Scanner, with_bytes};
 pub use sniff::Sniffed;
 pub use split::Seen;
-pub use table::{DelimitedTable, ErrorCells, push_quoted};
+pub use table::{DelimitedTable, DoubtfulCells, push_quoted};

@@ -12,7 +12,7 @@ use crate::source::bytes::{Bytes, changed};
 use crate::source::context::ReadContext;
 use crate::source::typing::{Builder, Cell, Decided, Quotes, Spellings, Style, Tally};
 
-pub type ErrorCells = std::collections::BTreeMap<usize, (u32, String)>;
+pub type DoubtfulCells = std::collections::BTreeMap<usize, (u32, String)>;
 
 pub struct DelimitedTable {
     pub bytes: Bytes,
@@ -25,8 +25,8 @@ pub struct DelimitedTable {
     pub quotes_everything: bool,
     /// What the file has besides these rows that may be data too.
     pub caveats: Vec<String>,
-    /// For a column of a workbook, its first error such as `#N/A`, and the sheet's row.
-    pub error_cells: ErrorCells,
+    /// For a column of a workbook, the sheet's first row whose cell may not be a value, and why.
+    pub doubtful_cells: DoubtfulCells,
 }
 
 impl DelimitedTable {
@@ -61,7 +61,7 @@ impl DelimitedTable {
             style,
             quotes_everything: false,
             caveats: Vec::new(),
-            error_cells: ErrorCells::new(),
+            doubtful_cells: DoubtfulCells::new(),
         })
     }
 

@@ -9,7 +9,7 @@ use super::issues::{Errors, about_codes};
 use super::moment::Century;
 use super::number::Notation;
 use super::options::Spellings;
-use super::tally::Tally;
+use super::tally::{Tally, ValueGroup};
 use crate::error::Result;
 use crate::plan::TypeIssueKind::{Ambiguous, DateMismatch, DigitCodes, Mismatch};
 use crate::plan::{Decimal, Field, Storage, Type, TypeIssue};
@@ -115,6 +115,13 @@ impl Inference<'_> {
                 let guess = "read as numbers, so that 1.10 is 1.1; if they are codes, make them text (read.types)";
                 self.guess(&column, guess.to_owned());
             }
+        }
+        let is_long_and_whole = |group: &ValueGroup| group.flags & (LONG | HAS_POINT | HAS_COMMA | INEXACT) == LONG;
+        if field.ty == Type::Float && forced.is_none() && column.tally.groups.iter().any(is_long_and_whole) {
+            field.caveat = Some(format!(
+                "'{}' is read as floats, which round its whole numbers of over 15 digits; give it a type in read.types",
+                field.name
+            ));
         }
         Ok(Decided { field, reading, is_declared: forced.is_some(), tally: column.tally, missing_words })
     }

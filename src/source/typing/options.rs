@@ -1,5 +1,7 @@
 //! The `read` options about values, ready for use on cells.
 
+use indexmap::IndexSet;
+
 use super::cell::{Cell, Style};
 use super::date_format::DateFormat;
 use super::moment::Century;
@@ -19,11 +21,11 @@ pub struct Spellings {
 
 impl Spellings {
     pub fn new(options: &ReadOptions) -> Result<Self> {
-        // A column of floats writes the stand-in -999 as -999.0.
-        let whole = options.null_values.iter().filter(|text| text.parse::<i64>().is_ok());
-        let as_floats = whole.map(|text| format!("{text}.0")).filter(|text| !options.null_values.contains(text));
+        let respelled =
+            options.null_values.iter().flat_map(|text| other_spellings(text, options.decimal_comma == Some(true)));
+        let null_values: IndexSet<String> = options.null_values.iter().cloned().chain(respelled).collect();
         Ok(Self {
-            null_values: options.null_values.iter().cloned().chain(as_floats).collect(),
+            null_values: Vec::from_iter(null_values),
             timezone: options.timezone,
             decimal_comma: options.decimal_comma,
             date_format: options.date_format.as_deref().map(DateFormat::new).transpose()?,
@@ -60,4 +62,15 @@ impl Spellings {
         };
         self.null_values.iter().filter_map(held).collect()
     }
+}
+
+/// A column of floats writes the stand-in -999 as -999.0, and one with a fixed number of places as -999.00.
+fn other_spellings(text: &str, has_comma: bool) -> Vec<String> {
+    const MOST_PLACES: usize = 6;
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    if whole.parse::<i64>().is_err() || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Vec::new();
+    }
+    let (mark, fraction) = (if has_comma { ',' } else { '.' }, fraction.trim_end_matches('0'));
+    (fraction.len().max(1)..=MOST_PLACES).map(|places| format!("{whole}{mark}{fraction:0<places$}")).collect()
 }

@@ -43,6 +43,14 @@ pub fn check_size(bytes: &Bytes, context: &ReadContext) -> Result<()> {
     Ok(())
 }
 
+/// Libraries that don't calculate save 0 for each formula, and ask the spreadsheet to calculate all when it loads.
+pub fn awaits_calculation(bytes: &Bytes) -> bool {
+    let Ok(mut archive) = zip::ZipArchive::new(BufReader::new(bytes.reader())) else { return false };
+    let mut text = String::new();
+    archive.by_name("xl/workbook.xml").is_ok_and(|mut part| part.read_to_string(&mut text).is_ok())
+        && ["fullCalcOnLoad=\"1\"", "fullCalcOnLoad=\"true\""].iter().any(|flag| text.contains(flag))
+}
+
 fn unpacked_size(mut part: impl Read, context: &ReadContext) -> Result<u64> {
     let mut buffer = vec![0; 1 << 16];
     let (mut size, mut since_tag) = (0, 0);

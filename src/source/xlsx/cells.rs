@@ -1,5 +1,6 @@
 //! A sheet's cells in order, and each one as text.
 
+use std::collections::HashSet;
 use std::io::{BufReader, Write};
 
 use calamine::{DataRef, ExcelDateTime, Xlsx};
@@ -23,6 +24,16 @@ pub fn each_cell(
     context: &ReadContext,
     mut visit: impl FnMut(u32, u32, &DataRef) -> Result<()>,
 ) -> Result<()> {
+    each_cell_with_formula(workbook, sheet, context, |row, column, value, _| visit(row, column, value))
+}
+
+/// The same, and whether the cell has a formula.
+pub fn each_cell_with_formula(
+    workbook: &mut Workbook,
+    sheet: &str,
+    context: &ReadContext,
+    mut visit: impl FnMut(u32, u32, &DataRef, bool) -> Result<()>,
+) -> Result<()> {
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut last = None;
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
@@ -33,31 +44,34 @@ pub fn each_cell(
         limits::check_columns(column as usize + 1)?;
         context.progress.check()?;
         if !matches!(cell.value, DataRef::Empty) || cell.formula.is_some() {
-            visit(row, column, &cell.value)?;
+            visit(row, column, &cell.value, cell.formula.is_some())?;
         }
     }
     Ok(())
 }
 
-/// The first row of several cells, as text, where another row follows it.
-pub fn header(workbook: &mut Workbook, sheet: &str) -> Result<Option<Vec<u8>>> {
+/// Whether one of the sheet's first rows has most of these names and little else, and another row follows it.
+pub fn has_header(workbook: &mut Workbook, sheet: &str, names: &[String]) -> Result<bool> {
+    const FIRST_ROWS: usize = 30;
+    let names: HashSet<String> = names.iter().map(|name| name.trim().to_lowercase()).collect();
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
-    let (mut line, mut width, mut at) = (Vec::new(), 0, 0);
-    while let Some(cell) = cells.next_cell().map_err(damaged)? {
-        let row = cell.get_position().0;
-        if matches!(cell.get_value(), DataRef::Empty) {
+    let (mut shared, mut width, mut at, mut rows) = (0, 0, 0, 0);
+    while let Some(cell) = cells.next_cell().map_err(damaged)?.filter(|_| rows <= FIRST_ROWS) {
+        let mut text = Vec::new();
+        push_cell(&mut text, cell.get_value());
+        if text.is_empty() {
             continue;
         }
-        if row != at && width > 1 {
-            return Ok(Some(line));
+        if cell.get_position().0 != at {
+            if shared > 0 && 4 * shared >= 3 * names.len().max(width) {
+                return Ok(true);
+            }
+            (shared, width, at, rows) = (0, 0, cell.get_position().0, rows + 1);
         }
-        if row != at {
-            (line, width, at) = (Vec::new(), 0, row);
-        }
-        push_cell(&mut line, cell.get_value());
+        shared += usize::from(names.contains(&String::from_utf8_lossy(&text).trim_matches('"').trim().to_lowercase()));
         width += 1;
     }
-    Ok(None)
+    Ok(false)
 }
 
 pub fn push_cell(line: &mut Vec<u8>, value: &DataRef) {

@@ -6,15 +6,15 @@ use std::ops::RangeInclusive;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::archive::{check_size, damaged};
-use super::cells::{Workbook, each_cell, header, push_cell};
+use super::archive::{awaits_calculation, check_size, damaged};
+use super::cells::{Workbook, each_cell, each_cell_with_formula, has_header, push_cell};
 use super::dates;
 use super::tables::{DeclaredTable, declared_tables};
 use crate::error::{Result, fail};
 use crate::plan::ReadOptions;
 use crate::source::bytes::Bytes;
 use crate::source::context::ReadContext;
-use crate::source::delimited::{DelimitedTable, ErrorCells, FileStart, FormatDetails, Quoting, crop};
+use crate::source::delimited::{DelimitedTable, DoubtfulCells, FileStart, FormatDetails, Quoting, crop};
 use crate::source::typing::Tally;
 use crate::source::{limits, names};
 use crate::text::suggestion;
@@ -50,7 +50,7 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         area.rows.start() + 1,
         area.columns
     );
-    let CopiedCells { copy, mixed_columns, error_cells } = copy_cells(&mut workbook, &area, &bytes, context)?;
+    let CopiedCells { copy, mixed_columns, doubtful_cells } = copy_cells(&mut workbook, &area, &bytes, context)?;
     if copy.len() == 0 {
         fail!("read.skip_rows leaves no rows");
     }
@@ -73,20 +73,19 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         );
     }
     table.note_total(notes)?;
-    let alike = if options.sheet.is_none() { sheets_alike(&mut workbook, &area.sheet) } else { None };
+    let alike = if options.sheet.is_none() { sheets_alike(&mut workbook, &area.sheet, &table.names) } else { None };
     Ok(DelimitedTable {
         caveats: [area.caveat, head.caveat(), alike].into_iter().flatten().collect(),
-        error_cells,
+        doubtful_cells,
         ..table
     })
 }
 
 /// Other visible sheets with the same header, as where there is one for each month.
-fn sheets_alike(workbook: &mut Workbook, sheet: &str) -> Option<String> {
-    let own = header(workbook, sheet).ok()??;
+fn sheets_alike(workbook: &mut Workbook, sheet: &str, header: &[String]) -> Option<String> {
     let visible = workbook.sheets_metadata().iter().filter(|other| other.visible == SheetVisible::Visible);
     let mut others: Vec<String> = visible.map(|other| other.name.clone()).filter(|other| other != sheet).collect();
-    others.retain(|other| header(workbook, other).is_ok_and(|theirs| theirs.as_ref() == Some(&own)));
+    others.retain(|other| has_header(workbook, other, header).unwrap_or(false));
     (!others.is_empty()).then(|| {
         let (others, sheet) = (names::listed(&others), names::quoted(sheet));
         format!(
@@ -181,7 +180,7 @@ struct CopiedCells {
     copy: Bytes,
     /// The columns of the copy that have both date cells and text with digits.
     mixed_columns: BTreeSet<usize>,
-    error_cells: ErrorCells,
+    doubtful_cells: DoubtfulCells,
 }
 
 fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &ReadContext) -> Result<CopiedCells> {
@@ -194,11 +193,12 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
     let mut at: Option<(u32, u32)> = None;
     let mut in_table = false;
     let mut filled = 0;
-    let mut error_cells = ErrorCells::new();
+    let mut doubtful_cells = DoubtfulCells::new();
     let end_row = |line: &mut Vec<u8>, column: u32| {
         line.extend(std::iter::repeat_n(b',', (last - column) as usize).chain([b'\n']))
     };
-    each_cell(workbook, &area.sheet, context, |row, column, value| {
+    let has_placeholders = awaits_calculation(original);
+    each_cell_with_formula(workbook, &area.sheet, context, |row, column, value, is_formula| {
         if !area.rows.contains(&row) || !area.columns.contains(&column) {
             return Ok(());
         }
@@ -211,7 +211,15 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
                 help = "open the workbook in a spreadsheet, and save it"
             ),
             DataRef::Error(error) if !context.options.null_values.contains(&error.to_string()) => {
-                error_cells.entry((column - first) as usize).or_insert_with(|| (row + 1, error.to_string()));
+                let doubt = || {
+                    format!("the spreadsheet's error {error}, which was taken for a value; list it in read.null_values")
+                };
+                doubtful_cells.entry((column - first) as usize).or_insert_with(|| (row + 1, doubt()));
+            }
+            DataRef::Float(0.0) | DataRef::Int(0) if is_formula && has_placeholders => {
+                let doubt =
+                    "a formula whose 0 may never have been calculated; open the workbook in a spreadsheet, and save it";
+                doubtful_cells.entry((column - first) as usize).or_insert_with(|| (row + 1, doubt.to_owned()));
             }
             DataRef::DateTime(_) => _ = with_dates.insert((column - first) as usize),
             DataRef::String(text) if has_digits(text) => _ = with_digits.insert((column - first) as usize),
@@ -243,5 +251,5 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
     line.clear();
     at.inspect(|(_, column)| end_row(&mut line, *column));
     copy.push(&line)?;
-    Ok(CopiedCells { copy: copy.finish()?, mixed_columns: &with_dates & &with_digits, error_cells })
+    Ok(CopiedCells { copy: copy.finish()?, mixed_columns: &with_dates & &with_digits, doubtful_cells })
 }

@@ -192,7 +192,13 @@ pub fn first_rows(
     let printer = Printer::new(style);
     let mut rows = printer.scan(scope, [Expr::any(wanted.iter().map(|(condition, _)| condition.clone()))])?;
     for (index, column) in columns.iter().enumerate() {
-        rows.items.push(format!("{} AS rowcall_cell_{index}", printer.fetched(column)?));
+        let cell = printer.fetched(column)?.text;
+        // Spark's optimiser doubles what it infers from the filter with each of its columns that has a second name.
+        let is_bare = matches!(&column.node, Node::Column(own) if printer.name(&own.name)? == cell);
+        // BigQuery's pseudo-columns, which start so, must be given a name.
+        let is_bare = is_bare && !cell.trim_start_matches('`').starts_with('_');
+        let keeps_name = is_bare && !rows.items.contains(&cell);
+        rows.items.push(if keeps_name { cell } else { format!("{cell} AS rowcall_cell_{index}") });
     }
     let mut early = Vec::new();
     for (index, (condition, limit)) in wanted.iter().enumerate() {

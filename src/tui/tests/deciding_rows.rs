@@ -126,3 +126,10 @@ fn a_decision_says_how_many_rows_share_it() {
     let mut driver = Driver::open(folder_with(&[("t.csv", "id,s,v\n1,a,\n1,b,\n2,a,\n"), ("rowcall.yaml", &text)]));
     driver.press("4 &").answer("s = 'b'").press("* a").shows(&["Acknowledged 2 rows"]);
 }
+
+#[test]
+fn a_note_on_a_row_without_an_anomaly_keeps_those_on_the_others() {
+    let mut driver = capped(100, 50, NO_EMAIL);
+    driver.press("4 m").answer("moved abroad").press("j m").answer("opted out");
+    driver.press("3").shows(&["Note: moved abroad; opted out"]);
+}

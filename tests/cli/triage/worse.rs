@@ -407,3 +407,47 @@ fn a_decision_on_a_repeated_key_does_not_cover_more_copies() {
         assert_eq!(statuses(&folder, "id,x\n1,a\n1,a\n1,a\n2,b\n"), ["active"]);
     }
 }
+
+#[test]
+fn a_decision_on_a_querys_row_keeps_to_its_day_and_its_file() {
+    let with_query = |query: &str| {
+        let check = "{id: c, rule: range, field: n, must_be: {at_least: 5}}";
+        let suite =
+            format!("version: 1\ndatasets:\n  t: {{path: t.csv}}\n  q: {{query: '{query}', checks: [{check}]}}\n");
+        Folder::new().with("rowcall.yaml", suite)
+    };
+    let (folder, csv) = (with_query("SELECT COUNT(*) AS n FROM t WHERE x = CURRENT_DATE"), "id,x\n1,2025-01-01\n");
+    record(&folder, csv);
+    acknowledge(&folder);
+    assert_eq!([statuses(&folder, csv), statuses_with(&folder, csv, &NEXT_DAY)], [["acknowledged"], ["active"]]);
+
+    let folder = with_query("SELECT COUNT(*) AS n FROM t").with("2025-12-01.csv", csv).with("2025-12-02.csv", csv);
+    folder.run(&["check", "--record", "--path", "t=2025-12-01.csv"]);
+    set(&folder, &["acknowledged", "--check", "c", "--path", "t=2025-12-01.csv"]);
+    let code = |path| folder.run(&["check", "--fail-on", "active", "--path", path]).code;
+    assert_eq!([code("t=2025-12-01.csv"), code("t=2025-12-02.csv")], [0, 1]);
+}
+
+#[test]
+fn a_metrics_decision_goes_by_its_value_and_not_only_by_its_bound() {
+    let at_least = |bound: u32| format!("{{id: c, rule: row_count, must_be: {{at_least: {bound}}}}}");
+    let folder = recorded(100, &at_least(100), &with_good_rows(59));
+    acknowledge(&folder);
+    folder.write("rowcall.yaml", suite(100, "key: [id]", &at_least(70)));
+    assert_eq!([59, 40].map(|rows| statuses(&folder, &with_good_rows(rows))), [["acknowledged"], ["active"]]);
+
+    let check = "{id: c, rule: sum, field: x, every: day, must_change: {at_most: 10%}}";
+    let folder = Folder::new().with("rowcall.yaml", suite(100, "time: day", check));
+    let ending_at = |total: u32| format!("day,x\n2025-12-01,0\n2025-12-02,{total}\n");
+    record(&folder, &ending_at(5));
+    acknowledge(&folder);
+    assert_eq!([5, 5000].map(|total| statuses(&folder, &ending_at(total))), [["acknowledged"], ["active"]]);
+}
+
+#[test]
+fn a_decision_on_a_dependency_goes_by_what_determines_the_field() {
+    let rows = |zip: u32| format!("id,zip,x\n1,{zip},B\n2,1,A\n3,1,A\n4,2,C\n5,2,C\n");
+    let folder = recorded(100, "{id: c, rule: dependency, field: x, determined_by: [zip]}", &rows(1));
+    acknowledge(&folder);
+    assert_eq!([1, 2].map(|zip| statuses(&folder, &rows(zip))), [["acknowledged"], ["active"]]);
+}

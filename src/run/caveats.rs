@@ -1,0 +1,153 @@
+//! Why a check that passes may not have looked at what its author had in mind, as far as its plan shows.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use crate::error::Result;
+use crate::plan::{Access, Body, Expr, Member, Node, Origin, Probe, Query, Relation, Rows, Scope, Step, Table, Type};
+use crate::rules::{Context, Plan, RowPlan};
+use crate::suite::{Check, Suite};
+
+/// The expressions that a check tests, each over the source columns of its table.
+#[derive(Default)]
+pub struct Tested(Vec<(Arc<Table>, Expr)>);
+
+/// Rows that there should be, and the caveat for when there are none.
+pub type Expected = (Probe, String);
+
+impl Tested {
+    /// Its fields, its groups, its filters, and its condition or query.
+    pub fn of_check(context: &Context, plan: &Plan, groups: &[(String, Expr)], counted: &[&Rows]) -> Self {
+        let table = &context.scope.table;
+        let own = Self::own(context, plan).chain(&table.filter).chain(groups.iter().map(|(_, group)| group));
+        let mut tested = Self(own.map(|expr| (table.clone(), expr.clone())).collect());
+        for rows in counted {
+            if let Rows::Query(query) = rows {
+                tested.0.extend(Self::of_query(query, false).0);
+            }
+        }
+        tested
+    }
+
+    /// Its fields, its own filter and its condition.
+    pub fn own<'a>(context: &'a Context, plan: &'a Plan) -> impl Iterator<Item = &'a Expr> {
+        let condition =
+            if let Plan::Rows(RowPlan { rows: Rows::Where(condition), .. }) = plan { Some(condition) } else { None };
+        context.subjects.iter().map(|subject| &subject.expr).chain(&context.scope.filter).chain(condition)
+    }
+
+    /// The columns that it names, and the members that it takes out of them. `with_star` counts those of a `*` too.
+    pub fn of_query(query: &Query, with_star: bool) -> Self {
+        let (mut tables, mut pending) = (HashMap::new(), Vec::new());
+        query.visit(&mut |query| {
+            for (relation, alias) in query.items() {
+                if let Relation::Dataset(table) = relation {
+                    tables.insert(alias.id, table);
+                }
+            }
+            let unnamed = match &query.body {
+                Body::Select(select) if select.star && !with_star => select.items.len(),
+                _ => 0,
+            };
+            pending.extend(query.exprs().into_iter().skip(unnamed));
+        });
+        let mut tested =
+            Self(tables.values().filter_map(|table| Some(((*table).clone(), table.filter.clone()?))).collect());
+        let in_table = |expr: &Expr| {
+            let Node::Column(column) = &expr.node else { return None };
+            let table = *tables.get(&column.relation.as_ref()?.id)?;
+            Some((table.clone(), table.expr(table.position(&column.name).ok()?).ok()?))
+        };
+        while let Some(expr) = pending.pop() {
+            let (inner, is_null_test) =
+                if let Node::IsNull(inner) = &expr.node { (&**inner, true) } else { (expr, false) };
+            match (inner.as_member().and_then(|(member, holder)| Some((member, in_table(holder)?))), in_table(expr)) {
+                (Some((member, (table, holder))), _) => {
+                    let own = holder.member(member.clone(), inner.ty);
+                    tested.0.push((table, if is_null_test { own.null_test() } else { own }));
+                }
+                (None, Some(column)) => tested.0.push(column),
+                (None, None) => pending.extend(expr.operands()),
+            }
+        }
+        tested
+    }
+
+    /// Those of the columns that it reads.
+    pub fn caveats(&self) -> Result<IndexSet<String>> {
+        let (mut caveats, mut seen) = (IndexSet::new(), IndexSet::new());
+        for (table, expr) in &self.0 {
+            for column in expr.columns().into_iter().filter(|column| seen.insert((&table.name, &column.name))) {
+                let Some(field) = table.fields.iter().find(|field| field.name == column.name) else { continue };
+                caveats.extend(field.caveat.clone());
+                caveats.extend(table.inspector.caveat(&field.name)?);
+            }
+        }
+        Ok(caveats)
+    }
+
+    /// A path that JSON's operators follow may lead nowhere in any row, and then all tests but one for NULL pass.
+    pub fn members(&self) -> Vec<Expected> {
+        let mut expected = IndexSet::new();
+        for (table, expr) in self.0.iter().filter(|(table, _)| table.inspector.connection().is_none()) {
+            let is_field =
+                |expr: &Expr| table.computed.iter().any(|own| own.field.is_member && own.expr.as_ref() == Ok(expr));
+            let mut pending = vec![expr];
+            while let Some(expr) = pending.pop() {
+                match (&expr.node, expr.as_member()) {
+                    (Node::IsNull(operand), _) if operand.as_member().is_some() => {}
+                    (_, Some((member, holder @ Expr { node: Node::Column(column), .. })))
+                        if !member.path.is_empty() && !is_field(expr) =>
+                    {
+                        let anything = Member { is_lenient: true, ..Member::new(member.path.clone(), Access::Json) };
+                        let is_there = holder.clone().member(anything, Type::Nested).null_test().negated();
+                        let caveat = format!(
+                            "no row of '{}' has a value at {}, so it is NULL; mind the letter case, and give a map to `unnest`",
+                            column.name,
+                            path_text(&member.path)
+                        );
+                        expected.insert((Probe::rows(Scope::whole(table), Rows::Where(is_there)), caveat));
+                    }
+                    _ => pending.extend(expr.operands()),
+                }
+            }
+        }
+        Vec::from_iter(expected)
+    }
+}
+
+fn path_text(path: &[Step]) -> String {
+    path.iter().fold("$".to_owned(), |text, step| match step {
+        Step::Key(key) => format!("{text}.{key}"),
+        Step::Index(index) => format!("{text}[{index}]"),
+    })
+}
+
+/// The rows of each other dataset in files that would let the check pass by being empty. Against an empty target, the
+/// other rules fail by themselves. A query's result may well be empty, so what counts is the datasets that it reads.
+pub fn other_datasets(suite: &Suite, check: &Check, own: &Arc<Table>, counted: &[&Rows]) -> Vec<Expected> {
+    let looked_up = counted.iter().filter(|rows| matches!(rows, Rows::Query(_) | Rows::Matched { .. }));
+    let mut pending = Vec::from_iter(looked_up.flat_map(|rows| rows.tables()).chain([own]));
+    let (mut seen, mut expected) = (IndexSet::new(), Vec::new());
+    let may_be_empty = |table: &Table| {
+        let dataset = suite.datasets.iter().find(|dataset| dataset.name == table.name);
+        [check.on_empty, dataset.and_then(|dataset| dataset.on_empty)].contains(&Some(crate::outcome::Status::Pass))
+    };
+    while let Some(table) = pending.pop() {
+        match &table.origin {
+            _ if !seen.insert(&table.name) || may_be_empty(table) => {}
+            Origin::Query(query) => pending.extend(query.tables()),
+            Origin::Files { .. } | Origin::Unnested(_)
+                if table.name != own.name && table.inspector.connection().is_none() =>
+            {
+                let caveat =
+                    format!("{}: the dataset is empty; give it `on_empty: pass` if that is in order", table.name);
+                expected.push((Probe::rows(Scope::whole(table), Rows::All), caveat));
+            }
+            _ => {}
+        }
+    }
+    expected
+}

@@ -1,0 +1,94 @@
+//! Groups that have no row for a check to judge, though a group without rows would fail it.
+
+use std::collections::HashSet;
+
+use super::layout::Layout;
+use crate::engine::could_meet;
+use crate::error::Result;
+use crate::learn::Kind;
+use crate::plan::{AggregateTable, Aggregation, Expr, Field, Grouping, Node, Probe, Scope, Table, Value};
+use crate::rules::{Metric, Plan, Reading, Source, Verdict};
+use crate::source::FileSource;
+use crate::suite::Check;
+use crate::text::counted;
+
+#[derive(Default)]
+pub struct AbsentGroups {
+    /// Those of the files and partitions that have no rows. They are judged.
+    pub of_empty_files: Vec<Vec<Value>>,
+    /// For the groups that there would be without the check's filter.
+    pub unfiltered: Option<Probe>,
+}
+
+impl AbsentGroups {
+    /// `scope` is the check's own, before `recent` narrowed it.
+    pub fn new(
+        check: &Check,
+        plan: &Plan,
+        (scope, grouping): (&Scope, &Grouping),
+        files: Option<&FileSource>,
+    ) -> Result<Self> {
+        if grouping.fields.is_empty() || check.division.min_rows > 0 || !needs_a_row(check, plan) {
+            return Ok(Self::default());
+        }
+        // A condition on the groups' own fields leaves some out on purpose.
+        let picks_groups = |term: &&Expr| grouping.fields.iter().any(|(_, field)| field.shares_data(term));
+        let (picking, others): (Vec<&Expr>, Vec<&Expr>) = scope.filter.iter().flat_map(terms).partition(picks_groups);
+        let unfiltered = (!others.is_empty()).then(|| {
+            let filter = (!picking.is_empty()).then(|| Expr::all(picking.into_iter().cloned()));
+            let all = Aggregation::new(Scope { table: grouping.scope.table.clone(), filter });
+            Probe::Aggregate(Aggregation {
+                groups: grouping.fields.iter().map(|(_, field)| field.clone()).collect(),
+                ..all
+            })
+        });
+        let mut of_empty_files = Vec::new();
+        let empty = files.filter(|_| !check.division.needs_time()).map(FileSource::empty_files).transpose()?;
+        for (name, mut cells) in empty.into_iter().flatten() {
+            cells.push((Field::new(Table::FILE_COLUMN, crate::plan::Type::Text), Value::Text(name.to_string())));
+            let cell = |name: &str| cells.iter().find(|(field, _)| field.name == name).map(|(_, value)| value.clone());
+            let is_known = |term: &&Expr| term.columns().iter().all(|column| cell(&column.name).is_some());
+            let all = scope.table.filter.iter().chain(&scope.filter).flat_map(terms);
+            let (known, unknown): (Vec<&Expr>, Vec<&Expr>) = all.partition(is_known);
+            if !unknown.iter().any(picks_groups) && could_meet(&Vec::from_iter(known.into_iter().cloned()), &cells) {
+                of_empty_files.extend(grouping.fields.iter().map(|(name, _)| cell(name)).collect::<Option<Vec<_>>>());
+            }
+        }
+        Ok(Self { of_empty_files, unfiltered })
+    }
+}
+
+fn terms(condition: &Expr) -> Vec<&Expr> {
+    if let Node::And(all) = &condition.node { all.iter().flat_map(terms).collect() } else { vec![condition] }
+}
+
+/// Whether the check asks for something to be there, as a lower bound on a count does. One on an average does not.
+fn needs_a_row(check: &Check, plan: &Plan) -> bool {
+    let Plan::Metric(metric @ Metric { source: Source::Aggregates { target: None, .. }, .. }, expectation) = plan
+    else {
+        return false;
+    };
+    let Some(bounds) = &expectation.bounds else { return false };
+    match (check.rule.name, metric.kind) {
+        ("freshness" | "required_values", _) => true,
+        ("max_value", _) => bounds.has_lower_limit(),
+        (_, Kind::Count | Kind::Sum) => {
+            Verdict::against(bounds, metric, &Reading::exact(Value::Integer(0))).excess.is_some()
+        }
+        _ => false,
+    }
+}
+
+/// `all` answers [`AbsentGroups::unfiltered`].
+pub fn filtered_out(layout: &Layout, all: &AggregateTable) -> Option<String> {
+    let judged: HashSet<&Vec<Value>> = layout.lines.iter().map(|line| &line.values).collect();
+    let groups = all.keys().map(|values| Vec::from_iter(values.iter().cloned().map(Value::without_negative_zero)));
+    let lost = groups.filter(|values| !judged.contains(values)).count() as u64;
+    (lost > 0).then(|| {
+        format!(
+            "the filter leaves no row in {}, which would fail with none; move its condition into a computed `CASE` \
+             to judge them, or set `min_rows: 1` to skip them",
+            counted(lost, "group")
+        )
+    })
+}

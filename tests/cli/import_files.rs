@@ -1,0 +1,101 @@
+//! `rowcall import`: which file each table gets, and which definitions its checks.
+
+use crate::import_verdicts::{import, verdicts};
+use crate::support::{Folder, assert_has};
+
+const CLEAN: &str = "id,v\n1,1\n2,2\n";
+const FAULTY: &str = "id,v\n1,\n3,2\n";
+
+fn statuses(folder: &Folder) -> Vec<String> {
+    verdicts(folder).iter().map(|verdict| verdict.rsplit(' ').next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_table_gets_its_own_file_and_all_of_its_parts() {
+    for (table, clean, faulty) in [
+        ("staging.orders", "raw/orders/part-0.csv", "staging/orders/part-0.csv"),
+        ("staging.orders", "raw/orders.csv", "staging_orders.csv"),
+        ("orders", "orders.2025-12-01.csv", "orders.csv"),
+        ("orders", "orders/orders.csv", "orders/orders_2.csv"),
+        ("orders", "tests/fixtures/orders.csv", "orders/part-0.csv"),
+        ("orders", "orders/customers.csv", "orders/orders.csv"),
+    ] {
+        let folder = Folder::new().with(clean, CLEAN).with(faulty, FAULTY);
+        import(&folder, &format!("checks for {table}:\n  - missing_count(v) = 0\n"));
+        assert_eq!(statuses(&folder), ["fail"], "{faulty}");
+    }
+    let folder = Folder::new().with("orders.0.csv", CLEAN).with("orders.1.csv", FAULTY);
+    assert_has(&import(&folder, "checks for orders:\n  - missing_count(v) = 0\n").stdout, &["several files"]);
+}
+
+#[test]
+fn two_tables_never_share_a_file() {
+    let tested = "columns: [{name: v, tests: [not_null]}]";
+    let required = "properties: [{name: v, required: true}]";
+    for (faulty, rules) in [
+        (
+            "raw/orders.csv",
+            format!(
+                "models: [{{name: orders}}]\nsources: [{{name: raw, tables: [{{name: o, identifier: orders, {tested}}}]}}]\n"
+            ),
+        ),
+        (
+            "orders_v2.csv",
+            format!("models: [{{name: orders, versions: [{{v: 1, alias: orders}}, {{v: 2, {tested}}}]}}]\n"),
+        ),
+        (
+            "orders_v2.csv",
+            format!(
+                "apiVersion: v3.1.0\nkind: DataContract\nschema: [{{name: orders, physicalName: orders_v2, {required}}}]\n"
+            ),
+        ),
+        ("raw/orders.csv", "dataset: pg/shop/raw/orders\ncolumns: [{name: v, checks: [{missing: }]}]\n".to_owned()),
+    ] {
+        let folder = Folder::new().with("orders.csv", CLEAN).with(faulty, FAULTY);
+        import(&folder, &rules);
+        assert_eq!(statuses(&folder).last().unwrap(), "fail", "{rules}");
+    }
+}
+
+#[test]
+fn a_filter_or_a_configuration_keeps_to_its_file_and_its_schema() {
+    let filtered = |id| format!("filter t [one]:\n  where: id = {id}\nchecks for t [one]:\n  - missing_count(v) = 0\n");
+    let folder = Folder::new().with("t.csv", FAULTY).with("a.yml", filtered(1)).with("b.yml", filtered(3));
+    folder.write("rowcall.yaml", folder.run(&["import", "a.yml", "b.yml"]).stdout);
+    assert_eq!(statuses(&folder), ["fail", "pass"]);
+
+    let configured = |schema, id| {
+        format!(
+            "configurations for {schema}.t:\n  valid values for id: [1, {id}]\nchecks for {schema}.t:\n  - invalid_count(id) = 0\n"
+        )
+    };
+    let folder = Folder::new().with("a/t.csv", FAULTY).with("b/t.csv", FAULTY);
+    import(&folder, &(configured("a", 2) + &configured("b", 3)));
+    assert_eq!(statuses(&folder), ["fail", "pass"]);
+}
+
+#[test]
+fn a_contracts_enum_types_and_units_are_not_dropped() {
+    for property in [
+        "name: s, enum: [{value: new}]",
+        "name: s, logicalType: date, physicalType: varchar(10)",
+        "name: s, physicalType: int",
+        "name: v, quality: [{metric: nullValues, mustBeLessThan: 5, unit: '%'}]",
+    ] {
+        let folder = Folder::new().with("t.csv", "s,v\nnew,\nsoon,1\n");
+        import(
+            &folder,
+            &format!("apiVersion: v3.1.0\nkind: DataContract\nschema: [{{name: t, properties: [{{{property}}}]}}]\n"),
+        );
+        assert_eq!(statuses(&folder).last().unwrap(), "fail", "{property}");
+    }
+}
+
+#[test]
+fn a_manifests_constraints_are_checks() {
+    let manifest = r#"{"metadata": {"dbt_schema_version": "v12", "adapter_type": "duckdb"}, "nodes": {"model.p.t": {"name": "t",
+        "resource_type": "model", "columns": {"v": {"name": "v", "constraints": [{"type": "not_null", "expression": null}]}}}}}"#;
+    let folder = Folder::new().with("t.csv", FAULTY).with("manifest.json", manifest);
+    folder.write("rowcall.yaml", folder.run(&["import", "manifest.json", "--data", "."]).stdout);
+    assert_eq!(statuses(&folder), ["fail"]);
+}
