@@ -8,7 +8,7 @@ use roaring::RoaringBitmap;
 
 use super::diff::{DiffInput, differences};
 use super::grouping::GroupMeasure;
-use super::keys::KeySet;
+use super::keys::{KeyDetail, KeySet};
 use super::parts::{Groups, InMemory, Parts, SourceRows};
 use super::pass::{Gathered, Pass, Task};
 use super::peers::PeerTask;
@@ -209,7 +209,7 @@ fn tasks_of(probe: &Probe, targets: &Targets) -> Vec<ScopedTask> {
             let keys = groups.iter().chain([key]).cloned().collect();
             (
                 scope.narrowed(key.clone().null_test().negated()),
-                Ok(Task::Keys { keys, skip_nulls: false, with_rows: false }),
+                Ok(Task::Keys { keys, skip_nulls: false, detail: KeyDetail::FirstRows }),
             )
         }
         Measure::Count(rows) => {
@@ -233,13 +233,15 @@ fn rows_task(rows: &Rows, scope: &Scope, targets: &Targets) -> Result<Task> {
         Rows::All | Rows::Query(_) | Rows::Differences { .. } => Task::Select(None),
         Rows::Where(condition) => Task::Select(Some(condition.clone())),
         Rows::Duplicated { keys, ignore_nulls } => {
-            Task::Keys { keys: keys.clone(), skip_nulls: *ignore_nulls, with_rows: true }
+            Task::Keys { keys: keys.clone(), skip_nulls: *ignore_nulls, detail: KeyDetail::RepeatedRows }
         }
-        Rows::DistinctValues { key, .. } => Task::Keys { keys: vec![key.clone()], skip_nulls: true, with_rows: false },
+        Rows::DistinctValues { key, .. } => {
+            Task::Keys { keys: vec![key.clone()], skip_nulls: true, detail: KeyDetail::FirstRows }
+        }
         Rows::DuplicateValues { keys, ignore_nulls } => Task::Keys {
             keys: keys.iter().map(|(_, key)| key.clone()).collect(),
             skip_nulls: *ignore_nulls,
-            with_rows: false,
+            detail: KeyDetail::Counts,
         },
         Rows::UnlikePeers(peers) => Task::Peers(PeerTask::new(peers, &scope.table)),
         Rows::Orphaned { keys, target, target_keys, nulls_fail }

@@ -6,19 +6,24 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::quality::RandomState;
 use polars::prelude::{Column, DataType};
-use polars_arrow::array::BinaryArray;
+use polars_arrow::array::{BinaryArray, PrimitiveArray};
 use polars_arrow::bitmap::{Bitmap, MutableBitmap};
 use rayon::slice::ParallelSliceMut;
 use roaring::RoaringBitmap;
 
+use super::numbering::Members;
 use super::parallel::{self, locked};
+use super::seen_keys::SeenKeys;
 use super::shard::{Index, Key, KeyEntry, Shard};
 use super::spill::Spill;
 use super::values::encoded;
 use crate::error::Result;
 use crate::runtime::Progress;
 
+/// The lowest byte of a key's hash chooses its shard.
 const SHARDS: usize = 256;
+/// Up to this many, looking for repeats beforehand does not pay.
+const FEW_ROWS: usize = if cfg!(test) { 0 } else { 1 << 20 };
 /// A set of integers becomes a bitmap where that takes no more bits than this for each.
 const DENSE_BITS_PER_KEY: u64 = 128;
 
@@ -31,7 +36,7 @@ pub struct Keys {
 
 enum Encoded {
     /// A single integer, date or timestamp stands for itself.
-    Words(Vec<i64>),
+    Words(PrimitiveArray<i64>),
     Bytes(BinaryArray<i64>),
 }
 
@@ -42,7 +47,7 @@ impl Keys {
         let encoded = match columns {
             [column] if matches!(column.dtype().to_physical(), DataType::Int64 | DataType::Int32) => {
                 let words = column.to_physical_repr().cast(&DataType::Int64)?;
-                Encoded::Words(words.i64()?.data_views().collect::<Vec<_>>().concat())
+                Encoded::Words(words.i64()?.rechunk().downcast_as_array().clone())
             }
             _ => Encoded::Bytes(encoded(columns)?),
         };
@@ -52,30 +57,47 @@ impl Keys {
     #[inline]
     fn key(&self, row: u32) -> Key<'_> {
         match &self.encoded {
-            Encoded::Words(words) => Key::Word(words[row as usize] as u64),
+            Encoded::Words(words) => Key::Word(words.values()[row as usize] as u64),
             Encoded::Bytes(bytes) => Key::Bytes(bytes.value(row as usize)),
         }
     }
 
-    /// The chosen rows by shard, so that each is locked once. The last list holds the rows whose word is NULL.
-    fn sharded<T>(&self, chosen: &Bitmap, hasher: &RandomState, item: impl Fn(u64, Key, u32) -> T) -> Vec<Vec<T>> {
-        let room = chosen.set_bits() / SHARDS * 5 / 4;
-        let mut sharded: Vec<Vec<T>> = (0..=SHARDS).map(|_| Vec::with_capacity(room)).collect();
-        match &self.encoded {
-            Encoded::Bytes(bytes) => each_set_bit(chosen, |row| {
-                let hash = hasher.hash_one(bytes.value(row));
-                sharded[hash as usize % SHARDS].push(item(hash, Key::Bytes(bytes.value(row)), row as u32));
-            }),
+    /// The chosen rows by shard, so that each is locked once, with each row's hash where that took time. The last
+    /// list holds the rows whose word is NULL. `thin` may drop rows of other words.
+    fn sharded(
+        &self,
+        chosen: &Bitmap,
+        hasher: &RandomState,
+        thin: impl Fn(&mut Vec<u32>, &[i64]),
+    ) -> (Members, Vec<u64>) {
+        let listed = |mask: &Bitmap| {
+            let mut rows = Vec::with_capacity(mask.set_bits());
+            match mask.unset_bits() {
+                0 => rows.extend(0..mask.len() as u32),
+                _ => each_set_bit(mask, |row| rows.push(row as u32)),
+            }
+            rows
+        };
+        let (mut hashes, mut nulls) = (Vec::new(), Vec::new());
+        let (rows, shards): (Vec<u32>, Vec<u8>) = match &self.encoded {
+            Encoded::Bytes(bytes) => {
+                hashes.resize(chosen.len(), 0);
+                let rows = listed(chosen);
+                rows.iter().for_each(|row| hashes[*row as usize] = hasher.hash_one(bytes.value(*row as usize)));
+                let shards = rows.iter().map(|row| hashes[*row as usize] as u8).collect();
+                (rows, shards)
+            }
             Encoded::Words(words) => {
                 let present = self.complete.as_ref().map_or_else(|| chosen.clone(), |complete| chosen & complete);
-                each_set_bit(&present, |row| {
-                    let hash = hasher.hash_one(words[row] as u64);
-                    sharded[hash as usize % SHARDS].push(item(hash, Key::Word(words[row] as u64), row as u32));
-                });
-                each_set_bit(&(chosen ^ &present), |row| sharded[SHARDS].push(item(0, Key::Word(0), row as u32)));
+                let (words, mut rows) = (words.values().as_slice(), listed(&present));
+                thin(&mut rows, words);
+                nulls = listed(&(chosen ^ &present));
+                let shards = rows.iter().map(|row| hasher.hash_one(words[*row as usize] as u64) as u8).collect();
+                (rows, shards)
             }
-        }
-        sharded
+        };
+        let numbered = rows.iter().copied().zip(shards.iter().map(|shard| u32::from(*shard)));
+        (Members::new(numbered.chain(nulls.iter().map(|row| (*row, SHARDS as u32))), SHARDS + 1), hashes)
     }
 }
 
@@ -91,12 +113,23 @@ fn each_set_bit(mask: &Bitmap, mut visit: impl FnMut(usize)) {
     }
 }
 
+/// What is wanted of some keys. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum KeyDetail {
+    #[default]
+    FirstRows,
+    Counts,
+    RepeatedRows,
+}
+
 /// Keys on their way in.
 pub struct KeyTable {
     hasher: RandomState,
     shards: Vec<Mutex<Shard>>,
     rows: usize,
     repeated: Option<RowFlags>,
+    detail: KeyDetail,
+    seen: SeenKeys,
     /// Off where each row's own entry is needed.
     merges: bool,
     spill: Spill,
@@ -105,7 +138,7 @@ pub struct KeyTable {
 /// What is left of a [`KeyTable`] once its keys are dropped.
 pub struct Grouping {
     pub first_rows: Arc<RoaringBitmap>,
-    /// For each key that occurs more than once, its first row and its count, by row.
+    /// For each key that occurs more than once, its first row and its count, by row. Empty unless counts were wanted.
     pub repeats: Vec<(u32, u32)>,
     pub repeated_rows: Arc<RoaringBitmap>,
 }
@@ -126,16 +159,17 @@ pub enum KeySet {
 }
 
 impl KeyTable {
-    /// For a dataset of this many rows. `with_rows` asks for [`Grouping::repeated_rows`].
-    pub fn new(rows: usize, with_rows: bool) -> Self {
+    /// For a dataset of this many rows.
+    pub fn new(rows: usize, detail: KeyDetail) -> Self {
         let shards = (0..=SHARDS).map(|_| Mutex::default()).collect();
-        let repeated = with_rows.then(|| RowFlags::new(rows));
-        Self { hasher: RandomState::default(), shards, rows, repeated, merges: true, spill: Spill::for_keys() }
+        let repeated = (detail == KeyDetail::RepeatedRows).then(|| RowFlags::new(rows));
+        let (hasher, seen, spill) = (RandomState::default(), SeenKeys::default(), Spill::for_keys());
+        Self { hasher, shards, rows, repeated, detail, seen, merges: true, spill }
     }
 
     /// For the keys of a dataset of this many rows, which [`KeyTable::look_up`] will look for in this one.
     pub fn for_asking(&self, rows: usize) -> Self {
-        Self { hasher: self.hasher.clone(), merges: false, ..Self::new(rows, false) }
+        Self { hasher: self.hasher.clone(), merges: false, ..Self::new(rows, KeyDetail::Counts) }
     }
 
     /// The rows among `asked` whose key it has, or those whose key it lacks.
@@ -162,28 +196,33 @@ impl KeyTable {
 
     /// Adds the chosen rows of a part that starts at `first_row`.
     pub fn add(&self, keys: &Keys, chosen: &Bitmap, first_row: u32) -> Result<()> {
-        let entry =
-            |_, key: Key, row| KeyEntry::word(if let Key::Word(word) = key { word } else { 0 }, first_row + row);
-        match &keys.encoded {
-            Encoded::Words(_) => self.fill(first_row, keys.sharded(chosen, &self.hasher, entry), Shard::extend),
-            Encoded::Bytes(bytes) => {
-                self.fill(first_row, keys.sharded(chosen, &self.hasher, |hash, _, row| (hash, row)), |shard, rows| {
-                    rows.iter().for_each(|(hash, row)| shard.push(*hash, bytes.value(*row as usize), first_row + row));
-                })
+        let thin = |rows: &mut Vec<u32>, words: &[i64]| {
+            if self.detail == KeyDetail::FirstRows && self.rows > FEW_ROWS {
+                self.seen.retain_new(rows, words, first_row);
             }
-        }
-    }
-
-    fn fill<T>(&self, first_row: u32, sharded: Vec<Vec<T>>, put: impl Fn(&mut Shard, &[T])) -> Result<()> {
+        };
+        let (sharded, hashes) = keys.sharded(chosen, &self.hasher, thin);
         let most = self.rows / SHARDS * 21 / 20 + 100;
         // Threads start at different shards, or they would queue behind each other all the way.
-        let start = self.hasher.hash_one(first_row) as usize % sharded.len();
-        for index in (start..sharded.len()).chain(0..start).filter(|index| !sharded[*index].is_empty()) {
+        let start = self.hasher.hash_one(first_row) as usize % SHARDS;
+        let lists = (start..=SHARDS).chain(0..start).map(|index| (index, sharded.rows(index..index + 1)));
+        for (index, rows) in lists.filter(|(_, rows)| !rows.is_empty()) {
             let mut shard = locked(&self.shards[index]);
             if self.merges {
-                shard.prepare(sharded[index].len(), most, &self.hasher, &self.note_repeat());
+                shard.prepare(rows.len(), most, &self.hasher, &self.note_repeat());
             }
-            put(&mut shard, &sharded[index]);
+            match &keys.encoded {
+                Encoded::Words(_) if index == SHARDS => {
+                    shard.extend(rows.iter().map(|row| KeyEntry::word(0, first_row + row)))
+                }
+                Encoded::Words(words) => {
+                    let words = words.values().as_slice();
+                    shard.extend(rows.iter().map(|row| KeyEntry::word(words[*row as usize] as u64, first_row + row)))
+                }
+                Encoded::Bytes(bytes) => rows
+                    .iter()
+                    .for_each(|row| shard.push(hashes[*row as usize], bytes.value(*row as usize), first_row + row)),
+            }
             shard.settle(&self.spill)?;
         }
         Ok(())
@@ -204,7 +243,7 @@ impl KeyTable {
     pub fn into_grouping(self, progress: &Progress) -> Result<Grouping> {
         let first_rows = Mutex::new(MutableBitmap::from_len_zeroed(self.rows));
         let repeats = self.drain(progress, |shard, _| {
-            let repeats = shard.entries().iter().filter(|entry| entry.count > 1);
+            let repeats = shard.entries().iter().filter(|entry| entry.count > 1 && self.detail > KeyDetail::FirstRows);
             let repeats: Vec<_> = repeats.map(|entry| (entry.first_row, entry.count)).collect();
             let mut first_rows = locked(&first_rows);
             shard.entries().iter().for_each(|entry| first_rows.set(entry.first_row as usize, true));
@@ -271,11 +310,12 @@ impl KeySet {
                 }
             }),
             Self::Hashed { hasher, shards } => {
-                for ((shard, index), rows) in
-                    shards.iter().zip(keys.sharded(chosen, hasher, |hash, _, row| (hash, row)))
-                {
-                    let absent = rows.iter().filter(|(hash, row)| !shard.contains(index, *hash, keys.key(*row)));
-                    absent.for_each(|(_, row)| missing.set(*row as usize, true));
+                let (sharded, hashes) = keys.sharded(chosen, hasher, |_, _| {});
+                for ((shard, index), rows) in shards.iter().zip(sharded.iter()) {
+                    let hash =
+                        |row: u32| hashes.get(row as usize).copied().unwrap_or_else(|| keys.key(row).hashed(hasher));
+                    let absent = rows.iter().filter(|row| !shard.contains(index, hash(**row), keys.key(**row)));
+                    absent.for_each(|row| missing.set(*row as usize, true));
                 }
             }
             Self::Spilled(_) => return None,
@@ -323,7 +363,7 @@ mod tests {
         let words = numbers.map(|number| number.map_or(Value::Null, Value::Integer));
         let texts = numbers.map(|number| number.map_or(Value::Null, |number| Value::Text(number.to_string())));
         for values in [words, texts] {
-            let table = KeyTable::new(6, true);
+            let table = KeyTable::new(6, KeyDetail::RepeatedRows);
             for start in [4, 2, 0] {
                 let keys = Keys::of(&[to_column(&values[start..start + 2], values[0].ty())]).unwrap();
                 table.add(&keys, &Bitmap::new_with_value(true, 2), start as u32).unwrap();
@@ -343,7 +383,8 @@ mod tests {
             spellings.into_iter().flat_map(|spell| [(spell, 0), (spell, 99_000), (spell, usize::MAX)])
         {
             // Told of too few rows, it merges early and often.
-            let table = KeyTable { rows: 0, spill: Spill::within(budget), ..KeyTable::new(50_000, true) };
+            let table =
+                KeyTable { rows: 0, spill: Spill::within(budget), ..KeyTable::new(50_000, KeyDetail::RepeatedRows) };
             let rows = Vec::from_iter(0..50_000);
             for part in rows.chunks(777).rev() {
                 let values = Vec::from_iter(part.iter().map(|row| spell(number(*row))));
@@ -371,7 +412,7 @@ mod tests {
                 let values: Vec<Value> = numbers.iter().copied().map(spell).collect();
                 Keys::of(&[to_column(&values, values[0].ty())]).unwrap()
             };
-            let (table, known) = (KeyTable::new(100, false), Vec::from_iter((0..60_000).step_by(3)));
+            let (table, known) = (KeyTable::new(100, KeyDetail::FirstRows), Vec::from_iter((0..60_000).step_by(3)));
             for part in known.chunks(999) {
                 table.add(&keys(part), &Bitmap::new_with_value(true, part.len()), 0).unwrap();
             }

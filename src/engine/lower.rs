@@ -2,21 +2,17 @@
 //! rounds to even, or can't name the bad value), a function from `vector` or `scalar` runs inside the expression instead.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::OnceLock;
 
 use polars::prelude::{self as pl, *};
-use polars_arrow::array::{Array, BooleanArray};
 use polars_arrow::bitmap::Bitmap;
 
 use super::numbering::few_texts;
+use super::text_tests::{like, matches, search, text_test};
 use super::values::{dtype, indices, to_column, to_values};
-use super::{matcher, scalar, text, vector};
+use super::{scalar, vector};
 use crate::error::Result;
-use crate::plan::{self, Arithmetic, CastMode, Comparison, Expr, Function, LikePart, Node, Storage, Type, Value};
+use crate::plan::{self, Arithmetic, CastMode, Comparison, Expr, Function, Node, Storage, Type, Value};
 use crate::source::admit_texts;
-
-/// Below this, preparing to test text quickly takes longer than it saves.
-const MANY_ROWS: usize = 1000;
 
 /// A Polars expression is evaluated on every row, but an error must come only from rows that SQL would have reached.
 #[derive(Clone)]
@@ -99,19 +95,7 @@ impl Lowering<'_> {
             Node::Compare(comparison, left, right) => compare(*comparison, lower(left), lower(right)),
             Node::InList(operand, values) => self.in_list(expr, lower(operand), &Value::all_unmasked(values)),
             Node::Like { text, pattern, ignore_case } => like(lower(text), pattern, *ignore_case),
-            Node::Matches(text, pattern) => {
-                let (pattern, table) = (pattern.clone(), Arc::new(OnceLock::new()));
-                text_test(lower(text), move |rows| {
-                    // A clone has a cache of its own, so that threads don't contend for one.
-                    let regex = pattern.regex().clone();
-                    let table = (rows > MANY_ROWS)
-                        .then(|| table.get_or_init(|| matcher::Table::new(&pattern).map(Arc::new)).clone())
-                        .flatten();
-                    move |text: &str| {
-                        table.as_ref().and_then(|table| table.is_match(text)).unwrap_or_else(|| regex.is_match(text))
-                    }
-                })
-            }
+            Node::Matches(text, pattern) => matches(lower(text), pattern),
             Node::Arithmetic(operator, left, right) if expr.ty == Type::Float && *operator != Arithmetic::Remainder => {
                 match operator {
                     Arithmetic::Add => lower(left) + lower(right),
@@ -138,11 +122,11 @@ impl Lowering<'_> {
             Node::Call(Function::IsNan, arguments) => lower(&arguments[0]).is_nan(),
             Node::Call(Function::IsValid(validator), arguments) => {
                 let validator = *validator;
-                text_test(lower(&arguments[0]), move |_| move |text: &str| validator.accepts(text))
+                text_test(lower(&arguments[0]), move || move |text: &str| validator.accepts(text))
             }
             Node::Call(Function::ContainsValid(validator, candidates), arguments) => {
                 let (validator, candidates) = (*validator, candidates.clone());
-                text_test(lower(&arguments[0]), move |_| {
+                text_test(lower(&arguments[0]), move || {
                     let candidates = candidates.clone();
                     move |text: &str| validator.accepts_any(&candidates, text)
                 })
@@ -216,7 +200,7 @@ impl Lowering<'_> {
         }
         if ty == Type::Text {
             let set: Arc<hashbrown::HashSet<String>> = Arc::new(values.iter().map(Value::to_string).collect());
-            return text_test(operand, move |_| {
+            return text_test(operand, move || {
                 let set = set.clone();
                 move |text: &str| set.contains(text)
             });
@@ -341,57 +325,4 @@ fn length(column: Column) -> PolarsResult<Column> {
     let count = |text: &str| if text.is_ascii() { text.len() } else { text.chars().count() } as i64;
     let lengths: Int64Chunked = arity::unary_elementwise_values(column.str()?, count);
     Ok(lengths.into_column())
-}
-
-fn search(text: pl::Expr, function: Function, needle: &str) -> pl::Expr {
-    let finder = memchr::memmem::Finder::new(needle).into_owned();
-    text_test(text, move |_| {
-        let (function, finder) = (function.clone(), finder.clone());
-        move |text: &str| match function {
-            Function::StartsWith => text.as_bytes().starts_with(finder.needle()),
-            Function::EndsWith => text.as_bytes().ends_with(finder.needle()),
-            _ => finder.find(text.as_bytes()).is_some(),
-        }
-    })
-}
-
-fn like(text: pl::Expr, pattern: &[LikePart], ignore_case: bool) -> pl::Expr {
-    let folded = move |text: &str| if ignore_case { text::lower_case(text) } else { text.to_owned() };
-    let pattern: Arc<[LikePart]> = pattern
-        .iter()
-        .map(|part| if let LikePart::Text(text) = part { LikePart::Text(folded(text)) } else { part.clone() })
-        .collect();
-    text_test(text, move |_| {
-        let pattern = pattern.clone();
-        move |text: &str| {
-            if ignore_case { text::is_like(&folded(text), &pattern) } else { text::is_like(text, &pattern) }
-        }
-    })
-}
-
-/// Tests text, remembering the answers for short values: codes and categories repeat, and fit in their 16-byte views.
-fn text_test<T: Fn(&str) -> bool>(text: pl::Expr, make_test: impl Fn(usize) -> T + Send + Sync + 'static) -> pl::Expr {
-    const SLOT_BITS: u32 = 14;
-    let test_all = move |columns: &mut [Column]| {
-        let test = make_test(columns[0].len());
-        let mut remembered = vec![(u128::MAX, false); if columns[0].len() > MANY_ROWS { 1 << SLOT_BITS } else { 0 }];
-        let chunks = columns[0].str()?.downcast_iter().map(|chunk| {
-            let answers = chunk.views().iter().enumerate().map(|(row, view)| {
-                if view.length > 12 || remembered.is_empty() {
-                    return test(chunk.value(row));
-                }
-                let bits = view.as_u128();
-                let mixed = (bits as u64 ^ ((bits >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
-                    .wrapping_mul(0xff51_afd7_ed55_8ccd);
-                let slot = &mut remembered[(mixed >> (64 - SLOT_BITS)) as usize];
-                if slot.0 != bits {
-                    *slot = (bits, test(chunk.value(row)));
-                }
-                slot.1
-            });
-            BooleanArray::new(ArrowDataType::Boolean, answers.collect(), Array::validity(chunk).cloned())
-        });
-        Ok(BooleanChunked::from_chunk_iter(PlSmallStr::EMPTY, chunks).into_column())
-    };
-    map_multiple(test_all, [text], output(Type::Boolean))
 }

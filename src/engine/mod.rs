@@ -24,6 +24,7 @@ mod query;
 mod rows;
 mod samples;
 mod scalar;
+mod seen_keys;
 mod shard;
 mod sources;
 mod spill;
@@ -31,6 +32,7 @@ mod statistic;
 mod stored;
 mod summary;
 mod text;
+mod text_tests;
 mod values;
 mod vector;
 

@@ -1,6 +1,6 @@
 //! One reading of a dataset that feeds every check on it. Equal expressions and equal tasks are done once.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use indexmap::IndexSet;
@@ -10,7 +10,7 @@ use roaring::RoaringBitmap;
 
 use super::evaluated::{Evaluated, Evaluator, Shielded};
 use super::grouping::{GroupMeasure, GroupTable, GroupTotals, PartTotals};
-use super::keys::{Grouping, KeySet, KeyTable, Keys, row_numbers};
+use super::keys::{Grouping, KeyDetail, KeySet, KeyTable, Keys, row_numbers};
 use super::lower::truths;
 use super::parallel::{self, locked};
 use super::peers::{PeerState, PeerTask};
@@ -38,7 +38,7 @@ pub enum Task<E = Expr> {
     Keys {
         keys: Vec<E>,
         skip_nulls: bool,
-        with_rows: bool,
+        detail: KeyDetail,
     },
     /// Keeps the keys, for another dataset's `LookUp`.
     Index {
@@ -98,8 +98,8 @@ pub struct Pass {
     exprs: IndexSet<Shielded>,
     /// Each with its scope's filter.
     tasks: IndexSet<(Option<usize>, Task<usize>)>,
-    /// The groupings that some check wants the repeated rows of. The others share them without asking.
-    with_rows: HashSet<usize>,
+    /// For each task on keys, the most that any check wants of them. The others share that without asking.
+    details: HashMap<usize, KeyDetail>,
 }
 
 /// What one task has gathered so far.
@@ -122,12 +122,12 @@ impl Pass {
             let shield = condition.clone().filter(|_| expr.can_fail());
             self.exprs.insert_full((expr, shield)).0
         };
-        let wants_rows = matches!(task, Task::Keys { with_rows: true, .. });
+        let detail = if let Task::Keys { detail, .. } = task { detail } else { KeyDetail::FirstRows };
         let task = match task {
             Task::Select(condition) => Task::Select(condition.map(number)),
             Task::Statistic(statistic, value) => Task::Statistic(statistic, number(value)),
             Task::Keys { keys, skip_nulls, .. } => {
-                Task::Keys { keys: keys.into_iter().map(number).collect(), skip_nulls, with_rows: false }
+                Task::Keys { keys: keys.into_iter().map(number).collect(), skip_nulls, detail: KeyDetail::FirstRows }
             }
             Task::Groups { keys, measures, with_rows } => Task::Groups {
                 keys: keys.into_iter().map(&mut number).collect(),
@@ -142,7 +142,8 @@ impl Pass {
         };
         let filter = condition.map(|condition| self.exprs.insert_full((condition, None)).0);
         let position = self.tasks.insert_full((filter, task)).0;
-        self.with_rows.extend(wants_rows.then_some(position));
+        let most = self.details.entry(position).or_default();
+        *most = detail.max(*most);
         position
     }
 
@@ -151,7 +152,7 @@ impl Pass {
         let rows: usize = source.parts().iter().map(|part| part.rows).sum();
         let start = |(position, (_, task)): (usize, &(_, Task<usize>))| TaskState {
             keys: match task {
-                Task::Keys { .. } | Task::Index { .. } => Some(KeyTable::new(rows, self.with_rows.contains(&position))),
+                Task::Keys { .. } | Task::Index { .. } => Some(KeyTable::new(rows, self.details[&position])),
                 Task::LookUp { index, .. } => index.spilled().map(|table| table.for_asking(rows)),
                 _ => None,
             },

@@ -95,14 +95,18 @@ impl Shard {
         self.merge(hasher, repeated);
         // Memory stays within a multiple of the distinct keys, and a merge that found little is not soon repeated.
         let distinct = self.entries.len();
-        let growth = if distinct > before / 16 * 15 { 6 } else { 3 };
+        let growth = match before - distinct {
+            repeats if repeats < before / 64 => 24,
+            repeats if repeats < before / 16 => 6,
+            _ => 3,
+        };
         let least = (distinct + more).max(FIRST_MERGE.min(most));
         self.merge_at = if least <= most { (distinct * growth).clamp(least, most) } else { 2 * least };
         self.entries.reserve_exact(self.merge_at - distinct);
     }
 
-    pub fn extend(&mut self, words: &[KeyEntry]) {
-        self.entries.extend_from_slice(words);
+    pub fn extend(&mut self, words: impl Iterator<Item = KeyEntry>) {
+        self.entries.extend(words);
     }
 
     pub fn push(&mut self, hash: u64, key: &[u8], row: u32) {

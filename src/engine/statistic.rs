@@ -6,6 +6,7 @@ use super::numbering::Members;
 use super::values::to_values;
 use crate::error::{Error, Result};
 use crate::plan::{AggregateFunction, Decimal, Type, Value};
+use crate::runtime::processor::with_newer_instructions;
 
 #[derive(Clone, Debug)]
 pub struct Accumulator {
@@ -36,6 +37,26 @@ impl FloatSum {
         let kept = sum - self.sum;
         self.lost += (self.sum - (sum - kept)) + (number - kept);
         Self { sum, ..self }
+    }
+
+    /// Of what `term` makes of each number. Several sums run side by side, as each addition waits for the last.
+    fn of(numbers: &[f64], term: impl Fn(f64) -> f64) -> Self {
+        const LANES: usize = 4;
+        let (mut sums, mut lost) = ([0.0; LANES], [0.0; LANES]);
+        let (blocks, rest) = numbers.as_chunks::<LANES>();
+        with_newer_instructions(
+            #[inline(always)]
+            || {
+                for block in blocks {
+                    let next =
+                        [0, 1, 2, 3].map(|lane| Self { sum: sums[lane], lost: lost[lane] }.add(term(block[lane])));
+                    (sums, lost) = (next.map(|own| own.sum), next.map(|own| own.lost));
+                }
+            },
+        );
+        let whole =
+            sums.into_iter().zip(lost).fold(Self::default(), |whole, (sum, lost)| whole.with(Self { sum, lost }));
+        rest.iter().fold(whole, |whole, number| whole.add(term(*number)))
     }
 
     fn with(self, other: Self) -> Self {
@@ -95,15 +116,14 @@ impl Accumulator {
     fn start_with_floats(&mut self, numbers: &[f64]) {
         self.count = numbers.len() as u64;
         if let AggregateFunction::Sum | AggregateFunction::Average = self.function {
-            self.floats = numbers.iter().copied().fold(FloatSum::default(), FloatSum::add);
+            self.floats = FloatSum::of(numbers, |number| number);
         } else if let AggregateFunction::Percentile(_) = self.function {
             self.numbers = numbers.to_vec();
         } else if let Some(origin) = numbers.first() {
             // Measured from one of the values, equal values deviate by exactly 0.
-            let shift = numbers.iter().map(|number| number - origin).sum::<f64>() / numbers.len() as f64;
-            let squares = numbers.iter().map(|number| (number - origin - shift).powi(2));
+            let shift = FloatSum::of(numbers, |number| number - origin).total() / numbers.len() as f64;
             self.mean = origin + shift;
-            self.squares = squares.fold(FloatSum::default(), FloatSum::add).total();
+            self.squares = FloatSum::of(numbers, |number| (number - origin - shift).powi(2)).total();
         }
     }
 

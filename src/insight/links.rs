@@ -156,7 +156,8 @@ impl<'a> Linker<'a> {
             records.map(|record| record.key.iter().map(|(_, value)| value.clone()).collect()).collect();
         if (keys.len() as u64) < rows.count() {
             // A query's rows are in memory, and a warehouse scans as much for a few rows as for all.
-            let is_read_whole = rows.shape() == RowShape::Result || rows.count_by_file().is_empty();
+            let is_read_whole = matches!(rows.shape(), RowShape::Result | RowShape::Difference)
+                || selection.scope.table.inspector.connection().is_some();
             if all || is_read_whole || self.rows_of(&selection.scope.table.name) <= SMALL_DATASET {
                 keys = all_rows(rows, columns, self.progress)?.iter().map(|row| cells(&row.cells)).collect();
             } else if keys.is_empty() {

@@ -64,6 +64,8 @@ pub fn agree(a: f64, b: f64) -> bool {
     a == b
         || (a.is_finite()
             && b.is_finite()
+            // Writing them out is slow.
+            && (a - b).abs() <= 2e-11 * a.abs().max(b.abs())
             && ((a - b).abs() <= 5e-13 * a.abs().max(b.abs()) || format!("{a:.11e}") == format!("{b:.11e}")))
 }
 

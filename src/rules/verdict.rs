@@ -51,18 +51,21 @@ impl Verdict {
             }
             _ => metric.unit.show(value),
         };
-        let is_near = excess.is_some_and(|excess| excess < 1e-3);
-        let shown_value = if is_near { in_full(value) } else { metric.unit.show(value) };
-        let opening = Self::opening(metric, reading, &shown_value);
-        Self {
-            message: format!("{opening}, but must be {}{}", bounds.described(false, in_full), reading.detail),
-            shown_value,
+        let verdict = Self {
             shown_bound: Some(bounds.described(true, in_full)),
             excess,
             breaches: reading.breaches.clone().unwrap_or_else(|| bounds.breaches(value)),
             limits: bounds.limits(),
             ..Self::passing(metric, reading)
+        };
+        if excess.is_none() {
+            return verdict;
         }
+        let is_near = excess.is_some_and(|excess| excess < 1e-3);
+        let shown_value = if is_near { in_full(value) } else { metric.unit.show(value) };
+        let opening = Self::opening(metric, reading, &shown_value);
+        let message = format!("{opening}, but must be {}{}", bounds.described(false, in_full), reading.detail);
+        Self { message, shown_value, ..verdict }
     }
 
     pub fn passing(metric: &Metric, reading: &Reading) -> Self {

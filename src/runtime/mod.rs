@@ -4,6 +4,7 @@ pub mod debug;
 pub mod memory;
 pub mod output;
 pub mod panic;
+pub mod processor;
 mod progress;
 pub mod shutdown;
 

@@ -43,13 +43,18 @@ pub fn push_value(row: &mut Vec<u8>, raw: &str, has_escape: bool, column: &mut J
         b'"' | b't' | b'f' => row.extend_from_slice(raw.as_bytes()),
         _ => {
             let has = |wanted: u8| raw.bytes().any(|byte| byte | 0x20 == wanted);
-            let is_long = || raw.len() > 16 || raw.ends_with('0') && !raw.ends_with(".0");
-            column.has_respelled = column.has_respelled || has(b'e') || is_long() && has(b'.');
+            column.has_respelled = column.has_respelled || has(b'e') || has(b'.') && has_spare_digits(raw.as_bytes());
             row.extend_from_slice(raw.as_bytes());
         }
     }
     column.has_scalars = true;
     Some(())
+}
+
+/// For a number with a fraction: whether a float would be written otherwise.
+#[inline(always)]
+fn has_spare_digits(number: &[u8]) -> bool {
+    number.len() > 16 || number.ends_with(b"0") && !number.ends_with(b".0")
 }
 
 /// A record must start at `start`.
@@ -61,13 +66,14 @@ pub fn copy_records(
     progress: &Progress,
 ) -> Result<Copied> {
     let quoted: Vec<String> = details.keys.iter().map(|key| crate::plan::json_string(key)).collect();
+    let keys = Vec::from_iter(quoted.iter().map(|key| Key::new(key)));
     let (mut whole, mut unwritten) = (Copied { end: start, records: 0 }, Vec::new());
     // The first rounds are small, as all of a round past an odd record is wasted.
     let mut round = rayon::current_num_threads();
     let mut is_stopped = false;
     while !is_stopped && whole.end < bytes.len() {
         progress.check()?;
-        let parser = Parser { details, quoted: &quoted };
+        let parser = Parser { details, quoted: &quoted, keys: &keys };
         let mut ranges: Vec<Range<u64>> = Vec::new();
         let mut at = whole.end;
         while ranges.len() < round && at < bytes.len() {
@@ -102,6 +108,32 @@ struct Parser<'a> {
     details: &'a JsonDetails,
     /// Each key as JSON.
     quoted: &'a [String],
+    keys: &'a [Key],
+}
+
+/// A key as JSON, with its colon.
+struct Key {
+    text: String,
+    /// Its first 16 bytes, and which of those it has.
+    start: u128,
+    mask: u128,
+}
+
+impl Key {
+    fn new(quoted: &str) -> Self {
+        let text = format!("{quoted}:");
+        let padded = |of: fn(u8) -> u8| {
+            u128::from_le_bytes(std::array::from_fn(|at| text.as_bytes().get(at).copied().map_or(0, of)))
+        };
+        Self { start: padded(|byte| byte), mask: padded(|_| 0xff), text }
+    }
+
+    /// `None` unless the text starts with it.
+    #[inline(always)]
+    fn length_in(&self, text: &[u8]) -> Option<usize> {
+        let starts_alike = u128::from_le_bytes(*text.first_chunk()?) & self.mask == self.start;
+        (starts_alike && (self.text.len() <= 16 || text.starts_with(self.text.as_bytes()))).then_some(self.text.len())
+    }
 }
 
 /// A value as it is written, and whether it is a string with an escape.
@@ -140,15 +172,62 @@ impl Parser<'_> {
             longest_record: 0,
         };
         let (mut at, mut values) = (0, Vec::new());
-        while let Some(end) = self.record(text, at, &mut values)
-            && let Some(next) = self.after_separator(bytes, end)
-            && push_row(&mut segment.rows, &values, &mut segment.columns).is_some()
-        {
+        loop {
+            let Segment { rows, columns, .. } = &mut segment;
+            let row_start = rows.len();
+            let end = self.usual_record(text.as_bytes(), at, rows, columns).or_else(|| {
+                rows.truncate(row_start);
+                let end = self.record(text, at, &mut values)?;
+                push_row(rows, &values, columns).map(|()| end)
+            });
+            let Some((end, next)) = end.and_then(|end| Some((end, self.after_separator(bytes, end)?))) else {
+                rows.truncate(row_start);
+                break;
+            };
             segment.longest_record = segment.longest_record.max(end - at);
             segment.copied = Copied { end: start + next as u64, records: segment.copied.records + 1 };
             at = next;
         }
         segment
+    }
+
+    /// Copies a record that has all the keys in their order, and only plain values. Gives where it ends. What it has
+    /// noted of a record that it gives up on holds all the same.
+    #[inline(always)]
+    fn usual_record(&self, text: &[u8], start: usize, row: &mut Vec<u8>, columns: &mut [JsonColumn]) -> Option<usize> {
+        const SHORT: usize = 32;
+        let (mut at, mut before) = (start, b'{');
+        for (key, column) in self.keys.iter().zip(columns) {
+            if text.get(at) != Some(&before) {
+                return None;
+            }
+            at = after_space(text, at + 1);
+            at = after_space(text, at + key.length_in(&text[at..])?);
+            let rest = &text[at..];
+            let (length, kept) = match *rest.first()? {
+                b'"' => plain_string(rest).map(|length| (length, length))?,
+                b'n' if rest.starts_with(b"null") => (4, 0),
+                b't' if rest.starts_with(b"true") => (4, 4),
+                b'f' if rest.starts_with(b"false") => (5, 5),
+                _ => {
+                    let (length, has_fraction) = plain_number(rest)?;
+                    column.has_respelled |= has_fraction && has_spare_digits(&rest[..length]);
+                    (length, length)
+                }
+            };
+            column.has_scalars |= kept > 0;
+            // A copy of a fixed size needs no call.
+            let end = row.len() + kept;
+            match rest.first_chunk::<SHORT>().filter(|_| kept <= SHORT) {
+                Some(short) => row.extend_from_slice(short),
+                None => row.extend_from_slice(&rest[..kept]),
+            }
+            row.truncate(end);
+            row.push(b',');
+            (at, before) = (at + length, b',');
+        }
+        *row.last_mut().filter(|_| before == b',')? = b'\n';
+        (text.get(at) == Some(&b'}')).then_some(at + 1)
     }
 
     /// Gives where the record ends, and leaves its values by column.
@@ -216,7 +295,7 @@ fn value(text: &str, at: usize) -> Option<Raw<'_>> {
     let rest = &text.as_bytes()[at..];
     let plain = match rest.first()? {
         b'"' => plain_string(rest),
-        b'-' | b'0'..=b'9' => plain_number(rest),
+        b'-' | b'0'..=b'9' => plain_number(rest).map(|(length, _)| length),
         _ if rest.starts_with(b"null") || rest.starts_with(b"true") => Some(4),
         _ => rest.starts_with(b"false").then_some(5),
     };
@@ -251,17 +330,29 @@ fn plain_string(text: &[u8]) -> Option<usize> {
     }
 }
 
-/// The length of a number without an exponent.
+/// The length of a number without an exponent, and whether it has a fraction.
 #[inline(always)]
-fn plain_number(text: &[u8]) -> Option<usize> {
-    let digits =
-        |at: usize| Some(text[at..].iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|n| *n > 0);
+fn plain_number(text: &[u8]) -> Option<(usize, bool)> {
+    let digits = |at: usize| Some(digits_at_start(&text[at..])).filter(|count| *count > 0);
     let sign = usize::from(text[0] == b'-');
     let mut end = sign + digits(sign).filter(|count| *count == 1 || text[sign] != b'0')?;
-    if text.get(end) == Some(&b'.') {
+    let has_fraction = text.get(end) == Some(&b'.');
+    if has_fraction {
         end += 1 + digits(end + 1)?;
     }
-    (!matches!(text.get(end), Some(b'e' | b'E'))).then_some(end)
+    (!matches!(text.get(end), Some(b'e' | b'E'))).then_some((end, has_fraction))
+}
+
+/// It looks at 16 bytes at once.
+#[inline(always)]
+fn digits_at_start(text: &[u8]) -> usize {
+    const EACH: u128 = u128::MAX / 255;
+    let digits = text.first_chunk().map_or(0, |word| u128::from_le_bytes(*word) ^ (EACH * u128::from(b'0')));
+    // A carry can mark a later byte wrongly, but never the first one.
+    match (digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80) {
+        0 => text.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+        others => others.trailing_zeros() as usize / 8,
+    }
 }
 
 #[cfg(test)]

@@ -30,6 +30,9 @@ pub fn printable_lines(text: &str) -> String {
 
 /// The same JSON, safe for a terminal: JSON itself escapes only the C0 controls.
 pub fn printable_json(json: &str) -> String {
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json.to_owned();
+    }
     let mut safe = String::with_capacity(json.len());
     for character in json.chars() {
         match symbol_for(character) {

@@ -59,7 +59,9 @@ impl Runner<'_> {
                     })?
                 }
                 _ => {
-                    let members = members.get_or_init(|| Members::of_all_rows(&groups, count));
+                    // Rows are gathered from all over, which is several times as fast from one chunk.
+                    let (column, members) =
+                        (column.rechunk(), members.get_or_init(|| Members::of_all_rows(&groups, count)));
                     self.in_batches(&members.batches(), expr.ty, |batch| {
                         totals(aggregate, [argument.ty, expr.ty], &column, members, batch)
                     })?

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use polars::prelude::Column;
 use polars_arrow::array::BinaryArray;
-use rayon::slice::ParallelSliceMut;
+use rayon::prelude::*;
 
 use super::{Runner, Stage, directions};
 use crate::engine::numbering::{Members, batches};
@@ -55,6 +55,8 @@ impl Runner<'_> {
         let (numbers, firsts) = stage.number_groups(keys)?;
         let partitions = Members::of_all_rows(&numbers, firsts.len());
         let inputs = self.evaluate(stage, window.order_by.iter().map(|key| &key.expr).chain(&window.arguments))?;
+        // Rows are gathered from all over, which is several times as fast from one chunk.
+        let inputs: Vec<Column> = inputs.par_iter().map(Column::rechunk).collect();
         let [descending, nulls_last] = directions(&window.order_by);
         let results = self.in_batches(&partitions.batches(), ty, |batch| {
             let rows = indices(partitions.rows(batch.clone()).to_vec());
@@ -78,7 +80,8 @@ impl Runner<'_> {
             Ok(to_column(&batch_rows.results, ty))
         })?;
         // The results lie partition by partition.
-        let mut places = numbers;
+        drop(inputs);
+        let (results, mut places) = (results.rechunk(), numbers);
         (0..).zip(partitions.rows(0..partitions.groups())).for_each(|(place, row)| places[*row as usize] = place);
         let pieces = batches(std::iter::repeat_n(1, places.len()));
         self.in_batches(&pieces, ty, |rows| Ok(results.take(&indices(places[rows].to_vec()))?))

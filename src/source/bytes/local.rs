@@ -1,7 +1,8 @@
 //! A file on this machine.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -36,6 +37,16 @@ impl ByteSource for LocalFile {
 
     fn read_at(&self, start: u64, buffer: &mut [u8]) -> Result<()> {
         File::open(&self.path).and_then(|file| file.read_exact_at(buffer, start)).map_err(unreadable)
+    }
+
+    /// It reads into memory that was not cleared first.
+    fn read_new(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let (length, mut file) = (range.end - range.start, File::open(&self.path).map_err(unreadable)?);
+        let mut buffer = Vec::with_capacity(length as usize);
+        file.seek(SeekFrom::Start(range.start))
+            .and_then(|_| file.take(length).read_to_end(&mut buffer))
+            .map_err(unreadable)?;
+        if buffer.len() as u64 == length { Ok(buffer) } else { Err(unreadable(io::ErrorKind::UnexpectedEof.into())) }
     }
 
     fn merge_gap(&self) -> u64 {

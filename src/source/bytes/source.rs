@@ -30,6 +30,12 @@ pub trait ByteSource: Send + Sync {
     /// Fills the whole buffer, in one request.
     fn read_at(&self, start: u64, buffer: &mut [u8]) -> Result<()>;
 
+    /// The same into a new buffer.
+    fn read_new(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut buffer = vec![0; (range.end - range.start) as usize];
+        self.read_at(range.start, &mut buffer).map(|()| buffer)
+    }
+
     /// How many unwanted bytes cost as much to read as one more request.
     fn merge_gap(&self) -> u64;
 
@@ -42,10 +48,7 @@ pub trait ByteSource: Send + Sync {
         while !ranges.is_empty() {
             let (nearby, later) = ranges.split_at(count_nearby(ranges, self.merge_gap()));
             let (start, end) = (nearby[0].start, nearby[nearby.len() - 1].end);
-            let mut merged = vec![0; (end - start) as usize];
-            if start < end {
-                self.read_at(start, &mut merged)?;
-            }
+            let merged = if start < end { self.read_new(start..end)? } else { Vec::new() };
             if nearby.len() == 1 {
                 pieces.push(merged);
             } else {

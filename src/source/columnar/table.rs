@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use polars::prelude::*;
-use polars_arrow::array::Array;
+use polars_arrow::array::{Array, PrimitiveArray};
 use polars_arrow::bitmap::{Bitmap, BitmapBuilder};
 use roaring::RoaringBitmap;
 
@@ -191,17 +191,21 @@ impl ColumnarTable {
         }
         let array = footer.decode_coded(&self.bytes, (*group, column), range.clone())?;
         let (keys, null) = (array.keys(), array.values().len() as u32);
-        let mut codes = keys.values().as_slice().to_vec();
-        keys.validity().into_iter().for_each(|valid| (!valid).true_idx_iter().for_each(|row| codes[row] = null));
-        let has_nulls = keys.null_count() > 0;
-        if codes.len() != range.len() || codes.iter().copied().max()? >= null + u32::from(has_nulls) {
+        let (mut codes, has_nulls) = (keys.values().clone(), keys.null_count() > 0);
+        if let Some(valid) = keys.validity().filter(|_| has_nulls) {
+            let mut own = codes.as_slice().to_vec();
+            (!valid).true_idx_iter().for_each(|row| own[row] = null);
+            codes = own.into();
+        }
+        let end = null + u32::from(has_nulls);
+        if codes.len() != range.len() || codes.iter().fold(false, |any, code| any | (*code >= end)) {
             return None;
         }
         let entries = convert::series(vec![array.values().clone()]).ok()?.extend_constant(AnyValue::Null, 1).ok()?;
         let entries = entries.rechunk().into_column();
         self.bytes.verify().ok().map(|()| Coded {
             entries,
-            codes: IdxCa::from_vec(PlSmallStr::EMPTY, codes),
+            codes: IdxCa::with_chunk(PlSmallStr::EMPTY, PrimitiveArray::new(ArrowDataType::UInt32, codes, None)),
             has_nulls,
         })
     }

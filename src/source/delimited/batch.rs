@@ -1,10 +1,11 @@
 //! A batch of rows, all of one width, small enough to stay in the processor's cache while its columns are walked.
 
+use super::plain::PlainRows;
 use super::quoting::{JoinedRows, Likeness, Quoting, has_width, likeness_to_rows};
 use super::split::{Span, SplitError, Splitter};
 use crate::source::typing::{Cell, Quotes};
 
-const CELLS: usize = 8192;
+const CELLS: usize = 2048;
 
 /// What it takes to split a file's rows.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +36,9 @@ pub struct RowBatch<'a> {
     layout: Layout,
     cells: Vec<Span>,
     pub splitter: Splitter<'a>,
+    plain: Option<PlainRows>,
+    /// For so many more batches it does not look for plain rows, having found few.
+    plain_pause: u8,
     /// How many rows came before this batch.
     pub first_row: u64,
     pub ragged: Ragged,
@@ -45,7 +49,22 @@ pub struct RowBatch<'a> {
 impl<'a> RowBatch<'a> {
     pub fn new(bytes: &'a [u8], layout: Layout) -> Self {
         let splitter = Splitter::new(bytes, 0, layout.delimiter, layout.quoting, layout.trim);
-        Self { bytes, layout, cells: Vec::new(), splitter, first_row: 0, ragged: Ragged::default(), joined: None }
+        let plain = layout
+            .quoting
+            .escape
+            .is_none()
+            .then(|| PlainRows::new(layout.delimiter, layout.quoting.quote, layout.width));
+        Self {
+            bytes,
+            layout,
+            cells: Vec::new(),
+            splitter,
+            plain,
+            plain_pause: 0,
+            first_row: 0,
+            ragged: Ragged::default(),
+            joined: None,
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -58,6 +77,7 @@ impl<'a> RowBatch<'a> {
         self.first_row += self.rows() as u64;
         self.cells.clear();
         let full = most.min((CELLS / width).max(16)) * width;
+        self.take_plain_rows(full / width);
         while self.cells.len() < full && !self.splitter.is_done() {
             let (before, start) = (self.cells.len(), self.splitter.at);
             let mut split = self.splitter.row(&mut self.cells);
@@ -75,6 +95,17 @@ impl<'a> RowBatch<'a> {
             }
         }
         Ok(())
+    }
+
+    fn take_plain_rows(&mut self, most: usize) {
+        self.plain_pause = self.plain_pause.saturating_sub(1);
+        let Some(plain) = self.plain.as_mut().filter(|_| self.plain_pause == 0) else { return };
+        let taken = plain.split(self.bytes, self.splitter.at, most, &mut self.cells);
+        self.splitter.skip_to(taken.end);
+        self.splitter.seen.merge(taken.seen);
+        self.ragged.longest_row = self.ragged.longest_row.max(taken.longest_row);
+        self.ragged.ends_short &= self.cells.is_empty();
+        self.plain_pause = if 2 * self.rows() < most { 16 } else { 0 };
     }
 
     #[cold]

@@ -4,6 +4,7 @@ mod batch;
 mod details;
 mod header;
 mod line;
+mod plain;
 mod quoting;
 mod scan;
 mod sniff;

@@ -11,6 +11,7 @@ use super::split::{Seen, SplitError};
 use crate::error::{Error, Result, invalid};
 use crate::plan::{EmptyIsNull, Type};
 use crate::runtime::panic::contain_panic;
+use crate::runtime::processor::with_newer_instructions;
 use crate::source::bytes::Bytes;
 use crate::source::context::ReadContext;
 use crate::source::limits;
@@ -157,7 +158,11 @@ impl Scanner<'_> {
                 batch.splitter.seen.quoted_cells = seen.quoted_cells + cells.filter(|cell| cell.quoted).count() as u64;
             }
             for (column, tally) in scan.tallies.iter_mut().enumerate() {
-                tally.add(batch.column(column), batch.first_row, (self.context.spellings, style, self.forced[column]));
+                let reading = (self.context.spellings, style, self.forced[column]);
+                with_newer_instructions(
+                    #[inline(always)]
+                    || tally.add(batch.column(column), batch.first_row, reading),
+                );
             }
             scan.has_tight_separator |= self.watch_spaces && !batch.every_separator_has_a_space();
             scan.count(batch.rows() as u64, batch.empty_rows_at_end() as u64);

@@ -11,7 +11,7 @@ pub struct Span {
     sized: u32,
 }
 
-const QUOTED: u32 = 1 << 31;
+pub(super) const QUOTED: u32 = 1 << 31;
 const ESCAPED: u32 = 1 << 30;
 const ABSENT: u32 = 1 << 29;
 
@@ -19,7 +19,7 @@ impl Span {
     pub const ABSENT: Self = Self { start: 0, sized: ABSENT };
 
     #[inline(always)]
-    fn new(start: usize, end: usize, flags: u32) -> Self {
+    pub(super) fn new(start: usize, end: usize, flags: u32) -> Self {
         Self { start: start as u32, sized: (end - start) as u32 | flags }
     }
 
@@ -33,6 +33,12 @@ impl Span {
             escape,
             absent: self.sized & ABSENT != 0,
         }
+    }
+
+    /// For one without flags.
+    #[inline(always)]
+    pub(super) fn ends(self) -> (usize, usize) {
+        (self.start as usize, self.start as usize + self.sized as usize)
     }
 
     /// Empty and without quotes.
@@ -110,16 +116,16 @@ impl Seen {
     }
 }
 
-const BLOCK: usize = 64;
+pub(super) const BLOCK: usize = 64;
 /// No UTF-8 text has this byte.
 const NO_QUOTE: u8 = 0xf7;
 
 /// The bytes to stop at, besides line ends.
 #[derive(Clone, Copy)]
-struct Marks {
-    delimiter: u8,
+pub(super) struct Marks {
+    pub delimiter: u8,
     /// In a file without quotes, the escape character.
-    quote: u8,
+    pub quote: u8,
 }
 
 /// Walks the separators, quotes and line ends, which it finds a block at a time.
@@ -162,7 +168,7 @@ fn last_stops(rest: &[u8], marks: Marks) -> u64 {
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn stops_in(block: &[u8; BLOCK], marks: Marks) -> u64 {
+pub(super) fn stops_in(block: &[u8; BLOCK], marks: Marks) -> u64 {
     use std::arch::x86_64::*;
     let mut stops = 0;
     for lane in 0..4 {
@@ -181,11 +187,11 @@ fn stops_in(block: &[u8; BLOCK], marks: Marks) -> u64 {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-use portable_stops_in as stops_in;
+pub(super) use portable_stops_in as stops_in;
 
 /// Written so that the comparisons vectorise, and a multiplication gathers eight of them into bits.
 #[cfg(any(test, not(target_arch = "x86_64")))]
-fn portable_stops_in(block: &[u8; BLOCK], marks: Marks) -> u64 {
+pub(super) fn portable_stops_in(block: &[u8; BLOCK], marks: Marks) -> u64 {
     let flags = block
         .map(|byte| u8::from((byte == marks.delimiter) | (byte == marks.quote) | (byte == b'\n') | (byte == b'\r')));
     let lanes =
@@ -220,6 +226,11 @@ impl<'a> Splitter<'a> {
             seen: Seen::default(),
             has_joined_lines: false,
         }
+    }
+
+    /// Moves on to a later row's start.
+    pub fn skip_to(&mut self, at: usize) {
+        (self.at, self.stops) = (at, Stops::from(self.bytes, at, self.marks));
     }
 
     pub fn is_done(&self) -> bool {

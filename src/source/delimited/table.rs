@@ -8,6 +8,7 @@ use super::quoting::Quoting;
 use super::scan::{Scan, Scanned, Scanner, with_bytes};
 use crate::error::Result;
 use crate::plan::EmptyIsNull;
+use crate::runtime::processor::with_newer_instructions;
 use crate::source::bytes::{Bytes, changed};
 use crate::source::context::ReadContext;
 use crate::source::typing::{Builder, Cell, Decided, Quotes, Spellings, Style, Tally};
@@ -139,7 +140,10 @@ impl DelimitedTable {
                 for (builder, (column, _)) in builders.iter_mut().zip(columns) {
                     let built = match selected {
                         Some((rows, _)) => builder.extend(batch.selected(*column, rows)),
-                        None => builder.extend(batch.column(*column)),
+                        None => with_newer_instructions(
+                            #[inline(always)]
+                            || builder.extend(batch.column(*column)),
+                        ),
                     };
                     built.ok_or_else(changed)?;
                 }

@@ -79,11 +79,15 @@ impl<'a> Builder<'a> {
                 let Type::Decimal(scale) = ty else { return None };
                 Some(number::decimal(notation_of(cell).plain(text, scratch))?.rescale(scale)?.units)
             }),
-            (Values::Integers(values), Reading::Pattern(ISO)) if !has_serials => {
-                sink.typed(cells, values, |text, _| {
-                    date::common(text).or_else(|| date::by_pattern(text, ISO, century)).map(instant)
-                })
-            }
+            (Values::Integers(values), Reading::Pattern(ISO)) if !has_serials => sink.typed(
+                cells,
+                values,
+                #[inline(always)]
+                |text, _| match date::common(text) {
+                    Some(moment) if zone.is_none() => Some(moment.micros),
+                    common => common.or_else(|| date::by_pattern(text, ISO, century)).map(instant),
+                },
+            ),
             (Values::Integers(values), Reading::Pattern(pattern)) => sink.typed(cells, values, |text, _| {
                 date::by_pattern(text, pattern, century).or_else(|| serial(text)).map(instant)
             }),
@@ -93,7 +97,15 @@ impl<'a> Builder<'a> {
             (Values::Integers(values), Reading::Time) => {
                 sink.typed(cells, values, |text, _| clock::time_of_day(text).map(|time| time.micros * 1000))
             }
-            (Values::Integers(values), _) if is_plain => sink.typed(cells, values, |text, _| number::integer(text)),
+            (Values::Integers(values), _) if is_plain => sink.typed(
+                cells,
+                values,
+                #[inline(always)]
+                |text, cell| match number::short_whole(cell) {
+                    None => number::integer(text),
+                    short => short,
+                },
+            ),
             (Values::Integers(values), _) => {
                 sink.typed(cells, values, |text, cell| number::integer(notation_of(cell).plain(text, scratch)))
             }

@@ -92,17 +92,31 @@ struct Split<'a> {
 /// `2025-12-31` and `2025-12-31 23:59:59`, which most are like, without the cost of [`by_pattern`].
 #[inline(always)]
 pub fn common(text: &[u8]) -> Option<Moment> {
-    let &[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, ref rest @ ..] = text else { return None };
-    let midnight = days(pair(c1, c2)? * 100 + pair(y1, y2)?, pair(m1, m2)?, pair(d1, d2)?)? * MICROS_PER_DAY;
+    let &[_, _, _, _, b'-', _, _, b'-', d1, d2, ref rest @ ..] = text else { return None };
+    let [century, _, year, _, _, month, ..] = pairs(text.first_chunk()?, b"0000-00-")?;
+    let midnight = days(century * 100 + year, month, pair(d1, d2)?)? * MICROS_PER_DAY;
     match *rest {
         [] => Some(Moment { micros: midnight, flags: 1 << ISO }),
-        [b' ' | b'T', h1, h2, b':', m1, m2, b':', s1, s2] => {
-            let micros = midnight + clock_micros(pair(h1, h2)?, pair(m1, m2)?, pair(s1, s2)?)?;
-            Some(Moment { micros, flags: 1 << ISO | CLOCK | MINUTES | SECONDS })
+        [b' ' | b'T', _, _, b':', _, _, b':', _, _] => {
+            let [hour, _, _, minute, _, _, second, _] = pairs(rest.last_chunk()?, b"00:00:00")?;
+            Some(Moment {
+                micros: midnight + clock_micros(hour, minute, second)?,
+                flags: 1 << ISO | CLOCK | MINUTES | SECONDS,
+            })
         }
         _ => time_after_date(rest, Some(ISO))
             .map(|time| Moment { micros: midnight + time.micros, flags: time.flags | 1 << ISO }),
     }
+}
+
+/// At each place, the number that it makes with the next. `None` unless there are digits where `form` has zeros. The
+/// caller has checked the other places.
+#[inline(always)]
+fn pairs(text: &[u8; 8], form: &[u8; 8]) -> Option<[u32; 8]> {
+    const EACH: u64 = u64::MAX / 255;
+    let digits = u64::from_le_bytes(*text) ^ u64::from_le_bytes(*form);
+    let are_digits = (digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80) == 0;
+    are_digits.then(|| (digits * 10 + (digits >> 8)).to_le_bytes().map(u32::from))
 }
 
 pub fn by_pattern(text: &[u8], pattern: usize, century: Century) -> Option<Moment> {

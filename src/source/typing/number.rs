@@ -1,5 +1,6 @@
 //! Numbers and booleans, as they are spelled.
 
+use super::cell::Cell;
 use super::flags::*;
 use crate::plan::{Decimal, NumberStyle};
 
@@ -164,17 +165,31 @@ pub fn leading_digits(text: &[u8]) -> usize {
     whole + text[whole..].iter().take_while(|byte| byte.is_ascii_digit()).count()
 }
 
-/// Their value, if all are digits. Neighbours are joined in pairs, then in fours, then as a whole.
+/// Their value, if all are digits.
 #[inline(always)]
 fn eight_digits(bytes: &[u8; 8]) -> Option<u64> {
     const EACH: u64 = u64::MAX / 255;
     let digits = u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'));
-    if (digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80) != 0 {
-        return None;
-    }
+    ((digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80) == 0).then(|| joined(digits))
+}
+
+/// Eight bytes from 0 to 9 as one number. Neighbours are joined in pairs, then in fours, then as a whole.
+#[inline(always)]
+fn joined(digits: u64) -> u64 {
     let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    Some((fours.wrapping_mul(10_000).wrapping_add(fours >> 32)) & 0xffff_ffff)
+    (fours.wrapping_mul(10_000).wrapping_add(fours >> 32)) & 0xffff_ffff
+}
+
+/// The value of a cell that has 1 to 15 digits and nothing else. It has no loop whose end the processor must guess.
+#[inline(always)]
+pub fn short_whole(cell: Cell) -> Option<i64> {
+    const EACH: u128 = u128::MAX / 255;
+    let word = cell.onward.first_chunk().filter(|_| (1..=EXACT_DIGITS).contains(&cell.len))?;
+    // What follows the cell is shifted out, and zeros come in before it.
+    let digits = (u128::from_le_bytes(*word) ^ (EACH * u128::from(b'0'))) << (8 * (16 - cell.len));
+    let are_digits = (digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80) == 0;
+    are_digits.then(|| (joined(digits as u64) * 100_000_000 + joined((digits >> 64) as u64)) as i64)
 }
 
 /// For 1 to 19 digits and nothing else.
@@ -291,6 +306,9 @@ mod tests {
             let bytes = text.as_bytes();
             assert_eq!(integer(bytes), text.parse().ok(), "{text}");
             assert_eq!(leading_digits(bytes), text.chars().take_while(char::is_ascii_digit).count(), "{text}");
+            let followed = format!("{text},1234567890123456");
+            let short = short_whole(Cell { len: text.len(), ..Cell::of(Some(&followed), false) });
+            assert_eq!(short, text.parse().ok().filter(|_| text.len() <= 15 && !text.starts_with('-')), "{text}");
             let general = flags(bytes, &mut Digits::default());
             assert_eq!(common_flags(bytes, &mut Digits::default()).unwrap_or(general), general, "{text}");
         }

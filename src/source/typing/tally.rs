@@ -55,7 +55,7 @@ impl Tally {
             self.skipped += rows as u64;
             return;
         }
-        let is_ordinary = forced.is_none() && spellings.date_format.is_none() && style.quotes == Quotes::Meaningless;
+        let is_ordinary = forced.is_none() && spellings.date_format.is_none();
         let (mut shortest, mut longest) = self.lengths.unwrap_or((usize::MAX, 0));
         let mut digits = self.digits;
         let mut current = 0;
@@ -72,8 +72,8 @@ impl Tally {
                 self.padded_null |= !spellings.is_null(cell.text());
                 continue;
             }
-            let mut flags = match is_ordinary.then(|| common_flags(text, &mut digits)).flatten() {
-                Some(flags) => flags,
+            let mut flags = match if is_ordinary { cell_flags(cell, text, &mut digits) } else { None } {
+                Some(flags) => by_quotes(flags, text, cell.quoted, style),
                 None => {
                     let flags = flags(text, cell.quoted, &mut digits, (spellings, style, forced));
                     self.words += u64::from(flags & (READINGS | MISSING | DECORATED) == 0);
@@ -186,9 +186,40 @@ impl Tally {
     }
 }
 
+/// `text` is the cell without its spaces.
+#[inline(always)]
+fn cell_flags(cell: Cell, text: &[u8], digits: &mut Digits) -> Option<Flags> {
+    if number::short_whole(cell).is_some() && (text[0] != b'0' || text.len() == 1) {
+        digits.whole = digits.whole.max(text.len());
+        return Some(NUMBER);
+    }
+    common_flags(text, digits)
+}
+
 #[inline(always)]
 fn common_flags(text: &[u8], digits: &mut Digits) -> Option<Flags> {
-    date::common(text).map(|moment| moment.flags).or_else(|| number::common_flags(text, digits))
+    match date::common(text) {
+        Some(moment) => Some(moment.flags),
+        None => number::common_flags(text, digits),
+    }
+}
+
+/// With what the cell's quotes, or their absence, say in its format.
+#[inline(always)]
+fn by_quotes(flags: Flags, text: &[u8], quoted: bool, style: Style) -> Flags {
+    match style.quotes {
+        Quotes::Meaningless => flags,
+        _ if !quoted && flags & NUMBER != 0 => {
+            let traits = flags & !(HAS_POINT | UNUSUAL | CHANGES_AS_NUMBER);
+            when(flags & POINT != 0, traits | NUMBER | when(flags & HAS_POINT != 0, NATIVE_FRACTION) | NATIVE)
+        }
+        Quotes::MarkText if flags & POINT != 0 => {
+            let has_spare_end = flags & HAS_POINT != 0 && matches!(text.last(), Some(b'0' | b'.'));
+            flags | when(has_spare_end || flags & (UNUSUAL | INEXACT) != 0, CHANGES_AS_NUMBER)
+        }
+        Quotes::MarkText => flags,
+        Quotes::MarkStrings => flags | when(quoted && flags & (NUMBER | BOOLEAN) != 0, STRING),
+    }
 }
 
 #[inline(never)]
@@ -217,24 +248,13 @@ fn flags(
         0 => clock::time_of_day(text).map_or_else(|| date::flags(text, spellings.century()), |time| time.flags),
         flags => flags,
     });
-    let is_native = style.quotes != Quotes::Meaningless && !quoted;
     if flags & NUMBER != 0 && matches!(forced, Some(Type::Integer | Type::Decimal(_))) {
         flags = exact_flags(text, flags, forced == Some(Type::Integer), digits);
     }
     if flags & HAS_COMMA != 0 && !quoted {
         flags |= BARE_COMMA;
     }
-    if is_native && flags & NUMBER != 0 {
-        let fraction = if flags & HAS_POINT != 0 { NATIVE_FRACTION } else { 0 };
-        let traits = flags & !(HAS_POINT | UNUSUAL | CHANGES_AS_NUMBER);
-        flags = when(flags & POINT != 0, traits | NUMBER | fraction | NATIVE);
-    } else if style.quotes == Quotes::MarkText && flags & POINT != 0 {
-        let has_spare_end = flags & HAS_POINT != 0 && matches!(text.last(), Some(b'0' | b'.'));
-        flags |= when(has_spare_end || flags & (UNUSUAL | INEXACT) != 0, CHANGES_AS_NUMBER);
-    } else if style.quotes == Quotes::MarkStrings && !is_native && flags & (NUMBER | BOOLEAN) != 0 {
-        flags |= STRING;
-    }
-    match flags | by_format {
+    match by_quotes(flags, text, quoted, style) | by_format {
         0 if number::is_decorated(text) => DECORATED,
         0 => of_missing_word(text),
         flags => flags,
