@@ -228,21 +228,21 @@ impl KeyTable {
         Ok(())
     }
 
-    /// Merges each shard for the last time, and hands it over.
-    fn drain<T: Send>(&self, progress: &Progress, digest: impl Fn(Shard, Index) -> T + Sync) -> Result<Vec<T>> {
+    /// Hands over each shard with all of its keys, still to be merged.
+    fn drain<T: Send>(&self, progress: &Progress, digest: impl Fn(Shard) -> T + Sync) -> Result<Vec<T>> {
         parallel::map(&self.shards, progress, |shard| {
             let mut shard = std::mem::take(&mut *locked(shard));
             if shard.has_spilled() {
                 shard = shard.loaded(&self.hasher, &self.note_repeat())?;
             }
-            let index = shard.merge(&self.hasher, &self.note_repeat());
-            Ok(digest(shard, index))
+            Ok(digest(shard))
         })
     }
 
     pub fn into_grouping(self, progress: &Progress) -> Result<Grouping> {
         let first_rows = Mutex::new(MutableBitmap::from_len_zeroed(self.rows));
-        let repeats = self.drain(progress, |shard, _| {
+        let repeats = self.drain(progress, |mut shard| {
+            shard.merge_last(&self.hasher, &self.note_repeat());
             let repeats = shard.entries().iter().filter(|entry| entry.count > 1 && self.detail > KeyDetail::FirstRows);
             let repeats: Vec<_> = repeats.map(|entry| (entry.first_row, entry.count)).collect();
             let mut first_rows = locked(&first_rows);
@@ -264,7 +264,10 @@ impl KeyTable {
             log::debug!("{} bytes of keys to look others up in went to disk", self.spill.bytes_on_disk());
             return Ok(KeySet::Spilled(self));
         }
-        let shards = self.drain(progress, |shard, index| (shard, index))?;
+        let shards = self.drain(progress, |mut shard| {
+            let index = shard.merge(&self.hasher, &|_| {});
+            (shard, index)
+        })?;
         let words = || shards.iter().flat_map(|(shard, _)| shard.words());
         Ok(match (words().min(), words().max()) {
             (Some(least), Some(most)) if most.abs_diff(least) / DENSE_BITS_PER_KEY < words().count() as u64 => {

@@ -33,6 +33,11 @@ pub fn column_name(column: &plan::Column) -> PlSmallStr {
     }
 }
 
+/// Whether [`column_name`] gave this name to a column of a query's table.
+pub fn is_in_relation(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_digit())
+}
+
 pub fn lower(expr: &Expr, errors: &Errors) -> pl::Expr {
     Lowering { known: &Known::new() }.expr(expr, errors)
 }

@@ -45,6 +45,17 @@ pub fn map<I: Sync, T: Send>(
     done.into_iter().map(|(_, result)| result).collect()
 }
 
+/// A sum that several threads add to.
+#[derive(Default)]
+pub struct RunningTotal(AtomicUsize);
+
+impl RunningTotal {
+    /// Gives the sum so far.
+    pub fn add(&self, more: usize) -> usize {
+        self.0.fetch_add(more, Relaxed) + more
+    }
+}
+
 /// A panic under a lock has already become the error of the work that held it.
 pub fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)

@@ -175,6 +175,29 @@ impl Shard {
         self.entries.iter().map(move |entry| (key(entry.key), entry.first_row))
     }
 
+    /// As [`Shard::merge`], but it gives no index, and is quicker where most keys are words that don't repeat.
+    pub fn merge_last(&mut self, hasher: &RandomState, repeated: &impl Fn(u32)) {
+        if !self.bytes.is_empty() {
+            return drop(self.merge(hasher, repeated));
+        }
+        // Only the keys that share their bit with another need a table, and a wrong guess at a branch for each.
+        let bits = (16 * self.entries.len()).next_power_of_two().max(64);
+        let place = |entry: &KeyEntry| (hasher.hash_one(entry.key) >> 8) as u32 & (bits - 1) as u32;
+        let places = Vec::from_iter(self.entries.iter().map(place));
+        let mut flags = vec![[0u64; 2]; bits / 64];
+        for place in &places {
+            let ([once, twice], bit) = (&mut flags[*place as usize / 64], 1 << (place % 64));
+            (*twice, *once) = (*twice | *once & bit, *once | bit);
+        }
+        let (mut shared, mut places) = (Self::default(), places.into_iter());
+        let is_shared = |_: &mut KeyEntry| {
+            places.next().is_some_and(|place| flags[place as usize / 64][1] >> (place % 64) & 1 == 1)
+        };
+        shared.entries.extend(self.entries.extract_if(.., is_shared));
+        shared.merge(hasher, repeated);
+        self.entries.append(&mut shared.entries);
+    }
+
     /// Leaves one entry for each key. `repeated` hears of each row that shares its key.
     pub fn merge(&mut self, hasher: &RandomState, repeated: &impl Fn(u32)) -> Index {
         let mut index = Index(vec![EMPTY; (3 * self.entries.len()).next_power_of_two()]);

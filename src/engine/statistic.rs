@@ -48,9 +48,10 @@ impl FloatSum {
             #[inline(always)]
             || {
                 for block in blocks {
-                    let next =
-                        [0, 1, 2, 3].map(|lane| Self { sum: sums[lane], lost: lost[lane] }.add(term(block[lane])));
-                    (sums, lost) = (next.map(|own| own.sum), next.map(|own| own.lost));
+                    for lane in 0..LANES {
+                        let next = Self { sum: sums[lane], lost: lost[lane] }.add(term(block[lane]));
+                        (sums[lane], lost[lane]) = (next.sum, next.lost);
+                    }
                 }
             },
         );

@@ -1,7 +1,6 @@
 //! Joins with any `ON`. The pairs that meet all of it are found first, and only then are unmatched rows added.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use polars::prelude::{Column, DataFrame, IdxCa, PlSmallStr};
 
@@ -9,6 +8,7 @@ use super::{Runner, Stage, column_name};
 use crate::engine::lower::{Errors, Lowering, select, truths};
 use crate::engine::numbering::{Members, batches, number_groups};
 use crate::engine::parallel;
+use crate::engine::parallel::RunningTotal;
 use crate::engine::values::{held_bytes, indices};
 use crate::error::{Result, fail};
 use crate::plan::{Comparison, Expr, JoinKind, Node};
@@ -130,7 +130,7 @@ impl Runner<'_> {
             );
         }
         let row_bytes = frames.iter().map(|frame| held_bytes(frame.columns()) / frame.height().max(1)).sum::<usize>();
-        let found = AtomicUsize::new(0);
+        let found = RunningTotal::default();
         let prepared = self.with_own_calls(frames[1], if total > frames[1].height() as u64 { terms } else { &[] })?;
         let pieces = parallel::map(&batches, self.progress, |batch: &Range<usize>| {
             // In loops of their own, the look-ups wait for memory side by side.
@@ -144,7 +144,7 @@ impl Runner<'_> {
             }
             let meeting = |pairs, term: &&Expr| pairs_meeting(frames[0], &prepared, pairs, term);
             let pairs = terms.iter().try_fold([own, theirs], meeting)?;
-            let rows = found.fetch_add(pairs[0].len(), Relaxed) + pairs[0].len();
+            let rows = found.add(pairs[0].len());
             self.admit_rows(rows, rows * row_bytes).map(|()| pairs)
         })?;
         Ok([0, 1].map(|side| Vec::from_iter(pieces.iter().map(|pairs| &pairs[side][..])).concat()))

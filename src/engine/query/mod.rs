@@ -11,12 +11,12 @@ mod window;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use polars::prelude::{Column, DataFrame, PlSmallStr};
 
-use super::lower::{self, Errors, Known, Lowering, column_name, filtered, truths};
+use super::lower::{self, Errors, Known, Lowering, column_name, filtered, is_in_relation, truths};
 use super::numbering::{PIECE_ROWS, number_groups};
+use super::parallel::RunningTotal;
 use super::parts::positions;
 use super::sources::Sources;
 use super::values::{dtype, held_bytes, indices, sorted_order, to_column};
@@ -100,8 +100,7 @@ impl Stage {
     fn drop_unused<'e>(&mut self, exprs: impl Iterator<Item = &'e Expr> + Clone) {
         if !exprs.clone().any(Expr::has_subquery) {
             let used: HashSet<PlSmallStr> = exprs.flat_map(Expr::columns).map(column_name).collect();
-            let is_unused =
-                |name: &&PlSmallStr| name.starts_with(|first: char| first.is_ascii_digit()) && !used.contains(*name);
+            let is_unused = |name: &&PlSmallStr| is_in_relation(name) && !used.contains(*name);
             self.frame = self
                 .frame
                 .drop_many(Vec::from_iter(self.frame.get_column_names().into_iter().filter(is_unused).cloned()));
@@ -210,11 +209,10 @@ impl Runner<'_> {
             let columns = lower::select(&stage.frame, &lowered)?;
             return self.admit_rows(height, held_bytes(&columns)).map(|()| columns);
         }
-        let held = AtomicUsize::new(0);
+        let held = RunningTotal::default();
         let pieces = parallel::map(&Vec::from_iter((0..height).step_by(2 * PIECE_ROWS)), self.progress, |&start| {
             let columns = lower::select(&stage.frame.slice(start as i64, 2 * PIECE_ROWS), &lowered)?;
-            let bytes = held_bytes(&columns);
-            self.admit_rows(height, held.fetch_add(bytes, Relaxed) + bytes).map(|()| columns)
+            self.admit_rows(height, held.add(held_bytes(&columns))).map(|()| columns)
         })?;
         let whole = |index: usize| summary::concatenated(pieces.iter().map(|piece| piece[index].clone()));
         (0..lowered.len()).map(|index| Ok(whole(index)?.unwrap_or_default())).collect()
@@ -316,7 +314,7 @@ impl Runner<'_> {
         let stored = positions(&table.fields, exprs.iter().chain(&table.filter));
         let lowered: Vec<_> = exprs.iter().map(|expr| lower::lower(expr, &Errors::Raise)).collect();
         let filter = table.filter.clone().map(Expr::into_filter);
-        let held = [AtomicUsize::new(0), AtomicUsize::new(0)];
+        let (rows, bytes) = (RunningTotal::default(), RunningTotal::default());
         let pieces = parallel::map(&Vec::from_iter(0..source.parts().len()), self.progress, |&part| {
             let mut frame = source.read(part, &stored)?;
             if let Some(filter) = &filter {
@@ -326,8 +324,7 @@ impl Runner<'_> {
             let columns = columns.map(|(column, (_, field))| column.with_name(name_under(alias, field)));
             let frame = DataFrame::new(frame.height(), columns.collect())?;
             let frame = filtered(&frame, truths(&lower::evaluate(&frame, &kept)?)?)?;
-            let so_far = |total: &AtomicUsize, more: usize| total.fetch_add(more, Relaxed) + more;
-            self.admit_rows(so_far(&held[0], frame.height()), so_far(&held[1], held_bytes(frame.columns())))?;
+            self.admit_rows(rows.add(frame.height()), bytes.add(held_bytes(frame.columns())))?;
             Ok(frame)
         })?;
         let column = |(index, (_, field)): (usize, &(usize, &Field))| {
