@@ -260,7 +260,8 @@ impl GroupSums {
     /// Grows to `count` groups, and adds each of the other's groups to one of its own: `(other's, own)`.
     pub fn merge(&mut self, other: &Self, pairs: &[(usize, usize)], count: usize) -> Result<()> {
         fn merged<S: Copy + Default>(
-            (own, other): (&mut Vec<(S, u64)>, &[(S, u64)]),
+            own: &mut Vec<(S, u64)>,
+            other: &[(S, u64)],
             (pairs, count): (&[(usize, usize)], usize),
             add: impl Fn(S, S) -> S,
         ) {
@@ -268,8 +269,8 @@ impl GroupSums {
             pairs.iter().for_each(|&(from, to)| own[to] = (add(own[to].0, other[from].0), own[to].1 + other[from].1));
         }
         match (&mut self.sums, &other.sums) {
-            (Sums::Integers(own), Sums::Integers(other)) => merged((own, other), (pairs, count), |a, b| a + b),
-            (Sums::Floats(own), Sums::Floats(other)) => merged((own, other), (pairs, count), FloatSum::with),
+            (Sums::Integers(own), Sums::Integers(other)) => merged(own, other, (pairs, count), |a, b| a + b),
+            (Sums::Floats(own), Sums::Floats(other)) => merged(own, other, (pairs, count), FloatSum::with),
             _ => return Err(Error::internal("the parts of a column have different types")),
         }
         Ok(())
