@@ -16,7 +16,8 @@ static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static AGGREGATES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\bgroup\s+by\b|\b(count|count_?if|sum|avg|min|max)\s*\(").expect("the pattern is valid")
+    Regex::new(r"(?i)\bgroup\s+by\b|\bselect\s+distinct\b|\b(count|count_?if|sum|avg|min|max|bool_and|bool_or)\s*\(")
+        .expect("the pattern is valid")
 });
 
 /// Whether its rows sum up other rows, and so can look the same for another day's file.

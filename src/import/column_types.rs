@@ -59,10 +59,13 @@ fn takes_as_text(check: &Check, field: &str) -> Option<bool> {
     let text = |key| if let Some(Yaml::Text(text)) = check.get(key) { text.to_lowercase() } else { String::new() };
     let length = format!("length({})", sql_text::name(field).to_lowercase());
     let is_word = |value: &Yaml| matches!(value, Yaml::Text(text) if !text.contains(|it: char| it.is_ascii_digit()));
+    let is_code = |value: &Yaml| matches!(value, Yaml::Text(text) if matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) && text.parse::<u64>().is_ok());
+    let lists_codes = |key| matches!(check.get(key), Some(Yaml::List(values)) if values.iter().any(is_code));
     match (check.rule, check.get("disallowed")) {
         _ if ["query", "expression"].into_iter().any(|key| text(key).contains(&length)) => Some(true),
         _ if text("field") != field.to_lowercase() => None,
         ("regex" | "string_length", _) => Some(true),
+        ("valid_values", _) if lists_codes("allowed") || lists_codes("disallowed") => Some(true),
         ("valid_values", Some(Yaml::List(values))) if values.iter().all(is_word) => Some(true),
         ("not_null" | "null_count" | "null_percentage" | "unique" | "duplicate_count", _) => None,
         _ => Some(false),

@@ -103,9 +103,35 @@ pub fn tables(query: &str) -> Result<Vec<TableName>> {
     let mut tables = Vec::new();
     with_local_tables(query, |table| {
         tables.extend((!tables.contains(table)).then(|| table.clone()));
-        table.name.clone()
+        String::new()
     })?;
     Ok(tables)
+}
+
+/// Refuses to call `table` by its dataset's name where a CTE of that name would be read in its place.
+pub fn require_unshadowed(query: &str, table: &str, dataset: &str) -> Result<()> {
+    let tokens = |sql: &str| -> Vec<String> {
+        let all = Tokenizer::new(&GenericDialect, sql).tokenize().unwrap_or_default();
+        let spelled = all.into_iter().filter_map(|token| match token {
+            Token::Whitespace(_) => None,
+            Token::Word(word) => Some(word.value.to_lowercase()),
+            other => Some(other.to_string()),
+        });
+        spelled.collect()
+    };
+    let (query, table, head) = (tokens(query), tokens(table), [dataset.to_lowercase(), "as".into(), "(".into()]);
+    let Some(start) = query.windows(3).position(|words| words == head) else { return Ok(()) };
+    let mut depth = 0;
+    let length = query[start + 2..].iter().position(|token| {
+        depth += i32::from(token == "(") - i32::from(token == ")");
+        depth == 0
+    });
+    let after = length.map_or(&[][..], |length| &query[start + 2 + length..]);
+    if !table.is_empty() && after.windows(table.len()).any(|words| words == table) {
+        return Err(Error::new(format!("its query has both a table and a CTE named {dataset}"))
+            .with_help("give the CTE another name, and import again"));
+    }
+    Ok(())
 }
 
 /// The query with each table called by the name of its dataset.
@@ -116,7 +142,7 @@ pub fn with_local_tables(query: &str, mut dataset_of: impl FnMut(&TableName) -> 
         .map_err(|error| Error::new(format!("its query can't be read ({error})")))?;
     let mut ctes = CteNames::default();
     let _ = statements.visit(&mut ctes);
-    let mut is_changed = false;
+    let (mut is_changed, mut renamed) = (false, Vec::new());
     let _ = visit_relations_mut(&mut statements, |ObjectName(parts)| {
         let words: Vec<String> = parts.iter().filter_map(|part| Some(part.as_ident()?.value.clone())).collect();
         let table = match &words[..] {
@@ -128,12 +154,16 @@ pub fn with_local_tables(query: &str, mut dataset_of: impl FnMut(&TableName) -> 
         };
         let dataset = dataset_of(&table);
         is_changed |= table.schema.is_some();
+        renamed.extend(table.schema.as_ref().map(|schema| (format!("{schema}.{}", table.name), dataset.clone())));
         parts.drain(..parts.len() - 1);
         if let (ObjectNamePart::Identifier(word), false) = (&mut parts[0], dataset.eq_ignore_ascii_case(&table.name)) {
             (*word, is_changed) = (Ident::new(name(&dataset)), true);
         }
         ControlFlow::Continue(())
     });
+    for (table, dataset) in renamed {
+        require_unshadowed(query, &table, &dataset)?;
+    }
     Ok(match &statements[..] {
         [statement] if is_changed => statement.to_string().replace("__open_", "${").replace("_close__", "}"),
         _ => query.trim().trim_end_matches(';').trim_end().to_owned(),
@@ -150,5 +180,20 @@ impl Visitor for CteNames {
         self.0
             .extend(query.with.iter().flat_map(|with| &with.cte_tables).map(|cte| cte.alias.name.value.to_lowercase()));
         ControlFlow::Continue(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_does_not_take_the_name_of_a_cte_that_would_hide_it() {
+        let local = |rest: &str| {
+            let query = format!("WITH orders AS (SELECT * FROM raw.orders WHERE (paid)) SELECT * FROM {rest}");
+            with_local_tables(&query, |table| table.name.clone()).map_err(|error| error.to_string())
+        };
+        assert_eq!(local("orders").unwrap(), "WITH orders AS (SELECT * FROM orders WHERE (paid)) SELECT * FROM orders");
+        assert!(local("\"raw\".\"orders\"").unwrap_err().contains("both a table and a CTE"));
     }
 }

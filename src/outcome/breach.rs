@@ -7,7 +7,7 @@ pub enum Breach {
     NoValue,
     Low,
     High,
-    /// A reconciliation's target is 0, as after a load that is missing.
+    /// One side of a reconciliation is 0, as after a load that is missing.
     ZeroTarget,
     MissingColumn(String),
     /// A column, and the list of the files that lack it, where others have it.

@@ -313,17 +313,22 @@ impl Violation {
                 }
             }
         }
+        let circumstances = self.highlight.circumstances.as_ref().and_then(|circumstances| {
+            let cells = of_values(circumstances.columns.iter().map(|column| &row.cells[*column]));
+            circumstances.by_cells.get(&cells).copied().or(circumstances.of_others)
+        });
+        // A stray word elsewhere changes which cells have a spelling, and must not hide that these have changed.
+        if !self.behind.0.is_empty() || circumstances.is_some() {
+            written.names.clear();
+        }
         for (name, column) in &self.behind.0 {
             let cell = &row.cells[*column];
             put(&mut written.names, &["behind", name]);
             put(&mut written.texts, &[if cell.is_null() { "null" } else { "cell" }, spell(cell, &mut spelling)]);
         }
-        if let Some(circumstances) = &self.highlight.circumstances {
-            let cells = of_values(circumstances.columns.iter().map(|column| &row.cells[*column]));
-            if let Some(digest) = circumstances.by_cells.get(&cells).or(circumstances.of_others.as_ref()) {
-                put(&mut written.names, &["circumstances"]);
-                put(&mut written.texts, &[&to_text(*digest)]);
-            }
+        if let Some(digest) = circumstances {
+            put(&mut written.names, &["circumstances"]);
+            put(&mut written.texts, &[&to_text(digest)]);
         }
         written.with_fingerprint(hash(&bytes))
     }

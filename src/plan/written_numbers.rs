@@ -31,13 +31,22 @@ fn may_be_code(text: &str) -> bool {
 
 /// Whether it is a number with a start that no stored number keeps, as `02134` and `+49` are. A month or a day, such as
 /// `02`, is written either way.
-fn has_code_start(text: &str) -> bool {
-    matches!(text.as_bytes(), [b'+', b'0'..=b'9', ..] | [b'0', b'0'..=b'9', _, ..]) && number(text).is_some()
+fn has_code_start(column: &str, text: &str) -> bool {
+    const CALENDAR: [&str; 11] =
+        ["mon", "day", "hour", "minute", "second", "week", "quarter", "period", "mm", "dd", "hh"];
+    let is_of_calendar = || {
+        let column = column.to_lowercase();
+        let mut words = column.split(|letter: char| !letter.is_alphabetic());
+        words.any(|word| CALENDAR.iter().any(|unit| word == *unit || unit.len() > 2 && word.contains(unit)))
+    };
+    matches!(text.as_bytes(), [b'+' | b'0', b'0'..=b'9', ..])
+        && number(text).is_some()
+        && !(text.len() == 2 && text.starts_with('0') && is_of_calendar())
 }
 
 /// Refuses a code such as `02134` that is held against stored numbers, which have lost any such start.
 pub fn require_no_codes<'t>(name: &str, texts: impl IntoIterator<Item = &'t str>) -> Result<()> {
-    let Some(code) = texts.into_iter().find(|text| has_code_start(text)) else { return Ok(()) };
+    let Some(code) = texts.into_iter().find(|text| has_code_start(name, text)) else { return Ok(()) };
     let plain = number(code).map(|number| number.to_string()).unwrap_or_default();
     fail!(
         "{name} holds numbers, so it can't tell the code '{code}' from {plain}",
@@ -91,7 +100,7 @@ impl<'a> WrittenNumbers<'a> {
 
     /// Refuses a listed code such as `02134` or `+49` where the column has that number without its start.
     pub fn require_starts_of(&self, listed: &[String]) -> Result<()> {
-        let is_code = |text: &&String| has_code_start(text);
+        let is_code = |text: &&String| has_code_start(&self.field.name, text);
         let codes: HashMap<Decimal, &String> =
             listed.iter().filter(is_code).filter_map(|text| Some((number(text)?, text))).collect();
         let lost = |text: &str| {

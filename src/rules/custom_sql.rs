@@ -9,7 +9,7 @@ use crate::error::{Result, fail};
 use crate::learn::Kind;
 use crate::outcome::Dimension;
 use crate::outcome::Highlight;
-use crate::plan::{Body, Query, Rows, Type, Value};
+use crate::plan::{Body, From, Query, Relation, Rows, Type, Value};
 use crate::sql::bind;
 use crate::yaml::{Key, Shape};
 
@@ -27,7 +27,7 @@ pub static CUSTOM_SQL: Rule = Rule {
     ],
     meaning: "A SQL query's rows, or its one number. With `returns: rows` the value is how many there are, and they \
         are the failed rows. With `returns: number`, any result but one numeric cell is an error. \
-        So is a query without `returns` that always has one row, and so could not fail.",
+        So is a query without `returns` that could not fail, as it always has one row, or at most one.",
     example: "query: SELECT * FROM orders WHERE total > (SELECT 10 * AVG(total) FROM orders)",
     read,
 };
@@ -48,6 +48,14 @@ fn read(params: &Params) -> Result<Planner> {
         if !is_said && always_has_one_row(&query) && expectation.bounds.as_ref().is_none_or(passes_with_one) {
             fail!(
                 "the query always returns one row, and the bounds are on the number of rows, so it can't fail",
+                help = "add `returns: number` to bound its value"
+            );
+        }
+        let passes_with_none = |bounds: &Bounds| bounds.excess(&Value::Integer(0), false).is_none();
+        let passes_always = |bounds: &Bounds| passes_with_none(bounds) && passes_with_one(bounds);
+        if !is_said && query.limit == Some(1) && expectation.bounds.as_ref().is_some_and(passes_always) {
+            fail!(
+                "the query returns at most one row, and the bounds are on the number of rows, so it can't fail",
                 help = "add `returns: number` to bound its value"
             );
         }
@@ -79,12 +87,21 @@ fn read(params: &Params) -> Result<Planner> {
 fn always_has_one_row(query: &Query) -> bool {
     let Body::Select(select) = &query.body else { return false };
     let is_one_group = select.group_by.as_ref().is_some_and(Vec::is_empty);
-    let is_bare = select.from.is_none() && select.filter.is_none();
+    let is_bare = select.filter.is_none() && select.from.as_ref().is_none_or(is_one_row);
     (is_one_group || is_bare)
         && select.having.is_none()
         && select.qualify.is_none()
         && query.limit != Some(0)
         && query.offset == 0
+}
+
+fn is_one_row(from: &From) -> bool {
+    match from {
+        From::Item(Relation::Cte(cte), _) => always_has_one_row(&cte.query),
+        From::Item(Relation::Derived(query), _) => always_has_one_row(query),
+        From::Item(..) => false,
+        From::Join { left, right, on, .. } => on.is_none() && is_one_row(left) && is_one_row(right),
+    }
 }
 
 fn only_cell(rows: u64, cell: Option<&Value>) -> Result<Reading> {

@@ -198,8 +198,8 @@ fn difference(sides: Reconciled, limit: Decimal, percent: bool) -> Reading {
         Precision::Exact
     };
     let side = if a < b { Breach::Low } else { Breach::High };
-    let breaches =
-        (!value.is_null()).then(|| [side].into_iter().chain((b == 0.0).then_some(Breach::ZeroTarget)).collect());
+    let breaches = (!value.is_null())
+        .then(|| [side].into_iter().chain((a == 0.0 || b == 0.0).then_some(Breach::ZeroTarget)).collect());
     let stated =
         format!("The {} is {} here and {} in {}", sides.metric, shown(source), shown(target), sides.target_dataset);
     let subject = Some(format!("{stated}: the difference"));

@@ -36,6 +36,12 @@ fn read(params: &Params) -> Result<Planner> {
             .invalid("in double quotes, YAML has made a backspace of the pattern's \\b")
             .with_help("use single quotes"));
     }
+    let is_block = |line: &str| !line.trim().is_empty() && !line.ends_with(['|', '\r']) && !line.contains("(?x");
+    if !wanted && text.strip_suffix('\n').is_some_and(is_block) {
+        return Err(item
+            .invalid("YAML has kept the line break at the pattern's end, so it would find next to nothing")
+            .with_help("put the pattern in single quotes, where a line break is \\n"));
+    }
     let pattern = Pattern::new(&text, full_match, false).map_err(|error| item.invalid(error))?;
     Ok(Box::new(move |context| {
         let found = Expr::boolean(Node::Matches(Box::new(context.text()?), pattern.clone()));

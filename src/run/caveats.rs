@@ -1,6 +1,6 @@
 //! Why a check that passes may not have looked at what its author had in mind, as far as its plan shows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -40,11 +40,14 @@ impl Tested {
 
     /// The columns that it names, and the members that it takes out of them. `with_star` counts those of a `*` too.
     pub fn of_query(query: &Query, with_star: bool) -> Self {
-        let (mut tables, mut pending) = (HashMap::new(), Vec::new());
+        let (mut tables, mut inner_queries, mut pending) = (HashMap::new(), HashMap::new(), Vec::new());
         query.visit(&mut |query| {
             for (relation, alias) in query.items() {
-                if let Relation::Dataset(table) = relation {
-                    tables.insert(alias.id, table);
+                match relation {
+                    Relation::Dataset(table) => _ = tables.insert(alias.id, table),
+                    Relation::Cte(cte) => _ = inner_queries.insert(alias.id, &cte.query),
+                    Relation::Derived(inner) => _ = inner_queries.insert(alias.id, &**inner),
+                    Relation::Series(_) | Relation::Verbatim(_) => {}
                 }
             }
             let unnamed = match &query.body {
@@ -55,11 +58,21 @@ impl Tested {
         });
         let mut tested =
             Self(tables.values().filter_map(|table| Some(((*table).clone(), table.filter.clone()?))).collect());
-        let in_table = |expr: &Expr| {
+        let behind = |expr: &Expr| {
             let Node::Column(column) = &expr.node else { return None };
+            let inner: &Query = *inner_queries.get(&column.relation.as_ref()?.id)?;
+            Some(items_at(inner, inner.fields.iter().position(|field| field.name == column.name)?))
+        };
+        let in_table = |expr: &Expr| {
+            let mut passed_on = None;
+            while let Some(&[item]) = behind(passed_on.unwrap_or(expr)).as_deref() {
+                passed_on = Some(item);
+            }
+            let Node::Column(column) = &passed_on.unwrap_or(expr).node else { return None };
             let table = *tables.get(&column.relation.as_ref()?.id)?;
             Some((table.clone(), table.expr(table.position(&column.name).ok()?).ok()?))
         };
+        let mut followed = HashSet::new();
         while let Some(expr) = pending.pop() {
             let (inner, is_null_test) =
                 if let Node::IsNull(inner) = &expr.node { (&**inner, true) } else { (expr, false) };
@@ -69,7 +82,11 @@ impl Tested {
                     tested.0.push((table, if is_null_test { own.null_test() } else { own }));
                 }
                 (None, Some(column)) => tested.0.push(column),
-                (None, None) => pending.extend(expr.operands()),
+                (None, None) => {
+                    let items = behind(expr).into_iter().flatten();
+                    pending.extend(items.filter(|item| followed.insert(std::ptr::from_ref::<Expr>(item))));
+                    pending.extend(expr.operands());
+                }
             }
         }
         tested
@@ -115,6 +132,14 @@ impl Tested {
             }
         }
         Vec::from_iter(expected)
+    }
+}
+
+/// What the column at this position is made of: one expression for each side of a `UNION`.
+fn items_at(query: &Query, position: usize) -> Vec<&Expr> {
+    match &query.body {
+        Body::Select(select) => Vec::from_iter(select.items.get(position)),
+        Body::Set { left, right, .. } => [items_at(left, position), items_at(right, position)].concat(),
     }
 }
 

@@ -269,7 +269,8 @@ impl Judge<'_> {
         };
         let tables = [self.table(&probes.own)?, self.table(&probes.target)?];
         let past = subject.past(check, &grouped.grouping, self.history, self.now);
-        let settings = (check.division.min_rows, matches!(subject, Subject::Monitor(_)));
+        let has_due = grouped.clock.as_ref().is_some_and(|clock| clock.due.is_some());
+        let settings = (check.division.min_rows, has_due || matches!(subject, Subject::Monitor(_)));
         let layout = Layout::new(
             grouped,
             tables.each_ref().map(Option::as_deref),

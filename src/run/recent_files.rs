@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::plan::{Every, Field, MICROS_PER_DAY, Value};
 use crate::rules::Monitor;
 use crate::source::{FileSource, Keep, Source};
-use crate::suite::{Check, Suite};
+use crate::suite::{Check, Location, Suite};
 
 /// The partition values of a file.
 type Partition = [(Field, Value)];
@@ -23,7 +23,10 @@ pub fn days_needed(suite: &Suite, checks: &[usize], dataset: usize) -> Option<i6
         checks.iter().map(|index| &suite.checks[*index]).filter(|check| check.datasets_read.contains(&dataset));
     let of_check = |check: &Check| {
         let has_target = check.rule.keys.iter().any(|key| key.name == "target");
-        let is_own_target = has_target && check.datasets_read == [dataset];
+        // A query may read this very dataset, and needs all of it.
+        let is_query = |other: &usize| matches!(suite.datasets[*other].location, Location::Query { .. });
+        let is_own_target =
+            has_target && (check.datasets_read == [dataset] || check.datasets_read.iter().any(is_query));
         let recent = check.division.recent.filter(|_| check.dataset == dataset && !is_own_target)?;
         let looks_back = check.learns || !check.division.group_by.is_empty();
         let periods =
@@ -52,7 +55,8 @@ pub fn open(open: &Open, field: &str, days: i64, now: i64) -> Result<Option<File
     // One partition before the window stays, so that a gap at its start is seen.
     let before = times.range(..latest.saturating_sub(days.saturating_mul(MICROS_PER_DAY))).next_back();
     let Some(first) = before.filter(|first| times.first() != Some(first)) else { return Ok(None) };
-    let source = open(&|partition| time_of(partition).is_none_or(|time| time >= *first))?;
+    let is_needed = |time: i64| time >= *first || super::groups::is_stand_in_time(time);
+    let source = open(&|partition| time_of(partition).is_none_or(is_needed))?;
     let position = source.fields().iter().position(|own| own.name == field);
     let is_latest = |part| position.and_then(|field| source.bounds(part, field)?.0.as_micros()) == Some(latest);
     // The window goes by the latest row, and the latest partition may have none.

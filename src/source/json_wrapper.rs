@@ -67,7 +67,9 @@ impl Wrapper {
             return context.progress.check().map(|()| None);
         }
         let is_usual = |list: &List| list.keys.last().is_some_and(|key| USUAL_KEYS.contains(&&*key.to_lowercase()));
-        let is_answer = |list: &List| is_usual(list) || is_alone && list.keys.last().is_some_and(|key| key == "items");
+        let is_answer = |list: &List| {
+            is_usual(list) || is_alone && list.keys.last().is_some_and(|key| key.eq_ignore_ascii_case("items"))
+        };
         // An empty answer has no rows. Taken for one row, or for its links or errors, it would pass a check on their number.
         let has_answer = |first: u8| lists.iter().any(|list| list.first == first && is_answer(list));
         let is_empty = has_answer(b']') && !has_answer(b'{');

@@ -79,6 +79,17 @@ impl Variables {
 
     pub fn sql_in(&self, item: &Item, dialect: Option<Dialect>) -> Result<Sql> {
         let dialect = dialect.unwrap_or_default();
+        let ends_in_comment = |before: &str| {
+            lexer::tokens(before, dialect)
+                .pop()
+                .is_some_and(|last| last.kind == Kind::Comment && last.text.starts_with("--"))
+        };
+        let mut folds = item.node.folds_after_dashes.iter().filter_map(|fold| item.node.text()?.get(..*fold));
+        if folds.any(ends_in_comment) {
+            return Err(item
+                .invalid("YAML joins these lines into one, so the -- comment swallows the SQL after it")
+                .with_help(format!("start it with `{}: |`, which keeps the lines apart", item.name)));
+        }
         let text = self.filled(item, |before, name, value| {
             match lexer::tokens(before, dialect).pop().filter(|last| !last.is_closed) {
                 Some(open) if open.kind == Kind::Comment => Ok(String::new()),

@@ -5,6 +5,8 @@ pub struct Node {
     /// From 1. What an alias stands for has the lines of its anchor.
     pub line: usize,
     pub content: Content,
+    /// Where YAML has joined a scalar's next line to one that has `--`, as offsets in its text.
+    pub folds_after_dashes: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +34,10 @@ pub struct MapEntry {
 }
 
 impl Node {
+    pub const fn new(line: usize, content: Content) -> Self {
+        Self { line, content, folds_after_dashes: Vec::new() }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.content, Content::Scalar(_, Kind::Null))
     }

@@ -48,7 +48,7 @@ pub fn parse_with(text: &str, file: &str, repeated_keys: RepeatedKeys) -> Result
     }
     let read = |guide, span| {
         let (nodes, bytes, fault) = Default::default();
-        let reading = Reading { file, repeated_keys, nodes, bytes, fault };
+        let reading = Reading { file, text: &text, repeated_keys, nodes, bytes, fault };
         let node =
             Seed { reading: &reading, guide, span, line: 1 }.deserialize(serde_yaml::Deserializer::from_str(&text));
         node.map_err(|error| reading.fault.take().unwrap_or_else(|| syntax_error(&error, &text, file)))
@@ -106,6 +106,7 @@ fn too_expanded() -> Error {
 
 struct Reading<'a> {
     file: &'a str,
+    text: &'a str,
     repeated_keys: RepeatedKeys,
     nodes: Cell<usize>,
     bytes: Cell<usize>,
@@ -163,8 +164,20 @@ struct Seed<'a> {
     line: usize,
 }
 
+/// In SQL, such a fold would make a comment of the next line.
+fn folds_after_dashes(written: &str, value: &str) -> Vec<usize> {
+    let (mut folds, mut at) = (Vec::new(), 0);
+    for ending in written.lines().filter_map(|line| Some(line[line.find("--")?..].trim_end())) {
+        let Some(start) = value[at..].find(ending) else { continue };
+        at += start + ending.len();
+        let joined = value[at..].lines().next().unwrap_or_default().trim();
+        folds.extend((!joined.is_empty() && !joined.starts_with("--")).then_some(at));
+    }
+    folds
+}
+
 /// Guides the reading of a key, which is text whatever it looks like.
-static KEY: Node = Node { line: 0, content: Content::Scalar(String::new(), Kind::Text) };
+static KEY: Node = Node::new(0, Content::Scalar(String::new(), Kind::Text));
 
 impl<'de> DeserializeSeed<'de> for Seed<'_> {
     type Value = Node;
@@ -187,7 +200,9 @@ impl<'a> Seed<'a> {
     fn scalar<E>(self, text: &str, kind: Kind) -> Result<Node, E> {
         self.reading.bytes.set(self.reading.bytes.get() + text.len());
         let kind = if let Some(Node { content: Content::Scalar(_, kind), .. }) = self.guide { *kind } else { kind };
-        Ok(Node { line: self.own_line(), content: Content::Scalar(text.to_owned(), kind) })
+        let written = self.span.and_then(|span| self.reading.text.get(span.resolved().bytes.clone()));
+        let folds_after_dashes = written.map(|written| folds_after_dashes(written, text)).unwrap_or_default();
+        Ok(Node { line: self.own_line(), content: Content::Scalar(text.to_owned(), kind), folds_after_dashes })
     }
 
     fn own_line(self) -> usize {
@@ -230,7 +245,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
             let Some(item) = list.next_element_seed(Seed { guide, span, line, ..self })? else { break };
             items.push(item);
         }
-        Ok(Node { line: items.first().map_or(self.own_line(), |item| item.line), content: Content::List(items) })
+        Ok(Node::new(items.first().map_or(self.own_line(), |item| item.line), Content::List(items)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
@@ -248,7 +263,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
         if self.guide.is_some() {
             entries = self.reading.merged(self.reading.without_repeats(entries)?)?;
         }
-        Ok(Node { line, content: Content::Map(entries) })
+        Ok(Node::new(line, Content::Map(entries)))
     }
 }
 

@@ -99,3 +99,18 @@ fn a_manifests_constraints_are_checks() {
     folder.write("rowcall.yaml", folder.run(&["import", "manifest.json", "--data", "."]).stdout);
     assert_eq!(statuses(&folder), ["fail"]);
 }
+
+#[test]
+fn two_soda_files_may_set_one_variable() {
+    let file = |table: &str, limit: u32| {
+        format!(
+            "variables:\n  low: {limit}\nchecks for {table}:\n  - row_count > 0:\n      filter: v > ${{low}}\n  - missing_count(v) = 0\n"
+        )
+    };
+    for (limit, has_filter) in [(1, true), (2, false)] {
+        let folder = Folder::new().with("soda/a.yml", file("a", 1)).with("soda/b.yml", file("b", limit));
+        let output = folder.run(&["import", "soda/a.yml", "soda/b.yml"]);
+        assert_eq!(output.code, 0, "{output:?}");
+        assert_eq!(output.stdout.contains("filter: 'v"), has_filter, "{limit}");
+    }
+}

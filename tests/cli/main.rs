@@ -15,6 +15,7 @@ mod explain;
 mod export;
 mod for_owners;
 mod groups;
+mod hidden_by_spelling;
 mod import;
 mod import_files;
 mod import_manifest;

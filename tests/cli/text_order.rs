@@ -133,7 +133,8 @@ fn a_listed_code_does_not_match_a_number_that_has_lost_its_start() {
             "error: 'zip' in t has '2134' and the check has '02134'",
         ),
         ("rule: required_values, field: zip, values: ['+49']", "error: 'zip' in t has '49' and the check has '+49'"),
-        ("rule: valid_values, field: zip, allowed: ['007', 2134, 49, 02]", "pass 0"),
+        ("rule: valid_values, field: zip, allowed: [2134, 49, 02]", "error: 'zip' in t has '2' and the check has '02'"),
+        ("rule: valid_values, field: zip, allowed: ['007', 2134, 49, 2]", "pass 0"),
     ];
     assert_verdicts(&folder, "", &cases);
 }

@@ -11,11 +11,12 @@ use super::table::Table;
 use super::{constraint, data_test, expectations, freshness};
 use crate::error::{Error, Result, fail, invalid};
 use crate::import::check::{CheckWithSeverity, Label};
+use crate::import::column_types;
 use crate::import::draft::Draft;
 use crate::import::element::{Element, Settings};
 use crate::import::measure::{Measure, Scope, nested};
-use crate::import::sql_text::{name, unquoted};
-use crate::plan::Dialect;
+use crate::import::sql_text::{name, require_unshadowed, unquoted};
+use crate::plan::{Dialect, Type};
 use crate::yaml::{Content, Kind, MapEntry, Node};
 
 /// Their rule says the same in any warehouse.
@@ -85,7 +86,7 @@ fn as_node(json: &Json) -> Node {
         Json::Array(items) => Content::List(items.iter().map(as_node).collect()),
         Json::Object(entries) => Content::Map(entries.iter().map(entry).collect()),
     };
-    Node { line: 0, content }
+    Node::new(0, content)
 }
 
 impl Resource {
@@ -135,10 +136,20 @@ impl Manifest {
                 continue;
             };
             let dataset = home.dataset(draft);
+            for (column, own) in &home.columns {
+                if own["data_type"].as_str().and_then(column_types::named) == Some(Type::Text) {
+                    draft.read_as_text(&dataset, column);
+                }
+            }
             let read = self.checks(test, &dataset, draft);
             draft.add(&dataset, Element::Value(&place), &test.name, read);
         }
         for model in self.nodes.values() {
+            if model.config["contract"]["enforced"] == true {
+                draft.file = model.original_file_path.clone();
+                let what = format!("the column types of {}'s contract", model.name);
+                draft.leave_out(Element::Value(&place), &what, "write them as a schema check");
+            }
             let of_columns = model.columns.iter().map(|(column, own)| (Some(name(column)), &own["constraints"]));
             for (column, constraints) in [(None, &model.constraints)].into_iter().chain(of_columns) {
                 for constraint in constraints.as_array().into_iter().flatten().map(as_node) {
@@ -323,7 +334,9 @@ impl Manifest {
             tables.sort_by_key(|table| std::cmp::Reverse(table.relation_name.as_ref().map(String::len)));
             for table in tables {
                 if let Some(relation) = table.relation_name.as_ref().filter(|relation| sql.contains(*relation)) {
-                    sql = sql.replace(relation, &name(&table.dataset(draft)));
+                    let dataset = table.dataset(draft);
+                    require_unshadowed(&sql, relation, &dataset)?;
+                    sql = sql.replace(relation, &name(&dataset));
                 }
             }
         }

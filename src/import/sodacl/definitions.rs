@@ -74,9 +74,14 @@ impl<'a> Definitions<'a> {
         for (header, body) in root.entries().into_iter().filter_map(|(key, body)| Some((key.text()?, body))) {
             let entries = body.entries().into_iter().filter_map(|(key, value)| Some((key.text()?, value)));
             if header == "variables" {
-                draft
-                    .vars
-                    .extend(entries.filter_map(|(name, value)| Some((name.to_owned(), value.text()?.to_owned()))));
+                for (name, value) in entries.filter_map(|(name, value)| Some((name, value.text()?))) {
+                    match draft.vars.iter_mut().find(|(known, _)| known == name) {
+                        // Files that disagree leave it without a plain default, so its checks are listed as left out.
+                        Some((_, default)) if default != value => *default = format!("${{{name}}}"),
+                        Some(_) => {}
+                        None => draft.vars.push((name.to_owned(), value.to_owned())),
+                    }
+                }
             } else if let Some((table, Some(name))) = header.strip_prefix("filter ").map(table_and_filter) {
                 self.filters.extend(body.get("where").map(|condition| defined(&table, &name, condition)));
             } else if let Some((table, _)) = header.strip_prefix("configurations for ").map(table_and_filter) {

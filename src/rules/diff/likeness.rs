@@ -58,18 +58,21 @@ fn cast(value: Expr, ty: Type, mode: CastMode) -> Expr {
 fn text_beside_typed(written: Expr, typed: Expr, text: TextOptions) -> Option<Forms> {
     let mode = if text.has_stray_words { CastMode::Try } else { CastMode::Strict };
     let both_as = |ty: Type| [cast(written.clone(), ty, mode), typed.clone().widened(ty)];
+    let never = |pattern: &str| {
+        let found = Node::Matches(Box::new(written.clone()), Pattern::new(pattern, false, false).ok()?);
+        Some([Expr::boolean(found).truth_test(), Expr::literal(Value::Boolean(false))])
+    };
+    let no_code = || never("^ *[+0][0-9]+ *$");
     let mut forms = match typed.ty {
         Type::Integer => {
             let spelled = cast(typed.clone(), Type::Text, CastMode::Strict);
             vec![[folded(written.clone(), text), spelled], both_as(Type::Integer)]
         }
-        Type::Decimal(_) => vec![both_as(typed.ty), both_as(Type::Float)],
-        Type::Float => float_beside_number(cast(written.clone(), Type::Float, mode), typed.clone()),
-        Type::Date | Type::Timestamp => {
-            let offset = Pattern::new(r":[0-9.]+ *[+-]0*:?0*[1-9]", false, false).ok()?;
-            let has_offset = Expr::boolean(Node::Matches(Box::new(written.clone()), offset)).truth_test();
-            vec![both_as(Type::Timestamp), [has_offset, Expr::literal(Value::Boolean(false))]]
+        Type::Decimal(_) => vec![both_as(typed.ty), both_as(Type::Float), no_code()?],
+        Type::Float => {
+            [float_beside_number(cast(written.clone(), Type::Float, mode), typed.clone()), vec![no_code()?]].concat()
         }
+        Type::Date | Type::Timestamp => vec![both_as(Type::Timestamp), never(r":[0-9.]+ *[+-]0*:?0*[1-9]")?],
         Type::Boolean | Type::Time => vec![both_as(typed.ty)],
         _ => return None,
     };
@@ -77,6 +80,13 @@ fn text_beside_typed(written: Expr, typed: Expr, text: TextOptions) -> Option<Fo
         forms.push([written.null_test(), typed.null_test()]);
     }
     Some(forms)
+}
+
+/// TRUE where converting the text has dropped nothing, such as an offset, that a tolerance would then not see.
+pub fn is_whole(forms: &Forms) -> impl Iterator<Item = Expr> {
+    let is_false = |side: &Expr| side.as_literal() == Some(&Value::Boolean(false));
+    let dropped = forms.iter().filter(move |form| form.iter().any(is_false));
+    dropped.map(|[own, theirs]| own.clone().compare(Comparison::Equal, theirs.clone()))
 }
 
 fn is_single(value: &Expr) -> bool {

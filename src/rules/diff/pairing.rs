@@ -219,7 +219,7 @@ impl<'a> Planner<'a> {
                         help = "numbers take 0.01 or 1%, and dates and timestamps a span such as 1s"
                     );
                 };
-                Some(is_near)
+                Some(Expr::all([is_near].into_iter().chain(super::likeness::is_whole(&forms))))
             }
             _ => None,
         };

@@ -102,7 +102,8 @@ impl Grouped {
         if let (Some(cutoff), Some(clock), Some(calendar), Some(own)) = (&cutoff, &clock, &grouping.calendar, &mut own)
         {
             let judged = Window::new(cutoff, &latest(clock)?, (clock, calendar), plan, own);
-            bound = Some(Bound::From(judged.first - history_needed(plan, calendar.every, !grouping.fields.is_empty())));
+            let misses_rows = !grouping.fields.is_empty() || clock.due.is_some();
+            bound = Some(Bound::From(judged.first - history_needed(plan, calendar.every, misses_rows)));
             window = Some(judged);
         }
         if let Some(clock) = &clock {
@@ -161,13 +162,13 @@ impl Window {
 }
 
 /// How many periods before the first judged one must be read.
-fn history_needed(plan: &Plan, every: Every, has_groups: bool) -> i64 {
+fn history_needed(plan: &Plan, every: Every, misses_rows: bool) -> i64 {
     let teaching = cadence(every).window() + if every == Every::Hour { 24 } else { 0 };
     match plan {
         Plan::Monitor(_) => teaching + Monitor::EXTRA_HISTORY,
         Plan::Metric(_, expectation) if expectation.is_usual() || expectation.has_change() => teaching,
-        // A group that has vanished is known only from earlier periods.
-        Plan::Metric(..) if has_groups => teaching,
+        // A group that has vanished, or a period that was skipped, is known only from earlier periods.
+        Plan::Metric(..) if misses_rows => teaching,
         Plan::Metric(..) | Plan::Rows(_) => 0,
     }
 }

@@ -11,7 +11,9 @@ const LEAST_ROWS: u64 = 20;
 pub fn caveats(check: &Check, (own, target): (&Extent, Option<&Extent>), evaluated_rows: u64) -> Vec<String> {
     let unseen = |extent: &Extent| extent.timeless_rows + check.division.recent.map_or(0, |_| extent.stand_in_rows);
     let (rows, mut caveats) = (counted(unseen(own), "row"), Vec::new());
-    if unseen(own) >= LEAST_ROWS && 2 * unseen(own) >= evaluated_rows {
+    // Whole periods are judged, so the shortest window may hold two loads.
+    let share = if check.division.every.is_some() && check.division.recent.is_some() { 4 } else { 2 };
+    if unseen(own) >= LEAST_ROWS && share * unseen(own) >= evaluated_rows {
         caveats.push(format!(
             "a whole load may be among the {rows} whose time is missing, far ahead or a stand-in such as 1970-01-01; \
              fix their times, or leave them out in the dataset's filter"

@@ -15,4 +15,4 @@ pub use grouped::{Grouped, LatestTime, cadence};
 pub use judge::{Lines, Subject};
 pub use layout::Layout;
 pub use left_out::caveats;
-pub use time::{Clock, Extent};
+pub use time::{Clock, Extent, is_stand_in_time};

@@ -15,6 +15,12 @@ use crate::text::counted;
 const EPOCH: [i32; 2] = [-1, 31];
 /// The first day of spreadsheets and of SQL Server.
 const YEAR_1900: i32 = -25_567;
+
+/// Whether it is a time that stands for a missing one.
+pub fn is_stand_in_time(micros: i64) -> bool {
+    let day = micros.div_euclid(crate::plan::MICROS_PER_DAY);
+    day <= YEAR_1900.into() || (EPOCH[0].into()..EPOCH[1].into()).contains(&day)
+}
 /// Today's rows may be strays, and no load, where yesterday has over this many times as many.
 const STRAYS: u64 = 10;
 

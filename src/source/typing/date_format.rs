@@ -33,6 +33,13 @@ impl DateFormat {
             ("%:z", "%z"),
         ];
         let text = SHORTHANDS.iter().fold(written.to_owned(), |text, (short, long)| text.replace(short, long));
+        let has_hour = ["%H", "%I", "%k", "%l"].iter().any(|hour| text.contains(hour));
+        if text.contains("%M") && !has_hour || text.matches("%m").count() > 1 {
+            fail!(
+                "read.date_format '{written}' mixes up months and minutes",
+                help = "write %m for the month, and %M for the minute"
+            );
+        }
         match StrftimeItems::new(&text).parse_to_owned() {
             Ok(items) if ["%Y", "%y", "%s"].iter().any(|year| text.contains(year)) => Ok(Self { text, items }),
             _ => {

@@ -50,7 +50,7 @@ pub fn each_cell_with_formula(
     Ok(())
 }
 
-/// Whether one of the sheet's first rows has most of these names and little else, and another row follows it.
+/// Whether one of the sheet's first rows has all of these names, or most and little else, and another row follows it.
 pub fn has_header(workbook: &mut Workbook, sheet: &str, names: &[String]) -> Result<bool> {
     const FIRST_ROWS: usize = 30;
     let names: HashSet<String> = names.iter().map(|name| name.trim().to_lowercase()).collect();
@@ -63,7 +63,7 @@ pub fn has_header(workbook: &mut Workbook, sheet: &str, names: &[String]) -> Res
             continue;
         }
         if cell.get_position().0 != at {
-            if shared > 0 && 4 * shared >= 3 * names.len().max(width) {
+            if shared > 0 && 4 * shared >= 3 * names.len().max(width) || shared >= names.len().max(3) {
                 return Ok(true);
             }
             (shared, width, at, rows) = (0, 0, cell.get_position().0, rows + 1);

@@ -5,8 +5,15 @@ use sqlparser::ast::Ident;
 use super::binder::Binder;
 use super::operands::replace_columns;
 use super::scope::{SelectScope, VisibleColumn, same_name};
-use crate::error::{Result, fail};
-use crate::plan::{Expr, Function, Node, Side, Step, TypeIssue, resolve_name};
+use crate::error::{Error, Result, fail};
+use crate::plan::{Expr, Function, Node, Side, Step, Type, TypeIssue, resolve_name};
+
+/// The first word is the table's name, and also the start of a field's.
+fn ambiguous(words: &[&str]) -> Error {
+    let (whole, rest) = (words.join("."), words[1..].join("."));
+    Error::new(format!("{whole} could be the field '{rest}' of the table, or the field '{whole}'"))
+        .with_help(format!("write {rest} for the first, or \"{whole}\" for the second"))
+}
 
 impl Binder<'_> {
     pub(super) fn level(&mut self) -> &mut SelectScope {
@@ -19,6 +26,11 @@ impl Binder<'_> {
         let Some(table) = self.table else { return self.path_in_query(&words) };
         let (whole, rest) = (words.join("."), words[1..].join("."));
         let found = match words[..] {
+            [first, _, ..]
+                if same_name(first, &table.name) && table.position(&rest).is_ok() && table.position(&whole).is_ok() =>
+            {
+                return Err(ambiguous(&words));
+            }
             [first, _, ..] if same_name(first, &table.name) => table.position(&rest).or_else(|error| {
                 table.position(&whole).map_err(|own| if table.position(first).is_ok() { own } else { error })
             }),
@@ -46,6 +58,12 @@ impl Binder<'_> {
         let is_relation =
             |word: &str| self.levels.iter().flat_map(|level| &level.relations).any(|(typed, _)| same_name(typed, word));
         let qualified = (words.len() > 1 && is_relation(words[0])).then(|| (Some(words[0]), &words[1..]));
+        if let Some((relation, rest)) = qualified
+            && self.is_dotted_field(words)
+            && self.name_in_query(relation, &rest.join(".")).is_ok()
+        {
+            return Err(ambiguous(words));
+        }
         for (relation, words) in qualified.into_iter().chain([(None, words)]) {
             if let Ok(column) = self.name_in_query(relation, &words.join(".")) {
                 return Ok(column);
@@ -62,6 +80,13 @@ impl Binder<'_> {
             (None, [relation, name]) => self.name_in_query(Some(relation), name),
             (None, _) => self.name_in_query(None, words[0]),
         }
+    }
+
+    /// Whether the words name a column or a member, with none of them taken for a table.
+    fn is_dotted_field(&mut self, words: &[&str]) -> bool {
+        let holder = self.name_in_query(None, words[0]).ok().filter(|holder| holder.ty == Type::Nested);
+        holder.is_some_and(|holder| self.member_field(&holder, &words[1..], false).is_ok())
+            || self.name_in_query(None, &words.join(".")).is_ok()
     }
 
     /// The dataset's field for what these keys lead to inside a value. JSON's own operators mind the letter case.

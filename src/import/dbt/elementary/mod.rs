@@ -147,7 +147,9 @@ fn column_metric(test: &mut GenericTest, column: &str, metric: &str) -> Result<O
         "count_false" => ("sum", count(&format!("{sql} = FALSE")), is_boolean),
         _ => fail!("its column monitor {metric} is not known"),
     };
-    if test.draft.column(&test.scope.dataset, column).is_some_and(|field| !applies(field.ty)) {
+    let declared = test.draft.is_read_as_text(&test.scope.dataset, column).then_some(Type::Text);
+    let ty = declared.or_else(|| test.draft.column(&test.scope.dataset, column).map(|field| field.ty));
+    if ty.is_some_and(|ty| !applies(ty)) {
         return Ok(None);
     }
     let dataset = test.draft.dataset(&test.scope.dataset);
