@@ -1,5 +1,6 @@
 //! A query that the user writes, which returns the failed rows or a number.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::bounds::{Bounds, metric_must_be};
@@ -9,7 +10,7 @@ use crate::error::{Result, fail};
 use crate::learn::Kind;
 use crate::outcome::Dimension;
 use crate::outcome::Highlight;
-use crate::plan::{Body, From, Query, Relation, Rows, Type, Value};
+use crate::plan::{Body, Cte, From, Query, Relation, Rows, Type, Value};
 use crate::sql::bind;
 use crate::yaml::{Key, Shape};
 
@@ -45,7 +46,10 @@ fn read(params: &Params) -> Result<Planner> {
         let query = bind::query_beside(&sql.text, &context.scope.table, context.datasets, context.setting)?;
         let fields = query.fields.clone();
         let passes_with_one = |bounds: &Bounds| bounds.excess(&Value::Integer(1), false).is_none();
-        if !is_said && always_has_one_row(&query) && expectation.bounds.as_ref().is_none_or(passes_with_one) {
+        if !is_said
+            && always_has_one_row(&query, &mut HashSet::new())
+            && expectation.bounds.as_ref().is_none_or(passes_with_one)
+        {
             fail!(
                 "the query always returns one row, and the bounds are on the number of rows, so it can't fail",
                 help = "add `returns: number` to bound its value"
@@ -84,23 +88,26 @@ fn read(params: &Params) -> Result<Planner> {
     }))
 }
 
-fn always_has_one_row(query: &Query) -> bool {
+/// `known` has the CTEs found to have one row. Each may be used twice by the next, so none is walked again.
+fn always_has_one_row(query: &Query, known: &mut HashSet<*const Cte>) -> bool {
     let Body::Select(select) = &query.body else { return false };
     let is_one_group = select.group_by.as_ref().is_some_and(Vec::is_empty);
-    let is_bare = select.filter.is_none() && select.from.as_ref().is_none_or(is_one_row);
-    (is_one_group || is_bare)
+    let mut is_bare = || select.filter.is_none() && select.from.as_ref().is_none_or(|from| is_one_row(from, known));
+    (is_one_group || is_bare())
         && select.having.is_none()
         && select.qualify.is_none()
         && query.limit != Some(0)
         && query.offset == 0
 }
 
-fn is_one_row(from: &From) -> bool {
+fn is_one_row(from: &From, known: &mut HashSet<*const Cte>) -> bool {
     match from {
-        From::Item(Relation::Cte(cte), _) => always_has_one_row(&cte.query),
-        From::Item(Relation::Derived(query), _) => always_has_one_row(query),
+        From::Item(Relation::Cte(cte), _) => {
+            known.contains(&Arc::as_ptr(cte)) || always_has_one_row(&cte.query, known) && known.insert(Arc::as_ptr(cte))
+        }
+        From::Item(Relation::Derived(query), _) => always_has_one_row(query, known),
         From::Item(..) => false,
-        From::Join { left, right, on, .. } => on.is_none() && is_one_row(left) && is_one_row(right),
+        From::Join { left, right, on, .. } => on.is_none() && is_one_row(left, known) && is_one_row(right, known),
     }
 }
 

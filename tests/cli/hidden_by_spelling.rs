@@ -73,6 +73,15 @@ fn a_query_of_one_row_needs_to_say_what_it_returns() {
 }
 
 #[test]
+fn a_row_that_forty_ctes_each_join_to_itself_is_still_one_row() {
+    let ctes: String = (0..40).map(|n| format!(", c{} AS (SELECT a.v FROM c{n} a, c{n} b)", n + 1)).collect();
+    let query = format!("WITH c0 AS (SELECT COUNT(*) v FROM t){ctes} SELECT * FROM c40");
+    let check = format!("{{rule: custom_sql, query: '{query}', must_be: {{at_most: 5}}}}");
+    let report = Folder::with_checks("v\n1\n", &[&check]).report();
+    assert_has(&report["checks"][0]["error"].to_string(), &["always returns one row"]);
+}
+
+#[test]
 fn recent_opens_the_partitions_of_a_target_query_and_of_a_stand_in() {
     let folder = Folder::new().with("p/dt=1970-01-01/a.csv", "id\n1\n");
     for day in 20..=30 {
