@@ -4,6 +4,7 @@ mod aggregation;
 mod calendar;
 mod connection;
 pub mod convert;
+mod date_spelling;
 mod decimal;
 mod dialect;
 mod diff;

@@ -1,10 +1,7 @@
 //! Finding a table's fields.
 
-use super::convert::Moment;
-use super::{Expr, Field, Node, Origin, Pattern, Table, TextKind, Type, resolve_name};
-use crate::error::{Error, Message, Result};
-
-const COMPACT_DATE: &str = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$";
+use super::{Expr, Field, Node, Origin, Pattern, Table, Type, resolve_name};
+use crate::error::Result;
 
 impl Table {
     /// In `group_by`, the source file.
@@ -53,26 +50,6 @@ impl Table {
 
     pub fn field(&self, position: usize) -> &Field {
         self.fields.get(position).unwrap_or_else(|| &self.computed[position - self.fields.len()].field)
-    }
-
-    /// Refuses to look for a date such as `2025-12-30` in text that spells its dates in another way.
-    pub fn require_same_date_spelling<'t>(&self, text: &Expr, sought: impl Iterator<Item = &'t str>) -> Result<()> {
-        let is_iso = |date: &str| date.as_bytes().get(4) == Some(&b'-') && Moment::parse(date).is_some();
-        let (Node::Column(column), Type::Text) = (&text.node, text.ty) else { return Ok(()) };
-        // A list with dates in other spellings too was written for such text.
-        let mut dates = sought.filter(|text| text.contains(|digit: char| digit.is_ascii_digit()));
-        let Some(date) = dates.next().filter(|first| is_iso(first) && dates.all(is_iso)) else { return Ok(()) };
-        let Some(look) = self.inspector.look(text)? else { return Ok(()) };
-        let message = Message::from(format!("'{}' is text with dates such as '", column.name));
-        let has_some = |pattern| self.has_match(text, Pattern::new(pattern, false, false)?);
-        let example = match look.example().filter(|_| look.is_mostly_measures()) {
-            Some((TextKind::DateOrTime, example)) if is_iso(example.trim()) => return Ok(()),
-            Some((TextKind::DateOrTime, example)) => example,
-            _ if has_some(COMPACT_DATE)? && !has_some(r"^\d{4}-")? => "yyyymmdd",
-            _ => return Ok(()),
-        };
-        Err(Error::new(message.value(Some(&column.name), example).text(format!("', which '{date}' would not find")))
-            .with_help("give its type in read.types, or make it text there to compare it as text"))
     }
 
     /// Whether the text matches in some row. False also where that can't be told.

@@ -5,7 +5,7 @@ use super::reference::REFERENCE;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Error, Result};
 use crate::outcome::Dimension;
-use crate::plan::Rows;
+use crate::plan::{Expr, Node, Pattern, Rows, Table, Type};
 
 pub static NOT_EXISTS_IN: Rule = Rule {
     name: "not_exists_in",
@@ -30,6 +30,14 @@ fn read(params: &Params) -> Result<Planner> {
             return Err(Error::internal("a reference selects orphans"));
         };
         let name = target.table.name.clone();
+        for (key, target_key) in keys.iter().zip(&target_keys) {
+            if differ_in_uuid_case([(&context.scope.table, key), (&target.table, target_key)])? {
+                context.caveats.borrow_mut().push(format!(
+                    "UUIDs are in capitals on one side and not on the other, and {name}'s would not match; \
+                     take LOWER of both in computed fields"
+                ));
+            }
+        }
         let fault = format!("have {}a match in {name}", if nulls_fail { "no value, or " } else { "" });
         let rows = Rows::Matched { keys, target, target_keys, nulls_fail };
         Ok(Plan::Rows(context.row_plan(
@@ -41,4 +49,17 @@ fn read(params: &Params) -> Result<Planner> {
             },
         )))
     }))
+}
+
+fn differ_in_uuid_case(sides: [(&Table, &Expr); 2]) -> Result<bool> {
+    let has = |side: usize, letters: &str| -> Result<bool> {
+        let (table, key) = sides[side];
+        let matches = |pattern: String, is_whole| -> Result<Expr> {
+            Ok(Expr::boolean(Node::Matches(Box::new(key.clone()), Pattern::new(&pattern, is_whole, false)?)))
+        };
+        let is_uuid = matches(format!("[0-9{letters}]{{8}}-[0-9{letters}-]{{27}}"), true)?;
+        let is_so_written = Expr::all([is_uuid, matches(format!("[{letters}]"), false)?]);
+        Ok(key.ty == Type::Text && table.inspector.has_row(&is_so_written)? == Some(true))
+    };
+    Ok(has(0, "A-F")? && has(1, "a-f")? || has(1, "A-F")? && has(0, "a-f")?)
 }

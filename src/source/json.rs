@@ -12,7 +12,7 @@ use super::delimited::{DelimitedTable, FormatDetails, JsonColumn, JsonDetails};
 use super::encoding::DecodedText;
 use super::json_copy::{SEGMENT_BYTES, copy_records, push_value};
 use super::json_wrapper::Wrapper;
-use super::{limits, names};
+use super::{json_answer, limits, names};
 use crate::error::{Result, fail, invalid};
 
 const WINDOW: usize = if cfg!(test) { 64 } else { 1 << 20 };
@@ -75,29 +75,12 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
         }
     }
     let Copier { copy, details, .. } = copier;
-    caveats.extend(error_reply(&details).filter(|_| is_one_object && kind.is_alone));
+    caveats.extend(json_answer::refusal(&details).filter(|_| is_one_object && kind.is_alone));
     let names = names::usable(&details.keys.iter().cloned().collect::<Vec<_>>(), notes);
     Ok(DelimitedTable {
         caveats,
         ..DelimitedTable::of_copy(copy.finish()?, 0, names, FormatDetails::Json(details), context)?
     })
-}
-
-/// For a file of one object. A download that was refused often leaves the server's answer in the file.
-fn error_reply(details: &JsonDetails) -> Option<String> {
-    const MOST_KEYS: usize = 6;
-    let is_fault = |key: &str| match &*key.to_lowercase() {
-        "error" | "errors" | "errorcode" | "error_code" | "errormessage" | "error_message" => true,
-        "message" | "detail" => details.keys.len() == 1,
-        _ => false,
-    };
-    let mut filled =
-        details.keys.iter().zip(&details.columns).filter(|(_, own)| own.has_scalars && !own.has_bare || own.has_nested);
-    let (key, _) = filled.find(|(key, _)| is_fault(key)).filter(|_| details.keys.len() <= MOST_KEYS)?;
-    Some(format!(
-        "it is one object with the key {}, and may be a server's refusal; if it is a row, set read.records to none",
-        names::quoted(key)
-    ))
 }
 
 struct Input {

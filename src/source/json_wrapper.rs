@@ -5,20 +5,12 @@ use std::ops::Range;
 
 use super::bytes::{Bytes, Reader};
 use super::context::ReadContext;
+use super::json_answer::{Holds, List, MOST_KEYS, Outline};
 use super::names::{listed, quoted};
 use super::{json_text, limits};
 use crate::error::{Error, Result, fail, invalid};
 
 const MOST_DEPTH: usize = 16;
-/// What wrappers call their records, and records seldom call a list of their own.
-const USUAL_KEYS: [&str; 9] =
-    ["data", "results", "records", "rows", "value", "features", "hits", "entries", "documents"];
-/// What an API calls the list of its reasons for not answering.
-const COMPLAINTS: [&str; 2] = ["errors", "error"];
-/// What it calls the lists that stand beside its records.
-const ASIDES: [&str; 3] = ["links", "_links", "meta"];
-/// In place of a list's first byte, where there is `null` and no list.
-const NULL: u8 = 0;
 
 /// Where a file's records are.
 pub struct Wrapper {
@@ -29,24 +21,16 @@ pub struct Wrapper {
     pub is_array: bool,
 }
 
-struct List {
-    keys: Vec<String>,
-    bytes: Range<u64>,
-    /// What its first element starts with.
-    first: u8,
-}
-
 impl Wrapper {
     /// The lists at `read.records`, which every wrapping object must have.
     pub fn at(bytes: &Bytes, start: u64, path: &str, context: &ReadContext) -> Result<Self> {
         let mut walker = Walker::new(bytes, start, context)?;
         let mut wrapper = Self { keys: Vec::new(), lists: Vec::new(), is_array: walker.take(b'[')? };
         loop {
-            let (object, mut lists) = (walker.at, Vec::new());
-            walker.object(&[], &mut lists)?;
-            lists.retain(|list| list.first != NULL);
-            let Some(list) = lists.iter().find(|list| list.keys.join(".") == path) else {
-                let names: Vec<String> = lists.iter().map(|list| list.keys.join(".")).collect();
+            let (object, mut lists) = (walker.at, walker.outline()?.lists);
+            lists.retain(|list| list.holds != Holds::Null);
+            let Some(list) = lists.iter().find(|list| list.name() == path) else {
+                let names: Vec<String> = lists.iter().map(List::name).collect();
                 let help =
                     if names.is_empty() { "it has none".to_owned() } else { format!("it has {}", listed(&names)) };
                 let line = bytes.line_at(object)?;
@@ -65,8 +49,7 @@ impl Wrapper {
         Ok(wrapper)
     }
 
-    /// For a file that is one object, with just one list of objects in it. One of several files may as well be a
-    /// single record, so there the list must also have a usual name.
+    /// For a file that is one object.
     pub fn detect(
         bytes: &Bytes,
         start: u64,
@@ -74,56 +57,14 @@ impl Wrapper {
         context: &ReadContext,
         caveats: &mut Vec<String>,
     ) -> Result<Option<Self>> {
-        let (mut walker, mut lists) = (Walker::new(bytes, start, context)?, Vec::new());
+        let mut walker = Walker::new(bytes, start, context)?;
         // Reading the file as records says better what is wrong with it.
-        if walker.object(&[], &mut lists).is_err() || walker.peek()?.is_some() {
+        let (Ok(outline), None) = (walker.outline(), walker.peek()?) else {
             return context.progress.check().map(|()| None);
-        }
-        let is_usual = |list: &List| list.keys.last().is_some_and(|key| USUAL_KEYS.contains(&&*key.to_lowercase()));
-        let is_answer = |list: &List| {
-            is_usual(list) || is_alone && list.keys.last().is_some_and(|key| key.eq_ignore_ascii_case("items"))
         };
-        // An empty answer has no rows. Taken for one row, or for its links or errors, it would pass a check on their number.
-        let has_answer = |first: u8| lists.iter().any(|list| list.first == first && is_answer(list));
-        let is_empty = has_answer(b']') && !has_answer(b'{');
-        let is_absent = |list: &&List| {
-            list.first == b']'
-                || list.first == NULL && is_answer(list) && list.keys.last().is_some_and(|key| key != "value")
-        };
-        let absent = lists.iter().find(is_absent).filter(|list| is_alone || list.first == NULL && list.keys.len() == 1);
-        let absent = absent.map(|list| quoted(&list.keys.join(".")));
-        let is_complaint = |list: &List| list.keys.iter().any(|key| COMPLAINTS.contains(&&*key.to_lowercase()));
-        let complaint = lists.iter().find(|list| is_complaint(list) && matches!(list.first, b'{' | b'"'));
-        let complaint = complaint.map(|list| quoted(&list.keys.join(".")));
-        let table =
-            lists.iter().find(|list| list.first == b'[' && is_usual(list)).filter(|_| is_alone && !has_answer(b'{'));
-        caveats.extend(table.map(|list| {
-            format!(
-                "{} is a list of lists, whose rows were not read; write each as an object",
-                quoted(&list.keys.join("."))
-            )
-        }));
-        lists.retain(|list| if is_empty { list.first == b']' && is_answer(list) } else { list.first == b'{' });
-        let is_aside = |list: &List| list.keys.iter().any(|key| ASIDES.contains(&&*key.to_lowercase()));
-        let has_no_records = !walker.has_id && lists.iter().all(|list| is_complaint(list) || is_aside(list));
-        if let Some(absent) = absent.filter(|_| has_no_records) {
-            caveats.push(format!(
-                "it is one object with nothing in {absent}, so it may be an answer without records; \
-                 set read.records to the list that holds them, or to none"
-            ));
-        } else if let Some(complaint) =
-            complaint.filter(|_| is_empty || is_alone && has_no_records && !lists.is_empty())
-        {
-            caveats.push(format!(
-                "it is an answer without records, and has {complaint}; fetch it again, or name that list in read.records"
-            ));
-        }
-        Ok(match &lists[..] {
-            [list] if is_alone || is_usual(list) => {
-                Some(Self { keys: list.keys.clone(), lists: vec![list.bytes.clone()], is_array: false })
-            }
-            _ => None,
-        })
+        caveats.extend(outline.caveats(is_alone));
+        let wrapper = |list: &List| Self { keys: list.keys.clone(), lists: vec![list.bytes.clone()], is_array: false };
+        Ok(outline.records(is_alone).map(wrapper))
     }
 }
 
@@ -132,8 +73,6 @@ struct Walker<'a> {
     bytes: &'a Bytes,
     reader: BufReader<Reader<'a>>,
     at: u64,
-    /// Whether the outer object has an `id`, as a record has and a wrapper has not.
-    has_id: bool,
     context: &'a ReadContext<'a>,
 }
 
@@ -141,7 +80,7 @@ impl<'a> Walker<'a> {
     fn new(bytes: &'a Bytes, at: u64, context: &'a ReadContext<'a>) -> Result<Self> {
         let mut reader = BufReader::with_capacity(1 << 16, bytes.reader());
         reader.seek(SeekFrom::Start(at)).map_err(unreadable)?;
-        Ok(Self { bytes, reader, at, has_id: false, context })
+        Ok(Self { bytes, reader, at, context })
     }
 
     fn fault(&self) -> Error {
@@ -200,7 +139,13 @@ impl<'a> Walker<'a> {
         next.map(drop).ok_or_else(|| self.fault())
     }
 
-    fn object(&mut self, keys: &[String], lists: &mut Vec<List>) -> Result<()> {
+    fn outline(&mut self) -> Result<Outline> {
+        let mut outline = Outline::default();
+        self.object(&[], &mut outline)?;
+        Ok(outline)
+    }
+
+    fn object(&mut self, keys: &[String], outline: &mut Outline) -> Result<()> {
         if !self.take(b'{')? {
             return Err(self.fault());
         }
@@ -210,12 +155,15 @@ impl<'a> Walker<'a> {
             self.skip(0, |byte| written.extend((written.len() < limits::RECORD_BYTES).then_some(byte)))?;
             let key = json_text::string(String::from_utf8_lossy(&written).trim_ascii()).map(String::from);
             let (Some(key), true) = (key, self.take(b':')?) else { return Err(self.fault()) };
-            self.has_id |= keys.is_empty() && key.eq_ignore_ascii_case("id");
-            let keys = [keys, &[key]].concat();
+            if keys.is_empty() {
+                outline.has_id |= key.eq_ignore_ascii_case("id");
+                outline.keys.extend((outline.keys.len() <= MOST_KEYS).then(|| key.clone()));
+            }
+            let (keys, lists) = ([keys, &[key]].concat(), &mut outline.lists);
             match self.peek()? {
-                Some(b'{') if keys.len() < MOST_DEPTH => self.object(&keys, lists)?,
+                Some(b'{') if keys.len() < MOST_DEPTH => self.object(&keys, outline)?,
                 Some(b'[') if lists.len() < limits::COLUMNS => {
-                    if lists.iter().any(|list| list.keys == keys && list.first != NULL) {
+                    if lists.iter().any(|list| list.keys == keys && list.holds != Holds::Null) {
                         let (line, key) = (self.bytes.line_at(self.at)?, quoted(&keys.join(".")));
                         fail!(
                             "line {line} repeats the key {key}, so one list would be lost",
@@ -224,12 +172,18 @@ impl<'a> Walker<'a> {
                     }
                     let start = self.at;
                     self.take(b'[')?;
-                    let first = self.peek()?.unwrap_or_default();
+                    let holds = match self.peek()? {
+                        Some(b']') => Holds::Nothing,
+                        Some(b'{') => Holds::Objects,
+                        Some(b'[') => Holds::Lists,
+                        Some(b'"') => Holds::Texts,
+                        _ => Holds::Others,
+                    };
                     self.skip(1, drop)?;
-                    lists.push(List { keys, bytes: start..self.at, first });
+                    lists.push(List { keys, bytes: start..self.at, holds });
                 }
                 Some(b'n') if lists.len() < limits::COLUMNS => {
-                    lists.push(List { keys, bytes: self.at..self.at, first: NULL });
+                    lists.push(List { keys, bytes: self.at..self.at, holds: Holds::Null });
                     self.skip(0, drop)?;
                 }
                 _ => self.skip(0, drop)?,

@@ -21,6 +21,7 @@ mod format;
 mod found;
 mod in_memory;
 mod json;
+mod json_answer;
 mod json_copy;
 mod json_text;
 mod json_wrapper;

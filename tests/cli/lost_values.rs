@@ -301,7 +301,9 @@ fn a_key_of_an_encoded_variant_is_not_taken_for_absent() {
 fn an_iso_date_is_not_sought_among_dates_without_dashes() {
     for (days, status) in [(["20250310", "20250311"], "error:"), (["20250310", "2025-03-10"], "pass:")] {
         let folder = Folder::new().with("t.parquet", parquet(df!("ds" => days, "v" => [1, 1]).unwrap(), None));
-        assert_has(&outcome(&folder, "path: t.parquet", &expression("ds <> '2025-03-10' OR v > 0")), &[status]);
+        for test in ["ds <> '2025-03-10'", "TRIM(ds) <> '2025-03-10'", "ds NOT LIKE '2025-03%'"] {
+            assert_has(&outcome(&folder, "path: t.parquet", &expression(&format!("{test} OR v > 0"))), &[status]);
+        }
     }
 }
 
@@ -321,6 +323,12 @@ fn an_answers_errors_and_links_are_not_its_records() {
         (r#"{"success": false, "errors": [{"code": 1}]}"#, "", "warn:"),
         (r#"{"error": {"errors": [{"code": 1}]}}"#, "", "warn:"),
         (r#"{"orders": [], "links": [{"rel": "self"}]}"#, "", "warn:"),
+        (r#"{"count": 0, "orders": null, "links": [{"rel": "self"}]}"#, "", "warn:"),
+        (r#"{"detail": [{"loc": ["query"], "msg": "field required"}]}"#, "", "warn:"),
+        (r#"{"code": 3, "message": "bad", "details": [{"reason": "x"}]}"#, "", "warn:"),
+        (r#"{"statusCode": 401, "message": "Unauthorized"}"#, "", "warn:"),
+        (r#"{"batch": 7, "details": [{"id": 1}]}"#, "", "pass:"),
+        (r#"{"links": [{"url": "a"}]}"#, "records: links", "pass:"),
         (r#"{"orders": [{"id": 1}], "links": []}"#, "", "pass:"),
         (r#"{"messages": [{"id": 1}], "errors": []}"#, "", "pass:"),
         (r#"{"errors": [{"code": 1}]}"#, "records: errors", "pass:"),
@@ -366,4 +374,14 @@ fn a_result_that_comes_out_constant_can_stand_beside_a_column() {
     let query = "SELECT SUM(NULLIF(MONTH(DATE '2025-01-31'), COALESCE(2.5, i))) OVER (ORDER BY i, id) AS v FROM t";
     let check = format!("rule: custom_sql, query: \"SELECT * FROM ({query}) WHERE v NOT IN (1, 2)\"");
     assert_has(&outcome(&folder, "path: t.csv", &check), &["pass:"]);
+}
+
+#[test]
+fn a_uuid_in_capitals_is_not_absent_in_silence() {
+    let id = "0a1b2c3d-1111-4222-8333-44445555ffff";
+    let folder = Folder::new().with("u.jsonl", format!("{{\"k\": \"{id}\"}}\n"));
+    for (own, status) in [(id.to_uppercase(), "warn:"), (id.to_owned(), "fail:"), (id.replace('f', "e"), "pass:")] {
+        folder.write("t.csv", format!("k\n{own}\n"));
+        assert_has(&outcome(&folder, "path: t.csv", "rule: not_exists_in, field: k, target: {dataset: u}"), &[status]);
+    }
 }

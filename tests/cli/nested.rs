@@ -87,6 +87,8 @@ fn each_dialects_spelling_reaches_into_json_text() {
         "raw->'a'->'b'->>0",
         "raw->>'$.a.b[0]'",
         "raw::jsonb #>> '{a,b,0}'",
+        "raw::jsonb#>>'{a,b,0}'",
+        "raw#>'{a,b}'->>0",
         "raw:a.b[0]",
         "PARSE_JSON(raw):a.b[0]::string",
         "JSON_VALUE(raw, '$.a.b[0]')",

@@ -15,27 +15,41 @@ pub const CURRENCIES: &str = "AED|AFN|ALL|AMD|ANG|AOA|ARS|AUD|AWG|AZN|BAM|BBD|BD
     THB|TJS|TMT|TND|TOP|TRY|TTD|TWD|TZS|UAH|UGX|USD|USN|UYI|UYU|UYW|UZS|VED|VES|VND|VUV|WST|XAF|XAG|XAU|XBA|XBB|XBC|XBD|\
     XCD|XCG|XDR|XOF|XPD|XPF|XPT|XSU|XTS|XUA|XXX|YER|ZAR|ZMW|ZWG|ZWL";
 
-/// An IBAN inside other text ends where its country's length says, since a word in capitals may follow it.
-pub fn ibans_in_text() -> String {
-    const LENGTHS: [(usize, &str); 18] = [
-        (15, "NO"),
-        (16, "BE"),
-        (18, "DK|FI|FK|FO|GL|NL|SD"),
-        (19, "MK|SI"),
-        (20, "AT|BA|EE|KZ|LT|LU|MN|XK"),
-        (21, "CH|HR|LI|LV"),
-        (22, "BG|BH|CR|DE|GB|GE|IE|ME|RS|VA"),
-        (23, "AE|GI|IL|IQ|OM|SO|TL"),
-        (24, "AD|CZ|ES|MD|PK|RO|SA|SE|SK|TN|VG"),
-        (25, "LY|PT|ST"),
-        (26, "IS|TR"),
-        (27, "BI|DJ|FR|GR|IT|MC|MR|SM"),
-        (28, "AL|AZ|BY|CY|DO|GT|HN|HU|LB|NI|PL|SV"),
-        (29, "BR|EG|PS|QA|UA"),
-        (30, "JO|KW|MU|YE"),
-        (31, "MT|SC"),
-        (32, "LC"),
-        (33, "RU"),
-    ];
-    LENGTHS.map(|(length, countries)| format!("(?:{countries})[0-9]{{2}}(?: ?[A-Z0-9]){{{}}}", length - 4)).join("|")
+const IBAN_LENGTHS: [(usize, &str); 18] = [
+    (15, "NO"),
+    (16, "BE"),
+    (18, "DK|FI|FK|FO|GL|NL|SD"),
+    (19, "MK|SI"),
+    (20, "AT|BA|EE|KZ|LT|LU|MN|XK"),
+    (21, "CH|HR|LI|LV"),
+    (22, "BG|BH|CR|DE|GB|GE|IE|ME|RS|VA"),
+    (23, "AE|GI|IL|IQ|OM|SO|TL"),
+    (24, "AD|CZ|ES|MD|PK|RO|SA|SE|SK|TN|VG"),
+    (25, "LY|PT|ST"),
+    (26, "IS|TR"),
+    (27, "BI|DJ|FR|GR|IT|MC|MR|SM"),
+    (28, "AL|AZ|BY|CY|DO|GT|HN|HU|LB|NI|PL|SV"),
+    (29, "BR|EG|PS|QA|UA"),
+    (30, "JO|KW|MU|YE"),
+    (31, "MT|SC"),
+    (32, "LC"),
+    (33, "RU"),
+];
+
+/// Those of the countries whose length is known. Inside other text it says where one ends, since a word may follow.
+pub fn ibans_by_length() -> String {
+    IBAN_LENGTHS
+        .map(|(length, countries)| format!("(?:{countries})[0-9]{{2}}(?: ?[A-Z0-9]){{{}}}", length - 4))
+        .join("|")
+}
+
+/// The check digits let one wrong text in 97 through, so the country and the length count too. Some banks issue IBANs
+/// for countries that have not registered a length.
+pub fn iban_shapes() -> String {
+    let has_length = |code: &str| IBAN_LENGTHS.iter().any(|(_, countries)| countries.split('|').any(|own| own == code));
+    let unregistered = COUNTRIES.split('|').flat_map(|codes| {
+        let (first, seconds) = codes.split_at(1);
+        seconds.chars().filter(char::is_ascii_uppercase).map(move |second| format!("{first}{second}"))
+    });
+    format!("{}|(?:{}).+", ibans_by_length(), Vec::from_iter(unregistered.filter(|code| !has_length(code))).join("|"))
 }

@@ -1,6 +1,6 @@
 //! What each format accepts, as a whole value and inside other text.
 
-use super::codes::{COUNTRIES, CURRENCIES, ibans_in_text};
+use super::codes::{COUNTRIES, CURRENCIES, iban_shapes, ibans_by_length};
 use crate::error::{Result, fail};
 use crate::plan::{Expr, Function, Node, Pattern, Type, Validator};
 
@@ -133,27 +133,27 @@ impl TextFormat {
 
     /// The test of [`TextFormat::is`], for text that is at hand.
     pub fn tester(self) -> Result<impl Fn(&str) -> bool> {
-        let test = match self.definition() {
-            Ok(pattern) => Ok(Pattern::new(&pattern, true, false)?),
-            Err(validator) => Err(validator),
-        };
-        let lookalikes = self.lookalikes()?;
-        Ok(move |text: &str| match &test {
-            Ok(pattern) => pattern.regex().is_match(text) && !lookalikes.iter().any(|own| own.regex().is_match(text)),
-            Err(validator) => validator.accepts(text),
+        let (shape, validator, lookalikes) = (self.shape()?, self.definition().err(), self.lookalikes()?);
+        Ok(move |text: &str| {
+            validator.is_none_or(|validator| validator.accepts(text))
+                && shape.as_ref().is_none_or(|shape| shape.regex().is_match(text))
+                && !lookalikes.iter().any(|own| own.regex().is_match(text))
         })
     }
 
     /// Holds where the whole text has the format.
     pub fn is(self, text: Expr) -> Result<Expr> {
         let matches = |pattern| Expr::boolean(Node::Matches(Box::new(text.clone()), pattern));
-        Ok(match self.definition() {
-            Ok(pattern) => {
-                let is_other = self.lookalikes()?.map(|others| matches(others).negated());
-                Expr::all([matches(Pattern::new(&pattern, true, false)?)].into_iter().chain(is_other))
-            }
-            Err(validator) => Expr::call(Function::IsValid(validator), vec![text], Type::Boolean),
-        })
+        let is_valid = |validator| Expr::call(Function::IsValid(validator), vec![text.clone()], Type::Boolean);
+        let is_other = self.lookalikes()?.map(|others| matches(others).negated());
+        let tests = [self.shape()?.map(matches), self.definition().err().map(is_valid), is_other];
+        Ok(Expr::all(tests.into_iter().flatten()))
+    }
+
+    /// What a whole text must match, besides what its validator asks.
+    fn shape(self) -> Result<Option<Pattern>> {
+        let pattern = if self == Self::Iban { Some(iban_shapes()) } else { self.definition().ok() };
+        pattern.map(|pattern| Pattern::new(&pattern, true, false)).transpose()
     }
 
     /// Holds where part of the text has it. A bare run of digits is not taken for a phone or Social Security number.
@@ -168,7 +168,7 @@ impl TextFormat {
                 let [first, last] = CARDS_IN_TEXT.map(|candidates| valid(Validator::Card, candidates));
                 return Ok(Expr::any([first?, last?]));
             }
-            (_, Err(Validator::Iban)) => return valid(Validator::Iban, &ibans_in_text()),
+            (_, Err(Validator::Iban)) => return valid(Validator::Iban, &ibans_by_length()),
             (_, Err(Validator::Json)) => {
                 fail!("any number is JSON, so it is not looked for inside text", help = "use `is: json`")
             }

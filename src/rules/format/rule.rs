@@ -23,7 +23,7 @@ pub static FORMAT: Rule = Rule {
     ],
     meaning: "The text has a well-known format. The formats are `email`, `url` (with its scheme), `uuid`, `ip` (version 4 \
         or 6), `phone` (7 to 15 digits), `us_ssn`, `credit_card` (with Luhn's check digit, and any plain spaces or hyphens), `iban` (in capitals, with \
-        its check digits), `country_code` (ISO 3166, two capitals), `currency_code` (ISO 4217), `integer`, `number`, \
+        its country's length and its check digits), `country_code` (ISO 3166, two capitals), `currency_code` (ISO 4217), `integer`, `number`, \
         `date` and `timestamp` (ISO 8601, on a day that exists) and `json` (nested at most 32 deep, and for `is` only). \
         Inside other text, a Social Security number needs its separators, and a phone number a `+` or the groups \
         that are usual in a large country. A card needs its issuer's groups or none. A number or an \

@@ -231,6 +231,9 @@ impl Binder<'_> {
                 help = "for another field, use STARTS_WITH, ENDS_WITH or CONTAINS"
             );
         };
+        if let Some((table, text)) = self.over_one_table(&text) {
+            table.require_like_date_spelling(&text, typed)?;
+        }
         let by_backslash = escape.is_none()
             && typed.contains('\\')
             && self.follows(&[Postgres, BigQuery, Databricks], "a backslash escapes the next character in LIKE");

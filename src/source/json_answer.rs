@@ -1,0 +1,155 @@
+//! Tells where the records are in a JSON file of one object, and whether it is a server's answer that has none.
+
+use std::ops::Range;
+
+use super::delimited::JsonDetails;
+use super::names::quoted;
+
+/// What wrappers call their records, and records seldom call a list of their own.
+const USUAL_KEYS: [&str; 9] =
+    ["data", "results", "records", "rows", "value", "features", "hits", "entries", "documents"];
+/// What an API calls its reasons for not answering.
+const COMPLAINTS: [&str; 6] = ["error", "errors", "errorcode", "error_code", "errormessage", "error_message"];
+/// Records have these too, so they are complaints only with nothing beside them but a status.
+const REMARKS: [&str; 3] = ["message", "detail", "details"];
+const STATUSES: [&str; 5] = ["code", "status", "statuscode", "success", "ok"];
+/// What it calls the lists that stand beside its records.
+const ASIDES: [&str; 3] = ["links", "_links", "meta"];
+/// An answer has few keys, where a record may have many.
+pub const MOST_KEYS: usize = 6;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holds {
+    /// There is `null` in place of a list.
+    Null,
+    Nothing,
+    Objects,
+    Lists,
+    Texts,
+    Others,
+}
+
+pub struct List {
+    pub keys: Vec<String>,
+    pub bytes: Range<u64>,
+    /// Going by its first element.
+    pub holds: Holds,
+}
+
+/// The lists in an object, at any depth of objects.
+#[derive(Default)]
+pub struct Outline {
+    pub lists: Vec<List>,
+    /// The outer object's first keys, up to one more than [`MOST_KEYS`].
+    pub keys: Vec<String>,
+    /// Whether the outer object has an `id`, as a record has and a wrapper has not.
+    pub has_id: bool,
+}
+
+fn is_among(key: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(key))
+}
+
+fn is_complaint<'k>(key: &str, mut outer_keys: impl Iterator<Item = &'k String>) -> bool {
+    is_among(key, &COMPLAINTS)
+        || is_among(key, &REMARKS) && outer_keys.all(|own| is_among(own, &REMARKS) || is_among(own, &STATUSES))
+}
+
+impl List {
+    pub fn name(&self) -> String {
+        self.keys.join(".")
+    }
+
+    fn is_called(&self, words: &[&str]) -> bool {
+        self.keys.last().is_some_and(|key| is_among(key, words))
+    }
+
+    fn is_answer(&self, is_alone: bool) -> bool {
+        self.is_called(&USUAL_KEYS) || is_alone && self.is_called(&["items"])
+    }
+
+    fn is_aside(&self) -> bool {
+        self.keys.iter().any(|key| is_among(key, &ASIDES))
+    }
+}
+
+impl Outline {
+    fn has_answer(&self, holds: Holds, is_alone: bool) -> bool {
+        self.lists.iter().any(|list| list.holds == holds && list.is_answer(is_alone))
+    }
+
+    /// Taken for one row, or for its links or errors, an empty answer would pass a check on the number of rows.
+    fn is_empty_answer(&self, is_alone: bool) -> bool {
+        self.has_answer(Holds::Nothing, is_alone) && !self.has_answer(Holds::Objects, is_alone)
+    }
+
+    fn is_complaint(&self, list: &List) -> bool {
+        is_complaint(&list.keys[0], self.keys.iter()) || list.keys.iter().any(|key| is_among(key, &COMPLAINTS))
+    }
+
+    fn candidates(&self, is_alone: bool) -> Vec<&List> {
+        let is_empty = self.is_empty_answer(is_alone);
+        let is_candidate = |list: &&List| match is_empty {
+            true => list.holds == Holds::Nothing && list.is_answer(is_alone),
+            false => list.holds == Holds::Objects,
+        };
+        self.lists.iter().filter(is_candidate).collect()
+    }
+
+    /// Its only list of objects. One of several files may as well be a single record, so there it needs a usual name.
+    pub fn records(&self, is_alone: bool) -> Option<&List> {
+        match self.candidates(is_alone)[..] {
+            [list] if is_alone || list.is_called(&USUAL_KEYS) => Some(list),
+            _ => None,
+        }
+    }
+
+    pub fn caveats(&self, is_alone: bool) -> impl Iterator<Item = String> {
+        let table = self.lists.iter().find(|list| list.holds == Holds::Lists && list.is_called(&USUAL_KEYS));
+        let table = table.filter(|_| is_alone && !self.has_answer(Holds::Objects, is_alone)).map(|list| {
+            format!("{} is a list of lists, whose rows were not read; write each as an object", quoted(&list.name()))
+        });
+        table.into_iter().chain(self.lack_of_records(is_alone))
+    }
+
+    fn lack_of_records(&self, is_alone: bool) -> Option<String> {
+        let candidates = self.candidates(is_alone);
+        let has_none = !self.has_id && candidates.iter().all(|list| self.is_complaint(list) || list.is_aside());
+        let is_absent = |list: &&List| match list.holds {
+            Holds::Null => list.is_answer(is_alone) && !list.is_called(&["value"]),
+            holds => holds == Holds::Nothing,
+        };
+        let absent = self.lists.iter().find(is_absent);
+        let absent = absent.filter(|list| is_alone || list.holds == Holds::Null && list.keys.len() == 1);
+        if let Some(absent) = absent.filter(|_| has_none) {
+            return Some(format!(
+                "it is one object with nothing in {}, so it may be an answer without records; \
+                 set read.records to the list that holds them, or to none",
+                quoted(&absent.name())
+            ));
+        }
+        let mut filled = self.lists.iter().filter(|list| matches!(list.holds, Holds::Objects | Holds::Texts));
+        let complaint = filled.find(|list| self.is_complaint(list));
+        let other = match self.is_empty_answer(is_alone) {
+            true => complaint,
+            false => candidates.first().filter(|_| is_alone && has_none).map(|first| complaint.unwrap_or(first)),
+        };
+        Some(format!(
+            "it may be an answer without records, and has {}; fetch it again, or name that list in read.records",
+            quoted(&other?.name())
+        ))
+    }
+}
+
+/// For a file of one object that was read as a row. A download that was refused often leaves the server's answer.
+pub fn refusal(details: &JsonDetails) -> Option<String> {
+    let mut filled =
+        details.keys.iter().zip(&details.columns).filter(|(_, own)| own.has_scalars && !own.has_bare || own.has_nested);
+    let (key, _) = filled.find(|(key, _)| is_complaint(key, details.keys.iter()))?;
+    (details.keys.len() <= MOST_KEYS).then(|| {
+        format!(
+            "it is one object with the key {}, and may be a server's refusal; if it is a row, set read.records to none",
+            quoted(key)
+        )
+    })
+}
