@@ -341,7 +341,10 @@ impl Draft {
                 text == NULL_MARK
                     || dataset.is_seed && (text.trim().is_empty() || text.trim().eq_ignore_ascii_case("null"))
             };
-            dataset.null_values = self.data.texts(&dataset.file, None, is_null);
+            let usual = ["NULL", "Null", "null", " "].into_iter().filter(|_| dataset.is_seed).map(String::from);
+            let found = self.data.texts(&dataset.file, None, is_null);
+            dataset.null_values =
+                Vec::from_iter(indexmap::IndexSet::<String>::from_iter(found.into_iter().chain(usual)));
         }
         for dataset in self.datasets.iter_mut().filter(|dataset| dataset.file.is_untyped && !dataset.checks.is_empty())
         {

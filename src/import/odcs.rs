@@ -26,6 +26,8 @@ const OPERATORS: [(&str, Comparison); 6] = [
 const HARMLESS: [&str; 7] =
     ["dimension", "businessImpact", "schedule", "scheduler", "method", "customProperties", "authoritativeDefinitions"];
 
+const OPTIONS: [&str; 6] = ["minimum", "maximum", "minLength", "maxLength", "pattern", "multipleOf"];
+
 struct Contract<'a, 'b> {
     objects: Vec<Element<'a>>,
     /// Before version 3.1, `date` stood for timestamps too.
@@ -38,6 +40,9 @@ pub fn read(root: Element, draft: &mut Draft) {
     let dates_may_be_timestamps = version.is_none_or(|version| version == "3" || version.starts_with("3.0"));
     let mut contract = Contract { objects: root.list("schema"), dates_may_be_timestamps, draft };
     contract.objects.clone().into_iter().for_each(|object| contract.object(object));
+    for rule in root.list("quality") {
+        contract.draft.leave_out(rule, "a quality rule", "it belongs under an object or a property");
+    }
     for level in root.list("slaProperties") {
         let what = format!("the service level {}", text(level, "property").unwrap_or_default());
         match contract.latency(level, text(root, "slaDefaultElement")) {
@@ -132,6 +137,24 @@ impl<'a> Contract<'a, '_> {
                 if let Some(check) = type_option(&scope, property, option_name, value).transpose() {
                     self.add(&scope, option, option_name, &fields, check);
                 }
+            }
+            for (key, option) in OPTIONS.iter().filter_map(|key| Some((key, property.get(key)?))) {
+                self.draft.leave_out(
+                    option,
+                    &format!("the {key} of {}", fields[0]),
+                    "it belongs under logicalTypeOptions",
+                );
+            }
+            let length = text(property, "physicalType")
+                .filter(|ty| ty.contains('(') && column_types::named(ty) == Some(Type::Text));
+            if let Some(ty) =
+                length.filter(|_| property.get("logicalTypeOptions").and_then(|own| own.get("maxLength")).is_none())
+            {
+                self.draft.leave_out(
+                    property,
+                    &format!("the length of {} ({ty})", fields[0]),
+                    "only a maxLength is checked",
+                );
             }
             if let Some(listed) = property.get("enum") {
                 let values = listed.items().into_iter().map(|item| Literal::of(item.get("value").unwrap_or(item)));

@@ -214,11 +214,14 @@ fn rule(scope: &Scope, field: &str, conditions: &[Condition], holds: bool) -> Op
         [Condition::Matches(pattern)] => {
             Some(check("regex").with(if holds { "pattern" } else { "not_pattern" }, Yaml::text(pattern)))
         }
-        [Condition::Format(format)] if holds => Some(
-            check("format")
-                .with("is", Yaml::plain(format.name()))
-                .differing("rowcall's own definition of the format applies, which may differ on rare spellings"),
-        ),
+        [Condition::Format(format)] if holds => {
+            Some(check("format").with("is", Yaml::plain(format.name())).differing(match format {
+                TextFormat::Phone => {
+                    "rowcall takes any phone number of 7 to 15 digits, and Soda only some ways to group them"
+                }
+                _ => "rowcall's own definition of the format applies, which may differ on rare spellings",
+            }))
+        }
         _ if holds => bounded("range", false).or_else(|| bounded("string_length", true)),
         _ => None,
     }

@@ -16,10 +16,12 @@ pub struct Field {
     pub blanks_unknown: Option<Error>,
     /// Whether it has `""`, in a file that writes its missing numbers so.
     pub blanks_may_be_null: bool,
-    /// For a partition: its folders' names that may stand for NULL.
+    /// Texts that it may have in place of NULL: `\N`, or a partition's folder such as `NULL`.
     pub null_words: Vec<&'static str>,
     /// Set where only some of a dataset's files have the column: the others, listed for a message.
     pub missing_from: Option<String>,
+    /// Set where just those files have another column of its type, which may be this one under another name.
+    pub other_name: Option<String>,
     /// Set where a file stores it as a narrower type: that file, and the type's name.
     pub narrower_in: Option<(String, &'static str)>,
     /// Why a check that tests it can at best warn.
@@ -46,6 +48,7 @@ impl Field {
             blanks_may_be_null: false,
             null_words: Vec::new(),
             missing_from: None,
+            other_name: None,
             narrower_in: None,
             caveat: None,
             has_all_members: false,

@@ -12,6 +12,7 @@ use crate::outcome::Dimension;
 use crate::outcome::Highlight;
 use crate::plan::{Body, Cte, From, Node, Query, Relation, Rows, Type, Value};
 use crate::sql::bind;
+use crate::text::counted;
 use crate::yaml::{Key, Shape};
 
 pub static CUSTOM_SQL: Rule = Rule {
@@ -28,7 +29,7 @@ pub static CUSTOM_SQL: Rule = Rule {
     ],
     meaning: "A SQL query's rows, or its one number. With `returns: rows` the value is how many there are, and they \
         are the failed rows. With `returns: number`, any result but one numeric cell is an error. \
-        So is a query without `returns` that could not fail, as it always has one row, or at most one.",
+        So is a query without `returns` that could not fail, as it always has one row, or never more than the bounds allow.",
     example: "query: SELECT * FROM orders WHERE total > (SELECT 10 * AVG(total) FROM orders)",
     read,
 };
@@ -46,7 +47,7 @@ fn read(params: &Params) -> Result<Planner> {
         let query = bind::query_beside(&sql.text, &context.scope.table, context.datasets, context.setting)?;
         let fields = query.fields.clone();
         if !is_said {
-            require_a_way_to_fail(&query, expectation.bounds.as_ref())?;
+            require_a_way_to_fail(&query, expectation.bounds.as_ref(), expectation.has_change())?;
         }
         if !is_said && has_bounds && is_one_total(&query) {
             let caveat = "the query returns totals, and the bounds are on the number of its rows; keep the totals \
@@ -78,12 +79,16 @@ fn read(params: &Params) -> Result<Planner> {
     }))
 }
 
-fn require_a_way_to_fail(query: &Query, bounds: Option<&Bounds>) -> Result<()> {
+fn require_a_way_to_fail(query: &Query, bounds: Option<&Bounds>, has_change: bool) -> Result<()> {
+    /// Each count up to a `LIMIT` is tried.
+    const MOST_TRIED: u64 = 100_000;
     let passes_with = |rows: i64| bounds.map(|bounds| bounds.excess(&Value::Integer(rows), false).is_none());
     let returned = if passes_with(1) != Some(false) && always_has_one_row(query, &mut HashSet::new()) {
-        "always returns one row"
-    } else if query.limit == Some(1) && [0, 1].map(passes_with) == [Some(true); 2] {
-        "returns at most one row"
+        "always returns one row".to_owned()
+    } else if let Some(most) = most_rows(query).filter(|most| (1..=MOST_TRIED).contains(most) && !has_change)
+        && (0..=most as i64).all(|rows| passes_with(rows) == Some(true))
+    {
+        format!("returns at most {}", if most == 1 { "one row".to_owned() } else { counted(most, "row") })
     } else {
         return Ok(());
     };
@@ -91,6 +96,19 @@ fn require_a_way_to_fail(query: &Query, bounds: Option<&Bounds>) -> Result<()> {
         "the query {returned}, and the bounds are on the number of rows, so it can't fail",
         help = "add `returns: number` to bound its value"
     )
+}
+
+fn most_rows(query: &Query) -> Option<u64> {
+    let of_body = match &query.body {
+        Body::Select(select) if select.group_by.as_ref().is_some_and(Vec::is_empty) => Some(1),
+        Body::Select(select) => match &select.from {
+            Some(From::Item(Relation::Cte(cte), _)) => most_rows(&cte.query),
+            Some(From::Item(Relation::Derived(inner), _)) => most_rows(inner),
+            _ => None,
+        },
+        Body::Set { .. } => None,
+    };
+    of_body.into_iter().chain(query.limit).min()
 }
 
 /// Whether it has only one column, of counts or the like that nothing has sifted.

@@ -145,7 +145,14 @@ impl Expectation {
             ];
             let lacks_history = parts.iter().any(|part| matches!(part, Some(None)));
             // The first that fails, else the first.
-            let verdict = parts.into_iter().flatten().flatten().min_by_key(|verdict| verdict.excess.is_none());
+            let mut verdicts = Vec::from_iter(parts.into_iter().flatten().flatten());
+            verdicts.sort_by_key(|verdict| verdict.excess.is_none());
+            // A decision on one way of failing must not cover the other.
+            let verdict = verdicts.into_iter().reduce(|mut first, other| {
+                let is_new = |breach: &Breach| other.excess.is_some() && !first.breaches.contains(breach);
+                first.breaches.extend(Vec::from_iter(other.breaches.iter().filter(|own| is_new(own)).cloned()));
+                first
+            });
             let has_passed = verdict.as_ref().is_none_or(|verdict| verdict.excess.is_none());
             let repeated = self.change.as_ref().filter(|_| has_passed).and_then(|change| {
                 let verdict = change.verdict(metric, &own.reading, before_retries(timeline, &observed[..=index])?);
@@ -159,13 +166,16 @@ impl Expectation {
     }
 }
 
-/// Where the last run repeats the numbers of those in the hours before it: the value that came before them.
+/// Where the last run nearly repeats the numbers of those in the hours before it: the value that came before them.
 fn before_retries<'a>(timeline: &Timeline, observed: &'a [Observed]) -> Option<&'a Value> {
     let (last, earlier) = observed.split_last().filter(|_| timeline.cadence != Cadence::Hourly)?;
+    let is_near =
+        |a: Option<f64>, b: Option<f64>| a == b || a.zip(b).is_some_and(|(a, b)| (a - b).abs() <= 0.01 * b.abs());
     let is_repeated = |index: &usize| {
         let own = &earlier[*index];
         timeline.could_be_retry(*index, earlier.len())
-            && (own.rows, own.reading.value.as_f64()) == (last.rows, last.reading.value.as_f64())
+            && is_near(Some(own.rows as f64), Some(last.rows as f64))
+            && is_near(own.reading.value.as_f64(), last.reading.value.as_f64())
     };
     let first = (0..earlier.len()).rev().take_while(is_repeated).last()?;
     earlier[..first].iter().rev().map(|own| &own.reading.value).find(|value| is_number(value))

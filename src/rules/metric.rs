@@ -65,6 +65,8 @@ pub struct Reading {
     /// In what ways it would fail, where the side of the bound doesn't say.
     pub breaches: Option<Vec<Breach>>,
     pub notes: Vec<String>,
+    /// Why a pass is only a warning.
+    pub caveat: Option<String>,
     pub reconciled: Option<Reconciled>,
 }
 

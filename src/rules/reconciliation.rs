@@ -13,6 +13,10 @@ use crate::outcome::{Breach, Dimension, Reconciled};
 use crate::plan::{AggregateFunction, Aggregation, Comparison, CountHandle, Decimal, Rows, Totals, Value};
 use crate::yaml::{Key, Shape};
 
+const HALF_A_CENT: f64 = 0.005;
+/// As a share of a sum: what even a careful summation of floats may be off by.
+const LEAST_FLOAT_ERROR: f64 = 2e-15;
+
 const TARGET: &[Key] = &[
     Key::required("dataset", Shape::Text, "The dataset to compare with."),
     Key::optional("field", Shape::Text, "Its field; by default the check's own."),
@@ -198,11 +202,18 @@ fn difference(sides: Reconciled, limit: Decimal, percent: bool) -> Reading {
     } else {
         Precision::Exact
     };
+    // In large totals of money, what is put down to that error can be whole cents.
+    let excess = (a - b).abs() - allowed;
+    let is_hidden = exact.is_none() && (agree(a, b) || matches!(precision, Precision::AtLimit));
+    let caveat = (is_hidden && excess >= HALF_A_CENT && excess > LEAST_FLOAT_ERROR * a.abs()).then(|| {
+        "the sides are floats, which are compared to 12 digits, and they differ after those; make both decimal"
+            .to_owned()
+    });
     let side = if a < b { Breach::Low } else { Breach::High };
     let breaches = (!value.is_null())
         .then(|| [side].into_iter().chain((a == 0.0 || b == 0.0).then_some(Breach::ZeroTarget)).collect());
     let stated =
         format!("The {} is {} here and {} in {}", sides.metric, shown(source), shown(target), sides.target_dataset);
     let subject = Some(format!("{stated}: the difference"));
-    Reading { precision, subject, breaches, reconciled: Some(sides), ..Reading::exact(value) }
+    Reading { precision, subject, caveat, breaches, reconciled: Some(sides), ..Reading::exact(value) }
 }

@@ -16,6 +16,8 @@ pub struct Verdict {
     /// For the Shape anomaly, should it fail.
     pub message: String,
     pub notes: Vec<String>,
+    /// Why a pass is only a warning.
+    pub caveat: Option<String>,
     pub reconciled: Option<Reconciled>,
     pub diff: Option<DiffSummary>,
     pub limits: Limits,
@@ -75,6 +77,7 @@ impl Verdict {
             value: if reading.value.is_nan() { Value::Null } else { reading.value.clone() },
             shown_value: metric.unit.show(&reading.value),
             notes: reading.notes.clone(),
+            caveat: reading.caveat.clone(),
             reconciled: reading.reconciled.clone(),
             ..Self::default()
         }

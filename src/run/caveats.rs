@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::expected::Expected;
 use super::groups::Clock;
 use super::lineage::Lineage;
 use super::lost_values::{Deciding, SettledCasts};
 use crate::error::Result;
-use crate::plan::{Access, Body, Expr, Member, Node, Origin, Probe, Query, Rows, Scope, Step, Subquery, Table, Type};
+use crate::plan::{Access, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Step, Table, Type};
 use crate::rules::{Context, Metric, Plan, RowPlan};
 use crate::suite::{Check, Suite};
 
@@ -17,13 +18,8 @@ use crate::suite::{Check, Suite};
 #[derive(Default)]
 pub struct Tested {
     exprs: Vec<(Arc<Table>, Expr)>,
-    deciding: Vec<Deciding>,
-    /// For each subquery after `NOT IN`, the condition under which it returns a NULL.
-    excluded: Vec<Deciding>,
+    pub deciding: Vec<Deciding>,
 }
-
-/// Rows that there should be, and the caveat for when there are none.
-pub type Expected = (Probe, String);
 
 impl Tested {
     /// Its fields and its target's, its time, its groups, its filters, and its condition or query.
@@ -47,7 +43,6 @@ impl Tested {
                 let own = Self::of_query(query, false);
                 tested.exprs.extend(own.exprs);
                 tested.deciding.extend(own.deciding);
-                tested.excluded.extend(own.excluded);
             }
         }
         tested
@@ -93,12 +88,6 @@ impl Tested {
                 tested.deciding.extend(traced);
                 continue;
             }
-            if let Node::Not(operand) = &expr.node
-                && let Node::Subquery(subquery) = &operand.node
-                && let Subquery::In(_, inner) = &**subquery
-            {
-                tested.excluded.extend(lineage.nulls_in(inner));
-            }
             let items = lineage.behind(expr).into_iter();
             pending.extend(items.filter(|(item, _)| followed.insert(std::ptr::from_ref::<Expr>(item))));
             pending.extend(expr.operands().into_iter().map(|operand| (operand, filter)));
@@ -135,14 +124,6 @@ impl Tested {
         let mut settled = SettledCasts::new();
         for deciding in &self.deciding {
             caveats.extend(deciding.caveats(&mut settled)?);
-        }
-        for is_null in &self.excluded {
-            if is_null.has_row(is_null.guards.iter().chain([&is_null.expr]).cloned())? {
-                caveats.insert(format!(
-                    "NOT IN is never true, since its subquery finds a NULL in {}; write NOT EXISTS",
-                    is_null.table.name
-                ));
-            }
         }
         Ok(caveats)
     }
@@ -189,7 +170,7 @@ impl Tested {
                             column.name,
                             path_text(&member.path)
                         );
-                        expected.insert((Probe::rows(Scope::whole(table), Rows::Where(is_there)), caveat));
+                        expected.insert(Expected::some(Scope::whole(table), Rows::Where(is_there), caveat));
                     }
                     _ => pending.extend(expr.operands()),
                 }
@@ -218,6 +199,22 @@ pub fn failures_in_no_period(context: &Context, plan: &Plan, clock: &Clock) -> R
     }))
 }
 
+/// Where a variable's name, or a list in it, has become one text in quotes.
+pub fn unfilled_variable(suite: &Suite, check: &Check) -> Option<String> {
+    let dataset = &suite.datasets[check.dataset];
+    let own = check.texts.iter().chain(&dataset.computed).map(|(_, sql)| sql).chain(&dataset.filter);
+    let typed = String::from_iter(own.chain(dataset.query()).map(|sql| sql.typed.replace(char::is_whitespace, "")));
+    suite.vars.iter().find_map(|(name, value)| {
+        let is_misspelled = [format!("'${name}'"), format!("'{{{{{name}}}}}'")].iter().any(|own| typed.contains(own));
+        let is_list = ["IN", "in"].iter().any(|word| typed.contains(&format!("{word}('${{{name}}}')")));
+        match (is_misspelled, is_list && value.contains(',')) {
+            (true, _) => Some(format!("the variable '{name}' is not filled in; write ${{{name}}}")),
+            (_, true) => Some(format!("the variable '{name}' is one text, commas and all; give each value its own")),
+            _ => None,
+        }
+    })
+}
+
 /// As after `--var region=$REGION`, where the shell has no such variable. SQL that tests for `''` expects that.
 pub fn empty_variable(suite: &Suite, check: &Check) -> Option<String> {
     let dataset = &suite.datasets[check.dataset];
@@ -231,31 +228,4 @@ pub fn empty_variable(suite: &Suite, check: &Check) -> Option<String> {
     let emptied = suite.vars.iter().filter(|own| own.1.is_empty() && !suite.default_vars.contains(own));
     let (name, _) = emptied.into_iter().find(|(name, _)| is_used(name))?;
     Some(format!("the variable '{name}' was given no value; if that is meant, make '' its default"))
-}
-
-/// The rows of each other dataset in files that would let the check pass by being empty. Against an empty target, the
-/// other rules fail by themselves. A query's result may well be empty, so what counts is the datasets that it reads.
-pub fn other_datasets(suite: &Suite, check: &Check, own: &Arc<Table>, counted: &[&Rows]) -> Vec<Expected> {
-    let looked_up = counted.iter().filter(|rows| matches!(rows, Rows::Query(_) | Rows::Matched { .. }));
-    let mut pending = Vec::from_iter(looked_up.flat_map(|rows| rows.tables()).chain([own]));
-    let (mut seen, mut expected) = (IndexSet::new(), Vec::new());
-    let may_be_empty = |table: &Table| {
-        let dataset = suite.datasets.iter().find(|dataset| dataset.name == table.name);
-        [check.on_empty, dataset.and_then(|dataset| dataset.on_empty)].contains(&Some(crate::outcome::Status::Pass))
-    };
-    while let Some(table) = pending.pop() {
-        match &table.origin {
-            _ if !seen.insert(&table.name) || may_be_empty(table) => {}
-            Origin::Query(query) => pending.extend(query.tables()),
-            Origin::Files { .. } | Origin::Unnested(_)
-                if table.name != own.name && table.inspector.connection().is_none() =>
-            {
-                let caveat =
-                    format!("{}: the dataset is empty; give it `on_empty: pass` if that is in order", table.name);
-                expected.push((Probe::rows(Scope::whole(table), Rows::All), caveat));
-            }
-            _ => {}
-        }
-    }
-    expected
 }

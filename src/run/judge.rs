@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::answers::Answers;
 use super::backends::{Backends, Home};
-use super::caveats::Expected;
 use super::circumstances;
+use super::expected::Expected;
 use super::groups::{self, Layout, Lines, Subject};
 use super::planned::Planned;
 use super::records::{Listing, row_verdict};
@@ -146,10 +146,12 @@ impl Judge<'_> {
         let (target, judged_rows) = (target.transpose()?, found.evaluated_rows.unwrap_or(0));
         let mut of_times = groups::caveats(check, (&extent, target.as_ref()), judged_rows);
         of_times.extend(planned.loads.as_ref().and_then(|loads| loads.caveat(&extent)));
-        let is_missing = |(probe, _): &&Expected| self.answers.size(probe) == Some(0);
-        let empty = planned.expected.iter().filter(is_missing).map(|(_, caveat)| caveat.clone());
+        let is_unmet = |own: &&Expected| self.answers.size(&own.probe).is_some_and(|rows| !own.is_met_by(rows));
+        let unmet = planned.expected.iter().filter(is_unmet).map(|expected| expected.caveat.clone());
+        let of_groups = found.lines.judgements.iter().flatten().flat_map(|judgement| &judgement.verdict);
+        found.caveats.extend([&found.verdict].into_iter().chain(of_groups).find_map(|verdict| verdict.caveat.clone()));
         found.caveats.extend(found.lines.restated.take().or_else(|| self.dated_runs(&found.lines)));
-        let caveats = [planned.caveats.clone(), of_times, empty.collect(), found.caveats.clone()].concat();
+        let caveats = [planned.caveats.clone(), of_times, unmet.collect(), found.caveats.clone()].concat();
         let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null(), &caveats);
         found.verdict.notes.extend(extent.notes);
         found.verdict.notes.extend(planned.doubts.iter().map(|doubt| doubt.note.clone()));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::lost_values::Deciding;
-use crate::plan::{Body, Column, Expr, From, Node, Query, Relation, Select, SetOperator, Table};
+use crate::plan::{Body, Column, Expr, Node, Query, Relation, Select, Table};
 
 /// Each subquery can double an expression, and each `UNION` the ways to follow.
 const MOST_PARTS: usize = 1000;
@@ -78,20 +78,6 @@ impl<'q> Lineage<'q> {
         None
     }
 
-    /// The rows of datasets for which a query of one column returns NULL, as far as that is certain.
-    pub fn nulls_in(&self, query: &Query) -> Vec<Deciding> {
-        match &query.body {
-            Body::Set { operator: SetOperator::Union, left, right, .. } => {
-                self.nulls_in(left).into_iter().chain(self.nulls_in(right)).collect()
-            }
-            Body::Select(select) if select.having.is_none() && reads_plainly(select) => {
-                let is_null = select.filter.iter().cloned().chain([select.items[0].clone().null_test()]);
-                self.traced(&Expr::all(is_null), None).unwrap_or_default()
-            }
-            _ => Vec::new(),
-        }
-    }
-
     fn inner_query(&self, column: &Column) -> Option<(&'q Query, usize)> {
         let inner = *self.inner_queries.get(&column.relation.as_ref()?.id)?;
         Some((inner, inner.fields.iter().position(|field| field.name == column.name)?))
@@ -117,18 +103,4 @@ fn sides(query: &Query) -> Vec<&Select> {
         Body::Select(select) => vec![select],
         Body::Set { left, right, .. } => [sides(left), sides(right)].concat(),
     }
-}
-
-/// Whether it reads one dataset, through subqueries that choose rows by conditions on the row alone.
-fn reads_plainly(select: &Select) -> bool {
-    let inner = match &select.from {
-        Some(From::Item(Relation::Dataset(_), _)) => return true,
-        Some(From::Item(Relation::Cte(cte), _)) => &cte.query,
-        Some(From::Item(Relation::Derived(inner), _)) => &**inner,
-        _ => return false,
-    };
-    let Body::Select(own) = &inner.body else { return false };
-    let is_cut = inner.limit.is_some() || inner.offset > 0 || own.having.is_some() || own.qualify.is_some();
-    let is_about_row = |part: &Expr| !matches!(part.node, Node::Subquery(_) | Node::Aggregate(_) | Node::Window(_));
-    !is_cut && own.exprs().iter().all(|expr| !expr.contains(&|part| !is_about_row(part))) && reads_plainly(own)
 }

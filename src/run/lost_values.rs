@@ -46,7 +46,7 @@ impl Deciding {
                 caveats.push(format!("a conversion makes NULL of values in '{}': {fault}", column.name));
             }
         }
-        caveats.extend(self.folder_of_nulls()?);
+        caveats.extend(self.words_for_null()?.into_iter().chain(self.renamed_column()?));
         let columns = self.expr.columns().into_iter().filter(|_| self.expr.ty == Type::Boolean);
         for field in columns.filter_map(|column| self.table.fields.iter().find(|field| field.name == column.name)) {
             let (blank, null) = (Value::Text(String::new()), Value::Null);
@@ -65,7 +65,25 @@ impl Deciding {
         Ok(caveats)
     }
 
-    fn folder_of_nulls(&self) -> Result<Option<String>> {
+    /// Unless it looks for NULLs, or at the other column too.
+    fn renamed_column(&self) -> Result<Option<String>> {
+        let uses = |name: &str| self.expr.columns().iter().any(|column| column.name == name);
+        for field in self.table.fields.iter().filter(|field| field.other_name.is_some() && uses(&field.name)) {
+            let (Some(other), Some(files)) = (&field.other_name, &field.missing_from) else { continue };
+            let is_null = Expr::column(field).null_test();
+            let other_is_set = Expr::column(self.table.field(self.table.position(other)?)).null_test().negated();
+            if !uses(other) && !self.expr.contains(&|part| *part == is_null) && self.has_row([other_is_set])? {
+                return Ok(Some(format!(
+                    "'{}' is NULL in {files}, and only there is '{other}', which may be the same column; join them \
+                     with COALESCE in a computed field, or give it a type in read.types if they differ",
+                    field.name
+                )));
+            }
+        }
+        Ok(None)
+    }
+
+    fn words_for_null(&self) -> Result<Option<String>> {
         let columns = self.expr.columns();
         for field in self.table.fields.iter().filter(|field| columns.iter().any(|column| column.name == field.name)) {
             for word in &field.null_words {
@@ -75,9 +93,9 @@ impl Deciding {
                     _ => self.has_row([Expr::column(field).having_value(read)])?,
                 };
                 if matters {
+                    let mend = if word.starts_with('\\') { "" } else { ", or make the field text in read.types" };
                     return Ok(Some(format!(
-                        "the folder {}={word} is read as text, but may mean NULL; list it in read.null_values, or \
-                         make the field text in read.types",
+                        "{word} in '{}' is read as text, but may mean NULL; list it in read.null_values{mend}",
                         field.name
                     )));
                 }

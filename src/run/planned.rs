@@ -1,9 +1,10 @@
 //! A check bound to its dataset, with the probes that it needs.
 
-use super::caveats::{self, Expected, Tested};
+use super::caveats::{self, Tested};
 use super::datasets::{Opened, Opener, WithFileColumns};
-use super::doubts;
+use super::expected::Expected;
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
+use super::{doubts, local_times};
 use crate::error::Result;
 use crate::outcome::fingerprint;
 use crate::plan::{Aggregation, Expr, Probe, Rows, Sample, Scope, Selection, Table};
@@ -24,7 +25,7 @@ pub struct Planned {
     pub caveats: Vec<String>,
     /// Its SQL that the dialect would read otherwise.
     pub doubts: Vec<Doubt>,
-    /// What must have rows, or else a pass is only a warning.
+    /// What must hold, or else a pass is only a warning.
     pub expected: Vec<Expected>,
     pub absent: AbsentGroups,
     pub loads: Option<ExpectedLoads>,
@@ -107,7 +108,7 @@ impl Planned {
         probes.target_extent = grouped.target_clock.as_ref().map(|clock| clock.probe.clone());
         let counted = Vec::from_iter([&probes.failed, &probes.own].into_iter().flatten().flat_map(Probe::counted));
         let tested = Tested::of_check(&context, &plan, &grouped.grouping.fields, &counted);
-        let expected = [caveats::other_datasets(suite, check, table, &counted), tested.members()].concat();
+        let expected = [Expected::of_check(suite, check, scope, &counted), tested.members()].concat();
         let files = opener.already_opened(check.dataset).and_then(Opened::files);
         let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), files)?;
         let loads = grouped
@@ -120,7 +121,9 @@ impl Planned {
         if let Some(clock) = grouped.clock.as_ref().filter(|_| check.division.every.is_some()) {
             own_caveats.extend(caveats::failures_in_no_period(&context, &plan, clock)?);
         }
-        own_caveats.extend(context.caveats.take().into_iter().chain(caveats::empty_variable(suite, check)));
+        own_caveats.extend(local_times::caveat(suite, check, &tested.deciding)?);
+        own_caveats.extend(context.caveats.take());
+        own_caveats.extend(caveats::empty_variable(suite, check).or_else(|| caveats::unfilled_variable(suite, check)));
         let (caveats, doubts) = (Vec::new(), Vec::new());
         let planned =
             Self { plan, probes, grouped, fields, message_field, notes, caveats, doubts, expected, absent, loads };
@@ -139,7 +142,7 @@ impl Planned {
         let Probes { failed, own, target, evaluated, extent, target_extent } = &self.probes;
         let probes = [failed, own, target, evaluated, extent, target_extent, &self.absent.unfiltered];
         let recent_rows = self.grouped.window.iter().flat_map(|window| &window.recent_rows);
-        probes.into_iter().flatten().chain(recent_rows).chain(self.expected.iter().map(|(probe, _)| probe))
+        probes.into_iter().flatten().chain(recent_rows).chain(self.expected.iter().map(|expected| &expected.probe))
     }
 }
 

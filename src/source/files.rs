@@ -154,7 +154,8 @@ impl Source for FileSource {
     }
 
     fn caveat(&self, field: usize, progress: &Progress) -> Result<Option<String>> {
-        self.overridden_values(field, progress)
+        self.overridden_values(field, progress)?
+            .map_or_else(|| self.respelled_null(field, progress), |own| Ok(Some(own)))
     }
 
     fn cut_columns(&self) -> Vec<&str> {

@@ -75,7 +75,9 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
         }
     }
     let Copier { copy, details, .. } = copier;
-    caveats.extend(json_answer::refusal(&details).filter(|_| is_one_object && kind.is_alone));
+    if is_one_object && caveats.is_empty() {
+        caveats.extend(json_answer::doubt_about_row(&details, kind.is_alone));
+    }
     let names = names::usable(&details.keys.iter().cloned().collect::<Vec<_>>(), notes);
     Ok(DelimitedTable {
         caveats,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::delimited::JsonDetails;
+use super::delimited::{JsonColumn, JsonDetails};
 use super::names::quoted;
 
 /// What wrappers call their records, and records seldom call a list of their own.
@@ -14,7 +14,10 @@ const COMPLAINTS: [&str; 6] = ["error", "errors", "errorcode", "error_code", "er
 const REMARKS: [&str; 3] = ["message", "detail", "details"];
 const STATUSES: [&str; 5] = ["code", "status", "statuscode", "success", "ok"];
 /// What it calls the lists that stand beside its records.
-const ASIDES: [&str; 3] = ["links", "_links", "meta"];
+const ASIDES: [&str; 4] = ["links", "_links", "meta", "warnings"];
+/// What says where a page of an answer stands among the others. Underscores don't count.
+const PAGING: [&str; 9] =
+    ["page", "perpage", "totalpages", "next", "nextpage", "nextcursor", "nextpagetoken", "hasmore", "pagination"];
 /// An answer has few keys, where a record may have many.
 pub const MOST_KEYS: usize = 6;
 
@@ -142,14 +145,35 @@ impl Outline {
 }
 
 /// For a file of one object that was read as a row. A download that was refused often leaves the server's answer.
-pub fn refusal(details: &JsonDetails) -> Option<String> {
-    let mut filled =
-        details.keys.iter().zip(&details.columns).filter(|(_, own)| own.has_scalars && !own.has_bare || own.has_nested);
-    let (key, _) = filled.find(|(key, _)| is_complaint(key, details.keys.iter()))?;
-    (details.keys.len() <= MOST_KEYS).then(|| {
-        format!(
+pub fn doubt_about_row(details: &JsonDetails, is_alone: bool) -> Option<String> {
+    let columns = || details.keys.iter().zip(&details.columns).filter(|_| details.keys.len() <= MOST_KEYS);
+    let has_id = details.keys.iter().any(|key| is_among(key, &["id"]));
+    let is_filled = |own: &JsonColumn| own.has_scalars && !own.has_bare || own.has_nested;
+    let is_refusal = |key: &str, own: &JsonColumn| {
+        is_filled(own) && is_complaint(key, details.keys.iter()) || !has_id && is_among(key, &["success", "ok"])
+    };
+    // In a record, `page` is a web page's address.
+    let is_paging =
+        |key: &str, own: &JsonColumn| is_among(&key.replace('_', ""), &PAGING) && (key != "page" || own.has_bare);
+    let holds_more = !has_id && details.columns.iter().any(|own| own.has_nested);
+    let is_wrapper = |key: &str, own: &JsonColumn| {
+        holds_more && (is_paging(key, own) || is_alone && own.has_nested && is_among(key, &["data", "results"]))
+    };
+    if let Some((key, _)) = columns().find(|(key, own)| is_alone && is_refusal(key, own)) {
+        Some(format!(
             "it is one object with the key {}, and may be a server's refusal; if it is a row, set read.records to none",
             quoted(key)
-        )
-    })
+        ))
+    } else if let Some((key, _)) = columns().find(|(key, own)| is_wrapper(key, own)) {
+        Some(format!(
+            "it is one object with the key {}, and may be a page of an answer; set read.records to the list that \
+             holds the records, or to none",
+            quoted(key)
+        ))
+    } else {
+        details
+            .keys
+            .is_empty()
+            .then(|| "it is one empty object, which is read as a row; set read.records to none if it is one".to_owned())
+    }
 }

@@ -42,6 +42,10 @@ pub fn push_value(row: &mut Vec<u8>, raw: &str, has_escape: bool, column: &mut J
         }
         b'"' if has_escape => push_quoted(row, &serde_json::from_str::<String>(raw).ok()?),
         b'"' | b't' | b'f' => row.extend_from_slice(raw.as_bytes()),
+        b'N' => {
+            column.has_nan = true;
+            row.extend_from_slice(raw.as_bytes());
+        }
         _ => {
             let has = |wanted: u8| raw.bytes().any(|byte| byte | 0x20 == wanted);
             column.has_respelled = column.has_respelled || has(b'e') || has(b'.') && has_spare_digits(raw.as_bytes());

@@ -39,6 +39,7 @@ mod remote;
 mod schema;
 mod shape;
 mod sqlite;
+mod stand_ins;
 mod strays;
 mod table;
 mod table_format;

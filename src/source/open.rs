@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use polars::prelude::{IdxSize, IntoColumn};
 
 use super::context::ReadContext;
+use super::delimited::FormatDetails;
 use super::delta::{self, Filter};
 use super::file::{Content, OpenFile};
 use super::files::FileSource;
@@ -127,6 +128,10 @@ fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> 
             ));
         }
     }
+    for (position, other) in renamed(&source.opened, &context.forced_types(&names)) {
+        let other = Some(&source.fields[other]).filter(|other| other.ty.common(source.fields[position].ty).is_some());
+        source.fields[position].other_name = other.map(|other| other.name.clone());
+    }
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
     for (values, of_all) in source.partition_values[source.columns.len()..].iter_mut().zip(&partitions.columns) {
         *values = Some(of_all.take_slice(&kept)?);
@@ -196,4 +201,17 @@ fn match_columns(
         notes.push(format!("{}: taken from the folders' names, not from the files' own column", listed(&overridden)));
     }
     Ok(names)
+}
+
+/// Each column without a declared type, with another that just those files have which lack it. JSON's keys come and go.
+fn renamed(files: &[OpenFile], forced: &[Option<crate::plan::Type>]) -> Vec<(usize, usize)> {
+    let is_json = |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if matches!(table.details, FormatDetails::Json(_)));
+    let holders = |position: usize| Vec::from_iter(files.iter().map(|file| file.columns[position].is_some()));
+    let uneven = (0..forced.len()).filter(|_| !files.iter().any(is_json)).map(|position| (holders(position), position));
+    let uneven = Vec::from_iter(uneven.filter(|(holders, _)| holders.contains(&false)));
+    let by_holders = std::collections::HashMap::<_, _>::from_iter(uneven.iter().cloned());
+    let other = |(holders, position): (Vec<bool>, usize)| {
+        Some((position, *by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has)))?))
+    };
+    uneven.into_iter().filter(|(_, position)| forced[*position].is_none()).filter_map(other).collect()
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::column::ColumnReading;
 use super::columnar::Stored;
 use super::context::ReadContext;
-use super::delimited::FormatDetails;
+use super::delimited::{FormatDetails, NULL_MARK};
 use super::file::{Content, OpenFile};
 use super::names::quoted;
 use super::shape::Shape;
@@ -63,6 +63,9 @@ pub fn columns(
             || decided
                 .iter()
                 .any(|own| own.tally.quoted_empty && (own.reading != Reading::AsWritten || decided.len() == 1)));
+    let has_null_mark =
+        |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if table.scan.has_null_mark);
+    let has_null_mark = files.iter().any(|file| is_csv(file) && has_null_mark(file));
     let mut decided = decided.into_iter();
     let quotes_everything =
         files.iter().any(|file| matches!(&file.content, Content::Delimited(table) if table.quotes_everything));
@@ -71,8 +74,17 @@ pub fn columns(
             let mut decided = decided.next()?;
             let has_blanks = decided.reading == Reading::AsWritten && decided.tally.quoted_empty;
             decided.field.blanks_may_be_null = quotes_its_nulls && has_blanks && !quotes_everything;
+            if has_null_mark && decided.field.ty == Type::Text {
+                decided.field.null_words = vec![NULL_MARK];
+            }
             if decided.field.ty == Type::Text && !decided.is_declared {
                 decided.field.narrower_in = json_other_than_text(position, files, file_names);
+                if has_bare_nan(position, files) && !context.spellings.null_values.iter().any(|own| own == "NaN") {
+                    decided.field.caveat = Some(format!(
+                        "{} has NaN among its strings, which is read as text; list it in read.null_values",
+                        quoted(&decided.field.name)
+                    ));
+                }
             }
             if quotes_everything && decided.reading == Reading::AsWritten {
                 decided.field.blanks_unknown = Some(invalid!(
@@ -85,6 +97,16 @@ pub fn columns(
         })
     };
     Ok(stored_fields.into_iter().enumerate().filter_map(column).collect())
+}
+
+/// Python writes it for a string that a DataFrame lacks.
+fn has_bare_nan(position: usize, files: &[OpenFile]) -> bool {
+    files.iter().any(|file| match (&file.content, file.columns[position]) {
+        (Content::Delimited(table), Some(own)) => {
+            matches!(&table.details, FormatDetails::Json(json) if json.columns[own].has_nan)
+        }
+        _ => false,
+    })
 }
 
 /// The first JSON file that has other values than strings in this column, and which.

@@ -36,6 +36,8 @@ pub struct Check {
     pub sql: Option<String>,
     /// Its `query` or `expression`, and its filters, each under its key.
     pub texts: Vec<(String, Sql)>,
+    /// Its bounds and its listed values, as typed.
+    pub constants: Vec<String>,
     pub written_for: Option<Dialect>,
     pub target_fields: Vec<String>,
     /// Those that any of its keys uses.
@@ -113,6 +115,7 @@ impl Check {
         // Reading the rule reports what is wrong with these.
         let as_typed = |item: Option<Item>| item.and_then(|item| item.text().ok());
         let target = item.get("target");
+        let constants = ["must_be", "allowed", "disallowed", "values"].into_iter().flat_map(|key| item.get(key));
         Ok(Self {
             id: item.read("id", Item::text)?.unwrap_or_else(default_id),
             dataset: index,
@@ -135,6 +138,7 @@ impl Check {
             planner: (rule.read)(&Params { item, fields: &fields, datasets, sql: &sql })?,
             fields,
             texts: texts.take(),
+            constants: Vec::from_iter(constants.map(|own| canonical(own.node, &[]).to_string())),
             written_for,
             line: item.line,
             file: None,

@@ -28,8 +28,8 @@ const FAMILIES: [(Family, &str, &str); 4] = [
         "Reconciliations",
         "The value is the absolute difference between two datasets, in the unit of `max_difference`, and equal to that\n\
          passes. `filter` narrows both sides unless the target has its own. Floats that agree to 12 significant digits\n\
-         differ by 0. Against a source of 0, a percentage passes only for a target of 0. They have no failed rows,\n\
-         except by group or period.",
+         differ by 0, with a warning where that hides half a cent. Against a source of 0, a percentage passes only for a\n\
+         target of 0. They have no failed rows, except by group or period.",
     ),
     (
         Family::Monitor,

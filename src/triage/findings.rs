@@ -16,7 +16,7 @@ use super::store::Store;
 use super::stored::{self, StoredAnomalies, StoredAnomaly};
 use crate::error::Result;
 use crate::history::Attempt;
-use crate::outcome::{CheckOutcome, Status, Triage, fingerprint};
+use crate::outcome::{Breach, CheckOutcome, Dimension, Status, Triage, fingerprint};
 use crate::run::{CheckRun, Run};
 use crate::runtime::Progress;
 
@@ -135,12 +135,14 @@ impl Store {
         let can_search = failure.check.evidence.is_some() && self.reads_files(&outcome.id);
         let mut remaining = HashMap::new();
         let mut sought = HashSet::new();
-        let passed = LazyCell::new(|| groups_that_passed(outcome));
+        let verdicts = LazyCell::new(|| verdicts_on_groups(outcome));
         for stored in known.values().filter(|stored| !stored.is_gone() && stored.is_sought_in(&outcome.context)) {
             let rows = listed.get(stored.fingerprint.as_str()).copied().unwrap_or(0);
             if let (0, Some(group)) = (rows, &stored.seen.details.group) {
                 // It may only have left the `recent` window or the cap.
-                remaining.extend(passed.contains(group).then(|| (stored.fingerprint.clone(), 0)));
+                let is_gone =
+                    verdicts.get(group).map_or_else(|| has_no_rows_left(stored, outcome), |own| *own == Some(true));
+                remaining.extend(is_gone.then(|| (stored.fingerprint.clone(), 0)));
             } else if stored.is_rest_of_groups() {
                 continue;
             } else if stored.is_shape || is_all_listed {
@@ -163,24 +165,35 @@ impl Store {
     }
 }
 
-/// The fingerprints of the groups and periods that the run judged, and that passed in every series.
-fn groups_that_passed(outcome: &CheckOutcome) -> HashSet<String> {
-    let mut verdicts = HashMap::<String, bool>::new();
+/// By the fingerprint of each group and period that the run has, whether it passed in every series that judged it.
+fn verdicts_on_groups(outcome: &CheckOutcome) -> HashMap<String, Option<bool>> {
+    let mut verdicts = HashMap::<String, Option<bool>>::new();
     for series in &outcome.series {
         for point in &series.points {
-            if let Some(passed) = point.passed {
-                let group = fingerprint::of_group(&outcome.id, point.period.as_slice(), &series.group);
-                *verdicts.entry(group).or_insert(true) &= passed;
-            }
+            let group = fingerprint::of_group(&outcome.id, point.period.as_slice(), &series.group);
+            let known = verdicts.entry(group).or_default();
+            *known = known.iter().copied().chain(point.passed).reduce(|a, b| a && b);
         }
     }
-    verdicts.into_iter().filter_map(|(group, passed)| passed.then_some(group)).collect()
+    verdicts
 }
 
-/// An empty dataset is far more often a load that is missing than one that is fixed.
+/// For a group that the run does not have. Where it had too many rows, to have none is the fix.
+fn has_no_rows_left(stored: &StoredAnomaly, outcome: &CheckOutcome) -> bool {
+    outcome.dimension == Dimension::Volume
+        && !outcome.context.follows_clock
+        && stored.seen.breaches.iter().eq([&fingerprint::of_breach(&Breach::High)])
+}
+
+/// An empty dataset is far more often a load that is missing than one that is fixed. That is not so where the check
+/// allows it, and counts its rows or only looks values up in it.
 fn proves_nothing(run: &Run, check: &CheckRun) -> bool {
+    let outcome = &check.outcome;
+    let may_be_empty = |name: &String| {
+        outcome.status == Status::Pass && (outcome.dimension == Dimension::Volume || *name != outcome.dataset)
+    };
     let mut read = run.datasets.iter().filter(|dataset| check.datasets.contains(&dataset.name));
-    check.outcome.status == Status::Error || read.any(|dataset| dataset.rows == Some(0))
+    outcome.status == Status::Error || read.any(|dataset| dataset.rows == Some(0) && !may_be_empty(&dataset.name))
 }
 
 /// Gives their statuses to the anomalies that are still active.

@@ -145,7 +145,14 @@ fn a_query_that_always_has_one_row_must_say_what_it_returns() {
     assert_has(&query("SELECT COUNT(*) FROM t"), &["error:", "returns: number"]);
     assert_has(&query("SELECT (SELECT COUNT(*) FROM t)"), &["error:", "returns: number"]);
     assert_has(&query("SELECT COUNT(*) FROM t, returns: number"), &["fail:"]);
-    assert_has(&query("SELECT COUNT(*) FROM t HAVING COUNT(*) > 1"), &["pass:"]);
+    for few in [
+        "SELECT COUNT(*) FROM t HAVING COUNT(*) > 1",
+        "SELECT * FROM t LIMIT 2",
+        "WITH c AS (SELECT COUNT(*) AS n FROM t) SELECT n FROM c WHERE n > 0",
+    ] {
+        assert_has(&query(few), &["error:", "returns at most"]);
+    }
+    assert_has(&query("SELECT * FROM t LIMIT 3"), &["fail:"]);
 }
 
 #[test]

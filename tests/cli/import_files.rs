@@ -269,3 +269,26 @@ fn a_csv_column_gets_the_type_that_all_of_its_checks_need() {
     let output = import(&folder, &format!("models: [{{name: t, columns: [{{name: v, tests: [{monitors}]}}]}}]\n"));
     assert_has(&output.stdout, &["rule: average", "the monitor min_length of v"]);
 }
+
+#[test]
+fn nulls_and_blanks_are_read_as_the_warehouse_has_them() {
+    let folder = Folder::new().with("t.csv", "id,v\n1,a\n");
+    import(&folder, "seeds: [{name: t, columns: [{name: v, tests: [not_null]}]}]\n");
+    folder.write("t.csv", "id,v\n1,NULL\n");
+    assert_eq!(statuses(&folder), ["fail"]);
+
+    let dump = Folder::new().with("t.csv", "id,v\n1,\\N\n2,\n3,a\n");
+    import(&dump, "models: [{name: t, columns: [{name: v, tests: [dbt_utils.not_empty_string]}]}]\n");
+    assert_eq!(statuses(&dump), ["fail"]);
+}
+
+#[test]
+fn what_a_contract_has_in_the_wrong_place_is_listed() {
+    let folder = Folder::new().with("t.csv", "id,v\n1,abc\n");
+    let property = "{name: v, logicalType: string, physicalType: varchar(2), pattern: '^a$'}";
+    let contract = format!(
+        "apiVersion: v3.1.0\nkind: DataContract\nquality: [{{metric: rowCount, mustBe: 0}}]\n\
+         schema: [{{name: t, properties: [{property}]}}]\n"
+    );
+    assert_has(&import(&folder, &contract).stderr, &["the pattern of v", "the length of v", "a quality rule"]);
+}

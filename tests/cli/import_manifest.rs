@@ -146,3 +146,17 @@ fn a_projects_own_version_of_a_published_test_keeps_its_sql() {
         assert_eq!(folder.report()["checks"][0]["value"], failed, "{called} {dispatched}");
     }
 }
+
+#[test]
+fn a_rendered_date_is_told_and_a_models_columns_are_its_baseline() {
+    let columns = json!({"id": {"name": "id", "data_type": "integer"}});
+    let model = json!({"name": "orders", "resource_type": "model", "relation_name": RELATION, "columns": columns});
+    let mut dated =
+        test("dated", Some(("not_null", json!({"column_name": "id"}))), json!({"where": "day = '2026-01-09'"}), None);
+    dated.1["unrendered_config"] = json!({"where": "day = '{{ run_started_at.date() }}'"});
+    let baseline = test("baseline", Some(("elementary.schema_changes_from_baseline", json!({}))), json!({}), None);
+    let nodes = [("model.shop.orders".to_owned(), model), dated, baseline];
+    let manifest = json!({"metadata": {"adapter_type": "postgres"}, "nodes": Value::from_iter(nodes)});
+    let folder = Folder::new().with("manifest.json", manifest.to_string()).with("orders.csv", "id,day\n1,2026-01-09\n");
+    assert_has(&folder.run(&["import", "manifest.json"]).stdout, &["dbt wrote 2026-01-09", "id: integer"]);
+}

@@ -117,3 +117,17 @@ fn elementarys_tests_find_their_incidents() {
         assert_has(&failing(lost), &["volume fail", "threshold warn", "kinds fail", "fresh fail"]);
     }
 }
+
+#[test]
+fn elementarys_default_monitors_find_a_few_odd_rows() {
+    let table = |odd: &str| {
+        let row = |row: usize| format!("2025-12-{:02} 10:00:00,{}\n", 1 + row / 300, 10 + row % 300 % 91);
+        format!("seen,v\n{}2025-12-31 10:00:00,{odd}\n", String::from_iter((0..31 * 300).map(row)))
+    };
+    let folder = Folder::new().with("t.csv", table("50"));
+    let test = "elementary.column_anomalies: {name: v, timestamp_column: seen}";
+    import(&folder, &format!("models: [{{name: t, columns: [{{name: v, tests: [{{{test}}}]}}]}}]\n"));
+    assert!(verdicts(&folder).iter().all(|verdict| verdict.ends_with(" pass")));
+    folder.write("t.csv", table("-500"));
+    assert!(verdicts(&folder).contains(&"v.min fail".to_owned()));
+}

@@ -33,13 +33,13 @@ fn a_retry_does_not_turn_a_change_green() {
     let check = "id: c, rule: row_count, must_change: {at_least: -10%}";
     let folder = Folder::new().with("rowcall.yaml", suite("path: t.csv", check));
     for (now, rows, expected) in [
-        ("01T06:00", 9, "warn"),
-        ("02T06:00", 9, "pass"),
-        ("02T06:01", 9, "pass"),
-        ("03T06:00", 1, "fail"),
-        ("03T06:01", 1, "warn"),
-        ("03T06:02", 1, "warn"),
-        ("04T06:00", 1, "pass"),
+        ("01T06:00", 900, "warn"),
+        ("02T06:00", 900, "pass"),
+        ("02T06:01", 900, "pass"),
+        ("03T06:00", 400, "fail"),
+        ("03T06:01", 400, "warn"),
+        ("03T06:02", 401, "warn"),
+        ("04T06:00", 401, "pass"),
     ] {
         folder.write("t.csv", format!("v\n{}", "1\n".repeat(rows)));
         assert_eq!(status(&folder, &format!("2025-12-{now}:00Z"), &["--record"]), expected, "{now}");

@@ -1,6 +1,8 @@
 //! Statuses from run to run: what a decision covers, what is gone, and baselines.
 
+mod fixed;
 mod groups;
+mod inputs;
 mod named_rows;
 mod released;
 mod standing;
@@ -35,6 +37,11 @@ fn recorded(cap: usize, check: &str, csv: &str) -> Folder {
 fn record(folder: &Folder, csv: &str) -> Output {
     folder.write("t.csv", csv);
     folder.run(&["check", "--record"])
+}
+
+fn record_with(folder: &Folder, csv: &str, flags: &[&str]) -> String {
+    folder.write("t.csv", csv);
+    folder.run(&[&["check", "--record"], flags].concat()).stderr
 }
 
 #[track_caller]

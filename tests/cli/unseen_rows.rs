@@ -82,7 +82,13 @@ fn values_under_another_name_are_no_pass() {
     let parts = Folder::new().with("t/a.csv", "id,v\n1,1\n").with("t/b.csv", "3,-1\n4,-5\n");
     assert_has(&outcome(&parts, "    path: t", POSITIVE), &["warn 0", "no column in common"]);
     parts.write("t/b.csv", "id,w\n4,-5\n");
-    assert_has(&outcome(&parts, "    path: t", POSITIVE), &["pass 0"]);
+    assert_has(&outcome(&parts, "    path: t", POSITIVE), &["warn 0", "may be the same column"]);
+    assert_has(&outcome(&parts, "    path: t", "rule: null_count, field: v, must_be: {equal: 1}"), &["pass 1"]);
+    assert_has(&outcome(&parts, "    path: t\n    read: {types: {v: integer}}", POSITIVE), &["pass 0"]);
+    for other in ["id,w\n4,word\n", "id\n4\n"] {
+        parts.write("t/b.csv", other);
+        assert_has(&outcome(&parts, "    path: t", POSITIVE), &["pass 0"]);
+    }
 
     let events = Folder::new().with("t.jsonl", "{\"v\":1}\n{\"V\":-1}\n");
     assert_has(&outcome(&events, "    path: t.jsonl", POSITIVE), &["warn 0", "some records have 'v' and others 'V'"]);

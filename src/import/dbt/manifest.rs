@@ -61,6 +61,7 @@ struct Resource {
     description: Option<String>,
     tags: Vec<String>,
     config: Json,
+    unrendered_config: Json,
     depends_on: Json,
     package_name: String,
     /// Whether it is a package's, and another table has its name.
@@ -105,8 +106,11 @@ impl Resource {
 
     /// A date in a test's SQL that neither its text nor its arguments have, as `run_started_at` leaves one.
     fn frozen_date(&self) -> Option<&str> {
-        let written = format!("{} {} {}", self.raw_code, self.test_metadata["kwargs"], self.config["where"]);
-        let quoted = self.compiled_code.as_deref()?.split('\'').filter_map(|text| text.get(..10));
+        let filter = self.config["where"].as_str().unwrap_or_default();
+        let typed_filter = self.unrendered_config["where"].as_str().unwrap_or(filter);
+        let written = format!("{} {} {typed_filter}", self.raw_code, self.test_metadata["kwargs"]);
+        let sql = self.compiled_code.as_deref().unwrap_or(filter);
+        let quoted = sql.split('\'').filter_map(|text| text.get(..10));
         quoted.filter(|text| NaiveDate::parse_from_str(text, "%Y-%m-%d").is_ok()).find(|date| !written.contains(date))
     }
 
@@ -289,19 +293,15 @@ impl Manifest {
         let is_usable = |checks: &Vec<CheckWithSeverity>| {
             test.compiled_code.is_none() || checks.iter().all(|each| each.check.rule != "custom_sql")
         };
-        match rules.filter(is_usable) {
-            Some(checks) => Ok((label, checks)),
-            None => {
-                let mut checks = self.compiled(test, draft)?.levels(error, warn);
-                let frozen = test.frozen_date().map(|date| {
-                    format!(
-                        "dbt wrote {date} into this SQL when it compiled the test, and it stays until the next import."
-                    )
-                });
-                checks.iter_mut().for_each(|each| each.check.differences.extend(frozen.clone()));
-                Ok((label, checks))
-            }
-        }
+        let mut checks = match rules.filter(is_usable) {
+            Some(checks) => checks,
+            None => self.compiled(test, draft)?.levels(error, warn),
+        };
+        let frozen = test.frozen_date().map(|date| {
+            format!("dbt wrote {date} into this SQL when it compiled the test, and it stays until the next import.")
+        });
+        checks.iter_mut().for_each(|each| each.check.differences.extend(frozen.clone()));
+        Ok((label, checks))
     }
 
     /// Whether the test is the one that its name suggests, and not the project's own macro of that name.
@@ -355,7 +355,7 @@ impl Manifest {
         );
         let (arguments, owner) = (
             as_node(&Json::Object(arguments)),
-            as_node(&self.subject(test).map_or(Json::Null, |subject| serde_json::json!({"config": subject.config}))),
+            as_node(&self.subject(test).map_or(Json::Null, |subject| serde_json::json!({"config": subject.config, "columns": Vec::from_iter(subject.columns.values())}))),
         );
         let kind = [&test.test_metadata["namespace"], &test.test_metadata["name"]]
             .into_iter()

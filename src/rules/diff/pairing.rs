@@ -8,6 +8,7 @@ use super::columns::{Columns, Match, Remarks, in_target};
 use super::likeness::{self, Forms, TextOptions, has_codes};
 use super::options::DiffOptions;
 use crate::error::{Result, fail};
+use crate::plan::convert::Moment;
 use crate::plan::{
     Change, Decimal, Diff, DiffField, DiffKey, Expr, Field, Node, OWN, Storage, TARGET, Table, Type, TypeIssue,
     TypeIssueKind, WrittenNumbers,
@@ -43,13 +44,7 @@ pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Re
         caveats.extend(planner.respelled(*found)?);
     }
     let unshared = [OWN, TARGET].map(|side| columns.unshared(side));
-    if let Some(number) = unshared.concat().iter().find(|name| {
-        options.fields.is_empty() && Decimal::parse(name).is_some() && unshared[OWN].len() == unshared[TARGET].len()
-    }) {
-        caveats.push(format!(
-            "the column '{number}' was not compared; if the files have no header, set read.header to false"
-        ));
-    }
+    caveats.extend(doubt_about_unshared(&unshared).filter(|_| options.fields.is_empty()));
     let is_keyed = !key.is_empty();
     if is_keyed && options.ignores_copies {
         fail!("'ignore_copies' is for whole rows, and a repeated key always fails", help = "add `key: []`");
@@ -101,6 +96,21 @@ pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Re
         },
         Remarks { notes: planner.notes, caveats },
     ))
+}
+
+/// Where the columns that each side has alone may well be the same ones.
+fn doubt_about_unshared(unshared: &[Vec<&str>; 2]) -> Option<String> {
+    let letters = |name: &str| name.replace(|own: char| !own.is_alphanumeric(), "").to_lowercase();
+    let is_value = |name: &&&str| Decimal::parse(name).is_some() || name.contains('@') || Moment::parse(name).is_some();
+    let [own, theirs] = unshared;
+    if let Some(value) = own.iter().chain(theirs).find(is_value).filter(|_| own.len() == theirs.len()) {
+        return Some(format!(
+            "the column '{value}' was not compared; if the files have no header, set read.header to false"
+        ));
+    }
+    let mut pairs = own.iter().flat_map(|own| theirs.iter().map(move |theirs| (own, theirs)));
+    let (own, theirs) = pairs.find(|(own, theirs)| letters(own) == letters(theirs))?;
+    Some(format!("'{own}' and '{theirs}' were not compared; pair them in `rename`, or list them in `ignore`"))
 }
 
 struct Planner<'a> {

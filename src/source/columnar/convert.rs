@@ -6,6 +6,7 @@ use polars_arrow::array::{Array, DictionaryArray, new_null_array};
 use polars_arrow::datatypes::{IntegerType, TimeUnit as ArrowUnit};
 use polars_compute::cast::CastOptionsImpl;
 
+use super::damage::TIME_OUTSIDE_DAY;
 use super::nested;
 use crate::error::{Result, fail};
 use crate::plan::{self, Decimal, Storage, Type, Value};
@@ -186,18 +187,22 @@ fn shape_of(dtype: &ArrowDataType) -> Shape {
     }
 }
 
+/// Values of `read.null_values`, as the field has them once it is read.
+pub fn as_held(listed: Vec<Value>, field: &plan::Field) -> Vec<Value> {
+    let held = |value| match (field.storage, value) {
+        (Storage::Local(zone), Value::Timestamp(micros)) => Value::Timestamp(to_utc(micros, zone)),
+        (Storage::SingleFloat, Value::Float(number)) => single_float(number as f32),
+        (_, value) => value,
+    };
+    listed.into_iter().map(held).collect()
+}
+
 /// With NULL in place of the listed values, for a series that [`Stored::convert`] has made.
-pub fn without(series: Series, mut listed: Vec<Value>, field: &plan::Field) -> PolarsResult<Series> {
+pub fn without(series: Series, listed: Vec<Value>, field: &plan::Field) -> PolarsResult<Series> {
     if listed.is_empty() {
         return Ok(series);
     }
-    for value in &mut listed {
-        *value = match (field.storage, &*value) {
-            (Storage::Local(zone), Value::Timestamp(micros)) => Value::Timestamp(to_utc(*micros, zone)),
-            (Storage::SingleFloat, Value::Float(number)) => single_float(*number as f32),
-            _ => continue,
-        };
-    }
+    let listed = as_held(listed, field);
     let is_kept: BooleanChunked = values_of(&series, field.ty)?.iter().map(|value| !listed.contains(value)).collect();
     series.zip_with(&is_kept, &Series::full_null(PlSmallStr::EMPTY, series.len(), series.dtype()))
 }
@@ -249,10 +254,13 @@ pub fn series(arrays: Vec<Box<dyn Array>>) -> PolarsResult<Series> {
         }
     }
     if arrays.is_empty() {
-        Ok(Series::new_null(PlSmallStr::EMPTY, 0))
-    } else {
-        Series::from_arrow_chunks(PlSmallStr::EMPTY, arrays)
+        return Ok(Series::new_null(PlSmallStr::EMPTY, 0));
     }
+    let nulls: usize = arrays.iter().map(|array| array.null_count()).sum();
+    let series = Series::from_arrow_chunks(PlSmallStr::EMPTY, arrays)?;
+    // Polars makes NULL of such a time.
+    polars_ensure!(*series.dtype() != DataType::Time || series.null_count() == nulls, ComputeError: "{TIME_OUTSIDE_DAY}");
+    Ok(series)
 }
 
 fn uuid(bytes: &[u8]) -> String {

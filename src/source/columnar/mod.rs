@@ -21,5 +21,6 @@ mod sql;
 mod table;
 
 pub use convert::Stored;
+pub use convert::as_held;
 pub use pruning::Members;
 pub use table::ColumnarTable;

@@ -47,6 +47,7 @@ pub struct JsonColumn {
     pub has_scalars: bool,
     /// Whether it has a number or a boolean.
     pub has_bare: bool,
+    pub has_nan: bool,
     /// Whether it has a number that DuckDB, reading it as text, would spell differently.
     pub has_respelled: bool,
 }
@@ -56,6 +57,7 @@ impl JsonColumn {
         self.has_nested |= other.has_nested;
         self.has_scalars |= other.has_scalars;
         self.has_bare |= other.has_bare;
+        self.has_nan |= other.has_nan;
         self.has_respelled |= other.has_respelled;
     }
 }

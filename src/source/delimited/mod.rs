@@ -18,6 +18,7 @@ pub use batch::Layout;
 pub use details::{CsvDetails, FormatDetails, JsonColumn, JsonDetails, SqliteDetails};
 pub use header::{FileStart, crop, is_unused};
 pub use quoting::Quoting;
+pub use scan::NULL_MARK;
 pub use scan::{Scan, Scanned, Scanner, with_bytes};
 pub use sniff::Sniffed;
 pub use split::Seen;

@@ -21,6 +21,9 @@ use crate::text::counted;
 /// Tests use short segments, so that small files cross many boundaries.
 const SEGMENT_BYTES: u64 = if cfg!(test) { 512 } else { 8 << 20 };
 
+/// How the dumps of MySQL, PostgreSQL and Hive write NULL.
+pub const NULL_MARK: &str = r"\N";
+
 /// Whole rows, which can be read without the rest of the file.
 #[derive(Clone, Debug)]
 pub struct Chunk {
@@ -39,6 +42,8 @@ pub struct Scan {
     pub empty_rows_at_end: u64,
     /// Whether some separator has no space after it, where that was asked.
     pub has_tight_separator: bool,
+    /// Whether it has [`NULL_MARK`] anywhere.
+    pub has_null_mark: bool,
 }
 
 pub enum Scanned {
@@ -147,10 +152,10 @@ impl Scanner<'_> {
         let mut batch = RowBatch::new(bytes, self.layout);
         batch.joined = self.watch_quotes.then(JoinedRows::default);
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
-        let mut fault = None;
+        let (mut fault, null_mark) = (None, memchr::memmem::Finder::new(NULL_MARK));
         while !batch.splitter.is_done() && fault.is_none() {
             self.context.progress.check()?;
-            let seen = batch.splitter.seen;
+            let (seen, from) = (batch.splitter.seen, batch.splitter.at);
             fault = batch.advance(most_rows - chunk.rows).err();
             if fault.is_some() {
                 // The unfinished row is split again with the next segment, and must not count twice.
@@ -165,6 +170,7 @@ impl Scanner<'_> {
                 );
             }
             scan.has_tight_separator |= self.watch_spaces && !batch.every_separator_has_a_space();
+            scan.has_null_mark = scan.has_null_mark || null_mark.find(&bytes[from..batch.splitter.at]).is_some();
             scan.count(batch.rows() as u64, batch.empty_rows_at_end() as u64);
             chunk.rows += batch.rows();
             chunk.bytes.end = start + batch.splitter.at as u64;
@@ -206,6 +212,7 @@ impl Scan {
         self.seen.merge(later.seen);
         self.joined.merge(later.joined);
         self.has_tight_separator |= later.has_tight_separator;
+        self.has_null_mark |= later.has_null_mark;
     }
 
     pub fn drop_empty_rows_at_end(&mut self) {

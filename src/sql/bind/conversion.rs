@@ -13,6 +13,7 @@ const OPEN_SCALE: u8 = 12;
 
 /// Seconds since 1970, `12/31/2025`, `31-DEC-2025` and the style of mail.
 const AUTO_FORMATS: &str = r"\s*(?:-?\d+|\d\d?/\d\d?/\d{4}.*|\d\d?-[a-z]{3}-\d{4}.*|[a-z]{3},? .*\d:\d\d.*)\s*";
+const WITHOUT_SECONDS: &str = r"\s*\d{4}-\d\d?-\d\d?[ T]+\d\d?:\d\d?\s*";
 const WITH_OFFSET: &str = r"\s*\d{4}-.*:[0-9.]+ *[+-]0*:?0*[1-9].*";
 
 /// A cast that needs none of the binder's checks.
@@ -97,6 +98,9 @@ impl Binder<'_> {
         }
         if (operand.ty, ty) == (Type::Text, Type::Timestamp) && self.is_written_for(&[BigQuery, Databricks]) {
             self.refuse_text(&operand, WITH_OFFSET, "a cast keeps the offset of a time")?;
+        }
+        if (operand.ty, ty) == (Type::Text, Type::Timestamp) && lenient && self.is_written_for(&[BigQuery]) {
+            self.refuse_text(&operand, WITHOUT_SECONDS, "a time needs its seconds")?;
         }
         match (operand.ty, ty) {
             (Type::Text, Type::Boolean) if self.is_written_for(&[Snowflake, Postgres]) => {

@@ -12,9 +12,11 @@ use super::literal::{ordinal, whole_number};
 use super::parse::unsupported;
 use super::scope::{Clause, SelectScope, VisibleColumn, same_name};
 use crate::error::{Result, fail};
+use crate::plan::Dialect::{BigQuery, Databricks};
 use crate::plan::{
     Body, Cte, Expr, Field, Node, Query, Select, SortKey, Subquery, Type, Value, Window, WindowFunction, resolve_name,
 };
+use crate::text::has_word;
 
 fn refuse_any<const N: usize>(constructs: [(bool, &str); N]) -> Result<()> {
     constructs.into_iter().find(|(present, _)| *present).map_or(Ok(()), |(_, name)| Err(unsupported(name)))
@@ -142,9 +144,9 @@ impl Binder<'_> {
         self.level().outputs.retain(|(name, item)| !grouped(name) || keys.contains(item));
         self.level().outputs_first = true;
         let having = self.clause(tree.having.as_ref(), Clause::Aggregates)?;
-        self.level().outputs = names.iter().cloned().zip(items.iter().cloned()).collect();
-        self.level().outputs_first = false;
-        let mut qualify = self.clause(tree.qualify.as_ref(), Clause::Windows)?;
+        let outputs = Vec::from_iter(names.iter().cloned().zip(items.iter().cloned()));
+        let mut qualify = self.qualify(tree.qualify.as_ref(), &outputs)?;
+        (self.level().outputs, self.level().outputs_first) = (outputs, false);
         let order_by =
             order.iter().map(|key| self.at(key, |binder| binder.select_order(key))).collect::<Result<Vec<_>>>()?;
 
@@ -187,6 +189,24 @@ impl Binder<'_> {
         let Some(tree) = tree else { return Ok(None) };
         let condition = self.condition(tree)?;
         self.at(tree, |_| allowed_in(condition, clause)).map(Some)
+    }
+
+    /// Engines differ on a name that is both a column's and a window function's.
+    fn qualify(&mut self, tree: Option<&Ast>, outputs: &[(String, Expr)]) -> Result<Option<Expr>> {
+        let columns = &self.level().columns;
+        let (hiding, others): (Vec<_>, Vec<_>) =
+            outputs.iter().cloned().partition(|(name, _)| columns.iter().any(|column| same_name(&column.name, name)));
+        let is_named =
+            |name: &str| tree.is_some_and(|tree| has_word(&tree.to_string().to_lowercase(), &name.to_lowercase()));
+        let mut hiding =
+            Vec::from_iter(hiding.into_iter().filter(|(name, item)| item.contains(&is_window) && is_named(name)));
+        if hiding.is_empty()
+            || !self.follows(&[BigQuery, Databricks], "in QUALIFY a result's name comes before a column's")
+        {
+            hiding.clear();
+        }
+        (self.level().outputs, self.level().outputs_first) = ([hiding, others].concat(), true);
+        self.clause(tree, Clause::Windows)
     }
 
     /// Adds the item to the level's outputs, and says whether it is a plain `*`.
@@ -271,13 +291,24 @@ impl Binder<'_> {
                 for tree in trees {
                     keys.push(self.at(tree, |binder| match ordinal(tree, items.len())? {
                         Some(position) => allowed_in(items[position].clone(), Clause::Scalar),
-                        None => allowed_in(binder.expr(tree)?, Clause::Scalar),
+                        None => allowed_in(binder.group_key(tree)?, Clause::Scalar),
                     })?);
                 }
             }
             other => return Err(unsupported(other)),
         }
         Ok(keys.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect())
+    }
+
+    fn group_key(&mut self, tree: &Ast) -> Result<Expr> {
+        let Ast::Identifier(name) = tree else { return self.expr(tree) };
+        let output =
+            self.level().outputs.iter().find(|(own, _)| same_name(own, &name.value)).map(|(_, item)| item.clone());
+        let column = self.expr(tree);
+        let Some(output) = output else { return column };
+        let is_hidden = column.as_ref() != Ok(&output)
+            && self.follows(&[BigQuery], "in GROUP BY a result's name comes before a column's");
+        if is_hidden { Ok(output) } else { column }
     }
 
     /// A bare name or number means a column of the result. In a longer expression, the tables' columns come first.

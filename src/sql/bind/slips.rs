@@ -8,10 +8,13 @@ use sqlparser::ast::{self, Expr as Ast};
 use super::binder::{Binder, Doubt};
 use super::scope::same_name;
 use crate::error::{Result, fail};
+use crate::plan::Dialect::{BigQuery, Databricks, Snowflake};
 use crate::plan::{Body, Node, Query};
+use crate::sql::lexer::{self, Kind};
 
 static SLIP: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)[=<>,(]\s*null\b|\bnull\s*[=<>!]|'\s*(is|in|not|like|[=<>!])").expect("the pattern is valid")
+    Regex::new(r#"(?i-u)[=<>,(]\s*null\b|\bnull\s*[=<>!]|['"]\s*(is|in|not|like|[=<>!])|\\[dsw]"#)
+        .expect("the pattern is valid")
 });
 
 /// Whether the text could have one of those that are doubts.
@@ -35,7 +38,25 @@ impl Binder<'_> {
         let mut visible = self.levels.iter().flat_map(|level| &level.columns);
         if self.table.is_some_and(|table| table.position(text).is_ok()) || visible.any(|own| same_name(&own.name, text))
         {
-            self.slip(format!("'{text}' in single quotes is text, and not the field of that name; drop the quotes"));
+            let mend =
+                if self.is_written_for(&[BigQuery, Databricks]) { "write it in backticks" } else { "drop the quotes" };
+            self.slip(format!("'{text}' in these quotes is text, and not the field of that name; {mend}"));
+        }
+    }
+
+    /// These dialects read `'\d'` as `d`.
+    pub(super) fn doubt_lost_backslash(&self) {
+        let has_class = |text: &str| {
+            let text = text.replace(r"\\", "").to_lowercase();
+            [r"\d", r"\s", r"\w"].iter().any(|class| text.contains(class))
+        };
+        let tokens = lexer::tokens(self.text, self.dialect());
+        let mut texts = tokens.iter().filter(|token| token.kind == Kind::Text && token.text.starts_with(['\'', '"']));
+        if self.is_written_for(&[Snowflake, Databricks]) && texts.any(|token| has_class(token.text)) {
+            self.slip(format!(
+                r"in {} the backslash of \d, \s or \w in quotes is dropped; double it",
+                self.dialect().name()
+            ));
         }
     }
 

@@ -12,6 +12,10 @@ use crate::import::threshold::{bounds_map, number};
 use crate::plan::{Comparison, Type};
 use crate::yaml::Yaml;
 
+/// Those of Elementary's default monitors that a few rows can move, which `monitor` would not report.
+const FINER_MONITORS: [&str; 7] =
+    ["null_count", "min", "max", "zero_count", "min_length", "max_length", "missing_count"];
+
 pub fn checks(kind: &str, test: &mut GenericTest) -> Result<Vec<CheckWithSeverity>> {
     let checks = match kind {
         "volume_anomalies" | "dimension_anomalies" => volume(test)?,
@@ -80,12 +84,25 @@ fn columns(test: &mut GenericTest, chosen: Option<Vec<String>>) -> Result<Vec<Ch
         None if metrics.is_empty() && !has_exclusions => Vec::new(),
         None => included_columns(test)?,
     };
+    let mut checks = Vec::new();
     if metrics.is_empty() {
         let fields = (!chosen.is_empty()).then(|| Yaml::texts(&chosen));
-        let monitor = test.scope.check("monitor", &[]).with_some("fields", fields).with_some("group_by", groups);
-        return Ok(vec![periods.monitor(monitor)]);
+        let monitor =
+            test.scope.check("monitor", &[]).with_some("fields", fields).with_some("group_by", groups.clone());
+        let typed =
+            chosen.first().filter(|column| is_one_column && test.draft.column(&test.scope.dataset, column).is_some());
+        let Some(column) = typed else {
+            let difference =
+                "Elementary also finds a few odd rows by a column's extremes and counts; monitor does not.";
+            return Ok(vec![periods.monitor(monitor).differing(difference)]);
+        };
+        checks.push(periods.monitor(monitor));
+        for metric in FINER_MONITORS {
+            let check = column_metric(test, column, metric)?.map(|check| check.with_some("group_by", groups.clone()));
+            checks.extend(check.map(|check| periods.usual(check).suffixed(metric)));
+        }
+        return Ok(checks);
     }
-    let mut checks = Vec::new();
     for column in &chosen {
         for metric in &metrics {
             let Some(check) = column_metric(test, column, metric)? else {
@@ -193,6 +210,9 @@ fn baseline(test: &mut GenericTest) -> Result<Check> {
         let ty = declared.and_then(|declared| test.draft.column_type(&test.scope.dataset, name, declared));
         untyped.extend((declared.is_some() && ty.is_none()).then_some(name));
         columns.push((name.to_owned(), Yaml::plain(ty.unwrap_or("any"))));
+    }
+    if columns.is_empty() {
+        fail!("its model lists no columns");
     }
     test.settings.ignore(&["enforce_types"]);
     let allow_extra = test.settings.flag("fail_on_added")? != Some(true);

@@ -1,0 +1,146 @@
+//! Rows that must be there, or must not, for a pass to mean what its author had in mind.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use crate::outcome::Status;
+use crate::plan::{
+    Alias, Body, Change, Diff, Expr, From, Node, OWN, Origin, Probe, Query, Relation, Rows, Scope, Select, Subquery,
+    TARGET, Table, Type,
+};
+use crate::suite::{Check, Suite};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Expected {
+    pub probe: Probe,
+    has_rows: bool,
+    /// For when it is otherwise.
+    pub caveat: String,
+}
+
+impl Expected {
+    pub fn some(scope: Scope, rows: Rows, caveat: String) -> Self {
+        Self { probe: Probe::rows(scope, rows), has_rows: true, caveat }
+    }
+
+    fn none(scope: Scope, rows: Rows, caveat: String) -> Self {
+        Self { has_rows: false, ..Self::some(scope, rows, caveat) }
+    }
+
+    pub fn is_met_by(&self, rows: u64) -> bool {
+        self.has_rows == (rows > 0)
+    }
+
+    /// `counted` are the rows that the check itself counts in this scope.
+    pub fn of_check(suite: &Suite, check: &Check, scope: &Scope, counted: &[&Rows]) -> Vec<Self> {
+        let mut expected = other_datasets(suite, check, &scope.table, counted);
+        for rows in counted {
+            match rows {
+                Rows::Query(query) => expected.extend(nulls_after_not_in(query, &scope.table)),
+                Rows::Differences { target, diff } => expected.extend(changes_past_the_filter(diff, [scope, target])),
+                _ => {}
+            }
+        }
+        expected
+    }
+}
+
+/// The rows of each other dataset in files that would let the check pass by being empty. Against an empty target, the
+/// other rules fail by themselves. A query's result may well be empty, so what counts is the datasets that it reads.
+fn other_datasets(suite: &Suite, check: &Check, own: &Arc<Table>, counted: &[&Rows]) -> Vec<Expected> {
+    let looked_up = counted.iter().filter(|rows| matches!(rows, Rows::Query(_) | Rows::Matched { .. }));
+    let mut pending = Vec::from_iter(looked_up.flat_map(|rows| rows.tables()).chain([own]));
+    let (mut seen, mut expected) = (IndexSet::new(), Vec::new());
+    let may_be_empty = |table: &Table| {
+        let dataset = suite.datasets.iter().find(|dataset| dataset.name == table.name);
+        [check.on_empty, dataset.and_then(|dataset| dataset.on_empty)].contains(&Some(Status::Pass))
+    };
+    while let Some(table) = pending.pop() {
+        match &table.origin {
+            _ if !seen.insert(&table.name) || may_be_empty(table) => {}
+            Origin::Query(query) => pending.extend(query.tables()),
+            Origin::Files { .. } | Origin::Unnested(_)
+                if table.name != own.name && table.inspector.connection().is_none() =>
+            {
+                let caveat =
+                    format!("{}: the dataset is empty; give it `on_empty: pass` if that is in order", table.name);
+                expected.push(Expected::some(Scope::whole(table), Rows::All, caveat));
+            }
+            _ => {}
+        }
+    }
+    expected
+}
+
+/// A row that a change has taken out of one side's filter looks removed or added, and `changes` may allow that.
+fn changes_past_the_filter(diff: &Diff, scopes: [&Scope; 2]) -> Vec<Expected> {
+    let keys = |side: usize| Vec::from_iter(diff.keys.iter().map(|key| key.values[side].clone()));
+    let can_pair =
+        diff.keys.iter().flat_map(|key| &key.values).all(|key| !matches!(key.ty, Type::Nested | Type::Binary));
+    let hidden = |(change, side, other): (Change, usize, usize)| {
+        let filter = scopes[side].filter.as_ref().and(scopes[other].filter.clone()).filter(|_| !diff.fails(change))?;
+        let target = Scope::whole(&scopes[other].table).narrowed(filter.truth_test().negated());
+        let caveat = format!(
+            "some keys are in {} too, but outside its filter or `recent`, so they count as {} and not as changed; \
+             add that to `changes`, or narrow by a field that does not change",
+            target.table.name,
+            change.name()
+        );
+        let rows = Rows::Matched { keys: keys(side), target, target_keys: keys(other), nulls_fail: false };
+        Some(Expected::none(scopes[side].clone(), rows, caveat))
+    };
+    let sides = [(Change::Removed, OWN, TARGET), (Change::Added, TARGET, OWN)].into_iter();
+    sides.filter(|_| diff.is_keyed && diff.fails(Change::Changed) && can_pair).filter_map(hidden).collect()
+}
+
+/// On files only, since a warehouse would charge for each subquery twice.
+fn nulls_after_not_in(query: &Query, home: &Arc<Table>) -> Vec<Expected> {
+    let (mut with, mut excluded) = (Vec::new(), Vec::new());
+    query.visit(&mut |query| {
+        with.extend(query.with.iter().cloned());
+        for expr in query.exprs() {
+            expr.visit(&mut |part| {
+                if let Node::Not(operand) = &part.node
+                    && let Node::Subquery(subquery) = &operand.node
+                    && let Subquery::In(_, inner) = &**subquery
+                {
+                    excluded.push(inner);
+                }
+            });
+        }
+    });
+    let nulls = |inner: &Query| {
+        let (inner, alias) = (for_any_outer_row(inner)?, Alias { id: u32::MAX, name: "excluded".to_owned() });
+        let (fields, mut value) = (inner.fields.clone(), Expr::column(&inner.fields[0]));
+        if let Node::Column(column) = &mut value.node {
+            column.relation = Some(alias.clone());
+        }
+        let caveat = format!(
+            "NOT IN is never true where its subquery finds a NULL, and '{}' has one; write NOT EXISTS",
+            fields[0].name
+        );
+        let from = From::Item(Relation::Derived(Box::new(inner)), alias);
+        let select = Select { filter: Some(value.clone().null_test()), ..Select::of(vec![value], Some(from)) };
+        let nulls = Query { with: with.clone(), ..Query::of_select(select, fields) };
+        Some(Expected::none(Scope::whole(home), Rows::Query(Arc::new(nulls)), caveat))
+    };
+    let is_on_files = query.tables().iter().all(|table| table.inspector.connection().is_none());
+    excluded.into_iter().filter(|_| is_on_files).filter_map(nulls).collect()
+}
+
+/// A subquery without the terms of its `WHERE` that use the enclosing query. `None` if it uses that elsewhere too.
+fn for_any_outer_row(subquery: &Query) -> Option<Query> {
+    let mut own = HashSet::new();
+    subquery.visit(&mut |query| own.extend(query.items().into_iter().map(|(_, alias)| alias.id)));
+    let is_own =
+        |expr: &Expr| expr.columns().iter().flat_map(|column| &column.relation).all(|alias| own.contains(&alias.id));
+    let (mut alone, mut is_alone) = (subquery.clone(), true);
+    if let Body::Select(select) = &mut alone.body {
+        let kept = |filter: Expr| Expr::all(filter.terms().into_iter().filter(|term| is_own(term)).cloned());
+        select.filter = select.filter.take().map(kept);
+    }
+    alone.visit(&mut |query| is_alone &= query.exprs().into_iter().all(is_own));
+    is_alone.then_some(alone)
+}

@@ -1,0 +1,125 @@
+//! Checks whose words have another meaning than their author gave them.
+
+use serde_json::json;
+
+use crate::doubtful_passes::outcome;
+use crate::support::{Folder, assert_has};
+
+fn sql(key: &str, text: &str) -> String {
+    format!("rule: {}, {key}: {}", if key == "query" { "custom_sql" } else { key }, json!(text))
+}
+
+#[test]
+fn a_time_without_an_offset_is_not_taken_for_utc_in_silence_among_local_ones() {
+    let folder =
+        Folder::new().with("t.csv", "at,day,v\n2026-01-01 00:30:00,2025-12-31,-1\n2025-06-01 12:00:00,2025-06-01,1\n");
+    for (check, status) in [
+        ("rule: range, field: at, must_be: {below: 2026-01-01}", "warn:"),
+        ("rule: max_value, field: at, must_be: {at_most: '2025-12-31 23:59:59'}", "warn:"),
+        ("rule: valid_values, field: at, disallowed: ['2026-01-01 00:30:00']", "warn:"),
+        ("rule: range, field: v, must_be: {above: 0}, filter: at >= '2026-01-01'", "warn:"),
+        (&sql("expression", "CAST(at AS DATE) = day"), "warn:"),
+        (&sql("query", "SELECT * FROM (SELECT at FROM t) WHERE YEAR(at) > 2025"), "warn:"),
+        ("rule: range, field: at, must_be: {below: 2026-02-01}", "pass:"),
+        ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00Z'}", "pass:"),
+        ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00+01:00'}", "fail:"),
+        (&sql("expression", "at <= NOW()"), "pass:"),
+        (&sql("expression", "at AT TIME ZONE 'Europe/Berlin' < '2026-01-01'"), "fail:"),
+        (&sql("expression", "at AT TIME ZONE 'UTC' < '2026-01-01'"), "pass:"),
+    ] {
+        assert_has(&outcome(&folder, "path: t.csv, read: {timezone: Europe/Berlin}", check), &[status]);
+    }
+}
+
+#[test]
+fn a_results_name_hides_a_column_where_the_dialect_says_so() {
+    let folder = Folder::new().with("t.csv", "email,rank\nAnn@x.org,1\nann@x.org,1\n");
+    let grouped = "SELECT LOWER(email) AS email, COUNT(*) AS n FROM t GROUP BY email HAVING n > 1";
+    let ranked = "SELECT email, ROW_NUMBER() OVER (ORDER BY email) AS rank FROM t QUALIFY rank > 1";
+    for (query, dialect, status) in [
+        (grouped, "bigquery", "fail:"),
+        (grouped, "databricks", "pass:"),
+        (ranked, "bigquery", "fail:"),
+        (ranked, "databricks", "fail:"),
+        (ranked, "duckdb", "pass:"),
+    ] {
+        let check = format!("written_for: {dialect}, {}", sql("query", query));
+        assert_has(&outcome(&folder, "path: t.csv", &check), &[status]);
+    }
+}
+
+#[test]
+fn a_dialects_quotes_and_casts_do_not_pass_in_silence() {
+    let folder = Folder::new().with("t.csv", "name,note,at\n,123-45,2025-01-01 10:00\n");
+    for (dialect, text, status) in [
+        ("bigquery", r#""name" IS NOT NULL"#, "warn:"),
+        ("databricks", "`name` IS NOT NULL", "fail:"),
+        ("databricks", r"note NOT RLIKE '\d{3}'", "warn:"),
+        ("databricks", r"note NOT RLIKE '\\d{3}'", "fail:"),
+        ("databricks", r"note NOT RLIKE r'\d{4}'", "pass:"),
+        ("bigquery", "SAFE_CAST(`at` AS TIMESTAMP) IS NOT NULL", "error:"),
+    ] {
+        let check = format!("written_for: {dialect}, {}", sql("expression", text));
+        assert_has(&outcome(&folder, "path: t.csv, read: {types: {at: text}}", &check), &[status]);
+    }
+}
+
+#[test]
+fn not_in_meets_no_null_in_silence_whatever_its_subquery() {
+    let folder =
+        Folder::new().with("t.csv", "id,r\n99,1\n").with("u.jsonl", "{\"k\":1,\"r\":1}\n{\"k\":null,\"r\":1}\n");
+    for (subquery, status) in [
+        ("SELECT k FROM u WHERE r IN (SELECT r FROM t)", "warn:"),
+        ("SELECT k FROM u JOIN t AS other USING (r)", "warn:"),
+        ("SELECT k FROM u WHERE u.r = t.r", "warn:"),
+        ("SELECT k + 98 FROM u WHERE u.r = t.r AND k > 0", "pass:"),
+        ("SELECT MAX(k) + 98 FROM u", "pass:"),
+    ] {
+        let check = sql("query", &format!("SELECT * FROM t WHERE id NOT IN ({subquery})"));
+        assert_has(&outcome(&folder, "path: t.csv", &check), &[status]);
+    }
+}
+
+#[test]
+fn a_variable_that_is_not_filled_in_or_is_a_list_is_told() {
+    let folder = Folder::new().with("t.csv", "r,v\neu,\n");
+    for (filter, status) in [
+        ("r = '$region'", "warn"),
+        ("r = '{{ region }}'", "warn"),
+        ("r IN ('${regions}')", "warn"),
+        ("r IN ('${region}')", "fail"),
+    ] {
+        let check = format!("{{rule: not_null, field: v, filter: {}}}", json!(filter));
+        let vars = "vars: {region: eu, regions: 'eu,us'}";
+        folder
+            .write("rowcall.yaml", format!("version: 1\n{vars}\ndatasets:\n  t: {{path: t.csv, checks: [{check}]}}\n"));
+        assert_eq!(folder.report()["checks"][0]["status"], status, "{filter}");
+    }
+}
+
+#[test]
+fn a_diff_does_not_pass_over_what_may_have_changed() {
+    let folder = Folder::new().with("t.csv", "id,state\n1,paid\n2,paid\n");
+    let check = "rule: data_diff, target: {dataset: u}, key: [id], changes: [changed], filter: state = 'paid'";
+    for (second, status) in [(r#"{"id":2,"state":"void"}"#, "warn:"), (r#"{"id":3,"state":"void"}"#, "pass:")] {
+        folder.write("u.jsonl", format!("{{\"id\":1,\"state\":\"paid\"}}\n{second}\n"));
+        assert_has(&outcome(&folder, "path: t.csv", check), &[status]);
+    }
+    folder.write("u.jsonl", "{\"id\":1,\"state\":\"paid\",\"order_total\":10}\n");
+    for (other, status) in [("Order Total", "warn:"), ("ann@x.org", "warn:"), ("remark", "pass:")] {
+        folder.write("t.csv", format!("id,state,{other}\n1,paid,1\n"));
+        assert_has(&outcome(&folder, "path: t.csv", "rule: data_diff, target: {dataset: u}, key: [id]"), &[status]);
+    }
+}
+
+#[test]
+fn cents_are_not_put_down_to_the_error_of_floats_in_silence() {
+    let folder = Folder::new().with("u.jsonl", "{\"g\":1,\"v\":123000000000.25}\n{\"g\":1,\"v\":0.5}\n");
+    for (total, status) in [("123000000000.80", "warn:"), ("123000000000.75", "pass:")] {
+        folder.write("t.csv", format!("g,v\n1,{total}\n"));
+        for groups in ["", ", group_by: [g]"] {
+            let check = format!("rule: sum_reconciliation, field: v, target: {{dataset: u}}{groups}");
+            assert_has(&outcome(&folder, "path: t.csv", &check), &[status]);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! What a file has in place of a missing value, or of its rows.
+
+use polars::prelude::*;
+
+use crate::doubtful_passes::outcome;
+use crate::input::parquet;
+use crate::support::{Folder, assert_has};
+
+const NOT_NULL: &str = "rule: not_null, field: v";
+
+#[test]
+fn a_mark_for_null_is_no_value_in_silence() {
+    for (name, text, listed) in
+        [("t.json", r#"[{"v": "Ann"}, {"v": NaN}]"#, "NaN"), ("t.csv", "id,v\n1,Ann\n2,\\N\n", r"\N")]
+    {
+        let folder = Folder::new().with(name, text);
+        assert_has(&outcome(&folder, &format!("path: {name}"), NOT_NULL), &["warn:", "read.null_values"]);
+        assert_has(
+            &outcome(&folder, &format!("path: {name}, read: {{null_values: ['{listed}']}}"), NOT_NULL),
+            &["fail:"],
+        );
+    }
+    let folder = Folder::new().with("t.csv", "v,w\nC:\\New,\\N\n");
+    assert_has(&outcome(&folder, "path: t.csv", NOT_NULL), &["pass:"]);
+}
+
+#[test]
+fn a_listed_null_in_another_spelling_is_no_value_in_silence() {
+    for (listed, written, other) in [
+        ("1900-01-01", "1900-01-01 00:00:00", "2025-01-01 10:00:00"),
+        ("-999", "-999,0", "1,5"),
+        ("-999.0", "-999", "1"),
+        ("-999", "-9.990000000000000000e+02", "1.5"),
+    ] {
+        let dataset = format!("path: t.csv, read: {{null_values: ['{listed}']}}");
+        let folder = Folder::new().with("t.csv", format!("id;v\n1;{written}\n2;{other}\n"));
+        assert_has(&outcome(&folder, &dataset, NOT_NULL), &["warn:", "another spelling"]);
+        folder.write("t.csv", format!("id;v\n2;{other}\n"));
+        assert_has(&outcome(&folder, &dataset, NOT_NULL), &["pass:"]);
+    }
+}
+
+#[test]
+fn a_page_or_a_refusal_is_no_row_in_silence() {
+    let some_rows = "rule: row_count, must_be: {above: 0}";
+    for (name, body, status) in [
+        ("t.json", "{}", "warn:"),
+        ("t.json", r#"{"status": "ok", "data": {}}"#, "warn:"),
+        ("t.json", r#"{"success": false, "reason": "expired"}"#, "warn:"),
+        ("t.json", r#"{"orders": [], "warnings": [{"code": 1}]}"#, "warn:"),
+        ("t.jsonl", r#"{"count": 0, "data": []}"#, "warn:"),
+        ("t.json", r#"{"page": "/home", "user": {"id": 1}}"#, "pass:"),
+        ("t.json", r#"{"id": 1, "success": true, "data": {"a": 1}}"#, "pass:"),
+    ] {
+        assert_has(&outcome(&Folder::new().with(name, body), &format!("path: {name}"), some_rows), &[status]);
+    }
+    let page = |number: u32| format!(r#"{{"status": "ok", "page": {number}, "orders": []}}"#);
+    let folder = Folder::new().with("t/1.json", page(1)).with("t/2.json", page(2));
+    assert_has(&outcome(&folder, "path: t", some_rows), &["warn:", "a page of an answer"]);
+    assert_has(&outcome(&folder, "path: t, read: {records: orders}", some_rows), &["fail:"]);
+    assert_has(&outcome(&folder, "path: t, read: {records: none}", some_rows), &["pass:"]);
+}
+
+#[test]
+fn a_time_past_the_end_of_its_day_is_not_made_null() {
+    const HOUR: i64 = 3_600_000_000_000;
+    let times = Int64Chunked::from_slice("v".into(), &[HOUR, 2 * HOUR]).into_time().into_column();
+    let mut bytes = Vec::new();
+    IpcWriter::new(&mut bytes).finish(&mut DataFrame::new(2, vec![times.clone()]).unwrap()).unwrap();
+    let at = bytes.windows(8).position(|own| own == (2 * HOUR).to_le_bytes()).unwrap();
+    bytes[at..at + 8].copy_from_slice(&(30 * HOUR).to_le_bytes());
+    let folder =
+        Folder::new().with("t.arrow", bytes).with("t.parquet", parquet(DataFrame::new(2, vec![times]).unwrap(), None));
+    let check = "rule: range, field: v, must_be: {at_most: '10:00:00'}";
+    assert_has(&outcome(&folder, "path: t.arrow", check), &["error:", "24 hours or more"]);
+    assert_has(&outcome(&folder, "path: t.parquet", check), &["pass:"]);
+}
