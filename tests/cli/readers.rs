@@ -176,13 +176,7 @@ fn dates_typed_as_text_join_the_date_cells() {
     };
     let plain = workbook("", born("22/05/2000"));
     assert_eq!(rows(&plain), json!([{"born": "2000-05-22"}, {"born": "2002-04-03"}]));
-    for (read, status) in [("", "swapped their days and months"), ("types: {born: date}", "pass:")] {
-        plain.write(
-            "rowcall.yaml",
-            suite("t.xlsx", read, &["{rule: range, field: born, must_be: {below: 2010-01-01}}"]),
-        );
-        assert_has(&outcome(&plain), &[status]);
-    }
+    assert_has(&notes(&plain), &["swapped their days and months"]);
     assert_eq!(rows(&workbook("", born("01/05/2000")))[0]["born"], "01/05/2000");
     assert_eq!(rows(&workbook("date_format: '%d/%m/%Y'", born("01/05/2000")))[0]["born"], "2000-05-01");
 }

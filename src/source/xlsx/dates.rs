@@ -1,6 +1,6 @@
 //! Dates that were typed as text, in a column of date cells. They are rewritten as the date cells are spelled.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexSet;
 use polars::prelude::IntoColumn;
@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::plan::{ReadOptions, Storage, Type};
 use crate::source::bytes::Bytes;
 use crate::source::context::ReadContext;
-use crate::source::delimited::{DelimitedTable, DoubtfulCells, push_quoted};
+use crate::source::delimited::{DelimitedTable, push_quoted};
 use crate::source::names::quoted;
 use crate::source::typing::{Builder, Candidate, Cell, Spellings, Tally, decide};
 use crate::source::values::to_values;
@@ -27,19 +27,17 @@ struct MixedColumn {
     has_late_day: bool,
 }
 
-/// A copy of the table's rows with the dates in these columns respelled, if any of them has such dates. Each column
-/// comes with the row of its first date cell.
+/// A copy of the table's rows with the dates in these columns respelled, if any of them has such dates.
 pub fn respelled(
     table: &DelimitedTable,
-    columns: &BTreeMap<usize, u32>,
-    doubtful_cells: &mut DoubtfulCells,
+    columns: &BTreeSet<usize>,
     context: &ReadContext,
     notes: &mut Vec<String>,
 ) -> Result<Option<Bytes>> {
     let forced = context.forced_types(&table.names);
     let may_be_dates = |column: &usize| forced.get(*column).is_some_and(|ty| ty.is_none_or(Type::is_temporal));
     let mut mixed: Vec<_> =
-        columns.keys().copied().filter(may_be_dates).map(|at| (at, MixedColumn::default())).collect();
+        columns.iter().copied().filter(may_be_dates).map(|at| (at, MixedColumn::default())).collect();
     if mixed.is_empty() {
         return Ok(None);
     }
@@ -51,15 +49,8 @@ pub fn respelled(
     let spellings = Spellings::new(&ReadOptions { timezone: None, ..context.options.clone() })?;
     let mut dates = HashMap::new();
     for (at, column) in mixed {
-        let is_doubtful = !column.has_late_day && !column.texts.is_empty() && forced[at].is_none();
         if let Some(respelled) = column.dates(&table.names[at], table, &spellings, notes)? {
             dates.insert(at, respelled);
-            // A spreadsheet that expects the other order takes 03/04 for a date, wrongly, and leaves 22/04 as text.
-            if is_doubtful {
-                let doubt = "a date cell among dates that are text, and no such cell has a day above 12, so the \
-                             spreadsheet may have swapped their days and months; if it has not, give the type in read.types";
-                doubtful_cells.entry(at).or_insert_with(|| (columns[&at], doubt.to_owned()));
-            }
         }
     }
     if dates.is_empty() {
@@ -131,7 +122,13 @@ impl MixedColumn {
         let Some(()) = builder.extend(cells()) else { return Ok(None) };
         let values = to_values(&builder.finish().into_column(), decided.field.ty)?;
         notes.extend(guesses);
-        notes.push(format!("{}: some dates are text and others are date cells", quoted(name)));
+        // A spreadsheet that expects the other order takes 03/04 for a date, wrongly, and leaves 22/04 as text.
+        let doubt = if self.has_late_day {
+            ""
+        } else {
+            "; no date cell has a day above 12, so the spreadsheet may have swapped their days and months"
+        };
+        notes.push(format!("{}: some dates are text and others are date cells{doubt}", quoted(name)));
         let dates = self.texts.into_iter().zip(values).filter(|(_, value)| !value.is_null());
         Ok(Some(dates.map(|(text, value)| (text, value.to_string())).collect()))
     }

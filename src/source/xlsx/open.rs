@@ -1,6 +1,6 @@
 //! Opens a sheet of a workbook by copying its cells into rows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::BufReader;
 use std::ops::RangeInclusive;
 
@@ -50,7 +50,7 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         area.rows.start() + 1,
         area.columns
     );
-    let CopiedCells { copy, mixed_columns, mut doubtful_cells } = copy_cells(&mut workbook, &area, &bytes, context)?;
+    let CopiedCells { copy, mixed_columns, doubtful_cells } = copy_cells(&mut workbook, &area, &bytes, context)?;
     if copy.len() == 0 {
         fail!("read.skip_rows leaves no rows");
     }
@@ -62,7 +62,7 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
     let header = Vec::from_iter(written.iter().filter(|name| !name.trim().is_empty()).cloned());
     let names = names::usable(&written, &mut Vec::new());
     let mut table = DelimitedTable::of_copy(copy, head.data_start(options), names, FormatDetails::Workbook, context)?;
-    if let Some(copy) = dates::respelled(&table, &mixed_columns, &mut doubtful_cells, context, notes)? {
+    if let Some(copy) = dates::respelled(&table, &mixed_columns, context, notes)? {
         table = DelimitedTable::of_copy(copy, 0, table.names, FormatDetails::Workbook, context)?;
     }
     crop(&mut written, &mut table.scan, options, notes);
@@ -205,14 +205,14 @@ fn measure(workbook: &mut Workbook, sheet: &str, context: &ReadContext) -> Resul
 
 struct CopiedCells {
     copy: Bytes,
-    /// The columns of the copy that have both date cells and text with digits, each with its first date's row.
-    mixed_columns: BTreeMap<usize, u32>,
+    /// The columns of the copy that have both date cells and text with digits.
+    mixed_columns: BTreeSet<usize>,
     doubtful_cells: DoubtfulCells,
 }
 
 fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &ReadContext) -> Result<CopiedCells> {
     let (first, last) = area.columns.clone().into_inner();
-    let (mut with_dates, mut with_digits) = (BTreeMap::new(), BTreeSet::new());
+    let (mut with_dates, mut with_digits) = (BTreeSet::new(), BTreeSet::new());
     // Empty rows are left out as blank lines are, but for a single column's NULLs, and those that set a title apart.
     let keeps_gaps = first == last || context.options.keep_empty_rows;
     let mut copy = context.spool.writer(original);
@@ -248,7 +248,7 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
                     "a formula whose 0 may never have been calculated; open the workbook in a spreadsheet, and save it";
                 doubtful_cells.entry((column - first) as usize).or_insert_with(|| (row + 1, doubt.to_owned()));
             }
-            DataRef::DateTime(_) => _ = with_dates.entry((column - first) as usize).or_insert(row + 1),
+            DataRef::DateTime(_) => _ = with_dates.insert((column - first) as usize),
             DataRef::String(text) if has_digits(text) => _ = with_digits.insert((column - first) as usize),
             DataRef::SharedString(text) if has_digits(text) => _ = with_digits.insert((column - first) as usize),
             _ => {}
@@ -279,6 +279,5 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
     line.clear();
     at.inspect(|(_, column)| end_row(&mut line, *column));
     copy.push(&line)?;
-    with_dates.retain(|column, _| with_digits.contains(column));
-    Ok(CopiedCells { copy: copy.finish()?, mixed_columns: with_dates, doubtful_cells })
+    Ok(CopiedCells { copy: copy.finish()?, mixed_columns: &with_dates & &with_digits, doubtful_cells })
 }
