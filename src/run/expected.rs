@@ -37,10 +37,8 @@ impl Expected {
     pub fn of_check(suite: &Suite, check: &Check, scope: &Scope, counted: &[&Rows]) -> Vec<Self> {
         let mut expected = other_datasets(suite, check, &scope.table, counted);
         for rows in counted {
-            match rows {
-                Rows::Query(query) => expected.extend(nulls_after_not_in(query, &scope.table)),
-                Rows::Differences { target, diff } => expected.extend(changes_past_the_filter(diff, [scope, target])),
-                _ => {}
+            if let Rows::Query(query) = rows {
+                expected.extend(nulls_after_not_in(query, &scope.table));
             }
         }
         expected
@@ -75,13 +73,15 @@ fn other_datasets(suite: &Suite, check: &Check, own: &Arc<Table>, counted: &[&Ro
 }
 
 /// A row that a change has taken out of one side's filter looks removed or added, and `changes` may allow that.
-fn changes_past_the_filter(diff: &Diff, scopes: [&Scope; 2]) -> Vec<Expected> {
+/// `tables` are the sides before `recent` has narrowed them.
+pub fn changes_past_the_filter(diff: &Diff, scopes: [&Scope; 2], tables: [&Arc<Table>; 2]) -> Vec<Expected> {
     let keys = |side: usize| Vec::from_iter(diff.keys.iter().map(|key| key.values[side].clone()));
     let can_pair =
         diff.keys.iter().flat_map(|key| &key.values).all(|key| !matches!(key.ty, Type::Nested | Type::Binary));
     let hidden = |(change, side, other): (Change, usize, usize)| {
-        let filter = scopes[side].filter.as_ref().and(scopes[other].filter.clone()).filter(|_| !diff.fails(change))?;
-        let target = Scope::whole(&scopes[other].table).narrowed(filter.truth_test().negated());
+        let narrowing = |at: usize| scopes[at].condition().filter(|own| Some(own) != tables[at].filter.as_ref());
+        let filter = narrowing(side).and(narrowing(other)).filter(|_| !diff.fails(change))?;
+        let target = Scope::whole(tables[other]).narrowed(filter.truth_test().negated());
         let caveat = format!(
             "some keys are in {} too, but outside its filter or `recent`, so they count as {} and not as changed; \
              add that to `changes`, or narrow by a field that does not change",

@@ -2,7 +2,7 @@
 
 use super::caveats::{self, Tested};
 use super::datasets::{Opened, Opener, WithFileColumns};
-use super::expected::Expected;
+use super::expected::{Expected, changes_past_the_filter};
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
 use super::{doubts, local_times};
 use crate::error::Result;
@@ -77,10 +77,12 @@ impl Planned {
         });
         let grouped = Grouped::new(suite, check, &plan, &context.scope, clock, latest)?;
         let scope = &grouped.grouping.scope;
+        let mut expected = Vec::new();
         // Both sides of a diff are narrowed by `recent`.
-        if let (Plan::Rows(RowPlan { rows: Rows::Differences { target, .. }, .. }), Some(theirs)) =
+        if let (Plan::Rows(RowPlan { rows: Rows::Differences { target, diff }, .. }), Some(theirs)) =
             (&mut plan, &grouped.target)
         {
+            expected = changes_past_the_filter(diff, [scope, &theirs.scope], [table, &target.table]);
             *target = theirs.scope.clone();
         }
         let mut notes = context.notes.take();
@@ -108,7 +110,7 @@ impl Planned {
         probes.target_extent = grouped.target_clock.as_ref().map(|clock| clock.probe.clone());
         let counted = Vec::from_iter([&probes.failed, &probes.own].into_iter().flatten().flat_map(Probe::counted));
         let tested = Tested::of_check(&context, &plan, &grouped.grouping.fields, &counted);
-        let expected = [Expected::of_check(suite, check, scope, &counted), tested.members()].concat();
+        expected.extend([Expected::of_check(suite, check, scope, &counted), tested.members()].concat());
         let files = opener.already_opened(check.dataset).and_then(Opened::files);
         let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), files)?;
         let loads = grouped

@@ -105,6 +105,15 @@ fn a_diff_does_not_pass_over_what_may_have_changed() {
         folder.write("u.jsonl", format!("{{\"id\":1,\"state\":\"paid\"}}\n{second}\n"));
         assert_has(&outcome(&folder, "path: t.csv", check), &[status]);
     }
+    folder.write("t.csv", "id,day\n1,2025-12-10\n2,2025-12-10\n");
+    for (old, status) in [(2, "warn:"), (3, "pass:")] {
+        folder.write(
+            "u.jsonl",
+            format!("{{\"id\":1,\"day\":\"2025-12-10\"}}\n{{\"id\":{old},\"day\":\"2025-12-01\"}}\n"),
+        );
+        let recent = check.replace("filter: state = 'paid'", "recent: 1d");
+        assert_has(&outcome(&folder, "path: t.csv, time: day", &recent), &[status]);
+    }
     folder.write("u.jsonl", "{\"id\":1,\"state\":\"paid\",\"order_total\":10}\n");
     for (other, status) in [("Order Total", "warn:"), ("ann@x.org", "warn:"), ("remark", "pass:")] {
         folder.write("t.csv", format!("id,state,{other}\n1,paid,1\n"));
