@@ -6,6 +6,8 @@ use crate::error::{Error, Message, Result};
 
 const COMPACT_DATE: &str = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$";
 
+const OTHER_DIGITS: &str = r"\d[^\d\s]|[^\d\s]\d";
+
 fn is_iso(date: &str) -> bool {
     date.as_bytes().get(4) == Some(&b'-') && Moment::parse(date).is_some()
 }
@@ -27,10 +29,11 @@ impl Table {
     /// For a `LIKE` pattern, which may ask for a day or a month, as `2025-12%` does.
     pub fn require_like_date_spelling(&self, text: &Expr, pattern: &str) -> Result<()> {
         let start = pattern.trim_end_matches(['%', '_', '-', ' ']);
-        match is_iso(start) || is_iso(&format!("{start}-01")) {
-            true => self.require_iso_dates(text, pattern),
-            false => Ok(()),
-        }
+        let Err(error) = (if starts_as_iso(start) { self.require_iso_dates(text, pattern) } else { Ok(()) }) else {
+            return Ok(());
+        };
+        // Among several spellings, such a pattern is the way to find the odd ones.
+        if self.has_match(text, Pattern::new(r"^\d{4}-", false, false)?)? { Ok(()) } else { Err(error) }
     }
 
     fn require_iso_dates(&self, text: &Expr, sought: &str) -> Result<()> {
@@ -41,7 +44,7 @@ impl Table {
         let example = match look.example().filter(|_| look.is_mostly_measures()) {
             Some((TextKind::DateOrTime, example)) if starts_as_iso(example.trim()) => return Ok(()),
             Some((TextKind::DateOrTime, example)) => example,
-            _ if has_some(COMPACT_DATE)? && !has_some(r"^\d{4}-")? => "yyyymmdd",
+            _ if has_some(COMPACT_DATE)? && !has_some(OTHER_DIGITS)? => "yyyymmdd",
             _ => return Ok(()),
         };
         let message = message.value(Some(&column.name), example).text(format!("', which '{sought}' would not find"));

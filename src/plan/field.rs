@@ -20,8 +20,8 @@ pub struct Field {
     pub null_words: Vec<&'static str>,
     /// Set where only some of a dataset's files have the column: the others, listed for a message.
     pub missing_from: Option<String>,
-    /// Set where just those files have another column of its type, which may be this one under another name.
-    pub other_name: Option<String>,
+    /// The columns of its type that just those files have, each of which may be this one under another name.
+    pub other_names: Vec<String>,
     /// Set where a file stores it as a narrower type: that file, and the type's name.
     pub narrower_in: Option<(String, &'static str)>,
     /// Why a check that tests it can at best warn.
@@ -32,6 +32,8 @@ pub struct Field {
     pub hides_keys: bool,
     /// Set for numbers that were detected in text, and so could be codes such as `1.10`.
     pub number_style: Option<NumberStyle>,
+    /// Whether it is text that its warehouse orders otherwise, as an enum.
+    pub has_own_order: bool,
     /// Whether its values are masked wherever they are shown.
     pub is_sensitive: bool,
 }
@@ -48,12 +50,13 @@ impl Field {
             blanks_may_be_null: false,
             null_words: Vec::new(),
             missing_from: None,
-            other_name: None,
+            other_names: Vec::new(),
             narrower_in: None,
             caveat: None,
             has_all_members: false,
             hides_keys: false,
             number_style: None,
+            has_own_order: false,
             is_sensitive: false,
         }
     }

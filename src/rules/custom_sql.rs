@@ -46,10 +46,16 @@ fn read(params: &Params) -> Result<Planner> {
     Ok(Box::new(move |context| {
         let query = bind::query_beside(&sql.text, &context.scope.table, context.datasets, context.setting)?;
         let fields = query.fields.clone();
+        // A query that goes to a warehouse as written shows its form only where rowcall can read it too.
+        let is_verbatim = matches!(query.items()[..], [(Relation::Verbatim(_), _)]);
+        let as_read = (is_verbatim && !is_said && has_bounds)
+            .then(|| bind::query(&sql.text, context.datasets, context.setting).ok())
+            .flatten();
+        let form = as_read.as_ref().unwrap_or(&query);
         if !is_said {
-            require_a_way_to_fail(&query, expectation.bounds.as_ref(), expectation.has_change())?;
+            require_a_way_to_fail(form, expectation.bounds.as_ref(), expectation.has_change())?;
         }
-        if !is_said && has_bounds && is_one_total(&query) {
+        if !is_said && has_bounds && is_one_total(form) {
             let caveat = "the query returns totals, and the bounds are on the number of its rows; keep the totals \
                           that fail with HAVING, or add `returns: rows`";
             context.caveats.borrow_mut().push(caveat.to_owned());

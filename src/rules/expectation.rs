@@ -155,8 +155,12 @@ impl Expectation {
             });
             let has_passed = verdict.as_ref().is_none_or(|verdict| verdict.excess.is_none());
             let repeated = self.change.as_ref().filter(|_| has_passed).and_then(|change| {
-                let verdict = change.verdict(metric, &own.reading, before_retries(timeline, &observed[..=index])?);
-                verdict.excess.is_some().then_some(verdict)
+                let failure =
+                    |reading, before| Some(change.verdict(metric, reading, before)).filter(|own| own.excess.is_some());
+                let steps = repeated_steps(timeline, &observed[..=index]).into_iter();
+                steps
+                    .filter(|(reading, before)| failure(reading, before).is_some())
+                    .find_map(|(_, before)| failure(&own.reading, before))
             });
             let (is_retry, verdict) = (repeated.is_some(), repeated.or(verdict));
             let limits = verdict.as_ref().map_or(limits, |verdict| verdict.limits);
@@ -166,9 +170,12 @@ impl Expectation {
     }
 }
 
-/// Where the last run nearly repeats the numbers of those in the hours before it: the value that came before them.
-fn before_retries<'a>(timeline: &Timeline, observed: &'a [Observed]) -> Option<&'a Value> {
-    let (last, earlier) = observed.split_last().filter(|_| timeline.cadence != Cadence::Hourly)?;
+/// Where the last run nearly repeats the numbers of those in the hours before it: the value that each of them had,
+/// and the one before that.
+fn repeated_steps<'a>(timeline: &Timeline, observed: &'a [Observed]) -> Vec<(&'a Reading, &'a Value)> {
+    let Some((last, earlier)) = observed.split_last().filter(|_| timeline.cadence != Cadence::Hourly) else {
+        return Vec::new();
+    };
     let is_near =
         |a: Option<f64>, b: Option<f64>| a == b || a.zip(b).is_some_and(|(a, b)| (a - b).abs() <= 0.01 * b.abs());
     let is_repeated = |index: &usize| {
@@ -177,8 +184,10 @@ fn before_retries<'a>(timeline: &Timeline, observed: &'a [Observed]) -> Option<&
             && is_near(Some(own.rows as f64), Some(last.rows as f64))
             && is_near(own.reading.value.as_f64(), last.reading.value.as_f64())
     };
-    let first = (0..earlier.len()).rev().take_while(is_repeated).last()?;
-    earlier[..first].iter().rev().map(|own| &own.reading.value).find(|value| is_number(value))
+    let before =
+        |index: usize| earlier[..index].iter().rev().map(|own| &own.reading.value).find(|value| is_number(value));
+    let repeated = (0..earlier.len()).rev().take_while(is_repeated);
+    repeated.filter_map(|index| Some((&earlier[index].reading, before(index)?))).collect()
 }
 
 fn is_number(value: &Value) -> bool {

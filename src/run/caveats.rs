@@ -11,7 +11,7 @@ use super::lineage::Lineage;
 use super::lost_values::{Deciding, SettledCasts};
 use crate::error::Result;
 use crate::plan::{Access, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Step, Table, Type};
-use crate::rules::{Context, Metric, Plan, RowPlan};
+use crate::rules::{Context, Metric, Plan, RowPlan, Sql};
 use crate::suite::{Check, Suite};
 
 /// The expressions that a check tests, each over the source columns of its table.
@@ -140,7 +140,7 @@ impl Tested {
                 all.extend(Self::of_query(query, false).exprs);
             }
         }
-        for (table, expr) in all.iter().filter(|(table, _)| table.inspector.connection().is_none()) {
+        for (table, expr) in &all {
             let is_field =
                 |expr: &Expr| table.computed.iter().any(|own| own.field.is_member && own.expr.as_ref() == Ok(expr));
             let hides_keys = |name: &str| table.fields.iter().any(|field| field.name == name && field.hides_keys);
@@ -199,29 +199,43 @@ pub fn failures_in_no_period(context: &Context, plan: &Plan, clock: &Clock) -> R
     }))
 }
 
-/// Where a variable's name, or a list in it, has become one text in quotes.
-pub fn unfilled_variable(suite: &Suite, check: &Check) -> Option<String> {
+/// The check's SQL and its dataset's.
+fn sql_of<'a>(suite: &'a Suite, check: &'a Check) -> impl Iterator<Item = &'a Sql> + Clone {
     let dataset = &suite.datasets[check.dataset];
-    let own = check.texts.iter().chain(&dataset.computed).map(|(_, sql)| sql).chain(&dataset.filter);
-    let typed = String::from_iter(own.chain(dataset.query()).map(|sql| sql.typed.replace(char::is_whitespace, "")));
-    suite.vars.iter().find_map(|(name, value)| {
-        let is_misspelled = [format!("'${name}'"), format!("'{{{{{name}}}}}'")].iter().any(|own| typed.contains(own));
-        let is_list = ["IN", "in"].iter().any(|word| typed.contains(&format!("{word}('${{{name}}}')")));
-        match (is_misspelled, is_list && value.contains(',')) {
-            (true, _) => Some(format!("the variable '{name}' is not filled in; write ${{{name}}}")),
-            (_, true) => Some(format!("the variable '{name}' is one text, commas and all; give each value its own")),
-            _ => None,
-        }
-    })
+    check.texts.iter().chain(&dataset.computed).map(|(_, sql)| sql).chain(&dataset.filter).chain(dataset.query())
+}
+
+fn without_spaces(suite: &Suite, check: &Check) -> String {
+    sql_of(suite, check).map(|sql| sql.typed.replace(char::is_whitespace, "")).collect()
+}
+
+/// Where a variable is written as a shell, Python or Jinja would have it, and so has stayed text.
+pub fn unfilled_variable(suite: &Suite, check: &Check) -> Option<String> {
+    let typed = without_spaces(suite, check).replace(['"', '%'], "");
+    let is_misspelled = |name: &String| {
+        let spellings =
+            [format!("'${name}'"), format!("'{{{name}}}'"), format!("{{{{{name}}}}}"), format!("{{{{var({name})")];
+        spellings.iter().any(|own| typed.contains(own))
+    };
+    let name = suite.vars.iter().map(|(name, _)| name).find(|name| is_misspelled(name))?;
+    Some(format!("the variable '{name}' is not filled in; write ${{{name}}}"))
+}
+
+/// For when `IN ('${name}')` finds no row.
+pub fn list_in_variable(suite: &Suite, check: &Check) -> Option<String> {
+    let typed = without_spaces(suite, check).to_lowercase();
+    let is_list = |(name, value): &&(String, String)| {
+        value.contains(',') && typed.contains(&format!("in('${{{}}}')", name.to_lowercase()))
+    };
+    let (name, _) = suite.vars.iter().find(is_list)?;
+    Some(format!("the variable '{name}' is one text, commas and all; give each value its own"))
 }
 
 /// As after `--var region=$REGION`, where the shell has no such variable. SQL that tests for `''` expects that.
 pub fn empty_variable(suite: &Suite, check: &Check) -> Option<String> {
     let dataset = &suite.datasets[check.dataset];
-    let own = check.texts.iter().chain(&dataset.computed).map(|(_, sql)| sql).chain(&dataset.filter);
-    let own = own.chain(dataset.query());
     let is_used = |name: &String| {
-        let mut in_sql = own.clone().filter(|sql| sql.typed.contains(&format!("${{{name}}}"))).peekable();
+        let mut in_sql = sql_of(suite, check).filter(|sql| sql.typed.contains(&format!("${{{name}}}"))).peekable();
         let is_in_a_path = in_sql.peek().is_none() && dataset.vars_used.contains(name);
         is_in_a_path || in_sql.any(|sql| !sql.typed.contains("''"))
     };

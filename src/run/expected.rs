@@ -14,38 +14,59 @@ use crate::suite::{Check, Suite};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Expected {
-    pub probe: Probe,
-    has_rows: bool,
+    probe: Probe,
+    size: Size,
     /// For when it is otherwise.
     pub caveat: String,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Size {
+    Some,
+    None,
+    ThatOf(Box<Probe>),
+}
+
 impl Expected {
     pub fn some(scope: Scope, rows: Rows, caveat: String) -> Self {
-        Self { probe: Probe::rows(scope, rows), has_rows: true, caveat }
+        Self { probe: Probe::rows(scope, rows), size: Size::Some, caveat }
     }
 
-    fn none(scope: Scope, rows: Rows, caveat: String) -> Self {
-        Self { has_rows: false, ..Self::some(scope, rows, caveat) }
+    pub fn none(scope: Scope, rows: Rows, caveat: String) -> Self {
+        Self { size: Size::None, ..Self::some(scope, rows, caveat) }
     }
 
-    pub fn is_met_by(&self, rows: u64) -> bool {
-        self.has_rows == (rows > 0)
+    pub fn probes(&self) -> impl Iterator<Item = &Probe> {
+        [&self.probe].into_iter().chain(if let Size::ThatOf(other) = &self.size { Some(&**other) } else { None })
+    }
+
+    /// False also where a probe has no answer.
+    pub fn is_unmet(&self, size_of: impl Fn(&Probe) -> Option<u64>) -> bool {
+        size_of(&self.probe).is_some_and(|rows| match &self.size {
+            Size::Some => rows == 0,
+            Size::None => rows > 0,
+            Size::ThatOf(other) => size_of(other).is_some_and(|other| other != rows),
+        })
     }
 
     /// `counted` are the rows that the check itself counts in this scope.
     pub fn of_check(suite: &Suite, check: &Check, scope: &Scope, counted: &[&Rows]) -> Vec<Self> {
         let mut expected = other_datasets(suite, check, &scope.table, counted);
-        for rows in counted {
-            if let Rows::Query(query) = rows {
-                expected.extend(nulls_after_not_in(query, &scope.table));
+        let own = counted.iter().filter_map(|rows| if let Rows::Query(query) = rows { Some(query) } else { None });
+        let (mut queries, mut seen) = (Vec::from_iter(own), HashSet::new());
+        let mut tables = Vec::from_iter(counted.iter().flat_map(|rows| rows.tables()).chain([&scope.table]));
+        while let Some(table) = tables.pop() {
+            if let (Origin::Query(query), true) = (&table.origin, seen.insert(&table.name)) {
+                tables.extend(query.tables());
+                queries.push(query);
             }
         }
+        expected.extend(queries.into_iter().flat_map(|query| nulls_after_not_in(query, &scope.table)));
         expected
     }
 }
 
-/// The rows of each other dataset in files that would let the check pass by being empty. Against an empty target, the
+/// The rows of each other dataset that would let the check pass by being empty. Against an empty target, the
 /// other rules fail by themselves. A query's result may well be empty, so what counts is the datasets that it reads.
 fn other_datasets(suite: &Suite, check: &Check, own: &Arc<Table>, counted: &[&Rows]) -> Vec<Expected> {
     let looked_up = counted.iter().filter(|rows| matches!(rows, Rows::Query(_) | Rows::Matched { .. }));
@@ -59,9 +80,7 @@ fn other_datasets(suite: &Suite, check: &Check, own: &Arc<Table>, counted: &[&Ro
         match &table.origin {
             _ if !seen.insert(&table.name) || may_be_empty(table) => {}
             Origin::Query(query) => pending.extend(query.tables()),
-            Origin::Files { .. } | Origin::Unnested(_)
-                if table.name != own.name && table.inspector.connection().is_none() =>
-            {
+            Origin::Files { .. } | Origin::Unnested(_) | Origin::Named(_) if table.name != own.name => {
                 let caveat =
                     format!("{}: the dataset is empty; give it `on_empty: pass` if that is in order", table.name);
                 expected.push(Expected::some(Scope::whole(table), Rows::All, caveat));
@@ -80,22 +99,21 @@ pub fn changes_past_the_filter(diff: &Diff, scopes: [&Scope; 2], tables: [&Arc<T
         diff.keys.iter().flat_map(|key| &key.values).all(|key| !matches!(key.ty, Type::Nested | Type::Binary));
     let hidden = |(change, side, other): (Change, usize, usize)| {
         let narrowing = |at: usize| scopes[at].condition().filter(|own| Some(own) != tables[at].filter.as_ref());
-        let filter = narrowing(side).and(narrowing(other)).filter(|_| !diff.fails(change))?;
-        let target = Scope::whole(tables[other]).narrowed(filter.truth_test().negated());
+        narrowing(side).and(narrowing(other)).filter(|_| !diff.fails(change))?;
         let caveat = format!(
-            "some keys are in {} too, but outside its filter or `recent`, so they count as {} and not as changed; \
+            "some keys are in {} too, but outside the filter or `recent`, so they count as {} and not as changed; \
              add that to `changes`, or narrow by a field that does not change",
-            target.table.name,
+            tables[other].name,
             change.name()
         );
-        let rows = Rows::Matched { keys: keys(side), target, target_keys: keys(other), nulls_fail: false };
-        Some(Expected::none(scopes[side].clone(), rows, caveat))
+        let found_in = |target| Rows::Matched { keys: keys(side), target, target_keys: keys(other), nulls_fail: false };
+        let size = Size::ThatOf(Box::new(Probe::rows(scopes[side].clone(), found_in(scopes[other].clone()))));
+        Some(Expected { size, ..Expected::some(scopes[side].clone(), found_in(Scope::whole(tables[other])), caveat) })
     };
     let sides = [(Change::Removed, OWN, TARGET), (Change::Added, TARGET, OWN)].into_iter();
     sides.filter(|_| diff.is_keyed && diff.fails(Change::Changed) && can_pair).filter_map(hidden).collect()
 }
 
-/// On files only, since a warehouse would charge for each subquery twice.
 fn nulls_after_not_in(query: &Query, home: &Arc<Table>) -> Vec<Expected> {
     let (mut with, mut excluded) = (Vec::new(), Vec::new());
     query.visit(&mut |query| {
@@ -112,7 +130,7 @@ fn nulls_after_not_in(query: &Query, home: &Arc<Table>) -> Vec<Expected> {
         }
     });
     let nulls = |inner: &Query| {
-        let (inner, alias) = (for_any_outer_row(inner)?, Alias { id: u32::MAX, name: "excluded".to_owned() });
+        let (inner, alias) = (for_any_outer_row(inner)?, Alias { id: u32::MAX, name: "rowcall_listed".to_owned() });
         let (fields, mut value) = (inner.fields.clone(), Expr::column(&inner.fields[0]));
         if let Node::Column(column) = &mut value.node {
             column.relation = Some(alias.clone());
@@ -126,8 +144,7 @@ fn nulls_after_not_in(query: &Query, home: &Arc<Table>) -> Vec<Expected> {
         let nulls = Query { with: with.clone(), ..Query::of_select(select, fields) };
         Some(Expected::none(Scope::whole(home), Rows::Query(Arc::new(nulls)), caveat))
     };
-    let is_on_files = query.tables().iter().all(|table| table.inspector.connection().is_none());
-    excluded.into_iter().filter(|_| is_on_files).filter_map(nulls).collect()
+    excluded.into_iter().filter_map(nulls).collect()
 }
 
 /// A subquery without the terms of its `WHERE` that use the enclosing query. `None` if it uses that elsewhere too.

@@ -146,7 +146,7 @@ impl Judge<'_> {
         let (target, judged_rows) = (target.transpose()?, found.evaluated_rows.unwrap_or(0));
         let mut of_times = groups::caveats(check, (&extent, target.as_ref()), judged_rows);
         of_times.extend(planned.loads.as_ref().and_then(|loads| loads.caveat(&extent)));
-        let is_unmet = |own: &&Expected| self.answers.size(&own.probe).is_some_and(|rows| !own.is_met_by(rows));
+        let is_unmet = |own: &&Expected| own.is_unmet(|probe| self.answers.size(probe));
         let unmet = planned.expected.iter().filter(is_unmet).map(|expected| expected.caveat.clone());
         let of_groups = found.lines.judgements.iter().flatten().flat_map(|judgement| &judgement.verdict);
         found.caveats.extend([&found.verdict].into_iter().chain(of_groups).find_map(|verdict| verdict.caveat.clone()));

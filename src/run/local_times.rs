@@ -6,44 +6,70 @@ use chrono_tz::Tz;
 use indexmap::IndexSet;
 use regex::Regex;
 
+use super::expected::Expected;
 use super::lost_values::Deciding;
 use crate::error::Result;
-use crate::plan::{Column, Comparison, Expr, Function, Node, Storage, Table, Type};
+use crate::outcome::Dimension;
+use crate::plan::convert::Moment;
+use crate::plan::{Column, Comparison, Expr, Function, MICROS_PER_DAY, Node, Rows, Scope, Storage, Table, Type, Value};
+use crate::rules::Context;
 use crate::suite::{Check, Suite};
 
-/// A time with an offset or a zone, or the clock.
-static INSTANT: LazyLock<Regex> = LazyLock::new(|| {
-    let clock = r"timestamptz|timestamp_tz|time zone|convert_timezone|now\s*\(|current_timestamp|localtimestamp|getdate|sysdate";
-    Regex::new(&format!(r"(?i-u)\d:\d\d(:\d\d(\.\d+)?)?\s*(z|utc|[+-]\d\d)|{clock}")).expect("the pattern is valid")
+/// A date with any time of day, and then any offset.
+static MOMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)(\d{4}-\d\d?-\d\d?(?:[ T]\d\d?:[\d:.]+)?)(\s*(?:z|utc|[+-]\d\d))?")
+        .expect("the pattern is valid")
 });
 
-pub fn caveat(suite: &Suite, check: &Check, all: &[Deciding]) -> Result<Option<String>> {
-    for deciding in all.iter().filter(|deciding| deciding.expr.ty == Type::Boolean) {
-        let mut on_local_clock = deciding.expr.clone();
-        if local_columns(&deciding.expr).is_empty() || names_an_instant(suite, check, &deciding.table.name) {
+pub fn alike_in_both_zones(suite: &Suite, check: &Check, all: &[Deciding]) -> Result<Vec<Expected>> {
+    let mut expected = Vec::new();
+    for Deciding { table, expr, guards } in all {
+        if expr.ty != Type::Boolean || local_columns(expr).is_empty() {
             continue;
         }
-        let Some((name, zone)) = move_to_local_clock(&mut on_local_clock, &deciding.table)? else { continue };
+        let Some(written) = times_without_zone(suite, check, &table.name) else { continue };
+        let mut local = expr.clone();
+        let Some((name, zone)) = move_to_local_clock(&mut local, table, &written)? else { continue };
         // A filter on the time is among its own guards.
-        let guards = deciding.guards.iter().flat_map(Expr::terms).filter(|guard| local_columns(guard).is_empty());
-        let rows = Deciding { table: deciding.table.clone(), expr: on_local_clock, guards: guards.cloned().collect() };
-        let [local, utc] = [&rows.expr, &deciding.expr].map(|condition| condition.clone().truth_test());
-        if rows.has_row([local.compare(Comparison::NotEqual, utc)])? {
-            return Ok(Some(format!(
-                "'{name}' is read in {zone} but tested in UTC, and some rows would fare otherwise by the local clock; \
-                 give the time its offset, or test {name} AT TIME ZONE '{zone}'"
-            )));
-        }
+        let guards = guards.iter().flat_map(Expr::terms).filter(|guard| local_columns(guard).is_empty()).cloned();
+        let differs = local.truth_test().compare(Comparison::NotEqual, expr.clone().truth_test());
+        let caveat = format!(
+            "'{name}' is read in {zone} but tested in UTC, and some rows would fare otherwise by the local clock; \
+             give the time its offset, or test {name} AT TIME ZONE '{zone}'"
+        );
+        expected.push(Expected::none(Scope::whole(table), Rows::Where(Expr::all(guards.chain([differs]))), caveat));
     }
-    Ok(None)
+    Ok(expected)
 }
 
-/// The plan does not tell such a time from one that was written without a zone.
-fn names_an_instant(suite: &Suite, check: &Check, dataset: &str) -> bool {
+/// `time.timezone` says where days start, and not how times are read. East of UTC, stale ones then look fresh.
+pub fn none_ahead(suite: &Suite, check: &Check, context: &Context) -> Option<Expected> {
+    let zone = suite.datasets[check.dataset].time.as_ref()?.zone;
+    let subject = context.subjects.first().filter(|_| check.rule.dimension == Dimension::Timeliness)?;
+    let (field, expr) = (&subject.field, &subject.expr);
+    if zone == Tz::UTC || (field.ty, field.storage) != (Type::Timestamp, Storage::Plain) {
+        return None;
+    }
+    let [now, horizon] = [0, MICROS_PER_DAY].map(|ahead| Expr::literal(Value::Timestamp(context.setting.now + ahead)));
+    let is_ahead = [(Comparison::Greater, now), (Comparison::LessOrEqual, horizon)]
+        .map(|(side, limit)| expr.clone().compare(side, limit));
+    let caveat = format!(
+        "'{}' has no zone and is read as UTC, which puts it ahead of now; if it is in {zone}, say so in read.timezone, \
+         or convert it in a computed field",
+        field.name
+    );
+    Some(Expected::none(context.scope.clone(), Rows::Where(Expr::all(is_ahead)), caveat))
+}
+
+/// The plan does not tell them from the clock, or from a time with an offset. `None` if the check asks for UTC by name.
+fn times_without_zone(suite: &Suite, check: &Check, dataset: &str) -> Option<Vec<i64>> {
     let datasets = suite.datasets.iter().filter(|own| own.name == dataset);
     let of_dataset = datasets.flat_map(|own| own.computed.iter().map(|(_, sql)| sql).chain(&own.filter));
     let sql = check.texts.iter().map(|(_, sql)| sql).chain(of_dataset).map(|sql| &sql.text);
-    sql.chain(&check.constants).any(|text| INSTANT.is_match(text))
+    let texts = Vec::from_iter(sql.chain(&check.constants));
+    let bare = texts.iter().flat_map(|text| MOMENT.captures_iter(text)).filter(|found| found.get(2).is_none());
+    let times = bare.filter_map(|found| Some(Moment::parse(&found[1])?.local)).collect();
+    texts.iter().all(|text| !text.to_lowercase().contains("'utc'")).then_some(times)
 }
 
 fn local_columns(expr: &Expr) -> IndexSet<(&String, Tz)> {
@@ -52,14 +78,17 @@ fn local_columns(expr: &Expr) -> IndexSet<(&String, Tz)> {
 }
 
 /// Changes each comparison that has one local column, and no other zone. Gives the first such column.
-fn move_to_local_clock(expr: &mut Expr, table: &Table) -> Result<Option<(String, Tz)>> {
+fn move_to_local_clock(expr: &mut Expr, table: &Table, written: &[i64]) -> Result<Option<(String, Tz)>> {
     if !is_comparison(expr) || expr.operands().iter().any(|operand| operand.contains(&is_comparison)) {
-        let moved = expr.operands_mut().into_iter().map(|operand| move_to_local_clock(operand, table));
+        let moved = expr.operands_mut().into_iter().map(|operand| move_to_local_clock(operand, table, written));
         return Ok(moved.collect::<Result<Vec<_>>>()?.into_iter().flatten().next());
     }
+    let is_instant = |value: &Value| value.as_micros().is_some_and(|time| !written.contains(&time));
     let has_zone = expr.contains(&|part| match &part.node {
         Node::Call(Function::WallClock(_) | Function::Instant(_), _) => true,
         Node::Column(column) => column.storage == Storage::Zoned,
+        Node::Literal(value) => is_instant(value),
+        Node::InList(_, values) => values.iter().all(is_instant),
         _ => false,
     });
     let [(name, zone)] = Vec::from_iter(local_columns(expr))[..] else { return Ok(None) };

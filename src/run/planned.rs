@@ -82,7 +82,9 @@ impl Planned {
         if let (Plan::Rows(RowPlan { rows: Rows::Differences { target, diff }, .. }), Some(theirs)) =
             (&mut plan, &grouped.target)
         {
-            expected = changes_past_the_filter(diff, [scope, &theirs.scope], [table, &target.table]);
+            if check.target_filter.is_none() {
+                expected = changes_past_the_filter(diff, [scope, &theirs.scope], [table, &target.table]);
+            }
             *target = theirs.scope.clone();
         }
         let mut notes = context.notes.take();
@@ -111,6 +113,11 @@ impl Planned {
         let counted = Vec::from_iter([&probes.failed, &probes.own].into_iter().flatten().flat_map(Probe::counted));
         let tested = Tested::of_check(&context, &plan, &grouped.grouping.fields, &counted);
         expected.extend([Expected::of_check(suite, check, scope, &counted), tested.members()].concat());
+        expected.extend(local_times::alike_in_both_zones(suite, check, &tested.deciding)?);
+        expected.extend(
+            caveats::list_in_variable(suite, check).map(|caveat| Expected::some(scope.clone(), Rows::All, caveat)),
+        );
+        expected.extend(local_times::none_ahead(suite, check, &context));
         let files = opener.already_opened(check.dataset).and_then(Opened::files);
         let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), files)?;
         let loads = grouped
@@ -123,7 +130,6 @@ impl Planned {
         if let Some(clock) = grouped.clock.as_ref().filter(|_| check.division.every.is_some()) {
             own_caveats.extend(caveats::failures_in_no_period(&context, &plan, clock)?);
         }
-        own_caveats.extend(local_times::caveat(suite, check, &tested.deciding)?);
         own_caveats.extend(context.caveats.take());
         own_caveats.extend(caveats::empty_variable(suite, check).or_else(|| caveats::unfilled_variable(suite, check)));
         let (caveats, doubts) = (Vec::new(), Vec::new());
@@ -144,7 +150,7 @@ impl Planned {
         let Probes { failed, own, target, evaluated, extent, target_extent } = &self.probes;
         let probes = [failed, own, target, evaluated, extent, target_extent, &self.absent.unfiltered];
         let recent_rows = self.grouped.window.iter().flat_map(|window| &window.recent_rows);
-        probes.into_iter().flatten().chain(recent_rows).chain(self.expected.iter().map(|expected| &expected.probe))
+        probes.into_iter().flatten().chain(recent_rows).chain(self.expected.iter().flat_map(Expected::probes))
     }
 }
 

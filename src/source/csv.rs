@@ -172,6 +172,7 @@ fn finish(
         && first.seen.quoted_cells >= written.len() as u64
         && scan.seen.quoted_cells >= (scan.rows - ragged.short_rows) * written.len() as u64 + ragged.short_rows
         && !scan.tallies[..written.len()].iter().any(|tally| tally.bare_empty && !dropped_rows);
+    let quotes_its_header = options.header != Some(false) && first.seen.quoted_cells >= written.len() as u64;
     if quotes_everything {
         notes.push("every field is quoted, so \"\" is read as NULL (read.empty_is_null)".to_owned());
     }
@@ -186,6 +187,7 @@ fn finish(
     let details = FormatDetails::Csv(CsvDetails {
         encoding: text.duckdb_encoding().ok_or(text.encoding.name()),
         has_header,
+        quotes_its_header,
         skipped_lines: bytes.line_at(header_start)? - u64::from(!is_last_line_skipped),
         has_tall_header: first.cells.iter().any(|cell| count_lines(cell.as_bytes()) > 0)
             || above.split(|byte| matches!(byte, b'\n' | b'\r')).any(|line| {
@@ -198,6 +200,21 @@ fn finish(
     let style = Style { trim: layout.trim, empty, quotes: layout.quotes };
     let names = names::usable(&written, notes);
     let mut caveats = Vec::from_iter(head.caveat());
+    if ragged.has_unsplit_row {
+        let doubt = "some rows are one field, with another separator or quotes round all of it, so their values are \
+                     not checked; write all rows as the header is written";
+        caveats.push(doubt.to_owned());
+    }
+    let is_rule = |cell: &String| cell.trim().len() > 1 && cell.trim().bytes().all(|byte| byte == b'-');
+    if let Some(second) = head.sniffed.lines.get(1).filter(|_| has_header && scan.rows > 0)
+        && (second.cells == first.cells && first.cells.len() > 1
+            || second.cells.iter().all(is_rule) && !second.cells.is_empty())
+    {
+        caveats.push(
+            "the first row repeats or underlines the header, and is read as data; export the file without it"
+                .to_owned(),
+        );
+    }
     if let Some(offset) = scan.joined.doubtful_quote() {
         caveats.push(format!(
             "a quote on line {} joins lines that may be separate rows; set read.quote to none if quotes are ordinary \

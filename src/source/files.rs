@@ -154,8 +154,8 @@ impl Source for FileSource {
     }
 
     fn caveat(&self, field: usize, progress: &Progress) -> Result<Option<String>> {
-        self.overridden_values(field, progress)?
-            .map_or_else(|| self.respelled_null(field, progress), |own| Ok(Some(own)))
+        let mut found = [Self::overridden_values, Self::respelled_null, Self::lost_time].into_iter();
+        found.find_map(|find| find(self, field, progress).transpose()).transpose()
     }
 
     fn cut_columns(&self) -> Vec<&str> {

@@ -87,7 +87,9 @@ impl Outline {
     }
 
     fn is_complaint(&self, list: &List) -> bool {
-        is_complaint(&list.keys[0], self.keys.iter()) || list.keys.iter().any(|key| is_among(key, &COMPLAINTS))
+        let is_only_details = matches!(&self.keys[..], [only] if only == "details");
+        !is_only_details && is_complaint(&list.keys[0], self.keys.iter())
+            || list.keys.iter().any(|key| is_among(key, &COMPLAINTS))
     }
 
     fn candidates(&self, is_alone: bool) -> Vec<&List> {
@@ -150,7 +152,8 @@ pub fn doubt_about_row(details: &JsonDetails, is_alone: bool) -> Option<String> 
     let has_id = details.keys.iter().any(|key| is_among(key, &["id"]));
     let is_filled = |own: &JsonColumn| own.has_scalars && !own.has_bare || own.has_nested;
     let is_refusal = |key: &str, own: &JsonColumn| {
-        is_filled(own) && is_complaint(key, details.keys.iter()) || !has_id && is_among(key, &["success", "ok"])
+        is_filled(own) && is_complaint(key, details.keys.iter())
+            || !has_id && own.has_false && is_among(key, &["success", "ok"])
     };
     // In a record, `page` is a web page's address.
     let is_paging =

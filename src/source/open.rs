@@ -1,5 +1,6 @@
 //! Opens all the files of a dataset, and makes one table of them.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -22,7 +23,7 @@ use super::typing::Spellings;
 use super::values::to_values;
 use super::{limits, schema};
 use crate::error::{Result, fail};
-use crate::plan::{Expr, Field, ReadOptions, Value};
+use crate::plan::{Expr, Field, ReadOptions, Type, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::text::counted;
@@ -128,10 +129,7 @@ fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> 
             ));
         }
     }
-    for (position, other) in renamed(&source.opened, &context.forced_types(&names)) {
-        let other = Some(&source.fields[other]).filter(|other| other.ty.common(source.fields[position].ty).is_some());
-        source.fields[position].other_name = other.map(|other| other.name.clone());
-    }
+    mark_renamed(&mut source.fields, &source.opened, &context.forced_types(&names));
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
     for (values, of_all) in source.partition_values[source.columns.len()..].iter_mut().zip(&partitions.columns) {
         *values = Some(of_all.take_slice(&kept)?);
@@ -203,15 +201,28 @@ fn match_columns(
     Ok(names)
 }
 
-/// Each column without a declared type, with another that just those files have which lack it. JSON's keys come and go.
-fn renamed(files: &[OpenFile], forced: &[Option<crate::plan::Type>]) -> Vec<(usize, usize)> {
+/// Gives each column without a declared type its `other_names`. JSON's keys come and go, so it has none.
+fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
+    const MOST_NAMES: usize = 8;
     let is_json = |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if matches!(table.details, FormatDetails::Json(_)));
-    let holders = |position: usize| Vec::from_iter(files.iter().map(|file| file.columns[position].is_some()));
-    let uneven = (0..forced.len()).filter(|_| !files.iter().any(is_json)).map(|position| (holders(position), position));
-    let uneven = Vec::from_iter(uneven.filter(|(holders, _)| holders.contains(&false)));
-    let by_holders = std::collections::HashMap::<_, _>::from_iter(uneven.iter().cloned());
-    let other = |(holders, position): (Vec<bool>, usize)| {
-        Some((position, *by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has)))?))
-    };
-    uneven.into_iter().filter(|(_, position)| forced[*position].is_none()).filter_map(other).collect()
+    if files.iter().any(is_json) {
+        return;
+    }
+    let mut by_holders = HashMap::<Vec<bool>, Vec<usize>>::new();
+    for position in 0..forced.len() {
+        by_holders
+            .entry(files.iter().map(|file| file.columns[position].is_some()).collect())
+            .or_default()
+            .push(position);
+    }
+    for (holders, own) in &by_holders {
+        let Some(others) = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has))) else { continue };
+        for position in own.iter().copied().filter(|position| forced[*position].is_none()) {
+            let alike = others
+                .iter()
+                .map(|other| &fields[*other])
+                .filter(|other| other.ty.common(fields[position].ty).is_some() || other.type_issue.is_some());
+            fields[position].other_names = alike.take(MOST_NAMES).map(|other| other.name.clone()).collect();
+        }
+    }
 }

@@ -55,17 +55,19 @@ pub fn columns(
     let decided = decide(candidates, context.spellings, file_names, notes)?;
     let is_csv = |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if matches!(table.details, FormatDetails::Csv(_)));
     let quotes_all_data = |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if table.scan.seen.quoted_cells >= table.scan.rows * table.names.len() as u64);
+    let texts = decided.iter().filter(|own| own.reading == Reading::AsWritten).count() as u64;
+    let quotes_all_text = |file: &OpenFile| {
+        matches!(&file.content, Content::Delimited(table) if table.scan.seen.quoted_cells >= table.scan.rows * texts
+            && matches!(&table.details, FormatDetails::Csv(csv) if csv.quotes_its_header))
+    };
     // As pandas does where it quotes all but numbers, and Python where a bare NULL would be a blank line.
     let quotes_its_nulls = context.options.empty_is_null.is_none()
         && files.iter().all(is_csv)
         && decided.iter().all(|own| !own.tally.bare_empty)
-        && (files.iter().all(quotes_all_data)
+        && (files.iter().all(|file| quotes_all_data(file) || quotes_all_text(file))
             || decided
                 .iter()
                 .any(|own| own.tally.quoted_empty && (own.reading != Reading::AsWritten || decided.len() == 1)));
-    let has_null_mark =
-        |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if table.scan.has_null_mark);
-    let has_null_mark = files.iter().any(|file| is_csv(file) && has_null_mark(file));
     let mut decided = decided.into_iter();
     let quotes_everything =
         files.iter().any(|file| matches!(&file.content, Content::Delimited(table) if table.quotes_everything));
@@ -74,7 +76,7 @@ pub fn columns(
             let mut decided = decided.next()?;
             let has_blanks = decided.reading == Reading::AsWritten && decided.tally.quoted_empty;
             decided.field.blanks_may_be_null = quotes_its_nulls && has_blanks && !quotes_everything;
-            if has_null_mark && decided.field.ty == Type::Text {
+            if decided.tally.null_mark {
                 decided.field.null_words = vec![NULL_MARK];
             }
             if decided.field.ty == Type::Text && !decided.is_declared {

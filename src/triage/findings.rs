@@ -190,7 +190,9 @@ fn has_no_rows_left(stored: &StoredAnomaly, outcome: &CheckOutcome) -> bool {
 fn proves_nothing(run: &Run, check: &CheckRun) -> bool {
     let outcome = &check.outcome;
     let may_be_empty = |name: &String| {
-        outcome.status == Status::Pass && (outcome.dimension == Dimension::Volume || *name != outcome.dataset)
+        outcome.status == Status::Pass
+            && (outcome.dimension == Dimension::Volume
+                || outcome.dimension == Dimension::Validity && *name != outcome.dataset)
     };
     let mut read = run.datasets.iter().filter(|dataset| check.datasets.contains(&dataset.name));
     outcome.status == Status::Error || read.any(|dataset| dataset.rows == Some(0) && !may_be_empty(&dataset.name))

@@ -75,6 +75,12 @@ pub fn check_settings(name: &str, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
+/// What to tell a new database. An older version may not know it.
+pub fn first_command(name: &str) -> Option<&'static str> {
+    // Otherwise a view over Parquet skips the rows whose NaN lies outside the file's statistics.
+    (name == "duckdb").then_some("SET GLOBAL parquet_can_have_nan = true")
+}
+
 pub fn has_read_only_transactions(name: &str) -> bool {
     name == "postgresql"
 }

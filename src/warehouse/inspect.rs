@@ -81,7 +81,9 @@ impl Inspect for TableInspector {
     fn look(&self, text: &Expr) -> Result<Option<TextLook>> {
         let is_undeclared_text = |name: &str| {
             let position = self.table.fields.iter().position(|field| field.name == name);
-            position.is_some_and(|own| self.table.fields[own].ty == Type::Text && !self.declared.contains(&own))
+            position.is_some_and(|own| {
+                matches!(self.table.fields[own].ty, Type::Text | Type::Nested) && !self.declared.contains(&own)
+            })
         };
         let columns = text.columns();
         let Some(column) = columns.iter().find(|column| is_undeclared_text(&column.name)) else { return Ok(None) };

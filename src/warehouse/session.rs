@@ -87,7 +87,7 @@ impl Session {
             let database = driver::open(&mut driver, name, settings)?;
             Ok((database.new_connection()?, database))
         })?;
-        let (first, database) = opened.map_err(|error: adbc_core::error::Error| {
+        let (mut first, database) = opened.map_err(|error: adbc_core::error::Error| {
             // No cell has been read yet, so the cause needs no masking.
             let failure = Error::new(format!(
                 "the connection '{}' could not be opened: {}",
@@ -97,12 +97,16 @@ impl Session {
             driver::advice_on_opening(name, &error).into_iter().fold(failure, Error::with_help)
         })?;
         log::debug!("opened the connection '{}' with the {name} driver in {:.3?}", profile.name, started.elapsed());
-        Ok(Arc::new(Self {
-            profile,
-            idle: Mutex::new(vec![(first, Instant::now())]),
-            database,
-            preliminaries: Mutex::default(),
-        }))
+        let session = Self { profile, idle: Mutex::default(), database, preliminaries: Mutex::default() };
+        if let Some(Err(cause)) = driver::first_command(name).map(|sql| session.command(&mut first, sql)) {
+            log::debug!(
+                "the connection '{}' did not take a setting: {}",
+                session.name(),
+                session.profile.cause(&cause)
+            );
+        }
+        session.keep(first);
+        Ok(Arc::new(session))
     }
 
     /// Notes a statement that reads no row, and hands it back.

@@ -142,7 +142,7 @@ fn a_query_or_a_target_that_cannot_fail_is_no_pass() {
 fn what_an_export_writes_in_place_of_a_value_is_no_value_in_silence() {
     for (csv, check, status) in [
         ("\"v\",\"x\"\n\"a\",1.5\n\"\",\"\"\n", "rule: not_null, field: v", "warn:"),
-        ("\"v\",\"x\"\n\"a\",1.5\n\"\",2\n", "rule: not_null, field: v", "pass:"),
+        ("\"v\",\"x\"\n\"a\",1.5\n\"\",\n", "rule: not_null, field: v", "pass:"),
         ("id,v\n\n(0 rows affected)\n", "rule: row_count, must_be: {above: 0}", "warn:"),
         ("id,v\n1,true\n", "rule: valid_values, field: v, allowed: ['yes', 'no']", "warn:"),
         ("id,v\n1,TRUE\n", "rule: valid_values, field: v, allowed: [true]", "pass:"),

@@ -190,3 +190,22 @@ fn a_weekday_that_is_usually_empty_is_no_missing_load() {
     load(22, false);
     assert_eq!(["2025-12-22T06:00:00Z", "2025-12-23T06:00:00Z"].map(|now| status(&folder, now, &[])), ["pass", "warn"]);
 }
+
+#[test]
+fn a_run_is_a_retry_only_of_one_that_failed() {
+    for (bounds, counts, expected) in [
+        ("at_least: 0", [2000, 1990, 1990, 2001], ["warn", "fail", "warn", "pass"]),
+        ("between: [0, 10]", [2000, 2006, 2012, 2018], ["warn", "pass", "pass", "pass"]),
+    ] {
+        let check = format!("rule: row_count, must_change: {{{bounds}}}");
+        let folder = Folder::new().with("rowcall.yaml", suite("path: t.csv", &check));
+        for (hour, (rows, expected)) in counts.into_iter().zip(expected).enumerate() {
+            folder.write("t.csv", format!("v\n{}", "1\n".repeat(rows)));
+            assert_eq!(
+                status(&folder, &format!("2025-12-01T0{hour}:00:00Z"), &["--record"]),
+                expected,
+                "{bounds} {hour}"
+            );
+        }
+    }
+}

@@ -24,6 +24,7 @@ fn a_time_without_an_offset_is_not_taken_for_utc_in_silence_among_local_ones() {
         ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00Z'}", "pass:"),
         ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00+01:00'}", "fail:"),
         (&sql("expression", "at <= NOW()"), "pass:"),
+        (&sql("expression", "at <= NOW() AND at < '2026-01-01'"), "warn:"),
         (&sql("expression", "at AT TIME ZONE 'Europe/Berlin' < '2026-01-01'"), "fail:"),
         (&sql("expression", "at AT TIME ZONE 'UTC' < '2026-01-01'"), "pass:"),
     ] {
@@ -78,6 +79,8 @@ fn not_in_meets_no_null_in_silence_whatever_its_subquery() {
         let check = sql("query", &format!("SELECT * FROM t WHERE id NOT IN ({subquery})"));
         assert_has(&outcome(&folder, "path: t.csv", &check), &[status]);
     }
+    let of_query = "query: SELECT * FROM u WHERE r + 1 NOT IN (SELECT k FROM u)";
+    assert_has(&outcome(&folder, of_query, "rule: row_count, must_be: {equal: 0}, on_empty: pass"), &["warn:"]);
 }
 
 #[test]
@@ -101,7 +104,11 @@ fn a_variable_that_is_not_filled_in_or_is_a_list_is_told() {
 fn a_diff_does_not_pass_over_what_may_have_changed() {
     let folder = Folder::new().with("t.csv", "id,state\n1,paid\n2,paid\n");
     let check = "rule: data_diff, target: {dataset: u}, key: [id], changes: [changed], filter: state = 'paid'";
-    for (second, status) in [(r#"{"id":2,"state":"void"}"#, "warn:"), (r#"{"id":3,"state":"void"}"#, "pass:")] {
+    for (second, status) in [
+        (r#"{"id":2,"state":"void"}"#, "warn:"),
+        (r#"{"id":3,"state":"void"}"#, "pass:"),
+        (r#"{"id":1,"state":"void"}"#, "pass:"),
+    ] {
         folder.write("u.jsonl", format!("{{\"id\":1,\"state\":\"paid\"}}\n{second}\n"));
         assert_has(&outcome(&folder, "path: t.csv", check), &[status]);
     }
@@ -115,7 +122,7 @@ fn a_diff_does_not_pass_over_what_may_have_changed() {
         assert_has(&outcome(&folder, "path: t.csv, time: day", &recent), &[status]);
     }
     folder.write("u.jsonl", "{\"id\":1,\"state\":\"paid\",\"order_total\":10}\n");
-    for (other, status) in [("Order Total", "warn:"), ("ann@x.org", "warn:"), ("remark", "pass:")] {
+    for (other, status) in [("Order Total", "warn:"), ("ann@x.org", "warn:"), ("@timestamp", "pass:")] {
         folder.write("t.csv", format!("id,state,{other}\n1,paid,1\n"));
         assert_has(&outcome(&folder, "path: t.csv", "rule: data_diff, target: {dataset: u}, key: [id]"), &[status]);
     }
@@ -130,5 +137,50 @@ fn cents_are_not_put_down_to_the_error_of_floats_in_silence() {
             let check = format!("rule: sum_reconciliation, field: v, target: {{dataset: u}}{groups}");
             assert_has(&outcome(&folder, "path: t.csv", &check), &[status]);
         }
+    }
+}
+
+#[test]
+fn numbers_dates_and_null_tests_are_read_as_they_are_typed() {
+    let folder = Folder::new().with("t.csv", "v,d,n\n500,2024-06-30,20240101\n");
+    for (key, text, status) in [
+        ("query", "SELECT * FROM (SELECT v - 1_000 FROM t) AS a(rest) WHERE rest = -500", "fail:"),
+        ("expression", "v * 2.001 BETWEEN 1_000.25 AND 1_000.75", "pass:"),
+        ("query", "SELECT * FROM (SELECT v ISNULL, v NOTNULL FROM t) AS a(b, c) WHERE c AND NOT b", "fail:"),
+        ("expression", "d >= '01/01/25'", "error:"),
+        ("expression", "d >= DATE '31-12-24'", "error:"),
+        ("expression", "n >= 2025-01-01", "warn:"),
+        ("expression", "d >= '2024-01-01' AND v = 2025-1525", "pass:"),
+    ] {
+        assert_has(&outcome(&folder, "path: t.csv", &sql(key, text)), &[status]);
+    }
+}
+
+#[test]
+fn a_local_time_that_is_read_as_utc_is_not_fresh_in_silence() {
+    let folder = Folder::new().with("t.csv", "at\n2026-01-01 03:00:00\n");
+    let (dataset, check) =
+        ("path: t.csv, time: {field: at, timezone: Asia/Tokyo}", "rule: freshness, field: at, max_age: 1h");
+    assert_has(&outcome(&folder, dataset, check), &["warn:", "read.timezone"]);
+    assert_has(&outcome(&folder, &format!("{dataset}, read: {{timezone: Asia/Tokyo}}"), check), &["fail:"]);
+}
+
+#[test]
+fn a_stray_row_of_today_does_not_hide_a_load_at_local_midnight() {
+    let rows = format!("at,v\n{}2026-01-01 00:00:00,1\n", "2025-12-31 00:00:00,\n".repeat(20));
+    let dataset = "path: t.csv, time: {field: at, timezone: Europe/Berlin}, read: {timezone: Europe/Berlin}";
+    assert_has(
+        &outcome(&Folder::new().with("t.csv", rows), dataset, "rule: not_null, field: v, recent: 1d"),
+        &["warn:"],
+    );
+}
+
+#[test]
+fn a_tolerance_is_not_applied_to_text_that_has_been_rounded() {
+    let folder = Folder::new().with("t.csv", "id,v\n1,10\n");
+    let check = "rule: data_diff, target: {dataset: u}, key: [id], tolerance: {v: 0.01}";
+    for (text, status) in [("10.49", "fail:"), ("10.01", "pass:")] {
+        folder.write("u.jsonl", format!("{{\"id\":1,\"v\":\"{text}\"}}\n"));
+        assert_has(&outcome(&folder, "path: t.csv, read: {types: {v: decimal}}", check), &[status]);
     }
 }

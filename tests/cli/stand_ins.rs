@@ -28,6 +28,7 @@ fn a_mark_for_null_is_no_value_in_silence() {
 fn a_listed_null_in_another_spelling_is_no_value_in_silence() {
     for (listed, written, other) in [
         ("1900-01-01", "1900-01-01 00:00:00", "2025-01-01 10:00:00"),
+        ("1900-01-01", "01.01.1900", "31.12.2025"),
         ("-999", "-999,0", "1,5"),
         ("-999.0", "-999", "1"),
         ("-999", "-9.990000000000000000e+02", "1.5"),
@@ -38,6 +39,8 @@ fn a_listed_null_in_another_spelling_is_no_value_in_silence() {
         folder.write("t.csv", format!("id;v\n2;{other}\n"));
         assert_has(&outcome(&folder, &dataset, NOT_NULL), &["pass:"]);
     }
+    let zeros = Folder::new().with("t.csv", "day,v\n00000000,0\n");
+    assert_has(&outcome(&zeros, "path: t.csv, read: {null_values: ['00000000']}", NOT_NULL), &["pass:"]);
 }
 
 #[test]
@@ -50,6 +53,8 @@ fn a_page_or_a_refusal_is_no_row_in_silence() {
         ("t.json", r#"{"orders": [], "warnings": [{"code": 1}]}"#, "warn:"),
         ("t.jsonl", r#"{"count": 0, "data": []}"#, "warn:"),
         ("t.json", r#"{"page": "/home", "user": {"id": 1}}"#, "pass:"),
+        ("t.json", r#"{"job": "load", "success": true}"#, "pass:"),
+        ("t.json", r#"{"details": [{"line": 1}]}"#, "pass:"),
         ("t.json", r#"{"id": 1, "success": true, "data": {"a": 1}}"#, "pass:"),
     ] {
         assert_has(&outcome(&Folder::new().with(name, body), &format!("path: {name}"), some_rows), &[status]);
@@ -62,7 +67,7 @@ fn a_page_or_a_refusal_is_no_row_in_silence() {
 }
 
 #[test]
-fn a_time_past_the_end_of_its_day_is_not_made_null() {
+fn a_time_past_the_end_of_its_day_is_not_made_null_in_silence() {
     const HOUR: i64 = 3_600_000_000_000;
     let times = Int64Chunked::from_slice("v".into(), &[HOUR, 2 * HOUR]).into_time().into_column();
     let mut bytes = Vec::new();
@@ -72,6 +77,43 @@ fn a_time_past_the_end_of_its_day_is_not_made_null() {
     let folder =
         Folder::new().with("t.arrow", bytes).with("t.parquet", parquet(DataFrame::new(2, vec![times]).unwrap(), None));
     let check = "rule: range, field: v, must_be: {at_most: '10:00:00'}";
-    assert_has(&outcome(&folder, "path: t.arrow", check), &["error:", "24 hours or more"]);
+    assert_has(&outcome(&folder, "path: t.arrow", check), &["warn:", "24 hours or more"]);
     assert_has(&outcome(&folder, "path: t.parquet", check), &["pass:"]);
+}
+
+#[test]
+fn what_is_no_row_or_holds_a_whole_one_is_no_pass() {
+    let check = "rule: row_count, must_be: {above: 0}";
+    for (text, status) in [
+        ("id,name,v\n1,a,1\n2,b,2\n3;c;5000\n", "warn:"),
+        ("id,name,v\n1,a,1\n\"2,b,5000\"\n", "warn:"),
+        ("id,name\n--,----\n", "warn:"),
+        ("id,name\nid,name\n", "warn:"),
+        ("id,name,v\n1,a,1\n2\n3,c,3\n", "pass:"),
+        ("id,name\n-,-\n", "pass:"),
+    ] {
+        assert_has(&outcome(&Folder::new().with("t.csv", text), "path: t.csv", check), &[status]);
+    }
+    for (text, status) in [("\"id\",\"v\"\n1,\"a\"\n2,\"\"\n", "warn:"), ("id,v\n1,\"a\"\n2,\"\"\n", "pass:")] {
+        assert_has(&outcome(&Folder::new().with("t.csv", text), "path: t.csv", NOT_NULL), &[status]);
+    }
+}
+
+#[test]
+fn one_odd_value_does_not_settle_how_all_others_are_read() {
+    for (separator, usual, odd, option) in [
+        (',', "\"45,250\"", "\"12,50\"", "decimal_comma: true"),
+        (';', "45.250", "12.5", "decimal_comma: false"),
+        (',', "06/01/2025", "13/05/2025", "date_format: '%d/%m/%Y'"),
+    ] {
+        let rows = |odd_rows: usize| {
+            let row = |value: &str| format!("1{separator}{value}\n");
+            Folder::new()
+                .with("t.csv", format!("id{separator}v\n{}{}", row(usual).repeat(100), row(odd).repeat(odd_rows)))
+        };
+        let check = "rule: unique_count, field: v, must_be: {equal: 2}";
+        assert_has(&outcome(&rows(1), "path: t.csv", check), &["warn:", "reads in two ways"]);
+        assert_has(&outcome(&rows(1), &format!("path: t.csv, read: {{{option}}}"), check), &["pass:"]);
+        assert_has(&outcome(&rows(40), "path: t.csv", check), &["pass:"]);
+    }
 }

@@ -81,7 +81,7 @@ fn a_group_that_stops_is_seen() {
 fn values_under_another_name_are_no_pass() {
     let parts = Folder::new().with("t/a.csv", "id,v\n1,1\n").with("t/b.csv", "3,-1\n4,-5\n");
     assert_has(&outcome(&parts, "    path: t", POSITIVE), &["warn 0", "no column in common"]);
-    parts.write("t/b.csv", "id,w\n4,-5\n");
+    parts.write("t/b.csv", "id,w,note\n4,-5,new\n");
     assert_has(&outcome(&parts, "    path: t", POSITIVE), &["warn 0", "may be the same column"]);
     assert_has(&outcome(&parts, "    path: t", "rule: null_count, field: v, must_be: {equal: 1}"), &["pass 1"]);
     assert_has(&outcome(&parts, "    path: t\n    read: {types: {v: integer}}", POSITIVE), &["pass 0"]);

@@ -110,6 +110,34 @@ def text_that_looks_like_dates_has_no_order(stage: Stage) -> None:
     assert stage.suite({"stays": declared}).checks()["dates"]["status"] == "pass"
 
 
+def an_enum_or_json_is_not_ordered_as_text(stage: Stage) -> None:
+    stage.execute(
+        "CREATE TYPE urgency AS ENUM ('low', 'medium', 'high')",
+        """CREATE VIEW tickets AS SELECT 'high'::urgency AS level, '{"amount": "1000"}'::jsonb AS p""",
+    )
+    conditions = {"enum": "level <= 'medium'", "json": "p ->> 'amount' <= '500'"}
+    checks = [{"id": name, "rule": "expression", "expression": sql} for name, sql in conditions.items()]
+    found = stage.suite({"tickets": {"checks": checks}}).checks()
+    assert_error(found["enum"], "an order of its own")
+    assert_error(found["json"], "made from 'p'")
+
+
+def a_pass_that_saw_nothing_is_a_warning(stage: Stage) -> None:
+    stage.execute(
+        """CREATE VIEW sales AS SELECT 9 AS buyer, '{"qty": -1}'::jsonb AS p""",
+        "CREATE VIEW buyers AS SELECT * FROM (VALUES (1), (NULL)) AS listed (id)",
+        "CREATE VIEW banned AS SELECT 1 AS buyer WHERE FALSE",
+    )
+    orphans = "WITH known AS (SELECT id FROM buyers) SELECT * FROM sales WHERE buyer NOT IN (SELECT id FROM known)"
+    checks: list[Json] = [
+        {"rule": "custom_sql", "query": orphans},
+        {"rule": "expression", "expression": "CAST(p ->> 'Qty' AS INTEGER) > 0"},
+        {"rule": "not_exists_in", "field": "buyer", "target": {"dataset": "banned"}},
+    ]
+    found = stage.suite({"sales": {"checks": checks}, "buyers": {}, "banned": {}}).checks()
+    assert [check["status"] for check in found.values()] == ["warn"] * 3, found
+
+
 def addresses_and_infinity_are_what_they_show(stage: Stage) -> None:
     stage.execute(
         "CREATE VIEW leases AS SELECT '10.0.0.1'::inet AS ip, 'infinity'::timestamptz AS ends, 'infinity'::date AS day"
@@ -325,6 +353,8 @@ SCENARIOS: list[Callable[[Stage], None]] = [
     one_bad_check_spares_the_shared_query,
     checks_share_one_scan,
     text_that_looks_like_dates_has_no_order,
+    an_enum_or_json_is_not_ordered_as_text,
+    a_pass_that_saw_nothing_is_a_warning,
     addresses_and_infinity_are_what_they_show,
     a_slow_query_times_out_and_stops,
     escape_cancels_a_query,

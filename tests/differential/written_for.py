@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 from copied_sql import REFUSAL
-from engines import Engine, EngineError, Row
+from engines import DuckDb, Engine, EngineError, Row
 from harness import Json, Suite, Tally, difference, write_tables
 
 PART = "written_for"
@@ -127,6 +127,32 @@ def filters_and_computed_fields_reach_every_check(stage: Stage) -> None:
     assert [check["error"] or check["value"] for check in found] == [2, 3, 2, 2, 3, 1], json.dumps(list(found))
 
 
+def a_query_dataset_is_not_the_table_of_its_name(stage: Stage) -> None:
+    checks: list[Json] = [{"rule": "custom_sql", "query": "SELECT * FROM own WHERE n < -100"}]
+    own = {"connection": "main", "query": "SELECT id, -n AS n FROM own", "checks": checks}
+    document = {
+        "written_for": stage.engine.dialect,
+        "connections": {"main": stage.engine.connection},
+        "datasets": {"own": own},
+    }
+    suite = Suite.write(stage.binary, stage.engine.folder / "verbatim.yaml", document, stage.engine.environment)
+    assert [check["error"] or check["value"] for check in suite.checks().values()] == [1]
+
+
+def a_query_that_cannot_fail_is_refused(stage: Stage) -> None:
+    counted: Json = {"id": "own", "rule": "custom_sql", "query": "SELECT COUNT(*) FROM own", "must_be": {"at_most": 2}}
+    assert "can't fail" in (stage.suite([counted]).checks()["own"]["error"] or "")
+
+
+def a_view_over_parquet_shows_its_nan(stage: Stage) -> None:
+    assert isinstance(stage.engine, DuckDb)
+    path = stage.engine.parquet("prices", pa.table({"id": [1, 2, 3], "price": [1.0, float("nan"), 2.0]}))
+    stage.engine.define(f"CREATE OR REPLACE VIEW prices AS FROM '{path}'")
+    checks: list[Json] = [{"id": "own", "rule": "range", "field": "price", "must_be": {"between": [0, 10]}}]
+    suite = stage.suite(checks, table="prices")
+    assert suite.checks()["own"]["value"] == 1 and [row[0] for row in suite.rows("own")] == [2]
+
+
 def only_one_expression_or_query_is_sent(stage: Stage) -> None:
     queries = [
         "DROP TABLE own",
@@ -155,6 +181,8 @@ def the_engines_error_has_its_cause_and_place(stage: Stage) -> None:
 SCENARIOS: list[Callable[[Stage], None]] = [
     any_function_works_and_its_rows_can_be_browsed,
     filters_and_computed_fields_reach_every_check,
+    a_query_dataset_is_not_the_table_of_its_name,
+    a_query_that_cannot_fail_is_refused,
     only_one_expression_or_query_is_sent,
     the_engines_error_has_its_cause_and_place,
 ]
@@ -167,3 +195,5 @@ def run(binary: str, engine: Engine, tally: Tally) -> None:
         on_files(binary, engine, tally, written_for)
     for scenario in SCENARIOS if engine.connection else []:
         tally.attempt(engine, PART, scenario, Stage(binary, engine))
+    if isinstance(engine, DuckDb):
+        tally.attempt(engine, PART, a_view_over_parquet_shows_its_nan, Stage(binary, engine))

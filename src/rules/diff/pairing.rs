@@ -101,7 +101,8 @@ pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Re
 /// Where the columns that each side has alone may well be the same ones.
 fn doubt_about_unshared(unshared: &[Vec<&str>; 2]) -> Option<String> {
     let letters = |name: &str| name.replace(|own: char| !own.is_alphanumeric(), "").to_lowercase();
-    let is_value = |name: &&&str| Decimal::parse(name).is_some() || name.contains('@') || Moment::parse(name).is_some();
+    let is_value =
+        |name: &&&str| Decimal::parse(name).is_some() || name.find('@') > Some(0) || Moment::parse(name).is_some();
     let [own, theirs] = unshared;
     if let Some(value) = own.iter().chain(theirs).find(is_value).filter(|_| own.len() == theirs.len()) {
         return Some(format!(
@@ -252,7 +253,10 @@ impl<'a> Planner<'a> {
 
         let is_near = match self.options.tolerance_on(self.tables[OWN], found[OWN]) {
             Some(tolerance) if self.sources(found).iter().all(|field| field.ty != Type::Null) => {
-                let Some(is_near) = tolerance.is_near(forms[0].clone()) else {
+                // Text has been rounded to the other side's places in the first form, and not in the next.
+                let is_rounded = matches!(forms[0][OWN].ty, Type::Decimal(_))
+                    && self.sources(found).iter().any(|field| field.ty == Type::Text);
+                let Some(is_near) = tolerance.is_near(forms[usize::from(is_rounded)].clone()) else {
                     fail!(
                         "the tolerance on '{}' is for {}, but it is compared as {}",
                         names[OWN],

@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use crate::error::{Result, fail};
 use crate::plan::{
     AggregateFunction, AggregateTable, Aggregation, Calendar, Comparison, CountHandle, Every, Expr, MICROS_PER_DAY,
@@ -82,9 +84,13 @@ impl Clock {
             .map(|condition| aggregation.count(Rows::Where(condition)));
         let last_days = {
             let (yesterday, today) = (today(settings.zone, now) - 1, today(settings.zone, now));
-            // Many writers store a date as the timestamp of its midnight.
+            // Many writers store a date as the timestamp of its midnight, in UTC or in its own zone.
             let start_of = |day: i32| Expr::literal(Value::Date(day)).widened(time.ty);
-            let is_on = |day| time.clone().compare(Comparison::Equal, start_of(day));
+            let calendar = Calendar::new(time.clone(), Every::Day, settings.zone, now);
+            let is_on = |day: i32| {
+                let midnights = IndexSet::from([start_of(day), Expr::literal(calendar.start(day.into()))]);
+                Expr::any(midnights.into_iter().map(|midnight| time.clone().compare(Comparison::Equal, midnight)))
+            };
             let later = Expr::all([Expr::any([is_on(today), is_on(today + 1)]), is_usable]);
             [is_on(yesterday), later].map(|own| aggregation.count(Rows::Where(own)))
         };

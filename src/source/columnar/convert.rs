@@ -6,7 +6,6 @@ use polars_arrow::array::{Array, DictionaryArray, new_null_array};
 use polars_arrow::datatypes::{IntegerType, TimeUnit as ArrowUnit};
 use polars_compute::cast::CastOptionsImpl;
 
-use super::damage::TIME_OUTSIDE_DAY;
 use super::nested;
 use crate::error::{Result, fail};
 use crate::plan::{self, Decimal, Storage, Type, Value};
@@ -254,13 +253,10 @@ pub fn series(arrays: Vec<Box<dyn Array>>) -> PolarsResult<Series> {
         }
     }
     if arrays.is_empty() {
-        return Ok(Series::new_null(PlSmallStr::EMPTY, 0));
+        Ok(Series::new_null(PlSmallStr::EMPTY, 0))
+    } else {
+        Series::from_arrow_chunks(PlSmallStr::EMPTY, arrays)
     }
-    let nulls: usize = arrays.iter().map(|array| array.null_count()).sum();
-    let series = Series::from_arrow_chunks(PlSmallStr::EMPTY, arrays)?;
-    // Polars makes NULL of such a time.
-    polars_ensure!(*series.dtype() != DataType::Time || series.null_count() == nulls, ComputeError: "{TIME_OUTSIDE_DAY}");
-    Ok(series)
 }
 
 fn uuid(bytes: &[u8]) -> String {

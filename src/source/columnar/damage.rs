@@ -8,8 +8,6 @@ use crate::runtime::panic::contain_panic;
 use crate::source::bytes::Bytes;
 use crate::text::shortened;
 
-pub const TIME_OUTSIDE_DAY: &str = "a time of day is below 0, or is 24 hours or more";
-
 /// Runs a library on a file's bytes. An error or a panic means that the file is damaged.
 pub fn decoding<T>(bytes: &Bytes, work: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
     let cause = match contain_panic(|| Ok(work())) {
@@ -19,9 +17,6 @@ pub fn decoding<T>(bytes: &Bytes, work: impl FnOnce() -> PolarsResult<T>) -> Res
     };
     bytes.verify()?;
     let cause = cause.lines().next().unwrap_or_default().rsplit(": ").next().unwrap_or_default();
-    if cause == TIME_OUTSIDE_DAY {
-        return Err(Error::new(cause).with_help("store the column as a duration, or as a number"));
-    }
     // The library's words may quote a value.
     let message = Message::from("the file is cut off or damaged (").value(None, shortened(cause, 100)).text(")");
     Err(Error::new(message).with_help("fetch or export it again"))

@@ -121,6 +121,19 @@ impl ColumnarTable {
         Ok(false)
     }
 
+    /// Polars makes NULL of such a time.
+    pub fn has_time_outside_day(&self, column: usize, progress: &Progress) -> Result<bool> {
+        for part in (0..self.parts.len()).filter(|_| self.stored[column].ty == Type::Time) {
+            progress.check()?;
+            let arrays = self.arrays(part, (column, &[]), None)?;
+            let nulls: usize = arrays.iter().map(|array| array.null_count()).sum();
+            if decoding(&self.bytes, || convert::series(arrays))?.null_count() > nulls {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub fn part_rows(&self) -> Vec<usize> {
         let rows = |part: usize| match self.live_rows(part) {
             Some(live) => live.len() as usize,
@@ -279,12 +292,17 @@ impl ColumnarTable {
         self.decode_members(part, (column, &[]), rows)
     }
 
-    fn decode_members(
+    fn decode_members(&self, part: usize, column: (usize, &Members), rows: Option<&[u32]>) -> Result<Series> {
+        let arrays = self.arrays(part, column, rows)?;
+        decoding(&self.bytes, || convert::series(arrays))
+    }
+
+    fn arrays(
         &self,
         part: usize,
         (column, members): (usize, &Members),
         rows: Option<&[u32]>,
-    ) -> Result<Series> {
+    ) -> Result<Vec<Box<dyn Array>>> {
         self.prefetch(part, &[(column, members)]);
         let members = as_stored(members, self.stored[column].logged_shape.as_deref());
         let live: Option<Vec<u32>> = self.live_rows(part).map(|live| match rows {
@@ -313,9 +331,9 @@ impl ColumnarTable {
             });
         }
         decoding(&self.bytes, || {
-            let series = convert::series(arrays)?;
-            polars_ensure!(series.len() == height, ComputeError: "a column has the wrong number of rows");
-            Ok(series)
+            let length: usize = arrays.iter().map(|array| array.len()).sum();
+            polars_ensure!(length == height, ComputeError: "a column has the wrong number of rows");
+            Ok(arrays)
         })
     }
 }

@@ -21,6 +21,7 @@ pub struct CsvDetails {
     /// DuckDB's name for the encoding, else the usual one.
     pub encoding: Result<&'static str, &'static str>,
     pub has_header: bool,
+    pub quotes_its_header: bool,
     pub skipped_lines: u64,
     /// Whether a quoted cell above the data holds a line end.
     pub has_tall_header: bool,
@@ -48,6 +49,7 @@ pub struct JsonColumn {
     /// Whether it has a number or a boolean.
     pub has_bare: bool,
     pub has_nan: bool,
+    pub has_false: bool,
     /// Whether it has a number that DuckDB, reading it as text, would spell differently.
     pub has_respelled: bool,
 }
@@ -58,6 +60,7 @@ impl JsonColumn {
         self.has_scalars |= other.has_scalars;
         self.has_bare |= other.has_bare;
         self.has_nan |= other.has_nan;
+        self.has_false |= other.has_false;
         self.has_respelled |= other.has_respelled;
     }
 }

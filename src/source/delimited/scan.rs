@@ -15,7 +15,7 @@ use crate::runtime::processor::with_newer_instructions;
 use crate::source::bytes::Bytes;
 use crate::source::context::ReadContext;
 use crate::source::limits;
-use crate::source::typing::{Style, Tally};
+use crate::source::typing::{Quotes, Style, Tally};
 use crate::text::counted;
 
 /// Tests use short segments, so that small files cross many boundaries.
@@ -42,8 +42,6 @@ pub struct Scan {
     pub empty_rows_at_end: u64,
     /// Whether some separator has no space after it, where that was asked.
     pub has_tight_separator: bool,
-    /// Whether it has [`NULL_MARK`] anywhere.
-    pub has_null_mark: bool,
 }
 
 pub enum Scanned {
@@ -152,7 +150,9 @@ impl Scanner<'_> {
         let mut batch = RowBatch::new(bytes, self.layout);
         batch.joined = self.watch_quotes.then(JoinedRows::default);
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
-        let (mut fault, null_mark) = (None, memchr::memmem::Finder::new(NULL_MARK));
+        let is_listed = self.context.spellings.null_values.iter().any(|own| own == NULL_MARK);
+        let null_mark = (quotes == Quotes::Meaningless && !is_listed).then(|| memchr::memmem::Finder::new(NULL_MARK));
+        let mut fault = None;
         while !batch.splitter.is_done() && fault.is_none() {
             self.context.progress.check()?;
             let (seen, from) = (batch.splitter.seen, batch.splitter.at);
@@ -170,7 +170,12 @@ impl Scanner<'_> {
                 );
             }
             scan.has_tight_separator |= self.watch_spaces && !batch.every_separator_has_a_space();
-            scan.has_null_mark = scan.has_null_mark || null_mark.find(&bytes[from..batch.splitter.at]).is_some();
+            if null_mark.as_ref().is_some_and(|mark| mark.find(&bytes[from..batch.splitter.at]).is_some()) {
+                for (column, tally) in scan.tallies.iter_mut().enumerate() {
+                    tally.null_mark =
+                        tally.null_mark || batch.column(column).any(|cell| cell.text() == NULL_MARK.as_bytes());
+                }
+            }
             scan.count(batch.rows() as u64, batch.empty_rows_at_end() as u64);
             chunk.rows += batch.rows();
             chunk.bytes.end = start + batch.splitter.at as u64;
@@ -204,6 +209,7 @@ impl Scan {
         }
         ragged.short_rows += later.ragged.short_rows;
         ragged.ends_short = later.ragged.ends_short;
+        ragged.has_unsplit_row |= later.ragged.has_unsplit_row;
         ragged.padded |= later.ragged.padded;
         ragged.lines_of_spaces |= later.ragged.lines_of_spaces;
         ragged.longest_row = ragged.longest_row.max(later.ragged.longest_row);
@@ -212,7 +218,6 @@ impl Scan {
         self.seen.merge(later.seen);
         self.joined.merge(later.joined);
         self.has_tight_separator |= later.has_tight_separator;
-        self.has_null_mark |= later.has_null_mark;
     }
 
     pub fn drop_empty_rows_at_end(&mut self) {

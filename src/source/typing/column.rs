@@ -1,6 +1,6 @@
 //! A column before and after its type is chosen.
 
-use super::date::{FirstPart, PATTERNS};
+use super::date::{FirstPart, ISO, PATTERNS};
 use super::flags::*;
 use super::number::Notation;
 use super::tally::Tally;
@@ -44,6 +44,13 @@ impl Decided {
     /// Whether some value has digits below the microsecond, which reading it drops.
     pub fn is_cut(&self) -> bool {
         matches!(self.field.ty, Type::Timestamp | Type::Time) && self.tally.any(NANOSECONDS)
+    }
+
+    /// Whether it is worth reading for a value of `read.null_values` in another spelling.
+    pub fn may_respell_a_null(&self) -> bool {
+        self.tally.near_null
+            || matches!(self.reading, Reading::DateFormat)
+            || matches!(self.reading, Reading::Pattern(own) if own != ISO)
     }
 
     pub fn text(name: &str) -> Self {

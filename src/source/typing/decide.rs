@@ -9,7 +9,7 @@ use super::issues::{Errors, about_codes};
 use super::moment::Century;
 use super::number::Notation;
 use super::options::Spellings;
-use super::tally::{Tally, ValueGroup};
+use super::tally::Tally;
 use crate::error::Result;
 use crate::plan::TypeIssueKind::{Ambiguous, DateMismatch, DigitCodes, Mismatch};
 use crate::plan::{Decimal, Field, Storage, Type, TypeIssue};
@@ -116,23 +116,7 @@ impl Inference<'_> {
                 self.guess(&column, guess.to_owned());
             }
         }
-        let dates = || column.tally.groups.iter().map(|group| group.flags & ANY_DATE).filter(|flags| *flags != 0);
-        let is_mostly_dates = 2 * column.tally.count(ANY_DATE) > column.tally.most_values();
-        let is_mixed = dates().reduce(|a, b| a & b) == Some(0) || column.tally.any(NATIVE);
-        if field.ty == Type::Text && forced.is_none() && is_mostly_dates && is_mixed {
-            field.caveat = Some(format!(
-                "'{}' spells its dates in several ways, which are unequal as text; convert it in a computed field, or \
-                 make it text in read.types",
-                field.name
-            ));
-        }
-        let is_long_and_whole = |group: &ValueGroup| group.flags & (LONG | HAS_POINT | HAS_COMMA | INEXACT) == LONG;
-        if field.ty == Type::Float && forced.is_none() && column.tally.groups.iter().any(is_long_and_whole) {
-            field.caveat = Some(format!(
-                "'{}' is read as floats, which round its whole numbers of over 15 digits; give it a type in read.types",
-                field.name
-            ));
-        }
+        field.caveat = super::doubts::caveat(&column, (field.ty, reading), self.spellings);
         Ok(Decided { field, reading, is_declared: forced.is_some(), tally: column.tally, missing_words })
     }
 

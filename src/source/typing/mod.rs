@@ -10,6 +10,7 @@ mod date;
 mod date_format;
 mod date_sql;
 mod decide;
+mod doubts;
 mod flags;
 mod issues;
 mod moment;

@@ -13,6 +13,8 @@ use crate::plan::{Field, ReadOptions, Value, Width};
 #[derive(Default)]
 pub struct Spellings {
     pub null_values: Vec<String>,
+    /// The digits of those that are numbers or dates, without the zeros at their end.
+    null_digits: Vec<Vec<u8>>,
     pub timezone: Option<chrono_tz::Tz>,
     pub(super) decimal_comma: Option<bool>,
     pub(super) date_format: Option<DateFormat>,
@@ -26,6 +28,7 @@ impl Spellings {
         let null_values: IndexSet<String> = options.null_values.iter().cloned().chain(respelled).collect();
         Ok(Self {
             null_values: Vec::from_iter(null_values),
+            null_digits: options.null_values.iter().filter_map(|text| telling_digits(text)).collect(),
             timezone: options.timezone,
             decimal_comma: options.decimal_comma,
             date_format: options.date_format.as_deref().map(DateFormat::new).transpose()?,
@@ -49,19 +52,41 @@ impl Spellings {
         !self.null_values.is_empty() && (self.is_null(cell.text()) || (style.trim || is_number()) && self.is_null(text))
     }
 
+    /// A quick test that holds for any usual spelling of one of [`Self::stand_ins`], and for little else.
+    #[inline(always)]
+    pub(super) fn has_digits_of_null(&self, text: &[u8]) -> bool {
+        self.null_digits.iter().any(|listed| {
+            let mut digits = text.iter().take_while(|byte| **byte | 0x20 != b'e').filter(|byte| byte.is_ascii_digit());
+            listed.iter().all(|digit| digits.next() == Some(digit)) && digits.all(|digit| *digit == b'0')
+        })
+    }
+
     /// The listed values that a column which its file stores in this type can hold.
     pub fn stored_nulls(&self, field: &Field) -> Vec<Value> {
-        let held = |text: &String| {
-            let listed = match field.ty {
-                ty if ty.is_numeric() => convert::number(text)?,
-                ty if ty.is_temporal() => Moment::parse(text)?.value(),
-                _ => return None,
-            };
-            let stored = convert::cast(&listed, field.ty, Width::Full)?;
-            stored.compare(&listed)?.is_eq().then_some(stored)
-        };
-        self.null_values.iter().filter_map(held).collect()
+        self.null_values.iter().filter_map(|text| held(text, field)).collect()
     }
+
+    /// The same without those that start with a zero: `00000000` is a spelling, and does not mean the number 0.
+    pub fn stand_ins(&self, field: &Field) -> Vec<Value> {
+        let is_by_value = |text: &&String| telling_digits(text).is_some();
+        self.null_values.iter().filter(is_by_value).filter_map(|text| held(text, field)).collect()
+    }
+}
+
+fn held(text: &str, field: &Field) -> Option<Value> {
+    let listed = match field.ty {
+        ty if ty.is_numeric() => convert::number(text)?,
+        ty if ty.is_temporal() => Moment::parse(text)?.value(),
+        _ => return None,
+    };
+    let stored = convert::cast(&listed, field.ty, Width::Full)?;
+    stored.compare(&listed)?.is_eq().then_some(stored)
+}
+
+fn telling_digits(text: &str) -> Option<Vec<u8>> {
+    let digits = text.split(['e', 'E']).next()?.replace(|own: char| !own.is_ascii_digit(), "");
+    let is_telling = Moment::parse(text).is_some() || convert::number(text).is_some() && !digits.starts_with('0');
+    Some(digits.trim_end_matches('0').as_bytes().to_vec()).filter(|digits| is_telling && !digits.is_empty())
 }
 
 /// A column of floats writes the stand-in -999 as -999.0, and one with a fixed number of places as -999.00.

@@ -40,6 +40,10 @@ pub struct Tally {
     pub listed_null: bool,
     /// Whether any of those is there only without its spaces.
     pub padded_null: bool,
+    /// Whether some other value has the digits of one of those.
+    pub(super) near_null: bool,
+    /// Whether some value is `\N`.
+    pub null_mark: bool,
     /// The values that were not looked at, since the column was plainly text by then.
     pub(super) skipped: u64,
     words: u64,
@@ -88,6 +92,7 @@ impl Tally {
                 self.padded_null |= !spellings.is_null(cell.text());
                 continue;
             }
+            self.near_null |= spellings.has_digits_of_null(text);
             let mut flags = match if is_ordinary { cell_flags(cell, text, &mut digits) } else { None } {
                 Some(flags) => by_quotes(flags, text, cell.quoted, style),
                 None => {
@@ -152,6 +157,8 @@ impl Tally {
         self.only_spaces |= later.only_spaces;
         self.listed_null |= later.listed_null;
         self.padded_null |= later.padded_null;
+        self.near_null |= later.near_null;
+        self.null_mark |= later.null_mark;
         self.skipped += later.skipped;
         self.words += later.words;
     }

@@ -87,6 +87,11 @@ impl Binder<'_> {
         let keeps_offset = known.names == ZONED
             || name == "TIMESTAMP" && self.is_written_for(&[Dialect::BigQuery, Dialect::Databricks]);
         let moment = operand.as_literal().and_then(Value::as_text).and_then(Moment::parse);
+        if let Some(date) =
+            operand.as_literal().and_then(Value::as_text).filter(|_| moment.is_some() && ty.is_temporal())
+        {
+            super::text_order::require_long_year(date)?;
+        }
         match moment {
             Some(moment) if keeps_offset => return Ok(Expr::literal(moment.value()).widened(Type::Timestamp)),
             Some(moment)

@@ -32,6 +32,7 @@ mod slips;
 mod split;
 mod temporal;
 mod text_order;
+mod tokens;
 mod two_spellings;
 mod typing;
 mod verbatim;

@@ -67,25 +67,6 @@ fn plain_tokens(source: &str, text: &str) -> Result<Vec<TokenWithSpan>> {
     })
 }
 
-/// The tokenizer takes the `#` of `payload#>>'{a}'` for a part of the name.
-fn with_path_operators(mut tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
-    for at in 1..tokens.len() {
-        let operator = match tokens[at].token {
-            Token::Gt => Token::HashArrow,
-            Token::ShiftRight => Token::HashLongArrow,
-            _ => continue,
-        };
-        if let Token::Word(word) = &tokens[at - 1].token
-            && let Some(name) = word.value.strip_suffix('#').filter(|_| word.quote_style.is_none())
-            && matches!(tokens[at + 1..].iter().find(|next| !matches!(next.token, Token::Whitespace(_))),
-                Some(TokenWithSpan { token: Token::SingleQuotedString(path), .. }) if path.starts_with('{'))
-        {
-            (tokens[at - 1].token, tokens[at].token) = (Token::make_word(name, None), operator);
-        }
-    }
-    tokens
-}
-
 /// Quotes and comments are read by the dialect's rules, and the parser's own tokenizer sees blanks in their place.
 fn dialect_tokens(text: &str, dialect: Dialect) -> Result<Vec<TokenWithSpan>> {
     let (mut blanked, mut tokens, mut done, mut location) = (String::new(), Vec::new(), 0, Location::new(1, 1));
@@ -164,7 +145,7 @@ fn parser(text: &str, written_for: Option<Dialect>) -> Result<Parser<'static>> {
     }
     Ok(Parser::new(&GenericDialect)
         .with_recursion_limit(MAX_DEPTH)
-        .with_tokens_with_locations(with_path_operators(tokens)))
+        .with_tokens_with_locations(super::tokens::mended(tokens)))
 }
 
 fn expect_end(parser: &mut Parser, text: &str, error: Error) -> Result<()> {

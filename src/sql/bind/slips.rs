@@ -13,9 +13,14 @@ use crate::plan::{Body, Node, Query};
 use crate::sql::lexer::{self, Kind};
 
 static SLIP: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i-u)[=<>,(]\s*null\b|\bnull\s*[=<>!]|['"]\s*(is|in|not|like|[=<>!])|\\[dsw]"#)
-        .expect("the pattern is valid")
+    Regex::new(
+        r#"(?i-u)[=<>,(]\s*null\b|\bnull\s*[=<>!]|['"]\s*(is|in|not|like|[=<>!])|\\[dsw]|[\s=<>(,]\d{4}-\d\d-\d"#,
+    )
+    .expect("the pattern is valid")
 });
+
+static BARE_DATE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\b(19|20)\d\d-[01]\d-[0-3]\d\b").expect("the pattern is valid"));
 
 /// Whether the text could have one of those that are doubts.
 pub fn could_have_slip(text: &str) -> bool {
@@ -57,6 +62,19 @@ impl Binder<'_> {
                 r"in {} the backslash of \d, \s or \w in quotes is dropped; double it",
                 self.dialect().name()
             ));
+        }
+    }
+
+    /// `2025-01-31` without quotes is 1993.
+    pub(super) fn doubt_bare_date(&self) {
+        let tokens = lexer::tokens(self.text, self.dialect());
+        let is_quoted = |at: usize| {
+            tokens
+                .iter()
+                .any(|own| !matches!(own.kind, Kind::Word | Kind::Symbol) && (own.start..own.end()).contains(&at))
+        };
+        if let Some(date) = BARE_DATE.find_iter(self.text).find(|found| !is_quoted(found.start())) {
+            self.slip(format!("{} without quotes is a subtraction, and no date", date.as_str()));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::binder::Binder;
 use super::origin::ValueOrigin;
-use crate::error::{Error, Message, Result};
+use crate::error::{Error, Message, Result, fail};
 use crate::plan::{Body, Comparison, Expr, Node, Query, TextKind, TextLook, Type, Value};
 
 fn is_text(expr: &Expr) -> bool {
@@ -77,15 +77,26 @@ impl Binder<'_> {
     }
 }
 
-/// The name of the first text column that it uses.
+/// The name of the first column of text or JSON that it uses.
 fn text_column(expr: &Expr) -> &str {
     let mut first = None;
     expr.visit(&mut |part| {
-        if let (Node::Column(column), Type::Text) = (&part.node, part.ty) {
+        if let (Node::Column(column), Type::Text | Type::Nested) = (&part.node, part.ty) {
             first.get_or_insert(column.name.as_str());
         }
     });
     first.unwrap_or_default()
+}
+
+/// The same for text in quotes.
+pub fn require_long_year(date: &str) -> Result<()> {
+    if has_three_short_parts(date) {
+        fail!(
+            "the first number of '{date}' would be taken for the whole year",
+            help = "write it year first, as in '2025-12-01'"
+        );
+    }
+    Ok(())
 }
 
 fn has_three_short_parts(date: &str) -> bool {
@@ -113,6 +124,15 @@ fn require_order<'o, 't: 'o>(origins: impl Iterator<Item = (&'o ValueOrigin<'t>,
             }
             ValueOrigin::Rows(table, expr) if is_text(expr) => {
                 let Some(whole) = table.inspector.look(expr)? else { continue };
+                if let Node::Column(column) = &expr.node
+                    && table.fields.iter().any(|field| field.name == column.name && field.has_own_order)
+                {
+                    fail!(
+                        "'{}' has an order of its own in the warehouse, and would be ordered as text here",
+                        column.name,
+                        help = "list the values with IN, set `written_for`, or make it text in read.types"
+                    );
+                }
                 let look = table.inspector.look(&expr.clone().only_where(reached))?.unwrap_or(whole);
                 together.merge(&look);
                 columns.push((expr, look));

@@ -25,6 +25,7 @@ fn adapted(text: &str, ty: Type, zoned: bool) -> Result<Expr> {
         let Some(moment) = Moment::parse(text) else {
             fail!("'{text}' is not a {ty}", help = "write it year first, as in '2025-12-01' or '2025-12-01 09:30:00'");
         };
+        super::text_order::require_long_year(text)?;
         if ty == Type::Date && moment.local % MICROS_PER_DAY != 0 {
             fail!("engines differ on a date against '{text}'", help = "drop the time, or write TIMESTAMP '{text}'");
         }

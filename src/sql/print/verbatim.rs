@@ -6,7 +6,7 @@ use super::name::same_name;
 use super::printer::Printer;
 use super::statement::Statement;
 use crate::error::{Result, fail};
-use crate::plan::{Dialect, Expr, Function, Node, Piece, Scope, Table, Verbatim, VerbatimQuery};
+use crate::plan::{Dialect, Expr, Function, Node, Origin, Piece, Scope, Table, Verbatim, VerbatimQuery};
 
 impl Printer<'_> {
     /// Its result is as the warehouse holds it.
@@ -58,7 +58,8 @@ impl Printer<'_> {
                 let name = if name.contains(['.', '"', '`']) { self.name(name)? } else { self.table_name(name)? };
                 rows.items.push(format!("{} AS {name}", self.as_held(expr)?));
             }
-            if rows.items.is_empty() && rows.filter.is_empty() && relation == *spelling {
+            let is_table = matches!(table.origin, Origin::Named(_));
+            if is_table && rows.items.is_empty() && rows.filter.is_empty() && relation == *spelling {
                 continue;
             }
             rows.items.insert(0, "*".to_owned());

@@ -1,0 +1,58 @@
+//! Why a column's type may not be the one that was meant, so that a check on it can at best warn.
+
+use super::column::{Candidate, Reading};
+use super::date::{FirstPart, PATTERNS};
+use super::flags::*;
+use super::options::Spellings;
+use super::tally::{Tally, ValueGroup};
+use crate::plan::Type;
+
+/// One value in so many that reads in one way only may as well be a typing error.
+const FEW: u64 = 50;
+
+pub fn caveat(column: &Candidate, (ty, reading): (Type, Reading), spellings: &Spellings) -> Option<String> {
+    let (name, tally) = (&column.name, &column.tally);
+    if let Some(option) = settled_by_few(column, reading, spellings) {
+        return Some(format!(
+            "nearly all of '{name}' reads in two ways, and the few values that decide it may be faults; set read.{option}"
+        ));
+    }
+    let is_long_and_whole = |group: &ValueGroup| group.flags & (LONG | HAS_POINT | HAS_COMMA | INEXACT) == LONG;
+    match ty {
+        _ if column.forced.is_some() => None,
+        Type::Text if has_mixed_dates(tally) => Some(format!(
+            "'{name}' spells its dates in several ways, which are unequal as text; convert it in a computed field, or \
+             make it text in read.types"
+        )),
+        Type::Float if tally.groups.iter().any(is_long_and_whole) => Some(format!(
+            "'{name}' is read as floats, which round its whole numbers of over 15 digits; give it a type in read.types"
+        )),
+        _ => None,
+    }
+}
+
+fn has_mixed_dates(tally: &Tally) -> bool {
+    let dates = tally.groups.iter().map(|group| group.flags & ANY_DATE).filter(|flags| *flags != 0);
+    2 * tally.count(ANY_DATE) > tally.most_values() && (dates.reduce(|a, b| a & b) == Some(0) || tally.any(NATIVE))
+}
+
+/// The option that would settle it. A decimal mark is in doubt only where it is not that of the file's separator.
+fn settled_by_few(column: &Candidate, reading: Reading, spellings: &Spellings) -> Option<&'static str> {
+    let (marks, other, option) = match reading {
+        Reading::Number(own) if spellings.decimal_comma.is_none() && own.comma != column.has_semicolons => {
+            let (mark, other) = if own.comma { (HAS_COMMA, POINT_GROUPED) } else { (HAS_POINT, COMMA_GROUPED) };
+            (mark, other, "decimal_comma")
+        }
+        Reading::Pattern(own) if spellings.date_format.is_none() => {
+            let first = FirstPart::of(PATTERNS[own])?;
+            let is_other = |at: &usize| FirstPart::of(PATTERNS[*at]).is_some_and(|other| other != first);
+            let others = (0..PATTERNS.len()).filter(is_other).map(|at| Reading::Pattern(at).flag());
+            (reading.flag(), others.max_by_key(|flag| column.tally.count(*flag))?, "date_format")
+        }
+        _ => return None,
+    };
+    let telling = column.tally.groups.iter().filter(|group| group.flags & marks != 0 && group.flags & SERIAL == 0);
+    let (twice, once): (Vec<&ValueGroup>, Vec<_>) = telling.partition(|group| group.flags & other != 0);
+    let [twice, once] = [twice, once].map(|groups| groups.iter().map(|group| group.count).sum::<u64>());
+    (once > 0 && once * FEW < twice).then_some(option)
+}
