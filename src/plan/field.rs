@@ -20,8 +20,8 @@ pub struct Field {
     pub null_words: Vec<&'static str>,
     /// Set where only some of a dataset's files have the column: the others, listed for a message.
     pub missing_from: Option<String>,
-    /// The columns of its type that just those files have, each of which may be this one under another name.
-    pub other_names: Vec<String>,
+    /// A column of its type that just those files have in its place, and that may be this one under another name.
+    pub other_name: Option<String>,
     /// Set where a file stores it as a narrower type: that file, and the type's name.
     pub narrower_in: Option<(String, &'static str)>,
     /// Why a check that tests it can at best warn.
@@ -50,7 +50,7 @@ impl Field {
             blanks_may_be_null: false,
             null_words: Vec::new(),
             missing_from: None,
-            other_names: Vec::new(),
+            other_name: None,
             narrower_in: None,
             caveat: None,
             has_all_members: false,

@@ -26,7 +26,7 @@ impl Pattern {
     /// `\\d+` or `\\.`, which hardly anyone writes to find a backslash.
     pub fn has_doubled_backslash(text: &str) -> bool {
         static DOUBLED: LazyLock<regex::Regex> = LazyLock::new(|| {
-            regex::Regex::new(r"(^|[^\\])\\\\([dwsDWS]($|[^\w ])|\.[^*+])").expect("the pattern is valid")
+            regex::Regex::new(r"(^|[^\\])\\\\([bdwsDWS]($|[^\w ])|\.[^*+])").expect("the pattern is valid")
         });
         text.contains(r"\\") && DOUBLED.is_match(text)
     }

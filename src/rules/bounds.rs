@@ -69,6 +69,15 @@ pub fn agree(a: f64, b: f64) -> bool {
             && ((a - b).abs() <= 5e-13 * a.abs().max(b.abs()) || format!("{a:.11e}") == format!("{b:.11e}")))
 }
 
+/// In large totals of money, what [`agree`] puts down to the error of floats can be whole cents.
+pub fn doubt_about_cents(excess: f64, size: f64) -> Option<String> {
+    const HALF_A_CENT: f64 = 0.005;
+    /// As a share of a sum: what even a careful summation may be off by.
+    const LEAST_ERROR: f64 = 2e-15;
+    let caveat = "floats are compared to 12 digits, and these differ after those; read the numbers as decimal";
+    (excess >= HALF_A_CENT && excess > LEAST_ERROR * size.abs()).then(|| caveat.to_owned())
+}
+
 /// A number itself, or the microseconds of a moment or a time of day.
 fn magnitude(value: &Value) -> Option<f64> {
     match value {

@@ -1,7 +1,7 @@
 //! One metric on two datasets, which must agree.
 
 use super::Context;
-use super::bounds::{Bounds, agree};
+use super::bounds::{Bounds, agree, doubt_about_cents};
 use super::metric::{Metric, Precision, Reading, Source, Unit, shown};
 use super::params::number_or_percentage;
 use super::statistics::Statistic;
@@ -12,10 +12,6 @@ use crate::learn::Kind;
 use crate::outcome::{Breach, Dimension, Reconciled};
 use crate::plan::{AggregateFunction, Aggregation, Comparison, CountHandle, Decimal, Rows, Totals, Value};
 use crate::yaml::{Key, Shape};
-
-const HALF_A_CENT: f64 = 0.005;
-/// As a share of a sum: what even a careful summation of floats may be off by.
-const LEAST_FLOAT_ERROR: f64 = 2e-15;
 
 const TARGET: &[Key] = &[
     Key::required("dataset", Shape::Text, "The dataset to compare with."),
@@ -157,6 +153,7 @@ fn read(params: &Params, compared: Compared) -> Result<Planner> {
         let (_, theirs, their_side) =
             compared.on(&other).map_err(|error| error.within(format_args!("in the target '{}'", target.dataset)))?;
         let (subject, target_dataset) = (format!("The difference in the {label}"), target.dataset.clone());
+        let is_on_files = [context, &other].iter().all(|side| side.scope.table.inspector.connection().is_none());
         let read = move |own: &Totals, theirs: &Totals| {
             let (source_value, target_value) = (own_side.value(own), their_side.value(theirs));
             let sides = Reconciled {
@@ -165,7 +162,9 @@ fn read(params: &Params, compared: Compared) -> Result<Planner> {
                 source_value,
                 target_value,
             };
-            difference(sides, limit, percent)
+            let reading = difference(sides, limit, percent);
+            // A warehouse's sums of floats are not that careful.
+            Reading { caveat: reading.caveat.filter(|_| is_on_files), ..reading }
         };
         let metric = Metric::new(subject, Source::Aggregates { own, target: Some(theirs), read: Box::new(read) });
         let unit = if percent { Unit::Percent } else { Unit::Number };
@@ -202,13 +201,8 @@ fn difference(sides: Reconciled, limit: Decimal, percent: bool) -> Reading {
     } else {
         Precision::Exact
     };
-    // In large totals of money, what is put down to that error can be whole cents.
-    let excess = (a - b).abs() - allowed;
     let is_hidden = exact.is_none() && (agree(a, b) || matches!(precision, Precision::AtLimit));
-    let caveat = (is_hidden && excess >= HALF_A_CENT && excess > LEAST_FLOAT_ERROR * a.abs()).then(|| {
-        "the sides are floats, which are compared to 12 digits, and they differ after those; make both decimal"
-            .to_owned()
-    });
+    let caveat = doubt_about_cents((a - b).abs() - allowed, a).filter(|_| is_hidden);
     let side = if a < b { Breach::Low } else { Breach::High };
     let breaches = (!value.is_null())
         .then(|| [side].into_iter().chain((a == 0.0 || b == 0.0).then_some(Breach::ZeroTarget)).collect());

@@ -1,6 +1,6 @@
 //! The verdict on one number, in words and figures.
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, doubt_about_cents};
 use super::metric::{Metric, Precision, Reading};
 use crate::outcome::{Breach, DiffSummary, Limits, Reconciled, Signal};
 use crate::plan::{Decimal, Value};
@@ -63,7 +63,9 @@ impl Verdict {
             ..Self::passing(metric, reading)
         };
         if excess.is_none() {
-            return verdict;
+            let hidden = bounds.excess(value, false).filter(|_| matches!(reading.precision, Precision::Rounded));
+            let caveat = hidden.zip(value.as_f64()).and_then(|(excess, size)| doubt_about_cents(excess, size));
+            return Self { caveat: verdict.caveat.or(caveat), ..verdict };
         }
         let is_near = excess.is_some_and(|excess| excess < 1e-3);
         let shown_value = if is_near { in_full(value) } else { metric.unit.show(value) };

@@ -129,7 +129,8 @@ impl Tested {
     }
 
     /// A path that JSON's operators follow may lead nowhere in any row, and then all tests but one for NULL pass.
-    pub fn members(&self) -> Vec<Expected> {
+    /// `allows_none` is `on_empty: pass`, which counts in a warehouse.
+    pub fn members(&self, allows_none: bool) -> Vec<Expected> {
         let (mut expected, mut all, mut queries) = (IndexSet::new(), self.exprs.clone(), HashSet::new());
         // A dataset's query follows paths too.
         for index in 0.. {
@@ -140,7 +141,7 @@ impl Tested {
                 all.extend(Self::of_query(query, false).exprs);
             }
         }
-        for (table, expr) in &all {
+        for (table, expr) in all.iter().filter(|(table, _)| !allows_none || table.inspector.connection().is_none()) {
             let is_field =
                 |expr: &Expr| table.computed.iter().any(|own| own.field.is_member && own.expr.as_ref() == Ok(expr));
             let hides_keys = |name: &str| table.fields.iter().any(|field| field.name == name && field.hides_keys);
@@ -163,6 +164,9 @@ impl Tested {
                         let is_there = holder.clone().member(anything, Type::Nested).null_test().negated();
                         let mend = match hides_keys(&column.name) {
                             true => "a path does not reach into a file's map or variant, so give a map to `unnest`",
+                            false if table.inspector.connection().is_some() => {
+                                "mind the letter case, or set `on_empty: pass`"
+                            }
                             false => "mind the letter case, and give a map to `unnest`",
                         };
                         let caveat = format!(
@@ -214,21 +218,31 @@ pub fn unfilled_variable(suite: &Suite, check: &Check) -> Option<String> {
     let typed = without_spaces(suite, check).replace(['"', '%'], "");
     let is_misspelled = |name: &String| {
         let spellings =
-            [format!("'${name}'"), format!("'{{{name}}}'"), format!("{{{{{name}}}}}"), format!("{{{{var({name})")];
+            [format!("'${name}'"), format!("='{{{name}}}'"), format!("{{{{{name}}}}}"), format!("{{{{var({name})")];
         spellings.iter().any(|own| typed.contains(own))
     };
     let name = suite.vars.iter().map(|(name, _)| name).find(|name| is_misspelled(name))?;
     Some(format!("the variable '{name}' is not filled in; write ${{{name}}}"))
 }
 
-/// For when `IN ('${name}')` finds no row.
-pub fn list_in_variable(suite: &Suite, check: &Check) -> Option<String> {
+/// Where `IN ('${name}')` has a list in it. After a comma and a space it may be a name, so then only rows are expected.
+pub fn list_in_variable(
+    suite: &Suite,
+    check: &Check,
+    scope: &Scope,
+    caveats: &mut IndexSet<String>,
+) -> Option<Expected> {
     let typed = without_spaces(suite, check).to_lowercase();
     let is_list = |(name, value): &&(String, String)| {
         value.contains(',') && typed.contains(&format!("in('${{{}}}')", name.to_lowercase()))
     };
-    let (name, _) = suite.vars.iter().find(is_list)?;
-    Some(format!("the variable '{name}' is one text, commas and all; give each value its own"))
+    let (name, value) = suite.vars.iter().find(is_list)?;
+    let caveat = format!("the variable '{name}' is one text, commas and all; give each value its own");
+    if value.contains(", ") {
+        return Some(Expected::some(scope.clone(), Rows::All, caveat));
+    }
+    caveats.insert(caveat);
+    None
 }
 
 /// As after `--var region=$REGION`, where the shell has no such variable. SQL that tests for `''` expects that.

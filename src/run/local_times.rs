@@ -1,4 +1,4 @@
-//! Under `read.timezone` the data's times are local, but those in the suite are UTC. Finds the rows for which that counts.
+//! Times that are local in the data, and that a check takes for UTC.
 
 use std::sync::LazyLock;
 
@@ -11,25 +11,34 @@ use super::lost_values::Deciding;
 use crate::error::Result;
 use crate::outcome::Dimension;
 use crate::plan::convert::Moment;
-use crate::plan::{Column, Comparison, Expr, Function, MICROS_PER_DAY, Node, Rows, Scope, Storage, Table, Type, Value};
+use crate::plan::{
+    Column, Comparison, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, Node, Pattern, Rows, Scope, Storage, Table,
+    Type, Value, wall_clock,
+};
 use crate::rules::Context;
 use crate::suite::{Check, Suite};
 
+/// After a clock, and other than 0.
+const OFFSET: &str = r":[0-9.]+ *[+-]0*:?0*[1-9]";
+/// Rows arrive while a run goes on, and clocks differ.
+const CLOCK_SLACK: i64 = 30 * 60 * MICROS_PER_SECOND;
+
 /// A date with any time of day, and then any offset.
 static MOMENT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)(\d{4}-\d\d?-\d\d?(?:[ T]\d\d?:[\d:.]+)?)(\s*(?:z|utc|[+-]\d\d))?")
+    Regex::new(r"(?i-u)(\d{4}[-/]\d\d?[-/]\d\d?(?:[ T]\d\d?:[\d:.]+)?)(\s*(?:z|utc|[+-]\d\d))?")
         .expect("the pattern is valid")
 });
 
+/// Under `read.timezone` the data's times are local, but those in the suite are UTC.
 pub fn alike_in_both_zones(suite: &Suite, check: &Check, all: &[Deciding]) -> Result<Vec<Expected>> {
     let mut expected = Vec::new();
     for Deciding { table, expr, guards } in all {
         if expr.ty != Type::Boolean || local_columns(expr).is_empty() {
             continue;
         }
-        let Some(written) = times_without_zone(suite, check, &table.name) else { continue };
+        let Some(lacks_zone) = times_without_zone(suite, check, &table.name) else { continue };
         let mut local = expr.clone();
-        let Some((name, zone)) = move_to_local_clock(&mut local, table, &written)? else { continue };
+        let Some((name, zone)) = move_to_local_clock(&mut local, table, &lacks_zone)? else { continue };
         // A filter on the time is among its own guards.
         let guards = guards.iter().flat_map(Expr::terms).filter(|guard| local_columns(guard).is_empty()).cloned();
         let differs = local.truth_test().compare(Comparison::NotEqual, expr.clone().truth_test());
@@ -42,15 +51,52 @@ pub fn alike_in_both_zones(suite: &Suite, check: &Check, all: &[Deciding]) -> Re
     Ok(expected)
 }
 
+/// A cast of text to a timestamp drops its offset.
+pub fn no_offset_dropped(all: &[Deciding]) -> Result<Vec<Expected>> {
+    let mut expected = IndexSet::new();
+    for Deciding { table, expr, guards } in all {
+        let mut pending = vec![expr];
+        while let Some(part) = pending.pop() {
+            match &part.node {
+                // Whether it converts does not depend on that.
+                Node::IsNull(_) => continue,
+                Node::Cast(text, _)
+                    if (text.ty, part.ty) == (Type::Text, Type::Timestamp)
+                        && let Some(column) = text.columns().first() =>
+                {
+                    let has_offset = Expr::boolean(Node::Matches(text.clone(), Pattern::new(OFFSET, false, false)?));
+                    let guards =
+                        guards.iter().flat_map(Expr::terms).filter(|guard| !guard.contains(&|own| own == part));
+                    let caveat = format!(
+                        "a cast drops the offsets of the times in '{}'; make it a timestamp in read.types, or take \
+                         LEFT(…, 19) to keep the local clock",
+                        column.name
+                    );
+                    expected.insert(Expected::none(
+                        Scope::whole(table),
+                        Rows::Where(Expr::all(guards.cloned().chain([has_offset]))),
+                        caveat,
+                    ));
+                }
+                _ => {}
+            }
+            pending.extend(part.operands());
+        }
+    }
+    Ok(Vec::from_iter(expected))
+}
+
 /// `time.timezone` says where days start, and not how times are read. East of UTC, stale ones then look fresh.
 pub fn none_ahead(suite: &Suite, check: &Check, context: &Context) -> Option<Expected> {
     let zone = suite.datasets[check.dataset].time.as_ref()?.zone;
     let subject = context.subjects.first().filter(|_| check.rule.dimension == Dimension::Timeliness)?;
     let (field, expr) = (&subject.field, &subject.expr);
-    if zone == Tz::UTC || (field.ty, field.storage) != (Type::Timestamp, Storage::Plain) {
+    let now = context.setting.now;
+    let is_as_read = subject.position < context.scope.table.fields.len() && field.storage == Storage::Plain;
+    if field.ty != Type::Timestamp || !is_as_read || wall_clock(now, zone)? <= now {
         return None;
     }
-    let [now, horizon] = [0, MICROS_PER_DAY].map(|ahead| Expr::literal(Value::Timestamp(context.setting.now + ahead)));
+    let [now, horizon] = [CLOCK_SLACK, MICROS_PER_DAY].map(|ahead| Expr::literal(Value::Timestamp(now + ahead)));
     let is_ahead = [(Comparison::Greater, now), (Comparison::LessOrEqual, horizon)]
         .map(|(side, limit)| expr.clone().compare(side, limit));
     let caveat = format!(
@@ -61,15 +107,17 @@ pub fn none_ahead(suite: &Suite, check: &Check, context: &Context) -> Option<Exp
     Some(Expected::none(context.scope.clone(), Rows::Where(Expr::all(is_ahead)), caveat))
 }
 
-/// The plan does not tell them from the clock, or from a time with an offset. `None` if the check asks for UTC by name.
-fn times_without_zone(suite: &Suite, check: &Check, dataset: &str) -> Option<Vec<i64>> {
+/// A test for the times that were written so, which the plan does not tell from the clock, or from a time with an offset. `None` if the check asks for UTC by name.
+fn times_without_zone(suite: &Suite, check: &Check, dataset: &str) -> Option<impl Fn(i64) -> bool + use<>> {
     let datasets = suite.datasets.iter().filter(|own| own.name == dataset);
     let of_dataset = datasets.flat_map(|own| own.computed.iter().map(|(_, sql)| sql).chain(&own.filter));
     let sql = check.texts.iter().map(|(_, sql)| sql).chain(of_dataset).map(|sql| &sql.text);
     let texts = Vec::from_iter(sql.chain(&check.constants));
     let bare = texts.iter().flat_map(|text| MOMENT.captures_iter(text)).filter(|found| found.get(2).is_none());
-    let times = bare.filter_map(|found| Some(Moment::parse(&found[1])?.local)).collect();
-    texts.iter().all(|text| !text.to_lowercase().contains("'utc'")).then_some(times)
+    let times = Vec::from_iter(bare.filter_map(|found| Some(Moment::parse(&found[1])?.local)));
+    let has = |word: &str| texts.iter().any(|text| text.to_lowercase().contains(word));
+    let has_today = has("current_date");
+    (!has("'utc'")).then_some(move |time: i64| times.contains(&time) || has_today && time % MICROS_PER_DAY == 0)
 }
 
 fn local_columns(expr: &Expr) -> IndexSet<(&String, Tz)> {
@@ -78,12 +126,16 @@ fn local_columns(expr: &Expr) -> IndexSet<(&String, Tz)> {
 }
 
 /// Changes each comparison that has one local column, and no other zone. Gives the first such column.
-fn move_to_local_clock(expr: &mut Expr, table: &Table, written: &[i64]) -> Result<Option<(String, Tz)>> {
+fn move_to_local_clock(
+    expr: &mut Expr,
+    table: &Table,
+    lacks_zone: &dyn Fn(i64) -> bool,
+) -> Result<Option<(String, Tz)>> {
     if !is_comparison(expr) || expr.operands().iter().any(|operand| operand.contains(&is_comparison)) {
-        let moved = expr.operands_mut().into_iter().map(|operand| move_to_local_clock(operand, table, written));
+        let moved = expr.operands_mut().into_iter().map(|operand| move_to_local_clock(operand, table, lacks_zone));
         return Ok(moved.collect::<Result<Vec<_>>>()?.into_iter().flatten().next());
     }
-    let is_instant = |value: &Value| value.as_micros().is_some_and(|time| !written.contains(&time));
+    let is_instant = |value: &Value| value.as_micros().is_some_and(|time| !lacks_zone(time));
     let has_zone = expr.contains(&|part| match &part.node {
         Node::Call(Function::WallClock(_) | Function::Instant(_), _) => true,
         Node::Column(column) => column.storage == Storage::Zoned,

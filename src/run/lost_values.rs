@@ -68,15 +68,11 @@ impl Deciding {
     /// Unless it looks for NULLs, or at the other column too.
     fn renamed_column(&self) -> Result<Option<String>> {
         let uses = |name: &str| self.expr.columns().iter().any(|column| column.name == name);
-        for field in self.table.fields.iter().filter(|field| !field.other_names.is_empty() && uses(&field.name)) {
-            let (others, files) = (&field.other_names, field.missing_from.as_deref().unwrap_or_default());
+        for field in self.table.fields.iter().filter(|field| field.other_name.is_some() && uses(&field.name)) {
+            let (Some(other), Some(files)) = (&field.other_name, &field.missing_from) else { continue };
             let is_null = Expr::column(field).null_test();
-            let is_set = |other: &String| Ok(self.table.expr(self.table.position(other)?)?.null_test().negated());
-            if !others.iter().any(|other| uses(other))
-                && !self.expr.contains(&|part| *part == is_null)
-                && self.has_row([Expr::any(others.iter().map(is_set).collect::<Result<Vec<_>>>()?)])?
-            {
-                let other = others.join("' or '");
+            let other_is_set = self.table.expr(self.table.position(other)?)?.null_test().negated();
+            if !uses(other) && !self.expr.contains(&|part| *part == is_null) && self.has_row([other_is_set])? {
                 return Ok(Some(format!(
                     "'{}' is NULL in {files}, and only there is '{other}', which may be the same column; join them \
                      with COALESCE in a computed field, or give it a type in read.types if they differ",

@@ -6,7 +6,7 @@ use super::expected::{Expected, changes_past_the_filter};
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
 use super::{doubts, local_times};
 use crate::error::Result;
-use crate::outcome::fingerprint;
+use crate::outcome::{Status, fingerprint};
 use crate::plan::{Aggregation, Expr, Probe, Rows, Sample, Scope, Selection, Table};
 use crate::rules::{Context, Metric, Plan, RowPlan, Source, Tolerance};
 use crate::sql::bind::Doubt;
@@ -82,7 +82,11 @@ impl Planned {
         if let (Plan::Rows(RowPlan { rows: Rows::Differences { target, diff }, .. }), Some(theirs)) =
             (&mut plan, &grouped.target)
         {
-            if check.target_filter.is_none() {
+            if check
+                .target_filter
+                .as_ref()
+                .is_none_or(|own| check.filter.as_ref().is_some_and(|filter| filter.typed == *own))
+            {
                 expected = changes_past_the_filter(diff, [scope, &theirs.scope], [table, &target.table]);
             }
             *target = theirs.scope.clone();
@@ -112,12 +116,13 @@ impl Planned {
         probes.target_extent = grouped.target_clock.as_ref().map(|clock| clock.probe.clone());
         let counted = Vec::from_iter([&probes.failed, &probes.own].into_iter().flatten().flat_map(Probe::counted));
         let tested = Tested::of_check(&context, &plan, &grouped.grouping.fields, &counted);
-        expected.extend([Expected::of_check(suite, check, scope, &counted), tested.members()].concat());
-        expected.extend(local_times::alike_in_both_zones(suite, check, &tested.deciding)?);
         expected.extend(
-            caveats::list_in_variable(suite, check).map(|caveat| Expected::some(scope.clone(), Rows::All, caveat)),
+            [Expected::of_check(suite, check, scope, &counted), tested.members(check.on_empty == Some(Status::Pass))]
+                .concat(),
         );
+        expected.extend(local_times::alike_in_both_zones(suite, check, &tested.deciding)?);
         expected.extend(local_times::none_ahead(suite, check, &context));
+        expected.extend(local_times::no_offset_dropped(&tested.deciding)?);
         let files = opener.already_opened(check.dataset).and_then(Opened::files);
         let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), files)?;
         let loads = grouped
@@ -130,6 +135,7 @@ impl Planned {
         if let Some(clock) = grouped.clock.as_ref().filter(|_| check.division.every.is_some()) {
             own_caveats.extend(caveats::failures_in_no_period(&context, &plan, clock)?);
         }
+        expected.extend(caveats::list_in_variable(suite, check, scope, &mut own_caveats));
         own_caveats.extend(context.caveats.take());
         own_caveats.extend(caveats::empty_variable(suite, check).or_else(|| caveats::unfilled_variable(suite, check)));
         let (caveats, doubts) = (Vec::new(), Vec::new());

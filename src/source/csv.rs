@@ -200,15 +200,16 @@ fn finish(
     let style = Style { trim: layout.trim, empty, quotes: layout.quotes };
     let names = names::usable(&written, notes);
     let mut caveats = Vec::from_iter(head.caveat());
-    if ragged.has_unsplit_row {
+    // Under two columns, any remark with a comma looks so.
+    if ragged.unsplit_rows > u64::from(layout.width == 2) {
         let doubt = "some rows are one field, with another separator or quotes round all of it, so their values are \
                      not checked; write all rows as the header is written";
         caveats.push(doubt.to_owned());
     }
     let is_rule = |cell: &String| cell.trim().len() > 1 && cell.trim().bytes().all(|byte| byte == b'-');
     if let Some(second) = head.sniffed.lines.get(1).filter(|_| has_header && scan.rows > 0)
-        && (second.cells == first.cells && first.cells.len() > 1
-            || second.cells.iter().all(is_rule) && !second.cells.is_empty())
+        && second.cells.len() > 1
+        && (second.cells == first.cells || second.cells.iter().all(is_rule))
     {
         caveats.push(
             "the first row repeats or underlines the header, and is read as data; export the file without it"

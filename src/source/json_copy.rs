@@ -53,7 +53,7 @@ pub fn push_value(row: &mut Vec<u8>, raw: &str, has_escape: bool, column: &mut J
         }
     }
     column.has_scalars = true;
-    column.has_false |= raw == "false";
+    column.has_false |= matches!(raw, "false" | "0" | "\"false\"");
     column.has_bare |= !raw.starts_with('"');
     Some(())
 }

@@ -201,9 +201,8 @@ fn match_columns(
     Ok(names)
 }
 
-/// Gives each column without a declared type its `other_names`. JSON's keys come and go, so it has none.
+/// Gives each column without a declared type its `other_name`. JSON's keys come and go, so it has none.
 fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
-    const MOST_NAMES: usize = 8;
     let is_json = |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if matches!(table.details, FormatDetails::Json(_)));
     if files.iter().any(is_json) {
         return;
@@ -218,11 +217,12 @@ fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>
     for (holders, own) in &by_holders {
         let Some(others) = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has))) else { continue };
         for position in own.iter().copied().filter(|position| forced[*position].is_none()) {
-            let alike = others
-                .iter()
+            let place = |position: usize| files.iter().find_map(|file| file.columns[position]);
+            let in_its_place = others.iter().filter(|other| place(**other) == place(position));
+            let alike = in_its_place
                 .map(|other| &fields[*other])
-                .filter(|other| other.ty.common(fields[position].ty).is_some() || other.type_issue.is_some());
-            fields[position].other_names = alike.take(MOST_NAMES).map(|other| other.name.clone()).collect();
+                .find(|other| other.ty.common(fields[position].ty).is_some() || other.type_issue.is_some());
+            fields[position].other_name = alike.map(|other| other.name.clone());
         }
     }
 }

@@ -56,8 +56,11 @@ pub fn columns(
     let is_csv = |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if matches!(table.details, FormatDetails::Csv(_)));
     let quotes_all_data = |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if table.scan.seen.quoted_cells >= table.scan.rows * table.names.len() as u64);
     let texts = decided.iter().filter(|own| own.reading == Reading::AsWritten).count() as u64;
+    // R quotes its text too, and writes a bare NA.
+    let has_null_word = decided.iter().any(|own| own.tally.listed_null);
     let quotes_all_text = |file: &OpenFile| {
-        matches!(&file.content, Content::Delimited(table) if table.scan.seen.quoted_cells >= table.scan.rows * texts
+        !has_null_word
+            && matches!(&file.content, Content::Delimited(table) if table.scan.seen.quoted_cells >= table.scan.rows * texts
             && matches!(&table.details, FormatDetails::Csv(csv) if csv.quotes_its_header))
     };
     // As pandas does where it quotes all but numbers, and Python where a bare NULL would be a blank line.
@@ -76,6 +79,9 @@ pub fn columns(
             let mut decided = decided.next()?;
             let has_blanks = decided.reading == Reading::AsWritten && decided.tally.quoted_empty;
             decided.field.blanks_may_be_null = quotes_its_nulls && has_blanks && !quotes_everything;
+            if decided.reading != Reading::AsWritten && decided.tally.quoted_empty && !decided.is_declared {
+                decided.field.narrower_in = json_with_blanks(position, files, file_names);
+            }
             if decided.tally.null_mark {
                 decided.field.null_words = vec![NULL_MARK];
             }
@@ -109,6 +115,17 @@ fn has_bare_nan(position: usize, files: &[OpenFile]) -> bool {
         }
         _ => false,
     })
+}
+
+/// The first JSON file that has `""` in this column, which among numbers or dates is read as NULL.
+fn json_with_blanks(position: usize, files: &[OpenFile], file_names: &[Arc<str>]) -> Option<(String, &'static str)> {
+    let has_blanks = |file: &OpenFile| match (&file.content, file.columns[position]) {
+        (Content::Delimited(table), Some(own)) => {
+            matches!(table.details, FormatDetails::Json(_)) && table.tally(own).quoted_empty
+        }
+        _ => false,
+    };
+    Some((file_names[files.iter().position(has_blanks)?].to_string(), "an empty string"))
 }
 
 /// The first JSON file that has other values than strings in this column, and which.

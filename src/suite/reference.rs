@@ -21,14 +21,14 @@ const FAMILIES: [(Family, &str, &str); 4] = [
         "Metric rules",
         "One number is held against `must_be`, and a failing check has one Shape anomaly. A minimum, maximum, average,\n\
          deviation or freshness with nothing to measure fails, as does a statistic over a NaN. An average, deviation or\n\
-         float sum that agrees with a bound to 12 significant digits equals it.",
+         float sum that agrees with a bound to 12 significant digits equals it, with a warning where that hides half a cent.",
     ),
     (
         Family::Reconciliation,
         "Reconciliations",
         "The value is the absolute difference between two datasets, in the unit of `max_difference`, and equal to that\n\
          passes. `filter` narrows both sides unless the target has its own. Floats that agree to 12 significant digits\n\
-         differ by 0, with a warning where that hides half a cent. Against a source of 0, a percentage passes only for a\n\
+         differ by 0, with a warning on files where that hides half a cent. Against a source of 0, a percentage passes only for a\n\
          target of 0. They have no failed rows, except by group or period.",
     ),
     (

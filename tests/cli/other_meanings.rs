@@ -24,6 +24,7 @@ fn a_time_without_an_offset_is_not_taken_for_utc_in_silence_among_local_ones() {
         ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00Z'}", "pass:"),
         ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00+01:00'}", "fail:"),
         (&sql("expression", "at <= NOW()"), "pass:"),
+        (&sql("expression", "at < CURRENT_DATE"), "warn:"),
         (&sql("expression", "at <= NOW() AND at < '2026-01-01'"), "warn:"),
         (&sql("expression", "at AT TIME ZONE 'Europe/Berlin' < '2026-01-01'"), "fail:"),
         (&sql("expression", "at AT TIME ZONE 'UTC' < '2026-01-01'"), "pass:"),
@@ -90,6 +91,7 @@ fn a_variable_that_is_not_filled_in_or_is_a_list_is_told() {
         ("r = '$region'", "warn"),
         ("r = '{{ region }}'", "warn"),
         ("r IN ('${regions}')", "warn"),
+        ("r NOT IN ('${regions}') AND v IS NOT NULL OR r = 'us'", "warn"),
         ("r IN ('${region}')", "fail"),
     ] {
         let check = format!("{{rule: not_null, field: v, filter: {}}}", json!(filter));
@@ -133,6 +135,10 @@ fn cents_are_not_put_down_to_the_error_of_floats_in_silence() {
     let folder = Folder::new().with("u.jsonl", "{\"g\":1,\"v\":123000000000.25}\n{\"g\":1,\"v\":0.5}\n");
     for (total, status) in [("123000000000.80", "warn:"), ("123000000000.75", "pass:")] {
         folder.write("t.csv", format!("g,v\n1,{total}\n"));
+        assert_has(
+            &outcome(&folder, "path: t.csv", "rule: sum, field: v, must_be: {equal: 123000000000.75}"),
+            &[status],
+        );
         for groups in ["", ", group_by: [g]"] {
             let check = format!("rule: sum_reconciliation, field: v, target: {{dataset: u}}{groups}");
             assert_has(&outcome(&folder, "path: t.csv", &check), &[status]);
@@ -147,6 +153,7 @@ fn numbers_dates_and_null_tests_are_read_as_they_are_typed() {
         ("query", "SELECT * FROM (SELECT v - 1_000 FROM t) AS a(rest) WHERE rest = -500", "fail:"),
         ("expression", "v * 2.001 BETWEEN 1_000.25 AND 1_000.75", "pass:"),
         ("query", "SELECT * FROM (SELECT v ISNULL, v NOTNULL FROM t) AS a(b, c) WHERE c AND NOT b", "fail:"),
+        ("expression", "18_24 >= 0", "error:"),
         ("expression", "d >= '01/01/25'", "error:"),
         ("expression", "d >= DATE '31-12-24'", "error:"),
         ("expression", "n >= 2025-01-01", "warn:"),
@@ -163,6 +170,9 @@ fn a_local_time_that_is_read_as_utc_is_not_fresh_in_silence() {
         ("path: t.csv, time: {field: at, timezone: Asia/Tokyo}", "rule: freshness, field: at, max_age: 1h");
     assert_has(&outcome(&folder, dataset, check), &["warn:", "read.timezone"]);
     assert_has(&outcome(&folder, &format!("{dataset}, read: {{timezone: Asia/Tokyo}}"), check), &["fail:"]);
+    assert_has(&outcome(&folder, &dataset.replace("Asia/Tokyo", "America/Lima"), check), &["pass:"]);
+    folder.write("t.csv", "at\n2026-01-01 00:00:02\n");
+    assert_has(&outcome(&folder, dataset, check), &["pass:"]);
 }
 
 #[test]
@@ -182,5 +192,37 @@ fn a_tolerance_is_not_applied_to_text_that_has_been_rounded() {
     for (text, status) in [("10.49", "fail:"), ("10.01", "pass:")] {
         folder.write("u.jsonl", format!("{{\"id\":1,\"v\":\"{text}\"}}\n"));
         assert_has(&outcome(&folder, "path: t.csv, read: {types: {v: decimal}}", check), &[status]);
+    }
+}
+
+#[test]
+fn a_cast_drops_no_offset_in_silence() {
+    let folder = Folder::new().with("t.csv", "id,at\n1,2025-12-31T23:30:00+09:00\n");
+    for (sql, status) in [("CAST(at AS TIMESTAMP)", "warn:"), ("CAST(LEFT(at, 19) AS TIMESTAMP)", "pass:")] {
+        let dataset = format!("path: t.csv, read: {{types: {{at: text}}}}, computed: {{seen: '{sql}'}}");
+        assert_has(&outcome(&folder, &dataset, "rule: freshness, field: seen, max_age: 2h"), &[status]);
+    }
+}
+
+#[test]
+fn a_number_or_a_pattern_that_cannot_mean_its_field_is_told() {
+    let folder = Folder::new().with("t.csv", "note,2024\na test order,-5\n");
+    for (check, status) in [
+        (&*sql("expression", "2024 >= 0"), "warn:"),
+        (&sql("expression", "\"2024\" >= 0"), "fail:"),
+        (&sql("expression", "2025 >= 0"), "pass:"),
+        (r"rule: regex, field: note, not_pattern: '\\btest\\b'", "warn:"),
+    ] {
+        assert_has(&outcome(&folder, "path: t.csv", check), &[status]);
+    }
+}
+
+#[test]
+fn a_long_id_in_text_is_not_the_float_that_it_became() {
+    let folder = Folder::new().with("t.csv", "id,v\n1,1234567890123456768\n2,1.1e25\n");
+    for (text, status) in [("1234567890123456789", "fail:"), ("1234567890123456768", "pass:")] {
+        folder.write("u.jsonl", format!("{{\"id\":1,\"v\":\"{text}\"}}\n{{\"id\":2,\"v\":\"1.1e25\"}}\n"));
+        let check = "rule: data_diff, target: {dataset: u}, key: [id]";
+        assert_has(&outcome(&folder, "path: t.csv, read: {types: {v: float}}", check), &[status]);
     }
 }

@@ -79,6 +79,7 @@ fn a_time_past_the_end_of_its_day_is_not_made_null_in_silence() {
     let check = "rule: range, field: v, must_be: {at_most: '10:00:00'}";
     assert_has(&outcome(&folder, "path: t.arrow", check), &["warn:", "24 hours or more"]);
     assert_has(&outcome(&folder, "path: t.parquet", check), &["pass:"]);
+    assert_has(&folder.run(&["diff", "t.arrow", "t.parquet"]).stdout, &["24 hours or more"]);
 }
 
 #[test]
@@ -91,6 +92,7 @@ fn what_is_no_row_or_holds_a_whole_one_is_no_pass() {
         ("id,name\nid,name\n", "warn:"),
         ("id,name,v\n1,a,1\n2\n3,c,3\n", "pass:"),
         ("id,name\n-,-\n", "pass:"),
+        ("id,name\n1,a\n\"Smith, Jo\"\n2,b\n", "pass:"),
     ] {
         assert_has(&outcome(&Folder::new().with("t.csv", text), "path: t.csv", check), &[status]);
     }
@@ -116,4 +118,14 @@ fn one_odd_value_does_not_settle_how_all_others_are_read() {
         assert_has(&outcome(&rows(1), &format!("path: t.csv, read: {{{option}}}"), check), &["pass:"]);
         assert_has(&outcome(&rows(40), "path: t.csv", check), &["pass:"]);
     }
+}
+
+#[test]
+fn nan_is_listed_in_either_spelling_and_a_blank_string_is_no_integer() {
+    let folder = Folder::new().with("t.csv", "id,v\n1,nan\n2,1.5\n").with("t.jsonl", "{\"v\": \"\"}\n{\"v\": 1}\n");
+    assert_has(&outcome(&folder, "path: t.csv, read: {null_values: [NaN]}", NOT_NULL), &["fail:"]);
+    assert_has(
+        &outcome(&folder, "path: t.jsonl", "rule: schema, columns: {v: integer}"),
+        &["warn:", "an empty string"],
+    );
 }

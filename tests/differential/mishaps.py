@@ -113,11 +113,11 @@ def text_that_looks_like_dates_has_no_order(stage: Stage) -> None:
 def an_enum_or_json_is_not_ordered_as_text(stage: Stage) -> None:
     stage.execute(
         "CREATE TYPE urgency AS ENUM ('low', 'medium', 'high')",
-        """CREATE VIEW tickets AS SELECT 'high'::urgency AS level, '{"amount": "1000"}'::jsonb AS p""",
+        """CREATE VIEW requests AS SELECT 'high'::urgency AS level, '{"amount": "1000"}'::jsonb AS p""",
     )
     conditions = {"enum": "level <= 'medium'", "json": "p ->> 'amount' <= '500'"}
     checks = [{"id": name, "rule": "expression", "expression": sql} for name, sql in conditions.items()]
-    found = stage.suite({"tickets": {"checks": checks}}).checks()
+    found = stage.suite({"requests": {"checks": checks}}).checks()
     assert_error(found["enum"], "an order of its own")
     assert_error(found["json"], "made from 'p'")
 

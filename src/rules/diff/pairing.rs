@@ -39,6 +39,9 @@ pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Re
     }
     let fields = key.iter().chain(&compared).flat_map(|found| planner.sources(*found));
     caveats.extend(IndexSet::<String>::from_iter(fields.filter_map(|field| field.caveat.clone())));
+    for (found, side) in key.iter().chain(&compared).flat_map(|found| [(found, OWN), (found, TARGET)]) {
+        caveats.extend(tables[side].inspector.caveat(&tables[side].field(found[side]).name)?);
+    }
     let has_tolerance = |found: &&Match| options.tolerance_on(tables[OWN], found[OWN]).is_some();
     for found in compared.iter().filter(|found| !has_tolerance(found)) {
         caveats.extend(planner.respelled(*found)?);
@@ -256,7 +259,7 @@ impl<'a> Planner<'a> {
                 // Text has been rounded to the other side's places in the first form, and not in the next.
                 let is_rounded = matches!(forms[0][OWN].ty, Type::Decimal(_))
                     && self.sources(found).iter().any(|field| field.ty == Type::Text);
-                let Some(is_near) = tolerance.is_near(forms[usize::from(is_rounded)].clone()) else {
+                let Some(is_near) = tolerance.is_near(forms[0].clone()) else {
                     fail!(
                         "the tolerance on '{}' is for {}, but it is compared as {}",
                         names[OWN],
@@ -265,7 +268,8 @@ impl<'a> Planner<'a> {
                         help = "numbers take 0.01 or 1%, and dates and timestamps a span such as 1s"
                     );
                 };
-                Some(Expr::all([is_near].into_iter().chain(super::likeness::is_whole(&forms))))
+                let unrounded = forms.get(1).filter(|_| is_rounded).and_then(|form| tolerance.is_near(form.clone()));
+                Some(Expr::all([is_near].into_iter().chain(unrounded).chain(super::likeness::is_whole(&forms))))
             }
             _ => None,
         };

@@ -23,8 +23,8 @@ pub struct Ragged {
     pub short_rows: u64,
     /// From 0.
     pub first_short_row: u64,
-    /// Whether one of those has a single field, with enough separators of some kind in it to be a whole row.
-    pub has_unsplit_row: bool,
+    /// Those that have a single field, with enough separators of some kind in it to be a whole row.
+    pub unsplit_rows: u64,
     /// Whether the latest row was short.
     pub ends_short: bool,
     /// Whether any row was padded, those without values included.
@@ -147,7 +147,7 @@ impl<'a> RowBatch<'a> {
                 }
                 let could_split_at =
                     |mark: &u8| memchr::memchr_iter(*mark, first.text()).count() + 1 >= self.layout.width;
-                self.ragged.has_unsplit_row |= row.len() == 1 && b",;\t|".iter().any(could_split_at);
+                self.ragged.unsplit_rows += u64::from(row.len() == 1 && b",;\t|".iter().any(could_split_at));
                 self.ragged.short_rows += 1;
                 self.ragged.ends_short = true;
             }

@@ -49,6 +49,7 @@ pub struct JsonColumn {
     /// Whether it has a number or a boolean.
     pub has_bare: bool,
     pub has_nan: bool,
+    /// Also as a string, or as 0.
     pub has_false: bool,
     /// Whether it has a number that DuckDB, reading it as text, would spell differently.
     pub has_respelled: bool,

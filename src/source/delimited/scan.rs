@@ -172,8 +172,8 @@ impl Scanner<'_> {
             scan.has_tight_separator |= self.watch_spaces && !batch.every_separator_has_a_space();
             if null_mark.as_ref().is_some_and(|mark| mark.find(&bytes[from..batch.splitter.at]).is_some()) {
                 for (column, tally) in scan.tallies.iter_mut().enumerate() {
-                    tally.null_mark =
-                        tally.null_mark || batch.column(column).any(|cell| cell.text() == NULL_MARK.as_bytes());
+                    tally.null_mark = tally.null_mark
+                        || batch.column(column).any(|cell| cell.text().trim_ascii() == NULL_MARK.as_bytes());
                 }
             }
             scan.count(batch.rows() as u64, batch.empty_rows_at_end() as u64);
@@ -209,7 +209,7 @@ impl Scan {
         }
         ragged.short_rows += later.ragged.short_rows;
         ragged.ends_short = later.ragged.ends_short;
-        ragged.has_unsplit_row |= later.ragged.has_unsplit_row;
+        ragged.unsplit_rows += later.ragged.unsplit_rows;
         ragged.padded |= later.ragged.padded;
         ragged.lines_of_spaces |= later.ragged.lines_of_spaces;
         ragged.longest_row = ragged.longest_row.max(later.ragged.longest_row);

@@ -23,8 +23,10 @@ pub fn decide(
     files: &[Arc<str>],
     notes: &mut Vec<String>,
 ) -> Result<Vec<Decided>> {
-    let comma = spellings.decimal_comma.or_else(|| uses_decimal_comma(&columns));
-    let mut inference = Inference { spellings, files, comma, guesses: Vec::new(), notes };
+    let [commas, points] = columns_by_decimal_mark(&columns);
+    let comma = spellings.decimal_comma.or(((commas > 0) != (points > 0)).then_some(commas > 0));
+    let is_mark_confirmed = spellings.decimal_comma.is_some() || comma.is_some() && commas + points > 1;
+    let mut inference = Inference { spellings, files, comma, is_mark_confirmed, guesses: Vec::new(), notes };
     let decided = columns.into_iter().map(|column| inference.column(column)).collect::<Result<Vec<_>>>()?;
     for (guess, names) in inference.guesses {
         notes.push(format!("{}: {guess}", listed(&names)));
@@ -34,17 +36,16 @@ pub fn decide(
 }
 
 /// A column that reads in one way only shows which decimal mark the others use.
-fn uses_decimal_comma(columns: &[Candidate]) -> Option<bool> {
+fn columns_by_decimal_mark(columns: &[Candidate]) -> [usize; 2] {
     let shows = |own: Flags, has_mark: Flags, other: Flags| {
-        let mut tallies =
+        let tallies =
             columns.iter().filter(|column| column.forced.is_none_or(Type::is_numeric)).map(|column| &column.tally);
-        tallies.any(|tally| {
+        let showing = tallies.filter(|tally| {
             tally.all(own) && tally.any(has_mark) && !tally.all(other) && !tally.any(CODE) && !tally.may_be_lists()
-        })
+        });
+        showing.count()
     };
-    let comma = shows(COMMA_GROUPED, HAS_COMMA, POINT_GROUPED);
-    let point = shows(POINT_GROUPED, HAS_POINT, COMMA_GROUPED);
-    (comma != point).then_some(comma)
+    [shows(COMMA_GROUPED, HAS_COMMA, POINT_GROUPED), shows(POINT_GROUPED, HAS_POINT, COMMA_GROUPED)]
 }
 
 fn log_choice(column: &Decided) {
@@ -70,6 +71,8 @@ struct Inference<'a> {
     files: &'a [Arc<str>],
     /// Whether the dataset's decimal mark is a comma, where that is known.
     comma: Option<bool>,
+    /// Whether that rests on more than one column.
+    is_mark_confirmed: bool,
     /// Each note that columns may share, with their names.
     guesses: Vec<(String, Vec<String>)>,
     notes: &'a mut Vec<String>,
@@ -116,7 +119,7 @@ impl Inference<'_> {
                 self.guess(&column, guess.to_owned());
             }
         }
-        field.caveat = super::doubts::caveat(&column, (field.ty, reading), self.spellings);
+        field.caveat = super::doubts::caveat(&column, (field.ty, reading), self.spellings, self.is_mark_confirmed);
         Ok(Decided { field, reading, is_declared: forced.is_some(), tally: column.tally, missing_words })
     }
 

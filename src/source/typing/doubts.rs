@@ -10,9 +10,14 @@ use crate::plan::Type;
 /// One value in so many that reads in one way only may as well be a typing error.
 const FEW: u64 = 50;
 
-pub fn caveat(column: &Candidate, (ty, reading): (Type, Reading), spellings: &Spellings) -> Option<String> {
+pub fn caveat(
+    column: &Candidate,
+    (ty, reading): (Type, Reading),
+    spellings: &Spellings,
+    is_mark_confirmed: bool,
+) -> Option<String> {
     let (name, tally) = (&column.name, &column.tally);
-    if let Some(option) = settled_by_few(column, reading, spellings) {
+    if let Some(option) = settled_by_few(column, reading, spellings, is_mark_confirmed) {
         return Some(format!(
             "nearly all of '{name}' reads in two ways, and the few values that decide it may be faults; set read.{option}"
         ));
@@ -37,9 +42,14 @@ fn has_mixed_dates(tally: &Tally) -> bool {
 }
 
 /// The option that would settle it. A decimal mark is in doubt only where it is not that of the file's separator.
-fn settled_by_few(column: &Candidate, reading: Reading, spellings: &Spellings) -> Option<&'static str> {
+fn settled_by_few(
+    column: &Candidate,
+    reading: Reading,
+    spellings: &Spellings,
+    is_mark_confirmed: bool,
+) -> Option<&'static str> {
     let (marks, other, option) = match reading {
-        Reading::Number(own) if spellings.decimal_comma.is_none() && own.comma != column.has_semicolons => {
+        Reading::Number(own) if !is_mark_confirmed && own.comma != column.has_semicolons => {
             let (mark, other) = if own.comma { (HAS_COMMA, POINT_GROUPED) } else { (HAS_POINT, COMMA_GROUPED) };
             (mark, other, "decimal_comma")
         }

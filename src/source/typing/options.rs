@@ -13,8 +13,8 @@ use crate::plan::{Field, ReadOptions, Value, Width};
 #[derive(Default)]
 pub struct Spellings {
     pub null_values: Vec<String>,
-    /// The digits of those that are numbers or dates, without the zeros at their end.
-    null_digits: Vec<Vec<u8>>,
+    /// For those that are numbers or dates: whether it is negative, and its digits without the zeros at their end.
+    null_digits: Vec<(bool, Vec<u8>)>,
     pub timezone: Option<chrono_tz::Tz>,
     pub(super) decimal_comma: Option<bool>,
     pub(super) date_format: Option<DateFormat>,
@@ -28,7 +28,11 @@ impl Spellings {
         let null_values: IndexSet<String> = options.null_values.iter().cloned().chain(respelled).collect();
         Ok(Self {
             null_values: Vec::from_iter(null_values),
-            null_digits: options.null_values.iter().filter_map(|text| telling_digits(text)).collect(),
+            null_digits: options
+                .null_values
+                .iter()
+                .filter_map(|text| Some((text.starts_with('-'), telling_digits(text)?)))
+                .collect(),
             timezone: options.timezone,
             decimal_comma: options.decimal_comma,
             date_format: options.date_format.as_deref().map(DateFormat::new).transpose()?,
@@ -55,7 +59,7 @@ impl Spellings {
     /// A quick test that holds for any usual spelling of one of [`Self::stand_ins`], and for little else.
     #[inline(always)]
     pub(super) fn has_digits_of_null(&self, text: &[u8]) -> bool {
-        self.null_digits.iter().any(|listed| {
+        self.null_digits.iter().filter(|(is_negative, _)| *is_negative == text.starts_with(b"-")).any(|(_, listed)| {
             let mut digits = text.iter().take_while(|byte| **byte | 0x20 != b'e').filter(|byte| byte.is_ascii_digit());
             listed.iter().all(|digit| digits.next() == Some(digit)) && digits.all(|digit| *digit == b'0')
         })
@@ -92,6 +96,10 @@ fn telling_digits(text: &str) -> Option<Vec<u8>> {
 /// A column of floats writes the stand-in -999 as -999.0, and one with a fixed number of places as -999.00.
 fn other_spellings(text: &str, has_comma: bool) -> Vec<String> {
     const MOST_PLACES: usize = 6;
+    const NANS: [&str; 2] = ["NaN", "nan"];
+    if NANS.contains(&text) {
+        return NANS.map(String::from).to_vec();
+    }
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     if whole.parse::<i64>().is_err() || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
         return Vec::new();

@@ -145,7 +145,7 @@ fn parser(text: &str, written_for: Option<Dialect>) -> Result<Parser<'static>> {
     }
     Ok(Parser::new(&GenericDialect)
         .with_recursion_limit(MAX_DEPTH)
-        .with_tokens_with_locations(super::tokens::mended(tokens)))
+        .with_tokens_with_locations(super::tokens::mended(tokens, written_for)))
 }
 
 fn expect_end(parser: &mut Parser, text: &str, error: Error) -> Result<()> {

@@ -14,7 +14,7 @@ use crate::sql::lexer::{self, Kind};
 
 static SLIP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r#"(?i-u)[=<>,(]\s*null\b|\bnull\s*[=<>!]|['"]\s*(is|in|not|like|[=<>!])|\\[dsw]|[\s=<>(,]\d{4}-\d\d-\d"#,
+        r#"(?i-u)[=<>,(]\s*null\b|\bnull\s*[=<>!]|['"]\s*(is|in|not|like|[=<>!])|\\[dsw]|[\s=<>(,]\d{4}-\d\d-\d|(^|[\s(])\d+\s*(is|in|not|between|[=<>!])"#,
     )
     .expect("the pattern is valid")
 });
@@ -37,12 +37,17 @@ impl Binder<'_> {
 
     /// For a value that is tested by itself, or against other text in quotes.
     pub(super) fn doubt_quoted_name(&self, tested: &Ast, others: &[&Ast]) {
-        let (Some(text), true) = (quoted(tested), others.iter().all(|other| matches!(other, Ast::Value(_)))) else {
+        let (Some((text, is_number)), true) =
+            (name_like(tested), others.iter().all(|other| matches!(other, Ast::Value(_))))
+        else {
             return;
         };
         let mut visible = self.levels.iter().flat_map(|level| &level.columns);
         if self.table.is_some_and(|table| table.position(text).is_ok()) || visible.any(|own| same_name(&own.name, text))
         {
+            if is_number {
+                return self.slip(format!("{text} is a number, and not the field of that name; put the name in double quotes, or the dialect's backticks"));
+            }
             let mend =
                 if self.is_written_for(&[BigQuery, Databricks]) { "write it in backticks" } else { "drop the quotes" };
             self.slip(format!("'{text}' in these quotes is text, and not the field of that name; {mend}"));
@@ -83,9 +88,13 @@ impl Binder<'_> {
     }
 }
 
-fn quoted(tree: &Ast) -> Option<&str> {
-    let Ast::Value(ast::ValueWithSpan { value: ast::Value::SingleQuotedString(text), .. }) = tree else { return None };
-    Some(text)
+/// Text in quotes, or a number, which it tells apart.
+fn name_like(tree: &Ast) -> Option<(&str, bool)> {
+    match tree {
+        Ast::Value(ast::ValueWithSpan { value: ast::Value::SingleQuotedString(text), .. }) => Some((text, false)),
+        Ast::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) => Some((digits, true)),
+        _ => None,
+    }
 }
 
 /// In `a IN (SELECT a FROM b)`, where `b` has no `a`, each row finds itself.

@@ -113,7 +113,9 @@ fn rows_reached(origin: &ValueOrigin, guards: &[Expr]) -> Option<Expr> {
 
 /// Each origin comes with the condition on the rows that count.
 fn require_order<'o, 't: 'o>(origins: impl Iterator<Item = (&'o ValueOrigin<'t>, Option<Expr>)>) -> Result<()> {
-    let mut together = TextLook::default();
+    let (origins, mut together) = (Vec::from_iter(origins), TextLook::default());
+    // To break ties, or to tell that values differ, any order will do.
+    let is_compared = origins.len() > 1;
     let (mut columns, mut meets_literal) = (Vec::new(), false);
     for (origin, reached) in origins {
         match origin {
@@ -125,6 +127,7 @@ fn require_order<'o, 't: 'o>(origins: impl Iterator<Item = (&'o ValueOrigin<'t>,
             ValueOrigin::Rows(table, expr) if is_text(expr) => {
                 let Some(whole) = table.inspector.look(expr)? else { continue };
                 if let Node::Column(column) = &expr.node
+                    && is_compared
                     && table.fields.iter().any(|field| field.name == column.name && field.has_own_order)
                 {
                     fail!(

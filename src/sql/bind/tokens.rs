@@ -3,8 +3,14 @@
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
-pub fn mended(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
-    with_null_tests(with_whole_numbers(with_path_operators(tokens)))
+use crate::plan::Dialect;
+
+pub fn mended(tokens: Vec<TokenWithSpan>, written_for: Option<Dialect>) -> Vec<TokenWithSpan> {
+    let tokens = with_path_operators(tokens);
+    match written_for {
+        None | Some(Dialect::DuckDb | Dialect::Postgres) => with_null_tests(with_whole_numbers(tokens)),
+        Some(_) => tokens,
+    }
 }
 
 /// The tokenizer takes the `#` of `payload#>>'{a}'` for a part of the name.
@@ -26,10 +32,10 @@ fn with_path_operators(mut tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
     tokens
 }
 
-/// It takes `1_000` for a 1 with the name `_000`.
+/// It takes `1_000` for a 1 with the name `_000`. Other groups, as in `18_24`, are more likely a column's name.
 fn with_whole_numbers(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
     let is_digits =
-        |rest: &str| rest.split('_').all(|group| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit()));
+        |rest: &str| rest.split('_').all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()));
     let mut joined: Vec<TokenWithSpan> = Vec::with_capacity(tokens.len());
     let mut has_joined = false;
     for next in tokens {
@@ -78,7 +84,8 @@ fn with_null_tests(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
 }
 
 /// The keywords after which an operand or a name starts. Many others are columns' names.
-const LEADING: [Keyword; 16] = [
+const LEADING: [Keyword; 17] = [
+    Keyword::CASE,
     Keyword::SELECT,
     Keyword::DISTINCT,
     Keyword::FROM,
