@@ -77,7 +77,8 @@ pub fn silence_warnings() {
 pub fn could_meet(conditions: &[Expr], cells: &[(Field, Value)]) -> bool {
     let meets = || {
         let column = |(field, value): &(Field, Value)| {
-            values::to_column(std::slice::from_ref(value), field.ty).with_name(field.name.as_str().into())
+            values::to_column(&[Expr::column(field).as_stored(value.clone())], field.ty)
+                .with_name(field.name.as_str().into())
         };
         let row = DataFrame::new(1, cells.iter().map(column).collect())?;
         Ok(lower::truths(&lower::evaluate(&row, &Expr::all(conditions.iter().cloned()))?)?.set_bits() > 0)

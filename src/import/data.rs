@@ -116,6 +116,11 @@ impl DataFolder {
         self.best(table, |own| own.is_named(&name) && own.is_under(&schema))
     }
 
+    /// Keeps the file of a table that has no checks from being taken for another of its name.
+    pub fn set_aside(&mut self, schema: &str, table: &str) {
+        self.candidates.retain(|own| !(own.is_named(&table.to_lowercase()) && own.is_under(&schema.to_lowercase())));
+    }
+
     pub fn find(&self, table: &str) -> DataFile {
         let name = table.to_lowercase();
         self.best(table, |own| own.is_named(&name))

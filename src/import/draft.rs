@@ -162,6 +162,10 @@ impl Draft {
         }
     }
 
+    pub fn set_aside(&mut self, schema: &str, table: &str) {
+        self.data.set_aside(schema, table);
+    }
+
     pub fn has_file(&self, table: &str) -> bool {
         self.data.find(table).exists()
     }

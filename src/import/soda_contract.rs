@@ -135,13 +135,9 @@ impl<'a> Contract<'a, '_> {
                 Some(mut reference) => {
                     let table = reference.required("dataset")?.scalar()?;
                     let target = Scope::whole(&self.draft.table_in(&table_name(table), &[]));
-                    Measure::orphans(
-                        scope,
-                        fields,
-                        &target,
-                        &[reference.required("column")?.scalar()?.to_owned()],
-                        false,
-                    )
+                    let key = reference.required("column")?.scalar()?.to_owned();
+                    reference.finish()?;
+                    Measure::orphans(scope, fields, &target, &[key], false)
                 }
                 None => validity.invalid_count(scope, field)?,
             },

@@ -21,7 +21,7 @@ pub struct Field {
     /// Set where only some of a dataset's files have the column: the others, listed for a message.
     pub missing_from: Option<String>,
     /// A column of its type that just those files have in its place, and that may be this one under another name.
-    pub other_name: Option<String>,
+    pub other_name: Option<Box<str>>,
     /// Set where a file stores it as a narrower type: that file, and the type's name.
     pub narrower_in: Option<(String, &'static str)>,
     /// Why a check that tests it can at best warn.

@@ -187,7 +187,10 @@ fn repeated_steps<'a>(timeline: &Timeline, observed: &'a [Observed]) -> Vec<(&'a
     let before =
         |index: usize| earlier[..index].iter().rev().map(|own| &own.reading.value).find(|value| is_number(value));
     let repeated = (0..earlier.len()).rev().take_while(is_repeated);
-    repeated.filter_map(|index| Some((&earlier[index].reading, before(index)?))).collect()
+    let steps = repeated.filter_map(|index| Some((&earlier[index].reading, before(index)?)));
+    // A table that grows on from there is no retry, however slowly it grows.
+    let gap = |a: &Value, b: &Value| a.as_f64().zip(b.as_f64()).map_or(0.0, |(a, b)| (a - b).abs());
+    steps.filter(|(own, before)| 10.0 * gap(&last.reading.value, &own.value) <= gap(&own.value, before)).collect()
 }
 
 fn is_number(value: &Value) -> bool {

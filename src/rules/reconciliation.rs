@@ -153,7 +153,6 @@ fn read(params: &Params, compared: Compared) -> Result<Planner> {
         let (_, theirs, their_side) =
             compared.on(&other).map_err(|error| error.within(format_args!("in the target '{}'", target.dataset)))?;
         let (subject, target_dataset) = (format!("The difference in the {label}"), target.dataset.clone());
-        let is_on_files = [context, &other].iter().all(|side| side.scope.table.inspector.connection().is_none());
         let read = move |own: &Totals, theirs: &Totals| {
             let (source_value, target_value) = (own_side.value(own), their_side.value(theirs));
             let sides = Reconciled {
@@ -162,9 +161,7 @@ fn read(params: &Params, compared: Compared) -> Result<Planner> {
                 source_value,
                 target_value,
             };
-            let reading = difference(sides, limit, percent);
-            // A warehouse's sums of floats are not that careful.
-            Reading { caveat: reading.caveat.filter(|_| is_on_files), ..reading }
+            difference(sides, limit, percent)
         };
         let metric = Metric::new(subject, Source::Aggregates { own, target: Some(theirs), read: Box::new(read) });
         let unit = if percent { Unit::Percent } else { Unit::Number };

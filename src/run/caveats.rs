@@ -11,8 +11,7 @@ use super::lineage::Lineage;
 use super::lost_values::{Deciding, SettledCasts};
 use crate::error::Result;
 use crate::plan::{Access, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Step, Table, Type};
-use crate::rules::{Context, Metric, Plan, RowPlan, Sql};
-use crate::suite::{Check, Suite};
+use crate::rules::{Context, Metric, Plan, RowPlan};
 
 /// The expressions that a check tests, each over the source columns of its table.
 #[derive(Default)]
@@ -115,6 +114,10 @@ impl Tested {
     pub fn caveats(&self) -> Result<IndexSet<String>> {
         let (mut caveats, mut seen) = (IndexSet::new(), IndexSet::new());
         for (table, expr) in &self.exprs {
+            let members = table.computed.iter().filter(|own| own.field.is_member && own.field.caveat.is_some());
+            let used =
+                members.filter(|own| own.expr.as_ref().is_ok_and(|member| expr.contains(&|part| part == member)));
+            caveats.extend(used.filter_map(|own| own.field.caveat.clone()));
             for column in expr.columns().into_iter().filter(|column| seen.insert((&table.name, &column.name))) {
                 let Some(field) = table.fields.iter().find(|field| field.name == column.name) else { continue };
                 caveats.extend(field.caveat.clone());
@@ -201,59 +204,4 @@ pub fn failures_in_no_period(context: &Context, plan: &Plan, clock: &Clock) -> R
     Ok(has_some.then(|| {
         format!("rows without a usable '{}' would fail, but are in no period; check them without `every`", clock.name)
     }))
-}
-
-/// The check's SQL and its dataset's.
-fn sql_of<'a>(suite: &'a Suite, check: &'a Check) -> impl Iterator<Item = &'a Sql> + Clone {
-    let dataset = &suite.datasets[check.dataset];
-    check.texts.iter().chain(&dataset.computed).map(|(_, sql)| sql).chain(&dataset.filter).chain(dataset.query())
-}
-
-fn without_spaces(suite: &Suite, check: &Check) -> String {
-    sql_of(suite, check).map(|sql| sql.typed.replace(char::is_whitespace, "")).collect()
-}
-
-/// Where a variable is written as a shell, Python or Jinja would have it, and so has stayed text.
-pub fn unfilled_variable(suite: &Suite, check: &Check) -> Option<String> {
-    let typed = without_spaces(suite, check).replace(['"', '%'], "");
-    let is_misspelled = |name: &String| {
-        let spellings =
-            [format!("'${name}'"), format!("='{{{name}}}'"), format!("{{{{{name}}}}}"), format!("{{{{var({name})")];
-        spellings.iter().any(|own| typed.contains(own))
-    };
-    let name = suite.vars.iter().map(|(name, _)| name).find(|name| is_misspelled(name))?;
-    Some(format!("the variable '{name}' is not filled in; write ${{{name}}}"))
-}
-
-/// Where `IN ('${name}')` has a list in it. After a comma and a space it may be a name, so then only rows are expected.
-pub fn list_in_variable(
-    suite: &Suite,
-    check: &Check,
-    scope: &Scope,
-    caveats: &mut IndexSet<String>,
-) -> Option<Expected> {
-    let typed = without_spaces(suite, check).to_lowercase();
-    let is_list = |(name, value): &&(String, String)| {
-        value.contains(',') && typed.contains(&format!("in('${{{}}}')", name.to_lowercase()))
-    };
-    let (name, value) = suite.vars.iter().find(is_list)?;
-    let caveat = format!("the variable '{name}' is one text, commas and all; give each value its own");
-    if value.contains(", ") {
-        return Some(Expected::some(scope.clone(), Rows::All, caveat));
-    }
-    caveats.insert(caveat);
-    None
-}
-
-/// As after `--var region=$REGION`, where the shell has no such variable. SQL that tests for `''` expects that.
-pub fn empty_variable(suite: &Suite, check: &Check) -> Option<String> {
-    let dataset = &suite.datasets[check.dataset];
-    let is_used = |name: &String| {
-        let mut in_sql = sql_of(suite, check).filter(|sql| sql.typed.contains(&format!("${{{name}}}"))).peekable();
-        let is_in_a_path = in_sql.peek().is_none() && dataset.vars_used.contains(name);
-        is_in_a_path || in_sql.any(|sql| !sql.typed.contains("''"))
-    };
-    let emptied = suite.vars.iter().filter(|own| own.1.is_empty() && !suite.default_vars.contains(own));
-    let (name, _) = emptied.into_iter().find(|(name, _)| is_used(name))?;
-    Some(format!("the variable '{name}' was given no value; if that is meant, make '' its default"))
 }

@@ -75,6 +75,13 @@ impl Contents {
             let held = if list.ty == Type::Null { "NULL in every row".to_owned() } else { list.ty.to_string() };
             fail!("'{name}' is {held}, and no list");
         }
+        let is_declared =
+            dataset.read.types.iter().any(|(own, _)| self.table.position(own).is_ok_and(|own| own == position));
+        if let Some(files) = self.table.field(position).missing_from.as_ref().filter(|_| !is_declared) {
+            self.caveats.push(format!(
+                "'{name}' is not in {files}, so `unnest` gives no rows there; make it nested in read.types if that is in order"
+            ));
+        }
         let (rows, is_sensitive) = (Arc::new(self.table.clone()), self.table.is_sensitive(&list));
         let unnested_name = name.clone();
         self.table = match &mut self.reader {

@@ -13,7 +13,7 @@ use crate::outcome::Dimension;
 use crate::plan::convert::Moment;
 use crate::plan::{
     Column, Comparison, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, Node, Pattern, Rows, Scope, Storage, Table,
-    Type, Value, wall_clock,
+    TimeUnit, Type, Value, wall_clock,
 };
 use crate::rules::Context;
 use crate::suite::{Check, Suite};
@@ -29,8 +29,13 @@ static MOMENT: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+pub fn expected(suite: &Suite, check: &Check, context: &Context, all: &[Deciding]) -> Result<Vec<Expected>> {
+    let ahead = Vec::from_iter(none_ahead(suite, check, context));
+    Ok([alike_in_both_zones(suite, check, all)?, no_offset_dropped(all)?, ahead].concat())
+}
+
 /// Under `read.timezone` the data's times are local, but those in the suite are UTC.
-pub fn alike_in_both_zones(suite: &Suite, check: &Check, all: &[Deciding]) -> Result<Vec<Expected>> {
+fn alike_in_both_zones(suite: &Suite, check: &Check, all: &[Deciding]) -> Result<Vec<Expected>> {
     let mut expected = Vec::new();
     for Deciding { table, expr, guards } in all {
         if expr.ty != Type::Boolean || local_columns(expr).is_empty() {
@@ -52,7 +57,7 @@ pub fn alike_in_both_zones(suite: &Suite, check: &Check, all: &[Deciding]) -> Re
 }
 
 /// A cast of text to a timestamp drops its offset.
-pub fn no_offset_dropped(all: &[Deciding]) -> Result<Vec<Expected>> {
+fn no_offset_dropped(all: &[Deciding]) -> Result<Vec<Expected>> {
     let mut expected = IndexSet::new();
     for Deciding { table, expr, guards } in all {
         let mut pending = vec![expr];
@@ -68,13 +73,13 @@ pub fn no_offset_dropped(all: &[Deciding]) -> Result<Vec<Expected>> {
                     let guards =
                         guards.iter().flat_map(Expr::terms).filter(|guard| !guard.contains(&|own| own == part));
                     let caveat = format!(
-                        "a cast drops the offsets of the times in '{}'; make it a timestamp in read.types, or take \
-                         LEFT(…, 19) to keep the local clock",
+                        "a cast drops the offsets of the times in '{}'; read them with STRPTIME and %z, or cast \
+                         LEFT(…, 19) if the local clock is meant",
                         column.name
                     );
                     expected.insert(Expected::none(
                         Scope::whole(table),
-                        Rows::Where(Expr::all(guards.cloned().chain([has_offset]))),
+                        Rows::Where(Expr::all(guards.cloned().chain([has_offset]).chain(could_matter(expr, part)))),
                         caveat,
                     ));
                 }
@@ -86,8 +91,26 @@ pub fn no_offset_dropped(all: &[Deciding]) -> Result<Vec<Expected>> {
     Ok(Vec::from_iter(expected))
 }
 
+/// For a condition: whether it would turn out otherwise with this time as far off as an offset can be.
+fn could_matter(condition: &Expr, time: &Expr) -> Option<Expr> {
+    fn shift(expr: &mut Expr, time: &Expr, hours: i64) {
+        if expr == time {
+            let arguments = vec![time.clone(), Expr::literal(Value::Integer(hours))];
+            *expr = Expr::call(Function::DateAdd(TimeUnit::Hour), arguments, time.ty);
+        } else {
+            expr.operands_mut().into_iter().for_each(|operand| shift(operand, time, hours));
+        }
+    }
+    let differs = |hours| {
+        let mut shifted = condition.clone();
+        shift(&mut shifted, time, hours);
+        shifted.truth_test().compare(Comparison::NotEqual, condition.clone().truth_test())
+    };
+    (condition.ty == Type::Boolean).then(|| Expr::any([-14, 12].map(differs)))
+}
+
 /// `time.timezone` says where days start, and not how times are read. East of UTC, stale ones then look fresh.
-pub fn none_ahead(suite: &Suite, check: &Check, context: &Context) -> Option<Expected> {
+fn none_ahead(suite: &Suite, check: &Check, context: &Context) -> Option<Expected> {
     let zone = suite.datasets[check.dataset].time.as_ref()?.zone;
     let subject = context.subjects.first().filter(|_| check.rule.dimension == Dimension::Timeliness)?;
     let (field, expr) = (&subject.field, &subject.expr);
@@ -115,9 +138,7 @@ fn times_without_zone(suite: &Suite, check: &Check, dataset: &str) -> Option<imp
     let texts = Vec::from_iter(sql.chain(&check.constants));
     let bare = texts.iter().flat_map(|text| MOMENT.captures_iter(text)).filter(|found| found.get(2).is_none());
     let times = Vec::from_iter(bare.filter_map(|found| Some(Moment::parse(&found[1])?.local)));
-    let has = |word: &str| texts.iter().any(|text| text.to_lowercase().contains(word));
-    let has_today = has("current_date");
-    (!has("'utc'")).then_some(move |time: i64| times.contains(&time) || has_today && time % MICROS_PER_DAY == 0)
+    texts.iter().all(|text| !text.to_lowercase().contains("'utc'")).then_some(move |time: i64| times.contains(&time))
 }
 
 fn local_columns(expr: &Expr) -> IndexSet<(&String, Tz)> {

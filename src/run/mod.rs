@@ -25,6 +25,7 @@ mod records;
 mod result;
 mod runner;
 mod split;
+mod variables;
 
 pub use browse::browse;
 pub use result::{CheckRun, Evidence, Run};

@@ -4,7 +4,7 @@ use super::caveats::{self, Tested};
 use super::datasets::{Opened, Opener, WithFileColumns};
 use super::expected::{Expected, changes_past_the_filter};
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
-use super::{doubts, local_times};
+use super::{doubts, local_times, variables};
 use crate::error::Result;
 use crate::outcome::{Status, fingerprint};
 use crate::plan::{Aggregation, Expr, Probe, Rows, Sample, Scope, Selection, Table};
@@ -116,13 +116,10 @@ impl Planned {
         probes.target_extent = grouped.target_clock.as_ref().map(|clock| clock.probe.clone());
         let counted = Vec::from_iter([&probes.failed, &probes.own].into_iter().flatten().flat_map(Probe::counted));
         let tested = Tested::of_check(&context, &plan, &grouped.grouping.fields, &counted);
-        expected.extend(
-            [Expected::of_check(suite, check, scope, &counted), tested.members(check.on_empty == Some(Status::Pass))]
-                .concat(),
-        );
-        expected.extend(local_times::alike_in_both_zones(suite, check, &tested.deciding)?);
-        expected.extend(local_times::none_ahead(suite, check, &context));
-        expected.extend(local_times::no_offset_dropped(&tested.deciding)?);
+        expected.extend(Expected::of_check(suite, check, scope, &counted));
+        expected.extend(tested.members(check.on_empty == Some(Status::Pass)));
+        expected.extend(local_times::expected(suite, check, &context, &tested.deciding)?);
+        expected.extend(variables::expected(suite, check, scope));
         let files = opener.already_opened(check.dataset).and_then(Opened::files);
         let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), files)?;
         let loads = grouped
@@ -135,9 +132,7 @@ impl Planned {
         if let Some(clock) = grouped.clock.as_ref().filter(|_| check.division.every.is_some()) {
             own_caveats.extend(caveats::failures_in_no_period(&context, &plan, clock)?);
         }
-        expected.extend(caveats::list_in_variable(suite, check, scope, &mut own_caveats));
-        own_caveats.extend(context.caveats.take());
-        own_caveats.extend(caveats::empty_variable(suite, check).or_else(|| caveats::unfilled_variable(suite, check)));
+        own_caveats.extend(context.caveats.take().into_iter().chain(variables::caveat(suite, check)));
         let (caveats, doubts) = (Vec::new(), Vec::new());
         let planned =
             Self { plan, probes, grouped, fields, message_field, notes, caveats, doubts, expected, absent, loads };

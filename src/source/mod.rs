@@ -10,6 +10,7 @@ mod dead_rows;
 mod delimited;
 mod delta;
 mod digits;
+mod doubts;
 mod duckdb;
 mod encoding;
 mod fence;

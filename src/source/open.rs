@@ -1,6 +1,5 @@
 //! Opens all the files of a dataset, and makes one table of them.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -9,7 +8,6 @@ use indexmap::IndexMap;
 use polars::prelude::{IdxSize, IntoColumn};
 
 use super::context::ReadContext;
-use super::delimited::FormatDetails;
 use super::delta::{self, Filter};
 use super::file::{Content, OpenFile};
 use super::files::FileSource;
@@ -21,9 +19,9 @@ use super::partition::Partitions;
 use super::remote::without_query;
 use super::typing::Spellings;
 use super::values::to_values;
-use super::{limits, schema};
+use super::{doubts, limits, schema};
 use crate::error::{Result, fail};
-use crate::plan::{Expr, Field, ReadOptions, Type, Value};
+use crate::plan::{Expr, Field, ReadOptions, Value};
 use crate::runtime::Progress;
 use crate::runtime::panic::contain_panic;
 use crate::text::counted;
@@ -129,7 +127,7 @@ fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> 
             ));
         }
     }
-    mark_renamed(&mut source.fields, &source.opened, &context.forced_types(&names));
+    doubts::mark_renamed(&mut source.fields, &source.opened, &context.forced_types(&names));
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
     for (values, of_all) in source.partition_values[source.columns.len()..].iter_mut().zip(&partitions.columns) {
         *values = Some(of_all.take_slice(&kept)?);
@@ -199,30 +197,4 @@ fn match_columns(
         notes.push(format!("{}: taken from the folders' names, not from the files' own column", listed(&overridden)));
     }
     Ok(names)
-}
-
-/// Gives each column without a declared type its `other_name`. JSON's keys come and go, so it has none.
-fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
-    let is_json = |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if matches!(table.details, FormatDetails::Json(_)));
-    if files.iter().any(is_json) {
-        return;
-    }
-    let mut by_holders = HashMap::<Vec<bool>, Vec<usize>>::new();
-    for position in 0..forced.len() {
-        by_holders
-            .entry(files.iter().map(|file| file.columns[position].is_some()).collect())
-            .or_default()
-            .push(position);
-    }
-    for (holders, own) in &by_holders {
-        let Some(others) = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has))) else { continue };
-        for position in own.iter().copied().filter(|position| forced[*position].is_none()) {
-            let place = |position: usize| files.iter().find_map(|file| file.columns[position]);
-            let in_its_place = others.iter().filter(|other| place(**other) == place(position));
-            let alike = in_its_place
-                .map(|other| &fields[*other])
-                .find(|other| other.ty.common(fields[position].ty).is_some() || other.type_issue.is_some());
-            fields[position].other_name = alike.map(|other| other.name.clone());
-        }
-    }
 }

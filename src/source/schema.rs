@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::column::ColumnReading;
 use super::columnar::Stored;
 use super::context::ReadContext;
-use super::delimited::{FormatDetails, NULL_MARK};
+use super::doubts;
 use super::file::{Content, OpenFile};
 use super::names::quoted;
 use super::shape::Shape;
-use super::typing::{Candidate, Reading, Tally, decide};
-use crate::error::{Result, fail, invalid};
+use super::typing::{Candidate, Tally, decide};
+use crate::error::{Result, fail};
 use crate::plan::{EmptyIsNull, Field, Storage, Type};
 
 /// The files' `columns` follow `names`. Where a table's log gives their types, `declared` has one for each.
@@ -52,96 +52,17 @@ pub fn columns(
         }
         stored_fields.push(field);
     }
-    let decided = decide(candidates, context.spellings, file_names, notes)?;
-    let is_csv = |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if matches!(table.details, FormatDetails::Csv(_)));
-    let quotes_all_data = |file: &OpenFile| matches!(&file.content, Content::Delimited(table) if table.scan.seen.quoted_cells >= table.scan.rows * table.names.len() as u64);
-    let texts = decided.iter().filter(|own| own.reading == Reading::AsWritten).count() as u64;
-    // R quotes its text too, and writes a bare NA.
-    let has_null_word = decided.iter().any(|own| own.tally.listed_null);
-    let quotes_all_text = |file: &OpenFile| {
-        !has_null_word
-            && matches!(&file.content, Content::Delimited(table) if table.scan.seen.quoted_cells >= table.scan.rows * texts
-            && matches!(&table.details, FormatDetails::Csv(csv) if csv.quotes_its_header))
-    };
-    // As pandas does where it quotes all but numbers, and Python where a bare NULL would be a blank line.
-    let quotes_its_nulls = context.options.empty_is_null.is_none()
-        && files.iter().all(is_csv)
-        && decided.iter().all(|own| !own.tally.bare_empty)
-        && (files.iter().all(|file| quotes_all_data(file) || quotes_all_text(file))
-            || decided
-                .iter()
-                .any(|own| own.tally.quoted_empty && (own.reading != Reading::AsWritten || decided.len() == 1)));
+    let mut decided = decide(candidates, context.spellings, file_names, notes)?;
+    doubts::mark_blanks(&mut decided, files, context);
     let mut decided = decided.into_iter();
-    let quotes_everything =
-        files.iter().any(|file| matches!(&file.content, Content::Delimited(table) if table.quotes_everything));
     let column = |(position, stored): (usize, Option<Field>)| {
         stored.map(ColumnReading::Stored).or_else(|| {
             let mut decided = decided.next()?;
-            let has_blanks = decided.reading == Reading::AsWritten && decided.tally.quoted_empty;
-            decided.field.blanks_may_be_null = quotes_its_nulls && has_blanks && !quotes_everything;
-            if decided.reading != Reading::AsWritten && decided.tally.quoted_empty && !decided.is_declared {
-                decided.field.narrower_in = json_with_blanks(position, files, file_names);
-            }
-            if decided.tally.null_mark {
-                decided.field.null_words = vec![NULL_MARK];
-            }
-            if decided.field.ty == Type::Text && !decided.is_declared {
-                decided.field.narrower_in = json_other_than_text(position, files, file_names);
-                if has_bare_nan(position, files) && !context.spellings.null_values.iter().any(|own| own == "NaN") {
-                    decided.field.caveat = Some(format!(
-                        "{} has NaN among its strings, which is read as text; list it in read.null_values",
-                        quoted(&decided.field.name)
-                    ));
-                }
-            }
-            if quotes_everything && decided.reading == Reading::AsWritten {
-                decided.field.blanks_unknown = Some(invalid!(
-                    "the file quotes every field, so \"\" in {} may be a blank or a NULL",
-                    quoted(&decided.field.name),
-                    help = "set read.empty_is_null to bare, all or none"
-                ));
-            }
+            doubts::mark_odd_json(&mut decided, position, (files, file_names), context);
             Some(ColumnReading::Parsed(Box::new(decided)))
         })
     };
     Ok(stored_fields.into_iter().enumerate().filter_map(column).collect())
-}
-
-/// Python writes it for a string that a DataFrame lacks.
-fn has_bare_nan(position: usize, files: &[OpenFile]) -> bool {
-    files.iter().any(|file| match (&file.content, file.columns[position]) {
-        (Content::Delimited(table), Some(own)) => {
-            matches!(&table.details, FormatDetails::Json(json) if json.columns[own].has_nan)
-        }
-        _ => false,
-    })
-}
-
-/// The first JSON file that has `""` in this column, which among numbers or dates is read as NULL.
-fn json_with_blanks(position: usize, files: &[OpenFile], file_names: &[Arc<str>]) -> Option<(String, &'static str)> {
-    let has_blanks = |file: &OpenFile| match (&file.content, file.columns[position]) {
-        (Content::Delimited(table), Some(own)) => {
-            matches!(table.details, FormatDetails::Json(_)) && table.tally(own).quoted_empty
-        }
-        _ => false,
-    };
-    Some((file_names[files.iter().position(has_blanks)?].to_string(), "an empty string"))
-}
-
-/// The first JSON file that has other values than strings in this column, and which.
-fn json_other_than_text(
-    position: usize,
-    files: &[OpenFile],
-    file_names: &[Arc<str>],
-) -> Option<(String, &'static str)> {
-    files.iter().zip(file_names).find_map(|(file, name)| {
-        let Content::Delimited(table) = &file.content else { return None };
-        let FormatDetails::Json(details) = &table.details else { return None };
-        let column = details.columns[file.columns[position]?];
-        let ty =
-            column.has_nested.then_some(Type::Nested.name()).or(column.has_bare.then_some("a number or a boolean"))?;
-        Some((name.to_string(), ty))
-    })
 }
 
 /// For each nested column whose files declare its type, the type that holds all of theirs.

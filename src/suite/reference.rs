@@ -21,7 +21,7 @@ const FAMILIES: [(Family, &str, &str); 4] = [
         "Metric rules",
         "One number is held against `must_be`, and a failing check has one Shape anomaly. A minimum, maximum, average,\n\
          deviation or freshness with nothing to measure fails, as does a statistic over a NaN. An average, deviation or\n\
-         float sum that agrees with a bound to 12 significant digits equals it, with a warning where that hides half a cent.",
+         float sum that agrees with a bound to 12 significant digits equals it, with a warning on files where that hides half a cent.",
     ),
     (
         Family::Reconciliation,

@@ -200,3 +200,12 @@ fn a_timestamp_partition_without_a_zone_takes_read_timezone() {
     assert_checks(&folder, "path: t", "", &[(check, "pass 2")]);
     assert_checks(&folder, "path: t; read: {timezone: Asia/Tokyo}", "", &[(check, "pass 1")]);
 }
+
+#[test]
+fn a_partition_of_32_bit_floats_is_found_by_its_value() {
+    let folder = Folder::new();
+    let columns = metadata(&[column("p", "float"), column("a", "long")], &["p"], json!({}));
+    let file = add(&folder, "p=0.1/1.parquet", df!("a" => [3i64]).unwrap(), json!({"p": "0.1"}));
+    commit(&folder, 0, &[protocol(&[]), columns, file]);
+    assert_checks(&folder, "path: t; filter: p = 0.1", "", &[(SUM, "pass 3")]);
+}

@@ -29,6 +29,10 @@ fn a_group_that_the_filter_empties_is_no_pass() {
         assert_has(&by_group(&format!("{check}, filter: g <> 'b' AND paid")), &["pass:"]);
     }
     assert_has(&by_group("rule: required_values, field: v, values: [1], filter: paid"), &["warn:"]);
+    for (filter, status) in [("", "warn:"), (", filter: g <> 'c'", "pass:")] {
+        let check = format!("rule: row_count, must_be: {{at_least: 1}}, group_by: [g]{filter}");
+        assert_has(&outcome(&folder, "path: t.csv, filter: \"g IN ('a', 'c')\"", &check), &[status]);
+    }
     assert_has(&by_group("rule: average, field: v, must_be: {at_least: 1}, filter: paid"), &["pass:"]);
 }
 

@@ -160,3 +160,15 @@ fn a_rendered_date_is_told_and_a_models_columns_are_its_baseline() {
     let folder = Folder::new().with("manifest.json", manifest.to_string()).with("orders.csv", "id,day\n1,2026-01-09\n");
     assert_has(&folder.run(&["import", "manifest.json"]).stdout, &["dbt wrote 2026-01-09", "id: integer"]);
 }
+
+#[test]
+fn a_model_does_not_get_the_file_of_a_source_without_tests() {
+    let model = json!({"name": "orders", "resource_type": "model", "relation_name": RELATION, "schema": "shop_marts"});
+    let source = json!({"name": "orders", "resource_type": "source", "source_name": "raw", "schema": "raw"});
+    let unique = test("once", Some(("unique", json!({"column_name": "id"}))), json!({}), None);
+    let nodes = Value::from_iter([("model.shop.orders".to_owned(), model), unique]);
+    let manifest = json!({"metadata": {"adapter_type": "postgres"}, "nodes": nodes, "sources": {"source.shop.raw.orders": source}});
+    let folder = Folder::new().with("manifest.json", manifest.to_string()).with("raw/orders.csv", "id\n1\n");
+    folder.write("shop/marts/orders.csv", "id\n1\n1\n");
+    assert_has(&folder.run(&["import", "manifest.json"]).stdout, &["path: shop/marts/orders.csv"]);
+}

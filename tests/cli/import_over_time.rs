@@ -131,3 +131,18 @@ fn elementarys_default_monitors_find_a_few_odd_rows() {
     folder.write("t.csv", table("-500"));
     assert!(verdicts(&folder).contains(&"v.min fail".to_owned()));
 }
+
+#[test]
+fn elementarys_default_monitors_leave_a_column_its_type() {
+    let rows = String::from_iter((1..=31).map(|day| format!("2025-12-{day:02} 10:00:00,1\n").repeat(20)));
+    let folder = Folder::new().with("t.csv", format!("seen,v\n{rows}"));
+    for other in [
+        "accepted_values: {values: [true, false]}",
+        "dbt_expectations.expect_column_value_lengths_to_equal: {value: 1}",
+    ] {
+        let tests = format!("[{{elementary.column_anomalies: {{timestamp_column: seen}}}}, {{{other}}}]");
+        std::fs::remove_file(folder.join("rowcall.yaml")).ok();
+        import(&folder, &format!("models: [{{name: t, columns: [{{name: v, tests: {tests}}}]}}]\n"));
+        assert!(verdicts(&folder).iter().all(|verdict| verdict.ends_with(" pass")), "{:?}", verdicts(&folder));
+    }
+}

@@ -195,6 +195,7 @@ fn a_weekday_that_is_usually_empty_is_no_missing_load() {
 fn a_run_is_a_retry_only_of_one_that_failed() {
     for (bounds, counts, expected) in [
         ("at_least: 0", [2000, 1990, 1990, 2001], ["warn", "fail", "warn", "pass"]),
+        ("between: [0, 10]", [2000, 1999, 2008, 2017], ["warn", "fail", "pass", "pass"]),
         ("between: [0, 10]", [2000, 2006, 2012, 2018], ["warn", "pass", "pass", "pass"]),
     ] {
         let check = format!("rule: row_count, must_change: {{{bounds}}}");

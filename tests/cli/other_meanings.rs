@@ -24,7 +24,6 @@ fn a_time_without_an_offset_is_not_taken_for_utc_in_silence_among_local_ones() {
         ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00Z'}", "pass:"),
         ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00+01:00'}", "fail:"),
         (&sql("expression", "at <= NOW()"), "pass:"),
-        (&sql("expression", "at < CURRENT_DATE"), "warn:"),
         (&sql("expression", "at <= NOW() AND at < '2026-01-01'"), "warn:"),
         (&sql("expression", "at AT TIME ZONE 'Europe/Berlin' < '2026-01-01'"), "fail:"),
         (&sql("expression", "at AT TIME ZONE 'UTC' < '2026-01-01'"), "pass:"),
@@ -154,6 +153,7 @@ fn numbers_dates_and_null_tests_are_read_as_they_are_typed() {
         ("expression", "v * 2.001 BETWEEN 1_000.25 AND 1_000.75", "pass:"),
         ("query", "SELECT * FROM (SELECT v ISNULL, v NOTNULL FROM t) AS a(b, c) WHERE c AND NOT b", "fail:"),
         ("expression", "18_24 >= 0", "error:"),
+        ("query", "SELECT * FROM t WHERE v < (SELECT 1_000_00)", "error:"),
         ("expression", "d >= '01/01/25'", "error:"),
         ("expression", "d >= DATE '31-12-24'", "error:"),
         ("expression", "n >= 2025-01-01", "warn:"),
@@ -198,9 +198,17 @@ fn a_tolerance_is_not_applied_to_text_that_has_been_rounded() {
 #[test]
 fn a_cast_drops_no_offset_in_silence() {
     let folder = Folder::new().with("t.csv", "id,at\n1,2025-12-31T23:30:00+09:00\n");
-    for (sql, status) in [("CAST(at AS TIMESTAMP)", "warn:"), ("CAST(LEFT(at, 19) AS TIMESTAMP)", "pass:")] {
+    for (sql, status) in [
+        ("CAST(at AS TIMESTAMP)", "warn:"),
+        ("STRPTIME(at, ''%Y-%m-%dT%H:%M:%S%z'')", "fail:"),
+        ("CAST(LEFT(at, 19) AS TIMESTAMP)", "pass:"),
+    ] {
         let dataset = format!("path: t.csv, read: {{types: {{at: text}}}}, computed: {{seen: '{sql}'}}");
         assert_has(&outcome(&folder, &dataset, "rule: freshness, field: seen, max_age: 2h"), &[status]);
+    }
+    for (day, status) in [("2025-12-31 20:00:00", "warn:"), ("2020-01-01", "pass:")] {
+        let check = sql("expression", &format!("CAST(at AS TIMESTAMP) > '{day}'"));
+        assert_has(&outcome(&folder, "path: t.csv, read: {types: {at: text}}", &check), &[status]);
     }
 }
 
@@ -218,9 +226,9 @@ fn a_number_or_a_pattern_that_cannot_mean_its_field_is_told() {
 }
 
 #[test]
-fn a_long_id_in_text_is_not_the_float_that_it_became() {
+fn a_long_id_in_text_is_not_the_float_that_it_became_in_silence() {
     let folder = Folder::new().with("t.csv", "id,v\n1,1234567890123456768\n2,1.1e25\n");
-    for (text, status) in [("1234567890123456789", "fail:"), ("1234567890123456768", "pass:")] {
+    for (text, status) in [("1234567890123456789", "warn:"), ("1.234567890123456768e18", "pass:")] {
         folder.write("u.jsonl", format!("{{\"id\":1,\"v\":\"{text}\"}}\n{{\"id\":2,\"v\":\"1.1e25\"}}\n"));
         let check = "rule: data_diff, target: {dataset: u}, key: [id]";
         assert_has(&outcome(&folder, "path: t.csv, read: {types: {v: float}}", check), &[status]);

@@ -129,3 +129,29 @@ fn nan_is_listed_in_either_spelling_and_a_blank_string_is_no_integer() {
         &["warn:", "an empty string"],
     );
 }
+
+#[test]
+fn json_that_has_changed_its_keys_is_no_pass() {
+    let folder = Folder::new()
+        .with("t/1.jsonl", r#"{"id": 1, "v": 1, "items": [1]}"#)
+        .with("t/2.jsonl", r#"{"id": 2, "w": -1, "lines": [-1]}"#);
+    let positive = |field: &str| format!("rule: range, field: {field}, must_be: {{above: 0}}");
+    assert_has(&outcome(&folder, "path: t", &positive("v")), &["warn:", "may be the same column"]);
+    assert_has(&outcome(&folder, "path: t, unnest: items", &positive("items")), &["warn:", "'items' is not in"]);
+    let declared = "path: t, unnest: items, read: {types: {items: nested}}";
+    assert_has(&outcome(&folder, declared, "rule: not_null, field: items"), &["pass:"]);
+    folder.write("t/2.jsonl", "{\"id\": 2, \"w\": -1}\n{\"id\": 3}\n");
+    assert_has(&outcome(&folder, "path: t", &positive("v")), &["pass:"]);
+}
+
+#[test]
+fn nan_is_no_text_in_silence_inside_an_object_or_a_list() {
+    let folder = Folder::new()
+        .with("t.jsonl", "{\"p\": {\"v\": \"a\"}, \"v\": [\"a\", NaN]}\n{\"p\": {\"v\": NaN}, \"v\": []}\n");
+    assert_has(&outcome(&folder, "path: t.jsonl", "rule: not_null, field: p.v"), &["warn:", "NaN among"]);
+    assert_has(
+        &outcome(&folder, "path: t.jsonl, read: {null_values: [NaN]}", "rule: not_null, field: p.v"),
+        &["fail:"],
+    );
+    assert_has(&outcome(&folder, "path: t.jsonl, unnest: v", NOT_NULL), &["warn:", "NaN among"]);
+}

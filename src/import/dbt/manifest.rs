@@ -104,6 +104,10 @@ impl Resource {
         self.depends_on["nodes"].as_array().into_iter().flatten().filter_map(Json::as_str)
     }
 
+    fn has_freshness(&self) -> bool {
+        ["error_after", "warn_after"].iter().any(|bound| !self.freshness[bound]["count"].is_null())
+    }
+
     /// A date in a test's SQL that neither its text nor its arguments have, as `run_started_at` leaves one.
     fn frozen_date(&self) -> Option<&str> {
         let filter = self.config["where"].as_str().unwrap_or_default();
@@ -160,6 +164,17 @@ impl Manifest {
         let place = as_node(&Json::Null);
         let mut tests: Vec<&Resource> = self.nodes.values().filter(|node| node.resource_type == "test").collect();
         tests.sort_by_key(|test| (&test.original_file_path, &test.name));
+        let tested: HashSet<&str> = tests.iter().flat_map(|test| test.parents()).collect();
+        for (_, source) in
+            self.sources.iter().filter(|(id, source)| !tested.contains(id.as_str()) && !source.has_freshness())
+        {
+            let is_shared = |schema: &&String| {
+                self.nodes.values().any(|node| node.name == source.name && node.schema.as_ref() == Some(*schema))
+            };
+            for schema in source.schema.iter().chain(&source.source_name).filter(|schema| !is_shared(schema)) {
+                draft.set_aside(schema, source.alias.as_ref().unwrap_or(&source.name));
+            }
+        }
         let mut typed = HashSet::new();
         for test in tests {
             draft.file = test.original_file_path.clone();
@@ -193,9 +208,7 @@ impl Manifest {
                 }
             }
         }
-        for source in self.sources.values().filter(|source| {
-            ["error_after", "warn_after"].iter().any(|bound| !source.freshness[bound]["count"].is_null())
-        }) {
+        for source in self.sources.values().filter(|source| source.has_freshness()) {
             let settings =
                 as_node(&serde_json::json!({"freshness": source.freshness, "loaded_at_field": source.loaded_at_field}));
             let dataset = source.dataset(draft);

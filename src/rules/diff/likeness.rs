@@ -71,16 +71,7 @@ fn text_beside_typed(written: Expr, typed: Expr, text: TextOptions) -> Option<Fo
         }
         Type::Decimal(_) => vec![both_as(typed.ty), both_as(Type::Float), no_code()?],
         Type::Float => {
-            let both = float_beside_number(cast(written.clone(), Type::Float, mode), typed.clone());
-            // A long id must not pass for the float that it was rounded to. Other text stands for its nearest float.
-            let is_id =
-                Expr::boolean(Node::Matches(Box::new(written.clone()), Pattern::new("-?[0-9]+", true, false).ok()?));
-            let [id, nearest] =
-                [&written, &both[0][0]].map(|number| cast(number.clone(), Type::Decimal(0), CastMode::Try));
-            let whole =
-                Expr::new(Node::Case { branches: vec![(is_id, id)], otherwise: Box::new(nearest) }, Type::Decimal(0));
-            let [float, text] = float_beside_number(typed.clone(), whole).pop()?;
-            [both, vec![[text, float], no_code()?]].concat()
+            [float_beside_number(cast(written.clone(), Type::Float, mode), typed.clone()), vec![no_code()?]].concat()
         }
         Type::Date | Type::Timestamp => vec![both_as(Type::Timestamp), never(r":[0-9.]+ *[+-]0*:?0*[1-9]")?],
         Type::Boolean | Type::Time => vec![both_as(typed.ty)],

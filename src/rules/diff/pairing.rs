@@ -10,8 +10,8 @@ use super::options::DiffOptions;
 use crate::error::{Result, fail};
 use crate::plan::convert::Moment;
 use crate::plan::{
-    Change, Decimal, Diff, DiffField, DiffKey, Expr, Field, Node, OWN, Storage, TARGET, Table, Type, TypeIssue,
-    TypeIssueKind, WrittenNumbers,
+    Change, Decimal, Diff, DiffField, DiffKey, Expr, Field, Node, OWN, Pattern, Storage, TARGET, Table, Type,
+    TypeIssue, TypeIssueKind, WrittenNumbers,
 };
 
 pub fn plan_diff(options: &DiffOptions, tables: [&Table; 2]) -> Result<(Diff, Remarks)> {
@@ -232,6 +232,14 @@ impl<'a> Planner<'a> {
         for [text, number] in [[OWN, TARGET], [TARGET, OWN]] {
             let (field, table) = (self.sources(found)[text], self.tables[text]);
             let is_converted = field.ty == Type::Text && self.sources(found)[number].ty.is_numeric();
+            let is_rounded = is_converted && self.sources(found)[number].ty == Type::Float;
+            if is_rounded && table.has_match(&table.expr(found[text])?, Pattern::new("-?[0-9]{16,}", true, false)?)? {
+                return Ok(Some(format!(
+                    "'{}' in {} has whole numbers of over 15 digits, which are compared as floats; give both sides \
+                     one type in read.types",
+                    field.name, table.name
+                )));
+            }
             if is_converted && has_codes(table, &table.expr(found[text])?)? {
                 return Ok(Some(format!(
                     "'{}' in {} has text such as 1.10 or 12E3, which is compared as numbers; give both sides one type \

@@ -40,7 +40,9 @@ impl AbsentGroups {
         let (picking, others): (Vec<&Expr>, Vec<&Expr>) =
             scope.filter.iter().flat_map(Expr::terms).partition(picks_groups);
         let listed_for = |(_, field): &(String, Expr)| {
-            let values = picking.iter().find_map(|term| match &term.node {
+            let is_picked = picking.iter().any(|term| field.shares_data(term));
+            let of_dataset = scope.table.filter.iter().flat_map(Expr::terms).filter(|_| !is_picked);
+            let values = picking.iter().copied().chain(of_dataset).find_map(|term| match &term.node {
                 Node::InList(own, values) if **own == *field => Some(values.clone()),
                 Node::Compare(Comparison::Equal, own, other) if **own == *field => {
                     Some(vec![other.as_literal()?.clone()])

@@ -7,6 +7,7 @@ use crate::plan::{
     TypeIssueKind, Value, resolve_name,
 };
 use crate::runtime::Progress;
+use crate::source::doubts::nan_among_text;
 use crate::source::names::{listed, quoted};
 use crate::source::shape::Shape;
 use crate::source::table::Source;
@@ -247,7 +248,11 @@ impl Typing<'_> {
             let is_text = field.ty == Type::Text && !decided.is_declared;
             let is_mixed = own.has_objects || own.has_lists || tally.has_bare_values();
             let narrower_in = (is_text && is_mixed).then(|| ("some rows".to_owned(), "another JSON value than text"));
-            typed.push((Field { type_issue, narrower_in, ..plain_field(field.ty, field.storage) }, Ok(member)));
+            let caveat = (is_text && own.has_nan)
+                .then(|| nan_among_text(&field.name, self.spellings))
+                .flatten()
+                .or(field.caveat.clone());
+            typed.push((Field { type_issue, narrower_in, caveat, ..plain_field(field.ty, field.storage) }, Ok(member)));
         }
         Ok(typed)
     }

@@ -26,6 +26,7 @@ pub struct Found {
     pub has_objects: bool,
     pub has_lists: bool,
     pub has_scalars: bool,
+    pub has_nan: bool,
     /// Whether some row has an object that was written as a string.
     pub has_encoded: bool,
     /// Whether the suite names it, or something inside it.
@@ -148,6 +149,7 @@ impl Survey<'_> {
         found.has_objects |= json.starts_with('{');
         found.has_encoded |= json.starts_with(r#""{\""#);
         found.has_lists |= json.starts_with('[');
+        found.has_nan |= json == "NaN";
         found.has_scalars |= !json.starts_with(['{', '[', 'n']);
         cells[index].resize(row, Cell::of(None, false));
         cells[index].push(match json.strip_prefix('"') {
@@ -170,6 +172,7 @@ impl Survey<'_> {
         found.has_objects |= more.has_objects;
         found.has_encoded |= more.has_encoded;
         found.has_lists |= more.has_lists;
+        found.has_nan |= more.has_nan;
         found.has_scalars |= more.has_scalars;
         found.has_too_many_keys |= more.has_too_many_keys;
         for (key, child) in &more.children {

@@ -92,7 +92,9 @@ impl Binder<'_> {
 fn name_like(tree: &Ast) -> Option<(&str, bool)> {
     match tree {
         Ast::Value(ast::ValueWithSpan { value: ast::Value::SingleQuotedString(text), .. }) => Some((text, false)),
-        Ast::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) => Some((digits, true)),
+        Ast::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) if digits.len() > 1 => {
+            Some((digits, true))
+        }
         _ => None,
     }
 }

@@ -32,7 +32,8 @@ fn with_path_operators(mut tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
     tokens
 }
 
-/// It takes `1_000` for a 1 with the name `_000`. Other groups, as in `18_24`, are more likely a column's name.
+/// It takes `1_000` for a 1 with the name `_000`. Other groups, as in `18_24`, are more likely a column's name,
+/// and become a syntax error.
 fn with_whole_numbers(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
     let is_digits =
         |rest: &str| rest.split('_').all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()));
@@ -52,6 +53,9 @@ fn with_whole_numbers(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
             (Some(TokenWithSpan { token: Token::Number(digits, _), span }), Some(rest)) => {
                 digits.push_str(&rest);
                 (span.end, has_joined) = (next.span.end, true);
+            }
+            (Some(TokenWithSpan { token: Token::Number(..), .. }), None) if matches!(&next.token, Token::Word(word) if word.quote_style.is_none() && word.value.starts_with('_')) => {
+                joined.push(TokenWithSpan { token: Token::Char('_'), ..next })
             }
             _ => joined.push(next),
         }

@@ -12,10 +12,6 @@ use crate::import::threshold::{bounds_map, number};
 use crate::plan::{Comparison, Type};
 use crate::yaml::Yaml;
 
-/// Those of Elementary's default monitors that a few rows can move, which `monitor` would not report.
-const FINER_MONITORS: [&str; 7] =
-    ["null_count", "min", "max", "zero_count", "min_length", "max_length", "missing_count"];
-
 pub fn checks(kind: &str, test: &mut GenericTest) -> Result<Vec<CheckWithSeverity>> {
     let checks = match kind {
         "volume_anomalies" | "dimension_anomalies" => volume(test)?,
@@ -89,16 +85,19 @@ fn columns(test: &mut GenericTest, chosen: Option<Vec<String>>) -> Result<Vec<Ch
         let fields = (!chosen.is_empty()).then(|| Yaml::texts(&chosen));
         let monitor =
             test.scope.check("monitor", &[]).with_some("fields", fields).with_some("group_by", groups.clone());
-        let typed =
-            chosen.first().filter(|column| is_one_column && test.draft.column(&test.scope.dataset, column).is_some());
-        let Some(column) = typed else {
-            let difference =
-                "Elementary also finds a few odd rows by a column's extremes and counts; monitor does not.";
+        let difference = "Elementary also finds a few odd rows by a column's extremes and counts; monitor does not.";
+        let ([column], true) = (&chosen[..], is_one_column) else {
             return Ok(vec![periods.monitor(monitor).differing(difference)]);
         };
-        checks.push(periods.monitor(monitor));
-        for metric in FINER_MONITORS {
-            let check = column_metric(test, column, metric)?.map(|check| check.with_some("group_by", groups.clone()));
+        let number = number_in(test, column);
+        checks.push(if number.is_some() {
+            periods.monitor(monitor)
+        } else {
+            periods.monitor(monitor).differing(difference)
+        });
+        let of_number = number.iter().flat_map(|number| ["min", "max", "zero_count"].map(|metric| (number, metric)));
+        for (field, metric) in [(column, "null_count")].into_iter().chain(of_number) {
+            let check = column_metric(test, field, metric)?.map(|check| check.with_some("group_by", groups.clone()));
             checks.extend(check.map(|check| periods.usual(check).suffixed(metric)));
         }
         return Ok(checks);
@@ -117,6 +116,14 @@ fn columns(test: &mut GenericTest, chosen: Option<Vec<String>>) -> Result<Vec<Ch
         }
     }
     Ok(checks)
+}
+
+/// The field that has a column's numbers, if its file has any. Other tests may yet make text or booleans of integers.
+fn number_in(test: &mut GenericTest, column: &str) -> Option<String> {
+    let ty = test.draft.column(&test.scope.dataset, column)?.ty;
+    let is_number = ty.is_numeric() && !test.draft.is_read_as_text(&test.scope.dataset, column);
+    let cast = format!("TRY_CAST({} AS DOUBLE)", name(column));
+    is_number.then(|| test.draft.dataset(&test.scope.dataset).computed_field(&cast, Some(format!("{column}_number"))))
 }
 
 fn included_columns(test: &mut GenericTest) -> Result<Vec<String>> {

@@ -1,0 +1,64 @@
+//! Variables that do not put into a check's SQL what their author expects.
+
+use super::expected::Expected;
+use crate::plan::{Rows, Scope};
+use crate::rules::Sql;
+use crate::suite::{Check, Suite};
+
+pub fn caveat(suite: &Suite, check: &Check) -> Option<String> {
+    let list = || list_in_variable(suite, check).filter(|(_, may_be_name)| !may_be_name).map(|(caveat, _)| caveat);
+    empty_variable(suite, check).or_else(|| unfilled_variable(suite, check)).or_else(list)
+}
+
+/// What may be a name with a comma in it should find some rows.
+pub fn expected(suite: &Suite, check: &Check, scope: &Scope) -> Option<Expected> {
+    let (caveat, _) = list_in_variable(suite, check).filter(|(_, may_be_name)| *may_be_name)?;
+    Some(Expected::some(scope.clone(), Rows::All, caveat))
+}
+
+/// The check's SQL and its dataset's.
+fn sql_of<'a>(suite: &'a Suite, check: &'a Check) -> impl Iterator<Item = &'a Sql> + Clone {
+    let dataset = &suite.datasets[check.dataset];
+    check.texts.iter().chain(&dataset.computed).map(|(_, sql)| sql).chain(&dataset.filter).chain(dataset.query())
+}
+
+fn without_spaces(suite: &Suite, check: &Check) -> String {
+    sql_of(suite, check).map(|sql| sql.typed.replace(char::is_whitespace, "")).collect()
+}
+
+/// Where a variable is written as a shell, Python or Jinja would have it, and so has stayed text.
+fn unfilled_variable(suite: &Suite, check: &Check) -> Option<String> {
+    let typed = without_spaces(suite, check).replace(['"', '%'], "");
+    // PostgreSQL's paths into JSON are in braces.
+    let typed = typed.replace("#>>'{", "").replace("#>'{", "");
+    let is_misspelled = |name: &String| {
+        let spellings =
+            [format!("'${name}'"), format!("'{{{name}}}'"), format!("{{{{{name}}}}}"), format!("{{{{var({name})")];
+        spellings.iter().any(|own| typed.contains(own))
+    };
+    let name = suite.vars.iter().map(|(name, _)| name).find(|name| is_misspelled(name))?;
+    Some(format!("the variable '{name}' is not filled in; write ${{{name}}}"))
+}
+
+/// Where `IN ('${name}')` has a list in it: the caveat, and whether it may be a name, as after a comma and a space.
+fn list_in_variable(suite: &Suite, check: &Check) -> Option<(String, bool)> {
+    let typed = without_spaces(suite, check).to_lowercase();
+    let is_list = |(name, value): &&(String, String)| {
+        value.contains(',') && typed.contains(&format!("in('${{{}}}')", name.to_lowercase()))
+    };
+    let (name, value) = suite.vars.iter().find(is_list)?;
+    Some((format!("the variable '{name}' is one text, commas and all; give each value its own"), value.contains(", ")))
+}
+
+/// As after `--var region=$REGION`, where the shell has no such variable. SQL that tests for `''` expects that.
+fn empty_variable(suite: &Suite, check: &Check) -> Option<String> {
+    let dataset = &suite.datasets[check.dataset];
+    let is_used = |name: &String| {
+        let mut in_sql = sql_of(suite, check).filter(|sql| sql.typed.contains(&format!("${{{name}}}"))).peekable();
+        let is_in_a_path = in_sql.peek().is_none() && dataset.vars_used.contains(name);
+        is_in_a_path || in_sql.any(|sql| !sql.typed.contains("''"))
+    };
+    let emptied = suite.vars.iter().filter(|own| own.1.is_empty() && !suite.default_vars.contains(own));
+    let (name, _) = emptied.into_iter().find(|(name, _)| is_used(name))?;
+    Some(format!("the variable '{name}' was given no value; if that is meant, make '' its default"))
+}

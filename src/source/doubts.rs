@@ -1,0 +1,116 @@
+//! Marks the fields whose NULLs or types their files leave in doubt. Each check decides whether that concerns it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::context::ReadContext;
+use super::delimited::{DelimitedTable, FormatDetails, JsonColumn, NULL_MARK};
+use super::file::{Content, OpenFile};
+use super::names::quoted;
+use super::typing::{Decided, Reading, Spellings};
+use crate::error::invalid;
+use crate::plan::{EmptyIsNull, Field, Type};
+
+fn delimited(file: &OpenFile) -> Option<&DelimitedTable> {
+    if let Content::Delimited(table) = &file.content { Some(table) } else { None }
+}
+
+fn is_json(table: &DelimitedTable) -> bool {
+    matches!(table.details, FormatDetails::Json(_))
+}
+
+/// For all the columns that were typed from text.
+pub fn mark_blanks(columns: &mut [Decided], files: &[OpenFile], context: &ReadContext) {
+    let quotes_everything = files.iter().filter_map(delimited).any(|table| table.quotes_everything);
+    let may_be_null = context.options.empty_is_null.is_none() && !quotes_everything && quotes_its_nulls(columns, files);
+    for Decided { field, tally, .. } in columns.iter_mut().filter(|own| own.reading == Reading::AsWritten) {
+        field.blanks_may_be_null = may_be_null && tally.quoted_empty;
+        field.null_words.extend(tally.null_mark.then_some(NULL_MARK));
+        field.blanks_unknown = quotes_everything.then(|| {
+            invalid!(
+                "the file quotes every field, so \"\" in {} may be a blank or a NULL",
+                quoted(&field.name),
+                help = "set read.empty_is_null to bare, all or none"
+            )
+        });
+    }
+}
+
+/// As pandas does where it quotes all but numbers, and Python where a bare NULL would be a blank line.
+fn quotes_its_nulls(columns: &[Decided], files: &[OpenFile]) -> bool {
+    let texts = columns.iter().filter(|own| own.reading == Reading::AsWritten).count();
+    // R quotes its text too, and writes a bare NA.
+    let has_null_word = columns.iter().any(|own| own.tally.listed_null);
+    let quotes_all_text = |file: &OpenFile| {
+        let table = delimited(file)?;
+        let FormatDetails::Csv(csv) = &table.details else { return None };
+        let quotes = |cells: usize| table.scan.seen.quoted_cells >= table.scan.rows * cells as u64;
+        Some(quotes(table.names.len()) || csv.quotes_its_header && !has_null_word && quotes(texts))
+    };
+    let Some(of_each) = files.iter().map(quotes_all_text).collect::<Option<Vec<bool>>>() else { return false };
+    let shows_it = |own: &Decided| own.tally.quoted_empty && (own.reading != Reading::AsWritten || columns.len() == 1);
+    columns.iter().all(|own| !own.tally.bare_empty) && (!of_each.contains(&false) || columns.iter().any(shows_it))
+}
+
+/// Where JSON has values of another type in the column at this position.
+pub fn mark_odd_json(
+    column: &mut Decided,
+    position: usize,
+    (files, names): (&[OpenFile], &[Arc<str>]),
+    context: &ReadContext,
+) {
+    let is_text = column.field.ty == Type::Text;
+    let options = context.options;
+    let allows_blanks = options.empty_is_null == Some(EmptyIsNull::All) || options.null_values.contains(&String::new());
+    let is_typed = column.reading != Reading::AsWritten;
+    for (file, name) in files.iter().zip(names).filter(|_| !column.is_declared) {
+        let (Some(table), Some(own)) = (delimited(file), file.columns[position]) else { continue };
+        let FormatDetails::Json(json) = &table.details else { continue };
+        let JsonColumn { has_nested, has_bare, has_nan, .. } = json.columns[own];
+        let other = match () {
+            () if is_text && has_nested => Type::Nested.name(),
+            () if is_text && has_bare => "a number or a boolean",
+            () if is_typed && !allows_blanks && table.tally(own).quoted_empty => "an empty string",
+            () => continue,
+        };
+        column.field.narrower_in.get_or_insert_with(|| (name.to_string(), other));
+        if let Some(caveat) = nan_among_text(&column.field.name, context.spellings).filter(|_| is_text && has_nan) {
+            column.field.caveat = Some(caveat);
+        }
+    }
+}
+
+/// Python writes a bare NaN for a string that a DataFrame lacks.
+pub fn nan_among_text(field: &str, spellings: &Spellings) -> Option<String> {
+    let is_listed = spellings.null_values.iter().any(|own| own == "NaN");
+    (!is_listed).then(|| {
+        format!("{} has NaN among its strings, which is read as text; list it in read.null_values", quoted(field))
+    })
+}
+
+/// Gives each column without a declared type its `other_name`. JSON's keys come and go, so there a file must have
+/// the column in every row.
+pub fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
+    let is_sparse = |position: usize| {
+        let mut holders = files.iter().filter_map(|file| delimited(file).zip(file.columns[position]));
+        holders.any(|(table, own)| is_json(table) && table.tally(own).most_values() < table.scan.rows)
+    };
+    let mut by_holders = HashMap::<Vec<bool>, Vec<usize>>::new();
+    for position in (0..forced.len()).filter(|position| !is_sparse(*position)) {
+        by_holders
+            .entry(files.iter().map(|file| file.columns[position].is_some()).collect())
+            .or_default()
+            .push(position);
+    }
+    for (holders, own) in &by_holders {
+        let Some(others) = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has))) else { continue };
+        for position in own.iter().copied().filter(|position| forced[*position].is_none()) {
+            let place = |position: usize| files.iter().find_map(|file| file.columns[position]);
+            let in_its_place = others.iter().filter(|other| place(**other) == place(position));
+            let alike = in_its_place
+                .map(|other| &fields[*other])
+                .find(|other| other.ty.common(fields[position].ty).is_some() || other.type_issue.is_some());
+            fields[position].other_name = alike.map(|other| other.name.as_str().into());
+        }
+    }
+}
