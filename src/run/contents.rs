@@ -77,7 +77,10 @@ impl Contents {
         }
         let is_declared =
             dataset.read.types.iter().any(|(own, _)| self.table.position(own).is_ok_and(|own| own == position));
-        if let Some(files) = self.table.field(position).missing_from.as_ref().filter(|_| !is_declared) {
+        // A file that is one record may leave out an empty list, as any row may.
+        let are_records =
+            matches!(&self.reader, Reader::Files(source) if source.parts().iter().all(|part| part.rows <= 1));
+        if let Some(files) = self.table.field(position).missing_from.as_ref().filter(|_| !is_declared && !are_records) {
             self.caveats.push(format!(
                 "'{name}' is not in {files}, so `unnest` gives no rows there; make it nested in read.types if that is in order"
             ));

@@ -89,11 +89,11 @@ pub fn nan_among_text(field: &str, spellings: &Spellings) -> Option<String> {
 }
 
 /// Gives each column without a declared type its `other_name`. JSON's keys come and go, so there a file must have
-/// the column in every row.
+/// the column in every row, and more rows than one.
 pub fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
     let is_sparse = |position: usize| {
         let mut holders = files.iter().filter_map(|file| delimited(file).zip(file.columns[position]));
-        holders.any(|(table, own)| is_json(table) && table.tally(own).most_values() < table.scan.rows)
+        holders.any(|(table, own)| is_json(table) && table.tally(own).most_values() < table.scan.rows.max(2))
     };
     let mut by_holders = HashMap::<Vec<bool>, Vec<usize>>::new();
     for position in (0..forced.len()).filter(|position| !is_sparse(*position)) {

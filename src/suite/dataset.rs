@@ -171,7 +171,9 @@ impl Dataset {
     ) -> Result<Self> {
         let item = item.with_keys(format::DATASET)?;
         let location = Location::read(item, variables, connections, other_path)?;
-        item.get("read").and_then(|read| read.get("null_values")).map_or(Ok(()), |list| variables.refuse_in(&list))?;
+        item.get("read").and_then(|read| read.get("null_values")).map_or(Ok(()), |list| {
+            variables.refuse_in(&list).map_err(|error| error.with_help("write the value out"))
+        })?;
         let mut read = item.read("read", read_options)?.unwrap_or_default();
         if other_path.is_some() {
             read.replaced_path = Some(item.read("path", |item| variables.text(item))?.unwrap_or_default());

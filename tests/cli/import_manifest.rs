@@ -171,4 +171,7 @@ fn a_model_does_not_get_the_file_of_a_source_without_tests() {
     let folder = Folder::new().with("manifest.json", manifest.to_string()).with("raw/orders.csv", "id\n1\n");
     folder.write("shop/marts/orders.csv", "id\n1\n1\n");
     assert_has(&folder.run(&["import", "manifest.json"]).stdout, &["path: shop/marts/orders.csv"]);
+    let elsewhere = manifest.to_string().replace(r#""schema":"raw""#, r#""schema":"landing""#);
+    folder.write("manifest.json", elsewhere);
+    assert_has(&folder.run(&["import", "manifest.json"]).stdout, &["path: raw/orders.csv"]);
 }

@@ -132,12 +132,14 @@ fn nan_is_listed_in_either_spelling_and_a_blank_string_is_no_integer() {
 
 #[test]
 fn json_that_has_changed_its_keys_is_no_pass() {
-    let folder = Folder::new()
-        .with("t/1.jsonl", r#"{"id": 1, "v": 1, "items": [1]}"#)
-        .with("t/2.jsonl", r#"{"id": 2, "w": -1, "lines": [-1]}"#);
+    let (old, new) = ("{\"id\": 1, \"v\": 1, \"items\": [1]}\n", "{\"id\": 2, \"w\": -1, \"lines\": [-1]}\n");
+    let folder = Folder::new().with("t/1.jsonl", old.repeat(2)).with("t/2.jsonl", new.repeat(2));
     let positive = |field: &str| format!("rule: range, field: {field}, must_be: {{above: 0}}");
     assert_has(&outcome(&folder, "path: t", &positive("v")), &["warn:", "may be the same column"]);
     assert_has(&outcome(&folder, "path: t, unnest: items", &positive("items")), &["warn:", "'items' is not in"]);
+    let records = Folder::new().with("t/1.jsonl", old).with("t/2.jsonl", new);
+    assert_has(&outcome(&records, "path: t", &positive("v")), &["pass:"]);
+    assert_has(&outcome(&records, "path: t, unnest: items", &positive("items")), &["pass:"]);
     let declared = "path: t, unnest: items, read: {types: {items: nested}}";
     assert_has(&outcome(&folder, declared, "rule: not_null, field: items"), &["pass:"]);
     folder.write("t/2.jsonl", "{\"id\": 2, \"w\": -1}\n{\"id\": 3}\n");

@@ -168,10 +168,9 @@ impl Manifest {
         for (_, source) in
             self.sources.iter().filter(|(id, source)| !tested.contains(id.as_str()) && !source.has_freshness())
         {
-            let is_shared = |schema: &&String| {
-                self.nodes.values().any(|node| node.name == source.name && node.schema.as_ref() == Some(*schema))
-            };
-            for schema in source.schema.iter().chain(&source.source_name).filter(|schema| !is_shared(schema)) {
+            let is_there = |other: &&Resource| other.name == source.name && other.schema == source.schema;
+            let tables_there = self.nodes.values().chain(self.sources.values()).filter(is_there).count();
+            if let Some(schema) = source.schema.as_ref().filter(|_| tables_there == 1) {
                 draft.set_aside(schema, source.alias.as_ref().unwrap_or(&source.name));
             }
         }

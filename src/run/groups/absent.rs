@@ -41,7 +41,10 @@ impl AbsentGroups {
             scope.filter.iter().flat_map(Expr::terms).partition(picks_groups);
         let listed_for = |(_, field): &(String, Expr)| {
             let is_picked = picking.iter().any(|term| field.shares_data(term));
-            let of_dataset = scope.table.filter.iter().flat_map(Expr::terms).filter(|_| !is_picked);
+            let of_dataset = scope.table.filter.iter().flat_map(Expr::terms).filter(|term| field.shares_data(term));
+            // A second condition may take some of the listed values out again.
+            let of_dataset =
+                Some(Vec::from_iter(of_dataset)).filter(|terms| !is_picked && terms.len() == 1).into_iter().flatten();
             let values = picking.iter().copied().chain(of_dataset).find_map(|term| match &term.node {
                 Node::InList(own, values) if **own == *field => Some(values.clone()),
                 Node::Compare(Comparison::Equal, own, other) if **own == *field => {
