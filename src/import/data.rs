@@ -9,6 +9,7 @@ use polars::prelude::Column;
 use crate::error::{Result, fail};
 use crate::plan::{Field, Format, ReadOptions, Type};
 use crate::runtime::Progress;
+use crate::source::NULL_MARK;
 use crate::source::{FileSource, Source, format_of_name};
 use crate::suggest::path_in_suite;
 
@@ -16,8 +17,6 @@ use crate::suggest::path_in_suite;
 const MOST_ENTRIES: usize = 50_000;
 /// Where dbt and other tools keep copies and packages.
 const SKIPPED: [&str; 4] = ["target", "dbt_packages", "node_modules", "venv"];
-/// How the dumps of MySQL, PostgreSQL and Hive write NULL.
-pub const NULL_MARK: &str = r"\N";
 
 #[derive(Clone, Debug)]
 pub struct DataFile {

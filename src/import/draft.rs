@@ -6,13 +6,14 @@ use std::fmt::Display;
 use indexmap::IndexSet;
 
 use super::check::{Check, CheckWithSeverity, Label};
-use super::data::{DataFile, DataFolder, NULL_MARK, Search};
+use super::data::{DataFile, DataFolder, Search};
 use super::element::Element;
 use super::sql_text::{self, TableName, without_database};
 use super::target::Target;
 use super::{column_types, dialect_gaps};
 use crate::error::{Result, fail};
 use crate::plan::{Field, Type};
+use crate::source::NULL_MARK;
 use crate::yaml::Yaml;
 
 pub struct ImportedCheck {

@@ -66,6 +66,9 @@ pub struct Moment {
 }
 
 impl Moment {
+    /// A pattern for an offset other than 0, after a clock.
+    pub const OFFSET: &str = r":[0-9.]+ *[+-]0*:?0*[1-9]";
+
     /// Year first, as in `2025-12-01`, `2025/12/1 9:30` or `2025-12-01T09:30:00.5+01:00`.
     pub fn parse(text: &str) -> Option<Self> {
         static SHAPE: LazyLock<Regex> = LazyLock::new(|| {

@@ -29,9 +29,10 @@ impl Table {
     /// For a `LIKE` pattern, which may ask for a day or a month, as `2025-12%` does.
     pub fn require_like_date_spelling(&self, text: &Expr, pattern: &str) -> Result<()> {
         let start = pattern.trim_end_matches(['%', '_', '-', ' ']);
-        let Err(error) = (if starts_as_iso(start) { self.require_iso_dates(text, pattern) } else { Ok(()) }) else {
+        if !starts_as_iso(start) {
             return Ok(());
-        };
+        }
+        let Err(error) = self.require_iso_dates(text, pattern) else { return Ok(()) };
         // Among several spellings, such a pattern is the way to find the odd ones.
         if self.has_match(text, Pattern::new(r"^\d{4}-", false, false)?)? { Ok(()) } else { Err(error) }
     }

@@ -236,6 +236,14 @@ impl Expr {
         }
     }
 
+    /// Makes its columns those of this item of a `FROM`.
+    pub fn qualify(&mut self, alias: &super::Alias) {
+        if let Node::Column(column) = &mut self.node {
+            column.relation = Some(alias.clone());
+        }
+        self.operands_mut().into_iter().for_each(|operand| operand.qualify(alias));
+    }
+
     /// The conditions that an `AND` joins, or else itself.
     pub fn terms(&self) -> Vec<&Self> {
         if let Node::And(all) = &self.node { all.iter().flat_map(Self::terms).collect() } else { vec![self] }

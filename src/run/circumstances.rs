@@ -91,7 +91,7 @@ fn gaps(scope: &Scope, peers: &Peers, step: &Value, field: Expr) -> Selection {
     let follows_gap = Expr::all([is_no_repeat, peers.misses_step(previous.clone(), step)]);
     let fields = vec![Field::new("after_gap", field.ty), Field::new("before_gap", previous.ty)];
     let in_query = |mut expr: Expr| {
-        qualify(&mut expr, &alias);
+        expr.qualify(&alias);
         expr
     };
     let from = From::Item(Relation::Dataset(scope.table.clone()), alias.clone());
@@ -101,11 +101,4 @@ fn gaps(scope: &Scope, peers: &Peers, step: &Value, field: Expr) -> Selection {
         ..Select::of(vec![in_query(field), in_query(previous)], Some(from))
     };
     Selection::new(Scope::whole(&scope.table), Rows::Query(Arc::new(Query::of_select(select, fields))))
-}
-
-fn qualify(expr: &mut Expr, alias: &Alias) {
-    if let Node::Column(column) = &mut expr.node {
-        column.relation = Some(alias.clone());
-    }
-    expr.operands_mut().into_iter().for_each(|operand| qualify(operand, alias));
 }

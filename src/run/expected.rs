@@ -132,9 +132,7 @@ fn nulls_after_not_in(query: &Query, home: &Arc<Table>) -> Vec<Expected> {
     let nulls = |inner: &Query| {
         let (inner, alias) = (for_any_outer_row(inner)?, Alias { id: u32::MAX, name: "rowcall_listed".to_owned() });
         let (fields, mut value) = (inner.fields.clone(), Expr::column(&inner.fields[0]));
-        if let Node::Column(column) = &mut value.node {
-            column.relation = Some(alias.clone());
-        }
+        value.qualify(&alias);
         let caveat = format!(
             "NOT IN is never true where its subquery finds a NULL, and '{}' has one; write NOT EXISTS",
             fields[0].name

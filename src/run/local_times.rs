@@ -18,8 +18,6 @@ use crate::plan::{
 use crate::rules::Context;
 use crate::suite::{Check, Suite};
 
-/// After a clock, and other than 0.
-const OFFSET: &str = r":[0-9.]+ *[+-]0*:?0*[1-9]";
 /// Rows arrive while a run goes on, and clocks differ.
 const CLOCK_SLACK: i64 = 30 * 60 * MICROS_PER_SECOND;
 
@@ -69,7 +67,8 @@ fn no_offset_dropped(all: &[Deciding]) -> Result<Vec<Expected>> {
                     if (text.ty, part.ty) == (Type::Text, Type::Timestamp)
                         && let Some(column) = text.columns().first() =>
                 {
-                    let has_offset = Expr::boolean(Node::Matches(text.clone(), Pattern::new(OFFSET, false, false)?));
+                    let has_offset =
+                        Expr::boolean(Node::Matches(text.clone(), Pattern::new(Moment::OFFSET, false, false)?));
                     let guards =
                         guards.iter().flat_map(Expr::terms).filter(|guard| !guard.contains(&|own| own == part));
                     let caveat = format!(
@@ -130,7 +129,8 @@ fn none_ahead(suite: &Suite, check: &Check, context: &Context) -> Option<Expecte
     Some(Expected::none(context.scope.clone(), Rows::Where(Expr::all(is_ahead)), caveat))
 }
 
-/// A test for the times that were written so, which the plan does not tell from the clock, or from a time with an offset. `None` if the check asks for UTC by name.
+/// A test for the times written without a zone, which the plan does not tell from the clock or from a time with an
+/// offset. `None` if the check asks for UTC by name.
 fn times_without_zone(suite: &Suite, check: &Check, dataset: &str) -> Option<impl Fn(i64) -> bool + use<>> {
     let datasets = suite.datasets.iter().filter(|own| own.name == dataset);
     let of_dataset = datasets.flat_map(|own| own.computed.iter().map(|(_, sql)| sql).chain(&own.filter));

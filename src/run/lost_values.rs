@@ -6,6 +6,7 @@ use indexmap::map::{Entry, IndexMap};
 
 use crate::error::Result;
 use crate::plan::{CastMode, Expr, Field, Function, Node, Pattern, Table, Type, Value};
+use crate::source::NULL_MARK;
 
 /// Digits with the marks of thousands, a decimal comma, a currency or a percentage.
 const NUMBER: &str = r"^\s*[-+(]?\s*[$€£¥₹]?\s*[-+]?\d[\d.,' \x{a0}\x{202f}]*\s*[$€£%]?[)-]?\s*$";
@@ -93,7 +94,7 @@ impl Deciding {
                     _ => self.has_row([Expr::column(field).having_value(read)])?,
                 };
                 if matters {
-                    let mend = if word.starts_with('\\') { "" } else { ", or make the field text in read.types" };
+                    let mend = if *word == NULL_MARK { "" } else { ", or make the field text in read.types" };
                     return Ok(Some(format!(
                         "{word} in '{}' is read as text, but may mean NULL; list it in read.null_values{mend}",
                         field.name

@@ -82,8 +82,7 @@ pub fn mark_odd_json(
 
 /// Python writes a bare NaN for a string that a DataFrame lacks.
 pub fn nan_among_text(field: &str, spellings: &Spellings) -> Option<String> {
-    let is_listed = spellings.null_values.iter().any(|own| own == "NaN");
-    (!is_listed).then(|| {
+    (!spellings.is_null(b"NaN")).then(|| {
         format!("{} has NaN among its strings, which is read as text; list it in read.null_values", quoted(field))
     })
 }

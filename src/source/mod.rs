@@ -51,6 +51,7 @@ mod values;
 mod views;
 mod xlsx;
 
+pub use delimited::NULL_MARK;
 pub use file_name::WithFileName;
 pub use files::FileSource;
 pub use format::of_name as format_of_name;

@@ -2,6 +2,7 @@
 
 use super::tolerance::{calculate, size};
 use crate::error::Result;
+use crate::plan::convert::Moment;
 use crate::plan::{
     Arithmetic, Cast, CastMode, Comparison, Expr, Function, Node, Pattern, Side, Storage, Table, Type, Value, Width,
 };
@@ -73,7 +74,7 @@ fn text_beside_typed(written: Expr, typed: Expr, text: TextOptions) -> Option<Fo
         Type::Float => {
             [float_beside_number(cast(written.clone(), Type::Float, mode), typed.clone()), vec![no_code()?]].concat()
         }
-        Type::Date | Type::Timestamp => vec![both_as(Type::Timestamp), never(r":[0-9.]+ *[+-]0*:?0*[1-9]")?],
+        Type::Date | Type::Timestamp => vec![both_as(Type::Timestamp), never(Moment::OFFSET)?],
         Type::Boolean | Type::Time => vec![both_as(typed.ty)],
         _ => return None,
     };

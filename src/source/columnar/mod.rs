@@ -20,7 +20,6 @@ mod snappy;
 mod sql;
 mod table;
 
-pub use convert::Stored;
-pub use convert::as_held;
+pub use convert::{Stored, as_held};
 pub use pruning::Members;
 pub use table::ColumnarTable;

@@ -150,7 +150,7 @@ impl Scanner<'_> {
         let mut batch = RowBatch::new(bytes, self.layout);
         batch.joined = self.watch_quotes.then(JoinedRows::default);
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
-        let is_listed = self.context.spellings.null_values.iter().any(|own| own == NULL_MARK);
+        let is_listed = self.context.spellings.is_null(NULL_MARK.as_bytes());
         let null_mark = (quotes == Quotes::Meaningless && !is_listed).then(|| memchr::memmem::Finder::new(NULL_MARK));
         let mut fault = None;
         while !batch.splitter.is_done() && fault.is_none() {

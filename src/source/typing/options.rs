@@ -45,7 +45,7 @@ impl Spellings {
     }
 
     #[inline(always)]
-    pub(super) fn is_null(&self, text: &[u8]) -> bool {
+    pub fn is_null(&self, text: &[u8]) -> bool {
         self.null_values.iter().any(|null| null.as_bytes() == text)
     }
 
