@@ -3,6 +3,7 @@
 use super::{NOT_NULL, acknowledge, listed, record, record_with, recorded, set, statuses, statuses_with, suite, table};
 use crate::support::{Folder, assert_has};
 
+/// The variables choose nothing, so that each run can be given its rows in `t.csv`.
 fn with_variables(check: &str) -> Folder {
     let dataset = "key: [id]\n    filter: \"'${region}${day}' <> ''\"";
     Folder::new().with("rowcall.yaml", suite(100, dataset, check) + "vars: {region: eu, day: 2025-12-01}\n")

@@ -279,7 +279,6 @@ fn a_spelling_past_the_cap_keeps_its_decision() {
     assert_eq!(statuses(&folder, "id,x\na,ok\n1.1,\n"), ["active"]);
 }
 
-/// The variables choose nothing, so that each run can be given its rows in `t.csv`.
 #[test]
 fn a_field_that_highlight_leaves_out_still_counts() {
     let check = "{id: c, rule: expression, expression: x <= id, highlight: [id]}";
