@@ -16,11 +16,11 @@ pub struct Field {
     pub blanks_unknown: Option<Error>,
     /// Whether it has `""`, in a file that writes its missing numbers so.
     pub blanks_may_be_null: bool,
-    /// Texts that it may have in place of NULL: `\N`, or a partition's folder such as `NULL`.
-    pub null_words: Vec<&'static str>,
+    /// Texts that it may have in place of NULL, with or without spaces round them: `\N`, `NULL`, or `NA` among numbers.
+    pub null_words: Vec<String>,
     /// Set where only some of a dataset's files have the column: the others, listed for a message.
     pub missing_from: Option<String>,
-    /// A column of its type that just those files have in its place, and that may be this one under another name.
+    /// A column of its type that just those files have, and that may be this one under another name.
     pub other_name: Option<Box<str>>,
     /// Set where a file stores it as a narrower type: that file, and the type's name.
     pub narrower_in: Option<(String, &'static str)>,

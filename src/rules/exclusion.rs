@@ -5,7 +5,7 @@ use super::reference::REFERENCE;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Error, Result};
 use crate::outcome::Dimension;
-use crate::plan::{Expr, Node, Pattern, Rows, Table, Type};
+use crate::plan::{Comparison, Expr, Function, Node, Pattern, Rows, Storage, Table, Type};
 
 pub static NOT_EXISTS_IN: Rule = Rule {
     name: "not_exists_in",
@@ -37,6 +37,11 @@ fn read(params: &Params) -> Result<Planner> {
                      take LOWER of both in computed fields"
                 ));
             }
+            if differ_in_float_width([(&context.scope.table, key), (&target.table, target_key)])? {
+                context.caveats.borrow_mut().push(format!(
+                    "one side has 32-bit floats, so {name}'s fractions would not match; ROUND both in computed fields"
+                ));
+            }
         }
         let fault = format!("have {}a match in {name}", if nulls_fail { "no value, or " } else { "" });
         let rows = Rows::Matched { keys, target, target_keys, nulls_fail };
@@ -49,6 +54,16 @@ fn read(params: &Params) -> Result<Planner> {
             },
         )))
     }))
+}
+
+/// As a 32-bit float, 0.1 is another number than in any other type.
+fn differ_in_float_width(sides: [(&Table, &Expr); 2]) -> Result<bool> {
+    let is_single = |key: &Expr| matches!(&key.node, Node::Column(column) if column.storage == Storage::SingleFloat);
+    let [(table, key)] = Vec::from_iter(sides.into_iter().filter(|(_, key)| is_single(key)))[..] else {
+        return Ok(false);
+    };
+    let whole = Expr::call(Function::Truncate, vec![key.clone()], key.ty);
+    Ok(table.inspector.has_row(&key.clone().compare(Comparison::NotEqual, whole))? != Some(false))
 }
 
 fn differ_in_uuid_case(sides: [(&Table, &Expr); 2]) -> Result<bool> {

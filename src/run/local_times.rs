@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::outcome::Dimension;
 use crate::plan::convert::Moment;
 use crate::plan::{
-    Column, Comparison, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, Node, Pattern, Rows, Scope, Storage, Table,
-    TimeUnit, Type, Value, wall_clock,
+    Arithmetic, Cast, CastMode, Column, Comparison, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, Node, Pattern,
+    Rows, Scope, Storage, Table, TimeUnit, Type, Value, Width, wall_clock,
 };
 use crate::rules::Context;
 use crate::suite::{Check, Suite};
@@ -25,6 +25,11 @@ const CLOCK_SLACK: i64 = 30 * 60 * MICROS_PER_SECOND;
 static MOMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)(\d{4}[-/]\d\d?[-/]\d\d?(?:[ T]\d\d?:[\d:.]+)?)(\s*(?:z|utc|[+-]\d\d))?")
         .expect("the pattern is valid")
+});
+
+/// Today's date, without a zone as its argument.
+static TODAY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(current_date\b\s*($|[^\s(])|(current_date|today)\s*\(\s*\))").expect("the pattern is valid")
 });
 
 pub fn expected(suite: &Suite, check: &Check, context: &Context, all: &[Deciding]) -> Result<Vec<Expected>> {
@@ -78,7 +83,7 @@ fn no_offset_dropped(all: &[Deciding]) -> Result<Vec<Expected>> {
                     );
                     expected.insert(Expected::none(
                         Scope::whole(table),
-                        Rows::Where(Expr::all(guards.cloned().chain([has_offset]).chain(could_matter(expr, part)))),
+                        Rows::Where(Expr::all(guards.cloned().chain([has_offset]).chain(could_matter(expr)?))),
                         caveat,
                     ));
                 }
@@ -90,22 +95,41 @@ fn no_offset_dropped(all: &[Deciding]) -> Result<Vec<Expected>> {
     Ok(Vec::from_iter(expected))
 }
 
-/// For a condition: whether it would turn out otherwise with this time as far off as an offset can be.
-fn could_matter(condition: &Expr, time: &Expr) -> Option<Expr> {
-    fn shift(expr: &mut Expr, time: &Expr, hours: i64) {
-        if expr == time {
-            let arguments = vec![time.clone(), Expr::literal(Value::Integer(hours))];
-            *expr = Expr::call(Function::DateAdd(TimeUnit::Hour), arguments, time.ty);
-        } else {
-            expr.operands_mut().into_iter().for_each(|operand| shift(operand, time, hours));
+/// For a condition: whether it would turn out otherwise if its casts kept their offsets.
+fn could_matter(condition: &Expr) -> Result<Option<Expr>> {
+    fn keep_offsets(expr: &mut Expr) -> Result<()> {
+        match &expr.node {
+            Node::Cast(text, _) if (text.ty, expr.ty) == (Type::Text, Type::Timestamp) => {
+                let arguments = vec![expr.clone(), minutes_to_utc(text)?];
+                *expr = Expr::call(Function::DateAdd(TimeUnit::Minute), arguments, expr.ty);
+                Ok(())
+            }
+            _ => expr.operands_mut().into_iter().try_for_each(keep_offsets),
         }
     }
-    let differs = |hours| {
-        let mut shifted = condition.clone();
-        shift(&mut shifted, time, hours);
-        shifted.truth_test().compare(Comparison::NotEqual, condition.clone().truth_test())
-    };
-    (condition.ty == Type::Boolean).then(|| Expr::any([-14, 12].map(differs)))
+    let mut exact = condition.clone();
+    keep_offsets(&mut exact)?;
+    let differs = || exact.truth_test().compare(Comparison::NotEqual, condition.clone().truth_test());
+    Ok((condition.ty == Type::Boolean).then(differs))
+}
+
+/// For the text of a time: the opposite of its offset, or 0.
+fn minutes_to_utc(text: &Expr) -> Result<Expr> {
+    let whole = |number| Expr::literal(Value::Integer(number));
+    let mut minutes = whole(0);
+    for (sign, operator) in [("[+]", Arithmetic::Subtract), ("-", Arithmetic::Add)] {
+        for (digits, factor) in [("([0-9][0-9])", 60), ("[0-9][0-9]:?([0-9][0-9])", 1)] {
+            let pattern = Pattern::new(&format!(":[0-9.]+ *{sign}{digits}"), false, false)?.capturing(1)?;
+            let found = Expr::call(Function::RegexExtract(pattern), vec![text.clone()], Type::Text);
+            let cast = Cast { mode: CastMode::Try, width: Width::Full };
+            let number = Expr::new(Node::Cast(Box::new(found), cast), Type::Integer);
+            let number = Expr::call(Function::Coalesce, vec![number, whole(0)], Type::Integer);
+            let part = Node::Arithmetic(Arithmetic::Multiply, Box::new(number), Box::new(whole(factor)));
+            let sum = Node::Arithmetic(operator, Box::new(minutes), Box::new(Expr::new(part, Type::Integer)));
+            minutes = Expr::new(sum, Type::Integer);
+        }
+    }
+    Ok(minutes)
 }
 
 /// `time.timezone` says where days start, and not how times are read. East of UTC, stale ones then look fresh.
@@ -138,7 +162,9 @@ fn times_without_zone(suite: &Suite, check: &Check, dataset: &str) -> Option<imp
     let texts = Vec::from_iter(sql.chain(&check.constants));
     let bare = texts.iter().flat_map(|text| MOMENT.captures_iter(text)).filter(|found| found.get(2).is_none());
     let times = Vec::from_iter(bare.filter_map(|found| Some(Moment::parse(&found[1])?.local)));
-    texts.iter().all(|text| !text.to_lowercase().contains("'utc'")).then_some(move |time: i64| times.contains(&time))
+    let has_today = texts.iter().any(|text| TODAY.is_match(text));
+    let lacks_zone = move |time: i64| times.contains(&time) || has_today && time % MICROS_PER_DAY == 0;
+    texts.iter().all(|text| !text.to_lowercase().contains("'utc'")).then_some(lacks_zone)
 }
 
 fn local_columns(expr: &Expr) -> IndexSet<(&String, Tz)> {

@@ -6,7 +6,6 @@ use indexmap::map::{Entry, IndexMap};
 
 use crate::error::Result;
 use crate::plan::{CastMode, Expr, Field, Function, Node, Pattern, Table, Type, Value};
-use crate::source::NULL_MARK;
 
 /// Digits with the marks of thousands, a decimal comma, a currency or a percentage.
 const NUMBER: &str = r"^\s*[-+(]?\s*[$€£¥₹]?\s*[-+]?\d[\d.,' \x{a0}\x{202f}]*\s*[$€£%]?[)-]?\s*$";
@@ -47,7 +46,7 @@ impl Deciding {
                 caveats.push(format!("a conversion makes NULL of values in '{}': {fault}", column.name));
             }
         }
-        caveats.extend(self.words_for_null()?.into_iter().chain(self.renamed_column()?));
+        caveats.extend(self.renamed_column()?);
         let columns = self.expr.columns().into_iter().filter(|_| self.expr.ty == Type::Boolean);
         for field in columns.filter_map(|column| self.table.fields.iter().find(|field| field.name == column.name)) {
             let (blank, null) = (Value::Text(String::new()), Value::Null);
@@ -84,46 +83,33 @@ impl Deciding {
         Ok(None)
     }
 
-    fn words_for_null(&self) -> Result<Option<String>> {
-        let columns = self.expr.columns();
-        for field in self.table.fields.iter().filter(|field| columns.iter().any(|column| column.name == field.name)) {
-            for word in &field.null_words {
-                let read = Value::Text((*word).to_owned());
-                let matters = match self.expr.ty {
-                    Type::Boolean => self.would_hold(field, &read, &Value::Null)?,
-                    _ => self.has_row([Expr::column(field).having_value(read)])?,
-                };
-                if matters {
-                    let mend = if *word == NULL_MARK { "" } else { ", or make the field text in read.types" };
-                    return Ok(Some(format!(
-                        "{word} in '{}' is read as text, but may mean NULL; list it in read.null_values{mend}",
-                        field.name
-                    )));
-                }
-            }
-        }
-        Ok(None)
+    /// The rows that meet these conditions, and in which the expression matters.
+    pub fn reached(&self, conditions: impl IntoIterator<Item = Expr>) -> Expr {
+        let guards = self.guards.iter().map(|guard| guard.clone().negated().truth_test().negated());
+        Expr::all(guards.chain(conditions))
     }
 
     /// False also where that can't be told.
     pub fn has_row(&self, conditions: impl IntoIterator<Item = Expr>) -> Result<bool> {
-        let guards = self.guards.iter().map(|guard| guard.clone().negated().truth_test().negated());
-        let all = Expr::all(self.table.filter.iter().cloned().chain(guards).chain(conditions));
+        let all = Expr::all(self.table.filter.iter().cloned().chain([self.reached(conditions)]));
         Ok(self.table.inspector.has_row(&all)? == Some(true))
+    }
+
+    /// The expression with a value in place of a field.
+    pub fn with_value(&self, field: &Field, value: &Value) -> Expr {
+        let mut replaced = self.expr.clone();
+        replaced.replace_columns(&mut |own, ty| {
+            let node = if own.name == field.name { Node::Literal(value.clone()) } else { Node::Column(own.clone()) };
+            Some(Expr::new(node, ty))
+        });
+        replaced
     }
 
     /// Whether the condition would select some further row, if a text that was read as one value were the other.
     fn would_hold(&self, field: &Field, read: &Value, meant: &Value) -> Result<bool> {
-        let mut otherwise = self.expr.clone();
-        otherwise.replace_columns(&mut |own, ty| {
-            Some(Expr::new(
-                if own.name == field.name { Node::Literal(meant.clone()) } else { Node::Column(own.clone()) },
-                ty,
-            ))
-        });
         self.has_row([
             Expr::column(field).having_value(read.clone()),
-            otherwise,
+            self.with_value(field, meant),
             self.expr.clone().truth_test().negated(),
         ])
     }

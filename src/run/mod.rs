@@ -18,6 +18,7 @@ mod lineage;
 mod local_times;
 mod lost_values;
 mod masking;
+mod null_words;
 mod place;
 mod planned;
 mod recent_files;

@@ -4,7 +4,7 @@ use super::caveats::{self, Tested};
 use super::datasets::{Opened, Opener, WithFileColumns};
 use super::expected::{Expected, changes_past_the_filter};
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
-use super::{doubts, local_times, variables};
+use super::{doubts, local_times, null_words, variables};
 use crate::error::Result;
 use crate::outcome::{Status, fingerprint};
 use crate::plan::{Aggregation, Expr, Probe, Rows, Sample, Scope, Selection, Table};
@@ -119,6 +119,7 @@ impl Planned {
         expected.extend(Expected::of_check(suite, check, scope, &counted));
         expected.extend(tested.members(check.on_empty == Some(Status::Pass)));
         expected.extend(local_times::expected(suite, check, &context, &tested.deciding)?);
+        expected.extend(null_words::expected(&tested.deciding, scope));
         expected.extend(variables::expected(suite, check, scope));
         let files = opener.already_opened(check.dataset).and_then(Opened::files);
         let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), files)?;

@@ -34,7 +34,7 @@ fn unfilled_variable(suite: &Suite, check: &Check) -> Option<String> {
     let is_misspelled = |name: &String| {
         let spellings =
             [format!("'${name}'"), format!("'{{{name}}}'"), format!("{{{{{name}}}}}"), format!("{{{{var({name})")];
-        !typed.contains(&format!("${{{name}}}")) && spellings.iter().any(|own| typed.contains(own))
+        spellings.iter().any(|own| typed.contains(own))
     };
     let name = suite.vars.iter().map(|(name, _)| name).find(|name| is_misspelled(name))?;
     Some(format!("the variable '{name}' is not filled in; write ${{{name}}}"))

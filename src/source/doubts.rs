@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::context::ReadContext;
 use super::delimited::{DelimitedTable, FormatDetails, JsonColumn, NULL_MARK};
 use super::file::{Content, OpenFile};
@@ -10,6 +12,7 @@ use super::names::quoted;
 use super::typing::{Decided, Reading, Spellings};
 use crate::error::invalid;
 use crate::plan::{EmptyIsNull, Field, Type};
+use crate::text::nearest;
 
 fn delimited(file: &OpenFile) -> Option<&DelimitedTable> {
     if let Content::Delimited(table) = &file.content { Some(table) } else { None }
@@ -25,7 +28,6 @@ pub fn mark_blanks(columns: &mut [Decided], files: &[OpenFile], context: &ReadCo
     let may_be_null = context.options.empty_is_null.is_none() && !quotes_everything && quotes_its_nulls(columns, files);
     for Decided { field, tally, .. } in columns.iter_mut().filter(|own| own.reading == Reading::AsWritten) {
         field.blanks_may_be_null = may_be_null && tally.quoted_empty;
-        field.null_words.extend(tally.null_mark.then_some(NULL_MARK));
         field.blanks_unknown = quotes_everything.then(|| {
             invalid!(
                 "the file quotes every field, so \"\" in {} may be a blank or a NULL",
@@ -33,6 +35,22 @@ pub fn mark_blanks(columns: &mut [Decided], files: &[OpenFile], context: &ReadCo
                 help = "set read.empty_is_null to bare, all or none"
             )
         });
+    }
+}
+
+/// A word that a program has written for missing numbers, it has also written for missing text.
+pub fn mark_null_words(columns: &mut [Decided], context: &ReadContext) {
+    const BY_PROGRAMS: [&str; 6] = ["NA", "<NA>", "NULL", "null", "(null)", "None"];
+    let is_used = |word: &&str| columns.iter().flat_map(|own| &own.missing_words).any(|own| own.trim() == *word);
+    let in_use = Vec::from_iter(BY_PROGRAMS.into_iter().filter(is_used));
+    // Text keeps its spaces, so a listed word with spaces round it is not NULL.
+    let listed = context.options.null_values.iter().filter(|_| context.options.trim != Some(true));
+    let listed = Vec::from_iter(listed.map(String::as_str).filter(|word| !word.trim().is_empty()));
+    for Decided { field, tally, missing_words, is_declared, .. } in columns {
+        let marks = tally.null_marks.iter().copied().filter(|mark| *mark == NULL_MARK || !*is_declared);
+        let others = missing_words.iter().map(|word| word.trim()).chain(in_use.iter().chain(&listed).copied());
+        let words = IndexSet::<&str>::from_iter(marks.chain(others.filter(|_| !*is_declared)));
+        field.null_words.extend(words.into_iter().filter(|_| field.ty == Type::Text).map(String::from));
     }
 }
 
@@ -105,11 +123,15 @@ pub fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<T
         let Some(others) = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has))) else { continue };
         for position in own.iter().copied().filter(|position| forced[*position].is_none()) {
             let place = |position: usize| files.iter().find_map(|file| file.columns[position]);
-            let in_its_place = others.iter().filter(|other| place(**other) == place(position));
-            let alike = in_its_place
-                .map(|other| &fields[*other])
-                .find(|other| other.ty.common(fields[position].ty).is_some() || other.type_issue.is_some());
-            fields[position].other_name = alike.map(|other| other.name.as_str().into());
+            let fits = |other: &&usize| {
+                fields[**other].ty.common(fields[position].ty).is_some() || fields[**other].type_issue.is_some()
+            };
+            let fitting = || others.iter().filter(fits).map(|other| (*other, fields[*other].name.as_str()));
+            let in_its_place = fitting().find(|(other, _)| place(*other) == place(position));
+            let only = fitting().find(|_| own.len() == 1 && others.len() == 1);
+            let by_name = || nearest(&fields[position].name, fitting().map(|(_, name)| name));
+            let other_name = in_its_place.or(only).map(|(_, name)| name).or_else(by_name).map(Box::from);
+            fields[position].other_name = other_name;
         }
     }
 }

@@ -70,7 +70,7 @@ impl Partitions {
             let mut field = column.field;
             let is_a_folder = |word: &&str| pairs.iter().flatten().any(|own| own.0 == field.name && own.1 == *word);
             if !column.is_declared && field.ty == Type::Text {
-                field.null_words = NULL_WORDS.into_iter().filter(is_a_folder).collect();
+                field.null_words = NULL_WORDS.into_iter().filter(is_a_folder).map(String::from).collect();
             }
             // The constants in DuckDB's SQL are instants already.
             field.storage = if matches!(field.storage, Storage::Local(_)) { Storage::Zoned } else { field.storage };

@@ -54,6 +54,7 @@ pub fn columns(
     }
     let mut decided = decide(candidates, context.spellings, file_names, notes)?;
     doubts::mark_blanks(&mut decided, files, context);
+    doubts::mark_null_words(&mut decided, context);
     let mut decided = decided.into_iter();
     let column = |(position, stored): (usize, Option<Field>)| {
         stored.map(ColumnReading::Stored).or_else(|| {
@@ -181,6 +182,13 @@ fn stored_field(
     let is_narrower = |own: &Stored| own.ty != Type::Null && own.ty.name() != field.ty.name() && forced.is_none();
     let narrower = stored.iter().find(|(_, own)| is_narrower(own) && field.storage != Storage::WideInteger);
     field.narrower_in = narrower.map(|(file, own)| ((*file).to_owned(), own.ty.name()));
+    if forced.is_none() && stored.iter().any(|(_, own)| own.is_period) {
+        field.caveat = Some(format!(
+            "{} is a Period of pandas, which is read as a count of periods since 1970; store it as a date, or make it \
+             an integer in read.types",
+            quoted(name)
+        ));
+    }
     if let Some(zone) = options.timezone.filter(|_| field.ty == Type::Timestamp && field.storage == Storage::Plain) {
         field.storage = Storage::Local(zone);
     }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Failure, RowsRead, is_whole_check};
+use super::rows::{Failure, RowsRead, forbids_rows, is_whole_check};
 use super::standing::day_at;
 use crate::outcome::{Anomaly, Breach, CheckOutcome, Context, GroupFailure, Reconciled, fingerprint};
 use crate::plan::{RowShape, Value};
@@ -180,7 +180,11 @@ impl Extent {
         let is_unbounded = has_no_bound(group.excess, distances.as_deref());
         // A period is an occasion of its own.
         let holds_for_one_day = group.period.is_none()
-            && (group.rows == 0 || lacks_a_load(&group.breaches) || is_unbounded || outcome.context.follows_clock);
+            && (group.rows == 0
+                || lacks_a_load(&group.breaches)
+                || is_unbounded
+                || outcome.context.follows_clock
+                || forbids_rows(outcome, &group.value, group.excess, &group.breaches));
         let occasion = Details::of_occasion(outcome).for_one_day_if(holds_for_one_day, &outcome.context);
         Self {
             rows: group.failed_rows,
@@ -224,6 +228,7 @@ impl Extent {
                 difference: outcome.reconciled.as_ref().and_then(difference),
                 columns: faulty_columns(&outcome.breaches),
                 dates: is_for_these_dates.then(|| context.dates.clone()),
+                has_rows: failure.is_unmeasurable(),
                 ..Details::of_occasion(outcome)
                     .for_one_day_if(holds_for_one_day, context)
                     .with_load_day(outcome, &outcome.breaches)

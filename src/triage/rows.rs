@@ -9,7 +9,8 @@ use super::shapes::{self, Shapes};
 use crate::backend::RowSet;
 use crate::error::Result;
 use crate::outcome::fingerprint::{self, RowHash, RowHasher, Spelling};
-use crate::outcome::{Anomaly, CheckOutcome, GroupFailure, Row};
+use crate::outcome::{Anomaly, Breach, CheckOutcome, GroupFailure, Row};
+use crate::plan::Value;
 use crate::run::{CheckRun, Evidence};
 use crate::runtime::Progress;
 
@@ -147,11 +148,14 @@ impl<'a> Failure<'a> {
         &self.check.outcome
     }
 
-    /// A NaN, an infinity or a missing value, without failed rows. It hides how bad the data is, so only the same data
-    /// is known to be no worse.
+    /// A NaN, an infinity or a missing value without failed rows, or a count of rows that must not be there. It hides
+    /// how bad the data is, so only the same data is known to be no worse.
     pub fn is_unmeasurable(&self) -> bool {
         let outcome = self.outcome();
-        !outcome.excess.is_finite() && outcome.failed_rows.unwrap_or(0) == 0 && outcome.evaluated_rows > Some(0)
+        let hides_rows = !outcome.excess.is_finite()
+            || self.check.grouping.is_none()
+                && forbids_rows(outcome, &outcome.value, outcome.excess, &outcome.breaches);
+        hides_rows && outcome.failed_rows.unwrap_or(0) == 0 && outcome.evaluated_rows > Some(0)
     }
 
     /// Whether a decision on the anomaly would name rows.
@@ -242,6 +246,11 @@ impl<'a> Failure<'a> {
     pub fn sets(&self) -> impl Iterator<Item = RowHashes> {
         self.rows.values().map(RowsRead::joined)
     }
+}
+
+/// Whether it is a `row_count` that must be 0 or below 1, whose filter so keeps only bad rows.
+pub fn forbids_rows(outcome: &CheckOutcome, value: &Value, excess: f64, breaches: &[Breach]) -> bool {
+    outcome.rule == "row_count" && breaches == [Breach::High] && value.as_f64().is_some_and(|rows| rows - excess <= 1.0)
 }
 
 /// Whether it is the Shape anomaly of the check as a whole.

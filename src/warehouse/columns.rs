@@ -16,7 +16,7 @@ use crate::sql::print::remote::{self, ColumnQuery};
 use crate::sql::print::{self, Traits};
 
 /// How the names start of the types that are checked as text, and whose order is that of their text.
-const ORDERED_AS_TEXT: [&str; 6] = ["uuid", "char", "bpchar", "citext", "name", "\"char\""];
+const ORDERED_AS_TEXT: [&str; 7] = ["uuid", "char", "character", "bpchar", "citext", "name", "\"char\""];
 
 pub fn describe(warehouse: &Warehouse, table: &str, progress: &Progress) -> Result<(Vec<Field>, Vec<String>)> {
     let started = Instant::now();
@@ -49,9 +49,9 @@ fn fields_of(
         if matches!(storage, Storage::Rendered | Storage::Address) {
             notes.push(format!("'{name}' has the type {declared}, and is checked as text"));
         }
-        let is_like_text = |name: &&str| declared.to_lowercase().starts_with(name);
-        let has_own_order =
-            storage == Storage::Address || storage == Storage::Rendered && !ORDERED_AS_TEXT.iter().any(is_like_text);
+        let is_like_text =
+            ORDERED_AS_TEXT.contains(&declared.to_lowercase().split('(').next().unwrap_or_default().trim());
+        let has_own_order = storage == Storage::Address || storage == Storage::Rendered && !is_like_text;
         fields.push(Field { storage, has_own_order, ..Field::new(name, ty) });
     }
     if !traits.lists_collations

@@ -24,6 +24,8 @@ fn a_time_without_an_offset_is_not_taken_for_utc_in_silence_among_local_ones() {
         ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00Z'}", "pass:"),
         ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00+01:00'}", "fail:"),
         (&sql("expression", "at <= NOW()"), "pass:"),
+        (&sql("expression", "at < CURRENT_DATE"), "warn:"),
+        (&sql("expression", "at < CURRENT_DATE + 2"), "pass:"),
         (&sql("expression", "at <= NOW() AND at < '2026-01-01'"), "warn:"),
         (&sql("expression", "at AT TIME ZONE 'Europe/Berlin' < '2026-01-01'"), "fail:"),
         (&sql("expression", "at AT TIME ZONE 'UTC' < '2026-01-01'"), "pass:"),
@@ -92,6 +94,7 @@ fn a_variable_that_is_not_filled_in_or_is_a_list_is_told() {
         ("r IN ('${regions}')", "warn"),
         ("r NOT IN ('${regions}') AND v IS NOT NULL OR r = 'us'", "warn"),
         ("r IN ('${region}')", "fail"),
+        ("r = '${region}' AND r = '$region'", "warn"),
     ] {
         let check = format!("{{rule: not_null, field: v, filter: {}}}", json!(filter));
         let vars = "vars: {region: eu, regions: 'eu,us'}";
@@ -208,6 +211,14 @@ fn a_cast_drops_no_offset_in_silence() {
     }
     for (day, status) in [("2025-12-31 20:00:00", "warn:"), ("2020-01-01", "pass:")] {
         let check = sql("expression", &format!("CAST(at AS TIMESTAMP) > '{day}'"));
+        assert_has(&outcome(&folder, "path: t.csv, read: {types: {at: text}}", &check), &[status]);
+    }
+    for (offset, status) in [("+09:00", "warn:"), ("+0530", "warn:"), ("-00:30", "warn:"), ("+00:10", "pass:")] {
+        folder.write("t.csv", format!("id,at\n1,2025-12-31T23:30:00{offset}\n"));
+        let windows = ["2025-12-31 14:30", "2025-12-31 18:00", "2026-01-01 00:00"].map(|start| {
+            format!("CAST(at AS TIMESTAMP) NOT BETWEEN '{start}' AND TIMESTAMP '{start}' + INTERVAL 1 MINUTE")
+        });
+        let check = sql("expression", &windows.join(" AND "));
         assert_has(&outcome(&folder, "path: t.csv, read: {types: {at: text}}", &check), &[status]);
     }
 }

@@ -157,3 +157,71 @@ fn nan_is_no_text_in_silence_inside_an_object_or_a_list() {
     );
     assert_has(&outcome(&folder, "path: t.jsonl, unnest: v", NOT_NULL), &["warn:", "NaN among"]);
 }
+
+#[test]
+fn a_programs_word_for_null_is_no_value_in_silence() {
+    let as_text = ", read: {types: {v: text}}";
+    for (csv, read, status) in [
+        ("id,v\n1,5\n2,NA\n", "", "warn:"),
+        ("id,v\n1,2025-01-01\n2,-\n", "", "warn:"),
+        ("id,v\n1,Ann\n2,NULL\n", "", "warn:"),
+        ("n,v\n1,Ann\nNA,NA\n", "", "warn:"),
+        ("id,v\n1,Ann\n2,\\N  \n", "", "warn:"),
+        ("id,v\n1,Ann\n2,N/A  \n", ", read: {null_values: [N/A]}", "warn:"),
+        ("id,v\n1,Ann\n2,N/A  \n", ", read: {null_values: [N/A], trim: true}", "fail:"),
+        ("id,v\n1,Ann\n2,Bo  \n", ", read: {null_values: [N/A]}", "pass:"),
+        ("id,v\n1,DE\n2,NA\n", "", "pass:"),
+        ("id,v\n1,Null\n2,NULL VALUE\n", "", "pass:"),
+        ("n,v\n1,red\nunknown,unknown\n", "", "pass:"),
+        ("n,v\n1,DE\nNA,NA\n", as_text, "pass:"),
+        ("id,v\n1,Ann\n2,NULL\n", as_text, "pass:"),
+    ] {
+        let folder = Folder::new().with("t.csv", csv);
+        assert_has(&format!("{csv} {}", outcome(&folder, &format!("path: t.csv{read}"), NOT_NULL)), &[status]);
+    }
+    let folder = Folder::new().with("t.csv", "id,v\n1,5\n2,NA\n");
+    let dataset = "path: t.csv, computed: {n: TRY_CAST(v AS INT)}";
+    for (check, status) in [
+        ("rule: null_percentage, field: v, must_be: {at_most: 10}", "warn:"),
+        ("rule: unique_count, field: v, must_be: {at_least: 2}", "warn:"),
+        ("rule: not_null, field: v, filter: id = 1", "pass:"),
+        ("rule: valid_values, field: v, allowed: ['5', NA]", "pass:"),
+        ("rule: average, field: n, must_be: {equal: 5}", "pass:"),
+    ] {
+        assert_has(&format!("{check} {}", outcome(&folder, dataset, check)), &[status]);
+    }
+}
+
+#[test]
+fn a_column_of_lists_does_not_settle_anothers_decimal_mark() {
+    let folder = Folder::new().with("t.csv", "tags,v\n\"3,7\",\"1,250\"\n\"1,2\",\"2,500\"\n");
+    let check = "rule: range, field: v, must_be: {at_most: 100}";
+    assert_has(&outcome(&folder, "path: t.csv", check), &["warn:", "decimal_comma"]);
+    assert_has(&outcome(&folder, "path: t.csv, read: {decimal_comma: false}", check), &["fail:"]);
+    folder.write("t.csv", "price;v\n3,7;1,250\n1,2;2,500\n");
+    assert_has(&outcome(&folder, "path: t.csv", check), &["pass:"]);
+}
+
+#[test]
+fn a_renamed_column_is_told_wherever_it_has_moved() {
+    let check = "rule: range, field: amount, must_be: {at_least: 0}";
+    for (old, new, status) in [
+        ("id,amount\n1,5\n", "total,id\n-5,2\n", "warn:"),
+        ("id,amount,a\n1,5,x\n", "amount_eur,b,id\n-5,y,2\n", "warn:"),
+        ("id,amount,a\n1,5,x\n", "weight,b,id\n-5,y,2\n", "pass:"),
+    ] {
+        let folder = Folder::new().with("t/1.csv", old).with("t/2.csv", new);
+        assert_has(&outcome(&folder, "path: t", check), &[status]);
+    }
+}
+
+#[test]
+fn a_32_bit_float_is_not_absent_from_wider_ones_in_silence() {
+    let check = "rule: not_exists_in, field: v, target: {dataset: u}";
+    for (own, status) in [(0.1f32, "warn:"), (7.0, "pass:")] {
+        let folder = Folder::new()
+            .with("t.parquet", parquet(df!("v" => [own]).unwrap(), None))
+            .with("u.jsonl", "{\"v\": 0.1}\n");
+        assert_has(&outcome(&folder, "path: t.parquet", check), &[status]);
+    }
+}

@@ -13,6 +13,8 @@ use crate::source::shape::{Child, Shape};
 use crate::source::typing::to_utc;
 use crate::source::values::{dtype_of, in_nanoseconds, single_float, to_values};
 
+pub const PANDAS_PERIOD: &str = "pandas.period";
+
 /// A column as its file has it.
 #[derive(Clone, Debug)]
 pub struct Stored {
@@ -23,6 +25,8 @@ pub struct Stored {
     pub may_overflow: bool,
     /// Sixteen bytes that are shown as text.
     pub is_uuid: bool,
+    /// A Period of pandas: the months, days or other units since 1970.
+    pub is_period: bool,
     /// Of a nested column.
     pub shape: Option<Arc<Shape>>,
     /// The shape that a table's log gives it.
@@ -36,6 +40,9 @@ impl Stored {
         use ArrowDataType as A;
         let (ty, storage) = match dtype {
             A::Extension(extension) if extension.name == "arrow.uuid" => return Ok(Self::text(true)),
+            A::Extension(extension) if extension.name == PANDAS_PERIOD => {
+                return Ok(Self { is_period: true, ..Self::of(name, &extension.inner)? });
+            }
             A::Extension(extension) => return Self::of(name, &extension.inner),
             A::Dictionary(_, values, _) => return Self::of(name, values),
             A::Null => (Type::Null, Storage::Plain),
@@ -83,6 +90,7 @@ impl Stored {
             has_nanoseconds: false,
             may_overflow: false,
             is_uuid,
+            is_period: false,
             shape: None,
             logged_shape: None,
             is_utc: false,

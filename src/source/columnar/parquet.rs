@@ -20,7 +20,7 @@ use polars_parquet::read::{
 };
 
 use super::codes::{self, Codes};
-use super::convert::Stored;
+use super::convert::{PANDAS_PERIOD, Stored};
 use super::damage::{decoding, follows_another_file};
 use super::logical::{NewerColumn, without_newer_types};
 use super::page::{pages_holding, unpacked_chunk};
@@ -119,12 +119,10 @@ impl Footer {
         let has_integers = self.fields.iter().any(|field| field.dtype == ArrowDataType::Int64);
         let arrow = has_integers.then(|| contain_panic(|| Ok(infer_schema(&self.metadata).ok())).ok()?).flatten();
         let stored = |(field, column): (&ArrowField, &ParquetType)| {
-            let dtype = match arrow
-                .as_ref()
-                .and_then(|schema| schema.get(&field.name))
-                .map(|written| written.dtype.to_storage())
-            {
-                Some(duration @ ArrowDataType::Duration(_)) if field.dtype == ArrowDataType::Int64 => duration,
+            let written = arrow.as_ref().and_then(|schema| schema.get(&field.name));
+            let dtype = match written.filter(|_| field.dtype == ArrowDataType::Int64).map(|written| &written.dtype) {
+                Some(period @ ArrowDataType::Extension(own)) if own.name == PANDAS_PERIOD => period,
+                Some(written) if matches!(written.to_storage(), ArrowDataType::Duration(_)) => written.to_storage(),
                 _ => &field.dtype,
             };
             let mut stored = Stored::of(&field.name, dtype)?;

@@ -23,6 +23,8 @@ const SEGMENT_BYTES: u64 = if cfg!(test) { 512 } else { 8 << 20 };
 
 /// How the dumps of MySQL, PostgreSQL and Hive write NULL.
 pub const NULL_MARK: &str = r"\N";
+/// What databases write for NULL, and what is hardly ever a value.
+const NULL_MARKS: [&str; 2] = [NULL_MARK, "NULL"];
 
 /// Whole rows, which can be read without the rest of the file.
 #[derive(Clone, Debug)]
@@ -150,8 +152,9 @@ impl Scanner<'_> {
         let mut batch = RowBatch::new(bytes, self.layout);
         batch.joined = self.watch_quotes.then(JoinedRows::default);
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
-        let is_listed = self.context.spellings.is_null(NULL_MARK.as_bytes());
-        let null_mark = (quotes == Quotes::Meaningless && !is_listed).then(|| memchr::memmem::Finder::new(NULL_MARK));
+        let is_sought = |mark: &&str| quotes == Quotes::Meaningless && !self.context.spellings.is_null(mark.as_bytes());
+        let marks = NULL_MARKS.into_iter().filter(is_sought).map(|mark| (mark, memchr::memmem::Finder::new(mark)));
+        let marks = Vec::from_iter(marks);
         let mut fault = None;
         while !batch.splitter.is_done() && fault.is_none() {
             self.context.progress.check()?;
@@ -170,10 +173,12 @@ impl Scanner<'_> {
                 );
             }
             scan.has_tight_separator |= self.watch_spaces && !batch.every_separator_has_a_space();
-            if null_mark.as_ref().is_some_and(|mark| mark.find(&bytes[from..batch.splitter.at]).is_some()) {
+            for (mark, _) in marks.iter().filter(|(_, finder)| finder.find(&bytes[from..batch.splitter.at]).is_some()) {
                 for (column, tally) in scan.tallies.iter_mut().enumerate() {
-                    tally.null_mark = tally.null_mark
-                        || batch.column(column).any(|cell| cell.text().trim_ascii() == NULL_MARK.as_bytes());
+                    let is_there = || batch.column(column).any(|cell| cell.text().trim_ascii() == mark.as_bytes());
+                    if !tally.null_marks.contains(mark) && is_there() {
+                        tally.null_marks.insert(mark);
+                    }
                 }
             }
             scan.count(batch.rows() as u64, batch.empty_rows_at_end() as u64);

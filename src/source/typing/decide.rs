@@ -371,8 +371,8 @@ impl Inference<'_> {
         if mismatches().all(|group| group.flags & MISSING != 0) {
             *missing_words = mismatches().map(|group| group.value.clone()).collect();
             let guess = format!(
-                "would be {noun}s but for {}, which is text and passes a null check; list it in read.null_values if it \
-                 means no value",
+                "would be {noun}s but for {}, which is text and not NULL; list it in read.null_values if it means no \
+                 value",
                 listed(missing_words)
             );
             self.guess(column, guess);

@@ -64,5 +64,7 @@ fn settled_by_few(
     let telling = column.tally.groups.iter().filter(|group| group.flags & marks != 0 && group.flags & SERIAL == 0);
     let (twice, once): (Vec<&ValueGroup>, Vec<_>) = telling.partition(|group| group.flags & other != 0);
     let [twice, once] = [twice, once].map(|groups| groups.iter().map(|group| group.count).sum::<u64>());
-    (once > 0 && once * FEW < twice).then_some(option)
+    // The one other column that has settled it may hold lists, such as `3,7`.
+    let is_by_other_column = matches!(reading, Reading::Number(own) if own.comma) && once == 0;
+    ((once > 0 || is_by_other_column) && once * FEW < twice).then_some(option)
 }

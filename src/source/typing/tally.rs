@@ -1,5 +1,7 @@
 //! What a column's values look like, gathered in one pass and in constant memory.
 
+use std::collections::BTreeSet;
+
 use super::cell::{Cell, Quotes, Style, without_spaces};
 use super::flags::*;
 use super::number::{self, Digits, Notation};
@@ -42,8 +44,8 @@ pub struct Tally {
     pub padded_null: bool,
     /// Whether some other value has the digits of one of those.
     pub(super) near_null: bool,
-    /// Whether some value is `\N`.
-    pub null_mark: bool,
+    /// Which of a database's marks for NULL are among its values.
+    pub null_marks: BTreeSet<&'static str>,
     /// The values that were not looked at, since the column was plainly text by then.
     pub(super) skipped: u64,
     words: u64,
@@ -158,7 +160,7 @@ impl Tally {
         self.listed_null |= later.listed_null;
         self.padded_null |= later.padded_null;
         self.near_null |= later.near_null;
-        self.null_mark |= later.null_mark;
+        self.null_marks.extend(&later.null_marks);
         self.skipped += later.skipped;
         self.words += later.words;
     }

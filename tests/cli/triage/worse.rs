@@ -386,3 +386,14 @@ fn a_decision_on_a_repeat_does_not_cover_a_gap() {
     assert_eq!(statuses(&folder, "id,x\n1,1\n2,2\n3,3\n4,3\n"), ["acknowledged"]);
     assert_eq!(statuses(&folder, "id,x\n1,0\n2,1\n4,3\n"), ["active"]);
 }
+
+#[test]
+fn a_count_of_forbidden_rows_covers_only_the_same_rows() {
+    for bound in ["equal: 0", "below: 1"] {
+        let check = format!("{{id: c, rule: row_count, filter: x < 0, must_be: {{{bound}}}}}");
+        let folder = recorded(100, &check, "id,x\n1,-5\n2,5\n");
+        acknowledge(&folder);
+        assert_eq!(statuses_with(&folder, "id,x\n1,-5\n2,6\n3,7\n", &NEXT_DAY), ["acknowledged"]);
+        assert_eq!(statuses(&folder, "id,x\n1,5\n2,-5\n"), ["active"]);
+    }
+}
