@@ -175,6 +175,15 @@ impl DataFolder {
         Vec::from_iter(found)
     }
 
+    /// Whether a column of numbers or dates has empty fields, which can only be NULLs.
+    pub fn has_empty_values(&self, file: &DataFile) -> bool {
+        let Some(source) = self.open(file, &ReadOptions::default()) else { return false };
+        let is_typed = |at: &usize| !matches!(source.fields()[*at].ty, Type::Text | Type::Null);
+        let typed = Vec::from_iter((0..source.fields().len()).filter(is_typed));
+        let mut frames = (0..source.parts().len()).filter_map(|part| source.read(part, &typed).ok());
+        frames.any(|frame| frame.columns().iter().any(|column| column.null_count() > 0))
+    }
+
     fn open(&self, file: &DataFile, options: &ReadOptions) -> Option<FileSource> {
         let base = file.exists().then(|| self.suite_file.parent().unwrap_or(Path::new("")));
         FileSource::open(base?, &file.path, options, &|_| true, &Progress::default()).ok()

@@ -41,6 +41,8 @@ pub struct Dataset {
     pub is_seed: bool,
     /// How its file writes NULL, besides as a bare empty field.
     pub null_values: Vec<String>,
+    /// Whether its file has a mark for NULL, and so writes the empty string as an empty field.
+    pub is_dump: bool,
     pub computed: Vec<(String, String)>,
     pub time: Option<Time>,
     pub checks: Vec<ImportedCheck>,
@@ -236,6 +238,7 @@ impl Draft {
             types: Vec::new(),
             is_seed: false,
             null_values: Vec::new(),
+            is_dump: false,
             computed: Vec::new(),
             time: None,
             checks: Vec::new(),
@@ -348,6 +351,7 @@ impl Draft {
             };
             let usual = ["NULL", "Null", "null", " "].into_iter().filter(|_| dataset.is_seed).map(String::from);
             let found = self.data.texts(&dataset.file, None, is_null);
+            dataset.is_dump = !dataset.is_seed && !found.is_empty() && !self.data.has_empty_values(&dataset.file);
             dataset.null_values =
                 Vec::from_iter(indexmap::IndexSet::<String>::from_iter(found.into_iter().chain(usual)));
         }

@@ -132,9 +132,7 @@ fn dataset(dataset: &Dataset, vars: &[&str], target: &Target) -> NewDataset {
     }
     let types = Yaml::map(dataset.types.iter().map(|(column, ty)| (column.as_str(), Yaml::plain(ty))));
     let nulls = (!dataset.null_values.is_empty()).then(|| ("null_values", Yaml::texts(&dataset.null_values)));
-    // A dump that has a mark for NULL writes the empty string as an empty field.
-    let is_dump = !dataset.is_seed && !dataset.null_values.is_empty();
-    let blanks = is_dump.then(|| ("empty_is_null", Yaml::plain("none")));
+    let blanks = dataset.is_dump.then(|| ("empty_is_null", Yaml::plain("none")));
     let read = [(!dataset.types.is_empty()).then_some(("types", types)), nulls, blanks];
     let read = Vec::from_iter(read.into_iter().flatten());
     if target.connection.is_none() && dataset.file.is_untyped && !read.is_empty() {

@@ -1,6 +1,9 @@
 //! Reads one of the files to import, and tells its format by its content.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::element::Element;
 use super::{dbt, sodacl};
@@ -10,6 +13,10 @@ use crate::yaml::{self, Node, RepeatedKeys};
 /// A file that has none of these holds no check of any of the formats.
 const SIGNS_OF_CHECKS: [&str; 7] =
     ["tests:", "checks:", "checks for ", "constraints:", "freshness:", "DataContract", "configurations for "];
+
+/// Soda allows spaces round a variable's name, and a suite does not.
+static SPACED_VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{ *(\w+) *\}").expect("the pattern is valid"));
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -47,6 +54,9 @@ impl RuleFile {
         Ok(match format_of(Element::Value(&root)) {
             // Only dbt is known to keep the last of a repeated key. Elsewhere that might drop checks unseen.
             Ok(Format::Dbt) => Ok(Self { name, root, format: Format::Dbt }),
+            Ok(format @ Format::SodaCl) => {
+                Ok(Self { root: yaml::parse(&SPACED_VARIABLE.replace_all(&text, "$${$1}"), &name)?, name, format })
+            }
             Ok(format) => Ok(Self { root: yaml::parse(&text, &name)?, name, format }),
             Err(reason) => Err(reason.within(name)),
         })

@@ -116,6 +116,16 @@ fn two_soda_files_may_set_one_variable() {
 }
 
 #[test]
+fn a_soda_variable_may_have_spaces_round_its_name() {
+    let rules = "variables:\n  low: 5\nchecks for t:\n  - row_count = 0:\n      filter: v > ${ low }\n";
+    for (value, status) in [(5, "pass"), (6, "fail")] {
+        let folder = Folder::new().with("t.csv", format!("v\n{value}\n"));
+        import(&folder, rules);
+        assert_eq!(statuses(&folder), [status]);
+    }
+}
+
+#[test]
 fn a_schema_or_a_project_picks_its_own_table() {
     let tested = "columns: [{name: v, tests: [not_null]}]";
     let related = "columns: [{name: id, tests: [{relationships: {to: \"ref('raw', 'orders')\", field: id}}]}]";
@@ -280,6 +290,10 @@ fn nulls_and_blanks_are_read_as_the_warehouse_has_them() {
     let dump = Folder::new().with("t.csv", "id,v\n1,\\N\n2,\n3,a\n");
     import(&dump, "models: [{name: t, columns: [{name: v, tests: [dbt_utils.not_empty_string]}]}]\n");
     assert_eq!(statuses(&dump), ["fail"]);
+
+    let mixed = Folder::new().with("t.csv", "n,v,w\n1,a,\\N\n,,b\n");
+    import(&mixed, "models: [{name: t, columns: [{name: v, tests: [not_null]}]}]\n");
+    assert_eq!(statuses(&mixed), ["fail"]);
 }
 
 #[test]
