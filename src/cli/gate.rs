@@ -38,7 +38,7 @@ impl CheckFlags {
     /// Gives each anomaly its status, and records the run if asked to.
     pub fn apply(&self, suite: &Suite, run: &mut Run) -> Result<()> {
         let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
-        let store = Store::of(suite);
+        let store = Store::of(suite).beside_baseline(baseline.as_ref());
         if self.record {
             match with_progress(|progress| store.record(run, progress)) {
                 Ok(review) => tell(recorded(review.values().filter_map(|check| check.since))),

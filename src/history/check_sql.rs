@@ -40,6 +40,13 @@ impl<'a> CheckSql<'a> {
         Self::with_computed(texts.map(String::as_str).collect(), datasets)
     }
 
+    /// What decides which rows of other datasets than its `own` it looks at.
+    pub fn choosing_target(check: &'a Check, datasets: &[&'a Dataset], own: &Dataset) -> Self {
+        let filters = datasets.iter().filter(|other| other.name != own.name).flat_map(|other| &other.filter);
+        let texts = filters.map(|filter| &filter.typed).chain(&check.target_filter);
+        Self::with_computed(texts.map(String::as_str).collect(), datasets)
+    }
+
     /// What decides whether those rows pass.
     pub fn testing_rows(check: &'a Check, datasets: &[&'a Dataset]) -> Self {
         let texts = check.sql.iter().chain(&check.fields).chain(&check.target_fields);

@@ -21,7 +21,7 @@ pub struct Field {
     /// Set where only some of a dataset's files have the column: the others, listed for a message.
     pub missing_from: Option<String>,
     /// A column of its type that just those files have, and that may be this one under another name.
-    pub other_name: Option<Box<str>>,
+    pub other_name: Option<String>,
     /// Set where a file stores it as a narrower type: that file, and the type's name.
     pub narrower_in: Option<(String, &'static str)>,
     /// Why a check that tests it can at best warn.
@@ -34,6 +34,8 @@ pub struct Field {
     pub number_style: Option<NumberStyle>,
     /// Whether it is text that its warehouse orders otherwise, as an enum.
     pub has_own_order: bool,
+    /// Where it is calculated: whether it is a timestamp that an engine has with a zone.
+    pub has_zone: Option<bool>,
     /// Whether its values are masked wherever they are shown.
     pub is_sensitive: bool,
 }
@@ -57,8 +59,14 @@ impl Field {
             hides_keys: false,
             number_style: None,
             has_own_order: false,
+            has_zone: None,
             is_sensitive: false,
         }
+    }
+
+    /// Whether it is a point in time, and not what some clock shows.
+    pub fn is_instant(&self) -> bool {
+        self.has_zone.unwrap_or(matches!(self.storage, Storage::Zoned | Storage::Local(_)))
     }
 
     /// Refuses two durations that are counts of different units.

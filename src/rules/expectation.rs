@@ -55,6 +55,8 @@ struct Change {
 pub struct Observed {
     pub reading: Reading,
     pub rows: u64,
+    /// Whether it has fewer rows than `min_rows`, so that no change is measured from it.
+    pub is_skipped: bool,
 }
 
 pub fn sensitivity(check: &Item) -> Result<Sensitivity> {
@@ -136,7 +138,7 @@ impl Expectation {
                 // A stray date long before is not the previous period.
                 let oldest = timeline.moments[index].step - timeline.cadence.window();
                 let earlier = observed[timeline.moments.partition_point(|moment| moment.step < oldest)..index].iter();
-                earlier.rev().map(|earlier| &earlier.reading.value).find(|value| is_number(value))
+                last_value(earlier)
             };
             let parts = [
                 self.bounds.as_ref().map(|bounds| Some(Verdict::against(bounds, metric, &own.reading))),
@@ -184,13 +186,15 @@ fn repeated_steps<'a>(timeline: &Timeline, observed: &'a [Observed]) -> Vec<(&'a
             && is_near(Some(own.rows as f64), Some(last.rows as f64))
             && is_near(own.reading.value.as_f64(), last.reading.value.as_f64())
     };
-    let before =
-        |index: usize| earlier[..index].iter().rev().map(|own| &own.reading.value).find(|value| is_number(value));
     let repeated = (0..earlier.len()).rev().take_while(is_repeated);
-    let steps = repeated.filter_map(|index| Some((&earlier[index].reading, before(index)?)));
+    let steps = repeated.filter_map(|index| Some((&earlier[index].reading, last_value(earlier[..index].iter())?)));
     // A table that grows on from there is no retry, however slowly it grows.
     let gap = |a: &Value, b: &Value| a.as_f64().zip(b.as_f64()).map_or(0.0, |(a, b)| (a - b).abs());
     steps.filter(|(own, before)| 10.0 * gap(&last.reading.value, &own.value) <= gap(&own.value, before)).collect()
+}
+
+fn last_value<'a>(observed: impl DoubleEndedIterator<Item = &'a Observed>) -> Option<&'a Value> {
+    observed.rev().filter(|own| !own.is_skipped).map(|own| &own.reading.value).find(|value| is_number(value))
 }
 
 fn is_number(value: &Value) -> bool {
@@ -260,7 +264,7 @@ impl<'a> Usual<'a> {
     }
 
     /// `None` with too little history.
-    fn verdict(&self, index: usize, Observed { reading, rows }: &Observed) -> Option<Verdict> {
+    fn verdict(&self, index: usize, Observed { reading, rows, .. }: &Observed) -> Option<Verdict> {
         let mut verdict = Verdict::passing(self.metric, reading);
         let opening = Verdict::opening(self.metric, reading, &verdict.shown_value);
         let Some(value) = reading.value.as_f64().filter(|value| value.is_finite()) else {

@@ -73,7 +73,14 @@ pub static PERCENTILE: Rule = Rule {
     dimension: Dimension::Statistical,
     fields: Fields::One,
     filtered: true,
-    keys: &[Key::required("at", Shape::Scalar, "From 0 to 100."), metric_must_be(true, "Bounds on the percentile.")],
+    keys: &[
+        Key::required(
+            "at",
+            Shape::Scalar,
+            "From 0 to 100. A pass with `0.95` and no lower bound is `warn`, unless it is written `0.95%`.",
+        ),
+        metric_must_be(true, "Bounds on the percentile."),
+    ],
     meaning: "The value below which `at` percent of the values lie. It is exact, and interpolated between two values as \
         `PERCENTILE_CONT` is. On files it holds all the values in memory.",
     example: "field: seconds, at: 95, must_be: {below: 600}",
@@ -162,7 +169,15 @@ fn percentile(params: &Params) -> Result<Planner> {
     let is_valid = |at: &Decimal| at.scale <= 7 && at.units >= 0 && at.compare(Decimal::whole(100)).is_le();
     let at = number_or_percentage(&item).map(|(at, _)| at.reduced()).filter(is_valid);
     let at = at.ok_or_else(|| item.expected("from 0 to 100, with at most 7 places"))?;
-    statistic(params, AggregateFunction::Percentile(Decimal { scale: at.scale + 2, ..at }.reduced()))
+    let planner = statistic(params, AggregateFunction::Percentile(Decimal { scale: at.scale + 2, ..at }.reduced()))?;
+    // SQL takes a fraction. The lowest hundredth is hardly ever watched without a lower bound.
+    let is_fraction = (0.5..1.0).contains(&at.to_f64()) && !item.spelling()?.contains('%');
+    let is_in_doubt = is_fraction && params.expectation(Unit::Number)?.bounds.is_none_or(|own| !own.has_lower_limit());
+    Ok(Box::new(move |context| {
+        let caveat = || format!("'at' is in percent, so {at} is among the lowest values; write {at}% if that is meant");
+        context.caveats.borrow_mut().extend(is_in_doubt.then(caveat));
+        planner(context)
+    }))
 }
 
 fn statistic(params: &Params, function: AggregateFunction) -> Result<Planner> {

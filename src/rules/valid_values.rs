@@ -24,7 +24,11 @@ pub static VALID_VALUES: Rule = Rule {
     filtered: true,
     keys: &[
         Key::optional("allowed", Shape::Scalars, "The values that pass."),
-        Key::optional("disallowed", Shape::Scalars, "Or the values that fail."),
+        Key::optional(
+            "disallowed",
+            Shape::Scalars,
+            "Or the values that fail. `null` is that word, so a pass over NULLs is then `warn` until `nulls` is set.",
+        ),
         Key::optional(
             "corrections",
             Shape::Named(&Shape::Scalar),
@@ -69,8 +73,15 @@ fn read(params: &Params) -> Result<Planner> {
         listed.extend(wrong);
     }
     let lacks_brackets = params.item.get("disallowed").is_some_and(|item| item.bare_list().is_some());
+    let lists_null =
+        !allowed && params.item.get("nulls").is_none() && listed.iter().any(|text| text.eq_ignore_ascii_case("null"));
     Ok(Box::new(move |context| {
         let (field, values) = typed_values(context, &listed)?;
+        let is_null = Expr::all(context.scope.condition().into_iter().chain([field.clone().null_test()]));
+        if lists_null && context.scope.table.inspector.has_row(&is_null)? == Some(true) {
+            let caveat = "a listed null is that word, and the field has NULLs; set `nulls` to fail or pass";
+            context.caveats.borrow_mut().push(caveat.to_owned());
+        }
         if lacks_brackets {
             context
                 .caveats

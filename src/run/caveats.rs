@@ -7,17 +7,19 @@ use indexmap::IndexSet;
 
 use super::expected::Expected;
 use super::groups::Clock;
-use super::lineage::Lineage;
+use super::lineage::{Lineage, queries_behind};
 use super::lost_values::{Deciding, SettledCasts};
 use crate::error::Result;
-use crate::plan::{Access, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Step, Table, Type};
+use crate::plan::{Access, Body, Expr, Member, Node, Query, Rows, Scope, Step, Table, Type};
 use crate::rules::{Context, Metric, Plan, RowPlan};
 
 /// The expressions that a check tests, each over the source columns of its table.
 #[derive(Default)]
 pub struct Tested {
     exprs: Vec<(Arc<Table>, Expr)>,
-    pub deciding: Vec<Deciding>,
+    deciding: Vec<Deciding>,
+    /// The same for the queries that its datasets are made from, which have given those their caveats already.
+    behind: Vec<Self>,
 }
 
 impl Tested {
@@ -32,10 +34,10 @@ impl Tested {
         tested.add_filter(table);
         let guards = Vec::from_iter(context.scope.filter.clone());
         let own = Self::judged(context, plan).into_iter().chain(&context.scope.filter).chain(dividing).map(in_table);
-        tested.deciding.extend(own.map(|(table, expr)| Deciding { table, expr, guards: guards.clone() }));
+        tested.deciding.extend(own.map(|(table, expr)| Deciding::new(table, expr, &guards)));
         for (target, expr) in context.elsewhere.take() {
             tested.exprs.push((target.table.clone(), expr.clone()));
-            tested.deciding.push(Deciding { table: target.table, expr, guards: Vec::from_iter(target.filter) });
+            tested.deciding.push(Deciding::new(target.table, expr, target.filter.as_slice()));
         }
         for rows in counted {
             if let Rows::Query(query) = rows {
@@ -44,7 +46,16 @@ impl Tested {
                 tested.deciding.extend(own.deciding);
             }
         }
+        let read = counted.iter().flat_map(|rows| rows.tables()).chain(tested.exprs.iter().map(|(table, _)| table));
+        let behind = queries_behind(read.chain([table])).into_iter().map(|query| Self::of_query(query, false));
+        tested.behind = behind.collect();
         tested
+    }
+
+    /// A column that a dataset's query hands on keeps its doubts, and decides only where the check uses it.
+    pub fn deciding(&self) -> Vec<Deciding> {
+        let behind = self.behind.iter().flat_map(|query| &query.deciding);
+        self.deciding.iter().chain(behind.filter(|own| !matches!(own.expr.node, Node::Column(_)))).cloned().collect()
     }
 
     /// A rule's own condition, which says what it makes of a NULL, or else its fields.
@@ -107,7 +118,7 @@ impl Tested {
         let Some(filter) = &table.filter else { return };
         self.exprs.push((table.clone(), filter.clone()));
         let table = Arc::new(Table { filter: None, ..(**table).clone() });
-        self.deciding.push(Deciding { table, expr: filter.clone(), guards: Vec::new() });
+        self.deciding.push(Deciding::new(table, filter.clone(), &[]));
     }
 
     /// Those of the columns that it reads, and of the values that it would take for NULL.
@@ -134,17 +145,9 @@ impl Tested {
     /// A path that JSON's operators follow may lead nowhere in any row, and then all tests but one for NULL pass.
     /// `allows_none` is `on_empty: pass`, which counts in a warehouse.
     pub fn members(&self, allows_none: bool) -> Vec<Expected> {
-        let (mut expected, mut all, mut queries) = (IndexSet::new(), self.exprs.clone(), HashSet::new());
-        // A dataset's query follows paths too.
-        for index in 0.. {
-            let Some((table, _)) = all.get(index).cloned() else { break };
-            if let Origin::Query(query) = &table.origin
-                && queries.insert(table.name.clone())
-            {
-                all.extend(Self::of_query(query, false).exprs);
-            }
-        }
-        for (table, expr) in all.iter().filter(|(table, _)| !allows_none || table.inspector.connection().is_none()) {
+        let mut expected = IndexSet::new();
+        let all = self.exprs.iter().chain(self.behind.iter().flat_map(|query| &query.exprs));
+        for (table, expr) in all.filter(|(table, _)| !allows_none || table.inspector.connection().is_none()) {
             let is_field =
                 |expr: &Expr| table.computed.iter().any(|own| own.field.is_member && own.expr.as_ref() == Ok(expr));
             let hides_keys = |name: &str| table.fields.iter().any(|field| field.name == name && field.hides_keys);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::lineage::queries_behind;
 use crate::outcome::Status;
 use crate::plan::{
     Alias, Body, Change, Diff, Expr, From, Node, OWN, Origin, Probe, Query, Relation, Rows, Scope, Select, Subquery,
@@ -53,15 +54,8 @@ impl Expected {
     pub fn of_check(suite: &Suite, check: &Check, scope: &Scope, counted: &[&Rows]) -> Vec<Self> {
         let mut expected = other_datasets(suite, check, &scope.table, counted);
         let own = counted.iter().filter_map(|rows| if let Rows::Query(query) = rows { Some(query) } else { None });
-        let (mut queries, mut seen) = (Vec::from_iter(own), HashSet::new());
-        let mut tables = Vec::from_iter(counted.iter().flat_map(|rows| rows.tables()).chain([&scope.table]));
-        while let Some(table) = tables.pop() {
-            if let (Origin::Query(query), true) = (&table.origin, seen.insert(&table.name)) {
-                tables.extend(query.tables());
-                queries.push(query);
-            }
-        }
-        expected.extend(queries.into_iter().flat_map(|query| nulls_after_not_in(query, &scope.table)));
+        let behind = queries_behind(counted.iter().flat_map(|rows| rows.tables()).chain([&scope.table]));
+        expected.extend(own.chain(behind).flat_map(|query| nulls_after_not_in(query, &scope.table)));
         expected
     }
 }

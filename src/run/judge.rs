@@ -415,6 +415,8 @@ impl Judge<'_> {
             let why = verdict.notes.last().map_or("", String::as_str);
             (status, verdict.breaches, verdict.message) =
                 (Status::Warn, vec![Breach::NoHistory], format!("Nothing was judged: {why}"));
+            // Too little history is worded anew as it grows.
+            verdict.breaches.extend((!check.learns).then(|| Breach::Unread(why.to_owned())));
         }
         if let (Status::Pass, Some(doubt)) = (status, self.planned.doubts.iter().find(|doubt| doubt.is_grave)) {
             (status, verdict.message) =

@@ -1,10 +1,10 @@
 //! Follows an expression of a query back to the datasets whose columns it is made of.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::lost_values::Deciding;
-use crate::plan::{Body, Column, Expr, Node, Query, Relation, Select, Table};
+use crate::plan::{AggregateFunction, Body, Column, Expr, Node, Origin, Query, Relation, Select, Storage, Table};
 
 /// Each subquery can double an expression, and each `UNION` the ways to follow.
 const MOST_PARTS: usize = 1000;
@@ -53,7 +53,8 @@ impl<'q> Lineage<'q> {
         let guards: Vec<Expr> = filter.into_iter().flat_map(Expr::terms).cloned().collect();
         let (mut pending, mut found) = (vec![(expr.clone(), guards)], Vec::new());
         for _ in 0..MOST_STEPS {
-            let Some((expr, guards)) = pending.pop() else { return Some(found) };
+            let Some((mut expr, guards)) = pending.pop() else { return Some(found) };
+            without_extremes_of_local_times(&mut expr);
             // A side of a UNION may be a constant.
             let Some(&column) = expr.columns().first() else { continue };
             // Two aliases of one dataset stand for different rows.
@@ -64,9 +65,9 @@ impl<'q> Lineage<'q> {
             let guards = Vec::from_iter(guards.into_iter().filter(is_alongside));
             let Some((inner, _)) = self.inner_query(column) else {
                 let table = (*self.tables.get(&column.relation.as_ref()?.id)?).clone();
-                let guards = guards.iter().filter_map(|guard| over_source(guard, &table)).collect();
+                let guards = Vec::from_iter(guards.iter().filter_map(|guard| over_source(guard, &table)));
                 let expr = over_source(&expr, &table)?;
-                found.push(Deciding { table, expr, guards });
+                found.push(Deciding::new(table, expr, &guards));
                 continue;
             };
             for side in sides(inner) {
@@ -90,6 +91,46 @@ impl<'q> Lineage<'q> {
         own.visit(&mut |_| parts += 1);
         (parts <= MOST_PARTS).then_some(own)
     }
+}
+
+/// An expression over a dataset's query, over the datasets that this reads.
+pub fn into_query(deciding: &Deciding) -> Vec<Deciding> {
+    let Origin::Query(query) = &deciding.table.origin else { return Vec::new() };
+    let lineage = Lineage::of(query);
+    let in_side = |side: &Select| {
+        let inside = |expr: &Expr| {
+            let position = |column: &Column| query.fields.iter().position(|field| field.name == column.name);
+            let mut own = expr.clone();
+            own.replace_columns(&mut |column, ty| Some(side.items.get(position(column)?)?.clone().widened(ty)))?;
+            Some(own)
+        };
+        let filter = Expr::all(deciding.guards.iter().filter_map(inside).chain(side.filter.clone()));
+        lineage.traced(&inside(&deciding.expr)?, Some(&filter))
+    };
+    sides(query).into_iter().filter_map(in_side).flatten().collect()
+}
+
+/// The queries that these datasets are made from, at any depth.
+pub fn queries_behind<'t>(tables: impl IntoIterator<Item = &'t Arc<Table>>) -> Vec<&'t Arc<Query>> {
+    let (mut pending, mut seen, mut queries) = (Vec::from_iter(tables), HashSet::new(), Vec::new());
+    while let Some(table) = pending.pop() {
+        if let (Origin::Query(query), true) = (&table.origin, seen.insert(&table.name)) {
+            pending.extend(query.tables());
+            queries.push(query);
+        }
+    }
+    queries
+}
+
+/// The latest time is that of some row, so a test of it is in the same doubt as a test of each row's.
+fn without_extremes_of_local_times(expr: &mut Expr) {
+    if let Node::Aggregate(aggregate) = &expr.node
+        && let (AggregateFunction::Min | AggregateFunction::Max, Some(time)) = (aggregate.function, &aggregate.argument)
+        && time.columns().iter().any(|column| matches!(column.storage, Storage::Local(_)))
+    {
+        *expr = time.clone();
+    }
+    expr.operands_mut().into_iter().for_each(without_extremes_of_local_times);
 }
 
 fn over_source(expr: &Expr, table: &Table) -> Option<Expr> {

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use regex::Regex;
 
 use super::expected::Expected;
+use super::lineage;
 use super::lost_values::Deciding;
 use crate::error::Result;
 use crate::outcome::Dimension;
@@ -40,16 +41,18 @@ pub fn expected(suite: &Suite, check: &Check, context: &Context, all: &[Deciding
 /// Under `read.timezone` the data's times are local, but those in the suite are UTC.
 fn alike_in_both_zones(suite: &Suite, check: &Check, all: &[Deciding]) -> Result<Vec<Expected>> {
     let mut expected = Vec::new();
-    for Deciding { table, expr, guards } in all {
-        if expr.ty != Type::Boolean || local_columns(expr).is_empty() {
-            continue;
-        }
-        let Some(lacks_zone) = times_without_zone(suite, check, &table.name) else { continue };
+    let Some(lacks_zone) = times_without_zone(suite, check) else { return Ok(expected) };
+    for deciding @ Deciding { table, expr, guards } in &over_local_columns(all) {
         let mut local = expr.clone();
-        let Some((name, zone)) = move_to_local_clock(&mut local, table, &lacks_zone)? else { continue };
-        // A filter on the time is among its own guards.
-        let guards = guards.iter().flat_map(Expr::terms).filter(|guard| local_columns(guard).is_empty()).cloned();
-        let differs = local.truth_test().compare(Comparison::NotEqual, expr.clone().truth_test());
+        let moved = match expr.ty {
+            _ if deciding.has_condition() => move_comparisons(&mut local, table, &lacks_zone)?,
+            Type::Date => move_to_local_clock(&mut local, table, &lacks_zone)?,
+            _ => None,
+        };
+        let Some((name, zone)) = moved else { continue };
+        // A filter on the time is in the same doubt.
+        let guards = guards.iter().filter(|guard| local_columns(guard).is_empty()).cloned();
+        let differs = deciding.differs_from(local);
         let caveat = format!(
             "'{name}' is read in {zone} but tested in UTC, and some rows would fare otherwise by the local clock; \
              give the time its offset, or test {name} AT TIME ZONE '{zone}'"
@@ -57,6 +60,20 @@ fn alike_in_both_zones(suite: &Suite, check: &Check, all: &[Deciding]) -> Result
         expected.push(Expected::none(Scope::whole(table), Rows::Where(Expr::all(guards.chain([differs]))), caveat));
     }
     Ok(expected)
+}
+
+/// Those that use one. A time that a dataset's query has calculated is local if the column that it was made from is.
+fn over_local_columns(all: &[Deciding]) -> Vec<Deciding> {
+    let (mut pending, mut found) = (all.to_vec(), Vec::new());
+    while let Some(own) = pending.pop() {
+        if !local_columns(&own.expr).is_empty() {
+            found.push(own);
+        } else if own.expr.contains(&|part| part.ty == Type::Timestamp) {
+            pending.extend(lineage::into_query(&own));
+        }
+    }
+    found.reverse();
+    found
 }
 
 /// A cast of text to a timestamp drops its offset.
@@ -74,8 +91,7 @@ fn no_offset_dropped(all: &[Deciding]) -> Result<Vec<Expected>> {
                 {
                     let has_offset =
                         Expr::boolean(Node::Matches(text.clone(), Pattern::new(Moment::OFFSET, false, false)?));
-                    let guards =
-                        guards.iter().flat_map(Expr::terms).filter(|guard| !guard.contains(&|own| own == part));
+                    let guards = guards.iter().filter(|guard| !guard.contains(&|own| own == part));
                     let caveat = format!(
                         "a cast drops the offsets of the times in '{}'; read them with STRPTIME and %z, or cast \
                          LEFT(…, 19) if the local clock is meant",
@@ -155,10 +171,9 @@ fn none_ahead(suite: &Suite, check: &Check, context: &Context) -> Option<Expecte
 
 /// A test for the times written without a zone, which the plan does not tell from the clock or from a time with an
 /// offset. `None` if the check asks for UTC by name.
-fn times_without_zone(suite: &Suite, check: &Check, dataset: &str) -> Option<impl Fn(i64) -> bool + use<>> {
-    let datasets = suite.datasets.iter().filter(|own| own.name == dataset);
-    let of_dataset = datasets.flat_map(|own| own.computed.iter().map(|(_, sql)| sql).chain(&own.filter));
-    let sql = check.texts.iter().map(|(_, sql)| sql).chain(of_dataset).map(|sql| &sql.text);
+fn times_without_zone(suite: &Suite, check: &Check) -> Option<impl Fn(i64) -> bool + use<>> {
+    let of_datasets = check.datasets_read.iter().flat_map(|dataset| suite.datasets[*dataset].sql());
+    let sql = check.texts.iter().map(|(_, sql)| sql).chain(of_datasets).map(|sql| &sql.text);
     let texts = Vec::from_iter(sql.chain(&check.constants));
     let bare = texts.iter().flat_map(|text| MOMENT.captures_iter(text)).filter(|found| found.get(2).is_none());
     let times = Vec::from_iter(bare.filter_map(|found| Some(Moment::parse(&found[1])?.local)));
@@ -172,16 +187,21 @@ fn local_columns(expr: &Expr) -> IndexSet<(&String, Tz)> {
     expr.columns().into_iter().filter_map(|column| Some((&column.name, zone(column)?))).collect()
 }
 
-/// Changes each comparison that has one local column, and no other zone. Gives the first such column.
+/// Gives the first column that it has moved.
+fn move_comparisons(expr: &mut Expr, table: &Table, lacks_zone: &dyn Fn(i64) -> bool) -> Result<Option<(String, Tz)>> {
+    if is_comparison(expr) && !expr.operands().iter().any(|operand| operand.contains(&is_comparison)) {
+        return move_to_local_clock(expr, table, lacks_zone);
+    }
+    let moved = expr.operands_mut().into_iter().map(|operand| move_comparisons(operand, table, lacks_zone));
+    Ok(moved.collect::<Result<Vec<_>>>()?.into_iter().flatten().next())
+}
+
+/// Changes an expression that has one local column and no other zone, and gives that column.
 fn move_to_local_clock(
     expr: &mut Expr,
     table: &Table,
     lacks_zone: &dyn Fn(i64) -> bool,
 ) -> Result<Option<(String, Tz)>> {
-    if !is_comparison(expr) || expr.operands().iter().any(|operand| operand.contains(&is_comparison)) {
-        let moved = expr.operands_mut().into_iter().map(|operand| move_to_local_clock(operand, table, lacks_zone));
-        return Ok(moved.collect::<Result<Vec<_>>>()?.into_iter().flatten().next());
-    }
     let is_instant = |value: &Value| value.as_micros().is_some_and(|time| !lacks_zone(time));
     let has_zone = expr.contains(&|part| match &part.node {
         Node::Call(Function::WallClock(_) | Function::Instant(_), _) => true,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::map::{Entry, IndexMap};
 
 use crate::error::Result;
-use crate::plan::{CastMode, Expr, Field, Function, Node, Pattern, Table, Type, Value};
+use crate::plan::{CastMode, Comparison, Expr, Field, Function, Node, Pattern, Table, Type, Value};
 
 /// Digits with the marks of thousands, a decimal comma, a currency or a percentage.
 const NUMBER: &str = r"^\s*[-+(]?\s*[$€£¥₹]?\s*[-+]?\d[\d.,' \x{a0}\x{202f}]*\s*[$€£%]?[)-]?\s*$";
@@ -18,6 +18,7 @@ const YEAR_FIRST: &str = r"^\s*\d{4}[-./]\d";
 pub type SettledCasts = IndexMap<(String, Expr), bool>;
 
 /// An expression that a verdict rests on, over one table's columns.
+#[derive(Clone)]
 pub struct Deciding {
     pub table: Arc<Table>,
     pub expr: Expr,
@@ -26,6 +27,24 @@ pub struct Deciding {
 }
 
 impl Deciding {
+    /// A filter is not among its own guards: it also decides on the rows that it leaves out.
+    pub fn new(table: Arc<Table>, expr: Expr, guards: &[Expr]) -> Self {
+        let guards = guards.iter().flat_map(Expr::terms).filter(|guard| !expr.terms().contains(guard));
+        Self { table, guards: guards.cloned().collect(), expr }
+    }
+
+    /// The rows in which this other expression has another result. To a condition, FALSE and NULL are one.
+    pub fn differs_from(&self, other: Expr) -> Expr {
+        match self.expr.ty {
+            Type::Boolean => other.truth_test().compare(Comparison::NotEqual, self.expr.clone().truth_test()),
+            _ => other.compare(Comparison::Distinct, self.expr.clone()),
+        }
+    }
+
+    pub fn has_condition(&self) -> bool {
+        self.expr.contains(&|part| part.ty == Type::Boolean)
+    }
+
     pub fn caveats(&self, settled: &mut SettledCasts) -> Result<Vec<String>> {
         let (mut caveats, mut casts) = (Vec::new(), Vec::new());
         self.expr.visit(&mut |part| match &part.node {
@@ -47,7 +66,7 @@ impl Deciding {
             }
         }
         caveats.extend(self.renamed_column()?);
-        let columns = self.expr.columns().into_iter().filter(|_| self.expr.ty == Type::Boolean);
+        let columns = self.expr.columns().into_iter().filter(|_| self.has_condition());
         for field in columns.filter_map(|column| self.table.fields.iter().find(|field| field.name == column.name)) {
             let (blank, null) = (Value::Text(String::new()), Value::Null);
             if let Some(doubt) = field.blanks_unknown.as_ref().filter(|_| looks_for_blanks(&self.expr))
@@ -72,9 +91,9 @@ impl Deciding {
             let (Some(other), Some(files)) = (&field.other_name, &field.missing_from) else { continue };
             let is_null = Expr::column(field).null_test();
             let other_is_set = self.table.expr(self.table.position(other)?)?.null_test().negated();
-            if !uses(other) && !self.expr.contains(&|part| *part == is_null) && self.has_row([other_is_set])? {
+            if !uses(other) && !self.expr.contains(&|part| *part == is_null) && self.has_row([is_null, other_is_set])? {
                 return Ok(Some(format!(
-                    "'{}' is NULL in {files}, and only there is '{other}', which may be the same column; join them \
+                    "'{}' is NULL in {files}, where '{other}' may be the same column; join them \
                      with COALESCE in a computed field, or give it a type in read.types if they differ",
                     field.name
                 )));
@@ -105,13 +124,13 @@ impl Deciding {
         replaced
     }
 
-    /// Whether the condition would select some further row, if a text that was read as one value were the other.
+    /// Whether a condition would select some further row, or another result change, if a text that was read as one
+    /// value were the other.
     fn would_hold(&self, field: &Field, read: &Value, meant: &Value) -> Result<bool> {
-        self.has_row([
-            Expr::column(field).having_value(read.clone()),
-            self.with_value(field, meant),
-            self.expr.clone().truth_test().negated(),
-        ])
+        let meant = self.with_value(field, meant);
+        let is_selected = (meant.ty == Type::Boolean).then(|| meant.clone());
+        let is_affected = [Expr::column(field).having_value(read.clone()), self.differs_from(meant)];
+        self.has_row(is_affected.into_iter().chain(is_selected))
     }
 }
 

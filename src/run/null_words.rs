@@ -5,9 +5,12 @@ use indexmap::IndexSet;
 use super::expected::Expected;
 use super::lost_values::Deciding;
 use crate::plan::{Expr, Field, Function, Node, Rows, Scope, Side, Type, Value};
+use crate::rules::{Plan, RowPlan};
 
 /// `scope` is the check's own.
-pub fn expected(all: &[Deciding], scope: &Scope) -> Vec<Expected> {
+pub fn expected(all: &[Deciding], scope: &Scope, plan: &Plan) -> Vec<Expected> {
+    let fewer_rows_pass = matches!(plan, Plan::Rows(RowPlan { rows: Rows::Where(_) | Rows::Duplicated { .. }, .. }));
+    let filter = Vec::from_iter(scope.filter.iter().flat_map(Expr::terms));
     let mut expected = IndexSet::new();
     // What a subquery hands on matters only as the enclosing query uses it.
     let is_handed_on = |own: &&Deciding| {
@@ -18,8 +21,9 @@ pub fn expected(all: &[Deciding], scope: &Scope) -> Vec<Expected> {
         let (table, columns) = (&deciding.table, deciding.expr.columns());
         let is_used = |field: &&Field| columns.iter().any(|column| column.name == field.name);
         for field in table.fields.iter().filter(|field| !field.null_words.is_empty()).filter(is_used) {
-            let scope = if *table == scope.table { scope.clone() } else { Scope::whole(table) };
-            let rows = deciding.reached([has_word(field), matters(deciding, field)]);
+            let is_in_scope = *table == scope.table && !deciding.expr.terms().iter().all(|term| filter.contains(term));
+            let scope = if is_in_scope { scope.clone() } else { Scope::whole(table) };
+            let rows = deciding.reached([has_word(field), matters(deciding, field, fewer_rows_pass)]);
             expected.insert(Expected::none(scope, Rows::Where(rows), caveat(field)));
         }
     }
@@ -31,12 +35,19 @@ fn has_word(field: &Field) -> Expr {
     Expr::boolean(Node::InList(Box::new(trimmed), field.null_words.iter().cloned().map(Value::Text).collect()))
 }
 
-/// Whether a NULL in its place would make a condition select the row, or leave any other expression without a value.
-fn matters(deciding: &Deciding, field: &Field) -> Expr {
+/// Whether a NULL in its place would change the result. A condition that names the word is meant to select it.
+fn matters(deciding: &Deciding, field: &Field, fewer_rows_pass: bool) -> Expr {
+    let is_word = |value: &Value| value.as_text().is_some_and(|text| field.null_words.iter().any(|own| own == text));
+    let names_word = deciding.expr.contains(&|part| match &part.node {
+        Node::Literal(value) => is_word(value),
+        Node::InList(_, values) => values.iter().any(is_word),
+        _ => false,
+    });
     let (as_read, as_null) = (deciding.expr.clone(), deciding.with_value(field, &Value::Null));
     match as_read.ty {
-        Type::Boolean => Expr::all([as_null, as_read.truth_test().negated()]),
-        _ => Expr::all([as_null.null_test(), as_read.null_test().negated()]),
+        Type::Boolean if names_word || fewer_rows_pass => Expr::all([as_null, as_read.truth_test().negated()]),
+        _ if names_word => Expr::all([as_null.null_test(), as_read.null_test().negated()]),
+        _ => deciding.differs_from(as_null),
     }
 }
 

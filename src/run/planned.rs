@@ -118,8 +118,9 @@ impl Planned {
         let tested = Tested::of_check(&context, &plan, &grouped.grouping.fields, &counted);
         expected.extend(Expected::of_check(suite, check, scope, &counted));
         expected.extend(tested.members(check.on_empty == Some(Status::Pass)));
-        expected.extend(local_times::expected(suite, check, &context, &tested.deciding)?);
-        expected.extend(null_words::expected(&tested.deciding, scope));
+        let deciding = tested.deciding();
+        expected.extend(local_times::expected(suite, check, &context, &deciding)?);
+        expected.extend(null_words::expected(&deciding, scope, &plan));
         expected.extend(variables::expected(suite, check, scope));
         let files = opener.already_opened(check.dataset).and_then(Opened::files);
         let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), files)?;

@@ -18,8 +18,7 @@ pub fn expected(suite: &Suite, check: &Check, scope: &Scope) -> Option<Expected>
 
 /// The check's SQL and its dataset's.
 fn sql_of<'a>(suite: &'a Suite, check: &'a Check) -> impl Iterator<Item = &'a Sql> + Clone {
-    let dataset = &suite.datasets[check.dataset];
-    check.texts.iter().chain(&dataset.computed).map(|(_, sql)| sql).chain(&dataset.filter).chain(dataset.query())
+    check.texts.iter().map(|(_, sql)| sql).chain(suite.datasets[check.dataset].sql())
 }
 
 fn without_spaces(suite: &Suite, check: &Check) -> String {

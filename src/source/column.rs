@@ -1,16 +1,20 @@
 //! How the values of one of a dataset's columns are read.
 
 use super::typing::Decided;
-use crate::plan::Field;
+use crate::plan::{Field, Type};
 
 pub enum ColumnReading {
     /// As the files store them, in a type that holds them all.
-    Stored(Field),
+    Stored(Box<Field>),
     /// From their text.
     Parsed(Box<Decided>),
 }
 
 impl ColumnReading {
+    pub fn is_stored_nested(&self) -> bool {
+        matches!(self, Self::Stored(field) if field.ty == Type::Nested)
+    }
+
     pub fn field(&self) -> &Field {
         match self {
             Self::Stored(field) => field,

@@ -75,6 +75,7 @@ fn open_as(
         };
         let forced = context.forced_types(&names::usable(&written, &mut Vec::new()));
         let above = text.bytes.read_up_to(head.start, (start - head.start) as usize)?;
+        let header = above.get(head.sniffed.lines[0].start..).map(<[u8]>::trim_ascii_end);
         let scanned = match simdutf8::compat::from_utf8(&above) {
             Ok(_) => Scanner {
                 bytes: &text.bytes,
@@ -82,6 +83,7 @@ fn open_as(
                 forced,
                 watch_spaces: spaced,
                 watch_quotes: options.quote.is_none(),
+                header: header.filter(|line| !line.is_empty() && layout.width > 1),
                 context,
             }
             .scan(start),
@@ -105,7 +107,7 @@ fn open_as(
                 );
                 note_separator(&head.sniffed, preferred, spaced, options, notes);
                 head.note_layout(options, notes);
-                let mut table = finish(text, &head, layout, written, scan, options, notes)?;
+                let mut table = finish(text, &head, layout, written, *scan, options, notes)?;
                 if let FormatDetails::Csv(details) = &mut table.details {
                     details.is_fenced = fence.is_some();
                 }
@@ -199,7 +201,7 @@ fn finish(
     let empty = options.empty_is_null.unwrap_or(if quotes_everything { EmptyIsNull::All } else { EmptyIsNull::Bare });
     let style = Style { trim: layout.trim, empty, quotes: layout.quotes };
     let names = names::usable(&written, notes);
-    let mut caveats = Vec::from_iter(head.caveat());
+    let mut caveats = Vec::from_iter(head.caveat(options));
     // Under two columns, any remark with a comma looks so.
     if ragged.unsplit_rows > u64::from(layout.width == 2) {
         let doubt = "some rows are one field, with another separator or quotes round all of it, so their values are \
@@ -215,6 +217,11 @@ fn finish(
             "the first row repeats or underlines the header, and is read as data; export the file without it"
                 .to_owned(),
         );
+    } else if let Some(offset) = scan.repeated_header {
+        caveats.push(format!(
+            "line {} repeats the header, and is read as data; if files were joined, check their folder in its place",
+            bytes.line_at(offset)?
+        ));
     }
     if let Some(offset) = scan.joined.doubtful_quote() {
         caveats.push(format!(

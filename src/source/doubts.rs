@@ -25,7 +25,10 @@ fn is_json(table: &DelimitedTable) -> bool {
 /// For all the columns that were typed from text.
 pub fn mark_blanks(columns: &mut [Decided], files: &[OpenFile], context: &ReadContext) {
     let quotes_everything = files.iter().filter_map(delimited).any(|table| table.quotes_everything);
-    let may_be_null = context.options.empty_is_null.is_none() && !quotes_everything && quotes_its_nulls(columns, files);
+    // In a sheet, a formula's "" looks like an empty cell, and is the only way for it to give no value.
+    let has_sheet = files.iter().filter_map(delimited).any(|table| matches!(table.details, FormatDetails::Workbook));
+    let may_be_null = context.options.empty_is_null.is_none()
+        && (has_sheet || !quotes_everything && quotes_its_nulls(columns, files));
     for Decided { field, tally, .. } in columns.iter_mut().filter(|own| own.reading == Reading::AsWritten) {
         field.blanks_may_be_null = may_be_null && tally.quoted_empty;
         field.blanks_unknown = quotes_everything.then(|| {
@@ -49,6 +52,8 @@ pub fn mark_null_words(columns: &mut [Decided], context: &ReadContext) {
     for Decided { field, tally, missing_words, is_declared, .. } in columns {
         let marks = tally.null_marks.iter().copied().filter(|mark| *mark == NULL_MARK || !*is_declared);
         let others = missing_words.iter().map(|word| word.trim()).chain(in_use.iter().chain(&listed).copied());
+        // Without any value, nothing shows that the column is one of numbers.
+        let others = others.chain(tally.lone_missing_words().filter(|word| BY_PROGRAMS.contains(word)));
         let words = IndexSet::<&str>::from_iter(marks.chain(others.filter(|_| !*is_declared)));
         field.null_words.extend(words.into_iter().filter(|_| field.ty == Type::Text).map(String::from));
     }
@@ -119,18 +124,27 @@ pub fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<T
             .or_default()
             .push(position);
     }
-    for (holders, own) in &by_holders {
-        let Some(others) = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has))) else { continue };
+    let first_holder = |holders: &[bool]| holders.iter().position(|has| *has);
+    for (holders, own) in by_holders.iter().filter(|(holders, _)| holders.contains(&false)) {
+        let Some(first) = first_holder(holders) else { continue };
+        // Those that its first file lacks, each with a file that has it in its stead.
+        let in_its_stead = |theirs: &[bool]| (0..files.len()).find(|file| theirs[*file] && !holders[*file]);
+        let groups = by_holders.iter().filter(|(theirs, _)| !theirs[first]);
+        let groups = Vec::from_iter(groups.filter_map(|(theirs, others)| Some((in_its_stead(theirs)?, others))));
+        let opposite = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has)));
         for position in own.iter().copied().filter(|position| forced[*position].is_none()) {
-            let place = |position: usize| files.iter().find_map(|file| file.columns[position]);
-            let fits = |other: &&usize| {
-                fields[**other].ty.common(fields[position].ty).is_some() || fields[**other].type_issue.is_some()
+            let fits = |other: usize| {
+                fields[other].ty.common(fields[position].ty).is_some() || fields[other].type_issue.is_some()
             };
-            let fitting = || others.iter().filter(fits).map(|other| (*other, fields[*other].name.as_str()));
-            let in_its_place = fitting().find(|(other, _)| place(*other) == place(position));
-            let only = fitting().find(|_| own.len() == 1 && others.len() == 1);
-            let by_name = || nearest(&fields[position].name, fitting().map(|(_, name)| name));
-            let other_name = in_its_place.or(only).map(|(_, name)| name).or_else(by_name).map(Box::from);
+            let others = groups.iter().flat_map(|(file, others)| others.iter().map(|other| (*other, *file)));
+            let mut fitting = Vec::from_iter(others.filter(|(other, _)| fits(*other)));
+            fitting.sort_unstable();
+            let place = files[first].columns[position];
+            let in_its_place = fitting.iter().find(|(other, file)| files[*file].columns[*other] == place);
+            let only = fitting.iter().find(|(other, _)| own.len() == 1 && opposite.is_some_and(|all| all == &[*other]));
+            let name = |(other, _): &(usize, usize)| fields[*other].name.as_str();
+            let by_name = || nearest(&fields[position].name, fitting.iter().map(name));
+            let other_name = in_its_place.or(only).map(name).or_else(by_name).map(String::from);
             fields[position].other_name = other_name;
         }
     }

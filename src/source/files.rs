@@ -341,7 +341,9 @@ impl FileSource {
         }
         // A column that a partition key overrides, or that a log has dropped, is read plainly and not used.
         let unused = |(column, name): (usize, &String)| match &file.content {
-            Content::Columnar(columnar) => ColumnReading::Stored(Field::new(name, columnar.stored[column].ty)),
+            Content::Columnar(columnar) => {
+                ColumnReading::Stored(Box::new(Field::new(name, columnar.stored[column].ty)))
+            }
             Content::Delimited(_) => ColumnReading::Parsed(Box::new(Decided::text(name))),
         };
         let spare: Vec<ColumnReading> = file.names().iter().enumerate().map(unused).collect();

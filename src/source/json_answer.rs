@@ -156,8 +156,10 @@ pub fn doubt_about_row(details: &JsonDetails, is_alone: bool) -> Option<String> 
             || !has_id && own.has_false && is_among(key, &["success", "ok"])
     };
     // In a record, `page` is a web page's address.
-    let is_paging =
-        |key: &str, own: &JsonColumn| is_among(&key.replace('_', ""), &PAGING) && (key != "page" || own.has_bare);
+    let is_paging = |key: &str, own: &JsonColumn| {
+        is_among(&key.replace('_', ""), &PAGING) && (key != "page" || own.has_bare)
+            || own.has_false && is_among(&key.replace('_', ""), &["total", "count", "totalcount"])
+    };
     let holds_more = !has_id && details.columns.iter().any(|own| own.has_nested);
     let is_wrapper = |key: &str, own: &JsonColumn| {
         holds_more && (is_paging(key, own) || is_alone && own.has_nested && is_among(key, &["data", "results"]))

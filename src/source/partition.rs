@@ -6,14 +6,15 @@ use indexmap::IndexSet;
 use polars::prelude::Series;
 
 use super::context::ReadContext;
+use super::delimited::NULL_MARK;
 use super::found::FoundFile;
 use super::typing::{Builder, Candidate, Cell, Quotes, Reading, Style, Tally, decide};
 use crate::error::{Error, Result};
 use crate::plan::{EmptyIsNull, Field, Storage, Type};
 
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
-/// What DuckDB and pandas name the folder of NULL, and what may as well be a value.
-const NULL_WORDS: [&str; 6] = ["NULL", "null", "None", "nan", "NaT", "<NA>"];
+/// What Hive, DuckDB and pandas name the folder of NULL, and what may as well be a value.
+const NULL_WORDS: [&str; 7] = [NULL_MARK, "NULL", "null", "None", "nan", "NaT", "<NA>"];
 
 #[derive(Default)]
 pub struct Partitions {
@@ -70,7 +71,8 @@ impl Partitions {
             let mut field = column.field;
             let is_a_folder = |word: &&str| pairs.iter().flatten().any(|own| own.0 == field.name && own.1 == *word);
             if !column.is_declared && field.ty == Type::Text {
-                field.null_words = NULL_WORDS.into_iter().filter(is_a_folder).map(String::from).collect();
+                let words = NULL_WORDS.into_iter().filter(is_a_folder).map(String::from).chain(column.missing_words);
+                field.null_words = Vec::from_iter(IndexSet::<String>::from_iter(words));
             }
             // The constants in DuckDB's SQL are instants already.
             field.storage = if matches!(field.storage, Storage::Local(_)) { Storage::Zoned } else { field.storage };

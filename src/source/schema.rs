@@ -57,7 +57,7 @@ pub fn columns(
     doubts::mark_null_words(&mut decided, context);
     let mut decided = decided.into_iter();
     let column = |(position, stored): (usize, Option<Field>)| {
-        stored.map(ColumnReading::Stored).or_else(|| {
+        stored.map(Box::new).map(ColumnReading::Stored).or_else(|| {
             let mut decided = decided.next()?;
             doubts::mark_odd_json(&mut decided, position, (files, file_names), context);
             Some(ColumnReading::Parsed(Box::new(decided)))
@@ -76,8 +76,7 @@ pub fn shapes(columns: &[ColumnReading], files: &[OpenFile]) -> Vec<Option<Shape
         let first = shapes.next()?.clone();
         Some(shapes.fold(first, Shape::common))
     };
-    let is_nested = |column: &ColumnReading| matches!(column, ColumnReading::Stored(Field { ty: Type::Nested, .. }));
-    columns.iter().enumerate().map(|(position, column)| is_nested(column).then(|| shape(position))?).collect()
+    columns.iter().enumerate().map(|(position, column)| column.is_stored_nested().then(|| shape(position))?).collect()
 }
 
 /// The positions of the times that may have digits below the microsecond, and no type in `read.types`.

@@ -153,6 +153,11 @@ impl Dataset {
         if let Location::Query { sql, .. } = &self.location { Some(sql) } else { None }
     }
 
+    /// Its computed fields, its filter and its query.
+    pub fn sql(&self) -> impl Iterator<Item = &Sql> + Clone {
+        self.computed.iter().map(|(_, sql)| sql).chain(&self.filter).chain(self.query())
+    }
+
     /// Its position among the suite's connections, where it is a warehouse's table.
     pub fn connection(&self) -> Option<usize> {
         match self.location {

@@ -1,12 +1,14 @@
 //! Decisions outside a store, as a fresh checkout has them, and how they apply to a run.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use super::findings;
 use super::inputs::{Inputs, best_fits};
 use super::judge::{Decision, Decisions};
 use super::rows::RowHashes;
 use super::standing::StandingDecision;
+use super::store::Store;
 use crate::error::Result;
 use crate::outcome::{CheckOutcome, fingerprint};
 use crate::run::Run;
@@ -41,6 +43,15 @@ impl Exported {
     /// A decision is on a failure that has since been fixed, and says nothing of its return.
     pub fn is_ended_by(&self, gone_at: Option<i64>) -> bool {
         gone_at.is_some() && self.decision.at <= gone_at
+    }
+}
+
+impl Store {
+    /// It then remembers for longer which anomalies of the baseline's checks were fixed.
+    pub fn beside_baseline(mut self, baseline: Option<&Baseline>) -> Self {
+        let checks = baseline.into_iter().flat_map(|baseline| baseline.lines.keys().cloned());
+        self.baseline_checks = Arc::new(checks.collect());
+        self
     }
 }
 

@@ -182,6 +182,7 @@ impl Extent {
         let holds_for_one_day = group.period.is_none()
             && (group.rows == 0
                 || lacks_a_load(&group.breaches)
+                || is_empty_sum(outcome, &group.value)
                 || is_unbounded
                 || outcome.context.follows_clock
                 || forbids_rows(outcome, &group.value, group.excess, &group.breaches));
@@ -287,7 +288,7 @@ impl Extent {
             && self.details.distances != found.details.distances
         {
             Some("it is a later load")
-        } else if failure.outcome().rule == "sum" && value.as_f64() == Some(0.0) && !self.was_zero(&found) {
+        } else if is_empty_sum(failure.outcome(), value) && !self.was_zero(&found) {
             Some("its sum has become 0, as when the values are lost")
         } else if self.has_nearer_sides_than(&found) {
             Some("its sides are further apart")
@@ -419,6 +420,11 @@ fn lacks_a_load(breaches: &[Breach]) -> bool {
     breaches.iter().any(|breach| matches!(breach, Breach::NoRows | Breach::ZeroTarget))
 }
 
+/// A sum is 0 also where its values were lost.
+fn is_empty_sum(outcome: &CheckOutcome, value: &Value) -> bool {
+    outcome.rule == "sum" && value.unmasked().as_f64() == Some(0.0)
+}
+
 fn has_no_bound(excess: f64, distances: Option<&[(Breach, f64)]>) -> bool {
     !excess.is_finite() || distances.unwrap_or_default().iter().any(|(_, distance)| !distance.is_finite())
 }
@@ -439,7 +445,10 @@ fn holds_for_one_day(failure: &Failure, names_rows: bool) -> bool {
     let is_unbounded = has_no_bound(outcome.excess, outcome.distances.as_deref());
     // The hash of the evaluated rows says nothing of other datasets.
     let reads_others = failure.check.datasets.iter().any(|name| *name != outcome.dataset);
-    lacks_a_load(&outcome.breaches) || (failure.is_unmeasurable() && reads_others) || (!names_rows && is_unbounded)
+    lacks_a_load(&outcome.breaches)
+        || is_empty_sum(outcome, &outcome.value)
+        || (failure.is_unmeasurable() && reads_others)
+        || (!names_rows && is_unbounded)
 }
 
 fn day_of(context: &Context) -> String {

@@ -30,7 +30,8 @@ impl Store {
         let written = self.database.write(|connection| {
             for finding in &findings {
                 if !(run.cancelled && finding.failure.outcome().status == Status::Error) {
-                    Recorder { connection, suite: &self.suite, finding, now: run.now }.save()?;
+                    let keeps_fixes = self.baseline_checks.contains(&finding.failure.outcome().id);
+                    Recorder { connection, suite: &self.suite, finding, keeps_fixes, now: run.now }.save()?;
                 }
             }
             stored::drop_unused_sets(connection)
@@ -47,6 +48,7 @@ struct Recorder<'a> {
     connection: &'a Connection,
     suite: &'a str,
     finding: &'a Finding<'a>,
+    keeps_fixes: bool,
     now: i64,
 }
 
@@ -63,7 +65,7 @@ impl Recorder<'_> {
         self.take_fixed_rows_from_shape(&mut known)?;
         self.save_found(&mut known, run)?;
         self.save_not_listed(known, run)?;
-        results::forget_old(self.connection, self.suite, outcome, run)
+        results::forget_old(self.connection, self.suite, outcome, run, self.keeps_fixes)
     }
 
     /// Someone may have decided while the rows were being read, and then the decision is the later word.

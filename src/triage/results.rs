@@ -48,23 +48,30 @@ pub fn add(connection: &Connection, suite: &str, outcome: &CheckOutcome, now: i6
 }
 
 /// Drops old runs, and the anomalies that only those saw, unless they have a note or a decision that stands.
-pub fn forget_old(connection: &Connection, suite: &str, outcome: &CheckOutcome, run: i64) -> Attempt<()> {
-    let forget = |condition: &str, last: i64| -> Attempt<()> {
+pub fn forget_old(
+    connection: &Connection,
+    suite: &str,
+    outcome: &CheckOutcome,
+    run: i64,
+    keeps_fixes: bool,
+) -> Attempt<()> {
+    let forget = |condition: &str, which: &str, last: i64| -> Attempt<()> {
         let arguments = (suite, &outcome.id, &outcome.context.inputs, &outcome.context.warehouse, last);
         connection
             .prepare_cached(&format!("DELETE FROM results WHERE {condition} AND run <= ?5"))?
             .execute(arguments)?;
-        let anomalies = format!("DELETE FROM anomalies WHERE {condition} AND last_run <= ?5 AND {UNTOUCHED}");
+        let anomalies =
+            format!("DELETE FROM anomalies WHERE {condition} AND last_run <= ?5 AND {UNTOUCHED} AND {which}");
         connection.prepare_cached(&anomalies)?.execute(arguments)?;
         Ok(())
     };
     let find = format!("SELECT run FROM results WHERE {SAME_INPUTS} ORDER BY run DESC LIMIT 1 OFFSET ?5");
     let arguments = (suite, &outcome.id, &outcome.context.inputs, &outcome.context.warehouse, KEPT_RUNS);
     if let Some(last) = connection.prepare_cached(&find)?.query_row(arguments, |row| row.get(0)).optional()? {
-        forget(SAME_INPUTS, last)?;
+        forget(SAME_INPUTS, if keeps_fixes { "gone_at IS NULL" } else { "TRUE" }, last)?;
     }
     if run > KEPT_RUNS_IN_ALL {
-        forget("suite = ?1 AND check_id = ?2", run - KEPT_RUNS_IN_ALL)?;
+        forget("suite = ?1 AND check_id = ?2", "TRUE", run - KEPT_RUNS_IN_ALL)?;
     }
     Ok(())
 }

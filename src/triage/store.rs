@@ -22,6 +22,8 @@ pub struct Store {
     folder: PathBuf,
     /// The ids of the checks whose rows would have to be fetched from a warehouse.
     remote_checks: Arc<HashSet<String>>,
+    /// The ids of the checks that have lines in a baseline, which only the record of a fix can end.
+    pub(super) baseline_checks: Arc<HashSet<String>>,
 }
 
 impl Store {
@@ -32,6 +34,7 @@ impl Store {
             suite: suite_name(&suite.file),
             folder: suite.folder().to_owned(),
             remote_checks: Arc::new(remote.map(|check| check.id.clone()).collect()),
+            baseline_checks: Arc::default(),
         }
     }
 

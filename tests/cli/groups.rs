@@ -258,3 +258,12 @@ fn recent_hides_neither_a_missing_time_nor_the_rows_before_one_from_the_future()
     let cases = [("rule: null_count, field: x", "fail 1"), ("rule: null_count, field: at", "fail 1")];
     assert_summaries(&Folder::new().with("t.csv", csv), "    time: at\n    recent: 1d", &cases);
 }
+
+#[test]
+fn no_change_is_measured_from_a_period_that_min_rows_skips() {
+    let change = "rule: row_count, every: day, min_rows: 1, must_change: {between: [-50%, 50%]}";
+    for (on_monday, expected) in [(1, "fail 1 2025-11-10"), (4, "pass 0")] {
+        let csv = format!("day\n{}{}", "2025-11-07\n".repeat(4), "2025-11-10\n".repeat(on_monday));
+        assert_summaries(&Folder::new().with("t.csv", csv), "    time: day", &[(change, expected)]);
+    }
+}

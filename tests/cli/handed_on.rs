@@ -70,3 +70,32 @@ fn a_column_that_its_folder_overrides_warns_under_unnest_and_as_the_time() {
     assert_has(&outcome("path: t, unnest: xs", "rule: not_null, field: day"), &["warn:", "folder's name"]);
     assert_has(&outcome("path: t, time: day", "rule: not_null, field: xs, recent: 1d"), &["warn:", "folder's name"]);
 }
+
+#[test]
+fn a_doubt_about_a_value_holds_wherever_the_value_is_tested() {
+    for (csv, read, condition) in [
+        ("id,v\n1,a\n2,NULL\n", "", "v IS NULL"),
+        ("id,v\n1,5\n2,NA\n", "", "v IS NULL"),
+        ("\"id\",\"v\"\n1,\"a\"\n2,\"\"\n", "", "v IS NULL"),
+        ("id,v\n2,2025-01-02 00:30:00\n", "timezone: Europe/Berlin", "v >= '2025-01-02'"),
+    ] {
+        let (folder, source) = (Folder::new().with("d.csv", csv), format!("path: d.csv, read: {{{read}}}"));
+        let number = format!("SELECT SUM(CASE WHEN {condition} THEN 1 ELSE 0 END) FROM t");
+        for check in [
+            format!("rule: range, field: id, must_be: {{at_most: 1}}, filter: {condition}"),
+            format!("rule: row_count, must_be: {{equal: 0}}, filter: {condition}"),
+            format!("rule: not_exists_in, field: id, target: {{dataset: t, filter: {condition}}}"),
+            format!("rule: custom_sql, query: SELECT * FROM t WHERE {condition}"),
+            format!("rule: custom_sql, returns: number, must_be: {{equal: 0}}, query: {number}"),
+        ] {
+            assert_has(&crate::doubtful_passes::outcome(&folder, &source, &check), &["warn:"]);
+        }
+        for query in WAYS {
+            let check = format!("rule: expression, expression: NOT {condition}");
+            assert_has(&behind(&folder, &source, query, &check), &["warn:"]);
+            assert_has(&behind(&folder, &source, query, "rule: unique, field: id"), &["pass:"]);
+        }
+        let none = "rule: row_count, must_be: {equal: 0}, on_empty: pass";
+        assert_has(&behind(&folder, &source, &format!("SELECT id FROM d WHERE {condition}"), none), &["warn:"]);
+    }
+}

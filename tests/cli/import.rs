@@ -140,6 +140,7 @@ fn what_is_left_out_is_listed_with_its_line_in_both_places() {
           - not_null: {where: \"id > {{ var('least') }}\"}
           - not_null: {config: {fail_calc: sum(id)}}
           - not_null: {config: {enabled: false}}
+          - dbt_utils.not_accepted_values: {values: [\"var('banned')\"]}
 ";
     let soda = "checks for orders:
   - row_count > 0
@@ -170,7 +171,7 @@ discover datasets:
             ],
         );
     }
-    assert_has(&output.stderr, &["Imported 2 checks, and left out 8", "no file for orders"]);
+    assert_has(&output.stderr, &["Imported 2 checks, and left out 9", "no file for orders"]);
     assert!(output.stdout.starts_with("# yaml-language-server: $schema=rowcall.schema.json\n"));
     assert_eq!(folder.with("rowcall.yaml", output.stdout).with("orders.csv", "id\n1\n").run(&["check"]).code, 0);
 }

@@ -20,6 +20,9 @@ fn a_time_without_an_offset_is_not_taken_for_utc_in_silence_among_local_ones() {
         ("rule: range, field: v, must_be: {above: 0}, filter: at >= '2026-01-01'", "warn:"),
         (&sql("expression", "CAST(at AS DATE) = day"), "warn:"),
         (&sql("query", "SELECT * FROM (SELECT at FROM t) WHERE YEAR(at) > 2025"), "warn:"),
+        (&sql("query", "SELECT 1 FROM t HAVING MAX(at) >= '2026-01-01'"), "warn:"),
+        (&sql("query", "SELECT 1 FROM t GROUP BY CAST(at AS DATE) HAVING COUNT(*) > 1"), "warn:"),
+        (&sql("query", "SELECT 1 FROM t HAVING MAX(at) >= '2026-02-01'"), "pass:"),
         ("rule: range, field: at, must_be: {below: 2026-02-01}", "pass:"),
         ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00Z'}", "pass:"),
         ("rule: range, field: at, must_be: {below: '2026-01-01 00:00:00+01:00'}", "fail:"),
@@ -243,5 +246,52 @@ fn a_long_id_in_text_is_not_the_float_that_it_became_in_silence() {
         folder.write("u.jsonl", format!("{{\"id\":1,\"v\":\"{text}\"}}\n{{\"id\":2,\"v\":\"1.1e25\"}}\n"));
         let check = "rule: data_diff, target: {dataset: u}, key: [id]";
         assert_has(&outcome(&folder, "path: t.csv, read: {types: {v: float}}", check), &[status]);
+    }
+}
+
+#[test]
+fn a_timestamp_keeps_or_loses_its_zone_on_every_way_to_at_time_zone() {
+    let folder = Folder::new().with("t.csv", "zoned,plain\n2026-01-09T22:00:00Z,2026-01-09 22:00:00\n");
+    let dataset = "path: t.csv, computed: {instant: plain AT TIME ZONE 'UTC', clock: zoned AT TIME ZONE 'UTC'}";
+    // In UTC, New York's clock shows 17:00 at that instant, and shows 22:00 at 03:00.
+    for (value, hour) in [
+        ("zoned", 17),
+        ("instant", 17),
+        ("COALESCE(zoned, NULL) + INTERVAL 1 DAY", 17),
+        ("(SELECT MAX(zoned) FROM t)", 17),
+        ("DATE_TRUNC('day', NOW())", 19),
+        ("plain", 3),
+        ("clock", 3),
+        ("zoned::timestamp", 3),
+        ("CASE WHEN zoned IS NOT NULL THEN plain END", 3),
+        ("DATE '2026-01-09' + INTERVAL 1 DAY", 5),
+    ] {
+        let is_other = |value: &str| format!("HOUR(({value}) AT TIME ZONE 'America/New_York') <> {hour}");
+        let inner = format!("SELECT {value} AS v FROM t");
+        let mut queries = vec![format!("SELECT 1 FROM t WHERE {}", is_other(value))];
+        for inner in [inner.clone(), format!("SELECT * FROM ({inner} UNION ALL {inner})")] {
+            queries.extend((hour != 5).then(|| format!("SELECT 1 FROM ({inner}) WHERE {}", is_other("v"))));
+        }
+        for query in queries {
+            assert!(outcome(&folder, dataset, &sql("query", &query)).starts_with("pass:"), "{query}");
+        }
+    }
+    let check = sql("expression", "HOUR(instant AT TIME ZONE 'America/New_York') = 17");
+    assert_has(&outcome(&folder, dataset, &check), &["pass:"]);
+}
+
+#[test]
+fn habits_from_other_tools_are_no_pass() {
+    let folder = Folder::new().with("t.csv", "n,v\n1,bob9\n900,\n");
+    for (check, status) in [
+        ("rule: percentile, field: n, at: 0.95, must_be: {below: 100}", "warn:"),
+        ("rule: percentile, field: n, at: 0.95%, must_be: {below: 100}", "pass:"),
+        ("rule: percentile, field: n, at: 0.5, must_be: {above: 0}", "pass:"),
+        ("rule: valid_values, field: v, disallowed: [null, x]", "warn:"),
+        ("rule: valid_values, field: v, disallowed: [null, x], nulls: pass", "pass:"),
+        (&sql("expression", "v NOT LIKE '%[0-9]%'"), "warn:"),
+        (&sql("expression", "v NOT LIKE '%[test]%'"), "pass:"),
+    ] {
+        assert_has(&outcome(&folder, "path: t.csv", check), &[status]);
     }
 }

@@ -1,6 +1,7 @@
 //! What a file has in place of a missing value, or of its rows.
 
 use polars::prelude::*;
+use rust_xlsxwriter::{Format, Workbook, Worksheet};
 
 use crate::doubtful_passes::outcome;
 use crate::input::parquet;
@@ -213,6 +214,91 @@ fn a_renamed_column_is_told_wherever_it_has_moved() {
         let folder = Folder::new().with("t/1.csv", old).with("t/2.csv", new);
         assert_has(&outcome(&folder, "path: t", check), &[status]);
     }
+}
+
+#[test]
+fn a_rename_is_told_across_a_file_with_both_names_and_a_second_rename() {
+    let check = "rule: range, field: amount, must_be: {at_least: 0}";
+    for (second, third, status) in [
+        ("id,amount,total\n2,5,5\n", "id,total\n3,-5\n", "warn:"),
+        ("id,net\n2,-5\n", "id,total\n3,-5\n", "warn:"),
+        ("id,amount,total\n2,5,-5\n", "id\n3\n", "pass:"),
+    ] {
+        let folder = Folder::new().with("t/1.csv", "id,amount\n1,5\n").with("t/2.csv", second).with("t/3.csv", third);
+        assert_has(&outcome(&folder, "path: t", check), &[status]);
+    }
+}
+
+#[test]
+fn a_word_for_null_counts_in_a_folders_name_and_in_a_column_of_nothing_else() {
+    for (word, status) in [("NA", "warn:"), ("2025", "pass:")] {
+        let folder = Folder::new().with("t/v=2024/a.csv", "id\n1\n").with(&format!("t/v={word}/a.csv"), "id\n2\n");
+        assert_has(&outcome(&folder, "path: t", NOT_NULL), &[status]);
+    }
+    for (values, read, status) in
+        [("NA\nNA", "", "warn:"), ("NA\nNA", "types: {v: text}", "pass:"), ("NA\nEU", "", "pass:")]
+    {
+        let folder = Folder::new().with("t.csv", format!("v\n{values}\n"));
+        assert_has(&outcome(&folder, &format!("path: t.csv, read: {{{read}}}"), NOT_NULL), &[status]);
+    }
+}
+
+#[test]
+fn a_filter_that_would_lose_a_word_for_null_matters_only_where_fewer_rows_can_fail() {
+    let folder = Folder::new().with("t.csv", "id,v\n1,a\n2,NULL\n");
+    for (check, status) in [
+        ("rule: row_count, must_be: {at_least: 2}, filter: v IS NOT NULL", "warn:"),
+        ("rule: not_null, field: id, filter: v IS NOT NULL", "pass:"),
+        ("rule: row_count, must_be: {equal: 1}, filter: v = 'NULL'", "pass:"),
+        ("rule: not_null, field: v, filter: v <> 'NULL'", "pass:"),
+    ] {
+        assert_has(&outcome(&folder, "path: t.csv", check), &[status]);
+    }
+}
+
+#[test]
+fn headers_titles_and_messages_are_no_rows_in_silence() {
+    let check = "rule: row_count, must_be: {above: 0}";
+    for (text, status) in [
+        ("id,v\n1,a\nid,v\n2,b\n", "warn:"),
+        ("\u{feff}id,v\r\n1,a\r\n\u{feff}id,v\r\n", "warn:"),
+        ("id,v\n1,a\npaid,v\nid,vat\n", "pass:"),
+        ("Sales,,\nid,name,v\n", "warn:"),
+        ("Sales\nid;name;v\n", "warn:"),
+        ("tags\na;b;c\nd;e;f\n", "pass:"),
+        ("id,name,v\nNo data available,,\n", "warn:"),
+        ("id,name,v\nERROR:\nORA-00942: no such table\n", "warn:"),
+        ("id,name,v\n1,,\n", "pass:"),
+    ] {
+        assert_has(&outcome(&Folder::new().with("t.csv", text), "path: t.csv", check), &[status]);
+    }
+    let empty = r#"{"total": 0, "orders": []}"#;
+    assert_has(&outcome(&Folder::new().with("t/1.json", empty).with("t/2.json", empty), "path: t", check), &["warn:"]);
+}
+
+#[test]
+fn a_sheets_merged_cells_and_empty_strings_are_no_pass() {
+    let sheet = |fill: &dyn Fn(&mut Worksheet)| {
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet();
+        sheet.merge_range(0, 0, 1, 0, "Sales", &Format::new()).unwrap();
+        sheet.write_row(3, 0, ["v", "n"]).unwrap().write_column(4, 1, [1, -1]).unwrap();
+        fill(sheet);
+        Folder::new().with("t.xlsx", workbook.save_to_buffer().unwrap())
+    };
+    let check = "rule: range, field: n, must_be: {above: 0}, filter: v = 'EU'";
+    let merged = sheet(&|sheet| _ = sheet.merge_range(4, 0, 5, 0, "EU", &Format::new()).unwrap());
+    assert_has(&outcome(&merged, "path: t.xlsx", check), &["warn:", "in row 5", "merged"]);
+    assert_has(&outcome(&merged, "path: t.xlsx, read: {types: {v: text}}", check), &["pass:"]);
+    let plain = sheet(&|sheet| _ = sheet.write_column(4, 0, ["EU", "US"]).unwrap());
+    assert_has(&outcome(&plain, "path: t.xlsx", check), &["pass:"]);
+
+    let blank = sheet(&|sheet| {
+        sheet.set_formula_result_default("").write(4, 0, "EU").unwrap();
+        sheet.write_formula(5, 0, r#"="""#).unwrap();
+    });
+    assert_has(&outcome(&blank, "path: t.xlsx", NOT_NULL), &["warn:", "read.empty_is_null"]);
+    assert_has(&outcome(&blank, "path: t.xlsx, read: {empty_is_null: all}", NOT_NULL), &["fail:"]);
 }
 
 #[test]

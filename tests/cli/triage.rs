@@ -4,6 +4,7 @@ mod fixed;
 mod groups;
 mod inputs;
 mod named_rows;
+mod occasions;
 mod released;
 mod standing;
 mod store;

@@ -212,3 +212,22 @@ fn postgres_keeps_the_remainder_of_what_it_holds_as_a_fraction() {
         ],
     );
 }
+
+#[test]
+fn a_numeric_keeps_its_remainder_in_postgresql() {
+    let share = |value: &str| format!("SELECT 1 FROM t HAVING {value} / COUNT(*) <> 0.5");
+    let sum = "SUM(CASE WHEN b IS NULL THEN 1 ELSE 0 END)";
+    assert_meaning(
+        "postgres",
+        &[
+            (&share(sum), "fail"),
+            (&share(&format!("{sum}::numeric")), "pass"),
+            (&share(&format!("CAST(COALESCE({sum}, 0) AS DECIMAL(10))")), "pass"),
+            (&share("SUM(CASE WHEN b IS NULL THEN 1.0 ELSE 0 END)"), "pass"),
+            (&share("SUM(ABS(id - 1))"), "pass"),
+            (&share("SUM(zero::bigint)"), "pass"),
+            (&share("SUM(zero::int)"), "fail"),
+            ("id / 100::numeric > 0 AND 1::numeric * id / 100 > 0", "pass"),
+        ],
+    );
+}

@@ -131,7 +131,10 @@ impl GenericTest<'_, '_> {
 }
 
 pub fn without_jinja(text: &str) -> Result<String> {
-    if text.contains("{{") || text.contains("{%") {
+    // dbt renders an argument that is one such call, even without braces.
+    let is_call =
+        ["var(", "env_var(", "doc("].iter().any(|start| text.trim().starts_with(start)) && text.trim().ends_with(')');
+    if text.contains("{{") || text.contains("{%") || is_call {
         fail!("'{}' has Jinja, which only dbt can fill in", text.trim());
     }
     Ok(text.trim().to_owned())

@@ -20,7 +20,7 @@ pub struct Mix {
     pub is_partial: bool,
 }
 
-/// The value whose share moved most.
+/// How far a value's share has moved.
 pub struct Shift {
     pub value: Value,
     pub share: f64,
@@ -55,8 +55,9 @@ impl Mix {
     }
 }
 
-/// For each moment that has values, and some before it that had.
-pub fn shifts(moments: &[Moment], mixes: &[Option<&Mix>]) -> Vec<Option<Shift>> {
+/// For each moment that has values, and some before it that had: the value that moved most, and then the others that
+/// are new or gone. The shares of the rest move with those.
+pub fn shifts(moments: &[Moment], mixes: &[Option<&Mix>]) -> Vec<Option<Vec<Shift>>> {
     let shift = |index: usize| {
         let own = mixes[index]?;
         let earlier = |span: i64| {
@@ -73,25 +74,28 @@ pub fn shifts(moments: &[Moment], mixes: &[Option<&Mix>]) -> Vec<Option<Shift>> 
         let looked_at = [0, latest.len() / 2, latest.len().checked_sub(1)?].map(|position| latest[position]);
         let mut values: IndexMap<&Value, ()> = IndexMap::new();
         values.extend([own].into_iter().chain(looked_at).flat_map(|mix| mix.shares.keys()).map(|value| (value, ())));
-        let mut largest = (0.0, &Value::Null, 0.0);
+        let slack = f64::max(if is_partial { 0.2 } else { 0.12 }, 2.0 / own.filled.sqrt());
+        let is_new = |value: &Value| !is_partial && longer.iter().all(|mix| share(mix, value) == 0.0);
+        let (mut largest, mut others) = ((0.0, &Value::Null, 0.0), Vec::new());
         for value in values.into_keys() {
             let distance = |usual: f64| (angle(share(own, value).max(floor)) - angle(usual.max(floor))).abs();
             let usual = |mixes: &[&Mix]| median_of(mixes.iter().map(|mix| share(mix, value)));
             let usual_lately = usual(latest);
-            if distance(usual_lately) > largest.0 {
-                let size = distance(usual_lately).min(distance(usual(&longer)));
-                largest = if size > largest.0 { (size, value, usual_lately) } else { largest };
+            if distance(usual_lately) > f64::min(largest.0, slack) {
+                let moved = (distance(usual_lately).min(distance(usual(&longer))), value, usual_lately);
+                largest = if moved.0 > largest.0 { moved } else { largest };
+                others.extend((share(own, value) == 0.0 || is_new(value)).then_some(moved));
             }
         }
-        let (size, value, usual_share) = largest;
-        let slack = f64::max(if is_partial { 0.2 } else { 0.12 }, 2.0 / own.filled.sqrt());
-        Some(Shift {
+        others.retain(|(_, value, _)| *value != largest.1);
+        let shift = |(size, value, usual_share): (f64, &Value, f64)| Shift {
             value: value.clone(),
             share: share(own, value),
             usual_share,
             size: Measured { value: size, rows: own.filled, slack },
-            is_new: !is_partial && longer.iter().all(|mix| share(mix, value) == 0.0),
-        })
+            is_new: is_new(value),
+        };
+        Some([largest].into_iter().chain(others).map(shift).collect())
     };
     (0..moments.len()).map(shift).collect()
 }

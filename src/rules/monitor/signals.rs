@@ -1,5 +1,8 @@
 //! Holds each of `monitor`'s numbers against its usual band, and words those that stray.
 
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::gauge::{Gauge, LEVEL, Words};
@@ -157,7 +160,7 @@ impl Monitor {
     fn judge_mix(&self, gauge: &MixGauge, position: usize, timeline: &Timeline, profiles: &[Profile]) -> Findings {
         let mixes = mixes_at(profiles, position);
         let shifts = mix::shifts(&timeline.moments, &mixes);
-        let bands = timeline.bands(self.for_width(LEVEL), |index| Some(shifts[index].as_ref()?.size));
+        let bands = timeline.bands(self.for_width(LEVEL), |index| Some(shifts[index].as_ref()?[0].size));
         let judged = |index: usize| {
             bands[index].zip(shifts[index].as_ref()).filter(|_| timeline.moments[index].role != Role::Teaches)
         };
@@ -165,34 +168,31 @@ impl Monitor {
             was_judged: (0..profiles.len()).map(|index| judged(index).is_some()).collect(),
             ..Findings::default()
         };
-        let mut charted: Vec<(&'static str, &Value)> = Vec::new();
-        for (index, (band, shift)) in (0..profiles.len()).filter_map(|index| Some((index, judged(index)?))) {
-            if !band.is_unusual() || shift.size.value < band.expected {
+        // For each value with a signal, the limits in the moments that have it.
+        let mut charted: IndexMap<(&'static str, &Value), HashMap<usize, Limits>> = IndexMap::new();
+        for (index, (band, shifts)) in (0..profiles.len()).filter_map(|index| Some((index, judged(index)?))) {
+            let largest = shifts[0].size.value;
+            if !band.is_unusual() || largest < band.expected {
                 continue;
             }
-            let signal = mix_signal(gauge, shift, band);
-            if !charted.contains(&(signal.name, &shift.value)) {
-                charted.push((signal.name, &shift.value));
+            for shift in shifts.iter().filter(|shift| shift.size.value >= band.high.min(largest)) {
+                let signal = mix_signal(gauge, shift, band);
+                let signal = Signal { strength: signal.strength * (shift.size.value / largest), ..signal };
+                charted.entry((signal.name, &shift.value)).or_default().insert(index, signal.limits);
+                let identity =
+                    format!("mix {} {} {}", shift.share > shift.usual_share, shift.value.quoted(), gauge.field.name);
+                findings.signals.push((index, signal, identity));
             }
-            let identity =
-                format!("mix {} {} {}", shift.share > shift.usual_share, shift.value.quoted(), gauge.field.name);
-            findings.signals.push((index, signal, identity));
         }
-        for (name, value) in charted {
+        for ((name, value), limits) in charted {
             let point = |index: usize| {
-                let is_own = |(at, signal, _): &&Found| {
-                    *at == index
-                        && signal.name == name
-                        && shifts[index].as_ref().is_some_and(|shift| shift.value == *value)
-                };
-                let signal = findings.signals.iter().find(is_own).map(|(_, signal, _)| signal);
                 let share = mixes[index].map(|mix| 100.0 * mix.shares.get(value).copied().unwrap_or(0.0));
                 Point {
                     period: None,
                     value: share.map_or(Value::Null, Value::Float),
-                    limits: signal.map(|signal| signal.limits).unwrap_or_default(),
+                    limits: limits.get(&index).copied().unwrap_or_default(),
                     rows: profiles[index].rows,
-                    passed: judged(index).map(|_| signal.is_none()),
+                    passed: judged(index).map(|_| !limits.contains_key(&index)),
                 }
             };
             let (field, points) = (&gauge.field.name, (0..profiles.len()).map(point).collect());

@@ -52,7 +52,7 @@ impl Subject<'_> {
     /// A judgement for each moment, and the series to chart.
     fn judge<'a>(
         &'a self,
-        line: &Line,
+        (line, min_rows): (&Line, u64),
         timeline: &Timeline,
         origins: &[Origin],
         recorded_by: impl Fn(i64) -> Option<&'a Numbers>,
@@ -79,15 +79,18 @@ impl Subject<'_> {
                 (judgements, vec![series("The number of failed rows", false, points)], Box::new(|_| Numbers::new()))
             }
             Self::Metric(metric, expectation, read) => {
-                let observe = |origin: &Origin| match origin {
-                    Origin::Cell(index) => {
-                        let cell = &line.cells[*index];
-                        Observed { reading: read(cell.own, cell.target), rows: cell.rows() }
-                    }
-                    Origin::Recorded { numbers, .. } => {
-                        let value = numbers.get(VALUE).map_or(Value::Null, |value| Value::Float(*value));
-                        Observed { reading: Reading::exact(value), rows: numbers[ROWS] as u64 }
-                    }
+                let observe = |origin: &Origin| {
+                    let (reading, rows) = match origin {
+                        Origin::Cell(index) => {
+                            let cell = &line.cells[*index];
+                            (read(cell.own, cell.target), cell.rows())
+                        }
+                        Origin::Recorded { numbers, .. } => {
+                            let value = numbers.get(VALUE).map_or(Value::Null, |value| Value::Float(*value));
+                            (Reading::exact(value), numbers[ROWS] as u64)
+                        }
+                    };
+                    Observed { reading, rows, is_skipped: rows < min_rows }
                 };
                 let observed: Vec<Observed> = origins.iter().map(observe).collect();
                 let judgements = expectation.judge(metric, timeline, &observed);
@@ -161,7 +164,8 @@ impl Batch {
             let last_ended = layout.span.map(|span| span.latest.min(span.current - 1));
             let recorded_by =
                 |period| Some(recorded.range(..=period).next_back().filter(|_| Some(period) < last_ended)?.1);
-            let (judgements, mut series, numbers) = subject.judge(line, &timeline, &origins, recorded_by);
+            let (judgements, mut series, numbers) =
+                subject.judge((line, layout.min_rows), &timeline, &origins, recorded_by);
             let period = |origin: &Origin| match origin {
                 Origin::Cell(index) => line.cells[*index].period,
                 Origin::Recorded { period, .. } => *period,

@@ -19,6 +19,7 @@ pub struct Layout<'a> {
     pub lines: Vec<Line<'a>>,
     pub span: Option<Span>,
     pub notes: Vec<String>,
+    pub min_rows: u64,
     /// How many cells were not judged for having fewer than `min_rows`.
     pub too_small: u64,
 }
@@ -90,7 +91,7 @@ impl<'a> Layout<'a> {
         }
         known.into_iter().chain((width == 0).then(Vec::new)).for_each(|values| _ = groups.entry(values).or_default());
         groups.sort_by(|a, _, b, _| in_order(a, b));
-        let mut layout = Self::default();
+        let mut layout = Self { min_rows, ..Self::default() };
         if let Some((calendar, clock)) = calendar.zip(grouped.clock.as_ref()) {
             let periods = groups.values().flat_map(|cells| cells.keys().flatten().copied()).collect();
             let mut span = Span::new(&periods, extent, (clock, calendar));

@@ -87,7 +87,12 @@ impl FileStart {
         cells.map(name).collect()
     }
 
-    pub fn caveat(&self) -> Option<String> {
+    pub fn caveat(&self, options: &ReadOptions) -> Option<String> {
+        let is_placed = options.header.is_some() || options.header_rows.is_some() || options.skip_rows.is_some();
+        if !is_placed && FirstRows::new(&self.sniffed.lines).may_start_with_title() {
+            let doubt = "the header has one name, and may be a title above the real one; set read.skip_rows";
+            return Some(doubt.to_owned());
+        }
         self.sniffed.title_is_like_data.then(|| {
             format!(
                 "what is skipped above the header ({}) looks like data; set read.skip_rows if it is none, or give \

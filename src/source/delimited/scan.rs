@@ -44,10 +44,12 @@ pub struct Scan {
     pub empty_rows_at_end: u64,
     /// Whether some separator has no space after it, where that was asked.
     pub has_tight_separator: bool,
+    /// The offset of the first line that is the header again.
+    pub repeated_header: Option<u64>,
 }
 
 pub enum Scanned {
-    Whole(Scan),
+    Whole(Box<Scan>),
     /// The byte at this offset is not.
     NotUtf8(u64),
 }
@@ -59,6 +61,8 @@ pub struct Scanner<'a> {
     pub watch_spaces: bool,
     /// Whether to look for quotes that swallow rows.
     pub watch_quotes: bool,
+    /// The header's line, to look for among the rows.
+    pub header: Option<&'a [u8]>,
     pub context: &'a ReadContext<'a>,
 }
 
@@ -111,7 +115,7 @@ impl Scanner<'_> {
                 whole.append(segment.scan);
             }
         }
-        Ok(Scanned::Whole(whole))
+        Ok(Scanned::Whole(Box::new(whole)))
     }
 
     /// The offset just past the first line end from `from` on.
@@ -194,8 +198,18 @@ impl Scanner<'_> {
         (scan.seen, scan.ragged) = (batch.splitter.seen, batch.ragged);
         scan.joined = batch.joined.unwrap_or_default();
         scan.joined.shift(start);
+        scan.repeated_header = self.header.and_then(|line| find_line(bytes, line)).map(|at| start + at as u64);
         Ok(Segment { start, scan, end, fault, invalid: None })
     }
+}
+
+/// Files that were joined may each have brought a byte-order mark.
+fn find_line(bytes: &[u8], line: &[u8]) -> Option<usize> {
+    let is_edge = |byte: Option<&u8>| matches!(byte, None | Some(b'\n' | b'\r'));
+    memchr::memmem::find_iter(bytes, line).find(|at| {
+        let before = bytes[..*at].strip_suffix("\u{feff}".as_bytes()).unwrap_or(&bytes[..*at]);
+        is_edge(before.last()) && is_edge(bytes.get(at + line.len()))
+    })
 }
 
 impl Scan {
@@ -223,6 +237,7 @@ impl Scan {
         self.seen.merge(later.seen);
         self.joined.merge(later.joined);
         self.has_tight_separator |= later.has_tight_separator;
+        self.repeated_header = self.repeated_header.or(later.repeated_header);
     }
 
     pub fn drop_empty_rows_at_end(&mut self) {

@@ -45,7 +45,8 @@ impl DelimitedTable {
         let mut forced = context.forced_types(&names);
         forced.resize(layout.width, None);
         let Scanned::Whole(scan) =
-            Scanner { bytes: &bytes, layout, forced, watch_spaces: false, watch_quotes: false, context }.scan(start)?
+            Scanner { bytes: &bytes, layout, forced, watch_spaces: false, watch_quotes: false, header: None, context }
+                .scan(start)?
         else {
             return Err(changed());
         };
@@ -56,7 +57,7 @@ impl DelimitedTable {
         Ok(Self {
             bytes,
             layout,
-            scan,
+            scan: *scan,
             details,
             names,
             style,

@@ -67,6 +67,15 @@ impl<'a> FirstRows<'a> {
         second.typed_cells() == self.periods(1) && self.named_typed_columns(1) >= if lacks_names { 1 } else { 2 }
     }
 
+    /// Over a table of text, or one without rows, nothing tells a title from a header that lacks names.
+    pub fn may_start_with_title(&self) -> bool {
+        let is_like_header = |line: &Line| match &line.cells[..] {
+            [only] => self.lines.len() == 2 && only.matches(['\t', ';']).count() > 1,
+            _ => line.filled() > 2 && line.filled() == self.used && line.typed_cells() == 0,
+        };
+        self.lines[0].filled() == 1 && self.lines[1..].iter().take(MOST_LABELS).any(is_like_header)
+    }
+
     /// How many cells of this row are years or dates that name a column of other values.
     pub fn periods(&self, row: usize) -> usize {
         let names_column =

@@ -1,9 +1,12 @@
 //! Notices a last row that sums up or counts the others.
 
+use super::header::is_unused;
+use super::scan::Scan;
 use super::table::DelimitedTable;
 use crate::error::Result;
 
 const TAIL_BYTES: usize = 1 << 14;
+const MESSAGE_LINES: u64 = 10;
 const WORDS: [&str; 11] = [
     "total",
     "totals",
@@ -27,14 +30,23 @@ impl DelimitedTable {
             );
         }
         let last = String::from_utf8_lossy(&tail).trim_end().rsplit(['\n', '\r']).next().map(str::to_owned);
-        let is_alone = self.scan.rows == 1 && self.scan.ragged.short_rows == 1;
-        let is_message = |line: &str| is_alone && !line.contains(char::from(self.layout.delimiter));
+        let first_cell = last.as_ref().and_then(|line| line.split(char::from(self.layout.delimiter)).next());
         if let Some(footer) = last.as_ref().filter(|line| is_row_count(line)) {
             self.caveats.push(format!("the last line, {footer}, is read as a row; export the file without its footer"));
-        } else if last.is_some_and(|line| is_message(&line)) {
-            self.caveats.push("its only row has one field, and may be a message in place of data".to_owned());
+        } else if first_cell.is_some_and(|cell| self.may_be_message(cell)) {
+            let doubt = "only its first column has values, which may be a message in place of data";
+            self.caveats.push(doubt.to_owned());
         }
         Ok(())
+    }
+
+    /// A few lines that lack the other fields, or a sentence that a spreadsheet has padded with empty ones.
+    fn may_be_message(&self, last_value: &str) -> bool {
+        let Scan { rows, tallies, ragged, .. } = &self.scan;
+        let is_sentence = tallies.len() > 2 && last_value.split_whitespace().count() > 2;
+        (1..=MESSAGE_LINES).contains(rows)
+            && tallies.iter().skip(1).all(is_unused)
+            && (ragged.short_rows == *rows || is_sentence)
     }
 }
 

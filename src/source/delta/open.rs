@@ -106,11 +106,9 @@ pub fn open(place: &DeltaPlace, filter: &Filter, context: &ReadContext) -> Resul
     let mut columns = schema::columns(&names, &declared, &opened, &file_names, context, &mut notes)?;
     let mut partition_values = vec![None; names.len()];
     for Partition { position, field, values } in partitions {
-        (columns[position], partition_values[position]) = (ColumnReading::Stored(field), Some(values));
+        (columns[position], partition_values[position]) = (ColumnReading::Stored(Box::new(field)), Some(values));
     }
-    let shape = |(column, reading): (&Child, &ColumnReading)| {
-        matches!(reading, ColumnReading::Stored(Field { ty: Type::Nested, .. })).then(|| column.shape.clone())
-    };
+    let shape = |(column, reading): (&Child, &ColumnReading)| reading.is_stored_nested().then(|| column.shape.clone());
     let is_long =
         found.len() > LISTED_FILES || deletions.iter().map(RoaringBitmap::len).sum::<u64>() > LISTED_DELETIONS;
     let scan = format!("delta_scan({}, version = {})", literal(&place.root.to_string_lossy()), log.version);

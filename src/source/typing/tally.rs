@@ -57,6 +57,12 @@ impl Tally {
         self.groups.iter().any(|group| group.flags & (NUMBER | BOOLEAN) != 0 && group.flags & STRING == 0)
     }
 
+    /// The words for a missing value that it has, if it has nothing else.
+    pub fn lone_missing_words(&self) -> impl Iterator<Item = &str> {
+        let has_no_other = self.skipped == 0 && self.all(MISSING);
+        self.groups.iter().filter(move |_| has_no_other).map(|group| group.value.trim())
+    }
+
     /// `first_row` is that of the first cell.
     #[inline(always)]
     pub fn add<'a>(

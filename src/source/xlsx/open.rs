@@ -50,7 +50,8 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         area.rows.start() + 1,
         area.columns
     );
-    let CopiedCells { copy, mixed_columns, doubtful_cells } = copy_cells(&mut workbook, &area, &bytes, context)?;
+    let CopiedCells { copy, mixed_columns, mut doubtful_cells, first_rows } =
+        copy_cells(&mut workbook, &area, &bytes, context)?;
     if copy.len() == 0 {
         fail!("read.skip_rows leaves no rows");
     }
@@ -74,16 +75,35 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         );
     }
     table.note_total(notes)?;
+    if let Some((_, first_row)) = first_rows.iter().find(|(offset, _)| *offset >= head.data_start(options)) {
+        let forced = context.forced_types(&table.names);
+        for (row, column) in merged_cells(&mut workbook, &area, *first_row)? {
+            let doubt = "a cell merged with those below it, which are read as NULL; unmerge and fill them, or give \
+                         the column a type in read.types";
+            if forced.get(column) == Some(&None) {
+                doubtful_cells.entry(column).or_insert_with(|| (row + 1, doubt.to_owned()));
+            }
+        }
+    }
     let alike = if options.sheet.is_none() {
         sheets_alike(&mut workbook, &area.sheet, (&header, table.scan.rows), options)
     } else {
         None
     };
     Ok(DelimitedTable {
-        caveats: [area.caveat, head.caveat(), alike].into_iter().flatten().collect(),
+        caveats: [area.caveat, head.caveat(options), alike].into_iter().flatten().collect(),
         doubtful_cells,
         ..table
     })
+}
+
+/// The sheet's row and the area's column of each cell of data that spans several rows, from the top.
+fn merged_cells(workbook: &mut Workbook, area: &Area, first_row: u32) -> Result<BTreeSet<(u32, usize)>> {
+    let merged = workbook.merge_cells_by_sheet_name(&area.sheet).map_err(damaged)?.into_iter();
+    let tall = merged.filter(|cells| cells.end.0 > cells.start.0).map(|cells| cells.start);
+    let inside =
+        tall.filter(|(row, column)| (first_row..*area.rows.end()).contains(row) && area.columns.contains(column));
+    Ok(inside.map(|(row, column)| (row, (column - area.columns.start()) as usize)).collect())
 }
 
 /// Other visible sheets with the same header, as where there is one for each month.
@@ -208,6 +228,8 @@ struct CopiedCells {
     /// The columns of the copy that have both date cells and text with digits.
     mixed_columns: BTreeSet<usize>,
     doubtful_cells: DoubtfulCells,
+    /// For the rows among which the data starts, the offset in the copy and the sheet's row.
+    first_rows: Vec<(u64, u32)>,
 }
 
 fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &ReadContext) -> Result<CopiedCells> {
@@ -220,7 +242,7 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
     let mut at: Option<(u32, u32)> = None;
     let (mut in_table, mut is_labelled) = (false, false);
     let mut filled = 0;
-    let mut doubtful_cells = DoubtfulCells::new();
+    let (mut doubtful_cells, mut first_rows) = (DoubtfulCells::new(), Vec::new());
     let end_row = |line: &mut Vec<u8>, column: u32| {
         line.extend(std::iter::repeat_n(b',', (last - column) as usize).chain([b'\n']))
     };
@@ -267,6 +289,9 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
             }
             None => first,
         };
+        if filled == 0 && copy.len() < FileStart::BYTES as u64 {
+            first_rows.push((copy.len() + line.len() as u64, row));
+        }
         line.extend(std::iter::repeat_n(b',', column.saturating_sub(from) as usize));
         push_cell(&mut line, value);
         is_labelled = if filled == 0 { line.ends_with(b":\"") } else { is_labelled && !line.ends_with(b":\"") };
@@ -279,5 +304,5 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
     line.clear();
     at.inspect(|(_, column)| end_row(&mut line, *column));
     copy.push(&line)?;
-    Ok(CopiedCells { copy: copy.finish()?, mixed_columns: &with_dates & &with_digits, doubtful_cells })
+    Ok(CopiedCells { copy: copy.finish()?, mixed_columns: &with_dates & &with_digits, doubtful_cells, first_rows })
 }

@@ -1,6 +1,6 @@
 //! The state that is kept while one text is bound. The other files add a group of methods each.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -62,6 +62,8 @@ pub struct Binder<'a> {
     pub(super) type_issues: HashMap<Column, TypeIssue>,
     /// Dates that DuckDB would have made timestamps, which only shows when they become text.
     pub(super) promoted_dates: HashSet<Expr>,
+    /// Whether an operand so far, of the expression being bound, is a timestamp with a zone.
+    pub(super) has_instant: Cell<bool>,
     /// Conditions that are TRUE on every row where the value being bound matters.
     pub(super) guards: Vec<Expr>,
     pub(super) doubts: RefCell<Vec<Doubt>>,
@@ -90,6 +92,7 @@ impl<'a> Binder<'a> {
             tables_named: 0,
             type_issues: HashMap::new(),
             promoted_dates: HashSet::new(),
+            has_instant: Cell::new(false),
             guards: Vec::new(),
             doubts: RefCell::default(),
             depth: 0,

@@ -1,7 +1,7 @@
 //! Time zones, dates made from parts, and the places where engines count the calendar differently.
 
 use chrono_tz::Tz;
-use sqlparser::ast::{self, Expr as Ast};
+use sqlparser::ast::Expr as Ast;
 
 use super::binder::Binder;
 use super::conversion::plain_cast;
@@ -11,12 +11,11 @@ use super::literal::quoted_text;
 use super::meaning::{either, integer, text};
 use super::parse::unsupported;
 use super::temporal::Operand;
-use super::typing::has_storage;
 use crate::error::{Result, fail};
 use crate::plan::Dialect::{BigQuery, Databricks, Postgres, Snowflake};
 use crate::plan::{
-    Arithmetic, CastMode, Comparison, DatePart, Expr, Function, MICROS_PER_SECOND, MONTHS, Storage, TimeUnit, Type,
-    Value, WEEKDAYS, Width,
+    Arithmetic, CastMode, Comparison, DatePart, Expr, Function, MICROS_PER_SECOND, MONTHS, TimeUnit, Type, Value,
+    WEEKDAYS, Width,
 };
 
 fn zone_of(name: &Expr) -> Result<Tz> {
@@ -24,23 +23,6 @@ fn zone_of(name: &Expr) -> Result<Tz> {
     match chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(name)) {
         Some(zone) => Ok(*zone),
         None => fail!("no time zone '{name}'", help = "use a name such as 'Europe/Berlin' or 'UTC'"),
-    }
-}
-
-/// Whether the syntax alone says that a timestamp has a zone.
-fn is_zoned(tree: &Ast) -> Option<bool> {
-    let is_zoned_type =
-        |ty: &ast::DataType| ["TZ", "WITH TIME ZONE"].iter().any(|end| ty.to_string().to_uppercase().ends_with(end));
-    match tree {
-        Ast::Nested(inner) => is_zoned(inner),
-        Ast::Cast { data_type, .. } => Some(is_zoned_type(data_type)),
-        Ast::TypedString(typed) => Some(is_zoned_type(&typed.data_type)),
-        Ast::BinaryOp { left, .. } => is_zoned(left),
-        Ast::Function(call) => {
-            let name = call.name.to_string().to_uppercase();
-            ["NOW", "CURRENT_TIMESTAMP", "TO_TIMESTAMP"].contains(&name.as_str()).then_some(true)
-        }
-        _ => None,
     }
 }
 
@@ -70,28 +52,14 @@ impl Binder<'_> {
         self.in_zone(moment, zone, Function::WallClock)
     }
 
-    /// An instant becomes the zone's wall clock, and a wall clock an instant. It also says whether the result is one.
-    pub(super) fn at_time_zone(&mut self, mut tree: &Ast, zone: &Ast) -> Result<(Expr, bool)> {
-        while let Ast::Nested(inner) = tree {
-            tree = inner;
-        }
-        let (moment, is_instant) = match tree {
-            Ast::AtTimeZone { timestamp, time_zone } => {
-                self.at(tree, |binder| binder.at_time_zone(timestamp, time_zone))?
-            }
-            _ => {
-                let moment = self.expr(tree)?;
-                let is_local = moment.columns().iter().any(|column| matches!(column.storage, Storage::Local(_)));
-                let is_instant = is_zoned(tree).unwrap_or(is_local || has_storage(&moment, Storage::Zoned));
-                let is_instant = is_instant || moment.ty == Type::Date || self.dialect() == BigQuery;
-                (moment, is_instant)
-            }
-        };
+    /// An instant becomes the zone's wall clock, and a wall clock an instant.
+    pub(super) fn at_time_zone(&mut self, tree: &Ast, zone: &Ast) -> Result<Expr> {
+        let (moment, is_instant) = self.watching_instants(|binder| binder.expr(tree))?;
+        let is_date = moment.ty == Type::Date && !self.promoted_dates.contains(&moment);
+        let is_instant = is_instant || is_date || self.dialect() == BigQuery;
         let zone = self.expr(zone)?;
-        Ok((
-            self.in_zone(moment, &zone, if is_instant { Function::WallClock } else { Function::Instant })?,
-            !is_instant,
-        ))
+        self.note_instant(!is_instant);
+        self.in_zone(moment, &zone, if is_instant { Function::WallClock } else { Function::Instant })
     }
 
     pub(super) fn calendar_function(&mut self, name: &str, mut arguments: Vec<Expr>) -> Result<Expr> {

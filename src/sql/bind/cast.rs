@@ -3,6 +3,7 @@
 use sqlparser::ast::DataType;
 
 use super::binder::Binder;
+use super::conversion::plain_cast;
 use super::meaning::integer;
 use super::parse::unsupported;
 use super::typing::has_storage;
@@ -111,7 +112,11 @@ impl Binder<'_> {
             _ => {}
         }
         let operand = self.as_engine_casts(operand, ty, lenient)?;
-        self.converted(operand, ty, width, lenient)
+        let converted = self.converted(operand, ty, width, lenient)?;
+        // There it turns an integer into a number whose quotient keeps its remainder, so it must stay to be seen.
+        let is_written = matches!(&converted.node, Node::Cast(_, cast) if cast.mode != CastMode::Implicit);
+        let must_stay = ty == Type::Decimal(0) && self.dialect() == Dialect::Postgres && !is_written;
+        Ok(if must_stay { plain_cast(converted, ty, CastMode::Strict) } else { converted })
     }
 
     pub(super) fn converted(&mut self, operand: Expr, ty: Type, width: Width, lenient: bool) -> Result<Expr> {

@@ -44,6 +44,12 @@ impl Binder<'_> {
     }
 
     fn operand_here(&mut self, tree: &Ast) -> Result<Operand> {
+        let (operand, has_instant) = self.watching_instants(|binder| binder.operand_of_any_kind(tree))?;
+        self.note_instant(self.is_instant(tree, &operand, has_instant));
+        Ok(operand)
+    }
+
+    fn operand_of_any_kind(&mut self, tree: &Ast) -> Result<Operand> {
         match tree {
             Ast::Nested(inner) => self.operand(inner),
             _ if super::json::is_json(tree) => self.json(tree).map(Operand::Value),
@@ -169,7 +175,7 @@ impl Binder<'_> {
                 let (text, pattern) = (self.expr(expr)?, self.expr(pattern)?);
                 negated_if(*negated, self.similar(text, &pattern)?)
             }
-            Ast::AtTimeZone { timestamp, time_zone } => self.at_time_zone(timestamp, time_zone)?.0,
+            Ast::AtTimeZone { timestamp, time_zone } => self.at_time_zone(timestamp, time_zone)?,
             Ast::Collate { .. } => return Err(unsupported("COLLATE")),
             Ast::Tuple(_) => fail!(
                 "engines differ on NULLs in a row value such as {}",
@@ -231,6 +237,7 @@ impl Binder<'_> {
                 help = "for another field, use STARTS_WITH, ENDS_WITH or CONTAINS"
             );
         };
+        self.doubt_class_in_like(typed);
         if let Some((table, text)) = self.over_one_table(&text) {
             table.require_like_date_spelling(&text, typed)?;
         }

@@ -165,8 +165,8 @@ impl Binder<'_> {
         };
         let columns = &mut self.level().columns;
         (columns[left_at].merged, columns[right_at].merged) = (true, true);
-        let name = columns[left_at].name.clone();
-        columns.insert(left_at, VisibleColumn { relation: None, name, expr: Ok(expr), merged: false });
+        let (name, is_instant) = (columns[left_at].name.clone(), columns[left_at].is_instant);
+        columns.insert(left_at, VisibleColumn { relation: None, name, expr: Ok(expr), is_instant, merged: false });
         self.compared(left, Comparison::Equal, right)
     }
 
@@ -278,6 +278,7 @@ impl Binder<'_> {
                 relation: Some(typed.to_owned()),
                 name: field.name.clone(),
                 expr,
+                is_instant: field.is_instant(),
                 merged: false,
             });
         }

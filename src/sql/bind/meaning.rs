@@ -46,17 +46,21 @@ fn is_at_least(expr: &Expr, least: i64) -> bool {
     }
 }
 
+/// Whether PostgreSQL has this integer in 32 bits or fewer.
+fn has_32_bits(integer: &Expr) -> bool {
+    match &integer.node {
+        Node::Column(column) => column.storage == Storage::NarrowInteger,
+        Node::Cast(_, cast) if cast.mode != CastMode::Implicit => cast.width != Width::Full,
+        Node::Aggregate(_) | Node::Window(_) => false,
+        _ => value_operands(integer).into_iter().filter(|operand| operand.ty == Type::Integer).all(has_32_bits),
+    }
+}
+
 /// Whether PostgreSQL has it as an integer. `EXTRACT` and a sum of 64-bit integers are `NUMERIC` there.
 fn is_postgres_integer(expr: &Expr) -> bool {
-    let is_narrow =
-        |part: &Expr| !matches!(&part.node, Node::Column(column) if column.storage != Storage::NarrowInteger);
     match &expr.node {
         Node::Aggregate(aggregate) if aggregate.function == AggregateFunction::Sum => {
-            aggregate.argument.iter().all(|argument| {
-                argument.ty == Type::Integer
-                    && is_narrow(argument)
-                    && (matches!(argument.node, Node::Cast(..)) || value_operands(argument).into_iter().all(is_narrow))
-            })
+            aggregate.argument.iter().all(|argument| argument.ty == Type::Integer && has_32_bits(argument))
         }
         Node::Call(Function::Extract(_) | Function::Sign, _) => false,
         Node::Cast(operand, cast) if cast.mode == CastMode::Implicit => is_postgres_integer(operand),
@@ -79,11 +83,14 @@ fn is_postgres_fraction(tree: &Ast) -> bool {
     match tree {
         Ast::Nested(inner) | Ast::UnaryOp { expr: inner, .. } => is_postgres_fraction(inner),
         Ast::BinaryOp { left, right, .. } => is_postgres_fraction(left) || is_postgres_fraction(right),
+        Ast::Case { conditions, else_result, .. } => {
+            conditions.iter().map(|when| &when.result).chain(else_result.as_deref()).any(is_postgres_fraction)
+        }
         Ast::Extract { .. } | Ast::Ceil { .. } | Ast::Floor { .. } => true,
         Ast::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) => digits.contains('.'),
         Ast::Function(function) => match (function.name.to_string().to_uppercase().as_str(), &function.args) {
             ("ROUND" | "TRUNC" | "CEILING" | "DIV" | "DATE_PART", _) => true,
-            ("MIN" | "MAX" | "SUM" | "ABS" | "COALESCE" | "GREATEST" | "LEAST", ast::FunctionArguments::List(list)) => {
+            ("MIN" | "MAX" | "SUM" | "ABS" | "COALESCE" | "NULLIF" | "GREATEST" | "LEAST", ast::FunctionArguments::List(list)) => {
                 list.args.iter().any(|argument| {
                     matches!(argument, ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(own)) if is_postgres_fraction(own))
                 })

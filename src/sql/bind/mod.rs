@@ -13,6 +13,7 @@ mod expression;
 mod from;
 mod function;
 mod guard;
+mod instants;
 mod json;
 mod literal;
 mod meaning;
@@ -73,8 +74,8 @@ pub fn computed(name: &str, text: &str, table: &Table, setting: Setting) -> Comp
     let by_rowcall = || {
         parse::expression(text, setting.written_for, |tree| {
             let mut binder = Binder::new(text, setting, Some(table), None);
-            let expr = parse::within_limits(binder.expr(tree)?)?;
-            Ok((binder.output_field(name, &expr), expr))
+            let (expr, has_zone) = binder.watching_instants(|binder| parse::within_limits(binder.expr(tree)?))?;
+            Ok((Field { has_zone: Some(has_zone), ..binder.output_field(name, &expr) }, expr))
         })
     };
     match verbatim::dialect_of(table, setting)

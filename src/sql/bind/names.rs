@@ -49,6 +49,7 @@ impl Binder<'_> {
         if !self.named_fields.contains(&position) {
             self.named_fields.push(position);
         }
+        self.note_instant(table.field(position).is_instant());
         table.expr(position)
     }
 
@@ -109,6 +110,7 @@ impl Binder<'_> {
         if !field.is_member || is_exact && field.name != name {
             fail!("no member '{name}'");
         }
+        self.note_instant(field.is_instant());
         let mut member = table.expr(position)?;
         member.replace_columns(&mut |_, _| Some(column.clone()));
         if self.table.is_some() && !self.named_fields.contains(&position) {
@@ -132,10 +134,15 @@ impl Binder<'_> {
                 found = vec![found[resolve_name(name, "field", found.iter().map(|column| column.name.as_str()))?]];
             }
             match (&found[..], output) {
-                ([], Some((_, expr))) => return Ok(expr.clone()),
-                (_, Some((_, expr))) if level.outputs_first => return Ok(expr.clone()),
-                ([], None) => {}
-                ([column], _) => return column.expr.clone(),
+                (_, Some((own, expr))) if found.is_empty() || level.outputs_first => {
+                    self.note_instant(level.instants.contains(own));
+                    return Ok(expr.clone());
+                }
+                ([], _) => {}
+                ([column], _) => {
+                    self.note_instant(column.is_instant);
+                    return column.expr.clone();
+                }
                 ([first, ..], _) => {
                     let relation = first.relation.as_deref().unwrap_or("table");
                     fail!("'{name}' is in several tables", help = "say which, as in {relation}.{name}")

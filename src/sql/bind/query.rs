@@ -175,7 +175,7 @@ impl Binder<'_> {
                 Node::Column(column) if !column.storage.blurs_text() => column.storage,
                 _ => field.storage,
             };
-            fields.push(Field { storage, ..field });
+            fields.push(Field { storage, has_zone: Some(self.level().instants.contains(name)), ..field });
         }
         self.levels.pop();
         self.guards.truncate(outer_guards);
@@ -221,7 +221,7 @@ impl Binder<'_> {
             SelectItem::ExprWithAlias { expr, alias } => (expr, Some(alias.value.clone())),
             other => return Err(unsupported(format_args!("`{other}`"))),
         };
-        let expr = super::parse::within_limits(self.expr(tree)?)?;
+        let (expr, is_instant) = self.watching_instants(|binder| super::parse::within_limits(binder.expr(tree)?))?;
         let level = self.level();
         let position = level.outputs.len() + 1;
         let own_name = |typed: &ast::Ident| {
@@ -235,6 +235,7 @@ impl Binder<'_> {
             (Ast::Function(call), _) => call.name.to_string().to_lowercase(),
             _ => format!("column_{position}"),
         });
+        self.level().instants.extend(is_instant.then(|| name.clone()));
         self.level().outputs.push((name, expr));
         Ok(false)
     }
@@ -276,6 +277,8 @@ impl Binder<'_> {
         let whole = columns.len() == level.columns.len();
         let outputs: Result<Vec<_>> =
             columns.iter().map(|column| Ok((column.name.clone(), column.expr.clone()?))).collect();
+        let instants = Vec::from_iter(columns.iter().filter(|own| own.is_instant).map(|own| own.name.clone()));
+        level.instants.extend(instants);
         level.outputs.extend(outputs?);
         Ok(whole)
     }

@@ -13,6 +13,8 @@ pub struct SelectScope {
     pub relations: Vec<(String, crate::plan::Alias)>,
     /// The select list's own names, so far.
     pub outputs: Vec<(String, Expr)>,
+    /// Those among them that are timestamps with a zone.
+    pub instants: Vec<String>,
     pub outputs_first: bool,
     pub windows: Vec<ast::NamedWindowDefinition>,
     pub clause: Clause,
@@ -28,6 +30,7 @@ pub struct VisibleColumn {
     pub relation: Option<String>,
     pub name: String,
     pub expr: Result<Expr>,
+    pub is_instant: bool,
     /// Merged by `USING`, so reached only through its relation.
     pub merged: bool,
 }

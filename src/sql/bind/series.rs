@@ -43,14 +43,21 @@ impl Binder<'_> {
         Ok(bound)
     }
 
+    /// Also whether any is a timestamp with a zone.
+    fn values_apart<'t>(&mut self, trees: impl Iterator<Item = &'t Ast>) -> Result<(Vec<Expr>, bool)> {
+        self.apart(|binder| binder.watching_instants(|binder| binder.exprs(trees)))
+    }
+
     pub(super) fn values(&mut self, rows: Vec<&[Ast]>) -> Result<Query> {
         let width = rows.first().map_or(0, |row| row.len());
         if width == 0 || rows.iter().any(|row| row.len() != width) {
             fail!("a list needs a value, and each row of VALUES as many as the first");
         }
         let mut items = vec![Vec::new(); rows.len()];
+        let mut zones = Vec::new();
         for position in 0..width {
-            let cells = self.apart(|binder| binder.exprs(rows.iter().map(|row| &row[position])))?;
+            let (cells, has_zone) = self.values_apart(rows.iter().map(|row| &row[position]))?;
+            zones.push(has_zone);
             let name = match self.dialect() {
                 Dialect::Databricks => format!("col{}", position + 1),
                 _ if self.is_written_for(&[Dialect::DuckDb]) => format!("col{position}"),
@@ -58,7 +65,9 @@ impl Binder<'_> {
             };
             items.iter_mut().zip(self.unified(cells)?.0).for_each(|(row, cell)| row.push((name.clone(), cell)));
         }
-        Ok(union_of(items.into_iter().map(|row| select(row, None, None)).collect()))
+        let mut query = union_of(items.into_iter().map(|row| select(row, None, None)).collect());
+        query.fields.iter_mut().zip(zones).for_each(|(field, has_zone)| field.has_zone = Some(has_zone));
+        Ok(query)
     }
 
     /// `UNNEST` of a list in brackets or of a series.
@@ -74,7 +83,8 @@ impl Binder<'_> {
         if !(2..=3).contains(&arguments.len()) {
             fail!("{name} takes (first, last, [step])");
         }
-        let mut ends = self.apart(|binder| binder.exprs(arguments[..2].iter().copied()))?;
+        let (mut ends, has_zone) = self.values_apart(arguments[..2].iter().copied())?;
+        let has_zone = has_zone || self.dialect() == Dialect::Postgres && ends.iter().all(|end| end.ty == Type::Date);
         let step = arguments.get(2).map(|step| self.apart(|binder| binder.operand(step))).transpose()?;
         // PostgreSQL takes quoted text for the interval that is wanted here.
         let step = match step {
@@ -141,6 +151,8 @@ impl Binder<'_> {
             if size > 0 { Comparison::LessOrEqual } else { Comparison::GreaterOrEqual },
             column("highest", ty),
         );
-        Ok(select(vec![(name.to_lowercase(), value)], Some(From::Item(relation, alias)), Some(within)))
+        let mut query = select(vec![(name.to_lowercase(), value)], Some(From::Item(relation, alias)), Some(within));
+        query.fields[0].has_zone = Some(has_zone && ty == Type::Timestamp);
+        Ok(query)
     }
 }

@@ -96,6 +96,7 @@ impl Binder<'_> {
             fields.push(Field {
                 type_issue: issues.next().cloned(),
                 storage: unit.unwrap_or_default(),
+                has_zone: Some(a.is_instant() || b.is_instant()),
                 ..Field::new(&a.name, ty)
             });
         }

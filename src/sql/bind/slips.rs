@@ -14,13 +14,16 @@ use crate::sql::lexer::{self, Kind};
 
 static SLIP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r#"(?i-u)[=<>,(]\s*null\b|\bnull\s*[=<>!]|['"]\s*(is|in|not|like|[=<>!])|\\[dsw]|[\s=<>(,]\d{4}-\d\d-\d|(^|[\s(])\d+\s*(is|in|not|between|[=<>!])"#,
+        r#"(?i-u)[=<>,(]\s*null\b|\bnull\s*[=<>!]|['"]\s*(is|in|not|like|[=<>!])|\\[dsw]|\[\^?\w-\w|[\s=<>(,]\d{4}-\d\d-\d|(^|[\s(])\d+\s*(is|in|not|between|[=<>!])"#,
     )
     .expect("the pattern is valid")
 });
 
 static BARE_DATE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)\b(19|20)\d\d-[01]\d-[0-3]\d\b").expect("the pattern is valid"));
+
+static CHARACTER_CLASS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\[\^?(0-9|a-z|A-Z)[^\]]*\]").expect("the pattern is valid"));
 
 /// Whether the text could have one of those that are doubts.
 pub fn could_have_slip(text: &str) -> bool {
@@ -51,6 +54,13 @@ impl Binder<'_> {
             let mend =
                 if self.is_written_for(&[BigQuery, Databricks]) { "write it in backticks" } else { "drop the quotes" };
             self.slip(format!("'{text}' in these quotes is text, and not the field of that name; {mend}"));
+        }
+    }
+
+    /// Only SQL Server has classes there.
+    pub(super) fn doubt_class_in_like(&self, pattern: &str) {
+        if let Some(class) = CHARACTER_CLASS.find(pattern) {
+            self.slip(format!("in LIKE, {} is plain text; use a regular expression", class.as_str()));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Fixes that leave no rows behind, after which a failure is a new one.
 
-use super::{acknowledge, record, recorded, statuses};
+use super::{NOT_NULL, acknowledge, record, recorded, statuses, table};
+use crate::support::Folder;
 
 #[test]
 fn an_empty_table_is_the_fix_where_there_must_be_no_rows() {
@@ -30,4 +31,22 @@ fn a_decision_on_a_bound_does_not_cover_a_change() {
         folder.run(&["check", "--fail-on", "active", "--now", "2026-01-01T06:00:00Z"]).code
     };
     assert_eq!([gate("id,x\n1,190\n"), gate("id,x\n1,101\n")], [0, 1]);
+}
+
+#[test]
+fn a_fix_ends_a_baselines_line_for_longer_than_its_runs_are_kept() {
+    let origin = recorded(100, NOT_NULL, &table(&[2]));
+    acknowledge(&origin);
+    let folder = Folder::new()
+        .with("rowcall.yaml", std::fs::read(origin.join("rowcall.yaml")).unwrap())
+        .with("known", origin.run(&["triage", "export"]).stdout);
+    let gate = |failing: &[u32]| {
+        folder.write("t.csv", table(failing));
+        folder.run(&["check", "--record", "--baseline", "known", "--fail-on", "active"]).code
+    };
+    assert_eq!([gate(&[2]), gate(&[])], [0, 0]);
+    let later_runs = "WITH RECURSIVE runs(run) AS (SELECT 3 UNION ALL SELECT run + 1 FROM runs WHERE run < 250)
+        INSERT INTO results SELECT 'rowcall.yaml', 'c', run, 0, 'pass', 0, '', '' FROM runs";
+    rusqlite::Connection::open(folder.join(".rowcall/state.db")).unwrap().execute_batch(later_runs).unwrap();
+    assert_eq!([gate(&[]), gate(&[2])], [0, 1]);
 }
