@@ -41,7 +41,7 @@ impl<'a> CheckSql<'a> {
     }
 
     /// What decides which rows of other datasets than its `own` it looks at.
-    pub fn choosing_target(check: &'a Check, datasets: &[&'a Dataset], own: &Dataset) -> Self {
+    pub fn choosing_others(check: &'a Check, datasets: &[&'a Dataset], own: &Dataset) -> Self {
         let filters = datasets.iter().filter(|other| other.name != own.name).flat_map(|other| &other.filter);
         let texts = filters.map(|filter| &filter.typed).chain(&check.target_filter);
         Self::with_computed(texts.map(String::as_str).collect(), datasets)

@@ -33,9 +33,8 @@ impl<'a> Contexts<'a> {
         let addresses = datasets.iter().filter_map(|dataset| Some(self.addresses[dataset.connection()?].clone()));
         let test = CheckSql::testing_rows(check, &datasets);
         let is_summed_up = datasets.iter().copied().any(sums_up);
-        let chooses_by_clock = CheckSql::choosing_rows(check, &datasets).reads_clock();
-        let looks_up_by_clock = check.rule.name == "reference"
-            && CheckSql::choosing_target(check, &datasets, &self.suite.datasets[check.dataset]).reads_clock();
+        let rests_on_others = is_summed_up || check.rule.name == "reference";
+        let others = CheckSql::choosing_others(check, &datasets, &self.suite.datasets[check.dataset]);
         let is_dated = |name: &str, value: &str| without_dates_in_variable(name, value) != format!("{name}={value}");
         Context {
             exact: self.hash_of_all(check, &datasets, Dates::Kept),
@@ -45,8 +44,10 @@ impl<'a> Contexts<'a> {
             variables: hash_of_set(self.changed_variables(check, &datasets, Dates::Blanked)),
             warehouse: hash_of_set(addresses.collect()),
             has_variables: !check.vars_used.is_empty() || datasets.iter().any(|dataset| !dataset.vars_used.is_empty()),
-            follows_clock: check.learns || check.division.recent.is_some() || chooses_by_clock,
-            tests_by_clock: test.reads_clock() || is_summed_up && chooses_by_clock || looks_up_by_clock,
+            follows_clock: check.learns
+                || check.division.recent.is_some()
+                || CheckSql::choosing_rows(check, &datasets).reads_clock(),
+            tests_by_clock: test.reads_clock() || rests_on_others && others.reads_clock(),
             tests_by_date: self
                 .suite
                 .vars

@@ -7,10 +7,10 @@ use indexmap::IndexSet;
 
 use super::expected::Expected;
 use super::groups::Clock;
-use super::lineage::{Lineage, queries_behind};
+use super::lineage::{Lineage, inside_result, queries_behind};
 use super::lost_values::{Deciding, SettledCasts};
 use crate::error::Result;
-use crate::plan::{Access, Body, Expr, Member, Node, Query, Rows, Scope, Step, Table, Type};
+use crate::plan::{Access, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Select, Step, Table, Type};
 use crate::rules::{Context, Metric, Plan, RowPlan};
 
 /// The expressions that a check tests, each over the source columns of its table.
@@ -18,8 +18,8 @@ use crate::rules::{Context, Metric, Plan, RowPlan};
 pub struct Tested {
     exprs: Vec<(Arc<Table>, Expr)>,
     deciding: Vec<Deciding>,
-    /// The same for the queries that its datasets are made from, which have given those their caveats already.
-    behind: Vec<Self>,
+    /// The queries that its datasets are made from, which have given those their caveats already.
+    behind: Vec<Arc<Query>>,
 }
 
 impl Tested {
@@ -47,15 +47,26 @@ impl Tested {
             }
         }
         let read = counted.iter().flat_map(|rows| rows.tables()).chain(tested.exprs.iter().map(|(table, _)| table));
-        let behind = queries_behind(read.chain([table])).into_iter().map(|query| Self::of_query(query, false));
-        tested.behind = behind.collect();
+        tested.behind = queries_behind(read.chain([table])).into_iter().cloned().collect();
         tested
     }
 
-    /// A column that a dataset's query hands on keeps its doubts, and decides only where the check uses it.
+    /// With what chooses the rows of its datasets' queries, and with the columns that it uses of those followed back.
     pub fn deciding(&self) -> Vec<Deciding> {
-        let behind = self.behind.iter().flat_map(|query| &query.deciding);
-        self.deciding.iter().chain(behind.filter(|own| !matches!(own.expr.node, Node::Column(_)))).cloned().collect()
+        let mut all = self.deciding.clone();
+        for query in &self.behind {
+            all.extend(Self::of_exprs(query, clauses(query, |select| select.items.len())).deciding);
+        }
+        for index in 0.. {
+            let Some(own) = all.get(index) else { break };
+            if let Origin::Query(query) = &own.table.origin {
+                let inside = inside_result(query, own);
+                let exprs = inside.iter().map(|(expr, filter)| (expr, Some(filter))).collect();
+                let further = Self::of_exprs(query, exprs).deciding;
+                all.extend(Vec::from_iter(further.into_iter().filter(|new| !all.contains(new))));
+            }
+        }
+        all
     }
 
     /// A rule's own condition, which says what it makes of a NULL, or else its fields.
@@ -78,13 +89,12 @@ impl Tested {
 
     /// Those of its expressions that use one dataset. `with_star` counts the columns of a `*` too.
     pub fn of_query(query: &Query, with_star: bool) -> Self {
-        let (lineage, mut pending, mut tested) = (Lineage::of(query), Vec::new(), Self::default());
-        query.visit(&mut |query| {
-            let select = if let Body::Select(select) = &query.body { Some(select) } else { None };
-            let unnamed = select.filter(|select| select.star && !with_star).map_or(0, |select| select.items.len());
-            let filter = select.and_then(|select| select.filter.as_ref());
-            pending.extend(query.exprs().into_iter().skip(unnamed).map(|expr| (expr, filter)));
-        });
+        Self::of_exprs(query, clauses(query, |select| if select.star && !with_star { select.items.len() } else { 0 }))
+    }
+
+    /// Of these expressions in the query, each with the filter before it.
+    fn of_exprs<'q>(query: &'q Query, mut pending: Vec<(&'q Expr, Option<&'q Expr>)>) -> Self {
+        let (lineage, mut tested) = (Lineage::of(query), Self::default());
         lineage.tables().for_each(|table| tested.add_filter(table));
         let mut followed = HashSet::new();
         while let Some((expr, filter)) = pending.pop() {
@@ -146,7 +156,8 @@ impl Tested {
     /// `allows_none` is `on_empty: pass`, which counts in a warehouse.
     pub fn members(&self, allows_none: bool) -> Vec<Expected> {
         let mut expected = IndexSet::new();
-        let all = self.exprs.iter().chain(self.behind.iter().flat_map(|query| &query.exprs));
+        let behind = Vec::from_iter(self.behind.iter().flat_map(|query| Self::of_query(query, false).exprs));
+        let all = self.exprs.iter().chain(&behind);
         for (table, expr) in all.filter(|(table, _)| !allows_none || table.inspector.connection().is_none()) {
             let is_field =
                 |expr: &Expr| table.computed.iter().any(|own| own.field.is_member && own.expr.as_ref() == Ok(expr));
@@ -188,6 +199,17 @@ impl Tested {
         }
         Vec::from_iter(expected)
     }
+}
+
+/// The expressions of a query and its subqueries, each with its `WHERE`, but for the first items of each `SELECT`.
+fn clauses(query: &Query, skipped_items: impl Fn(&Select) -> usize) -> Vec<(&Expr, Option<&Expr>)> {
+    let mut found = Vec::new();
+    query.visit(&mut |query| {
+        let select = if let Body::Select(select) = &query.body { Some(&**select) } else { None };
+        let filter = select.and_then(|select| select.filter.as_ref());
+        found.extend(query.exprs().into_iter().skip(select.map_or(0, &skipped_items)).map(|expr| (expr, filter)));
+    });
+    found
 }
 
 fn path_text(path: &[Step]) -> String {

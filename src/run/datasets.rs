@@ -361,7 +361,6 @@ fn keep_guards(field: &mut Field, upstream: &[Upstream]) {
         .find_map(|own| own.blanks_unknown.clone())
         .map(|doubt| doubt.within("in the dataset that the query reads"));
     field.blanks_may_be_null = theirs().any(|own| own.blanks_may_be_null);
-    field.null_words = theirs().flat_map(|own| own.null_words.clone()).collect::<BTreeSet<_>>().into_iter().collect();
     field.number_style = theirs().filter_map(|own| own.number_style).reduce(NumberStyle::with);
 }
 

@@ -148,6 +148,7 @@ impl Judge<'_> {
         of_times.extend(planned.loads.as_ref().and_then(|loads| loads.caveat(&extent)));
         let is_unmet = |own: &&Expected| own.is_unmet(|probe| self.answers.size(probe));
         let unmet = planned.expected.iter().filter(is_unmet).map(|expected| expected.caveat.clone());
+        let unmet = indexmap::IndexSet::<String>::from_iter(unmet);
         let of_groups = found.lines.judgements.iter().flatten().flat_map(|judgement| &judgement.verdict);
         // They are about the last digits of floats, in which a warehouse's sums are less careful.
         if planned.probes().flat_map(Probe::tables).all(|table| table.inspector.connection().is_none()) {
@@ -156,7 +157,7 @@ impl Judge<'_> {
                 .extend([&found.verdict].into_iter().chain(of_groups).find_map(|verdict| verdict.caveat.clone()));
         }
         found.caveats.extend(found.lines.restated.take().or_else(|| self.dated_runs(&found.lines)));
-        let caveats = [planned.caveats.clone(), of_times, unmet.collect(), found.caveats.clone()].concat();
+        let caveats = [planned.caveats.clone(), of_times, Vec::from_iter(unmet), found.caveats.clone()].concat();
         let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null(), &caveats);
         found.verdict.notes.extend(extent.notes);
         found.verdict.notes.extend(planned.doubts.iter().map(|doubt| doubt.note.clone()));

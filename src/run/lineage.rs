@@ -71,7 +71,7 @@ impl<'q> Lineage<'q> {
                 continue;
             };
             for side in sides(inner) {
-                let inside = |expr: &Expr| self.inside(expr, side);
+                let inside = |expr: &Expr| with_items(expr, side, |column| Some(self.inner_query(column)?.1));
                 let own = side.filter.iter().flat_map(Expr::terms).cloned();
                 pending.push((inside(&expr)?, guards.iter().filter_map(inside).chain(own).collect()));
             }
@@ -83,31 +83,26 @@ impl<'q> Lineage<'q> {
         let inner = *self.inner_queries.get(&column.relation.as_ref()?.id)?;
         Some((inner, inner.fields.iter().position(|field| field.name == column.name)?))
     }
-
-    /// With the side's own items in place of its subquery's columns.
-    fn inside(&self, expr: &Expr, side: &Select) -> Option<Expr> {
-        let (mut own, mut parts) = (expr.clone(), 0);
-        own.replace_columns(&mut |column, ty| Some(side.items.get(self.inner_query(column)?.1)?.clone().widened(ty)))?;
-        own.visit(&mut |_| parts += 1);
-        (parts <= MOST_PARTS).then_some(own)
-    }
 }
 
-/// An expression over a dataset's query, over the datasets that this reads.
-pub fn into_query(deciding: &Deciding) -> Vec<Deciding> {
-    let Origin::Query(query) = &deciding.table.origin else { return Vec::new() };
-    let lineage = Lineage::of(query);
+/// An expression over a query's result, and its guards, as each side of a `UNION` would write them.
+pub fn inside_result(query: &Query, deciding: &Deciding) -> Vec<(Expr, Expr)> {
     let in_side = |side: &Select| {
         let inside = |expr: &Expr| {
-            let position = |column: &Column| query.fields.iter().position(|field| field.name == column.name);
-            let mut own = expr.clone();
-            own.replace_columns(&mut |column, ty| Some(side.items.get(position(column)?)?.clone().widened(ty)))?;
-            Some(own)
+            with_items(expr, side, |column| query.fields.iter().position(|field| field.name == column.name))
         };
-        let filter = Expr::all(deciding.guards.iter().filter_map(inside).chain(side.filter.clone()));
-        lineage.traced(&inside(&deciding.expr)?, Some(&filter))
+        let guards = deciding.guards.iter().filter_map(inside).chain(side.filter.clone());
+        Some((inside(&deciding.expr)?, Expr::all(guards)))
     };
-    sides(query).into_iter().filter_map(in_side).flatten().collect()
+    sides(query).into_iter().filter_map(in_side).collect()
+}
+
+/// With the side's own items in place of the columns of its result.
+fn with_items(expr: &Expr, side: &Select, position: impl Fn(&Column) -> Option<usize>) -> Option<Expr> {
+    let (mut own, mut parts) = (expr.clone(), 0);
+    own.replace_columns(&mut |column, ty| Some(side.items.get(position(column)?)?.clone().widened(ty)))?;
+    own.visit(&mut |_| parts += 1);
+    (parts <= MOST_PARTS).then_some(own)
 }
 
 /// The queries that these datasets are made from, at any depth.

@@ -7,17 +7,16 @@ use indexmap::IndexSet;
 use regex::Regex;
 
 use super::expected::Expected;
-use super::lineage;
 use super::lost_values::Deciding;
 use crate::error::Result;
 use crate::outcome::Dimension;
 use crate::plan::convert::Moment;
 use crate::plan::{
-    Arithmetic, Cast, CastMode, Column, Comparison, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, Node, Pattern,
-    Rows, Scope, Storage, Table, TimeUnit, Type, Value, Width, wall_clock,
+    Column, Comparison, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, Node, Rows, Scope, Storage, Table, Type,
+    Value, wall_clock,
 };
 use crate::rules::Context;
-use crate::suite::{Check, Suite};
+use crate::suite::{Check, Dataset, Suite};
 
 /// Rows arrive while a run goes on, and clocks differ.
 const CLOCK_SLACK: i64 = 30 * 60 * MICROS_PER_SECOND;
@@ -35,14 +34,14 @@ static TODAY: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn expected(suite: &Suite, check: &Check, context: &Context, all: &[Deciding]) -> Result<Vec<Expected>> {
     let ahead = Vec::from_iter(none_ahead(suite, check, context));
-    Ok([alike_in_both_zones(suite, check, all)?, no_offset_dropped(all)?, ahead].concat())
+    Ok([alike_in_both_zones(suite, check, all)?, ahead].concat())
 }
 
 /// Under `read.timezone` the data's times are local, but those in the suite are UTC.
 fn alike_in_both_zones(suite: &Suite, check: &Check, all: &[Deciding]) -> Result<Vec<Expected>> {
     let mut expected = Vec::new();
-    let Some(lacks_zone) = times_without_zone(suite, check) else { return Ok(expected) };
-    for deciding @ Deciding { table, expr, guards } in &over_local_columns(all) {
+    for deciding @ Deciding { table, expr, guards } in all.iter().filter(|own| !local_columns(&own.expr).is_empty()) {
+        let Some(lacks_zone) = times_without_zone(suite, check, &table.name) else { continue };
         let mut local = expr.clone();
         let moved = match expr.ty {
             _ if deciding.has_condition() => move_comparisons(&mut local, table, &lacks_zone)?,
@@ -60,92 +59,6 @@ fn alike_in_both_zones(suite: &Suite, check: &Check, all: &[Deciding]) -> Result
         expected.push(Expected::none(Scope::whole(table), Rows::Where(Expr::all(guards.chain([differs]))), caveat));
     }
     Ok(expected)
-}
-
-/// Those that use one. A time that a dataset's query has calculated is local if the column that it was made from is.
-fn over_local_columns(all: &[Deciding]) -> Vec<Deciding> {
-    let (mut pending, mut found) = (all.to_vec(), Vec::new());
-    while let Some(own) = pending.pop() {
-        if !local_columns(&own.expr).is_empty() {
-            found.push(own);
-        } else if own.expr.contains(&|part| part.ty == Type::Timestamp) {
-            pending.extend(lineage::into_query(&own));
-        }
-    }
-    found.reverse();
-    found
-}
-
-/// A cast of text to a timestamp drops its offset.
-fn no_offset_dropped(all: &[Deciding]) -> Result<Vec<Expected>> {
-    let mut expected = IndexSet::new();
-    for Deciding { table, expr, guards } in all {
-        let mut pending = vec![expr];
-        while let Some(part) = pending.pop() {
-            match &part.node {
-                // Whether it converts does not depend on that.
-                Node::IsNull(_) => continue,
-                Node::Cast(text, _)
-                    if (text.ty, part.ty) == (Type::Text, Type::Timestamp)
-                        && let Some(column) = text.columns().first() =>
-                {
-                    let has_offset =
-                        Expr::boolean(Node::Matches(text.clone(), Pattern::new(Moment::OFFSET, false, false)?));
-                    let guards = guards.iter().filter(|guard| !guard.contains(&|own| own == part));
-                    let caveat = format!(
-                        "a cast drops the offsets of the times in '{}'; read them with STRPTIME and %z, or cast \
-                         LEFT(…, 19) if the local clock is meant",
-                        column.name
-                    );
-                    expected.insert(Expected::none(
-                        Scope::whole(table),
-                        Rows::Where(Expr::all(guards.cloned().chain([has_offset]).chain(could_matter(expr)?))),
-                        caveat,
-                    ));
-                }
-                _ => {}
-            }
-            pending.extend(part.operands());
-        }
-    }
-    Ok(Vec::from_iter(expected))
-}
-
-/// For a condition: whether it would turn out otherwise if its casts kept their offsets.
-fn could_matter(condition: &Expr) -> Result<Option<Expr>> {
-    fn keep_offsets(expr: &mut Expr) -> Result<()> {
-        match &expr.node {
-            Node::Cast(text, _) if (text.ty, expr.ty) == (Type::Text, Type::Timestamp) => {
-                let arguments = vec![expr.clone(), minutes_to_utc(text)?];
-                *expr = Expr::call(Function::DateAdd(TimeUnit::Minute), arguments, expr.ty);
-                Ok(())
-            }
-            _ => expr.operands_mut().into_iter().try_for_each(keep_offsets),
-        }
-    }
-    let mut exact = condition.clone();
-    keep_offsets(&mut exact)?;
-    let differs = || exact.truth_test().compare(Comparison::NotEqual, condition.clone().truth_test());
-    Ok((condition.ty == Type::Boolean).then(differs))
-}
-
-/// For the text of a time: the opposite of its offset, or 0.
-fn minutes_to_utc(text: &Expr) -> Result<Expr> {
-    let whole = |number| Expr::literal(Value::Integer(number));
-    let mut minutes = whole(0);
-    for (sign, operator) in [("[+]", Arithmetic::Subtract), ("-", Arithmetic::Add)] {
-        for (digits, factor) in [("([0-9][0-9])", 60), ("[0-9][0-9]:?([0-9][0-9])", 1)] {
-            let pattern = Pattern::new(&format!(":[0-9.]+ *{sign}{digits}"), false, false)?.capturing(1)?;
-            let found = Expr::call(Function::RegexExtract(pattern), vec![text.clone()], Type::Text);
-            let cast = Cast { mode: CastMode::Try, width: Width::Full };
-            let number = Expr::new(Node::Cast(Box::new(found), cast), Type::Integer);
-            let number = Expr::call(Function::Coalesce, vec![number, whole(0)], Type::Integer);
-            let part = Node::Arithmetic(Arithmetic::Multiply, Box::new(number), Box::new(whole(factor)));
-            let sum = Node::Arithmetic(operator, Box::new(minutes), Box::new(Expr::new(part, Type::Integer)));
-            minutes = Expr::new(sum, Type::Integer);
-        }
-    }
-    Ok(minutes)
 }
 
 /// `time.timezone` says where days start, and not how times are read. East of UTC, stale ones then look fresh.
@@ -171,8 +84,9 @@ fn none_ahead(suite: &Suite, check: &Check, context: &Context) -> Option<Expecte
 
 /// A test for the times written without a zone, which the plan does not tell from the clock or from a time with an
 /// offset. `None` if the check asks for UTC by name.
-fn times_without_zone(suite: &Suite, check: &Check) -> Option<impl Fn(i64) -> bool + use<>> {
-    let of_datasets = check.datasets_read.iter().flat_map(|dataset| suite.datasets[*dataset].sql());
+fn times_without_zone(suite: &Suite, check: &Check, dataset: &str) -> Option<impl Fn(i64) -> bool + use<>> {
+    let read = check.datasets_read.iter().map(|index| &suite.datasets[*index]);
+    let of_datasets = read.filter(|own| own.name == dataset || own.query().is_some()).flat_map(Dataset::sql);
     let sql = check.texts.iter().map(|(_, sql)| sql).chain(of_datasets).map(|sql| &sql.text);
     let texts = Vec::from_iter(sql.chain(&check.constants));
     let bare = texts.iter().flat_map(|text| MOMENT.captures_iter(text)).filter(|found| found.get(2).is_none());

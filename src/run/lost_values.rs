@@ -18,7 +18,7 @@ const YEAR_FIRST: &str = r"^\s*\d{4}[-./]\d";
 pub type SettledCasts = IndexMap<(String, Expr), bool>;
 
 /// An expression that a verdict rests on, over one table's columns.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Deciding {
     pub table: Arc<Table>,
     pub expr: Expr,

@@ -11,6 +11,7 @@ mod contents;
 mod datasets;
 mod diff;
 mod doubts;
+mod dropped_offsets;
 mod expected;
 mod groups;
 mod judge;

@@ -6,6 +6,7 @@ use super::expected::Expected;
 use super::lost_values::Deciding;
 use crate::plan::{Expr, Field, Function, Node, Rows, Scope, Side, Type, Value};
 use crate::rules::{Plan, RowPlan};
+use crate::source::NULL_MARK;
 
 /// `scope` is the check's own.
 pub fn expected(all: &[Deciding], scope: &Scope, plan: &Plan) -> Vec<Expected> {
@@ -23,7 +24,8 @@ pub fn expected(all: &[Deciding], scope: &Scope, plan: &Plan) -> Vec<Expected> {
         for field in table.fields.iter().filter(|field| !field.null_words.is_empty()).filter(is_used) {
             let is_in_scope = *table == scope.table && !deciding.expr.terms().iter().all(|term| filter.contains(term));
             let scope = if is_in_scope { scope.clone() } else { Scope::whole(table) };
-            let rows = deciding.reached([has_word(field), matters(deciding, field, fewer_rows_pass)]);
+            let Some(matters) = matters(deciding, field, fewer_rows_pass) else { continue };
+            let rows = deciding.reached([has_word(field), matters]);
             expected.insert(Expected::none(scope, Rows::Where(rows), caveat(field)));
         }
     }
@@ -35,8 +37,8 @@ fn has_word(field: &Field) -> Expr {
     Expr::boolean(Node::InList(Box::new(trimmed), field.null_words.iter().cloned().map(Value::Text).collect()))
 }
 
-/// Whether a NULL in its place would change the result. A condition that names the word is meant to select it.
-fn matters(deciding: &Deciding, field: &Field, fewer_rows_pass: bool) -> Expr {
+/// Whether a NULL in its place would change the result. SQL that names the word knows of it, but may still test for NULL.
+fn matters(deciding: &Deciding, field: &Field, fewer_rows_pass: bool) -> Option<Expr> {
     let is_word = |value: &Value| value.as_text().is_some_and(|text| field.null_words.iter().any(|own| own == text));
     let names_word = deciding.expr.contains(&|part| match &part.node {
         Node::Literal(value) => is_word(value),
@@ -44,18 +46,19 @@ fn matters(deciding: &Deciding, field: &Field, fewer_rows_pass: bool) -> Expr {
         _ => false,
     });
     let (as_read, as_null) = (deciding.expr.clone(), deciding.with_value(field, &Value::Null));
-    match as_read.ty {
+    Some(match as_read.ty {
         Type::Boolean if names_word || fewer_rows_pass => Expr::all([as_null, as_read.truth_test().negated()]),
-        _ if names_word => Expr::all([as_null.null_test(), as_read.null_test().negated()]),
+        _ if names_word => return None,
         _ => deciding.differs_from(as_null),
-    }
+    })
 }
 
 fn caveat(field: &Field) -> String {
+    let words = if field.is_sensitive { "a word".to_owned() } else { field.null_words.join(" or ") };
+    let other_mend = if field.null_words == [NULL_MARK] { "" } else { ", or make the field text in read.types" };
     format!(
-        "{} in '{}' is read as text, but may mean NULL; list it in read.null_values, with read.trim if it has spaces \
-         round it, or make the field text in read.types",
-        field.null_words.join(" or "),
+        "{words} in '{}' is read as text, but may mean NULL; list it in read.null_values, with read.trim if it has \
+         spaces round it{other_mend}",
         field.name
     )
 }

@@ -4,7 +4,7 @@ use super::caveats::{self, Tested};
 use super::datasets::{Opened, Opener, WithFileColumns};
 use super::expected::{Expected, changes_past_the_filter};
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
-use super::{doubts, local_times, null_words, variables};
+use super::{doubts, dropped_offsets, local_times, null_words, variables};
 use crate::error::Result;
 use crate::outcome::{Status, fingerprint};
 use crate::plan::{Aggregation, Expr, Probe, Rows, Sample, Scope, Selection, Table};
@@ -120,6 +120,7 @@ impl Planned {
         expected.extend(tested.members(check.on_empty == Some(Status::Pass)));
         let deciding = tested.deciding();
         expected.extend(local_times::expected(suite, check, &context, &deciding)?);
+        expected.extend(dropped_offsets::expected(&deciding)?);
         expected.extend(null_words::expected(&deciding, scope, &plan));
         expected.extend(variables::expected(suite, check, scope));
         let files = opener.already_opened(check.dataset).and_then(Opened::files);

@@ -127,8 +127,12 @@ pub fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<T
     let first_holder = |holders: &[bool]| holders.iter().position(|has| *has);
     for (holders, own) in by_holders.iter().filter(|(holders, _)| holders.contains(&false)) {
         let Some(first) = first_holder(holders) else { continue };
-        // Those that its first file lacks, each with a file that has it in its stead.
-        let in_its_stead = |theirs: &[bool]| (0..files.len()).find(|file| theirs[*file] && !holders[*file]);
+        // Those that its first file lacks, each with a file that has it just where this one starts or ends.
+        let is_at_edge = |file: &usize| {
+            !holders[*file] && holders[file.saturating_sub(1)..files.len().min(file + 2)].contains(&true)
+        };
+        let edges = Vec::from_iter((0..files.len()).filter(is_at_edge));
+        let in_its_stead = |theirs: &[bool]| edges.iter().copied().find(|file| theirs[*file]);
         let groups = by_holders.iter().filter(|(theirs, _)| !theirs[first]);
         let groups = Vec::from_iter(groups.filter_map(|(theirs, others)| Some((in_its_stead(theirs)?, others))));
         let opposite = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has)));

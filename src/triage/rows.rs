@@ -250,7 +250,9 @@ impl<'a> Failure<'a> {
 
 /// Whether it is a `row_count` that must be 0 or below 1, whose filter so keeps only bad rows.
 pub fn forbids_rows(outcome: &CheckOutcome, value: &Value, excess: f64, breaches: &[Breach]) -> bool {
-    outcome.rule == "row_count" && breaches == [Breach::High] && value.as_f64().is_some_and(|rows| rows - excess <= 1.0)
+    let is_below_one = outcome.shown_bound.as_deref() == Some("< 1");
+    let allows_none = is_below_one || value.as_f64().is_some_and(|rows| rows - excess < 1.0);
+    outcome.rule == "row_count" && breaches == [Breach::High] && allows_none
 }
 
 /// Whether it is the Shape anomaly of the check as a whole.

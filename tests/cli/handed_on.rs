@@ -99,3 +99,18 @@ fn a_doubt_about_a_value_holds_wherever_the_value_is_tested() {
         assert_has(&behind(&folder, &source, &format!("SELECT id FROM d WHERE {condition}"), none), &["warn:"]);
     }
 }
+
+#[test]
+fn only_the_columns_that_a_check_uses_of_a_query_bring_their_doubts() {
+    let folder = Folder::new().with("d.csv", "id,v,at\n1,5,2025-01-02 00:30:00\n2,NA,2025-01-03 00:30:00\n");
+    let source = "path: d.csv, read: {timezone: Europe/Berlin}";
+    let query = "SELECT id, UPPER(v) AS v, CASE WHEN v = 'NA' THEN '0' ELSE v END AS filled, at::date AS day FROM d";
+    for (field, status) in [("id", "pass:"), ("filled", "pass:"), ("v", "warn:"), ("day", "warn:")] {
+        assert_has(&behind(&folder, source, query, &format!("rule: unique, field: {field}")), &[status]);
+    }
+    let counted = "SELECT SUM(CASE WHEN v IS NULL THEN 1 ELSE 0 END) AS n, MAX(id) AS id FROM d";
+    for (field, status) in [("n", "warn:"), ("id", "pass:")] {
+        let check = format!("rule: range, field: {field}, must_be: {{at_most: 2}}");
+        assert_has(&behind(&folder, source, counted, &check), &[status]);
+    }
+}

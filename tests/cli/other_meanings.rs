@@ -264,20 +264,27 @@ fn a_timestamp_keeps_or_loses_its_zone_on_every_way_to_at_time_zone() {
         ("clock", 3),
         ("zoned::timestamp", 3),
         ("CASE WHEN zoned IS NOT NULL THEN plain END", 3),
+        ("CASE zoned WHEN zoned THEN plain END", 3),
+        ("MAX(plain) OVER (PARTITION BY zoned ORDER BY zoned)", 3),
+        ("STRPTIME('2026-01-09 23:00 +0100', '%Y-%m-%d %H:%M %z')", 17),
+        ("DATE '2026-01-09'", 5),
         ("DATE '2026-01-09' + INTERVAL 1 DAY", 5),
     ] {
         let is_other = |value: &str| format!("HOUR(({value}) AT TIME ZONE 'America/New_York') <> {hour}");
         let inner = format!("SELECT {value} AS v FROM t");
-        let mut queries = vec![format!("SELECT 1 FROM t WHERE {}", is_other(value))];
+        let mut queries = vec![format!("SELECT 1 FROM (SELECT {} AS odd FROM t) WHERE odd", is_other(value))];
         for inner in [inner.clone(), format!("SELECT * FROM ({inner} UNION ALL {inner})")] {
-            queries.extend((hour != 5).then(|| format!("SELECT 1 FROM ({inner}) WHERE {}", is_other("v"))));
+            queries.push(format!("SELECT 1 FROM ({inner}) WHERE {}", is_other("v")));
         }
         for query in queries {
             assert!(outcome(&folder, dataset, &sql("query", &query)).starts_with("pass:"), "{query}");
         }
     }
-    let check = sql("expression", "HOUR(instant AT TIME ZONE 'America/New_York') = 17");
-    assert_has(&outcome(&folder, dataset, &check), &["pass:"]);
+    folder.write("t.jsonl", r#"{"event": {"at": "2026-01-09T22:00:00Z"}}"#);
+    for (dataset, field) in [(dataset, "instant"), ("path: t.jsonl", "event.at")] {
+        let check = sql("expression", &format!("HOUR({field} AT TIME ZONE 'America/New_York') = 17"));
+        assert_has(&outcome(&folder, dataset, &check), &["pass:"]);
+    }
 }
 
 #[test]

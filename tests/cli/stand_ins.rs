@@ -223,6 +223,7 @@ fn a_rename_is_told_across_a_file_with_both_names_and_a_second_rename() {
         ("id,amount,total\n2,5,5\n", "id,total\n3,-5\n", "warn:"),
         ("id,net\n2,-5\n", "id,total\n3,-5\n", "warn:"),
         ("id,amount,total\n2,5,-5\n", "id\n3\n", "pass:"),
+        ("id\n2\n", "id,total\n3,-5\n", "pass:"),
     ] {
         let folder = Folder::new().with("t/1.csv", "id,amount\n1,5\n").with("t/2.csv", second).with("t/3.csv", third);
         assert_has(&outcome(&folder, "path: t", check), &[status]);

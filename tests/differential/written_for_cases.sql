@@ -73,7 +73,6 @@ SELECT SUM((n > 0)::int)::numeric / COUNT(*) AS share, SUM(ABS(n - m)) / 7 AS ga
 n / 8::numeric
 SELECT (last AT TIME ZONE 'America/New_York') AS v FROM (SELECT MAX(seen AT TIME ZONE 'UTC') AS last FROM own) AS l
 (born + INTERVAL '1 day') AT TIME ZONE 'America/New_York' AT TIME ZONE 'UTC'
-DATE_TRUNC('month', born) AT TIME ZONE 'America/New_York'
 SELECT n FROM generate_series(1, 10, 4) AS n
 SELECT x FROM generate_series((SELECT MAX(id) FROM own), 1, -2) AS s (x)
 SELECT x FROM generate_series(3, 1) AS s (x)

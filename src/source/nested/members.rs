@@ -274,8 +274,9 @@ impl Typing<'_> {
 
 /// Only the storage that says something about the value outlasts taking it out.
 fn plain_field(ty: Type, storage: Storage) -> Field {
+    let has_zone = Some(matches!(storage, Storage::Zoned | Storage::Local(_)));
     let storage = if storage == Storage::WideInteger { storage } else { Storage::Plain };
-    Field { storage, ..Field::new("", ty) }
+    Field { storage, has_zone, ..Field::new("", ty) }
 }
 
 fn joined(column: &str, keys: &[String]) -> String {

@@ -41,7 +41,7 @@ struct Area {
 
 pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Result<DelimitedTable> {
     let options = context.options;
-    check_size(&bytes, context)?;
+    let has_merges = check_size(&bytes, context)?;
     let mut workbook: Workbook = Xlsx::new(BufReader::with_capacity(1 << 16, bytes.reader())).map_err(damaged)?;
     let area = choose_area(&mut workbook, &bytes, context, notes)?;
     log::debug!(
@@ -75,7 +75,9 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         );
     }
     table.note_total(notes)?;
-    if let Some((_, first_row)) = first_rows.iter().find(|(offset, _)| *offset >= head.data_start(options)) {
+    if has_merges
+        && let Some((_, first_row)) = first_rows.iter().find(|(offset, _)| *offset >= head.data_start(options))
+    {
         let forced = context.forced_types(&table.names);
         for (row, column) in merged_cells(&mut workbook, &area, *first_row)? {
             let doubt = "a cell merged with those below it, which are read as NULL; unmerge and fill them, or give \

@@ -193,10 +193,11 @@ impl Binder<'_> {
         if let Some(base) = &spec.window_name {
             self.named_window(base, window)?;
         }
-        window.partition_by.extend(self.exprs(&spec.partition_by)?);
+        // The kind of a timestamp among its keys is not that of its value.
+        window.partition_by.extend(self.watching_instants(|binder| binder.exprs(&spec.partition_by))?.0);
         self.require_one_spelling(&window.partition_by)?;
         for key in &spec.order_by {
-            let expr = self.expr(&key.expr)?;
+            let (expr, _) = self.watching_instants(|binder| binder.expr(&key.expr))?;
             let key = self.sort_key(expr, key)?;
             self.require_text_order([&key.expr])?;
             window.order_by.push(key);

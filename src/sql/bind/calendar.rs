@@ -12,7 +12,7 @@ use super::meaning::{either, integer, text};
 use super::parse::unsupported;
 use super::temporal::Operand;
 use crate::error::{Result, fail};
-use crate::plan::Dialect::{BigQuery, Databricks, Postgres, Snowflake};
+use crate::plan::Dialect::{BigQuery, Databricks, DuckDb, Postgres, Snowflake};
 use crate::plan::{
     Arithmetic, CastMode, Comparison, DatePart, Expr, Function, MICROS_PER_SECOND, MONTHS, TimeUnit, Type, Value,
     WEEKDAYS, Width,
@@ -55,7 +55,8 @@ impl Binder<'_> {
     /// An instant becomes the zone's wall clock, and a wall clock an instant.
     pub(super) fn at_time_zone(&mut self, tree: &Ast, zone: &Ast) -> Result<Expr> {
         let (moment, is_instant) = self.watching_instants(|binder| binder.expr(tree))?;
-        let is_date = moment.ty == Type::Date && !self.promoted_dates.contains(&moment);
+        // DuckDB takes a date for a wall clock's midnight, and PostgreSQL for an instant.
+        let is_date = moment.ty == Type::Date && !self.promoted_dates.contains(&moment) && self.dialect() != DuckDb;
         let is_instant = is_instant || is_date || self.dialect() == BigQuery;
         let zone = self.expr(zone)?;
         self.note_instant(!is_instant);

@@ -284,7 +284,9 @@ impl Binder<'_> {
         let (mut conditions, mut results) = (Vec::new(), Vec::new());
         for arm in arms {
             let condition = match operand {
-                Some(operand) => self.comparison(operand, Comparison::Equal, &arm.condition)?,
+                Some(operand) => {
+                    self.watching_instants(|own| own.comparison(operand, Comparison::Equal, &arm.condition))?.0
+                }
                 None => self.condition(&arm.condition)?,
             };
             self.guard(condition.clone().truth_test().negated());

@@ -40,6 +40,7 @@ impl Binder<'_> {
             (Ast::Identifier(name), Node::Literal(_)) if name.value.eq_ignore_ascii_case("CURRENT_TIMESTAMP") => true,
             (Ast::Function(call), _) => match call.name.to_string().to_uppercase().as_str() {
                 "NOW" | "CURRENT_TIMESTAMP" | "TO_TIMESTAMP" => true,
+                "STRPTIME" | "TRY_STRPTIME" => call.args.to_string().to_lowercase().contains("%z"),
                 "DATE_TRUNC" if self.dialect() == Dialect::Postgres && truncates_a_date(expr) => true,
                 _ => has_instant,
             },

@@ -37,6 +37,18 @@ fn a_sum_of_zero_and_a_groups_forbidden_rows_are_covered_for_one_day() {
 }
 
 #[test]
+fn a_count_that_may_be_one_is_not_of_forbidden_rows() {
+    for (bound, status) in [("at_most: 1", "acknowledged"), ("below: 1", "active")] {
+        for groups in ["", ", group_by: [id]"] {
+            let check = format!("{{id: c, rule: row_count, must_be: {{{bound}}}{groups}}}");
+            let folder = recorded(100, &check, "id,x\n1,1\n1,2\n1,3\n");
+            acknowledge(&folder);
+            assert_eq!(statuses_with(&folder, "id,x\n1,8\n1,9\n", &NEXT_DAY), [status], "{check}");
+        }
+    }
+}
+
+#[test]
 fn a_decision_on_unjudged_groups_does_not_cover_more_of_them() {
     let folder = recorded(100, "{id: c, rule: not_null, field: x, group_by: [id], min_rows: 5}", "id,x\n1,1\n");
     acknowledge(&folder);
