@@ -27,7 +27,7 @@ impl<'a> Contexts<'a> {
     }
 
     pub fn of(&self, check: &Check) -> Context {
-        let datasets: Vec<&Dataset> = check.datasets_read.iter().map(|index| &self.suite.datasets[*index]).collect();
+        let datasets: Vec<&Dataset> = self.suite.read_by(check).collect();
         let inputs = self.hash_of_changes(check, &datasets, Dates::Blanked);
         let with_dates = self.hash_of_changes(check, &datasets, Dates::Kept);
         let addresses = datasets.iter().filter_map(|dataset| Some(self.addresses[dataset.connection()?].clone()));

@@ -42,6 +42,15 @@ fn read(params: &Params) -> Result<Planner> {
             .invalid("YAML has kept the line break at the pattern's end, so it would find next to nothing")
             .with_help("put the pattern in single quotes, where a line break is \\n"));
     }
+    let breaks = text.trim_end().match_indices('\n').map(|(at, _)| text.split_at(at)).filter(|_| !item.node.is_quoted);
+    let is_at_bar = |(before, after): (&str, &str)| before.ends_with('|') || after.trim_start().starts_with('|');
+    if !wanted && !text.contains("(?x") && item.node.split_at_folds().chain(breaks).any(is_at_bar) {
+        return Err(item
+            .invalid(
+                "YAML has put a space or a line break between the pattern's lines, which would have to be found too",
+            )
+            .with_help("write it on one line, or start it with (?x), which ignores them"));
+    }
     let pattern = Pattern::new(&text, full_match, false).map_err(|error| item.invalid(error))?;
     Ok(Box::new(move |context| {
         if !wanted && Pattern::has_doubled_backslash(&text) {

@@ -281,7 +281,7 @@ impl<'a> Opener<'a> {
         let mut names = self.suite.datasets[index].dotted_names.clone();
         for check in self.suite.checks.iter().filter(|check| check.datasets_read.contains(&index)) {
             names.extend(&check.dotted_names);
-            let read = check.datasets_read.iter().map(|other| &self.suite.datasets[*other]);
+            let read = self.suite.read_by(check);
             read.filter(|other| other.query().is_some()).for_each(|other| names.extend(&other.dotted_names));
         }
         names

@@ -3,11 +3,13 @@
 use indexmap::IndexSet;
 
 use super::datasets::Opener;
+use super::lineage::queries_behind;
 use crate::sql::bind::{self, Datasets, Doubt};
 use crate::suite::{Check, Location, Suite};
 use crate::text::has_word;
 
-/// In its own SQL, and in the filters and the computed fields that it uses of the datasets that it reads.
+/// In its own SQL, and in the filters and the computed fields that it uses of the datasets that it reads, however
+/// indirectly.
 pub fn of_check(suite: &Suite, check: &Check, read: &[&str], opener: &Opener) -> IndexSet<Doubt> {
     let own = &suite.datasets[check.dataset];
     let setting = opener.setting_for_check(check);
@@ -25,9 +27,13 @@ pub fn of_check(suite: &Suite, check: &Check, read: &[&str], opener: &Opener) ->
     let named = check.fields.iter().chain(&check.target_fields).chain(&check.division.group_by);
     let time = own.time.iter().filter(|_| check.division.needs_time()).map(|time| &time.field);
     words.extend(named.chain(time).map(|name| name.to_lowercase()));
-    for dataset in suite.datasets.iter().filter(|dataset| dataset.name == own.name || read.contains(&&*dataset.name)) {
+    let tables = Vec::from_iter(tables());
+    let inputs = queries_behind(&tables).into_iter().flat_map(|query| query.tables());
+    let names = IndexSet::<&str>::from_iter(tables.iter().chain(inputs).map(|table| table.name.as_str()));
+    for dataset in names.into_iter().flat_map(|name| suite.datasets.iter().find(|dataset| dataset.name == name)) {
         let Ok(table) = opener.table(&dataset.name) else { continue };
         if let Location::Query { connection: None, sql } = &dataset.location {
+            words.push(sql.text.to_lowercase());
             doubts.extend(bind::doubts_in_query(&sql.text, opener, opener.setting_for(dataset)).into_iter().flatten());
         }
         // A computed field uses only those before it.

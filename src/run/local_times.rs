@@ -85,8 +85,8 @@ fn none_ahead(suite: &Suite, check: &Check, context: &Context) -> Option<Expecte
 /// A test for the times written without a zone, which the plan does not tell from the clock or from a time with an
 /// offset. `None` if the check asks for UTC by name.
 fn times_without_zone(suite: &Suite, check: &Check, dataset: &str) -> Option<impl Fn(i64) -> bool + use<>> {
-    let read = check.datasets_read.iter().map(|index| &suite.datasets[*index]);
-    let of_datasets = read.filter(|own| own.name == dataset || own.query().is_some()).flat_map(Dataset::sql);
+    let of_datasets =
+        suite.read_by(check).filter(|own| own.name == dataset || own.query().is_some()).flat_map(Dataset::sql);
     let sql = check.texts.iter().map(|(_, sql)| sql).chain(of_datasets).map(|sql| &sql.text);
     let texts = Vec::from_iter(sql.chain(&check.constants));
     let bare = texts.iter().flat_map(|text| MOMENT.captures_iter(text)).filter(|found| found.get(2).is_none());

@@ -114,20 +114,24 @@ impl Deciding {
         Ok(self.table.inspector.has_row(&all)? == Some(true))
     }
 
-    /// The expression with a value in place of a field.
-    pub fn with_value(&self, field: &Field, value: &Value) -> Expr {
+    /// The expression with a value in place of a column or a member.
+    pub fn with_value(&self, part: &Expr, value: &Value) -> Expr {
         let mut replaced = self.expr.clone();
-        replaced.replace_columns(&mut |own, ty| {
-            let node = if own.name == field.name { Node::Literal(value.clone()) } else { Node::Column(own.clone()) };
-            Some(Expr::new(node, ty))
-        });
+        let mut pending = vec![&mut replaced];
+        while let Some(expr) = pending.pop() {
+            if expr == part {
+                expr.node = Node::Literal(value.clone());
+            } else {
+                pending.extend(expr.operands_mut());
+            }
+        }
         replaced
     }
 
     /// Whether a condition would select some further row, or another result change, if a text that was read as one
     /// value were the other.
     fn would_hold(&self, field: &Field, read: &Value, meant: &Value) -> Result<bool> {
-        let meant = self.with_value(field, meant);
+        let meant = self.with_value(&Expr::column(field), meant);
         let is_selected = (meant.ty == Type::Boolean).then(|| meant.clone());
         let is_affected = [Expr::column(field).having_value(read.clone()), self.differs_from(meant)];
         self.has_row(is_affected.into_iter().chain(is_selected))

@@ -19,33 +19,34 @@ pub fn expected(all: &[Deciding], scope: &Scope, plan: &Plan) -> Vec<Expected> {
         own.expr.ty == Type::Text && !matches!(own.expr.node, Node::Column(_)) && all.iter().any(uses_it)
     };
     for deciding in all.iter().filter(|own| !is_handed_on(own)) {
-        let (table, columns) = (&deciding.table, deciding.expr.columns());
-        let is_used = |field: &&Field| columns.iter().any(|column| column.name == field.name);
-        for field in table.fields.iter().filter(|field| !field.null_words.is_empty()).filter(is_used) {
+        let table = &deciding.table;
+        let worded = table.all_fields().enumerate().filter(|(_, field)| !field.null_words.is_empty());
+        let texts = worded.filter_map(|(position, field)| Some((field, table.expr(position).ok()?)));
+        for (field, text) in texts.filter(|(_, text)| deciding.expr.contains(&|part| part == text)) {
             let is_in_scope = *table == scope.table && !deciding.expr.terms().iter().all(|term| filter.contains(term));
             let scope = if is_in_scope { scope.clone() } else { Scope::whole(table) };
-            let Some(matters) = matters(deciding, field, fewer_rows_pass) else { continue };
-            let rows = deciding.reached([has_word(field), matters]);
+            let Some(matters) = matters(deciding, (field, &text), fewer_rows_pass) else { continue };
+            let rows = deciding.reached([has_word(field, text), matters]);
             expected.insert(Expected::none(scope, Rows::Where(rows), caveat(field)));
         }
     }
     Vec::from_iter(expected)
 }
 
-fn has_word(field: &Field) -> Expr {
-    let trimmed = Expr::call(Function::Trim(Side::Both), vec![Expr::column(field)], Type::Text);
+fn has_word(field: &Field, text: Expr) -> Expr {
+    let trimmed = Expr::call(Function::Trim(Side::Both), vec![text], Type::Text);
     Expr::boolean(Node::InList(Box::new(trimmed), field.null_words.iter().cloned().map(Value::Text).collect()))
 }
 
 /// Whether a NULL in its place would change the result. SQL that names the word knows of it, but may still test for NULL.
-fn matters(deciding: &Deciding, field: &Field, fewer_rows_pass: bool) -> Option<Expr> {
+fn matters(deciding: &Deciding, (field, text): (&Field, &Expr), fewer_rows_pass: bool) -> Option<Expr> {
     let is_word = |value: &Value| value.as_text().is_some_and(|text| field.null_words.iter().any(|own| own == text));
     let names_word = deciding.expr.contains(&|part| match &part.node {
         Node::Literal(value) => is_word(value),
         Node::InList(_, values) => values.iter().any(is_word),
         _ => false,
     });
-    let (as_read, as_null) = (deciding.expr.clone(), deciding.with_value(field, &Value::Null));
+    let (as_read, as_null) = (deciding.expr.clone(), deciding.with_value(text, &Value::Null));
     Some(match as_read.ty {
         Type::Boolean if names_word || fewer_rows_pass => Expr::all([as_null, as_read.truth_test().negated()]),
         _ if names_word => return None,

@@ -2,7 +2,6 @@
 
 use super::expected::Expected;
 use crate::plan::{Rows, Scope};
-use crate::rules::Sql;
 use crate::suite::{Check, Suite};
 
 pub fn caveat(suite: &Suite, check: &Check) -> Option<String> {
@@ -16,13 +15,8 @@ pub fn expected(suite: &Suite, check: &Check, scope: &Scope) -> Option<Expected>
     Some(Expected::some(scope.clone(), Rows::All, caveat))
 }
 
-/// The check's SQL and its dataset's.
-fn sql_of<'a>(suite: &'a Suite, check: &'a Check) -> impl Iterator<Item = &'a Sql> + Clone {
-    check.texts.iter().map(|(_, sql)| sql).chain(suite.datasets[check.dataset].sql())
-}
-
 fn without_spaces(suite: &Suite, check: &Check) -> String {
-    sql_of(suite, check).map(|sql| sql.typed.replace(char::is_whitespace, "")).collect()
+    suite.sql_of(check).map(|sql| sql.typed.replace(char::is_whitespace, "")).collect()
 }
 
 /// Where a variable is written as a shell, Python or Jinja would have it, and so has stayed text.
@@ -51,10 +45,10 @@ fn list_in_variable(suite: &Suite, check: &Check) -> Option<(String, bool)> {
 
 /// As after `--var region=$REGION`, where the shell has no such variable. SQL that tests for `''` expects that.
 fn empty_variable(suite: &Suite, check: &Check) -> Option<String> {
-    let dataset = &suite.datasets[check.dataset];
     let is_used = |name: &String| {
-        let mut in_sql = sql_of(suite, check).filter(|sql| sql.typed.contains(&format!("${{{name}}}"))).peekable();
-        let is_in_a_path = in_sql.peek().is_none() && dataset.vars_used.contains(name);
+        let mut in_sql = suite.sql_of(check).filter(|sql| sql.typed.contains(&format!("${{{name}}}"))).peekable();
+        let is_in_a_path =
+            in_sql.peek().is_none() && suite.read_by(check).any(|dataset| dataset.vars_used.contains(name));
         is_in_a_path || in_sql.any(|sql| !sql.typed.contains("''"))
     };
     let emptied = suite.vars.iter().filter(|own| own.1.is_empty() && !suite.default_vars.contains(own));

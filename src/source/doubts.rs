@@ -11,7 +11,7 @@ use super::file::{Content, OpenFile};
 use super::names::quoted;
 use super::typing::{Decided, Reading, Spellings};
 use crate::error::invalid;
-use crate::plan::{EmptyIsNull, Field, Type};
+use crate::plan::{EmptyIsNull, Field, Type, TypeIssue};
 use crate::text::nearest;
 
 fn delimited(file: &OpenFile) -> Option<&DelimitedTable> {
@@ -30,7 +30,10 @@ pub fn mark_blanks(columns: &mut [Decided], files: &[OpenFile], context: &ReadCo
     let may_be_null = context.options.empty_is_null.is_none()
         && (has_sheet || !quotes_everything && quotes_its_nulls(columns, files));
     for Decided { field, tally, .. } in columns.iter_mut().filter(|own| own.reading == Reading::AsWritten) {
-        field.blanks_may_be_null = may_be_null && tally.quoted_empty;
+        // Had its values been read as the numbers or dates that they look like, "" would be NULL.
+        let is_untyped =
+            context.options.empty_is_null.is_none() && field.type_issue.as_ref().is_some_and(TypeIssue::is_ambiguous);
+        field.blanks_may_be_null = (may_be_null || is_untyped) && tally.quoted_empty;
         field.blanks_unknown = quotes_everything.then(|| {
             invalid!(
                 "the file quotes every field, so \"\" in {} may be a blank or a NULL",
@@ -67,7 +70,9 @@ fn quotes_its_nulls(columns: &[Decided], files: &[OpenFile]) -> bool {
     let quotes_all_text = |file: &OpenFile| {
         let table = delimited(file)?;
         let FormatDetails::Csv(csv) = &table.details else { return None };
-        let quotes = |cells: usize| table.scan.seen.quoted_cells >= table.scan.rows * cells as u64;
+        // A footer is a short row, and is written by other rules.
+        let whole_rows = table.scan.rows.saturating_sub(table.scan.ragged.short_rows);
+        let quotes = |cells: usize| whole_rows > 0 && table.scan.seen.quoted_cells >= whole_rows * cells as u64;
         Some(quotes(table.names.len()) || csv.quotes_its_header && !has_null_word && quotes(texts))
     };
     let Some(of_each) = files.iter().map(quotes_all_text).collect::<Option<Vec<bool>>>() else { return false };

@@ -26,6 +26,7 @@ pub use time::Time;
 
 use crate::error::{Result, fail, invalid};
 use crate::plan::Connection;
+use crate::rules::Sql;
 use crate::sql::print::Style;
 use crate::text::suggestion;
 use crate::yaml;
@@ -67,6 +68,16 @@ impl Suite {
     pub fn load(path: &Path, overrides: &Overrides) -> Result<Self> {
         let file = Self::file_at(path)?;
         Self::parse(&yaml::read(&file)?, &file, overrides)
+    }
+
+    /// A check's own dataset, those that it names, and those that any of them is made from.
+    pub fn read_by<'a>(&'a self, check: &'a Check) -> impl Iterator<Item = &'a Dataset> + Clone {
+        check.datasets_read.iter().map(|index| &self.datasets[*index])
+    }
+
+    /// A check's own SQL, and that of the datasets that it reads.
+    pub fn sql_of<'a>(&'a self, check: &'a Check) -> impl Iterator<Item = &'a Sql> + Clone {
+        check.texts.iter().map(|(_, sql)| sql).chain(self.read_by(check).flat_map(Dataset::sql))
     }
 
     /// One connection of a suite file, which need have no datasets.

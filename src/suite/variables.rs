@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use crate::error::{Result, fail};
 use crate::plan::{Decimal, Dialect};
 use crate::rules::Sql;
-use crate::sql::lexer::{self, Kind};
+use crate::sql::lexer::{self, Kind, Token};
 use crate::text::suggestion;
 use crate::yaml::Item;
 
@@ -84,15 +84,14 @@ impl Variables {
 
     pub fn sql_in(&self, item: &Item, dialect: Option<Dialect>) -> Result<Sql> {
         let dialect = dialect.unwrap_or_default();
-        let ends_in_comment = |before: &str| {
-            lexer::tokens(before, dialect)
-                .pop()
-                .is_some_and(|last| last.kind == Kind::Comment && last.text.starts_with("--"))
+        let is_line_comment = |token: &Token| token.kind == Kind::Comment && !token.text.starts_with("/*");
+        let swallows = |(before, after): (&str, &str)| {
+            lexer::tokens(before, dialect).last().is_some_and(is_line_comment)
+                && !lexer::tokens(after, dialect).first().is_some_and(is_line_comment)
         };
-        let mut folds = item.node.folds_after_dashes.iter().filter_map(|fold| item.node.text()?.get(..*fold));
-        if folds.any(ends_in_comment) {
+        if item.node.split_at_folds().any(swallows) {
             return Err(item
-                .invalid("YAML joins these lines into one, so the -- comment swallows the SQL after it")
+                .invalid("YAML joins these lines into one, so the comment swallows the SQL after it")
                 .with_help(format!("start it with `{}: |`, which keeps the lines apart", item.name)));
         }
         let text = self.filled(item, |before, name, value| {

@@ -5,8 +5,8 @@ pub struct Node {
     /// From 1. What an alias stands for has the lines of its anchor.
     pub line: usize,
     pub content: Content,
-    /// Where YAML has joined a scalar's next line to one that has `--`, as offsets in its text.
-    pub folds_after_dashes: Vec<usize>,
+    /// Where YAML has joined a scalar's next line to the one before, as offsets in its text.
+    pub folds: Vec<usize>,
     pub is_quoted: bool,
 }
 
@@ -36,7 +36,7 @@ pub struct MapEntry {
 
 impl Node {
     pub const fn new(line: usize, content: Content) -> Self {
-        Self { line, content, folds_after_dashes: Vec::new(), is_quoted: false }
+        Self { line, content, folds: Vec::new(), is_quoted: false }
     }
 
     pub fn is_null(&self) -> bool {
@@ -46,6 +46,11 @@ impl Node {
     /// A scalar as it is spelled, so `NULL` and `1.10` too.
     pub fn text(&self) -> Option<&str> {
         if let Content::Scalar(text, _) = &self.content { Some(text) } else { None }
+    }
+
+    /// A scalar's text before and after each place where YAML has joined two lines.
+    pub fn split_at_folds(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.folds.iter().filter_map(|fold| self.text()?.split_at_checked(*fold))
     }
 
     pub fn list(&self) -> Option<&[Self]> {

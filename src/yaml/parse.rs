@@ -164,14 +164,22 @@ struct Seed<'a> {
     line: usize,
 }
 
-/// In SQL, such a fold would make a comment of the next line.
-fn folds_after_dashes(written: &str, value: &str) -> Vec<usize> {
+/// The offsets in a scalar's value of the spaces that are line breaks as it is written.
+fn folds(written: &str, value: &str) -> Vec<usize> {
+    if !written.trim_end().contains('\n') {
+        return Vec::new();
+    }
+    let unquoted = match written.as_bytes()[0] {
+        b'\'' => written[1..].replace("''", "'"),
+        b'"' => written[1..].replace("\\\"", "\"").replace("\\\\", "\\"),
+        _ => written.to_owned(),
+    };
     let (mut folds, mut at) = (Vec::new(), 0);
-    for ending in written.lines().filter_map(|line| Some(line[line.find("--")?..].trim_end())) {
-        let Some(start) = value[at..].find(ending) else { continue };
-        at += start + ending.len();
-        let joined = value[at..].lines().next().unwrap_or_default().trim();
-        folds.extend((!joined.is_empty() && !joined.starts_with("--")).then_some(at));
+    let lines = unquoted.lines().skip(usize::from(written.starts_with(['>', '|']))).map(str::trim);
+    for line in lines.filter(|line| !line.is_empty()) {
+        let Some(start) = value[at..].find(line) else { continue };
+        at += start + line.len();
+        folds.extend(value[at..].lines().next().is_some_and(|joined| !joined.trim().is_empty()).then_some(at));
     }
     folds
 }
@@ -201,14 +209,9 @@ impl<'a> Seed<'a> {
         self.reading.bytes.set(self.reading.bytes.get() + text.len());
         let kind = if let Some(Node { content: Content::Scalar(_, kind), .. }) = self.guide { *kind } else { kind };
         let written = self.span.and_then(|span| self.reading.text.get(span.resolved().bytes.clone()));
-        let folds_after_dashes = written.map(|written| folds_after_dashes(written, text)).unwrap_or_default();
+        let folds = written.map(|written| folds(written, text)).unwrap_or_default();
         let is_quoted = written.is_some_and(|written| written.starts_with(['"', '\'']));
-        Ok(Node {
-            line: self.own_line(),
-            content: Content::Scalar(text.to_owned(), kind),
-            folds_after_dashes,
-            is_quoted,
-        })
+        Ok(Node { line: self.own_line(), content: Content::Scalar(text.to_owned(), kind), folds, is_quoted })
     }
 
     fn own_line(self) -> usize {

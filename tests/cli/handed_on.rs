@@ -114,3 +114,23 @@ fn only_the_columns_that_a_check_uses_of_a_query_bring_their_doubts() {
         assert_has(&behind(&folder, source, counted, &check), &[status]);
     }
 }
+
+#[test]
+fn doubts_about_sql_and_variables_reach_the_checks_behind_a_second_query() {
+    let folder = Folder::new().with("d.csv", "id,s,v\n1,eu,1.23456\n");
+    for (inner, var, doubt) in [
+        ("SELECT * FROM d WHERE s <> '${region}'", "region=", "given no value"),
+        ("SELECT * FROM d WHERE s NOT IN ('${region}')", "region=eu,us", "one text"),
+        ("SELECT v::NUMERIC AS id FROM d WHERE s = '${region}'", "region=eu", "NUMERIC"),
+    ] {
+        let outer = "{query: SELECT id FROM first, checks: [{rule: range, field: id, must_be: {above: 0}}]}";
+        let datasets = format!("{{d: {{path: d.csv}}, first: {{query: \"{inner}\"}}, second: {outer}}}");
+        folder.write(
+            "rowcall.yaml",
+            format!("version: 1\ndialect: postgres\nvars: {{region: us}}\ndatasets: {datasets}\n"),
+        );
+        let output = folder.run(&["check", "--strict", "--var", var]);
+        assert_eq!(output.code, 1, "{inner}: {}", output.stderr);
+        assert_has(&output.stdout, &[doubt]);
+    }
+}

@@ -26,6 +26,43 @@ fn a_comment_may_not_swallow_a_folded_line() {
 }
 
 #[test]
+fn a_dialects_own_comment_may_not_swallow_a_folded_line_either() {
+    let folder = Folder::new().with("t.csv", "amt,s\n-1,a\n");
+    let check = |dialect: &str, sql: &str| {
+        let head = format!("version: 1\ndatasets:\n  t:\n    path: t.csv\n    written_for: {dialect}\n    checks:\n");
+        let sql = sql.replace('\n', "\n          ");
+        folder.write("rowcall.yaml", format!("{head}      - rule: expression\n        expression: {sql}\n"));
+        folder.run(&["check"])
+    };
+    for (dialect, mark) in [("snowflake", "//"), ("bigquery", "#"), ("duckdb", "--")] {
+        for sql in [
+            ">\ns = 'a' M cap\nAND amt > 0",
+            "'s = ''a'' M it''s a\nAND amt > 0'",
+            "\"s = 'a' M \\\"a\\\"\nAND amt > 0\"",
+        ] {
+            assert_has(&check(dialect, &sql.replace('M', mark)).stderr, &["swallows"]);
+        }
+        assert_eq!(check(dialect, &format!(">\namt > 0 {mark} one\n{mark} two")).code, 1, "{dialect}");
+    }
+}
+
+#[test]
+fn a_forbidden_pattern_does_not_gain_a_space_between_its_lines() {
+    let folder = Folder::new().with("t.csv", "s\ndummy row\n");
+    let check = |pattern: &str| {
+        let head = "version: 1\ndatasets:\n  t:\n    path: t.csv\n    checks:\n      - rule: regex\n        field: s\n";
+        folder.write("rowcall.yaml", format!("{head}        not_pattern: {}\n", pattern.replace('\n', "\n          ")));
+        folder.run(&["check"])
+    };
+    for pattern in [">-\ntest|\ndummy", "|-\ntest|\ndummy", "'test|\ndummy'", "test\n|dummy"] {
+        assert_has(&check(pattern).stderr, &["between the pattern's lines"]);
+    }
+    for pattern in [">-\n(?x)test|\ndummy", "test|dummy\nrow", "'test | dummy|row'"] {
+        assert_eq!(check(pattern).code, 1, "{pattern}");
+    }
+}
+
+#[test]
 fn a_pattern_in_a_block_and_minutes_for_months_are_refused() {
     let folder = Folder::new().with("t.csv", "s,d\ndummy,15/11/2025\n");
     for (rest, expected) in [

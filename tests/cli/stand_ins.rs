@@ -312,3 +312,46 @@ fn a_32_bit_float_is_not_absent_from_wider_ones_in_silence() {
         assert_has(&outcome(&folder, "path: t.parquet", check), &[status]);
     }
 }
+
+#[test]
+fn a_word_among_a_members_numbers_is_no_value_in_silence() {
+    let folder =
+        Folder::new().with("t.jsonl", r#"{"p": {"v": 1}, "xs": [{"v": 1}]} {"p": {"v": "NA"}, "xs": [{"v": "NA"}]}"#);
+    for (dataset, field) in [("path: t.jsonl", "p.v"), ("path: t.jsonl, unnest: xs", "xs.v")] {
+        let check =
+            |read: &str, rule: &str| outcome(&folder, &format!("{dataset}{read}"), &format!("field: {field}, {rule}"));
+        assert_has(&check("", "rule: not_null"), &["warn:", "read.null_values"]);
+        assert_has(&check(", read: {null_values: [NA]}", "rule: not_null"), &["fail:"]);
+        assert_has(&check("", "rule: valid_values, allowed: ['1', NA]"), &["pass:"]);
+    }
+}
+
+#[test]
+fn empty_quotes_are_no_value_among_unsettled_dates_or_above_a_footer() {
+    for csv in ["v,w\n01/02/2025,\n\"\",a\n", "\"v\",\"w\"\n\"a\",\"b\"\n\"\",\"c\"\nEnd\n"] {
+        let (folder, check) = (Folder::new().with("t.csv", csv), format!("{NOT_NULL}, filter: w IS NOT NULL"));
+        assert_has(&outcome(&folder, "path: t.csv", &check), &["warn:", "read.empty_is_null"]);
+        assert_has(&outcome(&folder, "path: t.csv, read: {empty_is_null: all}", &check), &["fail:"]);
+    }
+}
+
+#[test]
+fn a_year_among_dates_is_no_serial_date_in_silence() {
+    for (number, status) in [("2024", "warn:"), ("202501", "warn:"), ("45658", "pass:")] {
+        let folder = Folder::new().with("t.csv", format!("v\n2025-01-31\n{number}\n"));
+        assert_has(&outcome(&folder, "path: t.csv, read: {types: {v: date}}", NOT_NULL), &[status]);
+    }
+}
+
+#[test]
+fn a_sheet_tells_of_a_second_header_and_of_its_empty_rows() {
+    for (third, status) in [(["v", "w"], "warn:"), (["v", "x"], "pass:")] {
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet();
+        sheet.write_row_matrix(0, 0, [["v", "w"], ["a", "b"]]).unwrap();
+        sheet.write_row_matrix(4, 0, [third, ["c", "d"]]).unwrap();
+        let folder = Folder::new().with("t.xlsx", workbook.save_to_buffer().unwrap());
+        assert_has(&outcome(&folder, "path: t.xlsx", NOT_NULL), &[status]);
+        assert_has(&folder.report()["datasets"].to_string(), &["2 empty rows left out"]);
+    }
+}

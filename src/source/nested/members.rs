@@ -252,7 +252,11 @@ impl Typing<'_> {
                 .then(|| nan_among_text(&field.name, self.spellings))
                 .flatten()
                 .or(field.caveat.clone());
-            typed.push((Field { type_issue, narrower_in, caveat, ..plain_field(field.ty, field.storage) }, Ok(member)));
+            let null_words = Vec::from_iter(decided.missing_words.iter().map(|word| word.trim().to_owned()));
+            typed.push((
+                Field { type_issue, narrower_in, caveat, null_words, ..plain_field(field.ty, field.storage) },
+                Ok(member),
+            ));
         }
         Ok(typed)
     }

@@ -24,6 +24,10 @@ pub fn caveat(
     }
     let is_long_and_whole = |group: &ValueGroup| group.flags & (LONG | HAS_POINT | HAS_COMMA | INEXACT) == LONG;
     match ty {
+        Type::Date | Type::Timestamp if tally.any(UNLIKELY_SERIAL) => Some(format!(
+            "'{name}' has numbers that look like years or months, and are read as Excel's serial dates; convert its text \
+             in a computed field"
+        )),
         _ if column.forced.is_some() => None,
         Type::Text if has_mixed_dates(tally) => Some(format!(
             "'{name}' spells its dates in several ways, which are unequal as text; convert it in a computed field, or \

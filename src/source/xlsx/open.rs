@@ -17,7 +17,7 @@ use crate::source::context::ReadContext;
 use crate::source::delimited::{DelimitedTable, DoubtfulCells, FileStart, FormatDetails, Quoting, crop};
 use crate::source::typing::Tally;
 use crate::source::{limits, names};
-use crate::text::suggestion;
+use crate::text::{counted, suggestion};
 
 /// A title is never further above its table than this.
 const TITLE_GAP: u32 = 20;
@@ -50,7 +50,7 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         area.rows.start() + 1,
         area.columns
     );
-    let CopiedCells { copy, mixed_columns, mut doubtful_cells, first_rows } =
+    let CopiedCells { copy, mixed_columns, mut doubtful_cells, first_rows, empty_rows } =
         copy_cells(&mut workbook, &area, &bytes, context)?;
     if copy.len() == 0 {
         fail!("read.skip_rows leaves no rows");
@@ -62,6 +62,9 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
     let mut written = head.written_names(options.trim == Some(true), options);
     let header = Vec::from_iter(written.iter().filter(|name| !name.trim().is_empty()).cloned());
     let names = names::usable(&written, &mut Vec::new());
+    let repeated = repeats_header(&copy, &head, options)?.then(|| {
+        "a row repeats the header, and is read as data; give each table of the sheet a sheet of its own".to_owned()
+    });
     let mut table = DelimitedTable::of_copy(copy, head.data_start(options), names, FormatDetails::Workbook, context)?;
     if let Some(copy) = dates::respelled(&table, &mixed_columns, context, notes)? {
         table = DelimitedTable::of_copy(copy, 0, table.names, FormatDetails::Workbook, context)?;
@@ -73,6 +76,9 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
             "the workbook counts its days from 1904, so read.types can't make dates of its numbers",
             help = "format those cells as dates in the spreadsheet"
         );
+    }
+    if empty_rows > 0 {
+        notes.push(format!("{} left out (read.keep_empty_rows)", counted(empty_rows, "empty row")));
     }
     table.note_total(notes)?;
     if has_merges
@@ -93,10 +99,20 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         None
     };
     Ok(DelimitedTable {
-        caveats: [area.caveat, head.caveat(options), alike].into_iter().flatten().collect(),
+        caveats: [area.caveat, head.caveat(options), repeated, alike].into_iter().flatten().collect(),
         doubtful_cells,
         ..table
     })
+}
+
+/// As where tables were pasted one below the other.
+fn repeats_header(copy: &Bytes, head: &FileStart, options: &ReadOptions) -> Result<bool> {
+    let first = &head.sniffed.lines[0];
+    if options.header == Some(false) || first.cells.len() < 2 {
+        return Ok(false);
+    }
+    let line = copy.read_up_to(head.start + first.start as u64, first.end - first.start)?;
+    Ok(copy.find(&[b"\n", line.trim_ascii_end(), b"\n"].concat(), head.data_start(options) - 1)?.is_some())
 }
 
 /// The sheet's row and the area's column of each cell of data that spans several rows, from the top.
@@ -232,6 +248,8 @@ struct CopiedCells {
     doubtful_cells: DoubtfulCells,
     /// For the rows among which the data starts, the offset in the copy and the sheet's row.
     first_rows: Vec<(u64, u32)>,
+    /// Those between the table's rows that were left out.
+    empty_rows: u64,
 }
 
 fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &ReadContext) -> Result<CopiedCells> {
@@ -243,7 +261,7 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
     let mut line = Vec::new();
     let mut at: Option<(u32, u32)> = None;
     let (mut in_table, mut is_labelled) = (false, false);
-    let mut filled = 0;
+    let (mut filled, mut empty_rows) = (0, 0);
     let (mut doubtful_cells, mut first_rows) = (DoubtfulCells::new(), Vec::new());
     let end_row = |line: &mut Vec<u8>, column: u32| {
         line.extend(std::iter::repeat_n(b',', (last - column) as usize).chain([b'\n']))
@@ -286,6 +304,8 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
                 filled = 0;
                 if keeps_gaps || !in_table {
                     line.extend(std::iter::repeat_n(b'\n', (row - current - 1) as usize));
+                } else {
+                    empty_rows += u64::from(row - current - 1);
                 }
                 first
             }
@@ -306,5 +326,11 @@ fn copy_cells(workbook: &mut Workbook, area: &Area, original: &Bytes, context: &
     line.clear();
     at.inspect(|(_, column)| end_row(&mut line, *column));
     copy.push(&line)?;
-    Ok(CopiedCells { copy: copy.finish()?, mixed_columns: &with_dates & &with_digits, doubtful_cells, first_rows })
+    Ok(CopiedCells {
+        copy: copy.finish()?,
+        mixed_columns: &with_dates & &with_digits,
+        doubtful_cells,
+        first_rows,
+        empty_rows,
+    })
 }
