@@ -85,5 +85,8 @@ fn data_files(data: &[PathBuf], read: ReadFlags, flags: Flags, globals: &Globals
         return launch(Subject::Suggested { file, data: data.to_vec(), write: Box::new(write) }, flags, globals);
     }
     let suite = Suite::parse(&with_progress(write)?, &file, &globals.overrides())?;
+    if file.exists() {
+        crate::runtime::output::tell("These are suggested checks; those of rowcall.yaml are not run.");
+    }
     check::suite(&suite, Path::new("."), &Default::default(), globals)
 }

@@ -15,8 +15,8 @@ use crate::suggest::path_in_suite;
 
 /// How far the search goes, in case it starts in a home folder.
 const MOST_ENTRIES: usize = 50_000;
-/// Where dbt and other tools keep copies and packages.
-const SKIPPED: [&str; 4] = ["target", "dbt_packages", "node_modules", "venv"];
+/// Where dbt and other tools keep copies, packages and the made-up rows of unit tests.
+const SKIPPED: [&str; 5] = ["target", "fixtures", "dbt_packages", "node_modules", "venv"];
 
 #[derive(Clone, Debug)]
 pub struct DataFile {
@@ -182,6 +182,14 @@ impl DataFolder {
         let typed = Vec::from_iter((0..source.fields().len()).filter(is_typed));
         let mut frames = (0..source.parts().len()).filter_map(|part| source.read(part, &typed).ok());
         frames.any(|frame| frame.columns().iter().any(|column| column.null_count() > 0))
+    }
+
+    pub fn ends_in_empty_rows(&self, file: &DataFile) -> bool {
+        let rows = |keep_empty_rows| {
+            let source = self.open(file, &ReadOptions { keep_empty_rows, ..ReadOptions::default() })?;
+            Some(source.parts().iter().map(|part| part.rows).sum::<usize>())
+        };
+        file.is_untyped && rows(true) > rows(false)
     }
 
     fn open(&self, file: &DataFile, options: &ReadOptions) -> Option<FileSource> {

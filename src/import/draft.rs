@@ -43,6 +43,8 @@ pub struct Dataset {
     pub null_values: Vec<String>,
     /// Whether its file has a mark for NULL, and so writes the empty string as an empty field.
     pub is_dump: bool,
+    /// Whether its file ends in rows of only NULLs, which the other tool counts.
+    pub ends_in_empty_rows: bool,
     pub computed: Vec<(String, String)>,
     pub time: Option<Time>,
     pub checks: Vec<ImportedCheck>,
@@ -239,6 +241,7 @@ impl Draft {
             is_seed: false,
             null_values: Vec::new(),
             is_dump: false,
+            ends_in_empty_rows: false,
             computed: Vec::new(),
             time: None,
             checks: Vec::new(),
@@ -351,6 +354,7 @@ impl Draft {
             };
             let usual = ["NULL", "Null", "null", " "].into_iter().filter(|_| dataset.is_seed).map(String::from);
             let found = self.data.texts(&dataset.file, None, is_null);
+            dataset.ends_in_empty_rows = self.data.ends_in_empty_rows(&dataset.file);
             dataset.is_dump = !dataset.is_seed && !found.is_empty() && !self.data.has_empty_values(&dataset.file);
             dataset.null_values =
                 Vec::from_iter(indexmap::IndexSet::<String>::from_iter(found.into_iter().chain(usual)));

@@ -46,6 +46,7 @@ pub fn import(paths: &[PathBuf], data: &Path, suite_file: &Path, mut target: Tar
             );
         };
         target.written_for = Some(dialect);
+        target.connection.iter().try_for_each(|connection| manifest.require_target(&connection.name))?;
         if let Some(connection) = target.connection.as_ref().filter(|connection| connection.dialect != dialect) {
             fail!(
                 "the manifest's SQL is for {}, but the connection '{}' is to {}",

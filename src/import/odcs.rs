@@ -119,7 +119,10 @@ impl<'a> Contract<'a, '_> {
             if flag(property, "required").unwrap_or(key_fields.contains(&fields[0])) {
                 self.add(&scope, property, "required", &fields, Ok(scope.check("not_null", &fields)));
             }
-            if text(property, "logicalType") == Some("number") {
+            // A file without types has its type from its values, and a decision on the schema would cover any of them.
+            let is_untyped =
+                self.draft.target.connection.is_none() && self.draft.dataset(&scope.dataset).file.is_untyped;
+            if text(property, "logicalType").is_some_and(|ty| ty == "number" || ty == "integer" && is_untyped) {
                 // Stored text or booleans are no numbers whatever they hold, and adding to them is an error.
                 let is_stored = self.draft.column(&scope.dataset, &fields[0]).is_some()
                     && !self.draft.dataset(&scope.dataset).file.is_untyped;

@@ -133,7 +133,8 @@ fn dataset(dataset: &Dataset, vars: &[&str], target: &Target) -> NewDataset {
     let types = Yaml::map(dataset.types.iter().map(|(column, ty)| (column.as_str(), Yaml::plain(ty))));
     let nulls = (!dataset.null_values.is_empty()).then(|| ("null_values", Yaml::texts(&dataset.null_values)));
     let blanks = dataset.is_dump.then(|| ("empty_is_null", Yaml::plain("none")));
-    let read = [(!dataset.types.is_empty()).then_some(("types", types)), nulls, blanks];
+    let empty_rows = dataset.ends_in_empty_rows.then(|| ("keep_empty_rows", Yaml::plain(true)));
+    let read = [(!dataset.types.is_empty()).then_some(("types", types)), nulls, blanks, empty_rows];
     let read = Vec::from_iter(read.into_iter().flatten());
     if target.connection.is_none() && dataset.file.is_untyped && !read.is_empty() {
         settings.push(("read", Yaml::map(read)));

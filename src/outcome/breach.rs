@@ -22,3 +22,13 @@ pub enum Breach {
     /// It passes on the rows that were read. The text says what was left out.
     Unread(String),
 }
+
+impl Breach {
+    /// Ends the text of an [`Unread`](Self::Unread) about another dataset that a check reads.
+    pub const EMPTY_DATASET: &str = "the dataset is empty; give it `on_empty: pass` if that is in order";
+
+    pub fn is_missing_load(&self) -> bool {
+        matches!(self, Self::NoRows | Self::ZeroTarget)
+            || matches!(self, Self::Unread(text) if text.ends_with(Self::EMPTY_DATASET))
+    }
+}

@@ -45,8 +45,11 @@ impl NumberStyle {
 
     /// Whether it could have two spellings of any number.
     pub fn may_spell_twice(self) -> bool {
-        // A fraction of no digits is that of `1.`.
-        let has_spare_end = self.zero_ended_lengths != 0 || self.fraction_lengths & 1 != 0;
-        self.is_uneven() || self.has_unusual || self.has_whole && has_spare_end
+        self.is_uneven() || self.has_unusual || self.has_whole && self.has_spare_end()
+    }
+
+    /// Whether some fraction ends in a zero, or has no digits, as in `1.`.
+    pub fn has_spare_end(self) -> bool {
+        self.zero_ended_lengths != 0 || self.fraction_lengths & 1 != 0
     }
 }

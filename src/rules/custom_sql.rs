@@ -10,7 +10,7 @@ use crate::error::{Result, fail};
 use crate::learn::Kind;
 use crate::outcome::Dimension;
 use crate::outcome::Highlight;
-use crate::plan::{Body, Cte, From, Node, Query, Relation, Rows, Type, Value};
+use crate::plan::{Body, Cte, From, Node, Origin, Query, Relation, Rows, Type, Value};
 use crate::sql::bind;
 use crate::text::counted;
 use crate::yaml::{Key, Shape};
@@ -29,7 +29,8 @@ pub static CUSTOM_SQL: Rule = Rule {
     ],
     meaning: "A SQL query's rows, or its one number. With `returns: rows` the value is how many there are, and they \
         are the failed rows. With `returns: number`, any result but one numeric cell is an error. \
-        So is a query without `returns` that could not fail, as it always has one row, or never more than the bounds allow.",
+        So is a query without `returns` that could not fail, as it always has one row, or never more than the bounds allow. \
+        Where the bounds may be meant for its one column of numbers, a pass is `warn` until `returns` is set.",
     example: "query: SELECT * FROM orders WHERE total > (SELECT 10 * AVG(total) FROM orders)",
     read,
 };
@@ -58,6 +59,12 @@ fn read(params: &Params) -> Result<Planner> {
         if !is_said && has_bounds && is_one_total(form) {
             let caveat = "the query returns totals, and the bounds are on the number of its rows; keep the totals \
                           that fail with HAVING, or add `returns: rows`";
+            context.caveats.borrow_mut().push(caveat.to_owned());
+        } else if !is_said
+            && expectation.bounds.as_ref().is_some_and(|bounds| has_bounds && may_mean_value(form, bounds))
+        {
+            let caveat = "the bounds are on the number of the query's rows, and not on its value; add `returns: number`, \
+                          or `returns: rows`";
             context.caveats.borrow_mut().push(caveat.to_owned());
         }
         let rows = Rows::Query(Arc::new(query));
@@ -127,6 +134,20 @@ fn is_one_total(query: &Query) -> bool {
     }
 }
 
+/// Whether it has only one column of numbers, and little to say by how many rows it has.
+fn may_mean_value(query: &Query, bounds: &Bounds) -> bool {
+    let Body::Select(select) = &query.body else { return false };
+    let [item] = &select.items[..] else { return false };
+    let passes_with = |rows: i64| bounds.excess(&Value::Integer(rows), false).is_none();
+    let is_sifted = select.distinct || select.filter.is_some() || select.having.is_some() || select.qualify.is_some();
+    item.ty.is_numeric()
+        && item.as_literal().is_none()
+        && passes_with(1)
+        && (query.limit == Some(1)
+            || passes_with(0) && passes_with(i64::MAX)
+            || !is_sifted && !matches!(item.node, Node::Column(_)))
+}
+
 /// `known` has the CTEs found to have one row. Each may be used twice by the next, so none is walked again.
 fn always_has_one_row(query: &Query, known: &mut HashSet<*const Cte>) -> bool {
     let Body::Select(select) = &query.body else { return false };
@@ -145,8 +166,15 @@ fn is_one_row(from: &From, known: &mut HashSet<*const Cte>) -> bool {
             known.contains(&Arc::as_ptr(cte)) || always_has_one_row(&cte.query, known) && known.insert(Arc::as_ptr(cte))
         }
         From::Item(Relation::Derived(query), _) => always_has_one_row(query, known),
+        From::Item(Relation::Dataset(table), _)
+            if let (Origin::Query(query), None) = (&table.origin, &table.filter) =>
+        {
+            always_has_one_row(query, known)
+        }
         From::Item(..) => false,
-        From::Join { left, right, on, .. } => on.is_none() && is_one_row(left, known) && is_one_row(right, known),
+        From::Join { left, right, on, .. } => {
+            on.iter().all(|on| on.columns().is_empty()) && is_one_row(left, known) && is_one_row(right, known)
+        }
     }
 }
 

@@ -5,15 +5,14 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::Context;
-use super::context::Subject;
 use super::params::NULLS;
 use super::plan::{Cells, RowPlan, stated};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail, invalid};
 use crate::outcome::Dimension;
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Decimal, Expr, Node, Origin, Type, Value, Width, require_no_codes};
-use crate::yaml::{Item, Key, Shape};
+use crate::plan::{Expr, Node, Origin, Type, Value, Width, require_no_codes};
+use crate::yaml::{self, Item, Key, Shape};
 
 pub static VALID_VALUES: Rule = Rule {
     name: "valid_values",
@@ -73,6 +72,8 @@ fn read(params: &Params) -> Result<Planner> {
         listed.extend(wrong);
     }
     let lacks_brackets = params.item.get("disallowed").is_some_and(|item| item.bare_list().is_some());
+    let maybe_joined =
+        params.item.get("disallowed").filter(|_| !lacks_brackets).map_or(Vec::new(), |item| parts(item.node));
     let lists_null =
         !allowed && params.item.get("nulls").is_none() && listed.iter().any(|text| text.eq_ignore_ascii_case("null"));
     Ok(Box::new(move |context| {
@@ -89,7 +90,11 @@ fn read(params: &Params) -> Result<Planner> {
                 .push("'disallowed' is one value with a comma; put its values in [ ]".to_owned());
         }
         if !allowed {
-            require_same_spellings(context, &listed)?;
+            context.scope.table.require_listed_spellings(
+                &context.subjects[0].expr,
+                &Vec::from_iter(listed.iter().map(String::as_str)),
+            )?;
+            context.caveats.borrow_mut().extend(joined_values(context, &maybe_joined)?);
         } else if field.ty == Type::Boolean {
             doubt_other_words(context, &listed)?;
         }
@@ -116,26 +121,33 @@ fn read(params: &Params) -> Result<Planner> {
     }))
 }
 
-/// Where a stray word has made text of numbers or booleans, `-999` would not find `-999.0`, nor `true` find `TRUE`.
-fn require_same_spellings(context: &Context, listed: &[String]) -> Result<()> {
-    let Subject { field, expr, .. } = &context.subjects[0];
-    let Some(issue) =
-        field.type_issue.as_ref().filter(|issue| issue.is_mismatch() && matches!(expr.node, Node::Column(_)))
-    else {
-        return Ok(());
-    };
-    let meaning = |text: &str| match text.to_lowercase().parse() {
-        Ok(flag) => Some(Value::Boolean(flag)),
-        Err(_) => Some(Value::Decimal(Decimal::parse(text)?.reduced())),
-    };
-    let (meant, mut is_missed) = (IndexSet::<Value>::from_iter(listed.iter().filter_map(|text| meaning(text))), false);
-    if !meant.is_empty() {
-        context.scope.table.inspector.each_spelling(&field.name, &mut |text| {
-            is_missed = meaning(text).is_some_and(|own| meant.contains(&own)) && listed.iter().all(|own| own != text);
-            !is_missed
-        })?;
+/// The values that a slip in the YAML may have joined into one. Quotes say that it is one.
+fn parts(list: &yaml::Node) -> Vec<String> {
+    let items = list.list().unwrap_or(std::slice::from_ref(list)).iter().filter(|item| !item.is_quoted);
+    let mut parts = Vec::new();
+    for item in items {
+        let text = item.text().unwrap_or_default();
+        let edges = Vec::from_iter([0].into_iter().chain(item.folds.iter().copied()).chain([text.len()]));
+        let own = edges.windows(2).flat_map(|line| text[line[0]..line[1]].split(','));
+        parts.extend(
+            own.map(|part| part.trim().trim_start_matches("- "))
+                .filter(|part| *part != text && !part.is_empty())
+                .map(String::from),
+        );
     }
-    if is_missed { Err(issue.error()) } else { Ok(()) }
+    parts
+}
+
+fn joined_values(context: &Context, parts: &[String]) -> Result<Option<String>> {
+    let field = &context.subjects[0].expr;
+    if parts.is_empty() || field.ty != Type::Text {
+        return Ok(None);
+    }
+    let is_part = Node::InList(Box::new(field.clone()), parts.iter().cloned().map(Value::Text).collect());
+    let rows = Expr::all(context.scope.condition().into_iter().chain([Expr::boolean(is_part)]));
+    Ok((context.scope.table.inspector.has_row(&rows)? == Some(true)).then(|| {
+        "the field has a part of a value in 'disallowed'; list each by itself, in quotes if it has a comma".to_owned()
+    }))
 }
 
 /// A list of `yes` and `no` is about how the file spells its booleans.

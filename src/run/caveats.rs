@@ -10,7 +10,9 @@ use super::groups::Clock;
 use super::lineage::{Lineage, inside_result, queries_behind};
 use super::lost_values::{Deciding, SettledCasts};
 use crate::error::Result;
-use crate::plan::{Access, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Select, Step, Table, Type};
+use crate::plan::{
+    Access, AggregateFunction, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Select, Step, Table, Type,
+};
 use crate::rules::{Context, Metric, Plan, RowPlan};
 
 /// The expressions that a check tests, each over the source columns of its table.
@@ -18,6 +20,8 @@ use crate::rules::{Context, Metric, Plan, RowPlan};
 pub struct Tested {
     exprs: Vec<(Arc<Table>, Expr)>,
     deciding: Vec<Deciding>,
+    /// The rule's own condition or fields, which are among those.
+    judged: Vec<Expr>,
     /// The queries that its datasets are made from, which have given those their caveats already.
     behind: Vec<Arc<Query>>,
 }
@@ -33,7 +37,8 @@ impl Tested {
         tested.exprs.extend(Self::own(context, plan).chain(dividing.clone()).map(in_table));
         tested.add_filter(table);
         let guards = Vec::from_iter(context.scope.filter.clone());
-        let own = Self::judged(context, plan).into_iter().chain(&context.scope.filter).chain(dividing).map(in_table);
+        tested.judged = Self::judged(context, plan).into_iter().cloned().collect();
+        let own = tested.judged.iter().chain(&context.scope.filter).chain(dividing).map(in_table);
         tested.deciding.extend(own.map(|(table, expr)| Deciding::new(table, expr, &guards)));
         for (target, expr) in context.elsewhere.take() {
             tested.exprs.push((target.table.clone(), expr.clone()));
@@ -51,9 +56,17 @@ impl Tested {
         tested
     }
 
-    /// With what chooses the rows of its datasets' queries, and with the columns that it uses of those followed back.
     pub fn deciding(&self) -> Vec<Deciding> {
-        let mut all = self.deciding.clone();
+        self.followed(self.deciding.clone())
+    }
+
+    /// Those that choose rows as their author wrote them. A rule's own condition is the opposite of what was written.
+    pub fn selecting(&self) -> Vec<Deciding> {
+        self.followed(self.deciding.iter().filter(|own| !self.judged.contains(&own.expr)).cloned().collect())
+    }
+
+    /// With what chooses the rows of its datasets' queries, and with the columns that it uses of those followed back.
+    fn followed(&self, mut all: Vec<Deciding>) -> Vec<Deciding> {
         for query in &self.behind {
             all.extend(Self::of_exprs(query, clauses(query, |select| select.items.len())).deciding);
         }
@@ -108,6 +121,11 @@ impl Tested {
                 tested.deciding.extend(traced);
                 continue;
             }
+            if let Node::Aggregate(count) = &expr.node
+                && let (AggregateFunction::Count, Some(counted)) = (count.function, &count.argument)
+            {
+                tested.deciding.extend(lineage.traced(&counted.clone().null_test(), filter).into_iter().flatten());
+            }
             let items = lineage.behind(expr).into_iter();
             pending.extend(items.filter(|(item, _)| followed.insert(std::ptr::from_ref::<Expr>(item))));
             pending.extend(expr.operands().into_iter().map(|operand| (operand, filter)));
@@ -154,9 +172,13 @@ impl Tested {
 
     /// A path that JSON's operators follow may lead nowhere in any row, and then all tests but one for NULL pass.
     /// `allows_none` is `on_empty: pass`, which counts in a warehouse.
-    pub fn members(&self, allows_none: bool) -> Vec<Expected> {
+    pub fn members(&self, deciding: &[Deciding], allows_none: bool) -> Vec<Expected> {
         let mut expected = IndexSet::new();
-        let behind = Vec::from_iter(self.behind.iter().flat_map(|query| Self::of_query(query, false).exprs));
+        let mut behind = Vec::from_iter(self.behind.iter().flat_map(|query| Self::of_query(query, false).exprs));
+        // A `*` hands on computed fields, of which only those that the check uses count.
+        let has_star = |query: &Arc<Query>| matches!(&query.body, Body::Select(select) if select.star);
+        let handed_on = deciding.iter().skip(self.deciding.len()).filter(|_| self.behind.iter().any(has_star));
+        behind.extend(handed_on.map(|own| (own.table.clone(), own.expr.clone())));
         let all = self.exprs.iter().chain(&behind);
         for (table, expr) in all.filter(|(table, _)| !allows_none || table.inspector.connection().is_none()) {
             let is_field =

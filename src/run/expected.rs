@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::lineage::queries_behind;
-use crate::outcome::Status;
+use crate::outcome::{Breach, Status};
 use crate::plan::{
     Alias, Body, Change, Diff, Expr, From, Node, OWN, Origin, Probe, Query, Relation, Rows, Scope, Select, Subquery,
     TARGET, Table, Type,
@@ -75,8 +75,7 @@ fn other_datasets(suite: &Suite, check: &Check, own: &Arc<Table>, counted: &[&Ro
             _ if !seen.insert(&table.name) || may_be_empty(table) => {}
             Origin::Query(query) => pending.extend(query.tables()),
             Origin::Files { .. } | Origin::Unnested(_) | Origin::Named(_) if table.name != own.name => {
-                let caveat =
-                    format!("{}: the dataset is empty; give it `on_empty: pass` if that is in order", table.name);
+                let caveat = format!("{}: {}", table.name, Breach::EMPTY_DATASET);
                 expected.push(Expected::some(Scope::whole(table), Rows::All, caveat));
             }
             _ => {}
@@ -114,11 +113,15 @@ fn nulls_after_not_in(query: &Query, home: &Arc<Table>) -> Vec<Expected> {
         with.extend(query.with.iter().cloned());
         for expr in query.exprs() {
             expr.visit(&mut |part| {
-                if let Node::Not(operand) = &part.node
-                    && let Node::Subquery(subquery) = &operand.node
-                    && let Subquery::In(_, inner) = &**subquery
-                {
-                    excluded.push(inner);
+                let Node::Not(operand) = &part.node else { return };
+                let terms =
+                    if let Node::Or(terms) = &operand.node { &terms[..] } else { std::slice::from_ref(&**operand) };
+                for term in terms {
+                    if let Node::Subquery(subquery) = &term.node
+                        && let Subquery::In(_, inner) = &**subquery
+                    {
+                        excluded.push(inner);
+                    }
                 }
             });
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::map::{Entry, IndexMap};
 
 use crate::error::Result;
-use crate::plan::{CastMode, Comparison, Expr, Field, Function, Node, Pattern, Table, Type, Value};
+use crate::plan::{CastMode, Comparison, Expr, Field, Function, Node, Pattern, Scope, Table, Type, Value};
 
 /// Digits with the marks of thousands, a decimal comma, a currency or a percentage.
 const NUMBER: &str = r"^\s*[-+(]?\s*[$€£¥₹]?\s*[-+]?\d[\d.,' \x{a0}\x{202f}]*\s*[$€£%]?[)-]?\s*$";
@@ -41,6 +41,21 @@ impl Deciding {
         }
     }
 
+    /// The rows that this other condition selects and its own does not, or in which another value differs.
+    pub fn misses(&self, other: Expr) -> Expr {
+        match self.expr.ty {
+            Type::Boolean => Expr::all([other, self.expr.clone().truth_test().negated()]),
+            _ => self.differs_from(other),
+        }
+    }
+
+    /// The check's own scope, unless it decides on that or on another table.
+    pub fn within(&self, scope: &Scope) -> Scope {
+        let filter = Vec::from_iter(scope.filter.iter().flat_map(Expr::terms));
+        let is_inside = self.table == scope.table && !self.expr.terms().iter().all(|term| filter.contains(term));
+        if is_inside { scope.clone() } else { Scope::whole(&self.table) }
+    }
+
     pub fn has_condition(&self) -> bool {
         self.expr.contains(&|part| part.ty == Type::Boolean)
     }
@@ -65,7 +80,7 @@ impl Deciding {
                 caveats.push(format!("a conversion makes NULL of values in '{}': {fault}", column.name));
             }
         }
-        caveats.extend(self.renamed_column()?);
+        caveats.extend(self.renamed_column()?.into_iter().chain(self.unsettled_spellings()?));
         let columns = self.expr.columns().into_iter().filter(|_| self.has_condition());
         for field in columns.filter_map(|column| self.table.fields.iter().find(|field| field.name == column.name)) {
             let (blank, null) = (Value::Text(String::new()), Value::Null);
@@ -97,6 +112,24 @@ impl Deciding {
                      with COALESCE in a computed field, or give it a type in read.types if they differ",
                     field.name
                 )));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whichever way `02/02/2025` and `2/2/2025` are read, they are one day.
+    fn unsettled_spellings(&self) -> Result<Option<String>> {
+        const PAIRS: [[&str; 2]; 2] =
+            [[r"(^|[-./])0\d[-./]", r"(^|[-./])\d[-./]\d+([-./]|\d{3})"], [r"\d,\d{3}$", r"^\d{4,}$"]];
+        let Node::Column(column) = &self.expr.node else { return Ok(None) };
+        let field = self.table.fields.iter().find(|field| field.name == column.name);
+        let Some(issue) = field.and_then(|field| field.type_issue.as_ref()).filter(|issue| issue.is_ambiguous()) else {
+            return Ok(None);
+        };
+        let has = |pattern| self.table.has_match(&self.expr, Pattern::new(pattern, false, false)?);
+        for [one, other] in PAIRS {
+            if has(one)? && has(other)? {
+                return Ok(Some(format!("two spellings of one value count as different while {}", issue.error())));
             }
         }
         Ok(None)

@@ -11,7 +11,6 @@ use crate::source::NULL_MARK;
 /// `scope` is the check's own.
 pub fn expected(all: &[Deciding], scope: &Scope, plan: &Plan) -> Vec<Expected> {
     let fewer_rows_pass = matches!(plan, Plan::Rows(RowPlan { rows: Rows::Where(_) | Rows::Duplicated { .. }, .. }));
-    let filter = Vec::from_iter(scope.filter.iter().flat_map(Expr::terms));
     let mut expected = IndexSet::new();
     // What a subquery hands on matters only as the enclosing query uses it.
     let is_handed_on = |own: &&Deciding| {
@@ -23,11 +22,9 @@ pub fn expected(all: &[Deciding], scope: &Scope, plan: &Plan) -> Vec<Expected> {
         let worded = table.all_fields().enumerate().filter(|(_, field)| !field.null_words.is_empty());
         let texts = worded.filter_map(|(position, field)| Some((field, table.expr(position).ok()?)));
         for (field, text) in texts.filter(|(_, text)| deciding.expr.contains(&|part| part == text)) {
-            let is_in_scope = *table == scope.table && !deciding.expr.terms().iter().all(|term| filter.contains(term));
-            let scope = if is_in_scope { scope.clone() } else { Scope::whole(table) };
             let Some(matters) = matters(deciding, (field, &text), fewer_rows_pass) else { continue };
             let rows = deciding.reached([has_word(field, text), matters]);
-            expected.insert(Expected::none(scope, Rows::Where(rows), caveat(field)));
+            expected.insert(Expected::none(deciding.within(scope), Rows::Where(rows), caveat(field)));
         }
     }
     Vec::from_iter(expected)
@@ -46,9 +43,9 @@ fn matters(deciding: &Deciding, (field, text): (&Field, &Expr), fewer_rows_pass:
         Node::InList(_, values) => values.iter().any(is_word),
         _ => false,
     });
-    let (as_read, as_null) = (deciding.expr.clone(), deciding.with_value(text, &Value::Null));
-    Some(match as_read.ty {
-        Type::Boolean if names_word || fewer_rows_pass => Expr::all([as_null, as_read.truth_test().negated()]),
+    let as_null = deciding.with_value(text, &Value::Null);
+    Some(match deciding.expr.ty {
+        Type::Boolean if names_word || fewer_rows_pass => deciding.misses(as_null),
         _ if names_word => return None,
         _ => deciding.differs_from(as_null),
     })
@@ -56,7 +53,11 @@ fn matters(deciding: &Deciding, (field, text): (&Field, &Expr), fewer_rows_pass:
 
 fn caveat(field: &Field) -> String {
     let words = if field.is_sensitive { "a word".to_owned() } else { field.null_words.join(" or ") };
-    let other_mend = if field.null_words == [NULL_MARK] { "" } else { ", or make the field text in read.types" };
+    let other_mend = if field.null_words.iter().all(|word| word.ends_with(NULL_MARK)) {
+        ""
+    } else {
+        ", or make the field text in read.types"
+    };
     format!(
         "{words} in '{}' is read as text, but may mean NULL; list it in read.null_values, with read.trim if it has \
          spaces round it{other_mend}",

@@ -75,7 +75,7 @@ fn open_as(
         };
         let forced = context.forced_types(&names::usable(&written, &mut Vec::new()));
         let above = text.bytes.read_up_to(head.start, (start - head.start) as usize)?;
-        let header = above.get(head.sniffed.lines[0].start..).map(<[u8]>::trim_ascii_end);
+        let header = &head.sniffed.lines[0].cells[..];
         let scanned = match simdutf8::compat::from_utf8(&above) {
             Ok(_) => Scanner {
                 bytes: &text.bytes,
@@ -83,7 +83,7 @@ fn open_as(
                 forced,
                 watch_spaces: spaced,
                 watch_quotes: options.quote.is_none(),
-                header: header.filter(|line| !line.is_empty() && layout.width > 1),
+                header: Some(header).filter(|names| options.header != Some(false) && names.len() > 1),
                 context,
             }
             .scan(start),

@@ -46,15 +46,17 @@ pub fn mark_blanks(columns: &mut [Decided], files: &[OpenFile], context: &ReadCo
 
 /// A word that a program has written for missing numbers, it has also written for missing text.
 pub fn mark_null_words(columns: &mut [Decided], context: &ReadContext) {
-    const BY_PROGRAMS: [&str; 6] = ["NA", "<NA>", "NULL", "null", "(null)", "None"];
-    let is_used = |word: &&str| columns.iter().flat_map(|own| &own.missing_words).any(|own| own.trim() == *word);
+    const BY_PROGRAMS: [&str; 8] = ["NA", "<NA>", "NaN", "nan", "NULL", "null", "(null)", "None"];
+    let is_used = |word: &&str| columns.iter().flat_map(Decided::null_words).any(|own| own == *word);
     let in_use = Vec::from_iter(BY_PROGRAMS.into_iter().filter(is_used));
     // Text keeps its spaces, so a listed word with spaces round it is not NULL.
     let listed = context.options.null_values.iter().filter(|_| context.options.trim != Some(true));
     let listed = Vec::from_iter(listed.map(String::as_str).filter(|word| !word.trim().is_empty()));
-    for Decided { field, tally, missing_words, is_declared, .. } in columns {
-        let marks = tally.null_marks.iter().copied().filter(|mark| *mark == NULL_MARK || !*is_declared);
-        let others = missing_words.iter().map(|word| word.trim()).chain(in_use.iter().chain(&listed).copied());
+    for column in columns {
+        let own = Vec::from_iter(column.null_words().map(String::from));
+        let Decided { field, tally, is_declared, .. } = column;
+        let marks = tally.null_marks.iter().copied().filter(|mark| mark.ends_with(NULL_MARK) || !*is_declared);
+        let others = own.iter().map(String::as_str).chain(in_use.iter().chain(&listed).copied());
         // Without any value, nothing shows that the column is one of numbers.
         let others = others.chain(tally.lone_missing_words().filter(|word| BY_PROGRAMS.contains(word)));
         let words = IndexSet::<&str>::from_iter(marks.chain(others.filter(|_| !*is_declared)));

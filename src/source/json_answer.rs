@@ -18,6 +18,8 @@ const ASIDES: [&str; 4] = ["links", "_links", "meta", "warnings"];
 /// What says where a page of an answer stands among the others. Underscores don't count.
 const PAGING: [&str; 9] =
     ["page", "perpage", "totalpages", "next", "nextpage", "nextcursor", "nextpagetoken", "hasmore", "pagination"];
+const NEXT_PAGE: [&str; 8] =
+    ["next", "nextpage", "nextcursor", "nextpagetoken", "nexttoken", "nextlink", "odatanextlink", "nextrecordsurl"];
 /// An answer has few keys, where a record may have many.
 pub const MOST_KEYS: usize = 6;
 
@@ -47,6 +49,19 @@ pub struct Outline {
     pub keys: Vec<String>,
     /// Whether the outer object has an `id`, as a record has and a wrapper has not.
     pub has_id: bool,
+    /// The key which says that another page follows.
+    pub next_page: Option<String>,
+}
+
+/// For a key outside the records, and its plain value other than `null`.
+pub fn points_to_next_page(key: &str, value: &[u8]) -> bool {
+    let key = key.replace(['_', '@', '.'], "");
+    match value {
+        b"true" => is_among(&key, &["hasmore", "hasnext", "hasnextpage", "istruncated"]),
+        b"false" => is_among(&key, &["done", "islast"]),
+        b"\"\"" | b"0" => false,
+        _ => is_among(&key, &NEXT_PAGE),
+    }
 }
 
 fn is_among(key: &str, words: &[&str]) -> bool {
@@ -114,7 +129,14 @@ impl Outline {
         let table = table.filter(|_| is_alone && !self.has_answer(Holds::Objects, is_alone)).map(|list| {
             format!("{} is a list of lists, whose rows were not read; write each as an object", quoted(&list.name()))
         });
-        table.into_iter().chain(self.lack_of_records(is_alone))
+        let page = self.next_page.as_ref().filter(|_| is_alone && !self.has_id && self.records(is_alone).is_some());
+        let page = page.map(|key| {
+            format!(
+                "its key {} says that more pages follow; check a folder of them all, or set read.records",
+                quoted(key)
+            )
+        });
+        table.into_iter().chain(self.lack_of_records(is_alone)).chain(page)
     }
 
     fn lack_of_records(&self, is_alone: bool) -> Option<String> {

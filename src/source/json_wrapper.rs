@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::bytes::{Bytes, Reader};
 use super::context::ReadContext;
-use super::json_answer::{Holds, List, MOST_KEYS, Outline};
+use super::json_answer::{Holds, List, MOST_KEYS, Outline, points_to_next_page};
 use super::names::{listed, quoted};
 use super::{json_text, limits};
 use crate::error::{Error, Result, fail, invalid};
@@ -186,7 +186,13 @@ impl<'a> Walker<'a> {
                     lists.push(List { keys, bytes: self.at..self.at, holds: Holds::Null });
                     self.skip(0, drop)?;
                 }
-                _ => self.skip(0, drop)?,
+                _ => {
+                    let mut value = Vec::new();
+                    self.skip(0, |byte| value.extend((value.len() < 8).then_some(byte)))?;
+                    if points_to_next_page(&keys[keys.len() - 1], value.trim_ascii()) {
+                        outline.next_page = Some(keys.join("."));
+                    }
+                }
             }
             goes_on = self.take(b',')?;
         }

@@ -5,7 +5,7 @@ use super::file::Content;
 use super::files::FileSource;
 use super::typing::Decided;
 use crate::error::Result;
-use crate::plan::{Value, Width, convert};
+use crate::plan::{Type, Value, Width, convert};
 use crate::runtime::Progress;
 
 impl FileSource {
@@ -26,9 +26,14 @@ impl FileSource {
                 Content::Columnar(table) => table.read(own_part, &[(column, &as_text, &[])], None, &self.spellings),
             };
             let (own, folders) = (own?.remove(0).unique()?, self.partition_value(field, part.file)?);
+            // A cast to a date would drop the file's time of day.
+            let ty = if ty == Type::Date { Type::Timestamp } else { ty };
+            let (is_null, folders) = (folders.is_null(), convert::cast(&folders, ty, Width::Full));
             let agrees = |own: Option<&str>| match own {
-                Some(own) => convert::cast(&Value::Text(own.to_owned()), ty, Width::Full).as_ref() == Some(&folders),
-                None => folders.is_null(),
+                Some(own) => {
+                    convert::cast(&Value::Text(own.to_owned()), ty, Width::Full).is_some_and(|own| Some(own) == folders)
+                }
+                None => is_null,
             };
             if !own.str()?.iter().all(agrees) {
                 return Ok(Some(format!(

@@ -28,20 +28,26 @@ fn unrelated_files(files: &[OpenFile], names: &[Arc<str>]) -> Option<String> {
     })
 }
 
-/// Two keys of JSON that differ only in letter case, and are too rare to have to stand in one record.
+/// Two keys of JSON that differ only in letter case and what joins their words, and are too rare to have to stand in one record.
 fn respelled_key(file: &OpenFile) -> Option<String> {
     let Content::Delimited(table) = &file.content else { return None };
     let FormatDetails::Json { .. } = table.details else { return None };
     let rows = table.part_rows().iter().sum::<usize>() as u64;
     let mut folded = HashMap::new();
     table.names.iter().enumerate().find_map(|(column, name)| {
-        let earlier = folded.insert(name.to_lowercase(), column)?;
+        let earlier = folded.insert(without_joints(name), column)?;
         let filled = [earlier, column].map(|column| table.tally(column).most_values());
         (filled[0] + filled[1] <= rows && !filled.contains(&0)).then(|| {
             let earlier = quoted(&table.names[earlier]);
             format!("some records have {earlier} and others {}, which are read as two fields", quoted(name))
         })
     })
+}
+
+/// `unit_price` and `unitPrice` are one name, but `_id` is not `id`.
+fn without_joints(name: &str) -> String {
+    let (start, rest) = name.split_at(name.chars().next().map_or(0, char::len_utf8));
+    (start.to_owned() + &rest.replace(['_', '-', ' '], "")).to_lowercase()
 }
 
 /// Among files that are one record each, one whose own list has a name such as `features` looks like a wrapper.

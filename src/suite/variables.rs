@@ -94,6 +94,11 @@ impl Variables {
                 .invalid("YAML joins these lines into one, so the comment swallows the SQL after it")
                 .with_help(format!("start it with `{}: |`, which keeps the lines apart", item.name)));
         }
+        if item.node.text().is_some_and(|text| text.contains('\u{8}')) {
+            return Err(item
+                .invalid("in double quotes, YAML has made a backspace of the SQL's \\b")
+                .with_help(format!("start it with `{}: |`, which keeps backslashes", item.name)));
+        }
         let text = self.filled(item, |before, name, value| {
             match lexer::tokens(before, dialect).pop().filter(|last| !last.is_closed) {
                 Some(open) if open.kind == Kind::Comment => Ok(String::new()),

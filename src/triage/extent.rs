@@ -417,7 +417,7 @@ fn has_lost_most_rows(then: Option<(u64, u64)>, now: Option<(u64, u64)>) -> bool
 }
 
 fn lacks_a_load(breaches: &[Breach]) -> bool {
-    breaches.iter().any(|breach| matches!(breach, Breach::NoRows | Breach::ZeroTarget))
+    breaches.iter().any(Breach::is_missing_load)
 }
 
 /// A sum is 0 also where its values were lost.
@@ -447,6 +447,9 @@ fn holds_for_one_day(failure: &Failure, names_rows: bool) -> bool {
     let reads_others = failure.check.datasets.iter().any(|name| *name != outcome.dataset);
     lacks_a_load(&outcome.breaches)
         || is_empty_sum(outcome, &outcome.value)
+        || (outcome.rule == "custom_sql"
+            && outcome.value.unmasked().as_f64() == Some(0.0)
+            && outcome.breaches == [Breach::Low])
         || (failure.is_unmeasurable() && reads_others)
         || (!names_rows && is_unbounded)
 }

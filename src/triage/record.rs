@@ -65,6 +65,9 @@ impl Recorder<'_> {
         self.take_fixed_rows_from_shape(&mut known)?;
         self.save_found(&mut known, run)?;
         self.save_not_listed(known, run)?;
+        if self.keeps_fixes && outcome.status != Status::Error {
+            results::confirm_fixes(self.connection, self.suite, outcome, self.now)?;
+        }
         results::forget_old(self.connection, self.suite, outcome, run, self.keeps_fixes)
     }
 

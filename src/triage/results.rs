@@ -75,3 +75,13 @@ pub fn forget_old(
     }
     Ok(())
 }
+
+/// What is still gone is gone at this time too, which may be the first that is later than a baseline's decision.
+pub fn confirm_fixes(connection: &Connection, suite: &str, outcome: &CheckOutcome, now: i64) -> Attempt<()> {
+    let confirm = format!(
+        "UPDATE anomalies SET last_gone_at = ?5 WHERE {SAME_INPUTS} AND gone_at IS NOT NULL AND last_gone_at < ?5"
+    );
+    let arguments = (suite, &outcome.id, &outcome.context.inputs, &outcome.context.warehouse, now);
+    connection.prepare_cached(&confirm)?.execute(arguments)?;
+    Ok(())
+}

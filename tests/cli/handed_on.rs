@@ -134,3 +134,34 @@ fn doubts_about_sql_and_variables_reach_the_checks_behind_a_second_query() {
         assert_has(&output.stdout, &[doubt]);
     }
 }
+
+#[test]
+fn a_star_hands_on_the_doubt_about_a_computed_fields_path() {
+    let folder = Folder::new().with("d.jsonl", r#"{"id": 1, "p": {"amount": -1}}"#);
+    let source = "path: d.jsonl, computed: {n: \"CAST(p ->> 'amt' AS INT)\"}";
+    for (field, status) in [("n", "warn:"), ("id", "pass:")] {
+        let check = format!("rule: range, field: {field}, must_be: {{above: 0}}");
+        assert_has(&behind(&folder, source, "SELECT * FROM d", &check), &[status]);
+    }
+}
+
+#[test]
+fn a_name_that_two_different_columns_share_is_no_pass() {
+    let folder = Folder::new().with("d.csv", "id,v\n1,50\n");
+    for (query, field, status) in [
+        ("SELECT *, v * 3 AS v FROM d", "v", "warn:"),
+        ("SELECT *, v * 3 AS v FROM d", "id", "pass:"),
+        ("SELECT * FROM d JOIN d AS e ON d.id = e.id", "v", "warn:"),
+        ("SELECT * FROM d JOIN d AS e ON d.id = e.id", "id", "pass:"),
+    ] {
+        let check = format!("rule: range, field: {field}, must_be: {{at_most: 100}}");
+        assert_has(&behind(&folder, "path: d.csv", query, &check), &[status]);
+    }
+}
+
+#[test]
+fn a_query_of_one_total_is_still_one_row_as_a_dataset() {
+    let check = "rule: custom_sql, query: SELECT total FROM q, must_be: {at_most: 10}";
+    let folder = Folder::new().with("d.csv", "v\n50\n");
+    assert_has(&behind(&folder, "path: d.csv", "SELECT SUM(v) AS total FROM d", check), &["error:", "returns: number"]);
+}

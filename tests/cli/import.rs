@@ -38,7 +38,9 @@ fn each_check_has_the_verdict_that_its_name_starts_with() {
     for (file, checks) in [("dbt.yml", 71), ("sodacl.yml", 72), ("soda_contract.yml", 21), ("odcs.yml", 16)] {
         let (output, mut verdicts) = import(&format!("{FIXTURES}/{file}"));
         assert!(!output.stderr.contains("not imported"), "{output:?}");
-        verdicts.retain(|name, verdict| name != "orders.schema" || verdict != "pass");
+        verdicts.retain(|name, verdict| {
+            !["orders.schema", "orders.number.id"].contains(&name.as_str()) || verdict != "pass"
+        });
         let wrong: Vec<_> = verdicts.iter().filter(|(name, verdict)| !name.starts_with(*verdict)).collect();
         assert!(wrong.is_empty(), "{file}: {wrong:#?}");
         assert_eq!(verdicts.len(), checks, "{file}");

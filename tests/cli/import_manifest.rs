@@ -175,3 +175,65 @@ fn a_model_does_not_get_the_file_of_a_source_without_tests() {
     folder.write("manifest.json", elsewhere);
     assert_has(&folder.run(&["import", "manifest.json"]).stdout, &["path: raw/orders.csv"]);
 }
+
+/// With one model, in this schema, and these tests.
+fn compiled(schema: &str, tests: Vec<(String, Value)>) -> Folder {
+    let model = json!({"name": "orders", "resource_type": "model", "relation_name": RELATION, "schema": schema});
+    let nodes = Value::from_iter([("model.shop.orders".to_owned(), model)].into_iter().chain(tests));
+    let metadata = json!({"adapter_type": "postgres", "generated_at": "2025-12-31T08:00:00Z"});
+    let targets = "dev: {type: postgres, schema: shop_ann}, prod: {type: postgres, schema: shop}";
+    let schema_file = "where: d = '{{ var(\"day\") }}'\nwhere: d > '2020-01-01'\n";
+    Folder::new()
+        .with("dbt_project.yml", "name: shop\nprofile: shop\n")
+        .with("profiles.yml", format!("shop: {{target: dev, outputs: {{{targets}}}}}\n"))
+        .with("models/schema.yml", schema_file)
+        .with("target/manifest.json", json!({"metadata": metadata, "nodes": nodes}).to_string())
+}
+
+fn not_null(name: &str, config: Value) -> (String, Value) {
+    test(name, Some(("not_null", json!({"column_name": "id"}))), config, None)
+}
+
+#[test]
+fn a_manifest_for_another_target_is_refused() {
+    for (schema, target, code) in [
+        ("shop_ann", "prod", 2),
+        ("shop", "dev", 2),
+        ("shop_ann", "dev", 0),
+        ("shop_marts", "prod", 0),
+        ("marts", "prod", 0),
+    ] {
+        let folder = compiled(schema, vec![not_null("a", json!({}))]);
+        let output =
+            folder.command(&["import", ".", "--connection", target]).env_remove("DBT_PROFILES_DIR").output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(code), "{schema} {target}: {said}");
+        assert_eq!(said.contains(&format!("dbt compile --target {target}")), code == 2);
+    }
+}
+
+#[test]
+fn what_one_run_of_dbt_has_left_in_a_manifest_is_told() {
+    let tests = vec![
+        not_null("a", json!({"where": "d = '2025-12-30'"})),
+        not_null("b", json!({"where": "d > '2020-01-01'"})),
+        test("c", None, json!({}), Some("select * from @ where day_key = 20251231")),
+        test("d", None, json!({}), Some("select * from (select * from @ where false limit 0) as t")),
+    ];
+    let folder = compiled("shop", tests);
+    let output = folder.run(&["import", "."]);
+    assert_has(&output.stdout, &["dbt wrote 2025-12-30", "dbt wrote 20251231"]);
+    assert_has(&output.stderr, &["2 checks can give another verdict", "d: its SQL reads no rows", "left out 1"]);
+    let schema_file = std::fs::File::options().write(true).open(folder.join("models/schema.yml")).unwrap();
+    schema_file.set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(60)).unwrap();
+    assert_has(&folder.run(&["import", "."]).stderr, &["schema.yml: any change since the manifest was written"]);
+}
+
+#[test]
+fn a_last_row_of_nulls_counts_and_a_unit_tests_fixture_does_not() {
+    let folder = compiled("shop", vec![not_null("a", json!({}))])
+        .with("tests/fixtures/orders.csv", "id,v\n1,a\n")
+        .with("work/exports/today/orders.csv", "id,v\n1,a\n,\n");
+    assert_eq!(folder.run(&["import", ".", "-o", "rowcall.yaml"]).code, 0);
+    assert_eq!(verdict(&folder.report()["checks"][0]), "fail 1, rows 2");
+}

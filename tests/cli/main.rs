@@ -35,6 +35,7 @@ mod memory;
 mod missing_loads;
 mod monitor;
 mod more_rules;
+mod near_misses;
 mod nested;
 mod other_meanings;
 mod properties;

@@ -210,3 +210,34 @@ fn a_run_is_a_retry_only_of_one_that_failed() {
         }
     }
 }
+
+#[test]
+fn a_decision_on_a_querys_zero_or_an_empty_target_holds_for_one_day() {
+    for check in [
+        "rule: custom_sql, returns: number, query: SELECT COUNT(v) FROM t, must_be: {above: 0}",
+        "rule: not_exists_in, field: id, target: {dataset: u}",
+    ] {
+        let datasets = format!("u: {{path: u.csv}}, t: {{path: t.csv, checks: [{{id: c, {check}}}]}}");
+        let folder = Folder::new().with("t.csv", "id,v\n1,\n").with("u.csv", "id\n");
+        folder.write("rowcall.yaml", format!("version: 1\ndatasets: {{{datasets}}}\n"));
+        folder.run(&["check", "--record", "--now", "2025-12-01T08:00:00Z"]);
+        folder.run(&["triage", "set", "acknowledged", "--check", "c", "--now", "2025-12-01T08:00:00Z"]);
+        let gate = |now| folder.run(&["check", "--strict", "--fail-on", "active", "--now", now]).code;
+        assert_eq!([gate("2025-12-01T09:00:00Z"), gate("2025-12-02T09:00:00Z")], [0, 1], "{check}");
+    }
+}
+
+#[test]
+fn any_clean_run_after_a_baselines_decision_ends_it() {
+    let folder = Folder::with_checks("id,v\n1,\n", &["{id: c, rule: not_null, field: v}"]);
+    folder.run(&["check", "--record", "--now", "2025-12-10T09:00:00Z"]);
+    folder.run(&["triage", "set", "acknowledged", "--check", "c", "--now", "2025-12-10T09:00:00Z"]);
+    folder.write("base", folder.run(&["triage", "export"]).stdout);
+    std::fs::remove_dir_all(folder.join(".rowcall")).unwrap();
+    for (day, value, code) in [("09", "", 0), ("10", "1", 0), ("11", "1", 0), ("12", "", 1)] {
+        folder.write("t.csv", format!("id,v\n1,{value}\n"));
+        let now = format!("2025-12-{day}T00:00:00Z");
+        let output = folder.run(&["check", "--record", "--baseline", "base", "--fail-on", "active", "--now", &now]);
+        assert_eq!(output.code, code, "{day}");
+    }
+}

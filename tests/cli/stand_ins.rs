@@ -355,3 +355,77 @@ fn a_sheet_tells_of_a_second_header_and_of_its_empty_rows() {
         assert_has(&folder.report()["datasets"].to_string(), &["2 empty rows left out"]);
     }
 }
+
+#[test]
+fn a_doubt_holds_however_far_down_the_file_its_cause_is() {
+    let csv = format!("\"id\",\"v\"\n{}2,\"\"\n", "1,\"word\"\n".repeat(5000));
+    let folder = Folder::new().with("t.csv", &csv);
+    let counted = "rule: custom_sql, returns: number, must_be: {equal: 0}, query: SELECT COUNT(*) - COUNT(v) FROM t";
+    for check in [NOT_NULL, counted] {
+        assert_has(&outcome(&folder, "path: t.csv", check), &["warn:", "read.empty_is_null"]);
+    }
+    folder.write("t.csv", format!("{csv}3,\n"));
+    assert_has(&outcome(&folder, "path: t.csv", &format!("{NOT_NULL}, filter: id < 3")), &["pass:"]);
+    for (later, status) in [("Paid_By", "warn:"), ("paidBy", "warn:"), ("_paid_by", "pass:")] {
+        folder.write("t.jsonl", "{\"paid_by\": \"card\"}\n".repeat(5000) + &format!("{{\"{later}\": \"x\"}}\n"));
+        assert_has(
+            &outcome(&folder, "path: t.jsonl", "rule: valid_values, field: paid_by, allowed: [card]"),
+            &[status],
+        );
+    }
+}
+
+#[test]
+fn more_words_for_none_are_no_value_in_silence() {
+    let many = "1\n".repeat(20);
+    for (values, word) in [
+        ("2025-01-01\nNaN\nNaN", "NaN"),
+        ("True\nnan", "nan"),
+        ("007\nNaN", "NaN"),
+        ("1\n(blank)", "(blank)"),
+        ("Ann\n[NULL]", "[NULL]"),
+        ("Ann\n\\\\N", r"\\N"),
+        (&format!("{many}12a\nNA"), "NA"),
+    ] {
+        let folder = Folder::new().with("t.csv", format!("v,w\n{},a\n", values.replace('\n', ",a\n")));
+        assert_has(&outcome(&folder, "path: t.csv", NOT_NULL), &["warn:", "read.null_values"]);
+        assert_has(&outcome(&folder, &format!("path: t.csv, read: {{null_values: ['{word}']}}"), NOT_NULL), &["fail:"]);
+    }
+}
+
+#[test]
+fn lines_that_are_no_rows_of_the_table_are_no_pass() {
+    for (csv, doubt) in [
+        ("v,email,phone\n1,a,b\n\"v\",\"email\",\"phone\"\n", "repeats the header"),
+        ("v,email,phone\n1,a,b\nV,phone,email\n", "repeats the header"),
+        ("v,n,x\n1,a,5.5\n2,a,5.5\n3,a,5.5\n4;a;-5,5\n", "another separator"),
+        ("v;n;x\n1;a;1\n2,b,-1;;\n3;c;1\n", "a whole row"),
+        ("v|n|x\n1|a|1\n2|a|1\nTRAILER|2\n", "footer"),
+    ] {
+        assert_has(&outcome(&Folder::new().with("t.csv", csv), "path: t.csv", NOT_NULL), &["warn:", doubt]);
+    }
+    let folder = Folder::new().with("t.csv", "v,email\n1,a\nemail,email\nv,email me\n");
+    assert_has(&outcome(&folder, "path: t.csv", NOT_NULL), &["pass:"]);
+}
+
+#[test]
+fn the_first_page_of_an_answer_is_no_pass() {
+    for (paging, status) in [
+        (r#""next": "/orders?page=2""#, "warn:"),
+        (r#""meta": {"has_more": true}"#, "warn:"),
+        (r#""done": false"#, "warn:"),
+        (r#""next": null, "has_more": false, "done": true, "next_cursor": """#, "pass:"),
+    ] {
+        let folder = Folder::new().with("t.json", format!(r#"{{{paging}, "data": [{{"v": 1}}]}}"#));
+        assert_has(&outcome(&folder, "path: t.json", NOT_NULL), &[status]);
+        assert_has(&outcome(&folder, "path: t.json, read: {records: data}", NOT_NULL), &["pass:"]);
+    }
+}
+
+#[test]
+fn a_folder_of_a_day_does_not_drop_its_files_time_in_silence() {
+    for (own, status) in [("2025-01-01 18:00:00", "warn:"), ("2025-01-01 00:00:00", "pass:"), ("2025-01-01", "pass:")] {
+        let folder = Folder::new().with("t/v=2025-01-01/a.csv", format!("v,w\n{own},1\n"));
+        assert_has(&outcome(&folder, "path: t", NOT_NULL), &[status]);
+    }
+}

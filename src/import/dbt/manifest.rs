@@ -1,16 +1,15 @@
 //! dbt's `manifest.json`, which has every test with its settings resolved, its relation and its compiled SQL.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use chrono::NaiveDate;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::generic_test::GenericTest;
 use super::table::Table;
-use super::{constraint, data_test, expectations, freshness, with_tags};
+use super::{compiling, constraint, data_test, expectations, freshness, profile, project, with_tags};
 use crate::error::{Error, Result, fail, invalid};
 use crate::import::check::{CheckWithSeverity, Label};
 use crate::import::column_types;
@@ -43,6 +42,8 @@ pub struct Manifest {
     macros: IndexMap<String, Macro>,
     #[serde(default)]
     unit_tests: IndexMap<String, serde::de::IgnoredAny>,
+    #[serde(skip)]
+    path: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +69,7 @@ struct Resource {
     #[serde(skip)]
     is_namesake: bool,
     relation_name: Option<String>,
+    database: Option<String>,
     schema: Option<String>,
     #[serde(alias = "identifier")]
     alias: Option<String>,
@@ -108,14 +110,9 @@ impl Resource {
         ["error_after", "warn_after"].iter().any(|bound| !self.freshness[bound]["count"].is_null())
     }
 
-    /// A date in a test's SQL that neither its text nor its arguments have, as `run_started_at` leaves one.
-    fn frozen_date(&self) -> Option<&str> {
-        let filter = self.config["where"].as_str().unwrap_or_default();
-        let typed_filter = self.unrendered_config["where"].as_str().unwrap_or(filter);
-        let written = format!("{} {} {typed_filter}", self.raw_code, self.test_metadata["kwargs"]);
-        let sql = self.compiled_code.as_deref().unwrap_or(filter);
-        let quoted = sql.split('\'').filter_map(|text| text.get(..10));
-        quoted.filter(|text| NaiveDate::parse_from_str(text, "%Y-%m-%d").is_ok()).find(|date| !written.contains(date))
+    /// `None` where the manifest is in no project.
+    fn file_text(&self, project: Option<&Path>) -> Option<String> {
+        std::fs::read_to_string(project?.join(&self.original_file_path)).ok()
     }
 
     /// The name of its dataset, which is added if it is new.
@@ -142,6 +139,7 @@ impl Manifest {
         let mut manifest: Self = serde_json::from_slice(&bytes).map_err(|error| {
             invalid!("{} is not a manifest of dbt: {error}", path.display(), help = "`dbt compile` writes one")
         })?;
+        manifest.path = path.to_owned();
         let mut packages = HashMap::<String, HashSet<String>>::new();
         for table in manifest.nodes.values().filter(|node| node.resource_type != "test") {
             packages.entry(table.name.clone()).or_default().insert(table.package_name.clone());
@@ -154,6 +152,33 @@ impl Manifest {
 
     pub fn adapter(&self) -> &str {
         self.metadata["adapter_type"].as_str().unwrap_or_default()
+    }
+
+    /// Its tests would read the tables of whichever target it was compiled for.
+    pub fn require_target(&self, name: &str) -> Result<()> {
+        let models = self.nodes.values().filter(|node| node.resource_type == "model");
+        let places = models.filter_map(|model| Some((model.database.as_deref(), model.schema.as_deref()?)));
+        match profile::other_target(&self.path, name, &Vec::from_iter(places)) {
+            Some(other) => fail!(
+                "the manifest was compiled for the target '{other}', and names its tables in place of those of '{name}'",
+                help = "run `dbt compile --target {name}`, and import again"
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// Says so where dbt has written a date into the SQL of these checks.
+    fn tell_of_frozen_date(&self, owner: &Resource, sql: &str, checks: &mut [CheckWithSeverity]) {
+        // The manifest has a filter only as dbt has filled it in.
+        let filter = [&owner.unrendered_config["where"], &owner.config["where"], &owner.freshness["filter"]];
+        let filter = filter.into_iter().find_map(Json::as_str).unwrap_or_default();
+        let file = owner.file_text(project::folder(&self.path).as_deref());
+        let written =
+            format!("{} {} {}", owner.raw_code, owner.test_metadata["kwargs"], file.as_deref().unwrap_or(filter));
+        let difference = compiling::frozen_date(sql, &written, self.metadata["generated_at"].as_str()).map(|date| {
+            format!("dbt wrote {date} into this SQL when it compiled the test, and it stays until the next import.")
+        });
+        checks.iter_mut().for_each(|each| each.check.differences.extend(difference.clone()));
     }
 
     fn resource(&self, id: &str) -> Option<&Resource> {
@@ -212,9 +237,12 @@ impl Manifest {
                 as_node(&serde_json::json!({"freshness": source.freshness, "loaded_at_field": source.loaded_at_field}));
             let dataset = source.dataset(draft);
             draft.file = source.original_file_path.clone();
-            if let Some(read) =
+            if let Some(mut read) =
                 freshness::read(&Table::new(Element::Value(&settings), None), &dataset, draft).transpose()
             {
+                if let (Ok((_, checks)), Some(filter)) = (&mut read, source.freshness["filter"].as_str()) {
+                    self.tell_of_frozen_date(source, filter, checks);
+                }
                 draft.add(
                     &dataset,
                     Element::Value(&place),
@@ -226,6 +254,9 @@ impl Manifest {
         draft
             .left_out
             .extend(self.unit_tests.keys().map(|test| format!("{test}: it tests a model's SQL rather than data")));
+        draft.left_out.extend(project::changed_since(&self.path).map(|file| {
+            format!("{file}: any change since the manifest was written; run `dbt compile`, and import again")
+        }));
     }
 
     /// What a generic test is about. A test of a source names that source only in its `model`.
@@ -309,10 +340,8 @@ impl Manifest {
             Some(checks) => checks,
             None => self.compiled(test, draft)?.levels(error, warn),
         };
-        let frozen = test.frozen_date().map(|date| {
-            format!("dbt wrote {date} into this SQL when it compiled the test, and it stays until the next import.")
-        });
-        checks.iter_mut().for_each(|each| each.check.differences.extend(frozen.clone()));
+        let sql = test.compiled_code.as_deref().or(test.config["where"].as_str());
+        self.tell_of_frozen_date(test, sql.unwrap_or_default(), &mut checks);
         Ok((label, checks))
     }
 
@@ -383,6 +412,9 @@ impl Manifest {
         let Some(mut sql) = test.compiled_code.as_deref().map(tidied) else {
             fail!("the manifest does not have its SQL", help = "run `dbt compile`, and import again");
         };
+        if compiling::reads_no_rows(&sql) {
+            fail!("its SQL reads no rows, since dbt ran with --empty", help = "run `dbt compile`, and import again");
+        }
         if sql_text::tables(&sql).is_ok_and(|tables| tables.is_empty()) {
             fail!(
                 "its SQL reads no table, since dbt found its answer while compiling it",

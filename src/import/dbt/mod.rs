@@ -1,5 +1,6 @@
 //! dbt's schema files: data tests, constraints and source freshness.
 
+mod compiling;
 mod constraint;
 mod data_test;
 mod elementary;
@@ -8,6 +9,7 @@ mod freshness;
 mod generic_test;
 mod manifest;
 mod profile;
+mod project;
 mod table;
 mod utils;
 mod versions;

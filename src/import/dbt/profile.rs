@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::project;
 use crate::error::{Result, fail};
 use crate::import::element::Element;
 use crate::plan::Connection;
@@ -28,29 +29,65 @@ fn read(path: &Path) -> Result<Node> {
     yaml::parse_with(&yaml::read(path)?, &path.display().to_string(), yaml::RepeatedKeys::KeepLast)
 }
 
-/// From the profile's target of this name, or else its default one. `None` where the manifest is in no project, or
-/// that has no profile in any of the places where dbt looks.
+/// A project's profile, and the file that it is in.
+struct Profile {
+    settings: Node,
+    file: PathBuf,
+    project: PathBuf,
+}
+
+impl Profile {
+    /// `None` where the manifest is in no project, or that has no profile in any of the places where dbt looks.
+    fn of(manifest: &Path) -> Result<Option<Self>> {
+        let Some(project) = project::folder(manifest) else { return Ok(None) };
+        let name = read(&project.join(project::SETTINGS))?.get("profile").cloned();
+        let own = std::env::var_os("DBT_PROFILES_DIR").map(PathBuf::from);
+        let places = own.into_iter().chain([project.clone()]).chain(std::env::home_dir().map(|home| home.join(".dbt")));
+        let Some(file) = places.map(|place| place.join("profiles.yml")).find(|file| file.is_file()) else {
+            return Ok(None);
+        };
+        let profiles = read(&file)?;
+        let settings = name.and_then(|name| profiles.get(name.text()?).cloned());
+        Ok(settings.map(|settings| Self { settings, file, project }))
+    }
+}
+
+/// From the profile's target of this name, or else its default one.
 pub fn connection(manifest: &Path, name: &str) -> Result<Option<Connection>> {
-    let manifest = std::path::absolute(manifest).unwrap_or(manifest.to_owned());
-    let Some(folder) = manifest.ancestors().skip(1).take(3).find(|folder| folder.join("dbt_project.yml").is_file())
-    else {
-        return Ok(None);
-    };
-    let project = read(&folder.join("dbt_project.yml"))?;
-    let own = std::env::var_os("DBT_PROFILES_DIR").map(PathBuf::from);
-    let places = own.into_iter().chain([folder.to_owned()]).chain(std::env::home_dir().map(|home| home.join(".dbt")));
-    let Some(file) = places.map(|place| place.join("profiles.yml")).find(|file| file.is_file()) else {
-        return Ok(None);
-    };
-    let profiles = read(&file)?;
+    let Some(Profile { settings, file, project }) = Profile::of(manifest)? else { return Ok(None) };
     let output = || {
-        let profile = Element::Value(&profiles).get(project.get("profile")?.text()?)?;
+        let profile = Element::Value(&settings);
         let by_default = profile.get("target").and_then(Element::text).map_or("default".to_owned(), with_variables);
         let variable = by_default.strip_prefix("${").and_then(|name| std::env::var(name.strip_suffix('}')?).ok());
         profile.get("outputs")?.get(name).or(profile.get("outputs")?.get(&variable.unwrap_or(by_default)))
     };
     log::debug!("the connection is read from {}", file.display());
-    output().map(|output| of_output(output, name, folder).map_err(|error| error.within(file.display()))).transpose()
+    output().map(|output| of_output(output, name, &project).map_err(|error| error.within(file.display()))).transpose()
+}
+
+/// A target that would have put all the models in their databases and schemas, and more plainly so than this one.
+pub fn other_target(manifest: &Path, name: &str, models: &[(Option<&str>, &str)]) -> Option<String> {
+    let profile = Profile::of(manifest).ok()??;
+    let outputs = Element::Value(&profile.settings).get("outputs")?;
+    let setting = |output: Element, keys: &[&str]| {
+        let text = with_variables(keys.iter().find_map(|key| output.get(key)?.text())?);
+        let variable = text.strip_prefix("${").and_then(|name| std::env::var(name.strip_suffix('}')?).ok());
+        Some(variable.unwrap_or(text).to_lowercase()).filter(|text| !text.contains('{'))
+    };
+    let place = |output| {
+        Some((setting(output, &["database", "dbname", "project", "catalog"]), setting(output, &["schema", "dataset"])?))
+    };
+    // dbt joins a model's own schema to the target's.
+    let fit = |(database, schema): (Option<String>, String)| {
+        let holds = |(own_database, own_schema): &(Option<&str>, &str)| {
+            database.as_ref().zip(*own_database).is_none_or(|(a, b)| a.eq_ignore_ascii_case(b))
+                && format!("{}_", own_schema.to_lowercase()).starts_with(&format!("{schema}_"))
+        };
+        (!models.is_empty() && models.iter().all(holds)).then_some(schema.len())
+    };
+    let wanted = fit(place(outputs.get(name)?)?);
+    let (other, _) = outputs.entries().into_iter().find(|(_, output)| place(*output).and_then(fit) > wanted)?;
+    other.text().map(String::from)
 }
 
 fn of_output(output: Element, name: &str, project: &Path) -> Result<Connection> {

@@ -99,7 +99,8 @@ fn is_grouped(test: &GenericTest) -> bool {
 
 fn at_least_one(test: &mut GenericTest) -> Result<Measure> {
     let values = format!("COUNT({})", name(&test.field()?));
-    groups_having(test, &format!("{values} AS present"), &format!("{values} = 0"))
+    // The count of rows tells one such load from the next.
+    groups_having(test, &format!("{values} AS present, COUNT(*) AS row_count"), &format!("{values} = 0"))
 }
 
 fn not_null_proportion(test: &mut GenericTest) -> Result<Measure> {

@@ -145,9 +145,17 @@ impl<'a> RowBatch<'a> {
                 {
                     joined.add(start, Some(Likeness::Plain));
                 }
-                let could_split_at =
-                    |mark: &u8| memchr::memchr_iter(*mark, first.text()).count() + 1 >= self.layout.width;
-                self.ragged.unsplit_rows += u64::from(row.len() == 1 && b",;\t|".iter().any(could_split_at));
+                let line = &self.bytes[start..self.splitter.at];
+                let could_split_at = |mark: &u8| match row.len() {
+                    1 => memchr::memchr_iter(*mark, first.text()).count() + 1 >= self.layout.width,
+                    // A decimal comma has split it.
+                    _ => {
+                        *mark != self.layout.delimiter
+                            && !line.contains(&b'"')
+                            && has_width(line, *mark, self.layout.width)
+                    }
+                };
+                self.ragged.unsplit_rows += u64::from(b",;\t|".iter().any(could_split_at));
                 self.ragged.short_rows += 1;
                 self.ragged.ends_short = true;
             }

@@ -6,6 +6,7 @@ mod header;
 mod line;
 mod plain;
 mod quoting;
+mod repeated_header;
 mod scan;
 mod sniff;
 mod split;

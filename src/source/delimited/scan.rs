@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::batch::{Layout, Ragged, RowBatch};
 use super::quoting::{JoinedRows, Quoting};
+use super::repeated_header::find_header;
 use super::split::{Seen, SplitError};
 use crate::error::{Error, Result, invalid};
 use crate::plan::{EmptyIsNull, Type};
@@ -15,7 +16,7 @@ use crate::runtime::processor::with_newer_instructions;
 use crate::source::bytes::Bytes;
 use crate::source::context::ReadContext;
 use crate::source::limits;
-use crate::source::typing::{Quotes, Style, Tally};
+use crate::source::typing::{Cell, Quotes, Style, Tally};
 use crate::text::counted;
 
 /// Tests use short segments, so that small files cross many boundaries.
@@ -23,8 +24,8 @@ const SEGMENT_BYTES: u64 = if cfg!(test) { 512 } else { 8 << 20 };
 
 /// How the dumps of MySQL, PostgreSQL and Hive write NULL.
 pub const NULL_MARK: &str = r"\N";
-/// What databases write for NULL, and what is hardly ever a value.
-const NULL_MARKS: [&str; 2] = [NULL_MARK, "NULL"];
+/// What databases write for NULL, and what is hardly ever a value. A search for the first of each finds the others.
+const NULL_MARKS: [&[&str]; 2] = [&[NULL_MARK, r"\\N"], &["NULL", "[NULL]", "(NULL)", "<NULL>"]];
 
 /// Whole rows, which can be read without the rest of the file.
 #[derive(Clone, Debug)]
@@ -61,8 +62,8 @@ pub struct Scanner<'a> {
     pub watch_spaces: bool,
     /// Whether to look for quotes that swallow rows.
     pub watch_quotes: bool,
-    /// The header's line, to look for among the rows.
-    pub header: Option<&'a [u8]>,
+    /// The header's names, to look for among the rows.
+    pub header: Option<&'a [String]>,
     pub context: &'a ReadContext<'a>,
 }
 
@@ -156,8 +157,9 @@ impl Scanner<'_> {
         let mut batch = RowBatch::new(bytes, self.layout);
         batch.joined = self.watch_quotes.then(JoinedRows::default);
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
-        let is_sought = |mark: &&str| quotes == Quotes::Meaningless && !self.context.spellings.is_null(mark.as_bytes());
-        let marks = NULL_MARKS.into_iter().filter(is_sought).map(|mark| (mark, memchr::memmem::Finder::new(mark)));
+        let is_listed = |mark: &str| self.context.spellings.is_null(mark.as_bytes());
+        let marks = NULL_MARKS.into_iter().filter(|alike| quotes == Quotes::Meaningless && !is_listed(alike[0]));
+        let marks = marks.map(|alike| (alike, memchr::memmem::Finder::new(alike[0])));
         let marks = Vec::from_iter(marks);
         let mut fault = None;
         while !batch.splitter.is_done() && fault.is_none() {
@@ -169,7 +171,12 @@ impl Scanner<'_> {
                 let cells = (0..width).flat_map(|column| batch.column(column));
                 batch.splitter.seen.quoted_cells = seen.quoted_cells + cells.filter(|cell| cell.quoted).count() as u64;
             }
+            // Empty text matters only beside quotes, and looking for it takes time.
+            let is_plain = quotes == Quotes::Meaningless && batch.splitter.seen.quoted_cells == 0;
             for (column, tally) in scan.tallies.iter_mut().enumerate() {
+                if is_plain && tally.passes_over(batch.rows()) {
+                    continue;
+                }
                 let reading = (self.context.spellings, style, self.forced[column]);
                 with_newer_instructions(
                     #[inline(always)]
@@ -177,11 +184,12 @@ impl Scanner<'_> {
                 );
             }
             scan.has_tight_separator |= self.watch_spaces && !batch.every_separator_has_a_space();
-            for (mark, _) in marks.iter().filter(|(_, finder)| finder.find(&bytes[from..batch.splitter.at]).is_some()) {
+            for (alike, _) in marks.iter().filter(|(_, finder)| finder.find(&bytes[from..batch.splitter.at]).is_some())
+            {
                 for (column, tally) in scan.tallies.iter_mut().enumerate() {
-                    let is_there = || batch.column(column).any(|cell| cell.text().trim_ascii() == mark.as_bytes());
-                    if !tally.null_marks.contains(mark) && is_there() {
-                        tally.null_marks.insert(mark);
+                    let mark = |cell: Cell| alike.iter().find(|mark| cell.text().trim_ascii() == mark.as_bytes());
+                    if !alike.iter().any(|mark| tally.null_marks.contains(mark)) {
+                        tally.null_marks.extend(batch.column(column).find_map(mark).filter(|mark| !is_listed(mark)));
                     }
                 }
             }
@@ -198,18 +206,10 @@ impl Scanner<'_> {
         (scan.seen, scan.ragged) = (batch.splitter.seen, batch.ragged);
         scan.joined = batch.joined.unwrap_or_default();
         scan.joined.shift(start);
-        scan.repeated_header = self.header.and_then(|line| find_line(bytes, line)).map(|at| start + at as u64);
+        scan.repeated_header =
+            self.header.and_then(|names| find_header(bytes, names, self.layout.delimiter)).map(|at| start + at as u64);
         Ok(Segment { start, scan, end, fault, invalid: None })
     }
-}
-
-/// Files that were joined may each have brought a byte-order mark.
-fn find_line(bytes: &[u8], line: &[u8]) -> Option<usize> {
-    let is_edge = |byte: Option<&u8>| matches!(byte, None | Some(b'\n' | b'\r'));
-    memchr::memmem::find_iter(bytes, line).find(|at| {
-        let before = bytes[..*at].strip_suffix("\u{feff}".as_bytes()).unwrap_or(&bytes[..*at]);
-        is_edge(before.last()) && is_edge(bytes.get(at + line.len()))
-    })
 }
 
 impl Scan {

@@ -7,6 +7,8 @@ use crate::error::Result;
 
 const TAIL_BYTES: usize = 1 << 14;
 const MESSAGE_LINES: u64 = 10;
+/// What starts the last line of a batch file, which counts its rows.
+const TRAILERS: [&str; 5] = ["trailer", "trl", "t", "footer", "eof"];
 const WORDS: [&str; 11] = [
     "total",
     "totals",
@@ -31,13 +33,31 @@ impl DelimitedTable {
         }
         let last = String::from_utf8_lossy(&tail).trim_end().rsplit(['\n', '\r']).next().map(str::to_owned);
         let first_cell = last.as_ref().and_then(|line| line.split(char::from(self.layout.delimiter)).next());
-        if let Some(footer) = last.as_ref().filter(|line| is_row_count(line)) {
+        let is_trailer = |line: &str| {
+            let cells = Vec::from_iter(line.split(char::from(self.layout.delimiter)));
+            self.scan.ragged.ends_short
+                && TRAILERS.iter().any(|word| cells[0].eq_ignore_ascii_case(word))
+                && cells[1..].iter().any(|cell| cell.trim().parse::<u64>().is_ok())
+        };
+        if let Some(footer) = last.as_ref().filter(|line| is_row_count(line) || is_trailer(line)) {
             self.caveats.push(format!("the last line, {footer}, is read as a row; export the file without its footer"));
         } else if first_cell.is_some_and(|cell| self.may_be_message(cell)) {
             let doubt = "only its first column has values, which may be a message in place of data";
             self.caveats.push(doubt.to_owned());
         }
+        if self.scan.ragged.unsplit_rows == 0 && self.has_row_in_first_cell() {
+            let doubt = "the first column has what looks like a whole row, whose values are not checked; split it";
+            self.caveats.push(doubt.to_owned());
+        }
         Ok(())
+    }
+
+    /// As after lines of another separator were pasted into a spreadsheet.
+    fn has_row_in_first_cell(&self) -> bool {
+        let (tallies, width) = (&self.scan.tallies, self.names.len());
+        let is_row =
+            |text: &str| width > 2 && [',', ';', '\t', '|'].iter().any(|mark| text.split(*mark).count() == width);
+        tallies[0].first_odd_word().is_some_and(is_row) && tallies[1..width].iter().all(|tally| tally.bare_empty)
     }
 
     /// A few lines that lack the other fields, or a sentence that a spreadsheet has padded with empty ones.

@@ -194,8 +194,9 @@ fn partitions(log: &Log, files: &[&LoggedFile], context: &ReadContext) -> Result
                 values.iter().find(|(name, _)| name.eq_ignore_ascii_case(&column.stored_name)).map(|(_, value)| value)
             };
             let text = values.get(&column.stored_name).or_else(alike)?;
+            let text = if context.options.trim == Some(true) { text.trim_matches(' ') } else { text };
             let zone = context.options.timezone.filter(|_| storage == Storage::Zoned && ty == declared);
-            Some(json_string(&zone.and_then(|zone| in_utc(text, zone)).unwrap_or_else(|| text.clone())))
+            Some(json_string(&zone.and_then(|zone| in_utc(text, zone)).unwrap_or_else(|| text.to_owned())))
         };
         let texts: StringChunked = files.iter().map(text).collect();
         let values = member_column(&texts.into_column(), Type::Nested, &member, ty);

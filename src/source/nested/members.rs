@@ -252,7 +252,7 @@ impl Typing<'_> {
                 .then(|| nan_among_text(&field.name, self.spellings))
                 .flatten()
                 .or(field.caveat.clone());
-            let null_words = Vec::from_iter(decided.missing_words.iter().map(|word| word.trim().to_owned()));
+            let null_words = Vec::from_iter(decided.null_words().map(String::from));
             typed.push((
                 Field { type_issue, narrower_in, caveat, null_words, ..plain_field(field.ty, field.storage) },
                 Ok(member),

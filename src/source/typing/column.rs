@@ -41,6 +41,13 @@ pub struct Decided {
 }
 
 impl Decided {
+    /// The words in it that may stand for missing numbers, dates or the like, and are read as text.
+    pub fn null_words(&self) -> impl Iterator<Item = &str> {
+        let is_left_as_text = self.field.ty == Type::Text && !self.is_declared;
+        let others = self.tally.missing_words_among_typed().filter(move |_| self.missing_words.is_empty());
+        self.missing_words.iter().map(|word| word.trim()).chain(others).filter(move |_| is_left_as_text)
+    }
+
     /// Whether some value has digits below the microsecond, which reading it drops.
     pub fn is_cut(&self) -> bool {
         matches!(self.field.ty, Type::Timestamp | Type::Time) && self.tally.any(NANOSECONDS)

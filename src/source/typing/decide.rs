@@ -88,7 +88,7 @@ impl Inference<'_> {
         let mut readings = self.readings();
         readings.retain(|reading| forced.is_none_or(|ty| reading.gives(ty)));
         let fitting: Vec<Reading> = readings.iter().copied().filter(|reading| tally.all(reading.flag())).collect();
-        let closest = readings.iter().rev().copied().max_by_key(|reading| tally.count(reading.flag()));
+        let closest = readings.iter().rev().copied().max_by_key(|reading| tally.count(reading.flag() | MISSING));
         let (mut reading, mut missing_words) = (Reading::AsWritten, Vec::new());
         match (fitting.first(), closest) {
             _ if forced.is_none() && tally.groups.is_empty() => {
@@ -355,7 +355,8 @@ impl Inference<'_> {
             true => (Reading::Number(Notation::PLAIN), NUMBER | DECORATED),
             false => (closest, closest.flag()),
         };
-        let (fitting, missing) = (tally.count(alike), tally.count(MISSING));
+        // NaN is both a number and a word for none.
+        let (fitting, missing) = (tally.count(alike), tally.count(alike | MISSING) - tally.count(alike));
         let words = tally.values() + tally.skipped - fitting - missing;
         if fitting == 0 || fitting * 10 < words || tally.any(CODE) && is_numeric && tally.count(CODE) > words + missing
         {

@@ -33,6 +33,11 @@ pub fn caveat(
             "'{name}' spells its dates in several ways, which are unequal as text; convert it in a computed field, or \
              make it text in read.types"
         )),
+        Type::Float if spellings.decimal_comma.is_none() && !is_mark_confirmed && has_points_of_thousands(tally) => {
+            Some(format!(
+                "the points in '{name}' are read as decimal marks, but may mark thousands; set read.decimal_comma"
+            ))
+        }
         Type::Float if tally.groups.iter().any(is_long_and_whole) => Some(format!(
             "'{name}' is read as floats, which round its whole numbers of over 15 digits; give it a type in read.types"
         )),
@@ -40,9 +45,18 @@ pub fn caveat(
     }
 }
 
+/// A program that writes `950` does not write the zeros of `1.200` after a decimal mark.
+fn has_points_of_thousands(tally: &Tally) -> bool {
+    let style = tally.number_style();
+    tally.all(COMMA_GROUPED) && tally.all(POINT) && !tally.any(NATIVE) && style.has_whole && style.has_spare_end()
+}
+
 fn has_mixed_dates(tally: &Tally) -> bool {
+    // As long as a serial date, or as 20251231.
+    let is_date_in_digits = |group: &ValueGroup| group.flags & NUMBER != 0 && matches!(group.value.len(), 5 | 8);
+    let has_numbers = tally.any(NATIVE) || tally.groups.iter().any(is_date_in_digits);
     let dates = tally.groups.iter().map(|group| group.flags & ANY_DATE).filter(|flags| *flags != 0);
-    2 * tally.count(ANY_DATE) > tally.most_values() && (dates.reduce(|a, b| a & b) == Some(0) || tally.any(NATIVE))
+    2 * tally.count(ANY_DATE) > tally.most_values() && (dates.reduce(|a, b| a & b) == Some(0) || has_numbers)
 }
 
 /// The option that would settle it. A decimal mark is in doubt only where it is not that of the file's separator.

@@ -78,7 +78,7 @@ const MISSING_SHIFT: u32 = 120;
 pub const MISSING: Flags = 0xff << MISSING_SHIFT;
 
 /// What exports and people write where they have no value.
-const MISSING_WORDS: [&str; 36] = [
+const MISSING_WORDS: [&str; 45] = [
     "NA",
     "N/A",
     "n/a",
@@ -87,11 +87,20 @@ const MISSING_WORDS: [&str; 36] = [
     "n.a.",
     "<NA>",
     "NaT",
+    "NaN",
+    "nan",
     "NULL",
     "null",
     "Null",
     "(null)",
+    "(NULL)",
+    "[NULL]",
+    "<NULL>",
+    "<null>",
+    "<nil>",
+    "(blank)",
     "\\N",
+    "\\\\N",
     "None",
     "none",
     "NONE",

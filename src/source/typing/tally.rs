@@ -48,19 +48,35 @@ pub struct Tally {
     pub null_marks: BTreeSet<&'static str>,
     /// The values that were not looked at, since the column was plainly text by then.
     pub(super) skipped: u64,
+    /// Whether one of those was no JSON string.
+    skipped_bare: bool,
     words: u64,
 }
 
 impl Tally {
     /// In JSON, whether it has a number or a boolean that is not a string.
     pub fn has_bare_values(&self) -> bool {
-        self.groups.iter().any(|group| group.flags & (NUMBER | BOOLEAN) != 0 && group.flags & STRING == 0)
+        let is_bare = |group: &ValueGroup| group.flags & (NUMBER | BOOLEAN) != 0 && group.flags & STRING == 0;
+        self.skipped_bare || self.groups.iter().any(is_bare)
     }
 
     /// The words for a missing value that it has, if it has nothing else.
     pub fn lone_missing_words(&self) -> impl Iterator<Item = &str> {
         let has_no_other = self.skipped == 0 && self.all(MISSING);
         self.groups.iter().filter(move |_| has_no_other).map(|group| group.value.trim())
+    }
+
+    /// The words for a missing value that it has, if nearly all of its other values are numbers, dates or the like.
+    pub fn missing_words_among_typed(&self) -> impl Iterator<Item = &str> {
+        let (missing, known) = (self.count(MISSING), self.count(READINGS | DECORATED | MISSING));
+        let is_typed = (self.most_values() - known) * 10 < known - missing;
+        self.groups.iter().filter(move |group| is_typed && group.flags & MISSING != 0).map(|group| group.value.trim())
+    }
+
+    /// Its first value that is no number, date or the like, if others are.
+    pub fn first_odd_word(&self) -> Option<&str> {
+        let word = self.groups.iter().find(|group| group.flags == 0)?;
+        self.any(READINGS).then_some(&word.value)
     }
 
     /// `first_row` is that of the first cell.
@@ -73,8 +89,7 @@ impl Tally {
     ) {
         let rows = cells.len();
         if self.is_plainly_text() {
-            self.skipped += rows as u64;
-            return;
+            return self.skip(cells, style);
         }
         let is_ordinary = forced.is_none() && spellings.date_format.is_none();
         let (mut shortest, mut longest) = self.lengths.unwrap_or((usize::MAX, 0));
@@ -90,9 +105,7 @@ impl Tally {
             let row = rows - cells.len() - 1;
             let text = without_spaces(cell.text());
             if text.is_empty() {
-                self.only_spaces |= cell.len > 0;
-                self.quoted_empty |= cell.len == 0 && cell.quoted && !cell.absent;
-                self.bare_empty |= cell.len == 0 && !cell.quoted && !cell.absent;
+                self.add_blank(cell);
                 continue;
             }
             if spellings.is_typed_null(cell, text, style) {
@@ -119,7 +132,7 @@ impl Tally {
                 // Only a word can make the column text, and that goes by all the counts so far.
                 run.iter_mut().for_each(|(run, group)| self.groups[*group].count += std::mem::take(&mut run.count));
                 if self.is_plainly_text() {
-                    self.skipped += cells.len() as u64;
+                    self.skip(&mut cells, style);
                     break;
                 }
             } else if may_run && run.is_none() && row < FIRST_ROWS && !(cell.quoted && style.quotes == Quotes::MarkText)
@@ -136,6 +149,33 @@ impl Tally {
             }
         }
         (self.digits, self.lengths) = (digits, Some((shortest, longest)));
+    }
+
+    #[inline(always)]
+    fn add_blank(&mut self, cell: Cell) {
+        self.only_spaces |= cell.len > 0;
+        self.quoted_empty |= cell.len == 0 && cell.quoted && !cell.absent;
+        self.bare_empty |= cell.len == 0 && !cell.quoted && !cell.absent;
+    }
+
+    /// For the cells of a column that is text whatever they say.
+    #[inline(always)]
+    fn skip<'a>(&mut self, cells: impl Iterator<Item = Cell<'a>>, style: Style) {
+        for cell in cells {
+            if cell.len == 0 {
+                self.add_blank(cell);
+            } else {
+                self.skipped += 1;
+                self.skipped_bare |= style.quotes == Quotes::MarkStrings && !cell.quoted;
+            }
+        }
+    }
+
+    /// Counts so many rows without a look at them, if the column is text whatever they say.
+    pub fn passes_over(&mut self, rows: usize) -> bool {
+        let is_text = self.is_plainly_text();
+        self.skipped += if is_text { rows as u64 } else { 0 };
+        is_text
     }
 
     fn is_plainly_text(&self) -> bool {
@@ -168,6 +208,7 @@ impl Tally {
         self.near_null |= later.near_null;
         self.null_marks.extend(&later.null_marks);
         self.skipped += later.skipped;
+        self.skipped_bare |= later.skipped_bare;
         self.words += later.words;
     }
 
@@ -303,6 +344,7 @@ fn flags(
     match by_quotes(flags, text, quoted, style) | by_format {
         0 if number::is_decorated(text) => DECORATED,
         0 => of_missing_word(text),
+        flags if flags & INEXACT != 0 => flags | of_missing_word(text),
         flags => flags,
     }
 }

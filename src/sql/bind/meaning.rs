@@ -132,6 +132,7 @@ impl Binder<'_> {
     pub(super) fn doubts_of<T>(mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<Vec<Doubt>> {
         bind(&mut self)?;
         self.doubt_lost_backslash();
+        self.doubt_backspace();
         self.doubt_bare_date();
         let is_escaped = |token: &lexer::Token| {
             token.kind == Kind::Text && token.text.starts_with('\'') && token.text.contains('\\')

@@ -87,7 +87,10 @@ impl Binder<'_> {
         }
         self.doubt_quoted_name(left, &[right]);
         match (self.operand(left)?, self.operand(right)?) {
-            (Operand::Value(left), Operand::Value(right)) => self.compared(left, comparison, right),
+            (Operand::Value(left), Operand::Value(right)) => {
+                self.doubt_same_column(&left, &right);
+                self.compared(left, comparison, right)
+            }
             (left, right) => Ok(self.span_micros(left)?.compare(comparison, self.span_micros(right)?)),
         }
     }

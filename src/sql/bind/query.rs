@@ -11,6 +11,7 @@ use super::from::{fresh_name, rename_columns};
 use super::literal::{ordinal, whole_number};
 use super::parse::unsupported;
 use super::scope::{Clause, SelectScope, VisibleColumn, same_name};
+use super::slips::doubt_repeated_names;
 use crate::error::{Result, fail};
 use crate::plan::Dialect::{BigQuery, Databricks};
 use crate::plan::{
@@ -181,6 +182,7 @@ impl Binder<'_> {
         self.guards.truncate(outer_guards);
         let select =
             Select { distinct, items, star, from, filter, group_by: aggregated.then_some(keys), having, qualify };
+        doubt_repeated_names(&select, &names, &mut fields);
         Ok(Query { with: Vec::new(), body: Body::Select(Box::new(select)), order_by, limit: None, offset: 0, fields })
     }
 

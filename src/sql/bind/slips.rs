@@ -8,13 +8,13 @@ use sqlparser::ast::{self, Expr as Ast};
 use super::binder::{Binder, Doubt};
 use super::scope::same_name;
 use crate::error::{Result, fail};
-use crate::plan::Dialect::{BigQuery, Databricks, Snowflake};
-use crate::plan::{Body, Node, Query};
-use crate::sql::lexer::{self, Kind};
+use crate::plan::Dialect::{BigQuery, Databricks, Postgres, Snowflake};
+use crate::plan::{Body, Comparison, Expr, Field, Node, Query, Select, Type};
+use crate::sql::lexer::{self, Kind, Token};
 
 static SLIP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r#"(?i-u)[=<>,(]\s*null\b|\bnull\s*[=<>!]|['"]\s*(is|in|not|like|[=<>!])|\\[dsw]|\[\^?\w-\w|[\s=<>(,]\d{4}-\d\d-\d|(^|[\s(])\d+\s*(is|in|not|between|[=<>!])"#,
+        r#"(?i-u)[=<>,(]\s*null\b|\bnull\s*[=<>!]|['"]\s*(is|in|not|like|[=<>!])|\\[bdsw]|\[\^?\w-\w|%\[|\[[_%]|\b(exists|join)\b|[\s=<>(,]\d{4}-\d\d-\d|(^|[\s(])\d+\s*(is|in|not|between|[=<>!])"#,
     )
     .expect("the pattern is valid")
 });
@@ -22,8 +22,10 @@ static SLIP: LazyLock<Regex> = LazyLock::new(|| {
 static BARE_DATE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)\b(19|20)\d\d-[01]\d-[0-3]\d\b").expect("the pattern is valid"));
 
-static CHARACTER_CLASS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\[\^?(0-9|a-z|A-Z)[^\]]*\]").expect("the pattern is valid"));
+static CHARACTER_CLASS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\[\^?((0-9|a-z|A-Z)[^\]]*|[_%]|[[:punct:]&&[^\]%_]][[:punct:]&&[^\]]]+)\]")
+        .expect("the pattern is valid")
+});
 
 /// Whether the text could have one of those that are doubts.
 pub fn could_have_slip(text: &str) -> bool {
@@ -80,6 +82,36 @@ impl Binder<'_> {
         }
     }
 
+    /// These dialects read `\b` as a backspace, and not as the edge of a word.
+    pub(super) fn doubt_backspace(&self) {
+        let tokens = lexer::tokens(self.text, self.dialect());
+        let has_it = |token: &Token| {
+            token.kind == Kind::Text
+                && token.text.starts_with(['\'', '"'])
+                && token.text.replace(r"\\", "").contains(r"\b")
+        };
+        let has_pattern = self.text.contains('~') || self.text.to_lowercase().contains("regexp");
+        let mend = match () {
+            () if self.is_written_for(&[Snowflake, Databricks, BigQuery]) => "double its backslash",
+            () if self.is_written_for(&[Postgres]) && has_pattern => r"write \y",
+            () => return,
+        };
+        if tokens.iter().any(has_it) {
+            self.slip(format!(r"in {} \b is a backspace; for the edge of a word, {mend}", self.dialect().name()));
+        }
+    }
+
+    /// In `b.id = id` inside a subquery on `b`, both are the subquery's. A float is tested so for NaN.
+    pub(super) fn doubt_same_column(&self, left: &Expr, right: &Expr) {
+        if let Node::Column(column) = &left.node
+            && left == right
+            && column.relation.is_some()
+            && left.ty != Type::Float
+        {
+            self.slip(format!("'{}' is compared with itself; name each side's table", column.name));
+        }
+    }
+
     /// `2025-01-31` without quotes is 1993.
     pub(super) fn doubt_bare_date(&self) {
         let tokens = lexer::tokens(self.text, self.dialect());
@@ -110,7 +142,7 @@ fn name_like(tree: &Ast) -> Option<(&str, bool)> {
 }
 
 /// In `a IN (SELECT a FROM b)`, where `b` has no `a`, each row finds itself.
-pub fn require_own_column(operand: &crate::plan::Expr, query: &Query) -> Result<()> {
+pub fn require_own_column(operand: &Expr, query: &Query) -> Result<()> {
     if let (Body::Select(select), Node::Column(column)) = (&query.body, &operand.node)
         && select.items[0] == *operand
     {
@@ -121,4 +153,23 @@ pub fn require_own_column(operand: &crate::plan::Expr, query: &Query) -> Result<
         );
     }
     Ok(())
+}
+
+/// Of two results with one name the first keeps it, though `SELECT *, a * 2 AS a` means the second.
+pub fn doubt_repeated_names(select: &Select, names: &[String], fields: &mut [Field]) {
+    let are_equal = |a: &Expr, b: &Expr| {
+        let says_so = |part: &Expr| matches!(&part.node, Node::Compare(Comparison::Equal, left, right) if [[a, b], [b, a]].contains(&[left, right]));
+        a == b || select.exprs().iter().any(|expr| expr.contains(&says_so))
+    };
+    let renamed = Vec::from_iter((0..fields.len()).filter(|at| fields[*at].name != names[*at]));
+    for later in renamed {
+        if let Some(first) = names[..later].iter().position(|name| same_name(name, &names[later]))
+            && !are_equal(&select.items[first], &select.items[later])
+        {
+            fields[first].caveat = Some(format!(
+                "the query has two columns '{}', and the second is now '{}'; give each its own name",
+                names[first], fields[later].name
+            ));
+        }
+    }
 }

@@ -68,12 +68,14 @@ impl Binder<'_> {
             let quoted = others.iter().filter_map(|other| other.as_literal()?.as_text());
             require_no_codes(&format!("'{}'", column.name), quoted)?;
         }
-        let mut texts = others.iter().filter_map(|other| other.as_literal()?.as_text()).peekable();
-        if texts.peek().is_some()
-            && self.type_issue(value).is_none()
+        let texts = Vec::from_iter(others.iter().filter_map(|other| other.as_literal()?.as_text()));
+        if !texts.is_empty()
             && let Some((table, text)) = self.over_one_table(value)
         {
-            table.require_same_date_spelling(&text, texts)?;
+            match self.type_issue(value) {
+                None => table.require_same_date_spelling(&text, texts.into_iter())?,
+                Some(_) => table.require_listed_spellings(&text, &texts)?,
+            }
         }
         let columns = self.written_numbers(value);
         if columns.is_empty() {

@@ -1,0 +1,163 @@
+//! Checks that are valid as written, and just miss the rows that they were written for.
+
+use crate::doubtful_passes::outcome;
+use crate::support::{Folder, assert_has};
+
+fn assert_statuses(folder: &Folder, dataset: &str, cases: &[(&str, &str)]) {
+    for (check, status) in cases {
+        let found = outcome(folder, dataset, check);
+        assert!(found.starts_with(status), "{check}: {found}");
+    }
+}
+
+#[test]
+fn floats_do_not_hide_a_cent() {
+    let folder = Folder::new().with("t.csv", "total,paid\n11.91,11.90\n5.25,5.25\n");
+    let checks = [
+        "rule: expression, expression: ABS(total - paid) < 0.01",
+        "rule: custom_sql, query: SELECT * FROM t WHERE total - paid >= 0.01",
+        "rule: range, field: gap, must_be: {below: 0.01}",
+        "rule: max_value, field: gap, must_be: {below: 0.01}",
+    ];
+    let dataset = |ty: &str| format!("path: t.csv, computed: {{gap: total - paid}}, read: {{types: {{{ty}}}}}");
+    for (types, status) in
+        [("", "warn"), ("total: decimal, paid: decimal", "fail"), ("total: float, paid: float", "pass")]
+    {
+        assert_statuses(&folder, &dataset(types), &checks.map(|check| (check, status)));
+    }
+    let wider = ["<= 0.01", "< 0.02"].map(|bound| format!("rule: expression, expression: ABS(total - paid) {bound}"));
+    assert_statuses(&folder, &dataset(""), &[(&wider[0], "pass"), (&wider[1], "pass")]);
+}
+
+#[test]
+fn a_date_does_not_cut_its_own_day_off_in_silence() {
+    let folder = Folder::new().with("t.csv", "at,v\n2020-12-01 08:00:00,1\n2020-12-30 10:00:00,-1\n");
+    for (filter, status) in [
+        ("at BETWEEN '2020-12-01' AND '2020-12-30'", "warn"),
+        ("at = '2020-12-30' OR v = 1", "warn"),
+        ("DATE '2020-12-30' >= at", "warn"),
+        ("at <= '2020-12-29'", "pass"),
+        ("at < '2020-12-30'", "pass"),
+        ("at <= '2020-12-30 00:00'", "pass"),
+        ("at::DATE <= '2020-12-30'", "fail"),
+    ] {
+        let check = format!("rule: range, field: v, must_be: {{above: 0}}, filter: \"{filter}\"");
+        assert_statuses(&folder, "path: t.csv", &[(&check, status)]);
+    }
+    let bounds = [
+        ("rule: range, field: at, must_be: {above: 2020-12-01}", "pass"),
+        ("rule: min_value, field: at, must_be: {above: 2020-12-01}", "pass"),
+        ("rule: expression, expression: at > '2020-12-01'", "pass"),
+    ];
+    assert_statuses(&folder, "path: t.csv", &bounds);
+}
+
+#[test]
+fn bounds_that_were_meant_for_a_querys_value_are_no_pass() {
+    let folder = Folder::new().with("t.csv", "id,v\n1,-500\n2,-700\n");
+    for (query, bounds, status) in [
+        ("SELECT ABS(v - (SELECT COUNT(*) FROM t)) FROM t", "at_most: 10", "warn"),
+        ("SELECT v FROM t ORDER BY id DESC LIMIT 1", "above: 0", "warn"),
+        ("SELECT v FROM t WHERE id = 1", "at_least: 0", "warn"),
+        ("WITH a AS (SELECT SUM(v) AS n FROM t) SELECT a.n FROM a JOIN a AS b ON 1 = 1", "at_least: 1", "error"),
+        ("SELECT id FROM t WHERE v < 0", "at_most: 10", "pass"),
+        ("SELECT 1 FROM t", "at_most: 10", "pass"),
+    ] {
+        let check = format!("rule: custom_sql, query: '{query}', must_be: {{{bounds}}}");
+        assert_statuses(&folder, "path: t.csv", &[(&check, status), (&format!("{check}, returns: rows"), "pass")]);
+    }
+}
+
+#[test]
+fn a_search_for_orphans_that_can_find_none_is_no_pass() {
+    let folder = Folder::new().with("t.csv", "id\n99\n").with("u.jsonl", r#"{"id": 1} {"id": null}"#);
+    for (condition, status) in [
+        ("NOT EXISTS (SELECT 1 FROM u WHERE u.id = id)", "warn"),
+        ("NOT (id IS NULL OR id IN (SELECT id FROM u))", "warn"),
+        ("NOT EXISTS (SELECT 1 FROM u WHERE u.id = t.id)", "fail"),
+    ] {
+        let check = format!("rule: custom_sql, query: SELECT * FROM t WHERE {condition}");
+        assert_statuses(&folder, "path: t.csv", &[(&check, status)]);
+    }
+}
+
+#[test]
+fn a_backspace_or_a_class_of_signs_is_not_taken_for_a_pattern() {
+    let folder = Folder::new().with("t.csv", "s\na test_row!\n");
+    let check = |dialect: &str, sql: &str| {
+        format!("rule: expression, written_for: {dialect}, expression: '{}'", sql.replace('\'', "''"))
+    };
+    for (dialect, sql, status) in [
+        ("postgres", r"s !~ '\ba\b'", "warn"),
+        ("postgres", r"s !~ '\ya\y'", "fail"),
+        ("postgres", r"s <> 'C:\bin'", "pass"),
+        ("databricks", r"s NOT RLIKE '\ba\b'", "warn"),
+        ("bigquery", r"NOT REGEXP_CONTAINS(s, '\ba\b')", "warn"),
+        ("bigquery", r"NOT REGEXP_CONTAINS(s, r'\bb\b')", "pass"),
+        ("duckdb", "s NOT LIKE '%[_]%'", "warn"),
+        ("duckdb", "s NOT LIKE '%[!@#]%'", "warn"),
+        ("duckdb", "s NOT LIKE '%[test]%' AND s NOT LIKE '[%' AND s NOT LIKE '%[]%'", "pass"),
+    ] {
+        assert_statuses(&folder, "path: t.csv", &[(&check(dialect, sql), status)]);
+    }
+    let folder =
+        Folder::with_checks("s\na\n", &[r#"{rule: expression, expression: "NOT REGEXP_MATCHES(s, '\ba\b')"}"#]);
+    assert_has(&folder.run(&["check"]).stderr, &["backspace", "expression: |"]);
+}
+
+#[test]
+fn forbidden_values_that_yaml_has_joined_are_no_pass() {
+    let folder = Folder::new().with("t.csv", "s\ntest\n");
+    for (list, status) in [
+        ("\n- test, dummy", "warn"),
+        ("\n- dummy\n  - test", "warn"),
+        (" [test\n  dummy]", "warn"),
+        ("\n- \"test, dummy\"", "pass"),
+        ("\n- Paris, Texas\n- test run", "pass"),
+    ] {
+        let head =
+            "version: 1\ndatasets:\n  t:\n    path: t.csv\n    checks:\n    - rule: valid_values\n      field: s\n";
+        folder.write("rowcall.yaml", format!("{head}      disallowed:{}\n", list.replace('\n', "\n        ")));
+        assert_eq!(folder.report()["checks"][0]["status"], status, "{list}");
+    }
+}
+
+#[test]
+fn a_stray_word_does_not_turn_a_filter_off() {
+    let folder = Folder::new().with("t.csv", "a,n,v\nTRUE,1.0,-1\nFALSE,2.0,1\nNA,NA,1\n");
+    for (filter, status) in [("a = 'true'", "error"), ("n IN ('1')", "error"), ("a = 'TRUE'", "fail")] {
+        let check = format!("rule: range, field: v, must_be: {{above: 0}}, filter: {filter}");
+        assert_statuses(&folder, "path: t.csv", &[(&check, status)]);
+        assert_statuses(&folder, "path: t.csv, read: {null_values: [NA]}", &[(&check, "fail")]);
+    }
+}
+
+#[test]
+fn two_spellings_of_a_day_or_a_number_are_not_unique() {
+    for (values, status) in [
+        ("02/02/2025\n2/2/2025", "warn"),
+        ("\"1,234\"\n1234", "warn"),
+        ("2025-01-13\n2025-01-14\n20250113", "warn"),
+        ("2025-01-13\n2025-01-14\n45670", "warn"),
+        ("01/02/2025\n10/11/2025", "pass"),
+        ("1/2/2025\n10/11/2025", "pass"),
+    ] {
+        let folder = Folder::new().with("t.csv", format!("v,w\n{},a\n", values.replace('\n', ",a\n")));
+        assert_statuses(&folder, "path: t.csv", &[("rule: unique, field: v", status)]);
+    }
+}
+
+#[test]
+fn points_that_may_mark_thousands_are_no_pass() {
+    let check = "rule: range, field: v, must_be: {at_most: 1000}";
+    for (values, read, status) in [
+        ("1.200\n950", "", "warn"),
+        ("1.200\n950", "decimal_comma: true", "fail"),
+        ("1.200\n950", "decimal_comma: false", "pass"),
+        ("1.200\n950.000", "", "pass"),
+        ("1.234\n950", "", "pass"),
+    ] {
+        let folder = Folder::new().with("t.tsv", format!("v\tw\n{}\ta\n", values.replace('\n', "\ta\n")));
+        assert_statuses(&folder, &format!("path: t.tsv, read: {{{read}}}"), &[(check, status)]);
+    }
+}
