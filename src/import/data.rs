@@ -13,10 +13,12 @@ use crate::source::NULL_MARK;
 use crate::source::{FileSource, Source, format_of_name};
 use crate::suggest::path_in_suite;
 
+/// Where dbt keeps the made-up rows of unit tests.
+const FIXTURES: &str = "tests/fixtures";
 /// How far the search goes, in case it starts in a home folder.
 const MOST_ENTRIES: usize = 50_000;
-/// Where dbt and other tools keep copies, packages and the made-up rows of unit tests.
-const SKIPPED: [&str; 5] = ["target", "fixtures", "dbt_packages", "node_modules", "venv"];
+/// Where dbt and other tools keep copies and packages.
+const SKIPPED: [&str; 4] = ["target", "dbt_packages", "node_modules", "venv"];
 
 #[derive(Clone, Debug)]
 pub struct DataFile {
@@ -74,7 +76,9 @@ impl DataFolder {
             paths.sort();
             for path in paths {
                 let name = lower_name(&path);
-                if name.starts_with('.') || path.is_dir() && SKIPPED.contains(&name.as_str()) {
+                if name.starts_with('.')
+                    || path.is_dir() && (SKIPPED.contains(&name.as_str()) || path.ends_with(FIXTURES))
+                {
                     continue;
                 }
                 if path.is_dir() {

@@ -144,6 +144,7 @@ impl Threshold {
             Comparison::Less => at_most(edge(false)),
             Comparison::LessOrEqual => at_most(edge(true)),
             Comparison::Greater => at_most(edge(true)).negated(),
+            Comparison::GreaterOrEqual if bound.units == 0 => self.clone(),
             Comparison::GreaterOrEqual => at_most(edge(false)).negated(),
             Comparison::Equal | Comparison::NotDistinct if bound.units == 0 => at_most(edge(true)),
             Comparison::Equal | Comparison::NotDistinct => {
@@ -199,6 +200,7 @@ mod tests {
             ("= 0", "x <= 0.005"),
             ("!= 0", "x > 0.005"),
             (">= 1", "x > 0.995"),
+            (">= 0", "x >= 0"),
             ("< 0.001", "x <= 0.005"),
             ("<= 0.009", "x <= 0.005"),
             ("= 50", "(x > 49.995 AND x <= 50.005)"),

@@ -48,6 +48,10 @@ impl NumberStyle {
         self.is_uneven() || self.has_unusual || self.has_whole && self.has_spare_end()
     }
 
+    pub fn most_places(self) -> u32 {
+        self.fraction_lengths.checked_ilog2().unwrap_or(0)
+    }
+
     /// Whether some fraction ends in a zero, or has no digits, as in `1.`.
     pub fn has_spare_end(self) -> bool {
         self.zero_ended_lengths != 0 || self.fraction_lengths & 1 != 0

@@ -143,7 +143,7 @@ fn may_mean_value(query: &Query, bounds: &Bounds) -> bool {
     item.ty.is_numeric()
         && item.as_literal().is_none()
         && passes_with(1)
-        && (query.limit == Some(1)
+        && (query.limit == Some(1) && !query.order_by.is_empty()
             || passes_with(0) && passes_with(i64::MAX)
             || !is_sifted && !matches!(item.node, Node::Column(_)))
 }

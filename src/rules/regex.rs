@@ -36,7 +36,9 @@ fn read(params: &Params) -> Result<Planner> {
             .invalid("in double quotes, YAML has made a backspace of the pattern's \\b")
             .with_help("use single quotes"));
     }
-    let is_block = |line: &str| !line.trim().is_empty() && !line.ends_with(['|', '\r']) && !line.contains("(?x");
+    let flags = text.split("(?").skip(1).map(|rest| rest.split(|own: char| !own.is_ascii_lowercase()).next());
+    let has_exact_spaces = !flags.flatten().any(|flags| flags.contains('x'));
+    let is_block = |line: &str| !line.trim().is_empty() && !line.ends_with(['|', '\r']) && has_exact_spaces;
     if !wanted && text.strip_suffix('\n').is_some_and(is_block) {
         return Err(item
             .invalid("YAML has kept the line break at the pattern's end, so it would find next to nothing")
@@ -44,7 +46,7 @@ fn read(params: &Params) -> Result<Planner> {
     }
     let breaks = text.trim_end().match_indices('\n').map(|(at, _)| text.split_at(at)).filter(|_| !item.node.is_quoted);
     let is_at_bar = |(before, after): (&str, &str)| before.ends_with('|') || after.trim_start().starts_with('|');
-    if !wanted && !text.contains("(?x") && item.node.split_at_folds().chain(breaks).any(is_at_bar) {
+    if !wanted && has_exact_spaces && item.node.split_at_folds().chain(breaks).any(is_at_bar) {
         return Err(item
             .invalid(
                 "YAML has put a space or a line break between the pattern's lines, which would have to be found too",

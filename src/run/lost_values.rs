@@ -119,8 +119,8 @@ impl Deciding {
 
     /// Whichever way `02/02/2025` and `2/2/2025` are read, they are one day.
     fn unsettled_spellings(&self) -> Result<Option<String>> {
-        const PAIRS: [[&str; 2]; 2] =
-            [[r"(^|[-./])0\d[-./]", r"(^|[-./])\d[-./]\d+([-./]|\d{3})"], [r"\d,\d{3}$", r"^\d{4,}$"]];
+        const PAIRS: [[&str; 2]; 3] =
+            [[r"^0\d[-./]", r"^\d[-./]"], [r"^\d+[-./]0\d[-./]", r"^\d+[-./]\d[-./]"], [r"\d,\d{3}$", r"^\d{4,}$"]];
         let Node::Column(column) = &self.expr.node else { return Ok(None) };
         let field = self.table.fields.iter().find(|field| field.name == column.name);
         let Some(issue) = field.and_then(|field| field.type_issue.as_ref()).filter(|issue| issue.is_ambiguous()) else {

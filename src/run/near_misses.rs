@@ -5,38 +5,35 @@ use indexmap::IndexSet;
 use super::expected::Expected;
 use super::lost_values::Deciding;
 use crate::plan::{
-    Arithmetic, Cast, CastMode, Comparison, Expr, Function, MICROS_PER_DAY, Node, Rows, Scope, Table, Type, Width,
+    Arithmetic, Cast, CastMode, Comparison, Decimal, Expr, Field, Function, MICROS_PER_DAY, Node, Rows, Scope, Table,
+    Type, Value, Width,
 };
 use crate::suite::{Check, Suite};
 
-/// Finer than any money, and coarser than what floats lose of it.
-const EXACT_PLACES: i8 = 8;
+/// Those of money. A product has twice as many, which is still coarser than what floats lose.
+const MOST_PLACES: u32 = 4;
 
 /// Here and below, `scope` is the check's own.
 pub fn by_floats(all: &[Deciding], scope: &Scope) -> IndexSet<Expected> {
-    all.iter()
-        .filter_map(|own| missed(own, scope, |comparison, sides| exact_sums(&own.table, comparison, sides)))
-        .collect()
+    all.iter().filter_map(|own| missed(own, scope, |test| exact_sums(&own.table, test))).collect()
+}
+
+pub fn by_spelling(all: &[Deciding], scope: &Scope) -> IndexSet<Expected> {
+    all.iter().filter_map(|own| missed(own, scope, |test| any_spelling(&own.table, test))).collect()
 }
 
 pub fn by_midnight((suite, check): (&Suite, &Check), all: &[Deciding], scope: &Scope, now: i64) -> IndexSet<Expected> {
     let means_midnight = suite.sql_of(check).any(|sql| sql.text.contains("00:00"));
     let doubted = all.iter().filter(|_| !means_midnight);
-    doubted.filter_map(|own| missed(own, scope, |comparison, sides| whole_day(comparison, sides, now))).collect()
+    doubted.filter_map(|own| missed(own, scope, |test| whole_day(test, now))).collect()
 }
 
-/// `reading` gives what a comparison may have been meant as, and the caveat.
-fn missed(
-    deciding: &Deciding,
-    scope: &Scope,
-    reading: impl Fn(Comparison, [&Expr; 2]) -> Option<(Expr, String)>,
-) -> Option<Expected> {
+/// `reading` gives what a test may have been meant as, and the caveat.
+fn missed(deciding: &Deciding, scope: &Scope, reading: impl Fn(&Expr) -> Option<(Expr, String)>) -> Option<Expected> {
     let (mut meant, mut caveat) = (deciding.expr.clone(), None);
     let mut pending = vec![&mut meant];
     while let Some(part) = pending.pop() {
-        if let Node::Compare(comparison, left, right) = &part.node
-            && let Some((other, why)) = reading(*comparison, [left, right])
-        {
+        if let Some((other, why)) = reading(part) {
             (*part, caveat) = (other, Some(why));
         } else {
             pending.extend(part.operands_mut());
@@ -47,29 +44,32 @@ fn missed(
 }
 
 /// As floats, 11.91 - 11.90 is less than 0.01.
-fn exact_sums(table: &Table, comparison: Comparison, sides: [&Expr; 2]) -> Option<(Expr, String)> {
+fn exact_sums(table: &Table, test: &Expr) -> Option<(Expr, String)> {
+    let Node::Compare(comparison, left, right) = &test.node else { return None };
     let calculates = |part: &Expr| {
         part.ty == Type::Float
             && matches!(part.node, Node::Arithmetic(Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply, ..))
     };
-    let calculated = sides.into_iter().find(|side| side.ty == Type::Float && side.contains(&calculates))?;
-    let columns = calculated.columns();
-    let mut fractions = table.fields.iter().filter(|field| field.ty == Type::Float && field.number_style.is_some());
-    let field = fractions.find(|field| columns.iter().any(|column| column.name == field.name))?;
-    let [left, right] = sides.map(|side| match side.contains(&calculates) {
-        true => Expr::call(Function::Round(EXACT_PLACES), vec![side.clone()], Type::Float),
-        false => side.clone(),
+    let columns = Some(test.columns()).filter(|_| left.ty == Type::Float && test.contains(&calculates))?;
+    let is_used = |field: &&Field| field.ty == Type::Float && columns.iter().any(|column| column.name == field.name);
+    let is_short = |field: &Field| field.number_style.is_some_and(|style| style.most_places() <= MOST_PLACES);
+    let field = table.fields.iter().find(is_used).filter(|_| table.fields.iter().filter(is_used).all(is_short))?;
+    let [left, right] = [left, right].map(|side| match side.contains(&calculates) {
+        true => Expr::call(Function::Round(2 * MOST_PLACES as i8), vec![(**side).clone()], Type::Float),
+        false => (**side).clone(),
     });
     let caveat = format!(
         "'{}' is read as floats, whose rounding takes some rows just past a bound; make the fields decimal in \
          read.types, or float if that is meant",
         field.name
     );
-    Some((left.compare(comparison, right), caveat))
+    Some((left.compare(*comparison, right), caveat))
 }
 
 /// `at <= '2025-12-30'` ends at that day's first instant.
-fn whole_day(comparison: Comparison, [left, right]: [&Expr; 2], now: i64) -> Option<(Expr, String)> {
+fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
+    let Node::Compare(comparison, left, right) = &test.node else { return None };
+    let (comparison, left, right) = (*comparison, &**left, &**right);
     let is_day = |side: &Expr| match &side.node {
         Node::Literal(value) => value.as_micros().is_some_and(|time| time % MICROS_PER_DAY == 0 && time != now),
         Node::Cast(date, _) => date.ty == Type::Date,
@@ -80,9 +80,9 @@ fn whole_day(comparison: Comparison, [left, right]: [&Expr; 2], now: i64) -> Opt
         Comparison::GreaterOrEqual | Comparison::Equal if is_day(left) => (right, left),
         _ => return None,
     };
-    let column = *time.columns().first().filter(|_| time.ty == Type::Timestamp && !is_day(time))?;
-    let date =
-        Expr::new(Node::Cast(Box::new(time.clone()), Cast { mode: CastMode::Try, width: Width::Full }), Type::Date);
+    let column =
+        *time.columns().first().filter(|_| time.ty == Type::Timestamp && !is_day(time) && !time.shares_data(day))?;
+    let date = try_cast(time, Type::Date);
     let comparison = if comparison == Comparison::Equal { comparison } else { Comparison::LessOrEqual };
     let caveat = format!(
         "a date stands for its midnight, so the later times of that day in '{}' are left out; cast them to DATE, or \
@@ -90,4 +90,26 @@ fn whole_day(comparison: Comparison, [left, right]: [&Expr; 2], now: i64) -> Opt
         column.name
     );
     Some((date.compare(comparison, day.clone()), caveat))
+}
+
+/// Where a word for NULL has made text of booleans or numbers, `'true'` does not find `TRUE`, nor `'1'` find `1.0`.
+fn any_spelling(table: &Table, test: &Expr) -> Option<(Expr, String)> {
+    let (text, sought) = match &test.node {
+        Node::Compare(Comparison::Equal, text, value) => (text, std::slice::from_ref(value.as_literal()?)),
+        Node::InList(text, values) => (text, &values[..]),
+        _ => return None,
+    };
+    let field = table.fields.iter().find(|field| !field.null_words.is_empty() && Expr::column(field) == **text)?;
+    let issue = field.type_issue.as_ref().filter(|issue| issue.is_mismatch())?;
+    let alike = |text_sought: &str| match text_sought.to_lowercase().parse() {
+        Ok(flag) => Some(try_cast(text, Type::Boolean).having_value(Value::Boolean(flag))),
+        Err(_) => Some(try_cast(text, Type::Float).having_value(Value::Float(Decimal::parse(text_sought)?.to_f64()))),
+    };
+    let alike = Vec::from_iter(sought.iter().filter_map(Value::as_text).filter_map(alike));
+    let caveat = format!("a value in quotes misses its other spellings, as {}", issue.error());
+    (!alike.is_empty()).then(|| (Expr::any([test.clone()].into_iter().chain(alike)), caveat))
+}
+
+fn try_cast(value: &Expr, ty: Type) -> Expr {
+    Expr::new(Node::Cast(Box::new(value.clone()), Cast { mode: CastMode::Try, width: Width::Full }), ty)
 }

@@ -120,6 +120,7 @@ impl Planned {
         let deciding = tested.deciding();
         expected.extend(tested.members(&deciding, check.on_empty == Some(Status::Pass)));
         expected.extend(near_misses::by_floats(&deciding, scope));
+        expected.extend(near_misses::by_spelling(&deciding, scope));
         expected.extend(near_misses::by_midnight((suite, check), &tested.selecting(), scope, setting.now));
         expected.extend(local_times::expected(suite, check, &context, &deciding)?);
         expected.extend(dropped_offsets::expected(&deciding)?);

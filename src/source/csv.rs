@@ -3,8 +3,8 @@
 use super::bytes::{Bytes, count_lines};
 use super::context::ReadContext;
 use super::delimited::{
-    CsvDetails, DelimitedTable, FileStart, FormatDetails, Layout, Quoting, Scan, Scanned, Scanner, Seen, Sniffed, crop,
-    is_unused,
+    CsvDetails, DelimitedTable, FileStart, FormatDetails, Layout, Quoting, Scan, Scanned, Scanner, Seen, Sniffed,
+    WrittenHeader, crop, is_unused,
 };
 use super::encoding::DecodedText;
 use super::fence::Fence;
@@ -75,7 +75,9 @@ fn open_as(
         };
         let forced = context.forced_types(&names::usable(&written, &mut Vec::new()));
         let above = text.bytes.read_up_to(head.start, (start - head.start) as usize)?;
-        let header = &head.sniffed.lines[0].cells[..];
+        let first = &head.sniffed.lines[0];
+        let header = above.get(first.start..).map(<[u8]>::trim_ascii_end).filter(|text| !text.is_empty());
+        let header = header.map(|text| WrittenHeader { text, names: &first.cells, delimiter: layout.delimiter });
         let scanned = match simdutf8::compat::from_utf8(&above) {
             Ok(_) => Scanner {
                 bytes: &text.bytes,
@@ -83,7 +85,7 @@ fn open_as(
                 forced,
                 watch_spaces: spaced,
                 watch_quotes: options.quote.is_none(),
-                header: Some(header).filter(|names| options.header != Some(false) && names.len() > 1),
+                header: header.filter(|_| layout.width > 1),
                 context,
             }
             .scan(start),

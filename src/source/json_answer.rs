@@ -50,18 +50,9 @@ pub struct Outline {
     /// Whether the outer object has an `id`, as a record has and a wrapper has not.
     pub has_id: bool,
     /// The key which says that another page follows.
-    pub next_page: Option<String>,
-}
-
-/// For a key outside the records, and its plain value other than `null`.
-pub fn points_to_next_page(key: &str, value: &[u8]) -> bool {
-    let key = key.replace(['_', '@', '.'], "");
-    match value {
-        b"true" => is_among(&key, &["hasmore", "hasnext", "hasnextpage", "istruncated"]),
-        b"false" => is_among(&key, &["done", "islast"]),
-        b"\"\"" | b"0" => false,
-        _ => is_among(&key, &NEXT_PAGE),
-    }
+    next_page: Option<String>,
+    /// Whether some key says that none does, whatever cursor there is.
+    is_last_page: bool,
 }
 
 fn is_among(key: &str, words: &[&str]) -> bool {
@@ -92,6 +83,20 @@ impl List {
 }
 
 impl Outline {
+    /// For the keys that lead to a plain value outside the records, other than `null`.
+    pub fn note_paging(&mut self, keys: &[String], value: &[u8]) {
+        let key = keys[keys.len() - 1].replace(['_', '@', '.'], "");
+        let says_whether = is_among(&key, &["hasmore", "hasnext", "hasnextpage", "istruncated"]);
+        match value {
+            b"false" => self.is_last_page |= says_whether,
+            b"\"\"" | b"0" | b"-1" => {}
+            _ if says_whether && value == b"true" || is_among(&key, &NEXT_PAGE) => {
+                self.next_page = Some(keys.join("."))
+            }
+            _ => {}
+        }
+    }
+
     fn has_answer(&self, holds: Holds, is_alone: bool) -> bool {
         self.lists.iter().any(|list| list.holds == holds && list.is_answer(is_alone))
     }
@@ -129,7 +134,10 @@ impl Outline {
         let table = table.filter(|_| is_alone && !self.has_answer(Holds::Objects, is_alone)).map(|list| {
             format!("{} is a list of lists, whose rows were not read; write each as an object", quoted(&list.name()))
         });
-        let page = self.next_page.as_ref().filter(|_| is_alone && !self.has_id && self.records(is_alone).is_some());
+        let page = self
+            .next_page
+            .as_ref()
+            .filter(|_| is_alone && !self.has_id && !self.is_last_page && self.records(is_alone).is_some());
         let page = page.map(|key| {
             format!(
                 "its key {} says that more pages follow; check a folder of them all, or set read.records",

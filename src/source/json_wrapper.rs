@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::bytes::{Bytes, Reader};
 use super::context::ReadContext;
-use super::json_answer::{Holds, List, MOST_KEYS, Outline, points_to_next_page};
+use super::json_answer::{Holds, List, MOST_KEYS, Outline};
 use super::names::{listed, quoted};
 use super::{json_text, limits};
 use crate::error::{Error, Result, fail, invalid};
@@ -189,9 +189,7 @@ impl<'a> Walker<'a> {
                 _ => {
                     let mut value = Vec::new();
                     self.skip(0, |byte| value.extend((value.len() < 8).then_some(byte)))?;
-                    if points_to_next_page(&keys[keys.len() - 1], value.trim_ascii()) {
-                        outline.next_page = Some(keys.join("."));
-                    }
+                    outline.note_paging(&keys, value.trim_ascii());
                 }
             }
             goes_on = self.take(b',')?;

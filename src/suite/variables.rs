@@ -94,7 +94,9 @@ impl Variables {
                 .invalid("YAML joins these lines into one, so the comment swallows the SQL after it")
                 .with_help(format!("start it with `{}: |`, which keeps the lines apart", item.name)));
         }
-        if item.node.text().is_some_and(|text| text.contains('\u{8}')) {
+        let is_word = |own: char| own.is_alphanumeric() || matches!(own, '(' | ')');
+        let is_at_word = |(before, after): (&str, &str)| before.ends_with(is_word) || after.starts_with(is_word);
+        if item.node.text().and_then(|text| text.split_once('\u{8}')).is_some_and(is_at_word) {
             return Err(item
                 .invalid("in double quotes, YAML has made a backspace of the SQL's \\b")
                 .with_help(format!("start it with `{}: |`, which keeps backslashes", item.name)));

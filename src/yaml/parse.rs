@@ -177,8 +177,13 @@ fn folds(written: &str, value: &str) -> Vec<usize> {
     let (mut folds, mut at) = (Vec::new(), 0);
     let lines = unquoted.lines().skip(usize::from(written.starts_with(['>', '|']))).map(str::trim);
     for line in lines.filter(|line| !line.is_empty()) {
-        let Some(start) = value[at..].find(line) else { continue };
-        at += start + line.len();
+        // What follows an escape is as it is written.
+        let ending = line.rsplit_once('\\').and_then(|(_, escaped)| escaped.split_once(' ')).map(|(_, rest)| rest);
+        let Some(end) = [line].into_iter().chain(ending).find_map(|own| Some(value[at..].find(own)? + own.len()))
+        else {
+            continue;
+        };
+        at += end;
         folds.extend(value[at..].lines().next().is_some_and(|joined| !joined.trim().is_empty()).then_some(at));
     }
     folds

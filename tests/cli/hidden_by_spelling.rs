@@ -42,6 +42,7 @@ fn a_dialects_own_comment_may_not_swallow_a_folded_line_either() {
         ] {
             assert_has(&check(dialect, &sql.replace('M', mark)).stderr, &["swallows"]);
         }
+        assert_has(&check(dialect, &format!("\"s <> '\\t' {mark} c\nAND amt > 0\"")).stderr, &["swallows"]);
         assert_eq!(check(dialect, &format!(">\namt > 0 {mark} one\n{mark} two")).code, 1, "{dialect}");
     }
 }
@@ -57,7 +58,7 @@ fn a_forbidden_pattern_does_not_gain_a_space_between_its_lines() {
     for pattern in [">-\ntest|\ndummy", "|-\ntest|\ndummy", "'test|\ndummy'", "test\n|dummy"] {
         assert_has(&check(pattern).stderr, &["between the pattern's lines"]);
     }
-    for pattern in [">-\n(?x)test|\ndummy", "test|dummy\nrow", "'test | dummy|row'"] {
+    for pattern in [">-\n(?ix)test|\ndummy", "test|dummy\nrow", "'test | dummy|row'"] {
         assert_eq!(check(pattern).code, 1, "{pattern}");
     }
 }

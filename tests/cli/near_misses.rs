@@ -25,6 +25,10 @@ fn floats_do_not_hide_a_cent() {
     {
         assert_statuses(&folder, &dataset(types), &checks.map(|check| (check, status)));
     }
+    for csv in ["total,paid\n0.000001,0.0002\n", "total,paid\n0.123456789,1.0\n"] {
+        let check = "rule: expression, expression: total * paid > 0 AND total * 1 = total";
+        assert_statuses(&Folder::new().with("t.csv", csv), "path: t.csv", &[(check, "pass")]);
+    }
     let wider = ["<= 0.01", "< 0.02"].map(|bound| format!("rule: expression, expression: ABS(total - paid) {bound}"));
     assert_statuses(&folder, &dataset(""), &[(&wider[0], "pass"), (&wider[1], "pass")]);
 }
@@ -38,6 +42,7 @@ fn a_date_does_not_cut_its_own_day_off_in_silence() {
         ("DATE '2020-12-30' >= at", "warn"),
         ("at <= '2020-12-29'", "pass"),
         ("at < '2020-12-30'", "pass"),
+        ("at::DATE = at OR v = 1", "pass"),
         ("at <= '2020-12-30 00:00'", "pass"),
         ("at::DATE <= '2020-12-30'", "fail"),
     ] {
@@ -61,6 +66,7 @@ fn bounds_that_were_meant_for_a_querys_value_are_no_pass() {
         ("SELECT v FROM t WHERE id = 1", "at_least: 0", "warn"),
         ("WITH a AS (SELECT SUM(v) AS n FROM t) SELECT a.n FROM a JOIN a AS b ON 1 = 1", "at_least: 1", "error"),
         ("SELECT id FROM t WHERE v < 0", "at_most: 10", "pass"),
+        ("SELECT id FROM t WHERE v < 0 LIMIT 1", "at_least: 1", "pass"),
         ("SELECT 1 FROM t", "at_most: 10", "pass"),
     ] {
         let check = format!("rule: custom_sql, query: '{query}', must_be: {{{bounds}}}");
@@ -125,7 +131,7 @@ fn forbidden_values_that_yaml_has_joined_are_no_pass() {
 #[test]
 fn a_stray_word_does_not_turn_a_filter_off() {
     let folder = Folder::new().with("t.csv", "a,n,v\nTRUE,1.0,-1\nFALSE,2.0,1\nNA,NA,1\n");
-    for (filter, status) in [("a = 'true'", "error"), ("n IN ('1')", "error"), ("a = 'TRUE'", "fail")] {
+    for (filter, status) in [("a = 'true'", "warn"), ("n IN ('1')", "warn"), ("a = 'true' OR a = 'TRUE'", "fail")] {
         let check = format!("rule: range, field: v, must_be: {{above: 0}}, filter: {filter}");
         assert_statuses(&folder, "path: t.csv", &[(&check, status)]);
         assert_statuses(&folder, "path: t.csv, read: {null_values: [NA]}", &[(&check, "fail")]);
@@ -141,6 +147,7 @@ fn two_spellings_of_a_day_or_a_number_are_not_unique() {
         ("2025-01-13\n2025-01-14\n45670", "warn"),
         ("01/02/2025\n10/11/2025", "pass"),
         ("1/2/2025\n10/11/2025", "pass"),
+        ("1/02/2025\n3/04/2025", "pass"),
     ] {
         let folder = Folder::new().with("t.csv", format!("v,w\n{},a\n", values.replace('\n', ",a\n")));
         assert_statuses(&folder, "path: t.csv", &[("rule: unique, field: v", status)]);
@@ -156,6 +163,7 @@ fn points_that_may_mark_thousands_are_no_pass() {
         ("1.200\n950", "decimal_comma: false", "pass"),
         ("1.200\n950.000", "", "pass"),
         ("1.234\n950", "", "pass"),
+        ("1.250\n0", "", "pass"),
     ] {
         let folder = Folder::new().with("t.tsv", format!("v\tw\n{}\ta\n", values.replace('\n', "\ta\n")));
         assert_statuses(&folder, &format!("path: t.tsv, read: {{{read}}}"), &[(check, status)]);

@@ -394,18 +394,30 @@ fn more_words_for_none_are_no_value_in_silence() {
 }
 
 #[test]
+fn one_mark_for_null_does_not_hide_another() {
+    let folder = Folder::new().with("t.csv", "id,v\n1,[NULL]\n2,NULL\n3,Ann\n");
+    for dataset in ["path: t.csv", "path: t.csv, read: {null_values: ['[NULL]']}"] {
+        assert_has(&outcome(&folder, dataset, &format!("{NOT_NULL}, filter: id > 1")), &["warn:"]);
+    }
+}
+
+#[test]
 fn lines_that_are_no_rows_of_the_table_are_no_pass() {
     for (csv, doubt) in [
         ("v,email,phone\n1,a,b\n\"v\",\"email\",\"phone\"\n", "repeats the header"),
         ("v,email,phone\n1,a,b\nV,phone,email\n", "repeats the header"),
+        ("v,\"a, b\"\n1,a\nv,\"a, b\"\n", "repeats the header"),
         ("v,n,x\n1,a,5.5\n2,a,5.5\n3,a,5.5\n4;a;-5,5\n", "another separator"),
         ("v;n;x\n1;a;1\n2,b,-1;;\n3;c;1\n", "a whole row"),
         ("v|n|x\n1|a|1\n2|a|1\nTRAILER|2\n", "footer"),
     ] {
         assert_has(&outcome(&Folder::new().with("t.csv", csv), "path: t.csv", NOT_NULL), &["warn:", doubt]);
     }
-    let folder = Folder::new().with("t.csv", "v,email\n1,a\nemail,email\nv,email me\n");
-    assert_has(&outcome(&folder, "path: t.csv", NOT_NULL), &["pass:"]);
+    for csv in
+        ["v,email\n1,a\nemail,email\nv,email me\n", "v,n,x\nA,1,x\nT,123456\n", "v,n,x\n1984,,\n\"a, b, c\",1,2\n"]
+    {
+        assert_has(&outcome(&Folder::new().with("t.csv", csv), "path: t.csv", NOT_NULL), &["pass:"]);
+    }
 }
 
 #[test]
@@ -413,8 +425,9 @@ fn the_first_page_of_an_answer_is_no_pass() {
     for (paging, status) in [
         (r#""next": "/orders?page=2""#, "warn:"),
         (r#""meta": {"has_more": true}"#, "warn:"),
-        (r#""done": false"#, "warn:"),
-        (r#""next": null, "has_more": false, "done": true, "next_cursor": """#, "pass:"),
+        (r#""done": false, "nextRecordsUrl": "/q/2000""#, "warn:"),
+        (r#""next": null, "next_page": -1, "done": false, "next_cursor": """#, "pass:"),
+        (r#""has_more": false, "next_cursor": "abc""#, "pass:"),
     ] {
         let folder = Folder::new().with("t.json", format!(r#"{{{paging}, "data": [{{"v": 1}}]}}"#));
         assert_has(&outcome(&folder, "path: t.json", NOT_NULL), &[status]);

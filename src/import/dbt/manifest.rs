@@ -157,7 +157,10 @@ impl Manifest {
     /// Its tests would read the tables of whichever target it was compiled for.
     pub fn require_target(&self, name: &str) -> Result<()> {
         let models = self.nodes.values().filter(|node| node.resource_type == "model");
-        let places = models.filter_map(|model| Some((model.database.as_deref(), model.schema.as_deref()?)));
+        let places = models.filter_map(|model| {
+            let (database, own_schema) = (model.database.as_deref(), model.config["schema"].as_str());
+            Some(profile::Place { database, schema: model.schema.as_deref()?, own_schema })
+        });
         match profile::other_target(&self.path, name, &Vec::from_iter(places)) {
             Some(other) => fail!(
                 "the manifest was compiled for the target '{other}', and names its tables in place of those of '{name}'",

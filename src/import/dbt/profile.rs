@@ -57,37 +57,47 @@ pub fn connection(manifest: &Path, name: &str) -> Result<Option<Connection>> {
     let Some(Profile { settings, file, project }) = Profile::of(manifest)? else { return Ok(None) };
     let output = || {
         let profile = Element::Value(&settings);
-        let by_default = profile.get("target").and_then(Element::text).map_or("default".to_owned(), with_variables);
-        let variable = by_default.strip_prefix("${").and_then(|name| std::env::var(name.strip_suffix('}')?).ok());
-        profile.get("outputs")?.get(name).or(profile.get("outputs")?.get(&variable.unwrap_or(by_default)))
+        let (by_default, outputs) = (profile.get("target").and_then(Element::text), profile.get("outputs")?);
+        outputs.get(name).or_else(|| outputs.get(&filled_in(by_default.unwrap_or("default"))?))
     };
     log::debug!("the connection is read from {}", file.display());
     output().map(|output| of_output(output, name, &project).map_err(|error| error.within(file.display()))).transpose()
 }
 
-/// A target that would have put all the models in their databases and schemas, and more plainly so than this one.
-pub fn other_target(manifest: &Path, name: &str, models: &[(Option<&str>, &str)]) -> Option<String> {
+/// Where a model is, and the schema that it asks for.
+pub struct Place<'a> {
+    pub database: Option<&'a str>,
+    pub schema: &'a str,
+    pub own_schema: Option<&'a str>,
+}
+
+/// A target that would have put all the models where they are, if this one would not.
+pub fn other_target(manifest: &Path, name: &str, models: &[Place]) -> Option<String> {
     let profile = Profile::of(manifest).ok()??;
     let outputs = Element::Value(&profile.settings).get("outputs")?;
-    let setting = |output: Element, keys: &[&str]| {
-        let text = with_variables(keys.iter().find_map(|key| output.get(key)?.text())?);
-        let variable = text.strip_prefix("${").and_then(|name| std::env::var(name.strip_suffix('}')?).ok());
-        Some(variable.unwrap_or(text).to_lowercase()).filter(|text| !text.contains('{'))
-    };
-    let place = |output| {
-        Some((setting(output, &["database", "dbname", "project", "catalog"]), setting(output, &["schema", "dataset"])?))
-    };
-    // dbt joins a model's own schema to the target's.
-    let fit = |(database, schema): (Option<String>, String)| {
-        let holds = |(own_database, own_schema): &(Option<&str>, &str)| {
-            database.as_ref().zip(*own_database).is_none_or(|(a, b)| a.eq_ignore_ascii_case(b))
-                && format!("{}_", own_schema.to_lowercase()).starts_with(&format!("{schema}_"))
+    let fits = |output: Element| {
+        let setting = |keys: &[&str]| keys.iter().find_map(|key| output.get(key)?.text()).and_then(filled_in);
+        let (database, schema) =
+            (setting(&["database", "dbname", "project", "catalog"]), setting(&["schema", "dataset"])?);
+        let holds = |model: &Place| {
+            let joined = model.own_schema.map(|own| format!("{schema}_{own}"));
+            database.as_ref().zip(model.database).is_none_or(|(a, b)| a.eq_ignore_ascii_case(b))
+                && joined.iter().chain([&schema]).any(|expected| expected.eq_ignore_ascii_case(model.schema))
         };
-        (!models.is_empty() && models.iter().all(holds)).then_some(schema.len())
+        Some(models.iter().all(holds))
     };
-    let wanted = fit(place(outputs.get(name)?)?);
-    let (other, _) = outputs.entries().into_iter().find(|(_, output)| place(*output).and_then(fit) > wanted)?;
+    if fits(outputs.get(name)?)? {
+        return None;
+    }
+    let (other, _) = outputs.entries().into_iter().find(|(_, output)| fits(*output) == Some(true))?;
     other.text().map(String::from)
+}
+
+/// A setting as it is here and now, unless only dbt can tell.
+fn filled_in(setting: &str) -> Option<String> {
+    let text = with_variables(setting);
+    let variable = text.strip_prefix("${").and_then(|name| std::env::var(name.strip_suffix('}')?).ok());
+    Some(variable.unwrap_or(text)).filter(|text| !text.contains('{'))
 }
 
 fn of_output(output: Element, name: &str, project: &Path) -> Result<Connection> {

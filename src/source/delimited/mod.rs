@@ -19,6 +19,7 @@ pub use batch::Layout;
 pub use details::{CsvDetails, FormatDetails, JsonColumn, JsonDetails, SqliteDetails};
 pub use header::{FileStart, crop, is_unused};
 pub use quoting::Quoting;
+pub use repeated_header::WrittenHeader;
 pub use scan::{NULL_MARK, Scan, Scanned, Scanner, with_bytes};
 pub use sniff::Sniffed;
 pub use split::Seen;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::batch::{Layout, Ragged, RowBatch};
 use super::quoting::{JoinedRows, Quoting};
-use super::repeated_header::find_header;
+use super::repeated_header::WrittenHeader;
 use super::split::{Seen, SplitError};
 use crate::error::{Error, Result, invalid};
 use crate::plan::{EmptyIsNull, Type};
@@ -62,8 +62,8 @@ pub struct Scanner<'a> {
     pub watch_spaces: bool,
     /// Whether to look for quotes that swallow rows.
     pub watch_quotes: bool,
-    /// The header's names, to look for among the rows.
-    pub header: Option<&'a [String]>,
+    /// To look for among the rows.
+    pub header: Option<WrittenHeader<'a>>,
     pub context: &'a ReadContext<'a>,
 }
 
@@ -188,9 +188,7 @@ impl Scanner<'_> {
             {
                 for (column, tally) in scan.tallies.iter_mut().enumerate() {
                     let mark = |cell: Cell| alike.iter().find(|mark| cell.text().trim_ascii() == mark.as_bytes());
-                    if !alike.iter().any(|mark| tally.null_marks.contains(mark)) {
-                        tally.null_marks.extend(batch.column(column).find_map(mark).filter(|mark| !is_listed(mark)));
-                    }
+                    tally.null_marks.extend(batch.column(column).filter_map(mark).filter(|mark| !is_listed(mark)));
                 }
             }
             scan.count(batch.rows() as u64, batch.empty_rows_at_end() as u64);
@@ -206,8 +204,7 @@ impl Scanner<'_> {
         (scan.seen, scan.ragged) = (batch.splitter.seen, batch.ragged);
         scan.joined = batch.joined.unwrap_or_default();
         scan.joined.shift(start);
-        scan.repeated_header =
-            self.header.and_then(|names| find_header(bytes, names, self.layout.delimiter)).map(|at| start + at as u64);
+        scan.repeated_header = self.header.and_then(|header| header.find_in(bytes)).map(|at| start + at as u64);
         Ok(Segment { start, scan, end, fault, invalid: None })
     }
 }

@@ -37,15 +37,21 @@ impl DelimitedTable {
             let cells = Vec::from_iter(line.split(char::from(self.layout.delimiter)));
             self.scan.ragged.ends_short
                 && TRAILERS.iter().any(|word| cells[0].eq_ignore_ascii_case(word))
-                && cells[1..].iter().any(|cell| cell.trim().parse::<u64>().is_ok())
+                && cells[1..]
+                    .iter()
+                    .any(|cell| cell.trim().parse::<u64>().is_ok_and(|count| count.abs_diff(self.scan.rows) < 2))
         };
-        if let Some(footer) = last.as_ref().filter(|line| is_row_count(line) || is_trailer(line)) {
+        if let Some(footer) = last.as_ref().filter(|line| is_row_count(line)) {
             self.caveats.push(format!("the last line, {footer}, is read as a row; export the file without its footer"));
+        } else if last.as_deref().is_some_and(is_trailer) {
+            self.caveats.push(
+                "the last line counts the others, and is read as a row; export the file without its footer".to_owned(),
+            );
         } else if first_cell.is_some_and(|cell| self.may_be_message(cell)) {
             let doubt = "only its first column has values, which may be a message in place of data";
             self.caveats.push(doubt.to_owned());
         }
-        if self.scan.ragged.unsplit_rows == 0 && self.has_row_in_first_cell() {
+        if self.scan.ragged.unsplit_rows == 0 && self.has_row_in_first_cell()? {
             let doubt = "the first column has what looks like a whole row, whose values are not checked; split it";
             self.caveats.push(doubt.to_owned());
         }
@@ -53,11 +59,17 @@ impl DelimitedTable {
     }
 
     /// As after lines of another separator were pasted into a spreadsheet.
-    fn has_row_in_first_cell(&self) -> bool {
-        let (tallies, width) = (&self.scan.tallies, self.names.len());
-        let is_row =
-            |text: &str| width > 2 && [',', ';', '\t', '|'].iter().any(|mark| text.split(*mark).count() == width);
-        tallies[0].first_odd_word().is_some_and(is_row) && tallies[1..width].iter().all(|tally| tally.bare_empty)
+    fn has_row_in_first_cell(&self) -> Result<bool> {
+        let width = self.names.len();
+        let is_row = |text: &&str| [',', ';', '\t', '|'].iter().any(|mark| text.split(*mark).count() == width);
+        let Some(row) = self.scan.tallies[0].first_odd_word().filter(|_| width > 2).filter(is_row) else {
+            return Ok(false);
+        };
+        let is_alone = |quote: &str| {
+            let line = [row.as_bytes(), quote.as_bytes(), &vec![self.layout.delimiter; width - 1]].concat();
+            self.bytes.find(&line, 0).map(|found| found.is_some())
+        };
+        Ok(is_alone("")? || is_alone("\"")?)
     }
 
     /// A few lines that lack the other fields, or a sentence that a spreadsheet has padded with empty ones.

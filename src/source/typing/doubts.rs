@@ -47,8 +47,9 @@ pub fn caveat(
 
 /// A program that writes `950` does not write the zeros of `1.200` after a decimal mark.
 fn has_points_of_thousands(tally: &Tally) -> bool {
-    let style = tally.number_style();
-    tally.all(COMMA_GROUPED) && tally.all(POINT) && !tally.any(NATIVE) && style.has_whole && style.has_spare_end()
+    let is_whole = |group: &ValueGroup| group.flags & HAS_POINT == 0 && group.value != "0";
+    let has_both = tally.groups.iter().any(is_whole) && tally.number_style().has_spare_end();
+    tally.all(COMMA_GROUPED) && tally.all(POINT) && !tally.any(NATIVE) && has_both
 }
 
 fn has_mixed_dates(tally: &Tally) -> bool {

@@ -23,7 +23,7 @@ static BARE_DATE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)\b(19|20)\d\d-[01]\d-[0-3]\d\b").expect("the pattern is valid"));
 
 static CHARACTER_CLASS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[\^?((0-9|a-z|A-Z)[^\]]*|[_%]|[[:punct:]&&[^\]%_]][[:punct:]&&[^\]]]+)\]")
+    Regex::new(r"\[\^?((0-9|a-z|A-Z)[^\]]*|[_%]|[[:punct:]&&[^\]%_.{]][[:punct:]&&[^\]]]+)\]")
         .expect("the pattern is valid")
 });
 

@@ -68,14 +68,12 @@ impl Binder<'_> {
             let quoted = others.iter().filter_map(|other| other.as_literal()?.as_text());
             require_no_codes(&format!("'{}'", column.name), quoted)?;
         }
-        let texts = Vec::from_iter(others.iter().filter_map(|other| other.as_literal()?.as_text()));
-        if !texts.is_empty()
+        let mut texts = others.iter().filter_map(|other| other.as_literal()?.as_text()).peekable();
+        if texts.peek().is_some()
+            && self.type_issue(value).is_none()
             && let Some((table, text)) = self.over_one_table(value)
         {
-            match self.type_issue(value) {
-                None => table.require_same_date_spelling(&text, texts.into_iter())?,
-                Some(_) => table.require_listed_spellings(&text, &texts)?,
-            }
+            table.require_same_date_spelling(&text, texts)?;
         }
         let columns = self.written_numbers(value);
         if columns.is_empty() {
