@@ -138,9 +138,7 @@ impl Lesson {
         // The first term of Student's t, for a deviation that is itself estimated.
         let caution = (1.0 + (model.threshold.powi(2) + 1.0) / (4.0 * errors.len().max(1) as f64)).min(2.0);
         let variance = (observed - dispersion * usual_noise).max(0.0);
-        // Rows that go missing every other week are still missing.
-        let swings =
-            if model.kind == Kind::Count { [0.0; 2] } else { [-1.0, 1.0].map(|side| recurring(&errors, side)) };
+        let swings = [-1.0, 1.0].map(|side| recurring(&errors, side, largest_swing(model.kind, scale)));
         let mut values =
             Vec::from_iter(history.iter().filter(|_| model.kind == Kind::Extreme).map(|sample| sample.value));
         values.sort_unstable_by(f64::total_cmp);
@@ -218,6 +216,16 @@ impl Lesson {
             false if value == expected => 0.0,
             false => distance.min(1.0),
         }
+    }
+}
+
+/// On the scale. Rows that go missing every other week are still missing, and so is most of a field, or its unit.
+fn largest_swing(kind: Kind, scale: Scale) -> f64 {
+    match (kind, scale) {
+        (Kind::Count, _) => 0.0,
+        (_, Scale::Arcsine) => scale.forward(0.7),
+        (Kind::Size, Scale::Log(_)) => std::f64::consts::LN_10,
+        _ => f64::INFINITY,
     }
 }
 

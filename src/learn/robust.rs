@@ -29,11 +29,13 @@ pub fn deviation(errors: &[f64], floor: f64) -> f64 {
 
 /// How far the errors went on one side (-1 or 1) on at least four separate occasions. A series that is mostly flat
 /// and often leaps, as rain does, has a deviation of 0.
-pub fn recurring(errors: &[f64], side: f64) -> f64 {
+/// Those past `largest` are incidents however often they come.
+pub fn recurring(errors: &[f64], side: f64, largest: f64) -> f64 {
     const OCCASIONS: usize = 4;
     let occasions = errors.split(|error| side * error <= 0.0);
     let mut peaks: Vec<f64> =
         occasions.map(|errors| errors.iter().fold(0.0, |peak, error| error.abs().max(peak))).collect();
+    peaks.retain(|peak| *peak <= largest);
     peaks.sort_unstable_by(|a, b| b.total_cmp(a));
     peaks.get(OCCASIONS * errors.len().div_ceil(56).max(1) - 1).copied().unwrap_or(0.0)
 }
@@ -46,7 +48,8 @@ mod tests {
     fn wild_values_move_neither_statistic() {
         assert_eq!([median_of([3.0, 1e9, 1.0]), median_of([4.0, 1.0, 2.0, -1e9]), median_of([])], [3.0, 1.5, 0.0]);
         assert_eq!(deviation(&[1.0, -1.0, 1.0, -1.0, 500.0], 0.0), 1.0);
-        assert_eq!(recurring(&[9.0, 9.0, 9.0, 9.0, 9.0, 0.0, 1.0], 1.0), 0.0);
-        assert_eq!(recurring(&[9.0, 0.0, 3.0, -1.0, 5.0, 6.0, 0.0, 4.0], 1.0), 3.0);
+        assert_eq!(recurring(&[9.0, 9.0, 9.0, 9.0, 9.0, 0.0, 1.0], 1.0, 9.0), 0.0);
+        assert_eq!(recurring(&[9.0, 0.0, 3.0, -1.0, 5.0, 6.0, 0.0, 4.0], 1.0, 9.0), 3.0);
+        assert_eq!(recurring(&[9.0, 0.0, 3.0, -1.0, 5.0, 6.0, 0.0, 4.0], 1.0, 8.0), 0.0);
     }
 }

@@ -68,28 +68,29 @@ fn exact_sums(table: &Table, test: &Expr) -> Option<(Expr, String)> {
 
 /// `at <= '2025-12-30'` ends at that day's first instant.
 fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
-    let Node::Compare(comparison, left, right) = &test.node else { return None };
-    let (comparison, left, right) = (*comparison, &**left, &**right);
+    let is_midnight = |value: &Value| value.as_micros().is_some_and(|time| time % MICROS_PER_DAY == 0 && time != now);
     let is_day = |side: &Expr| match &side.node {
-        Node::Literal(value) => value.as_micros().is_some_and(|time| time % MICROS_PER_DAY == 0 && time != now),
+        Node::Literal(value) => is_midnight(value),
         Node::Cast(date, _) => date.ty == Type::Date,
         _ => false,
     };
-    let (time, day) = match comparison {
-        Comparison::LessOrEqual | Comparison::Equal if is_day(right) => (left, right),
-        Comparison::GreaterOrEqual | Comparison::Equal if is_day(left) => (right, left),
+    let ends_at = |day: &Expr, time: &Expr| is_day(day) && !time.shares_data(day);
+    let position = match &test.node {
+        Node::Compare(Comparison::LessOrEqual | Comparison::Equal, time, day) if ends_at(day, time) => 0,
+        Node::Compare(Comparison::GreaterOrEqual | Comparison::Equal, day, time) if ends_at(day, time) => 1,
+        Node::InList(_, days) if days.iter().all(is_midnight) => 0,
         _ => return None,
     };
-    let column =
-        *time.columns().first().filter(|_| time.ty == Type::Timestamp && !is_day(time) && !time.shares_data(day))?;
-    let date = try_cast(time, Type::Date);
-    let comparison = if comparison == Comparison::Equal { comparison } else { Comparison::LessOrEqual };
+    let time = test.operands()[position];
+    let column = *time.columns().first().filter(|_| time.ty == Type::Timestamp && !is_day(time))?;
+    let mut meant = test.clone();
+    *meant.operands_mut()[position] = try_cast(time, Type::Date).widened(Type::Timestamp);
     let caveat = format!(
         "a date stands for its midnight, so the later times of that day in '{}' are left out; cast them to DATE, or \
          write the time as 00:00",
         column.name
     );
-    Some((date.compare(comparison, day.clone()), caveat))
+    Some((meant, caveat))
 }
 
 /// Where a word for NULL has made text of booleans or numbers, `'true'` does not find `TRUE`, nor `'1'` find `1.0`.

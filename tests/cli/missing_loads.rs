@@ -241,3 +241,35 @@ fn any_clean_run_after_a_baselines_decision_ends_it() {
         assert_eq!(output.code, code, "{day}");
     }
 }
+
+#[test]
+fn a_stray_row_does_not_hide_a_load_at_the_midnight_of_its_files_zone() {
+    let csv = format!("at,v\n{}2025-12-10 00:00:00,1\n", "2025-12-09 00:00:00,\n".repeat(20));
+    let folder = Folder::new().with("t.csv", csv);
+    let dataset = "path: t.csv, time: at, read: {timezone: America/New_York}";
+    folder.write("rowcall.yaml", suite(dataset, "rule: not_null, field: v, recent: 1d"));
+    assert_eq!(status(&folder, "2025-12-10T08:00:00Z", &[]), "warn");
+}
+
+#[test]
+fn a_group_that_a_filter_names_after_or_is_missed() {
+    let folder = Folder::new().with("t.csv", "g,v\na,1\nb,1\n");
+    for (other, expected) in [("b", "pass"), ("c", "warn")] {
+        let check = format!("rule: row_count, group_by: [g], must_be: {{above: 0}}, filter: g = 'a' OR g = '{other}'");
+        folder.write("rowcall.yaml", suite("path: t.csv", &check));
+        assert_eq!(status(&folder, "2025-12-10T08:00:00Z", &[]), expected);
+    }
+}
+
+#[test]
+fn a_field_that_is_lost_again_and_again_never_becomes_usual() {
+    let day = |back: u64| {
+        let date = chrono::NaiveDate::from_ymd_opt(2025, 12, 9).unwrap() - chrono::Days::new(back);
+        format!("{date},{}\n", if back.is_multiple_of(10) { "" } else { "x" }).repeat(50)
+    };
+    let folder = Folder::new().with("t.csv", format!("at,v\n{}", String::from_iter((0..58).rev().map(day))));
+    for check in ["rule: monitor", "rule: null_percentage, field: v, every: day, must_be: usual"] {
+        folder.write("rowcall.yaml", suite("path: t.csv, time: at", &format!("{check}, recent: 1d")));
+        assert_eq!(status(&folder, "2025-12-10T08:00:00Z", &[]), "fail", "{check}");
+    }
+}

@@ -40,6 +40,7 @@ fn a_date_does_not_cut_its_own_day_off_in_silence() {
         ("at BETWEEN '2020-12-01' AND '2020-12-30'", "warn"),
         ("at = '2020-12-30' OR v = 1", "warn"),
         ("DATE '2020-12-30' >= at", "warn"),
+        ("at IN ('2020-12-29', '2020-12-30') OR v = 1", "warn"),
         ("at <= '2020-12-29'", "pass"),
         ("at < '2020-12-30'", "pass"),
         ("at::DATE = at OR v = 1", "pass"),

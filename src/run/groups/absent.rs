@@ -45,13 +45,7 @@ impl AbsentGroups {
             // A second condition may take some of the listed values out again.
             let of_dataset =
                 Some(Vec::from_iter(of_dataset)).filter(|terms| !is_picked && terms.len() == 1).into_iter().flatten();
-            let values = picking.iter().copied().chain(of_dataset).find_map(|term| match &term.node {
-                Node::InList(own, values) if **own == *field => Some(values.clone()),
-                Node::Compare(Comparison::Equal, own, other) if **own == *field => {
-                    Some(vec![other.as_literal()?.clone()])
-                }
-                _ => None,
-            });
+            let values = picking.iter().copied().chain(of_dataset).find_map(|term| listed_values(term, field));
             values.unwrap_or_default()
         };
         let listed = grouping.fields.iter().map(listed_for).collect();
@@ -89,6 +83,17 @@ impl AbsentGroups {
             lost => format!("the filter names {} without a row", counted(lost as u64, "group")),
         };
         Some(format!("{lost}, and the check would fail with none; set `min_rows: 1` if that is in order"))
+    }
+}
+
+fn listed_values(condition: &Expr, field: &Expr) -> Option<Vec<Value>> {
+    match &condition.node {
+        Node::InList(own, values) if **own == *field => Some(values.clone()),
+        Node::Compare(Comparison::Equal, own, other) if **own == *field => Some(vec![other.as_literal()?.clone()]),
+        Node::Or(terms) => {
+            Some(terms.iter().map(|term| listed_values(term, field)).collect::<Option<Vec<_>>>()?.concat())
+        }
+        _ => None,
     }
 }
 

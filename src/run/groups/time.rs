@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use crate::error::{Result, fail};
 use crate::plan::{
     AggregateFunction, AggregateTable, Aggregation, Calendar, Comparison, CountHandle, Every, Expr, MICROS_PER_DAY,
-    MICROS_PER_SECOND, Probe, Rows, Scope, Table, Type, Value, ValueHandle, wall_clock,
+    MICROS_PER_SECOND, Probe, Rows, Scope, Storage, Table, Type, Value, ValueHandle, wall_clock,
 };
 use crate::suite::Time;
 use crate::text::counted;
@@ -86,9 +86,11 @@ impl Clock {
             let (yesterday, today) = (today(settings.zone, now) - 1, today(settings.zone, now));
             // Many writers store a date as the timestamp of its midnight, in UTC or in its own zone.
             let start_of = |day: i32| Expr::literal(Value::Date(day)).widened(time.ty);
-            let calendar = Calendar::new(time.clone(), Every::Day, settings.zone, now);
+            let read_in = if let Storage::Local(zone) = field.storage { zone } else { settings.zone };
             let is_on = |day: i32| {
-                let midnights = IndexSet::from([start_of(day), Expr::literal(calendar.start(day.into()))]);
+                let in_zone =
+                    |zone| Expr::literal(Calendar::new(time.clone(), Every::Day, zone, now).start(day.into()));
+                let midnights = IndexSet::from([start_of(day), in_zone(settings.zone), in_zone(read_in)]);
                 Expr::any(midnights.into_iter().map(|midnight| time.clone().compare(Comparison::Equal, midnight)))
             };
             let later = Expr::all([Expr::any([is_on(today), is_on(today + 1)]), is_usable]);
