@@ -162,11 +162,13 @@ impl Page {
         let id = self.painted(&printable(&check.id), BOLD);
         let _ = writeln!(self.text, "{} {id}  {about}  {}", self.mark(check.status), printable(&verdict));
         check.description.iter().for_each(|description| self.indented(description, DIM));
-        for message in findings(check, LISTED_GROUPS) {
+        let messages = findings(check, LISTED_GROUPS);
+        let notes = Vec::from_iter(check.notes.iter().filter(|note| !messages.iter().any(|own| own.contains(*note))));
+        for message in messages {
             // A value's own line ends stay visible; an error's are its layout.
             self.indented(&if check.error.is_some() { message.into() } else { printable(&message) }, "");
         }
-        check.notes.iter().for_each(|note| self.indented(&format!("note: {note}"), DIM));
+        notes.iter().for_each(|note| self.indented(&format!("note: {note}"), DIM));
         let decided = check.anomalies.iter().filter(|anomaly| anomaly.status != Triage::Active).count();
         self.triage(decided, check.anomalies.len());
     }

@@ -16,7 +16,8 @@ use crate::text::counted;
 
 pub fn open(bytes: Bytes, preferred: u8, context: &ReadContext, notes: &mut Vec<String>) -> Result<DelimitedTable> {
     let options = context.options;
-    let mut text = DecodedText::open(bytes, context, notes)?;
+    let mut text = DecodedText::open(bytes.clone(), context, notes)?;
+    let garbled = text.caveat(&bytes)?;
     let fence = Fence::find(&text.bytes, text.start)?;
     if let Some(fence) = &fence {
         notes.push("read the lines inside its Markdown code fence".to_owned());
@@ -41,6 +42,7 @@ pub fn open(bytes: Bytes, preferred: u8, context: &ReadContext, notes: &mut Vec<
     }
     let (mut table, own_notes) = opened?;
     notes.extend(own_notes);
+    table.caveats.extend(garbled);
     if fence.is_some_and(|fence| fence.has_text_after) {
         table.caveats.push("the text after the Markdown code fence is left out; remove it if it is no data".to_owned());
     }

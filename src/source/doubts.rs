@@ -72,8 +72,9 @@ fn quotes_its_nulls(columns: &[Decided], files: &[OpenFile]) -> bool {
     let quotes_all_text = |file: &OpenFile| {
         let table = delimited(file)?;
         let FormatDetails::Csv(csv) = &table.details else { return None };
-        // A footer is a short row, and is written by other rules.
-        let whole_rows = table.scan.rows.saturating_sub(table.scan.ragged.short_rows);
+        // A footer is written by other rules. It is a short row, or one among many.
+        let footers = table.scan.ragged.short_rows.max(u64::from(table.scan.rows > 10));
+        let whole_rows = table.scan.rows.saturating_sub(footers);
         let quotes = |cells: usize| whole_rows > 0 && table.scan.seen.quoted_cells >= whole_rows * cells as u64;
         Some(quotes(table.names.len()) || csv.quotes_its_header && !has_null_word && quotes(texts))
     };
@@ -154,6 +155,7 @@ pub fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<T
             let in_its_place = fitting.iter().find(|(other, file)| files[*file].columns[*other] == place);
             let only = fitting.iter().find(|(other, _)| own.len() == 1 && opposite.is_some_and(|all| all == &[*other]));
             let name = |(other, _): &(usize, usize)| fields[*other].name.as_str();
+            let only = only.or(fitting.first().filter(|_| own.len() == 1 && fitting.len() == 1 && groups.len() == 1));
             let by_name = || nearest(&fields[position].name, fitting.iter().map(name));
             let other_name = in_its_place.or(only).map(name).or_else(by_name).map(String::from);
             fields[position].other_name = other_name;

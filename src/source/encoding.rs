@@ -85,6 +85,15 @@ impl DecodedText {
         self.transcoded(WINDOWS_1252, context)
     }
 
+    /// Text in another encoding is hardly ever valid UTF-8 too, unless it is all ASCII, which transcoding leaves alone.
+    pub fn caveat(&self, original: &Bytes) -> Result<Option<String>> {
+        let as_utf8 = Self { bytes: original.clone(), ..self.clone() };
+        let is_garbled =
+            self.encoding.is_single_byte() && self.bytes.len() > original.len() && as_utf8.first_invalid()?.is_none();
+        Ok(is_garbled
+            .then(|| format!("it is in UTF-8, and was read as {}; remove read.encoding", self.encoding.name())))
+    }
+
     /// The offset of the first byte that is not UTF-8.
     pub fn first_invalid(&self) -> Result<Option<u64>> {
         const MOST_CONTINUING: u64 = 3;

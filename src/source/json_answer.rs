@@ -86,7 +86,8 @@ impl Outline {
     /// For the keys that lead to a plain value outside the records, other than `null`.
     pub fn note_paging(&mut self, keys: &[String], value: &[u8]) {
         let key = keys[keys.len() - 1].replace(['_', '@', '.'], "");
-        let says_whether = is_among(&key, &["hasmore", "hasnext", "hasnextpage", "istruncated"]);
+        let says_whether =
+            is_among(&key, &["hasmore", "hasnext", "hasnextpage", "istruncated", "exceededtransferlimit"]);
         match value {
             b"false" => self.is_last_page |= says_whether,
             b"\"\"" | b"0" | b"-1" => {}

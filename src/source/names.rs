@@ -80,6 +80,12 @@ impl ColumnUnion {
     }
 }
 
+/// `unit_price` and `unitPrice` are one name, but `_id` is not `id`.
+pub fn without_joints(name: &str) -> String {
+    let (start, rest) = name.split_at(name.chars().next().map_or(0, char::len_utf8));
+    (start.to_owned() + &rest.replace(['_', '-', ' '], "")).to_lowercase()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -73,6 +73,14 @@ impl Partitions {
             if !column.is_declared && field.ty == Type::Text {
                 let words = NULL_WORDS.into_iter().filter(is_a_folder).map(String::from).chain(column.missing_words);
                 field.null_words = Vec::from_iter(IndexSet::<String>::from_iter(words));
+                let values =
+                    pairs.iter().flatten().filter(|(key, _)| *key == field.name).map(|(_, value)| value.as_str());
+                if has_number_twice(&IndexSet::from_iter(values)) {
+                    field.caveat = Some(format!(
+                        "the folders of '{}' write one number with and without leading zeros; give it a type in read.types",
+                        field.name
+                    ));
+                }
             }
             // The constants in DuckDB's SQL are instants already.
             field.storage = if matches!(field.storage, Storage::Local(_)) { Storage::Zoned } else { field.storage };
@@ -80,6 +88,12 @@ impl Partitions {
         }
         Ok(partitions)
     }
+}
+
+/// As `07` and `7`.
+fn has_number_twice(values: &IndexSet<&str>) -> bool {
+    let mut seen = IndexSet::new();
+    !values.iter().filter_map(|value| value.parse::<u64>().ok()).all(|number| seen.insert(number))
 }
 
 /// The keys and values of the folders on a file's path.

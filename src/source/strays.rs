@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::delimited::FormatDetails;
 use super::file::{Content, OpenFile};
-use super::names::{listed, quoted};
+use super::names::{listed, quoted, without_joints};
 
 /// The files' `columns` are matched already.
 pub fn caveats(files: &[OpenFile], names: &[Arc<str>]) -> Vec<String> {
@@ -42,12 +42,6 @@ fn respelled_key(file: &OpenFile) -> Option<String> {
             format!("some records have {earlier} and others {}, which are read as two fields", quoted(name))
         })
     })
-}
-
-/// `unit_price` and `unitPrice` are one name, but `_id` is not `id`.
-fn without_joints(name: &str) -> String {
-    let (start, rest) = name.split_at(name.chars().next().map_or(0, char::len_utf8));
-    (start.to_owned() + &rest.replace(['_', '-', ' '], "")).to_lowercase()
 }
 
 /// Among files that are one record each, one whose own list has a name such as `features` looks like a wrapper.

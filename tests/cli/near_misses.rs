@@ -170,3 +170,37 @@ fn points_that_may_mark_thousands_are_no_pass() {
         assert_statuses(&folder, &format!("path: t.tsv, read: {{{read}}}"), &[(check, status)]);
     }
 }
+
+#[test]
+fn one_value_that_files_write_in_two_ways_is_no_pass() {
+    let positive = "rule: range, field: v, must_be: {above: 0}";
+    for (files, rest, check) in [
+        ([("t/a.csv", "id,v\n1,5\n"), ("t/b.csv", "id,currency,price\n2,EUR,-5\n")], "", positive),
+        ([("t/a.csv", "v\n20250101\n"), ("t/b.csv", "v\n2025-01-01\n")], "", "rule: unique, field: v"),
+        ([("t/m=07/a.csv", "v\n1\n"), ("t/m=7/a.csv", "v\n-1\n")], ", filter: m = '07'", positive),
+        (
+            [("t/a.csv", "v\nZoë\n"), ("t/b.csv", "v\nAnn\n")],
+            ", read: {encoding: windows-1252}",
+            "rule: unique, field: v",
+        ),
+        (
+            [("t/a.jsonl", r#"{"id": 1, "o": {"net_sum": 1}}"#), ("t/b.jsonl", r#"{"id": 2, "o": {"netSum": -1}}"#)],
+            "",
+            "rule: range, field: o.net_sum, must_be: {above: 0}",
+        ),
+    ] {
+        let folder = files.iter().fold(Folder::new(), |folder, (name, text)| folder.with(name, text));
+        assert_statuses(&folder, &format!("path: t{rest}"), &[(check, "warn")]);
+    }
+    let folder = Folder::new().with("t/a.csv", b"v\nZo\xeb\n").with("t/b.csv", "v\nAnn\n");
+    assert_statuses(&folder, "path: t, read: {encoding: windows-1252}", &[("rule: unique, field: v", "pass")]);
+}
+
+#[test]
+fn milliseconds_are_not_taken_for_seconds_in_silence() {
+    for (time, status) in [("1420070400000", "warn"), ("1420070400", "fail")] {
+        let folder = Folder::new().with("t.csv", format!("v\n{time}\n"));
+        let check = "rule: range, field: v, must_be: {at_least: 2025-01-01}";
+        assert_statuses(&folder, "path: t.csv, read: {date_format: '%s'}", &[(check, status)]);
+    }
+}

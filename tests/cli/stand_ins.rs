@@ -328,7 +328,11 @@ fn a_word_among_a_members_numbers_is_no_value_in_silence() {
 
 #[test]
 fn empty_quotes_are_no_value_among_unsettled_dates_or_above_a_footer() {
-    for csv in ["v,w\n01/02/2025,\n\"\",a\n", "\"v\",\"w\"\n\"a\",\"b\"\n\"\",\"c\"\nEnd\n"] {
+    for csv in [
+        "v,w\n01/02/2025,\n\"\",a\n",
+        "\"v\",\"w\"\n\"a\",\"b\"\n\"\",\"c\"\nEnd\n",
+        &format!("\"v\",\"w\"\n{}Total,20\n", "\"\",\"b\"\n".repeat(20)),
+    ] {
         let (folder, check) = (Folder::new().with("t.csv", csv), format!("{NOT_NULL}, filter: w IS NOT NULL"));
         assert_has(&outcome(&folder, "path: t.csv", &check), &["warn:", "read.empty_is_null"]);
         assert_has(&outcome(&folder, "path: t.csv, read: {empty_is_null: all}", &check), &["fail:"]);
@@ -410,6 +414,7 @@ fn lines_that_are_no_rows_of_the_table_are_no_pass() {
         ("v,n,x\n1,a,5.5\n2,a,5.5\n3,a,5.5\n4;a;-5,5\n", "another separator"),
         ("v;n;x\n1;a;1\n2,b,-1;;\n3;c;1\n", "a whole row"),
         ("v|n|x\n1|a|1\n2|a|1\nTRAILER|2\n", "footer"),
+        ("v,n,x\nTRAILER,0,\n", "footer"),
     ] {
         assert_has(&outcome(&Folder::new().with("t.csv", csv), "path: t.csv", NOT_NULL), &["warn:", doubt]);
     }

@@ -35,7 +35,7 @@ impl DelimitedTable {
         let first_cell = last.as_ref().and_then(|line| line.split(char::from(self.layout.delimiter)).next());
         let is_trailer = |line: &str| {
             let cells = Vec::from_iter(line.split(char::from(self.layout.delimiter)));
-            self.scan.ragged.ends_short
+            (self.scan.ragged.ends_short || cells.last() == Some(&"") && cells[0].len() > 1)
                 && TRAILERS.iter().any(|word| cells[0].eq_ignore_ascii_case(word))
                 && cells[1..]
                     .iter()

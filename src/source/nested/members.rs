@@ -8,7 +8,7 @@ use crate::plan::{
 };
 use crate::runtime::Progress;
 use crate::source::doubts::nan_among_text;
-use crate::source::names::{listed, quoted};
+use crate::source::names::{listed, quoted, without_joints};
 use crate::source::shape::Shape;
 use crate::source::table::Source;
 use crate::source::typing::{Candidate, Decided, Reading, Spellings, decide};
@@ -251,7 +251,8 @@ impl Typing<'_> {
             let caveat = (is_text && own.has_nan)
                 .then(|| nan_among_text(&field.name, self.spellings))
                 .flatten()
-                .or(field.caveat.clone());
+                .or(field.caveat.clone())
+                .or_else(|| other_spelling(column, own, found).filter(|_| !decided.is_declared));
             let null_words = Vec::from_iter(decided.null_words().map(String::from));
             typed.push((
                 Field { type_issue, narrower_in, caveat, null_words, ..plain_field(field.ty, field.storage) },
@@ -274,6 +275,18 @@ impl Typing<'_> {
         let member = Member { nulls: self.null_texts(false), ..Member::at_keys(keys, Access::Text) };
         Ok((Field { type_issue: Some(issue), ..Field::new("", Type::Text) }, Ok(member)))
     }
+}
+
+/// As `unitPrice` beside `unit_price`. Two that differ by letter case alone are an error.
+fn other_spelling(column: &str, own: &Found, found: &[Found]) -> Option<String> {
+    let (key, outer) = own.keys.split_last()?;
+    let is_alike = |other: &&Found| {
+        other.keys.split_last().is_some_and(|(last, rest)| {
+            rest == outer && !last.eq_ignore_ascii_case(key) && without_joints(last) == without_joints(key)
+        })
+    };
+    let [own, other] = [own, found.iter().find(is_alike)?].map(|member| quoted(&joined(column, &member.keys)));
+    Some(format!("{own} may be spelled {other} in other rows; check both, and give each a type in read.types"))
 }
 
 /// Only the storage that says something about the value outlasts taking it out.

@@ -28,6 +28,9 @@ pub fn caveat(
             "'{name}' has numbers that look like years or months, and are read as Excel's serial dates; convert its text \
              in a computed field"
         )),
+        Type::Timestamp if has_milliseconds(tally, spellings) => Some(format!(
+            "%s is seconds, and '{name}' has numbers as long as milliseconds; convert it in a computed field"
+        )),
         _ if column.forced.is_some() => None,
         Type::Text if has_mixed_dates(tally) => Some(format!(
             "'{name}' spells its dates in several ways, which are unequal as text; convert it in a computed field, or \
@@ -45,6 +48,13 @@ pub fn caveat(
     }
 }
 
+/// As seconds since 1970, twelve digits lie past the year 5000.
+fn has_milliseconds(tally: &Tally, spellings: &Spellings) -> bool {
+    spellings.date_format.as_ref().is_some_and(|format| format.text == "%s")
+        && tally.any(DATE_FORMAT)
+        && tally.lengths.is_some_and(|(_, longest)| longest >= 12)
+}
+
 /// A program that writes `950` does not write the zeros of `1.200` after a decimal mark.
 fn has_points_of_thousands(tally: &Tally) -> bool {
     let is_whole = |group: &ValueGroup| group.flags & HAS_POINT == 0 && group.value != "0";
@@ -54,10 +64,11 @@ fn has_points_of_thousands(tally: &Tally) -> bool {
 
 fn has_mixed_dates(tally: &Tally) -> bool {
     // As long as a serial date, or as 20251231.
-    let is_date_in_digits = |group: &ValueGroup| group.flags & NUMBER != 0 && matches!(group.value.len(), 5 | 8);
-    let has_numbers = tally.any(NATIVE) || tally.groups.iter().any(is_date_in_digits);
+    let is_date_in_digits = |group: &&ValueGroup| group.flags & NUMBER != 0 && matches!(group.value.len(), 5 | 8);
+    let in_digits: u64 = tally.groups.iter().filter(is_date_in_digits).map(|group| group.count).sum();
     let dates = tally.groups.iter().map(|group| group.flags & ANY_DATE).filter(|flags| *flags != 0);
-    2 * tally.count(ANY_DATE) > tally.most_values() && (dates.reduce(|a, b| a & b) == Some(0) || has_numbers)
+    let Some(shared) = dates.reduce(|a, b| a & b) else { return false };
+    2 * (tally.count(ANY_DATE) + in_digits) > tally.most_values() && (shared == 0 || in_digits > 0 || tally.any(NATIVE))
 }
 
 /// The option that would settle it. A decimal mark is in doubt only where it is not that of the file's separator.
