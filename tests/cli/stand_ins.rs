@@ -447,3 +447,15 @@ fn a_folder_of_a_day_does_not_drop_its_files_time_in_silence() {
         assert_has(&outcome(&folder, "path: t", NOT_NULL), &[status]);
     }
 }
+
+#[test]
+fn a_bare_na_among_quoted_text_is_no_value_in_silence() {
+    for (csv, status) in [
+        ("\"id\",\"v\"\n1,\"DE\"\n2,NA\n", "warn:"),
+        ("\"id\",\"v\"\n1,\"DE\"\n2,\"NA\"\n", "pass:"),
+        ("\"id\",\"v\"\n1,DE\n2,NA\n", "pass:"),
+        ("id,v\n1,\"D, E\"\n2,NA\n", "pass:"),
+    ] {
+        assert_has(&outcome(&Folder::new().with("t.csv", csv), "path: t.csv", NOT_NULL), &[status]);
+    }
+}

@@ -27,6 +27,9 @@ pub const NULL_MARK: &str = r"\N";
 /// What databases write for NULL, and what is hardly ever a value. A search for the first of each finds the others.
 const NULL_MARKS: [&[&str]; 2] = [&[NULL_MARK, r"\\N"], &["NULL", "[NULL]", "(NULL)", "<NULL>"]];
 
+/// R writes it bare, where it quotes its header and all text, Namibia too.
+const R_NULL: &str = "NA";
+
 /// Whole rows, which can be read without the rest of the file.
 #[derive(Clone, Debug)]
 pub struct Chunk {
@@ -161,6 +164,7 @@ impl Scanner<'_> {
         let marks = NULL_MARKS.into_iter().filter(|alike| quotes == Quotes::Meaningless && !is_listed(alike[0]));
         let marks = marks.map(|alike| (alike, memchr::memmem::Finder::new(alike[0])));
         let marks = Vec::from_iter(marks);
+        let quotes_header = self.header.is_some_and(|header| header.text.starts_with(b"\""));
         let mut fault = None;
         while !batch.splitter.is_done() && fault.is_none() {
             self.context.progress.check()?;
@@ -189,6 +193,19 @@ impl Scanner<'_> {
                 for (column, tally) in scan.tallies.iter_mut().enumerate() {
                     let mark = |cell: Cell| alike.iter().find(|mark| cell.text().trim_ascii() == mark.as_bytes());
                     tally.null_marks.extend(batch.column(column).filter_map(mark).filter(|mark| !is_listed(mark)));
+                }
+            }
+            if quotes_header
+                && !is_listed(R_NULL)
+                && memchr::memmem::find(&bytes[from..batch.splitter.at], R_NULL.as_bytes()).is_some()
+            {
+                for (column, tally) in scan.tallies.iter_mut().enumerate() {
+                    let is_null = |cell: Cell| !cell.quoted && cell.text() == R_NULL.as_bytes();
+                    if batch.column(column).any(is_null)
+                        && batch.column(column).all(|cell| cell.quoted || is_null(cell))
+                    {
+                        tally.null_marks.insert(R_NULL);
+                    }
                 }
             }
             scan.count(batch.rows() as u64, batch.empty_rows_at_end() as u64);

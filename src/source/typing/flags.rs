@@ -78,7 +78,7 @@ const MISSING_SHIFT: u32 = 120;
 pub const MISSING: Flags = 0xff << MISSING_SHIFT;
 
 /// What exports and people write where they have no value.
-const MISSING_WORDS: [&str; 45] = [
+const MISSING_WORDS: [&str; 47] = [
     "NA",
     "N/A",
     "n/a",
@@ -116,7 +116,9 @@ const MISSING_WORDS: [&str; 45] = [
     "?",
     ".",
     "..",
+    "Invalid Date",
     "#N/A",
+    "#NV",
     "#DIV/0!",
     "#VALUE!",
     "#REF!",
