@@ -107,6 +107,11 @@ impl Expr {
         Self::boolean(Node::IsNull(Box::new(self)))
     }
 
+    /// NULL where the value does not convert.
+    pub fn try_cast(self, ty: Type) -> Self {
+        Self::new(Node::Cast(Box::new(self), Cast { mode: CastMode::Try, width: Width::Full }), ty)
+    }
+
     pub fn truth_test(self) -> Self {
         Self::boolean(Node::IsTrue(Box::new(self)))
     }

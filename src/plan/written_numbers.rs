@@ -182,26 +182,3 @@ impl<'a> WrittenNumbers<'a> {
         ))
     }
 }
-
-impl Table {
-    /// Where a stray word has made text of numbers or booleans, `-999` would not find `-999.0`, nor `true` find `TRUE`.
-    pub fn require_listed_spellings(&self, text: &Expr, listed: &[&str]) -> Result<()> {
-        let Node::Column(column) = &text.node else { return Ok(()) };
-        let issue =
-            self.fields.iter().find(|field| field.name == column.name).and_then(|field| field.type_issue.as_ref());
-        let Some(issue) = issue.filter(|issue| issue.is_mismatch()) else { return Ok(()) };
-        let meaning = |text: &str| match text.to_lowercase().parse() {
-            Ok(flag) => Some(Value::Boolean(flag)),
-            Err(_) => Some(Value::Decimal(Decimal::parse(text)?.reduced())),
-        };
-        let (meant, mut is_missed) =
-            (HashSet::<Value>::from_iter(listed.iter().filter_map(|text| meaning(text))), false);
-        if !meant.is_empty() {
-            self.inspector.each_spelling(&column.name, &mut |text| {
-                is_missed = meaning(text).is_some_and(|own| meant.contains(&own)) && !listed.contains(&text);
-                !is_missed
-            })?;
-        }
-        if is_missed { Err(issue.error()) } else { Ok(()) }
-    }
-}

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::Context;
+use super::context::Subject;
 use super::params::NULLS;
 use super::plan::{Cells, RowPlan, stated};
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Result, fail, invalid};
 use crate::outcome::Dimension;
 use crate::plan::convert::{self, Moment};
-use crate::plan::{Expr, Node, Origin, Type, Value, Width, require_no_codes};
+use crate::plan::{Decimal, Expr, Node, Origin, Type, Value, Width, require_no_codes};
 use crate::yaml::{self, Item, Key, Shape};
 
 pub static VALID_VALUES: Rule = Rule {
@@ -90,10 +91,7 @@ fn read(params: &Params) -> Result<Planner> {
                 .push("'disallowed' is one value with a comma; put its values in [ ]".to_owned());
         }
         if !allowed {
-            context.scope.table.require_listed_spellings(
-                &context.subjects[0].expr,
-                &Vec::from_iter(listed.iter().map(String::as_str)),
-            )?;
+            require_same_spellings(context, &listed)?;
             context.caveats.borrow_mut().extend(joined_values(context, &maybe_joined)?);
         } else if field.ty == Type::Boolean {
             doubt_other_words(context, &listed)?;
@@ -119,6 +117,28 @@ fn read(params: &Params) -> Result<Planner> {
             });
         Ok(Plan::Rows(RowPlan { record, ..plan }))
     }))
+}
+
+/// Where a stray word has made text of numbers or booleans, `-999` would not find `-999.0`, nor `true` find `TRUE`.
+fn require_same_spellings(context: &Context, listed: &[String]) -> Result<()> {
+    let Subject { field, expr, .. } = &context.subjects[0];
+    let Some(issue) =
+        field.type_issue.as_ref().filter(|issue| issue.is_mismatch() && matches!(expr.node, Node::Column(_)))
+    else {
+        return Ok(());
+    };
+    let meaning = |text: &str| match text.to_lowercase().parse() {
+        Ok(flag) => Some(Value::Boolean(flag)),
+        Err(_) => Some(Value::Decimal(Decimal::parse(text)?.reduced())),
+    };
+    let (meant, mut is_missed) = (IndexSet::<Value>::from_iter(listed.iter().filter_map(|text| meaning(text))), false);
+    if !meant.is_empty() {
+        context.scope.table.inspector.each_spelling(&field.name, &mut |text| {
+            is_missed = meaning(text).is_some_and(|own| meant.contains(&own)) && listed.iter().all(|own| own != text);
+            !is_missed
+        })?;
+    }
+    if is_missed { Err(issue.error()) } else { Ok(()) }
 }
 
 /// The values that a slip in the YAML may have joined into one. Quotes say that it is one.

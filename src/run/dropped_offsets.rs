@@ -6,9 +6,7 @@ use super::expected::Expected;
 use super::lost_values::Deciding;
 use crate::error::Result;
 use crate::plan::convert::Moment;
-use crate::plan::{
-    Arithmetic, Cast, CastMode, Comparison, Expr, Function, Node, Pattern, Rows, Scope, TimeUnit, Type, Value, Width,
-};
+use crate::plan::{Arithmetic, Comparison, Expr, Function, Node, Pattern, Rows, Scope, TimeUnit, Type, Value};
 
 pub fn expected(all: &[Deciding]) -> Result<Vec<Expected>> {
     let mut expected = IndexSet::new();
@@ -70,9 +68,7 @@ fn minutes_to_utc(text: &Expr) -> Result<Expr> {
         for (digits, factor) in [("([0-9][0-9])", 60), ("[0-9][0-9]:?([0-9][0-9])", 1)] {
             let pattern = Pattern::new(&format!(":[0-9.]+ *{sign}{digits}"), false, false)?.capturing(1)?;
             let found = Expr::call(Function::RegexExtract(pattern), vec![text.clone()], Type::Text);
-            let cast = Cast { mode: CastMode::Try, width: Width::Full };
-            let number = Expr::new(Node::Cast(Box::new(found), cast), Type::Integer);
-            let number = Expr::call(Function::Coalesce, vec![number, whole(0)], Type::Integer);
+            let number = Expr::call(Function::Coalesce, vec![found.try_cast(Type::Integer), whole(0)], Type::Integer);
             let part = Node::Arithmetic(Arithmetic::Multiply, Box::new(number), Box::new(whole(factor)));
             let sum = Node::Arithmetic(operator, Box::new(minutes), Box::new(Expr::new(part, Type::Integer)));
             minutes = Expr::new(sum, Type::Integer);

@@ -165,9 +165,7 @@ impl Deciding {
     /// value were the other.
     fn would_hold(&self, field: &Field, read: &Value, meant: &Value) -> Result<bool> {
         let meant = self.with_value(&Expr::column(field), meant);
-        let is_selected = (meant.ty == Type::Boolean).then(|| meant.clone());
-        let is_affected = [Expr::column(field).having_value(read.clone()), self.differs_from(meant)];
-        self.has_row(is_affected.into_iter().chain(is_selected))
+        self.has_row([Expr::column(field).having_value(read.clone()), self.misses(meant)])
     }
 }
 

@@ -5,8 +5,7 @@ use indexmap::IndexSet;
 use super::expected::Expected;
 use super::lost_values::Deciding;
 use crate::plan::{
-    Arithmetic, Cast, CastMode, Comparison, Decimal, Expr, Field, Function, MICROS_PER_DAY, Node, Rows, Scope, Table,
-    Type, Value, Width,
+    Arithmetic, Comparison, Decimal, Expr, Field, Function, MICROS_PER_DAY, Node, Rows, Scope, Table, Type, Value,
 };
 use crate::suite::{Check, Suite};
 
@@ -84,7 +83,7 @@ fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
     let time = test.operands()[position];
     let column = *time.columns().first().filter(|_| time.ty == Type::Timestamp && !is_day(time))?;
     let mut meant = test.clone();
-    *meant.operands_mut()[position] = try_cast(time, Type::Date).widened(Type::Timestamp);
+    *meant.operands_mut()[position] = time.clone().try_cast(Type::Date).widened(Type::Timestamp);
     let caveat = format!(
         "a date stands for its midnight, so the later times of that day in '{}' are left out; cast them to DATE, or \
          write the time as 00:00",
@@ -103,14 +102,12 @@ fn any_spelling(table: &Table, test: &Expr) -> Option<(Expr, String)> {
     let field = table.fields.iter().find(|field| !field.null_words.is_empty() && Expr::column(field) == **text)?;
     let issue = field.type_issue.as_ref().filter(|issue| issue.is_mismatch())?;
     let alike = |text_sought: &str| match text_sought.to_lowercase().parse() {
-        Ok(flag) => Some(try_cast(text, Type::Boolean).having_value(Value::Boolean(flag))),
-        Err(_) => Some(try_cast(text, Type::Float).having_value(Value::Float(Decimal::parse(text_sought)?.to_f64()))),
+        Ok(flag) => Some(text.clone().try_cast(Type::Boolean).having_value(Value::Boolean(flag))),
+        Err(_) => {
+            Some(text.clone().try_cast(Type::Float).having_value(Value::Float(Decimal::parse(text_sought)?.to_f64())))
+        }
     };
     let alike = Vec::from_iter(sought.iter().filter_map(Value::as_text).filter_map(alike));
     let caveat = format!("a value in quotes misses its other spellings, as {}", issue.error());
     (!alike.is_empty()).then(|| (Expr::any([test.clone()].into_iter().chain(alike)), caveat))
-}
-
-fn try_cast(value: &Expr, ty: Type) -> Expr {
-    Expr::new(Node::Cast(Box::new(value.clone()), Cast { mode: CastMode::Try, width: Width::Full }), ty)
 }

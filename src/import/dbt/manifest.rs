@@ -110,11 +110,6 @@ impl Resource {
         ["error_after", "warn_after"].iter().any(|bound| !self.freshness[bound]["count"].is_null())
     }
 
-    /// `None` where the manifest is in no project.
-    fn file_text(&self, project: Option<&Path>) -> Option<String> {
-        std::fs::read_to_string(project?.join(&self.original_file_path)).ok()
-    }
-
     /// The name of its dataset, which is added if it is new.
     fn dataset(&self, draft: &mut Draft) -> String {
         let table = match &self.version {
@@ -175,7 +170,8 @@ impl Manifest {
         // The manifest has a filter only as dbt has filled it in.
         let filter = [&owner.unrendered_config["where"], &owner.config["where"], &owner.freshness["filter"]];
         let filter = filter.into_iter().find_map(Json::as_str).unwrap_or_default();
-        let file = owner.file_text(project::folder(&self.path).as_deref());
+        let file = project::folder(&self.path)
+            .and_then(|folder| std::fs::read_to_string(folder.join(&owner.original_file_path)).ok());
         let written =
             format!("{} {} {}", owner.raw_code, owner.test_metadata["kwargs"], file.as_deref().unwrap_or(filter));
         let difference = compiling::frozen_date(sql, &written, self.metadata["generated_at"].as_str()).map(|date| {

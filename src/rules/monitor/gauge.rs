@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::learn::{Kind, Measured, Model};
 use crate::outcome::CellTest;
 use crate::plan::{
-    AggregateFunction, Aggregation, Cast, CastMode, Comparison, CountHandle, Expr, Function, MICROS_PER_DAY, Node,
-    Pattern, Rows, TimeUnit, Totals, Type, Value, ValueHandle, Width,
+    AggregateFunction, Aggregation, Comparison, CountHandle, Expr, Function, MICROS_PER_DAY, Pattern, Rows, TimeUnit,
+    Totals, Type, Value, ValueHandle,
 };
 
 const fn model(kind: Kind, threshold: f64, relative_slack: f64) -> Model {
@@ -208,8 +208,7 @@ impl<'a> FieldGauges<'a> {
         let matches = |pattern: &str| Pattern::new(pattern, true, true).map(CellTest::Matches);
         let is_number = matches(r" *[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,2})? *")?;
         let text = self.value.clone().only_where(Some(is_number.condition(self.value.clone())));
-        let number =
-            Expr::new(Node::Cast(Box::new(text), Cast { mode: CastMode::Try, width: Width::Full }), Type::Float);
+        let number = text.try_cast(Type::Float);
         self.of_sizes(number, matches(r" *[+-]?[0.]*[1-9][0-9.e+-]* *")?);
         self.share("negatives", "is negative", matches(r" *-[0.]*[1-9][0-9.e+-]* *")?);
         self.share("iso_dates", "is a date as YYYY-MM-DD", matches(r" *[0-9]{4}-[0-9]{2}-[0-9]{2}.*")?);

@@ -10,7 +10,7 @@ use super::scope::same_name;
 use crate::error::{Result, fail};
 use crate::plan::Dialect::{BigQuery, Databricks, Postgres, Snowflake};
 use crate::plan::{Body, Comparison, Expr, Field, Node, Query, Select, Type};
-use crate::sql::lexer::{self, Kind, Token};
+use crate::sql::lexer::{self, Kind};
 
 static SLIP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
@@ -68,13 +68,8 @@ impl Binder<'_> {
 
     /// These dialects read `'\d'` as `d`.
     pub(super) fn doubt_lost_backslash(&self) {
-        let has_class = |text: &str| {
-            let text = text.replace(r"\\", "").to_lowercase();
-            [r"\d", r"\s", r"\w"].iter().any(|class| text.contains(class))
-        };
-        let tokens = lexer::tokens(self.text, self.dialect());
-        let mut texts = tokens.iter().filter(|token| token.kind == Kind::Text && token.text.starts_with(['\'', '"']));
-        if self.is_written_for(&[Snowflake, Databricks]) && texts.any(|token| has_class(token.text)) {
+        let classes = [r"\d", r"\s", r"\w", r"\D", r"\S", r"\W"];
+        if self.is_written_for(&[Snowflake, Databricks]) && self.has_escape(&classes) {
             self.slip(format!(
                 r"in {} the backslash of \d, \s or \w in quotes is dropped; double it",
                 self.dialect().name()
@@ -84,21 +79,22 @@ impl Binder<'_> {
 
     /// These dialects read `\b` as a backspace, and not as the edge of a word.
     pub(super) fn doubt_backspace(&self) {
-        let tokens = lexer::tokens(self.text, self.dialect());
-        let has_it = |token: &Token| {
-            token.kind == Kind::Text
-                && token.text.starts_with(['\'', '"'])
-                && token.text.replace(r"\\", "").contains(r"\b")
-        };
         let has_pattern = self.text.contains('~') || self.text.to_lowercase().contains("regexp");
         let mend = match () {
             () if self.is_written_for(&[Snowflake, Databricks, BigQuery]) => "double its backslash",
             () if self.is_written_for(&[Postgres]) && has_pattern => r"write \y",
             () => return,
         };
-        if tokens.iter().any(has_it) {
+        if self.has_escape(&[r"\b"]) {
             self.slip(format!(r"in {} \b is a backspace; for the edge of a word, {mend}", self.dialect().name()));
         }
+    }
+
+    /// In text in plain quotes, with a backslash that is not doubled.
+    fn has_escape(&self, escapes: &[&str]) -> bool {
+        let tokens = lexer::tokens(self.text, self.dialect());
+        let texts = tokens.iter().filter(|token| token.kind == Kind::Text && token.text.starts_with(['\'', '"']));
+        texts.map(|token| token.text.replace(r"\\", "")).any(|text| escapes.iter().any(|escape| text.contains(escape)))
     }
 
     /// In `b.id = id` inside a subquery on `b`, both are the subquery's. A float is tested so for NaN.
