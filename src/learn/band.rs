@@ -1,6 +1,6 @@
 //! The band in which a value is usual.
 
-use super::fit::Fit;
+use super::fit::{Fit, Forecast};
 use super::robust::{deviation, median_of, recurring};
 use super::series::{Cadence, Kind, Sample, Scale};
 
@@ -25,6 +25,8 @@ pub struct Model {
     pub slack_limit: f64,
     /// Whether a small count may be free of chance, as that of a field's categories is.
     pub can_be_fixed: bool,
+    /// Whether it counts faults, so that going back up to an old level is no recovery.
+    pub counts_faults: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,7 +61,7 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
         if lesson.as_ref().is_none_or(|(learned_at, _)| *learned_at != origin) {
             let position = |step: i64| samples.partition_point(|sample| sample.step < step);
             let history = &samples[position(origin - cadence.window())..position(origin)];
-            lesson = Some((origin, Lesson::new(&without_outages(history, cadence), origin, cadence, model)));
+            lesson = Some((origin, Lesson::best(&without_outages(history, cadence), origin, cadence, model)));
         }
         if sample.rows > 0.0 {
             missed_rows = 0.0;
@@ -86,12 +88,28 @@ fn without_outages(history: &[Sample], cadence: Cadence) -> Vec<Sample> {
     history.chunk_by(|a, b| is_empty(a) == is_empty(b)).filter(|run| !is_outage(run)).flatten().copied().collect()
 }
 
+/// For a feed that started with under half of today's rows: from where it first had nearly all of them.
+fn after_launch(history: &[Sample], cadence: Cadence) -> &[Sample] {
+    let least = cadence.least_history() as usize;
+    let today = median_of(history.iter().rev().take(least).map(|sample| sample.rows));
+    let until = |share: f64, kept: usize| {
+        let early = history.iter().take_while(|sample| sample.rows < share * today);
+        early.count().min(history.len().saturating_sub(kept))
+    };
+    match until(0.5, least) {
+        0 => history,
+        small => &history[small.max(until(0.85, cadence.level_span() - 1))..],
+    }
+}
+
 /// What one stretch of history teaches.
 struct Lesson {
     scale: Scale,
     fit: Fit,
     /// For each place in the cycle, whether it nearly never has rows.
     is_idle: Vec<bool>,
+    /// The deviation of the errors, but not below what chance gives.
+    error: f64,
     /// The variance of the errors that is not sampling noise.
     variance: f64,
     /// How much of the sampling noise that chance would give is there.
@@ -110,6 +128,17 @@ struct Lesson {
 }
 
 impl Lesson {
+    /// The first periods of a feed fit no trend that the later ones do, and would leave a band that catches nothing.
+    fn best(history: &[Sample], origin: i64, cadence: Cadence, model: &Model) -> Option<Self> {
+        let whole = Self::new(history, origin, cadence, model)?;
+        let grown = after_launch(history, cadence);
+        if grown.len() == history.len() || !matches!(whole.scale, Scale::Log(_)) {
+            return Some(whole);
+        }
+        let fits_better = |own: &Self| matches!(own.scale, Scale::Log(_)) && 2.0 * own.error < whole.error;
+        Some(Self::new(grown, origin, cadence, model).filter(fits_better).unwrap_or(whole))
+    }
+
     fn new(history: &[Sample], origin: i64, cadence: Cadence, model: &Model) -> Option<Self> {
         let span = origin - history.first()?.step;
         if span < cadence.least_history() || history.len() < LEAST_SAMPLES {
@@ -151,6 +180,7 @@ impl Lesson {
             scale,
             fit,
             is_idle,
+            error: observed.max(usual_noise * LEAST_DISPERSION).sqrt(),
             variance,
             dispersion,
             usual_rows,
@@ -165,8 +195,8 @@ impl Lesson {
     fn band(&self, sample: &Sample, model: &Model) -> Band {
         let scale = self.scale;
         let is_idle = self.is_idle[sample.slot % self.is_idle.len()];
-        let [expected, least, greatest] =
-            if is_idle { [scale.forward(0.0); 3] } else { self.fit.forecast(sample.step, sample.slot) };
+        let Forecast { expected, latest, overall } =
+            if is_idle { Forecast::exactly(scale.forward(0.0)) } else { self.fit.forecast(sample.step, sample.slot) };
         let natural = self.variance.sqrt() * thinness(model.kind, self.usual_rows, sample.rows);
         let reach = |from: f64, side: f64| {
             let chance = self.sampling_reach(model, from, side * model.threshold, sample.rows);
@@ -179,13 +209,20 @@ impl Lesson {
                 if side < 0.0 && matches!(scale, Scale::Log(_)) { slack / (1.0 + model.relative_slack) } else { slack };
             side * (side * edge).max(side * from + slack)
         };
-        let (mut low, mut high) = (reach(least, -1.0), reach(greatest, 1.0));
+        let [latest, overall] = [latest, overall].map(|[least, greatest]| (reach(least, -1.0), reach(greatest, 1.0)));
+        // After a lasting change the old level is usual too, but what lies far from both is not.
+        let is_between = sample.value > latest.1.min(overall.1) && sample.value < latest.0.max(overall.0);
+        let is_mended = model.counts_faults && overall.0 > latest.1;
+        let (mut low, mut high) =
+            if is_between || is_mended { latest } else { (latest.0.min(overall.0), latest.1.max(overall.1)) };
         match model.kind {
             Kind::Count => (low, high) = (low.max(0.0).round(), high.round()),
             Kind::Share => (low, high) = (low.max(0.0), high.min(1.0)),
             Kind::Size => low = low.max(0.0),
             // Without rows a sum is 0, which says nothing of the size that one row could give it.
-            Kind::Sum if is_idle => high = high.max(scale.back(self.fit.forecast(sample.step, sample.slot)[0]) / 10.0),
+            Kind::Sum if is_idle => {
+                high = high.max(scale.back(self.fit.forecast(sample.step, sample.slot).expected) / 10.0)
+            }
             // An extreme jumps between a few values, in which a trend or a cycle is only chance.
             Kind::Extreme => (low, high) = (low.min(self.common[0]), high.max(self.common[1])),
             Kind::Sum | Kind::Level => {}

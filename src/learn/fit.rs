@@ -16,6 +16,20 @@ pub struct Fit {
     pub errors: Vec<(usize, f64)>,
 }
 
+pub struct Forecast {
+    pub expected: f64,
+    /// The least and the greatest value that the latest level suggests.
+    pub latest: [f64; 2],
+    /// The same for the level of the whole history.
+    pub overall: [f64; 2],
+}
+
+impl Forecast {
+    pub fn exactly(value: f64) -> Self {
+        Self { expected: value, latest: [value; 2], overall: [value; 2] }
+    }
+}
+
 impl Fit {
     /// The samples' values are scaled already, and all lie before `origin`.
     pub fn new(samples: &[Sample], origin: i64, cycle: usize, level_span: usize) -> Self {
@@ -46,8 +60,7 @@ impl Fit {
         Self { origin, slope, deviations, levels, errors }
     }
 
-    /// The likeliest value, and the least and the greatest that history suggests as well.
-    pub fn forecast(&self, step: i64, slot: usize) -> [f64; 3] {
+    pub fn forecast(&self, step: i64, slot: usize) -> Forecast {
         let seen = &self.deviations[slot % self.deviations.len()];
         let offset = median_of(seen.iter().copied());
         // Of so few samples, any might have been an incident.
@@ -57,9 +70,9 @@ impl Fit {
             _ => [offset; 2],
         };
         let trend = self.slope * (step - self.origin) as f64;
-        let extreme =
-            |pick: fn(f64, f64) -> f64| pick(self.levels[0], self.levels[1]) + pick(others[0], others[1]) + trend;
-        [self.levels[0] + offset + trend, extreme(f64::min), extreme(f64::max)]
+        let offsets = [others[0].min(others[1]), others[0].max(others[1])];
+        let [latest, overall] = self.levels.map(|level| offsets.map(|offset| level + offset + trend));
+        Forecast { expected: self.levels[0] + offset + trend, latest, overall }
     }
 }
 

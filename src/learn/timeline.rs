@@ -124,15 +124,18 @@ mod tests {
         relative_slack: 0.05,
         slack_limit: f64::INFINITY,
         can_be_fixed: false,
+        counts_faults: false,
     };
 
-    fn daily(values: &[f64]) -> Vec<Option<Band>> {
+    fn days(count: usize) -> Timeline {
         let moment =
             |step| Moment { step, slot: step as usize % 7, length: 1.0, start: NaiveDateTime::MIN, role: Role::Judged };
-        let moments = (0..values.len() as i64).map(moment).collect();
-        let timeline =
-            Timeline { cadence: Cadence::Daily, moments, sensitivity: Sensitivity::Normal, is_one_of_many: false };
-        timeline.bands(COUNT, |day| Some(Measured { value: values[day], rows: values[day], slack: 0.0 }))
+        let moments = (0..count as i64).map(moment).collect();
+        Timeline { cadence: Cadence::Daily, moments, sensitivity: Sensitivity::Normal, is_one_of_many: false }
+    }
+
+    fn daily(values: &[f64]) -> Vec<Option<Band>> {
+        days(values.len()).bands(COUNT, |day| Some(Measured { value: values[day], rows: values[day], slack: 0.0 }))
     }
 
     fn unusual(values: &[f64]) -> Vec<usize> {
@@ -179,6 +182,33 @@ mod tests {
     fn a_lasting_change_becomes_usual_and_so_does_its_end() {
         let values = [vec![1000.0; 60], vec![2000.0; 12], vec![1000.0; 10]].concat();
         assert_eq!(unusual(&values), Vec::from_iter(60..67));
+    }
+
+    #[test]
+    fn what_lies_between_an_old_level_and_a_new_one_is_unusual() {
+        let values = [vec![1000.0; 60], vec![4000.0; 15], vec![2000.0, 4000.0, 1000.0]].concat();
+        assert_eq!(unusual(&values), Vec::from_iter((60..67).chain([75])));
+    }
+
+    #[test]
+    fn a_fault_that_was_mended_is_unusual_when_it_returns() {
+        let values = [vec![1.0; 40], vec![0.0; 15], vec![1.0]].concat();
+        let timeline = days(values.len());
+        for counts_faults in [true, false] {
+            let model = Model { kind: Kind::Share, counts_faults, ..COUNT };
+            let bands = timeline.bands(model, |day| Some(Measured { value: values[day], rows: 500.0, slack: 0.0 }));
+            assert_eq!(bands[55].unwrap().is_unusual(), counts_faults);
+        }
+    }
+
+    #[test]
+    fn the_first_days_of_a_feed_do_not_widen_its_band() {
+        let ramp = [2.0, 5.0, 10.0, 25.0, 50.0, 100.0, 200.0, 300.0, 400.0];
+        let steady = (0..12).map(|day| 500.0 + f64::from(day * 7 % 5) * 6.0);
+        let before = Vec::from_iter(ramp.into_iter().chain(steady));
+        for (last, is_unusual) in [(505.0, false), (200.0, true), (1200.0, true)] {
+            assert_eq!(unusual(&[&before[..], &[last]].concat()).contains(&before.len()), is_unusual, "{last}");
+        }
     }
 
     #[test]

@@ -228,6 +228,7 @@ impl<'a> Usual<'a> {
             relative_slack,
             slack_limit: f64::INFINITY,
             can_be_fixed,
+            counts_faults: metric.failed_rows.is_some() && !can_be_fixed,
         };
         let factor = if metric.kind == Kind::Share { 100.0 } else { 1.0 };
         let rows = |index: usize| observed[index].rows as f64;
@@ -242,7 +243,8 @@ impl<'a> Usual<'a> {
         if (0..observed.len()).any(|index| rows(index) == 0.0 || !has_value(index)) {
             // The rows that gave a value, which are a count like any other.
             let filled = |index: usize| if has_value(index) { rows(index) } else { 0.0 };
-            let counts = Model { kind: Kind::Count, relative_slack: 0.0, can_be_fixed: false, ..model };
+            let counts =
+                Model { kind: Kind::Count, relative_slack: 0.0, can_be_fixed: false, counts_faults: false, ..model };
             let bands = timeline
                 .bands(counts, |index| Some(Measured { value: filled(index), rows: filled(index), slack: 0.0 }));
             expects_value = bands.into_iter().map(|band| Some(band?.low > 0.0)).collect();

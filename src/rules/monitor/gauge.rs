@@ -12,13 +12,13 @@ use crate::plan::{
 };
 
 const fn model(kind: Kind, threshold: f64, relative_slack: f64) -> Model {
-    Model { kind, threshold, relative_slack, slack_limit: f64::INFINITY, can_be_fixed: false }
+    Model { kind, threshold, relative_slack, slack_limit: f64::INFINITY, can_be_fixed: false, counts_faults: false }
 }
 
 const STRICT: f64 = 5.0;
 const VOLUME: Model = model(Kind::Count, 3.0, 0.35);
 /// A field that has some NULLs anyway may have several times as many on a bad day.
-const NULLS: Model = Model { slack_limit: 0.17, ..model(Kind::Share, 3.8, 12.0) };
+const NULLS: Model = Model { slack_limit: 0.17, counts_faults: true, ..model(Kind::Share, 3.8, 12.0) };
 const NULLS_SLACK: f64 = 0.03;
 const SHARE: Model = model(Kind::Share, STRICT, 0.0);
 const SHARE_SLACK: f64 = 0.05;
