@@ -45,8 +45,8 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn only(check: String, format: Format) -> Self {
-        Self { select: vec![check], format, ..Self::default() }
+    pub fn only(check: String, format: Format, strict: bool) -> Self {
+        Self { select: vec![check], format, strict, ..Self::default() }
     }
 }
 

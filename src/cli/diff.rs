@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::common::{Exit, Globals, ReadArgs, parse_pair};
 use super::{check, failed_rows, open};
 use crate::error::{Error, Result, fail};
+use crate::outcome::Status;
 use crate::plan::Dialect;
 use crate::runtime::output;
 use crate::suite::Suite;
@@ -33,6 +34,9 @@ pub struct Args {
     /// Leave out this field; may be repeated
     #[arg(long, value_name = "FIELD", value_delimiter = ',', conflicts_with = "field")]
     ignore: Vec<String>,
+    /// A column that only one side has, and that is not ignored, is an error
+    #[arg(long)]
+    same_columns: bool,
     /// A field of OLD, and its name in NEW; may be repeated
     #[arg(long, value_name = "FIELD=NAME", value_parser = parse_pair)]
     rename: Vec<(String, String)>,
@@ -63,6 +67,9 @@ pub struct Args {
     sql: Option<Option<Dialect>>,
     #[command(flatten)]
     read: ReadArgs,
+    /// Let a warning fail the run too
+    #[arg(long)]
+    strict: bool,
     /// The report's form. With it, there is no interface
     #[arg(long, value_enum)]
     format: Option<super::reports::Format>,
@@ -90,7 +97,7 @@ pub fn run(args: &Args, globals: &Globals) -> Result<Exit> {
         let subject = tui::Subject::Suggested { file, data, write: Box::new(move |_| Ok(text.clone())) };
         return open::launch(subject, args.interface.clone(), globals);
     }
-    check::suite(&suite, Path::new(""), &check::Flags::only(id, args.format.unwrap_or_default()), globals)
+    check::suite(&suite, Path::new(""), &check::Flags::only(id, args.format.unwrap_or_default(), args.strict), globals)
 }
 
 fn print_differences(args: &Args, suite: &Suite, id: &str, globals: &Globals) -> Result<Exit> {
@@ -103,7 +110,8 @@ fn print_differences(args: &Args, suite: &Suite, id: &str, globals: &Globals) ->
             failed_rows::write_rows(&to, || Ok(check.clone()))?
         }
     };
-    Ok(if exit == Exit::Passed && check.outcome.failed_rows > Some(0) { Exit::Failed } else { exit })
+    let fails = check.outcome.failed_rows > Some(0) || args.strict && check.outcome.status == Status::Warn;
+    Ok(if exit == Exit::Passed && fails { Exit::Failed } else { exit })
 }
 
 fn is_path(typed: &str) -> bool {
@@ -226,6 +234,7 @@ fn check_keys(args: &Args, id: &str, target: &str) -> Yaml {
         ("find_key", flag(args.key.is_empty() && !args.no_key)),
         ("fields", list(&args.field)),
         ("ignore", list(&args.ignore)),
+        ("same_columns", flag(args.same_columns)),
         ("rename", pairs(&args.rename)),
         ("tolerance", pairs(&args.tolerance)),
         ("trim", flag(args.trim)),

@@ -8,7 +8,9 @@ use super::reports::{self, ReportFlags};
 use crate::error::{Result, fail};
 use crate::export::{self, Destination, Format};
 use crate::history::History;
+use crate::outcome::Status;
 use crate::plan::resolve_name;
+use crate::rules::Family;
 use crate::run::{self, Run, SplitRows};
 use crate::runtime::output::{self, Pending, tell};
 use crate::suite::Suite;
@@ -118,6 +120,11 @@ pub fn run(args: &Args, globals: &Globals) -> Result<Exit> {
     }
     if rows.split.checks.is_empty() {
         tell(format_args!("note: '{dataset}' has no row rule that fails rows, so all of them passed"));
+    } else {
+        let failing = run.checks.iter().filter(|check| check.outcome.status == Status::Fail);
+        for check in failing.filter(|check| suite.checks[check.index].rule.family != Family::Row) {
+            tell(format_args!("note: {} fails, but is no row rule, so it kept no row from passing", check.outcome.id));
+        }
     }
     Ok(args.triage.exit(&run, args.strict))
 }

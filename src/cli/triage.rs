@@ -236,6 +236,13 @@ fn set(args: SetArgs, globals: &Globals) -> Result<()> {
             "warning: {reason}. The decision names no rows, and goes by the recorded numbers for today only."
         ));
     }
+    let mut ended = anomalies.iter().filter_map(|anomaly| anomaly.only_day_before(globals.clock()));
+    if let Some(day) = ended.next().filter(|_| !matches!(args.status, Triage::Active | Triage::Resolved)) {
+        tell(format_args!(
+            "warning: this was recorded on {day}, and a decision on it holds for that day only. To cover today's runs, \
+             run `rowcall check --record` and decide again."
+        ));
+    }
     if anomalies.windows(2).any(|pair| pair[0].check == pair[1].check && pair[0].inputs != pair[1].inputs) {
         tell("these were recorded on several inputs; --var and --path choose one");
     }

@@ -106,6 +106,10 @@ impl Inspect for SourceInspector {
         Ok(Some(false))
     }
 
+    fn may_be_untyped(&self, field: &str) -> bool {
+        self.position(field).is_ok_and(|position| !self.declared.contains(&position))
+    }
+
     fn caveat(&self, field: &str) -> Result<Option<String>> {
         // The column of file names is added later, and is not in this source.
         let Some(position) = self.source.fields().iter().position(|own| own.name == field) else { return Ok(None) };

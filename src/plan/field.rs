@@ -20,8 +20,8 @@ pub struct Field {
     pub null_words: Vec<String>,
     /// Set where only some of a dataset's files have the column: the others, listed for a message.
     pub missing_from: Option<String>,
-    /// A column of its type that just those files have, and that may be this one under another name.
-    pub other_name: Option<String>,
+    /// Set where its values in those files may have been lost.
+    pub loss: Option<Loss>,
     /// Set where a file stores it as a narrower type: that file, and the type's name.
     pub narrower_in: Option<(String, &'static str)>,
     /// Why a check that tests it can at best warn.
@@ -40,6 +40,14 @@ pub struct Field {
     pub is_sensitive: bool,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Loss {
+    /// A column of its type that just those files have may be this one under another name.
+    Renamed(String),
+    /// The last file is among them.
+    Dropped,
+}
+
 impl Field {
     pub fn new(name: impl Into<String>, ty: Type) -> Self {
         Self {
@@ -52,7 +60,7 @@ impl Field {
             blanks_may_be_null: false,
             null_words: Vec::new(),
             missing_from: None,
-            other_name: None,
+            loss: None,
             narrower_in: None,
             caveat: None,
             has_all_members: false,

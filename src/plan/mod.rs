@@ -44,7 +44,7 @@ pub use connection::Connection;
 pub use decimal::Decimal;
 pub use dialect::Dialect;
 pub use diff::{Change, Diff, DiffField, DiffKey, OWN, TARGET};
-pub use field::{Field, resolve_name};
+pub use field::{Field, Loss, resolve_name};
 pub use function::{DatePart, Function, Side, TimeUnit};
 pub use grouping::{GroupKey, Grouping, having_any};
 pub use json::{Json, JsonStyle, json_string};

@@ -117,6 +117,11 @@ pub trait Inspect: Send + Sync {
         Ok(None)
     }
 
+    /// Whether it is a file's column that the user has given no type.
+    fn may_be_untyped(&self, _field: &str) -> bool {
+        false
+    }
+
     /// As [`Field::caveat`], for what only the values show.
     fn caveat(&self, _field: &str) -> Result<Option<String>> {
         Ok(None)

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use crate::error::{Error, Result, fail};
 use crate::outcome::Highlight;
-use crate::plan::{Expr, Field, Scope, Table, Type, WrittenNumbers};
+use crate::plan::{Expr, Field, Origin, Scope, Table, Type, WrittenNumbers};
 use crate::sql::bind::{self, Datasets, Setting};
 
 /// SQL from a suite.
@@ -99,7 +99,16 @@ impl<'a> Context<'a> {
     /// A comparison of something with itself can't fail.
     pub fn doubt_if_same(&self, target: &Self) {
         let is_same_field = |(own, theirs): (&Subject, &Subject)| own.position == theirs.position;
-        if self.scope.table.name == target.scope.table.name
+        let (own, theirs) = (&self.scope.table, &target.scope.table);
+        let is_same_place = match (&own.origin, &theirs.origin) {
+            (Origin::Files { duckdb: Ok(own) }, Origin::Files { duckdb: Ok(theirs) }) => own == theirs,
+            (Origin::Named(own), Origin::Named(theirs)) => own.eq_ignore_ascii_case(theirs),
+            _ => false,
+        };
+        let is_copy = is_same_place
+            && own.inspector.connection() == theirs.inspector.connection()
+            && (&own.filter, &own.computed) == (&theirs.filter, &theirs.computed);
+        if (own.name == theirs.name || is_copy)
             && (self.scope.filter == target.scope.filter || self.rule == "reference" && target.scope.filter.is_none())
             && self.subjects.iter().zip(&target.subjects).all(is_same_field)
         {

@@ -5,7 +5,7 @@ use super::reference::REFERENCE;
 use super::{Family, Fields, Params, Plan, Planner, Rule};
 use crate::error::{Error, Result};
 use crate::outcome::Dimension;
-use crate::plan::{Comparison, Expr, Function, Node, Pattern, Rows, Storage, Table, Type};
+use crate::plan::{Comparison, Expr, Function, Node, Rows, Storage, Table};
 
 pub static NOT_EXISTS_IN: Rule = Rule {
     name: "not_exists_in",
@@ -31,12 +31,6 @@ fn read(params: &Params) -> Result<Planner> {
         };
         let name = target.table.name.clone();
         for (key, target_key) in keys.iter().zip(&target_keys) {
-            if differ_in_uuid_case([(&context.scope.table, key), (&target.table, target_key)])? {
-                context.caveats.borrow_mut().push(format!(
-                    "UUIDs are in capitals on one side and not on the other, and {name}'s would not match; \
-                     take LOWER of both in computed fields"
-                ));
-            }
             if differ_in_float_width([(&context.scope.table, key), (&target.table, target_key)])? {
                 context.caveats.borrow_mut().push(format!(
                     "one side has 32-bit floats, so {name}'s fractions would not match; ROUND both in computed fields"
@@ -64,17 +58,4 @@ fn differ_in_float_width(sides: [(&Table, &Expr); 2]) -> Result<bool> {
     };
     let whole = Expr::call(Function::Truncate, vec![key.clone()], key.ty);
     Ok(table.inspector.has_row(&key.clone().compare(Comparison::NotEqual, whole))? != Some(false))
-}
-
-fn differ_in_uuid_case(sides: [(&Table, &Expr); 2]) -> Result<bool> {
-    let has = |side: usize, letters: &str| -> Result<bool> {
-        let (table, key) = sides[side];
-        let matches = |pattern: String, is_whole| -> Result<Expr> {
-            Ok(Expr::boolean(Node::Matches(Box::new(key.clone()), Pattern::new(&pattern, is_whole, false)?)))
-        };
-        let is_uuid = matches(format!("[0-9{letters}]{{8}}-[0-9{letters}-]{{27}}"), true)?;
-        let is_so_written = Expr::all([is_uuid, matches(format!("[{letters}]"), false)?]);
-        Ok(key.ty == Type::Text && table.inspector.has_row(&is_so_written)? == Some(true))
-    };
-    Ok(has(0, "A-F")? && has(1, "a-f")? || has(1, "A-F")? && has(0, "a-f")?)
 }

@@ -11,6 +11,9 @@ use crate::plan::{
 use crate::text::counted;
 use crate::yaml::{Key, Shape};
 
+/// Rows arrive while a run goes on, and clocks differ.
+pub const CLOCK_SLACK: i64 = 30 * 60 * MICROS_PER_SECOND;
+
 pub static FRESHNESS: Rule = Rule {
     name: "freshness",
     aliases: &[],
@@ -20,13 +23,14 @@ pub static FRESHNESS: Rule = Rule {
     filtered: true,
     keys: &[Key::required("max_age", Shape::Text, "Such as `90m`, `36h`, `1d6h` or `2w`.")],
     meaning: "The seconds from the latest date or timestamp to now. Values over a day ahead, such as 9999-12-31, are \
-        left out with a note.",
+        left out with a note. A pass is `warn` where only timestamps over 30 minutes ahead hide stale ones.",
     example: "field: placed_at, max_age: 36h",
     read,
 };
 
 fn read(params: &Params) -> Result<Planner> {
-    let bounds = Bounds::only(Comparison::LessOrEqual, Value::Integer(params.item.require("max_age")?.duration()?));
+    let max_age = params.item.require("max_age")?.duration()?;
+    let bounds = Bounds::only(Comparison::LessOrEqual, Value::Integer(max_age));
     Ok(Box::new(move |context| {
         let field = context.typed("a date or timestamp field", Type::is_temporal, Type::Timestamp)?;
         let now = context.setting.now;
@@ -36,7 +40,14 @@ fn read(params: &Params) -> Result<Planner> {
         };
         let ahead = field.clone().compare(Comparison::Greater, Expr::literal(horizon));
         let mut aggregation = Aggregation::new(context.scope.clone());
-        let latest = aggregation.statistic(AggregateFunction::Max, field.only_where(Some(ahead.clone().negated())));
+        let latest =
+            aggregation.statistic(AggregateFunction::Max, field.clone().only_where(Some(ahead.clone().negated())));
+        // A date ahead may be today's in another zone.
+        let latest_past = (field.ty == Type::Timestamp).then(|| {
+            let is_past =
+                field.clone().compare(Comparison::LessOrEqual, Expr::literal(Value::Timestamp(now + CLOCK_SLACK)));
+            aggregation.statistic(AggregateFunction::Max, field.only_where(Some(is_past)))
+        });
         let ahead = aggregation.count(Rows::Where(ahead));
         let subject = format!("The age of the latest '{}'", context.name());
         let metric = Metric::aggregated(subject.clone(), aggregation, move |totals| {
@@ -48,8 +59,14 @@ fn read(params: &Params) -> Result<Planner> {
             let note = (ahead > 0).then(|| format!("left out {} more than a day ahead", counted(ahead, "value")));
             let is_ahead = latest.as_micros().is_some_and(|latest| latest > now);
             let doubt = is_ahead.then(|| "the latest value lies ahead of now, and counts as fresh".to_owned());
+            let is_stale = |past: i64| now.saturating_sub(past) / MICROS_PER_SECOND > max_age;
+            let is_hidden =
+                is_ahead && latest_past.and_then(|past| totals.value(past).as_micros()).is_some_and(is_stale);
+            let caveat = is_hidden.then(|| {
+                "it is fresh only by times that lie ahead of now; set read.timezone if they are local, or leave them out with a filter".to_owned()
+            });
             let subject = (!age.is_null()).then(|| format!("{subject} ({latest})"));
-            Reading { subject, notes: note.into_iter().chain(doubt).collect(), ..Reading::exact(age) }
+            Reading { subject, notes: note.into_iter().chain(doubt).collect(), caveat, ..Reading::exact(age) }
         });
         Ok(Plan::Metric(Metric { unit: Unit::Seconds, ..metric }, bounds.clone().into()))
     }))

@@ -37,6 +37,7 @@ pub use context::{Context, Sql};
 pub use diff::{DiffOptions, diffs_of_totals, plan_diff};
 pub use expectation::{EXPECTATION_KEYS, Expectation, Observed, sensitivity, wants_usual};
 pub use format::TextFormat;
+pub use freshness::CLOCK_SLACK;
 pub use metric::{Metric, Reading, Source, Unit, approximate};
 pub use monitor::Monitor;
 pub use params::{Params, Tolerance};

@@ -37,6 +37,10 @@ impl Expected {
         Self { size: Size::None, ..Self::some(scope, rows, caveat) }
     }
 
+    pub fn as_many(scope: Scope, [rows, others]: [Rows; 2], caveat: String) -> Self {
+        Self { size: Size::ThatOf(Box::new(Probe::rows(scope.clone(), others))), ..Self::some(scope, rows, caveat) }
+    }
+
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {
         [&self.probe].into_iter().chain(if let Size::ThatOf(other) = &self.size { Some(&**other) } else { None })
     }
@@ -100,8 +104,8 @@ pub fn changes_past_the_filter(diff: &Diff, scopes: [&Scope; 2], tables: [&Arc<T
             change.name()
         );
         let found_in = |target| Rows::Matched { keys: keys(side), target, target_keys: keys(other), nulls_fail: false };
-        let size = Size::ThatOf(Box::new(Probe::rows(scopes[side].clone(), found_in(scopes[other].clone()))));
-        Some(Expected { size, ..Expected::some(scopes[side].clone(), found_in(Scope::whole(tables[other])), caveat) })
+        let rows = [Scope::whole(tables[other]), scopes[other].clone()].map(found_in);
+        Some(Expected::as_many(scopes[side].clone(), rows, caveat))
     };
     let sides = [(Change::Removed, OWN, TARGET), (Change::Added, TARGET, OWN)].into_iter();
     sides.filter(|_| diff.is_keyed && diff.fails(Change::Changed) && can_pair).filter_map(hidden).collect()

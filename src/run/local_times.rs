@@ -12,14 +12,10 @@ use crate::error::Result;
 use crate::outcome::Dimension;
 use crate::plan::convert::Moment;
 use crate::plan::{
-    Column, Comparison, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, Node, Rows, Scope, Storage, Table, Type,
-    Value, wall_clock,
+    Column, Comparison, Expr, Function, MICROS_PER_DAY, Node, Rows, Scope, Storage, Table, Type, Value, wall_clock,
 };
-use crate::rules::Context;
+use crate::rules::{CLOCK_SLACK, Context};
 use crate::suite::{Check, Dataset, Suite};
-
-/// Rows arrive while a run goes on, and clocks differ.
-const CLOCK_SLACK: i64 = 30 * 60 * MICROS_PER_SECOND;
 
 /// A date with any time of day, and then any offset.
 static MOMENT: LazyLock<Regex> = LazyLock::new(|| {

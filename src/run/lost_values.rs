@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::map::{Entry, IndexMap};
 
 use crate::error::Result;
-use crate::plan::{CastMode, Comparison, Expr, Field, Function, Node, Pattern, Scope, Table, Type, Value};
+use crate::plan::{CastMode, Comparison, Expr, Field, Function, Loss, Node, Pattern, Scope, Table, Type, Value};
 
 /// Digits with the marks of thousands, a decimal comma, a currency or a percentage.
 const NUMBER: &str = r"^\s*[-+(]?\s*[$€£¥₹]?\s*[-+]?\d[\d.,' \x{a0}\x{202f}]*\s*[$€£%]?[)-]?\s*$";
@@ -80,7 +80,7 @@ impl Deciding {
                 caveats.push(format!("a conversion makes NULL of values in '{}': {fault}", column.name));
             }
         }
-        caveats.extend(self.renamed_column()?.into_iter().chain(self.unsettled_spellings()?));
+        caveats.extend(self.lost_column()?.into_iter().chain(self.unsettled_spellings()?));
         let columns = self.expr.columns().into_iter().filter(|_| self.has_condition());
         for field in columns.filter_map(|column| self.table.fields.iter().find(|field| field.name == column.name)) {
             let (blank, null) = (Value::Text(String::new()), Value::Null);
@@ -99,19 +99,31 @@ impl Deciding {
         Ok(caveats)
     }
 
-    /// Unless it looks for NULLs, or at the other column too.
-    fn renamed_column(&self) -> Result<Option<String>> {
+    /// Unless it looks for NULLs, or at another column in its place.
+    fn lost_column(&self) -> Result<Option<String>> {
         let uses = |name: &str| self.expr.columns().iter().any(|column| column.name == name);
-        for field in self.table.fields.iter().filter(|field| field.other_name.is_some() && uses(&field.name)) {
-            let (Some(other), Some(files)) = (&field.other_name, &field.missing_from) else { continue };
-            let is_null = Expr::column(field).null_test();
-            let other_is_set = self.table.expr(self.table.position(other)?)?.null_test().negated();
-            if !uses(other) && !self.expr.contains(&|part| *part == is_null) && self.has_row([is_null, other_is_set])? {
-                return Ok(Some(format!(
-                    "'{}' is NULL in {files}, where '{other}' may be the same column; join them \
-                     with COALESCE in a computed field, or give it a type in read.types if they differ",
-                    field.name
-                )));
+        for field in self.table.fields.iter().filter(|field| field.loss.is_some() && uses(&field.name)) {
+            let (name, is_null) = (&field.name, Expr::column(field).null_test());
+            let (is_hidden, mend) = match &field.loss {
+                Some(Loss::Renamed(other)) if !uses(other) => (
+                    self.table.expr(self.table.position(other)?)?.null_test().negated(),
+                    format!(
+                        "where '{other}' may be the same column; join them with COALESCE in a computed field, or give \
+                         it a type in read.types if they differ"
+                    ),
+                ),
+                Some(Loss::Dropped) => (
+                    self.expr.clone().null_test(),
+                    "though earlier files have it; give it a type in read.types if it was dropped on purpose"
+                        .to_owned(),
+                ),
+                _ => continue,
+            };
+            if let Some(files) = &field.missing_from
+                && !self.expr.contains(&|part| *part == is_null)
+                && self.has_row([is_null, is_hidden])?
+            {
+                return Ok(Some(format!("'{name}' is NULL in {files}, {mend}")));
             }
         }
         Ok(None)

@@ -19,6 +19,7 @@ mod lineage;
 mod local_times;
 mod lost_values;
 mod masking;
+mod near_keys;
 mod near_misses;
 mod null_words;
 mod place;

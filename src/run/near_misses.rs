@@ -1,11 +1,15 @@
 //! Conditions that just miss rows which their author would have them select.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 
 use super::expected::Expected;
 use super::lost_values::Deciding;
+use super::near_keys::folded;
 use crate::plan::{
-    Arithmetic, Comparison, Decimal, Expr, Field, Function, MICROS_PER_DAY, Node, Rows, Scope, Table, Type, Value,
+    Arithmetic, Body, Comparison, Decimal, Expr, Field, Function, MICROS_PER_DAY, Node, Query, Rows, Scope, Subquery,
+    Table, Type, Value,
 };
 use crate::suite::{Check, Suite};
 
@@ -21,10 +25,51 @@ pub fn by_spelling(all: &[Deciding], scope: &Scope) -> IndexSet<Expected> {
     all.iter().filter_map(|own| missed(own, scope, |test| any_spelling(&own.table, test))).collect()
 }
 
-pub fn by_midnight((suite, check): (&Suite, &Check), all: &[Deciding], scope: &Scope, now: i64) -> IndexSet<Expected> {
-    let means_midnight = suite.sql_of(check).any(|sql| sql.text.contains("00:00"));
-    let doubted = all.iter().filter(|_| !means_midnight);
-    doubted.filter_map(|own| missed(own, scope, |test| whole_day(test, now))).collect()
+pub fn by_letter_case(all: &[Deciding], scope: &Scope) -> IndexSet<Expected> {
+    all.iter().filter_map(|own| missed(own, scope, |test| any_case(&own.table, test))).collect()
+}
+
+/// `counted` are the rows that the check itself counts.
+pub fn by_midnight(
+    (suite, check): (&Suite, &Check),
+    (all, counted): (&[Deciding], &[&Rows]),
+    scope: &Scope,
+    now: i64,
+) -> IndexSet<Expected> {
+    if suite.sql_of(check).any(|sql| sql.text.contains("00:00")) {
+        return IndexSet::new();
+    }
+    let queries = counted.iter().filter_map(|rows| if let Rows::Query(query) = rows { Some(query) } else { None });
+    let of_tables = all.iter().filter_map(|own| missed(own, scope, |test| whole_day(test, now)));
+    of_tables.chain(queries.filter_map(|query| across_tables(query, scope, now))).collect()
+}
+
+/// Where the date is another table's, only the whole query can show what is missed.
+fn across_tables(query: &Query, scope: &Scope, now: i64) -> Option<Expected> {
+    let (mut meant, mut caveat) = (query.clone(), None);
+    meant.rewrite(&mut |test| {
+        let is_across =
+            || test.has_subquery() || !test.columns().windows(2).all(|two| two[0].relation == two[1].relation);
+        if let Some((other, why)) = whole_day(test, now).filter(|_| is_across()) {
+            (*test, caveat) = (other, Some(why));
+        }
+    });
+    let caveat = caveat?;
+    let rows = [meant, query.clone()].map(|own| Rows::Query(Arc::new(before_aggregation(own))));
+    Some(Expected::as_many(scope.clone(), rows, caveat))
+}
+
+/// A query that gives one value always has one row, so what counts is the rows that it is made from.
+fn before_aggregation(mut query: Query) -> Query {
+    if let Body::Select(select) = &mut query.body
+        && select.having.is_none()
+        && select.group_by.take_if(|groups| groups.is_empty()).is_some()
+    {
+        select.items = vec![Expr::literal(Value::Integer(1))];
+        (query.fields, query.order_by) = (vec![Field::new("one", Type::Integer)], Vec::new());
+        (select.distinct, select.qualify, query.limit) = (false, None, None);
+    }
+    query
 }
 
 /// `reading` gives what a test may have been meant as, and the caveat.
@@ -73,11 +118,13 @@ fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
         Node::Cast(date, _) => date.ty == Type::Date,
         _ => false,
     };
-    let ends_at = |day: &Expr, time: &Expr| is_day(day) && !time.shares_data(day);
+    let is_same_row = |day: &Expr, time: &Expr| day.columns().iter().any(|own| time.columns().contains(own));
+    let ends_at = |day: &Expr, time: &Expr| is_day(day) && !is_same_row(day, time);
     let position = match &test.node {
         Node::Compare(Comparison::LessOrEqual | Comparison::Equal, time, day) if ends_at(day, time) => 0,
         Node::Compare(Comparison::GreaterOrEqual | Comparison::Equal, day, time) if ends_at(day, time) => 1,
         Node::InList(_, days) if days.iter().all(is_midnight) => 0,
+        Node::Subquery(own) if matches!(&**own, Subquery::In(_, days) if days.fields[0].ty == Type::Date) => 0,
         _ => return None,
     };
     let time = test.operands()[position];
@@ -92,22 +139,61 @@ fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
     Some((meant, caveat))
 }
 
-/// Where a word for NULL has made text of booleans or numbers, `'true'` does not find `TRUE`, nor `'1'` find `1.0`.
+/// `status = 'Paid'`, where no row spells it so.
+fn any_case(table: &Table, test: &Expr) -> Option<(Expr, String)> {
+    let (text, sought) = match &test.node {
+        Node::Compare(Comparison::Equal | Comparison::NotEqual, text, value) => {
+            (text, std::slice::from_ref(value.as_literal()?))
+        }
+        Node::InList(text, values) => (text, &values[..]),
+        _ => return None,
+    };
+    let field = table.fields.iter().find(|field| field.ty == Type::Text && Expr::column(field) == **text)?;
+    let has_any = Expr::boolean(Node::InList(text.clone(), sought.to_vec()));
+    let words = sought.iter().filter_map(Value::as_text).map(|word| word.trim().to_lowercase());
+    let words = IndexSet::<Value>::from_iter(words.filter(|word| !word.is_empty()).map(Value::Text));
+    if words.is_empty() || !table.inspector.may_be_untyped(&field.name) || table.inspector.has_row(&has_any).ok()?? {
+        return None;
+    }
+    let is_alike = Expr::boolean(Node::InList(Box::new(folded((**text).clone())), Vec::from_iter(words)));
+    let caveat = format!(
+        "no row of '{}' has the text that is looked for, but some have it in another letter case or with spaces; spell \
+         it as they do, or make the field text in read.types",
+        field.name
+    );
+    Some((
+        if matches!(test.node, Node::Compare(Comparison::NotEqual, ..)) { is_alike.negated() } else { is_alike },
+        caveat,
+    ))
+}
+
+/// In text, `'true'` does not find `TRUE` or `t`, nor `'1'` find `1.0`.
 fn any_spelling(table: &Table, test: &Expr) -> Option<(Expr, String)> {
     let (text, sought) = match &test.node {
         Node::Compare(Comparison::Equal, text, value) => (text, std::slice::from_ref(value.as_literal()?)),
         Node::InList(text, values) => (text, &values[..]),
         _ => return None,
     };
-    let field = table.fields.iter().find(|field| !field.null_words.is_empty() && Expr::column(field) == **text)?;
-    let issue = field.type_issue.as_ref().filter(|issue| issue.is_mismatch())?;
-    let alike = |text_sought: &str| match text_sought.to_lowercase().parse() {
-        Ok(flag) => Some(text.clone().try_cast(Type::Boolean).having_value(Value::Boolean(flag))),
-        Err(_) => {
-            Some(text.clone().try_cast(Type::Float).having_value(Value::Float(Decimal::parse(text_sought)?.to_f64())))
-        }
+    let field = table.fields.iter().find(|field| field.ty == Type::Text && Expr::column(field) == **text)?;
+    let sought = || sought.iter().filter_map(Value::as_text).filter(|_| table.inspector.may_be_untyped(&field.name));
+    let flags = sought().filter_map(|text| Some(Value::Boolean(text.to_lowercase().parse().ok()?)));
+    // Zeros in front make a code, which is spelled so on purpose.
+    let is_code = |text: &&str| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..] | [b'+', ..]);
+    let numbers =
+        sought().filter(|text| !is_code(text)).filter_map(|text| Some(Value::Float(Decimal::parse(text)?.to_f64())));
+    let among = |(ty, values): (Type, IndexSet<Value>)| {
+        (!values.is_empty())
+            .then(|| Expr::boolean(Node::InList(Box::new(text.clone().try_cast(ty)), Vec::from_iter(values))))
     };
-    let alike = Vec::from_iter(sought.iter().filter_map(Value::as_text).filter_map(alike));
-    let caveat = format!("a value in quotes misses its other spellings, as {}", issue.error());
+    let alike = Vec::from_iter(
+        [(Type::Boolean, flags.collect()), (Type::Float, numbers.collect())].into_iter().filter_map(among),
+    );
+    let caveat = match field.type_issue.as_ref().filter(|issue| issue.is_mismatch()) {
+        Some(issue) => format!("a value in quotes misses its other spellings, as {}", issue.error()),
+        None => format!(
+            "'{}' is text, and has a number or a boolean that is looked for in another spelling; give it a type in read.types",
+            field.name
+        ),
+    };
     (!alike.is_empty()).then(|| (Expr::any([test.clone()].into_iter().chain(alike)), caveat))
 }

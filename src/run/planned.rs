@@ -4,7 +4,7 @@ use super::caveats::{self, Tested};
 use super::datasets::{Opened, Opener, WithFileColumns};
 use super::expected::{Expected, changes_past_the_filter};
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
-use super::{doubts, dropped_offsets, local_times, near_misses, null_words, variables};
+use super::{doubts, dropped_offsets, local_times, near_keys, near_misses, null_words, variables};
 use crate::error::Result;
 use crate::outcome::{Status, fingerprint};
 use crate::plan::{Aggregation, Expr, Probe, Rows, Sample, Scope, Selection, Table};
@@ -117,11 +117,15 @@ impl Planned {
         let counted = Vec::from_iter([&probes.failed, &probes.own].into_iter().flatten().flat_map(Probe::counted));
         let tested = Tested::of_check(&context, &plan, &grouped.grouping.fields, &counted);
         expected.extend(Expected::of_check(suite, check, scope, &counted));
-        let deciding = tested.deciding();
+        let (deciding, selecting) = (tested.deciding(), tested.selecting());
         expected.extend(tested.members(&deciding, check.on_empty == Some(Status::Pass)));
         expected.extend(near_misses::by_floats(&deciding, scope));
         expected.extend(near_misses::by_spelling(&deciding, scope));
-        expected.extend(near_misses::by_midnight((suite, check), &tested.selecting(), scope, setting.now));
+        // A list of values may name a wrong spelling on purpose.
+        let has_own_sql = check.texts.iter().any(|(key, _)| key == "expression");
+        expected.extend(near_misses::by_letter_case(if has_own_sql { &deciding } else { &selecting }, scope));
+        expected.extend(near_misses::by_midnight((suite, check), (&selecting, &counted), scope, setting.now));
+        expected.extend(near_keys::expected(&plan, scope)?);
         expected.extend(local_times::expected(suite, check, &context, &deciding)?);
         expected.extend(dropped_offsets::expected(&deciding)?);
         expected.extend(null_words::expected(&deciding, scope, &plan));

@@ -44,6 +44,10 @@ pub fn unpack(
         (None, []) => fail!("the zip file holds no data file"),
         (None, _) => fail!("the zip file holds {}", listed(&data), help = "choose one with read.member"),
     };
+    let log = format!("{chosen}-wal");
+    if archive.by_name(&log).is_ok_and(|log| log.size() > 0) {
+        fail!("{} has its latest rows in {}", quoted(chosen), quoted(&log), help = "unpack both first");
+    }
     if context.options.member.is_none() && names.iter().filter(is_file).count() > 1 {
         notes.push(format!("read {} from the zip file (read.member)", quoted(chosen)));
     }

@@ -22,6 +22,13 @@ impl ColumnReading {
         }
     }
 
+    pub fn field_mut(&mut self) -> &mut Field {
+        match self {
+            Self::Stored(field) => field,
+            Self::Parsed(decided) => &mut decided.field,
+        }
+    }
+
     pub fn parsed(&self) -> Option<&Decided> {
         if let Self::Parsed(decided) = self { Some(decided) } else { None }
     }

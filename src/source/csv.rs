@@ -111,7 +111,9 @@ fn open_as(
                 );
                 note_separator(&head.sniffed, preferred, spaced, options, notes);
                 head.note_layout(options, notes);
+                let mixed = text.mixed_encodings();
                 let mut table = finish(text, &head, layout, written, *scan, options, notes)?;
+                table.caveats.extend(mixed);
                 if let FormatDetails::Csv(details) = &mut table.details {
                     details.is_fenced = fence.is_some();
                 }

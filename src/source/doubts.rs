@@ -5,14 +5,18 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::column::ColumnReading;
 use super::context::ReadContext;
 use super::delimited::{DelimitedTable, FormatDetails, JsonColumn, NULL_MARK};
 use super::file::{Content, OpenFile};
 use super::names::quoted;
-use super::typing::{Decided, Reading, Spellings};
+use super::typing::{Decided, Reading, Spellings, Tally};
 use crate::error::invalid;
-use crate::plan::{EmptyIsNull, Field, Type, TypeIssue};
+use crate::plan::{EmptyIsNull, Field, Loss, Type, TypeIssue};
 use crate::text::nearest;
+
+/// What programs write for a missing value.
+const BY_PROGRAMS: [&str; 9] = ["NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "(null)", "None"];
 
 fn delimited(file: &OpenFile) -> Option<&DelimitedTable> {
     if let Content::Delimited(table) = &file.content { Some(table) } else { None }
@@ -26,7 +30,7 @@ fn is_json(table: &DelimitedTable) -> bool {
 pub fn mark_blanks(columns: &mut [Decided], files: &[OpenFile], context: &ReadContext) {
     let quotes_everything = files.iter().filter_map(delimited).any(|table| table.quotes_everything);
     // In a sheet, a formula's "" looks like an empty cell, and is the only way for it to give no value.
-    let has_sheet = files.iter().filter_map(delimited).any(|table| matches!(table.details, FormatDetails::Workbook));
+    let has_sheet = files.iter().filter_map(delimited).any(|table| matches!(table.details, FormatDetails::Workbook(_)));
     let may_be_null = context.options.empty_is_null.is_none()
         && (has_sheet || !quotes_everything && quotes_its_nulls(columns, files));
     for Decided { field, tally, .. } in columns.iter_mut().filter(|own| own.reading == Reading::AsWritten) {
@@ -46,7 +50,6 @@ pub fn mark_blanks(columns: &mut [Decided], files: &[OpenFile], context: &ReadCo
 
 /// A word that a program has written for missing numbers, it has also written for missing text.
 pub fn mark_null_words(columns: &mut [Decided], context: &ReadContext) {
-    const BY_PROGRAMS: [&str; 8] = ["NA", "<NA>", "NaN", "nan", "NULL", "null", "(null)", "None"];
     let is_used = |word: &&str| columns.iter().flat_map(Decided::null_words).any(|own| own == *word);
     let in_use = Vec::from_iter(BY_PROGRAMS.into_iter().filter(is_used));
     // Text keeps its spaces, so a listed word with spaces round it is not NULL.
@@ -61,6 +64,29 @@ pub fn mark_null_words(columns: &mut [Decided], context: &ReadContext) {
         let others = others.chain(tally.lone_missing_words().filter(|word| BY_PROGRAMS.contains(word)));
         let words = IndexSet::<&str>::from_iter(marks.chain(others.filter(|_| !*is_declared)));
         field.null_words.extend(words.into_iter().filter(|_| field.ty == Type::Text).map(String::from));
+    }
+}
+
+/// The same for Parquet, as after pandas' `astype(str)`. Such a word sorts after numbers and dates, so the statistics
+/// show it without any value being read.
+pub fn mark_stored_null_words(
+    columns: &mut [ColumnReading],
+    forced: &[Option<Type>],
+    files: &[OpenFile],
+    context: &ReadContext,
+) {
+    let is_open = |position: &usize| forced[*position].is_none() && columns[*position].field().ty == Type::Text;
+    let texts = Vec::from_iter((0..columns.len()).filter(is_open));
+    let bounds = |file: &OpenFile, position: usize| match (&file.content, file.columns[position]) {
+        (Content::Columnar(table), Some(own)) => table.text_bounds(own),
+        _ => Vec::new(),
+    };
+    let all = files.iter().flat_map(|file| texts.iter().flat_map(move |position| bounds(file, *position)));
+    let is_word = |text: &str| BY_PROGRAMS.contains(&text) && !context.spellings.is_null(text.as_bytes());
+    let telling = all.filter(|[least, greatest]| is_word(greatest) && Tally::is_typed(least));
+    let words = IndexSet::<String>::from_iter(telling.map(|[_, word]| word));
+    for position in texts {
+        columns[position].field_mut().null_words.extend(words.iter().cloned());
     }
 }
 
@@ -118,9 +144,9 @@ pub fn nan_among_text(field: &str, spellings: &Spellings) -> Option<String> {
     })
 }
 
-/// Gives each column without a declared type its `other_name`. JSON's keys come and go, so there a file must have
+/// Gives each column without a declared type its `loss`. JSON's keys come and go, so there a file must have
 /// the column in every row, and more rows than one.
-pub fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
+pub fn mark_losses(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
     let is_sparse = |position: usize| {
         let mut holders = files.iter().filter_map(|file| delimited(file).zip(file.columns[position]));
         holders.any(|(table, own)| is_json(table) && table.tally(own).most_values() < table.scan.rows.max(2))
@@ -132,6 +158,7 @@ pub fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<T
             .or_default()
             .push(position);
     }
+    let last_file = files.iter().rposition(|file| file.part_rows().iter().any(|rows| *rows > 0));
     let first_holder = |holders: &[bool]| holders.iter().position(|has| *has);
     for (holders, own) in by_holders.iter().filter(|(holders, _)| holders.contains(&false)) {
         let Some(first) = first_holder(holders) else { continue };
@@ -158,7 +185,8 @@ pub fn mark_renamed(fields: &mut [Field], files: &[OpenFile], forced: &[Option<T
             let only = only.or(fitting.first().filter(|_| own.len() == 1 && fitting.len() == 1 && groups.len() == 1));
             let by_name = || nearest(&fields[position].name, fitting.iter().map(name));
             let other_name = in_its_place.or(only).map(name).or_else(by_name).map(String::from);
-            fields[position].other_name = other_name;
+            let is_dropped = last_file.is_some_and(|last| first < last && !holders[last]);
+            fields[position].loss = other_name.map(Loss::Renamed).or(is_dropped.then_some(Loss::Dropped));
         }
     }
 }

@@ -20,6 +20,8 @@ pub struct DecodedText {
     /// Whether its characters are all in Latin-1, where it was transcoded.
     pub fits_latin1: bool,
     has_mark: bool,
+    /// Whether Windows-1252 was guessed for it, and yet some letter is written as in UTF-8.
+    is_mixed: bool,
 }
 
 impl DecodedText {
@@ -43,7 +45,14 @@ impl DecodedText {
         } else if start > 0 && encoding == UTF_8 {
             notes.push("read as UTF-8, as its byte-order mark says".to_owned());
         }
-        let text = Self { bytes, start: start as u64, encoding: UTF_8, fits_latin1: false, has_mark: start > 0 };
+        let text = Self {
+            bytes,
+            start: start as u64,
+            encoding: UTF_8,
+            fits_latin1: false,
+            has_mark: start > 0,
+            is_mixed: false,
+        };
         if encoding != UTF_8 {
             return text.transcoded(encoding, context);
         }
@@ -94,6 +103,12 @@ impl DecodedText {
             .then(|| format!("it is in UTF-8, and was read as {}; remove read.encoding", self.encoding.name())))
     }
 
+    pub fn mixed_encodings(&self) -> Option<String> {
+        let doubt =
+            "some of it looks like UTF-8, and was read as Windows-1252; save it all in one, or set read.encoding";
+        self.is_mixed.then(|| doubt.to_owned())
+    }
+
     /// The offset of the first byte that is not UTF-8.
     pub fn first_invalid(&self) -> Result<Option<u64>> {
         const MOST_CONTINUING: u64 = 3;
@@ -125,7 +140,8 @@ impl DecodedText {
         let mut decoder = encoding.new_decoder_without_bom_handling();
         let mut copy = context.spool.writer(&self.bytes);
         let mut decoded = String::with_capacity(4 * BLOCK);
-        let mut fits_latin1 = true;
+        let (mut fits_latin1, mut is_mixed) = (true, false);
+        let is_guess = encoding == WINDOWS_1252 && context.options.encoding.is_none();
         for at in (self.start..self.bytes.len()).step_by(BLOCK) {
             context.progress.check()?;
             let block = self.bytes.read_up_to(at, BLOCK)?;
@@ -143,8 +159,11 @@ impl DecodedText {
                 );
             }
             fits_latin1 &= !block.iter().any(|byte| matches!(byte, 0x80..=0x9f));
+            // In Windows-1252 these are Ã before a symbol.
+            let is_letter = |at: usize| matches!(block.get(at + 1), Some(0x80..=0xbf));
+            is_mixed |= is_guess && memchr::memchr_iter(0xc3, &block).any(is_letter);
         }
-        Ok(Self { bytes: copy.finish()?, start: 0, encoding, fits_latin1, has_mark: self.has_mark })
+        Ok(Self { bytes: copy.finish()?, start: 0, encoding, fits_latin1, has_mark: self.has_mark, is_mixed })
     }
 
     /// DuckDB's name for the encoding, where it has one.

@@ -11,7 +11,7 @@ use super::context::ReadContext;
 use super::delimited::{DelimitedTable, FormatDetails, JsonColumn, JsonDetails};
 use super::encoding::DecodedText;
 use super::json_copy::{SEGMENT_BYTES, copy_records, push_value};
-use super::json_wrapper::Wrapper;
+use super::json_wrapper::{self, Wrapper};
 use super::{json_answer, limits, names};
 use crate::error::{Result, fail, invalid};
 
@@ -40,12 +40,14 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
         values: Vec::new(),
         row: Vec::new(),
     };
-    let mut caveats = Vec::new();
+    let is_detected = context.options.records.is_none() && !kind.is_lines;
+    let outline = if is_detected { json_wrapper::outline(&text.bytes, text.start, context)? } else { None };
+    let mut caveats = Vec::from_iter(outline.iter().flat_map(|outline| outline.caveats(kind.is_alone)));
     let wrapper = match &context.options.records {
         Some(Some(path)) => Some(Wrapper::at(&text.bytes, text.start, path, context)?),
-        None if !kind.is_lines => Wrapper::detect(&text.bytes, text.start, kind.is_alone, context, &mut caveats)?,
-        _ => None,
+        _ => outline.as_ref().and_then(|outline| outline.records(kind.is_alone)).map(Wrapper::of),
     };
+    let whole_answer = outline.filter(|_| wrapper.is_some() && kind.is_alone);
     let mut is_one_object = false;
     if let Some(Wrapper { keys, lists, is_array }) = wrapper {
         for list in lists {
@@ -79,10 +81,14 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
         caveats.extend(json_answer::doubt_about_row(&details, kind.is_alone));
     }
     let names = names::usable(&details.keys.iter().cloned().collect::<Vec<_>>(), notes);
-    Ok(DelimitedTable {
-        caveats,
-        ..DelimitedTable::of_copy(copy.finish()?, 0, names, FormatDetails::Json(details), context)?
-    })
+    let table = DelimitedTable::of_copy(copy.finish()?, 0, names, FormatDetails::Json(details), context)?;
+    if caveats.is_empty() && context.options.records.is_none() {
+        caveats.extend(whole_answer.and_then(|outline| outline.lack_of_pages(table.scan.rows)));
+        let doubt = "its objects are all empty, and are read as rows; set read.records to none if they are";
+        caveats.extend((table.names.is_empty() && table.scan.rows > 0).then(|| doubt.to_owned()));
+    }
+    caveats.extend(text.mixed_encodings());
+    Ok(DelimitedTable { caveats, ..table })
 }
 
 struct Input {

@@ -20,6 +20,21 @@ const PAGING: [&str; 9] =
     ["page", "perpage", "totalpages", "next", "nextpage", "nextcursor", "nextpagetoken", "hasmore", "pagination"];
 const NEXT_PAGE: [&str; 8] =
     ["next", "nextpage", "nextcursor", "nextpagetoken", "nexttoken", "nextlink", "odatanextlink", "nextrecordsurl"];
+const PAGE_COUNTS: [&str; 5] = ["totalpages", "pagecount", "numpages", "nbpages", "lastpage"];
+const RECORD_COUNTS: [&str; 9] = [
+    "totalcount",
+    "totalresults",
+    "totalelements",
+    "totalitems",
+    "totalrecords",
+    "totalrows",
+    "totalsize",
+    "nbhits",
+    "odatacount",
+];
+/// Beside one of these, a bare `total` counts records, and not money.
+const PAGE_PLACES: [&str; 9] =
+    ["page", "perpage", "pagesize", "limit", "offset", "skip", "startat", "maxresults", "took"];
 /// An answer has few keys, where a record may have many.
 pub const MOST_KEYS: usize = 6;
 
@@ -53,6 +68,9 @@ pub struct Outline {
     next_page: Option<String>,
     /// Whether some key says that none does, whatever cursor there is.
     is_last_page: bool,
+    /// The keys that may give the number of all records, each with its value and whether it surely does.
+    totals: Vec<(String, u64, bool)>,
+    has_page_place: bool,
 }
 
 fn is_among(key: &str, words: &[&str]) -> bool {
@@ -88,10 +106,17 @@ impl Outline {
         let key = keys[keys.len() - 1].replace(['_', '@', '.'], "");
         let says_whether =
             is_among(&key, &["hasmore", "hasnext", "hasnextpage", "istruncated", "exceededtransferlimit"]);
+        let number = str::from_utf8(value).ok().and_then(|text| text.trim_matches('"').parse::<u64>().ok());
+        let is_total = is_among(&key, &["total", "count"]) || keys == ["hits", "total", "value"];
+        if let Some(number) = number.filter(|_| is_total || is_among(&key, &RECORD_COUNTS)) {
+            self.totals.push((keys.join("."), number, !is_total));
+        }
+        self.has_page_place |= is_among(&key, &PAGE_PLACES) && number.is_some();
+        let has_others = is_among(&key, &PAGE_COUNTS) && number > Some(1) || keys[0] == "LastEvaluatedKey";
         match value {
             b"false" => self.is_last_page |= says_whether,
             b"\"\"" | b"0" | b"-1" => {}
-            _ if says_whether && value == b"true" || is_among(&key, &NEXT_PAGE) => {
+            _ if has_others || says_whether && value == b"true" || is_among(&key, &NEXT_PAGE) => {
                 self.next_page = Some(keys.join("."))
             }
             _ => {}
@@ -141,11 +166,21 @@ impl Outline {
             .filter(|_| is_alone && !self.has_id && !self.is_last_page && self.records(is_alone).is_some());
         let page = page.map(|key| {
             format!(
-                "its key {} says that more pages follow; check a folder of them all, or set read.records",
+                "its key {} says that there are more pages; check a folder of them all, or set read.records",
                 quoted(key)
             )
         });
         table.into_iter().chain(self.lack_of_records(is_alone)).chain(page)
+    }
+
+    /// For a file that is a whole dataset, once its records are counted.
+    pub fn lack_of_pages(&self, rows: u64) -> Option<String> {
+        let mut totals = self.totals.iter().filter(|(_, _, is_sure)| !self.has_id && (*is_sure || self.has_page_place));
+        let (key, ..) = totals.find(|(_, total, _)| *total > rows)?;
+        Some(format!(
+            "its key {} counts more records than it has; check a folder of all the pages, or set read.records",
+            quoted(key)
+        ))
     }
 
     fn lack_of_records(&self, is_alone: bool) -> Option<String> {
@@ -207,9 +242,6 @@ pub fn doubt_about_row(details: &JsonDetails, is_alone: bool) -> Option<String> 
             quoted(key)
         ))
     } else {
-        details
-            .keys
-            .is_empty()
-            .then(|| "it is one empty object, which is read as a row; set read.records to none if it is one".to_owned())
+        None
     }
 }

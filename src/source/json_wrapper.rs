@@ -49,22 +49,17 @@ impl Wrapper {
         Ok(wrapper)
     }
 
-    /// For a file that is one object.
-    pub fn detect(
-        bytes: &Bytes,
-        start: u64,
-        is_alone: bool,
-        context: &ReadContext,
-        caveats: &mut Vec<String>,
-    ) -> Result<Option<Self>> {
-        let mut walker = Walker::new(bytes, start, context)?;
-        // Reading the file as records says better what is wrong with it.
-        let (Ok(outline), None) = (walker.outline(), walker.peek()?) else {
-            return context.progress.check().map(|()| None);
-        };
-        caveats.extend(outline.caveats(is_alone));
-        let wrapper = |list: &List| Self { keys: list.keys.clone(), lists: vec![list.bytes.clone()], is_array: false };
-        Ok(outline.records(is_alone).map(wrapper))
+    pub fn of(list: &List) -> Self {
+        Self { keys: list.keys.clone(), lists: vec![list.bytes.clone()], is_array: false }
+    }
+}
+
+/// `None` unless the file is one object. Reading it as records says better what is wrong with it.
+pub fn outline(bytes: &Bytes, start: u64, context: &ReadContext) -> Result<Option<Outline>> {
+    let mut walker = Walker::new(bytes, start, context)?;
+    match (walker.outline(), walker.peek()?) {
+        (Ok(outline), None) => Ok(Some(outline)),
+        _ => context.progress.check().map(|()| None),
     }
 }
 

@@ -97,7 +97,7 @@ fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> 
             format!("{}: the column '{1}' is NULL, since '{1}' comes from the folders' names; move the rows into those folders", listed(&outside), key.name)
         }));
     }
-    caveats.extend(super::strays::caveats(&opened, &file_names));
+    caveats.extend(super::strays::caveats(&opened, &file_names, context.options));
     notes.extend(caveats.iter().cloned());
     let columns =
         schema::columns(&names, &[], &opened, &file_names, context, &mut notes).map_err(|error| error.within(path))?;
@@ -127,7 +127,7 @@ fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> 
             ));
         }
     }
-    doubts::mark_renamed(&mut source.fields, &source.opened, &context.forced_types(&names));
+    doubts::mark_losses(&mut source.fields, &source.opened, &context.forced_types(&names));
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
     for (values, of_all) in source.partition_values[source.columns.len()..].iter_mut().zip(&partitions.columns) {
         *values = Some(of_all.take_slice(&kept)?);

@@ -63,7 +63,9 @@ pub fn columns(
             Some(ColumnReading::Parsed(Box::new(decided)))
         })
     };
-    Ok(stored_fields.into_iter().enumerate().filter_map(column).collect())
+    let mut columns = Vec::from_iter(stored_fields.into_iter().enumerate().filter_map(column));
+    doubts::mark_stored_null_words(&mut columns, &forced, files, context);
+    Ok(columns)
 }
 
 /// For each nested column whose files declare its type, the type that holds all of theirs.

@@ -3,14 +3,54 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::delimited::FormatDetails;
 use super::file::{Content, OpenFile};
 use super::names::{listed, quoted, without_joints};
+use crate::plan::ReadOptions;
 
 /// The files' `columns` are matched already.
-pub fn caveats(files: &[OpenFile], names: &[Arc<str>]) -> Vec<String> {
+pub fn caveats(files: &[OpenFile], names: &[Arc<str>], options: &ReadOptions) -> Vec<String> {
     let respelled = files.iter().zip(names).find_map(|(file, name)| Some(format!("{name}: {}", respelled_key(file)?)));
-    unrelated_files(files, names).into_iter().chain(respelled).chain(record_taken_for_wrapper(files, names)).collect()
+    let found = [
+        unrelated_files(files, names),
+        respelled,
+        record_taken_for_wrapper(files, names),
+        other_sheet(files, names),
+        other_width(files, names, options),
+    ];
+    found.into_iter().flatten().collect()
+}
+
+/// As where somebody has put a pivot table in front of one month's rows.
+fn other_sheet(files: &[OpenFile], names: &[Arc<str>]) -> Option<String> {
+    let workbooks = files.iter().zip(names).filter_map(|(file, name)| match &file.content {
+        Content::Delimited(table) if let FormatDetails::Workbook(details) = &table.details => Some((details, name)),
+        _ => None,
+    });
+    let read = IndexMap::<_, _>::from_iter(workbooks.clone().map(|(details, name)| (&details.sheet, name)));
+    workbooks.zip(files).find_map(|((details, name), file)| {
+        let lacks_columns = file.columns.contains(&None);
+        let mut unread = details.choices.iter().filter(|sheet| lacks_columns && **sheet != details.sheet);
+        let (sheet, other) = unread.find_map(|sheet| read.get_key_value(sheet))?;
+        let [own, sheet] = [&details.sheet, sheet].map(|name| quoted(name));
+        Some(format!("{name}: the sheet {own} was read, and not {sheet} as in {other}; set read.sheet"))
+    })
+}
+
+/// Without a header, a column that was put in moves all those after it.
+fn other_width(files: &[OpenFile], names: &[Arc<str>], options: &ReadOptions) -> Option<String> {
+    let filled = files.iter().zip(names).filter(|(file, _)| options.header == Some(false) && !file.names().is_empty());
+    let (narrow, narrow_name) = filled.clone().min_by_key(|(file, _)| file.names().len())?;
+    let (wide, wide_name) = filled.max_by_key(|(file, _)| file.names().len())?;
+    let last = wide.names()[narrow.names().len()..].last()?;
+    options.types.iter().all(|(name, _)| name != last).then(|| {
+        format!(
+            "{wide_name} has more columns than {narrow_name}, and they are matched by position; give {last} a type in \
+             read.types if they were added at the end"
+        )
+    })
 }
 
 /// As where one part of an export has no header.

@@ -8,7 +8,7 @@ use super::extent::Extent;
 use super::inputs::{Inputs, best_fits};
 use super::judge::Decision;
 use super::rows::RowHashes;
-use super::standing::StandingDecision;
+use super::standing::{StandingDecision, day_at};
 use super::status::{is_standing, status_named};
 use crate::history::{Attempt, Fault};
 use crate::outcome::{Anomaly, CheckOutcome, Context, Record, Triage, fingerprint};
@@ -46,6 +46,11 @@ pub struct StoredAnomaly {
 pub type StoredAnomalies = HashMap<String, StoredAnomaly>;
 
 impl StoredAnomaly {
+    /// The one day that a decision on it covers, if that is over.
+    pub fn only_day_before(&self, now: i64) -> Option<&str> {
+        self.seen.details.day.as_deref().filter(|day| **day < *day_at(now).to_string())
+    }
+
     pub(super) fn new(outcome: &CheckOutcome, anomaly: &Anomaly, now: i64) -> Self {
         Self {
             check: outcome.id.clone(),

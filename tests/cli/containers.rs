@@ -9,7 +9,7 @@ use crate::support::{Folder, assert_has, verdict};
 
 const SUM: &str = "rule: sum, field: a, must_be: {above: 0}";
 
-fn zipped(members: &[(&str, &str)]) -> Vec<u8> {
+pub fn zipped(members: &[(&str, &str)]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in members {
         archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();

@@ -241,3 +241,12 @@ fn sensitive_values_are_masked_on_both_sides() {
         assert!(said.contains("***") && !said.contains("secret"), "{said}");
     }
 }
+
+#[test]
+fn a_script_can_make_a_doubt_or_a_lost_column_fail() {
+    let folder = Folder::new().with("a.csv", "id,k,unit_price\n1,x,5\n").with("b.csv", "id,k,UnitPrice\n1,x,6\n");
+    let code = |flags: &[&str]| folder.run(&[&["diff", "a.csv", "b.csv"], flags].concat()).code;
+    assert_eq!([code(&[]), code(&["--strict"]), code(&["--strict", "--rows", "-"])], [0, 1, 1]);
+    folder.write("b.csv", "id,k\n1,x\n");
+    assert_eq!([code(&["--same-columns"]), code(&["--same-columns", "--ignore", "unit_price"])], [3, 0]);
+}

@@ -3,7 +3,7 @@
 use crate::doubtful_passes::outcome;
 use crate::support::{Folder, assert_has};
 
-fn assert_statuses(folder: &Folder, dataset: &str, cases: &[(&str, &str)]) {
+pub fn assert_statuses(folder: &Folder, dataset: &str, cases: &[(&str, &str)]) {
     for (check, status) in cases {
         let found = outcome(folder, dataset, check);
         assert!(found.starts_with(status), "{check}: {found}");

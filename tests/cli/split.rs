@@ -233,3 +233,11 @@ fn after_a_signal_neither_side_appears() {
     assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
     assert_unharmed(&folder);
 }
+
+#[test]
+fn a_failing_check_that_keeps_no_row_back_is_named() {
+    let checks = ["{rule: not_null, field: id}", "{id: few, rule: null_count, field: v, must_be: {equal: 0}}"];
+    let folder = Folder::with_checks("id,v\n1,\n", &checks);
+    let output = folder.run(&["split", "t", "--passed", "good.csv", "--failed", "bad.csv"]);
+    assert_has(&output.stderr, &["wrote 1 row to good.csv", "few fails, but is no row rule"]);
+}

@@ -7,6 +7,8 @@ use crate::doubtful_passes::outcome;
 use crate::input::parquet;
 use crate::support::{Folder, assert_has};
 
+const DROPPED: &str = "though earlier files have it";
+const RENAMED: &str = "may be the same column";
 const NOT_NULL: &str = "rule: not_null, field: v";
 
 #[test]
@@ -144,7 +146,7 @@ fn json_that_has_changed_its_keys_is_no_pass() {
     let declared = "path: t, unnest: items, read: {types: {items: nested}}";
     assert_has(&outcome(&folder, declared, "rule: not_null, field: items"), &["pass:"]);
     folder.write("t/2.jsonl", "{\"id\": 2, \"w\": -1}\n{\"id\": 3}\n");
-    assert_has(&outcome(&folder, "path: t", &positive("v")), &["pass:"]);
+    assert_has(&outcome(&folder, "path: t", &positive("v")), &["warn:", DROPPED]);
 }
 
 #[test]
@@ -207,9 +209,9 @@ fn a_column_of_lists_does_not_settle_anothers_decimal_mark() {
 fn a_renamed_column_is_told_wherever_it_has_moved() {
     let check = "rule: range, field: amount, must_be: {at_least: 0}";
     for (old, new, status) in [
-        ("id,amount\n1,5\n", "total,id\n-5,2\n", "warn:"),
-        ("id,amount,a\n1,5,x\n", "amount_eur,b,id\n-5,y,2\n", "warn:"),
-        ("id,amount,a\n1,5,x\n", "weight,b,id\n-5,y,2\n", "pass:"),
+        ("id,amount\n1,5\n", "total,id\n-5,2\n", RENAMED),
+        ("id,amount,a\n1,5,x\n", "amount_eur,b,id\n-5,y,2\n", RENAMED),
+        ("id,amount,a\n1,5,x\n", "weight,b,id\n-5,y,2\n", DROPPED),
     ] {
         let folder = Folder::new().with("t/1.csv", old).with("t/2.csv", new);
         assert_has(&outcome(&folder, "path: t", check), &[status]);
@@ -220,10 +222,11 @@ fn a_renamed_column_is_told_wherever_it_has_moved() {
 fn a_rename_is_told_across_a_file_with_both_names_and_a_second_rename() {
     let check = "rule: range, field: amount, must_be: {at_least: 0}";
     for (second, third, status) in [
-        ("id,amount,total\n2,5,5\n", "id,total\n3,-5\n", "warn:"),
-        ("id,net\n2,-5\n", "id,total\n3,-5\n", "warn:"),
-        ("id,amount,total\n2,5,-5\n", "id\n3\n", "pass:"),
-        ("id\n2\n", "id,total\n3,-5\n", "pass:"),
+        ("id,amount,total\n2,5,5\n", "id,total\n3,-5\n", RENAMED),
+        ("id,net\n2,-5\n", "id,total\n3,-5\n", RENAMED),
+        ("id,amount,total\n2,5,-5\n", "id\n3\n", DROPPED),
+        ("id\n2\n", "id,total\n3,-5\n", DROPPED),
+        ("id\n2\n", "id,amount\n3,5\n", "pass:"),
     ] {
         let folder = Folder::new().with("t/1.csv", "id,amount\n1,5\n").with("t/2.csv", second).with("t/3.csv", third);
         assert_has(&outcome(&folder, "path: t", check), &[status]);

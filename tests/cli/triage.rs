@@ -387,3 +387,11 @@ fn a_decision_never_hides_an_error() {
     folder.write("t.csv", "id,y\n1,1\n");
     assert_eq!(folder.run(&["check", "--fail-on", "active"]).code, 3);
 }
+
+#[test]
+fn a_decision_that_covers_only_a_past_day_says_so() {
+    let folder = recorded(100, "{id: c, rule: row_count, must_be: {above: 0}}", "id,x\n");
+    let decide = |now| folder.run(&["triage", "set", "acknowledged", "--check", "c", "--now", now]).stderr;
+    assert_eq!(decide("2026-01-01T09:00:00Z"), "");
+    assert_has(&decide("2026-01-02T09:00:00Z"), &["recorded on 2026-01-01", "that day only"]);
+}

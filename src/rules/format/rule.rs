@@ -28,7 +28,8 @@ pub static FORMAT: Rule = Rule {
         Inside other text, a Social Security number needs its separators, and a phone number a `+` or the groups \
         that are usual in a large country. A card needs its issuer's groups or none. A number or an \
         address must stand apart from words, underscores and, for IPv6, colons. A field that was read as \
-        numbers, dates or timestamps is judged by its values, however the file spells them.",
+        numbers, dates or timestamps is judged by its values, however the file spells them. For dates in \
+        another spelling than ISO's, a pass is `warn` until `read.types` says which is meant.",
     example: "field: note, not_contains: [email, credit_card]",
     read,
 };
@@ -56,6 +57,9 @@ fn read(params: &Params) -> Result<Planner> {
     Ok(Box::new(move |context| {
         let test =
             |format: &TextFormat| if is_whole { has_format(context, *format) } else { format.is_in(as_text(context)?) };
+        if is_whole && formats.iter().any(|format| matches!(format, TextFormat::Date | TextFormat::Timestamp)) {
+            doubt_other_spelling(context)?;
+        }
         let found = Expr::any(formats.iter().map(test).collect::<Result<Vec<Expr>>>()?);
         Ok(match (is_whole, is_wanted) {
             (true, _) => context.value_rule(found.negated(), nulls_fail, format!("is not {nouns}")),
@@ -63,6 +67,29 @@ fn read(params: &Params) -> Result<Planner> {
             (false, false) => context.value_rule(found, nulls_fail, format!("contains {nouns}")),
         })
     }))
+}
+
+/// A column keeps to one pattern of date, so its first value tells.
+fn doubt_other_spelling(context: &Context) -> Result<()> {
+    let (table, mut is_iso) = (&context.scope.table, true);
+    if !context.subjects[0].field.ty.is_temporal() || !table.inspector.may_be_untyped(context.name()) {
+        return Ok(());
+    }
+    table.inspector.each_spelling(context.name(), &mut |text| {
+        let is_value = text.contains(|own: char| own.is_ascii_digit());
+        let year_first =
+            matches!(text.as_bytes(), [_, _, _, b'0'..=b'9', b'-', b'0'..=b'9', _, b'-', _, b'0'..=b'9', ..]);
+        is_iso = !is_value || year_first || text.as_bytes().get(8) == Some(&b'T');
+        !is_value
+    })?;
+    context.caveats.borrow_mut().extend((!is_iso).then(|| {
+        format!(
+            "'{}' is not written as ISO 8601 has it; in read.types, make it text to judge its spelling, or {} to accept it",
+            context.name(),
+            context.subjects[0].field.ty
+        )
+    }));
+    Ok(())
 }
 
 /// NULL for NULL.

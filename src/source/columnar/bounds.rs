@@ -1,15 +1,25 @@
-//! The earliest and latest time in a part, from Parquet's statistics.
+//! The least and the greatest of a column's values, from Parquet's statistics.
 
 use chrono_tz::Tz;
 use polars::prelude::IntoColumn;
 
 use super::convert;
 use super::table::{ColumnarTable, Container};
-use crate::plan::{Field, MICROS_PER_DAY, Value};
+use crate::plan::{Field, MICROS_PER_DAY, Type, Value};
 use crate::source::typing::to_utc;
 use crate::source::values::to_values;
 
 impl ColumnarTable {
+    /// For each row group of a column of text.
+    pub fn text_bounds(&self, column: usize) -> Vec<[String; 2]> {
+        match &self.container {
+            Container::Parquet(footer) if self.stored[column].ty == Type::Text => {
+                footer.text_extremes(column).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// For a column that is read as it is stored. `zone` is that of timestamps without their own.
     pub fn bounds(&self, part: usize, column: usize, field: &Field, zone: Option<Tz>) -> Option<(Value, Value)> {
         let Container::Parquet(footer) = &self.container else { return None };

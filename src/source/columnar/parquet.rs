@@ -216,6 +216,15 @@ impl Footer {
         }
     }
 
+    /// The least and the greatest value of a column of text in each row group whose statistics give them.
+    pub fn text_extremes(&self, column: usize) -> impl Iterator<Item = [String; 2]> {
+        self.metadata.row_groups.iter().filter_map(move |group| {
+            let chunk = group.columns_under_root_iter(&self.fields[column].name)?.next()?;
+            let Statistics::Binary(known) = chunk.statistics(&self.metadata.footer_buf)?.ok()? else { return None };
+            Some([String::from_utf8(known.min_value?).ok()?, String::from_utf8(known.max_value?).ok()?])
+        })
+    }
+
     /// A column of text as codes and their dictionary, where that is small and all the pages use it.
     pub fn decode_coded(&self, bytes: &Bytes, (group, column): (usize, usize), range: Range<usize>) -> Option<Codes> {
         const LARGEST_DICTIONARY: i64 = 256 << 10;

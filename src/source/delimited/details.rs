@@ -5,8 +5,14 @@ use indexmap::IndexSet;
 pub enum FormatDetails {
     Csv(CsvDetails),
     Json(JsonDetails),
-    Workbook,
+    Workbook(WorkbookDetails),
     Sqlite(SqliteDetails),
+}
+
+pub struct WorkbookDetails {
+    pub sheet: String,
+    /// Those that rowcall chose it from. There are none where `read.sheet` has chosen.
+    pub choices: Vec<String>,
 }
 
 /// What DuckDB must be told about a SQLite file.

@@ -16,7 +16,7 @@ mod title;
 mod total;
 
 pub use batch::Layout;
-pub use details::{CsvDetails, FormatDetails, JsonColumn, JsonDetails, SqliteDetails};
+pub use details::{CsvDetails, FormatDetails, JsonColumn, JsonDetails, SqliteDetails, WorkbookDetails};
 pub use header::{FileStart, crop, is_unused};
 pub use quoting::Quoting;
 pub use repeated_header::WrittenHeader;

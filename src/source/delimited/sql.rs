@@ -27,7 +27,7 @@ impl DelimitedTable {
             FormatDetails::Json(details) => self.json_call(details, columns, spellings)?,
             FormatDetails::Sqlite(_) if compression.is_some() => fail!("it is a SQLite file inside a compressed one"),
             FormatDetails::Sqlite(details) => return self.sqlite_call(details, columns, spellings),
-            FormatDetails::Workbook => fail!("it is an xlsx workbook"),
+            FormatDetails::Workbook(_) => fail!("it is an xlsx workbook"),
         };
         call.compression = Some(match compression {
             Some(Compression::Gzip) => "gzip",

@@ -39,7 +39,7 @@ impl DelimitedTable {
         details: FormatDetails,
         context: &ReadContext,
     ) -> Result<Self> {
-        let quotes = if matches!(details, FormatDetails::Workbook) { Quotes::MarkText } else { Quotes::MarkStrings };
+        let quotes = if matches!(details, FormatDetails::Workbook(_)) { Quotes::MarkText } else { Quotes::MarkStrings };
         let trim = context.options.trim == Some(true);
         let layout = Layout { delimiter: b',', quoting: Quoting::STANDARD, width: names.len().max(1), trim, quotes };
         let mut forced = context.forced_types(&names);

@@ -47,6 +47,10 @@ impl DelimitedTable {
             self.caveats.push(
                 "the last line counts the others, and is read as a row; export the file without its footer".to_owned(),
             );
+        } else if self.scan.rows == 1
+            && last.as_ref().is_some_and(|line| is_empty_total(line, self.layout.delimiter.into()))
+        {
+            self.caveats.push("its only row is a total of nothing; export the file without its footer".to_owned());
         } else if first_cell.is_some_and(|cell| self.may_be_message(cell)) {
             let doubt = "only its first column has values, which may be a message in place of data";
             self.caveats.push(doubt.to_owned());
@@ -91,6 +95,13 @@ fn is_row_count(line: &str) -> bool {
     words.is_some_and(|(count, noun)| {
         count.parse::<u64>().is_ok() && matches!(noun.trim_end_matches(" affected"), "row" | "rows" | "row(s)")
     })
+}
+
+fn is_empty_total(line: &str, delimiter: char) -> bool {
+    let is_nothing = |cell: &str| cell.trim_matches(['"', ' ', '0', '.', ',']).is_empty();
+    line.contains(delimiter)
+        && line.split(delimiter).filter(|cell| !is_nothing(cell)).count() == 1
+        && ends_in_total(line, delimiter)
 }
 
 fn ends_in_total(text: &str, delimiter: char) -> bool {

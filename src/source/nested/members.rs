@@ -154,11 +154,13 @@ impl Typing<'_> {
             && stored.iter().all(is_as_declared)
         {
             stored.retain(|(keys, shape)| is_listed(keys, matches!(shape, Shape::Struct(_))));
-            let typed = |(keys, shape): (Vec<String>, &Shape)| {
-                let typed = self.of_shape(&field.name, &keys, shape);
-                (keys, typed)
+            let typed = |(keys, shape): &(Vec<String>, &Shape)| {
+                let (own, member) = self.of_shape(&field.name, keys, shape);
+                let is_open = self.declared(&joined(&field.name, keys)).is_none();
+                let caveat = other_spelling(&field.name, keys, stored.iter().map(|(keys, _)| keys)).filter(|_| is_open);
+                (keys.clone(), (Field { caveat, ..own }, member))
             };
-            stored.into_iter().map(typed).collect()
+            stored.iter().map(typed).collect()
         } else {
             let mut found = self.survey(column, named)?;
             let faults: Vec<_> =
@@ -252,7 +254,10 @@ impl Typing<'_> {
                 .then(|| nan_among_text(&field.name, self.spellings))
                 .flatten()
                 .or(field.caveat.clone())
-                .or_else(|| other_spelling(column, own, found).filter(|_| !decided.is_declared));
+                .or_else(|| {
+                    other_spelling(column, &own.keys, found.iter().map(|own| &own.keys))
+                        .filter(|_| !decided.is_declared)
+                });
             let null_words = Vec::from_iter(decided.null_words().map(String::from));
             typed.push((
                 Field { type_issue, narrower_in, caveat, null_words, ..plain_field(field.ty, field.storage) },
@@ -278,14 +283,14 @@ impl Typing<'_> {
 }
 
 /// As `unitPrice` beside `unit_price`. Two that differ by letter case alone are an error.
-fn other_spelling(column: &str, own: &Found, found: &[Found]) -> Option<String> {
-    let (key, outer) = own.keys.split_last()?;
-    let is_alike = |other: &&Found| {
-        other.keys.split_last().is_some_and(|(last, rest)| {
+fn other_spelling<'k>(column: &str, keys: &[String], mut all: impl Iterator<Item = &'k Vec<String>>) -> Option<String> {
+    let (key, outer) = keys.split_last()?;
+    let is_alike = |other: &&Vec<String>| {
+        other.split_last().is_some_and(|(last, rest)| {
             rest == outer && !last.eq_ignore_ascii_case(key) && without_joints(last) == without_joints(key)
         })
     };
-    let [own, other] = [own, found.iter().find(is_alike)?].map(|member| quoted(&joined(column, &member.keys)));
+    let [own, other] = [keys, all.find(is_alike)?].map(|keys| quoted(&joined(column, keys)));
     Some(format!("{own} may be spelled {other} in other rows; check both, and give each a type in read.types"))
 }
 

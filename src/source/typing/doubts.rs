@@ -1,5 +1,9 @@
 //! Why a column's type may not be the one that was meant, so that a check on it can at best warn.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::column::{Candidate, Reading};
 use super::date::{FirstPart, PATTERNS};
 use super::flags::*;
@@ -31,7 +35,14 @@ pub fn caveat(
         Type::Timestamp if has_milliseconds(tally, spellings) => Some(format!(
             "%s is seconds, and '{name}' has numbers as long as milliseconds; convert it in a computed field"
         )),
+        Type::Text if tally.first_odd_word().is_some_and(|word| word.starts_with('\u{feff}')) => Some(format!(
+            "a value of '{name}' starts with a byte-order mark; if files were joined, check their folder in its place"
+        )),
         _ if column.forced.is_some() => None,
+        Type::Float if has_shortened_ids(tally) => Some(format!(
+            "'{name}' has long numbers that a spreadsheet has cut to six digits; export it again as text, or make it \
+             float in read.types"
+        )),
         Type::Text if has_mixed_dates(tally) => Some(format!(
             "'{name}' spells its dates in several ways, which are unequal as text; convert it in a computed field, or \
              make it text in read.types"
@@ -53,6 +64,16 @@ fn has_milliseconds(tally: &Tally, spellings: &Spellings) -> bool {
     spellings.date_format.as_ref().is_some_and(|format| format.text == "%s")
         && tally.any(DATE_FORMAT)
         && tally.lengths.is_some_and(|(_, longest)| longest >= 12)
+}
+
+/// Excel saves 4006381333931 as `4.00638E+12`.
+fn has_shortened_ids(tally: &Tally) -> bool {
+    static CUT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^[1-9][.,]\d{3,5}E\+(1[1-9]|2[01])$").expect("the pattern is valid"));
+    let is_cut = |group: &ValueGroup| CUT.is_match(&group.value);
+    tally.any(INEXACT)
+        && tally.groups.iter().any(is_cut)
+        && tally.groups.iter().all(|group| is_cut(group) || group.flags & (HAS_POINT | HAS_COMMA) == 0)
 }
 
 /// A program that writes `950` does not write the zeros of `1.200` after a decimal mark.

@@ -27,8 +27,9 @@ pub fn read(text: &[u8]) -> Option<Moment> {
     }
     let days = serial + f64::from(serial < MISSING_DAY);
     let millis = (days * MILLIS_PER_DAY).round() as i64 - DAY_OF_1970 * MILLIS_PER_DAY as i64;
-    // Such numbers are years, or dates like 202512 and 251231, far more often than days in 1905 or after 2200.
-    let is_unlikely = (1800.0..2200.0).contains(&serial) || (110_000.0..1_000_000.0).contains(&serial);
+    // Such numbers are years, or dates like 202512, 251231 and 2025365, far more often than days in 1905 or after 2200.
+    // The last day of all stands for no end.
+    let is_unlikely = (1800.0..2200.0).contains(&serial) || (110_000.0..END - 1.0).contains(&serial);
     let traits = when(serial.fract() != 0.0, CLOCK) | when(is_unlikely, UNLIKELY_SERIAL);
     Some(Moment { micros: millis * 1000, flags: ANY_DATE | SERIAL | traits })
 }

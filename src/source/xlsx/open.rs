@@ -14,7 +14,9 @@ use crate::error::{Result, fail};
 use crate::plan::ReadOptions;
 use crate::source::bytes::Bytes;
 use crate::source::context::ReadContext;
-use crate::source::delimited::{DelimitedTable, DoubtfulCells, FileStart, FormatDetails, Quoting, crop};
+use crate::source::delimited::{
+    DelimitedTable, DoubtfulCells, FileStart, FormatDetails, Quoting, WorkbookDetails, crop,
+};
 use crate::source::typing::Tally;
 use crate::source::{limits, names};
 use crate::text::{counted, suggestion};
@@ -65,9 +67,11 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
     let repeated = repeats_header(&copy, &head, options)?.then(|| {
         "a row repeats the header, and is read as data; give each table of the sheet a sheet of its own".to_owned()
     });
-    let mut table = DelimitedTable::of_copy(copy, head.data_start(options), names, FormatDetails::Workbook, context)?;
+    let choices = if options.sheet.is_none() { workbook.sheet_names() } else { Vec::new() };
+    let details = FormatDetails::Workbook(WorkbookDetails { sheet: area.sheet.clone(), choices });
+    let mut table = DelimitedTable::of_copy(copy, head.data_start(options), names, details, context)?;
     if let Some(copy) = dates::respelled(&table, &mixed_columns, context, notes)? {
-        table = DelimitedTable::of_copy(copy, 0, table.names, FormatDetails::Workbook, context)?;
+        table = DelimitedTable::of_copy(copy, 0, table.names, table.details, context)?;
     }
     crop(&mut written, &mut table.scan, options, notes);
     table.names = names::usable(&written, notes);
@@ -85,8 +89,8 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         && let Some((_, first_row)) = first_rows.iter().find(|(offset, _)| *offset >= head.data_start(options))
     {
         let forced = context.forced_types(&table.names);
-        for (row, column) in merged_cells(&mut workbook, &area, *first_row)? {
-            let doubt = "a cell merged with those below it, which are read as NULL; unmerge and fill them, or give \
+        for (row, column) in merged_cells(&mut workbook, &area, *first_row, table.scan.rows)? {
+            let doubt = "merged cells, of which all but the first are read as NULL; unmerge and fill them, or give \
                          the column a type in read.types";
             if forced.get(column) == Some(&None) {
                 doubtful_cells.entry(column).or_insert_with(|| (row + 1, doubt.to_owned()));
@@ -115,13 +119,21 @@ fn repeats_header(copy: &Bytes, head: &FileStart, options: &ReadOptions) -> Resu
     Ok(copy.find(&[b"\n", line.trim_ascii_end(), b"\n"].concat(), head.data_start(options) - 1)?.is_some())
 }
 
-/// The sheet's row and the area's column of each cell of data that spans several rows, from the top.
-fn merged_cells(workbook: &mut Workbook, area: &Area, first_row: u32) -> Result<BTreeSet<(u32, usize)>> {
-    let merged = workbook.merge_cells_by_sheet_name(&area.sheet).map_err(damaged)?.into_iter();
-    let tall = merged.filter(|cells| cells.end.0 > cells.start.0).map(|cells| cells.start);
-    let inside =
-        tall.filter(|(row, column)| (first_row..*area.rows.end()).contains(row) && area.columns.contains(column));
-    Ok(inside.map(|(row, column)| (row, (column - area.columns.start()) as usize)).collect())
+/// The sheet's row and the area's column of each cell of data that spans several rows, from the top, and of each one
+/// that a neighbour spans. One that spans the whole table, or lies in its last row, is a heading or a remark.
+fn merged_cells(workbook: &mut Workbook, area: &Area, first_row: u32, rows: u64) -> Result<BTreeSet<(u32, usize)>> {
+    let (first, last) = area.columns.clone().into_inner();
+    let mut found = BTreeSet::new();
+    for cells in workbook.merge_cells_by_sheet_name(&area.sheet).map_err(damaged)? {
+        let ((top, left), (bottom, right)) = (cells.start, cells.end);
+        if (first_row..*area.rows.end()).contains(&top) && area.columns.contains(&left) {
+            let is_remark = left == first && right >= last || u64::from(top - first_row) + 1 >= rows;
+            let beside = (left + 1..=right.min(last)).filter(|_| !is_remark);
+            let columns = (bottom > top).then_some(left).into_iter().chain(beside);
+            found.extend(columns.map(|column| (top, (column - first) as usize)));
+        }
+    }
+    Ok(found)
 }
 
 /// Other visible sheets with the same header, as where there is one for each month.

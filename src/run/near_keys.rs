@@ -1,0 +1,94 @@
+//! Keys that would be equal, and fail a check, if they were written alike.
+
+use super::expected::Expected;
+use crate::error::Result;
+use crate::plan::{Expr, Function, Node, Pattern, Rows, Scope, Side, Table, Type};
+use crate::rules::{Plan, RowPlan};
+
+/// A whole number, perhaps with the zeros that a program has put before or after it.
+const WHOLE: &str = r"^[0-9]{1,15}(\.0+)?$";
+
+/// `scope` is the check's own.
+pub fn expected(plan: &Plan, scope: &Scope) -> Result<Option<Expected>> {
+    Ok(match plan {
+        Plan::Rows(RowPlan { rows: rows @ Rows::Matched { keys, target, target_keys, nulls_fail }, .. }) => {
+            let (mut own, mut theirs, mut caveat) = (keys.clone(), target_keys.clone(), None);
+            for (own, theirs) in own.iter_mut().zip(&mut theirs) {
+                caveat = made_alike([(&scope.table, own), (&target.table, theirs)])?.or(caveat);
+            }
+            let near =
+                Rows::Matched { keys: own, target: target.clone(), target_keys: theirs, nulls_fail: *nulls_fail };
+            let rows = [near, rows.clone()];
+            caveat.map(|(how, mend)| {
+                let caveat = format!("some values differ from {}'s only {how}; {mend}", target.table.name);
+                Expected::as_many(scope.clone(), rows, caveat)
+            })
+        }
+        Plan::Rows(RowPlan { rows: rows @ Rows::Duplicated { keys, ignore_nulls }, .. }) => {
+            let Some(name) = keys.iter().find_map(|key| uneven_digits(&scope.table, key)) else { return Ok(None) };
+            let as_number =
+                |key: &Expr| uneven_digits(&scope.table, key).map_or(Ok(key.clone()), |_| plain(key.clone()));
+            let near = Rows::Duplicated {
+                keys: keys.iter().map(as_number).collect::<Result<_>>()?,
+                ignore_nulls: *ignore_nulls,
+            };
+            let caveat = format!(
+                "'{name}' has one number both with and without zeros before or after it; make it text in read.types if \
+                 they differ, else CAST it in a computed field"
+            );
+            Some(Expected::as_many(scope.clone(), [near, rows.clone()], caveat))
+        }
+        _ => None,
+    })
+}
+
+/// The name of a column that is text for the sake of a few of its numbers.
+fn uneven_digits<'t>(table: &'t Table, key: &Expr) -> Option<&'t str> {
+    let field = table.fields.iter().find(|field| Expr::column(field) == *key)?;
+    let is_uneven = field.type_issue.as_ref().is_some_and(|issue| issue.is_mismatch());
+    (is_uneven && table.inspector.may_be_untyped(&field.name)).then_some(&field.name)
+}
+
+/// Takes out of a pair of keys what may keep them apart in vain. It gives what that is, and the mend.
+fn made_alike(sides: [(&Table, &mut Expr); 2]) -> Result<Option<(&'static str, &'static str)>> {
+    let is_date = |key: &Expr| matches!(&key.node, Node::Cast(date, _) if date.ty == Type::Date);
+    let is_column = |key: &Expr| matches!(&key.node, Node::Column(_));
+    let has_no_type = |(table, key): &(&Table, &mut Expr)| match &key.node {
+        Node::Column(column) => table.inspector.may_be_untyped(&column.name),
+        _ => false,
+    };
+    let is_open =
+        sides.iter().any(has_no_type) || sides.iter().any(|(table, _)| table.inspector.connection().is_some());
+    let [(_, own), (_, theirs)] = sides;
+    if own.ty == Type::Timestamp && is_date(own) != is_date(theirs) {
+        let time = if is_date(own) { theirs } else { own };
+        *time = time.clone().try_cast(Type::Date).widened(Type::Timestamp);
+        return Ok(Some((
+            "in the time of day, as a date stands for its midnight",
+            "CAST both to one type in computed fields",
+        )));
+    }
+    // Whoever has computed a key has seen to its spelling.
+    if own.ty != Type::Text || !is_open || !is_column(own) || !is_column(theirs) {
+        return Ok(None);
+    }
+    for key in [own, theirs] {
+        *key = plain(folded(key.clone()))?;
+    }
+    Ok(Some((
+        "in letter case, outer spaces or zeros",
+        "make them alike in computed fields, or text in read.types on both sides if they differ",
+    )))
+}
+
+/// In lower case, and without outer spaces.
+pub fn folded(text: Expr) -> Expr {
+    Expr::call(Function::Lower, vec![Expr::call(Function::Trim(Side::Both), vec![text], Type::Text)], Type::Text)
+}
+
+/// The text, with a whole number in its shortest spelling.
+fn plain(text: Expr) -> Result<Expr> {
+    let is_whole = Expr::boolean(Node::Matches(Box::new(text.clone()), Pattern::new(WHOLE, false, false)?));
+    let number = text.clone().try_cast(Type::Float).try_cast(Type::Integer).try_cast(Type::Text);
+    Ok(Expr::new(Node::Case { branches: vec![(is_whole, number)], otherwise: Box::new(text) }, Type::Text))
+}

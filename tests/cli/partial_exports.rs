@@ -1,0 +1,99 @@
+//! Files that hold less than their author believes, or hold it in another place.
+
+use rust_xlsxwriter::{Format, Workbook};
+
+use crate::containers::zipped;
+use crate::doubtful_passes::outcome;
+use crate::near_misses::assert_statuses;
+use crate::support::{Folder, assert_has};
+
+const POSITIVE: &str = "rule: range, field: v, must_be: {above: 0}";
+const SOME_ROWS: &str = "rule: row_count, must_be: {above: 0}";
+
+#[test]
+fn a_page_that_counts_more_than_it_has_is_no_pass() {
+    for (paging, status) in [
+        (r#""page": 1, "total_pages": 5"#, "warn"),
+        (r#""page": 1, "total_pages": 1"#, "pass"),
+        (r#""startAt": 0, "total": 80"#, "warn"),
+        (r#""startAt": 0, "total": 2"#, "pass"),
+        (r#""meta": {"totalCount": 3}"#, "warn"),
+        (r#""total": 80"#, "pass"),
+        (r#""LastEvaluatedKey": {"id": {"N": "2"}}"#, "warn"),
+    ] {
+        let folder = Folder::new().with("t.json", format!(r#"{{{paging}, "data": [{{"v": 1}}, {{"v": 2}}]}}"#));
+        assert_statuses(&folder, "path: t.json", &[(POSITIVE, status)]);
+        assert_statuses(&folder, "path: t.json, read: {records: data}", &[(POSITIVE, "pass")]);
+    }
+}
+
+#[test]
+fn a_load_of_nothing_is_no_row() {
+    for (name, text, status) in
+        [("t.json", "[{}]", "warn"), ("t.csv", "k,v\nTotal,0.00\n", "warn"), ("t.csv", "k,v\ntotal,5\n", "pass")]
+    {
+        assert_statuses(&Folder::new().with(name, text), &format!("path: {name}"), &[(SOME_ROWS, status)]);
+    }
+}
+
+#[test]
+fn a_workbook_that_is_read_from_another_sheet_than_its_siblings_is_no_pass() {
+    let workbook = |sheets: &[(&str, [&str; 2])]| {
+        let mut workbook = Workbook::new();
+        for (name, header) in sheets {
+            let sheet = workbook.add_worksheet().set_name(*name).unwrap();
+            sheet.write_row(0, 0, *header).unwrap().write_row(1, 0, [1, 2]).unwrap();
+        }
+        workbook.save_to_buffer().unwrap()
+    };
+    let (data, pivot) = (("Data", ["id", "v"]), ("Pivot", ["id", "Sum of v"]));
+    let folder = Folder::new().with("t/a.xlsx", workbook(&[pivot, data])).with("t/b.xlsx", workbook(&[data]));
+    assert_has(&outcome(&folder, "path: t", SOME_ROWS), &["warn:", "the sheet 'Pivot' was read, and not 'Data'"]);
+    assert_statuses(&folder, "path: t, read: {sheet: Data}", &[(SOME_ROWS, "pass")]);
+    folder.write("t/a.xlsx", workbook(&[data, pivot]));
+    assert_statuses(&folder, "path: t", &[(SOME_ROWS, "pass")]);
+}
+
+#[test]
+fn a_cell_that_its_neighbour_spans_is_no_null_in_silence() {
+    for (first_column, status) in [(1, "warn"), (0, "pass")] {
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet();
+        sheet.write_row(0, 0, ["id", "k", "v"]).unwrap().write_row(1, 0, [1, 2, 3]).unwrap();
+        sheet.merge_range(2, first_column, 2, 2, "-5", &Format::new()).unwrap().write_row(3, 0, [4, 5, 6]).unwrap();
+        let folder = Folder::new().with("t.xlsx", workbook.save_to_buffer().unwrap());
+        assert_statuses(&folder, "path: t.xlsx", &[(POSITIVE, status)]);
+    }
+}
+
+#[test]
+fn files_without_a_header_are_not_matched_in_silence_where_their_widths_differ() {
+    let folder = Folder::new().with("t/a.csv", "1,5\n").with("t/b.csv", "2,7,-5\n");
+    let check = "rule: range, field: column_2, must_be: {above: 0}";
+    assert_statuses(&folder, "path: t, read: {header: false}", &[(check, "warn")]);
+    assert_statuses(&folder, "path: t, read: {header: false, types: {column_3: integer}}", &[(check, "pass")]);
+}
+
+#[test]
+fn values_that_joining_or_saving_has_spoiled_are_no_pass() {
+    let mut late_utf8 = b"v\nK\xf6ln\nM\xfcnster\nD\xfcren\n".to_vec();
+    late_utf8.extend("Köln\n".bytes());
+    for (text, read, status) in [
+        (&late_utf8[..], "", "warn"),
+        (b"v\nK\xf6ln\nS\xc3O\n", "", "pass"),
+        ("v\n1\n2\n3\n\u{feff}1\n".as_bytes(), "", "warn"),
+        (b"v\n4.00638E+12\n4006381333931\n", "", "warn"),
+        (b"v\n4.00638E+12\n4006381333931\n", "types: {v: float}", "pass"),
+        (b"v\n4.00638E+12\n1.5\n", "", "pass"),
+        (b"v\n2019001\n2019002\n2025-01-01\n", "types: {v: date}", "warn"),
+    ] {
+        let folder = Folder::new().with("t.csv", text);
+        assert_statuses(&folder, &format!("path: t.csv, read: {{{read}}}"), &[("rule: unique, field: v", status)]);
+    }
+}
+
+#[test]
+fn a_database_is_not_read_from_a_zip_file_without_its_log() {
+    let folder = Folder::new().with("t.zip", zipped(&[("t.db", "SQLite format 3"), ("t.db-wal", "frames")]));
+    assert_has(&outcome(&folder, "path: t.zip, read: {member: t.db}", SOME_ROWS), &["error:", "its latest rows"]);
+}
