@@ -106,8 +106,8 @@ impl Inspect for SourceInspector {
         Ok(Some(false))
     }
 
-    fn may_be_untyped(&self, field: &str) -> bool {
-        self.position(field).is_ok_and(|position| !self.declared.contains(&position))
+    fn is_declared(&self, field: &str) -> bool {
+        self.position(field).is_ok_and(|position| self.declared.contains(&position))
     }
 
     fn caveat(&self, field: &str) -> Result<Option<String>> {

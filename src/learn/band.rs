@@ -11,6 +11,10 @@ const STEADY_SAMPLES: usize = 14;
 /// Counts are often steadier than chance, as where a timetable sets them, but are given this much of its variance.
 const LEAST_DISPERSION: f64 = 0.2;
 
+/// On the scale of logarithms: a band that misses half a load, and the narrowest that may take its place.
+const USELESS_REACH: f64 = std::f64::consts::LN_2;
+const LEAST_REACH: f64 = 0.35;
+
 /// A swing that recurs counts as this many standard deviations.
 const SWING_DEVIATIONS: f64 = 2.5;
 
@@ -132,11 +136,17 @@ impl Lesson {
     fn best(history: &[Sample], origin: i64, cadence: Cadence, model: &Model) -> Option<Self> {
         let whole = Self::new(history, origin, cadence, model)?;
         let grown = after_launch(history, cadence);
-        if grown.len() == history.len() || !matches!(whole.scale, Scale::Log(_)) {
+        let reach = |own: &Self| model.threshold * own.caution * own.error;
+        if grown.len() == history.len() || !matches!(whole.scale, Scale::Log(_)) || reach(&whole) < USELESS_REACH {
             return Some(whole);
         }
         let fits_better = |own: &Self| matches!(own.scale, Scale::Log(_)) && 2.0 * own.error < whole.error;
-        Some(Self::new(grown, origin, cadence, model).filter(fits_better).unwrap_or(whole))
+        // So few periods, chosen for their fit, look steadier than they are.
+        let widened = |own: Self| Self {
+            variance: own.variance.max((LEAST_REACH / model.threshold / own.caution).powi(2)),
+            ..own
+        };
+        Some(Self::new(grown, origin, cadence, model).filter(fits_better).map_or(whole, widened))
     }
 
     fn new(history: &[Sample], origin: i64, cadence: Cadence, model: &Model) -> Option<Self> {
@@ -213,8 +223,11 @@ impl Lesson {
         // After a lasting change the old level is usual too, but what lies far from both is not.
         let is_between = sample.value > latest.1.min(overall.1) && sample.value < latest.0.max(overall.0);
         let is_mended = model.counts_faults && overall.0 > latest.1;
-        let (mut low, mut high) =
-            if is_between || is_mended { latest } else { (latest.0.min(overall.0), latest.1.max(overall.1)) };
+        let (mut low, mut high) = if self.fit.is_settled && (is_between || is_mended) {
+            latest
+        } else {
+            (latest.0.min(overall.0), latest.1.max(overall.1))
+        };
         match model.kind {
             Kind::Count => (low, high) = (low.max(0.0).round(), high.round()),
             Kind::Share => (low, high) = (low.max(0.0), high.min(1.0)),

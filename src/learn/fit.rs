@@ -12,6 +12,8 @@ pub struct Fit {
     deviations: Vec<Vec<f64>>,
     /// That of the latest samples, and that of all. After a change, going back to the old one is no incident.
     levels: [f64; 2],
+    /// Whether the latest level was the level half its span ago too, so that it is no passing peak.
+    pub is_settled: bool,
     /// How far each sample lay from what those before it foretold, with its position.
     pub errors: Vec<(usize, f64)>,
 }
@@ -36,7 +38,14 @@ impl Fit {
         // Most of what `monitor` measures never moves at all.
         if let Some(first) = samples.first().filter(|first| samples.iter().all(|sample| sample.value == first.value)) {
             let errors = (2..samples.len()).map(|index| (index, 0.0)).collect();
-            return Self { origin, slope: 0.0, deviations: vec![Vec::new()], levels: [first.value; 2], errors };
+            return Self {
+                origin,
+                slope: 0.0,
+                deviations: vec![Vec::new()],
+                levels: [first.value; 2],
+                is_settled: true,
+                errors,
+            };
         }
         let slope = slope(samples, cycle);
         let flat: Vec<f64> =
@@ -57,7 +66,9 @@ impl Fit {
             errors.extend((start..steady.len().min(start + stride)).map(|index| (index, steady[index] - level)));
         }
         let levels = [level_before(steady.len()), median_of(steady.iter().copied())];
-        Self { origin, slope, deviations, levels, errors }
+        let earlier = level_before(steady.len().saturating_sub(level_span / 2 + 1));
+        let is_settled = 4.0 * (earlier - levels[0]).abs() < (levels[1] - levels[0]).abs();
+        Self { origin, slope, deviations, levels, is_settled, errors }
     }
 
     pub fn forecast(&self, step: i64, slot: usize) -> Forecast {

@@ -191,6 +191,12 @@ mod tests {
     }
 
     #[test]
+    fn the_way_down_from_a_passing_peak_is_usual() {
+        let values = [vec![300.0; 50], vec![900.0; 10], vec![700.0, 500.0, 400.0, 300.0]].concat();
+        assert_eq!(unusual(&values), Vec::from_iter(50..57));
+    }
+
+    #[test]
     fn a_fault_that_was_mended_is_unusual_when_it_returns() {
         let values = [vec![1.0; 40], vec![0.0; 15], vec![1.0]].concat();
         let timeline = days(values.len());

@@ -117,8 +117,8 @@ pub trait Inspect: Send + Sync {
         Ok(None)
     }
 
-    /// Whether it is a file's column that the user has given no type.
-    fn may_be_untyped(&self, _field: &str) -> bool {
+    /// Whether `read.types` names the column.
+    fn is_declared(&self, _field: &str) -> bool {
         false
     }
 

@@ -7,7 +7,7 @@ use crate::error::{Result, fail, invalid};
 use crate::outcome::Dimension;
 use crate::plan::{
     Arithmetic, DatePart, Decimal, Expr, Function, MICROS_PER_DAY, MICROS_PER_SECOND, Node, NullRows, PeerTest, Peers,
-    Rows, Type, Value, Width, convert,
+    Rows, Storage, Type, Value, Width, convert,
 };
 use crate::yaml::{Item, Key, Shape};
 
@@ -23,7 +23,7 @@ pub static SEQUENCE: Rule = Rule {
             "step",
             Shape::Scalar,
             "A number, by default 1, or a span such as `15m`, `1d`, `3mo` or `1y`. Months and years go by the calendar, \
-             whatever the day.",
+             whatever the day. Under `read.timezone`, they and whole days go by its clocks.",
         ),
         NULLS,
     ],
@@ -61,6 +61,14 @@ impl Step {
         let is_ordered = |ty: Type| ty.is_numeric() || ty.is_temporal();
         let (field, name) =
             (context.typed("a numeric, date or timestamp field", is_ordered, fallback)?, context.name());
+        // A local day is not always 24 hours long.
+        let is_by_calendar = !matches!(self, Self::Micros(micros) if micros % MICROS_PER_DAY != 0);
+        let field = match context.subjects[0].field.storage {
+            Storage::Local(zone) if is_by_calendar => {
+                Expr::call(Function::WallClock(zone), vec![field], Type::Timestamp)
+            }
+            _ => field,
+        };
         Ok(match (self, field.ty) {
             (Self::Number(step), ty) if ty.is_numeric() => {
                 let step_type = if step.scale == 0 { Type::Integer } else { Type::Decimal(step.scale) };

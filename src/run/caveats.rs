@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::plan::{
     Access, AggregateFunction, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Select, Step, Table, Type,
 };
-use crate::rules::{Context, Metric, Plan, RowPlan};
+use crate::rules::{Context, Metric, Plan, RowPlan, Tolerance};
+use crate::suite::Check;
 
 /// The expressions that a check tests, each over the source columns of its table.
 #[derive(Default)]
@@ -241,14 +242,18 @@ fn path_text(path: &[Step]) -> String {
     })
 }
 
-/// Where a check by periods tests the time itself, the rows that it looks for may have no usable one.
-pub fn failures_in_no_period(context: &Context, plan: &Plan, clock: &Clock) -> Result<Option<String>> {
-    let is_about_time = |condition: &&Expr| condition.ty == Type::Boolean && condition.shares_data(&clock.time);
-    let Some(fails) = Tested::judged(context, plan).into_iter().find(is_about_time) else { return Ok(None) };
-    let is_unseen = clock.seen(None).truth_test().negated();
-    let rows = Expr::all(context.scope.condition().into_iter().chain([is_unseen, fails.clone()]));
-    let has_some = context.scope.table.inspector.has_row(&rows)? == Some(true);
-    Ok(has_some.then(|| {
-        format!("rows without a usable '{}' would fail, but are in no period; check them without `every`", clock.name)
-    }))
+/// A row without a usable time is in no period and is never recent, so no run would judge it.
+pub fn failures_without_time(context: &Context, (check, plan): (&Check, &Plan), clock: &Clock) -> Option<Expected> {
+    let fails_alone =
+        matches!(plan, Plan::Rows(RowPlan { rows: Rows::Where(_), .. })) && check.tolerance == Tolerance::None;
+    let matters =
+        |condition: &&Expr| condition.ty == Type::Boolean && (fails_alone || condition.shares_data(&clock.time));
+    let fails = Tested::judged(context, plan).into_iter().find(matters).filter(|_| !clock.keeps_odd_times)?;
+    let rows = Expr::all([clock.seen(None).truth_test().negated(), fails.clone()]);
+    let caveat = format!(
+        "rows without a usable '{}' would fail, but are in no period and never recent; check them without `every` or \
+         `recent`, and leave them out here with a filter",
+        clock.name
+    );
+    Some(Expected::none(context.scope.clone(), Rows::Where(rows), caveat))
 }

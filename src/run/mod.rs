@@ -29,6 +29,7 @@ mod records;
 mod result;
 mod runner;
 mod split;
+mod unread_dataset;
 mod variables;
 
 pub use browse::browse;

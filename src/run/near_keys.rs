@@ -3,13 +3,17 @@
 use super::expected::Expected;
 use crate::error::Result;
 use crate::plan::{Expr, Function, Node, Pattern, Rows, Scope, Side, Table, Type};
-use crate::rules::{Plan, RowPlan};
+use crate::rules::{Plan, RowPlan, Tolerance};
 
 /// A whole number, perhaps with the zeros that a program has put before or after it.
 const WHOLE: &str = r"^[0-9]{1,15}(\.0+)?$";
 
 /// `scope` is the check's own.
-pub fn expected(plan: &Plan, scope: &Scope) -> Result<Option<Expected>> {
+pub fn expected(plan: &Plan, scope: &Scope, tolerance: Tolerance) -> Result<Option<Expected>> {
+    let no_more = |near: Rows, exact: &Rows, caveat| match tolerance {
+        Tolerance::None => Expected::none(scope.clone(), near, caveat),
+        _ => Expected::as_many(scope.clone(), [near, exact.clone()], caveat),
+    };
     Ok(match plan {
         Plan::Rows(RowPlan { rows: rows @ Rows::Matched { keys, target, target_keys, nulls_fail }, .. }) => {
             let (mut own, mut theirs, mut caveat) = (keys.clone(), target_keys.clone(), None);
@@ -18,10 +22,9 @@ pub fn expected(plan: &Plan, scope: &Scope) -> Result<Option<Expected>> {
             }
             let near =
                 Rows::Matched { keys: own, target: target.clone(), target_keys: theirs, nulls_fail: *nulls_fail };
-            let rows = [near, rows.clone()];
             caveat.map(|(how, mend)| {
                 let caveat = format!("some values differ from {}'s only {how}; {mend}", target.table.name);
-                Expected::as_many(scope.clone(), rows, caveat)
+                no_more(near, rows, caveat)
             })
         }
         Plan::Rows(RowPlan { rows: rows @ Rows::Duplicated { keys, ignore_nulls }, .. }) => {
@@ -36,7 +39,7 @@ pub fn expected(plan: &Plan, scope: &Scope) -> Result<Option<Expected>> {
                 "'{name}' has one number both with and without zeros before or after it; make it text in read.types if \
                  they differ, else CAST it in a computed field"
             );
-            Some(Expected::as_many(scope.clone(), [near, rows.clone()], caveat))
+            Some(no_more(near, rows, caveat))
         }
         _ => None,
     })
@@ -46,38 +49,35 @@ pub fn expected(plan: &Plan, scope: &Scope) -> Result<Option<Expected>> {
 fn uneven_digits<'t>(table: &'t Table, key: &Expr) -> Option<&'t str> {
     let field = table.fields.iter().find(|field| Expr::column(field) == *key)?;
     let is_uneven = field.type_issue.as_ref().is_some_and(|issue| issue.is_mismatch());
-    (is_uneven && table.inspector.may_be_untyped(&field.name)).then_some(&field.name)
+    (is_uneven && !table.inspector.is_declared(&field.name)).then_some(&field.name)
 }
 
 /// Takes out of a pair of keys what may keep them apart in vain. It gives what that is, and the mend.
 fn made_alike(sides: [(&Table, &mut Expr); 2]) -> Result<Option<(&'static str, &'static str)>> {
     let is_date = |key: &Expr| matches!(&key.node, Node::Cast(date, _) if date.ty == Type::Date);
-    let is_column = |key: &Expr| matches!(&key.node, Node::Column(_));
-    let has_no_type = |(table, key): &(&Table, &mut Expr)| match &key.node {
-        Node::Column(column) => table.inspector.may_be_untyped(&column.name),
-        _ => false,
-    };
-    let is_open =
-        sides.iter().any(has_no_type) || sides.iter().any(|(table, _)| table.inspector.connection().is_some());
-    let [(_, own), (_, theirs)] = sides;
+    let is_declared =
+        |(table, key): &(&Table, &mut Expr)| key.columns().iter().any(|own| table.inspector.is_declared(&own.name));
+    let is_said = sides.iter().any(is_declared);
+    let [(own_table, own), (their_table, theirs)] = sides;
     if own.ty == Type::Timestamp && is_date(own) != is_date(theirs) {
         let time = if is_date(own) { theirs } else { own };
         *time = time.clone().try_cast(Type::Date).widened(Type::Timestamp);
         return Ok(Some((
             "in the time of day, as a date stands for its midnight",
-            "CAST both to one type in computed fields",
+            "CAST the times to DATE in a computed field",
         )));
     }
-    // Whoever has computed a key has seen to its spelling.
-    if own.ty != Type::Text || !is_open || !is_column(own) || !is_column(theirs) {
+    if own.ty != Type::Text || is_said {
         return Ok(None);
     }
+    let spare_zeros = || Pattern::new(r"^0[0-9]+$|^[0-9]+\.0+$", false, false);
+    let has_zeros = own_table.has_match(own, spare_zeros()?)? || their_table.has_match(theirs, spare_zeros()?)?;
     for key in [own, theirs] {
-        *key = plain(folded(key.clone()))?;
+        *key = if has_zeros { plain(folded(key.clone()))? } else { folded(key.clone()) };
     }
     Ok(Some((
         "in letter case, outer spaces or zeros",
-        "make them alike in computed fields, or text in read.types on both sides if they differ",
+        "make them alike in computed fields, or make the column text in read.types if they differ",
     )))
 }
 

@@ -25,8 +25,16 @@ pub fn by_spelling(all: &[Deciding], scope: &Scope) -> IndexSet<Expected> {
     all.iter().filter_map(|own| missed(own, scope, |test| any_spelling(&own.table, test))).collect()
 }
 
-pub fn by_letter_case(all: &[Deciding], scope: &Scope) -> IndexSet<Expected> {
-    all.iter().filter_map(|own| missed(own, scope, |test| any_case(&own.table, test))).collect()
+/// A list of values, or SQL that tests nothing but one column, may name a wrong spelling on purpose.
+pub fn by_letter_case(check: &Check, [deciding, selecting]: [&[Deciding]; 2], scope: &Scope) -> IndexSet<Expected> {
+    let is_whole_test = |own: &&Deciding| {
+        let is_filter = [&scope.filter, &scope.table.filter].into_iter().flatten().any(|filter| *filter == own.expr);
+        let is_about_one = own.expr.columns().windows(2).all(|two| two[0] == two[1]);
+        check.sql.is_some() && check.datasets_read.len() == 1 && is_about_one && !is_filter
+    };
+    let all = if check.sql.is_some() { deciding } else { selecting };
+    let doubted = all.iter().filter(|own| !is_whole_test(own));
+    doubted.filter_map(|own| missed(own, scope, |test| any_case(&own.table, test))).collect()
 }
 
 /// `counted` are the rows that the check itself counts.
@@ -113,9 +121,11 @@ fn exact_sums(table: &Table, test: &Expr) -> Option<(Expr, String)> {
 /// `at <= '2025-12-30'` ends at that day's first instant.
 fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
     let is_midnight = |value: &Value| value.as_micros().is_some_and(|time| time % MICROS_PER_DAY == 0 && time != now);
+    let adds = |part: &Expr| matches!(part.node, Node::Call(Function::DateAdd(_), _));
     let is_day = |side: &Expr| match &side.node {
         Node::Literal(value) => is_midnight(value),
-        Node::Cast(date, _) => date.ty == Type::Date,
+        // Whoever adds a day means its start.
+        Node::Cast(date, _) => date.ty == Type::Date && !date.contains(&adds),
         _ => false,
     };
     let is_same_row = |day: &Expr, time: &Expr| day.columns().iter().any(|own| time.columns().contains(own));
@@ -152,7 +162,7 @@ fn any_case(table: &Table, test: &Expr) -> Option<(Expr, String)> {
     let has_any = Expr::boolean(Node::InList(text.clone(), sought.to_vec()));
     let words = sought.iter().filter_map(Value::as_text).map(|word| word.trim().to_lowercase());
     let words = IndexSet::<Value>::from_iter(words.filter(|word| !word.is_empty()).map(Value::Text));
-    if words.is_empty() || !table.inspector.may_be_untyped(&field.name) || table.inspector.has_row(&has_any).ok()?? {
+    if words.is_empty() || table.inspector.is_declared(&field.name) || table.inspector.has_row(&has_any).ok()?? {
         return None;
     }
     let is_alike = Expr::boolean(Node::InList(Box::new(folded((**text).clone())), Vec::from_iter(words)));
@@ -175,19 +185,11 @@ fn any_spelling(table: &Table, test: &Expr) -> Option<(Expr, String)> {
         _ => return None,
     };
     let field = table.fields.iter().find(|field| field.ty == Type::Text && Expr::column(field) == **text)?;
-    let sought = || sought.iter().filter_map(Value::as_text).filter(|_| table.inspector.may_be_untyped(&field.name));
-    let flags = sought().filter_map(|text| Some(Value::Boolean(text.to_lowercase().parse().ok()?)));
-    // Zeros in front make a code, which is spelled so on purpose.
-    let is_code = |text: &&str| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..] | [b'+', ..]);
-    let numbers =
-        sought().filter(|text| !is_code(text)).filter_map(|text| Some(Value::Float(Decimal::parse(text)?.to_f64())));
-    let among = |(ty, values): (Type, IndexSet<Value>)| {
-        (!values.is_empty())
-            .then(|| Expr::boolean(Node::InList(Box::new(text.clone().try_cast(ty)), Vec::from_iter(values))))
-    };
-    let alike = Vec::from_iter(
-        [(Type::Boolean, flags.collect()), (Type::Float, numbers.collect())].into_iter().filter_map(among),
-    );
+    let others = sought.iter().filter_map(Value::as_text).flat_map(spellings).map(Value::Text);
+    let others = IndexSet::<Value>::from_iter(others.filter(|other| !sought.contains(other)));
+    if others.is_empty() || table.inspector.is_declared(&field.name) || table.inspector.connection().is_some() {
+        return None;
+    }
     let caveat = match field.type_issue.as_ref().filter(|issue| issue.is_mismatch()) {
         Some(issue) => format!("a value in quotes misses its other spellings, as {}", issue.error()),
         None => format!(
@@ -195,5 +197,19 @@ fn any_spelling(table: &Table, test: &Expr) -> Option<(Expr, String)> {
             field.name
         ),
     };
-    (!alike.is_empty()).then(|| (Expr::any([test.clone()].into_iter().chain(alike)), caveat))
+    Some((Expr::boolean(Node::InList(text.clone(), sought.iter().cloned().chain(others).collect())), caveat))
+}
+
+/// As programs write a boolean or a number. Zeros in front make a code, which is spelled so on purpose.
+fn spellings(text: &str) -> Vec<String> {
+    const MOST_ZEROS: u8 = 9;
+    match (text.to_lowercase().as_str(), Decimal::parse(text).map(Decimal::reduced)) {
+        ("true", _) => ["true", "True", "TRUE", "t"].map(String::from).to_vec(),
+        ("false", _) => ["false", "False", "FALSE", "f"].map(String::from).to_vec(),
+        _ if matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..] | [b'+', ..]) => Vec::new(),
+        (_, Some(number)) => {
+            (number.scale..=MOST_ZEROS).filter_map(|scale| Some(number.rescale(scale)?.to_string())).collect()
+        }
+        (_, None) => Vec::new(),
+    }
 }

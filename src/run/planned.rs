@@ -4,7 +4,7 @@ use super::caveats::{self, Tested};
 use super::datasets::{Opened, Opener, WithFileColumns};
 use super::expected::{Expected, changes_past_the_filter};
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
-use super::{doubts, dropped_offsets, local_times, near_keys, near_misses, null_words, variables};
+use super::{doubts, dropped_offsets, local_times, near_keys, near_misses, null_words, unread_dataset, variables};
 use crate::error::Result;
 use crate::outcome::{Status, fingerprint};
 use crate::plan::{Aggregation, Expr, Probe, Rows, Sample, Scope, Selection, Table};
@@ -92,6 +92,11 @@ impl Planned {
             *target = theirs.scope.clone();
         }
         let mut notes = context.notes.take();
+        if check.division.recent.is_some()
+            && matches!(&plan, Plan::Rows(RowPlan { rows: Rows::Differences { .. }, .. }))
+        {
+            notes.push("only the rows within `recent` are compared".to_owned());
+        }
         let message_field = check.message_field.as_ref().and_then(|name| {
             let missing = |error| notes.push(format!("anomaly_message_field is not used: {error}"));
             table.position(name).map_err(missing).ok()
@@ -121,11 +126,9 @@ impl Planned {
         expected.extend(tested.members(&deciding, check.on_empty == Some(Status::Pass)));
         expected.extend(near_misses::by_floats(&deciding, scope));
         expected.extend(near_misses::by_spelling(&deciding, scope));
-        // A list of values may name a wrong spelling on purpose.
-        let has_own_sql = check.texts.iter().any(|(key, _)| key == "expression");
-        expected.extend(near_misses::by_letter_case(if has_own_sql { &deciding } else { &selecting }, scope));
+        expected.extend(near_misses::by_letter_case(check, [&deciding, &selecting], scope));
         expected.extend(near_misses::by_midnight((suite, check), (&selecting, &counted), scope, setting.now));
-        expected.extend(near_keys::expected(&plan, scope)?);
+        expected.extend(near_keys::expected(&plan, scope, check.tolerance)?);
         expected.extend(local_times::expected(suite, check, &context, &deciding)?);
         expected.extend(dropped_offsets::expected(&deciding)?);
         expected.extend(null_words::expected(&deciding, scope, &plan));
@@ -139,9 +142,16 @@ impl Planned {
             .map(|(clock, time)| ExpectedLoads::new(check, (&plan, &context.scope), (clock, time.every), files));
         let loads = loads.transpose()?.flatten();
         let mut own_caveats = tested.caveats()?;
-        if let Some(clock) = grouped.clock.as_ref().filter(|_| check.division.every.is_some()) {
-            own_caveats.extend(caveats::failures_in_no_period(&context, &plan, clock)?);
+        if let Some(clock) = &grouped.clock {
+            // Looking for such rows takes a pass over all periods, which a warehouse charges for.
+            let is_worth_a_look = match check.division.recent {
+                Some(_) => latest(clock)?.timeless_rows > 0,
+                None => check.division.every.is_some() && dataset.connection().is_none(),
+            };
+            expected
+                .extend(caveats::failures_without_time(&context, (check, &plan), clock).filter(|_| is_worth_a_look));
         }
+        own_caveats.extend(unread_dataset::caveats(suite, check, &counted));
         own_caveats.extend(context.caveats.take().into_iter().chain(variables::caveat(suite, check)));
         let (caveats, doubts) = (Vec::new(), Vec::new());
         let planned =

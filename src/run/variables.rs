@@ -1,12 +1,17 @@
 //! Variables that do not put into a check's SQL what their author expects.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::expected::Expected;
 use crate::plan::{Rows, Scope};
 use crate::suite::{Check, Suite};
 
 pub fn caveat(suite: &Suite, check: &Check) -> Option<String> {
     let list = || list_in_variable(suite, check).filter(|(_, may_be_name)| !may_be_name).map(|(caveat, _)| caveat);
-    empty_variable(suite, check).or_else(|| unfilled_variable(suite, check)).or_else(list)
+    let found = [empty_variable, unfilled_variable, placeholder_as_value];
+    found.into_iter().find_map(|find| find(suite, check)).or_else(list)
 }
 
 /// What may be a name with a comma in it should find some rows.
@@ -31,6 +36,16 @@ fn unfilled_variable(suite: &Suite, check: &Check) -> Option<String> {
     };
     let name = suite.vars.iter().map(|(name, _)| name).find(|name| is_misspelled(name))?;
     Some(format!("the variable '{name}' is not filled in; write ${{{name}}}"))
+}
+
+/// Where a shell or a scheduler was meant to fill in a variable's value, and did not.
+fn placeholder_as_value(suite: &Suite, check: &Check) -> Option<String> {
+    static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(\$\{\w+\}|\$[A-Z_]{2,}|\$\(\w+\)|\$?\{\{ *[a-z_].*\}\})$").expect("the pattern is valid")
+    });
+    let is_used = |name: &String| suite.sql_of(check).any(|sql| sql.typed.contains(&format!("${{{name}}}")));
+    let (name, value) = suite.vars.iter().find(|(name, value)| PLACEHOLDER.is_match(value) && is_used(name))?;
+    Some(format!("the variable '{name}' is the text {value}, which nothing has filled in; give its value with --var"))
 }
 
 /// Where `IN ('${name}')` has a list in it: the caveat, and whether it may be a name, as after a comma and a space.

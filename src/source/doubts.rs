@@ -158,7 +158,8 @@ pub fn mark_losses(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Ty
             .or_default()
             .push(position);
     }
-    let last_file = files.iter().rposition(|file| file.part_rows().iter().any(|rows| *rows > 0));
+    let filled = (0..files.len()).filter(|file| files[*file].part_rows().iter().any(|rows| *rows > 0));
+    let last_file = filled.max_by_key(|file| in_natural_order(&files[*file].path.to_string_lossy()));
     let first_holder = |holders: &[bool]| holders.iter().position(|has| *has);
     for (holders, own) in by_holders.iter().filter(|(holders, _)| holders.contains(&false)) {
         let Some(first) = first_holder(holders) else { continue };
@@ -185,8 +186,14 @@ pub fn mark_losses(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Ty
             let only = only.or(fitting.first().filter(|_| own.len() == 1 && fitting.len() == 1 && groups.len() == 1));
             let by_name = || nearest(&fields[position].name, fitting.iter().map(name));
             let other_name = in_its_place.or(only).map(name).or_else(by_name).map(String::from);
-            let is_dropped = last_file.is_some_and(|last| first < last && !holders[last]);
+            let is_dropped = last_file.is_some_and(|last| !holders[last]);
             fields[position].loss = other_name.map(Loss::Renamed).or(is_dropped.then_some(Loss::Dropped));
         }
     }
+}
+
+/// A key by which `part9` comes before `part10`.
+fn in_natural_order(name: &str) -> Vec<(usize, Vec<u8>)> {
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+    runs.map(|run| (run.len(), run.to_vec())).collect()
 }

@@ -20,18 +20,11 @@ const PAGING: [&str; 9] =
     ["page", "perpage", "totalpages", "next", "nextpage", "nextcursor", "nextpagetoken", "hasmore", "pagination"];
 const NEXT_PAGE: [&str; 8] =
     ["next", "nextpage", "nextcursor", "nextpagetoken", "nexttoken", "nextlink", "odatanextlink", "nextrecordsurl"];
-const PAGE_COUNTS: [&str; 5] = ["totalpages", "pagecount", "numpages", "nbpages", "lastpage"];
-const RECORD_COUNTS: [&str; 9] = [
-    "totalcount",
-    "totalresults",
-    "totalelements",
-    "totalitems",
-    "totalrecords",
-    "totalrows",
-    "totalsize",
-    "nbhits",
-    "odatacount",
-];
+/// Where an answer says how large it is, other than in its outer object.
+const ABOUT_PAGES: [&str; 7] = ["meta", "_meta", "metadata", "pagination", "paging", "page", "hits"];
+const PAGE_COUNTS: [&str; 3] = ["totalpages", "nbpages", "lastpage"];
+const RECORD_COUNTS: [&str; 8] =
+    ["totalcount", "totalresults", "totalelements", "totalrecords", "totalrows", "totalsize", "nbhits", "odatacount"];
 /// Beside one of these, a bare `total` counts records, and not money.
 const PAGE_PLACES: [&str; 9] =
     ["page", "perpage", "pagesize", "limit", "offset", "skip", "startat", "maxresults", "took"];
@@ -107,7 +100,8 @@ impl Outline {
         let says_whether =
             is_among(&key, &["hasmore", "hasnext", "hasnextpage", "istruncated", "exceededtransferlimit"]);
         let number = str::from_utf8(value).ok().and_then(|text| text.trim_matches('"').parse::<u64>().ok());
-        let is_total = is_among(&key, &["total", "count"]) || keys == ["hits", "total", "value"];
+        let number = number.filter(|_| keys.len() == 1 || is_among(&keys[0], &ABOUT_PAGES));
+        let is_total = is_among(&key, &["total", "count", "totalitems"]) || keys == ["hits", "total", "value"];
         if let Some(number) = number.filter(|_| is_total || is_among(&key, &RECORD_COUNTS)) {
             self.totals.push((keys.join("."), number, !is_total));
         }
@@ -166,7 +160,7 @@ impl Outline {
             .filter(|_| is_alone && !self.has_id && !self.is_last_page && self.records(is_alone).is_some());
         let page = page.map(|key| {
             format!(
-                "its key {} says that there are more pages; check a folder of them all, or set read.records",
+                "its key {} says that it is one of several pages; check a folder of them all, or set read.records",
                 quoted(key)
             )
         });

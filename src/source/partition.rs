@@ -32,13 +32,15 @@ impl Partitions {
         let pairs: Vec<Vec<(String, String)>> = files.iter().map(|file| segments(&file.partition_path)).collect();
         let keys: IndexSet<String> = pairs.iter().flatten().map(|(key, _)| key.clone()).collect();
         let keys: Vec<String> = keys.into_iter().collect();
-        let style =
-            Style { trim: context.options.trim == Some(true), empty: EmptyIsNull::All, quotes: Quotes::Meaningless };
+        // Writers have a name of their own for NULL, so `key=` is the empty string, as `""` is in CSV.
+        let empty =
+            context.options.empty_is_null.filter(|empty| *empty == EmptyIsNull::All).unwrap_or(EmptyIsNull::Bare);
+        let style = Style { trim: context.options.trim == Some(true), empty, quotes: Quotes::Meaningless };
         let cells = |key: &'_ str| -> Vec<Cell> {
             let values = pairs
                 .iter()
                 .map(|pairs| pairs.iter().rfind(|(other, _)| other == key).map(|(_, value)| value.as_str()));
-            values.map(|value| Cell::of(value.filter(|value| *value != HIVE_NULL), false)).collect()
+            values.map(|value| Cell::of(value.filter(|value| *value != HIVE_NULL), value == Some(""))).collect()
         };
         let candidate = |(key, forced): (&String, Option<Type>)| {
             let mut tally = Tally::default();

@@ -105,7 +105,7 @@ pub const ROW_RULE: &[Key] = &[
     Key::optional(
         "coverage",
         Shape::Scalar,
-        "The least share of evaluated rows that must pass: `0.995` or `99.5%`; by default 1.",
+        "The least share of evaluated rows that must pass: `0.995` or `99.5%`; by default 1. A NULL that passes is among them.",
     ),
     Key::optional("max_failures", Shape::Count, "Or the number of failing rows to tolerate."),
     Key::optional(

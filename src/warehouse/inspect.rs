@@ -69,6 +69,10 @@ impl Inspect for TableInspector {
         Some((self.warehouse.session.name(), self.warehouse.style.dialect))
     }
 
+    fn is_declared(&self, field: &str) -> bool {
+        self.table.position(field).is_ok_and(|position| self.declared.contains(&position))
+    }
+
     fn describe_expr(&self, table: &Table, expr: &Expr) -> Result<Field> {
         let query = remote::of_expression(table, expr, self.warehouse.style)?;
         Ok(columns::of_result(&self.warehouse, &query, &self.progress)?.remove(0))

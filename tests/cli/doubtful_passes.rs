@@ -417,3 +417,55 @@ fn codes_in_text_are_not_equal_to_numbers_in_silence() {
         assert_has(&outcome(&folder.with("u.jsonl", rows), "path: t.parquet", diff), &[status]);
     }
 }
+
+#[test]
+fn a_failing_row_without_a_time_is_no_pass() {
+    for (time, value, status) in [("", -5, "warn:"), ("2062-01-01", -5, "warn:"), ("", 5, "pass:")] {
+        let folder = Folder::new().with("t.csv", format!("day,v\n2025-12-30,1\n{time},{value}\n"));
+        for division in ["every: day", "recent: 1d", "every: day, recent: 1d"] {
+            let check = format!("rule: range, field: v, must_be: {{above: 0}}, {division}");
+            assert_has(&outcome(&folder, "path: t.csv, time: day", &check), &[status]);
+            let filtered = format!("{check}, filter: day < '2030-01-01'");
+            assert_has(&outcome(&folder, "path: t.csv, time: day", &filtered), &["pass:"]);
+        }
+    }
+}
+
+#[test]
+fn a_check_that_reads_other_data_than_it_seems_to_is_no_pass() {
+    let suite = "version: 1\nvars: {r: eu}\ntemplates:\n  sound: [{rule: custom_sql, query: SELECT * FROM t WHERE id < 0}]\n\
+        datasets:\n  t: {path: t.jsonl, use: [sound], checks: [{rule: not_null, field: id, filter: \"r = '${r}'\"}]}\n  \
+        lines: {path: t.jsonl, unnest: v, checks: [{rule: not_null, field: v}]}\n  u: {path: u.jsonl, use: [sound]}\n";
+    let row = "{\"id\": 1, \"r\": \"eu\", \"v\": [1]}\n";
+    let folder = Folder::new().with("rowcall.yaml", suite).with("t.jsonl", row).with("u.jsonl", row);
+    let warned = |flags: &[&str]| {
+        let report = folder.run(&[&["check", "--format", "json"], flags].concat()).json();
+        let checks = report["checks"].as_array().unwrap().iter().filter(|check| check["status"] == "warn");
+        Vec::from_iter(checks.map(|check| format!("{} {}", check["dataset"], check["rule"]).replace('"', "")))
+    };
+    assert_eq!(warned(&[]), ["u custom_sql"]);
+    assert_eq!(warned(&["--path", "t=u.jsonl"]), ["lines not_null", "u custom_sql"]);
+    assert_eq!(warned(&["--path", "t=u.jsonl", "--path", "lines=u.jsonl"]), ["u custom_sql"]);
+    for value in ["r=${REGION}", "r=$REGION", "r={{ params.region }}"] {
+        assert_eq!(warned(&["--var", value]), ["t not_null", "u custom_sql"], "{value}");
+    }
+}
+
+#[test]
+fn a_daily_sequence_goes_by_local_clocks() {
+    let folder = Folder::new().with("t.csv", "v\n2025-03-29 00:00\n2025-03-30 00:00\n2025-03-31 00:00\n");
+    let dataset = "path: t.csv, read: {timezone: Europe/Berlin}";
+    assert_has(&outcome(&folder, dataset, "rule: sequence, field: v, step: 1d"), &["pass:"]);
+    folder.write("t.csv", "v\n2025-01-01 00:00\n2025-02-01 00:00\n2025-03-01 00:00\n2025-03-31 00:00\n");
+    assert_has(&outcome(&folder, dataset, "rule: sequence, field: v, step: 1mo"), &["fail:"]);
+}
+
+#[test]
+fn a_diff_does_not_take_codes_for_the_other_sides_text_in_silence() {
+    let folder = Folder::new()
+        .with("t.csv", "id,v\n1,1.10\n2,1.9\n")
+        .with("u.jsonl", "{\"id\": 1, \"v\": \"1.1\"}\n{\"id\": 2, \"v\": \"1.9\"}\n");
+    let check = "rule: data_diff, target: {dataset: u}, key: [id]";
+    assert_has(&outcome(&folder, "path: t.csv", check), &["warn:", "uneven zeros"]);
+    assert_has(&outcome(&folder, "path: t.csv, read: {types: {v: text}}", check), &["fail:"]);
+}

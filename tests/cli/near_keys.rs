@@ -24,9 +24,8 @@ fn an_excluded_key_in_another_spelling_is_no_pass() {
             .with("t.csv", format!("v\n{own}\nx\n"))
             .with("u.jsonl", format!("{{\"v\": \"{theirs}\"}}\n{{\"v\": \"y\"}}\n"));
         assert_statuses(&folder, "path: t.csv", &[(EXCLUDED, status)]);
-        let computed = "rule: not_exists_in, field: w, target: {dataset: u, field: v}";
         let as_meant = if status == "fail" { status } else { "pass" };
-        assert_statuses(&folder, "path: t.csv, computed: {w: v || ''}", &[(computed, as_meant)]);
+        assert_statuses(&folder, "path: t.csv, read: {types: {v: text}}", &[(EXCLUDED, as_meant)]);
     }
 }
 
@@ -76,6 +75,7 @@ fn a_filter_in_the_wrong_letter_case_is_no_pass() {
         (of("s = 'new' OR s = 'NEW' AND v = 1"), "pass"),
         ("rule: expression, expression: s <> 'Paid' OR v IS NOT NULL".to_owned(), "warn"),
         ("rule: custom_sql, query: SELECT * FROM t WHERE s = 'Paid' AND v IS NULL".to_owned(), "warn"),
+        ("rule: expression, expression: s <> 'Paid'".to_owned(), "pass"),
         ("rule: valid_values, field: s, disallowed: [Paid]".to_owned(), "pass"),
     ];
     for (check, status) in &cases {
@@ -91,6 +91,7 @@ fn a_listed_number_or_boolean_does_not_miss_its_text_in_silence() {
         ("True", "true", "warn"),
         ("0.00", "0", "warn"),
         ("f", "true", "pass"),
+        ("F", "false", "pass"),
         ("7", "07", "pass"),
     ] {
         let folder = Folder::new().with("t.jsonl", format!("{{\"v\": \"{value}\"}}\n"));
@@ -147,4 +148,17 @@ fn a_target_that_is_the_same_file_is_no_pass() {
     assert_has(&outcome(&folder, "path: u.jsonl", check), &["warn:", "the very data"]);
     assert_statuses(&folder, "path: t.jsonl", &[(check, "pass")]);
     assert_statuses(&folder, "path: u.jsonl, filter: v > 0", &[(check, "pass")]);
+}
+
+#[test]
+fn a_day_that_is_added_to_a_date_is_meant_to_end_at_its_start() {
+    let folder = Folder::new().with("t.csv", "v\n2025-03-02 10:00\n").with("u.jsonl", r#"{"v": "2025-03-01"}"#);
+    let check = "rule: custom_sql, query: SELECT t.* FROM t JOIN u ON t.v BETWEEN u.v AND u.v + 1";
+    assert_statuses(&folder, "path: t.csv", &[(check, "pass")]);
+}
+
+#[test]
+fn an_excluded_member_in_another_letter_case_is_no_pass() {
+    let folder = Folder::new().with("t.jsonl", r#"{"p": {"v": "AB"}}"#).with("u.jsonl", r#"{"p": {"v": "ab"}}"#);
+    assert_statuses(&folder, "path: t.jsonl", &[("rule: not_exists_in, field: p.v, target: {dataset: u}", "warn")]);
 }

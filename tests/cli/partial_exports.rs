@@ -19,6 +19,7 @@ fn a_page_that_counts_more_than_it_has_is_no_pass() {
         (r#""startAt": 0, "total": 2"#, "pass"),
         (r#""meta": {"totalCount": 3}"#, "warn"),
         (r#""total": 80"#, "pass"),
+        (r#""page": 1, "summary": {"total": 80}"#, "pass"),
         (r#""LastEvaluatedKey": {"id": {"N": "2"}}"#, "warn"),
     ] {
         let folder = Folder::new().with("t.json", format!(r#"{{{paging}, "data": [{{"v": 1}}, {{"v": 2}}]}}"#));
@@ -96,4 +97,20 @@ fn values_that_joining_or_saving_has_spoiled_are_no_pass() {
 fn a_database_is_not_read_from_a_zip_file_without_its_log() {
     let folder = Folder::new().with("t.zip", zipped(&[("t.db", "SQLite format 3"), ("t.db-wal", "frames")]));
     assert_has(&outcome(&folder, "path: t.zip, read: {member: t.db}", SOME_ROWS), &["error:", "its latest rows"]);
+}
+
+#[test]
+fn a_folder_without_a_value_is_a_blank_in_text_and_null_among_numbers() {
+    for (other, blanks) in [("a", 1), ("7", 0)] {
+        let folders = [other, "", "__HIVE_DEFAULT_PARTITION__"].map(|value| format!("t/v={value}/a.csv"));
+        let folder = folders.iter().fold(Folder::new(), |folder, name| folder.with(name, "id\n1\n"));
+        let check = format!("rule: null_count, field: v, must_be: {{equal: {}}}", 2 - blanks);
+        assert_statuses(&folder, "path: t", &[(&check, "pass")]);
+    }
+}
+
+#[test]
+fn a_column_that_a_later_number_of_file_adds_is_not_dropped() {
+    let folder = Folder::new().with("t/part9.csv", "id\n1\n").with("t/part10.csv", "id,v\n2,5\n");
+    assert_statuses(&folder, "path: t", &[(POSITIVE, "pass")]);
 }

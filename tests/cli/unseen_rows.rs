@@ -25,7 +25,7 @@ fn a_load_without_usable_times_is_no_pass() {
     for time in ["", "2052-12-04", "1970-01-01", "1970-01-21", "1900-01-01", "0001-01-01"] {
         let with = |rows| Folder::new().with("t.csv", december(3) + &format!("{time},a,-1\n").repeat(rows));
         assert_has(&outcome(&with(30), "    time: day", &check), &["warn 0", "a whole load", "30 rows"]);
-        assert_has(&outcome(&with(2), "    time: day", &check), &["pass 0"]);
+        assert_has(&outcome(&with(2), "    time: day", "rule: not_null, field: v, recent: 1d"), &["pass 0"]);
         assert_has(&outcome(&with(30), "    time: day\n    filter: v > 0", &check), &["pass 0"]);
     }
     let history = december(3) + "1960-01-01,a,1\n" + &"1970-01-01,a,1\n".repeat(30);
@@ -162,7 +162,7 @@ fn a_check_on_the_time_field_sees_the_rows_far_ahead_or_without_a_time() {
     for found in on_time.map(|check| outcome(&folder, dataset, check)) {
         assert!(found.starts_with("fail 1") && !found.contains("ahead"), "{found}");
     }
-    assert_has(&outcome(&folder, dataset, POSITIVE), &["pass 0", "more than a day ahead"]);
+    assert_has(&outcome(&folder, dataset, POSITIVE), &["warn 0", "more than a day ahead", "would fail"]);
 }
 
 #[test]

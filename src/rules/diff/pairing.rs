@@ -240,6 +240,15 @@ impl<'a> Planner<'a> {
                     field.name, table.name
                 )));
             }
+            let numbers = WrittenNumbers::of_field(self.tables[number], self.sources(found)[number]);
+            if is_converted && numbers.is_some_and(|own| own.is_uneven()) {
+                return Ok(Some(format!(
+                    "'{}' in {} has uneven zeros, as codes such as 1.10 do, and is compared with text as numbers; give \
+                     both sides one type in read.types",
+                    self.sources(found)[number].name,
+                    self.tables[number].name
+                )));
+            }
             if is_converted && has_codes(table, &table.expr(found[text])?)? {
                 return Ok(Some(format!(
                     "'{}' in {} has text such as 1.10 or 12E3, which is compared as numbers; give both sides one type \

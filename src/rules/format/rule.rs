@@ -3,7 +3,7 @@
 use super::known::TextFormat;
 use crate::error::Result;
 use crate::outcome::{CellTest, Dimension};
-use crate::plan::{Cast, CastMode, Comparison, Expr, Function, Node, TimeUnit, Type, Value, Width};
+use crate::plan::{Cast, CastMode, Comparison, Expr, Function, Node, Origin, TimeUnit, Type, Value, Width};
 use crate::rules::params::NULLS;
 use crate::rules::{Context, Family, Fields, Params, Planner, Rule};
 use crate::yaml::{Key, Shape};
@@ -72,7 +72,8 @@ fn read(params: &Params) -> Result<Planner> {
 /// A column keeps to one pattern of date, so its first value tells.
 fn doubt_other_spelling(context: &Context) -> Result<()> {
     let (table, mut is_iso) = (&context.scope.table, true);
-    if !context.subjects[0].field.ty.is_temporal() || !table.inspector.may_be_untyped(context.name()) {
+    let is_column = matches!(table.origin, Origin::Files { .. }) && context.subjects[0].position < table.fields.len();
+    if !context.subjects[0].field.ty.is_temporal() || !is_column || table.inspector.is_declared(context.name()) {
         return Ok(());
     }
     table.inspector.each_spelling(context.name(), &mut |text| {
