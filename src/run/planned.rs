@@ -151,7 +151,7 @@ impl Planned {
             expected
                 .extend(caveats::failures_without_time(&context, (check, &plan), clock).filter(|_| is_worth_a_look));
         }
-        own_caveats.extend(unread_dataset::caveats(suite, check, &counted));
+        own_caveats.extend(unread_dataset::caveats(suite, check, &counted, opener));
         own_caveats.extend(context.caveats.take().into_iter().chain(variables::caveat(suite, check)));
         let (caveats, doubts) = (Vec::new(), Vec::new());
         let planned =

@@ -1,12 +1,33 @@
 //! Checks that read other data than they seem to.
 
+use super::datasets::{Opened, Opener};
 use crate::plan::{Relation, Rows};
 use crate::suite::{Check, Dataset, Suite};
 
 /// `counted` are the rows that the check itself counts.
-pub fn caveats(suite: &Suite, check: &Check, counted: &[&Rows]) -> impl Iterator<Item = String> {
+pub fn caveats(suite: &Suite, check: &Check, counted: &[&Rows], opener: &Opener) -> Vec<String> {
     let own = &suite.datasets[check.dataset];
-    template_for_another(own, check, counted).into_iter().chain(file_left_in_place(suite, own))
+    let mut caveats = Vec::from_iter(template_for_another(own, check, counted));
+    caveats.extend(file_left_in_place(suite, own));
+    let is_diff = counted.iter().any(|rows| matches!(rows, Rows::Differences { .. }));
+    for index in &check.datasets_read {
+        let Some(files) = opener.already_opened(*index).and_then(Opened::files) else { continue };
+        let name = &suite.datasets[*index].name;
+        if let Some(sheets) = is_diff.then(|| files.unread_sheets()).flatten() {
+            caveats.push(format!("{name}: not compared: {sheets}; name a sheet in read.sheet, one for each diff"));
+        }
+        if has_other_letters(check) && files.has_guessed_encoding() {
+            caveats.push(format!(
+                "{name}: read as Windows-1252, which lacks letters that the check has; set read.encoding"
+            ));
+        }
+    }
+    caveats
+}
+
+fn has_other_letters(check: &Check) -> bool {
+    let mut texts = check.constants.iter().chain(check.texts.iter().map(|(_, sql)| &sql.text));
+    texts.any(|text| encoding_rs::WINDOWS_1252.encode(&text.replace(|own: char| !own.is_alphabetic(), "")).2)
 }
 
 /// A query names its dataset, so one from a template gives the same result wherever it is used.

@@ -194,6 +194,7 @@ fn finish(
     scan.seen.merge(line_ends(&above));
     let details = FormatDetails::Csv(CsvDetails {
         encoding: text.duckdb_encoding().ok_or(text.encoding.name()),
+        is_encoding_guessed: text.encoding.is_single_byte() && options.encoding.is_none(),
         has_header,
         quotes_its_header,
         skipped_lines: bytes.line_at(header_start)? - u64::from(!is_last_line_skipped),
@@ -212,6 +213,12 @@ fn finish(
     if ragged.unsplit_rows > u64::from(layout.width == 2) {
         let doubt = "some rows are one field, with another separator or quotes round all of it, so their values are \
                      not checked; write all rows as the header is written";
+        caveats.push(doubt.to_owned());
+    }
+    // Where a program leaves out the empty fields at the end, rows add up by chance.
+    if ragged.broken_rows > 0 && 4 * ragged.broken_rows >= ragged.short_rows && 2 * ragged.short_rows <= scan.rows + 2 {
+        let doubt = "a line end inside a field may have broken a row in two, whose later values are then in other \
+                     columns; export the file with quotes round its text";
         caveats.push(doubt.to_owned());
     }
     let is_rule = |cell: &String| cell.trim().len() > 1 && cell.trim().bytes().all(|byte| byte == b'-');

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use indexmap::IndexSet;
 use polars::prelude::{self as pl, DataFrame, IntoColumn, Series};
 use polars_arrow::bitmap::Bitmap;
 
 use super::column::ColumnReading;
 use super::columnar::{ColumnarTable, Members};
+use super::delimited::FormatDetails;
 use super::duckdb::{self, ReadCall};
 use super::file::{Content, OpenFile};
 use super::names::listed;
@@ -190,6 +192,25 @@ impl FileSource {
     /// The notes which say that data may have been left out, or deleted rows read. They keep a check from passing.
     pub fn caveats(&self) -> &[String] {
         &self.caveats
+    }
+
+    /// The sheets of its workbooks that have values and were not read, where `read.sheet` has not chosen.
+    pub fn unread_sheets(&self) -> Option<String> {
+        let workbooks =
+            self.details().filter_map(|own| if let FormatDetails::Workbook(own) = own { Some(own) } else { None });
+        let unread = workbooks.flat_map(|own| own.choices.iter().filter(|sheet| **sheet != own.sheet));
+        let unread = Vec::from_iter(IndexSet::<&String>::from_iter(unread));
+        (!unread.is_empty()).then(|| listed(&unread))
+    }
+
+    /// Whether some CSV file was read as Windows-1252 only because it is not UTF-8.
+    pub fn has_guessed_encoding(&self) -> bool {
+        self.details().any(|own| matches!(own, FormatDetails::Csv(csv) if csv.is_encoding_guessed))
+    }
+
+    fn details(&self) -> impl Iterator<Item = &FormatDetails> {
+        let tables = self.opened.iter().map(|file| &file.content);
+        tables.filter_map(|content| if let Content::Delimited(table) = content { Some(&table.details) } else { None })
     }
 
     /// The words such as `NA` that alone keep this field from being numbers or dates.

@@ -199,7 +199,9 @@ fn expand(base: &Path, path: &str) -> Result<Vec<PathBuf>> {
             None => fail!("{path}: no such file in {}", fixed.display(), help = "a path is relative to the suite file"),
         }
     }
-    let pattern = Path::new(&glob::Pattern::escape(&fixed.to_string_lossy())).join(&*rest);
+    // To the glob crate a last `**` is only folders. Those that `*` finds are searched at every depth anyway.
+    let rest = if Path::new(&*rest).ends_with("**") { &rest[..rest.trim_end_matches('/').len() - 1] } else { &*rest };
+    let pattern = Path::new(&glob::Pattern::escape(&fixed.to_string_lossy())).join(rest);
     let matches = glob::glob(&pattern.to_string_lossy())
         .map_err(|error| Error::new(format!("{path} is no file, and no valid glob: {}", error.msg)))?;
     let asks_for_hidden = rest.split('/').any(|part| is_hidden(part) && part != "..");

@@ -123,6 +123,7 @@ fn a_date_in_another_spelling_does_not_have_the_format_in_silence() {
         ("31/01/2025", "types: {v: date}", "pass"),
         ("31/01/2025", "types: {v: text}", "fail"),
         ("2025-01-31", "", "pass"),
+        ("2025-01-31,a\n2025-1-2", "", "warn"),
     ] {
         let folder = Folder::new().with("t.csv", format!("v,w\n,a\n{date},a\n"));
         assert_statuses(

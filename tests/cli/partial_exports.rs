@@ -114,3 +114,51 @@ fn a_column_that_a_later_number_of_file_adds_is_not_dropped() {
     let folder = Folder::new().with("t/part9.csv", "id\n1\n").with("t/part10.csv", "id,v\n2,5\n");
     assert_statuses(&folder, "path: t", &[(POSITIVE, "pass")]);
 }
+
+#[test]
+fn a_glob_that_ends_in_two_stars_has_the_files_at_every_depth() {
+    let folder =
+        ["t/a.csv", "t/b/a.csv", "t/b/c/a.csv"].iter().fold(Folder::new(), |all, name| all.with(name, "v\n1\n"));
+    for (path, rows) in [("t/**", 3), ("t/**/", 3), ("t/b*/**", 2), ("t/**/*.csv", 3)] {
+        let check = format!("rule: row_count, must_be: {{equal: {rows}}}");
+        assert_statuses(&folder, &format!("path: '{path}'"), &[(&check, "pass")]);
+    }
+}
+
+#[test]
+fn a_broken_row_or_a_last_line_of_error_is_no_pass() {
+    for (last_rows, status) in [
+        ("9,Bob,one\ntwo,-5\n", "warn"),
+        ("9,Bob,one\ntwo\nthree,-5\n", "warn"),
+        ("9,Bob,one\n10,Eve,two\n", "pass"),
+        ("ORA-01555: snapshot too old\n", "warn"),
+        ("ERROR:  canceling statement\n", "warn"),
+        ("Source: the shop\n", "pass"),
+    ] {
+        let folder = Folder::new().with("t.csv", format!("id,name,note,v\n{}{last_rows}", "1,Ann,a,5\n".repeat(8)));
+        assert_statuses(&folder, "path: t.csv", &[(POSITIVE, status)]);
+    }
+}
+
+#[test]
+fn a_letter_that_the_guessed_encoding_lacks_is_not_missed_in_silence() {
+    let folder = Folder::new().with("t.csv", b"v\nBia\xb3ystok\n");
+    let without = |city: &str| format!("rule: valid_values, field: v, disallowed: [{city}]");
+    assert_statuses(&folder, "path: t.csv", &[(&without("Białystok"), "warn"), (&without("Köln"), "pass")]);
+    assert_statuses(&folder, "path: t.csv, read: {encoding: windows-1250}", &[(&without("Białystok"), "fail")]);
+}
+
+#[test]
+fn a_diff_of_workbooks_says_which_sheets_it_left_out() {
+    let folder = Folder::new();
+    for (name, second) in [("a.xlsx", 1), ("b.xlsx", 2)] {
+        let mut workbook = Workbook::new();
+        workbook.add_worksheet().write_row(0, 0, ["id", "v"]).unwrap().write_row(1, 0, [1, 2]).unwrap();
+        workbook.add_worksheet().write_row(0, 0, ["k", "w"]).unwrap().write_row(1, 0, [1, second]).unwrap();
+        workbook.add_worksheet();
+        folder.write(name, workbook.save_to_buffer().unwrap());
+    }
+    let diff = |flags: &[&str]| folder.run(&[&["diff", "a.xlsx", "b.xlsx", "--strict"], flags].concat());
+    assert_has(&diff(&[]).stdout, &["not compared: 'Sheet2';"]);
+    assert_eq!([diff(&[]).code, diff(&["--read", "sheet=1"]).code, diff(&["--read", "sheet=2"]).code], [1, 0, 1]);
+}

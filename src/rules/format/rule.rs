@@ -69,19 +69,17 @@ fn read(params: &Params) -> Result<Planner> {
     }))
 }
 
-/// A column keeps to one pattern of date, so its first value tells.
+/// Dates are read in many spellings, and the format is one of them.
 fn doubt_other_spelling(context: &Context) -> Result<()> {
     let (table, mut is_iso) = (&context.scope.table, true);
     let is_column = matches!(table.origin, Origin::Files { .. }) && context.subjects[0].position < table.fields.len();
     if !context.subjects[0].field.ty.is_temporal() || !is_column || table.inspector.is_declared(context.name()) {
         return Ok(());
     }
+    let (is_date, is_timestamp) = (TextFormat::Date.tester()?, TextFormat::Timestamp.tester()?);
     table.inspector.each_spelling(context.name(), &mut |text| {
-        let is_value = text.contains(|own: char| own.is_ascii_digit());
-        let year_first =
-            matches!(text.as_bytes(), [_, _, _, b'0'..=b'9', b'-', b'0'..=b'9', _, b'-', _, b'0'..=b'9', ..]);
-        is_iso = !is_value || year_first || text.as_bytes().get(8) == Some(&b'T');
-        !is_value
+        is_iso = is_date(text) || is_timestamp(text) || !text.contains(|own: char| own.is_ascii_digit());
+        is_iso
     })?;
     context.caveats.borrow_mut().extend((!is_iso).then(|| {
         format!(

@@ -1,5 +1,7 @@
 //! A batch of rows, all of one width, small enough to stay in the processor's cache while its columns are walked.
 
+use std::cmp::Ordering;
+
 use super::plain::PlainRows;
 use super::quoting::{JoinedRows, Likeness, Quoting, has_width, likeness_to_rows};
 use super::split::{Span, SplitError, Splitter};
@@ -25,12 +27,30 @@ pub struct Ragged {
     pub first_short_row: u64,
     /// Those that have a single field, with enough separators of some kind in it to be a whole row.
     pub unsplit_rows: u64,
+    /// The runs of short rows that together have just the fields of one.
+    pub broken_rows: u64,
+    /// The fields of the run so far, where the latest row was short.
+    fields_so_far: usize,
     /// Whether the latest row was short.
     pub ends_short: bool,
     /// Whether any row was padded, those without values included.
     pub padded: bool,
     pub lines_of_spaces: bool,
     pub longest_row: usize,
+}
+
+impl Ragged {
+    fn add_short_row(&mut self, fields: usize, width: usize) {
+        // A line end inside a field makes two of it.
+        let joined = self.fields_so_far.saturating_sub(1) + fields;
+        self.broken_rows += u64::from(joined == width);
+        self.fields_so_far = match joined.cmp(&width) {
+            Ordering::Less => joined,
+            Ordering::Equal => 0,
+            Ordering::Greater => fields,
+        };
+        (self.short_rows, self.ends_short) = (self.short_rows + 1, true);
+    }
 }
 
 pub struct RowBatch<'a> {
@@ -84,7 +104,9 @@ impl<'a> RowBatch<'a> {
             let (before, start) = (self.cells.len(), self.splitter.at);
             let mut split = self.splitter.row(&mut self.cells);
             self.ragged.longest_row = self.ragged.longest_row.max(self.splitter.at - start);
-            self.ragged.ends_short = false;
+            if !std::mem::take(&mut self.ragged.ends_short) {
+                self.ragged.fields_so_far = 0;
+            }
             if self.splitter.has_joined_lines && split.is_ok() {
                 self.count_joined_lines(start);
             }
@@ -156,8 +178,7 @@ impl<'a> RowBatch<'a> {
                     }
                 };
                 self.ragged.unsplit_rows += u64::from(b",;\t|".iter().any(could_split_at));
-                self.ragged.short_rows += 1;
-                self.ragged.ends_short = true;
+                self.ragged.add_short_row(row.len(), self.layout.width);
             }
         }
         self.cells.resize(before + self.layout.width, Span::ABSENT);

@@ -11,7 +11,7 @@ pub enum FormatDetails {
 
 pub struct WorkbookDetails {
     pub sheet: String,
-    /// Those that rowcall chose it from. There are none where `read.sheet` has chosen.
+    /// The visible ones with any value, which rowcall chose it from. There are none where `read.sheet` has chosen.
     pub choices: Vec<String>,
 }
 
@@ -26,6 +26,7 @@ pub struct SqliteDetails {
 pub struct CsvDetails {
     /// DuckDB's name for the encoding, else the usual one.
     pub encoding: Result<&'static str, &'static str>,
+    pub is_encoding_guessed: bool,
     pub has_header: bool,
     pub quotes_its_header: bool,
     pub skipped_lines: u64,

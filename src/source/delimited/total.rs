@@ -43,6 +43,12 @@ impl DelimitedTable {
         };
         if let Some(footer) = last.as_ref().filter(|line| is_row_count(line)) {
             self.caveats.push(format!("the last line, {footer}, is read as a row; export the file without its footer"));
+        } else if self.scan.ragged.ends_short
+            && last.as_deref().is_some_and(|line| is_failure(line, self.layout.delimiter.into()))
+        {
+            self.caveats.push(
+                "the last line looks like an error, so the export may have stopped early; export it again".to_owned(),
+            );
         } else if last.as_deref().is_some_and(is_trailer) {
             self.caveats.push(
                 "the last line counts the others, and is read as a row; export the file without its footer".to_owned(),
@@ -84,6 +90,15 @@ impl DelimitedTable {
             && tallies.iter().skip(1).all(is_unused)
             && (ragged.short_rows == *rows || is_sentence)
     }
+}
+
+/// What a client or a shell writes where an export breaks off.
+fn is_failure(line: &str, delimiter: char) -> bool {
+    const WORDS: [&str; 9] =
+        ["error", "ora-", "killed", "exception", "exceeded", "timeout", "timed out", "deadlock", "truncated"];
+    let first_cell = line.split(delimiter).next().unwrap_or_default().to_lowercase();
+    let is_level = first_cell == "error" && line.contains(delimiter);
+    !is_level && WORDS.iter().any(|word| first_cell.contains(word))
 }
 
 /// As psql, sqlcmd and SQL*Plus end their output.

@@ -67,7 +67,7 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
     let repeated = repeats_header(&copy, &head, options)?.then(|| {
         "a row repeats the header, and is read as data; give each table of the sheet a sheet of its own".to_owned()
     });
-    let choices = if options.sheet.is_none() { workbook.sheet_names() } else { Vec::new() };
+    let choices = if options.sheet.is_none() { filled_sheets(&mut workbook) } else { Vec::new() };
     let details = FormatDetails::Workbook(WorkbookDetails { sheet: area.sheet.clone(), choices });
     let mut table = DelimitedTable::of_copy(copy, head.data_start(options), names, details, context)?;
     if let Some(copy) = dates::respelled(&table, &mixed_columns, context, notes)? {
@@ -107,6 +107,15 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
         doubtful_cells,
         ..table
     })
+}
+
+fn filled_sheets(workbook: &mut Workbook) -> Vec<String> {
+    let visible = workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
+    let mut names = Vec::from_iter(visible.map(|sheet| sheet.name.clone()));
+    names.retain(|name| {
+        workbook.worksheet_cells_reader(name).is_ok_and(|mut cells| matches!(cells.next_cell(), Ok(Some(_))))
+    });
+    names
 }
 
 /// As where tables were pasted one below the other.
