@@ -117,7 +117,7 @@ pub trait Inspect: Send + Sync {
         Ok(None)
     }
 
-    /// Whether `read.types` names the column.
+    /// Whether `read.types` names the column or the member.
     fn is_declared(&self, _field: &str) -> bool {
         false
     }

@@ -55,8 +55,10 @@ fn uneven_digits<'t>(table: &'t Table, key: &Expr) -> Option<&'t str> {
 /// Takes out of a pair of keys what may keep them apart in vain. It gives what that is, and the mend.
 fn made_alike(sides: [(&Table, &mut Expr); 2]) -> Result<Option<(&'static str, &'static str)>> {
     let is_date = |key: &Expr| matches!(&key.node, Node::Cast(date, _) if date.ty == Type::Date);
-    let is_declared =
-        |(table, key): &(&Table, &mut Expr)| key.columns().iter().any(|own| table.inspector.is_declared(&own.name));
+    let is_declared = |(table, key): &(&Table, &mut Expr)| {
+        let computed = table.computed.iter().filter(|own| own.expr.as_ref() == Ok(key)).map(|own| &own.field.name);
+        key.columns().iter().map(|own| &own.name).chain(computed).any(|name| table.inspector.is_declared(name))
+    };
     let is_said = sides.iter().any(is_declared);
     let [(own_table, own), (their_table, theirs)] = sides;
     if own.ty == Type::Timestamp && is_date(own) != is_date(theirs) {

@@ -149,8 +149,9 @@ fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
     Some((meant, caveat))
 }
 
-/// `status = 'Paid'`, where no row spells it so.
-fn any_case(table: &Table, test: &Expr) -> Option<(Expr, String)> {
+/// The field of text that a test holds against some values, its expression, and those values. It is a column or a member
+/// of files, and has no type in `read.types`.
+fn looked_for<'a>(table: &'a Table, test: &'a Expr) -> Option<(&'a Field, &'a Expr, &'a [Value])> {
     let (text, sought) = match &test.node {
         Node::Compare(Comparison::Equal | Comparison::NotEqual, text, value) => {
             (text, std::slice::from_ref(value.as_literal()?))
@@ -158,36 +159,46 @@ fn any_case(table: &Table, test: &Expr) -> Option<(Expr, String)> {
         Node::InList(text, values) => (text, &values[..]),
         _ => return None,
     };
-    let field = table.fields.iter().find(|field| field.ty == Type::Text && Expr::column(field) == **text)?;
-    let has_any = Expr::boolean(Node::InList(text.clone(), sought.to_vec()));
-    let words = sought.iter().filter_map(Value::as_text).map(|word| word.trim().to_lowercase());
+    let is_open = text.ty == Type::Text && table.inspector.connection().is_none();
+    let mut members = table.computed.iter().filter(|own| own.field.is_member);
+    let member = || members.find(|own| own.expr.as_ref() == Ok(text)).map(|own| &own.field);
+    let field = is_open.then(|| table.fields.iter().find(|field| Expr::column(field) == **text).or_else(member))??;
+    (!table.inspector.is_declared(&field.name)).then_some((field, text, sought))
+}
+
+/// A test that holds where `meant` does, or where it does not if the one written was `<>`.
+fn in_sense_of(test: &Expr, meant: Expr) -> Expr {
+    if matches!(test.node, Node::Compare(Comparison::NotEqual, ..)) { meant.negated() } else { meant }
+}
+
+/// `status = 'Paid'`, where no row spells it so.
+fn any_case(table: &Table, test: &Expr) -> Option<(Expr, String)> {
+    /// Each value that no row has takes a pass over the column.
+    const MOST_PASSES: usize = 8;
+    let (field, text, sought) = looked_for(table, test)?;
+    let is_among = |values: &[Value]| Expr::boolean(Node::InList(Box::new(text.clone()), values.to_vec()));
+    let is_absent = |values: &&[Value]| matches!(table.inspector.has_row(&is_among(values)), Ok(Some(false)));
+    let absent = sought.chunks(sought.len().div_ceil(MOST_PASSES).max(1)).filter(is_absent).flatten();
+    let words = absent.filter_map(Value::as_text).map(|word| word.trim().to_lowercase());
     let words = IndexSet::<Value>::from_iter(words.filter(|word| !word.is_empty()).map(Value::Text));
-    if words.is_empty() || table.inspector.is_declared(&field.name) || table.inspector.has_row(&has_any).ok()?? {
+    if words.is_empty() {
         return None;
     }
-    let is_alike = Expr::boolean(Node::InList(Box::new(folded((**text).clone())), Vec::from_iter(words)));
+    let is_alike = Expr::boolean(Node::InList(Box::new(folded(text.clone())), Vec::from_iter(words)));
     let caveat = format!(
         "no row of '{}' has the text that is looked for, but some have it in another letter case or with spaces; spell \
          it as they do, or make the field text in read.types",
         field.name
     );
-    Some((
-        if matches!(test.node, Node::Compare(Comparison::NotEqual, ..)) { is_alike.negated() } else { is_alike },
-        caveat,
-    ))
+    Some((in_sense_of(test, Expr::any([is_among(sought), is_alike])), caveat))
 }
 
 /// In text, `'true'` does not find `TRUE` or `t`, nor `'1'` find `1.0`.
 fn any_spelling(table: &Table, test: &Expr) -> Option<(Expr, String)> {
-    let (text, sought) = match &test.node {
-        Node::Compare(Comparison::Equal, text, value) => (text, std::slice::from_ref(value.as_literal()?)),
-        Node::InList(text, values) => (text, &values[..]),
-        _ => return None,
-    };
-    let field = table.fields.iter().find(|field| field.ty == Type::Text && Expr::column(field) == **text)?;
+    let (field, text, sought) = looked_for(table, test)?;
     let others = sought.iter().filter_map(Value::as_text).flat_map(spellings).map(Value::Text);
     let others = IndexSet::<Value>::from_iter(others.filter(|other| !sought.contains(other)));
-    if others.is_empty() || table.inspector.is_declared(&field.name) || table.inspector.connection().is_some() {
+    if others.is_empty() {
         return None;
     }
     let caveat = match field.type_issue.as_ref().filter(|issue| issue.is_mismatch()) {
@@ -197,7 +208,8 @@ fn any_spelling(table: &Table, test: &Expr) -> Option<(Expr, String)> {
             field.name
         ),
     };
-    Some((Expr::boolean(Node::InList(text.clone(), sought.iter().cloned().chain(others).collect())), caveat))
+    let in_any = Node::InList(Box::new(text.clone()), sought.iter().cloned().chain(others).collect());
+    Some((in_sense_of(test, Expr::boolean(in_any)), caveat))
 }
 
 /// As programs write a boolean or a number. Zeros in front make a code, which is spelled so on purpose.

@@ -18,8 +18,17 @@ const ASIDES: [&str; 4] = ["links", "_links", "meta", "warnings"];
 /// What says where a page of an answer stands among the others. Underscores don't count.
 const PAGING: [&str; 9] =
     ["page", "perpage", "totalpages", "next", "nextpage", "nextcursor", "nextpagetoken", "hasmore", "pagination"];
-const NEXT_PAGE: [&str; 8] =
-    ["next", "nextpage", "nextcursor", "nextpagetoken", "nexttoken", "nextlink", "odatanextlink", "nextrecordsurl"];
+const NEXT_PAGE: [&str; 9] = [
+    "next",
+    "nextpage",
+    "nextcursor",
+    "nextpagetoken",
+    "nexttoken",
+    "nextlink",
+    "odatanextlink",
+    "nextrecordsurl",
+    "continuationtoken",
+];
 /// Where an answer says how large it is, other than in its outer object.
 const ABOUT_PAGES: [&str; 7] = ["meta", "_meta", "metadata", "pagination", "paging", "page", "hits"];
 const PAGE_COUNTS: [&str; 3] = ["totalpages", "nbpages", "lastpage"];
@@ -98,7 +107,7 @@ impl Outline {
     pub fn note_paging(&mut self, keys: &[String], value: &[u8]) {
         let key = keys[keys.len() - 1].replace(['_', '@', '.'], "");
         let says_whether =
-            is_among(&key, &["hasmore", "hasnext", "hasnextpage", "istruncated", "exceededtransferlimit"]);
+            is_among(&key, &["more", "hasmore", "hasnext", "hasnextpage", "istruncated", "exceededtransferlimit"]);
         let number = str::from_utf8(value).ok().and_then(|text| text.trim_matches('"').parse::<u64>().ok());
         let number = number.filter(|_| keys.len() == 1 || is_among(&keys[0], &ABOUT_PAGES));
         let is_total = is_among(&key, &["total", "count", "totalitems"]) || keys == ["hits", "total", "value"];
@@ -106,9 +115,14 @@ impl Outline {
             self.totals.push((keys.join("."), number, !is_total));
         }
         self.has_page_place |= is_among(&key, &PAGE_PLACES) && number.is_some();
-        let has_others = is_among(&key, &PAGE_COUNTS) && number > Some(1) || keys[0] == "LastEvaluatedKey";
+        let counts_pages = is_among(&key, &PAGE_COUNTS) || key == "pages" && keys.len() > 1;
+        let is_cursor = keys[0] == "LastEvaluatedKey"
+            || keys == ["paging", "next", "after"]
+            || keys == ["offset"] && number.is_none();
+        let is_not_last = is_among(&key, &["islast", "islastpage"]) && value == b"false";
+        let has_others = counts_pages && number > Some(1) || is_cursor || is_not_last;
         match value {
-            b"false" => self.is_last_page |= says_whether,
+            b"false" if !is_not_last => self.is_last_page |= says_whether,
             b"\"\"" | b"0" | b"-1" => {}
             _ if has_others || says_whether && value == b"true" || is_among(&key, &NEXT_PAGE) => {
                 self.next_page = Some(keys.join("."))

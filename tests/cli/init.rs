@@ -121,7 +121,7 @@ fn odd_names_and_values_stay_text() {
     let suite = init(&folder, &["${x} [1].csv"]);
     assert_has(&suite, &["valid_values", "in_the_past"]);
     assert!(!suite.contains('\x1b'));
-    assert_eq!(findings(&folder), ["warn x_1.a_b_c_stand_ins"]);
+    assert_eq!(findings(&folder), ["warn x_1.a_b_c_stand_ins", "warn x_1.required"]);
     init(&folder, &["none.csv"]);
     assert_eq!(folder.run(&["check"]).code, 0);
 }

@@ -70,6 +70,7 @@ fn a_filter_in_the_wrong_letter_case_is_no_pass() {
     let cases = [
         (of("s = 'Paid'"), "warn"),
         (of("s IN ('PAID', 'SENT')"), "warn"),
+        (of("s IN ('new', 'PAID')"), "warn"),
         (of("s = 'sent'"), "pass"),
         (of("s = 'new'"), "pass"),
         (of("s = 'new' OR s = 'NEW' AND v = 1"), "pass"),
@@ -162,4 +163,12 @@ fn a_day_that_is_added_to_a_date_is_meant_to_end_at_its_start() {
 fn an_excluded_member_in_another_letter_case_is_no_pass() {
     let folder = Folder::new().with("t.jsonl", r#"{"p": {"v": "AB"}}"#).with("u.jsonl", r#"{"p": {"v": "ab"}}"#);
     assert_statuses(&folder, "path: t.jsonl", &[("rule: not_exists_in, field: p.v, target: {dataset: u}", "warn")]);
+}
+
+#[test]
+fn a_filter_on_a_member_in_the_wrong_letter_case_is_no_pass() {
+    let folder = Folder::new().with("t.jsonl", r#"{"v": null, "p": {"r": "us"}}"#);
+    let check = "rule: not_null, field: v, filter: p.r = 'US'";
+    assert_statuses(&folder, "path: t.jsonl", &[(check, "warn")]);
+    assert_statuses(&folder, "path: t.jsonl, read: {types: {p.r: text}}", &[(check, "pass")]);
 }

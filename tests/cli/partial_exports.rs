@@ -19,6 +19,11 @@ fn a_page_that_counts_more_than_it_has_is_no_pass() {
         (r#""startAt": 0, "total": 2"#, "pass"),
         (r#""meta": {"totalCount": 3}"#, "warn"),
         (r#""total": 80"#, "pass"),
+        (r#""isLast": false"#, "warn"),
+        (r#""isLast": true, "offset": 0"#, "pass"),
+        (r#""offset": "itr7""#, "warn"),
+        (r#""meta": {"page": 1, "pages": 5}"#, "warn"),
+        (r#""paging": {"next": {"after": "2"}}"#, "warn"),
         (r#""page": 1, "summary": {"total": 80}"#, "pass"),
         (r#""LastEvaluatedKey": {"id": {"N": "2"}}"#, "warn"),
     ] {
@@ -161,4 +166,17 @@ fn a_diff_of_workbooks_says_which_sheets_it_left_out() {
     let diff = |flags: &[&str]| folder.run(&[&["diff", "a.xlsx", "b.xlsx", "--strict"], flags].concat());
     assert_has(&diff(&[]).stdout, &["not compared: 'Sheet2';"]);
     assert_eq!([diff(&[]).code, diff(&["--read", "sheet=1"]).code, diff(&["--read", "sheet=2"]).code], [1, 0, 1]);
+}
+
+#[test]
+fn a_databases_word_for_null_counts_in_a_sheet_and_in_lower_case() {
+    for (word, status) in [("NULL", "warn"), ("null", "warn"), ("Null", "pass"), ("annulled", "pass")] {
+        let mut workbook = Workbook::new();
+        workbook.add_worksheet().write_column(0, 0, ["v", "Ann", word]).unwrap();
+        let folder =
+            Folder::new().with("t.xlsx", workbook.save_to_buffer().unwrap()).with("t.csv", format!("v\nAnn\n{word}\n"));
+        for path in ["path: t.xlsx", "path: t.csv"] {
+            assert_statuses(&folder, path, &[("rule: not_null, field: v", status)]);
+        }
+    }
 }

@@ -25,7 +25,7 @@ const SEGMENT_BYTES: u64 = if cfg!(test) { 512 } else { 8 << 20 };
 /// How the dumps of MySQL, PostgreSQL and Hive write NULL.
 pub const NULL_MARK: &str = r"\N";
 /// What databases write for NULL, and what is hardly ever a value. A search for the first of each finds the others.
-const NULL_MARKS: [&[&str]; 2] = [&[NULL_MARK, r"\\N"], &["NULL", "[NULL]", "(NULL)", "<NULL>"]];
+const NULL_MARKS: [&[&str]; 3] = [&[NULL_MARK, r"\\N"], &["NULL", "[NULL]", "(NULL)", "<NULL>"], &["null", "(null)"]];
 
 /// R writes it bare, where it quotes its header and all text, Namibia too.
 const R_NULL: &str = "NA";
@@ -161,7 +161,7 @@ impl Scanner<'_> {
         batch.joined = self.watch_quotes.then(JoinedRows::default);
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
         let is_listed = |mark: &str| self.context.spellings.is_null(mark.as_bytes());
-        let marks = NULL_MARKS.into_iter().filter(|alike| quotes == Quotes::Meaningless && !is_listed(alike[0]));
+        let marks = NULL_MARKS.into_iter().filter(|alike| quotes != Quotes::MarkStrings && !is_listed(alike[0]));
         let marks = marks.map(|alike| (alike, memchr::memmem::Finder::new(alike[0])));
         let marks = Vec::from_iter(marks);
         let quotes_header = self.header.is_some_and(|header| header.text.starts_with(b"\""));
