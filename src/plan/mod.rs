@@ -22,6 +22,7 @@ mod peers;
 mod probe;
 mod query;
 mod read;
+mod rewrite;
 mod selection;
 mod sensitive;
 mod split;

@@ -23,7 +23,7 @@ pub static SEQUENCE: Rule = Rule {
             "step",
             Shape::Scalar,
             "A number, by default 1, or a span such as `15m`, `1d`, `3mo` or `1y`. Months and years go by the calendar, \
-             whatever the day. Under `read.timezone`, they and whole days go by its clocks.",
+             whatever the day. For times without an offset, they and days go by the clocks of `read.timezone`, unlike `24h`.",
         ),
         NULLS,
     ],
@@ -38,6 +38,8 @@ pub static SEQUENCE: Rule = Rule {
 enum Step {
     Number(Decimal),
     Micros(i64),
+    /// As many microseconds, but written in days or weeks.
+    Days(i64),
     Months(i64),
 }
 
@@ -48,9 +50,14 @@ impl Step {
         let micros = || item.duration().ok()?.checked_mul(MICROS_PER_SECOND);
         let step = (Decimal::parse(text).map(|number| Self::Number(number.reduced())))
             .or(count("mo").or(count("y").map(|years| 12 * years)).map(Self::Months))
-            .or_else(|| micros().map(Self::Micros));
+            .or_else(|| micros().map(if text.ends_with(['d', 'w']) { Self::Days } else { Self::Micros }));
         match step {
-            Some(step @ (Self::Number(Decimal { units: 1.., .. }) | Self::Micros(1..) | Self::Months(1..))) => Ok(step),
+            Some(
+                step @ (Self::Number(Decimal { units: 1.., .. })
+                | Self::Micros(1..)
+                | Self::Days(1..)
+                | Self::Months(1..)),
+            ) => Ok(step),
             _ => Err(item.expected("a number above 0, or a span such as 15m, 1d, 3mo or 1y")),
         }
     }
@@ -62,7 +69,7 @@ impl Step {
         let (field, name) =
             (context.typed("a numeric, date or timestamp field", is_ordered, fallback)?, context.name());
         // A local day is not always 24 hours long.
-        let is_by_calendar = !matches!(self, Self::Micros(micros) if micros % MICROS_PER_DAY != 0);
+        let is_by_calendar = matches!(self, Self::Days(_) | Self::Months(_));
         let field = match context.subjects[0].field.storage {
             Storage::Local(zone) if is_by_calendar => {
                 Expr::call(Function::WallClock(zone), vec![field], Type::Timestamp)
@@ -79,10 +86,10 @@ impl Step {
                     step.ok_or_else(|| invalid!("the step is too large for '{name}'", help = "lower it"))?,
                 )
             }
-            (Self::Micros(micros), Type::Date) if micros % MICROS_PER_DAY == 0 => {
+            (Self::Micros(micros) | Self::Days(micros), Type::Date) if micros % MICROS_PER_DAY == 0 => {
                 (field, Value::Integer(micros / MICROS_PER_DAY))
             }
-            (Self::Micros(micros), Type::Timestamp) => (field, Value::Integer(micros)),
+            (Self::Micros(micros) | Self::Days(micros), Type::Timestamp) => (field, Value::Integer(micros)),
             (Self::Months(months), Type::Date | Type::Timestamp) => (month_number(&field), Value::Integer(months)),
             (_, Type::Date) => {
                 fail!("'{name}' is a date, so its step is whole days", help = "write one such as step: 1d")

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::answers::Answers;
 use super::backends::{Backends, Home};
+use super::caveats::Expected;
 use super::circumstances;
-use super::expected::Expected;
 use super::groups::{self, Layout, Lines, Subject};
 use super::planned::Planned;
 use super::records::{Listing, row_verdict};

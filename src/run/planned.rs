@@ -1,10 +1,11 @@
 //! A check bound to its dataset, with the probes that it needs.
 
-use super::caveats::{self, Tested};
+use super::caveats::{
+    self, Expected, Tested, changes_past_the_filter, dialect, dropped_offsets, local_times, midnight, near_keys,
+    near_misses, null_words, other_data, spellings, variables,
+};
 use super::datasets::{Opened, Opener, WithFileColumns};
-use super::expected::{Expected, changes_past_the_filter};
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
-use super::{doubts, dropped_offsets, local_times, near_keys, near_misses, null_words, unread_dataset, variables};
 use crate::error::Result;
 use crate::outcome::{Status, fingerprint};
 use crate::plan::{Aggregation, Expr, Probe, Rows, Sample, Scope, Selection, Table};
@@ -125,9 +126,9 @@ impl Planned {
         let (deciding, selecting) = (tested.deciding(), tested.selecting());
         expected.extend(tested.members(&deciding, check.on_empty == Some(Status::Pass)));
         expected.extend(near_misses::by_floats(&deciding, scope));
-        expected.extend(near_misses::by_spelling(&deciding, scope));
-        expected.extend(near_misses::by_letter_case(check, [&deciding, &selecting], scope));
-        expected.extend(near_misses::by_midnight((suite, check), (&selecting, &counted), scope, setting.now));
+        expected.extend(spellings::by_spelling(&deciding, scope));
+        expected.extend(spellings::by_letter_case(check, [&deciding, &selecting], scope));
+        expected.extend(midnight::expected((suite, check), (&selecting, &counted), scope, setting.now));
         expected.extend(near_keys::expected(&plan, scope, check.tolerance)?);
         expected.extend(local_times::expected(suite, check, &context, &deciding)?);
         expected.extend(dropped_offsets::expected(&deciding)?);
@@ -151,14 +152,14 @@ impl Planned {
             expected
                 .extend(caveats::failures_without_time(&context, (check, &plan), clock).filter(|_| is_worth_a_look));
         }
-        own_caveats.extend(unread_dataset::caveats(suite, check, &counted, opener));
+        own_caveats.extend(other_data::caveats(suite, check, &counted, opener));
         own_caveats.extend(context.caveats.take().into_iter().chain(variables::caveat(suite, check)));
         let (caveats, doubts) = (Vec::new(), Vec::new());
         let planned =
             Self { plan, probes, grouped, fields, message_field, notes, caveats, doubts, expected, absent, loads };
         let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.as_str());
         let read: Vec<&str> = others.chain([dataset.name.as_str()]).collect();
-        let doubts = doubts::of_check(suite, check, &read, opener).into_iter().collect();
+        let doubts = dialect::of_check(suite, check, &read, opener).into_iter().collect();
         Ok(Self { caveats: opener.caveats(&read).into_iter().chain(own_caveats).collect(), doubts, ..planned })
     }
 

@@ -216,7 +216,10 @@ fn finish(
         caveats.push(doubt.to_owned());
     }
     // Where a program leaves out the empty fields at the end, rows add up by chance.
-    if ragged.broken_rows > 0 && 4 * ragged.broken_rows >= ragged.short_rows && 2 * ragged.short_rows <= scan.rows + 2 {
+    if ragged.broken_rows > 0
+        && 10 * ragged.broken_rows >= 9 * (ragged.short_rows - 1)
+        && 2 * ragged.short_rows <= scan.rows + 2
+    {
         let doubt = "a line end inside a field may have broken a row in two, whose later values are then in other \
                      columns; export the file with quotes round its text";
         caveats.push(doubt.to_owned());

@@ -1,6 +1,5 @@
 //! Marks the fields whose NULLs or types their files leave in doubt. Each check decides whether that concerns it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -12,18 +11,13 @@ use super::file::{Content, OpenFile};
 use super::names::quoted;
 use super::typing::{Decided, Reading, Spellings, Tally};
 use crate::error::invalid;
-use crate::plan::{EmptyIsNull, Field, Loss, Type, TypeIssue};
-use crate::text::nearest;
+use crate::plan::{EmptyIsNull, Type, TypeIssue};
 
 /// What programs write for a missing value.
 const BY_PROGRAMS: [&str; 9] = ["NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "(null)", "None"];
 
-fn delimited(file: &OpenFile) -> Option<&DelimitedTable> {
+pub fn delimited(file: &OpenFile) -> Option<&DelimitedTable> {
     if let Content::Delimited(table) = &file.content { Some(table) } else { None }
-}
-
-fn is_json(table: &DelimitedTable) -> bool {
-    matches!(table.details, FormatDetails::Json(_))
 }
 
 /// For all the columns that were typed from text.
@@ -142,58 +136,4 @@ pub fn nan_among_text(field: &str, spellings: &Spellings) -> Option<String> {
     (!spellings.is_null(b"NaN")).then(|| {
         format!("{} has NaN among its strings, which is read as text; list it in read.null_values", quoted(field))
     })
-}
-
-/// Gives each column without a declared type its `loss`. JSON's keys come and go, so there a file must have
-/// the column in every row, and more rows than one.
-pub fn mark_losses(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
-    let is_sparse = |position: usize| {
-        let mut holders = files.iter().filter_map(|file| delimited(file).zip(file.columns[position]));
-        holders.any(|(table, own)| is_json(table) && table.tally(own).most_values() < table.scan.rows.max(2))
-    };
-    let mut by_holders = HashMap::<Vec<bool>, Vec<usize>>::new();
-    for position in (0..forced.len()).filter(|position| !is_sparse(*position)) {
-        by_holders
-            .entry(files.iter().map(|file| file.columns[position].is_some()).collect())
-            .or_default()
-            .push(position);
-    }
-    let filled = (0..files.len()).filter(|file| files[*file].part_rows().iter().any(|rows| *rows > 0));
-    let last_file = filled.max_by_key(|file| in_natural_order(&files[*file].path.to_string_lossy()));
-    let first_holder = |holders: &[bool]| holders.iter().position(|has| *has);
-    for (holders, own) in by_holders.iter().filter(|(holders, _)| holders.contains(&false)) {
-        let Some(first) = first_holder(holders) else { continue };
-        // Those that its first file lacks, each with a file that has it just where this one starts or ends.
-        let is_at_edge = |file: &usize| {
-            !holders[*file] && holders[file.saturating_sub(1)..files.len().min(file + 2)].contains(&true)
-        };
-        let edges = Vec::from_iter((0..files.len()).filter(is_at_edge));
-        let in_its_stead = |theirs: &[bool]| edges.iter().copied().find(|file| theirs[*file]);
-        let groups = by_holders.iter().filter(|(theirs, _)| !theirs[first]);
-        let groups = Vec::from_iter(groups.filter_map(|(theirs, others)| Some((in_its_stead(theirs)?, others))));
-        let opposite = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has)));
-        for position in own.iter().copied().filter(|position| forced[*position].is_none()) {
-            let fits = |other: usize| {
-                fields[other].ty.common(fields[position].ty).is_some() || fields[other].type_issue.is_some()
-            };
-            let others = groups.iter().flat_map(|(file, others)| others.iter().map(|other| (*other, *file)));
-            let mut fitting = Vec::from_iter(others.filter(|(other, _)| fits(*other)));
-            fitting.sort_unstable();
-            let place = files[first].columns[position];
-            let in_its_place = fitting.iter().find(|(other, file)| files[*file].columns[*other] == place);
-            let only = fitting.iter().find(|(other, _)| own.len() == 1 && opposite.is_some_and(|all| all == &[*other]));
-            let name = |(other, _): &(usize, usize)| fields[*other].name.as_str();
-            let only = only.or(fitting.first().filter(|_| own.len() == 1 && fitting.len() == 1 && groups.len() == 1));
-            let by_name = || nearest(&fields[position].name, fitting.iter().map(name));
-            let other_name = in_its_place.or(only).map(name).or_else(by_name).map(String::from);
-            let is_dropped = last_file.is_some_and(|last| !holders[last]);
-            fields[position].loss = other_name.map(Loss::Renamed).or(is_dropped.then_some(Loss::Dropped));
-        }
-    }
-}
-
-/// A key by which `part9` comes before `part10`.
-fn in_natural_order(name: &str) -> Vec<(usize, Vec<u8>)> {
-    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-    runs.map(|run| (run.len(), run.to_vec())).collect()
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::delimited::{JsonColumn, JsonDetails};
+use super::json_paging::{Paging, is_among};
 use super::names::quoted;
 
 /// What wrappers call their records, and records seldom call a list of their own.
@@ -18,25 +19,6 @@ const ASIDES: [&str; 4] = ["links", "_links", "meta", "warnings"];
 /// What says where a page of an answer stands among the others. Underscores don't count.
 const PAGING: [&str; 9] =
     ["page", "perpage", "totalpages", "next", "nextpage", "nextcursor", "nextpagetoken", "hasmore", "pagination"];
-const NEXT_PAGE: [&str; 9] = [
-    "next",
-    "nextpage",
-    "nextcursor",
-    "nextpagetoken",
-    "nexttoken",
-    "nextlink",
-    "odatanextlink",
-    "nextrecordsurl",
-    "continuationtoken",
-];
-/// Where an answer says how large it is, other than in its outer object.
-const ABOUT_PAGES: [&str; 7] = ["meta", "_meta", "metadata", "pagination", "paging", "page", "hits"];
-const PAGE_COUNTS: [&str; 3] = ["totalpages", "nbpages", "lastpage"];
-const RECORD_COUNTS: [&str; 8] =
-    ["totalcount", "totalresults", "totalelements", "totalrecords", "totalrows", "totalsize", "nbhits", "odatacount"];
-/// Beside one of these, a bare `total` counts records, and not money.
-const PAGE_PLACES: [&str; 9] =
-    ["page", "perpage", "pagesize", "limit", "offset", "skip", "startat", "maxresults", "took"];
 /// An answer has few keys, where a record may have many.
 pub const MOST_KEYS: usize = 6;
 
@@ -66,17 +48,7 @@ pub struct Outline {
     pub keys: Vec<String>,
     /// Whether the outer object has an `id`, as a record has and a wrapper has not.
     pub has_id: bool,
-    /// The key which says that another page follows.
-    next_page: Option<String>,
-    /// Whether some key says that none does, whatever cursor there is.
-    is_last_page: bool,
-    /// The keys that may give the number of all records, each with its value and whether it surely does.
-    totals: Vec<(String, u64, bool)>,
-    has_page_place: bool,
-}
-
-fn is_among(key: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| word.eq_ignore_ascii_case(key))
+    pub paging: Paging,
 }
 
 fn is_complaint<'k>(key: &str, mut outer_keys: impl Iterator<Item = &'k String>) -> bool {
@@ -103,34 +75,6 @@ impl List {
 }
 
 impl Outline {
-    /// For the keys that lead to a plain value outside the records, other than `null`.
-    pub fn note_paging(&mut self, keys: &[String], value: &[u8]) {
-        let key = keys[keys.len() - 1].replace(['_', '@', '.'], "");
-        let says_whether =
-            is_among(&key, &["more", "hasmore", "hasnext", "hasnextpage", "istruncated", "exceededtransferlimit"]);
-        let number = str::from_utf8(value).ok().and_then(|text| text.trim_matches('"').parse::<u64>().ok());
-        let number = number.filter(|_| keys.len() == 1 || is_among(&keys[0], &ABOUT_PAGES));
-        let is_total = is_among(&key, &["total", "count", "totalitems"]) || keys == ["hits", "total", "value"];
-        if let Some(number) = number.filter(|_| is_total || is_among(&key, &RECORD_COUNTS)) {
-            self.totals.push((keys.join("."), number, !is_total));
-        }
-        self.has_page_place |= is_among(&key, &PAGE_PLACES) && number.is_some();
-        let counts_pages = is_among(&key, &PAGE_COUNTS) || key == "pages" && keys.len() > 1;
-        let is_cursor = keys[0] == "LastEvaluatedKey"
-            || keys == ["paging", "next", "after"]
-            || keys == ["offset"] && number.is_none();
-        let is_not_last = is_among(&key, &["islast", "islastpage"]) && value == b"false";
-        let has_others = counts_pages && number > Some(1) || is_cursor || is_not_last;
-        match value {
-            b"false" if !is_not_last => self.is_last_page |= says_whether,
-            b"\"\"" | b"0" | b"-1" => {}
-            _ if has_others || says_whether && value == b"true" || is_among(&key, &NEXT_PAGE) => {
-                self.next_page = Some(keys.join("."))
-            }
-            _ => {}
-        }
-    }
-
     fn has_answer(&self, holds: Holds, is_alone: bool) -> bool {
         self.lists.iter().any(|list| list.holds == holds && list.is_answer(is_alone))
     }
@@ -168,27 +112,14 @@ impl Outline {
         let table = table.filter(|_| is_alone && !self.has_answer(Holds::Objects, is_alone)).map(|list| {
             format!("{} is a list of lists, whose rows were not read; write each as an object", quoted(&list.name()))
         });
-        let page = self
-            .next_page
-            .as_ref()
-            .filter(|_| is_alone && !self.has_id && !self.is_last_page && self.records(is_alone).is_some());
-        let page = page.map(|key| {
-            format!(
-                "its key {} says that it is one of several pages; check a folder of them all, or set read.records",
-                quoted(key)
-            )
-        });
+        let is_answer = is_alone && !self.has_id && self.records(is_alone).is_some();
+        let page = self.paging.other_pages().filter(|_| is_answer);
         table.into_iter().chain(self.lack_of_records(is_alone)).chain(page)
     }
 
     /// For a file that is a whole dataset, once its records are counted.
     pub fn lack_of_pages(&self, rows: u64) -> Option<String> {
-        let mut totals = self.totals.iter().filter(|(_, _, is_sure)| !self.has_id && (*is_sure || self.has_page_place));
-        let (key, ..) = totals.find(|(_, total, _)| *total > rows)?;
-        Some(format!(
-            "its key {} counts more records than it has; check a folder of all the pages, or set read.records",
-            quoted(key)
-        ))
+        self.paging.other_records(rows).filter(|_| !self.has_id)
     }
 
     fn lack_of_records(&self, is_alone: bool) -> Option<String> {

@@ -199,8 +199,9 @@ fn expand(base: &Path, path: &str) -> Result<Vec<PathBuf>> {
             None => fail!("{path}: no such file in {}", fixed.display(), help = "a path is relative to the suite file"),
         }
     }
-    // To the glob crate a last `**` is only folders. Those that `*` finds are searched at every depth anyway.
-    let rest = if Path::new(&*rest).ends_with("**") { &rest[..rest.trim_end_matches('/').len() - 1] } else { &*rest };
+    // To the glob crate a last `**` is only the folders inside. Their parent is searched at every depth anyway.
+    let rest =
+        if Path::new(&*rest).ends_with("**") { rest.trim_end_matches('/').trim_end_matches('*') } else { &*rest };
     let pattern = Path::new(&glob::Pattern::escape(&fixed.to_string_lossy())).join(rest);
     let matches = glob::glob(&pattern.to_string_lossy())
         .map_err(|error| Error::new(format!("{path} is no file, and no valid glob: {}", error.msg)))?;

@@ -19,7 +19,7 @@ use super::partition::Partitions;
 use super::remote::without_query;
 use super::typing::Spellings;
 use super::values::to_values;
-use super::{doubts, limits, schema};
+use super::{limits, losses, schema};
 use crate::error::{Result, fail};
 use crate::plan::{Expr, Field, ReadOptions, Value};
 use crate::runtime::Progress;
@@ -127,7 +127,7 @@ fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> 
             ));
         }
     }
-    doubts::mark_losses(&mut source.fields, &source.opened, &context.forced_types(&names));
+    losses::mark(&mut source.fields, &source.opened, &context.forced_types(&names));
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
     for (values, of_all) in source.partition_values[source.columns.len()..].iter_mut().zip(&partitions.columns) {
         *values = Some(of_all.take_slice(&kept)?);

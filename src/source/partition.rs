@@ -71,6 +71,8 @@ impl Partitions {
             partitions.suits_duckdb &= column.reading == Reading::AsWritten && column.field.ty == Type::Text
                 || column.is_castable() && matches!(column.field.ty, Type::Integer | Type::Date);
             let mut field = column.field;
+            field.blanks_may_be_null =
+                field.ty == Type::Text && column.tally.quoted_empty && context.options.empty_is_null.is_none();
             let is_a_folder = |word: &&str| pairs.iter().flatten().any(|own| own.0 == field.name && own.1 == *word);
             if !column.is_declared && field.ty == Type::Text {
                 let words = NULL_WORDS.into_iter().filter(is_a_folder).map(String::from).chain(column.missing_words);

@@ -456,6 +456,7 @@ fn a_daily_sequence_goes_by_local_clocks() {
     let folder = Folder::new().with("t.csv", "v\n2025-03-29 00:00\n2025-03-30 00:00\n2025-03-31 00:00\n");
     let dataset = "path: t.csv, read: {timezone: Europe/Berlin}";
     assert_has(&outcome(&folder, dataset, "rule: sequence, field: v, step: 1d"), &["pass:"]);
+    assert_has(&outcome(&folder, dataset, "rule: sequence, field: v, step: 24h"), &["fail:"]);
     folder.write("t.csv", "v\n2025-01-01 00:00\n2025-02-01 00:00\n2025-03-01 00:00\n2025-03-31 00:00\n");
     assert_has(&outcome(&folder, dataset, "rule: sequence, field: v, step: 1mo"), &["fail:"]);
 }

@@ -110,20 +110,28 @@ fn a_folder_without_a_value_is_a_blank_in_text_and_null_among_numbers() {
         let folders = [other, "", "__HIVE_DEFAULT_PARTITION__"].map(|value| format!("t/v={value}/a.csv"));
         let folder = folders.iter().fold(Folder::new(), |folder, name| folder.with(name, "id\n1\n"));
         let check = format!("rule: null_count, field: v, must_be: {{equal: {}}}", 2 - blanks);
-        assert_statuses(&folder, "path: t", &[(&check, "pass")]);
+        assert_statuses(&folder, "path: t, read: {empty_is_null: bare}", &[(&check, "pass")]);
+    }
+    let folder = Folder::new().with("t/v=a/a.csv", "id\n1\n").with("t/v=/a.csv", "id\n2\n");
+    for (read, status) in [("", "warn"), ("empty_is_null: all", "fail"), ("empty_is_null: bare", "pass")] {
+        assert_statuses(&folder, &format!("path: t, read: {{{read}}}"), &[("rule: not_null, field: v", status)]);
     }
 }
 
 #[test]
-fn a_column_that_a_later_number_of_file_adds_is_not_dropped() {
-    let folder = Folder::new().with("t/part9.csv", "id\n1\n").with("t/part10.csv", "id,v\n2,5\n");
-    assert_statuses(&folder, "path: t", &[(POSITIVE, "pass")]);
+fn a_column_is_dropped_only_where_the_names_tell_the_later_file() {
+    for (with, without, status) in [("part9", "part10", "warn"), ("part10", "part9", "pass"), ("eu", "us", "pass")] {
+        let folder =
+            Folder::new().with(&format!("t/{with}.csv"), "id,v\n2,5\n").with(&format!("t/{without}.csv"), "id\n1\n");
+        assert_statuses(&folder, "path: t", &[(POSITIVE, status)]);
+    }
 }
 
 #[test]
 fn a_glob_that_ends_in_two_stars_has_the_files_at_every_depth() {
     let folder =
         ["t/a.csv", "t/b/a.csv", "t/b/c/a.csv"].iter().fold(Folder::new(), |all, name| all.with(name, "v\n1\n"));
+    folder.write("t/README.md", "v\n1\n");
     for (path, rows) in [("t/**", 3), ("t/**/", 3), ("t/b*/**", 2), ("t/**/*.csv", 3)] {
         let check = format!("rule: row_count, must_be: {{equal: {rows}}}");
         assert_statuses(&folder, &format!("path: '{path}'"), &[(&check, "pass")]);
@@ -139,6 +147,7 @@ fn a_broken_row_or_a_last_line_of_error_is_no_pass() {
         ("ORA-01555: snapshot too old\n", "warn"),
         ("ERROR:  canceling statement\n", "warn"),
         ("Source: the shop\n", "pass"),
+        ("Terror Bay,Nunavut\n", "pass"),
     ] {
         let folder = Folder::new().with("t.csv", format!("id,name,note,v\n{}{last_rows}", "1,Ann,a,5\n".repeat(8)));
         assert_statuses(&folder, "path: t.csv", &[(POSITIVE, status)]);

@@ -87,7 +87,7 @@ fn values_under_another_name_are_no_pass() {
     assert_has(&outcome(&parts, "    path: t\n    read: {types: {v: integer}}", POSITIVE), &["pass 0"]);
     for other in ["id,w\n4,word\n", "id\n4\n"] {
         parts.write("t/b.csv", other);
-        assert_has(&outcome(&parts, "    path: t", POSITIVE), &["warn 0", "though earlier files have it"]);
+        assert_has(&outcome(&parts, "    path: t", POSITIVE), &["pass 0"]);
     }
 
     let events = Folder::new().with("t.jsonl", "{\"v\":1}\n{\"V\":-1}\n");

@@ -27,10 +27,10 @@ pub struct Ragged {
     pub first_short_row: u64,
     /// Those that have a single field, with enough separators of some kind in it to be a whole row.
     pub unsplit_rows: u64,
-    /// The runs of short rows that together have just the fields of one.
+    /// Those in runs that together have just the fields of one row.
     pub broken_rows: u64,
-    /// The fields of the run so far, where the latest row was short.
-    fields_so_far: usize,
+    /// The fields and the rows of the run so far, where the latest row was short.
+    run: (usize, u64),
     /// Whether the latest row was short.
     pub ends_short: bool,
     /// Whether any row was padded, those without values included.
@@ -42,12 +42,12 @@ pub struct Ragged {
 impl Ragged {
     fn add_short_row(&mut self, fields: usize, width: usize) {
         // A line end inside a field makes two of it.
-        let joined = self.fields_so_far.saturating_sub(1) + fields;
-        self.broken_rows += u64::from(joined == width);
-        self.fields_so_far = match joined.cmp(&width) {
-            Ordering::Less => joined,
-            Ordering::Equal => 0,
-            Ordering::Greater => fields,
+        let (joined, rows) = (self.run.0.saturating_sub(1) + fields, self.run.1 + 1);
+        self.broken_rows += if joined == width { rows } else { 0 };
+        self.run = match joined.cmp(&width) {
+            Ordering::Less => (joined, rows),
+            Ordering::Equal => (0, 0),
+            Ordering::Greater => (fields, 1),
         };
         (self.short_rows, self.ends_short) = (self.short_rows + 1, true);
     }
@@ -105,7 +105,7 @@ impl<'a> RowBatch<'a> {
             let mut split = self.splitter.row(&mut self.cells);
             self.ragged.longest_row = self.ragged.longest_row.max(self.splitter.at - start);
             if !std::mem::take(&mut self.ragged.ends_short) {
-                self.ragged.fields_so_far = 0;
+                self.ragged.run = (0, 0);
             }
             if self.splitter.has_joined_lines && split.is_ok() {
                 self.count_joined_lines(start);

@@ -4,6 +4,7 @@ use super::header::is_unused;
 use super::scan::Scan;
 use super::table::DelimitedTable;
 use crate::error::Result;
+use crate::text::has_word;
 
 const TAIL_BYTES: usize = 1 << 14;
 const MESSAGE_LINES: u64 = 10;
@@ -94,11 +95,11 @@ impl DelimitedTable {
 
 /// What a client or a shell writes where an export breaks off.
 fn is_failure(line: &str, delimiter: char) -> bool {
-    const WORDS: [&str; 9] =
-        ["error", "ora-", "killed", "exception", "exceeded", "timeout", "timed out", "deadlock", "truncated"];
+    const WORDS: [&str; 8] =
+        ["error", "killed", "exception", "exceeded", "timeout", "timed out", "deadlock", "truncated"];
     let first_cell = line.split(delimiter).next().unwrap_or_default().to_lowercase();
     let is_level = first_cell == "error" && line.contains(delimiter);
-    !is_level && WORDS.iter().any(|word| first_cell.contains(word))
+    first_cell.starts_with("ora-") || !is_level && WORDS.iter().any(|word| has_word(&first_cell, word))
 }
 
 /// As psql, sqlcmd and SQL*Plus end their output.

@@ -50,6 +50,16 @@ pub fn each_cell_with_formula(
     Ok(())
 }
 
+pub fn has_value(workbook: &mut Workbook, sheet: &str) -> Result<bool> {
+    let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
+    while let Some(cell) = cells.next_cell().map_err(damaged)? {
+        if !matches!(cell.get_value(), DataRef::Empty) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// Whether one of the sheet's first rows has all of these names, or most and little else, and another row follows it.
 /// Where their table `is_long`, a first row that is as wide and has numbers other than years goes on with it too.
 pub fn has_same_table(

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::archive::{awaits_calculation, check_size, damaged};
-use super::cells::{Workbook, each_cell, each_cell_with_formula, has_same_table, push_cell};
+use super::cells::{Workbook, each_cell, each_cell_with_formula, has_same_table, has_value, push_cell};
 use super::dates;
 use super::tables::{DeclaredTable, declared_tables};
 use crate::error::{Result, fail};
@@ -112,9 +112,7 @@ pub fn open(bytes: Bytes, context: &ReadContext, notes: &mut Vec<String>) -> Res
 fn filled_sheets(workbook: &mut Workbook) -> Vec<String> {
     let visible = workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
     let mut names = Vec::from_iter(visible.map(|sheet| sheet.name.clone()));
-    names.retain(|name| {
-        workbook.worksheet_cells_reader(name).is_ok_and(|mut cells| matches!(cells.next_cell(), Ok(Some(_))))
-    });
+    names.retain(|name| has_value(workbook, name).unwrap_or(false));
     names
 }
 

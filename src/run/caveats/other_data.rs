@@ -1,7 +1,7 @@
 //! Checks that read other data than they seem to.
 
-use super::datasets::{Opened, Opener};
 use crate::plan::{Relation, Rows};
+use crate::run::datasets::{Opened, Opener};
 use crate::suite::{Check, Dataset, Suite};
 
 /// `counted` are the rows that the check itself counts.

@@ -2,8 +2,8 @@
 
 use indexmap::IndexSet;
 
-use super::datasets::Opener;
 use super::lineage::queries_behind;
+use crate::run::datasets::Opener;
 use crate::sql::bind::{self, Datasets, Doubt};
 use crate::suite::{Check, Location, Suite};
 use crate::text::has_word;

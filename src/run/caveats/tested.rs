@@ -1,4 +1,4 @@
-//! Why a check that passes may not have looked at what its author had in mind, as far as its plan shows.
+//! The expressions that a check's verdict rests on, and the caveats of the columns that they use.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -6,7 +6,6 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::expected::Expected;
-use super::groups::Clock;
 use super::lineage::{Lineage, inside_result, queries_behind};
 use super::lost_values::{Deciding, SettledCasts};
 use crate::error::Result;
@@ -14,6 +13,7 @@ use crate::plan::{
     Access, AggregateFunction, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Select, Step, Table, Type,
 };
 use crate::rules::{Context, Metric, Plan, RowPlan, Tolerance};
+use crate::run::groups::Clock;
 use crate::suite::Check;
 
 /// The expressions that a check tests, each over the source columns of its table.

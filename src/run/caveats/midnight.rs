@@ -1,0 +1,87 @@
+//! Dates that were meant as whole days, and that stand for their first instant beside a timestamp.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::expected::Expected;
+use super::lost_values::Deciding;
+use super::near_misses::missed;
+use crate::plan::{
+    Body, Comparison, Expr, Field, Function, MICROS_PER_DAY, Node, Query, Rows, Scope, Subquery, Type, Value,
+};
+use crate::suite::{Check, Suite};
+
+/// `counted` are the rows that the check itself counts.
+pub fn expected(
+    (suite, check): (&Suite, &Check),
+    (all, counted): (&[Deciding], &[&Rows]),
+    scope: &Scope,
+    now: i64,
+) -> IndexSet<Expected> {
+    if suite.sql_of(check).any(|sql| sql.text.contains("00:00")) {
+        return IndexSet::new();
+    }
+    let queries = counted.iter().filter_map(|rows| if let Rows::Query(query) = rows { Some(query) } else { None });
+    let of_tables = all.iter().filter_map(|own| missed(own, scope, |test| whole_day(test, now)));
+    of_tables.chain(queries.filter_map(|query| across_tables(query, scope, now))).collect()
+}
+
+/// Where the date is another table's, only the whole query can show what is missed.
+fn across_tables(query: &Query, scope: &Scope, now: i64) -> Option<Expected> {
+    let (mut meant, mut caveat) = (query.clone(), None);
+    meant.rewrite(&mut |test| {
+        let is_across =
+            || test.has_subquery() || !test.columns().windows(2).all(|two| two[0].relation == two[1].relation);
+        if let Some((other, why)) = whole_day(test, now).filter(|_| is_across()) {
+            (*test, caveat) = (other, Some(why));
+        }
+    });
+    let caveat = caveat?;
+    let rows = [meant, query.clone()].map(|own| Rows::Query(Arc::new(before_aggregation(own))));
+    Some(Expected::as_many(scope.clone(), rows, caveat))
+}
+
+/// A query that gives one value always has one row, so what counts is the rows that it is made from.
+fn before_aggregation(mut query: Query) -> Query {
+    if let Body::Select(select) = &mut query.body
+        && select.having.is_none()
+        && select.group_by.take_if(|groups| groups.is_empty()).is_some()
+    {
+        select.items = vec![Expr::literal(Value::Integer(1))];
+        (query.fields, query.order_by) = (vec![Field::new("one", Type::Integer)], Vec::new());
+        (select.distinct, select.qualify, query.limit) = (false, None, None);
+    }
+    query
+}
+
+/// `at <= '2025-12-30'` ends at that day's first instant.
+fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
+    let is_midnight = |value: &Value| value.as_micros().is_some_and(|time| time % MICROS_PER_DAY == 0 && time != now);
+    let adds = |part: &Expr| matches!(part.node, Node::Call(Function::DateAdd(_), _));
+    let is_day = |side: &Expr| match &side.node {
+        Node::Literal(value) => is_midnight(value),
+        // Whoever adds a day means its start.
+        Node::Cast(date, _) => date.ty == Type::Date && !date.contains(&adds),
+        _ => false,
+    };
+    let is_same_row = |day: &Expr, time: &Expr| day.columns().iter().any(|own| time.columns().contains(own));
+    let ends_at = |day: &Expr, time: &Expr| is_day(day) && !is_same_row(day, time);
+    let position = match &test.node {
+        Node::Compare(Comparison::LessOrEqual | Comparison::Equal, time, day) if ends_at(day, time) => 0,
+        Node::Compare(Comparison::GreaterOrEqual | Comparison::Equal, day, time) if ends_at(day, time) => 1,
+        Node::InList(_, days) if days.iter().all(is_midnight) => 0,
+        Node::Subquery(own) if matches!(&**own, Subquery::In(_, days) if days.fields[0].ty == Type::Date) => 0,
+        _ => return None,
+    };
+    let time = test.operands()[position];
+    let column = *time.columns().first().filter(|_| time.ty == Type::Timestamp && !is_day(time))?;
+    let mut meant = test.clone();
+    *meant.operands_mut()[position] = time.clone().try_cast(Type::Date).widened(Type::Timestamp);
+    let caveat = format!(
+        "a date stands for its midnight, so the later times of that day in '{}' are left out; cast them to DATE, or \
+         write the time as 00:00",
+        column.name
+    );
+    Some((meant, caveat))
+}
