@@ -1,13 +1,10 @@
 //! A check bound to its dataset, with the probes that it needs.
 
-use super::caveats::{
-    self, Expected, Tested, changes_past_the_filter, dialect, dropped_offsets, local_times, midnight, near_keys,
-    near_misses, null_words, other_data, spellings, variables,
-};
+use super::caveats::{Expected, Review, Tested, changes_past_the_filter, dialect};
 use super::datasets::{Opened, Opener, WithFileColumns};
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
 use crate::error::Result;
-use crate::outcome::{Status, fingerprint};
+use crate::outcome::fingerprint;
 use crate::plan::{Aggregation, Expr, Probe, Rows, Sample, Scope, Selection, Table};
 use crate::rules::{Context, Metric, Plan, RowPlan, Source, Tolerance};
 use crate::sql::bind::Doubt;
@@ -121,19 +118,9 @@ impl Planned {
         probes.extent = grouped.clock.as_ref().map(|clock| clock.probe.clone());
         probes.target_extent = grouped.target_clock.as_ref().map(|clock| clock.probe.clone());
         let counted = Vec::from_iter([&probes.failed, &probes.own].into_iter().flatten().flat_map(Probe::counted));
-        let tested = Tested::of_check(&context, &plan, &grouped.grouping.fields, &counted);
-        expected.extend(Expected::of_check(suite, check, scope, &counted));
-        let (deciding, selecting) = (tested.deciding(), tested.selecting());
-        expected.extend(tested.members(&deciding, check.on_empty == Some(Status::Pass)));
-        expected.extend(near_misses::by_floats(&deciding, scope));
-        expected.extend(spellings::by_spelling(&deciding, scope));
-        expected.extend(spellings::by_letter_case(check, [&deciding, &selecting], scope));
-        expected.extend(midnight::expected((suite, check), (&selecting, &counted), scope, setting.now));
-        expected.extend(near_keys::expected(&plan, scope, check.tolerance)?);
-        expected.extend(local_times::expected(suite, check, &context, &deciding)?);
-        expected.extend(dropped_offsets::expected(&deciding)?);
-        expected.extend(null_words::expected(&deciding, scope, &plan));
-        expected.extend(variables::expected(suite, check, scope));
+        let review = Review { suite, check, context: &context, plan: &plan, grouped: &grouped, counted: &counted };
+        let (own_caveats, further) = review.run(opener, latest)?;
+        expected.extend(further);
         let files = opener.already_opened(check.dataset).and_then(Opened::files);
         let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), files)?;
         let loads = grouped
@@ -142,18 +129,6 @@ impl Planned {
             .zip(time)
             .map(|(clock, time)| ExpectedLoads::new(check, (&plan, &context.scope), (clock, time.every), files));
         let loads = loads.transpose()?.flatten();
-        let mut own_caveats = tested.caveats()?;
-        if let Some(clock) = &grouped.clock {
-            // Looking for such rows takes a pass over all periods, which a warehouse charges for.
-            let is_worth_a_look = match check.division.recent {
-                Some(_) => latest(clock)?.timeless_rows > 0,
-                None => check.division.every.is_some() && dataset.connection().is_none(),
-            };
-            expected
-                .extend(caveats::failures_without_time(&context, (check, &plan), clock).filter(|_| is_worth_a_look));
-        }
-        own_caveats.extend(other_data::caveats(suite, check, &counted, opener));
-        own_caveats.extend(context.caveats.take().into_iter().chain(variables::caveat(suite, check)));
         let (caveats, doubts) = (Vec::new(), Vec::new());
         let planned =
             Self { plan, probes, grouped, fields, message_field, notes, caveats, doubts, expected, absent, loads };

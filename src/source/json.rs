@@ -16,6 +16,7 @@ use super::{json_answer, limits, names};
 use crate::error::{Result, fail, invalid};
 
 const WINDOW: usize = if cfg!(test) { 64 } else { 1 << 20 };
+const TAIL_BYTES: usize = 1 << 12;
 /// Python writes these where JSON has no spelling for a float.
 const NON_FINITE: [&str; 2] = ["NaN", "Infinity"];
 
@@ -79,6 +80,10 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
     let Copier { copy, details, .. } = copier;
     if is_one_object && caveats.is_empty() {
         caveats.extend(json_answer::doubt_about_row(&details, kind.is_alone));
+    }
+    if !is_one_object && !details.is_array && context.options.records.is_none() {
+        let tail = text.bytes.read_up_to(text.bytes.len().saturating_sub(TAIL_BYTES as u64), TAIL_BYTES)?;
+        caveats.extend(json_answer::doubt_about_end(&tail, &details));
     }
     let names = names::usable(&details.keys.iter().cloned().collect::<Vec<_>>(), notes);
     let table = DelimitedTable::of_copy(copy.finish()?, 0, names, FormatDetails::Json(details), context)?;

@@ -151,6 +151,22 @@ impl Outline {
     }
 }
 
+/// For a file of one record after another, by its end. A download that broke off may have kept the server's answer.
+pub fn doubt_about_end(tail: &[u8], details: &JsonDetails) -> Option<String> {
+    let line = tail.trim_ascii_end().rsplit(|byte| *byte == b'\n').next()?;
+    let last: serde_json::Map<String, serde_json::Value> = serde_json::from_slice(line).ok()?;
+    let is_about_failure = |key: &String| [&COMPLAINTS[..], &REMARKS, &STATUSES].iter().any(|own| is_among(key, own));
+    let is_unlike_the_first = !is_about_failure(details.keys.first()?) && last.keys().all(is_about_failure);
+    let (key, _) = last.iter().find(|(key, value)| is_complaint(key, last.keys()) && !value.is_null())?;
+    is_unlike_the_first.then(|| {
+        format!(
+            "its last record has little but the key {}, so the export may have stopped early; export it again, or set \
+             read.records to none if that is a row",
+            quoted(key)
+        )
+    })
+}
+
 /// For a file of one object that was read as a row. A download that was refused often leaves the server's answer.
 pub fn doubt_about_row(details: &JsonDetails, is_alone: bool) -> Option<String> {
     let columns = || details.keys.iter().zip(&details.columns).filter(|_| details.keys.len() <= MOST_KEYS);

@@ -189,3 +189,17 @@ fn a_databases_word_for_null_counts_in_a_sheet_and_in_lower_case() {
         }
     }
 }
+
+#[test]
+fn json_lines_that_end_in_a_refusal_are_no_pass() {
+    for (last, status) in [
+        (r#"{"error":{"code":429}}"#, "warn"),
+        (r#"{"message":"Rate limit exceeded","status":429}"#, "warn"),
+        (r#"{"id":3,"error":"card declined"}"#, "pass"),
+        (r#"{"error":null}"#, "pass"),
+    ] {
+        let folder = Folder::new().with("t.jsonl", format!("{{\"id\":1,\"v\":5}}\n{last}\n"));
+        assert_statuses(&folder, "path: t.jsonl", &[(POSITIVE, status)]);
+        assert_statuses(&folder, "path: t.jsonl, read: {records: none}", &[(POSITIVE, "pass")]);
+    }
+}

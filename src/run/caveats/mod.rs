@@ -2,19 +2,21 @@
 //! others are rows that must be there or must not, which the run then asks for.
 
 pub mod dialect;
-pub mod dropped_offsets;
+mod dropped_offsets;
 mod expected;
 mod lineage;
-pub mod local_times;
+mod local_times;
 mod lost_values;
-pub mod midnight;
-pub mod near_keys;
-pub mod near_misses;
-pub mod null_words;
-pub mod other_data;
-pub mod spellings;
+mod midnight;
+mod near_keys;
+mod near_misses;
+mod null_words;
+mod other_data;
+mod review;
+mod spellings;
 mod tested;
-pub mod variables;
+mod variables;
 
 pub use expected::{Expected, changes_past_the_filter};
-pub use tested::{Tested, failures_without_time};
+pub use review::Review;
+pub use tested::Tested;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::batch::{Layout, Ragged, RowBatch};
+use super::null_marks::NullMarks;
 use super::quoting::{JoinedRows, Quoting};
 use super::repeated_header::WrittenHeader;
 use super::split::{Seen, SplitError};
@@ -16,19 +17,11 @@ use crate::runtime::processor::with_newer_instructions;
 use crate::source::bytes::Bytes;
 use crate::source::context::ReadContext;
 use crate::source::limits;
-use crate::source::typing::{Cell, Quotes, Style, Tally};
+use crate::source::typing::{Quotes, Style, Tally};
 use crate::text::counted;
 
 /// Tests use short segments, so that small files cross many boundaries.
 const SEGMENT_BYTES: u64 = if cfg!(test) { 512 } else { 8 << 20 };
-
-/// How the dumps of MySQL, PostgreSQL and Hive write NULL.
-pub const NULL_MARK: &str = r"\N";
-/// What databases write for NULL, and what is hardly ever a value. A search for the first of each finds the others.
-const NULL_MARKS: [&[&str]; 3] = [&[NULL_MARK, r"\\N"], &["NULL", "[NULL]", "(NULL)", "<NULL>"], &["null", "(null)"]];
-
-/// R writes it bare, where it quotes its header and all text, Namibia too.
-const R_NULL: &str = "NA";
 
 /// Whole rows, which can be read without the rest of the file.
 #[derive(Clone, Debug)]
@@ -160,11 +153,8 @@ impl Scanner<'_> {
         let mut batch = RowBatch::new(bytes, self.layout);
         batch.joined = self.watch_quotes.then(JoinedRows::default);
         let mut chunk = Chunk { bytes: start..start, rows: 0 };
-        let is_listed = |mark: &str| self.context.spellings.is_null(mark.as_bytes());
-        let marks = NULL_MARKS.into_iter().filter(|alike| quotes != Quotes::MarkStrings && !is_listed(alike[0]));
-        let marks = marks.map(|alike| (alike, memchr::memmem::Finder::new(alike[0])));
-        let marks = Vec::from_iter(marks);
         let quotes_header = self.header.is_some_and(|header| header.text.starts_with(b"\""));
+        let marks = NullMarks::new(self.context.spellings, quotes, quotes_header);
         let mut fault = None;
         while !batch.splitter.is_done() && fault.is_none() {
             self.context.progress.check()?;
@@ -188,26 +178,7 @@ impl Scanner<'_> {
                 );
             }
             scan.has_tight_separator |= self.watch_spaces && !batch.every_separator_has_a_space();
-            for (alike, _) in marks.iter().filter(|(_, finder)| finder.find(&bytes[from..batch.splitter.at]).is_some())
-            {
-                for (column, tally) in scan.tallies.iter_mut().enumerate() {
-                    let mark = |cell: Cell| alike.iter().find(|mark| cell.text().trim_ascii() == mark.as_bytes());
-                    tally.null_marks.extend(batch.column(column).filter_map(mark).filter(|mark| !is_listed(mark)));
-                }
-            }
-            if quotes_header
-                && !is_listed(R_NULL)
-                && memchr::memmem::find(&bytes[from..batch.splitter.at], R_NULL.as_bytes()).is_some()
-            {
-                for (column, tally) in scan.tallies.iter_mut().enumerate() {
-                    let is_null = |cell: Cell| !cell.quoted && cell.text() == R_NULL.as_bytes();
-                    if batch.column(column).any(is_null)
-                        && batch.column(column).all(|cell| cell.quoted || is_null(cell))
-                    {
-                        tally.null_marks.insert(R_NULL);
-                    }
-                }
-            }
+            marks.tally(&batch, &bytes[from..batch.splitter.at], &mut scan.tallies);
             scan.count(batch.rows() as u64, batch.empty_rows_at_end() as u64);
             chunk.rows += batch.rows();
             chunk.bytes.end = start + batch.splitter.at as u64;
