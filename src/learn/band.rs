@@ -222,7 +222,9 @@ impl Lesson {
         let [latest, overall] = [latest, overall].map(|[least, greatest]| (reach(least, -1.0), reach(greatest, 1.0)));
         // After a lasting change the old level is usual too, but what lies far from both is not.
         let is_between = sample.value > latest.1.min(overall.1) && sample.value < latest.0.max(overall.0);
-        let is_mended = model.counts_faults && overall.0 > latest.1;
+        // A count of faults also falls and rises with the rows.
+        let has_fallen = model.kind == Kind::Share || 10.0 * scale.back(expected) < overall.0;
+        let is_mended = model.counts_faults && has_fallen && overall.0 > latest.1;
         let (mut low, mut high) = if self.fit.is_settled && (is_between || is_mended) {
             latest
         } else {

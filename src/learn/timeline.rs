@@ -208,6 +208,16 @@ mod tests {
     }
 
     #[test]
+    fn a_count_of_faults_may_come_back_with_the_rows() {
+        for (lull, is_unusual) in [(100.0, false), (0.0, true)] {
+            let values = [vec![300.0; 40], vec![lull; 15], vec![300.0]].concat();
+            let measured = |day: usize| Some(Measured { value: values[day], rows: 1000.0, slack: 0.0 });
+            let bands = days(values.len()).bands(Model { counts_faults: true, ..COUNT }, measured);
+            assert_eq!(bands[55].unwrap().is_unusual(), is_unusual, "{lull}");
+        }
+    }
+
+    #[test]
     fn the_first_days_of_a_feed_do_not_widen_its_band() {
         let ramp = [2.0, 5.0, 10.0, 25.0, 50.0, 100.0, 200.0, 300.0, 400.0];
         let steady = (0..12).map(|day| 500.0 + f64::from(day * 7 % 5) * 6.0);

@@ -217,11 +217,13 @@ fn finish(
     }
     // Where a program leaves out the empty fields at the end, rows add up by chance.
     if ragged.broken_rows > 0
+        && options.quote.is_none()
+        && scan.tallies[0].has_words()
         && 10 * ragged.broken_rows >= 9 * (ragged.short_rows - 1)
         && 2 * ragged.short_rows <= scan.rows + 2
     {
         let doubt = "a line end inside a field may have broken a row in two, whose later values are then in other \
-                     columns; export the file with quotes round its text";
+                     columns; export the file with quotes round its text, or set read.quote if the rows are whole";
         caveats.push(doubt.to_owned());
     }
     let is_rule = |cell: &String| cell.trim().len() > 1 && cell.trim().bytes().all(|byte| byte == b'-');

@@ -25,10 +25,10 @@ const PAGE_PLACES: [&str; 9] =
 
 #[derive(Default)]
 pub struct Paging {
-    /// The key which says that there is another page.
-    next_page: Option<String>,
-    /// Whether some key says that none follows, whatever cursor there is.
-    is_last_page: bool,
+    /// The way to the key which says that there is another page.
+    next_page: Option<Vec<String>>,
+    /// The ways to the objects which say that none follows, whatever cursor they hold.
+    on_last_page: Vec<Vec<String>>,
     /// The keys that may give the number of all records, each with its value and whether it surely does.
     totals: Vec<(String, u64, bool)>,
     has_page_place: bool,
@@ -58,20 +58,20 @@ impl Paging {
         let is_not_last = is_among(&key, &["islast", "islastpage"]) && value == b"false";
         let has_others = counts_pages && number > Some(1) || is_cursor || is_not_last;
         match value {
-            b"false" if !is_not_last => self.is_last_page |= says_whether,
+            b"false" if !is_not_last => self.on_last_page.extend(says_whether.then(|| keys[..keys.len() - 1].to_vec())),
             b"\"\"" | b"0" | b"-1" => {}
             _ if has_others || says_whether && value == b"true" || is_among(&key, &NEXT_PAGE) => {
-                self.next_page = Some(keys.join("."))
+                self.next_page = Some(keys.to_vec())
             }
             _ => {}
         }
     }
 
     pub fn other_pages(&self) -> Option<String> {
-        let key = self.next_page.as_ref().filter(|_| !self.is_last_page)?;
+        let keys = self.next_page.as_ref().filter(|keys| !self.on_last_page.iter().any(|own| keys.starts_with(own)))?;
         Some(format!(
             "its key {} says that it is one of several pages; check a folder of them all, or set read.records",
-            quoted(key)
+            quoted(&keys.join("."))
         ))
     }
 

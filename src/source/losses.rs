@@ -42,7 +42,8 @@ pub fn mark(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
         let comes_after = |last: usize| {
             (0..files.len()).any(|own| holders[own] && paths[own].0 == paths[last].0 && paths[own] < paths[last])
         };
-        let is_dropped = last_file.is_some_and(|last| !holders[last] && comes_after(last));
+        let is_dropped =
+            last_file.is_some_and(|last| !holders[last] && comes_after(last) && !ends_in_year(&paths[last].1));
         let opposite = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has)));
         for position in own.iter().copied().filter(|position| forced[*position].is_none()) {
             let fits = |other: usize| {
@@ -70,4 +71,14 @@ fn shape_and_numbers(name: &str) -> (String, Vec<(usize, String)>) {
         name.replace(|own: char| own.is_ascii_digit(), ""),
         numbers.map(|digits| (digits.len(), digits.to_owned())).collect(),
     )
+}
+
+/// Dates such as 12-31-2024 and 31122024 don't sort by their numbers.
+fn ends_in_year(numbers: &[(usize, String)]) -> bool {
+    let is_year = |digits: &str| digits.len() == 4 && (digits.starts_with("19") || digits.starts_with("20"));
+    let first = numbers.iter().position(|(length, digits)| *length >= 4 && is_year(&digits[length - 4..]));
+    first.is_some_and(|at| match &numbers[at] {
+        (4, _) => at > 0 && numbers[at - 1].0 <= 2 && at + 1 == numbers.len(),
+        (_, digits) => !is_year(&digits[..4]),
+    })
 }

@@ -32,9 +32,10 @@ impl Partitions {
         let pairs: Vec<Vec<(String, String)>> = files.iter().map(|file| segments(&file.partition_path)).collect();
         let keys: IndexSet<String> = pairs.iter().flatten().map(|(key, _)| key.clone()).collect();
         let keys: Vec<String> = keys.into_iter().collect();
-        // Writers have a name of their own for NULL, so `key=` is the empty string, as `""` is in CSV.
-        let empty =
-            context.options.empty_is_null.filter(|empty| *empty == EmptyIsNull::All).unwrap_or(EmptyIsNull::Bare);
+        let empty = match context.options.empty_is_null {
+            Some(EmptyIsNull::None) => EmptyIsNull::Bare,
+            _ => EmptyIsNull::All,
+        };
         let style = Style { trim: context.options.trim == Some(true), empty, quotes: Quotes::Meaningless };
         let cells = |key: &'_ str| -> Vec<Cell> {
             let values = pairs
@@ -71,9 +72,15 @@ impl Partitions {
             partitions.suits_duckdb &= column.reading == Reading::AsWritten && column.field.ty == Type::Text
                 || column.is_castable() && matches!(column.field.ty, Type::Integer | Type::Date);
             let mut field = column.field;
-            field.blanks_may_be_null =
-                field.ty == Type::Text && column.tally.quoted_empty && context.options.empty_is_null.is_none();
             let is_a_folder = |word: &&str| pairs.iter().flatten().any(|own| own.0 == field.name && own.1 == *word);
+            // Writers have a name of their own for NULL, so they may well mean the empty string.
+            if field.ty == Type::Text && context.options.empty_is_null.is_none() && is_a_folder(&"") {
+                field.caveat = Some(format!(
+                    "the folder {}= is read as NULL; set read.empty_is_null to all if that is meant, or to none for the \
+                     empty string",
+                    field.name
+                ));
+            }
             if !column.is_declared && field.ty == Type::Text {
                 let words = NULL_WORDS.into_iter().filter(is_a_folder).map(String::from).chain(column.missing_words);
                 field.null_words = Vec::from_iter(IndexSet::<String>::from_iter(words));

@@ -2,7 +2,7 @@
 
 use super::column_sample::ColumnSample;
 
-const WORDS: [&str; 17] = [
+const WORDS: [&str; 18] = [
     "n/a",
     "na",
     "n.a.",
@@ -12,6 +12,7 @@ const WORDS: [&str; 17] = [
     "null",
     "(null)",
     "<null>",
+    "[null]",
     "\\n",
     "nan",
     "nat",

@@ -96,6 +96,7 @@ fn stand_ins_are_found_however_frequent() {
     let many = Vec::from_iter((1..=400).step_by(3));
     assert_found(&[(&many, "weight", "N/A"), (&[5, 6], "label", "-")], &["'N/A' stands for no value"]);
     assert_found(&[(&many, "weight", "-999"), (&[7], "opened", "1900-01-01")], &["disallowed: [1900-01-01]"]);
+    assert_found(&[(&many, "label", "[NULL]")], &["'[NULL]' stands for no value"]);
 }
 
 #[test]

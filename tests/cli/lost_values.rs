@@ -382,6 +382,8 @@ fn a_uuid_in_capitals_is_not_absent_in_silence() {
     let folder = Folder::new().with("u.jsonl", format!("{{\"k\": \"{id}\"}}\n"));
     for (own, status) in [(id.to_uppercase(), "warn:"), (id.to_owned(), "fail:"), (id.replace('f', "e"), "pass:")] {
         folder.write("t.csv", format!("k\n{own}\n"));
-        assert_has(&outcome(&folder, "path: t.csv", "rule: not_exists_in, field: k, target: {dataset: u}"), &[status]);
+        for dataset in ["path: t.csv", "path: t.csv, read: {types: {k: text}}"] {
+            assert_has(&outcome(&folder, dataset, "rule: not_exists_in, field: k, target: {dataset: u}"), &[status]);
+        }
     }
 }

@@ -204,3 +204,35 @@ fn milliseconds_are_not_taken_for_seconds_in_silence() {
         assert_statuses(&folder, "path: t.csv, read: {date_format: '%s'}", &[(check, status)]);
     }
 }
+
+#[test]
+fn a_day_that_is_counted_back_to_is_a_whole_day_too() {
+    let folder = Folder::new().with("t.csv", "at,v\n2025-12-28 10:00:00,-5\n");
+    for (filter, status) in [
+        ("at = DATE '2025-12-29' - 1", "warn"),
+        ("at <= DATE '2025-12-29' - INTERVAL 1 DAY", "warn"),
+        ("at <= DATE '2025-11-29' + INTERVAL 1 MONTH - INTERVAL 1 DAY", "warn"),
+        ("at <= DATE '2025-12-27' + 1", "pass"),
+        ("at <= DATE '2025-12-27' + INTERVAL 1 DAY", "pass"),
+    ] {
+        let check = format!("rule: expression, expression: v > 0, filter: {filter}");
+        assert_statuses(&folder, "path: t.csv", &[(&check, status)]);
+    }
+}
+
+#[test]
+fn a_word_for_null_does_not_hide_any_spelling_of_a_value() {
+    for (value, sought) in [("1", "true"), ("1", "01"), ("1e+05", "100000")] {
+        let folder = Folder::new().with("t.csv", format!("m,v\n{value},-1\n0,1\nNA,1\n"));
+        let check = format!("rule: expression, expression: v > 0, filter: m = '{sought}'");
+        assert_statuses(&folder, "path: t.csv", &[(&check, "warn")]);
+    }
+}
+
+#[test]
+fn a_template_may_read_its_dataset_through_a_query() {
+    let suite = "version: 1\ntemplates:\n  sound: [{rule: custom_sql, query: SELECT * FROM q WHERE id < 0}]\n\
+        datasets:\n  t: {path: t.csv, use: [sound]}\n  q: {query: SELECT id FROM t}\n";
+    let folder = Folder::new().with("rowcall.yaml", suite).with("t.csv", "id\n1\n");
+    assert_eq!(folder.report()["checks"][0]["status"], "pass");
+}

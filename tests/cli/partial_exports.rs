@@ -20,6 +20,8 @@ fn a_page_that_counts_more_than_it_has_is_no_pass() {
         (r#""meta": {"totalCount": 3}"#, "warn"),
         (r#""total": 80"#, "pass"),
         (r#""isLast": false"#, "warn"),
+        (r#""next": "/2", "facets": {"more": false}"#, "warn"),
+        (r#""has_more": false, "meta": {"next": "/2"}"#, "pass"),
         (r#""isLast": true, "offset": 0"#, "pass"),
         (r#""offset": "itr7""#, "warn"),
         (r#""meta": {"page": 1, "pages": 5}"#, "warn"),
@@ -105,22 +107,36 @@ fn a_database_is_not_read_from_a_zip_file_without_its_log() {
 }
 
 #[test]
-fn a_folder_without_a_value_is_a_blank_in_text_and_null_among_numbers() {
+fn a_folder_without_a_value_is_null_unless_it_is_said_to_be_a_blank() {
     for (other, blanks) in [("a", 1), ("7", 0)] {
         let folders = [other, "", "__HIVE_DEFAULT_PARTITION__"].map(|value| format!("t/v={value}/a.csv"));
         let folder = folders.iter().fold(Folder::new(), |folder, name| folder.with(name, "id\n1\n"));
         let check = format!("rule: null_count, field: v, must_be: {{equal: {}}}", 2 - blanks);
-        assert_statuses(&folder, "path: t, read: {empty_is_null: bare}", &[(&check, "pass")]);
+        assert_statuses(&folder, "path: t, read: {empty_is_null: none}", &[(&check, "pass")]);
     }
     let folder = Folder::new().with("t/v=a/a.csv", "id\n1\n").with("t/v=/a.csv", "id\n2\n");
-    for (read, status) in [("", "warn"), ("empty_is_null: all", "fail"), ("empty_is_null: bare", "pass")] {
-        assert_statuses(&folder, &format!("path: t, read: {{{read}}}"), &[("rule: not_null, field: v", status)]);
+    let (filled, not_blank) = ("rule: not_null, field: v", "rule: expression, expression: \"v <> ''\"");
+    for (read, null, blank) in
+        [("", "fail", "warn"), ("empty_is_null: all", "fail", "pass"), ("empty_is_null: none", "pass", "fail")]
+    {
+        assert_statuses(&folder, &format!("path: t, read: {{{read}}}"), &[(filled, null), (not_blank, blank)]);
+    }
+    for (filter, status) in [("v IS NULL", "fail"), ("v IN ('a', '')", "warn")] {
+        let dataset = format!("path: t, filter: \"{filter}\"");
+        assert_statuses(&folder, &dataset, &[("rule: expression, expression: id < 2", status)]);
     }
 }
 
 #[test]
 fn a_column_is_dropped_only_where_the_names_tell_the_later_file() {
-    for (with, without, status) in [("part9", "part10", "warn"), ("part10", "part9", "pass"), ("eu", "us", "pass")] {
+    for (with, without, status) in [
+        ("part9", "part10", "warn"),
+        ("part10", "part9", "pass"),
+        ("eu", "us", "pass"),
+        ("2024-12-31", "2025-01-02", "warn"),
+        ("01-02-2025", "12-31-2024", "pass"),
+        ("02012025", "31122024", "pass"),
+    ] {
         let folder =
             Folder::new().with(&format!("t/{with}.csv"), "id,v\n2,5\n").with(&format!("t/{without}.csv"), "id\n1\n");
         assert_statuses(&folder, "path: t", &[(POSITIVE, status)]);
@@ -148,6 +164,7 @@ fn a_broken_row_or_a_last_line_of_error_is_no_pass() {
         ("ERROR:  canceling statement\n", "warn"),
         ("Source: the shop\n", "pass"),
         ("Terror Bay,Nunavut\n", "pass"),
+        ("Standard error,2\n", "pass"),
     ] {
         let folder = Folder::new().with("t.csv", format!("id,name,note,v\n{}{last_rows}", "1,Ann,a,5\n".repeat(8)));
         assert_statuses(&folder, "path: t.csv", &[(POSITIVE, status)]);
@@ -201,5 +218,15 @@ fn json_lines_that_end_in_a_refusal_are_no_pass() {
         let folder = Folder::new().with("t.jsonl", format!("{{\"id\":1,\"v\":5}}\n{last}\n"));
         assert_statuses(&folder, "path: t.jsonl", &[(POSITIVE, status)]);
         assert_statuses(&folder, "path: t.jsonl, read: {records: none}", &[(POSITIVE, "pass")]);
+    }
+}
+
+#[test]
+fn short_rows_that_add_up_by_chance_are_whole() {
+    for (rows, read, status) in
+        [("1,5\n2,5\n", "", "pass"), ("a,5\nb,5\n", "", "warn"), ("a,5\nb,5\n", "quote: '\"'", "pass")]
+    {
+        let folder = Folder::new().with("t.csv", format!("id,v,note\n{0}{rows}{0}", "1,5,x\n".repeat(4)));
+        assert_statuses(&folder, &format!("path: t.csv, read: {{{read}}}"), &[(POSITIVE, status)]);
     }
 }

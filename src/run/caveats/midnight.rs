@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::expected::Expected;
+use super::lineage::Lineage;
 use super::lost_values::Deciding;
 use super::near_misses::missed;
 use crate::plan::{
@@ -24,22 +25,34 @@ pub fn expected(
     }
     let queries = counted.iter().filter_map(|rows| if let Rows::Query(query) = rows { Some(query) } else { None });
     let of_tables = all.iter().filter_map(|own| missed(own, scope, |test| whole_day(test, now)));
-    of_tables.chain(queries.filter_map(|query| across_tables(query, scope, now))).collect()
+    of_tables.chain(queries.flat_map(|query| across_tables(query, scope, now))).collect()
 }
 
 /// Where the date is another table's, only the whole query can show what is missed.
-fn across_tables(query: &Query, scope: &Scope, now: i64) -> Option<Expected> {
+fn across_tables(query: &Query, scope: &Scope, now: i64) -> Vec<Expected> {
+    let (lineage, mut expected) = (Lineage::of(query), Vec::new());
     let (mut meant, mut caveat) = (query.clone(), None);
     meant.rewrite(&mut |test| {
         let is_across =
             || test.has_subquery() || !test.columns().windows(2).all(|two| two[0].relation == two[1].relation);
-        if let Some((other, why)) = whole_day(test, now).filter(|_| is_across()) {
-            (*test, caveat) = (other, Some(why));
+        let Some((other, why)) = whole_day(test, now).filter(|_| is_across()) else { return };
+        match later_times(test, &other).and_then(|later| lineage.traced(&later, None)) {
+            Some(traced) => expected.extend(traced.into_iter().map(|own| {
+                Expected::none(Scope::whole(&own.table), Rows::Where(own.reached([own.expr.clone()])), why.clone())
+            })),
+            None => (*test, caveat) = (other, Some(why)),
         }
     });
-    let caveat = caveat?;
     let rows = [meant, query.clone()].map(|own| Rows::Query(Arc::new(before_aggregation(own))));
-    Some(Expected::as_many(scope.clone(), rows, caveat))
+    expected.extend(caveat.map(|caveat| Expected::as_many(scope.clone(), rows, caveat)));
+    expected
+}
+
+/// Those that no date equals. To join by whole days instead could pair far more rows than the query does.
+fn later_times(written: &Expr, by_day: &Expr) -> Option<Expr> {
+    let Node::Compare(Comparison::Equal, ..) = written.node else { return None };
+    let (time, day) = written.operands().into_iter().zip(by_day.operands()).find(|(own, other)| own != other)?;
+    Some(time.clone().compare(Comparison::NotEqual, day.clone()))
 }
 
 /// A query that gives one value always has one row, so what counts is the rows that it is made from.
@@ -58,11 +71,14 @@ fn before_aggregation(mut query: Query) -> Query {
 /// `at <= '2025-12-30'` ends at that day's first instant.
 fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
     let is_midnight = |value: &Value| value.as_micros().is_some_and(|time| time % MICROS_PER_DAY == 0 && time != now);
-    let adds = |part: &Expr| matches!(part.node, Node::Call(Function::DateAdd(_), _));
+    let adds = |date: &Expr| match &date.node {
+        Node::Call(Function::DateAdd(_), parts) => matches!(parts[1].as_literal(), Some(Value::Integer(1..))),
+        _ => false,
+    };
     let is_day = |side: &Expr| match &side.node {
         Node::Literal(value) => is_midnight(value),
         // Whoever adds a day means its start.
-        Node::Cast(date, _) => date.ty == Type::Date && !date.contains(&adds),
+        Node::Cast(date, _) => date.ty == Type::Date && !adds(date),
         _ => false,
     };
     let is_same_row = |day: &Expr, time: &Expr| day.columns().iter().any(|own| time.columns().contains(own));

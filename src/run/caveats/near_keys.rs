@@ -7,6 +7,7 @@ use crate::rules::{Plan, RowPlan, Tolerance};
 
 /// A whole number, perhaps with the zeros that a program has put before or after it.
 const WHOLE: &str = r"^[0-9]{1,15}(\.0+)?$";
+const UUID_IN_CAPITALS: &str = "^[0-9A-F]{8}-[0-9A-F-]{27}$";
 
 /// `scope` is the check's own.
 pub fn expected(plan: &Plan, scope: &Scope, tolerance: Tolerance) -> Result<Option<Expected>> {
@@ -69,8 +70,18 @@ fn made_alike(sides: [(&Table, &mut Expr); 2]) -> Result<Option<(&'static str, &
             "CAST the times to DATE in a computed field",
         )));
     }
-    if own.ty != Type::Text || is_said {
+    if own.ty != Type::Text {
         return Ok(None);
+    }
+    if is_said {
+        let has_capitals = |table: &Table, key| table.has_match(key, Pattern::new(UUID_IN_CAPITALS, false, false)?);
+        if !has_capitals(own_table, own)? && !has_capitals(their_table, theirs)? {
+            return Ok(None);
+        }
+        for key in [own, theirs] {
+            *key = replaced(key.clone(), UUID_IN_CAPITALS, folded(key.clone()))?;
+        }
+        return Ok(Some(("in the letter case of a UUID", "take LOWER of both in computed fields")));
     }
     let spare_zeros = || Pattern::new(r"^0[0-9]+$|^[0-9]+\.0+$", false, false);
     let has_zeros = own_table.has_match(own, spare_zeros()?)? || their_table.has_match(theirs, spare_zeros()?)?;
@@ -90,7 +101,11 @@ pub fn folded(text: Expr) -> Expr {
 
 /// The text, with a whole number in its shortest spelling.
 fn plain(text: Expr) -> Result<Expr> {
-    let is_whole = Expr::boolean(Node::Matches(Box::new(text.clone()), Pattern::new(WHOLE, false, false)?));
     let number = text.clone().try_cast(Type::Float).try_cast(Type::Integer).try_cast(Type::Text);
-    Ok(Expr::new(Node::Case { branches: vec![(is_whole, number)], otherwise: Box::new(text) }, Type::Text))
+    replaced(text, WHOLE, number)
+}
+
+fn replaced(text: Expr, pattern: &str, by: Expr) -> Result<Expr> {
+    let matches = Expr::boolean(Node::Matches(Box::new(text.clone()), Pattern::new(pattern, false, false)?));
+    Ok(Expr::new(Node::Case { branches: vec![(matches, by)], otherwise: Box::new(text) }, Type::Text))
 }

@@ -1,5 +1,6 @@
 //! Checks that read other data than they seem to.
 
+use super::lineage::queries_behind;
 use crate::plan::{Relation, Rows};
 use crate::run::datasets::{Opened, Opener};
 use crate::suite::{Check, Dataset, Suite};
@@ -34,7 +35,9 @@ fn has_other_letters(check: &Check) -> bool {
 fn template_for_another(own: &Dataset, check: &Check, counted: &[&Rows]) -> Option<String> {
     let (template, Rows::Query(query)) = (check.template.as_ref()?, counted.first()?) else { return None };
     let is_verbatim = matches!(query.items()[..], [(Relation::Verbatim(_), _)]);
-    (!is_verbatim && query.tables().iter().all(|table| table.name != own.name)).then(|| {
+    let mut queries = queries_behind(query.tables()).into_iter().chain([query]);
+    let reads_it = queries.any(|query| query.tables().iter().any(|table| table.name == own.name));
+    (!is_verbatim && !reads_it).then(|| {
         format!(
             "the query of the template '{template}' does not read {}; give the dataset a query of its own",
             own.name

@@ -55,13 +55,18 @@ fn any_case(table: &Table, test: &Expr) -> Option<(Expr, String)> {
     let (field, text, sought) = looked_for(table, test)?;
     let is_among = |values: &[Value]| Expr::boolean(Node::InList(Box::new(text.clone()), values.to_vec()));
     let is_absent = |values: &&[Value]| matches!(table.inspector.has_row(&is_among(values)), Ok(Some(false)));
-    let absent = sought.chunks(sought.len().div_ceil(MOST_PASSES).max(1)).filter(is_absent).flatten();
-    let words = absent.filter_map(Value::as_text).map(|word| word.trim().to_lowercase());
-    let words = IndexSet::<Value>::from_iter(words.filter(|word| !word.is_empty()).map(Value::Text));
-    if words.is_empty() {
+    let is_like = |values: &mut dyn Iterator<Item = &Value>| {
+        let words = values.filter_map(Value::as_text).map(|word| word.trim().to_lowercase());
+        let words = IndexSet::<Value>::from_iter(words.filter(|word| !word.is_empty()).map(Value::Text));
+        (!words.is_empty()).then(|| Expr::boolean(Node::InList(Box::new(folded(text.clone())), Vec::from_iter(words))))
+    };
+    let mut absent = sought.chunks(sought.len().div_ceil(MOST_PASSES).max(1)).filter(is_absent).peekable();
+    absent.peek()?;
+    let is_near = Expr::all([is_among(sought).negated(), is_like(&mut sought.iter())?]);
+    if sought.len() > 2 && matches!(table.inspector.has_row(&is_near), Ok(Some(false))) {
         return None;
     }
-    let is_alike = Expr::boolean(Node::InList(Box::new(folded(text.clone())), Vec::from_iter(words)));
+    let is_alike = is_like(&mut absent.flatten())?;
     let caveat = format!(
         "no row of '{}' has the text that is looked for, but some have it in another letter case or with spaces; spell \
          it as they do, or make the field text in read.types",
@@ -75,10 +80,15 @@ fn any_spelling(table: &Table, test: &Expr) -> Option<(Expr, String)> {
     let (field, text, sought) = looked_for(table, test)?;
     let others = sought.iter().filter_map(Value::as_text).flat_map(spellings).map(Value::Text);
     let others = IndexSet::<Value>::from_iter(others.filter(|other| !sought.contains(other)));
-    if others.is_empty() {
+    let mismatch = field.type_issue.as_ref().filter(|issue| issue.is_mismatch());
+    // A column that only a word for NULL keeps from its type has no codes.
+    let is_typed = mismatch.is_some() && !field.null_words.is_empty();
+    let by_value = sought.iter().filter_map(|own| same_value(text, own.as_text().filter(|_| is_typed)?));
+    let by_value = Vec::from_iter(by_value);
+    if others.is_empty() && by_value.is_empty() {
         return None;
     }
-    let caveat = match field.type_issue.as_ref().filter(|issue| issue.is_mismatch()) {
+    let caveat = match mismatch {
         Some(issue) => format!("a value in quotes misses its other spellings, as {}", issue.error()),
         None => format!(
             "'{}' is text, and has a number or a boolean that is looked for in another spelling; give it a type in read.types",
@@ -86,7 +96,16 @@ fn any_spelling(table: &Table, test: &Expr) -> Option<(Expr, String)> {
         ),
     };
     let in_any = Node::InList(Box::new(text.clone()), sought.iter().cloned().chain(others).collect());
-    Some((in_sense_of(test, Expr::boolean(in_any)), caveat))
+    Some((in_sense_of(test, Expr::any([Expr::boolean(in_any)].into_iter().chain(by_value))), caveat))
+}
+
+/// Whether the text reads as the same boolean or number.
+fn same_value(text: &Expr, sought: &str) -> Option<Expr> {
+    let (ty, value) = match sought.to_lowercase().parse() {
+        Ok(flag) => (Type::Boolean, Value::Boolean(flag)),
+        Err(_) => (Type::Float, Value::Float(Decimal::parse(sought)?.to_f64())),
+    };
+    Some(text.clone().try_cast(ty).having_value(value).truth_test())
 }
 
 /// As programs write a boolean or a number. Zeros in front make a code, which is spelled so on purpose.

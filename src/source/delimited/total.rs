@@ -98,8 +98,9 @@ fn is_failure(line: &str, delimiter: char) -> bool {
     const WORDS: [&str; 8] =
         ["error", "killed", "exception", "exceeded", "timeout", "timed out", "deadlock", "truncated"];
     let first_cell = line.split(delimiter).next().unwrap_or_default().to_lowercase();
-    let is_level = first_cell == "error" && line.contains(delimiter);
-    first_cell.starts_with("ora-") || !is_level && WORDS.iter().any(|word| has_word(&first_cell, word))
+    let has_number = line.split(delimiter).skip(1).any(|cell| cell.parse::<f64>().is_ok());
+    let is_row = has_number || first_cell == "error" && line.contains(delimiter);
+    first_cell.starts_with("ora-") || !is_row && WORDS.iter().any(|word| has_word(&first_cell, word))
 }
 
 /// As psql, sqlcmd and SQL*Plus end their output.

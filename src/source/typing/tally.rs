@@ -73,6 +73,11 @@ impl Tally {
         self.groups.iter().filter(move |group| is_typed && group.flags & MISSING != 0).map(|group| group.value.trim())
     }
 
+    /// Whether some value is no number, date or the like.
+    pub fn has_words(&self) -> bool {
+        self.groups.iter().any(|group| group.flags & READINGS == 0)
+    }
+
     /// Its first value that is no number, date or the like, if others are.
     pub fn first_odd_word(&self) -> Option<&str> {
         let word = self.groups.iter().find(|group| group.flags == 0)?;
