@@ -30,8 +30,8 @@ pub struct Context<'a> {
     pub notes: RefCell<Vec<String>>,
     /// Notes under which a pass is only a warning.
     pub caveats: RefCell<Vec<String>>,
-    /// The fields and filters of other datasets that it tests.
-    pub elsewhere: RefCell<Vec<(Scope, Expr)>>,
+    /// The further fields and filters that it tests, such as a target's.
+    pub elsewhere: RefCell<Vec<(Scope, Vec<Expr>)>>,
 }
 
 /// The other side of a reference or a reconciliation.
@@ -92,7 +92,7 @@ impl<'a> Context<'a> {
             .zip(&other.subjects)
             .try_for_each(|(own, theirs)| own.field.require_same_unit(&theirs.field))?;
         let tested = other.subjects.iter().map(|subject| &subject.expr).chain(&other.scope.filter);
-        self.elsewhere.borrow_mut().extend(tested.map(|expr| (other.scope.clone(), expr.clone())));
+        self.elsewhere.borrow_mut().push((other.scope.clone(), tested.cloned().collect()));
         Ok(other)
     }
 

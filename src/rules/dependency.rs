@@ -42,6 +42,7 @@ fn read(params: &Params) -> Result<Planner> {
         let value = context.keys()?.remove(0);
         let peers = Peers { groups: Vec::new(), keys: others.keys()?, value, test: PeerTest::Commonest, nulls };
         require_other_fields(context, &others)?;
+        context.elsewhere.borrow_mut().push((context.scope.clone(), peers.keys.clone()));
         let fault = format!("do not have the commonest value for their '{}'", others.names().join(", "));
         let count = determinants.len();
         let plan = context.row_plan(Rows::UnlikePeers(Box::new(peers)), fault, move |cells| message(cells, count));

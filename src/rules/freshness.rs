@@ -23,7 +23,8 @@ pub static FRESHNESS: Rule = Rule {
     filtered: true,
     keys: &[Key::required("max_age", Shape::Text, "Such as `90m`, `36h`, `1d6h` or `2w`.")],
     meaning: "The seconds from the latest date or timestamp to now. Values over a day ahead, such as 9999-12-31, are \
-        left out with a note. A pass is `warn` where only timestamps over 30 minutes ahead hide stale ones.",
+        left out with a note. A pass is `warn` where only timestamps over 30 minutes ahead hide stale ones, or tomorrow's date \
+        hides dates that are over three days too old.",
     example: "field: placed_at, max_age: 36h",
     read,
 };
@@ -42,12 +43,13 @@ fn read(params: &Params) -> Result<Planner> {
         let mut aggregation = Aggregation::new(context.scope.clone());
         let latest =
             aggregation.statistic(AggregateFunction::Max, field.clone().only_where(Some(ahead.clone().negated())));
-        // A date ahead may be today's in another zone.
-        let latest_past = (field.ty == Type::Timestamp).then(|| {
-            let is_past =
-                field.clone().compare(Comparison::LessOrEqual, Expr::literal(Value::Timestamp(now + CLOCK_SLACK)));
-            aggregation.statistic(AggregateFunction::Max, field.only_where(Some(is_past)))
-        });
+        // A date ahead may be today's in another zone, and the first after a weekend.
+        let (present, grace) = match field.ty {
+            Type::Date => (Value::Date(now.div_euclid(MICROS_PER_DAY) as i32), 3 * MICROS_PER_DAY),
+            _ => (Value::Timestamp(now + CLOCK_SLACK), 0),
+        };
+        let is_past = field.clone().compare(Comparison::LessOrEqual, Expr::literal(present));
+        let latest_past = aggregation.statistic(AggregateFunction::Max, field.only_where(Some(is_past)));
         let ahead = aggregation.count(Rows::Where(ahead));
         let subject = format!("The age of the latest '{}'", context.name());
         let metric = Metric::aggregated(subject.clone(), aggregation, move |totals| {
@@ -59,9 +61,8 @@ fn read(params: &Params) -> Result<Planner> {
             let note = (ahead > 0).then(|| format!("left out {} more than a day ahead", counted(ahead, "value")));
             let is_ahead = latest.as_micros().is_some_and(|latest| latest > now);
             let doubt = is_ahead.then(|| "the latest value lies ahead of now, and counts as fresh".to_owned());
-            let is_stale = |past: i64| now.saturating_sub(past) / MICROS_PER_SECOND > max_age;
-            let is_hidden =
-                is_ahead && latest_past.and_then(|past| totals.value(past).as_micros()).is_some_and(is_stale);
+            let is_stale = |past: i64| (now - grace).saturating_sub(past) / MICROS_PER_SECOND > max_age;
+            let is_hidden = is_ahead && totals.value(latest_past).as_micros().is_some_and(is_stale);
             let caveat = is_hidden.then(|| {
                 "it is fresh only by times that lie ahead of now; set read.timezone if they are local, or leave them out with a filter".to_owned()
             });

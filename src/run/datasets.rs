@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::backends::Backends;
-use super::caveats::Tested;
+use super::caveats::{Tested, as_it_may_be_meant};
 use super::contents::{self, Contents, Reader};
 use super::recent_files;
 use crate::engine::{self, Engine};
@@ -191,6 +191,7 @@ impl<'a> Opener<'a> {
         };
         let keep = |partition: &[(Field, Value)]| {
             let terms = terms(partition.iter().map(|(field, _)| field.clone()).collect());
+            let terms = Vec::from_iter(terms.iter().map(|term| as_it_may_be_meant(term, self.now)));
             terms.is_empty() || engine::could_meet(&terms, partition)
         };
         let open = |keep: &Keep| {

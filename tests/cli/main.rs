@@ -60,4 +60,5 @@ mod types;
 mod unseen_rows;
 mod user_sql;
 mod warehouse;
+mod wrapped_doubts;
 mod written_for;

@@ -83,7 +83,7 @@ fn values_under_another_name_are_no_pass() {
     assert_has(&outcome(&parts, "    path: t", POSITIVE), &["warn 0", "no column in common"]);
     parts.write("t/b.csv", "id,w,note\n4,-5,new\n");
     assert_has(&outcome(&parts, "    path: t", POSITIVE), &["warn 0", "may be the same column"]);
-    assert_has(&outcome(&parts, "    path: t", "rule: null_count, field: v, must_be: {equal: 1}"), &["pass 1"]);
+    assert_has(&outcome(&parts, "    path: t", "rule: null_count, field: v, must_be: {equal: 1}"), &["warn 1"]);
     assert_has(&outcome(&parts, "    path: t\n    read: {types: {v: integer}}", POSITIVE), &["pass 0"]);
     for other in ["id,w\n4,word\n", "id\n4\n"] {
         parts.write("t/b.csv", other);

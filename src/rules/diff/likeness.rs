@@ -75,7 +75,8 @@ fn text_beside_typed(written: Expr, typed: Expr, text: TextOptions) -> Option<Fo
             [float_beside_number(cast(written.clone(), Type::Float, mode), typed.clone()), vec![no_code()?]].concat()
         }
         Type::Date | Type::Timestamp => vec![both_as(Type::Timestamp), never(Moment::OFFSET)?],
-        Type::Boolean | Type::Time => vec![both_as(typed.ty)],
+        Type::Time => vec![both_as(Type::Time), never(r"\d{4}-")?],
+        Type::Boolean => vec![both_as(Type::Boolean)],
         _ => return None,
     };
     if text.has_stray_words {

@@ -7,7 +7,7 @@ use super::options::DiffOptions;
 use super::pairing::plan_diff;
 use crate::error::Result;
 use crate::outcome::Dimension;
-use crate::plan::{Change, Rows};
+use crate::plan::{Change, Expr, Rows};
 use crate::rules::context::OtherSide;
 use crate::rules::params::Params;
 use crate::rules::plan::Plan;
@@ -85,6 +85,11 @@ fn read(params: &Params) -> Result<Planner> {
         let (diff, remarks) = plan_diff(&options, [own, &other.scope.table])?;
         context.notes.borrow_mut().extend(remarks.notes);
         context.caveats.borrow_mut().extend(remarks.caveats);
+        for (side, scope) in [&context.scope, &other.scope].into_iter().enumerate() {
+            let is_compared = |column: &Expr| diff.fields.iter().any(|own| own.values[side].shares_data(column));
+            let lost = scope.table.fields.iter().filter(|field| field.loss.is_some()).map(Expr::column);
+            context.elsewhere.borrow_mut().push((scope.clone(), lost.filter(is_compared).collect()));
+        }
         let fault = format!("differ from {}", target.dataset);
         let rows = Rows::Differences { target: other.scope, diff: Arc::new(diff) };
         // Its marks and messages follow from what it finds.

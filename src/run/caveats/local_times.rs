@@ -135,6 +135,9 @@ fn move_to_local_clock(
 /// Whether it asks for an exact time that some row has in UTC, which shows that UTC was meant.
 fn is_found_in_utc(comparison: &Expr, table: &Table) -> Result<bool> {
     let is_found = match &comparison.node {
+        _ if comparison.contains(&|part| matches!(part.node, Node::Call(Function::DateTrunc(_), _))) => {
+            return Ok(false);
+        }
         Node::InList(time, _) if time.ty == Type::Timestamp => comparison.clone(),
         Node::Compare(Comparison::Equal | Comparison::NotEqual, time, other) if time.ty == Type::Timestamp => {
             (**time).clone().compare(Comparison::Equal, (**other).clone())

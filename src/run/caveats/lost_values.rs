@@ -75,7 +75,7 @@ impl Deciding {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(self.table.inspector.has_row(&is_lost)? != Some(true)),
             };
-            if !*is_settled && self.has_row([is_lost, self.expr.clone().null_test()])? {
+            if !*is_settled && self.has_row([is_lost, self.is_left_open_by(cast)])? {
                 *is_settled = true;
                 caveats.push(format!("a conversion makes NULL of values in '{}': {fault}", column.name));
             }
@@ -99,7 +99,23 @@ impl Deciding {
         Ok(caveats)
     }
 
-    /// Unless it looks for NULLs, or at another column in its place.
+    /// The rows in which the result is NULL, or a `CASE` passes over a condition on this part because that is.
+    fn is_left_open_by(&self, part: &Expr) -> Expr {
+        let mut rows = vec![self.expr.clone().null_test()];
+        self.expr.visit(&mut |case| {
+            let Node::Case { branches, .. } = &case.node else { return };
+            for (at, (condition, _)) in branches.iter().enumerate() {
+                let others = branches.iter().enumerate().filter(|(other, _)| *other != at);
+                let untaken = others.map(|(_, (other, _))| other.clone().truth_test().negated());
+                if condition.contains(&|own| own == part) {
+                    rows.push(Expr::all(untaken.chain([condition.clone().null_test()])));
+                }
+            }
+        });
+        Expr::any(rows)
+    }
+
+    /// Unless it looks at the other column too, or says what the NULLs of a dropped one mean.
     fn lost_column(&self) -> Result<Option<String>> {
         let uses = |name: &str| self.expr.columns().iter().any(|column| column.name == name);
         for field in self.table.fields.iter().filter(|field| field.loss.is_some() && uses(&field.name)) {
@@ -120,7 +136,6 @@ impl Deciding {
                 _ => continue,
             };
             if let Some(files) = &field.missing_from
-                && !self.expr.contains(&|part| *part == is_null)
                 && self.has_row([is_null, is_hidden])?
             {
                 return Ok(Some(format!("'{name}' is NULL in {files}, {mend}")));

@@ -1,7 +1,9 @@
 //! Dates that were meant as whole days, and that stand for their first instant beside a timestamp.
 
+use std::str::FromStr;
 use std::sync::Arc;
 
+use chrono::NaiveDate;
 use indexmap::IndexSet;
 
 use super::expected::Expected;
@@ -24,19 +26,26 @@ pub fn expected(
         return IndexSet::new();
     }
     let queries = counted.iter().filter_map(|rows| if let Rows::Query(query) = rows { Some(query) } else { None });
-    let of_tables = all.iter().filter_map(|own| missed(own, scope, |test| whole_day(test, now)));
+    let of_tables = all.iter().filter_map(|own| {
+        // In a warehouse, such text is often what a table is partitioned by, and the search would read all of it.
+        let is_in_files = own.table.inspector.connection().is_none();
+        missed(own, scope, |test| whole_day(test, now).or_else(|| whole_day_of_text(test).filter(|_| is_in_files)))
+    });
     of_tables.chain(queries.flat_map(|query| across_tables(query, scope, now))).collect()
 }
 
-/// Where the date is another table's, only the whole query can show what is missed.
+/// Where the date is another table's, or the time a group's, only the whole query can show what is missed.
 fn across_tables(query: &Query, scope: &Scope, now: i64) -> Vec<Expected> {
     let (lineage, mut expected) = (Lineage::of(query), Vec::new());
-    let (mut meant, mut caveat) = (query.clone(), None);
+    let (mut meant, mut caveat, mut has_join) = (query.clone(), None, false);
+    query.visit(&mut |query| has_join |= query.items().len() > 1);
     meant.rewrite(&mut |test| {
-        let is_across =
-            || test.has_subquery() || !test.columns().windows(2).all(|two| two[0].relation == two[1].relation);
+        let is_total = test.contains(&|part| matches!(part.node, Node::Aggregate(_)));
+        let is_across = || {
+            is_total || test.has_subquery() || !test.columns().windows(2).all(|two| two[0].relation == two[1].relation)
+        };
         let Some((other, why)) = whole_day(test, now).filter(|_| is_across()) else { return };
-        match later_times(test, &other).and_then(|later| lineage.traced(&later, None)) {
+        match later_times(test, &other).filter(|_| has_join).and_then(|later| lineage.traced(&later, None)) {
             Some(traced) => expected.extend(traced.into_iter().map(|own| {
                 Expected::none(Scope::whole(&own.table), Rows::Where(own.reached([own.expr.clone()])), why.clone())
             })),
@@ -69,7 +78,7 @@ fn before_aggregation(mut query: Query) -> Query {
 }
 
 /// `at <= '2025-12-30'` ends at that day's first instant.
-fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
+pub fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
     let is_midnight = |value: &Value| value.as_micros().is_some_and(|time| time % MICROS_PER_DAY == 0 && time != now);
     let adds = |date: &Expr| match &date.node {
         Node::Call(Function::DateAdd(_), parts) => matches!(parts[1].as_literal(), Some(Value::Integer(1..))),
@@ -99,5 +108,25 @@ fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
          write the time as 00:00",
         column.name
     );
+    Some((meant, caveat))
+}
+
+/// As text, `2025-12-30 09:00` comes after `2025-12-30` too.
+fn whole_day_of_text(test: &Expr) -> Option<(Expr, String)> {
+    const DATE_LENGTH: usize = "2025-12-30".len();
+    let is_day = |value: &Value| {
+        value.as_text().is_some_and(|text| text.len() == DATE_LENGTH && NaiveDate::from_str(text).is_ok())
+    };
+    let text = match &test.node {
+        Node::Compare(Comparison::LessOrEqual | Comparison::Equal, text, day) if is_day(day.as_literal()?) => text,
+        Node::InList(text, days) if days.iter().all(is_day) => text,
+        _ => return None,
+    };
+    let Node::Column(column) = &text.node else { return None };
+    let mut meant = test.clone();
+    let length = Expr::literal(Value::Integer(DATE_LENGTH as i64));
+    *meant.operands_mut()[0] = Expr::call(Function::Left, vec![(**text).clone(), length], Type::Text);
+    let caveat =
+        format!("'{}' is text, and its times on that date come after the bare date; cast it to DATE", column.name);
     Some((meant, caveat))
 }

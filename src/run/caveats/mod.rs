@@ -8,6 +8,7 @@ mod lineage;
 mod local_times;
 mod lost_values;
 mod midnight;
+mod near_filters;
 mod near_keys;
 mod near_misses;
 mod null_words;
@@ -18,5 +19,6 @@ mod tested;
 mod variables;
 
 pub use expected::{Expected, changes_past_the_filter};
+pub use near_filters::as_it_may_be_meant;
 pub use review::Review;
 pub use tested::Tested;

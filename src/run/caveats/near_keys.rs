@@ -3,7 +3,7 @@
 use super::expected::Expected;
 use crate::error::Result;
 use crate::plan::{Expr, Function, Node, Pattern, Rows, Scope, Side, Table, Type};
-use crate::rules::{Plan, RowPlan, Tolerance};
+use crate::rules::{Metric, Plan, RowPlan, Tolerance};
 
 /// A whole number, perhaps with the zeros that a program has put before or after it.
 const WHOLE: &str = r"^[0-9]{1,15}(\.0+)?$";
@@ -28,22 +28,35 @@ pub fn expected(plan: &Plan, scope: &Scope, tolerance: Tolerance) -> Result<Opti
                 no_more(near, rows, caveat)
             })
         }
-        Plan::Rows(RowPlan { rows: rows @ Rows::Duplicated { keys, ignore_nulls }, .. }) => {
-            let Some(name) = keys.iter().find_map(|key| uneven_digits(&scope.table, key)) else { return Ok(None) };
-            let as_number =
-                |key: &Expr| uneven_digits(&scope.table, key).map_or(Ok(key.clone()), |_| plain(key.clone()));
-            let near = Rows::Duplicated {
-                keys: keys.iter().map(as_number).collect::<Result<_>>()?,
-                ignore_nulls: *ignore_nulls,
-            };
-            let caveat = format!(
-                "'{name}' has one number both with and without zeros before or after it; make it text in read.types if \
-                 they differ, else CAST it in a computed field"
-            );
-            Some(no_more(near, rows, caveat))
+        Plan::Rows(RowPlan { rows, .. }) => {
+            as_numbers(&scope.table, rows)?.map(|(near, caveat)| no_more(near, rows, caveat))
         }
+        Plan::Metric(Metric { failed_rows: Some(failed), .. }, _) => as_numbers(&scope.table, &failed.rows)?
+            .map(|(near, caveat)| Expected::as_many(scope.clone(), [near, failed.rows.clone()], caveat)),
         _ => None,
     })
+}
+
+/// The repeats that there would be if numbers counted by their value, and the caveat.
+fn as_numbers(table: &Table, repeats: &Rows) -> Result<Option<(Rows, String)>> {
+    let (mut near, mut name) = (repeats.clone(), None);
+    let keys = match &mut near {
+        Rows::Duplicated { keys, .. } => Vec::from_iter(keys),
+        Rows::DuplicateValues { keys, .. } => keys.iter_mut().map(|(_, key)| key).collect(),
+        _ => return Ok(None),
+    };
+    for key in keys {
+        if let Some(own) = uneven_digits(table, key) {
+            (*key, name) = (plain(key.clone())?, name.or(Some(own)));
+        }
+    }
+    Ok(name.map(|name| {
+        let caveat = format!(
+            "'{name}' has one number both with and without zeros before or after it; make it text in read.types if \
+             they differ, else CAST it in a computed field"
+        );
+        (near, caveat)
+    }))
 }
 
 /// The name of a column that is text for the sake of a few of its numbers.

@@ -17,7 +17,7 @@ pub fn caveats(suite: &Suite, check: &Check, counted: &[&Rows], opener: &Opener)
         if let Some(sheets) = is_diff.then(|| files.unread_sheets()).flatten() {
             caveats.push(format!("{name}: not compared: {sheets}; name a sheet in read.sheet, one for each diff"));
         }
-        if has_other_letters(check) && files.has_guessed_encoding() {
+        if has_other_letters(suite, check) && files.has_guessed_encoding() {
             caveats.push(format!(
                 "{name}: read as Windows-1252, which lacks letters that the check has; set read.encoding"
             ));
@@ -26,8 +26,8 @@ pub fn caveats(suite: &Suite, check: &Check, counted: &[&Rows], opener: &Opener)
     caveats
 }
 
-fn has_other_letters(check: &Check) -> bool {
-    let mut texts = check.constants.iter().chain(check.texts.iter().map(|(_, sql)| &sql.text));
+fn has_other_letters(suite: &Suite, check: &Check) -> bool {
+    let mut texts = check.constants.iter().chain(suite.sql_of(check).map(|sql| &sql.text));
     texts.any(|text| encoding_rs::WINDOWS_1252.encode(&text.replace(|own: char| !own.is_alphabetic(), "")).2)
 }
 

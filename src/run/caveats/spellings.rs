@@ -6,7 +6,7 @@ use super::expected::Expected;
 use super::lost_values::Deciding;
 use super::near_keys::folded;
 use super::near_misses::missed;
-use crate::plan::{Comparison, Decimal, Expr, Field, Node, Scope, Table, Type, Value};
+use crate::plan::{Comparison, Decimal, Expr, Field, Function, Node, Scope, Table, Type, Value};
 use crate::suite::Check;
 
 /// Here and below, `scope` is the check's own.
@@ -16,11 +16,13 @@ pub fn by_spelling(all: &[Deciding], scope: &Scope) -> IndexSet<Expected> {
 
 /// A list of values, or SQL that tests nothing but one column, may name a wrong spelling on purpose.
 pub fn by_letter_case(check: &Check, [deciding, selecting]: [&[Deciding]; 2], scope: &Scope) -> IndexSet<Expected> {
-    let is_whole_test = |own: &&Deciding| {
-        let is_filter = [&scope.filter, &scope.table.filter].into_iter().flatten().any(|filter| *filter == own.expr);
-        let is_about_one = own.expr.columns().windows(2).all(|two| two[0] == two[1]);
-        check.sql.is_some() && check.datasets_read.len() == 1 && is_about_one && !is_filter
-    };
+    let is_filter =
+        |own: &Deciding| [&scope.filter, &scope.table.filter].into_iter().flatten().any(|filter| *filter == own.expr);
+    let tests = deciding.iter().filter(|own| own.has_condition() && !is_filter(own));
+    let is_about_one =
+        IndexSet::<&String>::from_iter(tests.flat_map(|own| own.expr.columns()).map(|own| &own.name)).len() < 2;
+    let is_whole_test =
+        |own: &&Deciding| check.sql.is_some() && check.datasets_read.len() == 1 && is_about_one && !is_filter(own);
     let all = if check.sql.is_some() { deciding } else { selecting };
     let doubted = all.iter().filter(|own| !is_whole_test(own));
     doubted.filter_map(|own| missed(own, scope, |test| any_case(&own.table, test))).collect()
@@ -37,9 +39,15 @@ fn looked_for<'a>(table: &'a Table, test: &'a Expr) -> Option<(&'a Field, &'a Ex
         _ => return None,
     };
     let is_open = text.ty == Type::Text && table.inspector.connection().is_none();
+    let mut inner = &**text;
+    while let Node::Call(Function::Trim(_) | Function::Lower | Function::Upper | Function::Coalesce, operands) =
+        &inner.node
+    {
+        inner = &operands[0];
+    }
     let mut members = table.computed.iter().filter(|own| own.field.is_member);
-    let member = || members.find(|own| own.expr.as_ref() == Ok(text)).map(|own| &own.field);
-    let field = is_open.then(|| table.fields.iter().find(|field| Expr::column(field) == **text).or_else(member))??;
+    let member = || members.find(|own| own.expr.as_ref() == Ok(inner)).map(|own| &own.field);
+    let field = is_open.then(|| table.fields.iter().find(|field| Expr::column(field) == *inner).or_else(member))??;
     (!table.inspector.is_declared(&field.name)).then_some((field, text, sought))
 }
 
@@ -55,24 +63,40 @@ fn any_case(table: &Table, test: &Expr) -> Option<(Expr, String)> {
     let (field, text, sought) = looked_for(table, test)?;
     let is_among = |values: &[Value]| Expr::boolean(Node::InList(Box::new(text.clone()), values.to_vec()));
     let is_absent = |values: &&[Value]| matches!(table.inspector.has_row(&is_among(values)), Ok(Some(false)));
-    let is_like = |values: &mut dyn Iterator<Item = &Value>| {
-        let words = values.filter_map(Value::as_text).map(|word| word.trim().to_lowercase());
-        let words = IndexSet::<Value>::from_iter(words.filter(|word| !word.is_empty()).map(Value::Text));
-        (!words.is_empty()).then(|| Expr::boolean(Node::InList(Box::new(folded(text.clone())), Vec::from_iter(words))))
-    };
     let mut absent = sought.chunks(sought.len().div_ceil(MOST_PASSES).max(1)).filter(is_absent).peekable();
     absent.peek()?;
-    let is_near = Expr::all([is_among(sought).negated(), is_like(&mut sought.iter())?]);
+    let is_near = Expr::all([is_among(sought).negated(), is_like(text, sought)?]);
     if sought.len() > 2 && matches!(table.inspector.has_row(&is_near), Ok(Some(false))) {
         return None;
     }
-    let is_alike = is_like(&mut absent.flatten())?;
+    let is_alike = is_like(text, absent.flatten())?;
     let caveat = format!(
-        "no row of '{}' has the text that is looked for, but some have it in another letter case or with spaces; spell \
-         it as they do, or make the field text in read.types",
+        "no row of '{}' has the text that is looked for, but some have it in another letter case, or with spaces or \
+         zeros; spell it as they do, or make the field text in read.types",
         field.name
     );
     Some((in_sense_of(test, Expr::any([is_among(sought), is_alike])), caveat))
+}
+
+/// Whether the text is one of these, but for letter case, outer spaces and a whole number's zeros.
+fn is_like<'v>(text: &Expr, values: impl IntoIterator<Item = &'v Value>) -> Option<Expr> {
+    const MOST_ZEROS: usize = 9;
+    let words = values.into_iter().filter_map(Value::as_text).map(|word| word.trim().to_lowercase());
+    let padded = |word: String| match word.parse::<u64>() {
+        Ok(number) => Vec::from_iter((1..=word.len() + MOST_ZEROS).map(|width| format!("{number:0width$}"))),
+        Err(_) => vec![word],
+    };
+    let words = IndexSet::<Value>::from_iter(words.filter(|word| !word.is_empty()).flat_map(padded).map(Value::Text));
+    (!words.is_empty()).then(|| Expr::boolean(Node::InList(Box::new(folded(text.clone())), Vec::from_iter(words))))
+}
+
+/// The test with any letter case, whatever the data has.
+pub fn in_any_case(test: &Expr) -> Option<Expr> {
+    match &test.node {
+        Node::Compare(Comparison::Equal, text, value) => is_like(text, value.as_literal()),
+        Node::InList(text, values) => is_like(text, values),
+        _ => None,
+    }
 }
 
 /// In text, `'true'` does not find `TRUE` or `t`, nor `'1'` find `1.0`.

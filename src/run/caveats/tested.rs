@@ -41,9 +41,14 @@ impl Tested {
         tested.judged = Self::judged(context, plan).into_iter().cloned().collect();
         let own = tested.judged.iter().chain(&context.scope.filter).chain(dividing).map(in_table);
         tested.deciding.extend(own.map(|(table, expr)| Deciding::new(table, expr, &guards)));
-        for (target, expr) in context.elsewhere.take() {
-            tested.exprs.push((target.table.clone(), expr.clone()));
-            tested.deciding.push(Deciding::new(target.table, expr, target.filter.as_slice()));
+        for (target, exprs) in context.elsewhere.take() {
+            if target.table != *table {
+                tested.add_filter(&target.table);
+            }
+            for expr in exprs {
+                tested.exprs.push((target.table.clone(), expr.clone()));
+                tested.deciding.push(Deciding::new(target.table.clone(), expr, target.filter.as_slice()));
+            }
         }
         for rows in counted {
             if let Rows::Query(query) = rows {

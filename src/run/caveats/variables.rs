@@ -10,7 +10,7 @@ use crate::suite::{Check, Suite};
 
 pub fn caveat(suite: &Suite, check: &Check) -> Option<String> {
     let list = || list_in_variable(suite, check).filter(|(_, may_be_name)| !may_be_name).map(|(caveat, _)| caveat);
-    let found = [empty_variable, unfilled_variable, placeholder_as_value];
+    let found = [empty_variable, unfilled_variable, template_in_filter, placeholder_as_value];
     found.into_iter().find_map(|find| find(suite, check)).or_else(list)
 }
 
@@ -36,6 +36,16 @@ fn unfilled_variable(suite: &Suite, check: &Check) -> Option<String> {
     };
     let name = suite.vars.iter().map(|(name, _)| name).find(|name| is_misspelled(name))?;
     Some(format!("the variable '{name}' is not filled in; write ${{{name}}}"))
+}
+
+/// A query may well look for such text, but a filter hardly keeps only that.
+fn template_in_filter(suite: &Suite, check: &Check) -> Option<String> {
+    static TEMPLATE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[^<!]=\s*'(\{\{ *[a-z_][^']*\}\})'").expect("the pattern is valid"));
+    let mut filters = check.filter.iter().chain(suite.read_by(check).flat_map(|dataset| &dataset.filter));
+    let found =
+        filters.find_map(|filter| TEMPLATE.captures(&filter.typed)).filter(|_| check.rule.name != "row_count")?;
+    Some(format!("nothing fills in {}; write ${{name}}, and give its value with --var", &found[1]))
 }
 
 /// Where a shell or a scheduler was meant to fill in a variable's value, and did not.

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use crate::plan::convert::{self, Moment};
-use crate::plan::{CastMode, Comparison, Expr, Node, Step, Storage, Type, Value, Width};
+use crate::plan::{CastMode, Comparison, Expr, MICROS_PER_DAY, Node, Step, Storage, Type, Value, Width};
 use crate::source::json_text;
 
 /// Writers cut their times to milliseconds.
@@ -76,7 +76,14 @@ impl Statistics<'_> {
         {
             column = inner;
         }
-        let lowest = self.bound("minValues", column, -1)?.compare(limit)?;
+        // A date may have been meant as its whole day, which only the rows can show.
+        let last = match (comparison, limit) {
+            (Comparison::LessOrEqual | Comparison::Equal, Value::Timestamp(time)) if time % MICROS_PER_DAY == 0 => {
+                &Value::Timestamp(time + MICROS_PER_DAY - 2 * TIME_PRECISION)
+            }
+            _ => limit,
+        };
+        let lowest = self.bound("minValues", column, -1)?.compare(last)?;
         let highest = match (self.bound("maxValues", column, 1)?, limit) {
             // Long text is cut short, perhaps with a mark for the rest.
             (Value::Text(greatest), Value::Text(limit))
