@@ -87,6 +87,23 @@ fn partitions_and_statistics_skip_files() {
 }
 
 #[test]
+fn statistics_do_not_hide_the_day_that_a_filter_cuts_off() {
+    let folder = Folder::new();
+    let mut actions = vec![protocol(&[]), metadata(&[column("a", "long"), column("at", "timestamp")], &[], json!({}))];
+    for time in ["2025-01-30T09:00:00Z", "2025-01-31T09:00:00Z"] {
+        let micros = chrono::DateTime::parse_from_rfc3339(time).unwrap().timestamp_micros();
+        let at = Series::new("at".into(), [micros]).cast(&DataType::Datetime(TimeUnit::Microseconds, None)).unwrap();
+        let mut file = add(&folder, &format!("{micros}.parquet"), df!("a" => [1i64], "at" => at).unwrap(), json!({}));
+        file["add"]["stats"] = json!({"minValues": {"at": time}, "maxValues": {"at": time}}).to_string().into();
+        actions.push(file);
+    }
+    commit(&folder, 0, &actions);
+    for (filter, expected) in [("at <= '2025-01-31'", "warn 1"), ("at < '2025-01-31'", "pass 1")] {
+        assert_checks(&folder, &format!("path: t; filter: {filter}"), "", &[(SUM, expected)]);
+    }
+}
+
+#[test]
 fn a_table_in_a_bucket_reads_alike() {
     let (folder, bucket) = (partitioned(), Bucket::start());
     for file in

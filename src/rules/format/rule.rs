@@ -28,7 +28,7 @@ pub static FORMAT: Rule = Rule {
         Inside other text, a Social Security number needs its separators, and a phone number a `+` or the groups \
         that are usual in a large country. A card needs its issuer's groups or none. A number or an \
         address must stand apart from words, underscores and, for IPv6, colons. A field that was read as \
-        numbers, dates or timestamps is judged by its values, however the file spells them. For dates in \
+        numbers, dates or timestamps is judged by its values, however the file spells them. For a file's own column of dates in \
         another spelling than ISO's, a pass is `warn` until `read.types` says which is meant.",
     example: "field: note, not_contains: [email, credit_card]",
     read,
