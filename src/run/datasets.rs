@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::backends::Backends;
-use super::caveats::{Tested, as_it_may_be_meant};
+use super::caveats::{SeenPartitions, Tested};
 use super::contents::{self, Contents, Reader};
 use super::recent_files;
 use crate::engine::{self, Engine};
@@ -189,10 +189,12 @@ impl<'a> Opener<'a> {
             }
             None => Vec::new(),
         };
+        let seen = SeenPartitions::default();
         let keep = |partition: &[(Field, Value)]| {
             let terms = terms(partition.iter().map(|(field, _)| field.clone()).collect());
-            let terms = Vec::from_iter(terms.iter().map(|term| as_it_may_be_meant(term, self.now)));
-            terms.is_empty() || engine::could_meet(&terms, partition)
+            let is_kept = terms.is_empty() || engine::could_meet(&terms, partition);
+            seen.add(partition, is_kept);
+            is_kept
         };
         let open = |keep: &Keep| {
             FileSource::open_where(self.suite.folder(), path, &dataset.read, (keep, &terms), self.progress)
@@ -208,10 +210,11 @@ impl<'a> Opener<'a> {
         let source = Arc::new(recent.map_or_else(|| open(&keep), Ok)?);
         let origin =
             table.cloned().map_or_else(|| Origin::Files { duckdb: source.duckdb_relation(false) }, Origin::Named);
+        let missed = seen.caveat(terms, &dataset.read);
         Ok(Contents {
             table: bare(dataset, origin, source.fields().to_vec()),
-            notes: source.notes().iter().cloned().chain(note).collect(),
-            caveats: source.caveats().to_vec(),
+            notes: source.notes().iter().cloned().chain(note).chain(missed.clone()).collect(),
+            caveats: source.caveats().iter().cloned().chain(missed).collect(),
             reader: Reader::Files(source.clone()),
             files: Some(source),
         })

@@ -218,7 +218,7 @@ fn finish(
     // Where a program leaves out the empty fields at the end, rows add up by chance.
     if ragged.broken_rows > 0
         && options.quote.is_none()
-        && scan.tallies[0].has_words()
+        && (ragged.has_uneven_break || scan.tallies[0].has_words())
         && 10 * ragged.broken_rows >= 9 * (ragged.short_rows - 1)
         && 2 * ragged.short_rows <= scan.rows + 2
     {

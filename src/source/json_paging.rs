@@ -58,7 +58,10 @@ impl Paging {
         let is_not_last = is_among(&key, &["islast", "islastpage"]) && value == b"false";
         let has_others = counts_pages && number > Some(1) || is_cursor || is_not_last;
         match value {
-            b"false" if !is_not_last => self.on_last_page.extend(says_whether.then(|| keys[..keys.len() - 1].to_vec())),
+            b"false" if !is_not_last => {
+                let depth = if is_among(&keys[0], &ABOUT_PAGES) { 0 } else { keys.len() - 1 };
+                self.on_last_page.extend(says_whether.then(|| keys[..depth].to_vec()));
+            }
             b"\"\"" | b"0" | b"-1" => {}
             _ if has_others || says_whether && value == b"true" || is_among(&key, &NEXT_PAGE) => {
                 self.next_page = Some(keys.to_vec())

@@ -42,8 +42,7 @@ pub fn mark(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
         let comes_after = |last: usize| {
             (0..files.len()).any(|own| holders[own] && paths[own].0 == paths[last].0 && paths[own] < paths[last])
         };
-        let is_dropped =
-            last_file.is_some_and(|last| !holders[last] && comes_after(last) && !ends_in_year(&paths[last].1));
+        let is_dropped = last_file.is_some_and(|last| !holders[last] && comes_after(last));
         let opposite = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has)));
         for position in own.iter().copied().filter(|position| forced[*position].is_none()) {
             let fits = |other: usize| {
@@ -66,19 +65,20 @@ pub fn mark(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
 
 /// A name without its digits, and its numbers in a form by which 9 comes before 10.
 fn shape_and_numbers(name: &str) -> (String, Vec<(usize, String)>) {
-    let numbers = name.split(|own: char| !own.is_ascii_digit()).filter(|digits| !digits.is_empty());
-    (
-        name.replace(|own: char| own.is_ascii_digit(), ""),
-        numbers.map(|digits| (digits.len(), digits.to_owned())).collect(),
-    )
+    let numbers = name.split(['/', '\\']).flat_map(telling_numbers);
+    (name.replace(|own: char| own.is_ascii_digit(), ""), numbers.map(|own| (own.len(), own.to_owned())).collect())
 }
 
-/// Dates such as 12-31-2024 and 31122024 don't sort by their numbers.
-fn ends_in_year(numbers: &[(usize, String)]) -> bool {
+/// A year counts before its quarter or month. Of 01-02-2025 or 01022025, nothing but the year has a sure meaning.
+fn telling_numbers(name: &str) -> Vec<&str> {
     let is_year = |digits: &str| digits.len() == 4 && (digits.starts_with("19") || digits.starts_with("20"));
-    let first = numbers.iter().position(|(length, digits)| *length >= 4 && is_year(&digits[length - 4..]));
-    first.is_some_and(|at| match &numbers[at] {
-        (4, _) => at > 0 && numbers[at - 1].0 <= 2 && at + 1 == numbers.len(),
-        (_, digits) => !is_year(&digits[..4]),
-    })
+    let all = Vec::from_iter(name.split(|own: char| !own.is_ascii_digit()).filter(|digits| !digits.is_empty()));
+    match all[..] {
+        [ref rest @ .., one, other, year] if is_year(year) && one.len() <= 2 && other.len() <= 2 => {
+            [rest, &[year]].concat()
+        }
+        [ref rest @ .., part, year] if is_year(year) && part.len() <= 2 => [rest, &[year, part]].concat(),
+        [ref rest @ .., date] if date.len() == 8 && is_year(&date[4..]) => [rest, &[&date[4..]]].concat(),
+        _ => all,
+    }
 }

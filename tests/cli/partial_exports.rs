@@ -21,6 +21,7 @@ fn a_page_that_counts_more_than_it_has_is_no_pass() {
         (r#""total": 80"#, "pass"),
         (r#""isLast": false"#, "warn"),
         (r#""next": "/2", "facets": {"more": false}"#, "warn"),
+        (r#""meta": {"has_more": false}, "links": {"next": "/2"}"#, "pass"),
         (r#""has_more": false, "meta": {"next": "/2"}"#, "pass"),
         (r#""isLast": true, "offset": 0"#, "pass"),
         (r#""offset": "itr7""#, "warn"),
@@ -136,6 +137,10 @@ fn a_column_is_dropped_only_where_the_names_tell_the_later_file() {
         ("2024-12-31", "2025-01-02", "warn"),
         ("01-02-2025", "12-31-2024", "pass"),
         ("02012025", "31122024", "pass"),
+        ("12-31-2024", "01-02-2025", "warn"),
+        ("v2/2024", "v2/2025", "warn"),
+        ("Q4_2024", "Q1_2025", "warn"),
+        ("11999", "12000", "warn"),
     ] {
         let folder =
             Folder::new().with(&format!("t/{with}.csv"), "id,v\n2,5\n").with(&format!("t/{without}.csv"), "id\n1\n");
@@ -165,6 +170,8 @@ fn a_broken_row_or_a_last_line_of_error_is_no_pass() {
         ("Source: the shop\n", "pass"),
         ("Terror Bay,Nunavut\n", "pass"),
         ("Standard error,2\n", "pass"),
+        ("ERROR: over 1,000,000 rows\n", "warn"),
+        ("9,Bob,call back\n,-5\n", "warn"),
     ] {
         let folder = Folder::new().with("t.csv", format!("id,name,note,v\n{}{last_rows}", "1,Ann,a,5\n".repeat(8)));
         assert_statuses(&folder, "path: t.csv", &[(POSITIVE, status)]);

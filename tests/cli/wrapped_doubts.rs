@@ -55,11 +55,24 @@ fn a_partition_that_the_filter_just_misses_is_seen() {
         (["k=EU", "k=us"], "k IN ('eu', 'us')", "warn"),
         (["k=EU", "k=us"], "k = 'us'", "pass"),
         (["k=07", "k=10"], "k IN ('7', '10')", "warn"),
-        (["k=2025-01-31 09%3A00%3A00", "k=2025-01-30 09%3A00%3A00"], "k <= '2025-01-31'", "warn"),
     ] {
         let [missed, kept] = folders.map(|name| format!("t/{name}/a.csv"));
         let folder = Folder::new().with(&missed, "id,v\n1,\n").with(&kept, "id,v\n2,5\n");
         assert_statuses(&folder, &format!("path: t, filter: \"{filter}\""), &[(FILLED, status)]);
+    }
+}
+
+#[test]
+fn a_partition_that_is_just_missed_stays_unopened() {
+    let folder = Folder::new().with("t/k=eu/a.csv", "id,v\n1,5\n").with("t/k=EU/a.csv", "id,v\n\"cut off");
+    assert_statuses(&folder, "path: t, filter: k = 'eu'", &[(FILLED, "pass")]);
+    folder.write("t/k=US/a.csv", "id,v\n\"cut off");
+    for (read, status) in [("", "warn"), ("types: {k: text}", "pass")] {
+        assert_statuses(
+            &folder,
+            &format!("path: t, filter: \"k IN ('eu', 'us')\", read: {{{read}}}"),
+            &[(FILLED, status)],
+        );
     }
 }
 
@@ -80,6 +93,8 @@ fn a_case_does_not_hide_a_number_that_a_cast_has_lost() {
         )
     };
     assert_statuses(&folder, "path: t.csv", &[(&count(""), "warn"), (&count("WHEN v LIKE '%,%' THEN 0"), "pass")]);
+    let read_again = count("").replace("ELSE 0", "ELSE COALESCE(0 * TRY_CAST(REPLACE(v, ',', '') AS DOUBLE), 0)");
+    assert_statuses(&folder, "path: t.csv", &[(&read_again, "pass")]);
 }
 
 #[test]
@@ -111,6 +126,12 @@ fn a_day_is_cut_off_in_text_and_in_a_group_too() {
         let check = format!("{FILLED}, filter: \"{filter}\"");
         assert_statuses(&folder, "path: t.csv, read: {types: {at: text}}", &[(&check, status)]);
     }
+    folder.write("t.csv", "at,v\n2025-01-31-preview,\nnone,1\n");
+    assert_statuses(
+        &folder,
+        "path: t.csv, read: {types: {at: text}}",
+        &[(&format!("{FILLED}, filter: at = '2025-01-31'"), "pass")],
+    );
 }
 
 #[test]
@@ -119,7 +140,8 @@ fn a_join_of_times_to_dates_is_doubted_by_the_times_alone() {
     for (time, status) in [("10:00", "warn"), ("00:00", "pass")] {
         let folder = Folder::new().with("t.csv", format!("at\n2025-03-02 {time}\n"));
         folder.write("u.jsonl", r#"{"day": "2025-03-01"}"#);
-        assert_statuses(&folder, "path: t.csv", &[(join, status)]);
+        let of_others = format!("{join} WHERE t.at > '2025-03-03'");
+        assert_statuses(&folder, "path: t.csv", &[(join, status), (&of_others, "pass")]);
     }
 }
 
@@ -143,9 +165,9 @@ fn a_template_in_a_filter_is_no_value() {
 #[test]
 fn tomorrows_date_does_not_hide_a_stale_table() {
     let suite = "version: 1\ndatasets:\n  t: {path: t.csv, checks: [{rule: freshness, field: day, max_age: 1d}]}\n";
-    for (before, status) in [("2025-01-01", "warn"), ("2025-03-07", "pass")] {
-        let folder = Folder::new().with("rowcall.yaml", suite).with("t.csv", format!("day\n{before}\n2025-03-10\n"));
-        let report = folder.run(&["check", "--format", "json", "--now", "2025-03-09T20:00:00Z"]).json();
+    for (now, status) in [("2025-03-09T06:00:00Z", "warn"), ("2025-03-09T20:00:00Z", "pass")] {
+        let folder = Folder::new().with("rowcall.yaml", suite).with("t.csv", "day\n2025-01-01\n2025-03-10\n");
+        let report = folder.run(&["check", "--format", "json", "--now", now]).json();
         assert_eq!(report["checks"][0]["status"], status);
     }
 }

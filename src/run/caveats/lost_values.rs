@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use indexmap::map::{Entry, IndexMap};
 
 use crate::error::Result;
@@ -61,9 +62,9 @@ impl Deciding {
     }
 
     pub fn caveats(&self, settled: &mut SettledCasts) -> Result<Vec<String>> {
-        let (mut caveats, mut casts) = (Vec::new(), Vec::new());
+        let (mut caveats, mut casts) = (Vec::new(), IndexSet::new());
         self.expr.visit(&mut |part| match &part.node {
-            Node::Cast(operand, cast) if cast.mode == CastMode::Try => casts.push((part, &**operand)),
+            Node::Cast(operand, cast) if cast.mode == CastMode::Try => _ = casts.insert((part, &**operand)),
             _ => {}
         });
         for (cast, operand) in casts {
@@ -99,18 +100,18 @@ impl Deciding {
         Ok(caveats)
     }
 
-    /// The rows in which the result is NULL, or a `CASE` passes over a condition on this part because that is.
+    /// The rows in which the result is NULL, or in which a `CASE` takes no branch because a condition on this part is,
+    /// and its `ELSE` does not look at the column again.
     fn is_left_open_by(&self, part: &Expr) -> Expr {
         let mut rows = vec![self.expr.clone().null_test()];
-        self.expr.visit(&mut |case| {
-            let Node::Case { branches, .. } = &case.node else { return };
-            for (at, (condition, _)) in branches.iter().enumerate() {
-                let others = branches.iter().enumerate().filter(|(other, _)| *other != at);
-                let untaken = others.map(|(_, (other, _))| other.clone().truth_test().negated());
-                if condition.contains(&|own| own == part) {
-                    rows.push(Expr::all(untaken.chain([condition.clone().null_test()])));
-                }
+        self.expr.visit(&mut |case| match &case.node {
+            Node::Case { branches, otherwise } if !otherwise.shares_data(part) => {
+                let conditions = || branches.iter().map(|(condition, _)| condition);
+                let open = conditions().find(|own| own.contains(&|own| own == part)).cloned().map(Expr::null_test);
+                let untaken = conditions().map(|own| own.clone().truth_test().negated());
+                rows.extend(open.map(|open| Expr::all(untaken.chain([open]))));
             }
+            _ => {}
         });
         Expr::any(rows)
     }

@@ -11,7 +11,7 @@ use super::lineage::Lineage;
 use super::lost_values::Deciding;
 use super::near_misses::missed;
 use crate::plan::{
-    Body, Comparison, Expr, Field, Function, MICROS_PER_DAY, Node, Query, Rows, Scope, Subquery, Type, Value,
+    Body, Comparison, Expr, Field, Function, MICROS_PER_DAY, Node, Pattern, Query, Rows, Scope, Subquery, Type, Value,
 };
 use crate::suite::{Check, Suite};
 
@@ -37,15 +37,15 @@ pub fn expected(
 /// Where the date is another table's, or the time a group's, only the whole query can show what is missed.
 fn across_tables(query: &Query, scope: &Scope, now: i64) -> Vec<Expected> {
     let (lineage, mut expected) = (Lineage::of(query), Vec::new());
-    let (mut meant, mut caveat, mut has_join) = (query.clone(), None, false);
-    query.visit(&mut |query| has_join |= query.items().len() > 1);
+    let (mut meant, mut caveat) = (query.clone(), None);
+    let (conditions, is_in_files) = (conditions_of_joins(query), scope.table.inspector.connection().is_none());
     meant.rewrite(&mut |test| {
-        let is_total = test.contains(&|part| matches!(part.node, Node::Aggregate(_)));
+        let is_total = is_in_files && test.contains(&|part| matches!(part.node, Node::Aggregate(_)));
         let is_across = || {
             is_total || test.has_subquery() || !test.columns().windows(2).all(|two| two[0].relation == two[1].relation)
         };
         let Some((other, why)) = whole_day(test, now).filter(|_| is_across()) else { return };
-        match later_times(test, &other).filter(|_| has_join).and_then(|later| lineage.traced(&later, None)) {
+        match conditions.as_ref().and_then(|own| lineage.traced(&later_times(test, &other)?, Some(own))) {
             Some(traced) => expected.extend(traced.into_iter().map(|own| {
                 Expected::none(Scope::whole(&own.table), Rows::Where(own.reached([own.expr.clone()])), why.clone())
             })),
@@ -55,6 +55,19 @@ fn across_tables(query: &Query, scope: &Scope, now: i64) -> Vec<Expected> {
     let rows = [meant, query.clone()].map(|own| Rows::Query(Arc::new(before_aggregation(own))));
     expected.extend(caveat.map(|caveat| Expected::as_many(scope.clone(), rows, caveat)));
     expected
+}
+
+/// All that the rows of its joins must meet. `None` without a join.
+fn conditions_of_joins(query: &Query) -> Option<Expr> {
+    let mut all = None::<Vec<Expr>>;
+    query.visit(&mut |query| match &query.body {
+        Body::Select(select) if query.items().len() > 1 => {
+            let clauses = query.exprs().into_iter().skip(select.items.len());
+            all.get_or_insert_default().extend(clauses.filter(|own| own.ty == Type::Boolean).cloned());
+        }
+        _ => {}
+    });
+    all.map(Expr::all)
 }
 
 /// Those that no date equals. To join by whole days instead could pair far more rows than the query does.
@@ -78,7 +91,7 @@ fn before_aggregation(mut query: Query) -> Query {
 }
 
 /// `at <= '2025-12-30'` ends at that day's first instant.
-pub fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
+fn whole_day(test: &Expr, now: i64) -> Option<(Expr, String)> {
     let is_midnight = |value: &Value| value.as_micros().is_some_and(|time| time % MICROS_PER_DAY == 0 && time != now);
     let adds = |date: &Expr| match &date.node {
         Node::Call(Function::DateAdd(_), parts) => matches!(parts[1].as_literal(), Some(Value::Integer(1..))),
@@ -126,6 +139,8 @@ fn whole_day_of_text(test: &Expr) -> Option<(Expr, String)> {
     let mut meant = test.clone();
     let length = Expr::literal(Value::Integer(DATE_LENGTH as i64));
     *meant.operands_mut()[0] = Expr::call(Function::Left, vec![(**text).clone(), length], Type::Text);
+    let has_time = Node::Matches(text.clone(), Pattern::new(r"^[\d-]{10}[ T]\d\d?:", false, false).ok()?);
+    let meant = Expr::any([test.clone(), Expr::all([meant, Expr::boolean(has_time)])]);
     let caveat =
         format!("'{}' is text, and its times on that date come after the bare date; cast it to DATE", column.name);
     Some((meant, caveat))

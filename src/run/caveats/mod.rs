@@ -19,6 +19,6 @@ mod tested;
 mod variables;
 
 pub use expected::{Expected, changes_past_the_filter};
-pub use near_filters::as_it_may_be_meant;
+pub use near_filters::SeenPartitions;
 pub use review::Review;
 pub use tested::Tested;

@@ -1,17 +1,44 @@
-//! Keeps the partitions that a dataset's filter just misses from being skipped, so that the miss can be seen.
+//! Partitions that a dataset's filter just misses. Their files are never opened, so only their names can show that.
 
-use super::midnight::whole_day;
-use super::spellings::in_any_case;
-use crate::plan::Expr;
+use std::cell::RefCell;
 
-pub fn as_it_may_be_meant(term: &Expr, now: i64) -> Expr {
-    let mut meant = term.clone();
-    let mut pending = vec![&mut meant];
-    while let Some(part) = pending.pop() {
-        match whole_day(part, now).map(|(other, _)| other).or_else(|| in_any_case(part)) {
-            Some(other) => *part = other,
-            None => pending.extend(part.operands_mut()),
+use indexmap::IndexMap;
+
+use super::spellings::{alike, sought_in};
+use crate::plan::{Expr, Field, Node, ReadOptions, Value};
+
+/// For each partition field of text, its values, each with whether a file of it was kept.
+#[derive(Default)]
+pub struct SeenPartitions(RefCell<IndexMap<String, (Field, IndexMap<String, bool>)>>);
+
+impl SeenPartitions {
+    pub fn add(&self, partition: &[(Field, Value)], is_kept: bool) {
+        let mut fields = self.0.borrow_mut();
+        for (field, text) in partition.iter().filter_map(|(field, value)| Some((field, value.as_text()?))) {
+            let (_, values) = fields.entry(field.name.clone()).or_insert_with(|| (field.clone(), IndexMap::new()));
+            *values.entry(text.to_owned()).or_default() |= is_kept;
         }
     }
-    Expr::any([term.clone(), meant])
+
+    /// `terms` gives those of the filter that use only these fields.
+    pub fn caveat(self, terms: impl Fn(Vec<Field>) -> Vec<Expr>, options: &ReadOptions) -> Option<String> {
+        let is_declared = |field: &Field| options.types.iter().any(|(name, _)| name.eq_ignore_ascii_case(&field.name));
+        let is_missed = |(field, values): &(Field, IndexMap<String, bool>)| {
+            let is_skipped =
+                |word: &String| values.iter().any(|(value, is_kept)| !is_kept && value.trim().to_lowercase() == *word);
+            let misses = |test: &Expr| {
+                sought_in(test).filter(|(text, _)| matches!(text.node, Node::Column(_))).is_some_and(|(_, sought)| {
+                    let absent = sought.iter().filter(|own| own.as_text().is_some_and(|own| !values.contains_key(own)));
+                    alike(absent).iter().any(is_skipped)
+                })
+            };
+            !is_declared(field) && terms(vec![field.clone()]).iter().any(|term| term.contains(&misses))
+        };
+        let (field, _) = self.0.into_inner().into_values().find(is_missed)?;
+        Some(format!(
+            "no partition of '{}' has the text that the filter looks for, but one has it in another letter case, or \
+             with spaces or zeros; spell it so, or make the field text in read.types",
+            field.name
+        ))
+    }
 }

@@ -28,18 +28,23 @@ pub fn by_letter_case(check: &Check, [deciding, selecting]: [&[Deciding]; 2], sc
     doubted.filter_map(|own| missed(own, scope, |test| any_case(&own.table, test))).collect()
 }
 
+/// What a test holds against some values, and those values.
+pub fn sought_in(test: &Expr) -> Option<(&Expr, &[Value])> {
+    match &test.node {
+        Node::Compare(Comparison::Equal | Comparison::NotEqual, text, value) => {
+            Some((text, std::slice::from_ref(value.as_literal()?)))
+        }
+        Node::InList(text, values) => Some((text, values)),
+        _ => None,
+    }
+}
+
 /// The field of text that a test holds against some values, its expression, and those values. It is a column or a member
 /// of files, and has no type in `read.types`.
 fn looked_for<'a>(table: &'a Table, test: &'a Expr) -> Option<(&'a Field, &'a Expr, &'a [Value])> {
-    let (text, sought) = match &test.node {
-        Node::Compare(Comparison::Equal | Comparison::NotEqual, text, value) => {
-            (text, std::slice::from_ref(value.as_literal()?))
-        }
-        Node::InList(text, values) => (text, &values[..]),
-        _ => return None,
-    };
+    let (text, sought) = sought_in(test)?;
     let is_open = text.ty == Type::Text && table.inspector.connection().is_none();
-    let mut inner = &**text;
+    let mut inner = text;
     while let Node::Call(Function::Trim(_) | Function::Lower | Function::Upper | Function::Coalesce, operands) =
         &inner.node
     {
@@ -78,25 +83,22 @@ fn any_case(table: &Table, test: &Expr) -> Option<(Expr, String)> {
     Some((in_sense_of(test, Expr::any([is_among(sought), is_alike])), caveat))
 }
 
-/// Whether the text is one of these, but for letter case, outer spaces and a whole number's zeros.
 fn is_like<'v>(text: &Expr, values: impl IntoIterator<Item = &'v Value>) -> Option<Expr> {
+    let words = Vec::from_iter(alike(values).into_iter().map(Value::Text));
+    (!words.is_empty()).then(|| Expr::boolean(Node::InList(Box::new(folded(text.clone())), words)))
+}
+
+/// These texts in lower case and without outer spaces, and a whole number with any zeros before it.
+pub fn alike<'v>(values: impl IntoIterator<Item = &'v Value>) -> IndexSet<String> {
     const MOST_ZEROS: usize = 9;
     let words = values.into_iter().filter_map(Value::as_text).map(|word| word.trim().to_lowercase());
     let padded = |word: String| match word.parse::<u64>() {
-        Ok(number) => Vec::from_iter((1..=word.len() + MOST_ZEROS).map(|width| format!("{number:0width$}"))),
-        Err(_) => vec![word],
+        Ok(number) if !word.starts_with('+') => {
+            Vec::from_iter((1..=word.len() + MOST_ZEROS).map(|width| format!("{number:0width$}")))
+        }
+        _ => vec![word],
     };
-    let words = IndexSet::<Value>::from_iter(words.filter(|word| !word.is_empty()).flat_map(padded).map(Value::Text));
-    (!words.is_empty()).then(|| Expr::boolean(Node::InList(Box::new(folded(text.clone())), Vec::from_iter(words))))
-}
-
-/// The test with any letter case, whatever the data has.
-pub fn in_any_case(test: &Expr) -> Option<Expr> {
-    match &test.node {
-        Node::Compare(Comparison::Equal, text, value) => is_like(text, value.as_literal()),
-        Node::InList(text, values) => is_like(text, values),
-        _ => None,
-    }
+    words.filter(|word| !word.is_empty()).flat_map(padded).collect()
 }
 
 /// In text, `'true'` does not find `TRUE` or `t`, nor `'1'` find `1.0`.

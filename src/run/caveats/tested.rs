@@ -42,7 +42,8 @@ impl Tested {
         let own = tested.judged.iter().chain(&context.scope.filter).chain(dividing).map(in_table);
         tested.deciding.extend(own.map(|(table, expr)| Deciding::new(table, expr, &guards)));
         for (target, exprs) in context.elsewhere.take() {
-            if target.table != *table {
+            // Looking past a filter reads the whole table, which a warehouse charges for.
+            if target.table != *table && target.table.inspector.connection().is_none() {
                 tested.add_filter(&target.table);
             }
             for expr in exprs {

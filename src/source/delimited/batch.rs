@@ -29,6 +29,8 @@ pub struct Ragged {
     pub unsplit_rows: u64,
     /// Those in runs that together have just the fields of one row.
     pub broken_rows: u64,
+    /// Whether some such run is other than two rows of one length, which need only lack the same last fields.
+    pub has_uneven_break: bool,
     /// The fields and the rows of the run so far, where the latest row was short.
     run: (usize, u64),
     /// Whether the latest row was short.
@@ -44,6 +46,7 @@ impl Ragged {
         // A line end inside a field makes two of it.
         let (joined, rows) = (self.run.0.saturating_sub(1) + fields, self.run.1 + 1);
         self.broken_rows += if joined == width { rows } else { 0 };
+        self.has_uneven_break |= joined == width && self.run != (fields, 1);
         self.run = match joined.cmp(&width) {
             Ordering::Less => (joined, rows),
             Ordering::Equal => (0, 0),

@@ -214,6 +214,7 @@ impl Scan {
         ragged.short_rows += later.ragged.short_rows;
         ragged.ends_short = later.ragged.ends_short;
         ragged.broken_rows += later.ragged.broken_rows;
+        ragged.has_uneven_break |= later.ragged.has_uneven_break;
         ragged.unsplit_rows += later.ragged.unsplit_rows;
         ragged.padded |= later.ragged.padded;
         ragged.lines_of_spaces |= later.ragged.lines_of_spaces;

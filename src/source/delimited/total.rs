@@ -99,7 +99,7 @@ fn is_failure(line: &str, delimiter: char) -> bool {
         ["error", "killed", "exception", "exceeded", "timeout", "timed out", "deadlock", "truncated"];
     let first_cell = line.split(delimiter).next().unwrap_or_default().to_lowercase();
     let has_number = line.split(delimiter).skip(1).any(|cell| cell.parse::<f64>().is_ok());
-    let is_row = has_number || first_cell == "error" && line.contains(delimiter);
+    let is_row = has_number && !first_cell.contains(':') || first_cell == "error" && line.contains(delimiter);
     first_cell.starts_with("ora-") || !is_row && WORDS.iter().any(|word| has_word(&first_cell, word))
 }
 
