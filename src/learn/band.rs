@@ -3,6 +3,7 @@
 use super::fit::{Fit, Forecast};
 use super::robust::{deviation, median_of, recurring};
 use super::series::{Cadence, Kind, Sample, Scale};
+use super::teaching::{MANY_ROWS, after_launch, only_loads, without_incidents, without_outages};
 
 /// The fewest samples with rows that can teach anything.
 const LEAST_SAMPLES: usize = 5;
@@ -14,6 +15,9 @@ const LEAST_DISPERSION: f64 = 0.2;
 /// On the scale of logarithms: a band that misses half a load, and the narrowest that may take its place.
 const USELESS_REACH: f64 = std::f64::consts::LN_2;
 const LEAST_REACH: f64 = 0.35;
+
+/// The distance from which a period is surely an incident.
+const INCIDENT: f64 = 1.25;
 
 /// A swing that recurs counts as this many standard deviations.
 const SWING_DEVIATIONS: f64 = 2.5;
@@ -53,7 +57,8 @@ impl Band {
 
 /// A band for each sample that has enough before it.
 pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<Band>> {
-    let mut lesson: Option<(i64, Option<Lesson>)> = None;
+    let mut lessons: Option<(i64, Option<Lesson>, Option<Lesson>)> = None;
+    let mut incidents = Vec::new();
     // Periods without rows are judged by what came before the first of them, so a feed that stops never becomes usual.
     let mut silence = None;
     let mut missed_rows = 0.0;
@@ -62,16 +67,21 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
         let of_day = if cadence == Cadence::Hourly { (sample.slot % 24) as i64 } else { 0 };
         let origin = (sample.step - of_day).min(silence.unwrap_or(i64::MAX));
         silence = silence.or(Some(sample.step)).filter(|_| sample.rows == 0.0);
-        if lesson.as_ref().is_none_or(|(learned_at, _)| *learned_at != origin) {
+        if lessons.as_ref().is_none_or(|(learned_at, ..)| *learned_at != origin) {
             let position = |step: i64| samples.partition_point(|sample| sample.step < step);
             let history = &samples[position(origin - cadence.window())..position(origin)];
-            lesson = Some((origin, Lesson::best(&without_outages(history, cadence), origin, cadence, model)));
+            let history = without_incidents(&without_outages(history, cadence), &incidents, cadence);
+            let whole = Lesson::best(&history, origin, cadence, model);
+            let loads = whole.as_ref().filter(|whole| whole.is_blind(model)).and_then(|_| only_loads(&history));
+            lessons = Some((origin, whole, loads.and_then(|loads| Lesson::best(&loads, origin, cadence, model))));
         }
         if sample.rows > 0.0 {
             missed_rows = 0.0;
         }
-        let lesson = lesson.as_ref()?.1.as_ref()?;
+        let (_, whole, of_loads) = lessons.as_ref()?;
+        let lesson = of_loads.as_ref().filter(|_| sample.rows > 0.0).or(whole.as_ref())?;
         let band = lesson.band(sample, model);
+        incidents.extend((band.distance > INCIDENT).then_some(sample.step));
         let Some(silent_for) = silence.map(|since| sample.step - since + 1) else { return Some(band) };
         missed_rows += band.expected;
         // Chance can empty one small period, but hardly several in a row, or one of a series that is always full.
@@ -80,30 +90,6 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
         Some(if is_stop { Band { low: band.low.max(1.0), distance: band.distance.max(1.001), ..band } } else { band })
     };
     samples.iter().map(band).collect()
-}
-
-/// An outage teaches nothing. Where periods have only a row or two, a long run without any is no outage.
-fn without_outages(history: &[Sample], cadence: Cadence) -> Vec<Sample> {
-    const FEW_ROWS: f64 = 3.0;
-    let is_empty = |sample: &Sample| sample.rows == 0.0;
-    let is_sparse =
-        || median_of(history.iter().filter(|sample| !is_empty(sample)).map(|sample| sample.rows)) < FEW_ROWS;
-    let is_outage = |run: &&[Sample]| is_empty(&run[0]) && run.len() >= cadence.shortest_outage() && !is_sparse();
-    history.chunk_by(|a, b| is_empty(a) == is_empty(b)).filter(|run| !is_outage(run)).flatten().copied().collect()
-}
-
-/// For a feed that started with under half of today's rows: from where it first had nearly all of them.
-fn after_launch(history: &[Sample], cadence: Cadence) -> &[Sample] {
-    let least = cadence.least_history() as usize;
-    let today = median_of(history.iter().rev().take(least).map(|sample| sample.rows));
-    let until = |share: f64, kept: usize| {
-        let early = history.iter().take_while(|sample| sample.rows < share * today);
-        early.count().min(history.len().saturating_sub(kept))
-    };
-    match until(0.5, least) {
-        0 => history,
-        small => &history[small.max(until(0.85, cadence.level_span() - 1))..],
-    }
 }
 
 /// What one stretch of history teaches.
@@ -136,8 +122,7 @@ impl Lesson {
     fn best(history: &[Sample], origin: i64, cadence: Cadence, model: &Model) -> Option<Self> {
         let whole = Self::new(history, origin, cadence, model)?;
         let grown = after_launch(history, cadence);
-        let reach = |own: &Self| model.threshold * own.caution * own.error;
-        if grown.len() == history.len() || !matches!(whole.scale, Scale::Log(_)) || reach(&whole) < USELESS_REACH {
+        if grown.len() == history.len() || !whole.is_blind(model) {
             return Some(whole);
         }
         let fits_better = |own: &Self| matches!(own.scale, Scale::Log(_)) && 2.0 * own.error < whole.error;
@@ -147,6 +132,11 @@ impl Lesson {
             ..own
         };
         Some(Self::new(grown, origin, cadence, model).filter(fits_better).map_or(whole, widened))
+    }
+
+    /// Whether its band would miss half a load.
+    fn is_blind(&self, model: &Model) -> bool {
+        matches!(self.scale, Scale::Log(_)) && model.threshold * self.caution * self.error >= USELESS_REACH
     }
 
     fn new(history: &[Sample], origin: i64, cadence: Cadence, model: &Model) -> Option<Self> {
@@ -177,7 +167,8 @@ impl Lesson {
         // The first term of Student's t, for a deviation that is itself estimated.
         let caution = (1.0 + (model.threshold.powi(2) + 1.0) / (4.0 * errors.len().max(1) as f64)).min(2.0);
         let variance = (observed - dispersion * usual_noise).max(0.0);
-        let swings = [-1.0, 1.0].map(|side| recurring(&errors, side, largest_swing(model.kind, scale)));
+        let largest = largest_swing(model.kind, scale, &scaled, usual_rows);
+        let swings = [-1.0, 1.0].map(|side| recurring(&errors, side, largest));
         let mut values =
             Vec::from_iter(history.iter().filter(|_| model.kind == Kind::Extreme).map(|sample| sample.value));
         values.sort_unstable_by(f64::total_cmp);
@@ -272,11 +263,15 @@ impl Lesson {
 }
 
 /// On the scale. Rows that go missing every other week are still missing, and so is most of a field, or its unit.
-fn largest_swing(kind: Kind, scale: Scale) -> f64 {
+fn largest_swing(kind: Kind, scale: Scale, scaled: &[Sample], usual_rows: f64) -> f64 {
+    let values = || scaled.iter().map(|sample| sample.value);
     match (kind, scale) {
         (Kind::Count, _) => 0.0,
         (_, Scale::Arcsine) => scale.forward(0.7),
         (Kind::Size, Scale::Log(_)) => std::f64::consts::LN_10,
+        _ if usual_rows < MANY_ROWS => f64::INFINITY,
+        (Kind::Sum, Scale::Log(_)) => std::f64::consts::LN_10,
+        (Kind::Level, _) if values().all(|value| value > 0.0) => 9.0 * median_of(values()),
         _ => f64::INFINITY,
     }
 }

@@ -5,6 +5,7 @@ mod band;
 mod fit;
 mod robust;
 mod series;
+mod teaching;
 mod timeline;
 
 pub use band::{Band, Model};

@@ -217,6 +217,40 @@ mod tests {
         }
     }
 
+    fn about_a_thousand(days: u32) -> Vec<f64> {
+        Vec::from_iter((0..days).map(|day| 1000.0 + f64::from(day * 7 % 5) * 9.0))
+    }
+
+    #[test]
+    fn in_a_short_history_one_incident_does_not_hide_the_next() {
+        for bad_days in [vec![10, 17], vec![12, 13, 14, 16, 20], Vec::from_iter(14..21)] {
+            let mut values = about_a_thousand(21);
+            bad_days.iter().for_each(|day| values[*day] = 100.0);
+            assert_eq!(unusual(&values), bad_days);
+        }
+    }
+
+    #[test]
+    fn a_load_that_comes_every_other_day_is_held_against_the_others() {
+        let mut values = about_a_thousand(57);
+        values.iter_mut().skip(1).step_by(2).for_each(|value| *value = 0.0);
+        assert!(!unusual(&values).contains(&56));
+        values[56] = 100.0;
+        assert!(unusual(&values).contains(&56));
+    }
+
+    #[test]
+    fn a_hundredfold_sum_or_average_is_unusual_however_often_it_came() {
+        let mut values = about_a_thousand(61);
+        [11, 23, 33, 50, 60].into_iter().for_each(|day| values[day] *= 100.0);
+        for (kind, rows, is_unusual) in [(Kind::Sum, 500.0, true), (Kind::Level, 500.0, true), (Kind::Sum, 3.0, false)]
+        {
+            let measured = |day: usize| Some(Measured { value: values[day], rows, slack: 0.0 });
+            let bands = days(values.len()).bands(Model { kind, ..COUNT }, measured);
+            assert_eq!(bands[60].unwrap().is_unusual(), is_unusual, "{kind:?} of {rows}");
+        }
+    }
+
     #[test]
     fn the_first_days_of_a_feed_do_not_widen_its_band() {
         let ramp = [2.0, 5.0, 10.0, 25.0, 50.0, 100.0, 200.0, 300.0, 400.0];

@@ -102,6 +102,18 @@ impl Expectation {
         self.usual.is_some()
     }
 
+    /// Whether any one of the metric's failed rows is enough to break its fixed bounds.
+    pub fn fails_by_one_row(&self, metric: &Metric) -> bool {
+        self.bounds.as_ref().is_some_and(|bounds| match metric.kind {
+            Kind::Extreme => {
+                bounds.has_lower_limit() == metric.only_falls && bounds.limits().low.xor(bounds.limits().high).is_some()
+            }
+            Kind::Count => bounds.stays_broken(&Value::Integer(1), &Breach::High),
+            Kind::Share => bounds.limits().high == Some(0.0),
+            _ => false,
+        })
+    }
+
     pub fn has_change(&self) -> bool {
         self.change.is_some()
     }

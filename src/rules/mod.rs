@@ -38,7 +38,7 @@ pub use diff::{DiffOptions, diffs_of_totals, plan_diff};
 pub use expectation::{EXPECTATION_KEYS, Expectation, Observed, sensitivity, wants_usual};
 pub use format::TextFormat;
 pub use freshness::CLOCK_SLACK;
-pub use metric::{Metric, Reading, Source, Unit, approximate};
+pub use metric::{FailedRows, Metric, Reading, Source, Unit, approximate};
 pub use monitor::Monitor;
 pub use params::{Params, Tolerance};
 pub use plan::{Plan, RowPlan};

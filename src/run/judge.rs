@@ -157,6 +157,7 @@ impl Judge<'_> {
                 .extend([&found.verdict].into_iter().chain(of_groups).find_map(|verdict| verdict.caveat.clone()));
         }
         found.caveats.extend(found.lines.restated.take().or_else(|| self.dated_runs(&found.lines)));
+        found.caveats.extend(found.lines.unjudged_part().filter(|_| !found.is_unjudged));
         let caveats = [planned.caveats.clone(), of_times, Vec::from_iter(unmet), found.caveats.clone()].concat();
         let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null(), &caveats);
         found.verdict.notes.extend(extent.notes);

@@ -38,6 +38,7 @@ mod more_rules;
 mod near_keys;
 mod near_misses;
 mod nested;
+mod nightly_files;
 mod other_meanings;
 mod partial_exports;
 mod properties;

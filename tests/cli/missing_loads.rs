@@ -162,6 +162,7 @@ fn a_change_that_dated_files_can_never_show_is_no_pass() {
     let folder = Folder::new().with("rowcall.yaml", suite("path: t.csv", check));
     folder.write("t.csv", "v\n1\n");
     folder.write("2025-12-02.csv", "v\n1\n");
+    assert_eq!(status(&folder, "2025-12-01T06:00:00Z", &["--record"]), "warn");
     assert_eq!(status(&folder, "2025-12-02T06:00:00Z", &[]), "pass");
     for now in ["2025-12-02T06:00:00Z", "2025-12-02T07:00:00Z"] {
         assert_eq!(status(&folder, now, &["--record", "--path", "t=2025-12-02.csv"]), "warn");

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::plan::Monitor;
-use super::profile::{IGNORED, NO_TYPE, Profile};
+use super::profile::{IGNORED, MEMBER, NO_TYPE, Profile};
 use crate::learn::Band;
 use crate::outcome::{Limits, Signal};
 
@@ -17,10 +17,21 @@ impl Monitor {
             let (old, new) = (type_in(last, name), type_in(&now, name));
             let is_usual =
                 || 2 * recorded.iter().filter(|then| fits(type_in(then, name), new)).count() > recorded.len();
+            let was_always_there = || recorded.iter().all(|then| type_in(then, name).is_some());
+            let is_in_watched_column = || {
+                let holds_it = |column: &str| name.strip_prefix(column).is_some_and(|rest| rest.starts_with('.'));
+                self.columns
+                    .iter()
+                    .any(|own| holds_it(&own.name) && !own.is_sensitive && !self.ignored.contains(&own.name))
+            };
             if fits(old, new) || self.ignored.contains(name) || is_usual() {
                 return None;
             }
             let message = match (old, new) {
+                (Some(MEMBER), None) if was_always_there() && is_in_watched_column() => {
+                    format!("The member '{name}' is gone")
+                }
+                (Some(MEMBER), None) | (None, Some(MEMBER)) => return None,
                 (Some(old), Some(new)) => format!("The column '{name}' is {new}, and was {old}"),
                 (_, None) => format!("The column '{name}' is gone"),
                 (None, _) => format!("The column '{name}' is new"),

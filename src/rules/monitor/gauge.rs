@@ -216,7 +216,8 @@ impl<'a> FieldGauges<'a> {
         Ok(())
     }
 
-    pub fn of_numbers(&mut self) {
+    /// A file's column has whole numbers for its type on the day that it loses its decimals.
+    pub fn of_numbers(&mut self, is_in_files: bool) {
         let (ty, zero) = (self.value.ty, || Value::Integer(0));
         let is_finite = (ty == Type::Float).then(|| CellTest::IsNotFinite.condition(self.value.clone()).negated());
         let number = self.value.clone().widened(Type::Float).only_where(is_finite);
@@ -225,10 +226,20 @@ impl<'a> FieldGauges<'a> {
         self.share("negatives", "is negative", CellTest::Compare(Comparison::Less, zero()));
         if !matches!(ty, Type::Integer | Type::Decimal(0)) {
             self.share("fractions", "has decimals", CellTest::HasFraction);
+        } else if is_in_files {
+            let count = self.aggregation.count(Rows::Where(Expr::literal(Value::Boolean(false))));
+            let none = Formula::Share { count, filled: Some(self.filled), slack: SHARE_SLACK };
+            self.add("fractions", SHARE, Words::Share("has decimals"), CellTest::HasFraction, none);
         }
         if ty == Type::Float {
             self.share("not_finite", "is NaN or infinite", CellTest::IsNotFinite);
         }
+    }
+
+    /// Files hold a nested value as its JSON text.
+    pub fn of_lists(&mut self) -> Result<()> {
+        self.share("empty_lists", "is an empty list", CellTest::Matches(Pattern::new(r"^\[\s*\]$", false, false)?));
+        Ok(())
     }
 
     pub fn of_text(&mut self) -> Result<()> {

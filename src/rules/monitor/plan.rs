@@ -11,6 +11,8 @@ pub struct Monitor {
     /// The source's columns. Their coming, going and type are watched, but for those that are ignored.
     pub(super) columns: Vec<Field>,
     pub(super) ignored: Vec<String>,
+    /// The names of the members inside them.
+    pub(super) members: Vec<String>,
 }
 
 /// A field whose values are counted.
@@ -30,20 +32,23 @@ impl Monitor {
         let mut row_key = row_key.iter().map(|position| table.expr(*position)).collect::<Result<Vec<Expr>>>()?;
         row_key.retain(|key| !matches!(key.ty, Type::Nested | Type::Null));
         let mut gauges = Gauge::of_table(&mut aggregation, row_key);
-        let mut mixes = Vec::new();
+        let (mut mixes, is_in_files) = (Vec::new(), table.inspector.connection().is_none());
         let time_value = time.map(|position| table.expr(position)).transpose()?;
         for &position in watched.iter().filter(|position| Some(**position) != time) {
             let (field, value) = (table.field(position), table.expr(position)?);
             let mut own = FieldGauges::new(&mut aggregation, (position, field.name.clone()), value.clone());
             match (field.ty, &time_value) {
                 // The level of an id means nothing.
-                (ty, _) if ty.is_numeric() && table.key != [position] => own.of_numbers(),
+                (ty, _) if ty.is_numeric() && table.key != [position] => own.of_numbers(is_in_files),
                 (Type::Text, _) if field.type_issue.as_ref().is_some_and(TypeIssue::is_mismatch) => {
                     own.of_numbers_among_words()?;
                     own.of_text()?;
                 }
                 (Type::Text, _) => own.of_text()?,
                 (Type::Date | Type::Timestamp, time) => own.of_times(time.as_ref()),
+                (Type::Nested, _) if is_in_files && !table.all_fields().any(|inner| inner.is_inside(field)) => {
+                    own.of_lists()?
+                }
                 _ => {}
             }
             let filled = own.filled;
@@ -59,6 +64,7 @@ impl Monitor {
         }
         let ignored = (0..table.fields.len()).filter(|position| !watched.contains(position));
         let ignored = ignored.map(|position| table.field(position).name.clone()).collect();
-        Ok(Self { aggregation, gauges, mixes, columns: table.fields.clone(), ignored })
+        let members = table.all_fields().filter(|field| field.is_member).map(|field| field.name.clone()).collect();
+        Ok(Self { aggregation, gauges, mixes, columns: table.fields.clone(), ignored, members })
     }
 }

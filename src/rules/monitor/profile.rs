@@ -26,6 +26,8 @@ pub const NO_TYPE: &str = "none";
 
 /// What a column that is not watched has for a type.
 pub const IGNORED: &str = "ignored";
+/// What a member has. Objects gain keys all the time, so only its going is watched.
+pub const MEMBER: &str = "member";
 
 fn gauge_name(gauge: &Gauge, part: &str) -> String {
     format!("{}\t{part}\t{}", gauge.signal, gauge.field.as_ref().map_or("", |(_, name)| name))
@@ -75,7 +77,8 @@ impl Monitor {
             };
             (field.name.clone(), ty.to_owned())
         };
-        profile.columns.clone().unwrap_or_else(|| self.columns.iter().map(today).collect())
+        let members = self.members.iter().map(|name| (name.clone(), MEMBER.to_owned()));
+        profile.columns.clone().unwrap_or_else(|| self.columns.iter().map(today).chain(members).collect())
     }
 
     pub fn to_numbers(&self, profile: &Profile) -> Numbers {

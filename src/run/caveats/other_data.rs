@@ -9,7 +9,7 @@ use crate::suite::{Check, Dataset, Suite};
 pub fn caveats(suite: &Suite, check: &Check, counted: &[&Rows], opener: &Opener) -> Vec<String> {
     let own = &suite.datasets[check.dataset];
     let mut caveats = Vec::from_iter(template_for_another(own, check, counted));
-    caveats.extend(file_left_in_place(suite, own));
+    caveats.extend(suite.read_by(check).find_map(|read| file_left_in_place(suite, read)));
     let is_diff = counted.iter().any(|rows| matches!(rows, Rows::Differences { .. }));
     for index in &check.datasets_read {
         let Some(files) = opener.already_opened(*index).and_then(Opened::files) else { continue };

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::plan::{
     Access, AggregateFunction, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Select, Step, Table, Type,
 };
-use crate::rules::{Context, Metric, Plan, RowPlan, Tolerance};
+use crate::rules::{Context, FailedRows, Metric, Plan, RowPlan, Tolerance};
 use crate::run::groups::Clock;
 use crate::suite::Check;
 
@@ -250,16 +250,24 @@ fn path_text(path: &[Step]) -> String {
 
 /// A row without a usable time is in no period and is never recent, so no run would judge it.
 pub fn failures_without_time(context: &Context, (check, plan): (&Check, &Plan), clock: &Clock) -> Option<Expected> {
-    let fails_alone =
-        matches!(plan, Plan::Rows(RowPlan { rows: Rows::Where(_), .. })) && check.tolerance == Tolerance::None;
+    let fails_alone = match plan {
+        Plan::Rows(RowPlan { rows: Rows::Where(_), .. }) => check.tolerance == Tolerance::None,
+        Plan::Metric(
+            metric @ Metric { failed_rows: Some(FailedRows { rows: Rows::Where(_), .. }), .. },
+            expectation,
+        ) => expectation.fails_by_one_row(metric),
+        _ => false,
+    };
     let matters =
         |condition: &&Expr| condition.ty == Type::Boolean && (fails_alone || condition.shares_data(&clock.time));
     let fails = Tested::judged(context, plan).into_iter().find(matters).filter(|_| !clock.keeps_odd_times)?;
-    let rows = Expr::all([clock.seen(None).truth_test().negated(), fails.clone()]);
+    // As a filter, it lets a warehouse skip the partitions that have no such rows.
+    let is_timeless = Expr::any([clock.time.clone().null_test(), clock.seen(None).negated()]);
+    let filter = Expr::all(context.scope.filter.iter().cloned().chain([is_timeless]));
     let caveat = format!(
         "rows without a usable '{}' would fail, but are in no period and never recent; check them without `every` or \
          `recent`, and leave them out here with a filter",
         clock.name
     );
-    Some(Expected::none(context.scope.clone(), Rows::Where(rows), caveat))
+    Some(Expected::none(Scope { filter: Some(filter), ..context.scope.clone() }, Rows::Where(fails.clone()), caveat))
 }

@@ -252,6 +252,14 @@ impl Lines {
         Ok(Self { restated: restatements.caveat(&kept), ..lines })
     }
 
+    /// The caveat where `must_be` could be judged and `must_change` nowhere, or the other way round.
+    pub fn unjudged_part(&self) -> Option<String> {
+        let all = || self.judgements.iter().flatten();
+        let is_whole = |own: &Judgement| own.verdict.is_some() && !own.lacks_history;
+        (all().any(|own| own.lacks_history) && !all().any(is_whole))
+            .then(|| "one of its bounds had too little history to be judged".to_owned())
+    }
+
     /// Whether all of its failures are those of a retry.
     pub fn is_retry(&self) -> bool {
         let all = || self.judgements.iter().flatten();

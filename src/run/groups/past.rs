@@ -75,9 +75,8 @@ impl<'a> Past<'a> {
 
     /// The groups that had rows lately, which may have none today.
     pub fn groups(&self, tables: &[Option<Arc<AggregateTable>>]) -> Vec<Vec<Value>> {
-        let span =
-            self.grouping.calendar.as_ref().map_or(Cadence::Plain, |calendar| cadence(calendar.every)).level_span();
-        let names = self.observations.iter().rev().take(span).flat_map(|observation| &observation.values);
+        let span = self.grouping.calendar.as_ref().map_or(Cadence::Plain, |calendar| cadence(calendar.every)).window();
+        let names = self.observations.iter().rev().take(span as usize).flat_map(|observation| &observation.values);
         let keys = names
             .filter(|(_, rows)| **rows > 0.0)
             .filter_map(|(name, _)| name.strip_prefix(&self.tag)?.strip_suffix(ROWS)?.strip_suffix("]\t"));

@@ -1,0 +1,46 @@
+//! Which of the earlier periods may teach.
+
+use super::robust::median_of;
+use super::series::{Cadence, Sample};
+
+/// With so many rows in a period, neither an empty one nor a tenfold one comes by chance.
+pub const MANY_ROWS: f64 = 20.0;
+
+/// In a short history an incident is half of all that is known of its weekday, and no median leaves it out.
+/// `incidents` are the steps that lay far outside their bands. Where they have lasted, they are the new level.
+pub fn without_incidents(history: &[Sample], incidents: &[i64], cadence: Cadence) -> Vec<Sample> {
+    let is_incident = |sample: &Sample| incidents.binary_search(&sample.step).is_ok();
+    let is_short = matches!(history, [first, .., last] if 8 * (last.step - first.step + 1) < 5 * cadence.window());
+    let are_few = is_short && 2 * history.iter().filter(|sample| is_incident(sample)).count() < cadence.level_span();
+    history.iter().filter(|sample| !are_few || !is_incident(sample)).copied().collect()
+}
+
+/// For a feed whose loads are large, and come in only some periods: those periods.
+pub fn only_loads(history: &[Sample]) -> Option<Vec<Sample>> {
+    let loads = Vec::from_iter(history.iter().filter(|sample| sample.rows > 0.0).copied());
+    (loads.len() < history.len() && median_of(loads.iter().map(|sample| sample.rows)) >= MANY_ROWS).then_some(loads)
+}
+
+/// An outage teaches nothing. Where periods have only a row or two, a long run without any is no outage.
+pub fn without_outages(history: &[Sample], cadence: Cadence) -> Vec<Sample> {
+    const FEW_ROWS: f64 = 3.0;
+    let is_empty = |sample: &Sample| sample.rows == 0.0;
+    let is_sparse =
+        || median_of(history.iter().filter(|sample| !is_empty(sample)).map(|sample| sample.rows)) < FEW_ROWS;
+    let is_outage = |run: &&[Sample]| is_empty(&run[0]) && run.len() >= cadence.shortest_outage() && !is_sparse();
+    history.chunk_by(|a, b| is_empty(a) == is_empty(b)).filter(|run| !is_outage(run)).flatten().copied().collect()
+}
+
+/// For a feed that started with under half of today's rows: from where it first had nearly all of them.
+pub fn after_launch(history: &[Sample], cadence: Cadence) -> &[Sample] {
+    let least = cadence.least_history() as usize;
+    let today = median_of(history.iter().rev().take(least).map(|sample| sample.rows));
+    let until = |share: f64, kept: usize| {
+        let early = history.iter().take_while(|sample| sample.rows < share * today);
+        early.count().min(history.len().saturating_sub(kept))
+    };
+    match until(0.5, least) {
+        0 => history,
+        small => &history[small.max(until(0.85, cadence.level_span() - 1))..],
+    }
+}
