@@ -7,9 +7,11 @@ use indexmap::IndexMap;
 use super::spellings::{alike, sought_in};
 use crate::plan::{Expr, Field, Node, ReadOptions, Value};
 
-/// For each partition field of text, its values, each with whether a file of it was kept.
+/// A field of text and its values, each with whether a file of it was kept.
+type Seen = (Field, IndexMap<String, bool>);
+
 #[derive(Default)]
-pub struct SeenPartitions(RefCell<IndexMap<String, (Field, IndexMap<String, bool>)>>);
+pub struct SeenPartitions(RefCell<IndexMap<String, Seen>>);
 
 impl SeenPartitions {
     pub fn add(&self, partition: &[(Field, Value)], is_kept: bool) {
@@ -23,7 +25,7 @@ impl SeenPartitions {
     /// `terms` gives those of the filter that use only these fields.
     pub fn caveat(self, terms: impl Fn(Vec<Field>) -> Vec<Expr>, options: &ReadOptions) -> Option<String> {
         let is_declared = |field: &Field| options.types.iter().any(|(name, _)| name.eq_ignore_ascii_case(&field.name));
-        let is_missed = |(field, values): &(Field, IndexMap<String, bool>)| {
+        let is_missed = |(field, values): &Seen| {
             let is_skipped =
                 |word: &String| values.iter().any(|(value, is_kept)| !is_kept && value.trim().to_lowercase() == *word);
             let misses = |test: &Expr| {
