@@ -79,7 +79,8 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
             missed_rows = 0.0;
         }
         let (_, whole, of_loads) = lessons.as_ref()?;
-        let lesson = of_loads.as_ref().filter(|_| sample.rows > 0.0).or(whole.as_ref())?;
+        let whole = whole.as_ref()?;
+        let lesson = of_loads.as_ref().filter(|_| sample.rows > 0.0 && !whole.is_idle_at(sample)).unwrap_or(whole);
         let band = lesson.band(sample, model);
         incidents.extend((band.distance > INCIDENT).then_some(sample.step));
         let Some(silent_for) = silence.map(|since| sample.step - since + 1) else { return Some(band) };
@@ -193,9 +194,13 @@ impl Lesson {
         })
     }
 
+    fn is_idle_at(&self, sample: &Sample) -> bool {
+        self.is_idle[sample.slot % self.is_idle.len()]
+    }
+
     fn band(&self, sample: &Sample, model: &Model) -> Band {
         let scale = self.scale;
-        let is_idle = self.is_idle[sample.slot % self.is_idle.len()];
+        let is_idle = self.is_idle_at(sample);
         let Forecast { expected, latest, overall } =
             if is_idle { Forecast::exactly(scale.forward(0.0)) } else { self.fit.forecast(sample.step, sample.slot) };
         let natural = self.variance.sqrt() * thinness(model.kind, self.usual_rows, sample.rows);

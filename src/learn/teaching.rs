@@ -7,12 +7,23 @@ use super::series::{Cadence, Sample};
 pub const MANY_ROWS: f64 = 20.0;
 
 /// In a short history an incident is half of all that is known of its weekday, and no median leaves it out.
-/// `incidents` are the steps that lay far outside their bands. Where they have lasted, they are the new level.
+/// `incidents` are the steps that lay far outside their bands. Where they have lasted, they are the new level, and
+/// where they came a week apart or with ever more rows, they are a new habit or a launch.
 pub fn without_incidents(history: &[Sample], incidents: &[i64], cadence: Cadence) -> Vec<Sample> {
-    let is_incident = |sample: &Sample| incidents.binary_search(&sample.step).is_ok();
+    const LAUNCH_GROWTH: f64 = 1.15;
     let is_short = matches!(history, [first, .., last] if 8 * (last.step - first.step + 1) < 5 * cadence.window());
-    let are_few = is_short && 2 * history.iter().filter(|sample| is_incident(sample)).count() < cadence.level_span();
-    history.iter().filter(|sample| !are_few || !is_incident(sample)).copied().collect()
+    let odd = Vec::from_iter(history.iter().filter(|sample| is_short && incidents.binary_search(&sample.step).is_ok()));
+    if odd.is_empty() || 2 * odd.len() >= cadence.level_span() {
+        return history.to_vec();
+    }
+    let (week, usual_rows) = (cadence.cycle(i64::MAX) as i64, median_of(history.iter().map(|sample| sample.rows)));
+    let follows = |earlier: &Sample, later: &Sample| match later.step - earlier.step {
+        1 => earlier.rows > usual_rows && later.rows > LAUNCH_GROWTH * earlier.rows,
+        steps => steps == week,
+    };
+    let is_alone = |own: &Sample| !odd.iter().any(|other| follows(own, other) || follows(other, own));
+    let is_left_out = |own: &Sample| odd.iter().any(|other| other.step == own.step) && is_alone(own);
+    history.iter().filter(|sample| !is_left_out(sample)).copied().collect()
 }
 
 /// For a feed whose loads are large, and come in only some periods: those periods.

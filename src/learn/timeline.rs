@@ -231,6 +231,20 @@ mod tests {
     }
 
     #[test]
+    fn in_a_short_history_a_new_weekly_habit_is_learned_from_two_weeks() {
+        let mut values = about_a_thousand(34);
+        values.iter_mut().skip(10).step_by(7).for_each(|value| *value *= 3.0);
+        assert_eq!(unusual(&values), [10, 17]);
+    }
+
+    #[test]
+    fn a_load_on_an_idle_day_is_unusual_however_much_the_others_swing() {
+        let load = |day: u32| if day % 7 > 4 { 0.0 } else { [60.0, 100.0, 150.0, 80.0][day as usize * 5 / 3 % 4] };
+        let values = Vec::from_iter((0..62).map(load).chain([100.0]));
+        assert!(unusual(&values).contains(&62));
+    }
+
+    #[test]
     fn a_load_that_comes_every_other_day_is_held_against_the_others() {
         let mut values = about_a_thousand(57);
         values.iter_mut().skip(1).step_by(2).for_each(|value| *value = 0.0);

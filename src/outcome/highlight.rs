@@ -65,7 +65,9 @@ impl CellTest {
                 true
             }
             Self::Compare(comparison, limit) => cell.compare(limit).is_some_and(|order| comparison.holds(order)),
-            Self::Matches(pattern) => cell.as_text().is_some_and(|text| pattern.regex().is_match(text)),
+            Self::Matches(pattern) => {
+                matches!(cell, Value::Text(text) | Value::Nested(text) if pattern.regex().is_match(text))
+            }
             Self::HasFraction => cell.as_f64().is_some_and(|number| number.is_finite() && number.fract() != 0.0),
             Self::IsNotFinite => cell.as_f64().is_some_and(|number| !number.is_finite()),
             Self::Not(test) => !test.holds(cell),

@@ -26,8 +26,8 @@ pub static FRESHNESS: Rule = Rule {
     filtered: true,
     keys: &[Key::required("max_age", Shape::Text, "Such as `90m`, `36h`, `1d6h` or `2w`.")],
     meaning: "The seconds from the latest date or timestamp to now. Values over a day ahead, such as 9999-12-31, are \
-        left out with a note. A pass is `warn` where only timestamps over 30 minutes ahead hide stale ones, or a date \
-        that has not begun in any zone does.",
+        left out with a note. A pass is `warn` where only timestamps over 30 minutes ahead hide stale ones, or tomorrow's \
+        date does. Once that has begun in some zone, the others must be a week too old.",
     example: "field: placed_at, max_age: 36h",
     read,
 };
@@ -46,9 +46,14 @@ fn read(params: &Params) -> Result<Planner> {
         let mut aggregation = Aggregation::new(context.scope.clone());
         let latest =
             aggregation.statistic(AggregateFunction::Max, field.clone().only_where(Some(ahead.clone().negated())));
-        let present = match field.ty {
-            Type::Date => Value::Date((now + FURTHEST_ZONE).div_euclid(MICROS_PER_DAY) as i32),
-            _ => Value::Timestamp(now + CLOCK_SLACK),
+        let today = now.div_euclid(MICROS_PER_DAY);
+        // Once tomorrow has begun somewhere, its date may be that of a weekly load.
+        let (present, grace) = match field.ty {
+            Type::Date if (now + FURTHEST_ZONE).div_euclid(MICROS_PER_DAY) > today => {
+                (Value::Date(today as i32), 7 * MICROS_PER_DAY)
+            }
+            Type::Date => (Value::Date(today as i32), 0),
+            _ => (Value::Timestamp(now + CLOCK_SLACK), 0),
         };
         let is_past = field.clone().compare(Comparison::LessOrEqual, Expr::literal(present));
         let latest_past = aggregation.statistic(AggregateFunction::Max, field.only_where(Some(is_past)));
@@ -63,7 +68,7 @@ fn read(params: &Params) -> Result<Planner> {
             let note = (ahead > 0).then(|| format!("left out {} more than a day ahead", counted(ahead, "value")));
             let is_ahead = latest.as_micros().is_some_and(|latest| latest > now);
             let doubt = is_ahead.then(|| "the latest value lies ahead of now, and counts as fresh".to_owned());
-            let is_stale = |past: i64| now.saturating_sub(past) / MICROS_PER_SECOND > max_age;
+            let is_stale = |past: i64| (now - grace).saturating_sub(past) / MICROS_PER_SECOND > max_age;
             let is_hidden = is_ahead && totals.value(latest_past).as_micros().is_some_and(is_stale);
             let caveat = is_hidden.then(|| {
                 "it is fresh only by times that lie ahead of now; set read.timezone if they are local, or leave them out with a filter".to_owned()

@@ -74,6 +74,8 @@ fn telling_numbers(name: &str) -> Vec<&str> {
     let is_year = |digits: &str| digits.len() == 4 && (digits.starts_with("19") || digits.starts_with("20"));
     let all = Vec::from_iter(name.split(|own: char| !own.is_ascii_digit()).filter(|digits| !digits.is_empty()));
     match all[..] {
+        // After a year, 2000 is a time of day.
+        [ref rest @ .., _] if rest.iter().any(|own| own.get(..4).is_some_and(is_year)) => all,
         [ref rest @ .., one, other, year] if is_year(year) && one.len() <= 2 && other.len() <= 2 => {
             [rest, &[year]].concat()
         }

@@ -47,6 +47,12 @@ fn a_member_that_goes_is_seen_and_one_that_comes_is_no_incident() {
 }
 
 #[test]
+fn a_member_that_few_rows_have_may_be_absent() {
+    let row = |id: u32| json!({"id": id, "p": if id == 0 { json!({"a": 1, "debug": 1}) } else { json!({"a": 1}) }});
+    assert_eq!(Feed::taught("rule: monitor", row).load(|id| json!({"id": id, "p": {"a": 1}}))["status"], "pass");
+}
+
+#[test]
 fn a_named_object_is_watched_with_its_members() {
     let mut feed = Feed::taught("rule: monitor, fields: [p]", |id| json!({"id": id, "p": {"a": id % 7}}));
     assert_has(&messages(&feed.load(|id| json!({"id": id, "p": {"a": null}}))), &["100% of 'p.a' is NULL"]);
@@ -58,6 +64,7 @@ fn lists_that_go_empty_are_seen() {
     let emptied = feed.load(|id| json!({"id": id, "items": []}));
     assert_has(&messages(&emptied), &["100% of 'items' is an empty list"]);
     assert_has(&emptied["notes"].to_string(), &["nothing inside 'items' is watched"]);
+    assert_has(&feed.folder.run(&["check", "--now", "2025-03-10T07:00:00Z"]).stdout, &["[[]"]);
 }
 
 #[test]

@@ -141,6 +141,7 @@ fn a_column_is_dropped_only_where_the_names_tell_the_later_file() {
         ("v2/2024", "v2/2025", "warn"),
         ("Q4_2024", "Q1_2025", "warn"),
         ("11999", "12000", "warn"),
+        ("2026-02-02_2000", "2026-02-03_2000", "warn"),
     ] {
         let folder =
             Folder::new().with(&format!("t/{with}.csv"), "id,v\n2,5\n").with(&format!("t/{without}.csv"), "id\n1\n");

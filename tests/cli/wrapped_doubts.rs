@@ -54,6 +54,7 @@ fn a_partition_that_the_filter_just_misses_is_seen() {
     for (folders, filter, status) in [
         (["k=EU", "k=us"], "k IN ('eu', 'us')", "warn"),
         (["k=EU", "k=us"], "k = 'us'", "pass"),
+        (["k=EU", "k=us"], "TRIM(k) IN ('eu', 'us')", "warn"),
         (["k=07", "k=10"], "k IN ('7', '10')", "warn"),
     ] {
         let [missed, kept] = folders.map(|name| format!("t/{name}/a.csv"));
@@ -77,6 +78,13 @@ fn a_partition_that_is_just_missed_stays_unopened() {
 }
 
 #[test]
+fn an_older_partition_does_not_vouch_for_todays_spelling() {
+    let files = ["t/day=1/k=EU/a.csv", "t/day=2/k=eu/a.csv", "t/day=2/k=US/a.csv"];
+    let folder = files.iter().fold(Folder::new(), |folder, name| folder.with(name, "v\n1\n"));
+    assert_statuses(&folder, "path: t, filter: \"k IN ('EU', 'US') AND day = 2\"", &[(FILLED, "warn")]);
+}
+
+#[test]
 fn a_local_time_is_doubted_when_it_is_truncated() {
     let folder = Folder::new().with("t.csv", "at,v\n2025-02-01 00:30,\n2025-02-01 09:00,1\n");
     let check = format!("{FILLED}, filter: \"DATE_TRUNC('day', at) = '2025-02-01'\"");
@@ -95,6 +103,7 @@ fn a_case_does_not_hide_a_number_that_a_cast_has_lost() {
     assert_statuses(&folder, "path: t.csv", &[(&count(""), "warn"), (&count("WHEN v LIKE '%,%' THEN 0"), "pass")]);
     let read_again = count("").replace("ELSE 0", "ELSE COALESCE(0 * TRY_CAST(REPLACE(v, ',', '') AS DOUBLE), 0)");
     assert_statuses(&folder, "path: t.csv", &[(&read_again, "pass")]);
+    assert_statuses(&folder, "path: t.csv", &[(&count("").replace("ELSE 0", "ELSE IF(v = '', 1, 0)"), "warn")]);
 }
 
 #[test]
@@ -165,9 +174,10 @@ fn a_template_in_a_filter_is_no_value() {
 #[test]
 fn tomorrows_date_does_not_hide_a_stale_table() {
     let suite = "version: 1\ndatasets:\n  t: {path: t.csv, checks: [{rule: freshness, field: day, max_age: 1d}]}\n";
-    for (now, status) in [("2025-03-09T06:00:00Z", "warn"), ("2025-03-09T20:00:00Z", "pass")] {
-        let folder = Folder::new().with("rowcall.yaml", suite).with("t.csv", "day\n2025-01-01\n2025-03-10\n");
-        let report = folder.run(&["check", "--format", "json", "--now", now]).json();
+    for (before, now, status) in [("03-07", "06", "warn"), ("03-03", "20", "pass"), ("01-01", "20", "warn")] {
+        let folder =
+            Folder::new().with("rowcall.yaml", suite).with("t.csv", format!("day\n2025-{before}\n2025-03-10\n"));
+        let report = folder.run(&["check", "--format", "json", "--now", &format!("2025-03-09T{now}:00:00Z")]).json();
         assert_eq!(report["checks"][0]["status"], status);
     }
 }

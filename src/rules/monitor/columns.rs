@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::plan::Monitor;
-use super::profile::{IGNORED, MEMBER, NO_TYPE, Profile};
+use super::profile::{IGNORED, MEMBERS, NO_TYPE, Profile};
 use crate::learn::Band;
 use crate::outcome::{Limits, Signal};
 
@@ -17,7 +17,8 @@ impl Monitor {
             let (old, new) = (type_in(last, name), type_in(&now, name));
             let is_usual =
                 || 2 * recorded.iter().filter(|then| fits(type_in(then, name), new)).count() > recorded.len();
-            let was_always_there = || recorded.iter().all(|then| type_in(then, name).is_some());
+            let was_filled =
+                || 2 * recorded.iter().filter(|then| type_in(then, name) == Some(MEMBERS[0])).count() > recorded.len();
             let is_in_watched_column = || {
                 let holds_it = |column: &str| name.strip_prefix(column).is_some_and(|rest| rest.starts_with('.'));
                 self.columns
@@ -28,10 +29,10 @@ impl Monitor {
                 return None;
             }
             let message = match (old, new) {
-                (Some(MEMBER), None) if was_always_there() && is_in_watched_column() => {
+                (_, None) if old == Some(MEMBERS[0]) && was_filled() && is_in_watched_column() => {
                     format!("The member '{name}' is gone")
                 }
-                (Some(MEMBER), None) | (None, Some(MEMBER)) => return None,
+                _ if [old, new].into_iter().flatten().all(|ty| MEMBERS.contains(&ty)) => return None,
                 (Some(old), Some(new)) => format!("The column '{name}' is {new}, and was {old}"),
                 (_, None) => format!("The column '{name}' is gone"),
                 (None, _) => format!("The column '{name}' is new"),

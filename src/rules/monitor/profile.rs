@@ -26,8 +26,9 @@ pub const NO_TYPE: &str = "none";
 
 /// What a column that is not watched has for a type.
 pub const IGNORED: &str = "ignored";
-/// What a member has. Objects gain keys all the time, so only its going is watched.
-pub const MEMBER: &str = "member";
+/// What a member has where most rows fill it, and where they don't. Keys come and go, so only the loss of the first
+/// kind is watched.
+pub const MEMBERS: [&str; 2] = ["member", "rare member"];
 
 fn gauge_name(gauge: &Gauge, part: &str) -> String {
     format!("{}\t{part}\t{}", gauge.signal, gauge.field.as_ref().map_or("", |(_, name)| name))
@@ -77,7 +78,13 @@ impl Monitor {
             };
             (field.name.clone(), ty.to_owned())
         };
-        let members = self.members.iter().map(|name| (name.clone(), MEMBER.to_owned()));
+        let is_rare = |name: &String| {
+            let is_own =
+                |gauge: &Gauge| gauge.signal == "nulls" && gauge.field.as_ref().is_some_and(|own| own.1 == *name);
+            let nulls = self.gauges.iter().position(is_own).and_then(|gauge| profile.readings[gauge]);
+            nulls.is_none_or(|nulls| nulls.value > 0.5)
+        };
+        let members = self.members.iter().map(|name| (name.clone(), MEMBERS[usize::from(is_rare(name))].to_owned()));
         profile.columns.clone().unwrap_or_else(|| self.columns.iter().map(today).chain(members).collect())
     }
 

@@ -101,11 +101,12 @@ impl Deciding {
     }
 
     /// The rows in which the result is NULL, or in which a `CASE` takes no branch because a condition on this part is,
-    /// and its `ELSE` does not look at the column again.
+    /// and its `ELSE` does not convert the column in another way.
     fn is_left_open_by(&self, part: &Expr) -> Expr {
         let mut rows = vec![self.expr.clone().null_test()];
+        let converts_again = |own: &Expr| matches!(own.node, Node::Cast(..)) && own != part && own.shares_data(part);
         self.expr.visit(&mut |case| match &case.node {
-            Node::Case { branches, otherwise } if !otherwise.shares_data(part) => {
+            Node::Case { branches, otherwise } if !otherwise.contains(&converts_again) => {
                 let conditions = || branches.iter().map(|(condition, _)| condition);
                 let open = conditions().find(|own| own.contains(&|own| own == part)).cloned().map(Expr::null_test);
                 let untaken = conditions().map(|own| own.clone().truth_test().negated());

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use indexmap::IndexMap;
 
 use super::spellings::{alike, sought_in};
-use crate::plan::{Expr, Field, Node, ReadOptions, Value};
+use crate::plan::{Expr, Field, Function, Node, ReadOptions, Value};
 
 /// A field of text and its values, each with whether a file of it was kept.
 type Seen = (Field, IndexMap<String, bool>);
@@ -29,8 +29,9 @@ impl SeenPartitions {
             let is_skipped =
                 |word: &String| values.iter().any(|(value, is_kept)| !is_kept && value.trim().to_lowercase() == *word);
             let misses = |test: &Expr| {
-                sought_in(test).filter(|(text, _)| matches!(text.node, Node::Column(_))).is_some_and(|(_, sought)| {
-                    let absent = sought.iter().filter(|own| own.as_text().is_some_and(|own| !values.contains_key(own)));
+                sought_in(test).filter(|(text, _)| is_as_written(text)).is_some_and(|(_, sought)| {
+                    let absent =
+                        sought.iter().filter(|own| own.as_text().is_some_and(|own| values.get(own) != Some(&true)));
                     alike(absent).iter().any(is_skipped)
                 })
             };
@@ -38,9 +39,16 @@ impl SeenPartitions {
         };
         let (field, _) = self.0.into_inner().into_values().find(is_missed)?;
         Some(format!(
-            "no partition of '{}' has the text that the filter looks for, but one has it in another letter case, or \
+            "no partition of '{}' that is read has the text that the filter looks for, but one has it in another letter case, or \
              with spaces or zeros; spell it so, or make the field text in read.types",
             field.name
         ))
+    }
+}
+
+fn is_as_written(text: &Expr) -> bool {
+    match &text.node {
+        Node::Call(Function::Trim(_), operands) => is_as_written(&operands[0]),
+        node => matches!(node, Node::Column(_)),
     }
 }
