@@ -73,7 +73,8 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
             let history = without_incidents(&without_outages(history, cadence), &incidents, cadence);
             let whole = Lesson::best(&history, origin, cadence, model);
             let loads = whole.as_ref().filter(|whole| whole.is_blind(model)).and_then(|_| only_loads(&history));
-            lessons = Some((origin, whole, loads.and_then(|loads| Lesson::best(&loads, origin, cadence, model))));
+            let of_loads = loads.and_then(|loads| Lesson::best(&loads, origin, cadence, model));
+            lessons = Some((origin, whole, of_loads.filter(|own| !own.is_blind(model))));
         }
         if sample.rows > 0.0 {
             missed_rows = 0.0;
@@ -82,7 +83,8 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
         let whole = whole.as_ref()?;
         let lesson = of_loads.as_ref().filter(|_| sample.rows > 0.0 && !whole.is_idle_at(sample)).unwrap_or(whole);
         let band = lesson.band(sample, model);
-        incidents.extend((band.distance > INCIDENT).then_some(sample.step));
+        // A weekday may only have seemed idle, by chance.
+        incidents.extend((band.distance > INCIDENT && !whole.is_idle_at(sample)).then_some(sample.step));
         let Some(silent_for) = silence.map(|since| sample.step - since + 1) else { return Some(band) };
         missed_rows += band.expected;
         // Chance can empty one small period, but hardly several in a row, or one of a series that is always full.
