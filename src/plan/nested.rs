@@ -51,6 +51,10 @@ impl Table {
         self.all_fields().enumerate().filter(own).map(|(position, _)| position).collect()
     }
 
+    pub fn has_members_in(&self, outer: &Field) -> bool {
+        self.all_fields().any(|inner| inner.is_inside(outer))
+    }
+
     /// Adds those whose names are free. A column of the same name wins, and so does one of `reserved`.
     pub fn add_members(&mut self, members: Vec<Computed>, reserved: &[&str]) {
         for member in members {

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::column::ColumnReading;
 use super::context::ReadContext;
-use super::delimited::{DelimitedTable, FormatDetails, JsonColumn, NULL_MARK};
+use super::delimited::{FormatDetails, JsonColumn, NULL_MARK};
 use super::file::{Content, OpenFile};
 use super::names::quoted;
 use super::typing::{Decided, Reading, Spellings, Tally};
@@ -16,15 +16,12 @@ use crate::plan::{EmptyIsNull, Type, TypeIssue};
 /// What programs write for a missing value.
 const BY_PROGRAMS: [&str; 9] = ["NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "(null)", "None"];
 
-pub fn delimited(file: &OpenFile) -> Option<&DelimitedTable> {
-    if let Content::Delimited(table) = &file.content { Some(table) } else { None }
-}
-
 /// For all the columns that were typed from text.
 pub fn mark_blanks(columns: &mut [Decided], files: &[OpenFile], context: &ReadContext) {
-    let quotes_everything = files.iter().filter_map(delimited).any(|table| table.quotes_everything);
+    let quotes_everything = files.iter().filter_map(OpenFile::delimited).any(|table| table.quotes_everything);
     // In a sheet, a formula's "" looks like an empty cell, and is the only way for it to give no value.
-    let has_sheet = files.iter().filter_map(delimited).any(|table| matches!(table.details, FormatDetails::Workbook(_)));
+    let has_sheet =
+        files.iter().filter_map(OpenFile::delimited).any(|table| matches!(table.details, FormatDetails::Workbook(_)));
     let may_be_null = context.options.empty_is_null.is_none()
         && (has_sheet || !quotes_everything && quotes_its_nulls(columns, files));
     for Decided { field, tally, .. } in columns.iter_mut().filter(|own| own.reading == Reading::AsWritten) {
@@ -90,7 +87,7 @@ fn quotes_its_nulls(columns: &[Decided], files: &[OpenFile]) -> bool {
     // R quotes its text too, and writes a bare NA.
     let has_null_word = columns.iter().any(|own| own.tally.listed_null);
     let quotes_all_text = |file: &OpenFile| {
-        let table = delimited(file)?;
+        let table = file.delimited()?;
         let FormatDetails::Csv(csv) = &table.details else { return None };
         // A footer is written by other rules. It is a short row, or one among many.
         let footers = table.scan.ragged.short_rows.max(u64::from(table.scan.rows > 10));
@@ -115,7 +112,7 @@ pub fn mark_odd_json(
     let allows_blanks = options.empty_is_null == Some(EmptyIsNull::All) || options.null_values.contains(&String::new());
     let is_typed = column.reading != Reading::AsWritten;
     for (file, name) in files.iter().zip(names).filter(|_| !column.is_declared) {
-        let (Some(table), Some(own)) = (delimited(file), file.columns[position]) else { continue };
+        let (Some(table), Some(own)) = (file.delimited(), file.columns[position]) else { continue };
         let FormatDetails::Json(json) = &table.details else { continue };
         let JsonColumn { has_nested, has_bare, has_nan, .. } = json.columns[own];
         let other = match () {

@@ -32,6 +32,10 @@ pub struct OpenFile {
 }
 
 impl OpenFile {
+    pub fn delimited(&self) -> Option<&DelimitedTable> {
+        if let Content::Delimited(table) = &self.content { Some(table) } else { None }
+    }
+
     /// `is_alone` says that the dataset has no other file.
     pub fn open(found: &FoundFile, bytes: Bytes, is_alone: bool, context: &ReadContext) -> Result<Self> {
         let (mut notes, started) = (Vec::new(), Instant::now());

@@ -209,8 +209,7 @@ impl FileSource {
     }
 
     fn details(&self) -> impl Iterator<Item = &FormatDetails> {
-        let tables = self.opened.iter().map(|file| &file.content);
-        tables.filter_map(|content| if let Content::Delimited(table) = content { Some(&table.details) } else { None })
+        self.opened.iter().filter_map(OpenFile::delimited).map(|table| &table.details)
     }
 
     /// The words such as `NA` that alone keep this field from being numbers or dates.

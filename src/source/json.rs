@@ -81,7 +81,7 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
     if is_one_object && caveats.is_empty() {
         caveats.extend(json_answer::doubt_about_row(&details, kind.is_alone));
     }
-    if !is_one_object && !details.is_array && context.options.records.is_none() {
+    if !is_one_object && !details.is_array && details.wrapper_keys.is_empty() && context.options.records.is_none() {
         let tail = text.bytes.read_up_to(text.bytes.len().saturating_sub(TAIL_BYTES as u64), TAIL_BYTES)?;
         caveats.extend(json_answer::doubt_about_end(&tail, &details));
     }

@@ -158,7 +158,7 @@ pub fn doubt_about_end(tail: &[u8], details: &JsonDetails) -> Option<String> {
     let is_about_failure = |key: &String| [&COMPLAINTS[..], &REMARKS, &STATUSES].iter().any(|own| is_among(key, own));
     let is_unlike_the_first = !is_about_failure(details.keys.first()?) && last.keys().all(is_about_failure);
     let (key, _) = last.iter().find(|(key, value)| is_complaint(key, last.keys()) && !value.is_null())?;
-    (is_unlike_the_first && details.wrapper_keys.is_empty()).then(|| {
+    is_unlike_the_first.then(|| {
         format!(
             "its last record has little but the key {}, so the export may have stopped early; export it again, or set \
              read.records to none if that is a row",

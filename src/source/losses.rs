@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use super::delimited::FormatDetails;
-use super::doubts::delimited;
 use super::file::OpenFile;
 use crate::plan::{Field, Loss, Type};
 use crate::text::nearest;
@@ -12,7 +11,7 @@ use crate::text::nearest;
 /// the column in every row, and more rows than one.
 pub fn mark(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
     let is_sparse = |position: usize| {
-        let mut holders = files.iter().filter_map(|file| delimited(file).zip(file.columns[position]));
+        let mut holders = files.iter().filter_map(|file| file.delimited().zip(file.columns[position]));
         holders.any(|(table, own)| {
             matches!(table.details, FormatDetails::Json(_)) && table.tally(own).most_values() < table.scan.rows.max(2)
         })

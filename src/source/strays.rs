@@ -25,8 +25,8 @@ pub fn caveats(files: &[OpenFile], names: &[Arc<str>], options: &ReadOptions) ->
 
 /// As where somebody has put a pivot table in front of one month's rows.
 fn other_sheet(files: &[OpenFile], names: &[Arc<str>]) -> Option<String> {
-    let workbooks = files.iter().zip(names).filter_map(|(file, name)| match &file.content {
-        Content::Delimited(table) if let FormatDetails::Workbook(details) = &table.details => Some((details, name)),
+    let workbooks = files.iter().zip(names).filter_map(|(file, name)| match &file.delimited()?.details {
+        FormatDetails::Workbook(details) => Some((details, name)),
         _ => None,
     });
     let read = IndexMap::<_, _>::from_iter(workbooks.clone().map(|(details, name)| (&details.sheet, name)));

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::plan::Monitor;
-use super::profile::{IGNORED, MEMBERS, NO_TYPE, Profile};
+use super::profile::{IGNORED, MEMBER, NO_TYPE, Profile, RARE_MEMBER};
 use crate::learn::Band;
 use crate::outcome::{Limits, Signal};
 
@@ -18,7 +18,7 @@ impl Monitor {
             let is_usual =
                 || 2 * recorded.iter().filter(|then| fits(type_in(then, name), new)).count() > recorded.len();
             let was_filled =
-                || 2 * recorded.iter().filter(|then| type_in(then, name) == Some(MEMBERS[0])).count() > recorded.len();
+                || 2 * recorded.iter().filter(|then| type_in(then, name) == Some(MEMBER)).count() > recorded.len();
             let is_in_watched_column = || {
                 let holds_it = |column: &str| name.strip_prefix(column).is_some_and(|rest| rest.starts_with('.'));
                 self.columns
@@ -29,10 +29,10 @@ impl Monitor {
                 return None;
             }
             let message = match (old, new) {
-                (_, None) if old == Some(MEMBERS[0]) && was_filled() && is_in_watched_column() => {
+                (_, None) if old == Some(MEMBER) && was_filled() && is_in_watched_column() => {
                     format!("The member '{name}' is gone")
                 }
-                _ if [old, new].into_iter().flatten().all(|ty| MEMBERS.contains(&ty)) => return None,
+                _ if [old, new].into_iter().flatten().all(|ty| [MEMBER, RARE_MEMBER].contains(&ty)) => return None,
                 (Some(old), Some(new)) => format!("The column '{name}' is {new}, and was {old}"),
                 (_, None) => format!("The column '{name}' is gone"),
                 (None, _) => format!("The column '{name}' is new"),

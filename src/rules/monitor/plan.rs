@@ -46,9 +46,7 @@ impl Monitor {
                 }
                 (Type::Text, _) => own.of_text()?,
                 (Type::Date | Type::Timestamp, time) => own.of_times(time.as_ref()),
-                (Type::Nested, _) if is_in_files && !table.all_fields().any(|inner| inner.is_inside(field)) => {
-                    own.of_lists()?
-                }
+                (Type::Nested, _) if is_in_files && !table.has_members_in(field) => own.of_lists()?,
                 _ => {}
             }
             let filled = own.filled;

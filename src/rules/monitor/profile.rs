@@ -28,7 +28,8 @@ pub const NO_TYPE: &str = "none";
 pub const IGNORED: &str = "ignored";
 /// What a member has where most rows fill it, and where they don't. Keys come and go, so only the loss of the first
 /// kind is watched.
-pub const MEMBERS: [&str; 2] = ["member", "rare member"];
+pub const MEMBER: &str = "member";
+pub const RARE_MEMBER: &str = "rare member";
 
 fn gauge_name(gauge: &Gauge, part: &str) -> String {
     format!("{}\t{part}\t{}", gauge.signal, gauge.field.as_ref().map_or("", |(_, name)| name))
@@ -84,7 +85,8 @@ impl Monitor {
             let nulls = self.gauges.iter().position(is_own).and_then(|gauge| profile.readings[gauge]);
             nulls.is_none_or(|nulls| nulls.value > 0.5)
         };
-        let members = self.members.iter().map(|name| (name.clone(), MEMBERS[usize::from(is_rare(name))].to_owned()));
+        let members =
+            self.members.iter().map(|name| (name.clone(), if is_rare(name) { RARE_MEMBER } else { MEMBER }.to_owned()));
         profile.columns.clone().unwrap_or_else(|| self.columns.iter().map(today).chain(members).collect())
     }
 

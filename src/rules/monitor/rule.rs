@@ -47,7 +47,7 @@ fn read(params: &Params) -> Result<Planner> {
         let is_closed = |own: &&usize| {
             let field = table.field(**own);
             let has_objects = field.narrower_in.as_ref().is_some_and(|(_, other)| *other == Type::Nested.name());
-            (field.ty == Type::Nested || has_objects) && !table.all_fields().any(|inner| inner.is_inside(field))
+            (field.ty == Type::Nested || has_objects) && !table.has_members_in(field)
         };
         let closed = Vec::from_iter(watched.iter().filter(is_closed).map(|own| table.field(*own).name.as_str()));
         context.notes.borrow_mut().extend((!closed.is_empty()).then(|| {

@@ -52,8 +52,10 @@ fn across_tables(query: &Query, scope: &Scope, now: i64) -> Vec<Expected> {
             None => (*test, caveat) = (other, Some(why)),
         }
     });
-    let rows = [meant, query.clone()].map(|own| Rows::Query(Arc::new(before_aggregation(own))));
-    expected.extend(caveat.map(|caveat| Expected::as_many(scope.clone(), rows, caveat)));
+    if let Some(caveat) = caveat {
+        let rows = [meant, query.clone()].map(|own| Rows::Query(Arc::new(before_aggregation(own))));
+        expected.push(Expected::as_many(scope.clone(), rows, caveat));
+    }
     expected
 }
 

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::spellings::{alike, sought_in};
 use crate::plan::{Expr, Field, Function, Node, ReadOptions, Value};
@@ -26,13 +26,13 @@ impl SeenPartitions {
     pub fn caveat(self, terms: impl Fn(Vec<Field>) -> Vec<Expr>, options: &ReadOptions) -> Option<String> {
         let is_declared = |field: &Field| options.types.iter().any(|(name, _)| name.eq_ignore_ascii_case(&field.name));
         let is_missed = |(field, values): &Seen| {
-            let is_skipped =
-                |word: &String| values.iter().any(|(value, is_kept)| !is_kept && value.trim().to_lowercase() == *word);
+            let skipped = values.iter().filter(|(_, is_kept)| !**is_kept).map(|(value, _)| value.trim().to_lowercase());
+            let skipped = IndexSet::<String>::from_iter(skipped);
             let misses = |test: &Expr| {
                 sought_in(test).filter(|(text, _)| is_as_written(text)).is_some_and(|(_, sought)| {
                     let absent =
                         sought.iter().filter(|own| own.as_text().is_some_and(|own| values.get(own) != Some(&true)));
-                    alike(absent).iter().any(is_skipped)
+                    !alike(absent).is_disjoint(&skipped)
                 })
             };
             !is_declared(field) && terms(vec![field.clone()]).iter().any(|term| term.contains(&misses))

@@ -17,7 +17,7 @@ pub fn caveats(suite: &Suite, check: &Check, counted: &[&Rows], opener: &Opener)
         if let Some(sheets) = is_diff.then(|| files.unread_sheets()).flatten() {
             caveats.push(format!("{name}: not compared: {sheets}; name a sheet in read.sheet, one for each diff"));
         }
-        if has_other_letters(suite, check) && files.has_guessed_encoding() {
+        if files.has_guessed_encoding() && has_other_letters(suite, check) {
             caveats.push(format!(
                 "{name}: read as Windows-1252, which lacks letters that the check has; set read.encoding"
             ));

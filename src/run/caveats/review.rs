@@ -27,7 +27,7 @@ impl Review<'_> {
     pub fn run(&self, opener: &Opener, latest: &mut LatestTime) -> Result<(Vec<String>, Vec<Expected>)> {
         let Self { suite, check, context, plan, grouped, counted } = *self;
         let tested = Tested::of_check(context, plan, &grouped.grouping.fields, counted);
-        let mut expected = self.expected(&tested, opener.setting_for_check(check).now)?;
+        let mut expected = self.expected(&tested)?;
         let mut caveats = tested.caveats()?;
         expected.extend(self.rows_without_time(latest)?);
         caveats.extend(other_data::caveats(suite, check, counted, opener));
@@ -35,7 +35,7 @@ impl Review<'_> {
         Ok((Vec::from_iter(caveats), expected))
     }
 
-    fn expected(&self, tested: &Tested, now: i64) -> Result<Vec<Expected>> {
+    fn expected(&self, tested: &Tested) -> Result<Vec<Expected>> {
         let Self { suite, check, context, plan, grouped, counted } = *self;
         let scope = &grouped.grouping.scope;
         let (deciding, selecting) = (tested.deciding(), tested.selecting());
@@ -44,7 +44,7 @@ impl Review<'_> {
         expected.extend(near_misses::by_floats(&deciding, scope));
         expected.extend(spellings::by_spelling(&deciding, scope));
         expected.extend(spellings::by_letter_case(check, [&deciding, &selecting], scope));
-        expected.extend(midnight::expected((suite, check), (&selecting, counted), scope, now));
+        expected.extend(midnight::expected((suite, check), (&selecting, counted), scope, context.setting.now));
         expected.extend(near_keys::expected(plan, scope, check.tolerance)?);
         expected.extend(local_times::expected(suite, check, context, &deciding)?);
         expected.extend(dropped_offsets::expected(&deciding)?);
