@@ -47,11 +47,6 @@ impl Opened {
         let (Reader::Files(source), None) = (&self.reader, &self.table.filter) else { return None };
         Some(source.parts().iter().map(|part| part.rows as u64).sum())
     }
-
-    /// Where its rows come straight from files.
-    pub fn files(&self) -> Option<&FileSource> {
-        self.files.as_deref()
-    }
 }
 
 impl Datasets for Opener<'_> {
@@ -153,6 +148,11 @@ impl<'a> Opener<'a> {
 
     pub fn already_opened(&self, dataset: usize) -> Option<&Opened> {
         self.datasets[dataset].get()?.as_ref().ok()
+    }
+
+    /// For an opened dataset whose rows come straight from files.
+    pub fn files_of(&self, name: &str) -> Option<&FileSource> {
+        self.already_opened(self.suite.datasets.iter().position(|dataset| dataset.name == name)?)?.files.as_deref()
     }
 
     /// Those of the opened datasets with these names.

@@ -1,7 +1,7 @@
 //! A check bound to its dataset, with the probes that it needs.
 
-use super::caveats::{Expected, Review, Tested, changes_past_the_filter, dialect};
-use super::datasets::{Opened, Opener, WithFileColumns};
+use super::caveats::{Expected, Review, Tested, changes_past_the_filter, dialect, empty_parts};
+use super::datasets::{Opener, WithFileColumns};
 use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
 use crate::error::Result;
 use crate::outcome::fingerprint;
@@ -121,13 +121,13 @@ impl Planned {
         let review = Review { suite, check, context: &context, plan: &plan, grouped: &grouped, counted: &counted };
         let (own_caveats, further) = review.run(opener, latest)?;
         expected.extend(further);
-        let files = opener.already_opened(check.dataset).and_then(Opened::files);
-        let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), files)?;
+        let empty = |field: &str| empty_parts(opener, table, field);
+        let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), empty)?;
         let loads = grouped
             .clock
             .as_ref()
             .zip(time)
-            .map(|(clock, time)| ExpectedLoads::new(check, (&plan, &context.scope), (clock, time.every), files));
+            .map(|(clock, time)| ExpectedLoads::new(check, (&plan, &context.scope), (clock, time.every), empty));
         let loads = loads.transpose()?.flatten();
         let (caveats, doubts) = (Vec::new(), Vec::new());
         let planned =

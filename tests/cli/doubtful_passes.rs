@@ -432,6 +432,21 @@ fn a_failing_row_without_a_time_is_no_pass() {
 }
 
 #[test]
+fn a_row_without_a_time_is_looked_up_too() {
+    for (value, statuses) in [(1, ["pass:", "pass:"]), (2, ["pass:", "warn:"]), (3, ["warn:", "pass:"])] {
+        let folder = Folder::new()
+            .with("t.csv", format!("day,v\n2025-12-30,1\n,{value}\n"))
+            .with("u.jsonl", "{\"known\": 1, \"banned\": 2}\n{\"known\": 2, \"banned\": 9}\n");
+        for ((rule, field), status) in [("reference", "known"), ("not_exists_in", "banned")].into_iter().zip(statuses) {
+            for division in ["every: day", "recent: 1d"] {
+                let check = format!("rule: {rule}, field: v, target: {{dataset: u, field: {field}}}, {division}");
+                assert_has(&outcome(&folder, "path: t.csv, time: day", &check), &[status]);
+            }
+        }
+    }
+}
+
+#[test]
 fn a_check_that_reads_other_data_than_it_seems_to_is_no_pass() {
     let suite = "version: 1\nvars: {r: eu}\ntemplates:\n  sound: [{rule: custom_sql, query: SELECT * FROM t WHERE id < 0}]\n\
         datasets:\n  t: {path: t.jsonl, use: [sound], checks: [{rule: not_null, field: id, filter: \"r = '${r}'\"}]}\n  \

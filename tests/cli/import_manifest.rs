@@ -148,6 +148,25 @@ fn a_projects_own_version_of_a_published_test_keeps_its_sql() {
 }
 
 #[test]
+fn a_where_that_the_project_rewrites_keeps_its_sql() {
+    let model = json!({"name": "orders", "resource_type": "model", "relation_name": RELATION});
+    let sql = Some("select * from @ where region = 'eu' and status is null");
+    for (package, failed) in [("dbt", 0), ("shop", 1)] {
+        let kind = Some(("not_null", json!({"column_name": "status"})));
+        let (id, node) = test("t", kind, json!({"where": "region = '__home__'"}), sql);
+        let macros = json!({format!("macro.{package}.get_where_subquery"): {}});
+        let nodes = json!({"model.shop.orders": model, id: node});
+        let manifest = json!({"metadata": {"adapter_type": "postgres"}, "nodes": nodes, "macros": macros});
+        let folder = Folder::new().with("manifest.json", manifest.to_string());
+        for name in ["orders.csv", "fct_orders.csv"] {
+            folder.write(name, "region,status\neu,\n");
+        }
+        folder.run(&["import", "manifest.json", "--output", "rowcall.yaml"]);
+        assert_eq!(folder.report()["checks"][0]["value"], failed, "{package}");
+    }
+}
+
+#[test]
 fn a_rendered_date_is_told_and_a_models_columns_are_its_baseline() {
     let columns = json!({"id": {"name": "id", "data_type": "integer"}});
     let model = json!({"name": "orders", "resource_type": "model", "relation_name": RELATION, "columns": columns});

@@ -30,7 +30,7 @@ fn try_cast_does_not_drop_numbers_and_dates_in_silence() {
         assert_has(&outcome(&folder, dataset, &query), &[status]);
         let computed = format!("{dataset}, computed: {{n: '{cast}'}}");
         assert_has(&outcome(&folder, &computed, &expression(&format!("n <= {low}"))), &[status]);
-        assert_has(&outcome(&folder, dataset, &expression(&format!("COALESCE({cast}, {low}) <= {low}"))), &["pass:"]);
+        assert_has(&outcome(&folder, dataset, &expression(&format!("COALESCE({cast}, {low}) <= {low}"))), &[status]);
     }
 }
 

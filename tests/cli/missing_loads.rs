@@ -274,3 +274,35 @@ fn a_field_that_is_lost_again_and_again_never_becomes_usual() {
         assert_eq!(status(&folder, "2025-12-10T08:00:00Z", &[]), "fail", "{check}");
     }
 }
+
+#[test]
+fn a_query_does_not_hide_an_empty_partition() {
+    let keyed = [("t/dt=2025-12-01/1.csv", "v\n1\n"), ("t/dt=2025-12-02/1.csv", "v\n")];
+    let folder = keyed.into_iter().fold(Folder::new(), |folder, (name, text)| folder.with(name, text));
+    for (query, expected) in [
+        ("SELECT v, dt AS day FROM t", "warn"),
+        ("SELECT * FROM renamed WHERE v > 0", "warn"),
+        ("WITH own AS (SELECT dt FROM t) SELECT dt AS day FROM own GROUP BY dt HAVING COUNT(*) > 0", "warn"),
+        ("SELECT dt AS day FROM t WHERE dt = (SELECT MAX(dt) FROM t)", "warn"),
+        ("SELECT dt AS day FROM t WHERE dt < '2025-12-02'", "pass"),
+        ("SELECT * FROM renamed WHERE day < '2025-12-02'", "pass"),
+        ("SELECT DATE '2025-12-01' AS day FROM t", "pass"),
+    ] {
+        for division in ["every: day", "group_by: [day]"] {
+            let others = "  t: {path: t}\n  renamed: {query: 'SELECT dt AS day, v FROM t'}\n";
+            let check = format!("{{rule: row_count, must_be: {{above: 0}}, {division}}}");
+            let own = format!("  q: {{query: \"{query}\", time: day, checks: [{check}]}}\n");
+            folder.write("rowcall.yaml", format!("version: 1\ndatasets:\n{others}{own}"));
+            assert_eq!(status(&folder, "2025-12-03T12:00:00Z", &[]), expected, "{query} {division}");
+        }
+    }
+}
+
+#[test]
+fn a_query_does_not_hide_an_empty_latest_file() {
+    let folder = Folder::new().with("t/20251201.csv", "at\n2025-12-01\n").with("t/20251202.csv", "at\n");
+    let own = "q: {query: SELECT * FROM t, time: at, checks: [{rule: row_count, must_be: {above: 0}, every: day}]}";
+    folder.write("rowcall.yaml", format!("version: 1\ndatasets:\n  t: {{path: t}}\n  {own}\n"));
+    let found = ["2025-12-02T12:00:00Z", "2025-12-03T12:00:00Z"].map(|now| status(&folder, now, &[]));
+    assert_eq!(found, ["pass", "warn"]);
+}

@@ -236,3 +236,13 @@ fn a_template_may_read_its_dataset_through_a_query() {
     let folder = Folder::new().with("rowcall.yaml", suite).with("t.csv", "id\n1\n");
     assert_eq!(folder.report()["checks"][0]["status"], "pass");
 }
+
+#[test]
+fn a_target_that_ends_at_midnight_is_doubted_only_where_that_could_help_a_pass() {
+    let rows = "{\"v\": 1, \"at\": \"2020-12-29 09:00:00\"}\n{\"v\": 2, \"at\": \"2020-12-30 09:00:00\"}\n";
+    for (rule, value, status) in [("reference", 1, "pass"), ("reference", 2, "fail"), ("not_exists_in", 2, "warn")] {
+        let folder = Folder::new().with("t.csv", format!("v\n{value}\n")).with("u.jsonl", rows);
+        let check = format!("rule: {rule}, field: v, target: {{dataset: u, filter: at <= '2020-12-30'}}");
+        assert_statuses(&folder, "path: t.csv", &[(&check, status)]);
+    }
+}

@@ -23,7 +23,7 @@ fn the_filter_of_a_targets_dataset_is_doubted_like_its_own() {
              - {{rule: sum_reconciliation, field: v, target: {{dataset: u}}}}\n    \
              - {{rule: reference, field: id, target: {{dataset: u}}}}\n"
         );
-        assert_eq!(statuses(&folder, &datasets), [status; 3]);
+        assert_eq!(statuses(&folder, &datasets), [status, status, "pass"]);
     }
 }
 
@@ -104,6 +104,16 @@ fn a_case_does_not_hide_a_number_that_a_cast_has_lost() {
     let read_again = count("").replace("ELSE 0", "ELSE COALESCE(0 * TRY_CAST(REPLACE(v, ',', '') AS DOUBLE), 0)");
     assert_statuses(&folder, "path: t.csv", &[(&read_again, "pass")]);
     assert_statuses(&folder, "path: t.csv", &[(&count("").replace("ELSE 0", "ELSE IF(v = '', 1, 0)"), "warn")]);
+}
+
+#[test]
+fn a_default_does_not_hide_a_number_that_a_cast_has_lost() {
+    let folder = Folder::new().with("t.csv", "v\n\"1,250.00\"\nn.a.\n5\n");
+    let check =
+        |choices: &str| format!("rule: expression, expression: \"COALESCE(TRY_CAST(v AS DOUBLE), {choices}) >= 0\"");
+    let read_again = check("TRY_CAST(REPLACE(v, ',', '') AS DOUBLE), 0");
+    assert_statuses(&folder, "path: t.csv", &[(&check("0"), "warn"), (&read_again, "pass")]);
+    assert_statuses(&Folder::new().with("t.csv", "v\nn.a.\n5\n"), "path: t.csv", &[(&check("0"), "pass")]);
 }
 
 #[test]

@@ -326,7 +326,7 @@ impl Manifest {
             generic.settings.finish()?;
             Ok(measure.with_its_count().levels(error.clone(), warn.clone()))
         };
-        let rules = if counts_rows && self.is_as_published(test) {
+        let rules = if counts_rows && self.is_as_published(test) && !self.rewrites_where(test) {
             self.as_generic(test, dataset, draft, as_rules).ok()
         } else {
             None
@@ -356,6 +356,12 @@ impl Manifest {
         let direct = called(&test.depends_on);
         let dispatched = direct.iter().filter_map(|id| self.macros.get(id)).flat_map(|own| called(&own.depends_on));
         direct.iter().cloned().chain(dispatched).all(|id| id.starts_with(&format!("macro.{package}.")))
+    }
+
+    /// A project's own `get_where_subquery` may fill in placeholders, so only the compiled SQL has the real condition.
+    fn rewrites_where(&self, test: &Resource) -> bool {
+        let is_own = |id: &String| id.ends_with("get_where_subquery") && !id.starts_with("macro.dbt.");
+        test.config["where"].is_string() && self.macros.keys().any(is_own)
     }
 
     /// Reads a generic test's arguments as those of a schema file.

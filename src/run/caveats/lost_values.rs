@@ -100,8 +100,8 @@ impl Deciding {
         Ok(caveats)
     }
 
-    /// The rows in which the result is NULL, or in which a `CASE` takes no branch because a condition on this part is,
-    /// and its `ELSE` does not convert the column in another way.
+    /// The rows in which the result is NULL, or in which a `COALESCE` or a `CASE` falls back because this part is,
+    /// without converting the column in another way.
     fn is_left_open_by(&self, part: &Expr) -> Expr {
         let mut rows = vec![self.expr.clone().null_test()];
         let converts_again = |own: &Expr| matches!(own.node, Node::Cast(..)) && own != part && own.shares_data(part);
@@ -111,6 +111,12 @@ impl Deciding {
                 let open = conditions().find(|own| own.contains(&|own| own == part)).cloned().map(Expr::null_test);
                 let untaken = conditions().map(|own| own.clone().truth_test().negated());
                 rows.extend(open.map(|open| Expr::all(untaken.chain([open]))));
+            }
+            Node::Call(Function::Coalesce, choices) => {
+                let of_column = Vec::from_iter(choices.iter().take_while(|own| own.shares_data(part)));
+                if of_column.len() < choices.len() && of_column.iter().any(|own| own.contains(&|own| own == part)) {
+                    rows.push(Expr::all(of_column.into_iter().cloned().map(Expr::null_test)));
+                }
             }
             _ => {}
         });

@@ -3,6 +3,7 @@
 
 pub mod dialect;
 mod dropped_offsets;
+mod empty_parts;
 mod expected;
 mod lineage;
 mod local_times;
@@ -18,6 +19,7 @@ mod spellings;
 mod tested;
 mod variables;
 
+pub use empty_parts::empty_parts;
 pub use expected::{Expected, changes_past_the_filter};
 pub use near_filters::SeenPartitions;
 pub use review::Review;

@@ -2,7 +2,7 @@
 
 use super::lineage::queries_behind;
 use crate::plan::{Relation, Rows};
-use crate::run::datasets::{Opened, Opener};
+use crate::run::datasets::Opener;
 use crate::suite::{Check, Dataset, Suite};
 
 /// `counted` are the rows that the check itself counts.
@@ -12,8 +12,8 @@ pub fn caveats(suite: &Suite, check: &Check, counted: &[&Rows], opener: &Opener)
     caveats.extend(suite.read_by(check).find_map(|read| file_left_in_place(suite, read)));
     let is_diff = counted.iter().any(|rows| matches!(rows, Rows::Differences { .. }));
     for index in &check.datasets_read {
-        let Some(files) = opener.already_opened(*index).and_then(Opened::files) else { continue };
         let name = &suite.datasets[*index].name;
+        let Some(files) = opener.files_of(name) else { continue };
         if let Some(sheets) = is_diff.then(|| files.unread_sheets()).flatten() {
             caveats.push(format!("{name}: not compared: {sheets}; name a sheet in read.sheet, one for each diff"));
         }

@@ -6,8 +6,8 @@ use super::{dropped_offsets, local_times, midnight, near_keys, near_misses, null
 use super::{other_data, spellings, variables};
 use crate::error::Result;
 use crate::outcome::Status;
-use crate::plan::Rows;
-use crate::rules::{Context, Plan};
+use crate::plan::{Origin, Rows, Type};
+use crate::rules::{Context, Plan, RowPlan};
 use crate::run::datasets::Opener;
 use crate::run::groups::{Grouped, LatestTime};
 use crate::suite::{Check, Suite};
@@ -38,12 +38,19 @@ impl Review<'_> {
     fn expected(&self, tested: &Tested) -> Result<Vec<Expected>> {
         let Self { suite, check, context, plan, grouped, counted } = *self;
         let scope = &grouped.grouping.scope;
-        let (deciding, selecting) = (tested.deciding(), tested.selecting());
+        let (deciding, mut selecting) = (tested.deciding(), tested.selecting());
         let mut expected = Expected::of_check(suite, check, scope, counted);
         expected.extend(tested.members(&deciding, check.on_empty == Some(Status::Pass)));
         expected.extend(near_misses::by_floats(&deciding, scope));
         expected.extend(spellings::by_spelling(&deciding, scope));
         expected.extend(spellings::by_letter_case(check, [&deciding, &selecting], scope));
+        // Rows that a reference's target loses can only make it fail.
+        if let Plan::Rows(RowPlan { rows: Rows::Orphaned { target, .. }, .. }) = plan
+            && target.table.name != scope.table.name
+            && !matches!(scope.table.origin, Origin::Query(_))
+        {
+            selecting.retain(|own| own.table.name != target.table.name || own.expr.ty != Type::Boolean);
+        }
         expected.extend(midnight::expected((suite, check), (&selecting, counted), scope, context.setting.now));
         expected.extend(near_keys::expected(plan, scope, check.tolerance)?);
         expected.extend(local_times::expected(suite, check, context, &deciding)?);

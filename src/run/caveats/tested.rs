@@ -250,8 +250,9 @@ fn path_text(path: &[Step]) -> String {
 
 /// A row without a usable time is in no period and is never recent, so no run would judge it.
 pub fn failures_without_time(context: &Context, (check, plan): (&Check, &Plan), clock: &Clock) -> Option<Expected> {
+    let is_strict = check.tolerance == Tolerance::None;
     let fails_alone = match plan {
-        Plan::Rows(RowPlan { rows: Rows::Where(_), .. }) => check.tolerance == Tolerance::None,
+        Plan::Rows(RowPlan { rows: Rows::Where(_), .. }) => is_strict,
         Plan::Metric(
             metric @ Metric { failed_rows: Some(FailedRows { rows: Rows::Where(_), .. }), .. },
             expectation,
@@ -260,7 +261,13 @@ pub fn failures_without_time(context: &Context, (check, plan): (&Check, &Plan), 
     };
     let matters =
         |condition: &&Expr| condition.ty == Type::Boolean && (fails_alone || condition.shares_data(&clock.time));
-    let fails = Tested::judged(context, plan).into_iter().find(matters).filter(|_| !clock.keeps_odd_times)?;
+    let fails = match plan {
+        _ if clock.keeps_odd_times => return None,
+        Plan::Rows(RowPlan { rows: rows @ (Rows::Orphaned { .. } | Rows::Matched { .. }), .. }) if is_strict => {
+            rows.clone()
+        }
+        _ => Rows::Where(Tested::judged(context, plan).into_iter().find(matters)?.clone()),
+    };
     // As a filter, it lets a warehouse skip the partitions that have no such rows.
     let is_timeless = Expr::any([clock.time.clone().null_test(), clock.seen(None).negated()]);
     let filter = Expr::all(context.scope.filter.iter().cloned().chain([is_timeless]));
@@ -269,5 +276,5 @@ pub fn failures_without_time(context: &Context, (check, plan): (&Check, &Plan), 
          `recent`, and leave them out here with a filter",
         clock.name
     );
-    Some(Expected::none(Scope { filter: Some(filter), ..context.scope.clone() }, Rows::Where(fails.clone()), caveat))
+    Some(Expected::none(Scope { filter: Some(filter), ..context.scope.clone() }, fails, caveat))
 }

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::empty_parts::{EmptyParts, open_conditions};
 use super::layout::Layout;
-use crate::engine::could_meet;
 use crate::error::Result;
 use crate::learn::Kind;
 use crate::plan::{AggregateTable, Aggregation, Comparison, Expr, Field, Grouping, Node, Probe, Scope, Table, Value};
 use crate::rules::{Metric, Plan, Reading, Source, Verdict};
-use crate::source::FileSource;
 use crate::suite::Check;
 use crate::text::counted;
 
@@ -16,8 +15,8 @@ use crate::text::counted;
 pub struct AbsentGroups {
     /// Those of the files and partitions that have no rows. They are judged.
     pub of_empty_files: Vec<Vec<Value>>,
-    /// Those of the partitions that have no files, as retention leaves them too.
-    of_empty_folders: Vec<Vec<Value>>,
+    /// Those that may be missing with good reason, each with why it has no rows.
+    doubtful: Vec<(Vec<Value>, &'static str)>,
     /// For the groups that there would be without the check's filter.
     pub unfiltered: Option<Probe>,
     /// For each of the groups' fields, the values that the filter lists. It is empty unless each group needs a row.
@@ -30,7 +29,7 @@ impl AbsentGroups {
         check: &Check,
         plan: &Plan,
         (scope, grouping): (&Scope, &Grouping),
-        files: Option<&FileSource>,
+        empty_parts: impl Fn(&str) -> Result<EmptyParts>,
     ) -> Result<Self> {
         if grouping.fields.is_empty() || check.division.min_rows > 0 || !needs_a_row(check, plan) {
             return Ok(Self::default());
@@ -57,18 +56,27 @@ impl AbsentGroups {
                 ..all
             })
         });
-        let (mut of_empty_files, mut of_empty_folders) = (Vec::new(), Vec::new());
-        let empty = files.filter(|_| !check.division.needs_time()).map(FileSource::empty_files).transpose()?;
-        for (name, mut cells) in empty.into_iter().flatten() {
-            let groups = if name.is_some() { &mut of_empty_files } else { &mut of_empty_folders };
+        let (mut of_empty_files, mut doubtful) = (Vec::new(), Vec::new());
+        let empty =
+            if check.division.needs_time() { EmptyParts::default() } else { empty_parts(&grouping.fields[0].0)? };
+        for (name, mut cells) in empty.parts {
+            let doubt = match name {
+                // Retention leaves such folders too.
+                None => Some("a partition's folder has no files"),
+                Some(_) => empty.is_behind_query.then_some("a partition that the query reads has no rows"),
+            };
             let column = Field::new(Table::FILE_COLUMN, crate::plan::Type::Text);
             cells.extend(name.map(|name| (column, Value::Text(name.to_string()))));
             let cell = |name: &str| cells.iter().find(|(field, _)| field.name == name).map(|(_, value)| value.clone());
-            if open_conditions(scope, &cells).is_some_and(|open| !open.iter().any(picks_groups)) {
-                groups.extend(grouping.fields.iter().map(|(name, _)| cell(name)).collect::<Option<Vec<_>>>());
+            let is_read = open_conditions(scope, &cells).is_some_and(|open| !open.iter().any(picks_groups));
+            let group =
+                grouping.fields.iter().map(|(name, _)| cell(name)).collect::<Option<Vec<_>>>().filter(|_| is_read);
+            match doubt {
+                Some(doubt) => doubtful.extend(group.map(|group| (group, doubt))),
+                None => of_empty_files.extend(group),
             }
         }
-        Ok(Self { of_empty_files, of_empty_folders, unfiltered, listed })
+        Ok(Self { of_empty_files, doubtful, unfiltered, listed })
     }
 
     /// Where the filter or a folder names a group that has no row, or there is no group at all.
@@ -77,7 +85,9 @@ impl AbsentGroups {
         let lacking = |(field, values): (usize, &Vec<Value>)| values.iter().filter(|value| lacks(field, value)).count();
         let is_unjudged = |group: &Vec<Value>| layout.lines.iter().all(|line| line.values != *group);
         let lost = match self.listed.iter().enumerate().map(lacking).sum() {
-            0 if self.of_empty_folders.iter().any(is_unjudged) => "a partition's folder has no files".to_owned(),
+            0 if let Some((_, doubt)) = self.doubtful.iter().find(|(group, _)| is_unjudged(group)) => {
+                (*doubt).to_owned()
+            }
             0 if self.listed.is_empty() || !layout.lines.is_empty() => return None,
             0 => "no group has a row".to_owned(),
             lost => format!("the filter names {} without a row", counted(lost as u64, "group")),
@@ -95,15 +105,6 @@ fn listed_values(condition: &Expr, field: &Expr) -> Option<Vec<Value>> {
         }
         _ => None,
     }
-}
-
-/// The filters' conditions that a partition's values leave open. `None` where those values rule it out.
-pub fn open_conditions<'a>(scope: &'a Scope, cells: &[(Field, Value)]) -> Option<Vec<&'a Expr>> {
-    let is_known =
-        |term: &&Expr| term.columns().iter().all(|column| cells.iter().any(|(key, _)| key.name == column.name));
-    let all = scope.table.filter.iter().chain(&scope.filter).flat_map(Expr::terms);
-    let (known, open): (Vec<&Expr>, Vec<&Expr>) = all.partition(is_known);
-    could_meet(&Vec::from_iter(known.into_iter().cloned()), cells).then_some(open)
 }
 
 /// Whether the check asks for something to be there, as a lower bound on a count does. One on an average does not.

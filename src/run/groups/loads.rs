@@ -1,19 +1,17 @@
 //! Loads that came empty or never came. They lie before the first row or past the last, where a check's series ends.
 
-use std::cell::LazyCell;
 use std::collections::HashSet;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use chrono::{DateTime, Days, NaiveDate};
-use regex::Regex;
 
-use super::absent::{needs_a_row, open_conditions};
+use super::absent::needs_a_row;
+use super::empty_parts::{EmptyPart, EmptyParts, date_in, open_conditions};
 use super::time::{Clock, Extent};
 use crate::error::Result;
 use crate::learn::Kind;
-use crate::plan::{Calendar, Every, Field, Scope, Value};
+use crate::plan::{Calendar, Every, Scope};
 use crate::rules::Plan;
-use crate::source::{FileSource, Source};
 use crate::suite::Check;
 
 pub struct ExpectedLoads {
@@ -34,7 +32,7 @@ impl ExpectedLoads {
         check: &Check,
         (plan, scope): (&Plan, &Scope),
         (clock, usual): (&Clock, Every),
-        files: Option<&FileSource>,
+        empty_parts: impl Fn(&str) -> Result<EmptyParts>,
     ) -> Result<Option<Self>> {
         let (every, calendar) = (check.division.every, clock.calendar(check.division.every.unwrap_or(usual)));
         let (Ok(calendar), true) =
@@ -43,19 +41,17 @@ impl ExpectedLoads {
             return Ok(None);
         };
         let due = clock.due.filter(|_| every.is_none()).map(|due| calendar.at(clock.now.saturating_sub(due)) - 1);
-        let mut partitions = files.map(FileSource::empty_files).transpose()?.unwrap_or_default();
+        let EmptyParts { parts: mut partitions, last_filled, .. } = empty_parts(&clock.name)?;
         partitions.retain(|(_, cells)| open_conditions(scope, cells).is_some());
-        let last_filled =
-            LazyCell::new(|| files?.parts().iter().filter_map(|part| date_in(&files?.files()[part.file])).max());
         let has_bounds = needs_a_row(check, plan);
         if !has_bounds {
             // A check that learns expects a weekday to be empty that was so before.
-            let day = |(file, cells): &(Option<Arc<str>>, Vec<(Field, Value)>)| {
+            let day = |(file, cells): &EmptyPart| {
                 let key = cells.iter().find(|(key, _)| key.name == clock.name).and_then(|(_, time)| time.as_micros());
                 key.and_then(day_at).or_else(|| date_in(file.as_ref()?))
             };
             let earlier = HashSet::<NaiveDate>::from_iter(
-                partitions.iter().filter_map(day).filter(|day| Some(*day) < *last_filled),
+                partitions.iter().filter_map(day).filter(|day| Some(*day) < last_filled),
             );
             partitions.retain(|own| day(own).is_none_or(|day| !earlier.contains(&(day - Days::new(7)))));
         }
@@ -109,17 +105,4 @@ fn learns_volume(check: &Check, plan: &Plan) -> bool {
 /// In UTC.
 fn day_at(micros: i64) -> Option<NaiveDate> {
     DateTime::from_timestamp_micros(micros).map(|moment| moment.date_naive())
-}
-
-/// The first in a path, as in `orders_20251201.csv` or `year=2025/month=12/day=1`.
-fn date_in(path: &str) -> Option<NaiveDate> {
-    static DATE: LazyLock<Regex> = LazyLock::new(|| {
-        let apart = "[-/_.](?:month=)?([0-9]{1,2})[-/_.](?:day=)?([0-9]{1,2})";
-        Regex::new(&format!("(?:^|[^0-9])((?:19|20)[0-9]{{2}})(?:{apart}|([0-9]{{2}})([0-9]{{2}}))"))
-            .expect("the pattern is valid")
-    });
-    DATE.captures_iter(path).find_map(|found| {
-        let (_, [year, month, day]) = found.extract();
-        NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
-    })
 }

@@ -2,6 +2,7 @@
 
 mod absent;
 mod anomalies;
+mod empty_parts;
 mod grouped;
 mod judge;
 mod layout;
@@ -13,6 +14,7 @@ mod time;
 
 pub use absent::{AbsentGroups, filtered_out, needs_a_row};
 pub use anomalies::{Findings, findings};
+pub use empty_parts::{EmptyParts, open_conditions};
 pub use grouped::{Grouped, LatestTime, cadence};
 pub use judge::{Lines, Subject};
 pub use layout::Layout;

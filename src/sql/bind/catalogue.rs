@@ -187,7 +187,7 @@ static GROUPS: [(&str, &[FunctionSpec]); 7] = [
     ]),
     ("Aggregates, in queries", &[
         entry(&["COUNT"], "value", Form::Aggregate(Aggregate::Count), "values that are not NULL; also `COUNT(*)`"),
-        entry(&["COUNT_IF", "COUNTIF"], "condition", Form::CountIf, "rows where it is TRUE"),
+        entry(&["COUNT_IF", "COUNTIF"], "condition", Form::CountIf, "rows where it is TRUE, and 0 without rows"),
         entry(&["SUM"], "number", Form::Aggregate(Aggregate::Sum), "exact for integers and decimals"),
         entry(&["MIN", "BOOL_AND", "LOGICAL_AND", "BOOLAND_AGG", "EVERY"], "value", Form::Aggregate(Aggregate::Min), "the least"),
         entry(&["MAX", "BOOL_OR", "LOGICAL_OR", "BOOLOR_AGG"], "value", Form::Aggregate(Aggregate::Max), "the greatest"),

@@ -1,0 +1,54 @@
+//! The files and partitions that gave a dataset no rows, and so show in none of its measurements.
+
+use std::sync::{Arc, LazyLock};
+
+use chrono::NaiveDate;
+use regex::Regex;
+
+use crate::engine::could_meet;
+use crate::error::Result;
+use crate::plan::{Expr, Field, Scope, Value};
+use crate::source::{FileSource, Source};
+
+/// A file, or without a name a partition that has no files, with its values of the partition keys.
+pub type EmptyPart = (Option<Arc<str>>, Vec<(Field, Value)>);
+
+#[derive(Default)]
+pub struct EmptyParts {
+    pub parts: Vec<EmptyPart>,
+    /// The latest date in the path of a file with rows.
+    pub last_filled: Option<NaiveDate>,
+    /// Whether they are those of a dataset that its query reads.
+    pub is_behind_query: bool,
+}
+
+impl EmptyParts {
+    pub fn of_files(files: &FileSource) -> Result<Self> {
+        let parts = files.empty_files()?;
+        let filled = files.parts().iter().filter(|_| !parts.is_empty());
+        let last_filled = filled.filter_map(|part| date_in(&files.files()[part.file])).max();
+        Ok(Self { parts, last_filled, is_behind_query: false })
+    }
+}
+
+/// The filters' conditions that a partition's values leave open. `None` where those values rule it out.
+pub fn open_conditions<'a>(scope: &'a Scope, cells: &[(Field, Value)]) -> Option<Vec<&'a Expr>> {
+    let is_known =
+        |term: &&Expr| term.columns().iter().all(|column| cells.iter().any(|(key, _)| key.name == column.name));
+    let all = scope.table.filter.iter().chain(&scope.filter).flat_map(Expr::terms);
+    let (known, open): (Vec<&Expr>, Vec<&Expr>) = all.partition(is_known);
+    could_meet(&Vec::from_iter(known.into_iter().cloned()), cells).then_some(open)
+}
+
+/// The first in a path, as in `orders_20251201.csv` or `year=2025/month=12/day=1`.
+pub fn date_in(path: &str) -> Option<NaiveDate> {
+    static DATE: LazyLock<Regex> = LazyLock::new(|| {
+        let apart = "[-/_.](?:month=)?([0-9]{1,2})[-/_.](?:day=)?([0-9]{1,2})";
+        Regex::new(&format!("(?:^|[^0-9])((?:19|20)[0-9]{{2}})(?:{apart}|([0-9]{{2}})([0-9]{{2}}))"))
+            .expect("the pattern is valid")
+    });
+    DATE.captures_iter(path).find_map(|found| {
+        let (_, [year, month, day]) = found.extract();
+        NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
+    })
+}
