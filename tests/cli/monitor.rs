@@ -113,6 +113,37 @@ fn each_incident_is_one_anomaly_that_names_its_signal_and_healthy_days_pass() {
     assert_eq!(report["checks"][0]["failed_rows"], rows.as_array().unwrap().len());
 }
 
+/// The days with the signal `repeated_load`, where each day has the sales of the one that `source` gives, under new ids.
+fn copied_days(check: &str, source: impl Fn(usize) -> usize) -> Vec<usize> {
+    let loaded = |day: usize, own: &mut Vec<Sale>| {
+        *own = sales(source(day));
+        own.iter_mut().enumerate().for_each(|(row, sale)| sale.id = 1000 * day + row);
+    };
+    let folder = Folder::new().with("t.csv", table(33, loaded));
+    write_suite(&folder, "    time: day", &[check]);
+    let report = folder.report();
+    let is_copy = |anomaly: &&Value| signals(anomaly).contains(&"repeated_load".to_owned());
+    let periods = Vec::from_iter(anomalies(&report["checks"][0]).iter().filter(is_copy).map(|own| &own["period"]));
+    (0..33).filter(|day| periods.contains(&&Value::from(date(*day).to_string()))).collect()
+}
+
+#[test]
+fn a_load_that_repeats_the_one_before_is_seen_for_as_long_as_it_lasts() {
+    let stuck = |day: usize| if day > 22 && day % 7 != 6 { 22 } else { day };
+    assert_eq!(copied_days("rule: monitor", stuck), [23, 24, 25, 26, 28, 29, 30, 31, 32]);
+    assert_eq!(copied_days("rule: monitor, recent: 1d", stuck), [32]);
+    assert_eq!(copied_days("rule: monitor", |day| if day == 3 { 2 } else { day }), [0; 0]);
+}
+
+#[test]
+fn copies_that_are_a_habit_or_could_be_chance_are_usual() {
+    let weekends = |day: usize| if day == 28 { 25 } else { day - (day % 7).saturating_sub(4) };
+    assert_eq!(copied_days("rule: monitor", weekends), [28]);
+    assert_eq!(copied_days("rule: monitor", |day| day / 2 * 2), [0; 0]);
+    assert_eq!(copied_days("rule: monitor", |day| if day == 23 { 1 } else { day % 3 }), [0; 0]);
+    assert_eq!(copied_days("rule: monitor, fields: [land]", |day| if day == 23 { 22 } else { day }), [0; 0]);
+}
+
 #[test]
 fn neither_later_data_nor_recent_changes_a_verdict() {
     let folder = Folder::new().with("t.csv", spoiled(39));

@@ -59,6 +59,18 @@ fn a_named_object_is_watched_with_its_members() {
 }
 
 #[test]
+fn last_nights_file_under_a_new_date_is_seen_but_a_second_run_on_it_is_no_incident() {
+    for (dataset, last) in [("time: day,", "fail"), ("", "pass")] {
+        let mut feed = Feed::new(dataset, "rule: monitor, ignore: [day]");
+        let mut load = |day: u32, source: u32| {
+            feed.load(|id| json!({"day": format!("2025-02-{day:02}"), "v": (id * id + source * (id + 1)) % 97}))
+        };
+        let taught = (1..=10).map(|day| load(day, day)).last().unwrap();
+        assert_eq!([&taught["status"], &load(11, 10)["status"]], ["pass", last], "{dataset}");
+    }
+}
+
+#[test]
 fn lists_that_go_empty_are_seen() {
     let mut feed = Feed::taught("rule: monitor", |id| json!({"id": id, "items": [id]}));
     let emptied = feed.load(|id| json!({"id": id, "items": []}));

@@ -1,6 +1,7 @@
 //! `monitor`: many numbers about each period, each held against what is usual for it.
 
 mod columns;
+mod copies;
 mod gauge;
 mod mix;
 mod plan;

@@ -1,5 +1,7 @@
 //! All that `monitor` measures, as one aggregation.
 
+use std::ops::Range;
+
 use super::gauge::{FieldGauges, Gauge};
 use crate::error::Result;
 use crate::plan::{Aggregation, CountHandle, Expr, Field, FrequenciesHandle, Scope, Type, TypeIssue};
@@ -13,6 +15,8 @@ pub struct Monitor {
     pub(super) ignored: Vec<String>,
     /// The names of the members inside them.
     pub(super) members: Vec<String>,
+    /// Without them it compares recorded runs.
+    pub(super) has_periods: bool,
 }
 
 /// A field whose values are counted.
@@ -21,6 +25,8 @@ pub struct MixGauge {
     pub field: Field,
     pub frequencies: FrequenciesHandle,
     pub filled: CountHandle,
+    /// The positions of the same field's other gauges.
+    pub gauges: Range<usize>,
 }
 
 impl Monitor {
@@ -49,7 +55,7 @@ impl Monitor {
                 (Type::Nested, _) if is_in_files && !table.has_members_in(field) => own.of_lists()?,
                 _ => {}
             }
-            let filled = own.filled;
+            let (filled, first_gauge) = (own.filled, gauges.len());
             gauges.extend(own.gauges);
             if field.ty.is_numeric() || matches!(field.ty, Type::Text | Type::Boolean) {
                 mixes.push(MixGauge {
@@ -57,12 +63,21 @@ impl Monitor {
                     field: field.clone(),
                     frequencies: aggregation.frequencies(value),
                     filled,
+                    gauges: first_gauge..gauges.len(),
                 });
             }
         }
         let ignored = (0..table.fields.len()).filter(|position| !watched.contains(position));
         let ignored = ignored.map(|position| table.field(position).name.clone()).collect();
         let members = table.all_fields().filter(|field| field.is_member).map(|field| field.name.clone()).collect();
-        Ok(Self { aggregation, gauges, mixes, columns: table.fields.clone(), ignored, members })
+        Ok(Self {
+            aggregation,
+            gauges,
+            mixes,
+            columns: table.fields.clone(),
+            ignored,
+            members,
+            has_periods: time.is_some(),
+        })
     }
 }

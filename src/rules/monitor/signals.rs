@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
+use super::copies;
 use super::gauge::{Gauge, LEVEL, Words};
 use super::mix::{self, BASELINES, Mix, Shift};
 use super::plan::{MixGauge, Monitor};
@@ -58,6 +59,7 @@ impl Monitor {
                 found[*index].push((signal.clone(), identity.clone()));
             }
         }
+        self.unusual_copies(timeline, profiles).into_iter().for_each(|index| found[index].push(copies::signal()));
         let mut series: Vec<Series> = findings.iter().flat_map(|findings| findings.series.clone()).collect();
         for one in &mut series {
             for (point, found) in one.points.iter_mut().zip(&found).filter(|(point, _)| point.passed == Some(false)) {
