@@ -18,8 +18,8 @@ struct SourceInspector {
     source: Arc<dyn Source>,
     /// The positions of the fields that `read.types` names.
     declared: Vec<usize>,
-    /// The names in `read.types`, which has members too.
-    typed_names: Vec<String>,
+    /// Its `types` may name members too.
+    options: ReadOptions,
     looks: Mutex<HashMap<Expr, TextLook>>,
     caveats: Mutex<HashMap<usize, Result<Option<String>>>>,
     progress: Progress,
@@ -32,7 +32,7 @@ pub fn inspector(source: Arc<dyn Source>, options: &ReadOptions, progress: &Prog
     Inspector(Arc::new(SourceInspector {
         source,
         declared,
-        typed_names: options.types.iter().map(|(name, _)| name.clone()).collect(),
+        options: options.clone(),
         looks: Mutex::default(),
         caveats: Mutex::default(),
         progress: progress.clone(),
@@ -111,7 +111,7 @@ impl Inspect for SourceInspector {
 
     fn is_declared(&self, field: &str) -> bool {
         self.position(field).is_ok_and(|position| self.declared.contains(&position))
-            || self.typed_names.iter().any(|name| name.eq_ignore_ascii_case(field))
+            || self.options.type_of(field).is_some()
     }
 
     fn caveat(&self, field: &str) -> Result<Option<String>> {

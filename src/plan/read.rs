@@ -1,6 +1,6 @@
 //! A dataset's `read` options. What is `None` is detected.
 
-use super::Type;
+use super::{Type, resolve_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -81,4 +81,12 @@ pub struct ReadOptions {
     pub types: Vec<(String, Type)>,
     /// The suite's own path, where `--path` gives another. The other gets its partition fields as this one would.
     pub replaced_path: Option<String>,
+}
+
+impl ReadOptions {
+    /// What `types` says of a field.
+    pub fn type_of(&self, field: &str) -> Option<Type> {
+        let names = self.types.iter().map(|(name, _)| name.as_str());
+        resolve_name(field, "field", names).ok().map(|position| self.types[position].1)
+    }
 }

@@ -45,7 +45,7 @@ fn other_width(files: &[OpenFile], names: &[Arc<str>], options: &ReadOptions) ->
     let (narrow, narrow_name) = filled.clone().min_by_key(|(file, _)| file.names().len())?;
     let (wide, wide_name) = filled.max_by_key(|(file, _)| file.names().len())?;
     let last = wide.names()[narrow.names().len()..].last()?;
-    options.types.iter().all(|(name, _)| !name.eq_ignore_ascii_case(last)).then(|| {
+    options.type_of(last).is_none().then(|| {
         format!(
             "{wide_name} has more columns than {narrow_name}, and they are matched by position; give {last} a type in \
              read.types if they were added at the end"

@@ -57,8 +57,7 @@ impl Sample {
         sample.read.date_format = given.options.date_format.clone().or(date_format);
         sample.read.decimal_comma = given.options.decimal_comma.or(decimal_comma);
         // A load without leading zeros or letters would otherwise make numbers of them.
-        let is_given =
-            |name: &str| resolve_name(name, "field", given.options.types.iter().map(|(name, _)| name.as_str())).is_ok();
+        let is_given = |name: &str| given.options.type_of(name).is_some();
         let codes = sample.columns.iter().filter(|column| column.is_numeric_code() && !is_given(&column.field.name));
         sample.read.types.extend(codes.map(|column| (column.field.name.clone(), Type::Text)));
         let nouns = sample.nouns();

@@ -23,7 +23,7 @@ pub fn ideas(sample: &Sample, linked: &[usize], now: i64) -> Vec<Idea> {
         if linked.contains(&suspects.column) || column.filled == 0 {
             continue;
         }
-        let is_pinned = sample.read.types.iter().any(|(name, _)| *name == column.field.name);
+        let is_pinned = sample.read.type_of(&column.field.name).is_some();
         let mut listed = || Some(taking_over(categories(column, suspects)?, &mut ideas, suspects));
         let own = match (&column.field.type_issue, column.field.ty) {
             (Some(issue), _) if issue.is_mismatch() && !is_pinned => {

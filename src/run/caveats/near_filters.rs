@@ -24,7 +24,6 @@ impl SeenPartitions {
 
     /// `terms` gives those of the filter that use only these fields.
     pub fn caveat(self, terms: impl Fn(Vec<Field>) -> Vec<Expr>, options: &ReadOptions) -> Option<String> {
-        let is_declared = |field: &Field| options.types.iter().any(|(name, _)| name.eq_ignore_ascii_case(&field.name));
         let is_missed = |(field, values): &Seen| {
             let skipped = values.iter().filter(|(_, is_kept)| !**is_kept).map(|(value, _)| value.trim().to_lowercase());
             let skipped = IndexSet::<String>::from_iter(skipped);
@@ -35,7 +34,8 @@ impl SeenPartitions {
                     !alike(absent).is_disjoint(&skipped)
                 })
             };
-            !is_declared(field) && terms(vec![field.clone()]).iter().any(|term| term.contains(&misses))
+            options.type_of(&field.name).is_none()
+                && terms(vec![field.clone()]).iter().any(|term| term.contains(&misses))
         };
         let (field, _) = self.0.into_inner().into_values().find(is_missed)?;
         Some(format!(

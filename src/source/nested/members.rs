@@ -56,7 +56,7 @@ pub fn members(
         let typing = Typing { source, options, spellings: &Spellings::new(options)?, progress };
         let full_name = |keys: &[String]| format!("{}.{}", field.name, keys.join("."));
         let paths = names.inside(&field.name).into_iter().filter(|keys| !is_column(&full_name(keys)));
-        let named: Vec<_> = paths.map(|keys| (keys, typing.declared(&full_name(keys)))).collect();
+        let named: Vec<_> = paths.map(|keys| (keys, typing.options.type_of(&full_name(keys)))).collect();
         if field.ty == Type::Text && (named.is_empty() || !typing.starts_like_json(column)?) {
             continue;
         }
@@ -119,11 +119,6 @@ pub struct Typing<'a> {
 }
 
 impl Typing<'_> {
-    pub fn declared(&self, name: &str) -> Option<Type> {
-        let names = self.options.types.iter().map(|(name, _)| name.as_str());
-        resolve_name(name, "field", names).ok().map(|position| self.options.types[position].1)
-    }
-
     /// Whether any of its first values is an object. Most dots after a text column's name mean something else.
     fn starts_like_json(&self, column: usize) -> Result<bool> {
         for part in 0..self.source.parts().len() {
@@ -156,7 +151,7 @@ impl Typing<'_> {
             stored.retain(|(keys, shape)| is_listed(keys, matches!(shape, Shape::Struct(_))));
             let typed = |(keys, shape): &(Vec<String>, &Shape)| {
                 let (own, member) = self.of_shape(&field.name, keys, shape);
-                let is_open = self.declared(&joined(&field.name, keys)).is_none();
+                let is_open = self.options.type_of(&joined(&field.name, keys)).is_none();
                 let caveat = other_spelling(&field.name, keys, stored.iter().map(|(keys, _)| keys)).filter(|_| is_open);
                 (keys.clone(), (Field { caveat, ..own }, member))
             };
@@ -198,7 +193,7 @@ impl Typing<'_> {
 
     pub fn survey(&self, column: usize, named: &Named) -> Result<Vec<Found>> {
         let field = &self.source.fields()[column];
-        let is_unchecked = field.ty == Type::Text || self.declared(&field.name) == Some(Type::Nested);
+        let is_unchecked = field.ty == Type::Text || self.options.type_of(&field.name) == Some(Type::Nested);
         Survey { source: self.source, column, is_unchecked, named, spellings: self.spellings }.run(self.progress)
     }
 
@@ -229,7 +224,7 @@ impl Typing<'_> {
         let candidate = |own: &Found| {
             let name = joined(column, &own.keys);
             let is_nested = (own.has_objects || own.has_lists) && !own.has_scalars;
-            let forced = self.declared(&name).or(is_nested.then_some(Type::Nested));
+            let forced = self.options.type_of(&name).or(is_nested.then_some(Type::Nested));
             let has_blanks = own.tally.quoted_empty || own.tally.only_spaces;
             Candidate { name, tally: own.tally.clone(), forced, has_blanks, has_semicolons: false, by_separator: None }
         };
