@@ -7,6 +7,8 @@ pub enum Breach {
     NoValue,
     Low,
     High,
+    /// It breaks `must_change` on the same side as it breaks `must_be`.
+    ChangeToo,
     /// One side of a reconciliation is 0, as after a load that is missing.
     ZeroTarget,
     MissingColumn(String),

@@ -53,6 +53,7 @@ pub fn of_breach(breach: &Breach) -> String {
         Breach::NoValue => ("no value", ""),
         Breach::Low => ("low", ""),
         Breach::High => ("high", ""),
+        Breach::ChangeToo => ("change too", ""),
         Breach::ZeroTarget => ("zero target", ""),
         Breach::MissingColumn(name) | Breach::PartlyMissingColumn(name, _) => ("missing", name.as_str()),
         Breach::MistypedColumn(name, _) => ("mistyped", name.as_str()),

@@ -163,8 +163,9 @@ impl Expectation {
             verdicts.sort_by_key(|verdict| verdict.excess.is_none());
             // A decision on one way of failing must not cover the other.
             let verdict = verdicts.into_iter().reduce(|mut first, other| {
-                let is_new = |breach: &Breach| other.excess.is_some() && !first.breaches.contains(breach);
-                first.breaches.extend(Vec::from_iter(other.breaches.iter().filter(|own| is_new(own)).cloned()));
+                for breach in other.breaches.into_iter().filter(|_| other.excess.is_some()) {
+                    first.breaches.push(if first.breaches.contains(&breach) { Breach::ChangeToo } else { breach });
+                }
                 first
             });
             let has_passed = verdict.as_ref().is_none_or(|verdict| verdict.excess.is_none());
@@ -178,7 +179,10 @@ impl Expectation {
             });
             let (is_retry, verdict) = (repeated.is_some(), repeated.or(verdict));
             let limits = verdict.as_ref().map_or(limits, |verdict| verdict.limits);
-            Judgement { limits, verdict, lacks_history, is_retry }
+            let is_still_stopped = has_passed
+                && !is_retry
+                && self.change.as_ref().is_some_and(|change| change.hides_stop(metric, &observed[..=index]));
+            Judgement { limits, verdict, lacks_history, is_retry, is_still_stopped }
         };
         observed.iter().enumerate().map(judge).collect()
     }
@@ -315,6 +319,13 @@ impl<'a> Usual<'a> {
 impl Change {
     fn described(&self, symbols: bool) -> String {
         self.bounds.described(symbols, |limit| format!("{limit}{}", if self.is_relative { "%" } else { "" }))
+    }
+
+    /// Whether the last of these has no rows, and would fail against the last that had some.
+    fn hides_stop(&self, metric: &Metric, observed: &[Observed]) -> bool {
+        let Some(own) = observed.last().filter(|own| own.rows == 0) else { return false };
+        let loaded = last_value(observed.iter().filter(|earlier| earlier.rows > 0));
+        loaded.is_some_and(|loaded| self.verdict(metric, &own.reading, loaded).excess.is_some())
     }
 
     fn verdict(&self, metric: &Metric, reading: &Reading, previous: &Value) -> Verdict {

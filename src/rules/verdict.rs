@@ -37,6 +37,8 @@ pub struct Judgement {
     pub lacks_history: bool,
     /// Whether it only repeats the failure of a run just before, against which it has not changed.
     pub is_retry: bool,
+    /// Whether it has no rows, and passes `must_change` only since the one before had none either.
+    pub is_still_stopped: bool,
 }
 
 impl Verdict {

@@ -157,6 +157,7 @@ impl Judge<'_> {
                 .extend([&found.verdict].into_iter().chain(of_groups).find_map(|verdict| verdict.caveat.clone()));
         }
         found.caveats.extend(found.lines.restated.take().or_else(|| self.dated_runs(&found.lines)));
+        found.caveats.extend(found.lines.lasting_stop().filter(|_| !self.is_empty));
         found.caveats.extend(found.lines.unjudged_part().filter(|_| !found.is_unjudged));
         let caveats = [planned.caveats.clone(), of_times, Vec::from_iter(unmet), found.caveats.clone()].concat();
         let status = self.status(&mut found, planned.grouped.clock.is_some() && extent.latest.is_null(), &caveats);
@@ -290,10 +291,11 @@ impl Judge<'_> {
         let recent_rows = grouped.window.as_ref().map(|window| self.rows(&window.recent_rows)).transpose()?.flatten();
         let is_first_older = recent_rows.is_some_and(|recent| recent.rows.count() == 0);
         let settings = (check.division.min_rows, has_due || matches!(subject, Subject::Monitor(_)), is_first_older);
+        let extent = self.extent(&grouped.clock)?;
         let layout = Layout::new(
             grouped,
             tables.each_ref().map(Option::as_deref),
-            &self.extent(&grouped.clock)?,
+            &extent,
             [past.groups(&tables), self.planned.absent.of_empty_files.clone()].concat(),
             settings,
         )?;
@@ -317,12 +319,16 @@ impl Judge<'_> {
         let absent = &self.planned.absent;
         let lost_groups = (self.table(&absent.unfiltered)?.and_then(|all| groups::filtered_out(&layout, &all)))
             .or_else(|| absent.caveat(&layout).filter(|_| !self.is_empty));
+        // The earlier days may have too many groups, which must not cost the recent ones their verdict.
+        let stopped =
+            self.planned.stopped.as_ref().and_then(|own| own.caveat(&layout, &*self.answers.table(&own.probe).ok()?));
+        let late_start = self.planned.loads.as_ref().and_then(|loads| loads.late_start(&layout, &extent));
         Ok(Found {
             verdict,
             anomalies,
             evaluated_rows: Some(evaluated_rows),
             pending: Some((Probe::Rows(selection, Sample::default()), highlight)),
-            caveats: Vec::from_iter(lost_groups),
+            caveats: [lost_groups, stopped, late_start].into_iter().flatten().collect(),
             lines,
             is_unjudged: !has_judged,
             ..Found::default()

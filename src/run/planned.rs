@@ -1,8 +1,10 @@
 //! A check bound to its dataset, with the probes that it needs.
 
-use super::caveats::{Expected, Review, Tested, changes_past_the_filter, dialect, empty_parts};
+use super::caveats::{
+    Expected, Review, Tested, changes_past_the_filter, dialect, differences_without_time, empty_parts,
+};
 use super::datasets::{Opener, WithFileColumns};
-use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime};
+use super::groups::{AbsentGroups, Clock, ExpectedLoads, Grouped, LatestTime, StoppedGroups};
 use crate::error::Result;
 use crate::outcome::fingerprint;
 use crate::plan::{Aggregation, Expr, Probe, Rows, Sample, Scope, Selection, Table};
@@ -26,6 +28,7 @@ pub struct Planned {
     /// What must hold, or else a pass is only a warning.
     pub expected: Vec<Expected>,
     pub absent: AbsentGroups,
+    pub stopped: Option<StoppedGroups>,
     pub loads: Option<ExpectedLoads>,
 }
 
@@ -87,6 +90,11 @@ impl Planned {
             {
                 expected = changes_past_the_filter(diff, [scope, &theirs.scope], [table, &target.table]);
             }
+            if let (Some(own), Some(theirs), Tolerance::None) = (&grouped.clock, &grouped.target_clock, check.tolerance)
+                && latest(own)?.timeless_rows > 0
+            {
+                expected.extend(differences_without_time(diff, [(&context.scope, own), (target, theirs)]));
+            }
             *target = theirs.scope.clone();
         }
         let mut notes = context.notes.take();
@@ -123,6 +131,7 @@ impl Planned {
         expected.extend(further);
         let empty = |field: &str| empty_parts(opener, table, field);
         let absent = AbsentGroups::new(check, &plan, (&context.scope, &grouped.grouping), empty)?;
+        let stopped = StoppedGroups::new(check, (&plan, &context.scope), &grouped, latest)?;
         let loads = grouped
             .clock
             .as_ref()
@@ -130,8 +139,20 @@ impl Planned {
             .map(|(clock, time)| ExpectedLoads::new(check, (&plan, &context.scope), (clock, time.every), empty));
         let loads = loads.transpose()?.flatten();
         let (caveats, doubts) = (Vec::new(), Vec::new());
-        let planned =
-            Self { plan, probes, grouped, fields, message_field, notes, caveats, doubts, expected, absent, loads };
+        let planned = Self {
+            plan,
+            probes,
+            grouped,
+            fields,
+            message_field,
+            notes,
+            caveats,
+            doubts,
+            expected,
+            absent,
+            stopped,
+            loads,
+        };
         let others = planned.probes().flat_map(Probe::tables).map(|table| table.name.as_str());
         let read: Vec<&str> = others.chain([dataset.name.as_str()]).collect();
         let doubts = dialect::of_check(suite, check, &read, opener).into_iter().collect();
@@ -147,7 +168,12 @@ impl Planned {
         let Probes { failed, own, target, evaluated, extent, target_extent } = &self.probes;
         let probes = [failed, own, target, evaluated, extent, target_extent, &self.absent.unfiltered];
         let recent_rows = self.grouped.window.iter().flat_map(|window| &window.recent_rows);
-        probes.into_iter().flatten().chain(recent_rows).chain(self.expected.iter().flat_map(Expected::probes))
+        probes
+            .into_iter()
+            .flatten()
+            .chain(recent_rows)
+            .chain(self.stopped.as_ref().map(|own| &own.probe))
+            .chain(self.expected.iter().flat_map(Expected::probes))
     }
 }
 

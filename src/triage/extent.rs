@@ -112,7 +112,8 @@ impl Details {
     }
 
     fn with_load_day(self, outcome: &CheckOutcome, breaches: &[Breach]) -> Self {
-        let is_short = outcome.rule == "row_count" && breaches == [Breach::Low];
+        let is_short =
+            outcome.rule == "row_count" && matches!(breaches, [Breach::Low] | [Breach::Low, Breach::ChangeToo]);
         Self { load_day: is_short.then(|| day_of(&outcome.context)), ..self }
     }
 
@@ -388,8 +389,8 @@ fn placed(outcome: &CheckOutcome, value: &Value, breaches: &[Breach]) -> Option<
     let number =
         value.as_f64().or_else(|| Some(value.as_micros()? as f64)).filter(|number| is_plain && number.is_finite())?;
     let (side, distance) = match breaches {
-        [Breach::Low] => ("low", -number),
-        [Breach::High] => ("high", number),
+        [Breach::Low] | [Breach::Low, Breach::ChangeToo] => ("low", -number),
+        [Breach::High] | [Breach::High, Breach::ChangeToo] => ("high", number),
         _ => return None,
     };
     let name = fingerprint::of_words(&["value", side, outcome.rule, &outcome.fields.join(",").to_lowercase()]);

@@ -252,7 +252,7 @@ impl<'a> Failure<'a> {
 pub fn forbids_rows(outcome: &CheckOutcome, value: &Value, excess: f64, breaches: &[Breach]) -> bool {
     let is_below_one = outcome.shown_bound.as_deref() == Some("< 1");
     let allows_none = is_below_one || value.as_f64().is_some_and(|rows| rows - excess < 1.0);
-    outcome.rule == "row_count" && breaches == [Breach::High] && allows_none
+    outcome.rule == "row_count" && matches!(breaches, [Breach::High] | [Breach::High, Breach::ChangeToo]) && allows_none
 }
 
 /// Whether it is the Shape anomaly of the check as a whole.

@@ -432,6 +432,25 @@ fn a_failing_row_without_a_time_is_no_pass() {
 }
 
 #[test]
+fn a_row_without_a_time_is_compared_too() {
+    for (value, status) in [(5, "pass:"), (5000, "warn:")] {
+        let rows = format!(r#"{{"id": 1, "day": "2025-12-30", "v": 1}} {{"id": 2, "v": {value}}}"#);
+        let folder = Folder::new().with("t.csv", "id,day,v\n1,2025-12-30,1\n2,,5\n").with("u.jsonl", rows);
+        let check = "rule: data_diff, key: [id], target: {dataset: u}, recent: 1d";
+        assert_has(&outcome(&folder, "path: t.csv, time: day", check), &[status]);
+    }
+}
+
+#[test]
+fn a_filtered_dataset_on_a_file_that_was_left_in_place_is_no_pass() {
+    let suite = "version: 1\ndatasets:\n  t: {path: t.csv}\n  paid:\n    path: t.csv\n    filter: v > 0\n    checks:\n    \
+        - {rule: not_null, field: v}\n    - {rule: reference, field: v, target: {dataset: t}}\n";
+    let folder = Folder::new().with("rowcall.yaml", suite).with("t.csv", "v\n1\n").with("u.csv", "v\n1\n");
+    let report = folder.run(&["check", "--format", "json", "--path", "t=u.csv"]).json();
+    assert_eq!([0, 1].map(|check| report["checks"][check]["status"].as_str().unwrap()), ["warn", "pass"]);
+}
+
+#[test]
 fn a_row_without_a_time_is_looked_up_too() {
     for (value, statuses) in [(1, ["pass:", "pass:"]), (2, ["pass:", "warn:"]), (3, ["warn:", "pass:"])] {
         let folder = Folder::new()

@@ -306,3 +306,68 @@ fn a_query_does_not_hide_an_empty_latest_file() {
     let found = ["2025-12-02T12:00:00Z", "2025-12-03T12:00:00Z"].map(|now| status(&folder, now, &[]));
     assert_eq!(found, ["pass", "warn"]);
 }
+
+/// Rows of the groups `a` and `b` on the first 20 days of December, where `has_row` says so.
+fn december(has_row: impl Fn(u32, &str) -> bool) -> Folder {
+    let cells =
+        (1..=20).flat_map(|day| ["a", "b"].map(|group| (day, group))).filter(|(day, group)| has_row(*day, group));
+    let rows = String::from_iter(cells.map(|(day, group)| format!("2025-12-{day:02},{group},{day}\n")));
+    Folder::new().with("t.csv", format!("day,g,batch\n{rows}"))
+}
+
+fn status_on_the_21st(folder: &Folder, dataset: &str, check: &str) -> String {
+    folder.write("rowcall.yaml", suite(&format!("path: t.csv, time: day{dataset}"), check));
+    status(folder, "2025-12-21T06:00:00Z", &[])
+}
+
+#[test]
+fn a_group_that_stopped_before_recent_is_missed() {
+    let folder = december(|day, group| group == "a" || day < 15);
+    for (check, expected) in [
+        ("rule: row_count, must_be: {above: 0}, group_by: [g]", "warn"),
+        ("rule: max_value, field: day, must_be: {at_least: 2025-12-20}, group_by: [g]", "warn"),
+        ("rule: row_count, must_be: {above: 0}, group_by: [g], min_rows: 1", "pass"),
+        ("rule: row_count, must_be: {above: 0}, group_by: [g], filter: g <> 'b'", "pass"),
+        ("rule: row_count, must_be: {above: 0}, group_by: [batch]", "pass"),
+        ("rule: row_count, must_be: {below: 5}, group_by: [g]", "pass"),
+        ("rule: row_count, must_change: {at_least: -25%}, group_by: [g], every: day", "warn"),
+        ("rule: row_count, must_change: {at_least: -25%}, group_by: [g], every: day, min_rows: 1", "pass"),
+        ("rule: row_count, must_change: {at_most: 25%}, group_by: [g], every: day", "pass"),
+    ] {
+        assert_eq!(status_on_the_21st(&folder, ", recent: 1d", check), expected, "{check}");
+    }
+    let check = "rule: row_count, must_be: {above: 0}, group_by: [g]";
+    assert_eq!(status_on_the_21st(&december(|_, _| true), ", recent: 1d", check), "pass");
+}
+
+#[test]
+fn a_filter_for_the_last_days_does_not_hide_the_empty_ones_at_its_start() {
+    let (folder, check) =
+        (december(|day, _| !(12..19).contains(&day)), "rule: row_count, must_be: {above: 0}, every: day");
+    for (filter, expected) in [
+        ("day >= CURRENT_DATE - 7", "warn"),
+        ("day BETWEEN '2025-12-18' AND '2025-12-20'", "warn"),
+        ("day > '2025-12-18'", "pass"),
+    ] {
+        let filter = format!(", filter: \"{filter}\"");
+        assert_eq!(status_on_the_21st(&folder, "", &format!("{check}{filter}")), expected, "{filter}");
+        assert_eq!(status_on_the_21st(&folder, &filter, check), expected, "{filter}");
+    }
+    assert_eq!(status_on_the_21st(&december(|_, _| true), ", filter: day >= '2020-01-01'", check), "pass");
+}
+
+#[test]
+fn a_decision_on_a_bound_does_not_cover_a_change_on_the_same_side() {
+    let check =
+        "id: c, rule: sum, field: v, every: day, recent: 1d, must_be: {at_most: 100}, must_change: {at_most: 50%}";
+    let folder = Folder::new().with("rowcall.yaml", suite("path: t.csv, time: day", check));
+    let gate = |before: u32| {
+        folder.write("t.csv", format!("day,v\n2025-12-01,{before}\n2025-12-02,110\n"));
+        folder.run(&["check", "--record", "--fail-on", "active", "--now", "2025-12-03T06:00:00Z"]).code
+    };
+    assert_eq!(gate(90), 1);
+    folder.run(&["triage", "set", "acknowledged", "--check", "c"]);
+    assert_eq!([gate(90), gate(1)], [0, 1]);
+    folder.run(&["triage", "set", "acknowledged", "--check", "c"]);
+    assert_eq!(gate(1), 0);
+}

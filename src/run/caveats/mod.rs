@@ -17,6 +17,7 @@ mod other_data;
 mod review;
 mod spellings;
 mod tested;
+mod timeless;
 mod variables;
 
 pub use empty_parts::empty_parts;
@@ -24,3 +25,4 @@ pub use expected::{Expected, changes_past_the_filter};
 pub use near_filters::SeenPartitions;
 pub use review::Review;
 pub use tested::Tested;
+pub use timeless::differences_without_time;

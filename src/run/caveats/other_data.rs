@@ -9,7 +9,7 @@ use crate::suite::{Check, Dataset, Suite};
 pub fn caveats(suite: &Suite, check: &Check, counted: &[&Rows], opener: &Opener) -> Vec<String> {
     let own = &suite.datasets[check.dataset];
     let mut caveats = Vec::from_iter(template_for_another(own, check, counted));
-    caveats.extend(suite.read_by(check).find_map(|read| file_left_in_place(suite, read)));
+    caveats.extend(suite.read_by(check).find_map(|read| file_left_in_place(suite, check, read)));
     let is_diff = counted.iter().any(|rows| matches!(rows, Rows::Differences { .. }));
     for index in &check.datasets_read {
         let name = &suite.datasets[*index].name;
@@ -45,11 +45,16 @@ fn template_for_another(own: &Dataset, check: &Check, counted: &[&Rows]) -> Opti
     })
 }
 
-/// One file makes several datasets where its lists are unnested, and `--path` replaces it for one only.
-fn file_left_in_place(suite: &Suite, own: &Dataset) -> Option<String> {
+/// One file makes several datasets where it is filtered or its lists are unnested, and `--path` replaces it for one only.
+/// A check that reads both may be there to compare them.
+fn file_left_in_place(suite: &Suite, check: &Check, own: &Dataset) -> Option<String> {
     let path = own.written_path.as_ref().filter(|_| own.read.replaced_path.is_none())?;
+    let filter = |dataset: &Dataset| dataset.filter.as_ref().map(|filter| filter.typed.clone());
     let is_sibling = |other: &&Dataset| {
-        other.read.replaced_path.is_some() && other.written_path.as_ref() == Some(path) && other.unnest != own.unnest
+        let is_other_part = filter(other) != filter(own) && suite.read_by(check).all(|read| read.name != other.name);
+        other.read.replaced_path.is_some()
+            && other.written_path.as_ref() == Some(path)
+            && (other.unnest != own.unnest || is_other_part)
     };
     let other = suite.datasets.iter().find(is_sibling)?;
     Some(format!(

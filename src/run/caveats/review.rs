@@ -1,7 +1,8 @@
 //! Puts a planned check through every search for a caveat.
 
 use super::expected::Expected;
-use super::tested::{Tested, failures_without_time};
+use super::tested::Tested;
+use super::timeless::failures_without_time;
 use super::{dropped_offsets, local_times, midnight, near_keys, near_misses, null_words};
 use super::{other_data, spellings, variables};
 use crate::error::Result;

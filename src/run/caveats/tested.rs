@@ -12,9 +12,7 @@ use crate::error::Result;
 use crate::plan::{
     Access, AggregateFunction, Body, Expr, Member, Node, Origin, Query, Rows, Scope, Select, Step, Table, Type,
 };
-use crate::rules::{Context, FailedRows, Metric, Plan, RowPlan, Tolerance};
-use crate::run::groups::Clock;
-use crate::suite::Check;
+use crate::rules::{Context, Metric, Plan, RowPlan};
 
 /// The expressions that a check tests, each over the source columns of its table.
 #[derive(Default)]
@@ -90,7 +88,7 @@ impl Tested {
     }
 
     /// A rule's own condition, which says what it makes of a NULL, or else its fields.
-    fn judged<'a>(context: &'a Context, plan: &'a Plan) -> Vec<&'a Expr> {
+    pub(super) fn judged<'a>(context: &'a Context, plan: &'a Plan) -> Vec<&'a Expr> {
         match plan {
             Plan::Rows(RowPlan { rows: Rows::Where(condition), .. }) => vec![condition],
             Plan::Metric(Metric { failed_rows: Some(failed), .. }, _) if let Rows::Where(own) = &failed.rows => {
@@ -246,35 +244,4 @@ fn path_text(path: &[Step]) -> String {
         Step::Key(key) => format!("{text}.{key}"),
         Step::Index(index) => format!("{text}[{index}]"),
     })
-}
-
-/// A row without a usable time is in no period and is never recent, so no run would judge it.
-pub fn failures_without_time(context: &Context, (check, plan): (&Check, &Plan), clock: &Clock) -> Option<Expected> {
-    let is_strict = check.tolerance == Tolerance::None;
-    let fails_alone = match plan {
-        Plan::Rows(RowPlan { rows: Rows::Where(_), .. }) => is_strict,
-        Plan::Metric(
-            metric @ Metric { failed_rows: Some(FailedRows { rows: Rows::Where(_), .. }), .. },
-            expectation,
-        ) => expectation.fails_by_one_row(metric),
-        _ => false,
-    };
-    let matters =
-        |condition: &&Expr| condition.ty == Type::Boolean && (fails_alone || condition.shares_data(&clock.time));
-    let fails = match plan {
-        _ if clock.keeps_odd_times => return None,
-        Plan::Rows(RowPlan { rows: rows @ (Rows::Orphaned { .. } | Rows::Matched { .. }), .. }) if is_strict => {
-            rows.clone()
-        }
-        _ => Rows::Where(Tested::judged(context, plan).into_iter().find(matters)?.clone()),
-    };
-    // As a filter, it lets a warehouse skip the partitions that have no such rows.
-    let is_timeless = Expr::any([clock.time.clone().null_test(), clock.seen(None).negated()]);
-    let filter = Expr::all(context.scope.filter.iter().cloned().chain([is_timeless]));
-    let caveat = format!(
-        "rows without a usable '{}' would fail, but are in no period and never recent; check them without `every` or \
-         `recent`, and leave them out here with a filter",
-        clock.name
-    );
-    Some(Expected::none(Scope { filter: Some(filter), ..context.scope.clone() }, fails, caveat))
 }

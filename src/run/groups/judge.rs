@@ -260,6 +260,15 @@ impl Lines {
             .then(|| "one of its bounds had too little history to be judged".to_owned())
     }
 
+    /// The caveat where a load that stays away is no change.
+    pub fn lasting_stop(&self) -> Option<String> {
+        self.judgements.iter().flatten().any(|own| own.is_still_stopped).then(|| {
+            "its rows have stopped, and from none to none is no change; add `must_be` to fail on that, or set \
+             `min_rows: 1` if it is in order"
+                .to_owned()
+        })
+    }
+
     /// Whether all of its failures are those of a retry.
     pub fn is_retry(&self) -> bool {
         let all = || self.judgements.iter().flatten();

@@ -7,10 +7,12 @@ use chrono::{DateTime, Days, NaiveDate};
 
 use super::absent::needs_a_row;
 use super::empty_parts::{EmptyPart, EmptyParts, date_in, open_conditions};
+use super::layout::Layout;
 use super::time::{Clock, Extent};
+use crate::engine::could_meet;
 use crate::error::Result;
 use crate::learn::Kind;
-use crate::plan::{Calendar, Every, Scope};
+use crate::plan::{Calendar, Every, Expr, Field, Scope, Value, Width, convert};
 use crate::rules::Plan;
 use crate::suite::Check;
 
@@ -24,6 +26,8 @@ pub struct ExpectedLoads {
     first_empty: Option<i64>,
     /// A file without rows whose path has a later date than that of any file with rows.
     last_empty_file: Option<Arc<str>>,
+    /// Where each period needs a row: the time's column, and the filters' conditions on it alone.
+    time_filter: Option<(Field, Vec<Expr>)>,
 }
 
 impl ExpectedLoads {
@@ -67,7 +71,28 @@ impl ExpectedLoads {
         let dated = unkeyed.filter_map(|(file, _)| Some((date_in(file.as_ref()?)?, file.clone()?)));
         let ended = dated.filter(|(date, _)| clock.due.is_none() && Some(*date) < day_at(clock.now));
         let last_empty_file = ended.max().filter(|(date, _)| last_filled.is_some_and(|filled| filled < *date));
-        Ok(Some(Self { calendar, due, empty, first_empty, last_empty_file: last_empty_file.map(|(_, file)| file) }))
+        let last_empty_file = last_empty_file.map(|(_, file)| file);
+        let time_filter = time_filter(scope, clock).filter(|_| has_bounds && check.division.recent.is_none());
+        Ok(Some(Self { calendar, due, empty, first_empty, last_empty_file, time_filter }))
+    }
+
+    /// The caveat where a filter asks for a stretch of time, and the series starts after its first whole period.
+    pub fn late_start(&self, layout: &Layout, extent: &Extent) -> Option<String> {
+        /// A filter that reaches further back than this, and than the data, is not meant as a start.
+        const NEAR_PERIODS: i64 = 31;
+        let ((column, conditions), first) = (self.time_filter.as_ref()?, layout.span?.first);
+        let admits = |time: &Value| {
+            let cell = convert::cast(time, column.ty, Width::Full).map(|time| [(column.clone(), time)]);
+            cell.is_some_and(|cell| could_meet(conditions, &cell))
+        };
+        let has_start = !admits(&self.calendar.start(first - NEAR_PERIODS)) || !admits(&extent.earliest);
+        (has_start && admits(&self.calendar.start(first - 1))).then(|| {
+            format!(
+                "the filter takes in {}, which has no rows, but the series starts after it; use `recent` for a window, \
+                 or start the filter later",
+                self.calendar.describe(first - 1)
+            )
+        })
     }
 
     pub fn caveat(&self, extent: &Extent) -> Option<String> {
@@ -89,6 +114,15 @@ impl ExpectedLoads {
         });
         overdue.or(empty).or(last_file).or(early)
     }
+}
+
+fn time_filter(scope: &Scope, clock: &Clock) -> Option<(Field, Vec<Expr>)> {
+    let [column] = clock.time.columns()[..] else { return None };
+    let field = scope.table.fields.iter().find(|field| field.name == column.name && field.ty.is_temporal())?;
+    let is_on_time =
+        |term: &&Expr| term.shares_data(&clock.time) && term.columns().iter().all(|own| own.name == field.name);
+    let terms = scope.table.filter.iter().chain(&scope.filter).flat_map(Expr::terms).filter(is_on_time);
+    Some((field.clone(), terms.cloned().collect()))
 }
 
 /// Whether it holds the number of rows, or a sum, against that of earlier periods.

@@ -10,6 +10,7 @@ mod left_out;
 mod loads;
 mod past;
 mod restated;
+mod stopped;
 mod time;
 
 pub use absent::{AbsentGroups, filtered_out, needs_a_row};
@@ -20,4 +21,5 @@ pub use judge::{Lines, Subject};
 pub use layout::Layout;
 pub use left_out::caveats;
 pub use loads::ExpectedLoads;
+pub use stopped::StoppedGroups;
 pub use time::{Clock, Extent, is_stand_in_time};
