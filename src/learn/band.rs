@@ -1,9 +1,10 @@
 //! The band in which a value is usual.
 
 use super::fit::{Fit, Forecast};
+use super::loads::Loads;
 use super::robust::{deviation, median_of, recurring};
 use super::series::{Cadence, Kind, Sample, Scale};
-use super::teaching::{MANY_ROWS, after_launch, only_loads, without_incidents, without_outages};
+use super::teaching::{MANY_ROWS, after_launch, without_incidents, without_outages};
 
 /// The fewest samples with rows that can teach anything.
 const LEAST_SAMPLES: usize = 5;
@@ -57,7 +58,7 @@ impl Band {
 
 /// A band for each sample that has enough before it.
 pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<Band>> {
-    let mut lessons: Option<(i64, Option<Lesson>, Option<Lesson>)> = None;
+    let mut lessons: Option<(i64, Option<Lessons>)> = None;
     let mut incidents = Vec::new();
     // Periods without rows are judged by what came before the first of them, so a feed that stops never becomes usual.
     let mut silence = None;
@@ -70,21 +71,17 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
         if lessons.as_ref().is_none_or(|(learned_at, ..)| *learned_at != origin) {
             let position = |step: i64| samples.partition_point(|sample| sample.step < step);
             let history = &samples[position(origin - cadence.window())..position(origin)];
-            let history = without_incidents(&without_outages(history, cadence), &incidents, cadence);
-            let whole = Lesson::best(&history, origin, cadence, model);
-            let loads = whole.as_ref().filter(|whole| whole.is_blind(model)).and_then(|_| only_loads(&history));
-            let of_loads = loads.and_then(|loads| Lesson::best(&loads, origin, cadence, model));
-            lessons = Some((origin, whole, of_loads.filter(|own| !own.is_blind(model))));
+            let history = without_incidents(&without_outages(history, cadence), &incidents, cadence, model.kind);
+            lessons = Some((origin, Lessons::new(&history, origin, cadence, model)));
         }
         if sample.rows > 0.0 {
             missed_rows = 0.0;
         }
-        let (_, whole, of_loads) = lessons.as_ref()?;
-        let whole = whole.as_ref()?;
-        let lesson = of_loads.as_ref().filter(|_| sample.rows > 0.0 && !whole.is_idle_at(sample)).unwrap_or(whole);
+        let lessons = lessons.as_ref()?.1.as_ref()?;
+        let lesson = lessons.for_judging(sample);
         let band = lesson.band(sample, model);
         // A weekday may only have seemed idle, by chance.
-        incidents.extend((band.distance > INCIDENT && !whole.is_idle_at(sample)).then_some(sample.step));
+        incidents.extend((band.distance > INCIDENT && !lesson.is_idle_at(sample)).then_some(sample.step));
         let Some(silent_for) = silence.map(|since| sample.step - since + 1) else { return Some(band) };
         missed_rows += band.expected;
         // Chance can empty one small period, but hardly several in a row, or one of a series that is always full.
@@ -93,6 +90,32 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
         Some(if is_stop { Band { low: band.low.max(1.0), distance: band.distance.max(1.001), ..band } } else { band })
     };
     samples.iter().map(band).collect()
+}
+
+struct Lessons {
+    whole: Lesson,
+    /// Where the periods between the loads would blind the band.
+    of_loads: Option<(Loads, Lesson)>,
+}
+
+impl Lessons {
+    fn new(history: &[Sample], origin: i64, cadence: Cadence, model: &Model) -> Option<Self> {
+        let whole = Lesson::best(history, origin, cadence, model)?;
+        let is_needed = |loads: &Loads| whole.is_blind(model) || loads.are_outnumbered && !model.kind.grows_with_rows();
+        let of_loads = Loads::among(history).filter(is_needed).and_then(|loads| {
+            let own = Lesson::best(&loads.samples, origin, cadence, model).filter(|own| !own.is_blind(model))?;
+            Some((loads, own))
+        });
+        Some(Self { whole, of_loads })
+    }
+
+    fn for_judging(&self, sample: &Sample) -> &Lesson {
+        match &self.of_loads {
+            Some((loads, own)) if loads.are_due_at(sample) => own,
+            Some((loads, own)) if loads.could_include(sample) && !self.whole.is_idle_at(sample) => own,
+            _ => &self.whole,
+        }
+    }
 }
 
 /// What one stretch of history teaches.
@@ -110,8 +133,8 @@ struct Lesson {
     usual_rows: f64,
     /// Widens the band while the errors are few.
     caution: f64,
-    /// How far down and up the value has gone again and again, whatever its deviation says.
-    swings: [f64; 2],
+    /// For each place in the cycle, how far down and up the value has gone again and again, whatever its deviation says.
+    swings: Vec<[f64; 2]>,
     /// The range of the middle four fifths of the values.
     common: [f64; 2],
     /// The most periods in a row that had no rows.
@@ -171,7 +194,23 @@ impl Lesson {
         let caution = (1.0 + (model.threshold.powi(2) + 1.0) / (4.0 * errors.len().max(1) as f64)).min(2.0);
         let variance = (observed - dispersion * usual_noise).max(0.0);
         let largest = largest_swing(model.kind, scale, &scaled, usual_rows);
-        let swings = [-1.0, 1.0].map(|side| recurring(&errors, side, largest));
+        let swings_of = |errors: &[f64]| [-1.0, 1.0].map(|side| recurring(errors, side, largest));
+        let mut swings = vec![swings_of(&errors); cycle];
+        if let (Kind::Sum, Scale::Log(_), true) = (model.kind, scale, usual_rows >= MANY_ROWS) {
+            // A batch that comes on some Fridays says nothing of Mondays.
+            let per_row = |sample: &Sample| sample.value - sample.rows.max(1.0).ln();
+            let (usual, all) = (median_of(scaled.iter().map(per_row)), swings[0]);
+            let is_by_rows = |(index, error): &(usize, f64)| {
+                error.abs() > USELESS_REACH && 2.0 * (per_row(&scaled[*index]) - usual).abs() < error.abs()
+            };
+            swings.fill(swings_of(&Vec::from_iter(
+                fit.errors.iter().map(|own| if is_by_rows(own) { 0.0 } else { own.1 }),
+            )));
+            fit.errors
+                .iter()
+                .filter(|own| is_by_rows(own))
+                .for_each(|(index, _)| swings[scaled[*index].slot % cycle] = all);
+        }
         let mut values =
             Vec::from_iter(history.iter().filter(|_| model.kind == Kind::Extreme).map(|sample| sample.value));
         values.sort_unstable_by(f64::total_cmp);
@@ -179,7 +218,8 @@ impl Lesson {
             .map(|at| values.get(at).copied().unwrap_or_default());
         let silences = history.split(|sample| sample.rows > 0.0);
         let longest_silence = silences.map(<[Sample]>::len).max().unwrap_or(0) as i64;
-        let is_steady = scaled.len() >= STEADY_SAMPLES && scaled.iter().all(|sample| sample.rows >= 0.75 * usual_rows);
+        let is_steady = scaled.len() >= STEADY_SAMPLES
+            && scaled.iter().all(|sample| sample.rows > 0.0 && sample.rows >= 0.75 * usual_rows);
         Some(Self {
             scale,
             fit,
@@ -208,7 +248,8 @@ impl Lesson {
         let natural = self.variance.sqrt() * thinness(model.kind, self.usual_rows, sample.rows);
         let reach = |from: f64, side: f64| {
             let chance = self.sampling_reach(model, from, side * model.threshold, sample.rows);
-            let swing = self.swings[usize::from(side > 0.0)] * model.threshold / SWING_DEVIATIONS;
+            let swing = self.swings[sample.slot % self.swings.len()][usize::from(side > 0.0)] * model.threshold
+                / SWING_DEVIATIONS;
             let edge = scale.back(from + side * chance.hypot(model.threshold * self.caution * natural).max(swing));
             let from = scale.back(from);
             let slack = sample.slack.max((model.relative_slack * from.abs()).min(model.slack_limit));

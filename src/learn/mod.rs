@@ -3,9 +3,12 @@
 
 mod band;
 mod fit;
+mod loads;
 mod robust;
 mod series;
 mod teaching;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 pub use band::{Band, Model};

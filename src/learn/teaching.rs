@@ -1,7 +1,7 @@
 //! Which of the earlier periods may teach.
 
 use super::robust::median_of;
-use super::series::{Cadence, Sample};
+use super::series::{Cadence, Kind, Sample};
 
 /// With so many rows in a period, neither an empty one nor a tenfold one comes by chance.
 pub const MANY_ROWS: f64 = 20.0;
@@ -9,7 +9,7 @@ pub const MANY_ROWS: f64 = 20.0;
 /// In a short history an incident is half of all that is known of its weekday, and no median leaves it out.
 /// `incidents` are the steps that lay far outside their bands. Where they have lasted, they are the new level, and
 /// where they came a week apart or with ever more rows, they are a new habit or a launch.
-pub fn without_incidents(history: &[Sample], incidents: &[i64], cadence: Cadence) -> Vec<Sample> {
+pub fn without_incidents(history: &[Sample], incidents: &[i64], cadence: Cadence, kind: Kind) -> Vec<Sample> {
     const LAUNCH_GROWTH: f64 = 1.15;
     let is_short = matches!(history, [first, .., last] if 8 * (last.step - first.step + 1) < 5 * cadence.window());
     let odd = Vec::from_iter(history.iter().filter(|sample| is_short && incidents.binary_search(&sample.step).is_ok()));
@@ -18,7 +18,7 @@ pub fn without_incidents(history: &[Sample], incidents: &[i64], cadence: Cadence
     }
     let (week, usual_rows) = (cadence.cycle(i64::MAX) as i64, median_of(history.iter().map(|sample| sample.rows)));
     let follows = |earlier: &Sample, later: &Sample| match later.step - earlier.step {
-        1 => earlier.rows > usual_rows && later.rows > LAUNCH_GROWTH * earlier.rows,
+        1 => kind.grows_with_rows() && earlier.rows > usual_rows && later.rows > LAUNCH_GROWTH * earlier.rows,
         steps => steps == week,
     };
     let is_alone = |own: &Sample| !odd.iter().any(|other| follows(own, other) || follows(other, own));
@@ -26,19 +26,17 @@ pub fn without_incidents(history: &[Sample], incidents: &[i64], cadence: Cadence
     history.iter().filter(|sample| !is_left_out(sample)).copied().collect()
 }
 
-/// For a feed whose loads are large, and come in only some periods: those periods.
-pub fn only_loads(history: &[Sample]) -> Option<Vec<Sample>> {
-    let loads = Vec::from_iter(history.iter().filter(|sample| sample.rows > 0.0).copied());
-    (loads.len() < history.len() && median_of(loads.iter().map(|sample| sample.rows)) >= MANY_ROWS).then_some(loads)
-}
-
 /// An outage teaches nothing. Where periods have only a row or two, a long run without any is no outage.
+/// After two weeks of loads without a gap, no empty period teaches: the schedule has changed.
 pub fn without_outages(history: &[Sample], cadence: Cadence) -> Vec<Sample> {
     const FEW_ROWS: f64 = 3.0;
     let is_empty = |sample: &Sample| sample.rows == 0.0;
     let is_sparse =
         || median_of(history.iter().filter(|sample| !is_empty(sample)).map(|sample| sample.rows)) < FEW_ROWS;
-    let is_outage = |run: &&[Sample]| is_empty(&run[0]) && run.len() >= cadence.shortest_outage() && !is_sparse();
+    let loads_in_a_row = history.iter().rev().take_while(|sample| sample.rows >= MANY_ROWS).count();
+    let has_no_gaps = loads_in_a_row >= 2 * cadence.cycle(i64::MAX).max(7);
+    let is_outage =
+        |run: &&[Sample]| is_empty(&run[0]) && (has_no_gaps || run.len() >= cadence.shortest_outage() && !is_sparse());
     history.chunk_by(|a, b| is_empty(a) == is_empty(b)).filter(|run| !is_outage(run)).flatten().copied().collect()
 }
 

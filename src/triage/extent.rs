@@ -277,7 +277,9 @@ impl Extent {
                 && self.details.distances.is_some()
                 && self.details.distances == found.details.distances;
         let (then, now) = (self.details.failed_of, found.details.failed_of);
-        if !found.breaches.is_subset(&self.breaches) || self.rows.is_some() != found.rows.is_some() {
+        // A load that was missing has come, and is at fault in its own way.
+        let has_arrived = anomaly.group.as_ref().is_some_and(|group| group.rows > 0) && matches!(then, Some((_, 0)));
+        if has_arrived || !found.breaches.is_subset(&self.breaches) || self.rows.is_some() != found.rows.is_some() {
             Some("it is another kind of failure")
         } else if self.has_other_columns_than(&found) {
             Some("a column is missing from other files, or has another type")

@@ -371,3 +371,41 @@ fn a_decision_on_a_bound_does_not_cover_a_change_on_the_same_side() {
     folder.run(&["triage", "set", "acknowledged", "--check", "c"]);
     assert_eq!(gate(1), 0);
 }
+
+#[test]
+fn a_retry_late_in_the_day_is_still_held_against_the_day_before() {
+    let folder =
+        Folder::new().with("rowcall.yaml", suite("path: t.csv", "rule: row_count, must_change: {at_least: -30%}"));
+    let run = |day: u32, hour: u32, rows: usize| {
+        folder.write("t.csv", format!("v\n{}", "1\n".repeat(rows)));
+        status(&folder, &format!("2025-12-{day:02}T{hour:02}:00:00Z"), &["--record"])
+    };
+    (1..=8).for_each(|day| drop(run(day, 2, 200)));
+    assert_eq!([run(9, 2, 40), run(9, 15, 40), run(9, 22, 40), run(10, 1, 40)], ["fail", "fail", "fail", "warn"]);
+}
+
+#[test]
+fn a_decision_on_a_missing_load_does_not_cover_the_short_one_that_comes_late() {
+    let check = "id: c, rule: row_count, must_be: {at_least: 3}, every: day";
+    let folder = Folder::new().with("rowcall.yaml", suite("path: t.csv, time: {field: day, due: 1h}", check));
+    let gate = |late: &str| {
+        folder.write("t.csv", format!("day\n{}{late}", "2025-12-01\n".repeat(3)));
+        folder.run(&["check", "--record", "--fail-on", "active", "--now", "2025-12-03T06:00:00Z"]).code
+    };
+    assert_eq!(gate(""), 1);
+    folder.run(&["triage", "set", "acknowledged", "--check", "c"]);
+    assert_eq!([gate(""), gate("2025-12-02\n")], [0, 1]);
+}
+
+#[test]
+fn a_file_that_looks_half_a_day_back_does_not_shrink_the_recorded_day() {
+    let check = "rule: row_count, must_be: usual, every: day, recent: 1d";
+    let folder = Folder::new().with("rowcall.yaml", suite("path: t.csv, time: day", check));
+    let night = |day: usize, rows: usize| {
+        let of = |day: usize, rows: usize| format!("2025-12-{day:02}\n").repeat(rows);
+        folder.write("t.csv", format!("day\n{}{}", of(day - 1, [90, 130, 170][day % 3]), of(day, rows)));
+        status(&folder, &format!("2025-12-{:02}T06:00:00Z", day + 1), &["--record"])
+    };
+    (2..21).for_each(|day| drop(night(day, 200 + day % 4)));
+    assert_eq!([night(21, 200), night(22, 110)], ["pass", "fail"]);
+}

@@ -113,6 +113,50 @@ fn each_incident_is_one_anomaly_that_names_its_signal_and_healthy_days_pass() {
     assert_eq!(report["checks"][0]["failed_rows"], rows.as_array().unwrap().len());
 }
 
+#[test]
+fn a_trickle_between_the_loads_does_not_hide_a_change_in_their_mix() {
+    for (is_spoiled, status) in [(false, "pass"), (true, "fail")] {
+        let feed = |day: usize, own: &mut Vec<Sale>| match day % 7 {
+            0 | 3 if is_spoiled && day == 56 => own.iter_mut().for_each(|sale| sale.land = "NL"),
+            0 | 3 => {}
+            _ => own.truncate(2),
+        };
+        let folder = Folder::new().with("t.csv", table(57, feed));
+        write_suite(&folder, "    time: day", &["rule: monitor, recent: 1d"]);
+        assert_eq!(folder.report()["checks"][0]["status"], status);
+    }
+}
+
+#[test]
+fn a_rebuild_that_spoils_every_period_alike_or_empties_one_is_no_pass() {
+    let folder = Folder::new().with("t.csv", table(24, |_, _| ()));
+    write_suite(&folder, "    time: day", &["rule: monitor, recent: 1d"]);
+    folder.run(&["check", "--record"]);
+    let rebuilt = |spoil: fn(usize, &mut Vec<Sale>)| {
+        folder.write("t.csv", table(25, spoil));
+        let check = &folder.report()["checks"][0];
+        format!("{} {}", check["status"], check["notes"])
+    };
+    assert_has(
+        &rebuilt(|_, own| own.iter_mut().for_each(|sale| sale.minutes = Some(0))),
+        &["warn", "the mix of 'minutes'"],
+    );
+    assert_has(
+        &rebuilt(|_, own| own.iter_mut().for_each(|sale| sale.code = "N/A".into())),
+        &["warn", "the mix of 'code'"],
+    );
+    assert_has(&rebuilt(|day, own| own.retain(|_| day != 10)), &["warn", "2025-09-11 had rows"]);
+    assert_has(&rebuilt(|day, own| own.retain(|_| day > 10)), &["pass"]);
+    folder.write("t.csv", table(25, |_, _| ()).lines().map(|line| format!("{}\n", negated(line))).collect::<String>());
+    assert_has(&folder.report()["checks"][0]["notes"].to_string(), &["the sign of 'minutes'"]);
+}
+
+fn negated(line: &str) -> String {
+    line.rsplit_once(',')
+        .filter(|_| line != HEADER.trim())
+        .map_or(line.to_owned(), |(start, last)| format!("{start},-{last}"))
+}
+
 /// The days with the signal `repeated_load`, where each day has the sales of the one that `source` gives, under new ids.
 fn copied_days(check: &str, source: impl Fn(usize) -> usize) -> Vec<usize> {
     let loaded = |day: usize, own: &mut Vec<Sale>| {

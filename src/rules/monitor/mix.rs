@@ -10,6 +10,7 @@ use crate::plan::{Frequencies, Value};
 
 /// The earlier periods with which a mix is compared: the latest, and a longer stretch that outlasts a change.
 pub const BASELINES: [i64; 2] = [13, 28];
+const FEW_VALUES: f64 = 20.0;
 
 /// The shares of a field's values in one period, from 0 to 1.
 #[derive(Clone, Default)]
@@ -64,7 +65,12 @@ pub fn shifts(moments: &[Moment], mixes: &[Option<&Mix>]) -> Vec<Option<Vec<Shif
             let first = moments.partition_point(|moment| moment.step < moments[index].step - span);
             Vec::from_iter(mixes[first..index].iter().flatten().copied())
         };
-        let (latest, longer) = (earlier(BASELINES[0]), earlier(BASELINES[1]));
+        let (mut latest, mut longer) = (earlier(BASELINES[0]), earlier(BASELINES[1]));
+        // The shares of a few rows are mostly chance.
+        let is_comparable = |mix: &&Mix| mix.filled >= (own.filled / 10.0).min(FEW_VALUES);
+        if longer.iter().any(is_comparable) {
+            [&mut latest, &mut longer].into_iter().for_each(|mixes| mixes.retain(is_comparable));
+        }
         let latest = if latest.is_empty() { &longer } else { &latest };
         let is_partial = own.is_partial || latest.iter().any(|mix| mix.is_partial);
         // A share that may have gone unlisted is known only to be below this.

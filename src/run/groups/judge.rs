@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::grouped::cadence;
 use super::layout::{Cell, Layout, Line};
 use super::past::{CLOCK, Numbers, Origin, Past, ROWS, VALUE};
-use super::restated::Restatements;
+use super::restated::{Restatements, emptied_period};
 use crate::engine::map_on_all_cores;
 use crate::error::Result;
 use crate::history::History;
@@ -35,7 +35,7 @@ pub struct Lines {
     pub judgements: Vec<Vec<Judgement>>,
     pub series: Vec<Series>,
     pub observations: Vec<Observation>,
-    /// The caveat where most of the recorded periods have changed.
+    /// The caveat where most of the recorded periods have changed, or one has lost its rows.
     pub restated: Option<String>,
     /// The most moments that came before one which lacked history.
     history_at_hand: usize,
@@ -249,7 +249,14 @@ impl Lines {
             let period = grouping.calendar.as_ref().zip(period).map(|(calendar, period)| calendar.to_key(period));
             lines.observations.push(Observation { period, values });
         }
-        Ok(Self { restated: restatements.caveat(&kept), ..lines })
+        // Rows may move from one group to another.
+        let whole = layout.lines.first().filter(|_| learns && grouping.fields.is_empty());
+        let emptied = whole.and_then(|line| emptied_period(line, &past.by_period(&[]))).zip(grouping.calendar.as_ref());
+        let emptied = emptied.map(|(period, calendar)| {
+            let period = calendar.describe(period);
+            format!("{period} had rows when it was recorded, and has none now; load it again, or acknowledge this")
+        });
+        Ok(Self { restated: restatements.caveat(&kept).or(emptied), ..lines })
     }
 
     /// The caveat where `must_be` could be judged and `must_change` nowhere, or the other way round.

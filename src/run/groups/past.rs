@@ -145,10 +145,15 @@ impl<'a> Past<'a> {
         let rows_of_latest: u64 =
             line.cells.iter().filter(|cell| cell.period == Some(span.latest)).map(Cell::rows).sum();
         let is_one_load = 2 * rows_of_latest > line.cells.iter().map(Cell::rows).sum();
-        for (observation, numbers) in self.recorded(&line.values) {
-            let period = calendar.of_key(observation.period.unwrap_or_default());
+        let recorded = self.by_period(&line.values);
+        let starts_late = recorded.range(..span.first).next().is_some();
+        for (period, numbers) in recorded {
             // Today's file may hold a few late rows of a day whose own file had all the others.
             let is_better = match origins.get(&period) {
+                // A file that looks some hours back has only the end of its first day.
+                Some((_, Origin::Cell(index))) if starts_late && period == span.first && period < span.latest => {
+                    numbers[ROWS] > line.cells[*index].rows() as f64
+                }
                 Some((_, Origin::Cell(index))) => {
                     (!line.cells[*index].is_recent || is_one_load && period < span.latest)
                         && numbers[ROWS] > 2.0 * line.cells[*index].rows() as f64
@@ -171,26 +176,24 @@ impl<'a> Past<'a> {
     fn runs(&self, line: &Line) -> (Cadence, Vec<(Moment, Origin)>) {
         let recorded = self.recorded(&line.values);
         let clock = |observation: &Observation| observation.values.get(CLOCK).map_or(self.now, |clock| *clock as i64);
-        let days_ago: Vec<f64> =
-            recorded.iter().map(|(run, _)| (self.now - clock(run)) as f64 / MICROS_PER_DAY as f64).collect();
+        let day_of = days_of_runs(&Vec::from_iter(recorded.iter().map(|(run, _)| clock(run))));
+        let days_ago = Vec::from_iter(recorded.iter().map(|(run, _)| (day_of(self.now) - day_of(clock(run))) as f64));
         // A day's retries count as one run.
-        let taught = days_ago
-            .iter()
-            .map(|days| days.round())
-            .filter(|days| (1.0..=Cadence::Daily.window() as f64).contains(days));
-        let taught = Vec::from_iter(taught);
+        let taught = Vec::from_iter(
+            days_ago.iter().copied().filter(|days| (1.0..=Cadence::Daily.window() as f64).contains(days)),
+        );
         let days: Vec<&[f64]> = taught.chunk_by(|a, b| a == b).collect();
         let is_daily = days.len() as i64 >= Cadence::Daily.least_history()
             && median_of(days.iter().map(|runs| runs.len() as f64)) == 1.0
             && median_of(days.windows(2).map(|pair| pair[0][0] - pair[1][0])) == 1.0;
-        let (today, count) = (self.now.div_euclid(MICROS_PER_DAY), recorded.len() as i64);
+        let (today, count) = (day_of(self.now), recorded.len() as i64);
         let moment = |step: i64, instant: i64, role| {
             let start = DateTime::from_timestamp_micros(instant).unwrap_or_default().naive_utc();
             Moment { step, slot: (today + step).rem_euclid(7) as usize, length: 1.0, start, role }
         };
         let mut entries = Vec::new();
         for (index, (run, numbers)) in recorded.into_iter().enumerate() {
-            let step = if is_daily { -(days_ago[index].round() as i64) } else { index as i64 - count };
+            let step = if is_daily { -(days_ago[index] as i64) } else { index as i64 - count };
             // Of several runs on one day, the last counts.
             entries.pop_if(|(last, _): &mut (Moment, Origin)| last.step == step);
             entries.push((moment(step, clock(run), Role::Teaches), Origin::Recorded { period: None, numbers }));
@@ -199,4 +202,15 @@ impl<'a> Past<'a> {
         entries.push((moment(0, self.now, line.cells[0].role), Origin::Cell(0)));
         (if is_daily { Cadence::Daily } else { Cadence::Plain }, entries)
     }
+}
+
+/// Numbers the days so that each starts a little before the usual time of a run, and takes in all its retries.
+fn days_of_runs(clocks: &[i64]) -> impl Fn(i64) -> i64 + use<> {
+    const EARLY: i64 = MICROS_PER_DAY / 8;
+    let lately = &clocks[clocks.len().saturating_sub(Cadence::Daily.level_span())..];
+    let apart =
+        |one: i64, other: i64| (one - other).rem_euclid(MICROS_PER_DAY).min((other - one).rem_euclid(MICROS_PER_DAY));
+    let usual = lately.iter().min_by_key(|own| lately.iter().map(|other| apart(**own, *other)).sum::<i64>());
+    let start = usual.map_or(0, |clock| clock.rem_euclid(MICROS_PER_DAY) - EARLY);
+    move |clock| (clock - start).div_euclid(MICROS_PER_DAY)
 }

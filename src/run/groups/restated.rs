@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::layout::Line;
 use super::past::{Numbers, ROWS, VALUE};
 
 /// Fewer may be late rows, or a correction.
@@ -18,13 +19,24 @@ impl Restatements {
     /// as where rows leave once they are dealt with.
     pub fn add(&mut self, period: i64, recorded: &Numbers, today: &mut Numbers) {
         let mut marks = Vec::new();
-        for (name, then, now) in today.iter().filter_map(|(name, now)| Some((name, *recorded.get(name)?, *now))) {
+        for (name, &now) in today.iter() {
+            let then = recorded.get(name).copied().unwrap_or(f64::NAN);
             let is_apart = |factor: f64| (now - then).abs() > (factor - 1.0) * now.abs().min(then.abs());
             let (words, has_changed) = match Vec::from_iter(name.splitn(3, '\t'))[..] {
+                ["mix", "whole" | "partial", field] => {
+                    let has_one_value = commonest_share(today, field) == 1.0;
+                    let had_others =
+                        ["whole", "partial"].iter().any(|part| recorded.contains_key(&format!("mix\t{part}\t{field}")))
+                            && commonest_share(recorded, field) < 0.75;
+                    let name = serde_json::from_str::<String>(field).unwrap_or_default();
+                    (format!("the mix of '{name}'"), has_one_value && had_others)
+                }
+                _ if then.is_nan() => continue,
                 [ROWS] if !today.contains_key(VALUE) => ("the row count".to_owned(), is_apart(1.35)),
                 [VALUE] => ("the value".to_owned(), is_apart(1.35)),
                 ["size", "value", field] => (format!("the typical size of '{field}'"), is_apart(1.8)),
                 ["nulls", "value", field] => (format!("the share of NULLs in '{field}'"), now - then > 0.25),
+                ["negatives", "value", field] => (format!("the sign of '{field}'"), (now - then).abs() > 0.5),
                 _ => continue,
             };
             let mark = format!("restated\t{words}");
@@ -56,4 +68,27 @@ impl Restatements {
             })
         })
     }
+}
+
+/// The last period that has lost all its rows since it was recorded, though several before it have kept theirs. Those
+/// of tonight's file, or of a table whose oldest rows are dropped, have not.
+pub fn emptied_period(line: &Line, recorded: &BTreeMap<i64, Numbers>) -> Option<i64> {
+    let (mut intact, mut emptied) = (0, None);
+    for cell in &line.cells {
+        let Some(then) = recorded.get(&cell.period?).map(|own| own[ROWS]).filter(|rows| *rows >= LEAST_ROWS) else {
+            continue;
+        };
+        intact += usize::from(cell.rows() as f64 >= then);
+        if cell.rows() == 0 && !cell.is_recent && intact >= LEAST_PERIODS {
+            emptied = cell.period;
+        }
+    }
+    emptied
+}
+
+/// `field` is spelled as in the names of a mix.
+fn commonest_share(numbers: &Numbers, field: &str) -> f64 {
+    let start = format!("mix\tshare\t{field}");
+    let shares = numbers.range(start.clone()..).take_while(|(name, _)| name.starts_with(&start));
+    shares.map(|(_, share)| *share).fold(0.0, f64::max)
 }
