@@ -78,7 +78,7 @@ pub fn bands(samples: &[Sample], cadence: Cadence, model: &Model) -> Vec<Option<
             missed_rows = 0.0;
         }
         let lessons = lessons.as_ref()?.1.as_ref()?;
-        let lesson = lessons.for_judging(sample);
+        let lesson = lessons.for_judging(sample, model.kind);
         let band = lesson.band(sample, model);
         // A weekday may only have seemed idle, by chance.
         incidents.extend((band.distance > INCIDENT && !lesson.is_idle_at(sample)).then_some(sample.step));
@@ -109,10 +109,13 @@ impl Lessons {
         Some(Self { whole, of_loads })
     }
 
-    fn for_judging(&self, sample: &Sample) -> &Lesson {
+    fn for_judging(&self, sample: &Sample, kind: Kind) -> &Lesson {
+        let is_out_of_turn = |loads: &Loads| {
+            self.whole.is_idle_at(sample) || kind.grows_with_rows() && loads.avoid(sample, self.whole.is_idle.len())
+        };
         match &self.of_loads {
             Some((loads, own)) if loads.are_due_at(sample) => own,
-            Some((loads, own)) if loads.could_include(sample) && !self.whole.is_idle_at(sample) => own,
+            Some((loads, own)) if loads.could_include(sample) && !is_out_of_turn(loads) => own,
             _ => &self.whole,
         }
     }

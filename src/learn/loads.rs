@@ -43,6 +43,12 @@ impl Loads {
         sample.rows > 2.0 * self.trickle
     }
 
+    /// Whether this place in the cycle has had a trickle, and far fewer loads than another.
+    pub fn avoid(&self, sample: &Sample, cycle: usize) -> bool {
+        let at = |slot: usize| self.samples.iter().filter(|own| own.slot % cycle == slot % cycle).count();
+        self.trickle > 0.0 && 4 * at(sample.slot) <= (0..cycle).map(at).max().unwrap_or(0)
+    }
+
     pub fn are_due_at(&self, sample: &Sample) -> bool {
         self.rhythm.zip(self.samples.last()).is_some_and(|(rhythm, last)| (sample.step - last.step) % rhythm == 0)
     }

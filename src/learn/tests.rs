@@ -181,6 +181,14 @@ fn neither_a_batch_nor_a_trickle_widens_the_band_of_other_days_sums() {
 }
 
 #[test]
+fn a_load_on_a_weekday_that_has_only_a_trickle_is_unusual() {
+    let rows = |day: usize| if day.is_multiple_of(7) { 200.0 } else { [1.0, 4.0, 0.0, 5.0, 2.0][day % 5] };
+    let before = Vec::from_iter((0..64).map(rows));
+    assert!(!unusual(&before).contains(&63));
+    assert!(unusual(&[&before[..], &[200.0]].concat()).contains(&64));
+}
+
+#[test]
 fn a_fault_does_not_pass_for_a_launch_by_coming_with_more_rows() {
     let rows = |day: usize| [200.0, 380.0, 450.0, 400.0][day.saturating_sub(7)];
     let measured = |day: usize| Some(Measured { value: if day > 7 { 0.5 } else { 0.0 }, rows: rows(day), slack: 0.05 });

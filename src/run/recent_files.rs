@@ -31,9 +31,7 @@ pub fn days_needed(suite: &Suite, checks: &[usize], dataset: usize) -> Option<i6
         let looks_back = check.learns || !check.division.group_by.is_empty();
         let periods =
             |every| 2 + if looks_back { super::groups::cadence(every).window() + Monitor::EXTRA_HISTORY } else { 0 };
-        let without_periods =
-            if check.division.group_by.is_empty() { 0 } else { super::groups::StoppedGroups::LOOKBACK };
-        let history = check.division.every.map_or(without_periods, |every| match every {
+        let history = check.division.every.map_or(super::groups::StoppedGroups::lookback(check), |every| match every {
             Every::Hour => periods(every) / 24 + 2,
             Every::Day => periods(every),
             Every::Week => 7 * periods(every),

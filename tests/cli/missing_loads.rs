@@ -337,7 +337,10 @@ fn a_group_that_stopped_before_recent_is_missed() {
         assert_eq!(status_on_the_21st(&folder, ", recent: 1d", check), expected, "{check}");
     }
     let check = "rule: row_count, must_be: {above: 0}, group_by: [g]";
-    assert_eq!(status_on_the_21st(&december(|_, _| true), ", recent: 1d", check), "pass");
+    for (last_day, expected) in [(20, "pass"), (19, "pass"), (17, "warn")] {
+        let closed_weekly = december(|day, group| group == "a" || day <= last_day && (day % 7 != 6 || day == last_day));
+        assert_eq!(status_on_the_21st(&closed_weekly, ", recent: 1d", check), expected, "{last_day}");
+    }
 }
 
 #[test]
@@ -353,7 +356,9 @@ fn a_filter_for_the_last_days_does_not_hide_the_empty_ones_at_its_start() {
         assert_eq!(status_on_the_21st(&folder, "", &format!("{check}{filter}")), expected, "{filter}");
         assert_eq!(status_on_the_21st(&folder, &filter, check), expected, "{filter}");
     }
-    assert_eq!(status_on_the_21st(&december(|_, _| true), ", filter: day >= '2020-01-01'", check), "pass");
+    for check in [check, &check.replace("every: day", "every: week")] {
+        assert_eq!(status_on_the_21st(&december(|_, _| true), ", filter: day >= '2025-07-01'", check), "pass");
+    }
 }
 
 #[test]
@@ -382,6 +387,31 @@ fn a_retry_late_in_the_day_is_still_held_against_the_day_before() {
     };
     (1..=8).for_each(|day| drop(run(day, 2, 200)));
     assert_eq!([run(9, 2, 40), run(9, 15, 40), run(9, 22, 40), run(10, 1, 40)], ["fail", "fail", "fail", "warn"]);
+}
+
+#[test]
+fn a_run_that_comes_hours_early_is_held_against_yesterdays() {
+    let folder =
+        Folder::new().with("rowcall.yaml", suite("path: t.csv", "rule: row_count, must_change: {at_least: 1}"));
+    for day in 1..=9 {
+        folder.write("t.csv", format!("v\n{}", "1\n".repeat(100 * day)));
+        status(&folder, &format!("2025-12-{day:02}T06:00:00Z"), &["--record"]);
+    }
+    assert_eq!(status(&folder, "2025-12-10T01:00:00Z", &[]), "fail");
+}
+
+#[test]
+fn the_first_day_of_a_rolling_extract_is_judged_where_it_is_recent() {
+    let check = "rule: row_count, must_be: usual, every: day, recent: 3d";
+    let folder = Folder::new().with("rowcall.yaml", suite("path: t.csv, time: day", check));
+    let night = |day: usize, first: usize| {
+        let rows = [(day - 2, first), (day - 1, 200), (day, 200)]
+            .map(|(day, rows)| format!("2025-12-{day:02}\n").repeat(rows));
+        folder.write("t.csv", format!("day\n{}", rows.concat()));
+        status(&folder, &format!("2025-12-{:02}T06:00:00Z", day + 1), &["--record"])
+    };
+    (3..14).for_each(|day| drop(night(day, 200)));
+    assert_eq!([night(14, 200), night(15, 120)], ["pass", "fail"]);
 }
 
 #[test]

@@ -11,6 +11,8 @@ const SIGNAL: &str = "repeated_load";
 const LEAST_ROWS: u64 = 20;
 /// With so many values, a field does not measure the same twice by chance.
 const MANY_VALUES: usize = 10;
+/// In standard deviations, how far the average of a run of ids lies at least from that of the run before.
+const APART: f64 = 3.0;
 /// Copies on more weekdays than a weekend has make a habit of any.
 const USUAL_COPIES: usize = 3;
 
@@ -21,7 +23,7 @@ pub(super) fn signal() -> (Signal, String) {
         field: None,
         value: 1.0,
         limits: Limits { low: Some(0.0), high: Some(0.0) },
-        message: "The rows measure exactly the same as the load before, so they may be a copy of it".to_owned(),
+        message: "The numbers and text measure the same as in the load before, so it may be a copy".to_owned(),
         strength: Band::FARTHEST,
         cells: None,
     };
@@ -66,7 +68,9 @@ impl Monitor {
     fn are_alike(&self, pair @ [earlier, later]: [&Profile; 2]) -> bool {
         let has_moved_on = |field: usize| {
             let mut levels = self.readings(field, pair).filter(|(signal, _)| *signal == "level");
-            levels.any(|(_, both)| matches!(both, [Some(old), Some(new)] if (new.value - old.value).abs() > old.slack))
+            levels.any(
+                |(_, both)| matches!(both, [Some(old), Some(new)] if (new.value - old.value).abs() > APART * old.slack),
+            )
         };
         let is_all_new = |field: usize| match pair.map(|profile| &profile.mixes[field]) {
             [Some(old), Some(new)] => old.shares.keys().all(|value| !new.shares.contains_key(value)),

@@ -12,7 +12,7 @@ use super::time::{Clock, Extent};
 use crate::engine::could_meet;
 use crate::error::Result;
 use crate::learn::Kind;
-use crate::plan::{Calendar, Every, Expr, Field, Scope, Value, Width, convert};
+use crate::plan::{Calendar, Every, Expr, Field, MICROS_PER_DAY, Scope, Value, Width, convert};
 use crate::rules::Plan;
 use crate::suite::Check;
 
@@ -79,13 +79,14 @@ impl ExpectedLoads {
     /// The caveat where a filter asks for a stretch of time, and the series starts after its first whole period.
     pub fn late_start(&self, layout: &Layout, extent: &Extent) -> Option<String> {
         /// A filter that reaches further back than this, and than the data, is not meant as a start.
-        const NEAR_PERIODS: i64 = 31;
+        const NEAR: i64 = 62 * MICROS_PER_DAY;
         let ((column, conditions), first) = (self.time_filter.as_ref()?, layout.span?.first);
         let admits = |time: &Value| {
             let cell = convert::cast(time, column.ty, Width::Full).map(|time| [(column.clone(), time)]);
             cell.is_some_and(|cell| could_meet(conditions, &cell))
         };
-        let has_start = !admits(&self.calendar.start(first - NEAR_PERIODS)) || !admits(&extent.earliest);
+        let has_start =
+            !admits(&Value::Timestamp(self.calendar.start(first).as_micros()? - NEAR)) || !admits(&extent.earliest);
         (has_start && admits(&self.calendar.start(first - 1))).then(|| {
             format!(
                 "the filter takes in {}, which has no rows, but the series starts after it; use `recent` for a window, \

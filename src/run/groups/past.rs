@@ -150,13 +150,12 @@ impl<'a> Past<'a> {
         for (period, numbers) in recorded {
             // Today's file may hold a few late rows of a day whose own file had all the others.
             let is_better = match origins.get(&period) {
-                // A file that looks some hours back has only the end of its first day.
-                Some((_, Origin::Cell(index))) if starts_late && period == span.first && period < span.latest => {
-                    numbers[ROWS] > line.cells[*index].rows() as f64
-                }
                 Some((_, Origin::Cell(index))) => {
-                    (!line.cells[*index].is_recent || is_one_load && period < span.latest)
-                        && numbers[ROWS] > 2.0 * line.cells[*index].rows() as f64
+                    let (is_judged, rows) = (line.cells[*index].is_recent, line.cells[*index].rows() as f64);
+                    let is_late = !is_judged || is_one_load && period < span.latest;
+                    // A file that looks some hours back has only the end of its first day.
+                    let is_cut = starts_late && period == span.first;
+                    is_late && numbers[ROWS] > if is_cut { 1.1 } else { 2.0 } * rows
                 }
                 _ => period < span.latest,
             };
@@ -204,13 +203,14 @@ impl<'a> Past<'a> {
     }
 }
 
-/// Numbers the days so that each starts a little before the usual time of a run, and takes in all its retries.
+/// Numbers the days so that each takes in its retries: from midnight, unless that is too near the usual time of a run,
+/// or too long before it.
 fn days_of_runs(clocks: &[i64]) -> impl Fn(i64) -> i64 + use<> {
-    const EARLY: i64 = MICROS_PER_DAY / 8;
     let lately = &clocks[clocks.len().saturating_sub(Cadence::Daily.level_span())..];
     let apart =
         |one: i64, other: i64| (one - other).rem_euclid(MICROS_PER_DAY).min((other - one).rem_euclid(MICROS_PER_DAY));
     let usual = lately.iter().min_by_key(|own| lately.iter().map(|other| apart(**own, *other)).sum::<i64>());
-    let start = usual.map_or(0, |clock| clock.rem_euclid(MICROS_PER_DAY) - EARLY);
+    let usual = usual.map_or(0, |clock| clock.rem_euclid(MICROS_PER_DAY));
+    let start = usual - usual.clamp(MICROS_PER_DAY / 8, MICROS_PER_DAY / 2);
     move |clock| (clock - start).div_euclid(MICROS_PER_DAY)
 }
