@@ -44,6 +44,13 @@ pub fn needed_by<'c>(
         .then_some(Type::Text)
 }
 
+/// To declare a column text also says that `NULL` or `Paid` in it is meant as written, and that it was not renamed.
+/// So one that is text by its values is left to those, unless the checks need its order.
+pub fn is_better_undeclared<'c>(mut checks: impl Iterator<Item = &'c Check>, field: &Field) -> bool {
+    let orders_it = |check: &Check| check.sql().into_iter().any(|sql| puts_in_order(sql, &field.name));
+    field.ty == Type::Text && field.type_issue.is_none() && !checks.any(orders_it)
+}
+
 fn puts_in_order(sql: &str, field: &str) -> bool {
     let name = format!(r#"["`]?\b{}\b["`]?"#, regex::escape(field));
     let pattern =

@@ -356,8 +356,12 @@ impl Draft {
             let found = self.data.texts(&dataset.file, None, is_null);
             dataset.ends_in_empty_rows = self.data.ends_in_empty_rows(&dataset.file);
             dataset.is_dump = !dataset.is_seed && !found.is_empty() && !self.data.has_empty_values(&dataset.file);
+            // Among numbers or dates, it can be nothing but the export's word for NULL.
+            let stray =
+                self.data.columns(&dataset.file).into_iter().flatten().filter(|field| field.type_issue.is_some());
+            let words = stray.flat_map(|field| field.null_words).filter(|word| word.eq_ignore_ascii_case("null"));
             dataset.null_values =
-                Vec::from_iter(indexmap::IndexSet::<String>::from_iter(found.into_iter().chain(usual)));
+                Vec::from_iter(indexmap::IndexSet::<String>::from_iter(found.into_iter().chain(usual).chain(words)));
         }
         for dataset in self.datasets.iter_mut().filter(|dataset| dataset.file.is_untyped && !dataset.checks.is_empty())
         {
@@ -371,6 +375,9 @@ impl Draft {
                     column_types::needed_by(dataset.checks.iter().map(|each| &each.check), &field, is_lettered)
                 {
                     dataset.read_as(&field.name, ty);
+                }
+                if column_types::is_better_undeclared(dataset.checks.iter().map(|each| &each.check), &field) {
+                    dataset.types.retain(|(name, ty)| *ty != Type::Text || !name.eq_ignore_ascii_case(&field.name));
                 }
             }
         }

@@ -7,6 +7,7 @@ use super::data::Search;
 use super::draft::{Dataset, Draft, ImportedCheck};
 use super::target::Target;
 use crate::error::Result;
+use crate::source::date_in;
 use crate::suite::document::{NewCheck, NewDataset, NewSuite, escape_variables};
 use crate::suite::{Overrides, Suite, connection_yaml};
 use crate::yaml::Yaml;
@@ -107,6 +108,9 @@ fn texts_by_name<'a>(pairs: impl Iterator<Item = &'a (String, String)>) -> Yaml 
 fn dataset(dataset: &Dataset, vars: &[&str], target: &Target) -> NewDataset {
     let path = Yaml::Text(escape_variables(&dataset.file.path, &[]));
     let path = match dataset.file.search {
+        Search::Found if date_in(&dataset.file.path).is_some() => {
+            path.commented("this is one date's load: use a glob, a variable or --path for later ones")
+        }
         Search::Found => path,
         Search::Ambiguous => path.commented("several files or folders have this name: point this at the right one"),
         Search::Missing => path.commented("not found: point this at the table's file"),

@@ -17,6 +17,9 @@ const LEAST_DISPERSION: f64 = 0.2;
 const USELESS_REACH: f64 = std::f64::consts::LN_2;
 const LEAST_REACH: f64 = 0.35;
 
+/// Of the values that a field usually has, the loss of this share always matters.
+const MOST_LOST: f64 = 0.75;
+
 /// The distance from which a period is surely an incident.
 const INCIDENT: f64 = 1.25;
 
@@ -259,6 +262,9 @@ impl Lesson {
             // A change by a factor reaches less far down than up.
             let slack =
                 if side < 0.0 && matches!(scale, Scale::Log(_)) { slack / (1.0 + model.relative_slack) } else { slack };
+            // A field that is mostly NULL anyway can still lose the values that it has.
+            let is_loss = side > 0.0 && model.counts_faults && scale == Scale::Arcsine;
+            let slack = if is_loss { slack.min(MOST_LOST * (1.0 - from)) } else { slack };
             side * (side * edge).max(side * from + slack)
         };
         let [latest, overall] = [latest, overall].map(|[least, greatest]| (reach(least, -1.0), reach(greatest, 1.0)));

@@ -189,6 +189,15 @@ fn a_load_on_a_weekday_that_has_only_a_trickle_is_unusual() {
 }
 
 #[test]
+fn a_field_that_is_mostly_null_can_still_lose_its_values() {
+    let model = Model { kind: Kind::Share, relative_slack: 12.0, slack_limit: 0.17, counts_faults: true, ..COUNT };
+    for (last, rows, is_unusual) in [(1.0, 2000.0, true), (0.96, 2000.0, false), (1.0, 20.0, false)] {
+        let measured = |day: usize| Some(Measured { value: if day == 30 { last } else { 0.92 }, rows, slack: 0.03 });
+        assert_eq!(days(31).bands(model, measured)[30].unwrap().is_unusual(), is_unusual, "{last} of {rows}");
+    }
+}
+
+#[test]
 fn a_fault_does_not_pass_for_a_launch_by_coming_with_more_rows() {
     let rows = |day: usize| [200.0, 380.0, 450.0, 400.0][day.saturating_sub(7)];
     let measured = |day: usize| Some(Measured { value: if day > 7 { 0.5 } else { 0.0 }, rows: rows(day), slack: 0.05 });

@@ -48,6 +48,8 @@ pub fn open(bytes: Bytes, kind: Kind, context: &ReadContext, notes: &mut Vec<Str
         Some(Some(path)) => Some(Wrapper::at(&text.bytes, text.start, path, context)?),
         _ => outline.as_ref().and_then(|outline| outline.records(kind.is_alone)).map(Wrapper::of),
     };
+    copier.details.paging =
+        outline.as_ref().filter(|_| wrapper.is_some()).map(|own| own.paging.place()).unwrap_or_default();
     let whole_answer = outline.filter(|_| wrapper.is_some() && kind.is_alone);
     let mut is_one_object = false;
     if let Some(Wrapper { keys, lists, is_array }) = wrapper {

@@ -49,6 +49,8 @@ pub struct Outline {
     /// Whether the outer object has an `id`, as a record has and a wrapper has not.
     pub has_id: bool,
     pub paging: Paging,
+    /// The way to a plain value that says that the request failed.
+    refusal: Option<String>,
 }
 
 fn is_complaint<'k>(key: &str, mut outer_keys: impl Iterator<Item = &'k String>) -> bool {
@@ -75,6 +77,18 @@ impl List {
 }
 
 impl Outline {
+    /// For the keys that lead to a plain value outside the records, other than `null`, and that value's start.
+    pub fn note(&mut self, keys: &[String], value: &[u8]) {
+        self.paging.note(keys, value);
+        let is_refusal = match value.to_ascii_lowercase().as_slice() {
+            b"false" => is_among(&keys[0], &["success", "ok"]),
+            b"\"error\"" | b"\"fail\"" | b"\"failed\"" => is_among(&keys[0], &STATUSES),
+            b"\"\"" | b"0" | b"\"0\"" | b"\"ok\"" | b"\"none\"" => false,
+            _ => is_among(&keys[0], &COMPLAINTS),
+        };
+        self.refusal = self.refusal.take().or_else(|| is_refusal.then(|| keys.join(".")));
+    }
+
     fn has_answer(&self, holds: Holds, is_alone: bool) -> bool {
         self.lists.iter().any(|list| list.holds == holds && list.is_answer(is_alone))
     }
@@ -136,6 +150,12 @@ impl Outline {
                 "it is one object with nothing in {}, so it may be an answer without records; \
                  set read.records to the list that holds them, or to none",
                 quoted(&absent.name())
+            ));
+        }
+        if let Some(key) = self.refusal.as_ref().filter(|_| self.is_empty_answer(is_alone) && !self.has_id) {
+            return Some(format!(
+                "it has no records, and its key {} says that the request failed; fetch it again, or set read.records",
+                quoted(key)
             ));
         }
         let mut filled = self.lists.iter().filter(|list| matches!(list.holds, Holds::Objects | Holds::Texts));

@@ -32,6 +32,9 @@ pub struct Paging {
     /// The keys that may give the number of all records, each with its value and whether it surely does.
     totals: Vec<(String, u64, bool)>,
     has_page_place: bool,
+    page_count: u64,
+    /// Whether it points to a next page, and does not only count them.
+    points_on: bool,
 }
 
 pub fn is_among(key: &str, words: &[&str]) -> bool {
@@ -57,6 +60,7 @@ impl Paging {
             || keys == ["offset"] && value.starts_with(b"\"itr");
         let is_not_last = is_among(&key, &["islast", "islastpage"]) && value == b"false";
         let has_others = counts_pages && number > Some(1) || is_cursor || is_not_last;
+        self.page_count = self.page_count.max(number.filter(|_| counts_pages).unwrap_or(0));
         match value {
             b"false" if !is_not_last => {
                 let depth = if is_among(&keys[0], &ABOUT_PAGES) { 0 } else { keys.len() - 1 };
@@ -64,6 +68,7 @@ impl Paging {
             }
             b"\"\"" | b"0" | b"-1" => {}
             _ if has_others || says_whether && value == b"true" || is_among(&key, &NEXT_PAGE) => {
+                self.points_on |= !counts_pages;
                 self.next_page = Some(keys.to_vec())
             }
             _ => {}
@@ -76,6 +81,11 @@ impl Paging {
             "its key {} says that it is one of several pages; check a folder of them all, or set read.records",
             quoted(&keys.join("."))
         ))
+    }
+
+    /// How many pages it says that there are, and whether it says that one follows it.
+    pub fn place(&self) -> (u64, bool) {
+        (self.page_count, self.points_on && self.other_pages().is_some())
     }
 
     pub fn other_records(&self, rows: u64) -> Option<String> {

@@ -184,7 +184,7 @@ impl<'a> Walker<'a> {
                 _ => {
                     let mut value = Vec::new();
                     self.skip(0, |byte| value.extend((value.len() < 8).then_some(byte)))?;
-                    outline.paging.note(&keys, value.trim_ascii());
+                    outline.note(&keys, value.trim_ascii());
                 }
             }
             goes_on = self.take(b',')?;

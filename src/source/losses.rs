@@ -1,7 +1,9 @@
 //! Finds the columns that some of a dataset's files have under another name, or that its last file has dropped.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use super::dated_paths::feed_and_date;
 use super::delimited::FormatDetails;
 use super::file::OpenFile;
 use crate::plan::{Field, Loss, Type};
@@ -9,7 +11,7 @@ use crate::text::nearest;
 
 /// Gives each column without a declared type its `loss`. JSON's keys come and go, so there a file must have
 /// the column in every row, and more rows than one.
-pub fn mark(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
+pub fn mark(fields: &mut [Field], (files, names): (&[OpenFile], &[Arc<str>]), forced: &[Option<Type>]) {
     let is_sparse = |position: usize| {
         let mut holders = files.iter().filter_map(|file| file.delimited().zip(file.columns[position]));
         holders.any(|(table, own)| {
@@ -25,7 +27,19 @@ pub fn mark(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
     }
     let paths = Vec::from_iter(files.iter().map(|file| shape_and_numbers(&file.path.to_string_lossy())));
     let filled = (0..files.len()).filter(|file| files[*file].part_rows().iter().any(|rows| *rows > 0));
-    let last_file = filled.max_by_key(|file| &paths[*file]);
+    let last_file = filled.clone().max_by_key(|file| &paths[*file]);
+    let dated = Vec::from_iter(filled.filter_map(|file| Some((file, feed_and_date(&names[file])?))));
+    let last_date = dated.iter().map(|(_, (_, date))| *date).max();
+    // The parts of a load may have any names, so a feed goes by its last date with the column, and its last without.
+    let is_lost_by_date = |holders: &[bool]| {
+        let mut last = HashMap::<(&str, bool), _>::new();
+        for (file, (feed, date)) in &dated {
+            let known = last.entry((feed, holders[*file])).or_insert(*date);
+            *known = (*known).max(*date);
+        }
+        let has_lost = |feed| last.get(&(feed, false)).copied() == last_date;
+        last.iter().any(|((feed, has), date)| *has && Some(*date) < last_date && has_lost(*feed))
+    };
     let first_holder = |holders: &[bool]| holders.iter().position(|has| *has);
     for (holders, own) in by_holders.iter().filter(|(holders, _)| holders.contains(&false)) {
         let Some(first) = first_holder(holders) else { continue };
@@ -41,7 +55,7 @@ pub fn mark(fields: &mut [Field], files: &[OpenFile], forced: &[Option<Type>]) {
         let comes_after = |last: usize| {
             (0..files.len()).any(|own| holders[own] && paths[own].0 == paths[last].0 && paths[own] < paths[last])
         };
-        let is_dropped = last_file.is_some_and(|last| !holders[last] && comes_after(last));
+        let is_dropped = last_file.is_some_and(|last| !holders[last] && comes_after(last)) || is_lost_by_date(holders);
         let opposite = by_holders.get(&Vec::from_iter(holders.iter().map(|has| !has)));
         for position in own.iter().copied().filter(|position| forced[*position].is_none()) {
             let fits = |other: usize| {

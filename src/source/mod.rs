@@ -6,6 +6,7 @@ mod column;
 mod columnar;
 mod context;
 mod csv;
+mod dated_paths;
 mod dead_rows;
 mod delimited;
 mod delta;
@@ -53,6 +54,7 @@ mod values;
 mod views;
 mod xlsx;
 
+pub use dated_paths::date_in;
 pub use delimited::NULL_MARK;
 pub use file_name::WithFileName;
 pub use files::FileSource;

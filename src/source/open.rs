@@ -127,7 +127,7 @@ fn open(path: &str, located: FoundFiles, keep: &Keep, context: &ReadContext) -> 
             ));
         }
     }
-    losses::mark(&mut source.fields, &source.opened, &context.forced_types(&names));
+    losses::mark(&mut source.fields, (&source.opened, &source.file_names), &context.forced_types(&names));
     let kept: Vec<IdxSize> = kept.iter().map(|file| *file as IdxSize).collect();
     for (values, of_all) in source.partition_values[source.columns.len()..].iter_mut().zip(&partitions.columns) {
         *values = Some(of_all.take_slice(&kept)?);

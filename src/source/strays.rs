@@ -17,10 +17,22 @@ pub fn caveats(files: &[OpenFile], names: &[Arc<str>], options: &ReadOptions) ->
         unrelated_files(files, names),
         respelled,
         record_taken_for_wrapper(files, names),
+        missing_pages(files),
         other_sheet(files, names),
         other_width(files, names, options),
     ];
     found.into_iter().flatten().collect()
+}
+
+/// As where a download broke off between two pages.
+fn missing_pages(files: &[OpenFile]) -> Option<String> {
+    let paging = |file: &OpenFile| match &file.delimited()?.details {
+        FormatDetails::Json(details) => Some(details.paging),
+        _ => None,
+    };
+    let pages: Vec<(u64, bool)> = files.iter().map(paging).collect::<Option<_>>().filter(|_| files.len() > 1)?;
+    (pages.iter().all(|(_, goes_on)| *goes_on) || pages.iter().any(|(count, _)| *count > files.len() as u64))
+        .then(|| "its files say that there are more pages than these; fetch the rest, or set read.records".to_owned())
 }
 
 /// As where somebody has put a pivot table in front of one month's rows.

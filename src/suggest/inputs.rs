@@ -5,7 +5,9 @@ use std::path::{Component, Path, PathBuf};
 
 use super::naming;
 use crate::error::{Error, Result, fail};
-use crate::source::{format_of_name, is_local, is_table, without_query};
+use crate::source::{date_in, format_of_name, is_local, is_table, without_query};
+
+const ANY_DATE: &str = "[0-9]*";
 
 pub struct Input {
     pub name: String,
@@ -46,7 +48,8 @@ pub fn path_in_suite(path: &Path, suite_file: &Path) -> Result<PathBuf> {
     })
 }
 
-/// A folder is one table if its entries are partitions or numbered parts. Otherwise each entry is a table.
+/// A folder is one table if its entries are partitions or numbered parts. Otherwise each entry is a table, or one
+/// of its loads.
 fn tables_in(path: &Path) -> Vec<PathBuf> {
     let name = |entry: &Path| entry.file_name().unwrap_or_default().to_string_lossy().into_owned();
     if is_table(path) {
@@ -72,7 +75,24 @@ fn tables_in(path: &Path) -> Vec<PathBuf> {
         name(entry).split(|character: char| character.is_ascii_digit() || character == '=').next().map(String::from)
     };
     let is_one_table = entries.iter().all(|entry| stem(entry) == stem(&entries[0]) && stem(entry) != Some(name(entry)));
-    if is_one_table { vec![path.to_owned()] } else { entries.iter().flat_map(|entry| tables_in(entry)).collect() }
+    if is_one_table {
+        vec![path.to_owned()]
+    } else {
+        entries
+            .iter()
+            .flat_map(|entry| of_any_date(entry).map_or_else(|| tables_in(entry), |glob| vec![glob]))
+            .collect()
+    }
+}
+
+/// For a file such as `orders_2025-12-01.csv`, the glob that takes in later loads too.
+fn of_any_date(file: &Path) -> Option<PathBuf> {
+    let name = file.file_name()?.to_str()?;
+    let (table, rest) = name.split_at(name.find(|own: char| own.is_ascii_digit()).filter(|start| *start > 0)?);
+    let ending = &rest[rest.find(|own: char| own.is_alphabetic())?..];
+    let is_plain = !file.to_str()?.contains(['*', '?', '[']) && rest.strip_suffix(ending)?.ends_with('.');
+    (is_plain && file.is_file() && date_in(name).is_some())
+        .then(|| file.with_file_name(format!("{table}{ANY_DATE}.{ending}")))
 }
 
 pub fn dataset_name(path: &Path) -> String {
@@ -80,7 +100,7 @@ pub fn dataset_name(path: &Path) -> String {
         .components()
         .rev()
         .filter_map(|part| if let Component::Normal(part) = part { part.to_str() } else { None });
-    let stem = |part: &str| naming::slug(part.split(['*', '?', '.']).next().unwrap_or_default());
+    let stem = |part: &str| naming::slug(part.replace(ANY_DATE, "*").split(['*', '?', '.']).next().unwrap_or_default());
     let name = parts.filter(|part| !part.contains('=')).map(stem).find(|stem| !stem.is_empty() && stem != "part");
     match name {
         Some(name) if name.starts_with(|first: char| first.is_ascii_digit()) => format!("data_{name}"),

@@ -78,7 +78,12 @@ pub fn suite(
     }
     let mut document = render::suite(&proposals, purpose == Purpose::Explore, now).write(suite_file);
     for Proposal { sample, periods, .. } in &proposals {
-        let Some(periods) = periods else { continue };
+        let Some(periods) = periods else {
+            if sample.has_a_file_for_each_load {
+                monitor::add_file_check(&mut document, &sample.input.name)?;
+            }
+            continue;
+        };
         if monitor::add_gate(&mut document, &sample.input.name, periods, trial)? && purpose == Purpose::Explore {
             monitor::add_history(&mut document, &sample.input.name, periods)?;
         }

@@ -2,11 +2,12 @@
 
 use indexmap::IndexSet;
 
+use super::naming::in_sql;
 use super::periods::Periods;
 use super::trial::Trial;
 use crate::error::Result;
 use crate::outcome::{CheckOutcome, Signal, Status};
-use crate::plan::Every;
+use crate::plan::{Every, Table};
 use crate::suite::document::{CheckPosition, Document, NewCheck};
 use crate::text::shortened;
 use crate::yaml::Yaml;
@@ -25,6 +26,13 @@ pub fn add_gate(document: &mut Document, dataset: &str, periods: &Periods, trial
     if periods.every == Every::Day && periods.due.is_none() {
         comments_above
             .push("A missing day shows when the next one arrives. `due` in `time` shows it at once".to_owned());
+    }
+    if periods.is_open {
+        let (field, earlier) = (in_sql(&periods.field.name), format!("INTERVAL 1 {}", unit.to_uppercase()));
+        comments_above.extend([
+            format!("This {unit} has rows but has not ended, so a load that is short or missing shows a {unit} late."),
+            format!("If a {unit}'s rows come in one load, make `time` a computed field: {field} - {earlier}"),
+        ]);
     }
     let keys = Yaml::map([("rule", Yaml::plain("monitor")), ("recent", recent())]);
     let mut gate = NewCheck { comments_above, keys };
@@ -87,6 +95,17 @@ fn least_weakening(
         }
     }
     Ok(("severity", Yaml::plain("warn")))
+}
+
+/// Without a time, the rows of earlier files would hide a load that came empty.
+pub fn add_file_check(document: &mut Document, dataset: &str) -> Result<()> {
+    let keys = Yaml::map([
+        ("id", Yaml::Text(format!("{dataset}.no_empty_file"))),
+        ("rule", Yaml::plain("row_count")),
+        ("group_by", Yaml::texts(&[Table::FILE_COLUMN.to_owned()])),
+        ("must_be", Yaml::map([("above", Yaml::plain(0))])),
+    ]);
+    document.add_check(dataset, &NewCheck { comments_above: Vec::new(), keys }).map(drop)
 }
 
 /// Adds a monitor of all periods, which only warns.

@@ -24,6 +24,8 @@ pub struct Periods {
     pub filled: u64,
     /// Whether any of the latest is empty.
     pub has_gaps: bool,
+    /// Whether the clock is in the latest, whose rows then can't be counted yet.
+    pub is_open: bool,
     /// In hours. Only for daily data that is up to date, since an old file would fail at once.
     pub due: Option<i64>,
 }
@@ -52,7 +54,8 @@ impl Periods {
                     log::debug!("{} has {filled} {}s by {}", dataset.name, every.name(), field.name);
                     let has_gaps = latest.iter().any(|point| point.rows == 0);
                     let due = latest.last().filter(|_| every == Every::Day).and_then(|last| due(last, trial.now));
-                    return Ok(Some(Self { field, every, filled, has_gaps, due }));
+                    let is_open = latest.last().is_some_and(|last| last.passed.is_none());
+                    return Ok(Some(Self { field, every, filled, has_gaps, is_open, due }));
                 }
             }
             log::debug!("the dates in {} of {} are too few to make periods", field.name, dataset.name);

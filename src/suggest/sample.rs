@@ -1,5 +1,6 @@
 //! Rows from all over a dataset, few enough to hold as values.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use super::{missing, naming, personal};
 use crate::error::Result;
 use crate::plan::{Computed, EmptyIsNull, Field, ReadOptions, Type, Value, resolve_name};
 use crate::runtime::Progress;
-use crate::source::{FileSource, Source, member_value, members, to_values};
+use crate::source::{FileSource, Source, date_in, member_value, members, to_values};
 use crate::suite::ReadFlags;
 
 const MOST_ROWS: usize = 100_000;
@@ -27,6 +28,8 @@ pub struct Sample {
     /// Of the whole dataset.
     pub rows: u64,
     pub columns: Vec<ColumnSample>,
+    /// Whether its files are several, each with a date of its own and with rows.
+    pub has_a_file_for_each_load: bool,
     first_file: String,
 }
 
@@ -39,6 +42,7 @@ impl Sample {
             notes: Vec::new(),
             rows: 0,
             columns: Vec::new(),
+            has_a_file_for_each_load: false,
             first_file: String::new(),
         };
         let mut source = sample.fill(progress)?;
@@ -70,6 +74,9 @@ impl Sample {
         let (fields, parts) = (source.fields(), source.parts());
         self.rows = parts.iter().map(|part| part.rows as u64).sum();
         self.first_file = source.files().first().map(ToString::to_string).unwrap_or_default();
+        let dates = HashSet::<_>::from_iter(source.files().iter().filter_map(|file| date_in(file)));
+        self.has_a_file_for_each_load =
+            dates.len() > 1 && dates.len() == source.files().len() && source.empty_files()?.is_empty();
         self.notes = source.notes().to_vec();
         let mut members = members(&source, (&Default::default(), &[]), &self.read, progress, &mut self.notes)?.fields;
         members.retain(|member| {

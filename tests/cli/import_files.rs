@@ -306,3 +306,26 @@ fn what_a_contract_has_in_the_wrong_place_is_listed() {
     );
     assert_has(&import(&folder, &contract).stderr, &["the pattern of v", "the length of v", "a quality rule"]);
 }
+
+#[test]
+fn a_declared_text_type_does_not_switch_the_doubts_off() {
+    let columns = "{name: id, data_type: varchar, tests: [not_null]}, {name: s, data_type: varchar, tests: [not_null]}";
+    let rules = format!("version: 2\nmodels: [{{name: t, columns: [{columns}]}}]\n");
+    let folder = Folder::new().with("t.csv", "id,s\n1,a\n2,b\n");
+    import(&folder, &rules);
+    folder.write("t.csv", "id,s\n1,a\n2,NULL\n");
+    assert_eq!(statuses(&folder), ["pass", "warn"]);
+    folder.write("t.csv", "id,s\n1,a\nNULL,NULL\n");
+    import(&folder, &rules);
+    assert_eq!(statuses(&folder), ["fail", "fail"]);
+}
+
+#[test]
+fn a_path_with_a_date_and_a_count_with_a_percent_sign_are_told() {
+    let folder = Folder::new().with("2026-01-01/t.csv", FAULTY);
+    let property = "name: v, required: true, quality: [{metric: nullValues, mustBeLessThan: 10%}]";
+    let rules =
+        format!("apiVersion: v3.1.0\nkind: DataContract\nschema: [{{name: t, properties: [{{{property}}}]}}]\n");
+    let output = import(&folder, &rules);
+    assert_has(&(output.stdout + &output.stderr), &["one date's load", "its bound has a %"]);
+}

@@ -142,3 +142,30 @@ fn a_file_that_cannot_be_read_is_named() {
     assert_eq!((output.code, output.stdout.as_str()), (2, ""));
     assert_has(&output.stderr, &["t.csv", "line 2"]);
 }
+
+#[test]
+fn dated_files_among_other_tables_are_one_dataset_that_takes_in_later_loads() {
+    let rows = |first: u32| format!("id,v\n{}", String::from_iter((first..first + 30).map(|id| format!("{id},x\n"))));
+    let folder = Folder::new().with("in/orders_items.csv", "a\n1\n");
+    (1..=2).for_each(|day| folder.write(&format!("in/orders_2026-01-0{day}.csv"), rows(100 * day)));
+    folder.run(&["init", "in", "--output", "rowcall.yaml"]);
+    let failing = || {
+        let report = folder.report();
+        let failed = report["checks"].as_array().unwrap().iter().filter(|check| check["status"] != "pass");
+        Vec::from_iter(failed.map(|check| check["id"].as_str().unwrap().to_owned()))
+    };
+    assert_eq!(failing(), [""; 0]);
+    folder.write("in/orders_2026-01-03.csv", rows(200));
+    assert_eq!(failing(), ["orders.unique.id"]);
+    folder.write("in/orders_2026-01-03.csv", "id,v\n");
+    assert_eq!(failing(), ["orders.no_empty_file"]);
+}
+
+#[test]
+fn a_load_that_carries_todays_date_is_told_how_to_be_counted_at_once() {
+    let rows = (1..=9).map(|day| format!("2026-01-0{day},x\n").repeat(30));
+    let folder = Folder::new().with("t.csv", format!("loaded,v\n{}", String::from_iter(rows)));
+    let is_told =
+        |now: &str| folder.run(&["init", "t.csv", "--now", now]).stdout.contains("\"loaded\" - INTERVAL 1 DAY");
+    assert_eq!(["2026-01-09T06:00:00Z", "2026-01-10T06:00:00Z"].map(is_told), [true, false]);
+}

@@ -439,3 +439,28 @@ fn a_file_that_looks_half_a_day_back_does_not_shrink_the_recorded_day() {
     (2..21).for_each(|day| drop(night(day, 200 + day % 4)));
     assert_eq!([night(21, 200), night(22, 110)], ["pass", "fail"]);
 }
+
+#[test]
+fn a_day_that_one_side_of_a_reconciliation_skipped_is_still_judged() {
+    let folder = december(|day, _| day != 19);
+    for whole in ["u.csv", "v.csv"] {
+        folder.write(whole, std::fs::read_to_string(december(|_, _| true).join("t.csv")).unwrap());
+    }
+    for (own, other, expected) in [("t", "u", "fail"), ("u", "t", "fail"), ("u", "v", "pass")] {
+        let check = "rule: row_count_reconciliation, target: {dataset: other}, every: day, recent: 1d";
+        let own = suite(&format!("path: {own}.csv, time: {{field: day, due: 1h}}"), check);
+        folder.write("rowcall.yaml", format!("{own}  other: {{path: {other}.csv}}\n"));
+        assert_eq!(status(&folder, "2025-12-21T06:00:00Z", &[]), expected, "{own}");
+    }
+}
+
+#[test]
+fn a_day_that_no_run_has_seen_is_told_on_the_next_night_unless_it_is_usually_empty() {
+    let folder = Folder::new().with("rowcall.yaml", suite("path: t.csv, time: day", "rule: monitor, recent: 1d"));
+    let night = |day: u32| {
+        folder.write("t.csv", format!("day\n{}", format!("2025-12-{day:02}\n").repeat(50)));
+        status(&folder, &format!("2025-12-{:02}T06:00:00Z", day + 1), &["--record"])
+    };
+    (1..=13).filter(|day| day % 7 > 0).for_each(|day| drop(night(day)));
+    assert_eq!([15, 17, 18].map(night), ["pass", "warn", "pass"]);
+}

@@ -142,6 +142,11 @@ fn a_column_is_dropped_only_where_the_names_tell_the_later_file() {
         ("Q4_2024", "Q1_2025", "warn"),
         ("11999", "12000", "warn"),
         ("2026-02-02_2000", "2026-02-03_2000", "warn"),
+        ("day=2026-01-02/f3a", "day=2026-01-03/0bc", "warn"),
+        ("day=2026-01-03/f3a", "day=2026-01-02/0bc", "pass"),
+        ("day=2026-01-03/f3a", "day=2026-01-03/0bc", "pass"),
+        ("day=2026-01-02/r=eu/a", "day=2026-01-03/r=us/a", "pass"),
+        ("o_2026-01-02_ff", "o_2026-01-03_ab", "warn"),
     ] {
         let folder =
             Folder::new().with(&format!("t/{with}.csv"), "id,v\n2,5\n").with(&format!("t/{without}.csv"), "id\n1\n");
@@ -236,5 +241,26 @@ fn short_rows_that_add_up_by_chance_are_whole() {
     {
         let folder = Folder::new().with("t.csv", format!("id,v,note\n{0}{rows}{0}", "1,5,x\n".repeat(4)));
         assert_statuses(&folder, &format!("path: t.csv, read: {{{read}}}"), &[(POSITIVE, status)]);
+    }
+}
+
+#[test]
+fn a_folder_of_pages_is_doubted_where_one_failed_or_more_should_follow() {
+    let row = r#""data": [{"v": 1}]"#;
+    for (first, last, status) in [
+        (r#""has_more": true"#, format!(r#"{row}, "has_more": false"#), "pass"),
+        (r#""has_more": true"#, format!(r#"{row}, "has_more": true"#), "warn"),
+        (r#""total_pages": 2"#, format!(r#"{row}, "total_pages": 2"#), "pass"),
+        (r#""total_pages": 5"#, format!(r#"{row}, "total_pages": 5"#), "warn"),
+        (r#""error": false"#, r#""data": [], "error": false, "status": "ok""#.to_owned(), "pass"),
+        (r#""error": null"#, r#""data": [], "error": "rate limited""#.to_owned(), "warn"),
+        (r#""error": null"#, r#""data": [], "error": {"code": 429}"#.to_owned(), "warn"),
+        (r#""success": true"#, r#""data": [], "success": false"#.to_owned(), "warn"),
+        (r#""status": "ok""#, r#""data": [], "status": "error""#.to_owned(), "warn"),
+    ] {
+        let folder =
+            Folder::new().with("t/1.json", format!("{{{row}, {first}}}")).with("t/2.json", format!("{{{last}}}"));
+        assert_statuses(&folder, "path: t", &[(POSITIVE, status)]);
+        assert_statuses(&folder, "path: t, read: {records: data}", &[(POSITIVE, "pass")]);
     }
 }

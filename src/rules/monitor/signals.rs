@@ -59,7 +59,7 @@ impl Monitor {
                 found[*index].push((signal.clone(), identity.clone()));
             }
         }
-        self.unusual_copies(timeline, profiles).into_iter().for_each(|index| found[index].push(copies::signal()));
+        self.unusual_copies(timeline, profiles).into_iter().for_each(|index| found[index].insert(0, copies::signal()));
         let mut series: Vec<Series> = findings.iter().flat_map(|findings| findings.series.clone()).collect();
         for one in &mut series {
             for (point, found) in one.points.iter_mut().zip(&found).filter(|(point, _)| point.passed == Some(false)) {

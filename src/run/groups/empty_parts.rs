@@ -1,14 +1,13 @@
 //! The files and partitions that gave a dataset no rows, and so show in none of its measurements.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use chrono::NaiveDate;
-use regex::Regex;
 
 use crate::engine::could_meet;
 use crate::error::Result;
 use crate::plan::{Expr, Field, Scope, Value};
-use crate::source::{FileSource, Source};
+use crate::source::{FileSource, Source, date_in};
 
 /// A file, or without a name a partition that has no files, with its values of the partition keys.
 pub type EmptyPart = (Option<Arc<str>>, Vec<(Field, Value)>);
@@ -38,17 +37,4 @@ pub fn open_conditions<'a>(scope: &'a Scope, cells: &[(Field, Value)]) -> Option
     let all = scope.table.filter.iter().chain(&scope.filter).flat_map(Expr::terms);
     let (known, open): (Vec<&Expr>, Vec<&Expr>) = all.partition(is_known);
     could_meet(&Vec::from_iter(known.into_iter().cloned()), cells).then_some(open)
-}
-
-/// The first in a path, as in `orders_20251201.csv` or `year=2025/month=12/day=1`.
-pub fn date_in(path: &str) -> Option<NaiveDate> {
-    static DATE: LazyLock<Regex> = LazyLock::new(|| {
-        let apart = "[-/_.](?:month=)?([0-9]{1,2})[-/_.](?:day=)?([0-9]{1,2})";
-        Regex::new(&format!("(?:^|[^0-9])((?:19|20)[0-9]{{2}})(?:{apart}|([0-9]{{2}})([0-9]{{2}}))"))
-            .expect("the pattern is valid")
-    });
-    DATE.captures_iter(path).find_map(|found| {
-        let (_, [year, month, day]) = found.extract();
-        NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
-    })
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::grouped::cadence;
 use super::layout::{Cell, Layout, Line};
 use super::past::{CLOCK, Numbers, Origin, Past, ROWS, VALUE};
-use super::restated::{Restatements, emptied_period};
+use super::restated::{Restatements, gap};
 use crate::engine::map_on_all_cores;
 use crate::error::Result;
 use crate::history::History;
@@ -35,7 +35,7 @@ pub struct Lines {
     pub judgements: Vec<Vec<Judgement>>,
     pub series: Vec<Series>,
     pub observations: Vec<Observation>,
-    /// The caveat where most of the recorded periods have changed, or one has lost its rows.
+    /// The caveat where most of the recorded periods have changed, or one has no rows.
     pub restated: Option<String>,
     /// The most moments that came before one which lacked history.
     history_at_hand: usize,
@@ -251,12 +251,10 @@ impl Lines {
         }
         // Rows may move from one group to another.
         let whole = layout.lines.first().filter(|_| learns && grouping.fields.is_empty());
-        let emptied = whole.and_then(|line| emptied_period(line, &past.by_period(&[]))).zip(grouping.calendar.as_ref());
-        let emptied = emptied.map(|(period, calendar)| {
-            let period = calendar.describe(period);
-            format!("{period} had rows when it was recorded, and has none now; load it again, or acknowledge this")
-        });
-        Ok(Self { restated: restatements.caveat(&kept).or(emptied), ..lines })
+        let gap = whole
+            .zip(grouping.calendar.as_ref())
+            .and_then(|(line, calendar)| gap(line, &past.by_period(&[]), calendar));
+        Ok(Self { restated: restatements.caveat(&kept).or(gap), ..lines })
     }
 
     /// The caveat where `must_be` could be judged and `must_change` nowhere, or the other way round.

@@ -101,11 +101,14 @@ impl<'a> Layout<'a> {
                 span.first_judged =
                     window.first + i64::from(is_first_older && in_first().any(|sides| sides[0].rows() > 0));
                 // No earlier run need have seen them: a job that runs after each load does not run when one is skipped.
-                if let Some(before) = periods
-                    .range(span.first.min(span.first_judged)..span.first_judged)
-                    .last()
-                    .filter(|_| sees_late_gaps)
-                {
+                let has_rows = |period: &&i64| {
+                    let on_side = |side: usize| {
+                        groups.values().any(|cells| cells.get(&Some(**period)).is_some_and(|own| own[side].rows() > 0))
+                    };
+                    (0..2).filter(|side| tables[*side].is_some()).all(on_side)
+                };
+                let mut earlier = periods.range(span.first.min(span.first_judged)..span.first_judged);
+                if let Some(before) = earlier.rfind(has_rows).filter(|_| sees_late_gaps) {
                     span.first_judged = before + 1;
                 }
             }

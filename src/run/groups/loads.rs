@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chrono::{DateTime, Days, NaiveDate};
 
 use super::absent::needs_a_row;
-use super::empty_parts::{EmptyPart, EmptyParts, date_in, open_conditions};
+use super::empty_parts::{EmptyPart, EmptyParts, open_conditions};
 use super::layout::Layout;
 use super::time::{Clock, Extent};
 use crate::engine::could_meet;
@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::learn::Kind;
 use crate::plan::{Calendar, Every, Expr, Field, MICROS_PER_DAY, Scope, Value, Width, convert};
 use crate::rules::Plan;
+use crate::source::date_in;
 use crate::suite::Check;
 
 pub struct ExpectedLoads {

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::grouped::cadence;
 use super::layout::Line;
 use super::past::{Numbers, ROWS, VALUE};
+use crate::plan::Calendar;
 
 /// Fewer may be late rows, or a correction.
 const LEAST_PERIODS: usize = 5;
@@ -70,9 +72,23 @@ impl Restatements {
     }
 }
 
+/// The caveat where the data and the record together show a period without rows, which is not judged.
+pub fn gap(line: &Line, recorded: &BTreeMap<i64, Numbers>, calendar: &Calendar) -> Option<String> {
+    if let Some(period) = emptied_period(line, recorded) {
+        let period = calendar.describe(period);
+        return Some(format!(
+            "{period} had rows when it was recorded, and has none now; load it again, or acknowledge this"
+        ));
+    }
+    let period = calendar.describe(unseen_period(line, recorded, cadence(calendar.every).cycle(i64::MAX) as i64)?);
+    Some(format!(
+        "no recorded run has seen rows of {period}, so that load may be missing; check its file with `--record`"
+    ))
+}
+
 /// The last period that has lost all its rows since it was recorded, though several before it have kept theirs. Those
 /// of tonight's file, or of a table whose oldest rows are dropped, have not.
-pub fn emptied_period(line: &Line, recorded: &BTreeMap<i64, Numbers>) -> Option<i64> {
+fn emptied_period(line: &Line, recorded: &BTreeMap<i64, Numbers>) -> Option<i64> {
     let (mut intact, mut emptied) = (0, None);
     for cell in &line.cells {
         let Some(then) = recorded.get(&cell.period?).map(|own| own[ROWS]).filter(|rows| *rows >= LEAST_ROWS) else {
@@ -84,6 +100,14 @@ pub fn emptied_period(line: &Line, recorded: &BTreeMap<i64, Numbers>) -> Option<
         }
     }
     emptied
+}
+
+/// For data that starts with the periods to judge: one between those and the record, where a cycle earlier had rows.
+fn unseen_period(line: &Line, recorded: &BTreeMap<i64, Numbers>, cycle: i64) -> Option<i64> {
+    let first = line.cells.first().filter(|cell| cell.is_recent)?.period?;
+    let (last, _) = recorded.range(..first).next_back()?;
+    let had_rows = |period: &i64| recorded.get(&(period - cycle)).is_some_and(|then| then[ROWS] >= LEAST_ROWS);
+    (last + 1..first.min(last + 1 + cycle)).find(had_rows)
 }
 
 /// `field` is spelled as in the names of a mix.

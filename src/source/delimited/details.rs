@@ -47,6 +47,8 @@ pub struct JsonDetails {
     /// Whether it is anything but UTF-8 without a byte-order mark.
     pub is_recoded: bool,
     pub longest_record: usize,
+    /// For one page of an answer: how many it says that there are, and whether it says that one follows it.
+    pub paging: (u64, bool),
 }
 
 #[derive(Clone, Copy, Default)]

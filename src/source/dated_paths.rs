@@ -1,0 +1,59 @@
+//! The dates in files' paths, which say what was loaded when.
+
+use std::sync::LazyLock;
+
+use chrono::{DateTime, NaiveDate};
+use regex::{Captures, Regex};
+
+/// The first, as in `orders_20251201.csv`, `year=2025/month=12/day=1`, `01.12.2025.csv` or `1764547200.json`.
+pub fn date_in(path: &str) -> Option<NaiveDate> {
+    find(path).map(|(_, date)| date)
+}
+
+/// With what the path shares with the same feed's loads of other days: all before the date, and the folders after it.
+pub fn feed_and_date(path: &str) -> Option<(String, NaiveDate)> {
+    let (start, date) = find(path)?;
+    let folders = path[start..].rsplit_once('/').map_or("", |(folders, _)| folders);
+    Some((format!("{}{}", &path[..start], folders.replace(|own: char| own.is_ascii_digit(), "")), date))
+}
+
+/// With where it starts.
+fn find(path: &str) -> Option<(usize, NaiveDate)> {
+    static SPELLINGS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        let (year, part) = ("((?:19|20)[0-9]{2})", "([0-9]{1,2})");
+        [
+            format!("(?:^|[^0-9]){year}(?:[-/_.](?:month=)?{part}[-/_.](?:day=)?{part}|([0-9]{{2}})([0-9]{{2}}))"),
+            format!(r"(?:^|[^0-9]){part}\.{part}\.{year}"),
+            r"(?:^|[_/=])(1[5-9][0-9]{8})(?:[0-9]{3})?[./]".to_owned(),
+        ]
+        .map(|pattern| Regex::new(&pattern).expect("the pattern is valid"))
+    });
+    let first = |spelling: usize, read: fn(&[u32]) -> Option<NaiveDate>| {
+        SPELLINGS[spelling].captures_iter(path).find_map(|found: Captures| {
+            let numbers = Vec::from_iter(found.iter().skip(1).flatten().filter_map(|own| own.as_str().parse().ok()));
+            Some((found.get(1)?.start(), read(&numbers)?))
+        })
+    };
+    first(0, |own| NaiveDate::from_ymd_opt(own[0] as i32, own[1], own[2]))
+        .or_else(|| first(1, |own| NaiveDate::from_ymd_opt(own[2] as i32, own[1], own[0])))
+        .or_else(|| first(2, |own| Some(DateTime::from_timestamp(own[0].into(), 0)?.date_naive())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_date_is_found_in_its_usual_spellings_and_not_in_other_numbers() {
+        for path in [
+            "o_20251201.csv",
+            "year=2025/month=12/day=1/a",
+            "o_01.12.2025.csv",
+            "t/1764547200.csv",
+            "o_1764547200000.json",
+        ] {
+            assert_eq!(date_in(path), NaiveDate::from_ymd_opt(2025, 12, 1), "{path}");
+        }
+        assert_eq!(["part-00001.csv", "v1.2.csv", "a1764547200.csv"].map(date_in), [None; 3]);
+    }
+}
