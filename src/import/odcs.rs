@@ -312,7 +312,8 @@ impl<'a> Contract<'a, '_> {
             settings.text("unit")?.is_some_and(|unit| unit == "%" || unit.to_lowercase().starts_with("percent"))
                 && !["sql", "rowCount"].contains(&kind);
         let measure = if is_percentage { count.percentage(scope) } else { count };
-        let accepted = accepted(&mut settings, is_percentage)?.or((kind == "validValues").then(Threshold::zero));
+        let accepted =
+            accepted(&mut settings, is_percentage || kind == "sql")?.or((kind == "validValues").then(Threshold::zero));
         let accepted = accepted.ok_or_else(|| Error::new("it has no operator such as mustBe"))?;
         let severity = settings.text("severity")?.unwrap_or_default().to_lowercase();
         let usual = Label::new(&scope.dataset, kind, &fields);
@@ -351,9 +352,9 @@ fn filled(query: &str, scope: &Scope, field: Option<&String>) -> String {
     })
 }
 
-fn accepted(settings: &mut Settings, is_percentage: bool) -> Result<Option<Threshold>> {
+fn accepted(settings: &mut Settings, may_be_percentage: bool) -> Result<Option<Threshold>> {
     let bound = |item: Element| {
-        if !is_percentage && item.scalar().is_ok_and(|text| text.trim_end().ends_with('%')) {
+        if !may_be_percentage && item.scalar().is_ok_and(|text| text.trim_end().ends_with('%')) {
             fail!("its bound has a %, but it counts rows", help = "write `unit: percent`");
         }
         item.flag().map_or_else(|_| number(item.scalar()?), |flag| number(if flag { "1" } else { "0" }))

@@ -108,9 +108,7 @@ fn texts_by_name<'a>(pairs: impl Iterator<Item = &'a (String, String)>) -> Yaml 
 fn dataset(dataset: &Dataset, vars: &[&str], target: &Target) -> NewDataset {
     let path = Yaml::Text(escape_variables(&dataset.file.path, &[]));
     let path = match dataset.file.search {
-        Search::Found if date_in(&dataset.file.path).is_some() => {
-            path.commented("this is one date's load: use a glob, a variable or --path for later ones")
-        }
+        Search::Found if date_in(&dataset.file.path).is_some() => path.commented(crate::suggest::ONE_LOAD),
         Search::Found => path,
         Search::Ambiguous => path.commented("several files or folders have this name: point this at the right one"),
         Search::Missing => path.commented("not found: point this at the table's file"),

@@ -43,10 +43,12 @@ impl Loads {
         sample.rows > 2.0 * self.trickle
     }
 
-    /// Whether this place in the cycle has had a trickle, and far fewer loads than another.
+    /// Whether this place in the cycle has had a trickle, while another has nearly always had a load.
     pub fn avoid(&self, sample: &Sample, cycle: usize) -> bool {
         let at = |slot: usize| self.samples.iter().filter(|own| own.slot % cycle == slot % cycle).count();
-        self.trickle > 0.0 && 4 * at(sample.slot) <= (0..cycle).map(at).max().unwrap_or(0)
+        let (turns, most) =
+            ((sample.step - self.samples[0].step) as usize / cycle, (0..cycle).map(at).max().unwrap_or(0));
+        self.trickle > 0.0 && 4 * most >= 3 * turns && 4 * at(sample.slot) <= most
     }
 
     pub fn are_due_at(&self, sample: &Sample) -> bool {

@@ -66,7 +66,7 @@ impl Role {
 impl Timeline {
     /// Whether the later of these two moments comes so soon after the earlier that it may only repeat it.
     pub fn could_be_retry(&self, earlier: usize, later: usize) -> bool {
-        const HOURS: i64 = 12;
+        const HOURS: i64 = 18;
         (self.moments[later].start - self.moments[earlier].start).num_hours() < HOURS
     }
 

@@ -397,7 +397,7 @@ impl Judge<'_> {
         if found.lines.is_retry() {
             status = Status::Warn;
             verdict.notes.push(
-                "it repeats a run of the last 12 hours, so it is held against the one before that, and only warns"
+                "it repeats a run of the last 18 hours, so it is held against the one before that, and only warns"
                     .to_owned(),
             );
         }

@@ -17,6 +17,13 @@ pub fn feed_and_date(path: &str) -> Option<(String, NaiveDate)> {
     Some((format!("{}{}", &path[..start], folders.replace(|own: char| own.is_ascii_digit(), "")), date))
 }
 
+/// A glob for a file's name on any date: `orders_????-??-??.csv`.
+pub fn on_any_date(name: &str) -> Option<String> {
+    let (table, rest) = name.split_at(find(name)?.0);
+    let (stem, extensions) = rest.split_at(rest.find(|own: char| own.is_alphabetic()).unwrap_or(rest.len()));
+    Some(format!("{table}{}{extensions}", stem.replace(|own: char| own.is_ascii_digit(), "?")))
+}
+
 /// With where it starts.
 fn find(path: &str) -> Option<(usize, NaiveDate)> {
     static SPELLINGS: LazyLock<[Regex; 3]> = LazyLock::new(|| {

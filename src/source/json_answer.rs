@@ -83,7 +83,7 @@ impl Outline {
         let is_refusal = match value.to_ascii_lowercase().as_slice() {
             b"false" => is_among(&keys[0], &["success", "ok"]),
             b"\"error\"" | b"\"fail\"" | b"\"failed\"" => is_among(&keys[0], &STATUSES),
-            b"\"\"" | b"0" | b"\"0\"" | b"\"ok\"" | b"\"none\"" => false,
+            b"\"\"" | b"0" | b"\"0\"" | b"\"ok\"" | b"\"none\"" | b"\"success" => false,
             _ => is_among(&keys[0], &COMPLAINTS),
         };
         self.refusal = self.refusal.take().or_else(|| is_refusal.then(|| keys.join(".")));

@@ -66,6 +66,7 @@ impl Paging {
                 let depth = if is_among(&keys[0], &ABOUT_PAGES) { 0 } else { keys.len() - 1 };
                 self.on_last_page.extend(says_whether.then(|| keys[..depth].to_vec()));
             }
+            b"true" if is_among(&key, &["islast", "islastpage"]) => self.on_last_page.push(Vec::new()),
             b"\"\"" | b"0" | b"-1" => {}
             _ if has_others || says_whether && value == b"true" || is_among(&key, &NEXT_PAGE) => {
                 self.points_on |= !counts_pages;
@@ -85,7 +86,7 @@ impl Paging {
 
     /// How many pages it says that there are, and whether it says that one follows it.
     pub fn place(&self) -> (u64, bool) {
-        (self.page_count, self.points_on && self.other_pages().is_some())
+        (self.page_count, self.points_on && self.page_count == 0 && self.other_pages().is_some())
     }
 
     pub fn other_records(&self, rows: u64) -> Option<String> {

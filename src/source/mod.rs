@@ -54,7 +54,7 @@ mod values;
 mod views;
 mod xlsx;
 
-pub use dated_paths::date_in;
+pub use dated_paths::{date_in, on_any_date};
 pub use delimited::NULL_MARK;
 pub use file_name::WithFileName;
 pub use files::FileSource;

@@ -5,9 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::naming;
 use crate::error::{Error, Result, fail};
-use crate::source::{date_in, format_of_name, is_local, is_table, without_query};
-
-const ANY_DATE: &str = "[0-9]*";
+use crate::source::{format_of_name, is_local, is_table, on_any_date, without_query};
 
 pub struct Input {
     pub name: String,
@@ -76,23 +74,21 @@ fn tables_in(path: &Path) -> Vec<PathBuf> {
     };
     let is_one_table = entries.iter().all(|entry| stem(entry) == stem(&entries[0]) && stem(entry) != Some(name(entry)));
     if is_one_table {
-        vec![path.to_owned()]
-    } else {
-        entries
-            .iter()
-            .flat_map(|entry| of_any_date(entry).map_or_else(|| tables_in(entry), |glob| vec![glob]))
-            .collect()
+        return vec![path.to_owned()];
     }
-}
-
-/// For a file such as `orders_2025-12-01.csv`, the glob that takes in later loads too.
-fn of_any_date(file: &Path) -> Option<PathBuf> {
-    let name = file.file_name()?.to_str()?;
-    let (table, rest) = name.split_at(name.find(|own: char| own.is_ascii_digit()).filter(|start| *start > 0)?);
-    let ending = &rest[rest.find(|own: char| own.is_alphabetic())?..];
-    let is_plain = !file.to_str()?.contains(['*', '?', '[']) && rest.strip_suffix(ending)?.ends_with('.');
-    (is_plain && file.is_file() && date_in(name).is_some())
-        .then(|| file.with_file_name(format!("{table}{ANY_DATE}.{ending}")))
+    // Dated files of one name get a glob, which takes in later loads too.
+    let glob = |entry: &PathBuf| {
+        let is_plain = entry.is_file() && !entry.to_str()?.contains(['*', '?', '[']);
+        on_any_date(&name(entry))
+            .filter(|glob| is_plain && !glob.starts_with('?'))
+            .map(|glob| entry.with_file_name(glob))
+    };
+    let globs = Vec::from_iter(entries.iter().map(glob));
+    let of_entry = |(entry, glob): (&PathBuf, &Option<PathBuf>)| match glob {
+        Some(own) if globs.iter().filter(|other| *other == glob).nth(1).is_some() => vec![own.clone()],
+        _ => tables_in(entry),
+    };
+    entries.iter().zip(&globs).flat_map(of_entry).collect()
 }
 
 pub fn dataset_name(path: &Path) -> String {
@@ -100,7 +96,7 @@ pub fn dataset_name(path: &Path) -> String {
         .components()
         .rev()
         .filter_map(|part| if let Component::Normal(part) = part { part.to_str() } else { None });
-    let stem = |part: &str| naming::slug(part.replace(ANY_DATE, "*").split(['*', '?', '.']).next().unwrap_or_default());
+    let stem = |part: &str| naming::slug(part.split(['*', '?', '.']).next().unwrap_or_default());
     let name = parts.filter(|part| !part.contains('=')).map(stem).find(|stem| !stem.is_empty() && stem != "part");
     match name {
         Some(name) if name.starts_with(|first: char| first.is_ascii_digit()) => format!("data_{name}"),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::column_sample::ColumnSample;
 use super::idea::{Idea, Topic, tolerance};
 use super::sample::Sample;
-use crate::plan::Type;
+use crate::plan::{Table, Type};
 use crate::yaml::Yaml;
 
 /// How many of the first columns may be part of a key of several.
@@ -29,6 +29,13 @@ pub fn own_id(sample: &Sample) -> Option<usize> {
         (fits && (is_own || leads)).then_some((!is_own, index))
     };
     sample.columns.iter().enumerate().filter_map(rank).min().map(|(_, index)| index)
+}
+
+/// Where each load is a snapshot, its ids come again in the next.
+pub fn within_each_file(sample: &Sample) -> Option<Idea> {
+    let id = sample.columns.first().filter(|column| column.is_called_id() && sample.has_a_file_for_each_load)?;
+    let idea = Idea::new(Topic::Keys, "unique", &[id]).with("group_by", Yaml::texts(&[Table::FILE_COLUMN.to_owned()]));
+    own_id(sample).is_none().then(|| idea.certain_if(sample.height() >= 20))
 }
 
 fn counts_up(column: &ColumnSample) -> bool {

@@ -33,6 +33,9 @@ use crate::plan::{Connection, Every};
 use crate::runtime::Progress;
 use crate::suite::ReadFlags;
 
+/// The comment on a path that has a date.
+pub const ONE_LOAD: &str = "this is one date's load: use a glob, a variable or --path for later ones";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     /// To run after each load, and be quiet while loads are ordinary.
@@ -57,6 +60,7 @@ pub fn suite(
     let proposal = |(sample, links): (Sample, Vec<references::Link>)| {
         let linked: Vec<usize> = links.iter().map(|link| link.column).collect();
         let mut ideas = keys::ideas(&sample, &linked);
+        ideas.extend(keys::within_each_file(&sample));
         ideas.extend(presence::ideas(&sample));
         ideas.extend(links.into_iter().map(|link| link.idea));
         ideas.extend(values::ideas(&sample, &linked, now));

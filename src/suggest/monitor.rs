@@ -28,10 +28,13 @@ pub fn add_gate(document: &mut Document, dataset: &str, periods: &Periods, trial
             .push("A missing day shows when the next one arrives. `due` in `time` shows it at once".to_owned());
     }
     if periods.is_open {
-        let (field, earlier) = (in_sql(&periods.field.name), format!("INTERVAL 1 {}", unit.to_uppercase()));
+        let earlier =
+            format!("{} - INTERVAL 1 {}", in_sql(&periods.field.name).replace('\'', "''"), unit.to_uppercase());
         comments_above.extend([
             format!("This {unit} has rows but has not ended, so a load that is short or missing shows a {unit} late."),
-            format!("If a {unit}'s rows come in one load, make `time` a computed field: {field} - {earlier}"),
+            format!(
+                "If a {unit}'s rows come in one load, make this the `time`: computed: {{load_{unit}: '{earlier}'}}"
+            ),
         ]);
     }
     let keys = Yaml::map([("rule", Yaml::plain("monitor")), ("recent", recent())]);

@@ -2,11 +2,15 @@
 
 use std::collections::HashSet;
 
+use std::path::Path;
+
+use super::ONE_LOAD;
 use super::idea::{Idea, Proposal, Topic};
 use super::naming;
 use super::periods::Periods;
 use super::sample::Sample;
 use crate::plan::{EmptyIsNull, MICROS_PER_DAY};
+use crate::source::date_in;
 use crate::suite::document::{NewCheck, NewDataset, NewSuite, escape_variables};
 use crate::text::counted;
 use crate::yaml::Yaml;
@@ -86,7 +90,9 @@ fn dataset(
 }
 
 pub fn without_checks(sample: &Sample, key: Option<&Idea>) -> NewDataset {
-    let mut settings = vec![("path", Yaml::Text(escape_variables(&sample.input.path, &[])))];
+    let path = Yaml::Text(escape_variables(&sample.input.path, &[]));
+    let is_one_load = Path::new(&sample.input.typed).file_name().and_then(|name| date_in(name.to_str()?)).is_some();
+    let mut settings = vec![("path", if is_one_load { path.commented(ONE_LOAD) } else { path })];
     settings.extend(key.map(|key| ("key", Yaml::texts(&key.fields))));
     let personal = sample.columns.iter().filter(|column| column.is_personal).map(|column| column.field.name.clone());
     let personal = Some(Vec::from_iter(personal)).filter(|fields| !fields.is_empty());

@@ -162,10 +162,25 @@ fn dated_files_among_other_tables_are_one_dataset_that_takes_in_later_loads() {
 }
 
 #[test]
+fn dated_snapshots_keep_their_id_unique_in_each_and_other_names_stay_apart() {
+    let rows = format!("id,v\n{}", String::from_iter((1..=30).map(|id| format!("{id},x\n"))));
+    let names = ["people_2026-01-01", "people_2026-01-02", "people_2026-01-02_rejects", "form_9_2026-01-01"];
+    let folder = names.iter().fold(Folder::new(), |folder, name| folder.with(&format!("in/{name}.csv"), &rows));
+    let suite = folder.run(&["init", "in"]).stdout;
+    assert_has(&suite, &["in/people_????-??-??.csv", "in/people_2026-01-02_rejects.csv", "one date's load"]);
+    folder.write("rowcall.yaml", suite);
+    for (more, code) in [("", 0), ("30,x\n", 1)] {
+        folder.write("in/people_2026-01-03.csv", rows.clone() + more);
+        assert_eq!(folder.run(&["check"]).code, code);
+    }
+}
+
+#[test]
 fn a_load_that_carries_todays_date_is_told_how_to_be_counted_at_once() {
     let rows = (1..=9).map(|day| format!("2026-01-0{day},x\n").repeat(30));
     let folder = Folder::new().with("t.csv", format!("loaded,v\n{}", String::from_iter(rows)));
-    let is_told =
-        |now: &str| folder.run(&["init", "t.csv", "--now", now]).stdout.contains("\"loaded\" - INTERVAL 1 DAY");
+    let is_told = |now: &str| {
+        folder.run(&["init", "t.csv", "--now", now]).stdout.contains("{load_day: '\"loaded\" - INTERVAL 1 DAY'}")
+    };
     assert_eq!(["2026-01-09T06:00:00Z", "2026-01-10T06:00:00Z"].map(is_told), [true, false]);
 }

@@ -464,3 +464,29 @@ fn a_day_that_no_run_has_seen_is_told_on_the_next_night_unless_it_is_usually_emp
     (1..=13).filter(|day| day % 7 > 0).for_each(|day| drop(night(day)));
     assert_eq!([15, 17, 18].map(night), ["pass", "warn", "pass"]);
 }
+
+#[test]
+fn a_retry_on_the_next_morning_does_not_turn_a_change_green() {
+    let folder =
+        Folder::new().with("rowcall.yaml", suite("path: t.csv", "rule: row_count, must_change: {at_least: -30%}"));
+    let run = |day: u32, hour: u32, rows: usize| {
+        folder.write("t.csv", format!("v\n{}", "1\n".repeat(rows)));
+        status(&folder, &format!("2025-12-{day:02}T{hour:02}:00:00Z"), &["--record"])
+    };
+    (1..=8).for_each(|day| drop(run(day, 18, 200)));
+    assert_eq!([run(9, 18, 40), run(10, 9, 40)], ["fail", "warn"]);
+}
+
+#[test]
+fn an_extract_of_the_last_hours_is_not_judged_on_the_day_that_it_cuts() {
+    let folder = Folder::new()
+        .with("rowcall.yaml", suite("path: t.csv, time: at", "rule: row_count, must_be: usual, every: day"));
+    let night = |day: u32| {
+        let hours = (24 * day - 30..24 * day + 24)
+            .map(|hour| format!("2025-12-{:02} {:02}:30\n", hour / 24, hour % 24).repeat(10));
+        folder.write("t.csv", format!("at\n{}", String::from_iter(hours)));
+        status(&folder, &format!("2025-12-{:02}T06:00:00Z", day + 1), &["--record"])
+    };
+    (3..16).for_each(|day| drop(night(day)));
+    assert_eq!(night(16), "pass");
+}

@@ -79,15 +79,17 @@ impl ExpectedLoads {
 
     /// The caveat where a filter asks for a stretch of time, and the series starts after its first whole period.
     pub fn late_start(&self, layout: &Layout, extent: &Extent) -> Option<String> {
-        /// A filter that reaches further back than this, and than the data, is not meant as a start.
-        const NEAR: i64 = 62 * MICROS_PER_DAY;
+        /// A filter that reaches further back than both of these, and than the data, is not meant as a start.
+        const NEAR_DAYS: i64 = 62;
+        const NEAR_PERIODS: i64 = 13;
         let ((column, conditions), first) = (self.time_filter.as_ref()?, layout.span?.first);
         let admits = |time: &Value| {
             let cell = convert::cast(time, column.ty, Width::Full).map(|time| [(column.clone(), time)]);
             cell.is_some_and(|cell| could_meet(conditions, &cell))
         };
-        let has_start =
-            !admits(&Value::Timestamp(self.calendar.start(first).as_micros()? - NEAR)) || !admits(&extent.earliest);
+        let [by_days, by_periods] = [first, first - NEAR_PERIODS].map(|period| self.calendar.start(period).as_micros());
+        let near = (by_days? - NEAR_DAYS * MICROS_PER_DAY).min(by_periods?);
+        let has_start = !admits(&Value::Timestamp(near)) || !admits(&extent.earliest);
         (has_start && admits(&self.calendar.start(first - 1))).then(|| {
             format!(
                 "the filter takes in {}, which has no rows, but the series starts after it; use `recent` for a window, \

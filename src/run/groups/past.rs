@@ -154,8 +154,9 @@ impl<'a> Past<'a> {
                     let (is_judged, rows) = (line.cells[*index].is_recent, line.cells[*index].rows() as f64);
                     let is_late = !is_judged || is_one_load && period < span.latest;
                     // A file that looks some hours back has only the end of its first day.
-                    let is_cut = starts_late && period == span.first;
-                    is_late && numbers[ROWS] > if is_cut { 1.1 } else { 2.0 } * rows
+                    let is_cut = starts_late && period == span.first && period < span.latest;
+                    let is_cut_short = is_cut && (is_late || calendar.time.ty == Type::Timestamp);
+                    is_late && numbers[ROWS] > 2.0 * rows || is_cut_short && numbers[ROWS] > 1.1 * rows
                 }
                 _ => period < span.latest,
             };

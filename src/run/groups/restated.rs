@@ -82,7 +82,7 @@ pub fn gap(line: &Line, recorded: &BTreeMap<i64, Numbers>, calendar: &Calendar) 
     }
     let period = calendar.describe(unseen_period(line, recorded, cadence(calendar.every).cycle(i64::MAX) as i64)?);
     Some(format!(
-        "no recorded run has seen rows of {period}, so that load may be missing; check its file with `--record`"
+        "no recorded run has seen rows of {period}, so that load may be missing; load it, or acknowledge this"
     ))
 }
 
