@@ -143,6 +143,8 @@ struct Lesson {
     swings: Vec<[f64; 2]>,
     /// The range of the middle four fifths of the values.
     common: [f64; 2],
+    /// For a value that keeps well to one side of 0, the nearest to 0 that its band may reach, however much it swings.
+    floor: Option<f64>,
     /// The most periods in a row that had no rows.
     longest_silence: i64,
     /// Whether no period has fallen far below the usual rows.
@@ -237,6 +239,7 @@ impl Lesson {
             caution,
             swings,
             common,
+            floor: floor(&scaled).filter(|_| scale == Scale::Linear && usual_rows >= MANY_ROWS),
             longest_silence,
             is_steady,
         })
@@ -257,6 +260,10 @@ impl Lesson {
             let swing = self.swings[sample.slot % self.swings.len()][usize::from(side > 0.0)] * model.threshold
                 / SWING_DEVIATIONS;
             let edge = scale.back(from + side * chance.hypot(model.threshold * self.caution * natural).max(swing));
+            let edge = self
+                .floor
+                .filter(|floor| side * floor < 0.0)
+                .map_or(edge, |floor| side * (side * edge).min(side * floor));
             let from = scale.back(from);
             let slack = sample.slack.max((model.relative_slack * from.abs()).min(model.slack_limit));
             // A change by a factor reaches less far down than up.
@@ -331,6 +338,18 @@ fn largest_swing(kind: Kind, scale: Scale, scaled: &[Sample], usual_rows: f64) -
         (Kind::Level, _) if values().all(|value| value > 0.0) => 9.0 * median_of(values()),
         _ => f64::INFINITY,
     }
+}
+
+/// A fifth of its low values, where those are at least a quarter of the usual one. Skewed amounts swing far up and
+/// little down, so a band that reaches as far both ways would take in 0.
+fn floor(samples: &[Sample]) -> Option<f64> {
+    let usual = median_of(samples.iter().map(|sample| sample.value));
+    let mut ratios = Vec::from_iter(samples.iter().map(|sample| sample.value / usual));
+    if usual == 0.0 || samples.len() < STEADY_SAMPLES {
+        return None;
+    }
+    let (_, low, _) = ratios.select_nth_unstable_by(samples.len() / 20, f64::total_cmp);
+    (*low >= 0.25).then_some(*low * usual / 5.0)
 }
 
 /// A place is idle when three in four of its samples have no rows, while others are not.

@@ -97,12 +97,12 @@ impl Scale {
     pub fn of(kind: Kind, history: &[Sample]) -> Self {
         let with_rows = || history.iter().filter(|sample| sample.rows > 0.0).map(|sample| sample.value);
         let typical = || super::robust::median_of(with_rows());
+        // Fewer than make a habit are incidents, and must not cost the others their scale.
+        let is_positive = || with_rows().filter(|value| *value <= 0.0).count() <= (with_rows().count() / 10).min(3);
         match kind {
             Kind::Count => Self::Log(1.0),
             Kind::Share => Self::Arcsine,
-            Kind::Sum | Kind::Extreme if with_rows().all(|value| value > 0.0) && typical() > 0.0 => {
-                Self::Log(typical() / 100.0)
-            }
+            Kind::Sum | Kind::Extreme if is_positive() && typical() > 0.0 => Self::Log(typical() / 100.0),
             Kind::Size if typical() > 0.0 => Self::Log(typical() / 100.0),
             Kind::Sum | Kind::Size | Kind::Level | Kind::Extreme => Self::Linear,
         }

@@ -198,6 +198,29 @@ fn a_field_that_is_mostly_null_can_still_lose_its_values() {
 }
 
 #[test]
+fn an_average_that_swings_far_up_can_still_fall_too_far() {
+    for sign in [1.0, -1.0] {
+        for (last, is_unusual) in [(1.5, true), (60.0, false)] {
+            let value = |day: usize| {
+                if day == 50 { last } else { [90.0, 300.0, 110.0, 150.0, 420.0, 100.0][day * day % 11 % 6] }
+            };
+            let measured = |day: usize| Some(Measured { value: sign * value(day), rows: 100.0, slack: 0.0 });
+            let band = days(51).bands(Model { kind: Kind::Level, ..COUNT }, measured)[50].unwrap();
+            assert_eq!(band.is_unusual(), is_unusual, "{band:?}");
+        }
+    }
+}
+
+#[test]
+fn one_sum_of_nothing_does_not_hide_the_next() {
+    let value = |day: usize| {
+        if day % 30 == 20 { 0.0 } else { [900.0, 2000.0, 300.0, 1500.0, 2600.0, 400.0][day * day % 11 % 6] }
+    };
+    let measured = |day: usize| Some(Measured { value: value(day), rows: 100.0, slack: 0.0 });
+    assert!(days(51).bands(Model { kind: Kind::Sum, ..COUNT }, measured)[50].unwrap().is_unusual());
+}
+
+#[test]
 fn a_fault_does_not_pass_for_a_launch_by_coming_with_more_rows() {
     let rows = |day: usize| [200.0, 380.0, 450.0, 400.0][day.saturating_sub(7)];
     let measured = |day: usize| Some(Measured { value: if day > 7 { 0.5 } else { 0.0 }, rows: rows(day), slack: 0.05 });

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use super::groups::{StoppedGroups, cadence};
 use crate::error::Result;
 use crate::plan::{Every, Field, MICROS_PER_DAY, Value};
 use crate::rules::Monitor;
@@ -30,8 +31,8 @@ pub fn days_needed(suite: &Suite, checks: &[usize], dataset: usize) -> Option<i6
         let recent = check.division.recent.filter(|_| check.dataset == dataset && !is_own_target)?;
         let looks_back = check.learns || !check.division.group_by.is_empty();
         let periods =
-            |every| 2 + if looks_back { super::groups::cadence(every).window() + Monitor::EXTRA_HISTORY } else { 0 };
-        let history = check.division.every.map_or(super::groups::StoppedGroups::lookback(check), |every| match every {
+            |every| 2 + if looks_back { cadence(every).window() + Monitor::extra_history(cadence(every)) } else { 0 };
+        let history = check.division.every.map_or(StoppedGroups::lookback(check), |every| match every {
             Every::Hour => periods(every) / 24 + 2,
             Every::Day => periods(every),
             Every::Week => 7 * periods(every),

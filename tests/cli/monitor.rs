@@ -128,6 +128,30 @@ fn a_trickle_between_the_loads_does_not_hide_a_change_in_their_mix() {
 }
 
 #[test]
+fn a_value_that_comes_on_some_weekdays_is_missed_on_those() {
+    let mondays = |day: usize, own: &mut Vec<Sale>| {
+        own.iter_mut().step_by(5).filter(|_| day.is_multiple_of(7) && day < 42).for_each(|sale| sale.land = "DE");
+    };
+    let folder = Folder::new().with("t.csv", table(52, mondays));
+    write_suite(&folder, "    time: day", &["rule: monitor, recent: 20d"]);
+    let report = folder.report();
+    let found = Vec::from_iter(anomalies(&report["checks"][0]).iter().map(|own| own["message"].to_string()));
+    assert_eq!(found.len(), 1, "{found:?}");
+    assert_has(&found[0], &["2025-10-13: No 'land' is 'DE', where 20% or more"]);
+}
+
+#[test]
+fn by_the_hour_a_change_of_mix_is_still_reported_a_day_later() {
+    let of_hour = |hour: usize| {
+        let land = |row: usize| if hour >= 200 || row.is_multiple_of(2) { "NL" } else { "BE" };
+        String::from_iter((0..40).map(|row| format!("{} {:02}:{row:02},{}\n", date(hour / 24), hour % 24, land(row))))
+    };
+    let folder = Folder::new().with("t.csv", format!("at,land\n{}", String::from_iter((0..230).map(of_hour))));
+    write_suite(&folder, "    time: {field: at, every: hour}", &["rule: monitor, recent: 1h"]);
+    assert_has(&folder.report()["checks"][0]["anomalies"].to_string(), &["No 'land' is 'BE'"]);
+}
+
+#[test]
 fn a_rebuild_that_spoils_every_period_alike_or_empties_one_is_no_pass() {
     let folder = Folder::new().with("t.csv", table(24, |_, _| ()));
     write_suite(&folder, "    time: day", &["rule: monitor, recent: 1d"]);

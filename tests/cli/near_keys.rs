@@ -172,3 +172,13 @@ fn a_filter_on_a_member_in_the_wrong_letter_case_is_no_pass() {
     assert_statuses(&folder, "path: t.jsonl", &[(check, "warn")]);
     assert_statuses(&folder, "path: t.jsonl, read: {types: {p.r: text}}", &[(check, "pass")]);
 }
+
+#[test]
+fn a_diff_does_not_repeat_the_mistake_of_a_cast() {
+    for (text, typed, status) in [("15/03/18", "0015-03-18", "fail"), ("2018-03-15", "2018-03-15", "pass")] {
+        let folder = Folder::new().with("t.csv", format!("id,v\n1,{text}\n"));
+        folder.write("u.jsonl", format!(r#"{{"id": 1, "v": "{typed}"}}"#));
+        let check = "rule: data_diff, key: [id], target: {dataset: u}";
+        assert_statuses(&folder, "path: t.csv, read: {types: {v: text}}", &[(check, status)]);
+    }
+}

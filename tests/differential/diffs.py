@@ -148,6 +148,7 @@ def compare(cases: Cases, expected_rows: Mapping[str, list[Row]], seed: int, eng
     tally.judge(engine, PART, "unchanged-copy", None if check["status"] == "pass" else str(counts(check)))
     if isinstance(engine, Postgres):
         tally.judge(engine, PART, "bare-numeric", fault_in_bare_numerics(cases, engine))
+        tally.judge(engine, PART, "long-ids", fault_in_long_ids(cases, engine))
         tally.judge(engine, PART, "large-references", fault_in_large_references(cases, engine))
 
 
@@ -170,6 +171,20 @@ def fault_in_bare_numerics(cases: Cases, engine: Engine) -> str | None:
         }
     found = [check["status"] for check in across(cases, engine, {"stored"}, sides).checks().values()]
     return None if found == ["pass", "pass", "error"] else str(found)
+
+
+def fault_in_long_ids(cases: Cases, engine: Engine) -> str | None:
+    """As floats, two of them are one."""
+    rows = "(VALUES (1, '8944500102198304826'), (2, '8944500102198304827'), (3, '89445')) AS v (id, card)"
+    engine.define(f"CREATE TABLE cards AS SELECT * FROM {rows}")
+    engine.define("CREATE TABLE rounded AS SELECT id, CAST(card AS DOUBLE PRECISION) AS card FROM cards")
+    diff = {"rule": "data_diff", "target": {"dataset": "rounded"}}
+    sides: dict[str, Json] = {
+        "cards": {"source": "cards", "key": ["id"], "checks": [diff]},
+        "rounded": {"source": "rounded"},
+    }
+    (check,) = across(cases, engine, set(sides), sides).checks().values()
+    return None if check["value"] == 2 else str(check)
 
 
 def fault_in_large_references(cases: Cases, engine: Engine) -> str | None:

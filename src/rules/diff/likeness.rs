@@ -7,12 +7,17 @@ use crate::plan::{
     Arithmetic, Cast, CastMode, Comparison, Expr, Function, Node, Pattern, Side, Storage, Table, Type, Value, Width,
 };
 
+/// A cast would put `15/03/18` in the year 15, as a faulty migration may have done too.
+const SHORT_YEAR: &str = "^ *[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{1,2}( |T|$)";
+
 #[derive(Clone, Copy, Default)]
 pub struct TextOptions {
     pub trim: bool,
     pub ignore_case: bool,
     /// Whether text that does not convert to the other side's type is a difference, and no error.
     pub has_stray_words: bool,
+    /// A warehouse's text is not searched beforehand for ids that are too long for a float, so each one is a difference.
+    pub is_unseen: bool,
 }
 
 /// The values are equal when each of these pairs is, and each pair has one type. The first is the one to show.
@@ -72,10 +77,13 @@ fn text_beside_typed(written: Expr, typed: Expr, text: TextOptions) -> Option<Fo
         }
         Type::Decimal(_) => vec![both_as(typed.ty), both_as(Type::Float), no_code()?],
         Type::Float => {
+            let no_code = || if text.is_unseen { never("^ *([+0][0-9]+|-?[0-9]{16,}) *$") } else { no_code() };
             [float_beside_number(cast(written.clone(), Type::Float, mode), typed.clone()), vec![no_code()?]].concat()
         }
-        Type::Date | Type::Timestamp => vec![both_as(Type::Timestamp), never(Moment::OFFSET)?],
-        Type::Time => vec![both_as(Type::Time), never(r"\d{4}-")?],
+        Type::Date | Type::Timestamp => {
+            vec![both_as(Type::Timestamp), never(&format!("{SHORT_YEAR}|{}", Moment::OFFSET))?]
+        }
+        Type::Time => vec![both_as(Type::Time), never("[^0-9:. ]")?],
         Type::Boolean => vec![both_as(Type::Boolean)],
         _ => return None,
     };

@@ -54,7 +54,7 @@ impl DiffOptions {
             text: TextOptions {
                 trim: params.flag("trim")?,
                 ignore_case: params.flag("ignore_case")?,
-                has_stray_words: false,
+                ..TextOptions::default()
             },
             ignores_copies: params.flag("ignore_copies")?,
             needs_same_columns: params.flag("same_columns")?,

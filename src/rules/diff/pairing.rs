@@ -195,7 +195,9 @@ impl<'a> Planner<'a> {
         // A few words among numbers are what a diff is meant to show. As keys, they would all be one NULL.
         let has_stray_words = !is_key
             && self.sources(found).iter().any(|field| field.type_issue.as_ref().is_some_and(TypeIssue::is_mismatch));
-        likeness::forms(values, TextOptions { has_stray_words, ..self.options.text }).unwrap_or_default()
+        let is_unseen =
+            (0..2).any(|side| values[side].ty == Type::Text && self.tables[side].inspector.connection().is_some());
+        likeness::forms(values, TextOptions { has_stray_words, is_unseen, ..self.options.text }).unwrap_or_default()
     }
 
     /// The column, and then any further ones that tell its values apart.

@@ -5,12 +5,24 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use crate::learn::{Measured, Moment, median_of};
+use crate::learn::{Cadence, Measured, Moment, Timeline, median_of};
 use crate::plan::{Frequencies, Value};
 
 /// The earlier periods with which a mix is compared: the latest, and a longer stretch that outlasts a change.
-pub const BASELINES: [i64; 2] = [13, 28];
+const BASELINES: [i64; 2] = [13, 28];
+/// On the scale of [`angle`], a shift that never matters.
+pub const SLACK: f64 = 0.12;
 const FEW_VALUES: f64 = 20.0;
+
+/// Of hours, a baseline takes every seventh, so that it outlasts a night and has all times of day.
+fn stride(cadence: Cadence) -> i64 {
+    if cadence == Cadence::Hourly { 7 } else { 1 }
+}
+
+/// How many periods back a baseline reaches.
+pub fn reach(cadence: Cadence) -> i64 {
+    BASELINES[1] * stride(cadence)
+}
 
 /// The shares of a field's values in one period, from 0 to 1.
 #[derive(Clone, Default)]
@@ -58,12 +70,14 @@ impl Mix {
 
 /// For each moment that has values, and some before it that had: the value that moved most, and then the others that
 /// are new or gone. The shares of the rest move with those.
-pub fn shifts(moments: &[Moment], mixes: &[Option<&Mix>]) -> Vec<Option<Vec<Shift>>> {
+pub fn shifts(timeline: &Timeline, mixes: &[Option<&Mix>]) -> Vec<Option<Vec<Shift>>> {
+    let (moments, stride) = (&timeline.moments, stride(timeline.cadence));
     let shift = |index: usize| {
         let own = mixes[index]?;
         let earlier = |span: i64| {
-            let first = moments.partition_point(|moment| moment.step < moments[index].step - span);
-            Vec::from_iter(mixes[first..index].iter().flatten().copied())
+            let first = moments.partition_point(|moment| moment.step < moments[index].step - span * stride);
+            let is_taken = |at: &usize| (moments[index].step - moments[*at].step) % stride == 0;
+            Vec::from_iter((first..index).filter(is_taken).filter_map(|at| mixes[at]))
         };
         let (mut latest, mut longer) = (earlier(BASELINES[0]), earlier(BASELINES[1]));
         // The shares of a few rows are mostly chance.
@@ -80,7 +94,7 @@ pub fn shifts(moments: &[Moment], mixes: &[Option<&Mix>]) -> Vec<Option<Vec<Shif
         let looked_at = [0, latest.len() / 2, latest.len().checked_sub(1)?].map(|position| latest[position]);
         let mut values: IndexMap<&Value, ()> = IndexMap::new();
         values.extend([own].into_iter().chain(looked_at).flat_map(|mix| mix.shares.keys()).map(|value| (value, ())));
-        let slack = f64::max(if is_partial { 0.2 } else { 0.12 }, 2.0 / own.filled.sqrt());
+        let slack = f64::max(if is_partial { 0.2 } else { SLACK }, 2.0 / own.filled.sqrt());
         let is_new = |value: &Value| !is_partial && longer.iter().all(|mix| share(mix, value) == 0.0);
         let (mut largest, mut others) = ((0.0, &Value::Null, 0.0), Vec::new());
         for value in values.into_keys() {
@@ -104,6 +118,25 @@ pub fn shifts(moments: &[Moment], mixes: &[Option<&Mix>]) -> Vec<Option<Vec<Shif
         Some([largest].into_iter().chain(others).map(shift).collect())
     };
     (0..moments.len()).map(shift).collect()
+}
+
+/// The values that this moment lacks, though its weekday or hour had them in each of the last weeks, with their least
+/// shares then. They are those that most periods lack, so no baseline has them.
+pub fn missed_at_their_time<'a>(timeline: &Timeline, mixes: &[Option<&'a Mix>], index: usize) -> Vec<(&'a Value, f64)> {
+    const WEEKS: i64 = 3;
+    let (moments, week) = (&timeline.moments, timeline.cadence.cycle(i64::MAX) as i64);
+    let whole = |at: usize| mixes[at].filter(|mix| !mix.is_partial);
+    let before = |steps: i64| whole(moments.binary_search_by_key(&(moments[index].step - steps), |own| own.step).ok()?);
+    let weeks: Option<Vec<&Mix>> = (1..=WEEKS).map(|weeks| before(weeks * week)).collect();
+    let (Some(own), Some(weeks), true) = (whole(index), weeks, week > 1) else { return Vec::new() };
+    let least_share = |value| weeks.iter().map(|mix| mix.shares.get(value).copied().unwrap_or(0.0)).fold(1.0, f64::min);
+    let is_periodic = |value: &Value| {
+        let others = (1..=BASELINES[0]).filter_map(|nth| before(nth * stride(timeline.cadence)));
+        median_of(others.map(|mix| f64::from(mix.shares.contains_key(value)))) < 1.0
+    };
+    let absent = weeks[0].shares.keys().filter(|value| !own.shares.contains_key(*value));
+    let missed = absent.map(|value| (value, least_share(value)));
+    missed.filter(|(value, share)| *share >= 0.05 && share * own.filled >= FEW_VALUES && is_periodic(value)).collect()
 }
 
 /// The moments of the baseline and this one with their values, if each has only one value.

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::copies;
 use super::gauge::{Gauge, LEVEL, Words};
-use super::mix::{self, BASELINES, Mix, Shift};
+use super::mix::{self, Mix, Shift};
 use super::plan::{MixGauge, Monitor};
 use super::profile::Profile;
-use crate::learn::{Band, Kind, Measured, Model, Role, Timeline, median_of};
+use crate::learn::{Band, Cadence, Kind, Measured, Model, Role, Timeline, median_of};
 use crate::outcome::{Breach, CellTest, Limits, Point, Series, Signal};
 use crate::plan::Value;
 use crate::rules::metric::approximate;
@@ -31,7 +31,9 @@ struct Findings {
 
 impl Monitor {
     /// How many periods before those that teach are needed too.
-    pub const EXTRA_HISTORY: i64 = BASELINES[1];
+    pub fn extra_history(cadence: Cadence) -> i64 {
+        mix::reach(cadence)
+    }
 
     /// A judgement for each moment, then the series of the volume and of each signal that was found.
     pub fn judge(&self, timeline: &Timeline, profiles: &[Profile]) -> (Vec<Judgement>, Vec<Series>) {
@@ -161,7 +163,7 @@ impl Monitor {
 
     fn judge_mix(&self, gauge: &MixGauge, position: usize, timeline: &Timeline, profiles: &[Profile]) -> Findings {
         let mixes = mixes_at(profiles, position);
-        let shifts = mix::shifts(&timeline.moments, &mixes);
+        let shifts = mix::shifts(timeline, &mixes);
         let bands = timeline.bands(self.for_width(LEVEL), |index| Some(shifts[index].as_ref()?[0].size));
         let judged = |index: usize| {
             bands[index].zip(shifts[index].as_ref()).filter(|_| timeline.moments[index].role != Role::Teaches)
@@ -174,15 +176,29 @@ impl Monitor {
         let mut charted: IndexMap<(&'static str, &Value), HashMap<usize, Limits>> = IndexMap::new();
         for (index, (band, shifts)) in (0..profiles.len()).filter_map(|index| Some((index, judged(index)?))) {
             let largest = shifts[0].size.value;
-            if !band.is_unusual() || largest < band.expected {
-                continue;
-            }
-            for shift in shifts.iter().filter(|shift| shift.size.value >= band.high.min(largest)) {
+            let has_moved = |shift: &&Shift| {
+                band.is_unusual() && largest >= band.expected && shift.size.value >= band.high.min(largest)
+            };
+            let moved = shifts.iter().filter(has_moved).map(|shift| {
                 let signal = mix_signal(gauge, shift, band);
-                let signal = Signal { strength: signal.strength * (shift.size.value / largest), ..signal };
-                charted.entry((signal.name, &shift.value)).or_default().insert(index, signal.limits);
-                let identity =
-                    format!("mix {} {} {}", shift.share > shift.usual_share, shift.value.quoted(), gauge.field.name);
+                (
+                    Signal { strength: signal.strength * (shift.size.value / largest), ..signal },
+                    &shift.value,
+                    shift.share > shift.usual_share,
+                )
+            });
+            let mut moved = Vec::from_iter(moved);
+            for (value, share) in mix::missed_at_their_time(timeline, &mixes, index) {
+                moved.extend(
+                    moved
+                        .iter()
+                        .all(|(_, own, _)| *own != value)
+                        .then(|| (missed_signal(gauge, value, share), value, false)),
+                );
+            }
+            for (signal, value, has_risen) in moved {
+                charted.entry((signal.name, value)).or_default().insert(index, signal.limits);
+                let identity = format!("mix {has_risen} {} {}", value.quoted(), gauge.field.name);
                 findings.signals.push((index, signal, identity));
             }
         }
@@ -276,6 +292,18 @@ fn mix_signal(gauge: &MixGauge, shift: &Shift, band: Band) -> Signal {
     };
     let cells = (shift.share > shift.usual_share).then(|| (gauge.position, CellTest::having(&shift.value)));
     Signal { name, field: Some(field.clone()), value, limits, message, strength: band.distance, cells }
+}
+
+fn missed_signal(gauge: &MixGauge, value: &Value, least_share: f64) -> Signal {
+    let (field, low) = (&gauge.field.name, 100.0 * least_share);
+    let message = format!(
+        "No '{field}' is {}, where {}% or more were at this time of the last weeks",
+        value.quoted(),
+        approximate(low, low)
+    );
+    let limits = Limits { low: Some(low), high: None };
+    let strength = 1.0 + mix::angle(least_share) / mix::SLACK;
+    Signal { name: "vanished_value", field: Some(field.clone()), value: 0.0, limits, message, strength, cells: None }
 }
 
 fn verdict(mut found: Vec<(Signal, String)>) -> Verdict {

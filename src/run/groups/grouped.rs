@@ -165,7 +165,7 @@ impl Window {
 fn history_needed(plan: &Plan, every: Every, misses_rows: bool) -> i64 {
     let teaching = cadence(every).window() + if every == Every::Hour { 24 } else { 0 };
     match plan {
-        Plan::Monitor(_) => teaching + Monitor::EXTRA_HISTORY,
+        Plan::Monitor(_) => teaching + Monitor::extra_history(cadence(every)),
         Plan::Metric(_, expectation) if expectation.is_usual() || expectation.has_change() => teaching,
         // A group that has vanished, or a period that was skipped, is known only from earlier periods.
         Plan::Metric(..) if misses_rows => teaching,

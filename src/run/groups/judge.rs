@@ -313,7 +313,7 @@ impl Lines {
 /// Not a period that is still filling, nor one that is missing so far, nor one too old to teach.
 fn is_worth_recording(cell: &Cell, layout: &Layout, cadence: Cadence) -> bool {
     layout.span.zip(cell.period).is_none_or(|(span, period)| {
-        let oldest = span.first.max(span.latest - cadence.window() - Monitor::EXTRA_HISTORY);
+        let oldest = span.first.max(span.latest - cadence.window() - Monitor::extra_history(cadence));
         (oldest..=span.latest).contains(&period) && period < span.current && (period < span.latest || span.has_rows)
     })
 }
