@@ -3,8 +3,8 @@
 use super::fit::{Fit, Forecast};
 use super::loads::Loads;
 use super::robust::{deviation, median_of, recurring};
-use super::series::{Cadence, Kind, Sample, Scale};
-use super::teaching::{MANY_ROWS, after_launch, without_incidents, without_outages};
+use super::series::{Cadence, Kind, MANY_ROWS, Sample, Scale};
+use super::teaching::{after_launch, without_incidents, without_outages};
 
 /// The fewest samples with rows that can teach anything.
 const LEAST_SAMPLES: usize = 5;
@@ -340,7 +340,7 @@ fn largest_swing(kind: Kind, scale: Scale, scaled: &[Sample], usual_rows: f64) -
     }
 }
 
-/// A fifth of its low values, where those are at least a quarter of the usual one. Skewed amounts swing far up and
+/// A tenth of its low values, where those are at least a quarter of the usual one. Skewed amounts swing far up and
 /// little down, so a band that reaches as far both ways would take in 0.
 fn floor(samples: &[Sample]) -> Option<f64> {
     let usual = median_of(samples.iter().map(|sample| sample.value));
@@ -349,7 +349,7 @@ fn floor(samples: &[Sample]) -> Option<f64> {
         return None;
     }
     let (_, low, _) = ratios.select_nth_unstable_by(samples.len() / 20, f64::total_cmp);
-    (*low >= 0.25).then_some(*low * usual / 5.0)
+    (*low >= 0.25).then_some(*low * usual / 10.0)
 }
 
 /// A place is idle when three in four of its samples have no rows, while others are not.

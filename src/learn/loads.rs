@@ -1,8 +1,7 @@
 //! Feeds whose loads are large and come in only some periods, with no rows or a trickle in between.
 
 use super::robust::median_of;
-use super::series::Sample;
-use super::teaching::MANY_ROWS;
+use super::series::{MANY_ROWS, Sample};
 
 /// The fewest that can teach anything.
 const LEAST_LOADS: usize = 5;

@@ -1,5 +1,8 @@
 //! A series of numbers, and the scale on which each kind of number varies evenly.
 
+/// With so many rows in a period, neither an empty one nor a tenfold one comes by chance.
+pub const MANY_ROWS: f64 = 20.0;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
     /// Counts periods. It ascends, and skips those of which nothing is known.
@@ -97,8 +100,11 @@ impl Scale {
     pub fn of(kind: Kind, history: &[Sample]) -> Self {
         let with_rows = || history.iter().filter(|sample| sample.rows > 0.0).map(|sample| sample.value);
         let typical = || super::robust::median_of(with_rows());
-        // Fewer than make a habit are incidents, and must not cost the others their scale.
-        let is_positive = || with_rows().filter(|value| *value <= 0.0).count() <= (with_rows().count() / 10).min(3);
+        // A few periods that lost their values must not cost the others their scale.
+        let is_positive = || {
+            let lost = history.iter().filter(|sample| sample.value == 0.0 && sample.rows >= MANY_ROWS).count();
+            with_rows().filter(|value| *value <= 0.0).count() <= lost.min(with_rows().count() / 10).min(3)
+        };
         match kind {
             Kind::Count => Self::Log(1.0),
             Kind::Share => Self::Arcsine,

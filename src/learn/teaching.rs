@@ -1,10 +1,7 @@
 //! Which of the earlier periods may teach.
 
 use super::robust::median_of;
-use super::series::{Cadence, Kind, Sample};
-
-/// With so many rows in a period, neither an empty one nor a tenfold one comes by chance.
-pub const MANY_ROWS: f64 = 20.0;
+use super::series::{Cadence, Kind, MANY_ROWS, Sample};
 
 /// In a short history an incident is half of all that is known of its weekday, and no median leaves it out.
 /// `incidents` are the steps that lay far outside their bands. Where they have lasted, they are the new level, and

@@ -221,6 +221,16 @@ fn one_sum_of_nothing_does_not_hide_the_next() {
 }
 
 #[test]
+fn a_sum_that_is_sometimes_negative_keeps_a_plain_scale() {
+    let net =
+        |day: usize| if day == 30 { -50.0 } else { [500.0, 900.0, 40.0, 700.0, 120.0, 400.0][day * day % 11 % 6] };
+    for (last, is_unusual) in [(-60.0, false), (5000.0, true)] {
+        let measured = |day| Some(Measured { value: if day == 50 { last } else { net(day) }, rows: 100.0, slack: 0.0 });
+        assert_eq!(days(51).bands(Model { kind: Kind::Sum, ..COUNT }, measured)[50].unwrap().is_unusual(), is_unusual);
+    }
+}
+
+#[test]
 fn a_fault_does_not_pass_for_a_launch_by_coming_with_more_rows() {
     let rows = |day: usize| [200.0, 380.0, 450.0, 400.0][day.saturating_sub(7)];
     let measured = |day: usize| Some(Measured { value: if day > 7 { 0.5 } else { 0.0 }, rows: rows(day), slack: 0.05 });

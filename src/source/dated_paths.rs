@@ -17,11 +17,20 @@ pub fn feed_and_date(path: &str) -> Option<(String, NaiveDate)> {
     Some((format!("{}{}", &path[..start], folders.replace(|own: char| own.is_ascii_digit(), "")), date))
 }
 
-/// A glob for a file's name on any date: `orders_????-??-??.csv`.
+/// A glob for a file's name on any date, and with any number after that: `orders_????-??-??_[0-9]*.csv`.
 pub fn on_any_date(name: &str) -> Option<String> {
+    const DATE_DIGITS: usize = 8;
     let (table, rest) = name.split_at(find(name)?.0);
-    let (stem, extensions) = rest.split_at(rest.find(|own: char| own.is_alphabetic()).unwrap_or(rest.len()));
-    Some(format!("{table}{}{extensions}", stem.replace(|own: char| own.is_ascii_digit(), "?")))
+    let (stem, ending) = rest.split_at(rest.find(|own: char| own.is_alphabetic()).unwrap_or(rest.len()));
+    let (mut glob, mut digits) = (table.to_owned(), 0);
+    for run in stem.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+        match run[0].is_ascii_digit() {
+            true if digits < DATE_DIGITS => (glob, digits) = (glob + &"?".repeat(run.len()), digits + run.len()),
+            true => glob += "[0-9]*",
+            false => glob += str::from_utf8(run).ok()?,
+        }
+    }
+    Some(glob + ending)
 }
 
 /// With where it starts.
@@ -62,5 +71,10 @@ mod tests {
             assert_eq!(date_in(path), NaiveDate::from_ymd_opt(2025, 12, 1), "{path}");
         }
         assert_eq!(["part-00001.csv", "v1.2.csv", "a1764547200.csv"].map(date_in), [None; 3]);
+    }
+
+    #[test]
+    fn a_glob_keeps_the_numbers_before_the_date_and_takes_any_after_it() {
+        assert_eq!(on_any_date("form_9_2025-12-01_7.csv.gz").unwrap(), "form_9_????-??-??_[0-9]*.csv.gz");
     }
 }

@@ -35,6 +35,8 @@ pub struct Paging {
     page_count: u64,
     /// Whether it points to a next page, and does not only count them.
     points_on: bool,
+    /// Whether it says outright that another follows.
+    says_more: bool,
 }
 
 pub fn is_among(key: &str, words: &[&str]) -> bool {
@@ -69,6 +71,7 @@ impl Paging {
             b"true" if is_among(&key, &["islast", "islastpage"]) => self.on_last_page.push(Vec::new()),
             b"\"\"" | b"0" | b"-1" => {}
             _ if has_others || says_whether && value == b"true" || is_among(&key, &NEXT_PAGE) => {
+                self.says_more |= says_whether || is_not_last;
                 self.points_on |= !counts_pages;
                 self.next_page = Some(keys.to_vec())
             }
@@ -86,7 +89,7 @@ impl Paging {
 
     /// How many pages it says that there are, and whether it says that one follows it.
     pub fn place(&self) -> (u64, bool) {
-        (self.page_count, self.points_on && self.page_count == 0 && self.other_pages().is_some())
+        (self.page_count, (self.says_more || self.points_on && self.page_count == 0) && self.other_pages().is_some())
     }
 
     pub fn other_records(&self, rows: u64) -> Option<String> {

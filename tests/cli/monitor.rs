@@ -152,18 +152,6 @@ fn by_the_hour_a_change_of_mix_is_still_reported_a_day_later() {
 }
 
 #[test]
-fn a_few_stand_ins_do_not_hide_dates_that_are_a_year_off() {
-    let of_day = |day: usize| {
-        let shipped = |row: usize| date(day + row % 3 + if day == 20 { 365 } else { 0 });
-        String::from_iter((0..50).map(|row| format!("{},{}\n", date(day), shipped(row))))
-            + &format!("{},9999-12-31\n", date(day))
-    };
-    let folder = Folder::new().with("t.csv", format!("day,shipped\n{}", String::from_iter((0..21).map(of_day))));
-    write_suite(&folder, "    time: day", &["rule: monitor"]);
-    assert_eq!(Vec::from_iter(anomalies(&folder.report()["checks"][0]).iter().flat_map(signals)), ["lag shipped"]);
-}
-
-#[test]
 fn a_rebuild_that_spoils_every_period_alike_or_empties_one_is_no_pass() {
     let folder = Folder::new().with("t.csv", table(24, |_, _| ()));
     write_suite(&folder, "    time: day", &["rule: monitor, recent: 1d"]);

@@ -252,6 +252,7 @@ fn a_folder_of_pages_is_doubted_where_one_failed_or_more_should_follow() {
         (r#""has_more": true"#, format!(r#"{row}, "has_more": true"#), "warn"),
         (r#""next": "a""#, format!(r#"{row}, "next": "b", "is_last": true"#), "pass"),
         (r#""next_page": 2"#, format!(r#"{row}, "next_page": 3, "total_pages": 2"#), "pass"),
+        (r#""has_more": true"#, format!(r#"{row}, "has_more": true, "total_pages": 2"#), "warn"),
         (r#""total_pages": 2"#, format!(r#"{row}, "total_pages": 2"#), "pass"),
         (r#""total_pages": 5"#, format!(r#"{row}, "total_pages": 5"#), "warn"),
         (r#""error": false"#, r#""data": [], "error": false, "status": "ok""#.to_owned(), "pass"),

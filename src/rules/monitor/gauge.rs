@@ -266,16 +266,16 @@ impl<'a> FieldGauges<'a> {
         let day = |days: i32| {
             if ty == Type::Date { Value::Date(days) } else { Value::Timestamp(i64::from(days) * MICROS_PER_DAY) }
         };
-        let stand_ins = [(Comparison::Less, 1), (Comparison::GreaterOrEqual, DAYS_TO_2099)];
-        let [early, late] = stand_ins.map(|(comparison, days)| CellTest::Compare(comparison, day(days)));
-        // A few of them would swamp the average and its deviation.
-        let is_real = Expr::all([&early, &late].map(|test| test.condition(self.value.clone()).negated()));
-        self.share("early_dates", "is 1970-01-01 or earlier", early);
-        self.share("late_dates", "is in 2099 or later", late);
+        self.share("early_dates", "is 1970-01-01 or earlier", CellTest::Compare(Comparison::Less, day(1)));
+        self.share(
+            "late_dates",
+            "is in 2099 or later",
+            CellTest::Compare(Comparison::GreaterOrEqual, day(DAYS_TO_2099)),
+        );
         let Some(time) = time else { return };
         let ends = [time, &self.value].map(|end| end.clone().widened(Type::Timestamp));
         let seconds = Expr::call(Function::DateDiff(TimeUnit::Second), ends.to_vec(), Type::Integer);
-        let (average, _) = self.average(seconds.widened(Type::Float).only_where(Some(is_real)), SECONDS_PER_HOUR, 0.5);
+        let (average, _) = self.average(seconds.widened(Type::Float), SECONDS_PER_HOUR, 0.5);
         self.add("lag", LEVEL, Words::Amount("average lag", " hours"), CellTest::HasValue, average);
     }
 }

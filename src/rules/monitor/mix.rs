@@ -14,14 +14,16 @@ const BASELINES: [i64; 2] = [13, 28];
 pub const SLACK: f64 = 0.12;
 const FEW_VALUES: f64 = 20.0;
 
-/// Of hours, a baseline takes every seventh, so that it outlasts a night and has all times of day.
-fn stride(cadence: Cadence) -> i64 {
-    if cadence == Cadence::Hourly { 7 } else { 1 }
+/// The steps between the periods of a baseline, and how many each of the two takes. Nights may have another mix than
+/// days, so an hour is compared with the same hour of the last days.
+fn baselines(cadence: Cadence) -> (i64, [i64; 2]) {
+    if cadence == Cadence::Hourly { (24, [3, 7]) } else { (1, BASELINES) }
 }
 
 /// How many periods back a baseline reaches.
 pub fn reach(cadence: Cadence) -> i64 {
-    BASELINES[1] * stride(cadence)
+    let (stride, [_, longer]) = baselines(cadence);
+    stride * longer
 }
 
 /// The shares of a field's values in one period, from 0 to 1.
@@ -71,7 +73,7 @@ impl Mix {
 /// For each moment that has values, and some before it that had: the value that moved most, and then the others that
 /// are new or gone. The shares of the rest move with those.
 pub fn shifts(timeline: &Timeline, mixes: &[Option<&Mix>]) -> Vec<Option<Vec<Shift>>> {
-    let (moments, stride) = (&timeline.moments, stride(timeline.cadence));
+    let (moments, (stride, spans)) = (&timeline.moments, baselines(timeline.cadence));
     let shift = |index: usize| {
         let own = mixes[index]?;
         let earlier = |span: i64| {
@@ -79,7 +81,7 @@ pub fn shifts(timeline: &Timeline, mixes: &[Option<&Mix>]) -> Vec<Option<Vec<Shi
             let is_taken = |at: &usize| (moments[index].step - moments[*at].step) % stride == 0;
             Vec::from_iter((first..index).filter(is_taken).filter_map(|at| mixes[at]))
         };
-        let (mut latest, mut longer) = (earlier(BASELINES[0]), earlier(BASELINES[1]));
+        let [mut latest, mut longer] = spans.map(earlier);
         // The shares of a few rows are mostly chance.
         let is_comparable = |mix: &&Mix| mix.filled >= (own.filled / 10.0).min(FEW_VALUES);
         if longer.iter().any(is_comparable) {
@@ -123,7 +125,8 @@ pub fn shifts(timeline: &Timeline, mixes: &[Option<&Mix>]) -> Vec<Option<Vec<Shi
 /// The values that this moment lacks, though its weekday or hour had them in each of the last weeks, with their least
 /// shares then. They are those that most periods lack, so no baseline has them.
 pub fn missed_at_their_time<'a>(timeline: &Timeline, mixes: &[Option<&'a Mix>], index: usize) -> Vec<(&'a Value, f64)> {
-    const WEEKS: i64 = 3;
+    const WEEKS: i64 = 4;
+    const LEAST_SHARE: f64 = 0.05;
     let (moments, week) = (&timeline.moments, timeline.cadence.cycle(i64::MAX) as i64);
     let whole = |at: usize| mixes[at].filter(|mix| !mix.is_partial);
     let before = |steps: i64| whole(moments.binary_search_by_key(&(moments[index].step - steps), |own| own.step).ok()?);
@@ -131,12 +134,20 @@ pub fn missed_at_their_time<'a>(timeline: &Timeline, mixes: &[Option<&'a Mix>], 
     let (Some(own), Some(weeks), true) = (whole(index), weeks, week > 1) else { return Vec::new() };
     let least_share = |value| weeks.iter().map(|mix| mix.shares.get(value).copied().unwrap_or(0.0)).fold(1.0, f64::min);
     let is_periodic = |value: &Value| {
-        let others = (1..=BASELINES[0]).filter_map(|nth| before(nth * stride(timeline.cadence)));
+        let (stride, [latest, _]) = baselines(timeline.cadence);
+        let others = (1..=latest).filter_map(|nth| before(nth * stride));
         median_of(others.map(|mix| f64::from(mix.shares.contains_key(value)))) < 1.0
     };
-    let absent = weeks[0].shares.keys().filter(|value| !own.shares.contains_key(*value));
+    // Where values come and go by chance, as in a rota, some are there for several weeks running.
+    let is_steady = weeks
+        .iter()
+        .flat_map(|mix| &mix.shares)
+        .all(|(value, share)| *share < 2.0 * LEAST_SHARE || least_share(value) > 0.0);
+    let absent = weeks[0].shares.keys().filter(|value| is_steady && !own.shares.contains_key(*value));
     let missed = absent.map(|value| (value, least_share(value)));
-    missed.filter(|(value, share)| *share >= 0.05 && share * own.filled >= FEW_VALUES && is_periodic(value)).collect()
+    missed
+        .filter(|(value, share)| *share >= LEAST_SHARE && share * own.filled >= FEW_VALUES && is_periodic(value))
+        .collect()
 }
 
 /// The moments of the baseline and this one with their values, if each has only one value.

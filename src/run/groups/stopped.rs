@@ -16,7 +16,7 @@ use crate::suite::Check;
 use crate::text::counted;
 
 /// A group with rows on fewer days may be one that ends by design, as a batch or a file does.
-const REGULAR_DAYS: i64 = 4;
+const REGULAR_DAYS: i64 = 5;
 
 pub struct StoppedGroups {
     pub probe: Probe,
@@ -69,9 +69,8 @@ impl StoppedGroups {
         // A shop that was closed on other days may be closed again.
         let is_overdue = |totals: &Totals| {
             let ([first, last], days) = (ends(totals), totals.count(self.days) as i64);
-            let span = last - first + 1;
-            let skipped_in_a_week = (7 * (span - days) + span - 1) / span;
-            days >= REGULAR_DAYS && (skipped_in_a_week == 0 || latest - last > skipped_in_a_week)
+            let skipped = last - first + 1 - days;
+            days >= REGULAR_DAYS && (skipped == 0 || latest - last > skipped)
         };
         let regular = earlier.iter().filter(|(_, totals)| is_overdue(totals));
         let groups =
