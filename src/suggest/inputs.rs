@@ -7,6 +7,9 @@ use super::naming;
 use crate::error::{Error, Result, fail};
 use crate::source::{format_of_name, is_local, is_table, on_any_date, without_query};
 
+/// The comment on a path that has a date.
+pub const ONE_LOAD: &str = "this is one date's load: use a glob, a variable or --path for later ones";
+
 pub struct Input {
     pub name: String,
     /// Relative to the current folder.

@@ -24,7 +24,7 @@ mod values;
 use std::path::{Path, PathBuf};
 
 use self::idea::{Idea, Proposal};
-pub use self::inputs::{dataset_name, path_in_suite};
+pub use self::inputs::{ONE_LOAD, dataset_name, path_in_suite};
 use self::periods::Periods;
 use self::sample::Sample;
 use self::trial::Trial;
@@ -32,9 +32,6 @@ use crate::error::{Error, Result};
 use crate::plan::{Connection, Every};
 use crate::runtime::Progress;
 use crate::suite::ReadFlags;
-
-/// The comment on a path that has a date.
-pub const ONE_LOAD: &str = "this is one date's load: use a glob, a variable or --path for later ones";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use std::path::Path;
 
-use super::ONE_LOAD;
 use super::idea::{Idea, Proposal, Topic};
+use super::inputs::ONE_LOAD;
 use super::naming;
 use super::periods::Periods;
 use super::sample::Sample;

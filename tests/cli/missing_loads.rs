@@ -378,15 +378,21 @@ fn a_decision_on_a_bound_does_not_cover_a_change_on_the_same_side() {
 }
 
 #[test]
-fn a_retry_late_in_the_day_is_still_held_against_the_day_before() {
-    let folder =
-        Folder::new().with("rowcall.yaml", suite("path: t.csv", "rule: row_count, must_change: {at_least: -30%}"));
-    let run = |day: u32, hour: u32, rows: usize| {
-        folder.write("t.csv", format!("v\n{}", "1\n".repeat(rows)));
-        status(&folder, &format!("2025-12-{day:02}T{hour:02}:00:00Z"), &["--record"])
-    };
-    (1..=8).for_each(|day| drop(run(day, 2, 200)));
-    assert_eq!([run(9, 2, 40), run(9, 15, 40), run(9, 22, 40), run(10, 1, 40)], ["fail", "fail", "fail", "warn"]);
+fn a_retry_many_hours_later_does_not_turn_a_change_green() {
+    let late_in_the_day = [(9, 2, "fail"), (9, 15, "fail"), (9, 22, "fail"), (10, 1, "warn")];
+    let next_morning = [(9, 18, "fail"), (10, 9, "warn")];
+    for short_runs in [&late_in_the_day[..], &next_morning] {
+        let check = "rule: row_count, must_change: {at_least: -30%}";
+        let folder = Folder::new().with("rowcall.yaml", suite("path: t.csv", check));
+        let run = |day: u32, hour: u32, rows: usize| {
+            folder.write("t.csv", format!("v\n{}", "1\n".repeat(rows)));
+            status(&folder, &format!("2025-12-{day:02}T{hour:02}:00:00Z"), &["--record"])
+        };
+        (1..=8).for_each(|day| drop(run(day, short_runs[0].1, 200)));
+        for (day, hour, expected) in short_runs {
+            assert_eq!(run(*day, *hour, 40), *expected, "{day} {hour}");
+        }
+    }
 }
 
 #[test]
@@ -463,18 +469,6 @@ fn a_day_that_no_run_has_seen_is_told_on_the_next_night_unless_it_is_usually_emp
     };
     (1..=13).filter(|day| day % 7 > 0).for_each(|day| drop(night(day)));
     assert_eq!([15, 17, 18].map(night), ["pass", "warn", "pass"]);
-}
-
-#[test]
-fn a_retry_on_the_next_morning_does_not_turn_a_change_green() {
-    let folder =
-        Folder::new().with("rowcall.yaml", suite("path: t.csv", "rule: row_count, must_change: {at_least: -30%}"));
-    let run = |day: u32, hour: u32, rows: usize| {
-        folder.write("t.csv", format!("v\n{}", "1\n".repeat(rows)));
-        status(&folder, &format!("2025-12-{day:02}T{hour:02}:00:00Z"), &["--record"])
-    };
-    (1..=8).for_each(|day| drop(run(day, 18, 200)));
-    assert_eq!([run(9, 18, 40), run(10, 9, 40)], ["fail", "warn"]);
 }
 
 #[test]
